@@ -1,0 +1,1 @@
+"""Support vector machines that prove their answers."""

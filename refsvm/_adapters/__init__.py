@@ -1,0 +1,1 @@
+"""Other libraries' models, restated as refsvm problems and models."""

@@ -1,0 +1,1 @@
+"""The trusted judge: it turns any candidate into proven bounds and verdicts."""

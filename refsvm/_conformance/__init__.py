@@ -1,0 +1,1 @@
+"""The conformance suite: cases, runner, random search and shrinking."""

@@ -1,0 +1,1 @@
+"""Problems, models and reports: frozen values, validated once."""

@@ -1,0 +1,1 @@
+"""Readers and writers of data files, model files and the versioned JSON."""

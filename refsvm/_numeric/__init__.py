@@ -1,0 +1,1 @@
+"""Trusted arithmetic: exact numbers, interval arrays, and kernels with proven error bounds."""

@@ -1,0 +1,1 @@
+"""What users call: solve, check, verify and diagnose."""

@@ -1,0 +1,1 @@
+"""Symbolic proofs, explanations, pages and plots."""

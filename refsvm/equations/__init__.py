@@ -1,0 +1,1 @@
+"""The lecture as pure functions."""
