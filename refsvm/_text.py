@@ -1,0 +1,28 @@
+"""Users' text made safe to show: it stays text on a terminal, on one line."""
+
+from __future__ import annotations
+
+_LONGEST_QUOTE = 40
+
+
+def printable(text: str) -> str:
+    r"""The text with control, bidi and other invisible characters written as escapes.
+
+    >>> print(printable("a\x1b[2J\u202eb\n"))
+    a\x1b[2J\u202eb\n
+    """
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quoted(text: str) -> str:
+    """The text, printable and shortened, in double quotes."""
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 3] + "..."
+    return f'"{printable(text)}"'
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
