@@ -1,1 +1,129 @@
-"""The lecture as pure functions."""
+"""The lecture as pure functions.
+
+They follow Xiaojin Zhu, "Support Vector Machines" (CS769, 2010). Each runs unchanged on NumPy
+arrays of floats, of Arb balls and, where its result is rational, of fractions; `refsvm prove` runs
+the same functions on arrays of symbolic size. A constraint returns its residual.
+
+`FUNCTIONS[13]` holds the functions of equation (13).
+"""
+
+from refsvm.equations._table import FUNCTIONS
+from refsvm.equations.general import general_dual, general_primal, squared_loss_dual, term_surplus
+from refsvm.equations.kernels import (
+    asymmetry,
+    gamma_of_sigma,
+    linear_kernel,
+    polynomial_kernel,
+    polynomial_of_dot,
+    quadratic_features,
+    quadratic_form,
+    quadratic_kernel,
+    rbf_kernel,
+    rbf_of_distance,
+)
+from refsvm.equations.losses import (
+    cost_of_lambda,
+    epsilon_insensitive_loss,
+    hinge_loss,
+    hinge_objective,
+    logistic_loss,
+    one_vs_rest,
+    regression_dual_objective,
+    regression_objective,
+    sigmoid_probability,
+)
+from refsvm.equations.programs import (
+    Program,
+    hard_margin_dual,
+    hard_margin_primal,
+    soft_margin_dual,
+    soft_margin_primal,
+    widest_margin,
+)
+from refsvm.equations.separable import (
+    classify,
+    closest_point_residual,
+    complementarity,
+    discriminant,
+    distance,
+    dual_discriminant,
+    dual_objective,
+    imbalance,
+    intercepts,
+    inverse_norm,
+    lagrangian,
+    margin,
+    margin_residual,
+    mean_intercept,
+    multiplier_residual,
+    primal_objective,
+    projection_length,
+    smallest_distance,
+    weights,
+)
+from refsvm.equations.soft_margin import (
+    box_residuals,
+    case_residuals,
+    relaxed_residual,
+    slack_residual,
+    soft_lagrangian,
+    soft_objective,
+)
+
+__all__ = [
+    "FUNCTIONS",
+    "Program",
+    "asymmetry",
+    "box_residuals",
+    "case_residuals",
+    "classify",
+    "closest_point_residual",
+    "complementarity",
+    "cost_of_lambda",
+    "discriminant",
+    "distance",
+    "dual_discriminant",
+    "dual_objective",
+    "epsilon_insensitive_loss",
+    "gamma_of_sigma",
+    "general_dual",
+    "general_primal",
+    "hard_margin_dual",
+    "hard_margin_primal",
+    "hinge_loss",
+    "hinge_objective",
+    "imbalance",
+    "intercepts",
+    "inverse_norm",
+    "lagrangian",
+    "linear_kernel",
+    "logistic_loss",
+    "margin",
+    "margin_residual",
+    "mean_intercept",
+    "multiplier_residual",
+    "one_vs_rest",
+    "polynomial_kernel",
+    "polynomial_of_dot",
+    "primal_objective",
+    "projection_length",
+    "quadratic_features",
+    "quadratic_form",
+    "quadratic_kernel",
+    "rbf_kernel",
+    "rbf_of_distance",
+    "regression_dual_objective",
+    "regression_objective",
+    "relaxed_residual",
+    "sigmoid_probability",
+    "slack_residual",
+    "smallest_distance",
+    "soft_lagrangian",
+    "soft_margin_dual",
+    "soft_margin_primal",
+    "soft_objective",
+    "squared_loss_dual",
+    "term_surplus",
+    "weights",
+    "widest_margin",
+]

@@ -1,6 +1,8 @@
 """The few operations that each number type does its own way. A new type registers itself here."""
 
-from functools import singledispatch
+import math
+from fractions import Fraction
+from functools import reduce, singledispatch
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,4 +21,58 @@ def positive_part(t: Any) -> Any:
 @singledispatch
 def exp(t: Any) -> Any:
     """e to the power t."""
-    return t.exp() if hasattr(t, "exp") else np.exp(t)
+    return _irrational("exp", t)
+
+
+@singledispatch
+def log(t: Any) -> Any:
+    """The natural logarithm."""
+    return _irrational("log", t)
+
+
+@singledispatch
+def sqrt(t: Any) -> Any:
+    """The square root. That of a fraction is exact, and must be a fraction too."""
+    if isinstance(t, Fraction) and t >= 0:
+        root = Fraction(math.isqrt(t.numerator), math.isqrt(t.denominator))
+        if root * root == t:
+            return root
+    return _irrational("sqrt", t)
+
+
+@singledispatch
+def sign(t: Any) -> Any:
+    """-1, 0 or 1. An Arb ball that holds 0 gives a ball that holds all three."""
+    if _holds_objects(t):
+        return np.frompyfunc(sign, 1, 1)(t)
+    return t.sgn() if hasattr(t, "sgn") else np.sign(t)
+
+
+@singledispatch
+def smallest(values: Any) -> Any:
+    """The least entry of a vector. Arb balls give a ball that holds it, even where they overlap."""
+    if _holds_objects(values) and hasattr(values[0], "overlaps"):
+        return reduce(lambda least, ball: least.min(ball), values)
+    return np.min(values)
+
+
+@singledispatch
+def place_of_largest(values: Any) -> Any:
+    """Where a vector is largest: the first such place, if there is a tie."""
+    place = int(np.argmax(values))
+    if any(not value <= values[place] for k, value in enumerate(values) if k != place):
+        raise ValueError(f"cannot tell which is largest of {values}: one is NaN, or balls overlap")
+    return place
+
+
+def _holds_objects(t: Any) -> bool:
+    return isinstance(t, np.ndarray) and t.dtype == object
+
+
+def _irrational(name: str, t: Any) -> Any:
+    """Apply a function that leaves the rationals, without ever rounding an exact number."""
+    if _holds_objects(t):
+        return np.frompyfunc({"exp": exp, "log": log, "sqrt": sqrt}[name], 1, 1)(t)
+    if isinstance(t, Fraction):
+        raise TypeError(f"{name}({t}) is not computed in fractions. Pass floats or flint.arb balls")
+    return getattr(t, name)() if hasattr(t, name) else getattr(np, name)(t)

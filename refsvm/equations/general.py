@@ -6,23 +6,28 @@ cost = C and power = 1. Regression has two terms for each row, one for each side
 """
 
 from refsvm.equations._arithmetic import Scalar, Vector, positive_part
+from refsvm.equations._table import equation
 
 
+@equation("general-form")
 def term_surplus(f: Vector, sign: Vector, target: Vector) -> Vector:
     """How far each term is beyond its target; negative where it falls short."""
     return sign * f - target
 
 
+@equation("general-form")
 def general_primal(norm_squared: Scalar, surplus: Vector, cost: Vector, power: int) -> Scalar:
     """Half of |w|^2, plus what every term pays for its least slack."""
     return norm_squared / 2 + (cost * positive_part(-surplus) ** power).sum()
 
 
+@equation("general-form")
 def general_dual(norm_squared: Scalar, alpha: Vector, target: Vector) -> Scalar:
     """The dual for power 1 and for the hard margin, with w = sum of alpha * sign * phi(x)."""
     return (alpha * target).sum() - norm_squared / 2
 
 
+@equation("general-form")
 def squared_loss_dual(norm_squared: Scalar, alpha: Vector, target: Vector, cost: Vector) -> Scalar:
     """The dual for power 2, where a quadratic penalty takes the place of alpha <= cost."""
     return general_dual(norm_squared, alpha, target) - (alpha**2 / cost).sum() / 4

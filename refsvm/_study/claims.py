@@ -1,0 +1,90 @@
+"""What a proof leaves behind: a claim, its status, and steps that a page can show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    """How far the machine has checked a claim."""
+
+    PROVED = "proved"  # for every number of points and of features
+    FIXED_SIZE = "fixed_size"  # on one data set, or at a stated size
+    CITED = "cited"  # it rests on a theorem that is named but not checked
+    DEFINITION = "definition"  # there is nothing to prove; exact values pin it
+    BROKEN = "broken"
+
+
+class Reason(StrEnum):
+    """Why a step holds."""
+
+    ASSUMED = "assumed"  # a hypothesis
+    DEFINED = "defined"  # it gives a name to an expression or to a point
+    ALGEBRA = "algebra"  # both sides have the same normal form in SymPy
+    Z3 = "z3"  # Z3 derives it from earlier steps
+    SUMMED = "summed"  # Z3 derives it for each term, and the terms are added up
+    COMPUTED = "computed"  # exact arithmetic on one data set
+    CITED = "cited"
+
+
+@dataclass(frozen=True)
+class Formula:
+    """One expression, as LaTeX without delimiters and as Unicode text."""
+
+    latex: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Two sides and what joins them: =, ≠, ≤, <, ≥, >, ⟹, ⟺, "and" or "or".
+
+    An index that no sum binds stands for every point, unless an earlier step chose it.
+    """
+
+    left: Formula
+    relation: Formula
+    right: Formula
+
+    @property
+    def latex(self) -> str:
+        return f"{self.left.latex} {self.relation.latex} {self.right.latex}"
+
+    @property
+    def text(self) -> str:
+        return f"{self.left.text} {self.relation.text} {self.right.text}"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One move of a proof, in plain words, with the formulas that it yields, if any.
+
+    `continues` marks a link in a chain: its left side is the right side of the step before.
+    `depth` is 1 inside a case, whose first step states a hypothesis that ends with the case.
+    """
+
+    description: str
+    reason: Reason
+    statements: tuple[Statement, ...] = ()
+    continues: bool = False
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A statement about the lecture, after its proof has run.
+
+    `topic` is a key of `refsvm.equations.FUNCTIONS`, for a claim that belongs to an unnumbered
+    topic. `functions` are those of `refsvm.equations` that the proof names. A broken claim has the
+    steps that held, and `failure` says what did not.
+    """
+
+    id: str
+    statement: str
+    equations: tuple[int, ...]
+    topic: str | None
+    status: Status
+    steps: tuple[Step, ...]
+    functions: tuple[Callable[..., Any], ...]
+    failure: str | None = None
