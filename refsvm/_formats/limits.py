@@ -21,8 +21,7 @@ MAX_LINE_LENGTH = 2**26
 
 MAX_FEATURE_INDEX = 10**8
 
-MAX_CLASSES = 1000
-"""Classes in a model file."""
+MAX_LABEL_LENGTH = 256
 
 MAX_JSON_NESTING = 64
 

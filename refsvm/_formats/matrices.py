@@ -1,0 +1,53 @@
+"""Feature matrices: dense, or CSR where they are large and mostly zero."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Features: TypeAlias = Any
+"""A float64 ndarray or a scipy.sparse.csr_array; scipy is imported only for the second."""
+
+_ALWAYS_DENSE_CELLS = 2**22
+_MOST_CELLS_PER_ENTRY = 4
+
+
+def from_entries(
+    counts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int
+) -> Features:
+    """The matrix whose row i holds the next `counts[i]` entries. Columns rise within a row."""
+    height = len(counts)
+    if _suits_dense(height * width, len(values)):
+        matrix = np.zeros((height, width))
+        matrix[np.repeat(np.arange(height), counts), columns] = values
+        return matrix
+    from scipy.sparse import csr_array
+
+    index_type = np.int32 if len(values) < 2**31 else np.int64
+    starts = np.concatenate([[0], np.cumsum(counts)]).astype(index_type)
+    return csr_array((values, columns.astype(index_type), starts), shape=(height, width))
+
+
+def widened(matrix: Features, width: int, *, shift: int = 0) -> Features:
+    """The matrix moved `shift` columns to the right, among `width` columns of zeros."""
+    if shift == 0 and matrix.shape[1] == width:
+        return matrix
+    if isinstance(matrix, np.ndarray):
+        rows, columns = np.nonzero(matrix)
+        counts = np.bincount(rows, minlength=len(matrix))
+        return from_entries(counts, columns + shift, matrix[rows, columns], width)
+    return from_entries(np.diff(matrix.indptr), matrix.indices + shift, matrix.data, width)
+
+
+def stored_alike(first: Features, second: Features) -> tuple[Features, Features]:
+    """Both matrices dense, or else both CSR."""
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return first, second
+    from scipy.sparse import csr_array
+
+    return csr_array(first), csr_array(second)
+
+
+def _suits_dense(cells: int, entries: int) -> bool:
+    return cells <= max(_ALWAYS_DENSE_CELLS, _MOST_CELLS_PER_ENTRY * entries)
