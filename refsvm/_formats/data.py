@@ -62,8 +62,6 @@ def read_data(
     data = replace(_read(unpacked(stored, place), place, options), gzip=is_gzip(stored))
     if data.format != "svmlight":
         data = _with_stated_columns(data, options)
-    elif data.X.shape[1] == 0:
-        raise InputError(f"{place}, line {data.lines[0]}: no row has a feature.")
     if layout is not None and (extra := data.X.shape[1] - layout.n_features) > 0:
         note = f"{counted(extra, 'column')} more than the model has"
         data = replace(data, notes=(*data.notes, note))

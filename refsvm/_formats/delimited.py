@@ -35,9 +35,10 @@ def read_delimited(lines: list[str], place: str, options: Options) -> Dataset:
     else:
         notation = Notation(options.decimal, stated=True)
     X, label_cells = _values(table, columns, notation)
+    unlabelled = options.layout is not None and all(map(is_missing, label_cells))
     return Dataset(
         X=X,
-        y=None if label is None else _labels(table, label, label_cells, notation),
+        y=None if label is None or unlabelled else _labels(table, label, label_cells, notation),
         lines=np.array([row.line for row in table.rows], dtype=np.int64),
         source=place,
         format="csv",

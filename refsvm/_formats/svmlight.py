@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from collections import Counter
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._formats.cells import Notation, parse_labels
-from refsvm._formats.dataset import Dataset, Layout, Options
-from refsvm._formats.matrices import Features
+from refsvm._formats.cells import Notation, is_missing, parse_labels
+from refsvm._formats.dataset import Dataset, Options
 from refsvm._formats.pairs import PairLine, Pairs, parse_pairs
-from refsvm._text import counted, quoted
+from refsvm._formats.precomputed import as_test_kernel, as_training_kernel, holds_kernel
+from refsvm._text import quoted
 
 _ROW_START = re.compile(
     r"\s*+(?:[^\s,;]++\s++)?(?:qid|[+-]?[0-9]++):[^\s,;:]*+(?:\s|$)"
@@ -22,7 +22,6 @@ _LABEL_AND_QID = re.compile(r"\s*+(?:([^\s:]++)(?:\s++|$))?(qid:\S*+\s*+)?")
 _UNKNOWN_SERIAL = "0:?"
 _MULTILABEL = re.compile(r"[+-]?[0-9.]++(?:,[+-]?[0-9.]++)+")
 _SAMPLE_LINES = 200
-_SYMMETRY_TOLERANCE = 1e-4
 
 
 def is_svmlight(lines: list[str]) -> bool:
@@ -46,9 +45,11 @@ def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
     if layout is not None and layout.precomputed:
         rows = [_without_unknown_serial(row) for row in rows]
     pairs = parse_pairs(rows, place)
+    if layout is None and not pairs.indices.size:
+        raise InputError(f"{place}, line {numbers[0]}: no row has a feature.")
     first_index = _first_index(pairs, numbers, place, options)
     data = Dataset(
-        X=pairs.matrix(first_index, layout.n_features if layout and not layout.precomputed else 0),
+        X=pairs.matrix(first_index, layout.n_features if layout and not layout.precomputed else 1),
         y=y,
         lines=numbers,
         source=place,
@@ -57,11 +58,9 @@ def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
         notes=("qid is not used",) if has_qid else (),
     )
     if layout is not None:
-        return _test_kernel(data, layout) if layout.precomputed else data
-    if options.precomputed:
-        return _training_kernel(data, pairs)
-    if options.first_index is None and _holds_kernel(data):
-        return _training_kernel(data, pairs)
+        return as_test_kernel(data, layout) if layout.precomputed else data
+    if options.precomputed or (options.first_index is None and holds_kernel(data)):
+        return as_training_kernel(data)
     return data
 
 
@@ -84,18 +83,19 @@ def _labels(
     def where(row: int) -> str:
         return f"{place}, line {rows[row].number}, column 1"
 
-    if optional and not any(labels):
-        return None
     cells = [label or "" for label in labels]
+    if optional and all(map(is_missing, cells)):
+        return None
     y = parse_labels(cells, Notation(), where)
     if y.dtype.kind == "U":
+        sizes = Counter(cells)
         for row, cell in enumerate(cells):
             if _MULTILABEL.fullmatch(cell):
                 raise InputError(
                     f"{where(row)}: {quoted(cell)} is several labels, or has a decimal comma. "
                     "Each row needs one label, with a decimal point."
                 )
-            if not rows[row].text and cells.count(cell) == 1:
+            if not rows[row].text and sizes[cell] == 1:
                 raise InputError(
                     f"{where(row)}: {quoted(cell)} stands alone, and is no other row's label. "
                     'If it is a comment, start it with "#".'
@@ -128,60 +128,3 @@ def _without_unknown_serial(row: PairLine) -> PairLine:
     if row.text.startswith(_UNKNOWN_SERIAL):
         return row._replace(text=row.text.replace("?", "0", 1))
     return row
-
-
-def _wrong_serial(serials: np.ndarray, n_columns: int) -> int | None:
-    """The first row whose serial number is not a column of its own, if there is one."""
-    wrong = np.ones(len(serials), dtype=bool)
-    wrong[np.unique(serials, return_index=True)[1]] = False
-    wrong |= (serials < 1) | (serials > n_columns) | (serials % 1 != 0)
-    return int(wrong.argmax()) if wrong.any() else None
-
-
-def _holds_kernel(data: Dataset) -> bool:
-    """Whether feature 0 holds serial numbers, and the columns that they name are symmetric."""
-    height, width = data.X.shape
-    if data.first_index != 0 or not 2 <= height < width:
-        return False
-    serials = _dense(data.X[:, :1])[:, 0]
-    if _wrong_serial(serials, width - 1) is not None:
-        return False
-    gram = data.X[:, serials.astype(np.int64)] / 2
-    scale = abs(gram).max()
-    symmetric = scale > 0 and abs(gram - gram.T).max() <= _SYMMETRY_TOLERANCE * scale
-    square = height == width - 1
-    if symmetric != square:
-        raise InputError(
-            f"{data.source}, line {data.lines[0]}: feature 0 may be the serial number of a "
-            "precomputed kernel's row, or an ordinary feature. "
-            "Pass --kernel precomputed or --first-index 0."
-        )
-    return square
-
-
-def _training_kernel(data: Dataset, pairs: Pairs) -> Dataset:
-    serials = _dense(data.X[:, :1]).ravel() if pairs.indices.size else np.zeros(len(data.lines))
-    n_columns = max(data.X.shape[1] - 1, 0)
-    if (row := _wrong_serial(serials, n_columns)) is not None:
-        raise InputError(
-            f"{data.source}, line {data.lines[row]}: a row of a precomputed kernel must start "
-            f'with "0:N", where N is a serial number of its own from 1 to {n_columns:,}.'
-        )
-    columns = serials.astype(np.int64)
-    return replace(data, X=_dense(data.X[:, columns]), precomputed=True, serials=columns)
-
-
-def _test_kernel(data: Dataset, layout: Layout) -> Dataset:
-    needed = max(layout.serials) if layout.serials else layout.n_features
-    found = max(data.X.shape[1] - 1, 0)
-    if found < needed:
-        raise InputError(
-            f"{data.source}, line {data.lines[0]}: the rows have "
-            f"{counted(found, 'kernel value')}, and the model needs {needed:,}."
-        )
-    X = data.X[:, list(layout.serials)] if layout.serials else data.X[:, 1:]
-    return replace(data, X=_dense(X), precomputed=True)
-
-
-def _dense(matrix: Features) -> np.ndarray:
-    return np.ascontiguousarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())

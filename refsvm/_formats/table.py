@@ -34,6 +34,8 @@ class Table:
     def cells(self, row: Record) -> list[str]:
         """The row's cells, one for each column."""
         cells = split_cells(row.text, self.delimiter)
+        if len(cells) < self.width <= row.text.count(self.delimiter) + 1 and self.delimiter != " ":
+            cells += [""] * (self.width - len(cells))
         if len(cells) != self.width:
             others = f"the header on line {self.header_line} has" if self.names else "most have"
             raise InputError(
@@ -74,6 +76,9 @@ def find_table(lines: list[str], place: str, header: bool | None) -> Table:
     first = [cell.strip() for cell in split_cells(rows[0].text, delimiter)]
     if header is None:
         header = _is_header(first, rows[0].line, Table(place, delimiter, rows[1:], width))
+        if not header and (commented := _commented_header(records, rows[0], delimiter, width)):
+            header, first = True, [cell.strip() for cell in split_cells(commented.text, delimiter)]
+            rows = [commented, *rows]
     header_line = None
     if header:
         header_line, rows = rows[0].line, rows[1:]
@@ -93,6 +98,22 @@ def _is_comment(row: Record, delimiter: str) -> bool:
         return False
     cells = split_cells(text, delimiter)
     return len(cells) == 1 or (text[1:2] in " #" and (delimiter == " " or cells[0].strip() != "#"))
+
+
+def _commented_header(
+    records: list[Record], first_row: Record, delimiter: str, width: int
+) -> Record | None:
+    """The header as numpy.savetxt writes it: a comment just above the data, a word to a column."""
+    position = records.index(first_row)
+    if position == 0 or not _is_comment(records[position - 1], delimiter):
+        return None
+    line, text = records[position - 1]
+    text = text.lstrip("# \t")
+    names = [cell.strip().lower() for cell in split_cells(text, delimiter)]
+    is_prose = delimiter == " " and not set(names) & set(LABEL_NAMES)
+    if len(names) != width or is_prose or any(map(is_numeric, names)):
+        return None
+    return Record(line, text)
 
 
 def _usual_width(rows: list[Record], delimiter: str) -> int:
@@ -116,7 +137,9 @@ def _title_length(rows: list[Record], delimiter: str, width: int) -> int:
                 break
         if 2 * numbers > len(filled) or not _WORD.search(row.text):
             break
-        if lone == index and (len(filled) == 1 or delimiter == " ") and index + 1 < len(rows):
+        # Spaced words one short of the width may be R's header, which omits the row names' column.
+        is_prose = delimiter == " " and len(filled) != width - 1
+        if lone == index and (len(filled) == 1 or is_prose) and index + 1 < len(rows):
             lone += 1
     return lone
 

@@ -1,0 +1,105 @@
+import gzip
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from refsvm._errors import InputError
+from refsvm._formats import limits
+from refsvm._formats.files import read_bytes, write_atomically
+from refsvm._text import printable, quoted
+
+
+def test_text_cannot_steer_a_terminal():
+    assert printable("a\x1b[2J\u202e\x9b\n\udc80 bär") == r"a\x1b[2J\u202e\x9b\n\udc80 bär"
+    assert quoted("x" * 1000) == '"' + "x" * 37 + '..."'
+
+
+def test_standard_input_is_read_and_unpacked(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"1 1:2\n"))))
+    assert read_bytes("-") == b"1 1:2\n"
+
+
+@pytest.mark.parametrize("name", ["absent", ".", "nul\0"])
+def test_an_unreadable_file_is_named(tmp_path, name):
+    with pytest.raises(InputError, match=f"{re.escape(str(tmp_path))}.*cannot be read"):
+        read_bytes(tmp_path / name)
+
+
+def test_damaged_gzip_is_refused(tmp_path):
+    (tmp_path / "f").write_bytes(gzip.compress(b"1 1:2\n" * 100)[:-6])
+    with pytest.raises(InputError, match="cut short"):
+        read_bytes(tmp_path / "f")
+
+
+@pytest.mark.parametrize(
+    ("limit", "contents", "message"),
+    [
+        ("FREE_EXPANSION_BYTES", gzip.compress(bytes(10**6)), "unpacks to more than"),
+        ("MAX_FILE_BYTES", b"1" * 101, "limit of 100 bytes"),
+        ("MAX_LINE_LENGTH", b"1 1:1\n1" + b" " * 100, "line 2: .* 100 characters"),
+    ],
+    ids=["expansion", "file", "line"],
+)
+def test_input_past_a_limit_is_refused(read, monkeypatch, limit, contents, message):
+    monkeypatch.setattr(limits, limit, 100)
+    with pytest.raises(InputError, match=message):
+        read(contents)
+
+
+def test_the_manual_states_every_limit():
+    page = (Path(__file__).parents[2] / "docs" / "data-files.md").read_text(encoding="utf-8")
+    for name, value in vars(limits).items():
+        if name.startswith(("MAX_", "FREE_")):
+            assert f" {value:,} " in page, name
+
+
+def test_nesting_is_counted_outside_strings_only():
+    depth = limits.MAX_JSON_NESTING
+    strings = json.dumps(["\\", "[" * 2**20, '"' + "{" * 100])[1:-1].encode()
+    limits.check_nesting(b"[" * depth + strings + b"]" * depth, "f")
+    with pytest.raises(InputError, match="nested more than"):
+        limits.check_nesting(b"[" * depth + strings + b",[]" + b"]" * depth, "f")
+
+
+def test_writing_keeps_permissions_and_follows_links(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.write_bytes(b"old")
+    target.chmod(0o640)
+    link.symlink_to(target)
+    write_atomically(link, b"new")
+    assert link.is_symlink()
+    assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new", 0o640)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    target = tmp_path / "target"
+    target.write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(InputError, match="target: cannot be written: no space"):
+        write_atomically(target, b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("name", [".", "absent/file"])
+def test_an_unwritable_path_is_refused(tmp_path, name):
+    with pytest.raises(InputError, match="cannot be written"):
+        write_atomically(tmp_path / name, b"new")
+
+
+def test_redirected_standard_output_is_written_in_order(tmp_path):
+    script = (
+        "from refsvm._formats.files import write_atomically\n"
+        "print('a'); write_atomically('/dev/stdout', b'b'); print('c')"
+    )
+    with open(tmp_path / "out", "wb") as out:
+        subprocess.run([sys.executable, "-c", script], stdout=out, check=True)
+    assert (tmp_path / "out").read_bytes() == b"a\nbc\n"

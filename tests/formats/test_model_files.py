@@ -1,0 +1,189 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from refsvm._errors import InputError
+from refsvm._formats.data import read_data
+from refsvm._formats.dataset import common_columns
+from refsvm._formats.liblinear_model import parse_liblinear_model
+from refsvm._formats.libsvm_model import parse_libsvm_model
+from refsvm._formats.model_text import model_format
+
+LIBSVM = b"""svm_type c_svc
+kernel_type rbf
+gamma 0.142857
+nr_class 3
+total_sv 3
+rho 0.5 -1e-05 0
+label 7 2 5
+nr_sv 1 1 1
+SV
+1 2 0:0.12345678 2:1
+-3 4 1:1
+-5 -0.6666666666666666
+"""
+LIBLINEAR = b"""solver_type L2R_L1LOSS_SVC_DUAL
+nr_class 2
+label 1 -1
+nr_feature 2
+bias 10
+w
+0.5
+-2
+0.125
+"""
+SAMPLES = [(parse_libsvm_model, LIBSVM), (parse_liblinear_model, LIBLINEAR)]
+
+
+def test_a_libsvm_model_gives_each_pair_its_coefficients():
+    model = parse_libsvm_model(LIBSVM, "m")
+    assert (model.labels, model.first_index, model.digits) == ((7, 2, 5), 0, (6, 16, 8))
+    assert model.vectors.tolist() == [[0.12345678, 0, 1], [0, 1, 0], [0, 0, 0]]
+    assert [
+        (p.first, p.second, p.rows.tolist(), p.coef.tolist(), p.rho) for p in model.pairs()
+    ] == [
+        (0, 1, [0, 1], [1, -3], 0.5),
+        (0, 2, [0, 2], [2, -5], -1e-5),
+        (1, 2, [1, 2], [4, -2 / 3], 0),
+    ]
+
+
+def test_a_liblinear_model_keeps_its_bias_apart():
+    model = parse_liblinear_model(LIBLINEAR, "m")
+    assert model.weights.tolist() == [[0.5, -2]]
+    assert (model.bias, model.bias_weights.tolist(), model.digits) == (10, [0.125], 3)
+
+
+def test_a_regression_may_have_no_support_vectors():
+    text = b"svm_type epsilon_svr\nkernel_type linear\nnr_class 2\ntotal_sv 0\nrho -3\nSV\n"
+    (function,) = parse_libsvm_model(text, "m").pairs()
+    assert (function.coef.size, function.rho) == (0, -3)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
+def test_the_format_is_told_from_the_bytes(encoding):
+    texts = [LIBSVM.decode(), LIBLINEAR.decode(), '\n {"format_version": 1}']
+    found = [model_format(text.encode(encoding), "m") for text in texts]
+    assert found == ["libsvm", "liblinear", "json"]
+    with pytest.raises(InputError, match="not the start of a model file"):
+        model_format("1 1:0.5\n".encode(encoding), "m")
+
+
+@pytest.mark.parametrize(("parse", "text"), SAMPLES, ids=["libsvm", "liblinear"])
+def test_a_file_cut_at_any_byte_is_refused(parse, text):
+    for length in range(len(text)):
+        with pytest.raises(InputError, match=r"m, line \d+"):
+            parse(text[:length], "m")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b"rbf", b"laplace", "line 2: .* not a known kernel_type"),
+        (b"gamma 0.142857\n", b"", 'line 8: .* without "gamma"'),
+        (b"gamma", b"cost", "line 3: .* not a keyword"),
+        (b"nr_class 3", b"nr_class 2000000000", 'line 7: "label" has 3 values'),
+        (b"total_sv 3", b"total_sv 4", "line 8: .* adds up to 3"),
+        (b"rho 0.5", b"rho nan", 'line 6: "nan" is not a number'),
+        (b"label 7", b"label 2", "line 7: a label appears twice"),
+        (b"-3 4", b"-3", "line 11: .* 2 coefficients"),
+        (b"4 1:1", b"4 2000000000:1", "line 11, column 6: the feature index"),
+        (b"666\n", b"666\n1 1\n", "line 13: the file goes on"),
+        (b"rbf", b"precomputed", 'line 10: .* "0:N"'),
+        (b"nr_feature 2", b"nr_feature 2000000000", "line 9: the file ends after 3"),
+        (b"bias 10", b"bias -1", "line 9: the file goes on"),
+        (b"\n-2\n", b"\n-2 1\n", "line 8: has 2 weights"),
+    ],
+)
+def test_an_inconsistent_file_is_refused_with_its_line(old, new, message):
+    parse, text = next(sample for sample in SAMPLES if old in sample[1])
+    with pytest.raises(InputError, match=message):
+        parse(text.replace(old, new), "m")
+
+
+def libsvm_predictions(model, data):
+    if model.vectors is None:
+        gram = data.X[:, model.serials - 1]
+    else:
+        X, vectors = common_columns(data, model.vectors, model.first_index)
+        gram = {
+            "linear": lambda: X @ vectors.T,
+            "polynomial": lambda: (model.gamma * X @ vectors.T + model.coef0) ** model.degree,
+            "rbf": lambda: np.exp(-model.gamma * ((X[:, None] - vectors) ** 2).sum(axis=2)),
+            "sigmoid": lambda: np.tanh(model.gamma * X @ vectors.T + model.coef0),
+        }[model.kernel_type]()
+    votes = np.zeros((len(gram), len(model.labels)))
+    for pair in model.pairs():
+        f = gram[:, pair.rows] @ pair.coef - pair.rho
+        if not model.labels:
+            return np.sign(f) if model.svm_type == "one_class" else f
+        votes[np.arange(len(f)), np.where(f > 0, pair.first, pair.second)] += 1
+    return np.array(model.labels)[votes.argmax(axis=1)]
+
+
+def liblinear_predictions(model, data):
+    scores = data.X @ model.weights.T + (model.bias * model.bias_weights if model.bias else 0)
+    if not model.labels:
+        return scores[:, 0]
+    winners = scores.argmax(axis=1) if scores.shape[1] > 1 else (scores[:, 0] <= 0).astype(int)
+    return np.array(model.labels)[winners]
+
+
+def train_and_predict(tool, flags, n_classes, folder):
+    """The data, the model's bytes and the predictions of the library's own programs."""
+    if not shutil.which(f"{tool}-train"):
+        pytest.skip(f"{tool}-train is not installed")
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=40)
+    X = rng.normal(size=(40, 3)) + y[:, None]
+    first = 1
+    if "-t 4" in flags:
+        X, first = np.column_stack([np.arange(1, 41), X @ X.T]), 0
+    rows = (" ".join(f"{j}:{value:.17g}" for j, value in enumerate(row, first)) for row in X)
+    (folder / "data").write_text("".join(f"{a} {b}\n" for a, b in zip(y, rows, strict=True)))
+    for command in (f"{tool}-train {flags} data model", f"{tool}-predict data model out"):
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return read_data(folder / "data"), (folder / "model").read_bytes(), np.loadtxt(folder / "out")
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize(
+    "flags",
+    ["-t 0", "-t 1 -r 1", "-b 1", "-t 3", "-t 4", "-s 1 -n 0.1", "-s 3 -b 1", "-s 3 -t 4", "-s 4"],
+)
+def test_a_parsed_model_predicts_as_libsvm_does(tmp_path, flags, n_classes):
+    data, text, expected = train_and_predict("svm", flags, n_classes, tmp_path)
+    model = parse_libsvm_model(text, "m")
+    assert model.has_probability == ("-b 1" in flags)
+    np.testing.assert_allclose(libsvm_predictions(model, data), expected, rtol=1e-5, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("flags", ["-s 0", "-s 1", "-s 3 -B 2", "-s 4 -B 1", "-s 5", "-s 13 -B 1"])
+def test_a_parsed_model_predicts_as_liblinear_does(tmp_path, flags, n_classes):
+    data, text, expected = train_and_predict("liblinear", flags, n_classes, tmp_path)
+    predictions = liblinear_predictions(parse_liblinear_model(text, "m"), data)
+    np.testing.assert_allclose(predictions, expected, rtol=1e-5)  # written with 6 digits
+
+
+def test_public_models_give_their_recorded_predictions(public_data):
+    cases = [
+        ("heart_scale", "models/heart_scale.libsvm.model", "models/heart_scale.libsvm.predict")
+    ]
+    for kind in ("csvm", "e_svr"):
+        for kernel in ("linear", "poly", "rbf", "sigmoid"):
+            name = f"ffsvm/m_{kind}_{kernel}.libsvm"
+            cases.append(("ffsvm/problem.in", name, f"{name}-predicted"))
+    for data, name, recorded in cases:
+        model = parse_libsvm_model((public_data / name).read_bytes(), name)
+        predictions = libsvm_predictions(model, read_data(public_data / data))
+        np.testing.assert_allclose(predictions, np.loadtxt(public_data / recorded), rtol=1e-5)
+
+
+def test_kinds_out_of_scope_keep_their_names(public_data):
+    nu = (public_data / "models/label_negative_nu_svc.model").read_bytes()
+    crammer_singer = (public_data / "models/heart_scale.liblinear_mcsvm.model").read_bytes()
+    assert parse_libsvm_model(nu, "m").svm_type == "nu_svc"
+    assert parse_liblinear_model(crammer_singer, "m").solver_type == "MCSVM_CS"

@@ -1,0 +1,137 @@
+import gzip
+
+import pytest
+
+from refsvm._errors import InputError
+
+BODY = "1.5,2000.25,cat\n-3,0.5,bär\n4,1e-3,cat\n0,7,bär\n"
+CLEAN = "a,b,kind\n" + BODY
+X = [[1.5, 2000.25], [-3, 0.5], [4, 0.001], [0, 7]]
+Y = ["cat", "bär", "cat", "bär"]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "padded": CLEAN.replace(",", " , "),
+    "decimal commas": GERMAN,
+    "decimal commas, no header": GERMAN.partition("\n")[2],
+    "decimal commas, spaces": GERMAN.replace(";", " "),
+    "grouped": GERMAN.replace("2000", "2.000"),
+    "quoted decimal commas": "".join(
+        '"' + line.replace(";", '","') + '"\n' for line in GERMAN.splitlines()
+    ),
+    "quoted thousands": CLEAN.replace("2000.25", '"2,000.25"'),
+    "line break in a name": CLEAN.replace("a,b,", '"a\n(cm)",b,'),
+    "title": "Animals, measured in 2024\n\n" + CLEAN,
+    "padded title": "Animals,,\n,,\n" + CLEAN,
+    "title, no header": "Animals\n" + BODY,
+    "sep line": "sep=;\n" + GERMAN,
+    "comments": "# made by hand, twice, badly\n" + CLEAN + "# end\n",
+    "numpy header": "# " + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "row names": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+    "numbered names": "0,1,label\n" + BODY,
+    "label first": "Label,a,b\ncat,1.5,2000.25\nbär,-3,0.5\ncat,4,1e-3\nbär,0,7",
+    "minus sign": CLEAN.replace("-3", "\u22123"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    **{
+        encoding: CLEAN.replace("\n", "\r\n").encode(encoding)
+        for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+    },
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_gives_the_same_data(read, name):
+    data = read(SAVED[name])
+    assert (data.X.tolist(), data.y.tolist()) == (X, Y)
+
+
+def test_the_description_says_how_the_file_was_read(read):
+    data = read(("Animals\n" + GERMAN).encode("cp1252"))
+    assert data.describe().partition(": ")[2] == (
+        '4 rows, 2 features, label in column 3 "kind" (csv, Windows-1252, semicolon-separated, '
+        "decimal commas, header on line 2)\n"
+        "note: skipped 1 line of title or comment (at line 1)"
+    )
+    assert data.lines.tolist() == [3, 4, 5, 6]
+    assert data.to_dict().items() >= {"rows": 4, "label_column": 3, "decimal": ","}.items()
+
+
+@pytest.mark.parametrize(
+    ("contents", "flag", "options", "first_row"),
+    [
+        ("a;y\n1,234;1\n2;0\n", "--decimal", {"decimal": ","}, [1.234]),
+        ("a;y\n1,234;1\n2;0\n", "--decimal", {"decimal": "."}, [1234]),
+        ("a;y\n1.234;1\n2;0\n", "--decimal", {"decimal": ","}, [1234]),
+        ("a;y\n1.234;1\n2,5;0\n", "--decimal", {"decimal": ","}, [1234]),
+        ("400,410,kind\n1,2,1\n3,4,0\n", "--header", {"header": True}, [1, 2]),
+        ("400,kind\n1,a\n2,b\n3,a\n4,b\n", "--no-header", {"header": False}, [400]),
+        ("0,1,2,3\n5,6,7,1\n3,4,5,0\n", "--header", {"header": True}, [5, 6, 7]),
+        ("1,0.5,2.5\n-1,1.5,3.5\n1,2,4.5\n", "--label", {"label": "1"}, [0.5, 2.5]),
+        ("class,age,ok\n1,20,1\n3,30,0\n", "--label", {"label": "OK"}, [1, 20]),
+        ("label,a,target\n1,20,1\n3,30,0\n", "--label", {"label": "label"}, [20, 1]),
+        ("name,a,y\nann,20,1\nbob,30,0\n", "--ignore", {"ignore": ["name"]}, [20]),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(
+    read, contents, flag, options, first_row
+):
+    with pytest.raises(InputError, match=f"line [12].*column.*{flag}"):
+        read(contents)
+    assert read(contents, **options).X[0].tolist() == first_row
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (CLEAN + "1,n/a,cat\n", 'line 6, column "b": "n/a" is not a number'),
+        (CLEAN + "1,,cat\n", 'line 6, column "b": the value is missing'),
+        (CLEAN + "#N/A,1,cat\n", 'line 6, column "a"'),
+        (CLEAN + "1,inf,cat\n", 'line 6, column "b": "inf" is not a finite'),
+        (CLEAN + "1,1_0,cat\n", 'line 6, column "b"'),
+        (CLEAN + "1,2,?\n", 'line 6, column "kind": the label is missing'),
+        (CLEAN + "1,2,\n", 'line 6, column "kind": the label is missing'),
+        (CLEAN + "1,2\n", "line 6, .* has 2 values"),
+        (CLEAN + "1,5,2,cat\n", "line 6, column 4: .* has 4 values"),
+        (CLEAN + "2.5,2007,Total\n", "line 6, .* summary"),
+        (CLEAN + CLEAN, "line 6, .* header is repeated"),
+        (CLEAN + '1,2,"cat\n3,4,cat\n', "line 6, column 5: a quote"),
+        (CLEAN + '1,2,"cat\n3,4,cat"\n', "line 6, column 5: a quote"),
+        (GERMAN + "0.5;1;cat\n", "line 6, .* decimal comma"),
+        ("n/a,2,cat\n" + BODY, "line 1, column 1"),
+        ("n/a,?,cat\n" + BODY, "line 1, column 1"),
+        ("oops,2,cat\n" + BODY, "line 1, column 1"),
+        ("1,2\n" + BODY, "line 1, .* has 2 values"),
+        ("7\n" + BODY, "line 1, .* has 1 value"),
+        ('"aa" "yy"\n"1" 0.5 1\n"2" 1.5 0\n', "line 2, .* has 3 values"),
+        ("1,1\n2,0\n3,l\n", "line 3, column 2: the label"),
+        ("a,b,kind\n", "line 1: no rows"),
+        ("1\n2\n", "no column of features"),
+        ("", "no rows"),
+        (b"1,2\n\x00\x01", "line 2: is not text"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_place(read, contents, message):
+    with pytest.raises(InputError, match=message):
+        read(contents)
+
+
+def test_a_coordinate_called_y_is_not_the_label(read):
+    assert read("x,y,side\n0,1,a\n1,0,b\n").feature_names == ("x", "y")
+
+
+def test_an_unknown_label_column_lists_the_columns(read):
+    with pytest.raises(InputError, match=r'no column "z"\. Give --label one of "a", "b", "kind"'):
+        read(CLEAN, label="z")
+
+
+def test_a_table_can_be_a_square_kernel(read):
+    assert read("2,1,1\n1,3,-1\n", precomputed=True).precomputed
+    with pytest.raises(InputError, match="must be square"):
+        read(CLEAN, precomputed=True)
