@@ -116,7 +116,7 @@ def parse_labels(cells: Sequence[str], notation: Notation, where: Where) -> np.n
         if None in known.values():
             return _text_labels(cells, numbers, notation, where)
         values = np.array(numbers, dtype=np.float64)
-    for row in np.flatnonzero(np.abs(values) >= _LARGEST_EXACT_INTEGER):
+    for row in np.flatnonzero(np.abs(values) >= _LARGEST_EXACT_INTEGER).tolist():
         digits = cells[row].strip().lstrip("+-0")
         if digits.isdecimal() and int(digits) != abs(float(values[row])):
             raise InputError(

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from refsvm._errors import InputError
 from refsvm._formats.cells import is_numeric
 from refsvm._formats.dataset import Layout, Options
-from refsvm._formats.table import LABEL_NAMES, Table
+from refsvm._formats.label_column import guess_label, named_label
+from refsvm._formats.table import Table
 from refsvm._text import counted, quoted
 
 _ROW_NAME_HEADERS = ("", "Unnamed: 0")
 _IDENTIFIER_HEADERS = ("id", "index", "#", "row")
-_ALSO_FEATURE_NAMES = ("class", "y")
-_MOST_CLASSES = 30
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def choose_columns(table: Table, options: Options) -> Columns:
             label = next((c for c in kept if table.names[c] == layout.label_name), None)
     else:
         if label is None and kept:
-            label = _label_for(table, kept, layout) if layout else _guess_label(table, kept)
+            label = _label_for(table, kept, layout) if layout else guess_label(table, kept)
         features = [column for column in kept if column != label]
     if not features:
         raise InputError(
@@ -118,7 +117,7 @@ def _by_name(table: Table, wanted: tuple[str, ...], kept: list[int]) -> list[int
 
 def _label_for(table: Table, kept: list[int], layout: Layout) -> int | None:
     """The label of new data that cannot be matched by name, if it has one."""
-    if (named := _named_label(table, kept)) is not None and (
+    if (named := named_label(table, kept)) is not None and (
         len(kept) > layout.n_features or (table.names or ())[named].lower() != "y"
     ):
         return named
@@ -131,52 +130,8 @@ def _label_for(table: Table, kept: list[int], layout: Layout) -> int | None:
             "with --label and --ignore."
         )
     if layout.label_position is None or not 0 <= layout.label_position < len(kept):
-        return _guess_label(table, kept)
+        return guess_label(table, kept)
     return kept[layout.label_position]
-
-
-def _named_label(table: Table, kept: list[int]) -> int | None:
-    """The column that is named like a label. Raises if another has as good a claim."""
-    if table.names is None:
-        return None
-    names = {column: table.names[column].lower() for column in kept}
-    named = [column for column in kept if names[column] in LABEL_NAMES]
-    if "x" in names.values():
-        named = [column for column in named if names[column] != "y"]
-    clear = [column for column in named if names[column] not in _ALSO_FEATURE_NAMES]
-    rivals = clear or named
-    if not clear and named and kept[-1] not in named and _looks_like_classes(table, kept[-1]):
-        rivals = [*named, kept[-1]]
-    if len(rivals) > 1:
-        raise _two_labels(table, rivals[0], rivals[1])
-    return rivals[0] if rivals else None
-
-
-def _guess_label(table: Table, kept: list[int]) -> int:
-    """The column named like a label, or else the last, unless only the first looks like one."""
-    if (named := _named_label(table, kept)) is not None:
-        return named
-    first, last = kept[0], kept[-1]
-    if _looks_like_classes(table, first) and not _looks_like_classes(table, last):
-        raise _two_labels(table, first, last)
-    return last
-
-
-def _looks_like_classes(table: Table, column: int) -> bool:
-    sample = table.sample(column)
-    values = set(sample)
-    if not any(map(is_numeric, values)):
-        return True
-    whole = all(not value.replace(",", ".").partition(".")[2].strip("0") for value in values)
-    return whole and 2 <= len(values) <= max(2, min(_MOST_CLASSES, (len(sample) + 2) // 2))
-
-
-def _two_labels(table: Table, one: int, other: int) -> InputError:
-    return InputError(
-        f"{table.place}, line {table.header_line or table.rows[0].line}: the label may be "
-        f"{table.title(one)} or {table.title(other)}. "
-        f"Pass --label {one + 1} or --label {other + 1}."
-    )
 
 
 def _notes(table: Table, features: list[int], label: int | None) -> tuple[str, ...]:

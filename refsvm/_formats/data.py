@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +14,14 @@ from refsvm._formats.delimited import read_delimited
 from refsvm._formats.files import is_gzip, place_of, read_stored, unpacked
 from refsvm._formats.npz import is_zip, read_npz
 from refsvm._formats.svmlight import is_svmlight, read_svmlight
-from refsvm._text import counted
+from refsvm._text import counted, quoted
 
 _OTHER_FILES = {
     b"\x93NUMPY": "a single NumPy array. Save both with numpy.savez(path, X=X, y=y)",
     b"svm_type": "a LIBSVM model, not data. Check the order of the arguments",
     b"solver_type": "a LIBLINEAR model, not data. Check the order of the arguments",
     b"{": "JSON. Data must be svmlight, CSV or .npz",
+    b"@relation": "ARFF. Save it as CSV",
     b"PAR1\x15": "Parquet. Save it as CSV or .npz",
     b"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
     b"\x80\x04\x95": "a pickle, which is never loaded. Save the data as CSV or .npz",
@@ -62,10 +64,19 @@ def read_data(
     data = replace(_read(unpacked(stored, place), place, options), gzip=is_gzip(stored))
     if data.format != "svmlight":
         data = _with_stated_columns(data, options)
+    return replace(data, notes=(*data.notes, *_remarks(data, layout)))
+
+
+def _remarks(data: Dataset, layout: Layout | None) -> Iterator[str]:
     if layout is not None and (extra := data.X.shape[1] - layout.n_features) > 0:
-        note = f"{counted(extra, 'column')} more than the model has"
-        data = replace(data, notes=(*data.notes, note))
-    return data
+        yield f"{counted(extra, 'column')} more than the model has"
+    if data.y is not None and data.y.dtype.kind == "U":
+        spellings: dict[str, str] = {}
+        for label in dict.fromkeys(data.y.tolist()):
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            if (other := spellings.setdefault(plain, label)) != label:
+                yield f"{quoted(other)} and {quoted(label)} are different classes"
+                return
 
 
 def _read(contents: bytes, place: str, options: Options) -> Dataset:

@@ -105,6 +105,8 @@ def parse_libsvm_model(data: bytes, place: str) -> LibsvmModel:
     text.require_body(total, "support vector")
     coef, coef_digits, pair_lines = _coefficients(text, n_classes - 1)
     pairs = parse_pairs(pair_lines, place)
+    if text.body and text.unfinished_line and not _last_row_is_full(pairs):
+        raise text.unfinished()
     precomputed = kernel_type == "precomputed"
     header_numbers = [key for key in ("gamma", "coef0", "rho") if key in text.header]
     return LibsvmModel(
@@ -160,6 +162,12 @@ def _coefficients(text: ModelText, width: int) -> tuple[np.ndarray, int, list[Pa
         digits = max(digits, significant_digits(words))
         rests.append(PairLine(number, len(line) - len(rest), rest))
     return np.array(rows, dtype=np.float64).reshape(len(rows), width), digits, rests
+
+
+def _last_row_is_full(pairs: Pairs) -> bool:
+    """Whether the last support vector reaches the highest index of those before it."""
+    earlier, last = np.split(pairs.indices, [pairs.counts[:-1].sum()])
+    return bool(earlier.size and last.size and last[-1] >= earlier.max())
 
 
 def _serials(text: ModelText, pairs: Pairs) -> np.ndarray:

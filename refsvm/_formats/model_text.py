@@ -49,8 +49,8 @@ class ModelText:
     body_line: int
     """The line of the keyword that opens the body."""
     body: list[tuple[int, str]]
-    is_terminated: bool
-    """Whether the last line ends in a line break, which shows that it is whole."""
+    unfinished_line: str
+    """What follows the last line break."""
 
     def error(self, keyword: str, problem: str) -> InputError:
         """An error at the keyword's line."""
@@ -124,11 +124,16 @@ class ModelText:
             raise InputError(
                 f"{where}: the file ends after {len(self.body):,} of {promised}. It was cut short."
             )
-        if self.body and not self.is_terminated:
-            raise InputError(
-                f"{where}: the file ends inside a line, so it may have been cut short. "
-                "If it is whole, add the final line break."
-            )
+        # Both libraries write a space after each number, which shows that the last is whole.
+        if self.body and self.unfinished_line[-1:].strip():
+            raise self.unfinished()
+
+    def unfinished(self) -> InputError:
+        """The error for a last line that may lack its end."""
+        return InputError(
+            f"{self.place}, line {self.body[-1][0]}: the file ends inside a line, so it may have "
+            "been cut short. If it is whole, add the final line break."
+        )
 
 
 def split_model(data: bytes, place: str, keywords: Collection[str], opener: str) -> ModelText:
@@ -140,7 +145,7 @@ def split_model(data: bytes, place: str, keywords: Collection[str], opener: str)
     for number, line in filled:
         keyword, *words = line.split()
         if keyword == opener and not words:
-            return ModelText(place, header, number, list(filled), not lines[-1].strip())
+            return ModelText(place, header, number, list(filled), lines[-1].lstrip())
         if keyword not in keywords or keyword in header:
             problem = "appears twice" if keyword in header else "is not a keyword of the header"
             raise InputError(f"{place}, line {number}: {quoted(keyword)} {problem}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,11 +80,12 @@ def _parse_quickly(lines: Sequence[PairLine]) -> tuple[np.ndarray, np.ndarray] |
     count = skeleton.count(b":")
     if skeleton.translate(None, b": \t") or b"::" in skeleton or len(items) != 2 * count:
         return None
-    padded = b" " + text.replace(b"\t", b" ") + b" "
-    if b" :" in padded or b": " in padded:
+    codes = np.frombuffer(b" " + text + b" ", dtype=np.uint8)
+    colons = np.flatnonzero(codes == ord(":"))
+    if (codes[colons - 1] <= ord(" ")).any() or (codes[colons + 1] <= ord(" ")).any():
         return None
     try:
-        indices = np.fromiter(map(int, items[::2]), np.int64, count)
+        indices = np.fromiter(map(functools.cache(int), items[::2]), np.int64, count)
         values = np.fromiter(map(float, items[1::2]), np.float64, count)
     except (ValueError, OverflowError):
         return None

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from refsvm._errors import InputError
 from refsvm._formats.cells import is_missing, is_numeric
@@ -125,30 +126,37 @@ def _usual_width(rows: list[Record], delimiter: str) -> int:
 
 def _title_length(rows: list[Record], delimiter: str, width: int) -> int:
     """How many rows stand above the table. A row that may be data is never among them."""
-    lone = 0
-    for index, row in enumerate(rows[: min(_LONGEST_TITLE, len(rows) - 1) + 1]):
-        cells = split_cells(row.text, delimiter)
-        filled = [cell for cell in cells if cell.strip()]
-        numbers = sum(map(is_numeric, filled))
-        if len(cells) >= width and len(filled) >= min(2, width):
-            if not numbers and not _precedes_header(rows, index, delimiter, width):
-                return index
-            if numbers and len(cells) == width:
-                break
-        if 2 * numbers > len(filled) or not _WORD.search(row.text):
+    prose: list[list[str]] = []
+    headers = []
+    for row in rows[:_LONGEST_TITLE]:
+        row_cells = split_cells(row.text, delimiter)
+        cells = [cell.strip() for cell in row_cells if cell.strip()]
+        has_numbers = any(map(is_numeric, cells))
+        fits = len(row_cells) == width and len(cells) >= min(2, width)
+        if not _is_prose(cells) or (fits and has_numbers):
             break
-        # Spaced words one short of the width may be R's header, which omits the row names' column.
-        is_prose = delimiter == " " and len(filled) != width - 1
-        if lone == index and (len(filled) == 1 or is_prose) and index + 1 < len(rows):
-            lone += 1
-    return lone
+        if fits:
+            headers.append(len(prose))
+        prose.append(cells)
+    if headers:
+        naming_label = (i for i in headers if any(cell.lower() in LABEL_NAMES for cell in prose[i]))
+        return next(naming_label, headers[0])
+    titles = takewhile(lambda cells: _is_title(cells, delimiter, width), prose[: len(rows) - 1])
+    return len(list(titles))
 
 
-def _precedes_header(rows: list[Record], index: int, delimiter: str, width: int) -> bool:
-    """Whether a row of words that is too wide for the table is followed by one that fits."""
-    if len(split_cells(rows[index].text, delimiter)) == width or index + 1 == len(rows):
+def _is_prose(cells: list[str]) -> bool:
+    """Whether the row starts with a word, and is at least half words."""
+    numeric = [is_numeric(cell) for cell in cells]
+    return not any(numeric[:1]) and 2 * sum(numeric) <= len(cells)
+
+
+def _is_title(cells: list[str], delimiter: str, width: int) -> bool:
+    """Whether a row of prose can be neither a header nor data, where no header follows it."""
+    if delimiter == " " and len(cells) in (width, width - 1):  # R's header lacks the first name
         return False
-    return not any(map(is_numeric, split_cells(rows[index + 1].text, delimiter)))
+    is_one_text = len(cells) == 1 or delimiter == " "
+    return is_one_text and any(_WORD.search(cell) and not is_missing(cell) for cell in cells)
 
 
 def _is_header(first: list[str], line: int, below: Table) -> bool:
@@ -177,6 +185,8 @@ def _is_header(first: list[str], line: int, below: Table) -> bool:
 
 def _recurs(first: list[str], column: int, below: Table) -> bool:
     """Whether the word is also a value of its column, and not only in a repeated header."""
+    if all(map(is_numeric, below.sample(column)[:3])):
+        return False
     for row in below.rows:
         if first[column] in row.text:
             cells = [cell.strip() for cell in split_cells(row.text, below.delimiter)]

@@ -78,6 +78,13 @@ def test_a_file_cut_at_any_byte_is_refused(parse, text):
             parse(text[:length], "m")
 
 
+def test_the_final_line_break_is_not_needed_where_the_line_is_evidently_whole():
+    assert parse_liblinear_model(LIBLINEAR[:-1] + b" ", "m").bias_weights.tolist() == [0.125]
+    assert parse_libsvm_model(LIBSVM[:-1] + b" 2:7 ", "m").vectors[2, 2] == 7
+    with pytest.raises(InputError, match="line 12: the file ends inside a line"):
+        parse_libsvm_model(LIBSVM[:-1] + b" 1:7 ", "m")
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

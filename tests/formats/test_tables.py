@@ -26,6 +26,7 @@ SAVED = {
     "quoted thousands": CLEAN.replace("2000.25", '"2,000.25"'),
     "line break in a name": CLEAN.replace("a,b,", '"a\n(cm)",b,'),
     "title": "Animals, measured in 2024\n\n" + CLEAN,
+    "title as wide as the table": "Animals, all, weighed\na,b,label\n" + BODY,
     "padded title": "Animals,,\n,,\n" + CLEAN,
     "title, no header": "Animals\n" + BODY,
     "sep line": "sep=;\n" + GERMAN,
@@ -74,6 +75,8 @@ def test_the_description_says_how_the_file_was_read(read):
         ("400,kind\n1,a\n2,b\n3,a\n4,b\n", "--no-header", {"header": False}, [400]),
         ("0,1,2,3\n5,6,7,1\n3,4,5,0\n", "--header", {"header": True}, [5, 6, 7]),
         ("1,0.5,2.5\n-1,1.5,3.5\n1,2,4.5\n", "--label", {"label": "1"}, [0.5, 2.5]),
+        ("1,0.5,2\n-1,1.5,3\n1,2,2\n", "--label", {"label": "1"}, [0.5, 2]),
+        ("0.5,2.5,\n1.5,3.5,\n2,4.5,\n", "--label", {"label": "2"}, [0.5]),
         ("class,age,ok\n1,20,1\n3,30,0\n", "--label", {"label": "OK"}, [1, 20]),
         ("label,a,target\n1,20,1\n3,30,0\n", "--label", {"label": "label"}, [20, 1]),
         ("name,a,y\nann,20,1\nbob,30,0\n", "--ignore", {"ignore": ["name"]}, [20]),
@@ -107,10 +110,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
         ("n/a,2,cat\n" + BODY, "line 1, column 1"),
         ("n/a,?,cat\n" + BODY, "line 1, column 1"),
         ("oops,2,cat\n" + BODY, "line 1, column 1"),
+        ("cat,1\ndog,2\nkind,a\ncat,3\n", "line 1: the label may be"),
         ("1,2\n" + BODY, "line 1, .* has 2 values"),
         ("7\n" + BODY, "line 1, .* has 1 value"),
         ('"aa" "yy"\n"1" 0.5 1\n"2" 1.5 0\n', "line 2, .* has 3 values"),
         ("1,1\n2,0\n3,l\n", "line 3, column 2: the label"),
+        ("1 a:0.5\n2 a:1.5\n", "line 1, column 2: .* damaged index:value"),
+        ("".join(f"{i},{i % 2},id{i}\n" for i in range(40)), "line 1, column 3: .* every row"),
         ("a,b,kind\n", "line 1: no rows"),
         ("1\n2\n", "no column of features"),
         ("", "no rows"),
@@ -120,6 +126,10 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
 def test_a_bad_file_is_refused_with_its_place(read, contents, message):
     with pytest.raises(InputError, match=message):
         read(contents)
+
+
+def test_labels_that_differ_only_in_spelling_are_pointed_out(read):
+    assert read(CLEAN + "1,2,Cat\n").notes == ('"cat" and "Cat" are different classes',)
 
 
 def test_a_coordinate_called_y_is_not_the_label(read):
