@@ -1,1 +1,1 @@
-"""Trusted arithmetic: exact numbers, interval arrays, and kernels with proven error bounds."""
+"""Trusted arithmetic: exact numbers, intervals, and the two tiers that enclose matrix products."""

@@ -1,0 +1,95 @@
+"""Exact rationals, and the ways between them and floats."""
+
+import math
+import sys
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import arb, fmpq, fmpq_mat
+
+Array: TypeAlias = Any
+"""An array whose entries are exact as they stand: float64, or objects that are rationals."""
+
+Number: TypeAlias = float | Fraction
+
+ZERO: Any = fmpq(0)
+
+
+def rational(value: Any) -> fmpq:
+    """The number that a float, an integer or a fraction is."""
+    if isinstance(value, fmpq):
+        return value
+    if isinstance(value, np.integer):
+        return fmpq(int(value))
+    return fmpq(*value.as_integer_ratio())
+
+
+def rationals(values: Any) -> Array:
+    """An object array of flint rationals, of the same shape."""
+    array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    return objects([rational(value) for value in array.ravel().tolist()]).reshape(array.shape)
+
+
+def objects(values: list[Any]) -> Array:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def fraction(value: Any) -> Fraction:
+    exact = rational(value)
+    return Fraction(int(exact.p), int(exact.q))
+
+
+def fractions(values: Array) -> Array:
+    return objects([fraction(value) for value in values.ravel().tolist()]).reshape(values.shape)
+
+
+def nearest(value: Any) -> float:
+    """The nearest float; beyond the range of floats, the largest one of that sign."""
+    exact = rational(value)
+    try:
+        return int(exact.p) / int(exact.q)
+    except OverflowError:
+        return sys.float_info.max if exact > 0 else -sys.float_info.max
+
+
+def approximate(values: Array) -> Array:
+    """The nearest float64 array. Float arrays, sparse ones too, come back as they are."""
+    if values.dtype != object:
+        return values
+    return np.array([nearest(value) for value in values.ravel()]).reshape(values.shape)
+
+
+def round_down(value: Any) -> float:
+    near = nearest(value)
+    return near if rational(near) <= rational(value) else math.nextafter(near, -math.inf)
+
+
+def round_up(value: Any) -> float:
+    return 0.0 - round_down(-rational(value))
+
+
+def square_root_ends(value: fmpq) -> tuple[fmpq, fmpq]:
+    """Rationals on either side of the root, about 2^-100 apart in relative terms."""
+    p, q = int(value.p), int(value.q)
+    shift = max(0, 100 - (p.bit_length() - q.bit_length()) // 2)
+    root = math.isqrt((p << 2 * shift) // q)
+    is_exact = root * root * q == p << 2 * shift
+    return fmpq(root, 1 << shift), fmpq(root + (not is_exact), 1 << shift)
+
+
+def midpoint(ball: arb) -> fmpq:
+    mantissa, exponent = ball.mid().man_exp()
+    return fmpq(mantissa) * fmpq(2) ** int(exponent)
+
+
+def matrix(values: Array) -> fmpq_mat:
+    """A flint matrix from an object array of flint rationals; a vector becomes a column."""
+    columns = values.shape[1] if values.ndim == 2 else 1
+    return fmpq_mat(len(values), columns, values.ravel().tolist())
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """`left @ right` for a matrix and a matrix or vector of flint rationals."""
+    entries = (matrix(left) * matrix(right)).entries()
+    return objects(entries).reshape(len(left), *right.shape[1:])
