@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from refsvm._core.certificate import Certificate
     from refsvm._core.interval import Interval
+    from refsvm._formats.certificate import Certificate
     from refsvm._oracle.solution import Solution
 
 

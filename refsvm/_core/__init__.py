@@ -1,1 +1,1 @@
-"""Problems, models and reports: frozen values, validated once."""
+"""Kernels, problems, models and reports: frozen values, validated once."""
