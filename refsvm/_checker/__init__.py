@@ -1,1 +1,1 @@
-"""The trusted judge: it turns any candidate into proven bounds and verdicts."""
+"""The trusted part: it turns any candidate into proven bounds and verdicts. See docs/trust.md."""

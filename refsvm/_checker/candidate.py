@@ -1,0 +1,69 @@
+"""A model, evaluated on a problem's rows, as the verdict rules read it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from refsvm._checker.setting import Setting
+from refsvm._core.kernels import Precomputed
+from refsvm._core.model import Model
+from refsvm._core.space import Vector
+from refsvm._numeric.bounds import Bounds
+from refsvm._numeric.rationals import Array, approximate
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    setting: Setting
+    model: Model
+    w: Vector
+    g: Bounds
+    """<w, psi(x)> at the live rows."""
+    f: Bounds
+    known_norm_squared: Bounds | None = None
+
+    @cached_property
+    def norm_squared(self) -> Bounds:
+        """|w|^2, with b's penalty."""
+        if self.known_norm_squared is not None:
+            return self.known_norm_squared
+        setting, model = self.setting, self.model
+        if self.w.centres is not None and self._is_on_live_rows:
+            length = (self.w.coef * self.g[np.searchsorted(setting.terms.live, model.rows)]).sum()
+        else:
+            length = setting.space.dot(self.w, self.w)
+        return length.maximum(0) + setting.penalty(setting.enclose(model.b))
+
+    @property
+    def _is_on_live_rows(self) -> bool:
+        terms, model = self.setting.terms, self.model
+        return (
+            model._digits is None
+            and maps_to_rows(terms.X, model)
+            and bool(np.isin(model.rows, terms.live).all())
+        )
+
+
+def evaluate(setting: Setting, model: Model) -> Candidate:
+    w = model._vector(setting.space)
+    g = setting.space.values(w, setting.terms.points)
+    return Candidate(setting, model, w, g, g + (setting.space.value_at_origin(w) + model.b))
+
+
+def maps_to_rows(X: Array, model: Model) -> bool:
+    """Whether each centre is the distinct training row that the model says it is."""
+    rows, centres = model.rows, model.centres
+    if rows is None or centres is None or len(np.unique(rows)) != centres.shape[0]:
+        return False
+    if not np.all((rows >= 0) & (rows < X.shape[0])):
+        return False
+    if isinstance(model.kernel, Precomputed):
+        return bool(np.array_equal(rows, centres))
+    own = X[rows]
+    if isinstance(own, np.ndarray) != isinstance(centres, np.ndarray):
+        own, centres = (a if isinstance(a, np.ndarray) else a.toarray() for a in (own, centres))
+    if model._digits is None:
+        return not (own != centres).sum()
+    own, centres = approximate(own), approximate(centres)
+    return not (abs(own - centres) > abs(own) * 10.0 ** (1 - model._digits)).sum()

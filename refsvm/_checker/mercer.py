@@ -1,0 +1,106 @@
+"""Every bound needs a positive semi-definite kernel. Here that is established, or refused."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm._core.kernels import Kernel, Polynomial, Precomputed
+from refsvm._errors import UndecidedError
+from refsvm._numeric import rationals as exact
+from refsvm._numeric.bounds import UNIT_ROUNDOFF, OutOfReachError
+from refsvm._numeric.float_tier import SAFE_RANGE, TINY, FloatTier
+from refsvm._numeric.rationals import Array
+
+SHIFT_LIMIT = 1024
+"""The largest delta, as a multiple of n * eps * max K_ii, where eps = 2^-52."""
+
+EXACT_ROWS = 48
+EXACT_ROWS_OF_FRACTIONS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Gram:
+    """For a precomputed kernel, a symmetric `table` such that `table` + `delta` I is proven PSD."""
+
+    table: Array = None
+    delta: float = 0.0
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.delta:
+            return ()
+        return (
+            f"The kernel is K + delta I with delta = {self.delta:.3g}, which is proven positive "
+            "semi-definite. K itself is not, or is too near to singular to tell.",
+        )
+
+
+def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
+    """Proves the given delta, or finds a small one. Raises UndecidedError if there is none."""
+    if isinstance(kernel, Polynomial) and kernel.coef0 < 0 and kernel.degree > 0:
+        raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")
+    if not isinstance(kernel, Precomputed):
+        return Gram()
+    step = len(X) * 2 * UNIT_ROUNDOFF * exact.nearest(abs(X.diagonal()).max())
+    limit = SHIFT_LIMIT * step
+    table = _symmetric(X, limit)
+    ladder = [0.0, *(2.0 ** math.frexp(step)[1] * 4.0**k for k in range(5)), limit]
+    for shift in ladder if delta is None else [delta]:
+        if 0 <= shift <= limit < math.inf and _is_psd(table, shift, 4 * step):
+            return Gram(table, shift)
+    raise UndecidedError(
+        "The precomputed kernel is not proven positive semi-definite, even after adding "
+        f"{limit if delta is None else delta:.3g} to its diagonal (the limit is {SHIFT_LIMIT} * n "
+        "* eps * max K_ii). It is not a Mercer kernel, or it was rounded to less than float64."
+    )
+
+
+def _symmetric(X: Array, limit: float) -> Array:
+    """The lower triangle, mirrored. It may differ from the upper one by rounding and no more."""
+    if np.array_equal(X, X.T):
+        return X
+    difference = abs(X - X.T)
+    if difference.max() > limit:
+        i, j = np.unravel_index(difference.argmax(), X.shape)
+        raise UndecidedError(
+            f"The precomputed kernel is not symmetric: K[{i}, {j}] is {exact.nearest(X[i, j])!r} "
+            f"and K[{j}, {i}] is {exact.nearest(X[j, i])!r}. So it is not a Mercer kernel."
+        )
+    return np.where(np.tri(len(X), dtype=bool), X, X.T)
+
+
+def _is_psd(table: Array, delta: float, margin: float) -> bool:
+    if table.dtype != object and _is_psd_by_factor(table, delta, max(delta / 2, margin / 4)):
+        return True
+    if table.dtype != object and not delta and _is_psd_by_factor(table, delta, 64 * margin):
+        return True
+    if len(table) > (EXACT_ROWS_OF_FRACTIONS if table.dtype == object else EXACT_ROWS):
+        return False
+    # No eigenvalue of -K is positive exactly when its characteristic polynomial has no sign change.
+    shifted = exact.rationals(table) + exact.rationals(np.eye(len(table)) * delta)
+    return all(coefficient >= 0 for coefficient in exact.matrix(-shifted).charpoly().coeffs())
+
+
+def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
+    """K + delta I = L L' + margin I + E. That is PSD if no row of |E| sums to more than margin.
+
+    LAPACK proposes L and is not trusted: E is computed afresh, with its rounding counted.
+    """
+    n = len(table)
+    if not (margin >= 1 / SAFE_RANGE and abs(table).max() <= SAFE_RANGE):
+        return False
+    residual = table + np.eye(n) * (delta - margin)
+    try:
+        FloatTier()
+        factor = np.linalg.cholesky(residual)
+    except (np.linalg.LinAlgError, OutOfReachError):
+        return False
+    magnitudes = abs(residual).sum(axis=1) + abs(factor) @ abs(factor).sum(axis=0) + delta + margin
+    width = max(math.isqrt(n), min(n // 16, 128))
+    for start in range(0, n, width):
+        block = factor[:, start : start + width]
+        residual -= block @ block.T
+    roundings = width + n // width + 3
+    rows = abs(residual).sum(axis=1) + magnitudes * (roundings * UNIT_ROUNDOFF)
+    return bool(np.all(rows * 1.01 + TINY <= margin))
