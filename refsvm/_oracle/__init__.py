@@ -1,1 +1,1 @@
-"""What users call: solve, check, verify and diagnose."""
+"""solve, check and verify: they call the solvers, and report only what the checker proves."""

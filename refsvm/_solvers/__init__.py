@@ -1,1 +1,1 @@
-"""Solvers. They propose answers, and nothing trusts them."""
+"""Untrusted: these propose witnesses, and only the checker says what they are worth."""

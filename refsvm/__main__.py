@@ -1,0 +1,3 @@
+from refsvm._cli.main import main
+
+main()

@@ -1,0 +1,112 @@
+"""Options that several verbs share, and what they mean."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import click
+
+from refsvm._core.problems import INTERCEPTS
+from refsvm._errors import InputError
+from refsvm._formats.data import read_data
+from refsvm._formats.dataset import Dataset
+from refsvm._formats.files import read_bytes
+from refsvm._text import quoted
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+class Number(click.ParamType):
+    """A float as Python reads it, or an exact fraction such as 1/13."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        try:
+            return Fraction(value) if "/" in value else float(value)
+        except (ValueError, ZeroDivisionError):
+            self.fail(f"{quoted(value)} is not a number or a fraction such as 1/13.", param, ctx)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+data_options = _together(
+    click.option("--label", metavar="COLUMN", help="CSV: the label column, by name or number."),
+    click.option("--header/--no-header", default=None, help="CSV: whether columns are named."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="CSV: the decimal mark."),
+    click.option("--ignore", metavar="COLUMN", multiple=True, help="CSV: leave a column out."),
+    click.option("--first-index", type=click.IntRange(0, 1), help="svmlight: count from 0 or 1."),
+)
+
+cost_options = _together(
+    click.option("-C", "cost", type=Number(), help="The cost of slack."),
+    click.option("--hard", is_flag=True, help="Allow no slack: the hard margin."),
+    click.option("--epsilon", type=Number(), help="Regression: the half-width of the tube."),
+    click.option("--intercept", type=click.Choice(INTERCEPTS), help="How b is treated."),
+    click.option("--intercept-scaling", type=Number(), help="B in the penalty (b/B)^2 / 2."),
+    click.option(
+        "--class-weight",
+        metavar="LABEL=WEIGHT",
+        multiple=True,
+        help='Multiply C for one class; repeat for more. Or "balanced".',
+    ),
+    click.option("--sample-weight", metavar="FILE", help="One weight on each line, for each row."),
+)
+
+
+def dataset_of(source: str, options: dict[str, Any], **more: Any) -> Dataset:
+    """Read a data file as `data_options` say."""
+    names = ("label", "header", "decimal", "ignore", "first_index")
+    return read_data(source, **{name: options[name] for name in names}, **more)
+
+
+def weights_of(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
+    """The `class_weight` and `sample_weight` arguments that were asked for."""
+    weights: dict[str, Any] = {}
+    if options["class_weight"]:
+        weights["class_weight"] = _class_weight(options["class_weight"], data)
+    if options["sample_weight"] is not None:
+        weights["sample_weight"] = _sample_weight(options["sample_weight"])
+    return weights
+
+
+def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
+    if entries == ("balanced",):
+        return "balanced"
+    weights = {}
+    for entry in entries:
+        label, equals, weight = entry.rpartition("=")
+        if not equals:
+            raise InputError(
+                f'--class-weight {quoted(entry)} is not LABEL=WEIGHT, or "balanced" alone.'
+            )
+        is_numeric = data.y is not None and data.y.dtype.kind in "fi"
+        weights[_number(label, "--class-weight") if is_numeric else label] = _number(
+            weight, "--class-weight"
+        )
+    return weights
+
+
+def _sample_weight(path: str) -> list[Any]:
+    lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
+    return [
+        _number(line.strip(), f"{quoted(path)}, line {number}")
+        for number, line in enumerate(lines, 1)
+        if line.strip()
+    ]
+
+
+def _number(text: str, place: str) -> Any:
+    try:
+        return Number().convert(text, None, None)
+    except click.BadParameter as error:
+        raise InputError(f"{place}: {error.message}") from None

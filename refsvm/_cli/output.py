@@ -1,0 +1,27 @@
+"""What all verbs share: exit codes, and the choice between text and JSON."""
+
+import json
+import sys
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import click
+
+from refsvm._core.report import Report
+
+PASSED, FAILED, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
+EXIT_CODES = {"pass": PASSED, "fail": FAILED, "undecided": UNDECIDED}
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document instead of text."
+)
+
+
+def finish(code: int, text: str, document: Mapping[str, Any], as_json: bool) -> NoReturn:
+    click.echo(json.dumps(document, indent=2, allow_nan=False) if as_json else text)
+    sys.exit(code)
+
+
+def finish_with(report: Report, as_json: bool, heading: str = "", **more: Any) -> NoReturn:
+    text = f"{heading}\n{report}" if heading else str(report)
+    finish(EXIT_CODES[report.verdict], text, report.to_dict() | more, as_json)

@@ -1,0 +1,221 @@
+"""Solve one binary or regression problem: try witnesses until the checker proves one good."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from refsvm._checker.candidate import Candidate
+from refsvm._checker.kkt import kkt_conditions
+from refsvm._checker.mercer import Gram
+from refsvm._checker.optimum import enclose_optimum
+from refsvm._checker.overlap import overlap_flaw
+from refsvm._checker.setting import Setting
+from refsvm._core.kernels import RBF, Linear
+from refsvm._core.problems import Single
+from refsvm._core.space import Tier
+from refsvm._core.witness import Overlap, Witness
+from refsvm._errors import NotSeparableError, UndecidedError
+from refsvm._formats.certificate import Certificate
+from refsvm._numeric.bounds import OutOfReachError
+from refsvm._numeric.exact_tier import MAX_BITS, ExactTier
+from refsvm._numeric.float_tier import FloatTier
+from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._oracle.solution import Solution
+from refsvm._solvers.balance import balanced
+from refsvm._solvers.floats import float_witnesses
+from refsvm._solvers.meeting import meeting_point, twins
+from refsvm._solvers.pivoting import pivot
+
+FLOAT_RTOL = 1e-15
+"""No float64 enclosure is narrower than this."""
+
+MODEL_TOL, SMALL_MODEL_TOL, SMALL = 1e-3, 1e-6, 300
+"""A solution's model must pass the kkt rule. Where precision is cheap, it must pass it easily."""
+
+EXACT_BASIS = 40
+"""With more free terms than this, exact fractions grow longer than rounded ones need to be."""
+
+
+class Search:
+    """`run` returns a solution within `rtol`, or raises with the best one proven."""
+
+    def __init__(self, problem: Single, gram: Gram, method: str, rtol: Fraction) -> None:
+        self.problem, self.terms, self.gram = problem, problem._terms, gram
+        self.method, self.rtol = method, rtol
+        self.best: Solution | None = None
+        self.start: Array | None = None
+        self.obstacle = ""
+        is_small = method == "auto" and len(self.terms) <= SMALL
+        self.model_tol = SMALL_MODEL_TOL if is_small else MODEL_TOL
+
+    def run(self) -> Solution:
+        with np.errstate(all="ignore"):
+            if self.terms.is_hard:
+                self._refute(twins(self.terms))
+            routes = [self._by_floats, self._by_precision, self._by_closer_look]
+            if self.method in ("primal", "dual"):
+                routes = [self._by_lecture, self._by_refutation]
+            for route in routes:
+                try:
+                    for solution in route():
+                        if self._is_good(solution):
+                            return solution
+                except (OutOfReachError, np.linalg.LinAlgError) as error:
+                    self.obstacle = str(error)
+        raise UndecidedError(self._shortfall(), self.best)
+
+    def _by_floats(self) -> Iterator[Solution]:
+        if self.terms.is_regression and self.terms.is_free:
+            target = self.terms.target(lambda numbers: approximate(np.asarray(numbers)))
+            if target.reshape(2, -1).max(axis=1).sum() <= 0:
+                yield from self._checked(Witness(np.zeros(len(self.terms))), ExactTier)
+        for proposed in float_witnesses(self.terms, self.gram.table, self.gram.delta):
+            witness = balanced(self.terms, proposed)
+            if self.start is None:
+                self.start = witness.alpha
+            if self.method == "exact" or self.rtol < FLOAT_RTOL:
+                return
+            yield from self._checked(witness, FloatTier)
+            if not self.terms.is_hard and not self._has_slack(witness):
+                yield from self._checked(self._stretched(witness), FloatTier)
+
+    def _by_precision(self) -> Iterator[Solution]:
+        terms, table, delta = self.terms, self.gram.table, self.gram.delta
+        start = self.start if self.best is None else self.best._witness.alpha
+        is_rational = not isinstance(terms.kernel, RBF)
+        may_overlap = terms.is_hard and is_rational and self.best is None
+        if may_overlap:
+            with suppress(np.linalg.LinAlgError):
+                self._refute(meeting_point(terms, table, delta))
+            start = start if start is not None and self._separates(start) else None
+        is_short = start is None or self._free_count(start) <= EXACT_BASIS
+        if isinstance(terms.kernel, Linear) and terms.X.shape[1] <= EXACT_BASIS:
+            is_short = is_short or terms.power == 1
+        if is_rational and (self.method == "exact" or may_overlap or is_short):
+            yield from self._pivoted(start, 0)
+            return
+        bits = 128 + 2 * math.ceil(1 / self.rtol).bit_length()
+        while bits <= MAX_BITS:
+            yield from self._pivoted(start, bits)
+            start, bits = start if self.best is None else self.best._witness.alpha, 2 * bits
+        raise OutOfReachError(f"precision is limited to {MAX_BITS:,} bits")
+
+    def _by_closer_look(self) -> Iterator[Solution]:
+        """Where solving in high precision is too much work, checking in it may not be."""
+        if self.method == "auto" and self.start is not None:
+            witness = Witness(self.start) if self.best is None else self.best._witness
+            yield from self._checked(witness, ExactTier)
+
+    def _by_lecture(self) -> Iterator[Solution]:
+        from refsvm._solvers.lecture_qp import lecture_witnesses
+
+        lam = getattr(self.problem, "lam", None)
+        table, delta = self.gram.table, self.gram.delta
+        for proposed in lecture_witnesses(self.terms, table, delta, self.method, lam):
+            witness = balanced(self.terms, proposed)
+            yield from self._checked(witness, FloatTier)
+            if len(self.terms) <= SMALL:
+                yield from self._checked(witness, ExactTier)
+        if self.terms.is_regression:
+            yield from self._checked(Witness(np.zeros(len(self.terms))), ExactTier)
+
+    def _by_refutation(self) -> Iterator[Solution]:
+        """cvxpy's "infeasible" proves nothing, so that question is settled by the other methods."""
+        if self.terms.is_hard and self.best is None:
+            with suppress(UndecidedError):
+                Search(self.problem, self.gram, "auto", Fraction(1, 2)).run()
+        yield from ()
+
+    def _pivoted(self, start: Array | None, bits: int) -> Iterator[Solution]:
+        found = pivot(self.terms, self.gram.table, self.gram.delta, start, bits)
+        if isinstance(found, Overlap):
+            self._refute(found)
+        else:
+            yield from self._checked(found, ExactTier)
+
+    def _checked(self, witness: Witness, kind: type[Tier]) -> Iterator[Solution]:
+        try:
+            tier = FloatTier() if kind is FloatTier else ExactTier(witness.bits)
+            enclosure = enclose_optimum(Setting(self.terms, tier, self.gram), witness)
+        except OutOfReachError as error:
+            self.obstacle = self.obstacle or str(error)
+            return
+        solution = Solution(self.problem, witness, enclosure, self.method == "exact")
+        if self.best is None or _width(solution) < _width(self.best):
+            self.best = solution
+        yield solution
+
+    def _is_good(self, solution: Solution) -> bool:
+        allowed = 0 if self.method == "exact" else self.rtol * solution.objective.exact_lower
+        if _width(solution) > allowed:
+            return False
+        if self.gram.delta * nearest(abs(solution._coef).max()) > MODEL_TOL * self.terms.unit:
+            raise UndecidedError(
+                f"The answer rests on the {self.gram.delta:.3g} that had to be added to the "
+                "precomputed kernel's diagonal. Lower C, or give the kernel and the points instead."
+            )
+        if _width(solution) == 0:
+            return True
+        enclosure = solution._enclosure
+        setting, dual = enclosure.setting, enclosure.dual
+        try:
+            f = dual.values + solution._offset
+            candidate = Candidate(
+                setting, solution.model, dual.w, dual.values - dual.b, f, dual.norm_squared
+            )
+            conditions = kkt_conditions(candidate, self.model_tol)
+            return all(
+                np.all(each.residual.hi <= setting.enclose(self.model_tol).lo)
+                for each in conditions
+            )
+        except OutOfReachError:
+            return False
+
+    def _refute(self, overlap: Overlap | None) -> None:
+        if overlap is not None and overlap_flaw(self.terms, self.gram, overlap) is None:
+            rows = np.flatnonzero(overlap.weights).tolist()
+            listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)
+            raise NotSeparableError(
+                f"No boundary separates the classes ({self.problem.kernel}): their convex hulls "
+                f"meet, as rows {listed} prove. Use a soft margin.",
+                Certificate(self.problem, (overlap,), self.gram.delta, None),
+            )
+
+    def _separates(self, alpha: Array) -> bool:
+        """Whether a start is a solution in the making, and not on its way to infinity."""
+        return any(True for _ in self._checked(Witness(alpha), ExactTier))
+
+    def _has_slack(self, witness: Witness) -> bool:
+        if self.terms.is_regression or not self.terms.is_boxed:
+            return True
+        return bool(np.any(2 * witness.alpha > self.terms.cost(approximate)))
+
+    def _stretched(self, witness: Witness) -> Witness:
+        """A huge C multiplies the rounding of margins that are exactly 1, so clear them a bit."""
+        factor = 1 + min(float(self.rtol), self.model_tol) / 8
+        w = None if witness.w is None else witness.w * factor
+        stretched = replace(witness, alpha=witness.alpha * factor, w=w, b=witness.b * factor)
+        return balanced(self.terms, stretched)
+
+    def _free_count(self, alpha: Array) -> int:
+        upper = self.terms.cost(approximate) * (1 - 1e-12) if self.terms.is_boxed else np.inf
+        return int(np.count_nonzero((alpha > 0) & (approximate(alpha) < upper)))
+
+    def _shortfall(self) -> str:
+        if self.best is None:
+            reached = "No enclosure of the optimum was proven"
+        elif _width(self.best) <= self.rtol * self.best.objective.exact_lower:
+            reached = f"The optimum is in {self.best.objective}, but no accurate model was found"
+        else:
+            reached = f"The optimum is in {self.best.objective}, short of rtol={float(self.rtol):g}"
+        if self.method in ("primal", "dual"):
+            return f'{reached}. cvxpy got no closer on the {self.method}; try method="auto".'
+        return f"{reached}{f' ({self.obstacle})' if self.obstacle else ''}."
+
+
+def _width(solution: Solution) -> Fraction:
+    return solution.objective.exact_upper - solution.objective.exact_lower

@@ -1,0 +1,107 @@
+"""Mehrotra's predictor-corrector interior point method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm._numeric.rationals import Array
+from refsvm._solvers.program import Iterate, Newton, Program
+
+MAX_STEPS = 120
+MILESTONES = (1e-7, 1e-11, 1e-15)
+"""The relative gaps at which an iterate is handed out, to be finished on its active set."""
+
+
+@dataclass
+class _State:
+    point: Iterate
+    room: Array
+    """The distance of alpha from each bound: from 0, and below that, if boxed, from the top."""
+    price: Array
+    """The multiplier of each bound."""
+
+
+def interior_points(program: Program) -> Iterator[tuple[Iterate, Array]]:
+    """Ever better iterates, with a guess at where alpha ends: -1 at 0, 1 at the top, else 0."""
+    state = _start(program)
+    milestones = list(MILESTONES)
+    progress, first = 1.0, state.room.max()
+    for _ in range(MAX_STEPS):
+        slopes = program.slopes(state.point)
+        residual = _by_direction(state.price) - slopes
+        gap = float(np.vdot(state.room, state.price))
+        scale = abs(program.target) @ state.point.alpha + np.finfo(float).tiny
+        if progress < 1e-4 and gap < milestones[0] * scale:
+            yield state.point, _sides(program, state)
+            milestones = [milestone for milestone in milestones if milestone * scale <= gap]
+            if not milestones:
+                return
+        try:
+            following, length = _step(program, state, residual, gap)
+        except np.linalg.LinAlgError:
+            break
+        has_diverged = not following.room.max() < 1e40 * first
+        if has_diverged or not (length > 1e-12 and np.isfinite(following.price.max())):
+            break
+        state, progress = following, progress * (1 - length)
+    yield state.point, _sides(program, state)
+
+
+def _start(program: Program) -> _State:
+    size = float(np.abs(program.target).max()) or 1.0
+    if program.terms.is_boxed:
+        alpha = program.upper / 2
+        room = np.stack([alpha, alpha])
+    else:
+        alpha = np.minimum(program.cost, 1 / (program.diagonal.mean() or 1.0)) * size
+        room = alpha[None]
+    return _State(Iterate(alpha, 0.0, np.zeros(program.width)), room, np.full(room.shape, size))
+
+
+def _by_direction(values: Array) -> Array:
+    """The lower bounds' values, less the upper bounds'."""
+    return values[0] - values[1] if len(values) == 2 else values[0]
+
+
+def _step(program: Program, state: _State, residual: Array, gap: float) -> tuple[_State, float]:
+    point, room, price = state.point, state.room, state.price
+    ratio = price / room
+    newton: Newton = program.newton(slice(None), program.ridge + ratio.sum(axis=0))
+    imbalance, w_residual = float(program.sign @ point.alpha), program.w_residual(point)
+    directions = np.array([[1.0], [-1.0]])[: len(room)]
+
+    def towards(aim: Array) -> tuple[float, Array, Array, float, Array]:
+        alpha, b, w = newton(residual + _by_direction(aim), imbalance, w_residual)
+        room_step = directions * alpha
+        price_step = aim - ratio * room_step
+        return (
+            max(-(room_step / room).min(), -(price_step / price).min()),
+            room_step,
+            price_step,
+            b,
+            w,
+        )
+
+    steepest, room_step, price_step, _, _ = towards(-price)
+    length = 1 / max(steepest, 1)
+    reachable = np.vdot(room + length * room_step, price + length * price_step)
+    centre = (reachable / gap) ** 3 * gap / room.size
+    steepest, room_step, price_step, b, w = towards(
+        (centre - room_step * price_step) / room - price
+    )
+    length = 1 / max(steepest / 0.995, 1)
+    room = room + length * room_step
+    following = Iterate(room[0], point.b + length * b, point.w + length * w)
+    return _State(following, room, price + length * price_step), length
+
+
+def _sides(program: Program, state: _State) -> Array:
+    """A bound is active where its price is larger than what is left of its room, in like units."""
+    size = float(np.abs(program.target).max()) or 1.0
+    free_alpha = np.minimum(program.upper, state.point.alpha.max())
+    if program.terms.is_boxed:
+        inside = np.minimum(*state.room)
+        free_alpha = np.minimum(free_alpha, max(2 * inside.max(), size / program.diagonal.mean()))
+    active = state.price / size > state.room / free_alpha
+    return active[1] * 1 - active[0] if len(active) == 2 else active[0] * -1

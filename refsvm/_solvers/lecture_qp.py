@@ -1,0 +1,137 @@
+"""The lecture's programs as it writes them, in cvxpy. What cvxpy says of its answer is ignored."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import cvxpy as cp
+import numpy as np
+
+from refsvm._core.kernels import Linear
+from refsvm._core.terms import Terms
+from refsvm._core.witness import Witness
+from refsvm._numeric.rationals import Array, nearest
+from refsvm._solvers.crossover import cross_over
+from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, Program, float_gram
+
+TIGHT = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-14, "tol_ktratio": 1e-10}
+
+
+class Form(NamedTuple):
+    problem: cp.Problem
+    variables: dict[str, Any]
+
+
+def primal_form(program: Program, features: Array) -> Form:
+    """(8)-(9) or (24)-(26), with one row of `features` for each term. (9) or (25) comes first."""
+    terms = program.terms
+    w, b, xi = cp.Variable(features.shape[1]), cp.Variable(), cp.Variable(len(terms))
+    margins = cp.multiply(program.sign, features @ w + b if terms.is_free else features @ w)
+    objective = cp.sum_squares(w) / 2
+    if terms.is_hard:
+        constraints = [margins >= program.target]
+    else:
+        objective += program.cost @ (xi if terms.power == 1 else cp.square(xi))
+        constraints = [margins >= program.target - xi, xi >= 0]
+    return Form(cp.Problem(cp.Minimize(objective), constraints), {"w": w, "b": b, "xi": xi})
+
+
+def hinge_form(y: Array, features: Array, lam: float) -> Form:
+    """(34), with no constraint."""
+    w, b = cp.Variable(features.shape[1]), cp.Variable()
+    objective = cp.sum(cp.pos(1 - cp.multiply(y, features @ w + b))) + lam * cp.sum_squares(w)
+    return Form(cp.Problem(cp.Minimize(objective)), {"w": w, "b": b})
+
+
+def dual_form(program: Program, Q: Array) -> Form:
+    """(13)-(15) or (27)-(29), for Q_ij = y_i y_j K_ij. The balance, if there is one, comes last."""
+    terms = program.terms
+    alpha = cp.Variable(len(terms))
+    curvature = cp.psd_wrap((Q + Q.T) / 2 + np.diag(program.ridge))
+    objective = program.target @ alpha - cp.quad_form(alpha, curvature) / 2
+    constraints = [alpha >= 0]
+    if terms.is_boxed:
+        constraints.append(alpha <= program.upper)
+    if terms.is_free:
+        constraints.append(program.sign @ alpha == 0)
+    return Form(cp.Problem(cp.Maximize(objective), constraints), {"alpha": alpha})
+
+
+def lecture_witnesses(
+    terms: Terms, table: Array, delta: float, method: str, lam: Any = None
+) -> Iterator[Witness]:
+    """cvxpy's answer, and then the same answer solved again on the free terms that it found."""
+    program: Program
+    if method == "primal" and isinstance(terms.kernel, Linear):
+        program = FeatureProgram(terms)
+    else:
+        program = GramProgram(terms, float_gram(terms, table, delta))
+    for settings in (TIGHT, {}):
+        point = _dual(program, settings) if method == "dual" else _primal(program, lam, settings)
+        if point is not None:
+            yield program.witness(point)
+            yield program.witness(cross_over(program, point, _sides(program, point), rounds=2))
+
+
+def _primal(program: Any, lam: Any, settings: dict[str, float]) -> Iterate | None:
+    if isinstance(program, FeatureProgram):
+        signed = program.signed
+    else:
+        values, vectors = np.linalg.eigh(program.Q)
+        kept = values >= min(1e-15 * values[-1], values[-1])
+        signed = vectors[:, kept] * np.sqrt(values[kept].clip(0))
+    features = signed * program.sign[:, None]
+    form = (
+        primal_form(program, features)
+        if lam is None
+        else hinge_form(program.sign, features, nearest(lam))
+    )
+    if not _solved(form, settings):
+        return None
+    w, b = form.variables["w"].value, float(form.variables["b"].value or 0)
+    if lam is None:
+        alpha = form.problem.constraints[0].dual_value
+    else:
+        alpha = _multipliers(program, signed, w, b)
+    return Iterate(alpha, b, w[: program.width])
+
+
+def _dual(program: Any, settings: dict[str, float]) -> Iterate | None:
+    form = dual_form(program, program.Q)
+    if not _solved(form, settings):
+        return None
+    b = float(form.problem.constraints[-1].dual_value) if program.terms.is_free else 0.0
+    return Iterate(form.variables["alpha"].value, b, np.zeros(0))
+
+
+def _multipliers(program: Program, signed: Array, w: Array, b: float) -> Array:
+    """(34) has no constraint to give alpha, so it is read from w by (11), (28) and (29)."""
+    from scipy.optimize import lsq_linear
+
+    surplus = signed @ w + program.sign * b - 1
+    on_margin = abs(surplus) <= 1e-6
+    alpha = np.where((surplus < 0) & ~on_margin, program.upper, 0.0)
+    if on_margin.any():
+        design = np.c_[signed, program.sign].T
+        box = (0, program.upper[on_margin])
+        rest = np.r_[w, 0] - design @ alpha
+        alpha[on_margin] = lsq_linear(design[:, on_margin], rest, box, method="bvls", tol=1e-15).x
+    return alpha
+
+
+def _sides(program: Program, point: Iterate) -> Array:
+    slopes = program.slopes(point) / (abs(program.target).max() or 1.0)
+    size = np.minimum(program.upper, point.alpha.max())
+    return np.select(
+        [point.alpha < slopes * size, program.upper - point.alpha < -slopes * size], [-1, 1], 0
+    )
+
+
+def _solved(form: Form, settings: dict[str, float]) -> bool:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            form.problem.solve(solver=cp.CLARABEL, **settings)
+        except (cp.SolverError, ValueError):
+            return False
+    return all(variable.value is not None for variable in form.problem.variables())

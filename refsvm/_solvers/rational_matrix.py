@@ -1,0 +1,77 @@
+"""The dual's matrix in rationals, a column at a time."""
+
+import numpy as np
+from flint import arb, ctx, fmpq
+
+from refsvm._core.kernels import RBF, Linear, Polynomial
+from refsvm._core.terms import Terms
+from refsvm._numeric import rationals as exact
+from refsvm._numeric.exact_tier import polynomial_gram, rbf_gram, read_rows
+from refsvm._numeric.rationals import Array
+
+
+class RationalMatrix:
+    """Q, with the squared loss's ridge. With `bits`, RBF is rounded and a tiny ridge is added."""
+
+    def __init__(self, terms: Terms, table: Array, delta: float, bits: int) -> None:
+        self.terms, self.table, self.bits = terms, table, bits
+        self.points = read_rows(terms.points) if table is None else None
+        self.delta, self.constant = exact.rational(delta), exact.rational(terms.constant)
+        self.sign = exact.rationals(terms.sign)
+        self.ridge = exact.rationals(np.zeros(len(terms)))
+        if terms.power == 2:
+            self.ridge = 1 / (2 * terms.cost(exact.rationals))
+        if bits:
+            largest = max(abs(self._kernel(np.array([0]))).max() + self.constant, fmpq(1, 2**bits))
+            self.ridge = self.ridge + rounded(exact.objects([largest]), 8) / fmpq(2) ** (
+                bits * 3 // 4
+            )
+        self._known: dict[int, Array] = {}
+
+    def column(self, term: int) -> Array:
+        return self.columns([term])[:, 0]
+
+    def columns(self, chosen: list[int]) -> Array:
+        missing = [term for term in chosen if term not in self._known]
+        if missing:
+            kernel = self._kernel(self.terms.point[missing])[self.terms.point] + self.constant
+            for term, column in zip(missing, kernel.T, strict=True):
+                self._known[term] = column * self.sign * self.sign[term]
+                self._known[term][term] += self.ridge[term]
+        return np.stack([self._known[term] for term in chosen], axis=1)
+
+    def times(self, alpha: Array) -> Array:
+        support = np.flatnonzero(alpha != 0).tolist()
+        if not support:
+            return alpha.copy()
+        if not isinstance(self.terms.kernel, Linear):
+            return exact.matmul(self.columns(support), alpha[support])
+        coef = self.terms.row_coefficients(alpha)
+        g = exact.matmul(self.points, exact.matmul(self.points.T, coef))  # type: ignore[union-attr]
+        return (g + self.constant * coef.sum())[self.terms.point] * self.sign + self.ridge * alpha
+
+    def _kernel(self, places: Array) -> Array:
+        """K between all live rows and those at `places`."""
+        kernel, live = self.terms.kernel, self.terms.live
+        if self.points is None:
+            block = exact.rationals(self.table[np.ix_(live, live[places])])
+            block[places, np.arange(len(places))] += self.delta
+            return block
+        if isinstance(kernel, RBF):
+            with ctx.workprec(self.bits):
+                balls = rbf_gram(self.points, self.points[places], kernel.gamma)
+                # Through 1 and back, so that entries far below the precision become 0.
+                entries = [exact.midpoint(ball + arb(1)) - 1 for ball in balls.ravel()]
+            return exact.objects(entries).reshape(balls.shape)
+        shape = (
+            (kernel.degree, kernel.coef0, kernel.gamma) if isinstance(kernel, Polynomial) else ()
+        )
+        return polynomial_gram(self.points, self.points[places], *(shape or (1, 0.0, 1.0)))
+
+
+def rounded(values: Array, bits: int) -> Array:
+    """To that many significant bits; 0 leaves the values exact."""
+    if not bits:
+        return values
+    with ctx.workprec(bits):
+        return exact.objects([exact.midpoint(+arb(value)) for value in values])
