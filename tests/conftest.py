@@ -1,8 +1,12 @@
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from refsvm._cli.main import main
 
 QUIET = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("seeded", derandomize=True, max_examples=30, **QUIET)
@@ -17,3 +21,27 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside the checkout, in ../shared/data")
     return folder
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the refsvm command in this process. Any exception but an exit fails the test."""
+
+    def run(*words):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(word) for word in words])
+        return Ran(ended.value.code, *capfd.readouterr())
+
+    return run
