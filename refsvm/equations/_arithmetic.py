@@ -19,6 +19,16 @@ def positive_part(t: Any) -> Any:
 
 
 @singledispatch
+def whole_power(t: Any, exponent: int) -> Any:
+    """t ** exponent. Arb's own ** gives NaN for a ball centred on 0, so balls are multiplied."""
+    if _holds_objects(t):
+        return np.frompyfunc(whole_power, 2, 1)(t, exponent)
+    if _is_ball(t) and t.mid() == 0 and exponent > 0:
+        return math.prod([t] * exponent)
+    return t**exponent
+
+
+@singledispatch
 def exp(t: Any) -> Any:
     """e to the power t."""
     return _irrational("exp", t)
@@ -45,13 +55,13 @@ def sign(t: Any) -> Any:
     """-1, 0 or 1. An Arb ball that holds 0 gives a ball that holds all three."""
     if _holds_objects(t):
         return np.frompyfunc(sign, 1, 1)(t)
-    return t.sgn() if hasattr(t, "sgn") else np.sign(t)
+    return t.sgn() if _is_ball(t) else np.sign(t)
 
 
 @singledispatch
 def smallest(values: Any) -> Any:
     """The least entry of a vector. Arb balls give a ball that holds it, even where they overlap."""
-    if _holds_objects(values) and hasattr(values[0], "overlaps"):
+    if _holds_objects(values) and _is_ball(values[0]):
         return reduce(lambda least, ball: least.min(ball), values)
     return np.min(values)
 
@@ -63,6 +73,10 @@ def place_of_largest(values: Any) -> Any:
     if any(not value <= values[place] for k, value in enumerate(values) if k != place):
         raise ValueError(f"cannot tell which is largest of {values}: one is NaN, or balls overlap")
     return place
+
+
+def _is_ball(t: Any) -> bool:
+    return type(t).__name__ == "arb"
 
 
 def _holds_objects(t: Any) -> bool:

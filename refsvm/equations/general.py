@@ -5,7 +5,7 @@ cost_k * slack_k ** power for falling short. The lecture's (24)-(26) has sign = 
 cost = C and power = 1. Regression has two terms for each row, one for each side of the tube.
 """
 
-from refsvm.equations._arithmetic import Scalar, Vector, positive_part
+from refsvm.equations._arithmetic import Scalar, Vector, positive_part, whole_power
 from refsvm.equations._table import equation
 
 
@@ -18,7 +18,7 @@ def term_surplus(f: Vector, sign: Vector, target: Vector) -> Vector:
 @equation("general-form")
 def general_primal(norm_squared: Scalar, surplus: Vector, cost: Vector, power: int) -> Scalar:
     """Half of |w|^2, plus what every term pays for its least slack."""
-    return norm_squared / 2 + (cost * positive_part(-surplus) ** power).sum()
+    return norm_squared / 2 + (cost * whole_power(positive_part(-surplus), power)).sum()
 
 
 @equation("general-form")
@@ -30,4 +30,4 @@ def general_dual(norm_squared: Scalar, alpha: Vector, target: Vector) -> Scalar:
 @equation("general-form")
 def squared_loss_dual(norm_squared: Scalar, alpha: Vector, target: Vector, cost: Vector) -> Scalar:
     """The dual for power 2, where a quadratic penalty takes the place of alpha <= cost."""
-    return general_dual(norm_squared, alpha, target) - (alpha**2 / cost).sum() / 4
+    return general_dual(norm_squared, alpha, target) - (whole_power(alpha, 2) / cost).sum() / 4

@@ -1,6 +1,6 @@
 """Section 3: the kernel trick, equations (31)-(33). `X` and `Z` have one point in each row."""
 
-from refsvm.equations._arithmetic import Matrix, Scalar, Vector, exp, sqrt
+from refsvm.equations._arithmetic import Matrix, Scalar, Vector, exp, sqrt, whole_power
 from refsvm.equations._table import equation
 
 
@@ -8,13 +8,13 @@ from refsvm.equations._table import equation
 def quadratic_features(x: Scalar) -> tuple[Scalar, Scalar, Scalar]:
     """phi(x), which lifts a number to three dimensions."""
     one = x**0  # in the arithmetic of x, so that the root of 2 is too
-    return one, sqrt(2 * one) * x, x**2
+    return one, sqrt(2 * one) * x, whole_power(x, 2)
 
 
 @equation(32)
 def quadratic_kernel(x: Scalar, z: Scalar) -> Scalar:
     """The dot product of phi(x) and phi(z), without building either."""
-    return (1 + x * z) ** 2
+    return whole_power(1 + x * z, 2)
 
 
 @equation("mercer")
@@ -32,7 +32,7 @@ def polynomial_kernel(X: Matrix, Z: Matrix, degree: int) -> Matrix:
 @equation(32)
 def polynomial_of_dot(dot: Matrix, degree: int, coef0: Scalar, gamma: Scalar) -> Matrix:
     """The polynomial kernel as a function of the dot product."""
-    return (dot * gamma + coef0) ** degree
+    return whole_power(dot * gamma + coef0, degree)
 
 
 @equation(33)

@@ -1,0 +1,266 @@
+"""Section 2, equations (23)-(30): slack, its dual, and the three cases of alpha."""
+
+# ruff: noqa: RUF001, RUF002, SIM300
+
+from fractions import Fraction
+from typing import Any
+
+from refsvm import equations as eq
+from refsvm._study.exact import Candidate, exact
+from refsvm._study.proof import Proof
+from refsvm._study.prove import claim
+from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.notation import (
+    POINTS,
+    C,
+    X,
+    alpha,
+    b,
+    feasible,
+    gram,
+    squared_norm,
+    w,
+    xi,
+    y,
+)
+from refsvm.equations._arithmetic import smallest
+
+
+def margins(p: Proof, w: Any = w) -> Any:
+    return p.let("The margin of each point.", "u", eq.margin(y, eq.discriminant(w, b, X)))
+
+
+def products(w: Any = w) -> tuple[Any, Any]:
+    """The soft margin's two complementarity conditions are that these are zero."""
+    return alpha * eq.relaxed_residual(w, b, xi, X, y), (C - alpha) * xi
+
+
+def assume_feasible(p: Proof) -> tuple[Any, Any, Any]:
+    primal, dual = eq.soft_margin_primal(w, b, xi, X, y, C), eq.soft_margin_dual(alpha, y, gram, C)
+    p.assume("w, b and ξ meet (25) and (26).", *feasible(primal))
+    p.assume("α meets (28) and (29).", *feasible(dual))
+    P = p.let("The primal objective (24).", "P", primal.objective)
+    D = p.let("The dual objective (27).", "D", dual.objective)
+    return P, D, p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
+
+
+def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
+    square, (first, second) = squared_norm(w - w_alpha) / 2, products()
+    hard = eq.complementarity(w, b, alpha, X, y).sum()
+    p.chain(
+        P - D,
+        (
+            "The double sum in D is |w(α)|². Complete the square with it.",
+            square + w @ w_alpha - alpha.sum() + C * xi.sum(),
+        ),
+        (
+            "Write out w(α) in the dot product, and add and subtract b Σ α y.",
+            square + hard - b * eq.imbalance(alpha, y) + C * xi.sum(),
+        ),
+        ("The term in b is zero, by (29).", square + hard + C * xi.sum()),
+        ("Move Σ α ξ from the last sum to the one before.", square + first.sum() + second.sum()),
+    )
+    p.show("That is the gap identity.", P - D == square + first.sum() + second.sum())
+
+
+def assume_kkt(p: Proof, w: Any = w) -> None:
+    p.assume("The price is positive, and α is in the box (28).", C > 0, alpha >= 0, alpha <= C)
+    p.assume("(25) and (26) hold.", *feasible(eq.soft_margin_primal(w, b, xi, X, y, C)))
+    p.assume("So does complementarity.", *(product == 0 for product in products(w)))
+
+
+@claim(9, 23)
+def no_solution_without_separability(p: Proof) -> None:
+    """If a weighted mean of the positive points is also one of the negatives, (9) cannot be met.
+
+    That happens exactly when the convex hulls of the classes meet.
+    """
+    v = symbol("v", POINTS)
+    p.assume(
+        "Some weights, with equal totals in the two classes, give both the same weighted sum.",
+        v >= 0,
+        v.sum() > 0,
+        eq.imbalance(v, y) == 0,
+        eq.weights(v, X, y) == 0,
+    )
+    u = margins(p)
+    p.add_up("Take the dot product of the last equation with w.", w * eq.weights(v, X, y) == 0)
+    p.chain(
+        v @ u,
+        ("Split the weighted sum of margins.", w @ eq.weights(v, X, y) + b * eq.imbalance(v, y)),
+        ("Both parts are zero.", 0),
+    )
+    s = p.attained("Let s be a point of least margin.", "s", smallest(u))
+    p.add_up("The weighted sum is at least what that margin would give.", v * u >= v * u[s])
+    p.show("So s breaks (9), whatever w and b are.", eq.margin_residual(w, b, X, y)[s] <= -1)
+
+
+@claim(23, 25, 26)
+def slack_is_always_feasible(p: Proof) -> None:
+    """Any w and b meet (25) and (26) once the slack is large enough. With none, (25) is (9)."""
+    u = margins(p)
+    (hard,) = feasible(eq.hard_margin_primal(w, b, X, y))
+    p.show("Zero slack changes nothing.", (eq.relaxed_residual(w, b, 0 * xi, X, y) >= 0).iff(hard))
+    p.assume("Take slack that is at least the margin's distance from 1.", xi >= abs(1 - u))
+    p.show("Then both constraints hold.", *feasible(eq.soft_margin_primal(w, b, xi, X, y, C)))
+
+
+@claim(24, 25, 26, 27, 28, 29)
+def soft_dual_from_the_lagrangian(p: Proof) -> None:
+    """Minimising the Lagrangian of (24)-(26) over w, b and ξ gives (27), (28) and (29)."""
+    mu, dual = symbol("μ", POINTS), eq.soft_margin_dual(alpha, y, gram, C)
+    p.assume("Give (25) the multipliers α, and (26) the multipliers μ.", alpha >= 0, mu >= 0)
+    L = p.let("The Lagrangian.", "L", eq.soft_lagrangian(w, b, xi, alpha, mu, X, y, C))
+    w_alpha = p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
+    slope, balance = C - alpha - mu, eq.imbalance(alpha, y)
+    square = squared_norm(w - w_alpha) / 2
+    p.chain(
+        L,
+        (
+            "Collect the terms in ξ. The rest is (10).",
+            eq.lagrangian(w, b, alpha, X, y) + slope @ xi,
+        ),
+        (
+            "Split the first sum into its terms in w, in b and in neither.",
+            w @ w / 2 - w @ w_alpha - b * balance + alpha.sum() + slope @ xi,
+        ),
+        (
+            "Complete the square in w.",
+            square - w_alpha @ w_alpha / 2 - b * balance + alpha.sum() + slope @ xi,
+        ),
+        ("Write out |w(α)|².", dual.objective + square - b * balance + slope @ xi),
+    )
+    p.assume(
+        "L is a straight line in b and in each ξ, so it has a minimum only if each slope is zero.",
+        balance == 0,
+        slope == 0,
+    )
+    p.show("μ = C - α is not negative. These are (28) and (29).", *feasible(dual))
+    p.add_up("The terms in ξ vanish.", slope * xi == 0)
+    p.show("What is left is least at w = w(α), where it is (27).", L == dual.objective + square)
+
+
+@claim(13, 14, 15, 27, 28, 29)
+def duals_differ_only_in_the_cap(p: Proof) -> None:
+    """The two dual problems are the same, except that the soft margin has α ≤ C."""
+    hard, soft = eq.hard_margin_dual(alpha, y, gram), eq.soft_margin_dual(alpha, y, gram, C)
+    (sign, balance), (lower, upper, soft_balance) = feasible(hard), feasible(soft)
+    p.show("(27) is (13).", soft.objective == hard.objective)
+    p.show("(29) is (15).", soft_balance.iff(balance))
+    p.show("(28) is (14) and the cap.", (lower & upper).iff(sign & (alpha <= C)))
+
+
+@claim(24, 27, 28, 29)
+def soft_weak_duality(p: Proof) -> None:
+    """No feasible α has (27) above the value of (24) at any feasible w, b and ξ."""
+    P, D, w_alpha = assume_feasible(p)
+    split_the_gap(p, P, D, w_alpha)
+    first, second = products()
+    p.squares("A squared length is not negative.", w - w_alpha)
+    p.add_up("Nor are the first products, by (25) and (28).", first >= 0)
+    p.add_up("Nor the second, by (26) and (28).", second >= 0)
+    p.show("So the gap is not negative.", D <= P)
+
+
+@claim(24, 27, 28)
+def soft_zero_gap_exactly_at_kkt(p: Proof) -> None:
+    """Feasible points have no gap exactly when (11) and two complementarity conditions hold."""
+    P, D, w_alpha = assume_feasible(p)
+    with p.recall("Split the gap as for weak duality."):
+        split_the_gap(p, P, D, w_alpha)
+    first, second = products()
+    kkt = w == w_alpha, first == 0, second == 0
+    with p.case("Suppose that the gap is zero.", P == D):
+        p.below_total("No squared coordinate exceeds the squared length.", (w - w_alpha) ** 2)
+        p.below_total("The same goes for the terms of the first sum.", first)
+        p.below_total("And for those of the second.", second)
+        p.show("All three sums are zero, so each term is.", *kkt)
+    with p.case("Conversely, suppose these three conditions.", *kkt):
+        p.add_up("The squared length is zero.", (w - w_alpha) ** 2 == 0)
+        p.add_up("So is the first sum.", first == 0)
+        p.add_up("And the second.", second == 0)
+        p.show("So the gap is zero.", P == D)
+
+
+@claim(28, topic="three-cases")
+def three_cases_of_alpha(p: Proof) -> None:
+    """The margin is at least 1 where α = 0, exactly 1 where 0 < α < C, at most 1 where α = C."""
+    u = margins(p)
+    assume_kkt(p)
+    p.show("Below the cap there is no slack.", (alpha < C).implies((xi == 0) & (u >= 1)))
+    p.show("Above zero, (25) is an equality.", (alpha > 0).implies((u == 1 - xi) & (u <= 1)))
+    p.show("In between, both apply.", ((alpha > 0) & (alpha < C)).implies(u == 1))
+    p.show("The slack is the hinge loss in every case.", xi == eq.hinge_loss(u))
+
+
+@claim(28, topic="three-cases")
+def three_cases_are_complementarity(p: Proof) -> None:
+    """With the least slack, the three cases say just what complementarity says."""
+    u = symbol("u", POINTS)
+    p.assume("α is in the box, and u is the margin.", C > 0, alpha >= 0, alpha <= C)
+    slack = p.let("The least slack.", "ξ", eq.hinge_loss(u))
+    beyond, short = eq.case_residuals(alpha, u, C)
+    p.show("The first residual is the product for (25).", beyond == alpha * (u - 1 + slack))
+    p.show("The second is the product for (26).", short == (C - alpha) * slack)
+    cases = (alpha > 0).implies(u <= 1) & (alpha < C).implies(u >= 1)
+    p.show("Both are zero exactly in the three cases.", ((beyond == 0) & (short == 0)).iff(cases))
+
+
+@claim(23, 28, topic="three-cases")
+def support_vectors_can_be_misclassified(p: Proof) -> None:
+    """A point inside the margin has α = C, and it is on the wrong side exactly when ξ > 1."""
+    u = margins(p)
+    assume_kkt(p)
+    p.show("Inside the margin there is slack, which needs α = C.", (u < 1).implies(alpha == C))
+    wrong = eq.classify(eq.discriminant(w, b, X)) == -y
+    p.show("There the margin is 1 - ξ, so ξ tells the side.", (xi > 1).iff(wrong))
+
+
+@claim(21, 28, 30)
+def intercept_from_a_free_support_vector(p: Proof) -> None:
+    """With slack, (21) gives b at any point with 0 < α < C. At α = C it is off by the slack."""
+    w_alpha = p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
+    u = margins(p, w_alpha)
+    assume_kkt(p, w_alpha)
+    each = p.let("The value of (21) at each point.", "b", eq.intercepts(alpha, y, gram))
+    p.show("The margin is y times (30).", u == y * eq.dual_discriminant(alpha, b, y, gram))
+    p.show("Multiply by y, whose square is 1, and rearrange.", each == b + y * (1 - u))
+    p.show("At a support vector, 1 - u is the slack.", (alpha > 0).implies(each == b + y * xi))
+    p.show("Below the cap that is zero.", ((alpha > 0) & (alpha < C)).implies(each == b))
+
+
+@claim(8, 24)
+def large_cost_gives_the_hard_margin(p: Proof) -> None:
+    """The hard margin's optimum is also the soft margin's once C is at least the largest α."""
+    primal, dual = eq.hard_margin_primal(w, b, X, y), eq.hard_margin_dual(alpha, y, gram)
+    optimal = *feasible(primal), *feasible(dual), primal.objective == dual.objective
+    p.assume("w, b and α are feasible for the hard margin, with no gap.", *optimal)
+    p.assume("C is large enough. Take no slack.", alpha <= C, xi == 0)
+    soft, soft_dual = (
+        eq.soft_margin_primal(w, b, xi, X, y, C),
+        eq.soft_margin_dual(alpha, y, gram, C),
+    )
+    p.show("They are feasible for the soft margin too.", *feasible(soft), *feasible(soft_dual))
+    p.add_up("The slack costs nothing.", xi == 0)
+    p.show("So there is still no gap.", soft.objective == soft_dual.objective)
+
+
+@claim(24)
+def cross_validation_chooses_the_cost(p: Proof) -> None:
+    """C changes the errors on held-out points, so cross-validation can choose it."""
+    quarter, labels = Fraction(1, 4), [-1, 1, 1]
+    folds = exact([[0], [1], [2]]), exact([[0], [1], [2]]) + quarter
+    for cost, b_at_zero, expected in ((quarter, Fraction(1, 2), 2), (Fraction(2), Fraction(-1), 0)):
+        errors = 0
+        for train, held_out in (folds, folds[::-1]):
+            fit = Candidate(train, labels, [cost, cost, 0], b_at_zero - cost * train[0, 0], C=cost)
+            points = ", ".join(str(point) for (point,) in train)
+            p.computed(
+                f"On x = ({points}), y = (-, +, +) with C = {cost}, w = {fit.w[0]} and b = {fit.b} "
+                "have no gap.",
+                fit.optimal,
+            )
+            errors += sum(eq.classify(eq.discriminant(fit.w, fit.b, held_out)) != fit.y)
+        p.computed(
+            f"Tried on each other's points, they make {expected} errors.", errors == expected
+        )

@@ -1,0 +1,320 @@
+"""Section 3, equations (31)-(33): feature maps, kernels and Mercer's conditions."""
+
+# ruff: noqa: RUF001, RUF002
+
+from typing import Any
+
+import sympy
+
+from refsvm import equations as eq
+from refsvm._study.claims import Status
+from refsvm._study.exact import exact
+from refsvm._study.proof import Proof
+from refsvm._study.prove import claim
+from refsvm._study.symbolic.arrays import as_array, stack, symbol
+from refsvm._study.symbolic.notation import (
+    FEATURES,
+    POINTS,
+    C,
+    X,
+    alpha,
+    b,
+    gram,
+    squared_norm,
+    y,
+)
+from refsvm._study.symbolic.tree import Axis
+from refsvm.equations._arithmetic import exp
+
+LIFTED = Axis("M", "mr", spatial=True)  # the features of phi, however many there are
+THREE_POINTS = (-1, 1), (0, -1), (1, 1)
+MARGINS = "u₁", "u₂", "u₃"
+
+phi = symbol("φ(x{}){}", POINTS, LIFTED)
+c = symbol("c", POINTS)
+power = symbol("p", kind="whole")
+
+
+def lifted(x: Any) -> Any:
+    return stack(*eq.quadratic_features(as_array(x)))
+
+
+def one_more_factor(p: Proof, c: Any) -> Any:
+    """The quadratic form of φ·φ times the linear kernel, which is shown not to be negative."""
+    form = eq.quadratic_form(c, eq.linear_kernel(phi, phi) * gram)
+    pairs = (c[:, None, None] * phi[:, :, None] * X[:, None, :]).sum(axis=0)
+    p.show(
+        "A product of two dot products is a dot product too, with a feature for each pair of "
+        "coordinates. So its quadratic form is a sum of squares.",
+        form == (pairs**2).sum(),
+    )
+    p.add_up("No square is negative.", pairs**2 >= 0)
+    return form
+
+
+@claim(27, 30)
+def only_dot_products_appear(p: Proof) -> None:
+    """With φ(x) in place of x, the dual and f need only the kernel k = φ·φ, never φ itself."""
+    new = symbol("φ(x)", LIFTED)
+    k = p.let("The kernel of two training points.", "k(x{}, x{})", eq.linear_kernel(phi, phi))
+    k_new = p.let("And of a training point with a new one.", "k(x{}, x)", phi @ new)
+    w = p.let("w lives in the space of φ, and need never be built.", "w", eq.weights(alpha, phi, y))
+    p.chain(
+        alpha.sum() - eq.primal_objective(w),
+        (
+            "Multiply out |w|²: the dual objective (27) needs only k.",
+            eq.dual_objective(alpha, y, k),
+        ),
+    )
+    f = eq.discriminant(w, b, new)
+    p.show("So does the discriminant (30).", f == eq.dual_discriminant(alpha, b, y, k_new))
+
+
+@claim(31, status=Status.FIXED_SIZE)
+def three_points_are_not_separable(p: Proof) -> None:
+    """No threshold separates the lecture's points x = (-1, 0, 1), y = (+, -, +)."""
+    w = stack(symbol("w"))
+    left, middle, right = (
+        p.let(f"The margin of x = {x}.", name, eq.margin(label, eq.discriminant(w, b, stack(x))))
+        for name, (x, label) in zip(MARGINS, THREE_POINTS, strict=True)
+    )
+    p.show(
+        "The middle point is the mean of the others, so w and b cancel.",
+        left + 2 * middle + right == 0,
+    )
+    p.show("So the margins cannot all be positive.", (left <= 0) | (middle <= 0) | (right <= 0))
+
+
+@claim(31, 32, status=Status.FIXED_SIZE)
+def three_points_separate_under_phi(p: Proof) -> None:
+    """Under φ the three points are separable. For t = min(C, 2), f(x) = t x² + 1 - t is optimal."""
+    t, x = symbol("t"), symbol("x")
+    p.assume("t is the smaller of C and 2.", t > 0, t <= C, t <= 2, (t == C) | (t == 2))
+    multipliers, labels = stack(t / 2, t, t / 2), stack(*(label for _, label in THREE_POINTS))
+    p.show("α = (t/2, t, t/2) meets (29).", eq.imbalance(multipliers, labels) == 0)
+    kernels = stack(*(eq.quadratic_kernel(point, x) for point, _ in THREE_POINTS))
+    f = eq.dual_discriminant(multipliers, 1 - t, labels, kernels)
+    p.show("With b = 1 - t and the kernel (32), the sum (30) is a parabola.", f == t * x**2 + 1 - t)
+    w = stack(0, 0, t)
+    p.show("So w = (0, 0, t) in the space of φ.", eq.discriminant(w, 1 - t, lifted(x)) == f)
+    u = [
+        p.let(
+            f"The margin of x = {at}.",
+            name,
+            eq.margin(label, eq.discriminant(w, 1 - t, lifted(at))),
+        )
+        for name, (at, label) in zip(MARGINS, THREE_POINTS, strict=True)
+    ]
+    p.show("At t = 2 all are 1, which separates the points.", u[0] == 1, u[1] == t - 1, u[2] == 1)
+    primal = eq.soft_objective(w, stack(*map(eq.hinge_loss, u)), C)
+    dual = multipliers.sum() - eq.primal_objective(w)
+    p.show(
+        "Primal and dual agree, so both are optimal.",
+        primal == 2 * t - t**2 / 2,
+        dual == 2 * t - t**2 / 2,
+    )
+
+
+@claim(31)
+def features_lie_on_a_curve(p: Proof) -> None:
+    """φ(x) traces a parabola, and one of its coordinates gives x back: it adds no dimension."""
+    x, z = symbol("x"), symbol("z")
+    first, second, third = (
+        p.let(f"The {place} feature.", name, value)
+        for place, name, value in zip(
+            ("first", "second", "third"), ("φ₁", "φ₂", "φ₃"), eq.quadratic_features(x), strict=True
+        )
+    )
+    p.show("Two equations in three dimensions leave a curve.", first == 1, second**2 == 2 * third)
+    p.show(
+        "The second feature keeps the order of x.",
+        (second < eq.quadratic_features(z)[1]).iff(x < z),
+    )
+
+
+@claim(31, 32)
+def kernel_is_the_dot_product_of_features(p: Proof) -> None:
+    """The dot product of the features (31) is the kernel (32)."""
+    x, z = symbol("x"), symbol("z")
+    p.chain(
+        lifted(x) @ lifted(z),
+        ("The two roots of 2 multiply to 2.", 1 + 2 * x * z + x**2 * z**2),
+        ("That is a perfect square, which is (32).", eq.quadratic_kernel(x, z)),
+    )
+
+
+@claim(32)
+def quadratic_features_in_any_dimension(p: Proof) -> None:
+    """In D dimensions, (32) has the features 1, √2 times a coordinate, and products of two."""
+    pairs = X[:, :, None] * X[:, None, :]
+    of_pairs = (pairs[:, None] * pairs[None, :]).sum(axis=3).sum(axis=2)
+    p.chain(
+        eq.polynomial_kernel(X, X, 2),
+        ("Expand the square.", 1 + 2 * gram + gram**2),
+        ("Multiply out the last term.", 1 + 2 * gram + of_pairs),
+    )
+
+
+@claim(32)
+def higher_degrees_have_more_features(p: Proof) -> None:
+    """The polynomial kernel needs more features as its degree grows: C(D + degree, degree)."""
+    points = exact([(i, j) for i in range(4) for j in range(4)])
+    for degree, features in ((1, 3), (2, 6), (3, 10)):
+        rank = sympy.Matrix(eq.polynomial_kernel(points, points, degree)).to_DM().rank()
+        p.computed(
+            f"On a 4 by 4 grid in the plane, the Gram matrix of degree {degree} has rank "
+            f"{features}, so no φ with fewer features gives it.",
+            rank == features,
+        )
+
+
+@claim(32, topic="mercer")
+def feature_maps_give_mercer_kernels(p: Proof) -> None:
+    """Any kernel φ·φ, and so the linear kernel, is symmetric and positive semi-definite."""
+    K = p.let("The Gram matrix of any points.", "K", eq.linear_kernel(phi, phi))
+    p.show("A dot product does not depend on the order.", eq.asymmetry(K) == 0)
+    p.show(
+        "For any c, the double sum is a squared length.",
+        eq.quadratic_form(c, K) == squared_norm(c @ phi),
+    )
+    p.squares("That is not negative.", c @ phi)
+    p.show("So K is positive semi-definite.", eq.quadratic_form(c, K) >= 0)
+
+
+@claim(topic="mercer")
+def mercer_kernels_have_feature_maps(p: Proof) -> None:
+    """Conversely, a symmetric and positive semi-definite kernel is φ·φ for some φ."""
+    K = symbol("K", POINTS, POINTS)
+    symmetric = eq.asymmetry(K) == 0
+    p.assume("K is symmetric, and positive semi-definite.", symmetric, eq.quadratic_form(c, K) >= 0)
+    p.show("So rows and columns can be swapped.", K == K.T)
+    p.cite(
+        "By the theorem of Moore and Aronszajn there is then a φ, perhaps with infinitely many "
+        "features, of which finitely many serve for any n points. Mercer's theorem, which also asks "
+        "for continuity, builds it from eigenfunctions.",
+        eq.linear_kernel(phi, phi) == K,
+    )
+
+
+@claim(32, topic="mercer")
+def polynomial_kernel_is_mercer(p: Proof) -> None:
+    """(γ x·z + r) to any power 0, 1, 2, ... is symmetric and PSD, if γ and r are not negative.
+
+    The lecture's kernel has γ = r = 1. The proof is by induction on the degree.
+    """
+    gamma, r = symbol("γ"), symbol("r")
+    p.assume("Neither parameter is negative.", gamma >= 0, r >= 0)
+
+    def kernel(degree: Any) -> Any:
+        return eq.polynomial_of_dot(gram, degree, r, gamma)
+
+    p.show("The kernel is symmetric, because the dot product is.", eq.asymmetry(kernel(power)) == 0)
+    p.show("Degree 0 is the constant feature 1.", eq.quadratic_form(c, kernel(0)) == c.sum() ** 2)
+    features = eq.linear_kernel(phi, phi)
+    p.assume(
+        "Suppose that degree p is the dot product of some features.", kernel(power) == features
+    )
+    step = gamma * (features * gram) + r * features
+    p.show(
+        "The next degree has one more factor.",
+        kernel(power + 1) == kernel(power) * (gamma * gram + r),
+    )
+    p.show("Put in the features.", kernel(power + 1) == step)
+    weight = c[:, None] * c[None, :]
+    p.add_up("Weight by any c, and sum.", weight * kernel(power + 1) == weight * step)
+    product = one_more_factor(p, c)
+    p.squares("The other part is a squared length.", c @ phi)
+    form = eq.quadratic_form(c, kernel(power + 1))
+    p.show(
+        "Together they make up the quadratic form.",
+        form == gamma * product + r * squared_norm(c @ phi),
+    )
+    p.show(
+        "So degree p + 1 is PSD. Its features are those of the two parts, times √γ and √r, which "
+        "carries the induction on.",
+        form >= 0,
+    )
+
+
+@claim(33)
+def rbf_factors_into_three(p: Proof) -> None:
+    """The RBF kernel is exp(x·z / σ²), times one factor that has only x and one that has only z."""
+    sigma = symbol("σ")
+    p.assume("The width is positive.", sigma > 0)
+    K = p.let("The kernel (33).", "K", eq.rbf_kernel(X, X, sigma))
+    squares = (X * X).sum(axis=1)
+    g = p.let("A factor for each point.", "g", exp(-squares / (2 * sigma**2)))
+    p.chain(
+        K,
+        (
+            "Expand the squared distance.",
+            exp(-(squares[:, None] - 2 * gram + squares[None, :]) / (2 * sigma**2)),
+        ),
+        ("The exponential of a sum is a product.", g[:, None] * g[None, :] * exp(gram / sigma**2)),
+    )
+    p.show("So the kernel is symmetric.", eq.asymmetry(K) == 0)
+    p.show(
+        "The factors can be moved into c. So K is PSD if exp(x·z / σ²) is.",
+        eq.quadratic_form(c, K) == eq.quadratic_form(c * g, exp(gram / sigma**2)),
+    )
+
+
+@claim(33, topic="mercer")
+def rbf_partial_sums_are_mercer(p: Proof) -> None:
+    """Every partial sum of the series of exp(x·z / σ²) is positive semi-definite.
+
+    Term p is (x·z / σ²) to the power p, over p factorial. The proof is by induction on p.
+    """
+    sigma, S = symbol("σ"), symbol("S", POINTS, POINTS)
+    p.assume("The width is positive, and p counts the terms.", sigma > 0, power >= 0)
+    first = eq.polynomial_of_dot(gram, 0, 0, 2 * eq.gamma_of_sigma(sigma))
+    p.show("Term 0 is the constant feature 1.", eq.quadratic_form(c, first) == c.sum() ** 2)
+    p.assume(
+        "Suppose that term p is φ·φ, and that the sum S of the terms up to it is PSD.",
+        eq.quadratic_form(c, S) >= 0,
+    )
+    ratio = p.let(
+        "From one term to the next, x·z comes in with this factor.",
+        "θ",
+        1 / (sigma**2 * (power + 1)),
+    )
+    term = p.let("So this is term p + 1.", "T", ratio * (eq.linear_kernel(phi, phi) * gram))
+    product = one_more_factor(p, c)
+    form = eq.quadratic_form(c, S + term)
+    p.show(
+        "The quadratic form of a sum is a sum.", form == eq.quadratic_form(c, S) + ratio * product
+    )
+    p.show("So the next partial sum is PSD, and its last term has features again.", form >= 0)
+
+
+@claim(33, topic="mercer")
+def rbf_is_mercer(p: Proof) -> None:
+    """The RBF kernel is positive semi-definite."""
+    sigma = symbol("σ")
+    p.assume("The width is positive.", sigma > 0)
+    g = p.let("A factor for each point.", "g", exp(-(X * X).sum(axis=1) / (2 * sigma**2)))
+    form = eq.quadratic_form(c, eq.rbf_kernel(X, X, sigma))
+    inner = eq.quadratic_form(c * g, exp(gram / sigma**2))
+    p.show("Split the kernel in three, and move the outer factors into c.", form == inner)
+    p.cite(
+        "The series of exp converges, and no partial sum gives a negative form. Nor then does their "
+        "limit.",
+        inner >= 0,
+    )
+    p.show("So the kernel is PSD.", form >= 0)
+
+
+@claim(33)
+def rbf_has_infinitely_many_features(p: Proof) -> None:
+    """No φ with finitely many features gives the RBF kernel."""
+    x, z, sigma = symbol("x", FEATURES), symbol("z", FEATURES), symbol("σ")
+    p.assume("The width is positive.", sigma > 0)
+    k = eq.rbf_kernel(x[None, :], z[None, :], sigma).sum()
+    p.show(
+        "Up to a factor for each point, the kernel is an exponential, whose series has every degree.",
+        k * exp(x @ x / (2 * sigma**2)) * exp(z @ z / (2 * sigma**2)) == exp(x @ z / sigma**2),
+    )
+    p.cite(
+        "Exponentials with different rates are linearly independent, so n different points have a "
+        "Gram matrix of rank n, for every n. With M features the rank would be at most M."
+    )

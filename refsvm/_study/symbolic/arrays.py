@@ -1,0 +1,173 @@
+"""An array whose size is a symbol. NumPy-style code runs on it, and so on all sizes at once."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial, reduce
+from typing import Any, TypeAlias
+
+from refsvm._study.symbolic import tree
+from refsvm._study.symbolic.tree import Axis, Index, Kind, Node
+from refsvm.equations import _arithmetic
+
+Shape: TypeAlias = tuple[Axis | None, ...]  # None is an axis of length 1, as in x[:, None]
+
+_serial = itertools.count()
+
+
+def _operator(op: str, *, reflected: bool = False) -> Callable[[Array, Any], Array]:
+    if reflected:
+        return lambda self, other: elementwise(op, other, self)
+    return lambda self, other: elementwise(op, self, other)
+
+
+class Array:
+    """A shape, and a function from indices to the entry there. A comparison is an array too."""
+
+    __array_ufunc__ = None  # NumPy must not treat this as one opaque number
+
+    def __init__(self, shape: Shape, entry: Callable[..., Node]) -> None:
+        self.shape = shape
+        self.entry = entry
+
+    __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", reflected=True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
+    __pow__ = _operator("**")
+    __le__, __lt__, __ge__, __gt__ = map(_operator, ("<=", "<", ">=", ">"))
+    __eq__, __ne__ = map(_operator, ("==", "!="))  # type: ignore[assignment]
+    __and__, __or__, implies, iff = map(_operator, ("and", "or", "implies", "iff"))
+
+    def __neg__(self) -> Array:
+        return elementwise("neg", self)
+
+    def __abs__(self) -> Array:
+        return elementwise("abs", self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a symbolic value is neither true nor false; equations must not branch")
+
+    @property
+    def T(self) -> Array:
+        return Array(self.shape[::-1], lambda *at: self.entry(*at[::-1]))
+
+    def __getitem__(self, key: Any) -> Array:
+        """Each item of the key is an index, a colon or None."""
+        keys = list(key) if isinstance(key, tuple) else [key]
+        keys += [slice(None)] * (len(self.shape) - sum(item is not None for item in keys))
+        axes = iter(self.shape)
+        shape = []
+        for item in keys:
+            axis = None if item is None else next(axes)
+            if item is None or item == slice(None):
+                shape.append(axis)
+            elif not isinstance(item, Index) or item.axis != axis:
+                raise ValueError(f"shape mismatch: {item} is no place on {axis}")
+
+        def entry(*at: Index) -> Node:
+            given = iter(at)
+            places = [item if isinstance(item, Index) else next(given) for item in keys]
+            return self.entry(*itertools.compress(places, (item is not None for item in keys)))
+
+        return Array(tuple(shape), entry)
+
+    def __matmul__(self, other: Array) -> Array:
+        if not (0 < len(self.shape) <= 2 and 0 < len(other.shape) <= 2):
+            raise ValueError("shape mismatch: @ needs vectors or matrices")
+        if self.shape[-1] != other.shape[0]:
+            raise ValueError(f"shape mismatch: {self.shape[-1]} @ {other.shape[0]}")
+        left = self[(slice(None),) * len(self.shape) + (None,) * (len(other.shape) - 1)]
+        return (left * other).sum(axis=len(self.shape) - 1)
+
+    def sum(self, axis: int | None = None) -> Array:
+        if axis is None:
+            return self.sum(axis=len(self.shape) - 1).sum() if self.shape else self
+        if not 0 <= axis < len(self.shape):
+            raise ValueError(f"shape mismatch: there is no axis {axis}")
+        return Array(
+            self.shape[:axis] + self.shape[axis + 1 :],
+            lambda *at: _total(self.shape[axis], lambda k: self.entry(*at[:axis], k, *at[axis:])),
+        )
+
+
+def symbol(name: str, *shape: Axis, kind: Kind = "real") -> Array:
+    """An array of unknowns. Two symbols with one name and shape are the same unknowns."""
+    return Array(shape, lambda *at: tree.Symbol(name, at, kind))
+
+
+def as_array(value: Any) -> Array:
+    """An exact number as an array with no axes. A float is refused: it would hide a rounding."""
+    if isinstance(value, Array):
+        return value
+    if not isinstance(value, int | Fraction):
+        raise TypeError(f"a proof takes only exact numbers, not {value!r}")
+    return Array((), lambda: tree.Number(Fraction(value)))
+
+
+def elementwise(op: str, *operands: Any) -> Array:
+    """Apply an operation entry by entry, broadcasting as NumPy does."""
+    arrays = [as_array(operand) for operand in operands]
+    rank = max(len(array.shape) for array in arrays)
+    shape = []
+    for axes in zip(*((None,) * (rank - len(a.shape)) + a.shape for a in arrays), strict=True):
+        distinct = set(axes) - {None}
+        if len(distinct) > 1:
+            raise ValueError(f"shape mismatch: {op} on {axes}")
+        shape.append(distinct.pop() if distinct else None)
+    return Array(
+        tuple(shape),
+        lambda *at: tree.apply(op, *(a.entry(*at[rank - len(a.shape) :]) for a in arrays)),
+    )
+
+
+def stack(*pieces: Any) -> Array:
+    """Numbers and vectors, laid end to end in one vector."""
+    arrays = [as_array(piece) for piece in pieces]
+    axis = Axis("", parts=tuple(array.shape[0] if array.shape else None for array in arrays))
+    return Array((axis,), lambda at: arrays[at.part].entry(*filter(None, [at.inner])))
+
+
+def tabulate(axis: Axis, row: Callable[[Index], Array]) -> Array:
+    """The array that has `row(k)` at each place k of a new first axis."""
+    return Array((axis, *row(_fresh(axis)).shape), lambda k, *at: row(k).entry(*at))
+
+
+def _fresh(axis: Axis) -> Index:
+    return Index(axis, f"_{next(_serial)}")
+
+
+def _total(axis: Axis | None, term: Callable[[Any], Node]) -> Node:
+    if axis is None:
+        return term(None)
+    if axis.parts:
+        totals = (
+            _total(part, partial(_in_part, term, axis, k)) for k, part in enumerate(axis.parts)
+        )
+        return reduce(partial(tree.apply, "+"), totals)
+    index = _fresh(axis)
+    body = term(index)
+    return body if body == tree.ZERO else tree.Reduce("sum", index, body)
+
+
+def _in_part(term: Callable[[Index], Node], axis: Axis, part: int, inner: Index | None) -> Node:
+    return term(Index(axis, "", part, inner))
+
+
+class Extreme(Array):
+    """The "min" of a vector, or its "argmax"."""
+
+    def __init__(self, op: str, values: Array) -> None:
+        (axis,) = values.shape
+        if axis is None or axis.parts:
+            raise ValueError(f"shape mismatch: {op} needs a plain axis")
+        super().__init__((), lambda: tree.Reduce(op, (k := _fresh(axis)), values.entry(k)))
+        self.op, self.axis, self.values = op, axis, values
+
+
+for _name in ("positive_part", "exp", "log", "sqrt", "sign"):
+    getattr(_arithmetic, _name).register(Array, partial(elementwise, _name))
+_arithmetic.smallest.register(Array, partial(Extreme, "min"))
+_arithmetic.place_of_largest.register(Array, partial(Extreme, "argmax"))

@@ -1,0 +1,39 @@
+"""The lecture's symbols, for n points with D features, and the few phrases that proofs share."""
+
+# ruff: noqa: RUF001
+
+from typing import Any
+
+from refsvm._study.symbolic.arrays import Array, symbol
+from refsvm._study.symbolic.tree import Axis
+from refsvm.equations import Program
+
+POINTS = Axis("n", "ijkh")
+FEATURES = Axis("D", "lrh", spatial=True)
+CLASSES = Axis("K", "kh")
+
+X = symbol("x", POINTS, FEATURES)
+y = symbol("y", POINTS, kind="sign")
+x = symbol("x", FEATURES)
+w = symbol("w", FEATURES)
+b = symbol("b")
+alpha = symbol("α", POINTS)
+xi = symbol("ξ", POINTS)
+C = symbol("C")
+gram = X @ X.T
+
+# The general form: term i has the features of its point, a sign, a target and a cost.
+phi = symbol("φ(x{}){}", POINTS, FEATURES)
+sign = symbol("s", POINTS, kind="sign")
+target = symbol("t", POINTS)
+cost = symbol("C", POINTS)
+
+
+def feasible(program: Program) -> list[Any]:
+    """The constraints of a problem, as facts."""
+    inequalities = [residual >= 0 for residual in program.at_least_zero]
+    return inequalities + [residual == 0 for residual in program.zero]
+
+
+def squared_norm(vector: Array) -> Array:
+    return vector @ vector

@@ -1,0 +1,119 @@
+"""One entry of a symbolic array: an expression that remembers how it was written."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+Kind: TypeAlias = Literal["real", "sign", "whole"]  # any real; -1 or 1; 0, 1, 2, ...
+
+
+@dataclass(frozen=True)
+class Axis:
+    """What an index runs over. Its size is any number from 1 up, and is known only by name.
+
+    Entries along a `spatial` axis are the coordinates of a vector, and print as one. An axis with
+    `parts` is several axes laid end to end, where None is a single entry.
+    """
+
+    size: str
+    letters: str = ""
+    spatial: bool = False
+    parts: tuple[Axis | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Index:
+    """A place on an axis. On an axis with parts, it is the place `inner` of one `part`."""
+
+    axis: Axis
+    name: str
+    part: int = 0
+    inner: Index | None = None
+
+
+@dataclass(frozen=True)
+class Number:
+    value: Fraction
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """An unknown. Each {} in the name is where an index is printed."""
+
+    name: str
+    indices: tuple[Index, ...]
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Named:
+    """Means `value`, and prints as a symbol."""
+
+    name: str
+    indices: tuple[Index, ...]
+    value: Node
+
+
+@dataclass(frozen=True)
+class Apply:
+    """An arithmetic operation, a function, a comparison or a logical connective."""
+
+    op: str
+    args: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Reduce:
+    """The "sum", "min" or "argmax" of `body` over `index`, which occurs nowhere else."""
+
+    op: str
+    index: Index
+    body: Node
+
+
+Node: TypeAlias = Number | Symbol | Named | Apply | Reduce
+
+ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
+
+
+def apply(op: str, *args: Node) -> Node:
+    """The operation, with the arithmetic that nobody would write down already done."""
+    match op, *args:
+        case _, Number(left), Number(right) if op in ARITHMETIC:
+            return Number(ARITHMETIC[op](left, right))
+        case "**", Number(base), Number(exponent) if exponent.denominator == 1 and exponent >= 0:
+            return Number(base**exponent.numerator)
+        case "neg", Number(value):
+            return Number(-value)
+        case ("+" | "-", kept, Number(0)) | ("+", Number(0), kept):
+            return kept
+        case ("*" | "/" | "**", kept, Number(1)) | ("*", Number(1), kept):
+            return kept
+        case "**", _, Number(0):
+            return ONE
+    return Apply(op, args)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every part of an expression, each after its own parts."""
+    match node:
+        case Named(value=inner) | Reduce(body=inner):
+            yield from walk(inner)
+        case Apply(args=args):
+            for arg in args:
+                yield from walk(arg)
+    yield node
+
+
+def free_indices(node: Node) -> list[Index]:
+    """The indices that no sum binds, in order of appearance."""
+    parts = list(walk(node))
+    bound = {part.index for part in parts if isinstance(part, Reduce)}
+    used = (index for part in parts if isinstance(part, Symbol | Named) for index in part.indices)
+    return [index for index in dict.fromkeys(used) if index not in bound]
