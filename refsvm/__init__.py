@@ -11,8 +11,10 @@ from refsvm._core.report import Report, Verdict
 from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
 from refsvm._formats.certificate import Certificate
 from refsvm._oracle.check import check
+from refsvm._oracle.saving import load_model, save_model
 from refsvm._oracle.solution import MulticlassSolution, Solution
 from refsvm._oracle.solve import solve
+from refsvm._study.mercer import check_mercer
 
 __all__ = [
     "RBF",
@@ -38,7 +40,10 @@ __all__ = [
     "UndecidedError",
     "Verdict",
     "check",
+    "check_mercer",
     "equations",
+    "load_model",
+    "save_model",
     "solve",
     "verify",
 ]

@@ -35,7 +35,7 @@ def kkt_conditions(candidate: Candidate, tol: float) -> Iterator[Condition]:
     terms, enclose = setting.terms, setting.enclose
     is_live = np.isin(model.rows, terms.live)
     coef = np.zeros(len(terms.live), dtype=model.coef.dtype)
-    coef[np.searchsorted(terms.live, model.rows)[is_live]] = model.coef[is_live]
+    coef[np.searchsorted(terms.live, model.rows[is_live])] = model.coef[is_live]
     signed = np.where(terms.sign > 0, coef[terms.point], -coef[terms.point])
     alpha = enclose(signed).maximum(0) if terms.is_regression else enclose(signed)
     stray = enclose(model.coef[~is_live])

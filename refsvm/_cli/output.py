@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import click
 
 from refsvm._core.report import Report
+from refsvm._text import printable
 
 PASSED, FAILED, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 EXIT_CODES = {"pass": PASSED, "fail": FAILED, "undecided": UNDECIDED}
@@ -25,3 +26,9 @@ def finish(code: int, text: str, document: Mapping[str, Any], as_json: bool) -> 
 def finish_with(report: Report, as_json: bool, heading: str = "", **more: Any) -> NoReturn:
     text = f"{heading}\n{report}" if heading else str(report)
     finish(EXIT_CODES[report.verdict], text, report.to_dict() | more, as_json)
+
+
+def label_text(label: Any) -> str:
+    """A label as a data file would have it: 1, not 1.0."""
+    is_whole = isinstance(label, float) and label.is_integer() and abs(label) < 2**53
+    return printable(str(int(label) if is_whole else label))

@@ -18,11 +18,8 @@ class _Family(Weighted):
     def _part(self, **changes: Any) -> SoftMargin:
         """A binary problem that shares this one's validated arrays."""
         part = object.__new__(SoftMargin)
-        part._set(**{name: getattr(self, name) for name in self.__dataclass_fields__} | changes)
+        part._set(**self.__getstate__() | changes)
         return part
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
 class OneVsRest(_Family):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class Stated:
 
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy that shares the other fields. The changes are not validated."""
+        copy = object.__new__(type(self))
+        copy._set(**self.__getstate__() | changes)
+        return copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def _read_rows(self, X: Any, kernel: Any) -> int:
         kernel = checked_kernel(kernel)

@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 import numpy as np
@@ -36,6 +36,9 @@ def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int
                 f"{place}: has format_version {header.format_version}, and this refsvm reads "
                 f"{version}. If a newer refsvm wrote the file, upgrade."
             )
+        kinds = get_args(shape.__annotations__.get("kind"))
+        if kinds and header.kind not in kinds:
+            raise InputError(f"{place}: is not {what}: its kind is {quoted(header.kind)}.")
         return msgspec.json.decode(data, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{place}: is not {what}: {printable(str(error))[:300]}.") from None

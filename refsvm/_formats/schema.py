@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
+from refsvm._formats.dataset import Layout
 from refsvm._formats.limits import MAX_FEATURE_INDEX
 from refsvm._numeric.exact_tier import MAX_BITS
 
@@ -72,3 +73,22 @@ class CertificateJson(Strict, kw_only=True):
     delta: float = 0.0
     problem: ProblemJson
     witness: WitnessJson | list[WitnessJson]
+
+
+class FunctionJson(Strict):
+    coef: list[Exact]
+    b: Exact
+    centres: MatrixJson | None = None
+    rows: list[Index] | None = None
+
+
+class ModelJson(Strict, kw_only=True):
+    format_version: int
+    kind: Literal["model"]
+    task: Literal["classification", "regression", "one_vs_rest", "one_vs_one"]
+    kernel: KernelJson
+    n_features: Width
+    classes: list[Label] | None = None
+    layout: Layout | None = None
+    parts: list[FunctionJson]
+    certificate: CertificateJson | None = None

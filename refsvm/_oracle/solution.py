@@ -106,7 +106,7 @@ class Solution(_Shown):
             f"SOLVED  {self.problem}",
             f"  objective in {self.objective}",
             f"  every optimal b in {self.intercept}",
-            f"  {np.count_nonzero(self._coef):,} of {len(self._coef):,} rows have alpha > 0",
+            f"  {np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors",
             *(f"  {note}" for note in self._enclosure.setting.gram.notes),
         ]
         return "\n".join(lines)

@@ -1,0 +1,139 @@
+"""refsvm solve"""
+
+import os
+from typing import Any, NoReturn
+
+import click
+
+from refsvm._cli.options import Number, cost_options, data_options, dataset_of, require_writable
+from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option, label_text
+from refsvm._cli.stating import problem_of, require_compatible
+from refsvm._core.interval import ends_of
+from refsvm._core.multiclass import Multiclass, Problem
+from refsvm._core.problems import LOSSES, REGRESSION_LOSSES, Regression
+from refsvm._core.report import part_classes
+from refsvm._errors import NotSeparableError, UndecidedError
+from refsvm._formats.dataset import Dataset
+from refsvm._formats.files import write_atomically
+from refsvm._formats.model_json import SavedModel, encode_model
+from refsvm._oracle.solution import MulticlassSolution, Solution
+from refsvm._oracle.solve import DEFAULT_RTOL, METHODS
+from refsvm._oracle.solve import solve as solved
+
+
+@click.command()
+@click.argument("data")
+@cost_options
+@click.option("--lam", type=Number(), help="Solve (34): sum of hinge + LAM |w|^2.")
+@click.option("--kernel", type=click.Choice(["linear", "poly", "rbf", "precomputed"]))
+@click.option("--gamma", type=Number(), help="rbf: exp(-GAMMA |x - z|^2). poly: the factor on x.z.")
+@click.option("--sigma", type=Number(), help="rbf: the lecture's width; gamma = 1 / (2 SIGMA^2).")
+@click.option("--degree", type=int, help="poly: (gamma x.z + coef0)^DEGREE.")
+@click.option("--coef0", type=Number(), help="poly: the constant.")
+@click.option(
+    "--loss",
+    type=click.Choice([*LOSSES, *REGRESSION_LOSSES]),
+    metavar="LOSS",
+    help=f"One of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
+)
+@click.option("--regression", is_flag=True, help="Fit numeric targets; --epsilon is then 0.1.")
+@click.option("--multiclass", type=click.Choice(["ovr", "ovo"]), help="One-vs-rest or one-vs-one.")
+@click.option("--method", type=click.Choice(METHODS), default="auto")
+@click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
+@click.option("--certificate", metavar="FILE", help="Save the proof, for `refsvm verify`.")
+@click.option("--model", metavar="FILE", help="Save model and proof, for `refsvm predict`.")
+@data_options
+@json_option
+def solve(data: str, as_json: bool, **options: Any) -> None:
+    """Solve the SVM on DATA, and prove where the optimum and the intercept lie.
+
+    DATA is svmlight, CSV or .npz, or "-" for standard input. Unless flags say otherwise, C is 1,
+    the kernel is linear, the loss is the hinge and the intercept is free.
+
+    \b
+    Examples:
+      refsvm solve train.svm -C 10 --kernel rbf --gamma 1/13 --certificate proof.json
+      refsvm solve iris.csv --label species --multiclass ovr --model model.json
+    """
+    require_compatible(options)
+    outputs = [options["certificate"], options["model"]]
+    require_writable(outputs, [data, options["sample_weight"]], as_json)
+    rows = dataset_of(data, options, precomputed=options["kernel"] == "precomputed")
+    run = _Run(rows, problem_of(rows, options), options, as_json)
+    try:
+        solution = solved(run.problem, method=options["method"], rtol=options["rtol"])
+    except NotSeparableError as error:
+        run.not_separable(error)
+    except UndecidedError as error:
+        run.undecided(str(error), error.solution)
+    run.solved(solution)
+
+
+class _Run:
+    """The three ways in which a solve ends."""
+
+    def __init__(
+        self, rows: Dataset, problem: Problem, options: dict[str, Any], as_json: bool
+    ) -> None:
+        self.rows, self.problem, self.options, self.as_json = rows, problem, options, as_json
+
+    def solved(self, solution: Solution | MulticlassSolution) -> NoReturn:
+        lines = [repr(solution)]
+        if self.options["model"] is not None:
+            saved = SavedModel(solution.model, self.rows.layout, solution.certificate)
+            write_atomically(self.options["model"], encode_model(saved))
+        if self.options["certificate"] is not None:
+            solution.certificate.save(self.options["certificate"])
+        self._finish(PASSED, "solved", lines, _results(solution))
+
+    def not_separable(self, error: NotSeparableError) -> NoReturn:
+        if self.options["certificate"] is not None and error.certificate is not None:
+            error.certificate.save(self.options["certificate"])
+        lines = [f"NOT SEPARABLE  {self.problem}", f"  {error} (Rows count from 0.)"]
+        self._finish(FAILED, "not_separable", lines, {"message": str(error)})
+
+    def undecided(self, message: str, best: Solution | MulticlassSolution | None) -> NoReturn:
+        """The bounds so far are worth keeping, but not in place of a finished run's."""
+        lines, path = [f"UNDECIDED  {self.problem}", f"  {message}"], self.options["certificate"]
+        if best is not None and path is not None:
+            if os.path.isfile(path):
+                lines.append("  The certificate file exists, and is left as it was.")
+            else:
+                best.certificate.save(path)
+        results = {} if best is None else _results(best)
+        self._finish(UNDECIDED, "undecided", lines, results | {"message": message})
+
+    def _finish(
+        self, code: int, status: str, lines: list[str], results: dict[str, Any]
+    ) -> NoReturn:
+        heading, facts = self.rows.describe(), self.rows.to_dict()
+        if not isinstance(self.problem, Regression):
+            classes = self.problem.classes.tolist()
+            facts["classes"] = classes
+            if isinstance(self.problem, Multiclass):
+                heading += f"\n{len(classes)} classes"
+            else:
+                facts["positive_class"] = classes[1]
+                heading += "\npositive class {1}, negative class {0}".format(
+                    *map(label_text, classes)
+                )
+        document = {
+            "status": status,
+            "problem": str(self.problem),
+            "objective": None,
+            "intercept": None,
+        }
+        finish(
+            code, "\n".join([heading, *lines]), document | results | {"data": facts}, self.as_json
+        )
+
+
+def _results(solution: Solution | MulticlassSolution) -> dict[str, Any]:
+    results: dict[str, Any] = {"objective": ends_of(solution.objective)}
+    if isinstance(solution, MulticlassSolution):
+        parts = solution.parts.items()
+        return results | {
+            "parts": [{"classes": part_classes(key)} | _results(part) for key, part in parts]
+        }
+    notes = list(solution._enclosure.setting.gram.notes)
+    return results | {"intercept": ends_of(solution.intercept), "notes": notes}
