@@ -1,0 +1,62 @@
+"""The rows to mark in a picture of a model that was judged."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from refsvm._checker.candidate import evaluate
+from refsvm._checker.gap import constraint_conditions
+from refsvm._checker.kkt import kkt_conditions
+from refsvm._checker.mercer import admit
+from refsvm._checker.setting import Setting
+from refsvm._core.model import Model
+from refsvm._core.multiclass import Problem
+from refsvm._core.problems import Regression, Single
+from refsvm._core.report import Report, Verdict
+from refsvm._numeric.bounds import OutOfReachError
+from refsvm._numeric.float_tier import FloatTier
+from refsvm._numeric.rationals import Array, nearest
+from refsvm._study.plots.scene import AnyModel, parts_of
+
+
+def offending_rows(
+    problem: Problem, model: AnyModel, best: AnyModel | None, report: Report
+) -> tuple[Array, str]:
+    """The rows that speak against a failed model, and what is wrong with them."""
+    if report.verdict != Verdict.FAIL:
+        return np.zeros(0, dtype=np.intp), ""
+    parts = parts_of(problem, model)
+    reports = list(report.parts.values()) or [report] * len(parts)
+    rows = [finding.row for finding in report.findings if finding.row is not None]
+    for (part, function), verdict in zip(parts, reports, strict=True):
+        if verdict.tol and any(finding.row is not None for finding in verdict.findings):
+            rows += _breaking(part, function, verdict.rule, verdict.tol)
+    if rows or best is None:
+        return np.unique(np.array(rows, dtype=np.intp)), "breaks a condition of optimality"
+    for (part, function), (_, optimum) in zip(parts, parts_of(problem, best), strict=True):
+        rows += _placed_otherwise(part, function, optimum, report.tol or 0)
+    edge = "tube" if isinstance(problem, Regression) else "margin or boundary"
+    return np.unique(np.array(rows, dtype=np.intp)), f"on the other side of the optimum's {edge}"
+
+
+def _breaking(problem: Single, model: Model, rule: str | None, tol: float) -> Iterator[int]:
+    """A report names only the worst row for each condition; these are all that float64 proves."""
+    with suppress(OutOfReachError):
+        setting = Setting(problem._terms, FloatTier(), admit(problem.X, problem.kernel))
+        judged = evaluate(setting, model)
+        conditions = kkt_conditions(judged, tol) if rule == "kkt" else constraint_conditions(judged)
+        for condition in conditions:
+            if condition.rows is not None:
+                yield from condition.rows[condition.residual.lo > tol]
+
+
+def _placed_otherwise(problem: Single, model: Model, optimum: Model, tol: float) -> Iterator[int]:
+    """Rows that are clearly short of a line for one function, and not for the other."""
+    terms = problem._terms
+    target = terms.target(np.vectorize(nearest, otypes=[float]))
+    theirs, ours = (terms.sign * f.decision_function(terms.X)[terms.rows] for f in (model, optimum))
+    for line in [target] if terms.is_regression else [target, 0]:
+        near = np.abs(theirs - ours) <= tol * terms.unit
+        edge = line - tol * terms.unit
+        yield from terms.rows[((theirs < edge) != (ours < edge)) & ~near]

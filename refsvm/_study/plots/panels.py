@@ -1,0 +1,150 @@
+"""One model on one pair of axes, in the view that suits its problem.
+
+Each view draws the model, and returns the place at which each row of the scene belongs.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from refsvm._core.model import Model, MulticlassModel
+from refsvm._core.multiclass import Multiclass
+from refsvm._core.problems import Regression
+from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._study.plots.canvas import GREY, RED, class_style
+from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
+
+Places: TypeAlias = tuple[Array, Array]
+
+BOUNDARY = {"color": "black", "linewidth": 1.5, "label": "boundary, f = 0"}
+MARGIN = {"color": GREY, "linewidth": 1, "linestyle": "--", "label": "margin, f = ±1"}
+TUBE = MARGIN | {"label": "tube, ±ε"}
+SUPPORT = {"edgecolors": "black", "linewidths": 0.8, "label": "support vector"}
+OFFENDING = {"edgecolors": RED, "linewidths": 1.2, "marker": "s"}
+MOST_CLASSES_NAMED = 12
+GRID = 140
+
+
+def draw_model(axes: Any, scene: Scene, model: AnyModel) -> Places:
+    """The model and the training rows."""
+    view: Any
+    if isinstance(scene.problem, Regression):
+        view = _fitted_curve if scene.dimensions == 1 else _residuals
+    elif isinstance(scene.problem, Multiclass):
+        view = {1: _class_line, 2: _regions, None: _margins}[scene.dimensions]
+    else:
+        view = {1: _curve, 2: _boundary, None: _margins}[scene.dimensions]
+    places = view(axes, scene, model)
+    draw_rows(axes, scene, places)
+    return places
+
+
+def draw_rows(axes: Any, scene: Scene, places: Places) -> None:
+    across, up = places
+    for place, (name, rows) in enumerate(scene.groups()):
+        label = name if place < MOST_CLASSES_NAMED else None
+        axes.scatter(
+            across[rows], up[rows], _area(scene), label=label, zorder=3, **class_style(place)
+        )
+
+
+def ring(axes: Any, scene: Scene, places: Places, rows: Array, **style: Any) -> None:
+    """Outline these rows of the problem."""
+    chosen = np.isin(scene.rows, rows)
+    if chosen.any():
+        across, up = places[0][chosen], places[1][chosen]
+        axes.scatter(across, up, 4.5 * _area(scene), facecolors="none", zorder=4, **style)
+
+
+def _area(scene: Scene) -> float:
+    return float(np.clip(2400 / len(scene.rows), 6, 34))
+
+
+def _plane(axes: Any, scene: Scene) -> tuple[Array, Array, Array]:
+    across, up = scene.span(0, GRID), scene.span(1, GRID)
+    axes.set(xlabel=scene.feature(0), ylabel=scene.feature(1))
+    axes.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
+    if 1 / 3 < np.ptp(across) / np.ptp(up) < 3:
+        axes.set_aspect("equal")
+    return across, up, np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
+
+
+def _boundary(axes: Any, scene: Scene, model: Model) -> Places:
+    across, up, grid = _plane(axes, scene)
+    f = drawable(model.decision_function(grid)).reshape(GRID, GRID)
+    reach = 2 * np.abs(f).max() + 1
+    colours = [class_style(place)["color"] for place in (0, 1)]
+    axes.contourf(across, up, f, [-reach, -5e-324, reach], colors=colours, alpha=0.1)
+    for levels, style in (([0], BOUNDARY), ([-1, 1], MARGIN)):
+        if seen := [level for level in levels if f.min() < level < f.max()]:
+            (line,) = axes.plot([], [], **style)
+            look = {"linewidths": line.get_linewidth(), "linestyles": line.get_linestyle()}
+            axes.contour(across, up, f, seen, colors=line.get_color(), **look)
+    return scene.points[:, 0], scene.points[:, 1]
+
+
+def _regions(axes: Any, scene: Scene, model: MulticlassModel) -> Places:
+    from matplotlib.colors import to_rgba_array
+
+    across, up, grid = _plane(axes, scene)
+    winner = np.searchsorted(model.classes, model.predict(grid)).reshape(GRID, GRID)
+    colours = [class_style(place)["color"] for place in range(len(model.classes))]
+    extent = (*across[[0, -1]], *up[[0, -1]])
+    image = to_rgba_array(colours, alpha=0.18)[winner]
+    axes.imshow(image, extent=extent, origin="lower", aspect=axes.get_aspect())
+    return scene.points[:, 0], scene.points[:, 1]
+
+
+def _line(axes: Any, scene: Scene, ylabel: str) -> Array:
+    x = scene.span(0, 3 * GRID)
+    axes.set(xlabel=scene.feature(0), ylabel=ylabel, xlim=x[[0, -1]])
+    return x
+
+
+def _curve(axes: Any, scene: Scene, model: Model) -> Places:
+    x = _line(axes, scene, "f(x)")
+    axes.plot(x, drawable(model.decision_function(x[:, None])), color=GREY, label="f")
+    axes.axhline(0, **BOUNDARY)
+    for level in (-1, 1):
+        axes.axhline(level, **MARGIN)
+    return scene.points[:, 0], model.decision_function(scene.X)
+
+
+def _class_line(axes: Any, scene: Scene, model: MulticlassModel) -> Places:
+    x = _line(axes, scene, "class")
+    winner = np.searchsorted(model.classes, model.predict(x[:, None]))
+    axes.step(x, winner, where="mid", color=GREY, label="predicted class")
+    axes.set_yticks(range(len(model.classes)), [short(each) for each in model.classes.tolist()])
+    return scene.points[:, 0], np.searchsorted(model.classes, scene.y)
+
+
+def _fitted_curve(axes: Any, scene: Scene, model: Model) -> Places:
+    x = _line(axes, scene, "y")
+    f = drawable(model.decision_function(x[:, None]))
+    axes.plot(x, f, **BOUNDARY | {"label": "f"})
+    for edge in _tube(scene):
+        axes.plot(x, f + edge, **TUBE)
+    return scene.points[:, 0], drawable(approximate(scene.y))
+
+
+def _residuals(axes: Any, scene: Scene, model: Model) -> Places:
+    axes.set(xlabel="target y", ylabel="error y − f(x)")
+    for edge in _tube(scene):
+        axes.axhline(edge, **TUBE)
+    y = drawable(approximate(scene.y))
+    return y, y - drawable(model.decision_function(scene.X))
+
+
+def _tube(scene: Scene) -> Array:
+    assert isinstance(scene.problem, Regression)
+    return drawable(nearest(scene.problem.epsilon) * np.array([-1, 1]))
+
+
+def _margins(axes: Any, scene: Scene, model: AnyModel) -> Places:
+    is_many = isinstance(model, MulticlassModel)
+    ylabel = "least margin y f(x) over the parts" if is_many else "margin y f(x)"
+    axes.set(xlabel="row, counted from 0", ylabel=ylabel)
+    axes.locator_params(axis="x", integer=True)
+    axes.axhline(0, **BOUNDARY | {"label": "boundary: rows below it are wrong"})
+    axes.axhline(1, **MARGIN | {"label": "margin, y f = 1"})
+    return scene.rows, scene.margins(model)

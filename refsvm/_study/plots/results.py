@@ -1,0 +1,80 @@
+"""The pictures behind `--plot`."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from refsvm._core.multiclass import Problem
+from refsvm._core.report import Report
+from refsvm._errors import NotSeparableError, UndecidedError
+from refsvm._numeric.rationals import Array
+from refsvm._oracle.solution import MulticlassSolution, Solution
+from refsvm._oracle.solve import solve
+from refsvm._study.plots.canvas import add_legend, canvas
+from refsvm._study.plots.offenders import offending_rows
+from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
+from refsvm._study.plots.scene import AnyModel, Scene, parts_of, thinned
+
+
+def plot_solution(
+    solution: Solution | MulticlassSolution,
+    path: str | Path,
+    feature_names: Sequence[str] | None = None,
+) -> None:
+    """Draw the boundary, or with more than two features the margins, in a PNG, SVG or PDF file."""
+    with canvas(path, 7.5, 6) as figure, np.errstate(all="ignore"):
+        scene = Scene(solution.problem, feature_names)
+        draw_solution(figure.subplots(), scene, solution.model)
+        _finish(figure, scene, str(solution.problem), columns=3)
+
+
+def plot_check(
+    problem: Problem,
+    model: AnyModel,
+    report: Report,
+    path: str | Path,
+    feature_names: Sequence[str] | None = None,
+) -> None:
+    """Draw a judged model beside the optimum, and mark the rows that speak against it."""
+    with canvas(path, 11, 6) as figure, np.errstate(all="ignore"):
+        best, title = _optimum(problem)
+        rows, fault = offending_rows(problem, model, best, report)
+        scene = Scene(problem, feature_names, keep=thinned(rows))
+        left, right = figure.subplots(1, 2, sharex=True, sharey=True)
+        left.set_title("the model")
+        right.set_title(title)
+        ring(left, scene, draw_model(left, scene, model), rows, label=fault, **OFFENDING)
+        if best is None:
+            right.set_axis_off()
+        else:
+            draw_model(right, scene, best)
+        _finish(figure, scene, f"{report.verdict.upper()}: {problem}", columns=4)
+
+
+def draw_solution(axes: Any, scene: Scene, model: AnyModel) -> Places:
+    """An optimal model, with its support vectors ringed."""
+    places = draw_model(axes, scene, model)
+    support: Array = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
+    ring(axes, scene, places, support, **SUPPORT)
+    return places
+
+
+def _optimum(problem: Problem) -> tuple[AnyModel | None, str]:
+    try:
+        return solve(problem).model, "the optimum"
+    except NotSeparableError:
+        return None, "there is no optimum: the data is not separable"
+    except UndecidedError as error:
+        if error.solution is None:
+            return None, "no optimum could be proven"
+        return error.solution.model, "the nearest to the optimum that was found"
+
+
+def _finish(figure: Any, scene: Scene, title: str, columns: int) -> None:
+    if len(scene.rows) < len(scene.problem.y):
+        title += f"; {len(scene.rows):,} of {len(scene.problem.y):,} rows are drawn"
+    figure.suptitle(textwrap.fill(title, int(11 * figure.get_figwidth())))
+    add_legend(figure, columns)
