@@ -1,0 +1,162 @@
+"""The public `check_fitted`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refsvm._adapters.sklearn.kinds import OutOfScopeError, is_a, require_svm, stopped_at_limit
+from refsvm._adapters.sklearn.models import Reading, read
+from refsvm._adapters.sklearn.outputs import contradictions
+from refsvm._adapters.sklearn.problems import Task, Tasks, kernel_of, task_of
+from refsvm._adapters.sklearn.training import training_of
+from refsvm._adapters.sklearn.wrappers import FAMILIES, Fit, members, unfaithful_step, unwrapped
+from refsvm._core import validation
+from refsvm._core.model import Model
+from refsvm._core.problems import Regression, Single
+from refsvm._core.report import Finding, Report, Verdict, part_name, undecided
+from refsvm._errors import UndecidedError
+from refsvm._numeric.rationals import Array
+from refsvm._oracle.check import DEFAULT_TOL, RULES, check, checked_tol, combined
+
+NOT_CONVERGED = Finding(
+    "not_converged", "the estimator stopped at its max_iter, and reported that itself"
+)
+
+
+def check_fitted(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    tol: Any = DEFAULT_TOL,
+    rule: str = "auto",
+    compare: bool | None = None,
+) -> Report:
+    """Prove that a fitted scikit-learn SVM solves the problem it documents, or that it does not.
+
+    `X`, `y` and `sample_weight` are what its `fit` was given. It may be the last step of a
+    pipeline, or inside a search. Its `decision_function`, `predict`, `coef_` and `support_` are
+    also held against its coefficients. The other arguments are those of `check`.
+    """
+    rule = validation.choice(rule, "rule", RULES)
+    options = {"tol": checked_tol(tol), "rule": rule, "compare": compare}
+    return _check_fit(Fit(estimator, X, y, sample_weight), options)
+
+
+def _check_fit(fit: Fit, options: Mapping[str, Any]) -> Report:
+    name = f"the problem of this {type(fit.estimator).__name__}"
+    try:
+        fit = unwrapped(fit)
+        if is_a(fit.estimator, *FAMILIES):
+            parts = {key: _check_fit(member, options) for key, member in members(fit).items()}
+            each = "pair of classes" if isinstance(next(iter(parts)), tuple) else "class"
+            return _together(f"for each {each}, its own problem; the first", parts)
+        report = _renumbered(_check_svm(fit, options), fit.rows)
+    except OutOfScopeError as error:
+        return undecided(name, error.code, str(error), tol=options["tol"])
+    if report.verdict == Verdict.FAIL and (step := unfaithful_step(fit)):
+        message = (
+            f"{step} transforms X differently while it is being fitted, so the rows that the SVM "
+            "saw are not known. Give check_fitted the SVM alone, with those rows."
+        )
+        return undecided(report.problem, "training_rows", message, tol=options["tol"])
+    return report
+
+
+def _check_svm(fit: Fit, options: Mapping[str, Any]) -> Report:
+    estimator, tol = fit.estimator, options["tol"]
+    if hasattr(estimator, "_problem_and_model") and not isinstance(estimator, type):
+        return check(*estimator._problem_and_model(fit.X, fit.y, fit.weight), **options)
+    require_svm(estimator)
+    data = training_of(estimator, fit.X, fit.y, fit.weight)
+    kernel = kernel_of(estimator, data.X)
+    task = task_of(estimator, data, kernel)
+    problem = task.problem if isinstance(task, Task) else task
+    reading = read(estimator, kernel, data.X, data.y, data.weight)
+    if not reading.parts:
+        return _failed(problem, reading.findings, tol)
+    report = _check_coefficients(task, reading, options)
+    if report.verdict == Verdict.FAIL and stopped_at_limit(estimator):
+        report = replace(report, findings=(NOT_CONVERGED, *report.findings))
+    findings = reading.findings
+    unit = problem._terms.unit if isinstance(problem, Regression) else 1.0
+    try:
+        findings += tuple(contradictions(estimator, data, reading.parts, tol * unit, tol))
+    except UndecidedError as error:
+        if report and not findings:
+            return undecided(problem, "precision", str(error), tol=tol)
+    return _contradicted(report, findings)
+
+
+def _check_coefficients(task: Task | Tasks, reading: Reading, options: Mapping[str, Any]) -> Report:
+    if reading.findings:
+        options = {**options, "rule": "gap" if options["rule"] == "gap" else "auto"}
+    if isinstance(task, Task):
+        report = _check_task(task, reading.model(task.problem), options)
+    else:
+        parts = {k: _check_task(part, reading.parts[k], options) for k, part in task.parts.items()}
+        report = replace(_together("", parts), problem=str(task))
+    dropped = [part_name(key) for key in reading.parts if key not in (None, *report.parts)]
+    notes = [f"not judged, for want of weight: {', '.join(dropped)}"] if dropped else []
+    return replace(report, notes=(*report.notes, *notes))
+
+
+def _check_task(task: Task, model: Any, options: Mapping[str, Any]) -> Report:
+    problem, rows = task.problem, task.rows
+    if rows is not None and model.rows is not None and isinstance(problem, Single):
+        for row in np.setdiff1d(model.rows, rows)[:1].tolist():
+            message = f"row {row} has a coefficient, but no weight in this problem"
+            return _failed(problem, (Finding("weightless_row", message, row=row),), options["tol"])
+        coef = np.zeros(len(rows))
+        coef[np.searchsorted(rows, model.rows)] = model.coef
+        model = Model.from_dual(problem, coef, model.b)
+    return _renumbered(check(problem, model, **options), rows)
+
+
+def _together(heading: str, parts: Mapping[Any, Report]) -> Report:
+    """One report on parts that were checked apart. A cause is kept if every failed part has it."""
+    report = combined(f"{heading}: {next(iter(parts.values())).problem}", parts)
+    failed = [part.diagnosis for part in parts.values() if part.verdict == Verdict.FAIL]
+    shared = tuple(
+        cause
+        for cause in (failed[0] if failed else ())
+        if all((cause.code, cause.tested) in [(d.code, d.tested) for d in each] for each in failed)
+    )
+    has_rule = any(part.rule for part in parts.values())
+    return replace(report, diagnosis=shared, rule=report.rule if has_rule else None)
+
+
+def _renumbered(report: Report, rows: Array | None) -> Report:
+    """A report on a selection of rows, in the user's row numbers."""
+    if rows is None:
+        return report
+    findings = tuple(
+        finding
+        if finding.row is None
+        else replace(
+            finding,
+            row=int(rows[finding.row]),
+            message=finding.message.replace(f"row {finding.row} ", f"row {rows[finding.row]} "),
+        )
+        for finding in report.findings
+    )
+    return replace(report, findings=findings)
+
+
+def _contradicted(report: Report, findings: tuple[Finding, ...]) -> Report:
+    if not findings:
+        return report
+    notes = ["the coefficients pass; the estimator fails for contradicting them"] * bool(report)
+    return replace(
+        report,
+        verdict=Verdict.FAIL,
+        findings=(*report.findings, *findings),
+        notes=(*report.notes, *notes),
+    )
+
+
+def _failed(problem: Any, findings: tuple[Finding, ...], tol: float) -> Report:
+    return Report(verdict=Verdict.FAIL, problem=str(problem), tol=tol, findings=findings)
