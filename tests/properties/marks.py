@@ -1,0 +1,6 @@
+"""The mark that ties a property to equation numbers, topics and the ids of claims."""
+
+
+def covers(*keys):
+    """`refsvm._study.index` reads this mark from the source, so it must be the first decorator."""
+    return lambda test: test
