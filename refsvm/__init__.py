@@ -11,6 +11,7 @@ from refsvm._core.report import Report, Verdict
 from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
 from refsvm._formats.certificate import Certificate
 from refsvm._oracle.check import check
+from refsvm._oracle.check_fitted import check_fitted
 from refsvm._oracle.saving import load_model, save_model
 from refsvm._oracle.solution import MulticlassSolution, Solution
 from refsvm._oracle.solve import solve
@@ -40,6 +41,7 @@ __all__ = [
     "UndecidedError",
     "Verdict",
     "check",
+    "check_fitted",
     "check_mercer",
     "equations",
     "load_model",

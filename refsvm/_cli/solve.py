@@ -42,6 +42,10 @@ from refsvm._oracle.solve import solve as solved
 @click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
 @click.option("--certificate", metavar="FILE", help="Save the proof, for `refsvm verify`.")
 @click.option("--model", metavar="FILE", help="Save model and proof, for `refsvm predict`.")
+@click.option("--explain", is_flag=True, help="Walk through the lecture's equations on this data.")
+@click.option(
+    "--plot", metavar="FILE", help="Draw the boundary, or the margins (.png, .svg, .pdf)."
+)
 @data_options
 @json_option
 def solve(data: str, as_json: bool, **options: Any) -> None:
@@ -56,8 +60,12 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
       refsvm solve iris.csv --label species --multiclass ovr --model model.json
     """
     require_compatible(options)
-    outputs = [options["certificate"], options["model"]]
+    outputs = [options["certificate"], options["model"], options["plot"]]
     require_writable(outputs, [data, options["sample_weight"]], as_json)
+    if options["plot"] is not None:
+        from refsvm._study.plots import check_plot_path
+
+        check_plot_path(options["plot"])
     rows = dataset_of(data, options, precomputed=options["kernel"] == "precomputed")
     run = _Run(rows, problem_of(rows, options), options, as_json)
     try:
@@ -78,13 +86,22 @@ class _Run:
         self.rows, self.problem, self.options, self.as_json = rows, problem, options, as_json
 
     def solved(self, solution: Solution | MulticlassSolution) -> NoReturn:
-        lines = [repr(solution)]
+        lines, results = [repr(solution)], _results(solution)
         if self.options["model"] is not None:
             saved = SavedModel(solution.model, self.rows.layout, solution.certificate)
             write_atomically(self.options["model"], encode_model(saved))
         if self.options["certificate"] is not None:
             solution.certificate.save(self.options["certificate"])
-        self._finish(PASSED, "solved", lines, _results(solution))
+        if self.options["plot"] is not None:
+            from refsvm._study.plots import plot_solution
+
+            plot_solution(solution, self.options["plot"], self.rows.feature_names)
+        if self.options["explain"]:
+            from refsvm._study.walkthrough import walk_through
+
+            results["explanation"] = walk_through(solution)
+            lines += ["", results["explanation"]]
+        self._finish(PASSED, "solved", lines, results)
 
     def not_separable(self, error: NotSeparableError) -> NoReturn:
         if self.options["certificate"] is not None and error.certificate is not None:

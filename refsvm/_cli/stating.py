@@ -112,6 +112,7 @@ def _require_classes(data: Dataset, options: dict[str, Any]) -> None:
         rarest = counts.argmin()
         raise InputError(
             f"{data.source}: has {len(labels):,} different labels (the rarest, "
-            f"{quoted(label_text(labels[rarest].item()))}, is first on line {data.lines[first[rarest]]}). For "
-            "more than two classes add --multiclass ovr or ovo; for numeric targets, --regression."
+            f"{quoted(label_text(labels[rarest].item()))}, is first on line "
+            f"{data.lines[first[rarest]]}). For more than two classes add --multiclass ovr or ovo; "
+            "for numeric targets, --regression."
         )

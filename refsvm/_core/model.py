@@ -78,22 +78,26 @@ class Model:
     def decision_function(self, X: Any) -> Array:
         """f at each row."""
         X = read_points(X, self.n_features, self.kernel)
-        values, doubt = np.zeros(X.shape[0]), np.full(X.shape[0], np.inf)
+        work = X.shape[0] * max(len(self.coef), X.shape[1])
+        is_small = work <= 100_000
+        values, rough = None, np.ones(X.shape[0], dtype=bool)
         with np.errstate(all="ignore"):
             with suppress(OutOfReachError):
                 f = self._enclose(X, FloatTier())
-                values, doubt = np.array(f.middle), f.hi - f.lo
-            is_small = X.shape[0] * max(len(self.coef), X.shape[1]) <= 100_000
-            accuracy = ACCURACY if is_small else ACCURACY_AT_SCALE
-            rough = np.flatnonzero(doubt > accuracy * np.abs(values).max(initial=0))
+                values = np.array(f.middle)
+                accuracy = ACCURACY if is_small else ACCURACY_AT_SCALE
+                rough = f.hi - f.lo > accuracy * np.abs(values).max(initial=0)
+                if is_small:
+                    # A tie must come out as a tie, or the rule for ties would not apply.
+                    rough |= ((f.lo <= 0) & (f.hi >= 0)) | (work <= 200)
             try:
-                if len(rough):
+                if values is None:
+                    return approximate(self._enclose(X, ExactTier()).middle)
+                if rough.any():
                     values[rough] = approximate(self._enclose(X[rough], ExactTier()).middle)
             except OutOfReachError as error:
-                if np.isinf(doubt).any():
-                    raise UndecidedError(
-                        f"f cannot be evaluated in float64, and {error}."
-                    ) from None
+                if values is None:
+                    raise UndecidedError(f"f is beyond float64 here, and {error}.") from None
         return values
 
     def predict(self, X: Any) -> Array:

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import refsvm
+from refsvm._checker.mercer import _is_psd_by_factor, admit
+from refsvm._numeric import rationals as exact
+from tests.problems import overlapping
+
+TABLE = refsvm.Precomputed()
+
+
+@pytest.mark.parametrize("rows", [20, 300])
+def test_a_rounded_gram_matrix_is_certified_with_a_stated_shift(rows):
+    X, y = overlapping(rows=rows)
+    problem = refsvm.SoftMargin(X @ X.T, y, kernel=TABLE)
+    solution, plain = refsvm.solve(problem), refsvm.solve(refsvm.SoftMargin(X, y))
+    assert 0 < solution.certificate.to_dict()["delta"] < 1e-10
+    assert "delta" in repr(refsvm.check(problem, solution.model))
+    assert solution.objective.midpoint == pytest.approx(plain.objective.midpoint, rel=1e-9)
+    new = overlapping(seed=1, rows=5)[0]
+    lower, upper = solution.decision_bounds(new @ X.T)
+    f = plain.model.decision_function(new)
+    assert np.all((lower <= f) & (f <= upper) & (upper - lower < 0.01))
+    assert solution.model.decision_function(new @ X.T) == pytest.approx(f, abs=1e-6)
+
+
+def test_a_definite_or_exactly_singular_matrix_needs_no_shift():
+    X = np.arange(20.0).reshape(10, 2)
+    assert admit(X @ X.T, TABLE).delta == admit(np.eye(100) + 0.3, TABLE).delta == 0
+
+
+@given(st.integers(0, 2**32), st.integers(-56, -40), st.integers(-56, -40))
+def test_what_the_float_proof_calls_semi_definite_is(seed, delta, margin):
+    X = np.random.default_rng(seed).normal(size=(8, 2))
+    table = X @ X.T - np.eye(8) * 2.0**-46
+    if _is_psd_by_factor(table, 2.0**delta, 2.0**margin):
+        shifted = exact.rationals(table) + exact.rationals(np.eye(8) * 2.0**delta)
+        assert all(exact.matrix(shifted[:k, :k]).det() >= 0 for k in range(1, 9))
+    assert _is_psd_by_factor(table, 2.0**-38, 2.0**-39)
+
+
+@pytest.mark.parametrize(
+    ("X", "kernel", "cause"),
+    [
+        ([[1, 2], [2, 1]], TABLE, "not proven positive"),
+        ([[1, 0.5], [0, 1]], TABLE, r"K\[0, 1\] is 0.5"),
+        ([[0], [1]], refsvm.Polynomial(2, coef0=-1), "coef0 < 0"),
+    ],
+)
+def test_a_kernel_that_is_not_mercer_is_undecided(X, kernel, cause):
+    problem = refsvm.SoftMargin(X, [-1, 1], kernel=kernel)
+    report = refsvm.check(problem, refsvm.Model.from_dual(problem, [-1, 1], 0))
+    assert (report.verdict, report.findings[0].code) == ("undecided", "not_mercer")
+    with pytest.raises(refsvm.UndecidedError, match=cause):
+        refsvm.solve(problem)
+
+
+def test_the_shift_cannot_make_overlapping_classes_separable():
+    X, y = overlapping()
+    with pytest.raises(refsvm.UndecidedError, match="rests on"):
+        refsvm.solve(refsvm.HardMargin(X @ X.T, y, kernel=TABLE))

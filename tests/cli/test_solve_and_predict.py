@@ -1,0 +1,174 @@
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import refsvm
+from refsvm._cli.main import VERBS
+from refsvm._formats.model_json import SavedModel, encode_model, parse_model
+from refsvm._oracle.predict import predictions
+from tests.checker.test_certificates import PROBLEMS, junk, places
+from tests.problems import overlapping
+
+X, y = overlapping(rows=18)
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(name, rows, labels):
+        lines = [
+            f"{label} " + " ".join(f"{k + 1}:{value!r}" for k, value in enumerate(row))
+            for row, label in zip(np.asarray(rows).tolist(), labels, strict=True)
+        ]
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+        return name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("flags", "problem"),
+    [
+        ("", refsvm.SoftMargin(X, y)),
+        (
+            "-C 1/3 --kernel rbf --sigma 2",
+            refsvm.SoftMargin(X, y, C=Fraction(1, 3), kernel=refsvm.RBF(sigma=2)),
+        ),
+        ("--hard --kernel rbf --gamma 1", refsvm.HardMargin(X, y, kernel=refsvm.RBF(gamma=1))),
+        (
+            "--lam 2 --kernel poly --degree 2 --coef0 1",
+            refsvm.Hinge(X, y, lam=2, kernel=refsvm.Polynomial(2, coef0=1)),
+        ),
+        (
+            "--loss squared_hinge --intercept none",
+            refsvm.SoftMargin(X, y, loss="squared_hinge", intercept="none"),
+        ),
+        ("--class-weight -1=3 --method exact", refsvm.SoftMargin(X, y, class_weight={-1: 3})),
+        (
+            "--epsilon 0.5 --intercept penalized",
+            refsvm.Regression(X, y, epsilon=0.5, intercept="penalized"),
+        ),
+        ("--multiclass ovr", refsvm.OneVsRest(X, np.arange(18) % 3)),
+        ("--multiclass ovo", refsvm.OneVsOne(X, np.arange(18) % 3)),
+    ],
+)
+def test_the_command_line_reaches_every_formulation(cli, write, flags, problem):
+    data = write("train", X, problem.y)
+    ran = cli("solve", data, *flags.split(), "--certificate", "proof", "--model", "model", "--json")
+    solution = refsvm.solve(problem)
+    assert ran.code == 0
+    assert ran.json["objective"]["lower"] == pytest.approx(solution.objective.lower, rel=1e-8)
+    assert cli("verify", "proof", "--json").json["verdict"] == "pass"
+    predicted = cli("predict", data, "model", "--json").json
+    assert predicted["predictions"] == pytest.approx(solution.model.predict(X), abs=1e-6)
+    assert refsvm.check(problem, refsvm.load_model("model"))
+
+
+def test_overlap_under_a_hard_margin_exits_1_with_a_certificate(cli, write):
+    ran = cli(
+        "solve", write("train", [[0], [1], [2]], [1, -1, 1]), "--hard", "--certificate", "proof"
+    )
+    assert ran.code == 1 and "NOT SEPARABLE" in ran.out
+    assert cli("verify", "proof").code == 0
+
+
+def test_a_run_that_falls_short_exits_3_and_leaves_files_whole(cli, write, tmp_path):
+    (tmp_path / "kept").write_text("earlier")
+    flags = ["--method", "dual", "--rtol", "1e-40", "--certificate", "kept", "--model", "model"]
+    ran = cli("solve", write("train", X, y), *flags, "--json")
+    assert (ran.code, ran.json["status"]) == (3, "undecided") and ran.json["objective"]["lower"] > 0
+    assert (tmp_path / "kept").read_text() == "earlier" and not (tmp_path / "model").exists()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("-C 0", "C must be greater than zero"),
+        ("-C nan", "C is nan"),
+        ("-C x", "not a number"),
+        ("-C 1 --hard", "-C does not go with --hard"),
+        ("--gamma 1", "--gamma does not go with --kernel linear"),
+        ("--kernel rbf", "exactly one of --gamma and --sigma"),
+        ("--kernel rbf --sigma 0", "sigma must be greater"),
+        ("--kernel poly --degree 2", "--coef0"),
+        ("--class-weight 5=1", "not in y"),
+        ("--model train", "named twice"),
+        ("--certificate nowhere/proof", "directory does not exist"),
+    ],
+)
+def test_bad_usage_exits_2_with_its_cause(cli, write, flags, cause):
+    ran = cli("solve", write("train", X, y), *flags.split(), "--json")
+    assert ran.code == 2 and cause in ran.err and cause in ran.json["error"]
+
+
+def test_a_stray_third_label_is_pointed_out(cli, write):
+    ran = cli("solve", write("train", X, [*y[:-1], 11]))
+    assert ran.code == 2 and '"11", is first on line 18' in ran.err
+
+
+def test_predict_marks_what_the_optimal_intercepts_disagree_on(cli, write):
+    cli("solve", write("train", [[0], [1]], [-1, 1]), "--model", "model")
+    ran = cli("predict", write("new", [[-1], [0.75], [2]], [-1, 1, 1]), "model")
+    assert ran.out.splitlines() == ["-1", "1\tunsettled", "1"] and "2 of 3 labels" in ran.err
+
+
+def test_predict_counts_features_that_training_never_saw(cli, write):
+    cli("solve", write("train", X, y), "--kernel", "rbf", "--gamma", "1", "--model", "model")
+    wide, padded = np.c_[X, np.ones(18)], np.c_[X, np.zeros(18)]
+    found = cli("predict", write("new", wide, y), "model", "--json").json["decision"]
+    solution = refsvm.solve(refsvm.SoftMargin(padded, y, kernel=refsvm.RBF(gamma=1)))
+    assert found["lower"] == pytest.approx(solution.model.decision_function(wide), abs=1e-4)
+
+
+def test_an_edited_model_is_not_vouched_for_by_its_certificate(cli, write, tmp_path):
+    cli("solve", write("train", [[-1], [1]], [-1, 1]), "--model", "model")
+    stored = json.loads((tmp_path / "model").read_text())
+    stored["parts"][0]["b"] = 9
+    (tmp_path / "model").write_text(json.dumps(stored))
+    assert cli("predict", "train", "model").out.splitlines() == ["1\tunsettled", "1"]
+
+
+def test_a_model_saved_without_its_proof_settles_nothing(cli, write):
+    refsvm.save_model(refsvm.solve(refsvm.SoftMargin(X, y)).model, write("model", X, y))
+    assert not any(cli("predict", write("new", X, y), "model", "--json").json["settled"])
+
+
+@pytest.mark.parametrize("name", ["pairs", "rest"])
+def test_a_settled_label_is_the_exact_optimums(name):
+    rough, best = (refsvm.solve(PROBLEMS[name], method=method) for method in ("auto", "exact"))
+    points = overlapping(seed=1, rows=200)[0] * 3
+    found = predictions(SavedModel(rough.model, None, rough.certificate), points)
+    assert found.settled.sum() > 20
+    assert np.array_equal(found.values[found.settled], best.model.predict(points)[found.settled])
+
+
+SOLUTIONS = [refsvm.solve(problem) for problem in PROBLEMS.values()]
+FILES = [encode_model(SavedModel(each.model, None, each.certificate)) for each in SOLUTIONS]
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(FILES), junk, st.data())
+def test_a_damaged_model_is_usable_or_an_input_error(contents, value, data):
+    document = inner = json.loads(contents)
+    outside = [path for path in places(document) if path and path[:2] != ("certificate", "problem")]
+    *parents, last = data.draw(st.sampled_from(outside))
+    for key in parents:
+        inner = inner[key]
+    inner[last] = value
+    try:
+        saved = parse_model(json.dumps(document).encode(), "model")
+    except refsvm.InputError as error:
+        assert str(error).startswith("model: ")
+    else:
+        assert len(saved.model.predict(np.ones((2, document["n_features"])))) == 2
+
+
+@pytest.mark.parametrize("verb", ["", *VERBS])
+def test_every_help_has_an_example(cli, verb):
+    ran = cli(*verb.split(), "--help")
+    assert ran.code == 0 and "Example" in ran.out

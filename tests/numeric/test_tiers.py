@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from flint import arb, ctx
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from refsvm._numeric import rationals as exact
+from refsvm._numeric.bounds import OutOfReachError
+from refsvm._numeric.exact_tier import ExactTier
+from refsvm._numeric.float_tier import EXP_ERROR, FloatTier
+
+PRODUCTS = {
+    "rows": lambda tier, X, c, origin: tier.rows_times(X, origin, tier.enclose(c[: X.shape[1]])),
+    "columns": lambda tier, X, c, origin: tier.times_rows(tier.enclose(c), X, origin),
+    "lengths": lambda tier, X, c, origin: tier.squared_lengths(X, origin),
+    "polynomial": lambda tier, X, c, _: tier.polynomial_times(X, X, tier.enclose(c), 3, 0.7, 0.3),
+    "rbf": lambda tier, X, c, _: tier.rbf_times(X, X, tier.enclose(c), 0.3),
+}
+
+
+@pytest.mark.parametrize("name", PRODUCTS)
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from([1e-320, 1e-160, 1e-6, 1, 1, 4, 1e6, 1e150]),
+    st.sampled_from([0, 0, 1e9]),
+    st.sampled_from([1e-310, 1, 1e8]),
+    st.booleans(),
+)
+def test_float_products_hold_the_exact_ones(name, seed, scale, offset, size, is_sparse):
+    random = np.random.default_rng(seed)
+    X = (random.normal(size=(12, 4)) * scale + offset) * (random.random((12, 4)) < 0.8)
+    coef = random.normal(size=12) * size
+    origin = None if is_sparse else X.mean(axis=0)
+    truth = PRODUCTS[name](ExactTier(400), X, coef, origin)
+    try:
+        with np.errstate(all="ignore"):
+            bounds = PRODUCTS[name](FloatTier(), csr_array(X) if is_sparse else X, coef, origin)
+    except OutOfReachError:
+        assert max(scale, offset) >= 1e6
+        return
+    assert np.all(exact.rationals(bounds.lo) <= truth.lo)
+    assert np.all(truth.hi <= exact.rationals(bounds.hi))
+
+
+def test_exp_is_as_accurate_as_the_float_tier_assumes():
+    random = np.random.default_rng(0)
+    arguments = np.r_[-random.uniform(0, 750, 3000), -np.logspace(-20, 1, 3000), 1e-9, 0]
+    with ctx.workprec(128):
+        for argument, value in zip(arguments, np.exp(arguments), strict=True):
+            truth = arb(argument).exp()
+            assert abs(arb(value) - truth) < truth * (EXP_ERROR / 4) + arb(2.0**-1021)
+
+
+def test_the_exact_tier_names_its_limit_before_it_starts():
+    with pytest.raises(OutOfReachError, match="3,000,000 entries"):
+        ExactTier().rbf_times(np.zeros((2000, 1)), np.zeros((2000, 1)), None, 1.0)
