@@ -77,19 +77,16 @@ def kernel_of(estimator: Any, X: Array) -> Kernel:
     return Polynomial(estimator.degree, coef0=estimator.coef0, gamma=gamma)
 
 
-def scale_gamma(X: Array) -> float:
+def _scale_gamma(X: Array) -> float:
     """1 / (columns * variance of all entries), or 1 where there is no variance."""
-    if isinstance(X, np.ndarray):
-        variance = X.var()
-    else:
-        variance = X.multiply(X).mean() - X.mean() ** 2
+    variance = X.var() if isinstance(X, np.ndarray) else X.multiply(X).mean() - X.mean() ** 2
     return float(1 / (X.shape[1] * variance)) if variance else 1.0
 
 
 def _gamma(estimator: Any, X: Array) -> float:
     if not isinstance(estimator.gamma, str):
         return float(estimator.gamma)
-    documented = scale_gamma(X) if estimator.gamma == "scale" else 1 / X.shape[1]
+    documented = _scale_gamma(X) if estimator.gamma == "scale" else 1 / X.shape[1]
     used = float(getattr(estimator, "_gamma", documented))
     return used if math.isclose(used, documented, rel_tol=SAME_GAMMA) else documented
 

@@ -1,0 +1,209 @@
+"""A scikit-learn classifier and regressor whose every fit comes with a certificate."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from refsvm._core import validation
+from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._core.model import Model, MulticlassModel
+from refsvm._core.multiclass import OneVsOne, OneVsRest, Problem
+from refsvm._core.problems import Regression, SoftMargin
+from refsvm._errors import InputError
+from refsvm._extras import require
+from refsvm._formats.certificate import Certificate
+from refsvm._numeric.rationals import Array, nearest
+from refsvm._oracle.solve import DEFAULT_RTOL, solve
+
+try:
+    require("sklearn", "sklearn", "refsvm.estimators")
+except InputError as error:
+    raise ModuleNotFoundError(str(error), name="sklearn") from None
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+__all__ = ["SVMClassifier", "SVMRegressor"]
+
+_KERNELS = ("linear", "poly", "rbf", "precomputed")
+_FAMILIES = {"ovr": OneVsRest, "ovo": OneVsOne}
+
+
+class _SVM(BaseEstimator):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Solve the problem, with a proof. Raises UndecidedError where `rtol` is out of reach."""
+        problem = self._read(X, y, sample_weight, reset=True)
+        self.solution_ = solve(problem, rtol=self.rtol)
+        if not isinstance(problem, Regression):
+            self.classes_ = np.array(problem.classes)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The label of each row, or for regression its value."""
+        return self._model.predict(self._points(X))
+
+    @property
+    def certificate_(self) -> Certificate:
+        """The proof of `solution_.objective`, for `refsvm.verify`. It holds the training data."""
+        check_is_fitted(self)
+        return self.solution_.certificate
+
+    @property
+    def coef_(self) -> Array:
+        """w, for the linear kernel. A classifier has one row for each decision function."""
+        weights = [part.w for part in self._solutions]
+        if weights[0] is None:
+            raise AttributeError("coef_ is only there for the linear kernel.")
+        return weights[0] if isinstance(self, RegressorMixin) else np.array(weights)
+
+    @property
+    def intercept_(self) -> Array:
+        """b, for each decision function."""
+        return np.array([nearest(part.model.b) for part in self._solutions])
+
+    @property
+    def support_(self) -> Array:
+        """The training rows that have a coefficient, in rising order."""
+        return np.unique(np.concatenate([part.model.rows for part in self._solutions]))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self.kernel in ("precomputed", Precomputed())
+        return tags
+
+    @property
+    def _model(self) -> Model | MulticlassModel:
+        check_is_fitted(self)
+        return self.solution_.model
+
+    @property
+    def _solutions(self) -> list[Any]:
+        check_is_fitted(self)
+        return list(getattr(self.solution_, "parts", {None: self.solution_}).values())
+
+    def _problem_and_model(self, X: Any, y: Any, weight: Any) -> tuple[Problem, Any]:
+        """What `check_fitted` judges."""
+        return self._read(X, y, weight, reset=False), self._model
+
+    def _points(self, X: Any) -> Array:
+        return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+    def _read(self, X: Any, y: Any, weight: Any, *, reset: bool) -> Problem:
+        is_numeric = isinstance(self, RegressorMixin)
+        X, y = validate_data(
+            self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=is_numeric, reset=reset
+        )
+        if weight is not None:
+            weight = validation.vector(weight, "sample_weight", len(y))
+        options = {name: getattr(self, name) for name in ("C", "loss", "intercept")}
+        return self._problem(
+            X,
+            y,
+            kernel=self._kernel(X, weight),
+            sample_weight=weight,
+            intercept_scaling=self.intercept_scaling,
+            **options,
+        )
+
+    def _kernel(self, X: Array, weight: Array | None) -> Kernel:
+        if isinstance(self.kernel, Kernel):
+            return self.kernel
+        name = validation.choice(self.kernel, "kernel", _KERNELS)
+        if name in ("linear", "precomputed"):
+            return Linear() if name == "linear" else Precomputed()
+        gamma = self.gamma
+        if isinstance(gamma, str):
+            is_scaled = validation.choice(gamma, "gamma", ("scale", "auto")) == "scale"
+            spread = X.shape[1] * (_variance(X, weight) if is_scaled else 1)
+            gamma = 1 / spread if spread else 1.0
+        if name == "rbf":
+            return RBF(gamma=gamma)
+        return Polynomial(self.degree, coef0=self.coef0, gamma=gamma)
+
+
+class SVMClassifier(ClassifierMixin, _SVM):
+    """`refsvm.SoftMargin`, or for more classes `OneVsRest` ("ovr") or `OneVsOne` ("ovo").
+
+    `kernel` is a refsvm kernel, or one of "linear", "poly", "rbf" and "precomputed", with `gamma`,
+    `degree` and `coef0` as in scikit-learn's SVC. A sample weight counts as that many copies of its
+    row, also in gamma="scale" and class_weight="balanced".
+
+    After `fit`, `solution_` is what `refsvm.solve` returned, and `certificate_` its proof.
+    """
+
+    def __init__(
+        self,
+        *,
+        C: Any = 1.0,
+        kernel: Kernel | str = "linear",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: Any = 0.0,
+        class_weight: Any = None,
+        multiclass: str = "ovr",
+        loss: str = "hinge",
+        intercept: str = "free",
+        intercept_scaling: Any = 1.0,
+        rtol: Any = DEFAULT_RTOL,
+    ) -> None:
+        self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
+        self.class_weight, self.multiclass, self.loss = class_weight, multiclass, loss
+        self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
+
+    def decision_function(self, X: Any) -> Array:
+        """f at each row. With more classes, a column for each: its f, or under "ovo" its votes."""
+        model = self._model
+        f = model.decision_function(self._points(X))
+        return model._scores(f) if isinstance(model, MulticlassModel) else f
+
+    def _problem(self, X: Array, y: Array, **options: Any) -> Problem:
+        check_classification_targets(y)
+        family = _FAMILIES[validation.choice(self.multiclass, "multiclass", tuple(_FAMILIES))]
+        options["class_weight"] = self.class_weight
+        if isinstance(self.class_weight, dict):
+            # A fold of a cross-validation may lack a class that the whole data has.
+            labels = np.unique(y).tolist()
+            if all(label in self.class_weight for label in labels):
+                options["class_weight"] = {label: self.class_weight[label] for label in labels}
+        problem = family(X, y, **options)
+        return problem if len(problem.classes) > 2 else SoftMargin(X, y, **options)
+
+
+class SVMRegressor(RegressorMixin, _SVM):
+    """`refsvm.Regression`. Its kernels, weights and attributes are those of SVMClassifier."""
+
+    def __init__(
+        self,
+        *,
+        C: Any = 1.0,
+        epsilon: Any = 0.1,
+        kernel: Kernel | str = "linear",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: Any = 0.0,
+        loss: str = "epsilon_insensitive",
+        intercept: str = "free",
+        intercept_scaling: Any = 1.0,
+        rtol: Any = DEFAULT_RTOL,
+    ) -> None:
+        self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
+        self.epsilon, self.loss = epsilon, loss
+        self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
+
+    def _problem(self, X: Array, y: Array, **options: Any) -> Problem:
+        return Regression(X, y, epsilon=self.epsilon, **options)
+
+
+def _variance(X: Array, weight: Array | None) -> float:
+    """Of all entries, with each row counted by its weight. The problem refuses bad weights."""
+    if weight is not None:
+        weight = abs(weight.astype(np.float64)) if weight.any() else None
+
+    def mean(values: Array) -> float:
+        return float(np.average(np.asarray(values.mean(axis=1)).ravel(), weights=weight))
+
+    if isinstance(X, np.ndarray):
+        return mean((X - mean(X)) ** 2) if X.min() < X.max() else 0.0
+    return max(mean(X.multiply(X)) - mean(X) ** 2, 0.0)
