@@ -1,14 +1,22 @@
 """Section 1, equations (1)-(9): from the widest margin to a quadratic program."""
 
-# ruff: noqa: RUF001
-
 from typing import Any
 
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
 from refsvm._study.symbolic.arrays import symbol
-from refsvm._study.symbolic.notation import FEATURES, X, b, feasible, squared_norm, w, x, y
+from refsvm._study.symbolic.notation import (
+    FEATURES,
+    X,
+    b,
+    feasible,
+    no_better,
+    squared_norm,
+    w,
+    x,
+    y,
+)
 from refsvm.equations._arithmetic import smallest, sqrt
 
 label = symbol("y", kind="sign")
@@ -51,6 +59,11 @@ def projection_needs_the_norm(p: Proof) -> None:
     p.show("This point is that far from the origin.", foot @ foot == length**2)
     p.show(
         "What is left of x is at right angles to w, so z is its projection.", w @ (x - foot) == 0
+    )
+    each = eq.projection_length(w, X)
+    p.show(
+        "Distance (2) is this length, measured from the boundary.",
+        eq.distance(w, b, X, y) == y * (each + b / sqrt(w @ w)),
     )
     plain = (length == w @ x).iff((w @ w == 1) | (w @ x == 0))
     p.show("Leaving out the division changes the answer, except in two cases.", plain)
@@ -111,10 +124,11 @@ def closest_margin(p: Proof) -> tuple[Any, Any]:
 def closest_point_bounds_the_rest(p: Proof) -> None:
     """If the closest point has margin 1, as (4) asks, then every point meets (5)."""
     margins, s = closest_margin(p)
-    p.assume("Equation (4).", eq.closest_point_residual(w, b, X, y) == 0)
+    four, five = eq.closest_point_residual(w, b, X, y), eq.margin_residual(w, b, X, y)
+    p.show("The residual of (4) is that of (5) at this point.", four == five[s])
+    p.assume("Equation (4).", four == 0)
     p.show("So the least margin is 1.", margins[s] == 1)
-    p.show("No other is smaller, which is (5).", eq.margin_residual(w, b, X, y) >= 0)
-    p.show("At s it holds with equality.", eq.margin_residual(w, b, X, y)[s] == 0)
+    p.show("No other is smaller, which is (5).", five >= 0)
 
 
 @claim(4, 5)
@@ -159,5 +173,7 @@ def widest_margin_is_least_norm(p: Proof) -> None:
     p.show("Square (6) and invert it to get (8).", short.objective == 1 / (2 * wide.objective**2))
     p.show(
         "Squaring keeps the order of positive numbers, and inverting reverses it.",
-        (wide.objective > wide_v.objective).iff(short.objective < short_v.objective),
+        no_better(wide, wide.objective, wide_v.objective).iff(
+            no_better(short, short.objective, short_v.objective)
+        ),
     )

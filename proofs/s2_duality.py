@@ -1,6 +1,6 @@
 """Section 1, equations (10)-(22): the Lagrangian, the dual, the KKT conditions and b."""
 
-# ruff: noqa: RUF001, RUF002, SIM300
+# ruff: noqa: SIM300
 
 from typing import Any
 
@@ -16,6 +16,7 @@ from refsvm._study.symbolic.notation import (
     b,
     feasible,
     gram,
+    no_better,
     squared_norm,
     w,
     x,
@@ -150,7 +151,9 @@ def weak_duality(p: Proof) -> None:
     split_the_gap(p, P, D, w_alpha)
     p.squares("A squared length is not negative.", w - w_alpha)
     p.add_up("Nor is any product, by (9) and (14).", eq.complementarity(w, b, alpha, X, y) >= 0)
-    p.show("So the gap is not negative.", D <= P)
+    primal, dual = eq.hard_margin_primal(w, b, X, y), eq.hard_margin_dual(alpha, y, gram)
+    p.show("So the minimisation cannot get below D.", no_better(primal, P, D))
+    p.show("Nor can the maximisation get above P.", no_better(dual, D, P))
 
 
 @claim(11, 12, 18, 19, 20)
@@ -201,9 +204,11 @@ def discriminant_from_the_dual(p: Proof) -> None:
 def support_vectors_lie_on_the_margin(p: Proof) -> None:
     """Only a point on the margin can have α > 0, and a point beyond it has α = 0."""
     u = p.let("The margin of each point.", "u", eq.margin(y, eq.discriminant(w, b, X)))
-    p.assume("Complementarity, which is (20).", eq.complementarity(w, b, alpha, X, y) == 0)
-    p.show("If the first factor is not zero, the second is.", (alpha > 0).implies(u == 1))
-    p.show("And the other way round.", (u > 1).implies(alpha == 0))
+    factors = eq.multiplier_residual(alpha), eq.margin_residual(w, b, X, y)
+    p.assume("By (18) and (19), neither factor is negative.", *(each >= 0 for each in factors))
+    p.assume("By (20), their product is zero.", eq.complementarity(w, b, alpha, X, y) == 0)
+    p.show("If the first is not zero, the second is.", (alpha != 0).implies((alpha > 0) & (u == 1)))
+    p.show("And the other way round.", (u != 1).implies((u > 1) & (alpha == 0)))
 
 
 @claim(20)

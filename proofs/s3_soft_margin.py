@@ -1,6 +1,6 @@
 """Section 2, equations (23)-(30): slack, its dual, and the three cases of alpha."""
 
-# ruff: noqa: RUF001, RUF002, SIM300
+# ruff: noqa: SIM300
 
 from fractions import Fraction
 from typing import Any
@@ -18,6 +18,7 @@ from refsvm._study.symbolic.notation import (
     b,
     feasible,
     gram,
+    no_better,
     squared_norm,
     w,
     xi,
@@ -159,7 +160,9 @@ def soft_weak_duality(p: Proof) -> None:
     p.squares("A squared length is not negative.", w - w_alpha)
     p.add_up("Nor are the first products, by (25) and (28).", first >= 0)
     p.add_up("Nor the second, by (26) and (28).", second >= 0)
-    p.show("So the gap is not negative.", D <= P)
+    primal, dual = eq.soft_margin_primal(w, b, xi, X, y, C), eq.soft_margin_dual(alpha, y, gram, C)
+    p.show("So the minimisation cannot get below D.", no_better(primal, P, D))
+    p.show("Nor can the maximisation get above P.", no_better(dual, D, P))
 
 
 @claim(24, 27, 28)

@@ -1,7 +1,5 @@
 """Section 3, equations (31)-(33): feature maps, kernels and Mercer's conditions."""
 
-# ruff: noqa: RUF001, RUF002
-
 from typing import Any
 
 import sympy
@@ -182,6 +180,17 @@ def feature_maps_give_mercer_kernels(p: Proof) -> None:
 
 
 @claim(topic="mercer")
+def symmetry_is_a_separate_condition(p: Proof) -> None:
+    """The quadratic form sees only a matrix's symmetric part, so it cannot vouch for symmetry."""
+    K = symbol("K", POINTS, POINTS)
+    A = p.let("The asymmetry of any matrix K.", "A", eq.asymmetry(K))
+    S = p.let("Take half of it away.", "S", K - A / 2)
+    p.show("What is left is symmetric.", S == S.T)
+    p.show("Swapping i and j negates this sum, so it is zero.", eq.quadratic_form(c, A) == 0)
+    p.show("So K and S have one form.", eq.quadratic_form(c, K) == eq.quadratic_form(c, S))
+
+
+@claim(topic="mercer")
 def mercer_kernels_have_feature_maps(p: Proof) -> None:
     """Conversely, a symmetric and positive semi-definite kernel is φ·φ for some φ."""
     K = symbol("K", POINTS, POINTS)
@@ -189,8 +198,8 @@ def mercer_kernels_have_feature_maps(p: Proof) -> None:
     p.assume("K is symmetric, and positive semi-definite.", symmetric, eq.quadratic_form(c, K) >= 0)
     p.show("So rows and columns can be swapped.", K == K.T)
     p.cite(
-        "By the theorem of Moore and Aronszajn there is then a φ, perhaps with infinitely many "
-        "features, of which finitely many serve for any n points. Mercer's theorem, which also asks "
+        "By the Moore-Aronszajn theorem there is then a φ, perhaps with infinitely many "
+        "features, of which finitely many serve for any n points. Mercer's theorem, which asks "
         "for continuity, builds it from eigenfunctions.",
         eq.linear_kernel(phi, phi) == K,
     )
@@ -297,8 +306,8 @@ def rbf_is_mercer(p: Proof) -> None:
     inner = eq.quadratic_form(c * g, exp(gram / sigma**2))
     p.show("Split the kernel in three, and move the outer factors into c.", form == inner)
     p.cite(
-        "The series of exp converges, and no partial sum gives a negative form. Nor then does their "
-        "limit.",
+        "The series of exp converges. No partial sum gives a negative form, so neither does "
+        "the limit.",
         inner >= 0,
     )
     p.show("So the kernel is PSD.", form >= 0)
@@ -311,7 +320,7 @@ def rbf_has_infinitely_many_features(p: Proof) -> None:
     p.assume("The width is positive.", sigma > 0)
     k = eq.rbf_kernel(x[None, :], z[None, :], sigma).sum()
     p.show(
-        "Up to a factor for each point, the kernel is an exponential, whose series has every degree.",
+        "Up to a factor for each point, it is an exponential, whose series has every degree.",
         k * exp(x @ x / (2 * sigma**2)) * exp(z @ z / (2 * sigma**2)) == exp(x @ z / sigma**2),
     )
     p.cite(

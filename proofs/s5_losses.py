@@ -1,6 +1,6 @@
 """Section 4: the hinge form (34), other losses, more than two classes, and regression."""
 
-# ruff: noqa: RUF001, SIM300
+# ruff: noqa: SIM300
 
 from fractions import Fraction
 
@@ -23,11 +23,20 @@ from refsvm._study.symbolic.notation import (
     xi,
     y,
 )
-from refsvm.equations._arithmetic import exp
+from refsvm.equations._arithmetic import exp, positive_part
 
 targets = symbol("y", POINTS)
 epsilon = symbol("ε")
 above, below = symbol("α⁺", POINTS), symbol("α⁻", POINTS)
+
+
+@claim(34, topic="losses")
+def maximum_without_a_comparison(p: Proof) -> None:
+    """The formula that computes max(t, 0) for floats, fractions and balls is that maximum."""
+    t = symbol("t")
+    computed = positive_part.dispatch(object)(t)
+    p.show("|t| doubles a positive t, and cancels a negative one.", computed == positive_part(t))
+    p.show("So the hinge loss is computed as (34) writes it.", eq.hinge_loss(1 - t) == computed)
 
 
 @claim(25, 26, 34, topic="losses")
@@ -105,8 +114,8 @@ def margins_are_not_probabilities(p: Proof) -> None:
         alpha = [Fraction(3, 2 * copies)] * (2 * copies) + [1, 1]
         fit = Candidate(x, labels, alpha, 0, C=1)
         p.computed(
-            f"Put {copies + 1} points at each of x = -1 and x = 1, labelled by the sign of x except "
-            f"for one on each side, so that p(y = 1 | x = 1) = {copies}/{copies + 1}. With C = 1, "
+            f"Put {copies + 1} points at each of x = -1 and x = 1, labelled by sign x but for "
+            f"one on each side, so that p(y = 1 | x = 1) = {copies}/{copies + 1}. With C = 1, "
             "f(x) = x has no gap.",
             fit.optimal and eq.discriminant(fit.w, fit.b, exact([1])) == 1,
         )

@@ -3,8 +3,6 @@
 Term i has a sign s, a target t and a cost C. Its point has the features φ(x).
 """
 
-# ruff: noqa: RUF001, RUF002
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """That each problem is an instance of the general form, and how that form depends on b."""
 
-# ruff: noqa: RUF001
-
 from typing import Any
 
 from refsvm import equations as eq

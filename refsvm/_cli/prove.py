@@ -61,7 +61,7 @@ def _table(claims: Sequence[Claim], in_words: bool) -> Iterator[str]:
     for claim in claims:
         about = " ".join(map(str, claim.equations)) or claim.topic
         yield f"{claim.status.value:12}{claim.id:{width}}  {about}"
-        for note in filter(None, (in_words and claim.statement, claim.failure)):
+        for note in filter(None, (claim.statement if in_words else None, claim.failure)):
             yield textwrap.fill(note, columns, initial_indent=indent, subsequent_indent=indent)
 
 

@@ -6,8 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from refsvm._study.claims import Claim
+from refsvm._study.claims import Claim, Status
 from refsvm.equations import FUNCTIONS
+
+_HEADING = """\
+# From each equation to its functions, proofs and properties
+
+The numbers are those of Xiaojin Zhu, "Support Vector Machines" (CS769, 2010). The functions are in
+`refsvm.equations`, the claims in this folder, and the properties in `tests/properties`. A claim is
+proved for all sizes unless another status follows it; [docs/proofs.md](../docs/proofs.md) says what
+that means. `python -m refsvm._study.index` writes this page.
+
+| Equation | Functions | Claims | Properties |
+|---|---|---|---|
+"""
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,20 @@ def lecture_index(claims: Iterable[Claim], tests_folder: Path) -> dict[int | str
     }
 
 
+def as_markdown(index: dict[int | str, Entry]) -> str:
+    """The page that the proofs folder opens with."""
+    rows = []
+    for key, entry in index.items():
+        cells = (
+            [f"({key})" if isinstance(key, int) else key],
+            [f"`{function.__name__}`" for function in entry.functions],
+            [c.id if c.status is Status.PROVED else f"{c.id} ({c.status})" for c in entry.claims],
+            [f"[`{each.name}`](../{each.path})" for each in entry.properties],
+        )
+        rows.append(f"| {' | '.join('<br>'.join(cell) for cell in cells)} |\n")
+    return _HEADING + "".join(rows)
+
+
 def read_properties(tests_folder: Path) -> tuple[Property, ...]:
     """The marked tests, found without importing them."""
     paths = sorted((tests_folder / "properties").glob("test_*.py"))
@@ -57,3 +83,12 @@ def _marked(path: Path, root: Path) -> Iterator[Property]:
                 source = "\n".join(text.splitlines()[mark.end_lineno : node.end_lineno])
                 covers = tuple(ast.literal_eval(key) for key in keys)
                 yield Property(node.name, path.relative_to(root).as_posix(), source, covers)
+
+
+if __name__ == "__main__":
+    from refsvm._study.bundled import bundled_folder
+    from refsvm._study.prove import prove_all
+
+    _proofs = bundled_folder("proofs")
+    _page = as_markdown(lecture_index(prove_all(), _proofs.parent / "tests"))
+    (_proofs / "README.md").write_text(_page, encoding="utf-8")

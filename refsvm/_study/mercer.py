@@ -99,7 +99,7 @@ def _random_points(n_features: int | None) -> Iterator[Floats]:
         for width in (n_features,) if n_features else _DIMENSIONS:
             for scale in _SCALES:
                 grid = random.integers(-steps, steps, (_BATCH, width), endpoint=True)
-                yield np.unique(grid, axis=0) * (2 * scale / steps)
+                yield np.unique(grid * (2 * scale / steps), axis=0).astype(float)
 
 
 def _rows(X: ArrayLike, n_features: int | None) -> Iterator[Floats]:

@@ -33,9 +33,9 @@ def test_a_point_is_classified_correctly_exactly_when_its_margin_is_positive(cas
 @covers(2, "margin", "projection-needs-the-norm")
 @given(cases())
 def test_the_projection_is_the_least_squares_multiple_of_w(case):
-    w, z = floats(case.w), floats(case.z)
-    (multiple,), *_ = np.linalg.lstsq(w[:, None], z)
-    assert eq.projection_length(w, z) == approx(multiple * math.hypot(*w), abs=1e-12)
+    w, X = floats(case.w), floats(case.X)
+    (multiples,), *_ = np.linalg.lstsq(w[:, None], X.T)
+    assert eq.projection_length(w, X) == approx(multiples * math.hypot(*w), abs=1e-12)
 
 
 @covers(2, "distance-to-the-boundary")

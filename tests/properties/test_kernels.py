@@ -31,6 +31,9 @@ def test_the_quadratic_kernel_is_the_dot_product_of_its_features(case):
     features = dot(eq.quadratic_features(x), eq.quadratic_features(z))
     assert eq.quadratic_kernel(x, z) == approx(features, abs=1e-12)
     assert eq.polynomial_kernel(floats([[x]]), floats([[z]]), 2) == eq.quadratic_kernel(x, z)
+    with flint.ctx.workprec(200):
+        balls = dot(eq.quadratic_features(flint.arb(x)), eq.quadratic_features(flint.arb(z)))
+        assert balls.contains(eq.quadratic_kernel(x, z))
 
 
 @covers(31, "features-lie-on-a-curve")
@@ -90,11 +93,12 @@ def test_a_psd_gram_matrix_has_features(case):
     assert eq.linear_kernel(features, features) == approx(gram, abs=1e-12)
 
 
-@covers("mercer")
+@covers("mercer", "symmetry-is-a-separate-condition")
 @given(cases())
 def test_asymmetry_is_twice_what_averaging_with_the_transpose_removes(case):
     table = np.outer(case.values, case.mu)
     assert (eq.asymmetry(table) == 2 * (table - (table + table.T) / 2)).all()
+    assert eq.quadratic_form(case.xi, eq.asymmetry(table)) == 0
 
 
 @covers(33, "rbf-factors-into-three")

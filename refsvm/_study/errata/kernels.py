@@ -54,7 +54,7 @@ def negative_degree() -> Findings:
     17,
     topic="one-vs-rest",
     statement="The lecture's one-vs-rest rule picks the class with the largest positive margin.",
-    corrected="No score need be positive. Take the largest, whatever its sign, with a rule for ties.",
+    corrected="No score need be positive. Take the largest anyway, with a rule for ties.",
 )
 def no_class_claims_the_point() -> Findings:
     """One point of each class, at (0, 0), (4, 0) and (0, 4), and the query (3/2, 3/2)."""

@@ -1,7 +1,5 @@
 """Errata of section 1."""
 
-# ruff: noqa: RUF001, RUF002
-
 from refsvm import equations as eq
 from refsvm._study.errata.erratum import Findings, erratum
 from refsvm._study.exact import Candidate, exact, is_feasible

@@ -84,6 +84,9 @@ def _translate(node: Node) -> Any:
             return tree.ARITHMETIC[op](*map(_translate, args))
         case tree.Apply(op, (arg,)) if op in _FUNCTIONS:
             return _FUNCTIONS[op](normal_form(arg))
+        case tree.Apply("abs", (arg,)):
+            inside = normal_form(arg)
+            return Opaque(sympy.Symbol("abs"), min(inside, -inside, key=sympy.default_sort_key))
         case tree.Apply(op, (arg,)):
             return Opaque(sympy.Symbol(op), normal_form(arg))
     raise TypeError(f"{node} is not a number")

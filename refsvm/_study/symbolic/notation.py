@@ -1,7 +1,5 @@
 """The lecture's symbols, for n points with D features, and the few phrases that proofs share."""
 
-# ruff: noqa: RUF001
-
 from typing import Any
 
 from refsvm._study.symbolic.arrays import Array, symbol
@@ -33,6 +31,11 @@ def feasible(program: Program) -> list[Any]:
     """The constraints of a problem, as facts."""
     inequalities = [residual >= 0 for residual in program.at_least_zero]
     return inequalities + [residual == 0 for residual in program.zero]
+
+
+def no_better(program: Program, value: Any, other: Any) -> Any:
+    """That a value of the problem's objective is no improvement on another."""
+    return value >= other if program.sense == "min" else value <= other
 
 
 def squared_norm(vector: Array) -> Array:

@@ -50,8 +50,10 @@ def _print(node: Node, letters: Letters) -> Piece:
             return _reduction(node, letters)
         case Apply(op, (left, right)) if op in typeset.RELATIONS:
             return typeset.relation(op, _side(op, left, letters), _side(op, right, letters))
-        case Apply(op, args):
-            return typeset.operation(op, *(_print(arg, letters) for arg in args))
+        case Apply(op, (left, right)):
+            return typeset.binary(op, _print(left, letters), _print(right, letters))
+        case Apply(op, (arg,)):
+            return typeset.function(op, _print(arg, letters))
     raise TypeError(f"cannot print {node}")
 
 

@@ -91,10 +91,10 @@ def apply(op: str, *args: Node) -> Node:
             return Number(base**exponent.numerator)
         case "neg", Number(value):
             return Number(-value)
-        case ("+" | "-", kept, Number(0)) | ("+", Number(0), kept):
-            return kept
-        case ("*" | "/" | "**", kept, Number(1)) | ("*", Number(1), kept):
-            return kept
+        case ("+" | "-", _, Number(0)) | ("*" | "/" | "**", _, Number(1)):
+            return args[0]
+        case ("+", Number(0), _) | ("*", Number(1), _):
+            return args[1]
         case "**", _, Number(0):
             return ONE
     return Apply(op, args)

@@ -1,7 +1,5 @@
 """How each construct is spelt, in LaTeX and in Unicode side by side."""
 
-# ruff: noqa: RUF001
-
 from __future__ import annotations
 
 import re
@@ -135,41 +133,45 @@ def product(coefficient: Fraction, factors: Sequence[Piece]) -> Piece:
     return Piece(f"-{result.latex}", f"−{result.text}", Binding.NEGATIVE)
 
 
-def operation(op: str, *args: Piece) -> Piece:
-    match op, *args:
-        case "+", left, right if right.text.startswith("−") and right.binding == Binding.NEGATIVE:
-            positive = Piece(right.latex[1:], right.text[1:])
-            return _joined(left, ("-", "−"), positive, Binding.ADDITION)
-        case "+" | "-", left, right:
-            sign = (op, op.replace("-", "−"))
-            return _joined(left, sign, right.at_least(Binding.REDUCTION), Binding.ADDITION)
-        case "/", top, bottom if top.binding == Binding.NEGATIVE:
-            size = Piece(
-                top.latex[1:],
-                top.text[1:],
-                Binding.REDUCTION if "Σ" in top.text else Binding.PRODUCT,
-            )
-            return product(Fraction(-1), [operation("/", size, bottom)])
-        case "/", top, bottom:
-            text = f"{top.at_least(Binding.PRODUCT).text} / {bottom.at_least(Binding.POWER).text}"
-            return Piece(rf"\frac{{{top.latex}}}{{{bottom.latex}}}", text, Binding.QUOTIENT)
-        case "**", base, exponent:
-            return _power(base.at_least(Binding.ATOM), exponent)
-        case "abs", arg:
-            return arg.between("|", "|")
-        case "sqrt", arg if arg.binding == Binding.POWER and arg.text.endswith("‖²"):
-            return Piece(arg.latex.removesuffix("^{2}"), arg.text.removesuffix("²"))
-        case "sqrt", arg:
-            return Piece(rf"\sqrt{{{arg.latex}}}", f"√{arg.at_least(Binding.ATOM).text}")
-        case "positive_part", arg:
-            return _call("max", Piece(f"{arg.latex}, 0", f"{arg.text}, 0"))
-    return _call(op, *args)
+def binary(op: str, left: Piece, right: Piece) -> Piece:
+    if op == "**":
+        return _power(left.at_least(Binding.ATOM), right)
+    if op == "/":
+        return _quotient(left, right)
+    if op == "+" and right.binding == Binding.NEGATIVE:
+        op, right = "-", _unsigned(right)
+    sign = (op, op.replace("-", "−"))
+    return _joined(left, sign, right.at_least(Binding.REDUCTION), Binding.ADDITION)
 
 
-def _call(function: str, arg: Piece) -> Piece:
-    latex = r"\mathrm{sign}" if function == "sign" else f"\\{function}"
+def function(op: str, arg: Piece) -> Piece:
+    if op == "abs":
+        return arg.between("|", "|")
+    if op == "sqrt" and arg.binding == Binding.POWER and arg.text.endswith("‖²"):
+        return Piece(arg.latex.removesuffix("^{2}"), arg.text.removesuffix("²"))
+    if op == "sqrt":
+        return Piece(rf"\sqrt{{{arg.latex}}}", f"√{arg.at_least(Binding.ATOM).text}")
+    if op == "positive_part":
+        return _call("max", Piece(f"{arg.latex}, 0", f"{arg.text}, 0"))
+    return _call(op, arg)
+
+
+def _quotient(top: Piece, bottom: Piece) -> Piece:
+    if top.binding == Binding.NEGATIVE:
+        return product(Fraction(-1), [_quotient(_unsigned(top), bottom)])
+    text = f"{top.at_least(Binding.PRODUCT).text} / {bottom.at_least(Binding.POWER).text}"
+    return Piece(rf"\frac{{{top.latex}}}{{{bottom.latex}}}", text, Binding.QUOTIENT)
+
+
+def _unsigned(negative: Piece) -> Piece:
+    binding = Binding.REDUCTION if re.search("Σ|min| / ", negative.text) else Binding.PRODUCT
+    return Piece(negative.latex[1:], negative.text[1:], binding)
+
+
+def _call(word: str, arg: Piece) -> Piece:
+    latex = r"\mathrm{sign}" if word == "sign" else f"\\{word}"
     arg = arg.between("(", ")")
-    return Piece(latex + arg.latex, function + arg.text)
+    return Piece(latex + arg.latex, word + arg.text)
 
 
 def _joined(left: Piece, sign: tuple[str, str], right: Piece, binding: Binding) -> Piece:
