@@ -57,6 +57,10 @@ class _Survivor(NamedTuple):
     misfit: float
 
     @property
+    def is_plain(self) -> bool:
+        return len(self.explanation) == 1 and not self.explanation[0].is_fitted
+
+    @property
     def doubt(self) -> float:
         """More changes, and fitted numbers, have to explain more to be believed."""
         return self.misfit * math.prod(20 if each.is_fitted else 2 for each in self.explanation)
@@ -92,8 +96,10 @@ class Inquiry:
             doubtful += [each for each in survivors if each.misfit > self.exact]
             if found := self._tested(each for each in survivors if each.misfit <= self.exact):
                 break
-        if not found and (self.lead.is_dual or self.reached > CLEARLY * self.tol):
-            found = self._tested(doubtful)
+        if self.reached <= CLEARLY * self.tol:
+            # So near to passing, almost any small change would do.
+            doubtful = [each for each in doubtful if each.is_plain]
+        found = found or self._tested(doubtful)
         tested = chain.from_iterable(_worded(each, tested=True) for each in found)
         return tuple(tested) or tuple(self._last_resorts())
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -47,7 +47,7 @@ class Case:
         problem = self.problem
         if isinstance(problem, HardMargin) and "C" in changes:
             problem = SoftMargin(problem.X, problem.y, kernel=problem.kernel)
-        return replace(self, problem=varied(problem, **changes))
+        return replace(self, problem=problem._with(**changes))
 
     def with_b(self, b: float) -> Case:
         return replace(self, model=replace(self.model, b=b), f=self.f + (b - self.b))
@@ -57,7 +57,7 @@ class Case:
         model = replace(self.model, kernel=kernel)
         if model.centres is not None:
             model = replace(model, centres=X[model.rows], _digits=None)
-        case = replace(self, problem=varied(self.problem, X=X, kernel=kernel), model=model)
+        case = replace(self, problem=self.problem._with(X=X, kernel=kernel), model=model)
         if isinstance(kernel, Linear):
             return replace(case, f=approximate(X) @ case.w + self.b)
         f, rows = np.full(len(self.f), np.nan), self.sample
@@ -152,13 +152,6 @@ class Change:
 
 def restating(code: str, message: str, *, is_fitted: bool = False, **changes: Any) -> Change:
     return Change(code, message, lambda case: case.restated(**changes), is_fitted=is_fitted)
-
-
-def varied(problem: Any, **changes: Any) -> Any:
-    """A copy of a problem with other fields, which shares its validated arrays."""
-    copy = object.__new__(type(problem))
-    copy._set(**{field.name: getattr(problem, field.name) for field in fields(problem)} | changes)
-    return copy
 
 
 def geometry(kernel: Kernel, left: Array, right: Array) -> Array:

@@ -10,9 +10,10 @@ import numpy as np
 from refsvm._core.multiclass import Multiclass
 from refsvm._core.problems import Weighted
 from refsvm._numeric.rationals import approximate, nearest
-from refsvm._oracle.causes.case import Case, Change, is_usable, restating, shortest, varied
+from refsvm._oracle.causes.case import Case, Change, is_usable, restating, shortest
 from refsvm._oracle.causes.stationarity import cost_factors
 
+_DEFAULT = "the usual default, C"
 _MEAN = "the loss was averaged over the rows, not summed"
 _LAMBDA = "C was taken for lambda, the weight of"
 _NAMED: dict[str, tuple[Callable[[float, int, float], float], str]] = {
@@ -28,7 +29,7 @@ _NAMED: dict[str, tuple[Callable[[float, int, float], float], str]] = {
     "2C/n": (lambda C, n, total: 2 * C / n, f"{_MEAN}, and doubled"),
     "C/(sum of weights)": (lambda C, n, total: C / total, "the weights were scaled to sum to 1"),
     "C/(mean weight)": (lambda C, n, total: C * n / total, "the weights were scaled to mean 1"),
-    "the usual default, C": (lambda C, n, total: 1, "the C that was asked for was not used"),
+    _DEFAULT: (lambda C, n, total: 1, "the C that was asked for was not used"),
 }
 
 
@@ -88,8 +89,11 @@ def _named_cost(name: str, case: Case) -> float:
 
 
 def _named(name: str, lead: Case, is_shared: bool) -> Change:
-    value = f" = {_named_cost(name, lead):.6g}" if is_shared or "n" not in name else ""
-    message = f"it solves the problem for {name}{value}, as if {_NAMED[name][1]}"
+    cost, cause = _named_cost(name, lead), _NAMED[name][1]
+    value = f" = {cost:.6g}" if is_shared or "n" not in name else ""
+    if cost == 1 and name != _DEFAULT:
+        cause += ", or the usual default was used"
+    message = f"it solves the problem for {name}{value}, as if {cause}"
     return Change("c_scaled", message, lambda case: case.restated(C=_named_cost(name, case)))
 
 
@@ -159,7 +163,7 @@ def _reweighted(
     code: str, message: str, problem: Any, *, is_fitted: bool = False, **weights: Any
 ) -> Change:
     """The whole problem is changed, since one-vs-rest folds class weights into each part's rows."""
-    whole = varied(problem, **weights)
+    whole = problem._with(**weights)
 
     def apply(case: Case) -> Case:
         if not isinstance(whole, Multiclass):

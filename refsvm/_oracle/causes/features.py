@@ -34,7 +34,7 @@ def other_kernels(case: Case) -> Iterator[Change]:
         if is_usable(gamma) and gamma not in seen:
             seen.add(gamma)
             message = f"it solves the problem for gamma = {gamma:.6g}, as if {cause}"
-            yield _under(code, message, _with_gamma(kernel, gamma))
+            yield _under(code, message, with_gamma(kernel, gamma))
     others: list[Kernel] = [Linear()]
     if isinstance(kernel, Polynomial):
         degree, coef0, scale = kernel.degree, kernel.coef0, kernel.gamma
@@ -56,7 +56,7 @@ def fitted_gamma(case: Case) -> Iterator[Change]:
     def badness(logs: Array) -> Array:
         f = np.full((len(logs), len(case.f)), np.nan)
         for place, gamma in enumerate(np.exp(logs)):
-            f[place, rows] = kernel_of(_with_gamma(kernel, gamma), shape) @ coef + case.b
+            f[place, rows] = kernel_of(with_gamma(kernel, gamma), shape) @ coef + case.b
         broken = np.maximum(*violations(case, terms.sign * f[:, terms.rows] - case.target))
         return (np.fmax(broken, 0) ** 2).sum(axis=1)
 
@@ -67,7 +67,7 @@ def fitted_gamma(case: Case) -> Iterator[Change]:
     for doubt in (1e-2, 1e-4):
         gamma = shortest(math.exp(best - doubt), math.exp(best + doubt))
         message = f"it solves the problem for gamma = {gamma:.6g}"
-        yield replace(_under("wrong_gamma", message, _with_gamma(kernel, gamma)), is_fitted=True)
+        yield replace(_under("wrong_gamma", message, with_gamma(kernel, gamma)), is_fitted=True)
 
 
 def _named_gammas(problem: Any) -> Iterator[tuple[str, float, str]]:
@@ -99,14 +99,14 @@ def _scale(X: Array, weight: Array | None) -> float:
     return float(1 / (np.average(squared_lengths(X), weights=weight) - width * mean**2))
 
 
-def _with_gamma(kernel: Any, gamma: float) -> Kernel:
+def with_gamma(kernel: Any, gamma: float) -> Kernel:
     if isinstance(kernel, RBF):
         return RBF(gamma=gamma)
     return Polynomial(kernel.degree, coef0=kernel.coef0, gamma=gamma)
 
 
 def _differs_only_in_gamma(other: Kernel, kernel: Kernel) -> bool:
-    return isinstance(other, Polynomial) and other == _with_gamma(kernel, nearest(other.gamma))
+    return isinstance(other, Polynomial) and other == with_gamma(kernel, nearest(other.gamma))
 
 
 def _under(code: str, message: str, kernel: Kernel) -> Change:

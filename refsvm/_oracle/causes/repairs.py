@@ -37,15 +37,15 @@ def repairs(case: Case) -> Iterator[Change]:
 
 def other_b(case: Case, tol: float) -> Change:
     """The best b for this w, and how the model's may have come about."""
-    best = _with_best_b(case)
+    best = with_best_b(case)
     should = f"b = {best.b:.8g}, not {case.b:.8g}" if case.key is None else "another b"
     if any(abs(mean - case.b) <= tol * case.terms.unit / 4 for mean in _means(best, tol)):
         message = (
             f"b was averaged over all support vectors, also those at alpha = C: w needs {should}"
         )
-        return Change("b_over_all_support_vectors", message, _with_best_b, is_repair=True)
+        return Change("b_over_all_support_vectors", message, with_best_b, is_repair=True)
     message = f"{'only b is wrong' if case.b else 'b was left out'}: w needs {should}"
-    return Change("wrong_b", message, _with_best_b, is_repair=True, is_fitted=True)
+    return Change("wrong_b", message, with_best_b, is_repair=True, is_fitted=True)
 
 
 def _signed(case: Case) -> Case:
@@ -55,7 +55,7 @@ def _signed(case: Case) -> Case:
     return Case.of(case.key, case.problem, model, case.gram, case.rule)
 
 
-def _with_best_b(case: Case) -> Case:
+def with_best_b(case: Case) -> Case:
     terms = case.terms
     if terms.intercept == "none":
         return case.with_b(0.0)

@@ -1,0 +1,128 @@
+"""refsvm check"""
+
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import click
+
+from refsvm._cli.options import (
+    Number,
+    cost_options,
+    data_options,
+    dataset_of,
+    require_writable,
+    weights_of,
+)
+from refsvm._cli.output import EXIT_CODES, finish, json_option, label_text
+from refsvm._core.multiclass import Multiclass, OneVsOne
+from refsvm._core.problems import LOSSES, REGRESSION_LOSSES, Regression
+from refsvm._core.report import Report, undecided
+from refsvm._formats.dataset import Dataset
+from refsvm._oracle.check import DEFAULT_TOL, RULES, checked_tol
+from refsvm._oracle.check_saved import ModelFile, Saved, check_saved, paired
+from refsvm._text import printable
+
+
+@click.command()
+@click.argument("data")
+@click.argument("model")
+@cost_options
+@click.option(
+    "--loss",
+    type=click.Choice([*LOSSES, *REGRESSION_LOSSES]),
+    metavar="LOSS",
+    help=f"Instead of the file's: one of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
+)
+@click.option("--tol", type=Number(), default=DEFAULT_TOL, help="The tolerance to meet [2e-3].")
+@click.option("--rule", type=click.Choice(RULES), default="auto", help="The verdict rule [auto].")
+@click.option(
+    "--compare/--no-compare",
+    default=None,
+    help="Solve the problem, and say how far off the model is [only after a fail].",
+)
+@click.option("--plot", metavar="FILE", help="Draw the model beside the optimum.")
+@data_options
+@json_option
+def check(data: str, model: str, as_json: bool, **options: Any) -> None:
+    """Prove that MODEL solves the SVM problem on its training DATA, or that it does not.
+
+    MODEL is a file of LIBSVM, LIBLINEAR or refsvm. It gives the kernel and the kind of problem.
+    It does not give C or the weights: state them as they were in training.
+
+    \b
+    Examples:
+      refsvm check train.svm train.model -C 1
+      refsvm check prices.svm svr.model -C 10 --epsilon 0.5
+      refsvm check train.svm weighted.model -C 1 --class-weight 1=5
+    """
+    _require_usable(data, model, options, as_json)
+    tol, file = checked_tol(options["tol"]), ModelFile(model)
+    rows = dataset_of(data, options, **file.data_hints())
+    if file.obstacle is not None:
+        code, message = file.obstacle.code, file.obstacle.message
+        _finish(undecided("this kind of model", code, message, tol=tol), rows, file, None, as_json)
+    saved = paired(file, rows, _stated(rows, options), tol)
+    report = check_saved(saved, tol=tol, rule=options["rule"], compare=options["compare"])
+    if options["plot"] is not None:
+        from refsvm._study.plots import plot_check
+
+        plot_check(saved.problem, saved.model, report, options["plot"], rows.feature_names)
+    _finish(report, rows, file, saved, as_json)
+
+
+def _require_usable(data: str, model: str, options: dict[str, Any], as_json: bool) -> None:
+    if options["hard"] and options["cost"] is not None:
+        raise click.UsageError("-C does not go with --hard.")
+    if [data, model, options["sample_weight"]].count("-") > 1:
+        raise click.UsageError("Only one file can come from standard input.")
+    require_writable([options["plot"]], [data, model, options["sample_weight"]], as_json)
+    if options["plot"] is not None:
+        from refsvm._study.plots import check_plot_path
+
+        check_plot_path(options["plot"])
+
+
+def _stated(rows: Dataset, options: dict[str, Any]) -> dict[str, Any]:
+    flags = options | {"C": options["cost"]}
+    names = ("C", "epsilon", "loss", "intercept", "intercept_scaling")
+    stated = {name: flags[name] for name in names if flags[name] is not None}
+    return stated | weights_of(rows, options) | ({"C": None} if options["hard"] else {})
+
+
+def _finish(
+    report: Report, rows: Dataset, file: ModelFile, saved: Saved | None, as_json: bool
+) -> NoReturn:
+    lines, facts = [rows.describe(), f"{file.place}: {file.description}"], rows.to_dict()
+    notes = () if saved is None else saved.notes
+    if saved is not None and not isinstance(saved.problem, Regression):
+        classes = facts["classes"] = saved.problem.classes.tolist()
+        if isinstance(saved.problem, Multiclass):
+            way = "one-vs-one" if isinstance(saved.problem, OneVsOne) else "one-vs-rest"
+            lines.append(f"{len(classes)} classes, {way}")
+        else:
+            facts["positive_class"] = classes[1]
+            lines.append("positive class {1}, negative class {0}".format(*map(label_text, classes)))
+    lines += [printable(f"note: {note}") for note in notes]
+    about = {"source": file.place, "format": file.format, "description": file.description}
+    report = _with_lines(report, rows)
+    document = report.to_dict()
+    document.update(data=facts, model=about | {"notes": list(notes)})
+    for each in (document, *document["parts"]):
+        for finding in each["findings"]:
+            finding["line"] = _line(finding["row"], rows)
+    finish(EXIT_CODES[report.verdict], "\n".join([*lines, str(report)]), document, as_json)
+
+
+def _line(row: int | None, rows: Dataset) -> int | None:
+    return None if row is None or rows.format == "npz" else int(rows.lines[row])
+
+
+def _with_lines(report: Report, rows: Dataset) -> Report:
+    findings = list(report.findings)
+    for place, finding in enumerate(findings):
+        if line := _line(finding.row, rows):
+            name = f"row {finding.row} "
+            message = finding.message.replace(name, f"{name}(line {line}) ", 1)
+            findings[place] = replace(finding, message=message)
+    parts = {key: _with_lines(part, rows) for key, part in report.parts.items()}
+    return replace(report, findings=tuple(findings), parts=parts)
