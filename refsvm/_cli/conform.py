@@ -1,0 +1,253 @@
+"""`refsvm conform`: the conformance suite, for a trainer in any language."""
+
+import hashlib
+import os
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any, NoReturn
+
+import click
+import msgspec
+
+from refsvm._adapters.child import DEFAULT_TIMEOUT, Child, checked_timeout
+from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
+from refsvm._conformance.baseline import read_baseline, updated, write_baseline
+from refsvm._conformance.case import TEXTBOOK, Case
+from refsvm._conformance.export import exported
+from refsvm._conformance.judging import Outcome, attempt
+from refsvm._conformance.junit import junit_xml
+from refsvm._conformance.replay import read_replay, write_replay
+from refsvm._conformance.runner import Run, outcomes_of
+from refsvm._conformance.search import search
+from refsvm._conformance.shrink import shrink
+from refsvm._conformance.suites import SUITES, cases_of
+from refsvm._conformance.summary import described, summary
+from refsvm._errors import InputError, UndecidedError
+from refsvm._formats import documents
+from refsvm._formats.files import write_atomically
+from refsvm._oracle.check import DEFAULT_TOL, checked_tol
+from refsvm._text import counted, printable, quoted
+
+_EXCLUDES = {
+    "export": ("search", "replay", "junit", "baseline", "save", "tol"),
+    "search": ("replay", "case", "shard", "baseline"),
+    "replay": ("suite", "case", "shard", "baseline"),
+}
+_NEEDS = {"seed": "search", "update_baseline": "baseline"}
+
+
+@dataclass(frozen=True)
+class _Options:
+    command: tuple[str, ...]
+    suite: str
+    case: tuple[str, ...]
+    shard: str | None
+    tol: float | None
+    timeout: float
+    junit: str | None
+    baseline: str | None
+    update_baseline: bool
+    search: int | None
+    seed: int
+    save: str | None
+    replay: str | None
+    export: str | None
+    as_json: bool
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
+@click.option("--suite", type=click.Choice(SUITES), default="core", help="Default: core.")
+@click.option("--case", metavar="ID", multiple=True, help="Only these cases; * is a wildcard.")
+@click.option("--shard", metavar="I/N", help="Only the I-th of N equal shares, from 1/N to N/N.")
+@click.option("--tol", type=float, help=f"The tolerance. Default: {DEFAULT_TOL:g}.")
+@click.option("--timeout", type=float, default=DEFAULT_TIMEOUT, help="Seconds a case. Default: 10.")
+@click.option("--junit", metavar="FILE", help="Write the outcomes as JUnit XML.")
+@click.option("--baseline", metavar="FILE", help="Excuse the known failures that FILE lists.")
+@click.option("--update-baseline", is_flag=True, help="Write this run's failures to that file.")
+@click.option("--search", type=click.IntRange(min=1), metavar="N", help="Try N random cases.")
+@click.option("--seed", type=int, default=0, help="The seed of the search. Default: 0.")
+@click.option("--save", metavar="FILE", help="Shrink a failure, and save it for --replay.")
+@click.option("--replay", metavar="FILE", help="Run the one case that was saved in FILE.")
+@click.option("--export", metavar="FILE", help="Write the cases and their answers; train nothing.")
+@json_option
+def conform(**given: Any) -> None:
+    """Run the conformance suite on any SVM trainer.
+
+    COMMAND speaks the trainer protocol: JSON lines on its standard input and output.
+
+    Exit codes: 0 pass, 1 fail, 2 bad usage or no greeting, 3 undecided or no case passed.
+
+    \b
+    Example:
+      refsvm conform --junit report.xml -- python examples/sklearn_adapter.py
+    """
+    options = _Options(**given)
+    _check_usage(options)
+    with _ending_on_signals():
+        if options.export is not None:
+            _export(options, options.export)
+        _run(options)
+
+
+def _run(options: _Options) -> NoReturn:
+    cases, tol, suite = _chosen(options), DEFAULT_TOL, options.suite
+    if options.replay is not None:
+        case, tol = read_replay(options.replay)
+        cases, suite = [case], "replay"
+    tol = tol if options.tol is None else checked_tol(options.tol)
+    known = _known(options)
+    with Child(options.command, options.timeout) as child:
+        if options.search is None:
+            outcomes = _watched(outcomes_of(child, cases, tol, known), len(cases))
+        else:
+            found = search(child, suite, options.seed, options.search, tol)
+            outcomes, suite = _watched(found, options.search), f"search-{suite}-{options.seed}"
+        run = Run(suite, child.greeting, tol, outcomes, known)
+        lines, more = _shrunk(options, child, run)
+    if options.baseline is not None and options.update_baseline:
+        run = replace(run, known=updated(known, outcomes))
+        write_baseline(options.baseline, run.known)
+        lines.append(f"{printable(options.baseline)} now lists {counted(len(run.known), 'case')}")
+    if options.junit is not None:
+        write_atomically(options.junit, junit_xml(run))
+    if not options.as_json:
+        *details, last = summary(run)
+        lines = [*details, *lines, last]
+    finish(EXIT_CODES[run.verdict], "\n".join(lines), run.to_dict() | more, options.as_json)
+
+
+def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[str, Any]]:
+    """Where asked, shrink the smallest failure and save it. Gives lines of text, and JSON keys."""
+    failures = [outcome for outcome in run.unexpected if outcome.verdict == "fail"]
+    if not failures:
+        return [], {}
+    first = min(failures, key=lambda outcome: len(outcome.case._request.X))
+    if options.save is None and options.search is None:
+        again = _command_line(options, "--case", first.case.id, "--save", "failure.json")
+        return [f"To shrink a failure and save it: {again}"] * (options.replay is None), {}
+    small = shrink(child, first, run.tol)
+    request = small.case._request
+    digest = hashlib.sha256(documents.encode(request)).hexdigest()[:8]
+    path = options.save or f"refsvm-failure-{digest}.json"
+    write_replay(path, small.case, run.tol)
+    again = _command_line(options, "--replay", path)
+    lines = [
+        f"Shrunk from {len(first.case._request.X)} rows to {len(request.X)}:",
+        described(small, run.greeting, run.tol, with_answer=True),
+        f"Replay it with: {again}",
+    ]
+    if attempt(child, small.case, run.tol).code != small.code:
+        lines.append("Asked again, the trainer did otherwise: it is random, or it keeps state.")
+    saved = {"file": path, "command": again, "request": msgspec.to_builtins(request)}
+    return lines, {"shrunk": saved}
+
+
+def _export(options: _Options, path: str) -> NoReturn:
+    greeting = TEXTBOOK
+    if options.command:
+        with Child(options.command, options.timeout) as child:
+            greeting = child.greeting
+    document = exported(options.suite, _chosen(options), greeting)
+    if not document.cases:
+        raise UndecidedError("There is no case to export: the trainer declares none of them.")
+    write_atomically(path, documents.encode(document))
+    if path == "-":
+        sys.exit(PASSED)
+    text = f"Wrote {counted(len(document.cases), 'case')} with proven answers to {printable(path)}"
+    finish(PASSED, text, {"file": path, "cases": len(document.cases)}, options.as_json)
+
+
+def _check_usage(options: _Options) -> None:
+    source = click.get_current_context().get_parameter_source
+    used = {
+        name for name in vars(options) if source(name) == click.core.ParameterSource.COMMANDLINE
+    }
+    for name, others in _EXCLUDES.items():
+        for other in used.intersection(others) if name in used else ():
+            raise click.UsageError(f"--{name} and --{other} do not go together.")
+    for name, other in _NEEDS.items():
+        if name in used and other not in used:
+            raise click.UsageError(f"--{name.replace('_', '-')} needs --{other}.")
+    if not options.command and options.export is None:
+        raise click.UsageError("Give the trainer's command: refsvm conform -- python adapter.py")
+    checked_timeout(options.timeout)
+    _check_files(options)
+
+
+def _check_files(options: _Options) -> None:
+    """Before the run, so that its results are not lost and no input is overwritten."""
+    inputs = [path for path in (options.baseline, options.replay, *options.command) if path]
+    taken = set(map(os.path.realpath, inputs))
+    outputs = {"junit": options.junit, "save": options.save, "export": options.export}
+    for name, path in outputs.items():
+        if path is not None and os.path.realpath(path) in taken:
+            raise InputError(f"--{name} would overwrite {printable(path)}, which this run needs.")
+        if path == "-" and (options.as_json or name != "export"):
+            raise InputError(f"--{name} needs a file: standard output carries the results.")
+        taken.add(os.path.realpath(path or ""))
+    for path in (*outputs.values(), options.baseline if options.update_baseline else None):
+        if path is not None and not os.path.isdir(os.path.dirname(path) or "."):
+            raise InputError(f"{printable(path)}: cannot be written: its folder does not exist.")
+
+
+def _chosen(options: _Options) -> list[Case]:
+    cases = list(cases_of(options.suite))
+    for pattern in options.case:
+        if not any(fnmatchcase(case.id, pattern) for case in cases):
+            raise InputError(f"No case of the {options.suite} suite has the id {quoted(pattern)}.")
+    cases = [c for c in cases if any(fnmatchcase(c.id, each) for each in options.case or "*")]
+    if options.shard is None:
+        return cases
+    index, _, count = options.shard.partition("/")
+    is_numeric = index.isdecimal() and count.isdecimal() and len(options.shard) < 20
+    if not (is_numeric and 1 <= int(index) <= int(count)):
+        raise InputError(f"--shard {quoted(options.shard)} is not I/N with I from 1 to N.")
+    return cases[int(index) - 1 :: int(count)]
+
+
+def _known(options: _Options) -> dict[str, str]:
+    if options.baseline is None:
+        return {}
+    if os.path.exists(options.baseline):
+        return read_baseline(options.baseline)
+    if not options.update_baseline:
+        place = printable(options.baseline)
+        raise InputError(f"{place}: does not exist. Add --update-baseline to create it.")
+    return {}
+
+
+def _command_line(options: _Options, *words: str) -> str:
+    flags = ["--timeout", f"{options.timeout:g}"] * (options.timeout != DEFAULT_TIMEOUT)
+    if "--replay" not in words:
+        flags += ["--suite", options.suite] * (options.suite != "core")
+        flags += ["--tol", repr(options.tol)] * (options.tol is not None)
+    return printable(shlex.join(["refsvm", "conform", *words, *flags, "--", *options.command]))
+
+
+def _watched(outcomes: Iterable[Outcome], count: int) -> list[Outcome]:
+    """On a terminal, a progress bar shows meanwhile."""
+    is_hidden = not sys.stderr.isatty()
+    with click.progressbar(outcomes, count, hidden=is_hidden, file=sys.stderr) as shown:
+        return list(shown)
+
+
+@contextmanager
+def _ending_on_signals() -> Iterator[None]:
+    """A cancelled CI job unwinds as Ctrl-C does, so that the trainer is ended too."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() == threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,68 @@
+"""A case, and the problem that it is for a trainer with a given greeting."""
+
+from dataclasses import dataclass
+
+from refsvm._adapters.child_protocol import Greeting, KernelSpec, Request
+from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial
+from refsvm._core.problems import HardMargin, Regression, Single, SoftMargin
+
+TEXTBOOK = Greeting(
+    kernels=("linear", "poly", "rbf"),
+    tasks=("classification", "regression"),
+    sample_weight=True,
+    hard_margin=True,
+)
+"""The hinge loss and a free intercept, with every capability."""
+
+
+@dataclass(frozen=True, repr=False)
+class Case:
+    """One problem for a trainer. `id` is stable, and `catches` names the kind of bug it is for."""
+
+    id: str
+    catches: str
+    _request: Request
+    _suite: str = "core"
+
+    def __repr__(self) -> str:
+        is_small = len(self._request.X) * len(self._request.X[0]) <= 24
+        return f"<Case {self.id}{f': {self._request}' if is_small else ''}>"
+
+
+def reason_to_skip(request: Request, greeting: Greeting) -> str | None:
+    """What the request needs and the greeting does not declare, if anything."""
+    if request.task not in greeting.tasks:
+        return f'task "{request.task}" is not declared'
+    if request.kernel.type not in greeting.kernels:
+        return f'kernel "{request.kernel.type}" is not declared'
+    if request.sample_weight is not None and not greeting.sample_weight:
+        return '"sample_weight" is not declared'
+    if request.C is None and not greeting.hard_margin:
+        return '"hard_margin" is not declared'
+    if request.C is None and greeting.intercept != "free":
+        return "the hard margin needs a free intercept"
+    return None
+
+
+def problem_of(request: Request, greeting: Greeting) -> Single:
+    kernel = kernel_of(request.kernel)
+    if request.C is None:
+        return HardMargin(request.X, request.y, kernel=kernel)
+    squared = "squared_" * greeting.loss.startswith("squared")
+    shared: dict = {
+        "C": request.C,
+        "kernel": kernel,
+        "sample_weight": request.sample_weight,
+        "intercept": greeting.intercept,
+        "intercept_scaling": greeting.intercept_scaling,
+    }
+    if request.task == "regression":
+        loss = f"{squared}epsilon_insensitive"
+        return Regression(request.X, request.y, epsilon=request.epsilon, loss=loss, **shared)
+    return SoftMargin(request.X, request.y, loss=f"{squared}hinge", **shared)
+
+
+def kernel_of(spec: KernelSpec) -> Kernel:
+    if spec.type == "poly":
+        return Polynomial(spec.degree, coef0=spec.coef0, gamma=spec.gamma)  # type: ignore[arg-type]
+    return RBF(gamma=spec.gamma) if spec.type == "rbf" else Linear()

@@ -1,0 +1,233 @@
+"""The `core` suite: problems that every correct solver gets right with room to spare.
+
+Each function is a family of cases, and its docstring says which bugs the family is for. Changing a
+case makes a new version of the suites.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TypeAlias
+
+from refsvm._adapters.child_protocol import Request
+from refsvm._conformance.shapes import (
+    LINEAR,
+    Data,
+    blobs,
+    curve,
+    listed,
+    poly,
+    rbf,
+    request_of,
+    ring,
+    separated,
+    weights,
+)
+
+Family: TypeAlias = Iterator[tuple[str, Request]]
+
+KERNELS = {"linear": LINEAR, "poly": poly(2, 0.75, 1), "rbf": rbf(0.75)}
+
+
+def tag(number: float) -> str:
+    """A number as part of an id: 1/64 is 1_64."""
+    return str(Fraction(number)).replace("/", "_")
+
+
+def each_kernel(name: str, data: Data, C: float | None, **rest: object) -> Family:
+    for kind, kernel in KERNELS.items():
+        yield f"{kind}-{name}", request_of(data, C, kernel, **rest)  # type: ignore[arg-type]
+
+
+def basics() -> Family:
+    """A wrong sign, loss or dual, on problems small enough to solve by hand."""
+    yield from each_kernel("two-points", listed([0.5, 2], [-1, 1]), 4)
+    yield from each_kernel("line", listed([-1, 0.25, 1.5, 2], [-1, -1, 1, 1]), 4)
+    yield from each_kernel("parabola", listed([-1, 0.25, 1.25], [1, -1, 1]), 2)
+    corners = [[-1, -0.5], [1.25, 1], [-0.75, 1], [1, -1]]
+    yield from each_kernel("xor", listed(corners, [1, 1, -1, -1]), 2)
+
+
+def cost() -> Family:
+    """A C that is scaled, divided by n, inverted, clamped, or kept from the last fit."""
+    data = blobs("cost", 18)
+    for C in (1 / 128, 1 / 16, 0.375, 1, 5, 32):
+        yield from each_kernel(f"C{tag(C)}", data, C)
+    yield from each_kernel("separable-C256", separated("cost", 12), 256)
+    yield "linear-C128", request_of(blobs("cost 128", 8).moved(1 / 4), 128)
+    yield "poly-C4096", request_of(blobs("cost 4096", 10).moved(1 / 16), 4096, poly(1, 1, 0))
+
+
+def intercept() -> Family:
+    """A b that is shifted, penalised, left out, or averaged over rows that are at their bound."""
+    yield "linear-outlier", request_of(listed([0, 1, -1, 4, 5, -2], [-1, -1, -1, 1, 1, 1]), 1)
+    yield "linear-far", request_of(listed([4, 5, 6.75, 7.5], [-1, -1, 1, 1]), 1)
+    yield "linear-far-negative", request_of(listed([-7, -6, -4.5, -4], [-1, -1, 1, 1]), 2)
+    yield from each_kernel("skewed", blobs("skewed", 15, positives=5), 2)
+    yield from each_kernel("clear", separated("clear", 11, positives=7), 16)
+    yield from each_kernel("shifted", blobs("shifted", 12).moved(offset=1.5), 0.5)
+
+
+def no_free_vector() -> Family:
+    """A b that is NaN, zero or stale when every alpha is 0 or C, so that b is an interval."""
+    yield "linear-wide", request_of(listed([0, 1, 2, 7], [-1, -1, 1, 1]), 1 / 64)
+    yield "linear-above-zero", request_of(listed([5, 6, 8], [1, -1, -1]), 0.5)
+    yield "linear-below-zero", request_of(listed([3, 4, 5, 5.5], [-1, -1, 1, 1]), 0.25)
+    yield "linear-narrow", request_of(listed([1, 2, 3, 3.25], [-1, -1, 1, 1]), 0.25)
+    yield (
+        "linear-lopsided",
+        request_of(listed([0, 2, 2.25, 2.5, 2.75, 3], [-1] * 3 + [1] * 3), 0.125),
+    )
+    yield from each_kernel("pair", listed([1, 1.5], [1, -1]), 0.25)
+    yield from each_kernel("bystander", listed([0.5, 1, 1.75], [-1, 1, 1]), 0.5)
+    for n, C in ((6, 1 / 8), (20, 1 / 32)):
+        yield from each_kernel(f"n{n}", blobs(f"bound {n}", n).moved(offset=0.5), C)
+
+
+def degenerate() -> Family:
+    """A solver that needs alpha to be unique, w to be nonzero, or the Gram matrix to be regular."""
+    square = listed([[-0.5, 0.25], [-0.5, 1], [1.75, 0.25], [1.75, 1]], [-1, -1, 1, 1])
+    yield "linear-square", request_of(square, 1)
+    yield "linear-idle-on-margin", request_of(listed([[0, 0], [1, 0], [1, 1]], [-1, 1, 1]), 4)
+    yield "linear-bound-on-margin", request_of(listed([-0.5, 1.5], [-1, 1]), 0.5)
+    rails = listed(
+        [[side + 0.5, at / 2] for side in (-1, 1) for at in range(4)], [-1] * 4 + [1] * 4
+    )
+    yield "linear-rails", request_of(rails, 2)
+    yield "linear-zero-w", request_of(listed([-1, 0.5, 1.5], [-1, 1, -1]), 1)
+    line = blobs("collinear", 10, 1)
+    yield from each_kernel("collinear", Data([[x, x / 2, -x] for (x,) in line.X], line.y), 1)
+
+
+def duplicates() -> Family:
+    """Equal rows that are merged, dropped, or divided by their distance of zero."""
+    data = blobs("duplicates", 8)
+    yield from each_kernel("twice", data.joined(data), 0.5)
+    yield from each_kernel("some", data.rows([0, 0, 0, 1, 2, 3, 3, 4, 5, 6, 7, 7]), 2)
+    yield from each_kernel("opposite", data.joined(data.rows([1, 4]).with_targets(-1)), 1)
+    yield from each_kernel("three-points", listed([0.5, 0.5, 1.5], [-1, 1, 1]), 1)
+
+
+def imbalance() -> Family:
+    """Classes that are reweighted or resampled unasked, or a lone row of a class that is lost."""
+    yield from each_kernel("one-positive", separated("one positive", 12, positives=1), 2)
+    yield from each_kernel("one-negative", separated("one negative", 12, positives=11), 0.5)
+    yield from each_kernel("4-in-40", blobs("4 in 40", 40, positives=4), 2)
+
+
+def row_order() -> Family:
+    """A sign taken from the first label, rows put back in the wrong order, or an end row missed."""
+    data = blobs("order", 11)
+    rising = sorted(range(11), key=lambda row: data.y[row])
+    yield from each_kernel("negatives-first", data.rows(rising), 1)
+    yield from each_kernel("positives-first", data.rows(rising[::-1]), 1)
+    clear, intruder = separated("intruder", 8), separated("intruder", 8).rows([2]).moved(0.5)
+    yield from each_kernel("intruder-first", intruder.with_targets(-1).joined(clear), 2)
+    yield from each_kernel("intruder-last", clear.joined(intruder.with_targets(-1)), 2)
+
+
+def columns() -> Family:
+    """A column that is dropped, or a constant or zero one that breaks a scaler or a sparse row."""
+    data = blobs("columns", 12)
+    yield from each_kernel("constant", data.with_column(1.5, first=True), 1)
+    yield from each_kernel("zero", data.with_column(0), 1)
+    wide = blobs("sparse", 14, 5)
+    sparse = Data([[x if abs(x) > 0.5 else 0.0 for x in row] for row in wide.X], wide.y)
+    yield from each_kernel("sparse", sparse.joined(listed([[0] * 5], [1])), 1)
+    for width in (3, 9, 33, 70):
+        data = blobs(f"width {width}", 10, width).moved(0.25)
+        yield f"linear-d{width}", request_of(data, 1)
+        yield f"rbf-d{width}", request_of(data, 2, rbf(0.375))
+
+
+def scaling() -> Family:
+    """Features that are standardised, centred, clipped or rounded, or small alphas pruned."""
+    data = blobs("scaling", 12)
+    yield "linear-large", request_of(data.moved(16), 1 / 64)
+    yield "linear-large-separable", request_of(separated("large", 10).moved(16), 1 / 8)
+    yield "linear-small", request_of(data.moved(1 / 8), 16)
+    yield "poly-large", request_of(data.moved(8), 1, poly(2, 1 / 64, 1))
+    yield "rbf-large", request_of(data.moved(16), 2, rbf(1 / 256))
+    yield "rbf-small", request_of(data.moved(1 / 8), 2, rbf(48))
+    yield "rbf-offset", request_of(blobs("offset", 8, 1).moved(0.5, 66), 2, rbf(3))
+    yield from each_kernel("uneven", Data([[2 * a, b / 4] for a, b in data.X], data.y), 1)
+
+
+def rbf_kernel() -> Family:
+    """A gamma that is read as sigma, halved, defaulted or slightly off, or the wrong distance."""
+    for gamma in (1 / 32, 0.25, 1, 2.5, 8, 64):
+        yield f"ring-gamma{tag(gamma)}", request_of(ring("gamma", 16), 4, rbf(gamma))
+        yield f"blobs-gamma{tag(gamma)}", request_of(blobs("gamma", 12, 3), 1.5, rbf(gamma))
+    yield "close-pair", request_of(listed([0, 0.5], [-1, 1]), 16, rbf(0.5))
+
+
+def poly_kernel() -> Family:
+    """A degree, gamma or coef0 that is ignored, swapped, defaulted or put in the wrong place."""
+    data = ring("poly", 14).moved(offset=0.25)
+    for degree, gamma, coef0 in (
+        *((1, 0.5, 2), (1, 2, 0), (2, 1, 0), (2, 1, 1), (2, 0.25, 3), (2, 2, 0.5)),
+        *((3, 1, 0), (3, 1, 1), (3, 0.5, 2), (4, 0.5, 1), (5, 0.25, 1), (7, 0.125, 1)),
+    ):
+        name = f"degree{degree}-gamma{tag(gamma)}-coef{tag(coef0)}"
+        yield name, request_of(data, 1, poly(degree, gamma, coef0))
+
+
+def convergence() -> Family:
+    """Stopping early, a low cap on steps, or a cache or shrinking that fails on more rows."""
+    yield from each_kernel("n33", blobs("n33", 33, 3), 8)
+    yield from each_kernel("n70", blobs("n70", 70, 4), 2)
+    yield from each_kernel("n130", blobs("n130", 130), 0.5)
+    yield "linear-n260", request_of(blobs("n260", 260, 3), 0.25)
+    yield "linear-slow", request_of(blobs("slow", 40, 4), 64)
+    yield "rbf-slow", request_of(blobs("slow", 40), 128, rbf(1))
+
+
+def sample_weight() -> Family:
+    """Weights that are ignored, normalised, rounded, squared, misplaced, or 1 in place of 0."""
+    data = blobs("weights", 12)
+    yield from each_kernel("mixed", data, 1, weight=weights("mixed", 12))
+    yield from each_kernel("whole", data, 0.125, weight=weights("whole", 12, (1, 2, 3, 5)))
+    yield from each_kernel("by-class", data, 0.5, weight=[4 if y > 0 else 0.5 for y in data.y])
+    yield "linear-equal", request_of(data, 0.125, weight=[3] * 12)
+    # Zero weights come last: scikit-learn misnumbers the rows after one, which `extreme` shows.
+    extra = data.rows([0, 5]).moved(2).with_targets(-1)
+    yield from each_kernel("zero", data.joined(extra), 1, weight=[*weights("zero", 12), 0, 0])
+    four = listed([1, 2, 3, 3.5], [-1, -1, 1, 1])
+    yield "linear-no-free-vector", request_of(four, 0.125, weight=[0.5, 2, 1.5, 1])
+
+
+def regression() -> Family:
+    """A tube of the wrong width, a b from the mean of y, or targets that are scaled or rounded."""
+    data = curve("regression", 12)
+    for C, epsilon in ((1 / 16, 0.125), (1, 0), (1, 0.25), (4, 0.75), (16, 0.125)):
+        yield from each_kernel(f"C{tag(C)}-epsilon{tag(epsilon)}", data, C, epsilon=epsilon)
+    flat = listed([0, 1, 2, 3], [2, 2, 2, 2.875])
+    yield from each_kernel("inside-tube", flat, 1, epsilon=0.5)
+    yield from each_kernel("two-points", listed([0.5, 1.5], [1, 3]), 4, epsilon=0.5)
+    yield (
+        "linear-no-free-vector",
+        request_of(listed([0, 1, 2, 3], [1, 2, 3, 9]), 0.125, epsilon=0.25),
+    )
+    yield "linear-constant", request_of(listed([0, 1, 2.5], [3, 3, 3]), 1, epsilon=0.25)
+    yield from each_kernel("negative", data.with_targets(-1, -6), 2, epsilon=0.25)
+    yield from each_kernel("large-targets", data.with_targets(16), 16, epsilon=2)
+    yield from each_kernel("n40", curve("n40", 40, 3), 1, epsilon=0.25)
+    yield from each_kernel("weighted", data, 0.5, epsilon=0.25, weight=weights("targets", 12))
+
+
+def hard_margin() -> Family:
+    """A finite C in place of none, or a false claim that the classes cannot be separated."""
+    yield from each_kernel("two-points", listed([0.5, 1.5], [1, -1]), None)
+    yield from each_kernel("n10", separated("hard 10", 10), None)
+    yield from each_kernel("n24", separated("hard 24", 24, 4), None)
+    yield "linear-narrow", request_of(listed([-1, 0, 1 / 32, 1], [-1, -1, 1, 1]), None)
+    yield "linear-repeated", request_of(listed([-1, 1, 1], [-1, 1, 1]), None)
+    yield "poly-parabola", request_of(listed([-1, 0, 1], [1, -1, 1]), None, poly(2, 1, 1))
+    yield "poly-ring", request_of(ring("hard", 14), None, poly(2, 1, 1))
+    yield "rbf-ring", request_of(ring("hard", 14), None, rbf(1.5))
+
+
+FAMILIES = (
+    *(basics, cost, intercept, no_free_vector, degenerate, duplicates, imbalance, row_order),
+    *(columns, scaling, rbf_kernel, poly_kernel, convergence, sample_weight, regression),
+    hard_margin,
+)

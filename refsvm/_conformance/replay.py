@@ -1,0 +1,108 @@
+"""One case in a file, and its exact answer in words."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from refsvm._adapters.child_protocol import Greeting, Request
+from refsvm._conformance.case import TEXTBOOK, Case, problem_of
+from refsvm._core.interval import Interval
+from refsvm._errors import InputError, NotSeparableError, UndecidedError
+from refsvm._formats import documents
+from refsvm._formats.files import place_of, read_bytes, write_atomically
+from refsvm._formats.schema import Strict
+from refsvm._oracle.solution import Solution
+from refsvm._oracle.solve import solve
+
+FORMAT_VERSION = 1
+MAX_SHOWN = 60
+"""With more numbers in X than this, the request is left to the file."""
+
+
+class ReplayJson(Strict):
+    format_version: int
+    kind: Literal["replay"]
+    id: Annotated[str, msgspec.Meta(max_length=200)]
+    tol: Annotated[float, msgspec.Meta(gt=0, lt=1)]
+    request: Request
+
+
+def write_replay(path: str | Path, case: Case, tol: float) -> None:
+    stored = ReplayJson(
+        format_version=FORMAT_VERSION, kind="replay", id=case.id, tol=tol, request=case._request
+    )
+    write_atomically(path, documents.encode(stored))
+
+
+def read_replay(path: str | Path) -> tuple[Case, float]:
+    """The case, and the tolerance at which it failed."""
+    return parse_replay(read_bytes(path), place_of(path))
+
+
+def parse_replay(data: bytes, place: str) -> tuple[Case, float]:
+    stored = documents.decode(data, place, ReplayJson, "a refsvm replay file", FORMAT_VERSION)
+    try:
+        _validate(stored.request)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    return Case(stored.id, "replay", stored.request), stored.tol
+
+
+def _validate(request: Request) -> None:
+    if request.task == "regression" and request.C is None:
+        raise InputError("regression needs a C.")
+    if request.task == "classification" and not set(request.y) <= {-1, 1}:
+        raise InputError("the labels in y must be -1 and 1.")
+    if request.task == "classification" and request.epsilon is not None:
+        raise InputError("only regression takes an epsilon.")
+    if request.C is None and request.sample_weight is not None:
+        raise InputError("the hard margin takes no sample_weight.")
+    problem_of(request, TEXTBOOK)
+    if {len(row) for row in request.probe} != {len(request.X[0])}:
+        raise InputError("probe needs at least one row, and as many columns as X.")
+
+
+def closely_solved(request: Request, greeting: Greeting) -> Solution:
+    """In fractions, or for the irrational RBF kernel to 30 digits."""
+    problem = problem_of(request, greeting)
+    if request.kernel.type == "rbf":
+        return solve(problem, rtol=1e-30)
+    return solve(problem, method="exact")
+
+
+def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
+    """The request, and the answer that it should have had."""
+    if len(request.X) * len(request.X[0]) > MAX_SHOWN:
+        return
+    yield f"request: {msgspec.json.encode(request).decode()}"
+    try:
+        solution = closely_solved(request, greeting)
+    except (NotSeparableError, UndecidedError) as error:
+        yield f"answer: {error}"
+        return
+    signs = [1] * len(request.y) if request.task == "regression" else request.y
+    coef = [alpha * int(sign) for alpha, sign in zip(solution.alpha, signs, strict=True)]
+    parts = [f"objective {_range(solution.objective)}", f"coef = {_listed(coef)}"]
+    parts += [] if solution.w is None else [f"w = {_listed(solution.w)}"]
+    parts.append(f"b {_range(solution.intercept)}")
+    exactness = "answer, to 10 digits" if request.kernel.type == "rbf" else "exact answer"
+    yield f"{exactness}: {', '.join(parts)}"
+
+
+def _range(interval: Interval) -> str:
+    lower, upper = _number(interval.exact_lower), _number(interval.exact_upper)
+    return f"= {lower}" if lower == upper else f"in [{lower}, {upper}]"
+
+
+def _listed(values: Iterable[Any]) -> str:
+    return f"[{', '.join(map(_number, values))}]"
+
+
+def _number(value: Any) -> str:
+    """A fraction where that is short enough to read."""
+    if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator) < 10**12:
+        return str(value)
+    return f"{float(value) + 0:.10g}" if abs(value) < 1e300 else "over 1e300 in size"

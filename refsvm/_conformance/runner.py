@@ -1,0 +1,95 @@
+"""Run cases on a trainer, and add the outcomes up to one verdict."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from refsvm._adapters.child_protocol import Greeting
+from refsvm._conformance.case import Case, reason_to_skip
+from refsvm._conformance.judging import NO_ANSWER, Outcome, Trainer, attempt
+from refsvm._conformance.suites import SUITE_VERSION
+from refsvm._core.report import Verdict
+
+LOST_IN_A_ROW, LOST_SECONDS = 5, 30.0
+"""Once both are spent on core cases that go unanswered, the rest are not run."""
+
+COUNTED = {"pass": "passed", "fail": "failed", "undecided": "undecided", "skipped": "skipped"}
+
+
+def outcomes_of(
+    trainer: Trainer, cases: Iterable[Case], tol: float, known: Mapping[str, str]
+) -> Iterator[Outcome]:
+    """One outcome for each case, so that a trainer that never answers cannot stall a CI job."""
+    lost: list[float] = []
+    for case in cases:
+        is_hopeless = len(lost) >= LOST_IN_A_ROW and sum(lost) >= LOST_SECONDS
+        if is_hopeless and not reason_to_skip(case._request, trainer.greeting):
+            message = f"not run, since {len(lost)} cases in a row went unanswered"
+            yield Outcome(case, "undecided", "not_run", message)
+            continue
+        outcome = attempt(trainer, case, tol)
+        if outcome.reply is not None:
+            lost.clear()
+        elif outcome.code in NO_ANSWER and case._suite == "core" and case.id not in known:
+            lost.append(outcome.seconds)
+        yield outcome
+
+
+@dataclass(frozen=True)
+class Run:
+    suite: str
+    greeting: Greeting
+    tol: float
+    outcomes: list[Outcome]
+    known: Mapping[str, str] = field(default_factory=dict)
+
+    def is_known(self, outcome: Outcome) -> bool:
+        return outcome.code is not None and self.known.get(outcome.case.id) == outcome.code
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter(outcome.verdict for outcome in self.outcomes)
+        return {name: found[verdict] for verdict, name in COUNTED.items()}
+
+    @property
+    def unexpected(self) -> list[Outcome]:
+        """The outcomes that keep the run from passing."""
+        return [each for each in self.outcomes if each.code and not self.is_known(each)]
+
+    @property
+    def now_passing(self) -> list[str]:
+        passed = (each.case.id for each in self.outcomes if each.verdict == "pass")
+        return [name for name in passed if name in self.known]
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(outcome.verdict == "fail" for outcome in self.unexpected):
+            return Verdict.FAIL
+        return Verdict.UNDECIDED if self.unexpected or not self.counts["passed"] else Verdict.PASS
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints. It holds no times, so equal runs give equal documents."""
+        return {
+            "verdict": self.verdict.value,
+            "counts": self.counts,
+            "suite": self.suite,
+            "suite_version": SUITE_VERSION,
+            "tol": self.tol,
+            "greeting": msgspec.to_builtins(self.greeting),
+            "now_passing": self.now_passing,
+            "cases": [
+                {
+                    "id": outcome.case.id,
+                    "catches": outcome.case.catches,
+                    "verdict": outcome.verdict,
+                    "code": outcome.code,
+                    "known": self.is_known(outcome),
+                    "message": outcome.message,
+                    "report": None if outcome.report is None else outcome.report.to_dict(),
+                }
+                for outcome in self.outcomes
+            ],
+        }

@@ -1,0 +1,29 @@
+"""The fixed suites, by name."""
+
+from functools import cache
+
+from refsvm._conformance import core, extreme
+from refsvm._conformance.case import Case
+from refsvm._core import validation
+
+SUITE_VERSION = 1
+"""It rises when cases are added. An id always stands for the same problem."""
+
+_FAMILIES = {"core": core.FAMILIES, "extreme": extreme.FAMILIES}
+SUITES = tuple(_FAMILIES)
+
+KINDS = {
+    family.__name__.replace("_", "-"): family.__doc__ or ""
+    for families in _FAMILIES.values()
+    for family in families
+}
+"""For each value of a case's `catches`, the bugs that it stands for."""
+
+
+@cache
+def cases_of(suite: str) -> tuple[Case, ...]:
+    cases = []
+    for family in _FAMILIES[validation.choice(suite, "suite", SUITES)]:
+        kind = family.__name__.replace("_", "-")
+        cases += [Case(f"{kind}/{name}", kind, request, suite) for name, request in family()]
+    return tuple(cases)

@@ -1,0 +1,66 @@
+"""A run, or one failure, as text for a person."""
+
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import indent
+
+from refsvm._adapters.child_protocol import Greeting
+from refsvm._conformance.judging import Outcome, explained
+from refsvm._conformance.replay import worked_out
+from refsvm._conformance.runner import Run
+from refsvm._conformance.suites import KINDS
+from refsvm._text import counted, printable
+
+EXPLAINED, LISTED = 3, 20
+
+
+def summary(run: Run) -> Iterator[str]:
+    """A few failures in full, more by name, and on the last line the verdict and the counts."""
+    found = [outcome for outcome in run.unexpected if outcome.was_asked]
+    found.sort(key=lambda outcome: (outcome.verdict != "fail", len(outcome.case._request.X)))
+    for outcome in found[:EXPLAINED]:
+        yield described(outcome, run.greeting, run.tol, with_answer=len(run.outcomes) == 1) + "\n"
+    for outcome in found[EXPLAINED:LISTED]:
+        yield f"{_title(outcome)}  {outcome.message.splitlines()[0]}"
+    if len(found) > LISTED:
+        yield f"... and {len(found) - LISTED} more, which --json and --junit list"
+    if len(found) > EXPLAINED:
+        kinds = Counter(outcome.case.catches for outcome in found).most_common()
+        yield "by kind of case: " + ", ".join(f"{kind} {count}" for kind, count in kinds)
+    yield from _unasked(run)
+    yield from _against_baseline(run)
+    if not run.counts["passed"] and not run.unexpected:
+        yield "No case passed, so the run shows nothing about the trainer."
+    counts = ", ".join(f"{count} {name}" for name, count in run.counts.items())
+    yield f"{run.verdict.upper()}  {counts}  ({printable(run.suite)}, tol {run.tol:g})"
+
+
+def described(
+    outcome: Outcome, greeting: Greeting, tol: float, *, with_answer: bool = False
+) -> str:
+    lines = [_title(outcome), indent(explained(outcome, greeting, tol), "  ")]
+    if with_answer:
+        lines += [f"  {line}" for line in worked_out(outcome.case._request, greeting)]
+    if bugs := KINDS.get(outcome.case.catches):
+        lines.append(f"  This case looks for: {bugs}")
+    return "\n".join(lines)
+
+
+def _title(outcome: Outcome) -> str:
+    return f"{printable(outcome.case.id)} [{outcome.code}]"
+
+
+def _unasked(run: Run) -> Iterator[str]:
+    reasons = Counter((each.verdict, each.message) for each in run.outcomes if not each.was_asked)
+    for (verdict, reason), count in reasons.items():
+        yield f"{count} {verdict}: {reason}"
+
+
+def _against_baseline(run: Run) -> Iterator[str]:
+    for outcome in run.unexpected:
+        if outcome.was_asked and outcome.case.id in run.known:
+            yield f"{_title(outcome)} is in the baseline as [{run.known[outcome.case.id]}]"
+    if known := sum(map(run.is_known, run.outcomes)):
+        yield f"{counted(known, 'known failure')}, excused by the baseline"
+    for name in run.now_passing:
+        yield f"{name} now passes: remove it from the baseline, or use --update-baseline"

@@ -1,0 +1,109 @@
+"""pytest helpers that hold any SVM to refsvm's conformance suite.
+
+```python
+from sklearn.svm import SVC
+from refsvm.testing import assert_conforms, parametrize_with_cases
+
+@parametrize_with_cases()
+def test_my_svm(case):
+    assert_conforms(SVC(), case)
+```
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import pytest
+
+from refsvm._adapters.child import DEFAULT_TIMEOUT, checked_timeout
+from refsvm._adapters.child_protocol import Greeting
+from refsvm._conformance.baseline import read_baseline
+from refsvm._conformance.case import Case, problem_of, reason_to_skip
+from refsvm._conformance.judging import attempt
+from refsvm._conformance.search import MAX_ROWS
+from refsvm._conformance.suites import cases_of
+from refsvm._conformance.summary import described
+from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
+from refsvm._errors import InputError
+from refsvm._oracle.check import DEFAULT_TOL, checked_tol
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+    from refsvm._core.problems import Single
+
+__all__ = ["Case", "assert_conforms", "parametrize_with_cases", "problems", "random_cases"]
+
+
+def parametrize_with_cases(
+    suite: str = "core", *, baseline: str | os.PathLike[str] | None = None
+) -> pytest.MarkDecorator:
+    """Run a test once for each case of "core" or "extreme", as its argument `case`.
+
+    The cases in a `baseline` file, as `refsvm conform` writes it, are expected to fail.
+    """
+    if callable(suite):
+        raise InputError("Write @parametrize_with_cases(), with the parentheses.")
+    known = {} if baseline is None else read_baseline(os.fspath(baseline))
+    expected = pytest.mark.xfail(reason="in the baseline", raises=AssertionError, strict=False)
+    entries = [
+        pytest.param(case, id=case.id, marks=[expected] * (case.id in known))
+        for case in cases_of(suite)
+    ]
+    return pytest.mark.parametrize("case", entries)
+
+
+def assert_conforms(
+    trainer: Any,
+    case: Case,
+    *,
+    tol: float = DEFAULT_TOL,
+    timeout: float = DEFAULT_TIMEOUT,
+    **declared: Any,
+) -> None:
+    """Raise AssertionError, with the report, unless the trainer is proven to solve the case.
+
+    `trainer` is a function from a request to a reply, an unfitted estimator with scikit-learn's
+    interface, or a command as a list of words. `declared` takes the keys of the protocol's
+    greeting, such as `kernels=["linear"]`. A case that needs anything else is skipped.
+    """
+    __tracebackhide__ = True
+    if not isinstance(case, Case):
+        raise InputError("assert_conforms takes the trainer first, and then the test's `case`.")
+    tol = checked_tol(tol)
+    asked = trainer_of(trainer, declared, checked_timeout(timeout), case._suite == "extreme")
+    outcome = attempt(asked, case, tol)
+    if outcome.verdict == "skipped":
+        _skip(case, asked.greeting, outcome.message)
+    if outcome.verdict != "pass":
+        text = described(outcome, asked.greeting, tol, with_answer=True)
+        raise AssertionError(text) from getattr(asked, "raised", None)
+
+
+def random_cases(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Case]:
+    """A hypothesis strategy of cases as mild as those of "core", for `assert_conforms`."""
+    from refsvm._conformance.strategies import drawn_cases
+
+    if not isinstance(max_rows, int) or max_rows < 2:
+        raise InputError("max_rows must be a whole number, and at least 2.")
+    return drawn_cases(greeting_with(PLAIN, declared), max_rows)
+
+
+def problems(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Single]:
+    """A hypothesis strategy of the same cases as refsvm problems, for properties of your own."""
+    greeting = greeting_with(PLAIN, declared)
+    cases = random_cases(max_rows=max_rows, **declared)
+    return cases.map(lambda case: problem_of(case._request, greeting))
+
+
+def _skip(case: Case, greeting: Greeting, reason: str) -> NoReturn:
+    __tracebackhide__ = True
+    if all(reason_to_skip(other._request, greeting) for other in cases_of(case._suite)):
+        raise InputError(f"The trainer declares nothing that any case needs: {reason}.")
+    hypothesis = sys.modules.get("hypothesis")
+    if hypothesis is not None and hypothesis.currently_in_test_context():
+        hypothesis.reject()
+    pytest.skip(reason)
