@@ -7,7 +7,7 @@ import numpy as np
 from refsvm._core import validation
 from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._core.model import Model, MulticlassModel
-from refsvm._core.multiclass import OneVsOne, OneVsRest, Problem
+from refsvm._core.multiclass import Multiclass, OneVsOne, OneVsRest, Problem
 from refsvm._core.problems import Regression, SoftMargin
 from refsvm._errors import InputError
 from refsvm._extras import require
@@ -27,7 +27,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 __all__ = ["SVMClassifier", "SVMRegressor"]
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
-_FAMILIES = {"ovr": OneVsRest, "ovo": OneVsOne}
+_FAMILIES: dict[str, type[Multiclass]] = {"ovr": OneVsRest, "ovo": OneVsOne}
 
 
 class _SVM(BaseEstimator):
@@ -67,6 +67,9 @@ class _SVM(BaseEstimator):
         """The training rows that have a coefficient, in rising order."""
         return np.unique(np.concatenate([part.model.rows for part in self._solutions]))
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "solution_")
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -85,7 +88,11 @@ class _SVM(BaseEstimator):
 
     def _problem_and_model(self, X: Any, y: Any, weight: Any) -> tuple[Problem, Any]:
         """What `check_fitted` judges."""
-        return self._read(X, y, weight, reset=False), self._model
+        try:
+            model = self._model
+            return self._read(X, y, weight, reset=False), model
+        except ValueError as error:
+            raise InputError(str(error)) from None
 
     def _points(self, X: Any) -> Array:
         return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)

@@ -52,8 +52,9 @@ def _check_fit(fit: Fit, options: Mapping[str, Any]) -> Report:
         fit = unwrapped(fit)
         if is_a(fit.estimator, *FAMILIES):
             parts = {key: _check_fit(member, options) for key, member in members(fit).items()}
-            each = "pair of classes" if isinstance(next(iter(parts)), tuple) else "class"
-            return _together(f"for each {each}, its own problem; the first", parts)
+            key, first = next(iter(parts.items()))
+            formula = f"{len(parts)} problem(s), as for {part_name(key)}: {first.problem}"
+            return _together(formula, parts)
         report = _renumbered(_check_svm(fit, options), fit.rows)
     except OutOfScopeError as error:
         return undecided(name, error.code, str(error), tol=options["tol"])
@@ -78,17 +79,15 @@ def _check_svm(fit: Fit, options: Mapping[str, Any]) -> Report:
     reading = read(estimator, kernel, data.X, data.y, data.weight)
     if not reading.parts:
         return _failed(problem, reading.findings, tol)
-    report = _check_coefficients(task, reading, options)
-    if report.verdict == Verdict.FAIL and stopped_at_limit(estimator):
-        report = replace(report, findings=(NOT_CONVERGED, *report.findings))
-    findings = reading.findings
+    report, findings = _check_coefficients(task, reading, options), reading.findings
+    is_reported = report.verdict == Verdict.FAIL and stopped_at_limit(estimator)
     unit = problem._terms.unit if isinstance(problem, Regression) else 1.0
     try:
         findings += tuple(contradictions(estimator, data, reading.parts, tol * unit, tol))
     except UndecidedError as error:
         if report and not findings:
             return undecided(problem, "precision", str(error), tol=tol)
-    return _contradicted(report, findings)
+    return _failed_for((NOT_CONVERGED,) * is_reported + findings, report)
 
 
 def _check_coefficients(task: Task | Tasks, reading: Reading, options: Mapping[str, Any]) -> Report:
@@ -98,7 +97,7 @@ def _check_coefficients(task: Task | Tasks, reading: Reading, options: Mapping[s
         report = _check_task(task, reading.model(task.problem), options)
     else:
         parts = {k: _check_task(part, reading.parts[k], options) for k, part in task.parts.items()}
-        report = replace(_together("", parts), problem=str(task))
+        report = _together(task, parts)
     dropped = [part_name(key) for key in reading.parts if key not in (None, *report.parts)]
     notes = [f"not judged, for want of weight: {', '.join(dropped)}"] if dropped else []
     return replace(report, notes=(*report.notes, *notes))
@@ -116,9 +115,9 @@ def _check_task(task: Task, model: Any, options: Mapping[str, Any]) -> Report:
     return _renumbered(check(problem, model, **options), rows)
 
 
-def _together(heading: str, parts: Mapping[Any, Report]) -> Report:
+def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:
     """One report on parts that were checked apart. A cause is kept if every failed part has it."""
-    report = combined(f"{heading}: {next(iter(parts.values())).problem}", parts)
+    report = combined(formula, parts)
     failed = [part.diagnosis for part in parts.values() if part.verdict == Verdict.FAIL]
     shared = tuple(
         cause
@@ -146,14 +145,15 @@ def _renumbered(report: Report, rows: Array | None) -> Report:
     return replace(report, findings=findings)
 
 
-def _contradicted(report: Report, findings: tuple[Finding, ...]) -> Report:
+def _failed_for(findings: tuple[Finding, ...], report: Report) -> Report:
+    """The report on the coefficients, led by what else is wrong with the estimator."""
     if not findings:
         return report
     notes = ["the coefficients pass; the estimator fails for contradicting them"] * bool(report)
     return replace(
         report,
         verdict=Verdict.FAIL,
-        findings=(*report.findings, *findings),
+        findings=(*findings, *report.findings),
         notes=(*report.notes, *notes),
     )
 
