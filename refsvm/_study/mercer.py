@@ -20,6 +20,7 @@ _DIMENSIONS = (1, 2, 3, 8)
 _SCALES = (1, 1 / 4, 4, 1 / 32, 32, 1 / 256, 256)
 _BATCH = 32
 _BATCHES_OF_ROWS = 16
+_NOISE_PROBES = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +66,8 @@ def check_mercer(
     else are drawn at several scales with `n_features` coordinates (by default 1, 2, 3 and 8).
 
     A flaw counts only if it survives, in exact arithmetic, an error in each entry of `rtol` times
-    the largest entry seen in that set of points. The search is the same on every run.
+    the largest entry seen in that set of points, or of the rounding noise that the kernel shows
+    near them if that is more. The search is the same on every run.
 
     >>> check_mercer(lambda x, z: np.tanh(x @ z)).flaw
     'indefinite'
@@ -81,10 +83,13 @@ def check_mercer(
             continue
         tried += 1
         tolerance = max(float(rtol * abs(gram).max()), np.finfo(float).tiny)
-        if found := _asymmetric(gram, tolerance) or _indefinite(gram, tolerance):
+        while found := _asymmetric(gram, tolerance) or _indefinite(gram, tolerance):
             rows, c = found
-            flaw: Any = "asymmetric" if c is None else "indefinite"
-            return MercerResult(flaw, tried, points[rows], gram[np.ix_(rows, rows)], c, tolerance)
+            witness = points[rows], gram[np.ix_(rows, rows)]
+            if (noise := _noise(kernel, *witness, vectorized)) <= tolerance:
+                flaw: Any = "asymmetric" if c is None else "indefinite"
+                return MercerResult(flaw, tried, *witness, c, tolerance)
+            tolerance = 2 * noise
     if not tried:
         raise InputError("kernel gave no finite value. Pass points of its domain as X.")
     return MercerResult(None, tried)
@@ -147,6 +152,23 @@ def _values(kernel: Callable[[Any, Any], Any], x: Floats, z: Floats, shape: tupl
             "vectorized=True if, and only if, it takes tables of rows."
         )
     return array.astype(float).reshape(shape)
+
+
+def _noise(
+    kernel: Callable[[Any, Any], Any], points: Floats, gram: Floats, vectorized: bool
+) -> float:
+    """The kernel's own rounding error, as far as second differences over tiny steps reveal it."""
+    random, largest = np.random.default_rng(0), 0.0
+    for _ in range(_NOISE_PROBES):
+        step = points * random.uniform(1, 2, points.shape) * np.finfo(np.float32).eps
+        try:
+            near, far = (_gram(kernel, points + k * step, vectorized) for k in (1, 2))
+        except InputError:  # the step has left the kernel's domain
+            continue
+        with np.errstate(all="ignore"):
+            bend = abs((gram - near) + (far - near))
+        largest = max(largest, float(bend[np.isfinite(bend)].max(initial=0)))
+    return min(2 * largest, np.finfo(float).max / 2)
 
 
 def _finite_part(points: Floats, gram: Floats) -> tuple[Floats, Floats]:

@@ -67,8 +67,20 @@ def test_rounding_is_no_flaw(kernel):
     assert "not a proof" in repr(result)
 
 
-def test_without_the_allowance_rounding_would_be_accused():
-    assert not check_mercer(KERNELS["rbf 1000.0"], vectorized=True, rtol=0)
+@pytest.mark.parametrize(("kind", "offset"), [(np.float64, 1e6), (np.float32, 30)])
+def test_cancellation_in_rbf_is_no_flaw(kind, offset):
+    def kernel(X, Z):
+        return expanded_rbf(kind(X), kind(Z))
+
+    X = np.random.default_rng(0).normal(offset, 0.3, (30, 2))
+    assert np.linalg.eigvalsh(np.float64(kernel(X, X)))[0] < -30 * 1e-6
+    assert check_mercer(kernel, X, vectorized=True)
+
+
+def test_a_table_of_values_is_searched_through_its_row_numbers():
+    table = np.array([[1, 1, 0], [1, 1, 1], [0, 1, 1]])
+    result = check_mercer(lambda i, j: table[int(i[0]), int(j[0])], [[0], [1], [2]])
+    assert result.flaw == "indefinite"
 
 
 @pytest.mark.parametrize("rows", [5, 200])

@@ -8,6 +8,7 @@ from refsvm.equations import Program
 
 POINTS = Axis("n", "ijkh")
 FEATURES = Axis("D", "lrh", spatial=True)
+LIFTED = Axis("M", "mr", spatial=True)  # the features of a map phi, beside those of x
 CLASSES = Axis("K", "kh")
 
 X = symbol("x", POINTS, FEATURES)
