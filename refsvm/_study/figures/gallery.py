@@ -1,0 +1,55 @@
+"""The list of figures, and how each becomes a small file that knows what it was drawn from."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from refsvm._study.figures import curves, kernels, margins, overview
+from refsvm._study.pages.contents import pages
+from refsvm._study.pages.samples import running_data
+from refsvm._study.plots.canvas import canvas
+
+FIGURES: dict[str, tuple[Callable[[Any], None], float, float]] = {
+    "distance": (margins.distance, 6, 5.2),
+    "margin": (margins.margin, 6, 5.6),
+    "slack": (margins.slack, 6.6, 6.2),
+    "cost": (margins.cost, 9, 3.9),
+    "one-vs-rest": (margins.one_vs_rest, 6.6, 5.4),
+    "intercept": (curves.intercept, 6, 3.8),
+    "losses": (curves.losses, 8.4, 3.5),
+    "regression": (curves.regression, 6, 4.4),
+    "features": (kernels.features, 8.4, 3.9),
+    "rbf": (kernels.rbf, 9, 3.9),
+    "map": (overview.lecture_map, 8.6, 11.5),
+}
+"""The function that draws each, and its width and height in inches."""
+
+
+def draw_figure(name: str, path: Path) -> None:
+    """Write a PNG file with a small palette, since the figures ship in the wheel."""
+    draw, width, height = FIGURES[name]
+    with canvas(path, width, height) as figure:
+        draw(figure)
+
+    from PIL import Image, PngImagePlugin
+
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Source", _fingerprint(name))
+    with Image.open(path) as image:
+        small = image.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    small.save(path, pnginfo=notes, optimize=True)
+
+
+def is_current(name: str, path: Path) -> bool:
+    """Whether the file was drawn by today's code. Pixels vary between machines, so they cannot say."""
+    return path.is_file() and _fingerprint(name).encode() in path.read_bytes()
+
+
+def _fingerprint(name: str) -> str:
+    draw, *size = FIGURES[name]
+    code = Path(inspect.getfile(draw)).read_text(encoding="utf-8")
+    graph = [(page.heading, page.section, page.uses) for page in pages()]
+    data = graph if name == "map" else [running_data(f"{n} points") for n in ("five", "seven")]
+    return hashlib.sha256(repr((name, size, code.split(), data)).encode()).hexdigest()[:16]

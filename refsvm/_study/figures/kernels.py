@@ -1,0 +1,46 @@
+"""Curved boundaries."""
+
+from typing import Any
+
+import numpy as np
+
+from refsvm import equations as eq
+from refsvm._core.kernels import RBF
+from refsvm._core.problems import HardMargin, SoftMargin
+from refsvm._oracle.solve import solve
+from refsvm._study.pages.samples import running_data
+from refsvm._study.plots.canvas import GREY, add_legend
+from refsvm._study.plots.panels import draw_model, draw_rows
+from refsvm._study.plots.results import draw_solution
+from refsvm._study.plots.scene import Scene
+
+
+def features(figure: Any) -> None:
+    before, after = figure.subplots(1, 2)
+    scene = Scene(HardMargin(*running_data("three points")))
+    x = scene.points[:, 0]
+    before.axhline(0, color=GREY, linewidth=1)
+    draw_rows(before, scene, (x, 0 * x))
+    before.set(xlabel="x", xlim=(-1.5, 1.5), yticks=[], title="before: no threshold separates them")
+    before.spines["left"].set_visible(False)
+
+    lifted = HardMargin(np.transpose(eq.quadratic_features(x)[1:]), scene.y)
+    names = ["second feature, √2 x", "third feature, x²"]
+    draw_model(after, Scene(lifted, names), solve(lifted).model)
+    curve = eq.quadratic_features(np.linspace(-1.2, 1.2, 61))[1:]
+    after.plot(*curve, color=GREY, linestyle=":", label="φ(x) for every x")
+    after.set(aspect="auto", title="after φ: a line does (the first feature is always 1)")
+    add_legend(figure, 5)
+
+
+def rbf(figure: Any) -> None:
+    k = np.arange(48)
+    X = np.c_[np.cos(2.4 * k), np.sin(2.4 * k)] * np.sqrt(k + 0.5)[:, None] / 3.5
+    y = np.where(X[:, 1] > 0.9 * np.sin(2 * X[:, 0]), 1, -1)
+    y[[25, 36]] *= -1
+    for axes, sigma in zip(figure.subplots(1, 3, sharey=True), (0.15, 0.8, 5), strict=True):
+        problem = SoftMargin(X, y, C=10, kernel=RBF(sigma=sigma))
+        draw_solution(axes, Scene(problem), solve(problem).model)
+        axes.set_title(f"σ = {sigma}, C = 10")
+        axes.label_outer()
+    add_legend(figure, 5)

@@ -1,0 +1,49 @@
+"""The map of which page builds on which. The arrows come from contents.toml."""
+
+import textwrap
+from typing import Any
+
+from refsvm._study.pages.contents import pages
+from refsvm._study.plots.canvas import GREY, PALETTE, add_legend
+
+_GRID = """
+01-discriminant      02-distance        03-widest-margin   04-scale        .
+.                    .                  06-07-inverse-norm 05-constraints  .
+16-primal-prediction .                  08-09-primal       .               23-slack
+.                    .                  10-lagrangian      .               .
+17-dual-prediction   11-weights         12-balance         .               24-26-soft-margin
+.                    .                  13-15-dual         .               .
+21-intercept         .                  18-20-kkt          27-29-soft-dual 34-hinge
+22-mean-intercept    .                  three-cases        .               .
+.                    30-soft-prediction .                  regression      losses
+.                    31-features        one-vs-rest        .               probabilities
+33-rbf               32-kernel          .                  general-form    .
+mercer               .                  bounds             .               optimal-intercepts
+"""
+
+
+def lecture_map(figure: Any) -> None:
+    from matplotlib.colors import to_rgba
+
+    axes = figure.subplots()
+    rows = [line.split() for line in _GRID.strip().splitlines()]
+    places = {name: (x, -y) for y, row in enumerate(rows) for x, name in enumerate(row)}
+    colours = dict(zip(dict.fromkeys(page.section for page in pages()), PALETTE, strict=False))
+    boxes = {}
+    for page in pages():
+        colour = colours[page.section]
+        look = {"boxstyle": "round,pad=0.4", "facecolor": to_rgba(colour, 0.2), "edgecolor": colour}
+        text = "\n".join(filter(None, [page.numbers, textwrap.fill(page.title, 17)]))
+        boxes[page.name] = axes.text(
+            *places[page.name], text, ha="center", va="center", size=8.5, bbox=look
+        )
+        axes.plot([], [], "s", color=colour, label=page.section.partition(":")[0])
+    for page in pages():
+        for source in page.uses:
+            ends = {"patchA": boxes[source].get_bbox_patch()}
+            ends["patchB"] = boxes[page.name].get_bbox_patch()
+            look = {"arrowstyle": "-|>", "color": GREY, "linewidth": 1} | ends
+            axes.annotate("", places[page.name], places[source], arrowprops=look, zorder=4)
+    axes.set(xlim=(-0.5, len(rows[0]) - 0.5), ylim=(0.5 - len(rows), 0.5))
+    axes.set_axis_off()
+    add_legend(figure, 3)

@@ -1,0 +1,71 @@
+"""The list of pages, and the page that a number or a word stands for. It is quick to import."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from refsvm._errors import InputError
+from refsvm._text import quoted
+
+FOLDER = Path(__file__).parent
+_NUMBERS = re.compile(r"(?:eq(?:uation)?\.?-?)?\(?([0-9]{1,3})\)?(?:[-–]+\(?[0-9]{1,3}\)?)?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """An entry of contents.toml, which describes the fields."""
+
+    section: str
+    name: str
+    title: str
+    equations: Sequence[int] = ()
+    topics: Sequence[str]
+    uses: Sequence[str] = ()
+    claims: Sequence[str]
+
+    @property
+    def numbers(self) -> str:
+        """Such as "(11)" or "(13)-(15)"; empty for a topic."""
+        ends = dict.fromkeys([*self.equations[:1], *self.equations[-1:]])
+        return "-".join(f"({number})" for number in ends)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.numbers} {self.title}".strip()
+
+    @property
+    def keys(self) -> tuple[int | str, ...]:
+        return (*self.equations, *self.topics)
+
+    @property
+    def link(self) -> str:
+        return f"[{self.heading}]({self.name}.md)"
+
+
+@cache
+def pages() -> tuple[Page, ...]:
+    """Every page of an equation or a topic, in reading order."""
+    sections = tomllib.loads((FOLDER / "contents.toml").read_text(encoding="utf-8"))["section"]
+    return tuple(Page(section=part["title"], **page) for part in sections for page in part["page"])
+
+
+def page_named(request: str) -> str:
+    """The name of the page for an equation's number, a topic, or the id of a claim."""
+    word = "-".join(request.lower().replace("_", " ").split()).removesuffix(".md")
+    known: dict[int | str, str] = {"errata": "errata", "index": "README", "notation": "README"}
+    known |= {claim: page.name for page in reversed(pages()) for claim in page.claims}
+    known |= {key: page.name for page in pages() for key in (page.name, *page.keys)}
+    numbers = _NUMBERS.fullmatch(word)
+    key = int(numbers[1]) if numbers else "errata" if word.startswith("erratum") else word
+    if key in known:
+        return known[key]
+    guesses = difflib.get_close_matches(word, [name for name in known if isinstance(name, str)], 1)
+    hint = f" Did you mean {guesses[0]}?" if guesses and not numbers else ""
+    raise InputError(
+        f"There is no page for {quoted(request)}.{hint} The lecture's equations are 1 to 34, "
+        "and `refsvm explain` lists the topics."
+    )

@@ -1,0 +1,89 @@
+"""A page as a terminal shows it: Unicode for the LaTeX, and commands for the links."""
+
+import re
+from itertools import groupby
+from typing import ClassVar
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown
+from rich.padding import Padding
+from rich.syntax import Syntax
+from rich.text import Text
+
+from refsvm._errors import RefsvmError
+from refsvm._study.bundled import bundled_folder
+from refsvm._study.pages.contents import pages
+from refsvm._study.pages.plain_maths import plain_maths
+
+WIDEST = 104
+"""Source code fits in this many columns, and longer lines of prose are hard to read."""
+
+_FENCE = re.compile(r"^(```.*?^```)$", re.M | re.S)
+_INLINE_MATHS = re.compile(r"(?<!\\)\$([^$]+)\$")
+_LINK = re.compile(r"(!?)\[([^\]]*)\]\(([^)#]*)[^)]*\)")
+
+
+class _Heading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        title = self.text.plain
+        yield Text(title, style="bold")
+        yield Text({"h1": "═", "h2": "─"}.get(self.tag, "·") * min(len(title), options.max_width))
+
+
+class _Block(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        text = self.text.plain.rstrip()
+        if self.lexer_name == "math":
+            yield Padding(Text(plain_maths(text), style="cyan"), (0, 0, 0, 4))
+        else:
+            code = Syntax(text, self.lexer_name, theme="ansi_light", word_wrap=True)
+            yield Padding(code, (0, 0, 0, 4))
+
+
+class _Page(Markdown):
+    elements: ClassVar = Markdown.elements | {"heading_open": _Heading, "fence": _Block}
+
+
+def page_text(name: str, console: Console) -> str:
+    """The page of that name, laid out for this console."""
+    path = bundled_folder("derivations") / f"{name}.md"
+    try:
+        parts = _FENCE.split(path.read_text(encoding="utf-8"))
+    except OSError:
+        raise RefsvmError(f"{path} cannot be read. Reinstall refsvm.") from None
+    parts[::2] = [_plain_prose(part) for part in parts[::2]]
+    with console.capture() as captured:
+        console.print(_Page("".join(parts)), width=min(console.width, WIDEST))
+    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
+    figures = dict.fromkeys(re.findall(r"\]\((figures/[^)]*)\)", path.read_text(encoding="utf-8")))
+    return "\n".join([text.rstrip(), "", *(f"Figure: {path.parent / f}" for f in figures)]).rstrip()
+
+
+def listing() -> str:
+    """Every page, beside the number and the word that ask for it."""
+    lines = ['Xiaojin Zhu, "Support Vector Machines" (CS769, 2010), equation by equation.']
+    for section, members in groupby(pages(), lambda page: page.section):
+        lines += ["", section]
+        for page in members:
+            numbers = " ".join(map(str, page.equations))
+            lines.append(f"  {numbers:<10}{page.topics[0]:<20}{page.title}")
+    lines += ["", "Also", f"  {'':<10}{'errata':<20}Where the lecture is wrong or silent"]
+    lines.append(f"  {'':<10}{'notation':<20}The symbols, the statuses and the running example")
+    return "\n".join([*lines, "", "Show one with: refsvm explain 13, or refsvm explain kkt"])
+
+
+def _plain_prose(markdown: str) -> str:
+    def maths(found: re.Match[str]) -> str:
+        return re.sub(r"[*|<>]", r"\\\g<0>", plain_maths(found[1]))
+
+    return _LINK.sub(_plain_link, _INLINE_MATHS.sub(maths, markdown))
+
+
+def _plain_link(found: re.Match[str]) -> str:
+    is_image, text, target = found.groups()
+    if is_image:
+        return f"*Figure: {text}.*"
+    words = {f"{page.name}.md": page.topics[0] for page in pages()} | {"README.md": "notation"}
+    if target in words and not re.search(r"\([0-9]+\)", text):
+        return f"{text} (`refsvm explain {words[target]}`)"
+    return text

@@ -1,0 +1,34 @@
+"""Write derivations/ again from the proofs, and redraw the figures whose code has changed."""
+
+from pathlib import Path
+
+import click
+
+from refsvm._errors import RefsvmError
+from refsvm._study.figures import FIGURES, draw_figure, is_current
+from refsvm._study.pages.book import write_up
+from refsvm._study.prove import prove_all
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@click.command(help=__doc__)
+@click.option("--figures", "redraw", is_flag=True, help="Redraw every figure.")
+def main(redraw: bool) -> None:
+    folder = ROOT / "derivations"
+    try:
+        files = write_up(prove_all(), ROOT / "tests")
+    except RefsvmError as error:
+        raise click.ClickException(str(error)) from None
+    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="\n")
+    for name in FIGURES:
+        path = folder / "figures" / f"{name}.png"
+        if redraw or not is_current(name, path):
+            draw_figure(name, path)
+    click.echo(f"derivations/ has {len(files)} pages and {len(FIGURES)} figures.")
+
+
+if __name__ == "__main__":
+    main()
