@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._adapters.sklearn.kinds import OutOfScopeError, is_a, require_svm, stopped_at_limit
+from refsvm._adapters.sklearn.kinds import (
+    DUAL,
+    OutOfScopeError,
+    is_a,
+    require_svm,
+    stopped_at_limit,
+)
 from refsvm._adapters.sklearn.models import Reading, read
 from refsvm._adapters.sklearn.outputs import contradictions
 from refsvm._adapters.sklearn.problems import Task, Tasks, kernel_of, task_of
@@ -15,13 +21,18 @@ from refsvm._adapters.sklearn.wrappers import FAMILIES, Fit, members, unfaithful
 from refsvm._core import validation
 from refsvm._core.model import Model
 from refsvm._core.problems import Regression, Single
-from refsvm._core.report import Finding, Report, Verdict, part_name, undecided
+from refsvm._core.report import Diagnosis, Finding, Report, Verdict, part_name, undecided
 from refsvm._errors import UndecidedError
 from refsvm._numeric.rationals import Array
 from refsvm._oracle.check import DEFAULT_TOL, RULES, check, checked_tol, combined
 
 NOT_CONVERGED = Finding(
     "not_converged", "the estimator stopped at its max_iter, and reported that itself"
+)
+UNFINISHED = Diagnosis(
+    "early_stop",
+    "this solver stops on slow progress. Scale the features, lower its tol and raise its max_iter",
+    tested=False,
 )
 
 
@@ -80,6 +91,8 @@ def _check_svm(fit: Fit, options: Mapping[str, Any]) -> Report:
     if not reading.parts:
         return _failed(problem, reading.findings, tol)
     report, findings = _check_coefficients(task, reading, options), reading.findings
+    if not is_a(estimator, *DUAL) and options["compare"] is not False:
+        report = _with_causes_of_a_linear_solver(report)
     is_reported = report.verdict == Verdict.FAIL and stopped_at_limit(estimator)
     unit = problem._terms.unit if isinstance(problem, Regression) else 1.0
     try:
@@ -113,6 +126,14 @@ def _check_task(task: Task, model: Any, options: Mapping[str, Any]) -> Report:
         coef[np.searchsorted(rows, model.rows)] = model.coef
         model = Model.from_dual(problem, coef, model.b)
     return _renumbered(check(problem, model, **options), rows)
+
+
+def _with_causes_of_a_linear_solver(report: Report) -> Report:
+    """LIBLINEAR and SGD store no kernel values, so their rounding explains nothing."""
+    if report.verdict != Verdict.FAIL:
+        return report
+    causes = tuple(cause for cause in report.diagnosis if cause.code != "float32_kernel")
+    return replace(report, diagnosis=causes or (UNFINISHED,))
 
 
 def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:

@@ -69,6 +69,12 @@ def test_a_silent_failure_does_not_have_that_code():
     assert "not_converged" not in codes(report)
 
 
+def test_a_solver_without_a_kernel_cache_is_not_suspected_of_rounding_one():
+    X, y, _ = blobs()
+    report = check_fitted(SGDClassifier(random_state=0).fit(1000 * X, y), 1000 * X, y)
+    assert [(cause.code, cause.tested) for cause in report.diagnosis] == [("early_stop", False)]
+
+
 def test_a_hard_margin_on_overlapping_classes_fails_in_the_users_row_numbers():
     X, y, _ = blobs(3)
     report = check_fitted(SVC(C=np.inf, kernel="linear", max_iter=50).fit(X, y), X, y)

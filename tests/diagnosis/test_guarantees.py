@@ -1,0 +1,48 @@
+"""A diagnosis is harmless, honest and bounded, whatever the model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import refsvm
+from refsvm._oracle import diagnose
+from refsvm._oracle.judge import Judge
+from tests.problems import awkward_problems, overlapping
+
+
+@pytest.mark.filterwarnings("error")
+@given(awkward_problems(), st.sampled_from([0, 1e-300, 1e-3, 1, 1e200]), st.booleans())
+def test_it_never_raises_and_never_changes_a_verdict(problem, size, as_w):
+    rng = np.random.default_rng(0)
+    model = refsvm.Model.from_dual(problem, rng.normal(size=len(problem.y)) * size, size)
+    if as_w and problem.kernel == refsvm.Linear():
+        model = refsvm.Model.linear(rng.normal(size=problem.X.shape[1]) * size, size)
+    full, bare = refsvm.check(problem, model), refsvm.check(problem, model, compare=False)
+    assert (full.verdict, full.findings) == (bare.verdict, bare.findings)
+
+
+def halved_c():
+    X, y = overlapping()
+    problem = refsvm.SoftMargin(X, y, C=2)
+    model = refsvm.solve(refsvm.SoftMargin(X, y, C=1)).model
+    return problem, model, refsvm.check(problem, model, compare=False)
+
+
+def test_only_the_checker_makes_a_cause_tested(monkeypatch):
+    case = halved_c()
+    assert [cause.tested for cause in diagnose.diagnose(*case)] == [True]
+    report = Judge.report
+    undecided = refsvm.Verdict.UNDECIDED
+    monkeypatch.setattr(Judge, "report", lambda *given: replace(report(*given), verdict=undecided))
+    assert not any(cause.tested for cause in diagnose.diagnose(*case))
+
+
+def test_a_screen_that_lets_all_through_costs_few_proofs_and_no_false_cause(monkeypatch):
+    case, calls, report = halved_c(), [], Judge.report
+    monkeypatch.setattr(diagnose, "misfit", lambda case, tol: 0.0)
+    monkeypatch.setattr(Judge, "report", lambda *given: calls.append(1) or report(*given))
+    assert {cause.code for cause in diagnose.diagnose(*case) if cause.tested} <= {"c_scaled"}
+    assert len(calls) == diagnose.MOST_PROOFS
