@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from refsvm._checker.candidate import Candidate
 from refsvm._checker.kkt import Condition
 from refsvm._checker.optimum import Enclosure
 from refsvm._numeric.bounds import Bounds
+
+BALANCED = 1e-9
+"""Pulls on b that agree to this share count as equal, so that rounded weights keep their ties."""
 
 
 def constraint_conditions(candidate: Candidate) -> Iterator[Condition]:
@@ -49,3 +54,27 @@ def is_near(candidate: Candidate, optimum: Enclosure, tol: float) -> bool:
     cancels = length.hi <= (optimum.alpha_sum * reach * tol).maximum(0).lo
     is_short = (distance * reach).hi <= (setting.enclose(tol) * setting.terms.unit * 4).lo
     return bool(cancels and is_short)
+
+
+def is_level(candidate: Candidate, tol: float) -> bool:
+    """Whether b is proven within sqrt(tol) of a best b for the model's own w.
+
+    The objective is convex in b. So it is enough that, one step away on either side, it has
+    stopped falling. The hard margin's constraints already fix b.
+    """
+    setting, terms = candidate.setting, candidate.setting.terms
+    if terms.is_hard or terms.intercept == "none":
+        return True
+    for direction in (-1, 1):
+        step = setting.enclose(tol).sqrt() * terms.unit * direction
+        surplus = setting.surplus(candidate.f + step)
+        pays = (setting.enclose(np.asarray(end < 0, float)).lo for end in (surplus.hi, surplus.lo))
+        pull = setting.cost * (
+            type(surplus)(*pays) if terms.power == 1 else 2 * (-surplus).maximum(0)
+        )
+        fall = (pull * setting.sign).sum()
+        if terms.constant:
+            fall -= (step + candidate.model.b) / terms.constant
+        if not (fall * direction).hi <= ((pull.sum() + setting.cost.min()) * BALANCED).lo:
+            return False
+    return True

@@ -12,8 +12,13 @@ from refsvm._numeric.bounds import UNIT_ROUNDOFF, OutOfReachError
 from refsvm._numeric.float_tier import SAFE_RANGE, TINY, FloatTier
 from refsvm._numeric.rationals import Array
 
+EPS = 2 * UNIT_ROUNDOFF
+
 SHIFT_LIMIT = 1024
-"""The largest delta, as a multiple of n * eps * max K_ii, where eps = 2^-52."""
+"""The largest delta, as a multiple of n * EPS * max K_ii."""
+
+NEGLIGIBLE = 1e-4
+"""How far delta may move f, in the problem's unit, in a solution or a certificate."""
 
 EXACT_ROWS = 48
 EXACT_ROWS_OF_FRACTIONS = 200
@@ -35,6 +40,21 @@ class Gram:
             "semi-definite. K itself is not, or is too near to singular to tell.",
         )
 
+    def shift(self, coef: Array) -> float:
+        """The most by which delta moves a function with these coefficients, on a training row."""
+        return self.delta * exact.nearest(abs(coef).max(initial=0)) if self.delta else 0.0
+
+    @property
+    def objection(self) -> str:
+        return (
+            f"The answer rests on the {self.delta:.3g} that had to be added to the precomputed "
+            "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
+        )
+
+    def require_negligible(self, alpha: Array, unit: float) -> None:
+        if self.shift(alpha) > NEGLIGIBLE * unit:
+            raise UndecidedError(self.objection)
+
 
 def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
     """Proves the given delta, or finds a small one. Raises UndecidedError if there is none."""
@@ -42,9 +62,9 @@ def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
         raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")
     if not isinstance(kernel, Precomputed):
         return Gram()
-    step = len(X) * 2 * UNIT_ROUNDOFF * exact.nearest(abs(X.diagonal()).max())
+    step = len(X) * EPS * exact.nearest(abs(X.diagonal()).max())
     limit = SHIFT_LIMIT * step
-    table = _symmetric(X, limit)
+    table = _symmetric(X)
     ladder = [0.0, *(2.0 ** math.frexp(step)[1] * 4.0**k for k in range(5)), limit]
     for shift in ladder if delta is None else [delta]:
         if 0 <= shift <= limit < math.inf and _is_psd(table, shift, 4 * step):
@@ -56,13 +76,14 @@ def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
     )
 
 
-def _symmetric(X: Array, limit: float) -> Array:
+def _symmetric(X: Array) -> Array:
     """The lower triangle, mirrored. It may differ from the upper one by rounding and no more."""
     if np.array_equal(X, X.T):
         return X
-    difference = abs(X - X.T)
-    if difference.max() > limit:
-        i, j = np.unravel_index(difference.argmax(), X.shape)
+    length = np.sqrt(abs(exact.approximate(X.diagonal())) * (SHIFT_LIMIT * len(X) * EPS))
+    is_rounding = exact.approximate(abs(X - X.T)) <= length[:, None] * length
+    if not is_rounding.all():
+        i, j = np.unravel_index(is_rounding.argmin(), X.shape)
         raise UndecidedError(
             f"The precomputed kernel is not symmetric: K[{i}, {j}] is {exact.nearest(X[i, j])!r} "
             f"and K[{j}, {i}] is {exact.nearest(X[j, i])!r}. So it is not a Mercer kernel."

@@ -7,7 +7,7 @@ from refsvm._core.kernels import RBF
 from refsvm._core.space import Space
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Overlap
-from refsvm._numeric.exact_tier import ExactTier
+from refsvm._numeric.exact_tier import ExactTier, read_rows
 from refsvm._numeric.rationals import rationals
 
 
@@ -27,7 +27,7 @@ def overlap_flaw(terms: Terms, gram: Gram, overlap: Overlap) -> str | None:
     if isinstance(terms.kernel, RBF):
         # The images of distinct points are independent, so the sum must cancel point by point.
         totals: dict[tuple[object, ...], object] = {}
-        for point, value in zip(map(tuple, rationals(points)), coef, strict=True):
+        for point, value in zip(map(tuple, read_rows(points)), coef, strict=True):
             totals[point] = value + totals.get(point, 0)
         cancels = all(total == 0 for total in totals.values())
     else:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._checker.intercept import best_intercepts
 from refsvm._checker.mercer import Gram, admit
 from refsvm._checker.optimum import Enclosure, UnseparatedError, enclose_optimum
 from refsvm._checker.overlap import overlap_flaw
@@ -18,7 +19,7 @@ from refsvm._core.witness import Overlap, Witness
 from refsvm._errors import InputError, UndecidedError
 from refsvm._formats.certificate import Certificate, parse_certificate, parts_of
 from refsvm._formats.files import place_of, read_bytes
-from refsvm._numeric.bounds import OutOfReachError
+from refsvm._numeric.bounds import Bounds, OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
 from refsvm._numeric.float_tier import FloatTier
 from refsvm._numeric.rationals import round_down, round_up
@@ -50,6 +51,7 @@ def enclosures(
     """What each part's witness proves: in float64 for scale 0, else at `scale` times its bits."""
     for part, witness in zip(parts_of(certificate.problem), certificate._witnesses, strict=True):
         assert isinstance(witness, Witness)
+        gram.require_negligible(part._terms.row_coefficients(witness.alpha), part._terms.unit)
         tier = ExactTier(scale * ExactTier(witness.bits).bits) if scale else FloatTier()
         yield witness, enclose_optimum(Setting(part._terms, tier, gram), witness)
 
@@ -58,7 +60,7 @@ def _verify_optimum(certificate: Certificate, gram: Gram) -> Report:
     assert certificate._claim is not None
     lower, upper = certificate._claim
     factor = parts_of(certificate.problem)[0]._terms.objective_scale
-    proven, is_hopeless = None, False
+    proven = None
     for scale in (0, 1, 2) if isinstance(certificate.problem.kernel, RBF) else (0, 1):
         try:
             found = [enclosure for _, enclosure in enclosures(certificate, gram, scale)]
@@ -66,15 +68,16 @@ def _verify_optimum(certificate: Certificate, gram: Gram) -> Report:
             if scale and isinstance(error, UnseparatedError):
                 finding = Finding("unsupported_claim", "the witness does not separate the classes")
                 return _report(certificate, gram, [finding])
-            if scale and not is_hopeless:
+            if scale:
                 raise
             continue
         proven = sum_of([interval_of(each.objective, factor) for each in found])
         if lower <= proven.exact_lower and proven.exact_upper <= upper:
             return _report(certificate, gram, [], proven)
         dual = sum_of([interval_of(each.dual_value.maximum(0), factor) for each in found])
-        primal = sum_of([interval_of(each.primal_value, factor) for each in found])
-        is_hopeless = lower > dual.exact_upper or upper < primal.exact_lower
+        floor = sum_of([interval_of(_least_upper_bound(each), factor) for each in found])
+        if lower > dual.exact_upper or upper < floor.exact_lower:
+            break
     assert proven is not None
     findings = []
     if lower > proven.exact_lower:
@@ -82,6 +85,16 @@ def _verify_optimum(certificate: Certificate, gram: Gram) -> Report:
     if upper < proven.exact_upper:
         findings.append(_unsupported("upper", round_up(upper), proven.upper))
     return _report(certificate, gram, findings, proven)
+
+
+def _least_upper_bound(enclosure: Enclosure) -> Bounds:
+    """No precision gets a lower one from this witness, though it may choose a better b or scale."""
+    setting, point = enclosure.setting, enclosure.primal
+    if setting.terms.is_hard:
+        return enclosure.dual_value
+    b = best_intercepts(setting, point.values) if setting.terms.is_free else 0
+    value = setting.primal(point.norm_squared, setting.surplus(point.values + b))
+    return value.maximum(enclosure.dual_value)
 
 
 def _verify_overlap(certificate: Certificate, gram: Gram, overlap: Overlap) -> Report:

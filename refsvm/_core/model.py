@@ -79,7 +79,7 @@ class Model:
         """f at each row."""
         X = read_points(X, self.n_features, self.kernel)
         work = X.shape[0] * max(len(self.coef), X.shape[1])
-        is_small = work <= 100_000
+        is_small, exactly = work <= 100_000, ExactTier.enough_for(self.coef)
         values, rough = None, np.ones(X.shape[0], dtype=bool)
         with np.errstate(all="ignore"):
             with suppress(OutOfReachError):
@@ -92,9 +92,9 @@ class Model:
                     rough |= ((f.lo <= 0) & (f.hi >= 0)) | (work <= 200)
             try:
                 if values is None:
-                    return approximate(self._enclose(X, ExactTier()).middle)
+                    return approximate(self._enclose(X, exactly).middle)
                 if rough.any():
-                    values[rough] = approximate(self._enclose(X[rough], ExactTier()).middle)
+                    values[rough] = approximate(self._enclose(X[rough], exactly).middle)
             except OutOfReachError as error:
                 if values is None:
                     raise UndecidedError(f"f is beyond float64 here, and {error}.") from None
@@ -177,11 +177,11 @@ class MulticlassModel:
 def read_points(X: Any, n_features: int, kernel: Kernel) -> Array:
     """New points, validated against the width of the training data."""
     is_table = isinstance(kernel, Precomputed)
-    X = validation.matrix(X.toarray() if is_table and hasattr(X, "toarray") else X)
+    X = validation.matrix(X)
     if X.shape[1] != n_features:
         each = "training row" if is_table else "feature of the training data"
         raise InputError(f"X has {X.shape[1]} columns; it needs {n_features}, one for each {each}.")
-    return X
+    return validation.table(X) if is_table else X
 
 
 def _intercept(b: Any) -> Number:

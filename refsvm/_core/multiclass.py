@@ -13,6 +13,8 @@ from refsvm._core.validation import frozen
 from refsvm._errors import InputError
 from refsvm._numeric import rationals as exact
 
+_SIGNS = np.int8(1), np.int8(-1)
+
 
 class _Family(Weighted):
     def _part(self, **changes: Any) -> SoftMargin:
@@ -44,7 +46,7 @@ class OneVsRest(_Family):
         return MappingProxyType(
             {
                 label: self._part(
-                    y=frozen(np.where(self.y == label, 1, -1)), sample_weight=weight, **shared
+                    y=frozen(np.where(self.y == label, *_SIGNS)), sample_weight=weight, **shared
                 )
                 for label in self.classes.tolist()
             }

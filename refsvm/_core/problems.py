@@ -49,14 +49,12 @@ class Stated:
         kernel = checked_kernel(kernel)
         if np.shape(X) == (0,) if isinstance(X, np.ndarray) else isinstance(X, list) and not X:
             raise InputError("X has no rows.")
-        if isinstance(kernel, Precomputed) and hasattr(X, "toarray"):
-            X = X.toarray()
         X = validation.matrix(X)
         if 0 in X.shape:
             raise InputError(f"X has no {'columns' if X.shape[0] else 'rows'}.")
         if isinstance(kernel, Precomputed) and X.shape[0] != X.shape[1]:
             raise InputError(f"A precomputed kernel needs a square X, but its shape is {X.shape}.")
-        self._set(X=X, kernel=kernel)
+        self._set(X=validation.table(X) if isinstance(kernel, Precomputed) else X, kernel=kernel)
         return int(X.shape[0])
 
 

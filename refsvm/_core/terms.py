@@ -79,13 +79,21 @@ class Terms:
 
     @cached_property
     def unit(self) -> float:
-        """The size of f that a tolerance is relative to: 1, or for regression the spread of y."""
+        """The size of f that a tolerance is relative to: 1, or for regression the spread of y.
+
+        A few wild targets must not loosen the test of all the others. So the spread counts for at
+        most ten times the shortest range that holds half of the distinct targets.
+        """
         if not self.is_regression:
             return 1.0
         y = approximate(self.y)
+        distinct = np.unique(y)
+        half = len(distinct) // 2
+        bulk = float((distinct[-half - 1 :] / 2 - distinct[: half + 1] / 2).min()) * 2
         size = float(np.abs(y).max()) or 1.0
         spread = float(np.std(y / size)) * size if y.min() < y.max() else min(size, 1.0)
-        return max(spread, min(1.0, 50 * spread)) or 1.0
+        cap = 10 * bulk if half else spread
+        return max(min(spread, cap), min(1.0, 50 * spread)) or 1.0
 
     def target(self, read: Callable[[Array], Any]) -> Any:
         """Each term's target, in the arithmetic that `read` turns exact numbers into."""

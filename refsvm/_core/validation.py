@@ -14,6 +14,7 @@ from refsvm._text import quoted
 
 MAX_DEGREE = 100
 MAX_DIGITS = 100_000
+MAX_FILLED_ZEROS = 2**25
 
 
 def scalar(value: Any, name: str) -> Number:
@@ -61,6 +62,19 @@ def matrix(values: Any, name: str = "X") -> Array:
             f"{name} must have rows and columns, but its shape is {result.shape}.{advice}"
         )
     return result
+
+
+def table(values: Array) -> Array:
+    """A validated matrix of kernel values, dense."""
+    if isinstance(values, np.ndarray):
+        return values
+    rows, columns = values.shape
+    if rows * columns > max(MAX_FILLED_ZEROS, 16 * values.nnz):
+        raise InputError(
+            f"A precomputed kernel is held densely, and this sparse one has {rows:,} x {columns:,} "
+            f"entries; the limit is {MAX_FILLED_ZEROS:,}. Give the kernel and the points instead."
+        )
+    return frozen(values.toarray())
 
 
 def vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Array:

@@ -88,6 +88,8 @@ def _read(stored: CertificateJson) -> Certificate:
     )
     if len(witnesses) != needed:
         raise InputError(f"the problem needs {needed} witnesses, and there are {len(witnesses)}.")
+    if stored.problem.type == "one_vs_rest" and any(len(w.alpha) < classes for w in witnesses):
+        raise InputError("each witness needs one alpha for each row of positive weight.")
     if stored.delta and not isinstance(problem.kernel, Precomputed):
         raise InputError("only a precomputed kernel takes a delta.")
     read = [_read_witness(*pair) for pair in zip(witnesses, parts_of(problem), strict=True)]

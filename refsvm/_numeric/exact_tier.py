@@ -10,7 +10,10 @@ from refsvm._numeric.rationals import Array, Number
 from refsvm.equations.kernels import polynomial_of_dot, rbf_of_distance
 
 MAX_ENTRIES = 3_000_000
-"""The largest matrix, of data or of kernel values, that this tier takes on."""
+"""The largest matrix, of data or of kernel values, that this tier takes on.
+
+A long number counts as several entries.
+"""
 
 MIN_BITS, MAX_BITS = 256, 16_384
 
@@ -22,6 +25,12 @@ class ExactTier:
 
     def __init__(self, bits: int = 0) -> None:
         self.bits = max(bits, MIN_BITS)
+
+    @classmethod
+    def enough_for(cls, coef: Array) -> "ExactTier":
+        """Large coefficients cancel, and take that many leading bits of the kernel with them."""
+        largest = exact.rational(abs(coef).max(initial=0))
+        return cls(min(MAX_BITS, MIN_BITS + 2 * largest.floor().bit_length()))
 
     def rows_times(self, X: Array, origin: Array | None, w: Bounds) -> Bounds:
         return _times(read_rows(X, origin), w)
@@ -54,12 +63,15 @@ class ExactTier:
 def polynomial_gram(Z: Array, centres: Array, degree: int, coef0: Number, gamma: Number) -> Array:
     _afford(Z.shape[0], centres.shape[0], 1 + degree // 8)
     dots = exact.matmul(read_rows(Z), read_rows(centres).T)
+    longest = max(number.height_bits() for number in (*dots.ravel(), exact.ZERO))
+    longest += exact.rational(coef0).height_bits() + exact.rational(gamma).height_bits()
+    _afford(dots.size, 1 + degree * longest // 2048)
     return polynomial_of_dot(dots, degree, exact.rational(coef0), exact.rational(gamma))
 
 
 def rbf_gram(Z: Array, centres: Array, gamma: Number) -> Array:
     """Balls at the working precision, from exact distances."""
-    _afford(Z.shape[0], centres.shape[0])
+    _afford(Z.shape[0], centres.shape[0], 1 + (ctx.prec // 1024) ** 2)
     left, right = read_rows(Z), read_rows(centres)
     distances = _squares(left)[:, None] + _squares(right) - 2 * exact.matmul(left, right.T)
     scale = arb(exact.rational(gamma))

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from refsvm._checker.candidate import Candidate, evaluate
-from refsvm._checker.gap import constraint_conditions, is_near, objective_excess
+from refsvm._checker.gap import constraint_conditions, is_level, is_near, objective_excess
 from refsvm._checker.kkt import Condition, kkt_conditions
 from refsvm._checker.mercer import Gram
 from refsvm._checker.optimum import Enclosure
@@ -40,12 +40,20 @@ class Judge:
 
     def report(self, model: Model, rule: str) -> Report:
         """The verdict and its findings, without the comparison with the optimum."""
+        report = self._by_rule(model, rule)
+        shift = self.gram.shift(model.coef) / self.problem._terms.unit
+        if shift > self.tol / 20:
+            # Only a failure that is larger than delta could cause is the model's own.
+            eased = Judge(self.problem, self.gram, self.tol + 2 * shift)
+            if shift > 0.25 or eased._by_rule(model, rule).verdict != Verdict.FAIL:
+                report = undecided(self.problem, "not_mercer", self.gram.objection)
+        return replace(report, rule=rule, tol=self.tol, notes=self.gram.notes)
+
+    def _by_rule(self, model: Model, rule: str) -> Report:
         with np.errstate(all="ignore"):
             if rule == "kkt":
-                report = self._by_conditions(model, lambda each: kkt_conditions(each, self.tol))
-            else:
-                report = self._by_gap(model)
-        return replace(report, rule=rule, tol=self.tol, notes=self.gram.notes)
+                return self._by_conditions(model, lambda each: kkt_conditions(each, self.tol))
+            return self._by_gap(model)
 
     @cached_property
     def solution(self) -> Solution | NotSeparableError | UndecidedError:
@@ -64,7 +72,7 @@ class Judge:
         self, model: Model, rule: Callable[[Candidate], Iterable[Condition]]
     ) -> Report:
         obstacle = "even exact arithmetic leaves it on the edge of the tolerance"
-        for tier in (FloatTier, ExactTier):
+        for tier in (FloatTier, lambda: ExactTier.enough_for(model.coef)):
             try:
                 setting = Setting(self.problem._terms, tier(), self.gram)
                 conditions = list(rule(evaluate(setting, model)))
@@ -106,16 +114,16 @@ class Judge:
         least = _least_tol(lambda tol: bool(objective_excess(candidate, optimum, tol).hi <= 0))
         achieved = max(least, constraints.achieved or 0.0)
         if excess.lo > 0:
-            is_loose = achieved <= LOOSE and is_near(candidate, optimum, achieved)
+            is_loose = achieved <= LOOSE and not _doubt(candidate, optimum, LOOSE)
+            if is_loose and _doubt(candidate, optimum, achieved):
+                achieved = _least_tol(lambda tol: not _doubt(candidate, optimum, tol))
             return self._verdict([self._objective_finding(achieved, is_loose)], achieved)
-        if is_near(candidate, optimum, self.tol):
-            return self._verdict([], min(achieved, self.tol))
-        message = (
-            "The objective is within the tolerance, but it hardly depends on w here, and w is not "
-            "proven to be within a quarter of |w*| of the optimum's. "
-            "Dual coefficients would settle it."
-        )
-        return undecided(self.problem, "far_from_optimum", message)
+        doubt = _doubt(candidate, optimum, self.tol)
+        if doubt:
+            message = f"The objective is within the tolerance, but {doubt}."
+            advice = "Dual coefficients would settle it."
+            return undecided(self.problem, "far_from_optimum", f"{message} {advice}")
+        return self._verdict([], min(achieved, self.tol))
 
     def _too_coarse(self) -> Report:
         return undecided(self.problem, "precision", "The optimum is not enclosed closely enough.")
@@ -137,6 +145,16 @@ class Judge:
             achieved=achieved if achieved < math.inf else None,
             findings=tuple(findings),
         )
+
+
+def _doubt(candidate: Candidate, optimum: Enclosure, tol: float) -> str | None:
+    """Why a good objective does not show that the model is near the optimum."""
+    if not is_near(candidate, optimum, tol):
+        return "it hardly depends on w here, and w is not proven to be within |w*| / 4 of w*"
+    if not is_level(candidate, tol):
+        reach = math.sqrt(tol) * candidate.setting.terms.unit
+        return f"it hardly depends on b here, and b is not proven within {reach:.2g} of a best one"
+    return None
 
 
 def _least_tol(holds: Callable[[float], bool]) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._checker.mercer import admit
+from refsvm._checker.mercer import NEGLIGIBLE, admit
 from refsvm._checker.optimum import enclose_optimum
 from refsvm._checker.setting import Setting
 from refsvm._core.kernels import Precomputed
@@ -81,6 +81,8 @@ def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
             witness = replace(witness, w=_padded(witness.w, width))
         part = part._with(X=X)
         solutions.append(None)
+        if gram.shift(part._terms.row_coefficients(witness.alpha)) > NEGLIGIBLE * part._terms.unit:
+            continue
         for tier in (FloatTier, ExactTier)[witness.alpha.dtype == object :]:
             with suppress(OutOfReachError), np.errstate(all="ignore"):
                 arithmetic = FloatTier() if tier is FloatTier else ExactTier(witness.bits)

@@ -23,7 +23,7 @@ from refsvm._formats.certificate import Certificate
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import MAX_BITS, ExactTier
 from refsvm._numeric.float_tier import FloatTier
-from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._numeric.rationals import Array, approximate
 from refsvm._oracle.solution import Solution
 from refsvm._solvers.balance import balanced
 from refsvm._solvers.floats import float_witnesses
@@ -153,11 +153,7 @@ class Search:
         allowed = 0 if self.method == "exact" else self.rtol * solution.objective.exact_lower
         if _width(solution) > allowed:
             return False
-        if self.gram.delta * nearest(abs(solution._coef).max()) > MODEL_TOL * self.terms.unit:
-            raise UndecidedError(
-                f"The answer rests on the {self.gram.delta:.3g} that had to be added to the "
-                "precomputed kernel's diagonal. Lower C, or give the kernel and the points instead."
-            )
+        self.gram.require_negligible(solution._coef, self.terms.unit)
         if _width(solution) == 0:
             return True
         enclosure = solution._enclosure

@@ -1,0 +1,87 @@
+"""Wrong answers that hide behind one large number in the problem."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array, eye_array
+
+import refsvm
+from refsvm import RBF, HardMargin, Model, Precomputed, Regression, SoftMargin, check, verify
+
+
+def codes(report):
+    return [finding.code for finding in report.findings]
+
+
+@pytest.mark.parametrize("extra", [{}, {"intercept": "penalized", "intercept_scaling": 1e4}])
+def test_a_b_that_flips_every_label_at_a_tiny_c_does_not_pass(extra):
+    X = np.random.default_rng(0).normal(size=(1001, 2))
+    y = np.where(np.arange(1001) < 501, 1, -1)
+    problem = SoftMargin(X + y[:, None] / 4, y, C=1e-5, **extra)
+    best = refsvm.solve(problem)
+    assert check(problem, Model.linear(best.w, best.model.b))
+    assert codes(check(problem, Model.linear(best.w, -best.model.b))) == ["far_from_optimum"]
+
+
+def test_a_heavy_pair_of_conflicting_rows_does_not_hide_b():
+    X, y = [[-1], [2], [0.5], [0.5]], [-1, 1, -1, 1]
+    problem = SoftMargin(X, y, C=100, sample_weight=[1, 1, 1e4, 1e4])
+    assert check(problem, Model.linear([2 / 3], -1 / 3))
+    assert codes(check(problem, Model.linear([2 / 3], 0.5))) == ["far_from_optimum"]
+
+
+def test_every_b_of_a_flat_range_passes_although_the_weights_are_rounded():
+    X, y = [[-1]] * 10 + [[1]], [-1] * 10 + [1]
+    problem = SoftMargin(X, y, C=0.1, sample_weight=[0.1] * 10 + [1])
+    assert all(check(problem, Model.linear([0.2], b)) for b in (-0.79, 0, 0.79))
+
+
+@pytest.mark.parametrize("rows", [2, 3, 20])
+def test_one_wild_target_does_not_loosen_the_rule_for_the_rest(rows):
+    x = np.arange(rows + 1.0)
+    problem = Regression(x[:, None], [*3 * x[:-1], 99999], sample_weight=[1] * rows + [1e-3])
+    best = refsvm.solve(problem)
+    assert check(problem, best.model)
+    assert check(problem, Model.from_dual(problem, best.alpha, best.model.b + 1)).verdict == "fail"
+
+
+def test_no_verdict_rests_on_the_shift_of_a_precomputed_kernel():
+    X = 3e6 + np.random.default_rng(0).normal(size=(60, 2))
+    y = np.where(X[:, 0] > X[:, 1], 1, -1)
+    problem = SoftMargin(X @ X.T, y, kernel=Precomputed())
+    plain = refsvm.solve(SoftMargin(X, y))
+    report = check(problem, Model.from_dual(problem, plain.alpha * y, plain.model.b))
+    assert (report.verdict, codes(report)) == ("undecided", ["not_mercer"])
+    assert check(problem, Model.from_dual(problem, np.zeros(60), 0)).verdict == "fail"
+
+
+def test_a_certificate_cannot_choose_a_shift_that_changes_the_problem():
+    K, y = np.diag([1, 1, 1e20]), [-1, 1, 1]
+    forged = refsvm.solve(HardMargin(K + 999 * np.eye(3), y, kernel=Precomputed())).certificate
+    stored = forged.to_dict() | {"delta": 999}
+    stored["problem"]["X"] = K.tolist()
+    stored["objective"] = {"lower": 0.0, "upper": 0.01}
+    assert verify(stored).verdict == "undecided"
+
+
+def test_a_huge_diagonal_entry_does_not_excuse_asymmetry_elsewhere():
+    problem = SoftMargin([[1, 0.9, 0], [0, 1, 0], [0, 0, 1e20]], [-1, 1, 1], kernel=Precomputed())
+    with pytest.raises(refsvm.UndecidedError, match=r"not symmetric: K\[0, 1\]"):
+        refsvm.solve(problem)
+
+
+def test_huge_coefficients_get_the_bits_that_they_cancel():
+    X, y = [[0], [1], [2]], [1, -1, 1]
+    problem = HardMargin(X, y, kernel=RBF(gamma=Fraction(1, 10**40)))
+    model = refsvm.solve(problem).model
+    assert check(problem, model)
+    assert model.decision_function(X) == pytest.approx(y)
+
+
+def test_a_sparse_kernel_matrix_is_measured_before_it_is_filled_in():
+    n = 100_000
+    with pytest.raises(refsvm.InputError, match="held densely"):
+        SoftMargin(eye_array(n), np.arange(n) % 2, kernel=Precomputed())
+    with pytest.raises(refsvm.InputError, match="square"):
+        SoftMargin(csr_array((2, 10**10)), [0, 1], kernel=Precomputed())
