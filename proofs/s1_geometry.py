@@ -5,7 +5,7 @@ from typing import Any
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import named, symbol
 from refsvm._study.symbolic.notation import (
     FEATURES,
     X,
@@ -33,11 +33,11 @@ def boundary_is_a_plane(p: Proof) -> None:
     t = symbol("t")
     f = p.let("The discriminant at a point x.", "f(x)", eq.discriminant(w, b, x))
     f_z = p.let("And at another point z.", "f(z)", eq.discriminant(w, b, z))
-    p.show("At the origin only b is left.", eq.discriminant(w, b, 0 * x) == b)
+    p.show("At the origin only b is left.", named("f(0)", eq.discriminant(w, b, 0 * x)) == b)
     p.show("In a difference, b cancels.", f - f_z == w @ (x - z))
     with p.case("Take both points on the boundary.", f == 0, f_z == 0):
         p.show("The line between them is at right angles to w.", w @ (x - z) == 0)
-    moved = eq.discriminant(w, b, x + t * w)
+    moved = named("f(x + t w)", eq.discriminant(w, b, x + t * w))
     p.show("A step of t times w raises f in proportion to t.", moved == f + t * (w @ w))
 
 
@@ -170,7 +170,8 @@ def widest_margin_is_least_norm(p: Proof) -> None:
     short, short_v = (eq.hard_margin_primal(each, b, X, y) for each in (w, v))
     (seven,), (nine,) = feasible(wide), feasible(short)
     p.show("(7) and (9) are one constraint.", seven.iff(nine))
-    p.show("Square (6) and invert it to get (8).", short.objective == 1 / (2 * wide.objective**2))
+    width = p.let("The objective (6).", "d", wide.objective)
+    p.show("Square it, invert it and halve it to get (8).", short.objective == 1 / (2 * width**2))
     p.show(
         "Squaring keeps the order of positive numbers, and inverting reverses it.",
         no_better(wide, wide.objective, wide_v.objective).iff(

@@ -7,7 +7,7 @@ from typing import Any
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import named, symbol
 from refsvm._study.symbolic.notation import (
     FEATURES,
     POINTS,
@@ -22,6 +22,7 @@ from refsvm._study.symbolic.notation import (
     x,
     y,
 )
+from refsvm.equations._arithmetic import positive_part
 
 
 def dual_weights(p: Proof) -> Any:
@@ -45,7 +46,11 @@ def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
         ("The double sum in D is |w(α)|².", w @ w / 2 + w_alpha @ w_alpha / 2 - alpha.sum()),
         ("Complete the square.", squared_norm(w - w_alpha) / 2 + w @ w_alpha - alpha.sum()),
         (
-            "Write out w(α) in the middle term, and add and subtract b Σ α y.",
+            "Write out w(α) in the middle term.",
+            squared_norm(w - w_alpha) / 2 + (alpha * y) @ (w @ X.T) - alpha.sum(),
+        ),
+        (
+            "Add and subtract b Σ α y, so that the sums join into the products of (20).",
             squared_norm(w - w_alpha) / 2 + prices - b * balance,
         ),
         ("The last term is zero, by (15).", squared_norm(w - w_alpha) / 2 + prices),
@@ -56,8 +61,13 @@ def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
 def zero_gap_gives_kkt(p: Proof, w_alpha: Any) -> None:
     products = eq.complementarity(w, b, alpha, X, y)
     p.below_total("No product is negative, so none exceeds their sum.", products)
-    p.below_total("The same goes for the squared coordinates.", (w - w_alpha) ** 2)
-    p.show("Both sums are zero, so each term is: (11) and (20).", w == w_alpha, products == 0)
+    p.squares("A squared length is not negative either.", w - w_alpha)
+    p.show(
+        "The two parts add up to zero, so both are zero, and so is each product. That is (20).",
+        squared_norm(w - w_alpha) == 0,
+        products == 0,
+    )
+    p.zero_length("Only the zero vector has no length. That is (11).", w - w_alpha)
 
 
 @claim(10, 14)
@@ -69,17 +79,18 @@ def lagrangian_enforces_the_constraints(p: Proof) -> None:
     with p.case("Suppose that every constraint holds.", residual >= 0):
         p.add_up("Then nothing negative is subtracted.", alpha * residual >= 0)
         p.show("So L is at most the objective.", objective >= L)
-        at_zero = eq.lagrangian(w, b, 0 * alpha, X, y)
+        at_zero = named("L(w, b, 0)", eq.lagrangian(w, b, 0 * alpha, X, y))
         p.show("With α = 0 the sum vanishes, and L reaches it.", at_zero == objective)
     t = symbol("t")
-    broken = p.let("Otherwise, measure how far each is broken.", "v", abs(residual) - residual)
+    broken = p.let("Otherwise, measure how far each is broken.", "v", positive_part(-residual))
     p.add_up(
-        "It is 0 where (9) holds, and -2 times the residual elsewhere.",
-        -2 * broken * residual == broken**2,
+        "v is 0 where (9) holds, and minus the residual where it does not.",
+        broken * residual == -(broken**2),
     )
+    raised = named("L(w, b, t v)", eq.lagrangian(w, b, t * broken, X, y))
     p.show(
-        "Put t times that on each multiplier: L grows with t without limit, unless v = 0.",
-        eq.lagrangian(w, b, t * broken, X, y) == objective + t * (broken**2).sum() / 2,
+        "Take α = t v. Then L grows with t without limit, unless v = 0.",
+        raised == objective + t * (broken**2).sum(),
     )
 
 
@@ -90,16 +101,25 @@ def stationary_in_w(p: Proof) -> None:
     L = p.let("The Lagrangian.", "L(w, b, α)", eq.lagrangian(w, b, alpha, X, y))
     w_alpha = dual_weights(p)
     p.chain(
-        eq.lagrangian(w + h, b, alpha, X, y),
+        named("L(w + h, b, α)", eq.lagrangian(w + h, b, alpha, X, y)),
+        ("Move w by h.", eq.lagrangian(w + h, b, alpha, X, y)),
         (
-            "Move w by h. Expand the square, and split off what h adds to each constraint.",
+            "Expand the square.",
+            w @ w / 2 + h @ w + h @ h / 2 - alpha @ eq.margin_residual(w + h, b, X, y),
+        ),
+        (
+            "Split off what h adds to each constraint. The terms without h are L again.",
             L + h @ w + h @ h / 2 - (alpha * y) @ (h @ X.T),
         ),
         ("Take h out of the sum.", L + h @ w + h @ h / 2 - h @ w_alpha),
         ("What multiplies h is the gradient.", L + h @ (w - w_alpha) + h @ h / 2),
     )
-    least = p.let("It is zero at (11).", "L(w(α), b, α)", eq.lagrangian(w_alpha, b, alpha, X, y))
-    p.show("Expand about that point instead.", L == least + squared_norm(w - w_alpha) / 2)
+    least = named("L(w(α), b, α)", eq.lagrangian(w_alpha, b, alpha, X, y))
+    p.show(
+        "The gradient is zero at w(α). So start there, and move by h = w - w(α): only the square "
+        "is left.",
+        L == least + squared_norm(w - w_alpha) / 2,
+    )
     p.squares("A squared length is not negative.", w - w_alpha)
     p.show("So (11) is the minimum.", least <= L)
 
@@ -111,13 +131,16 @@ def stationary_in_b(p: Proof) -> None:
     L = p.let("The Lagrangian.", "L(w, b, α)", eq.lagrangian(w, b, alpha, X, y))
     balance = eq.imbalance(alpha, y)
     p.chain(
-        eq.lagrangian(w, b + t, alpha, X, y),
-        ("Move b by t, and split off what t adds to each constraint.", L - (alpha * y * t).sum()),
+        named("L(w, b + t, α)", eq.lagrangian(w, b + t, alpha, X, y)),
+        ("Move b by t.", eq.lagrangian(w, b + t, alpha, X, y)),
+        ("Split off what t adds to each constraint.", L - (alpha * y * t).sum()),
         ("Take t out of the sum. What multiplies it is the derivative.", L - t * balance),
     )
     with p.case("Suppose that (12) fails.", balance != 0):
-        lowered = eq.lagrangian(w, b + t / balance, alpha, X, y)
-        p.show("Then a move of b lowers L by any t that we like.", lowered == L - t)
+        amount = symbol("M")
+        moved = p.let("Take any M, and move b this far.", "b′", b + amount / balance)
+        lowered = named("L(w, b′, α)", eq.lagrangian(w, moved, alpha, X, y))
+        p.show("That lowers L by M, so L has no minimum.", lowered == L - amount)
 
 
 @claim(13, 14, 15)
@@ -150,7 +173,9 @@ def weak_duality(p: Proof) -> None:
     w_alpha = dual_weights(p)
     split_the_gap(p, P, D, w_alpha)
     p.squares("A squared length is not negative.", w - w_alpha)
-    p.add_up("Nor is any product, by (9) and (14).", eq.complementarity(w, b, alpha, X, y) >= 0)
+    p.add_up(
+        "Nor is any of the products, by (9) and (14).", eq.complementarity(w, b, alpha, X, y) >= 0
+    )
     primal, dual = eq.hard_margin_primal(w, b, X, y), eq.hard_margin_dual(alpha, y, gram)
     p.show("So the minimisation cannot get below D.", no_better(primal, P, D))
     p.show("Nor can the maximisation get above P.", no_better(dual, D, P))
@@ -225,13 +250,26 @@ def other_points_can_be_removed(p: Proof) -> None:
     )
     p.add_up("A dropped constraint has α = 0, so no product is negative.", alpha * residual >= 0)
     p.add_up("The optimum's own products are zero.", products == 0)
-    lead = eq.primal_objective(v) - eq.primal_objective(best)
+    ours = named("L(w(α), b, α)", eq.lagrangian(best, b, alpha, X, y))
+    theirs = named("L(v, c, α)", eq.lagrangian(v, c, alpha, X, y))
     p.show(
-        "Subtract the Lagrangians at v, c and at w(α), b. They differ by a square and a term in b.",
-        lead - alpha @ residual + products.sum()
-        == squared_norm(v - best) / 2 + (b - c) * eq.imbalance(alpha, y),
+        "So (10) is the objective at the optimum, and at most the objective at the rival.",
+        ours == eq.primal_objective(best),
+        theirs <= eq.primal_objective(v),
     )
-    p.show("So every v other than w(α) is strictly worse.", lead >= squared_norm(v - best) / 2)
+    square = squared_norm(v - best) / 2
+    p.chain(
+        theirs,
+        (
+            "Move w from w(α) to v as for (11), and b to c as for (12).",
+            ours + square - (c - b) * eq.imbalance(alpha, y),
+        ),
+        ("The last term is zero, by (15).", ours + square),
+    )
+    p.show(
+        "So every v other than w(α) is strictly worse.",
+        eq.primal_objective(v) >= eq.primal_objective(best) + square,
+    )
 
 
 @claim(21)
@@ -273,5 +311,5 @@ def intercept_as_a_mean(p: Proof) -> None:
     )
     each = p.let("The value of (21) at each point.", "b", eq.intercepts(alpha, y, gram))
     p.show("It differs from b by the residual of (19), up to sign.", each == b - y * residual)
-    p.add_up("So it is b at each marked point.", support * each == support * b)
+    p.add_up("So it is b at each marked point. Add those up.", support * each == support * b)
     p.show("Divide by the number of them.", eq.mean_intercept(alpha, y, gram, support) == b)

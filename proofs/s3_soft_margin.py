@@ -51,11 +51,16 @@ def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
     p.chain(
         P - D,
         (
-            "The double sum in D is |w(α)|². Complete the square with it.",
-            square + w @ w_alpha - alpha.sum() + C * xi.sum(),
+            "The double sum in D is |w(α)|².",
+            w @ w / 2 + w_alpha @ w_alpha / 2 - alpha.sum() + C * xi.sum(),
+        ),
+        ("Complete the square.", square + w @ w_alpha - alpha.sum() + C * xi.sum()),
+        (
+            "Write out w(α) in the dot product.",
+            square + (alpha * y) @ (w @ X.T) - alpha.sum() + C * xi.sum(),
         ),
         (
-            "Write out w(α) in the dot product, and add and subtract b Σ α y.",
+            "Add and subtract b Σ α y, and join the sums.",
             square + hard - b * eq.imbalance(alpha, y) + C * xi.sum(),
         ),
         ("The term in b is zero, by (29).", square + hard + C * xi.sum()),
@@ -101,7 +106,9 @@ def slack_is_always_feasible(p: Proof) -> None:
     """Any w and b meet (25) and (26) once the slack is large enough. With none, (25) is (9)."""
     u = margins(p)
     (hard,) = feasible(eq.hard_margin_primal(w, b, X, y))
-    p.show("Zero slack changes nothing.", (eq.relaxed_residual(w, b, 0 * xi, X, y) >= 0).iff(hard))
+    p.show(
+        "With zero slack, (25) is (9).", (eq.relaxed_residual(w, b, 0 * xi, X, y) >= 0).iff(hard)
+    )
     p.assume("Take slack that is at least the margin's distance from 1.", xi >= abs(1 - u))
     p.show("Then both constraints hold.", *feasible(eq.soft_margin_primal(w, b, xi, X, y, C)))
 
@@ -158,8 +165,8 @@ def soft_weak_duality(p: Proof) -> None:
     split_the_gap(p, P, D, w_alpha)
     first, second = products()
     p.squares("A squared length is not negative.", w - w_alpha)
-    p.add_up("Nor are the first products, by (25) and (28).", first >= 0)
-    p.add_up("Nor the second, by (26) and (28).", second >= 0)
+    p.add_up("Nor is any term of the first sum, by (25) and (28).", first >= 0)
+    p.add_up("Nor of the second, by (26) and (28).", second >= 0)
     primal, dual = eq.soft_margin_primal(w, b, xi, X, y, C), eq.soft_margin_dual(alpha, y, gram, C)
     p.show("So the minimisation cannot get below D.", no_better(primal, P, D))
     p.show("Nor can the maximisation get above P.", no_better(dual, D, P))
@@ -174,10 +181,15 @@ def soft_zero_gap_exactly_at_kkt(p: Proof) -> None:
     first, second = products()
     kkt = w == w_alpha, first == 0, second == 0
     with p.case("Suppose that the gap is zero.", P == D):
-        p.below_total("No squared coordinate exceeds the squared length.", (w - w_alpha) ** 2)
-        p.below_total("The same goes for the terms of the first sum.", first)
-        p.below_total("And for those of the second.", second)
-        p.show("All three sums are zero, so each term is.", *kkt)
+        p.squares("A squared length is not negative.", w - w_alpha)
+        p.below_total("Nor is any term of the first sum, so none exceeds that sum.", first)
+        p.below_total("The same goes for the second.", second)
+        p.show(
+            "The three parts add up to zero, so each is zero, and so is each term.",
+            squared_norm(w - w_alpha) == 0,
+            *kkt[1:],
+        )
+        p.zero_length("Only the zero vector has no length. That is (11).", w - w_alpha)
     with p.case("Conversely, suppose these three conditions.", *kkt):
         p.add_up("The squared length is zero.", (w - w_alpha) ** 2 == 0)
         p.add_up("So is the first sum.", first == 0)
@@ -203,7 +215,10 @@ def three_cases_are_complementarity(p: Proof) -> None:
     p.assume("α is in the box, and u is the margin.", C > 0, alpha >= 0, alpha <= C)
     slack = p.let("The least slack.", "ξ", eq.hinge_loss(u))
     beyond, short = eq.case_residuals(alpha, u, C)
-    p.show("The first residual is the product for (25).", beyond == alpha * (u - 1 + slack))
+    p.show(
+        "The first of the two case residuals is the product for (25).",
+        beyond == alpha * (u - 1 + slack),
+    )
     p.show("The second is the product for (26).", short == (C - alpha) * slack)
     cases = (alpha > 0).implies(u <= 1) & (alpha < C).implies(u >= 1)
     p.show("Both are zero exactly in the three cases.", ((beyond == 0) & (short == 0)).iff(cases))
@@ -260,10 +275,11 @@ def cross_validation_chooses_the_cost(p: Proof) -> None:
             points = ", ".join(str(point) for (point,) in train)
             p.computed(
                 f"On x = ({points}), y = (-, +, +) with C = {cost}, w = {fit.w[0]} and b = {fit.b} "
-                "have no gap.",
+                "are optimal.",
                 fit.optimal,
             )
             errors += sum(eq.classify(eq.discriminant(fit.w, fit.b, held_out)) != fit.y)
         p.computed(
-            f"Tried on each other's points, they make {expected} errors.", errors == expected
+            f"Tried on each other's points, those two models make {expected} errors.",
+            errors == expected,
         )

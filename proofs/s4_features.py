@@ -1,5 +1,7 @@
 """Section 3, equations (31) and (32): feature maps, and the kernel trick."""
 
+# ruff: noqa: SIM300
+
 from typing import Any
 
 import sympy
@@ -9,7 +11,7 @@ from refsvm._study.claims import Status
 from refsvm._study.exact import exact
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import as_array, stack, symbol
+from refsvm._study.symbolic.arrays import as_array, named, stack, symbol
 from refsvm._study.symbolic.notation import (
     LIFTED,
     POINTS,
@@ -73,25 +75,36 @@ def three_points_separate_under_phi(p: Proof) -> None:
     p.show("α = (t/2, t, t/2) meets (29).", eq.imbalance(multipliers, labels) == 0)
     kernels = stack(*(eq.quadratic_kernel(point, x) for point, _ in THREE_POINTS))
     f = eq.dual_discriminant(multipliers, 1 - t, labels, kernels)
-    p.show("With b = 1 - t and the kernel (32), the sum (30) is a parabola.", f == t * x**2 + 1 - t)
+    p.chain(
+        named("f(x)", f),
+        ("Write out (30), with b = 1 - t and the kernel (32).", f),
+        ("Expand the squares. The terms in x cancel, and leave a parabola.", t * x**2 + 1 - t),
+    )
     w = stack(0, 0, t)
-    p.show("So w = (0, 0, t) in the space of φ.", eq.discriminant(w, 1 - t, lifted(x)) == f)
+    p.show(
+        "That is (1) in the space of φ, with w = (0, 0, t).",
+        named("f(x)", f) == eq.discriminant(w, 1 - t, lifted(x)),
+    )
     u = [
-        p.let(
-            f"The margin of x = {at}.",
-            name,
-            eq.margin(label, eq.discriminant(w, 1 - t, lifted(at))),
-        )
+        named(name, eq.margin(label, eq.discriminant(w, 1 - t, lifted(at))))
         for name, (at, label) in zip(MARGINS, THREE_POINTS, strict=True)
     ]
-    p.show("At t = 2 all are 1, which separates the points.", u[0] == 1, u[1] == t - 1, u[2] == 1)
-    primal = eq.soft_objective(w, stack(*map(eq.hinge_loss, u)), C)
-    dual = multipliers.sum() - eq.primal_objective(w)
     p.show(
-        "Primal and dual agree, so both are optimal.",
-        primal == 2 * t - t**2 / 2,
-        dual == 2 * t - t**2 / 2,
+        "Put in x = -1, 0 and 1 for the margins. At t = 2 all are 1, which separates the points.",
+        u[0] == 1,
+        u[1] == t - 1,
+        u[2] == 1,
     )
+    P = named("P", eq.soft_objective(w, stack(*map(eq.hinge_loss, u)), C))
+    D = named("D", multipliers.sum() - eq.primal_objective(w))
+    p.chain(
+        P,
+        ("In the primal (24), only the middle point can have slack.", t**2 / 2 + C * (2 - t)),
+        ("Either C = t, or that slack is zero.", t**2 / 2 + t * (2 - t)),
+        ("Multiply out.", 2 * t - t**2 / 2),
+    )
+    p.show("The dual (27) is Σ α less half of |w|².", D == 2 * t - t**2 / 2)
+    p.show("They agree, so both are optimal.", P == D)
 
 
 @claim(31)
@@ -116,7 +129,7 @@ def kernel_is_the_dot_product_of_features(p: Proof) -> None:
     """The dot product of the features (31) is the kernel (32)."""
     x, z = symbol("x"), symbol("z")
     p.chain(
-        lifted(x) @ lifted(z),
+        p.let("Multiply φ(x) and φ(z) feature by feature.", "k(x, z)", lifted(x) @ lifted(z)),
         ("The two roots of 2 multiply to 2.", 1 + 2 * x * z + x**2 * z**2),
         ("That is a perfect square, which is (32).", eq.quadratic_kernel(x, z)),
     )
@@ -130,13 +143,16 @@ def quadratic_features_in_any_dimension(p: Proof) -> None:
     p.chain(
         eq.polynomial_kernel(X, X, 2),
         ("Expand the square.", 1 + 2 * gram + gram**2),
-        ("Multiply out the last term.", 1 + 2 * gram + of_pairs),
+        (
+            "Multiply out the last term: one product for each pair of coordinates l and r.",
+            1 + 2 * gram + of_pairs,
+        ),
     )
 
 
 @claim(32)
 def higher_degrees_have_more_features(p: Proof) -> None:
-    """The polynomial kernel needs more features as its degree grows: C(D + degree, degree)."""
+    """The polynomial kernel needs more features as its degree p grows: D + p choose p."""
     points = exact([(i, j) for i in range(4) for j in range(4)])
     for degree, features in ((1, 3), (2, 6), (3, 10)):
         rank = sympy.Matrix(eq.polynomial_kernel(points, points, degree)).to_DM().rank()

@@ -26,8 +26,8 @@ def one_more_factor(p: Proof, c: Any) -> Any:
     form = eq.quadratic_form(c, eq.linear_kernel(phi, phi) * gram)
     pairs = (c[:, None, None] * phi[:, :, None] * X[:, None, :]).sum(axis=0)
     p.show(
-        "A product of two dot products is a dot product too, with a feature for each pair of "
-        "coordinates. So its quadratic form is a sum of squares.",
+        "A product of two dot products is a dot product too, with a feature for each coordinate m "
+        "of φ and l of x. So its quadratic form is a sum of squares.",
         form == (pairs**2).sum(),
     )
     p.add_up("No square is negative.", pairs**2 >= 0)
@@ -131,7 +131,8 @@ def rbf_factors_into_three(p: Proof) -> None:
     )
     p.show("So the kernel is symmetric.", eq.asymmetry(K) == 0)
     p.show(
-        "The factors can be moved into c. So K is PSD if exp(x·z / σ²) is.",
+        "Mercer's conditions ask that this sum be at least 0 for all numbers c. The factors g "
+        "only rescale c, so K passes if exp(x·z / σ²) does.",
         eq.quadratic_form(c, K) == eq.quadratic_form(c * g, exp(gram / sigma**2)),
     )
 

@@ -9,7 +9,7 @@ from refsvm._study.claims import Status
 from refsvm._study.exact import Candidate, exact
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import named, symbol
 from refsvm._study.symbolic.notation import (
     CLASSES,
     POINTS,
@@ -36,7 +36,11 @@ def maximum_without_a_comparison(p: Proof) -> None:
     t = symbol("t")
     computed = positive_part.dispatch(object)(t)
     p.show("|t| doubles a positive t, and cancels a negative one.", computed == positive_part(t))
-    p.show("So the hinge loss is computed as (34) writes it.", eq.hinge_loss(1 - t) == computed)
+    u = symbol("u")
+    p.show(
+        "With t = 1 - u, that is the hinge loss of (34).",
+        eq.hinge_loss(u) == positive_part.dispatch(object)(1 - u),
+    )
 
 
 @claim(25, 26, 34, topic="losses")
@@ -80,13 +84,18 @@ def logistic_loss_depends_on_every_point(p: Proof) -> None:
     p.assume("Move a point by t further to its own side.", t > 0)
     flat = (eq.hinge_loss(u) == 0) & (eq.hinge_loss(u + t) == 0)
     p.show("Beyond the margin, the hinge loss does not notice.", (u >= 1).iff(flat))
-    before, after = eq.logistic_loss(u), eq.logistic_loss(u + t)
-    p.show("The logistic loss is positive everywhere.", before > 0)
-    p.show(
-        "Undo the logarithm, which keeps order.",
-        exp(before) - exp(after) == exp(-u) * (1 - exp(-t)),
+    before = p.let("The logistic loss.", "ℓ(u)", eq.logistic_loss(u))
+    after = named("ℓ(u + t)", eq.logistic_loss(u + t))
+    p.show("It is the logarithm of more than 1, so it is positive everywhere.", before > 0)
+    p.chain(
+        exp(before) - exp(after),
+        ("Undo the logarithms, which keeps order. The ones cancel.", exp(-u) - exp(-u - t)),
+        ("Take out the common factor.", exp(-u) * (1 - exp(-t))),
     )
-    p.show("The loss falls, however far away the point is.", exp(after) < exp(before))
+    p.show(
+        "Both factors are positive. So the loss falls, however far away the point is.",
+        exp(after) < exp(before),
+    )
 
 
 @claim(topic="probabilities")
@@ -99,10 +108,8 @@ def sigmoid_makes_the_log_odds_linear(p: Proof) -> None:
     q = p.let("The heuristic, with fitted A and B.", "q", eq.sigmoid_probability(f, slope, offset))
     p.show("The exponential is positive.", q > 0, q < 1)
     p.show("Solve for the exponential.", q / (1 - q) == exp(slope * f + offset))
-    p.show(
-        "Logistic regression fits this very model.",
-        exp(eq.logistic_loss(slope * f + offset)) == 1 / q,
-    )
+    loss = p.let("The logistic loss of that line.", "ℓ", eq.logistic_loss(slope * f + offset))
+    p.show("So minimising ℓ maximises q: logistic regression fits this model.", exp(loss) == 1 / q)
 
 
 @claim(topic="probabilities")
@@ -116,7 +123,7 @@ def margins_are_not_probabilities(p: Proof) -> None:
         p.computed(
             f"Put {copies + 1} points at each of x = -1 and x = 1, labelled by sign x but for "
             f"one on each side, so that p(y = 1 | x = 1) = {copies}/{copies + 1}. With C = 1, "
-            "f(x) = x has no gap.",
+            "f(x) = x is optimal.",
             fit.optimal and eq.discriminant(fit.w, fit.b, exact([1])) == 1,
         )
 
@@ -156,7 +163,7 @@ def tube_loss_is_the_least_slack(p: Proof) -> None:
     loss = eq.epsilon_insensitive_loss(error, epsilon)
     inside = (error <= epsilon + slack) & (-error <= epsilon + slack) & (slack >= 0)
     p.show("The largest of the three lower bounds counts.", inside.iff(slack >= loss))
-    hinges = eq.hinge_loss(1 + epsilon - error) + eq.hinge_loss(1 + epsilon + error)
+    hinges = positive_part(error - epsilon) + positive_part(-error - epsilon)
     p.show("It is two hinges, back to back.", loss == hinges)
 
 
@@ -167,8 +174,8 @@ def regression_dual_from_the_lagrangian(p: Proof) -> None:
     mu_over, mu_under = symbol("μ⁺", POINTS), symbol("μ⁻", POINTS)
     e = p.let("The error at each point.", "e", targets - eq.discriminant(w, b, X))
     L = p.let(
-        "Each point has a slack above the tube and one below it. α prices e ≤ ε + ξ⁺ and "
-        "-e ≤ ε + ξ⁻, and μ prices ξ ≥ 0.",
+        "Each point has a slack ξ⁺ above the tube and ξ⁻ below it. α⁺ prices e ≤ ε + ξ⁺, α⁻ prices "
+        "-e ≤ ε + ξ⁻, and μ⁺ and μ⁻ price the constraints that neither slack is negative.",
         "L",
         eq.soft_objective(w, over + under, C)
         - above @ (epsilon + over - e)
@@ -181,15 +188,21 @@ def regression_dual_from_the_lagrangian(p: Proof) -> None:
     rest = p.let(
         "Collect the terms in the slack.", "S", (slopes[0] * over + slopes[1] * under).sum()
     )
-    tube, dual = (
-        epsilon * (above + below).sum(),
+    tube, square = epsilon * (above + below).sum(), squared_norm(w - v) / 2
+    dual = p.let(
+        "This will turn out to be the dual objective. Its double sum is |w(β)|².",
+        "D",
         eq.regression_dual_objective(above, below, targets, gram, epsilon),
     )
     p.chain(
         L,
-        ("Collect those in ε and in e too.", w @ w / 2 + coef @ e - tube + rest),
+        ("In L, collect the terms in ε and in e too.", w @ w / 2 + coef @ e - tube + rest),
         ("Write out e.", w @ w / 2 - w @ v - b * coef.sum() + coef @ targets - tube + rest),
-        ("Complete the square in w.", dual + squared_norm(w - v) / 2 - b * coef.sum() + rest),
+        (
+            "Complete the square in w.",
+            square - v @ v / 2 - b * coef.sum() + coef @ targets - tube + rest,
+        ),
+        ("Three of these terms make up D.", dual + square - b * coef.sum() + rest),
     )
     p.assume(
         "L has a minimum only if its slopes in b and in the slack are zero.",
@@ -199,7 +212,7 @@ def regression_dual_from_the_lagrangian(p: Proof) -> None:
     p.assume("The multipliers μ are not negative.", mu_over >= 0, mu_under >= 0)
     p.show("So the multipliers α are capped.", above <= C, below <= C)
     p.add_up("The terms in the slack vanish.", slopes[0] * over + slopes[1] * under == 0)
-    p.show("What is left is least at w = w(β).", L == dual + squared_norm(w - v) / 2)
+    p.show("What is left is least at w = w(β), where it is D.", L == dual + square)
 
 
 @claim(topic="regression")
@@ -212,11 +225,20 @@ def regression_weak_duality(p: Proof) -> None:
     D = p.let("The dual.", "D", eq.regression_dual_objective(above, below, targets, gram, epsilon))
     e = p.let("The error at each point.", "e", targets - eq.discriminant(w, b, X))
     v = p.let("The analogue of (11).", "w(β)", coef @ X)
-    loss = p.let("Its loss.", "ℓ", eq.epsilon_insensitive_loss(e, epsilon))
+    loss = p.let("The loss at each point.", "ℓ", eq.epsilon_insensitive_loss(e, epsilon))
     terms = C * loss - coef * e + epsilon * (above + below)
-    p.show(
-        "Complete the square in w.", P - D == squared_norm(w - v) / 2 + terms.sum() - b * coef.sum()
+    square, rest = squared_norm(w - v) / 2, (C * loss + epsilon * (above + below)).sum()
+    p.chain(
+        P - D,
+        ("The double sum in D is |w(β)|².", w @ w / 2 + v @ v / 2 - coef @ targets + rest),
+        ("Complete the square.", square + w @ v - coef @ targets + rest),
+        (
+            "Write out w(β), and add and subtract b Σ β, so that the errors appear.",
+            square + terms.sum() - b * coef.sum(),
+        ),
     )
     p.squares("A squared length is not negative.", w - v)
-    p.add_up("Nor is any term: try e above the tube, below it, and inside it.", terms >= 0)
-    p.show("So the gap is not negative.", D <= P)
+    p.add_up(
+        "Nor is any term of the sum: try e above the tube, below it, and inside it.", terms >= 0
+    )
+    p.show("The term in b is zero, so the gap is not negative.", D <= P)

@@ -73,9 +73,10 @@ def bound_the_gap(p: Proof, each: Pair, square: Any, rest: Any = 0) -> Pair:
     P, D = p.let("The primal objective.", "P", each.P), p.let("The dual objective.", "D", each.D)
     gap = P - D
     p.show(
-        "Complete the square in w: the gap identity.", gap == square / 2 + each.terms.sum() - rest
+        "Complete the square in w, and put in the priced surplus: the gap identity.",
+        gap == square / 2 + each.terms.sum() - rest,
     )
-    p.add_up("No term is negative, on either side of its target.", each.terms >= 0)
+    p.add_up("No term of the sum is negative: try r ≥ 0 and r < 0.", each.terms >= 0)
     p.show("So the gap is at least half of the square.", gap >= square / 2)
     return each._replace(P=P, D=D)
 
@@ -162,7 +163,7 @@ def distance_bounds_the_decision_value(p: Proof) -> None:
     rest = p.let("Take away its projection on z.", "v", h - (h @ z) / (z @ z) * z)
     p.show("Expand the square.", rest @ rest == h @ h - (h @ z) ** 2 / (z @ z))
     p.squares("It is not negative.", rest)
-    error = eq.discriminant(w, b, z) - eq.discriminant(w_best, b, z)
+    error = eq.discriminant(w, 0, z) - eq.discriminant(w_best, 0, z)
     p.show("Multiply by |z|².", (h @ z) ** 2 <= (h @ h) * (z @ z))
     p.show("And put in the bound on h.", error**2 <= r**2 * (z @ z))
 
@@ -228,8 +229,7 @@ def witness_proves_non_separability(p: Proof) -> None:
     assume_no_term_in_b(p, v, b)
     mean = dual_weights(p, v, "w(v)")
     p.show("The double sum is its squared length.", mean @ mean == form)
-    p.below_total("No squared coordinate exceeds that.", mean**2)
-    p.show("So the vector is zero.", mean == 0)
+    p.zero_length("That is zero, so the vector is.", mean)
     p.add_up("So is its dot product with any w.", w * mean == 0)
     u = p.let("The margin of each term.", "u", eq.margin(sign, eq.discriminant(w, b, phi)))
     p.chain(

@@ -5,7 +5,7 @@ from typing import Any
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import stack, symbol, tabulate
+from refsvm._study.symbolic.arrays import named, stack, symbol, tabulate
 from refsvm._study.symbolic.notation import (
     CLASSES,
     FEATURES,
@@ -31,7 +31,8 @@ def lecture_problems_are_instances(p: Proof) -> None:
     surplus = p.let(
         "Take the labels for signs, and 1 for every target.", "r", eq.term_surplus(f, y, 1)
     )
-    p.show("The surplus is the residual of (9).", surplus == eq.margin_residual(w, b, X, y))
+    hard = named("r", eq.margin_residual(w, b, X, y))
+    p.show("The hard margin (9) asks that no surplus be negative.", (hard >= 0).iff(surplus >= 0))
     soft = eq.soft_objective(w, eq.hinge_loss(eq.margin(y, f)), C)
     p.show(
         "With cost C and power 1, the primal is (24) at its least slack.",

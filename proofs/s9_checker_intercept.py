@@ -5,7 +5,7 @@ from typing import Any
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import named, symbol
 from refsvm._study.symbolic.notation import (
     POINTS,
     b,
@@ -22,6 +22,10 @@ def surplus_at(b: Any) -> Any:
     return eq.term_surplus(eq.discriminant(w, b, phi), sign, target)
 
 
+def primal_at(name: str, b: Any, power: int) -> Any:
+    return named(f"P({name})", eq.general_primal(w @ w, surplus_at(b), cost, power))
+
+
 def kinks_and_change(p: Proof, other: Any) -> tuple[Any, Any, Any]:
     p.assume("No cost is negative.", cost >= 0)
     F = p.let(
@@ -33,10 +37,9 @@ def kinks_and_change(p: Proof, other: Any) -> tuple[Any, Any, Any]:
         "The slack is how far b is on the wrong side of the kink.",
         here == positive_part(sign * (F - b)),
     )
-    change = eq.general_primal(w @ w, surplus_at(other), cost, 1) - eq.general_primal(
-        w @ w, surplus_at(b), cost, 1
-    )
-    return F, there - here, p.let("Keep w, and move the intercept from b to b′.", "ΔP", change)
+    change = primal_at("b′", other, 1) - primal_at("b", b, 1)
+    p.show("Keep w, and move b to b′. Only the slack changes.", change == cost @ (there - here))
+    return F, there - here, change
 
 
 @claim(topic="general-form")
@@ -102,11 +105,8 @@ def slope_in_b_with_squared_slack(p: Proof) -> None:
     p.add_up("Weight by the costs, and sum.", cost * rest >= 0)
     p.add_up("Likewise from above.", cost * rest <= cost * h**2)
     slope = p.let("The slope.", "g", -2 * (cost * sign * slack).sum())
-    change = eq.general_primal(w @ w, surplus_at(b + h), cost, 2) - eq.general_primal(
-        w @ w, surplus_at(b), cost, 2
-    )
-    change = p.let("The change in P.", "ΔP", change)
-    p.show("It is the tangent and the remainders.", change == slope * h + cost @ rest)
+    change = primal_at("b + h", b + h, 2) - primal_at("b", b, 2)
+    p.show("The change in P is the tangent and the remainders.", change == slope * h + cost @ rest)
     p.show(
         "So g is the derivative, and P stays above its tangent.",
         change >= slope * h,
@@ -130,7 +130,8 @@ def optimal_intercepts_rise_with_the_kinks(p: Proof) -> None:
             words = f"What the move from b to b′ adds to each loss, with the kinks F{mark}."
             rises.append(p.let(words, f"e{mark}", rise))
             ends = [eq.general_primal(w @ w, surplus, cost, power) for surplus in (before, after)]
-            changes.append(p.let("And to the objective.", f"ΔP{mark}", ends[1] - ends[0]))
+            changes.append(named(f"ΔP{mark}", ends[1] - ends[0]))
+            p.show("And to the objective.", changes[-1] == cost @ rises[-1])
         p.show(f"The loss with power {power} is convex.", rises[1] <= rises[0])
         p.add_up("Weight by the costs, and sum.", cost * rises[1] <= cost * rises[0])
         p.show("So the move costs no more than it did.", changes[1] <= changes[0])

@@ -61,7 +61,7 @@ class Step:
     """One move of a proof, in plain words, with the formulas that it yields, if any.
 
     `continues` marks a link in a chain: its left side is the right side of the step before.
-    `depth` is 1 inside a case, whose first step states a hypothesis that ends with the case.
+    `depth` is 1 inside a case. The step before those states a hypothesis that ends with them.
     """
 
     description: str

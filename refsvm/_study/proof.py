@@ -8,7 +8,7 @@ from typing import Any
 
 from refsvm._study.claims import Reason, Step
 from refsvm._study.symbolic import printing, tree
-from refsvm._study.symbolic.arrays import Array, Extreme, as_array, elementwise
+from refsvm._study.symbolic.arrays import Array, Extreme, as_array, elementwise, named
 from refsvm._study.symbolic.logic import Logic, side_conditions
 from refsvm._study.symbolic.normal_form import same_value
 from refsvm._study.symbolic.tree import Axis, Index, Node
@@ -42,8 +42,8 @@ class Proof:
     def case(self, description: str, *facts: Any) -> Iterator[None]:
         """Take hypotheses for one block. All that is derived in it is forgotten at its end."""
         known = len(self._facts)
-        self._depth += 1
         self.assume(description, *facts)
+        self._depth += 1
         yield
         self._depth -= 1
         del self._facts[known:]
@@ -59,9 +59,8 @@ class Proof:
 
     def let(self, description: str, name: str, value: Array) -> Any:
         """Give an expression a short name to print under."""
-        named = Array(value.shape, lambda *at: tree.Named(name, at, value.entry(*at)))
-        self._note(description, Reason.DEFINED, named == value)
-        return named
+        self._note(description, Reason.DEFINED, named(name, value) == value)
+        return named(name, value)
 
     def any_place(self, letter: str, axis: Axis) -> Index:
         """An index that stays the same from step to step, so that hypotheses can be about it."""
@@ -95,11 +94,18 @@ class Proof:
     def add_up(self, description: str, fact: Any) -> None:
         """Derive an =, <= or >= at each index, and sum both of its sides."""
         self._derive(description, fact)
-        self._record(description, Reason.SUMMED, fact, _summed(fact))
+        self._record(description, Reason.SUMMED, _summed(fact))
+        self._facts.append(fact)
 
     def squares(self, description: str, *arrays: Array) -> None:
         """The sum of the squares of an array's entries is not negative."""
         self._record(description, Reason.SUMMED, *((a * a).sum() >= 0 for a in arrays))
+
+    def zero_length(self, description: str, vector: Array) -> None:
+        """Derive that a vector's squared length is zero, and so that the vector is."""
+        with self.recall(description):
+            self.below_total(description, vector**2)
+            self.show(description, vector == 0)
 
     def below_total(self, description: str, terms: Array) -> None:
         """Derive that no term is negative, and so that none exceeds the total."""

@@ -60,7 +60,7 @@ def test_a_case_is_forgotten_at_its_end():
         proof.show("So.", b > 0)
     with pytest.raises(StepFailed):
         proof.show("So.", b > 0)
-    assert [step.depth for step in proof.steps] == [1, 1]
+    assert [step.depth for step in proof.steps] == [0, 1]
 
 
 def test_contradictory_hypotheses_are_refused():
@@ -71,6 +71,16 @@ def test_contradictory_hypotheses_are_refused():
 def test_terms_of_unknown_sign_can_exceed_their_total():
     with pytest.raises(StepFailed):
         Proof().below_total("So.", alpha)
+
+
+def test_only_a_length_of_zero_makes_a_vector_zero():
+    proof = Proof()
+    proof.assume("Given.", w @ w <= 1)
+    with pytest.raises(StepFailed):
+        proof.zero_length("So.", w)
+    proof.assume("Given.", w @ w == 0)
+    proof.zero_length("So.", w)
+    proof.show("So.", w + 1 == 1)
 
 
 def test_an_inequation_cannot_be_summed():

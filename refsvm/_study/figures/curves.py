@@ -44,6 +44,6 @@ def losses(figure: Any) -> None:
 
 
 def regression(figure: Any) -> None:
-    problem = Regression([[0], [1], [2], [3], [4]], [0, 1, 4, 3, 4], C=1, epsilon=0.5)
+    problem = Regression([[0], [1], [2], [3], [4]], [1, 2, 5, 3, 5], C=1, epsilon=0.5)
     draw_solution(figure.subplots(), Scene(problem), solve(problem, method="exact").model)
     add_legend(figure)

@@ -16,7 +16,7 @@ FIGURES: dict[str, tuple[Callable[[Any], None], float, float]] = {
     "margin": (margins.margin, 6, 5.6),
     "slack": (margins.slack, 6.6, 6.2),
     "cost": (margins.cost, 9, 3.9),
-    "one-vs-rest": (margins.one_vs_rest, 6.6, 5.4),
+    "one-vs-rest": (margins.one_vs_rest, 6.6, 5.8),
     "intercept": (curves.intercept, 6, 3.8),
     "losses": (curves.losses, 8.4, 3.5),
     "regression": (curves.regression, 6, 4.4),
@@ -43,7 +43,7 @@ def draw_figure(name: str, path: Path) -> None:
 
 
 def is_current(name: str, path: Path) -> bool:
-    """Whether the file was drawn by today's code. Pixels vary between machines, so they cannot say."""
+    """Whether today's code drew the file. Pixels vary between machines, so they cannot say."""
     return path.is_file() and _fingerprint(name).encode() in path.read_bytes()
 
 

@@ -55,14 +55,8 @@ def slack(figure: Any) -> None:
     _solved(axes, solution)
     X, y, w = solution.problem.X, solution.problem.y, np.array(solution.w, dtype=float)
     f = eq.discriminant(solution.w, solution.intercept.exact_lower, X.astype(int))
-    offsets = {
-        0: (-16, -34),
-        1: (-70, -14),
-        2: (-42, -14),
-        4: (-42, -4),
-        5: (-30, -38),
-        6: (10, -8),
-    }
+    offsets = {0: (-28, -34), 1: (-64, -28), 2: (-42, -14), 4: (-42, -4)}
+    offsets |= {5: (-40, -38), 6: (11, -24)}
     for i, (alpha, xi) in enumerate(zip(solution.alpha, eq.hinge_loss(y * f), strict=True)):
         case = "α = 0" if alpha == 0 else f"α = C, ξ = {xi}" if alpha == C else "0 < α < C"
         _label(axes, X[i], f"x{_SUBSCRIPTS[i]}\n{case}", offsets.get(i, (10, 2)))

@@ -33,7 +33,8 @@ def lecture_map(figure: Any) -> None:
     for page in pages():
         colour = colours[page.section]
         look = {"boxstyle": "round,pad=0.4", "facecolor": to_rgba(colour, 0.2), "edgecolor": colour}
-        text = "\n".join(filter(None, [page.numbers, textwrap.fill(page.title, 17)]))
+        title = textwrap.fill(page.title.replace(" / ", "/"), 17)
+        text = "\n".join(filter(None, [page.numbers, title]))
         boxes[page.name] = axes.text(
             *places[page.name], text, ha="center", va="center", size=8.5, bbox=look
         )

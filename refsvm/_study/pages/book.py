@@ -1,4 +1,4 @@
-"""Every Markdown file of derivations/, made from the prose, the proofs, the errata and the tests."""
+"""Every page of derivations/, made from the prose, the proofs, the errata and the tests."""
 
 import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,17 +1,19 @@
 """The LaTeX of the pages as Unicode text. It knows only what they use, and refuses the rest."""
 
 import re
+import textwrap
 from collections import deque
 
 _GREEK = "alpha beta gamma delta epsilon theta kappa lambda mu xi sigma phi"
-_SYMBOLS = dict(zip(_GREEK.split(), "αβγδεθκλμξσφ", strict=True)) | {
-    **{"le": "≤", "ge": "≥", "lt": "<", "gt": ">", "ne": "≠", "in": "∈", "approx": "≈"},
-    **{"Longrightarrow": "⟹", "Longleftrightarrow": "⟺", "to": "→", "mid": "|", "pm": "±"},
-    **{"cdot": "·", "times": "×", "dots": "…", "cdots": "…", "infty": "∞", "partial": "∂"},
-    **{"nabla": "∇", "ell": "ℓ", "Delta": "Δ", "top": "T", "ast": "*", "sum": "Σ"},
-    **{name: name for name in ("min", "max", "arg", "exp", "log")},
-    **{"quad": "\t", "qquad": "\t\t", ",": " ", " ": " ", "\\": "\n", "left": "", "right": ""},
-}
+_SYMBOLS = (
+    dict(zip(_GREEK.split(), "αβγδεθκλμξσφ", strict=True))
+    | {"le": "≤", "ge": "≥", "lt": "<", "gt": ">", "ne": "≠", "in": "∈", "approx": "≈"}
+    | {"Longrightarrow": "⟹", "Longleftrightarrow": "⟺", "to": "→", "mid": "|", "pm": "±"}
+    | {"cdot": "·", "times": "×", "dots": "…", "cdots": "…", "infty": "∞", "partial": "∂"}
+    | {"nabla": "∇", "ell": "ℓ", "Delta": "Δ", "top": "T", "ast": "*", "sum": "Σ"}
+    | {name: name for name in ("min", "max", "arg", "exp", "log")}
+    | {"quad": "\t", "qquad": "\t\t", ",": " ", " ": " ", "\\": "\n", "left": "", "right": ""}
+)
 _BARS = {"Vert": "‖", "vert": "|"}
 _WORDS = ("text", "mathrm")
 _LOWERED = dict(zip("0123456789+−hijklmnprstv,", [*"₀₁₂₃₄₅₆₇₈₉₊₋ₕᵢⱼₖₗₘₙₚᵣₛₜᵥ", ""], strict=True))
@@ -32,7 +34,7 @@ def plain_maths(latex: str) -> str:
         else row[0]
         for row in rows
     )
-    return "\n".join(line.rstrip() for line in lines)
+    return textwrap.dedent("\n".join(line.rstrip() for line in lines))
 
 
 def _sequence(tokens: deque[str]) -> str:
@@ -106,5 +108,5 @@ def _bracketed(text: str, *loose: str) -> str:
 
 
 def _tidy(text: str) -> str:
-    text = re.sub(r"(?<=[(\[ᵀ∂]) +| +(?=[)\],])", "", re.sub(" +", " ", text))
-    return re.sub(" ?\t ?", "  ", text.strip())
+    text = re.sub(r"(?<=[(\[ᵀ∂Δ±]) | (?=[)\],])|(?<=exp|log) (?=\()", "", re.sub(" +", " ", text))
+    return re.sub(" ?\t ?", "  ", text.strip(" ").rstrip())

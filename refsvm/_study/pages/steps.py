@@ -27,6 +27,7 @@ REASONS = {
 }
 LINE = 64
 """The characters of plain text that a formula may have before it is set on two lines."""
+_INDENT = r"\qquad {}"
 
 
 def derivation(claim: Claim) -> Iterator[str]:
@@ -47,42 +48,62 @@ def heading_of(name: str) -> str:
     words = [spelt.get(word, word) for word in re.split("[-_]", name)]
     words = [f"({word})" if word.isdecimal() and 2 < int(word) <= 34 else word for word in words]
     text = " ".join(words).replace("one vs rest", "one-vs-rest").replace("non ", "non-")
+    text = text.replace("cross validation", "cross-validation")
     return text[0].upper() + text[1:] if len(words[0]) > 1 or words[0] == "a" else text
 
 
 def escaped(text: str) -> str:
-    """Plain text that Markdown leaves as it is, with lengths written as the formulas write them."""
-    text = re.sub(r"\|([whzv]\b[^|]*)\|", r"‖\1‖", text)
+    """Plain text that Markdown leaves as it is, with its signs written as in the formulas."""
+    text = re.sub(r"\|([whzv]\b[^|]*)\|", r"‖\1‖", text).replace("·", "ᵀ")
+    text = re.sub(r"(?<![\w)])-", "−", text)
     return re.sub(r"[\\*_`$\[\]]", r"\\\g<0>", text)
 
 
 def _numbers(steps: Sequence[Step]) -> Iterator[str]:
     """1, 2, 3, 3a, 3b, 4: the steps inside a case hang on the step that opens it."""
-    number = inner = previous_depth = 0
+    number = inner = 0
     for step in steps:
-        if step.depth and previous_depth and step.reason != Reason.ASSUMED:
-            yield f"{number}{ascii_lowercase[inner]}"
-            inner += 1
-        else:
-            number, inner = number + 1, 0
-            yield str(number)
-        previous_depth = step.depth
+        number, inner = (number, inner + 1) if step.depth else (number + 1, 0)
+        yield f"{number}{ascii_lowercase[inner - 1] if inner else ''}"
 
 
 def _formula(step: Step) -> str:
-    first, *rest = statements = step.statements
+    first, *rest = step.statements
     if step.continues:
-        return rf"\cdots {first.relation.latex} {first.right.latex}"
-    if not rest and first.left == first.right:
-        return first.left.latex
-    together = r", \qquad ".join(each.latex for each in statements)
-    if len(plain_maths(together)) <= LINE:
-        return together
-    rows = [row for each in statements for row in _rows(each)]
+        rows = _wrapped(rf"\cdots {first.relation.latex} {first.right.latex}")
+    elif not rest and first.left == first.right:
+        rows = _wrapped(first.left.latex)
+    else:
+        rows = _rows(first)
+        for each in rest:
+            together = rf"{rows[-1]}, \qquad {each.latex}"
+            is_room = _fits(together) and not rows[-1].startswith((r"\quad", _INDENT))
+            rows[-1:] = [together] if is_room else [rows[-1], *_rows(each)]
+    if len(rows) == 1:
+        return rows[0]
     return "\\begin{aligned}\n" + " \\\\\n".join(f"& {row}" for row in rows) + "\n\\end{aligned}"
 
 
 def _rows(statement: Statement) -> list[str]:
-    if len(statement.text) <= LINE or len(statement.left.text) < LINE / 5:
-        return [statement.latex]
-    return [statement.left.latex, rf"\qquad {statement.relation.latex} {statement.right.latex}"]
+    if _fits(statement.latex) or len(statement.left.text) < LINE / 5:
+        return _wrapped(statement.latex)
+    right = rf"\quad {statement.relation.latex} {statement.right.latex}"
+    return [*_wrapped(statement.left.latex), *_wrapped(right)]
+
+
+def _wrapped(latex: str) -> list[str]:
+    """Lines that fit, broken before a + or a - that is in no bracket."""
+    signs = (found.start() for found in re.finditer(" [-+] ", latex))
+    cuts = [k for k in signs if _is_closed(latex[:k]) and _fits(latex[:k])]
+    if _fits(latex) or not cuts or cuts[-1] < len(_INDENT) + 1:
+        return [latex]
+    return [latex[: cuts[-1]], *_wrapped(_INDENT + latex[cuts[-1] :])]
+
+
+def _is_closed(latex: str) -> bool:
+    brackets = sum(map(latex.count, "({")) - sum(map(latex.count, ")}"))
+    return brackets == 0 and latex.count(r"\Vert") % 2 == latex.count(r"\vert") % 2 == 0
+
+
+def _fits(latex: str) -> bool:
+    return len(plain_maths(latex)) <= LINE

@@ -7,6 +7,7 @@ from typing import ClassVar
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
 from rich.padding import Padding
+from rich.segment import Segment
 from rich.syntax import Syntax
 from rich.text import Text
 
@@ -15,9 +16,10 @@ from refsvm._study.bundled import bundled_folder
 from refsvm._study.pages.contents import pages
 from refsvm._study.pages.plain_maths import plain_maths
 
-WIDEST = 104
-"""Source code fits in this many columns, and longer lines of prose are hard to read."""
+WIDEST = 100
+"""Longer lines of prose are hard to read."""
 
+_GLUE = "\u2423"  # Stands for a space while lines are broken, so that no formula is split.
 _FENCE = re.compile(r"^(```.*?^```)$", re.M | re.S)
 _INLINE_MATHS = re.compile(r"(?<!\\)\$([^$]+)\$")
 _LINK = re.compile(r"(!?)\[([^\]]*)\]\(([^)#]*)[^)]*\)")
@@ -36,8 +38,9 @@ class _Block(CodeBlock):
         if self.lexer_name == "math":
             yield Padding(Text(plain_maths(text), style="cyan"), (0, 0, 0, 4))
         else:
-            code = Syntax(text, self.lexer_name, theme="ansi_light", word_wrap=True)
-            yield Padding(code, (0, 0, 0, 4))
+            code = Syntax(text, self.lexer_name, theme="ansi_light").highlight(text)
+            for line in code.split():  # A line of code that was wrapped could not be pasted.
+                yield from (Segment("    "), *line.render(console), Segment.line())
 
 
 class _Page(Markdown):
@@ -48,14 +51,15 @@ def page_text(name: str, console: Console) -> str:
     """The page of that name, laid out for this console."""
     path = bundled_folder("derivations") / f"{name}.md"
     try:
-        parts = _FENCE.split(path.read_text(encoding="utf-8"))
+        markdown = path.read_text(encoding="utf-8")
     except OSError:
         raise RefsvmError(f"{path} cannot be read. Reinstall refsvm.") from None
+    parts = _FENCE.split(markdown)
     parts[::2] = [_plain_prose(part) for part in parts[::2]]
     with console.capture() as captured:
-        console.print(_Page("".join(parts)), width=min(console.width, WIDEST))
-    text = "\n".join(line.rstrip() for line in captured.get().splitlines())
-    figures = dict.fromkeys(re.findall(r"\]\((figures/[^)]*)\)", path.read_text(encoding="utf-8")))
+        console.print(_Page("".join(parts)), width=min(console.width, WIDEST), crop=False)
+    text = "\n".join(line.rstrip() for line in captured.get().replace(_GLUE, " ").splitlines())
+    figures = dict.fromkeys(re.findall(r"\]\((figures/[^)]*)\)", markdown))
     return "\n".join([text.rstrip(), "", *(f"Figure: {path.parent / f}" for f in figures)]).rstrip()
 
 
@@ -74,7 +78,8 @@ def listing() -> str:
 
 def _plain_prose(markdown: str) -> str:
     def maths(found: re.Match[str]) -> str:
-        return re.sub(r"[*|<>]", r"\\\g<0>", plain_maths(found[1]))
+        unbroken = plain_maths(found[1]).replace(" ", _GLUE)
+        return re.sub(r"[*|<>]", r"\\\g<0>", unbroken)
 
     return _LINK.sub(_plain_link, _INLINE_MATHS.sub(maths, markdown))
 
@@ -84,6 +89,7 @@ def _plain_link(found: re.Match[str]) -> str:
     if is_image:
         return f"*Figure: {text}.*"
     words = {f"{page.name}.md": page.topics[0] for page in pages()} | {"README.md": "notation"}
-    if target in words and not re.search(r"\([0-9]+\)", text):
+    words["errata.md"] = "errata"
+    if target in words and not re.search(r"\([0-9]+\)|Erratum", text):
         return f"{text} (`refsvm explain {words[target]}`)"
     return text

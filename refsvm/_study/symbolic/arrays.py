@@ -98,6 +98,11 @@ def symbol(name: str, *shape: Axis, kind: Kind = "real") -> Array:
     return Array(shape, lambda *at: tree.Symbol(name, at, kind))
 
 
+def named(name: str, value: Any) -> Any:
+    """The same values, printed under a name such as L(w, b, 0) that needs no introduction."""
+    return Array(value.shape, lambda *at: tree.Named(name, at, value.entry(*at)))
+
+
 def as_array(value: Any) -> Array:
     """An exact number as an array with no axes. A float is refused: it would hide a rounding."""
     if isinstance(value, Array):

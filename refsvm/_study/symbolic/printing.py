@@ -17,12 +17,27 @@ def statement(node: Node) -> Statement:
         raise TypeError("a step must state a relation, not a value")
     free = tree.free_indices(node)
     letters = {k: "" if k.axis.spatial and _about_vectors(node, k) else k.name for k in free}
-    left, right = (_side(node.op, arg, letters) for arg in node.args)
+    left, right = (_side(node.op, _tidied(arg), letters) for arg in node.args)
     return Statement(
         Formula(left.latex, left.text),
         Formula(*typeset.RELATIONS[node.op]),
         Formula(right.latex, right.text),
     )
+
+
+def _tidied(node: Node) -> Node:
+    """As a person would write it: no term that is multiplied by 0, and b - a for -(a - b)."""
+    if isinstance(node, Reduce):
+        return Reduce(node.op, node.index, _tidied(node.body))
+    if not isinstance(node, Apply):
+        return node
+    args = tuple(map(_tidied, node.args))
+    match node.op, *args:
+        case "*", *_ if tree.ZERO in args:
+            return tree.ZERO
+        case "neg", Apply("-", (left, right)):
+            return Apply("-", (right, left))
+    return tree.apply(node.op, *args)
 
 
 def _side(op: str, node: Node, letters: Letters) -> Piece:
@@ -48,6 +63,8 @@ def _print(node: Node, letters: Letters) -> Piece:
             return _print(Reduce("sum", index, Apply("*", (base, base))), letters)
         case Reduce():
             return _reduction(node, letters)
+        case Apply("+", (first, Apply("+" | "-" as op, (second, third)))):
+            return _print(Apply(op, (Apply("+", (first, second)), third)), letters)
         case Apply(op, (left, right)) if op in typeset.RELATIONS:
             return typeset.relation(op, _side(op, left, letters), _side(op, right, letters))
         case Apply(op, (left, right)):

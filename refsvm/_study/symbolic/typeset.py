@@ -80,7 +80,7 @@ def name(template: str, letters: Sequence[str]) -> Piece:
     text = template.format(*(group.translate(_SUBSCRIPT) for group in groups))
     marks = [f"_{{{group}}}" if group else "" for group in groups]
     spelt = "".join(p.translate(_TO_LATEX) + m for p, m in zip(latex, [*marks, ""], strict=True))
-    return Piece(re.sub(r" (?=[_^'),]|$)", "", spelt), text)
+    return Piece(re.sub(r" (?=[_^'(),]|$)", "", spelt), text)
 
 
 def relation(op: str, left: Piece, right: Piece) -> Piece:
@@ -113,7 +113,7 @@ def reduction(op: str, letters: Sequence[str], body: Piece) -> Piece:
 def product(coefficient: Fraction, factors: Sequence[Piece]) -> Piece:
     pieces = [_repeated(factor, len(list(run))) for factor, run in groupby(factors)]
     if sum("ᵀ" in piece.text for piece in pieces) > 1:
-        pieces = [p.at_least(Binding.ATOM) if "ᵀ" in p.text else p for p in pieces]
+        pieces = [p.at_least(Binding.POWER) if "ᵀ" in p.text else p for p in pieces]
     if abs(coefficient) != 1 or not pieces:
         pieces.insert(0, _number(abs(coefficient)))
     result = pieces[0]
