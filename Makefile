@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint mutants bench docs pages
+.PHONY: demo test lint mutants bench scoreboard docs pages
 
 demo: $(VENV)/.sklearn
 	@$(BIN)/refsvm demo
@@ -22,6 +22,9 @@ mutants: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py
+
+scoreboard: $(VENV)/.scoreboard
+	$(BIN)/python benchmarks/scoreboard.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

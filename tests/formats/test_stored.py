@@ -1,0 +1,46 @@
+"""Files that released versions wrote. They are never edited, and every later version opens them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import refsvm
+from refsvm._formats import certificate, model_json
+
+STORED = Path(__file__).parent / "stored"
+
+DECISIONS = {
+    "model-v1-columns.json": ([1, 2], [1, -1, -37 / 23]),
+    "model-v1-one-vs-one.json": ([1, 2], [22 / 13, 439 / 401, -1 / 3]),
+    "model-v1-regression-precomputed.json": ([1, 0, 0, 0, 0, 0], [1]),
+    "model-v1-sparse-centres.json": ([1, 2], [1.9202305521805052]),
+    "model-v1-weights-only.json": ([1, 2], [-7 / 6]),
+}
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("certificate-*")), ids=lambda path: path.name)
+def test_a_stored_certificate_verifies_and_loses_nothing(path):
+    assert refsvm.verify(path)
+    opened = certificate.parse_certificate(path.read_bytes(), path.name)
+    assert opened.to_dict() == json.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("model-*")), ids=lambda path: path.name)
+def test_a_stored_model_decides_as_it_did_and_loses_nothing(path):
+    point, expected = DECISIONS[path.name]
+    assert refsvm.load_model(path).decision_function([point]).ravel() == pytest.approx(expected)
+    opened = model_json.parse_model(path.read_bytes(), path.name)
+    assert json.loads(model_json.encode_model(opened)) == json.loads(path.read_bytes())
+
+
+def test_a_stored_model_still_finds_its_columns_and_its_proof(cli, tmp_path):
+    (tmp_path / "new.csv").write_text("width,weight\n2,1\n0,6\n")
+    ran = cli("predict", tmp_path / "new.csv", STORED / "model-v1-columns.json", "--json")
+    assert (ran.json["predictions"], ran.json["settled"]) == (["apple", "plum"], [True, True])
+
+
+@pytest.mark.parametrize(("kind", "module"), [("certificate", certificate), ("model", model_json)])
+def test_every_format_version_has_a_sample(kind, module):
+    for version in range(1, module.FORMAT_VERSION + 1):
+        assert list(STORED.glob(f"{kind}-v{version}-*"))
