@@ -26,6 +26,13 @@ bench: $(VENV)/.bench
 scoreboard: $(VENV)/.scoreboard
 	$(BIN)/python benchmarks/scoreboard.py
 
+# The site ends up in site/. Its search needs a server: $(BIN)/python -m http.server -d site
+docs: $(VENV)/.docs
+	$(BIN)/mkdocs build --strict
+
+pages: $(VENV)/.plot
+	$(BIN)/python tools/make_pages.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
