@@ -1,4 +1,4 @@
-"""Write derivations/ again from the proofs, and redraw the figures whose code has changed."""
+"""Write derivations/ and proofs/README.md again, and redraw the figures whose code has changed."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import click
 
 from refsvm._errors import RefsvmError
 from refsvm._study.figures import FIGURES, draw_figure, is_current
+from refsvm._study.index import as_markdown, lecture_index
 from refsvm._study.pages.book import write_up
 from refsvm._study.prove import prove_all
 
@@ -15,14 +16,16 @@ ROOT = Path(__file__).resolve().parents[1]
 @click.command(help=__doc__)
 @click.option("--figures", "redraw", is_flag=True, help="Redraw every figure.")
 def main(redraw: bool) -> None:
-    folder = ROOT / "derivations"
+    folder, claims = ROOT / "derivations", prove_all()
     try:
-        files = write_up(prove_all(), ROOT / "tests")
+        files = write_up(claims, ROOT / "tests")
     except RefsvmError as error:
         raise click.ClickException(str(error)) from None
     (folder / "figures").mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
+    table = as_markdown(lecture_index(claims, ROOT / "tests"))
+    (ROOT / "proofs" / "README.md").write_text(table, encoding="utf-8", newline="\n")
     for name in FIGURES:
         path = folder / "figures" / f"{name}.png"
         if redraw or not is_current(name, path):

@@ -15,7 +15,7 @@ _HEADING = """\
 The numbers are those of Xiaojin Zhu, "Support Vector Machines" (CS769, 2010). The functions are in
 `refsvm.equations`, the claims in this folder, and the properties in `tests/properties`. A claim is
 proved for all sizes unless another status follows it; [docs/proofs.md](../docs/proofs.md) says what
-that means. `python -m refsvm._study.index` writes this page.
+that means. `make pages` writes this page.
 
 | Equation | Functions | Claims | Properties |
 |---|---|---|---|
@@ -83,12 +83,3 @@ def _marked(path: Path, root: Path) -> Iterator[Property]:
                 source = "\n".join(text.splitlines()[mark.end_lineno : node.end_lineno])
                 covers = tuple(ast.literal_eval(key) for key in keys)
                 yield Property(node.name, path.relative_to(root).as_posix(), source, covers)
-
-
-if __name__ == "__main__":
-    from refsvm._study.bundled import bundled_folder
-    from refsvm._study.prove import prove_all
-
-    _proofs = bundled_folder("proofs")
-    _page = as_markdown(lecture_index(prove_all(), _proofs.parent / "tests"))
-    (_proofs / "README.md").write_text(_page, encoding="utf-8")

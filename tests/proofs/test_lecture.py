@@ -73,7 +73,7 @@ def test_each_claim_is_about_a_function_and_has_a_property(claims):
 def test_the_written_table_is_current(claims):
     written = (TESTS.parent / "proofs" / "README.md").read_text(encoding="utf-8")
     current = as_markdown(lecture_index(claims.values(), TESTS))
-    assert written == current, "run: python -m refsvm._study.index"
+    assert written == current, "run: make pages"
 
 
 def test_steps_read_like_the_lecture(claims):
