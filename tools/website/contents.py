@@ -1,0 +1,110 @@
+"""A hook of MkDocs that lays the site out like the repository, so that the same links work in both.
+
+A link to a source file or a folder leads to a page that shows it.
+"""
+
+import importlib
+import os
+import re
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files, InclusionLevel
+
+from refsvm._study.pages.contents import pages
+
+ROOT = Path(__file__).resolve().parents[2]
+FIRST = "solving command-line data-files scikit-learn model-files verdicts diagnosis conformance"
+PUBLIC_MODULES = "refsvm", "refsvm.estimators", "refsvm.testing", "refsvm.equations"
+STYLE = "tools/website/style.css"
+PICTURES = ".png", ".svg"
+_LINK = re.compile(r"(?<=\]\()(?![a-z]+:)([^)#\s]+)(#[^)\s]*)?(?=\))")
+_CODE = re.compile(r"(^ *```.*?^ *```$)", re.M | re.S)
+
+
+def on_config(config: MkDocsConfig) -> None:
+    names = sorted(path.stem for path in (ROOT / "docs").glob("*.md") if path.stem != "api")
+    manual = dict.fromkeys([*(name for name in FIRST.split() if name in names), *names])
+    sections = [
+        {section: [f"derivations/{page.name}.md" for page in members]}
+        for section, members in groupby(pages(), lambda page: page.section)
+    ]
+    config.extra_css.append(STYLE)
+    config.nav = [
+        {"Home": "README.md"},
+        {"Manual": [f"docs/{name}.md" for name in manual]},
+        {"Derivations": ["derivations/README.md", *sections, "derivations/errata.md"]},
+        {"API": ["docs/api.md", *(f"reference/{module}.md" for module in PUBLIC_MODULES)]},
+    ]
+
+
+def on_files(files: Files, config: MkDocsConfig) -> Files:
+    """Every page of the navigation, and all that their links lead to."""
+    site = Files([file for file in files if Path(file.src_dir or "") != ROOT / "docs"])
+    for module in PUBLIC_MODULES:
+        site.append(File.generated(config, f"reference/{module}.md", content=_reference(module)))
+    listed = {ROOT / name for name in _leaves(config.nav) if not name.startswith("reference/")}
+    waiting = [*listed, ROOT / STYLE]
+    while waiting:
+        path = waiting.pop()
+        name = _address(path).relative_to(ROOT).as_posix()
+        if site.get_file_from_path(name):
+            continue
+        level = InclusionLevel.INCLUDED if path in listed else InclusionLevel.NOT_IN_NAV
+        source = {"abs_src_path": str(path)}
+        if name.endswith(".md"):
+            text, linked = _with_site_links(_markdown(path), _address(path).parent)
+            source, waiting = {"content": text}, [*waiting, *linked]
+        site.append(File.generated(config, name, inclusion=level, **source))
+    return site
+
+
+def _leaves(nav: Any) -> list[str]:
+    if isinstance(nav, str):
+        return [nav]
+    return [
+        leaf for each in (nav.values() if isinstance(nav, dict) else nav) for leaf in _leaves(each)
+    ]
+
+
+def _reference(module: str) -> str:
+    names = [name for name in importlib.import_module(module).__all__ if name != "equations"]
+    return "\n\n".join([f"# {module}", *(f"::: {module}.{name}" for name in names)])
+
+
+def _address(path: Path) -> Path:
+    """Where a file or a folder of the repository stands on the site."""
+    if path.is_dir():
+        return path / "README.md"
+    if path.suffix in (".md", ".css", *PICTURES):
+        return path
+    return path.with_name(f"{path.name}.md")
+
+
+def _markdown(path: Path) -> str:
+    if _address(path).is_file():
+        return _address(path).read_text(encoding="utf-8")
+    head = f"---\nsearch:\n  exclude: true\n---\n\n# `{path.relative_to(ROOT).as_posix()}`\n\n"
+    if path.is_dir():
+        entries = sorted(path.glob("[!._]*"))
+        return head + "\n".join(f"- [`{e.name}`]({e.name})" for e in entries if e.is_file())
+    language = path.suffix.removeprefix(".").lower()
+    return f"{head}````{language}\n{path.read_text(encoding='utf-8')}\n````"
+
+
+def _with_site_links(markdown: str, folder: Path) -> tuple[str, list[Path]]:
+    linked = []
+
+    def moved(link: re.Match[str]) -> str:
+        target = (folder / link[1]).resolve()
+        if not target.exists() or not target.is_relative_to(ROOT):
+            return link[0]  # MkDocs reports it.
+        linked.append(target)
+        anchor = link[2] if link[2] and target.suffix == ".md" else ""
+        return Path(os.path.relpath(_address(target), folder)).as_posix() + anchor
+
+    parts = _CODE.split(markdown)
+    parts[::2] = [_LINK.sub(moved, prose) for prose in parts[::2]]
+    return "".join(parts), linked
