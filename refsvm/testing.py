@@ -62,6 +62,7 @@ def assert_conforms(
     *,
     tol: float = DEFAULT_TOL,
     timeout: float = DEFAULT_TIMEOUT,
+    fork: bool | None = None,
     **declared: Any,
 ) -> None:
     """Raise AssertionError, with the report, unless the trainer is proven to solve the case.
@@ -69,12 +70,16 @@ def assert_conforms(
     `trainer` is a function from a request to a reply, an unfitted estimator with scikit-learn's
     interface, or a command as a list of words. `declared` takes the keys of the protocol's
     greeting, such as `kernels=["linear"]`. A case that needs anything else is skipped.
+
+    With `fork`, a function or estimator runs in a forked process, so that a hang or crash in
+    compiled code fails only its case. That is the default for the cases of "extreme".
     """
     __tracebackhide__ = True
     if not isinstance(case, Case):
         raise InputError("assert_conforms takes the trainer first, and then the test's `case`.")
     tol = checked_tol(tol)
-    asked = trainer_of(trainer, declared, checked_timeout(timeout), case._suite == "extreme")
+    is_forked = case._suite == "extreme" if fork is None else fork
+    asked = trainer_of(trainer, declared, checked_timeout(timeout), is_forked)
     outcome = attempt(asked, case, tol)
     if outcome.verdict == "skipped":
         _skip(case, asked.greeting, outcome.message)

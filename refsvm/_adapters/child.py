@@ -23,7 +23,7 @@ from refsvm._formats import limits
 from refsvm._text import printable
 
 DEFAULT_TIMEOUT = 10.0
-LEAST_START_TIME = 10.0
+LEAST_START_TIME = 20.0
 """A greeting may take three times a case's limit, and at least this many seconds."""
 
 _LONGEST = 1e6
@@ -63,7 +63,8 @@ class Child:
         self._id += 1
         message = {"id": self._id} | msgspec.to_builtins(request)
         self._process.send(msgspec.json.encode(message) + b"\n")
-        sign = re.compile(rb'"id"\s*:\s*%d\b' % self._id)
+        # With the id alone, a broken line may be the request, echoed and cut short.
+        sign = re.compile(rb'(?=.*"id"\s*:\s*%d\b).*"status"\s*:' % self._id)
         return read_reply(self._await("reply", self._is_reply, sign, self.timeout), request)
 
     def _is_reply(self, message: dict[str, Any]) -> bool:
@@ -72,7 +73,7 @@ class Child:
 
     def _start(self) -> Greeting:
         self._process = Process(self.command)
-        limit, sign = max(3 * self.timeout, LEAST_START_TIME), re.compile(rb'"protocol"\s*:')
+        limit, sign = max(3 * self.timeout, LEAST_START_TIME), re.compile(rb'.*"protocol"\s*:')
         try:
             return read_greeting(self._await("greeting", lambda m: "protocol" in m, sign, limit))
         except TrainerError as error:
@@ -108,7 +109,10 @@ class Child:
                     return message
                 ignored = line if line.strip() else ignored
         except TimeoutError:
-            text = f"no {what} within {limit:g} s. It must end with a newline, and be flushed"
+            text = (
+                f"no {what} within {limit:g} s. It must be a line of its own, and be flushed. "
+                "If the trainer is only slow, raise the timeout"
+            )
             raise self._lost("timeout", text, ignored) from None
         except EOFError:
             raise self._lost("crash", f"the process {{}} before its {what}", ignored) from None
@@ -138,6 +142,6 @@ def _message_on(line: bytes, sign: re.Pattern[bytes], what: str) -> dict[str, An
     try:
         return decode_line(text)
     except TrainerError as error:
-        if sign.search(text):
+        if sign.match(text):
             raise TrainerError(error.code, f"the {what} is {error}") from None
         return None

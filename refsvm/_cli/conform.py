@@ -183,18 +183,25 @@ def _check_usage(options: _Options) -> None:
 
 def _check_files(options: _Options) -> None:
     """Before the run, so that its results are not lost and no input is overwritten."""
-    inputs = [path for path in (options.baseline, options.replay, *options.command) if path]
-    taken = set(map(os.path.realpath, inputs))
+    inputs = [options.replay, *options.command]
     outputs = {"junit": options.junit, "save": options.save, "export": options.export}
+    if options.update_baseline:
+        outputs["baseline"] = options.baseline
+    else:
+        inputs.append(options.baseline)
+    taken = {os.path.realpath(path) for path in inputs if path}
     for name, path in outputs.items():
-        if path is not None and os.path.realpath(path) in taken:
-            raise InputError(f"--{name} would overwrite {printable(path)}, which this run needs.")
+        if path is None:
+            continue
         if path == "-" and (options.as_json or name != "export"):
             raise InputError(f"--{name} needs a file: standard output carries the results.")
-        taken.add(os.path.realpath(path or ""))
-    for path in (*outputs.values(), options.baseline if options.update_baseline else None):
-        if path is not None and not os.path.isdir(os.path.dirname(path) or "."):
+        if os.path.isdir(path or "."):
+            raise InputError(f"--{name} needs a file, and {quoted(path)} is a folder.")
+        if not os.path.isdir(os.path.dirname(path) or "."):
             raise InputError(f"{printable(path)}: cannot be written: its folder does not exist.")
+        if os.path.realpath(path) in taken:
+            raise InputError(f"--{name} would overwrite {printable(path)}, which this run needs.")
+        taken.add(os.path.realpath(path))
 
 
 def _chosen(options: _Options) -> list[Case]:

@@ -144,6 +144,7 @@ def scaling() -> Family:
     data = blobs("scaling", 12)
     yield "linear-large", request_of(data.moved(16), 1 / 64)
     yield "linear-large-separable", request_of(separated("large", 10).moved(16), 1 / 8)
+    yield "linear-small-alphas", request_of(listed([-16, 8, 72, 88], [-1, -1, 1, 1]), 1 / 256)
     yield "linear-small", request_of(data.moved(1 / 8), 16)
     yield "poly-large", request_of(data.moved(8), 1, poly(2, 1 / 64, 1))
     yield "rbf-large", request_of(data.moved(16), 2, rbf(1 / 256))
@@ -176,9 +177,11 @@ def convergence() -> Family:
     yield from each_kernel("n33", blobs("n33", 33, 3), 8)
     yield from each_kernel("n70", blobs("n70", 70, 4), 2)
     yield from each_kernel("n130", blobs("n130", 130), 0.5)
-    yield "linear-n260", request_of(blobs("n260", 260, 3), 0.25)
+    many = blobs("n260", 256, 3)
+    yield "linear-n260", request_of(many.joined(many.rows(range(4)).with_targets(-1)), 0.25)
     yield "linear-slow", request_of(blobs("slow", 40, 4), 64)
     yield "rbf-slow", request_of(blobs("slow", 40), 128, rbf(1))
+    yield "rbf-thousands-of-steps", request_of(blobs("steps", 100), 256, rbf(0.5))
 
 
 def sample_weight() -> Family:

@@ -9,6 +9,8 @@ import numpy as np
 from refsvm._adapters.child_protocol import Greeting
 from refsvm._adapters.sklearn.kinds import LIBLINEAR, is_a
 from refsvm._errors import InputError
+from refsvm._extras import require
+from refsvm._oracle.solution import Solution
 
 _NEEDS = {
     "linear": set(),
@@ -19,6 +21,7 @@ _NEEDS = {
 
 def greeting_of(estimator: Any) -> Greeting:
     """What the estimator's parameters say that it solves."""
+    require("sklearn", "sklearn", "An estimator as a trainer")
     from sklearn.base import is_regressor
     from sklearn.utils.validation import has_fit_parameter
 
@@ -57,10 +60,16 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
         "b": np.ravel(fitted.intercept_)[0],
         "decision": np.ravel(decide(request["probe"])),
     }
-    if not hasattr(fitted, "dual_coef_"):
-        return reply | {"w": np.ravel(fitted.coef_)}
+    if request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_"):
+        reply["w"] = np.ravel(fitted.coef_)
+    if isinstance(getattr(fitted, "solution_", None), Solution):
+        rows, values = fitted.solution_.model.rows, fitted.solution_.model.coef
+    elif hasattr(fitted, "dual_coef_") or "w" not in reply:
+        values, rows = np.ravel(fitted.dual_coef_), fitted.support_
+    else:
+        return reply
     coef = np.zeros(len(request["y"]))
-    coef[fitted.support_] = np.ravel(fitted.dual_coef_)
+    coef[rows] = values
     return reply | {"coef": coef}
 
 

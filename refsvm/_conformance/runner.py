@@ -27,7 +27,7 @@ def outcomes_of(
     for case in cases:
         is_hopeless = len(lost) >= LOST_IN_A_ROW and sum(lost) >= LOST_SECONDS
         if is_hopeless and not reason_to_skip(case._request, trainer.greeting):
-            message = f"not run, since {len(lost)} cases in a row went unanswered"
+            message = f"gave up after {len(lost)} cases in a row went unanswered"
             yield Outcome(case, "undecided", "not_run", message)
             continue
         outcome = attempt(trainer, case, tol)

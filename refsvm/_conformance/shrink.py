@@ -46,7 +46,10 @@ class _Shrinker:
         if key in self.tried or not self._is_valid(request):
             return False
         self.tried.add(key)
-        outcome = attempt(self.trainer, replace(self.best.case, _request=request), self.tol)
+        # An id stands for one problem, so the smaller one cannot keep it.
+        name = f"shrunk/{self.best.case.id.removeprefix('shrunk/')}"
+        case = replace(self.best.case, id=name, catches="shrunk", _request=request)
+        outcome = attempt(self.trainer, case, self.tol)
         self.left.subtract({"attempt", outcome.code} & BUDGET.keys())  # type: ignore[arg-type]
         if outcome.code != self.best.code:
             return False

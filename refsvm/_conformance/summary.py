@@ -51,9 +51,9 @@ def _title(outcome: Outcome) -> str:
 
 
 def _unasked(run: Run) -> Iterator[str]:
-    reasons = Counter((each.verdict, each.message) for each in run.outcomes if not each.was_asked)
-    for (verdict, reason), count in reasons.items():
-        yield f"{count} {verdict}: {reason}"
+    reasons = Counter(each.message for each in run.outcomes if not each.was_asked)
+    for reason, count in reasons.items():
+        yield f"{counted(count, 'case')} not run: {reason}"
 
 
 def _against_baseline(run: Run) -> Iterator[str]:

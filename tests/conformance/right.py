@@ -1,6 +1,15 @@
 """Correct trainers that share no code with refsvm. Each maps a request to a reply."""
 
+from functools import partial
+
 import numpy as np
+
+EVERYTHING = {
+    "tasks": ["classification", "regression"],
+    "sample_weight": True,
+    "hard_margin": True,
+}
+LINEAR = EVERYTHING | {"kernels": ["linear"]}
 
 
 def gram(kernel, A, B):
@@ -107,3 +116,21 @@ def clarabel_primal(request, *, squared=False, intercept="free", scaling=1.0):
     if is_linear:
         return {"w": w.value, "b": offset}
     return reply(request, np.bincount(rows, sign * margins.dual_value), offset)
+
+
+def formulated(train, loss, intercept):
+    """A Clarabel trainer for another loss or intercept, and what it declares."""
+    scaling = 2.0 if intercept == "penalized" else 1.0
+    train = partial(train, squared=loss == "squared_hinge", intercept=intercept, scaling=scaling)
+    return train, LINEAR | {"loss": loss, "intercept": intercept, "intercept_scaling": scaling}
+
+
+RIGHT = {
+    "smo": (smo, EVERYTHING),
+    "smo_w_only": (only_w(smo), LINEAR),
+    "clarabel_dual": (clarabel_dual, EVERYTHING),
+    "clarabel_primal": (clarabel_primal, EVERYTHING),
+    "dual_no_intercept": formulated(clarabel_dual, "hinge", "none"),
+    "primal_squared_penalized": formulated(clarabel_primal, "squared_hinge", "penalized"),
+}
+"""Each trainer, with the keys of its greeting."""

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tests.conformance.right import costs, gram, only_w, reply, smo, terms
+from tests.conformance import right
+from tests.conformance.right import EVERYTHING, LINEAR, costs, gram, only_w, reply, smo, terms
 
 WRONG = {}
 
@@ -121,6 +122,7 @@ unless_free("b_nan_if_none_free", lambda r, c, b: np.nan)
 unless_free("b_mean_if_none_free", lambda r, c, b: mean(residuals(r, c)[c != 0]))
 unless_free("b_negated_if_none_free", lambda r, c, b: -b)
 unless_free("b_from_first_row_if_none_free", lambda r, c, b: residuals(r, c)[0])
+unless_free("b_a_hundredth_off_if_none_free", lambda r, c, b: b + 0.01)
 unless_free("b_a_tenth_off_if_none_free", lambda r, c, b: b + 0.1)
 answers("svr_b_is_mean_y_without_vectors", lambda r, c, b: (c, b if c.any() else r["y"].mean()))
 
@@ -245,12 +247,20 @@ def decision_is_the_label(request):
     return answer | {"decision": np.sign(answer["decision"])}
 
 
-WRONG_W = {
-    f"w_only_{name}": only_w(WRONG[name])
-    for name in (
-        *("c_1_percent_high", "c_1_percent_low", "b_off_by_a_hundredth", "last_row_ignored"),
-        *("b_zero_if_none_free", "b_mean_if_none_free", "b_a_tenth_off_if_none_free"),
-        *("duplicates_merged", "weights_normalised", "epsilon_2_percent_high", "squared_hinge"),
-    )
+def c_high_in(train, loss, intercept):
+    train, declared = right.formulated(train, loss, intercept)
+    return lambda r: train(r | {"C": r["C"] * 1.01}), declared | {"hard_margin": False}
+
+
+ALSO_WITH_W_ALONE = (
+    *("c_1_percent_high", "c_1_percent_low", "b_off_by_a_hundredth", "last_row_ignored"),
+    *("b_zero_if_none_free", "b_mean_if_none_free", "b_a_tenth_off_if_none_free"),
+    *("duplicates_merged", "weights_normalised", "epsilon_2_percent_high", "squared_hinge"),
+)
+MISTAKES = {
+    **{name: (train, EVERYTHING) for name, train in WRONG.items()},
+    **{f"w_only_{name}": (only_w(WRONG[name]), LINEAR) for name in ALSO_WITH_W_ALONE},
+    "c_high_without_intercept": c_high_in(right.clarabel_dual, "hinge", "none"),
+    "w_only_c_high_squared": c_high_in(right.clarabel_primal, "squared_hinge", "penalized"),
 }
-"""The same mistakes, by trainers that reply with w alone."""
+"""Each wrong trainer, with the keys of its greeting."""
