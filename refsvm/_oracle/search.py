@@ -25,6 +25,7 @@ from refsvm._numeric.exact_tier import MAX_BITS, ExactTier
 from refsvm._numeric.float_tier import FloatTier
 from refsvm._numeric.rationals import Array, approximate
 from refsvm._oracle.solution import Solution
+from refsvm._runtime.threads import one_blas_thread
 from refsvm._solvers.balance import balanced
 from refsvm._solvers.floats import float_witnesses
 from refsvm._solvers.meeting import meeting_point, twins
@@ -53,7 +54,9 @@ class Search:
         self.model_tol = SMALL_MODEL_TOL if is_small else MODEL_TOL
 
     def run(self) -> Solution:
-        with np.errstate(all="ignore"):
+        import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be held)
+
+        with np.errstate(all="ignore"), one_blas_thread():
             if self.terms.is_hard:
                 self._refute(twins(self.terms))
             routes = [self._by_floats, self._by_precision, self._by_closer_look]

@@ -3,19 +3,24 @@
 import numpy as np
 
 from refsvm._numeric.rationals import Array
+from refsvm._runtime import job
 from refsvm._solvers.program import Iterate, Program
 
 REFINEMENTS = 6
 
 
-def cross_over(program: Program, start: Iterate, sides: Array, rounds: int = 12) -> Iterate:
+def cross_over(
+    program: Program, start: Iterate, sides: Array, rounds: int = 12
+) -> tuple[Iterate, bool]:
     """`sides` is -1 where alpha is taken to be 0, 1 at the top, and 0 where it is free.
 
-    Each further round moves the terms that contradict their side. The least wrong round is kept.
+    Each further round moves the terms that contradict their side. The least wrong round is
+    returned, with whether nothing was wrong in it.
     """
     best, least, point = start, np.inf, start
-    noise = 1e-12 * (float(np.abs(program.target).max()) or 1.0)
+    noise = 1e-12 * program.size
     for _ in range(rounds):
+        job.checkpoint()
         alpha = np.where(sides == 0, point.alpha, np.where(sides < 0, 0.0, program.upper))
         try:
             point = _solve_free(
@@ -33,7 +38,8 @@ def cross_over(program: Program, start: Iterate, sides: Array, rounds: int = 12)
         if not wrong or wrong > 10 + 4 * least:
             break
         sides = following
-    return Iterate(best.alpha.clip(0, program.upper), best.b, best.w)
+    is_done = least == 0 and abs(slopes[sides == 0]).max(initial=0) <= 1e4 * noise
+    return Iterate(best.alpha.clip(0, program.upper), best.b, best.w), bool(is_done)
 
 
 def _solve_free(program: Program, point: Iterate, free: Array) -> Iterate:
@@ -47,7 +53,7 @@ def _solve_free(program: Program, point: Iterate, free: Array) -> Iterate:
         size = np.abs(residual).max()
         if size > previous / 2 and size < 1e-9:
             break
-        move, b, w = newton(residual, float(program.sign @ point.alpha), program.w_residual(point))
+        move, b, w = newton(residual, program.imbalance(point), program.w_residual(point))
         alpha = point.alpha.copy()
         alpha[free] += move
         point, previous = Iterate(alpha, point.b + b, point.w + w), size

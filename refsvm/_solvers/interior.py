@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm._numeric.rationals import Array
+from refsvm._runtime import job
 from refsvm._solvers.program import Iterate, Newton, Program
 
 MAX_STEPS = 120
@@ -28,10 +29,13 @@ def interior_points(program: Program) -> Iterator[tuple[Iterate, Array]]:
     milestones = list(MILESTONES)
     progress, first = 1.0, state.room.max()
     for _ in range(MAX_STEPS):
+        program.latest = state.point
+        job.checkpoint()
         slopes = program.slopes(state.point)
         residual = _by_direction(state.price) - slopes
         gap = float(np.vdot(state.room, state.price))
         scale = abs(program.target) @ state.point.alpha + np.finfo(float).tiny
+        job.report(f"solving by interior points: the gap is about {min(gap / scale, 1):.0e}")
         if progress < 1e-4 and gap < milestones[0] * scale:
             yield state.point, _sides(program, state)
             milestones = [milestone for milestone in milestones if milestone * scale <= gap]
@@ -49,7 +53,7 @@ def interior_points(program: Program) -> Iterator[tuple[Iterate, Array]]:
 
 
 def _start(program: Program) -> _State:
-    size = float(np.abs(program.target).max()) or 1.0
+    size = program.size
     if program.terms.is_boxed:
         alpha = program.upper / 2
         room = np.stack([alpha, alpha])
@@ -68,7 +72,7 @@ def _step(program: Program, state: _State, residual: Array, gap: float) -> tuple
     point, room, price = state.point, state.room, state.price
     ratio = price / room
     newton: Newton = program.newton(slice(None), program.ridge + ratio.sum(axis=0))
-    imbalance, w_residual = float(program.sign @ point.alpha), program.w_residual(point)
+    imbalance, w_residual = program.imbalance(point), program.w_residual(point)
     directions = np.array([[1.0], [-1.0]])[: len(room)]
 
     def towards(aim: Array) -> tuple[float, Array, Array, float, Array]:
@@ -98,7 +102,7 @@ def _step(program: Program, state: _State, residual: Array, gap: float) -> tuple
 
 def _sides(program: Program, state: _State) -> Array:
     """A bound is active where its price is larger than what is left of its room, in like units."""
-    size = float(np.abs(program.target).max()) or 1.0
+    size = program.size
     free_alpha = np.minimum(program.upper, state.point.alpha.max())
     if program.terms.is_boxed:
         inside = np.minimum(*state.room)

@@ -12,7 +12,9 @@ from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
 from refsvm._numeric.rationals import Array, nearest
 from refsvm._solvers.crossover import cross_over
-from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, Program, float_gram
+from refsvm._solvers.feature_program import FeatureProgram
+from refsvm._solvers.gram_program import GramProgram, float_gram
+from refsvm._solvers.program import Iterate, Program
 
 TIGHT = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-14, "tol_ktratio": 1e-10}
 
@@ -70,7 +72,7 @@ def lecture_witnesses(
         point = _dual(program, settings) if method == "dual" else _primal(program, lam, settings)
         if point is not None:
             yield program.witness(point)
-            yield program.witness(cross_over(program, point, _sides(program, point), rounds=2))
+            yield program.witness(cross_over(program, point, _sides(program, point), rounds=2)[0])
 
 
 def _primal(program: Any, lam: Any, settings: dict[str, float]) -> Iterate | None:
@@ -120,7 +122,7 @@ def _multipliers(program: Program, signed: Array, w: Array, b: float) -> Array:
 
 
 def _sides(program: Program, point: Iterate) -> Array:
-    slopes = program.slopes(point) / (abs(program.target).max() or 1.0)
+    slopes = program.slopes(point) / program.size
     size = np.minimum(program.upper, point.alpha.max())
     return np.select(
         [point.alpha < slopes * size, program.upper - point.alpha < -slopes * size], [-1, 1], 0

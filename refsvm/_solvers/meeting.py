@@ -7,8 +7,9 @@ from refsvm._core.terms import Terms
 from refsvm._core.witness import Overlap
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.rationals import Array
+from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.floats import program_for
-from refsvm._solvers.program import FeatureProgram, GramProgram
+from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.rational_matrix import RationalMatrix
 
 
@@ -30,7 +31,7 @@ def meeting_point(terms: Terms, table: Array, delta: float) -> Overlap | None:
 
     program = program_for(terms, table, delta)
     if isinstance(program, FeatureProgram):
-        design = program.design
+        design = np.c_[program.signed, terms.sign]
     elif isinstance(program, GramProgram):
         values, vectors = np.linalg.eigh(program.Q)
         design = np.c_[vectors[:, values > 1e-13 * values[-1]], terms.sign]

@@ -1,0 +1,87 @@
+"""The call of `solve` or `check` that is running: its deadline, executor and progress display."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+from refsvm._errors import InputError
+from refsvm._runtime.progress import Display
+
+
+class TimeIsUpError(Exception):
+    """Raised at a checkpoint. Whoever set the deadline catches it."""
+
+
+@dataclass(frozen=True)
+class Job:
+    deadline: float = math.inf
+    """On the clock of `time.monotonic`."""
+    executor: Executor | None = None
+    display: Display | None = None
+
+
+_IDLE = Job()
+_job: ContextVar[Job] = ContextVar("refsvm_job", default=_IDLE)
+
+
+def current() -> Job:
+    return _job.get()
+
+
+@contextmanager
+def running(*, seconds: float = math.inf, executor: Any = None) -> Iterator[None]:
+    """Start a job. One inside another keeps the outer display, executor and deadline."""
+    if executor is not None and not isinstance(executor, Executor):
+        advice = " For Dask, pass client.get_executor()." * hasattr(executor, "get_executor")
+        raise InputError(
+            "executor must be a concurrent.futures.Executor, "
+            f"not a {type(executor).__name__}.{advice}"
+        )
+    outer = current()
+    display = Display() if outer is _IDLE else outer.display
+    deadline = min(outer.deadline, time.monotonic() + seconds)
+    try:
+        with entered(Job(deadline, outer.executor if executor is None else executor, display)):
+            yield
+    finally:
+        if display is not None and outer is _IDLE:
+            display.close()
+
+
+@contextmanager
+def entered(job: Job) -> Iterator[None]:
+    token = _job.set(job)
+    try:
+        yield
+    finally:
+        _job.reset(token)
+
+
+@contextmanager
+def moved_deadline(seconds: float) -> Iterator[None]:
+    with entered(replace(current(), deadline=current().deadline + seconds)):
+        yield
+
+
+def seconds_left() -> float:
+    return current().deadline - time.monotonic()
+
+
+def report(stage: str, share: float | None = None) -> None:
+    """Say what is being done, and what share of it is done, if that is known."""
+    display = current().display
+    if display is not None:
+        display.show(stage, share)
+
+
+def checkpoint(reserve: float = 0.0) -> None:
+    """Stop here, if no more than `reserve` seconds are left."""
+    if seconds_left() <= reserve:
+        raise TimeIsUpError

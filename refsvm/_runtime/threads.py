@@ -1,0 +1,71 @@
+"""Share the cores between BLAS's threads and our own.
+
+Most of the time goes to `exp` and to small products, which BLAS's threads do not help with and,
+by spinning while they wait, get in the way of. So BLAS is held to one thread, and blocks of rows
+run on as many threads as BLAS had. OMP_NUM_THREADS and threadpoolctl therefore limit both.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+MOST_THREADS = 8
+"""More would only queue for the interpreter's lock."""
+
+
+class _Hold:
+    """BLAS's thread count belongs to the process, so the last holder to leave restores it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holders: list[int] = []
+        self.threads = 1
+        self.blas: Any = None
+        self.limiter: Any = None
+
+
+_hold = _Hold()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[int]:
+    """Gives the number of threads that are the caller's to use meanwhile."""
+    with _hold.lock:
+        if not _hold.holders:
+            _hold.blas = _libraries("scipy.linalg" in sys.modules)
+            counts = [library.num_threads for library in _hold.blas.lib_controllers]
+            _hold.threads = min(counts, default=os.cpu_count() or 1)
+            _hold.limiter = _hold.blas.limit(limits=1)
+        _hold.holders.append(threading.get_ident())
+        share = _hold.threads // len(set(_hold.holders))
+    try:
+        yield max(1, min(share, MOST_THREADS))
+    finally:
+        with _hold.lock:
+            _hold.holders.remove(threading.get_ident())
+            if not _hold.holders:
+                _hold.limiter.restore_original_limits()
+
+
+@contextmanager
+def all_blas_threads() -> Iterator[None]:
+    """Lift the hold for one large factorisation, unless other threads are at work too."""
+    with _hold.lock:
+        is_alone = set(_hold.holders) == {threading.get_ident()}
+    if not is_alone:
+        yield
+        return
+    with _hold.blas.limit(limits=_hold.threads):
+        yield
+
+
+@cache
+def _libraries(has_scipy: bool) -> Any:
+    """scipy brings a BLAS of its own, so the search is made again once that is loaded."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,72 @@
+"""The linear kernel's program, which works on the rows themselves and keeps w."""
+
+import numpy as np
+
+from refsvm._core.terms import Terms
+from refsvm._core.witness import Witness
+from refsvm._numeric.rationals import Array, nearest
+from refsvm._numeric.sparse import is_wide, row_squares
+from refsvm._solvers import linear_systems
+from refsvm._solvers.points import dense, float_points, with_constant
+from refsvm._solvers.program import Iterate, Newton, Program, without
+
+
+class FeatureProgram(Program):
+    """Term k has row k of `points`, modulo their number. A penalised b is one more column."""
+
+    held_w: Array | float = 0.0
+    """What the terms that a part leaves out add to w."""
+
+    def __init__(self, terms: Terms, rows: tuple[Array, Array | slice] | None = None) -> None:
+        super().__init__(terms)
+        self.points, self.columns = rows or float_points(terms)
+        if terms.constant:
+            self.points = with_constant(self.points, nearest(terms.intercept_scaling))
+        self.width = self.points.shape[1]
+        self.diagonal = self._for_terms(row_squares(self.points))
+
+    @property
+    def signed(self) -> Array:
+        """Each term's row times its sign, as a dense copy."""
+        return dense(self.rows(slice(None))) * self.sign[:, None]
+
+    def rows(self, chosen: Array | slice) -> Array:
+        count = self.points.shape[0]
+        if isinstance(chosen, slice):
+            if count == len(self):
+                return self.points
+            chosen = np.arange(len(self))
+        return self.points[chosen % count]
+
+    def margins(self, point: Iterate) -> Array:
+        return self.sign * self._for_terms(self.points @ point.w)
+
+    def w_residual(self, point: Iterate) -> Array:
+        return self._summed(point.alpha) - point.w
+
+    def newton(self, chosen: Array | slice, damping: Array) -> Newton:
+        return linear_systems.direct(
+            self.rows(chosen), self.sign[chosen], damping, self.terms.is_free
+        )
+
+    def part(self, chosen: Array, point: Iterate) -> "FeatureProgram":
+        part = self._blank_part(FeatureProgram, chosen, point)
+        part.points, part.held_w = self.rows(chosen), self._summed(without(chosen, point.alpha))
+        return part
+
+    def witness(self, point: Iterate) -> Witness:
+        if is_wide(self.terms.X):
+            return Witness(point.alpha)
+        w, kept = np.zeros(self.terms.X.shape[1]), self.width - bool(self.terms.constant)
+        w[self.columns] = point.w[:kept]
+        b = point.w[kept:].sum() * nearest(self.terms.intercept_scaling)
+        return Witness(point.alpha, w, float(b))
+
+    def _summed(self, alpha: Array) -> Array:
+        coef = alpha * self.sign
+        if len(coef) > self.points.shape[0]:
+            coef = coef.reshape(2, -1).sum(axis=0)
+        return coef @ self.points + self.held_w
+
+    def _for_terms(self, values: Array) -> Array:
+        return values if len(values) == len(self) else np.tile(values, 2)

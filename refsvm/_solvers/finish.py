@@ -1,0 +1,79 @@
+"""From a rough answer to a large program to an accurate one, by solving a part of it exactly.
+
+The part is the free terms, those on the wrong side of the margin, and those nearest to it. The
+rest stay at their bounds. If one of those then turns out wrong, it joins the next part.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsvm._numeric.rationals import Array
+from refsvm._runtime import job
+from refsvm._solvers.crossover import cross_over
+from refsvm._solvers.interior import interior_points
+from refsvm._solvers.program import Iterate, Program
+
+NOISE = 1e-11
+"""A slope below this share of the targets' size is taken for 0."""
+
+
+def finish(
+    program: Program, point: Iterate, spare: int, most: int, rounds: int, is_close: bool
+) -> tuple[Iterate, bool]:
+    """The last iterate, and whether it is optimal as far as the program's slopes tell.
+
+    A part has `spare` terms besides the doubtful ones, and `most` in all. `is_close` says that
+    the start has nearly all terms on their final sides.
+    """
+    chosen, slopes = np.arange(0), program.slopes(point)
+    for _ in range(rounds):
+        job.report("finishing on the free support vectors")
+        chosen = _nearest(program.sides(point), slopes, chosen, spare, most)
+        part = program.part(chosen, point)
+        solved, is_close = _solved(part, Iterate(point.alpha[chosen], point.b, point.w), is_close)
+        if not _is_feasible(part, solved):
+            break
+        alpha = point.alpha.copy()
+        alpha[chosen] = solved.alpha
+        point = program.latest = Iterate(alpha, solved.b, solved.w)
+        slopes = program.slopes(point)
+        wrong = program.sides(point) * slopes > NOISE * program.size
+        wrong |= program.sides(point) == 0
+        wrong[chosen] = False
+        if not wrong.any():
+            return point, True
+    return point, False
+
+
+def whole(program: Program) -> Iterator[Iterate]:
+    """The interior point method on every term, finished at each of its milestones."""
+    for point, sides in interior_points(program):
+        yield cross_over(program, point, sides)[0]
+    yield point
+
+
+def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) -> Array:
+    """The last part is kept as far as there is room, so that terms do not come and go."""
+    safety = np.where(sides == 0, -np.inf, -sides * slopes)
+    safety[before] = safety[before].clip(max=0)
+    count = min(int(np.count_nonzero(safety <= 0)) + spare, most, len(sides))
+    return np.sort(np.argpartition(safety, count - 1)[:count])
+
+
+def _solved(part: Program, start: Iterate, is_close: bool) -> tuple[Iterate, bool]:
+    """The part's optimum, and whether the shortcut from `start` reached it."""
+    if is_close:
+        point, is_done = cross_over(part, start, part.sides(start))
+        if is_done:
+            return point, True
+    for inner, sides in interior_points(part):
+        point, is_done = cross_over(part, inner, sides)
+        if is_done:
+            return point, False
+    return inner, False
+
+
+def _is_feasible(part: Program, point: Iterate) -> bool:
+    imbalance = abs(part.imbalance(point)) if part.terms.is_free else 0.0
+    return bool(imbalance <= 1e-9 * (point.alpha.sum() + abs(part.held)) < np.inf)

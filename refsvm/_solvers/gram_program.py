@@ -1,0 +1,72 @@
+"""Any kernel's program, through a dense matrix."""
+
+import numpy as np
+
+from refsvm._core.kernels import RBF, Polynomial
+from refsvm._core.terms import Terms
+from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._numeric.sparse import is_dense, row_squares
+from refsvm._solvers.cholesky import balanced_steps, factored
+from refsvm._solvers.points import dense, float_points
+from refsvm._solvers.program import Iterate, Newton, Program
+from refsvm.equations.kernels import polynomial_of_dot
+
+
+class GramProgram(Program):
+    def __init__(self, terms: Terms, gram: Array) -> None:
+        super().__init__(terms)
+        if terms.is_regression:
+            gram = np.tile(gram, (2, 2))
+        self.Q = gram * self.sign * self.sign[:, None]
+        self.diagonal = self.Q.diagonal()
+
+    def margins(self, point: Iterate) -> Array:
+        return self.Q @ point.alpha
+
+    def newton(self, chosen: Array | slice, damping: Array) -> Newton:
+        sign = self.sign[chosen]
+        matrix = self.Q.copy() if isinstance(chosen, slice) else submatrix(self.Q, chosen, chosen)
+        matrix[np.diag_indices(len(sign))] += damping
+        return balanced_steps(factored(matrix), sign if self.terms.is_free else None)
+
+
+def submatrix(matrix: Array, rows: Array, columns: Array) -> Array:
+    """matrix[np.ix_(rows, columns)], several times faster."""
+    result = np.empty((len(rows), len(columns)), matrix.dtype)
+    for start in range(0, len(rows), 16):
+        part = slice(start, start + 16)
+        matrix[rows[part]].take(columns, axis=1, out=result[part], mode="clip")
+    return result
+
+
+def float_gram(terms: Terms, table: Array, delta: float) -> Array:
+    """K on the live rows. Where b is free, any a_i + a_j may be taken off K_ij, and is."""
+    kernel = terms.kernel
+    if table is not None:
+        gram = approximate(table[np.ix_(terms.live, terms.live)]) + delta * np.eye(len(terms.live))
+    elif isinstance(kernel, RBF):
+        gram = np.expm1(_squared_distances(float_points(terms)[0]) * -nearest(kernel.gamma))
+        gram += not terms.is_free
+    else:
+        points = float_points(terms)[0]
+        gram = dense(points @ points.T)
+        if isinstance(kernel, Polynomial):
+            gram = polynomial_of_dot(
+                gram, kernel.degree, nearest(kernel.coef0), nearest(kernel.gamma)
+            )
+    if not terms.is_free:
+        return gram + nearest(terms.constant)
+    means = gram.mean(axis=0)
+    return gram - means - means[:, None] + means.mean()
+
+
+def _squared_distances(points: Array) -> Array:
+    if is_dense(points) and len(points) * points.size <= 2**23:
+        # Importing scipy.spatial would take longer than this does.
+        return np.array([row_squares(points - point) for point in points])
+    if is_dense(points):
+        from scipy.spatial.distance import pdist, squareform
+
+        return squareform(pdist(points, "sqeuclidean"))
+    lengths = row_squares(points)
+    return (lengths + lengths[:, None] - 2 * dense(points @ points.T)).clip(0)

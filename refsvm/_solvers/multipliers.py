@@ -1,0 +1,97 @@
+"""The method of multipliers for the linear kernel, with Newton's method inside.
+
+Each round rounds off the loss's corner, over a band that narrows from round to round, and
+minimises that smooth primal. Only the terms inside the band enter Newton's system, so a step
+costs little more than two passes over the data (Li, Sun and Toh's semismooth Newton method).
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsvm._numeric.rationals import Array
+from refsvm._runtime import job
+from refsvm._solvers.feature_program import FeatureProgram
+from refsvm._solvers.linear_systems import downhill
+from refsvm._solvers.program import Iterate
+
+MAX_ROUNDS, MAX_STEPS = 40, 60
+NARROWING = 5.0
+STIFFEST = 1e5
+"""Rounding in the slopes reaches w multiplied by stiffness * K_ii, so that is capped."""
+
+
+def multiplier_rounds(program: FeatureProgram) -> Iterator[tuple[Iterate, float]]:
+    """Ever better iterates, each with an estimate of its relative gap."""
+    point = program.origin()
+    typical = float(program.diagonal.mean()) or 1.0
+    stiffness = np.minimum(program.cost / (2 * program.size), 10 / typical)
+    stiffest = np.maximum(program.cost * (1e3 / program.size), STIFFEST / typical)
+    if program.terms.is_hard:
+        stiffest = STIFFEST**2 / typical
+    gap, surplus = 1.0, -program.target
+    for _ in range(MAX_ROUNDS):
+        damping = program.ridge + 1 / stiffness
+        point, surplus = _minimised(program, point, surplus, point.alpha / stiffness, damping, gap)
+        gap = _gap(program, point, surplus)
+        if not np.isfinite(point.w).all():
+            return
+        yield point, gap
+        stiffness = np.minimum(stiffness * NARROWING, stiffest)
+
+
+def _minimised(
+    program: FeatureProgram, point: Iterate, surplus: Array, edge: Array, damping: Array, gap: float
+) -> tuple[Iterate, Array]:
+    """One round, in which alpha is (edge - surplus) / damping, clipped to its box."""
+    is_free, width, first = program.terms.is_free, program.width, None
+    for _ in range(MAX_STEPS):
+        job.checkpoint()
+        wanted = (edge - surplus) / damping
+        point = program.latest = Iterate(wanted.clip(0, program.upper), point.b, point.w)
+        pull = np.append(program.w_residual(point), [program.imbalance(point)] * is_free)
+        # The objective is 1-strongly convex in w, so |pull|^2 / 2 bounds what is left to gain.
+        left = pull @ pull
+        first = left if first is None else first
+        if not left > 1e-3 * first and left <= min(gap, 1e-2) * 1e-2 * (point.w @ point.w):
+            break
+        band = np.flatnonzero((wanted > 0) & (wanted < program.upper))
+        step = pull
+        if len(band):
+            rows = program.rows(band if len(band) < len(program) else slice(None))
+            step, _ = downhill(rows, damping[band], pull, is_free, 0.03)
+        w, b = step[:width], step[width:].sum()
+        rise = program.margins(Iterate(point.alpha, 0.0, w)) + program.sign * b
+        length = _best_length(program.upper, wanted, rise, damping, point.w @ w, w @ w, pull @ step)
+        point = Iterate(point.alpha, point.b + length * b, point.w + length * w)
+        surplus = surplus + length * rise
+        if not length * (pull @ step) > 1e-28 * (point.w @ point.w):
+            break
+    return Iterate(((edge - surplus) / damping).clip(0, program.upper), point.b, point.w), surplus
+
+
+def _best_length(
+    upper: Array, wanted: Array, rise: Array, damping: Array, along: float, ww: float, fall: float
+) -> float:
+    """Where the slope along a step is about 0. It is monotone and piecewise linear, from -fall."""
+    rate, length = rise / damping, 1.0
+    (short, below), (long, above) = (0.0, -fall), (np.inf, np.inf)
+    for _ in range(60):
+        slope = along + length * ww - (wanted - length * rate).clip(0, upper) @ rise
+        if not abs(slope) > 0.1 * fall:
+            break
+        if slope < 0:
+            short, below, above = length, slope, above / 2
+        else:
+            long, above, below = length, slope, below / 2 if long < np.inf else below
+        length = 4 * length if long == np.inf else short + (long - short) * below / (below - above)
+    return length
+
+
+def _gap(program: FeatureProgram, point: Iterate, surplus: Array) -> float:
+    half, slack = point.w @ point.w / 2, (-surplus).clip(0)
+    dual = point.alpha @ (program.target - program.ridge * point.alpha / 2) - half
+    if program.terms.is_hard:
+        return float(max(slack.max(), abs(half - dual) / half))
+    primal = half + program.cost @ slack**program.terms.power
+    return float(abs(primal - dual) / primal)

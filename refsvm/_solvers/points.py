@@ -1,0 +1,41 @@
+"""The training rows as the float64 solvers want them."""
+
+import numpy as np
+
+from refsvm._core.kernels import RBF, Linear
+from refsvm._core.space import centre_of
+from refsvm._core.terms import Terms
+from refsvm._numeric.rationals import Array, approximate
+from refsvm._numeric.sparse import is_dense, on_used_columns
+
+DENSE_ENOUGH = 1 / 8
+"""At this share of nonzero entries BLAS beats sparse products, for at most five times the bytes."""
+
+FEW_ENTRIES = 2**16
+
+
+def float_points(terms: Terms) -> tuple[Array, Array | slice]:
+    """The live rows, centred where that leaves the problem as it is, and the columns they keep."""
+    points, columns = approximate(terms.points), slice(None)
+    if not is_dense(points):
+        columns, (points,) = on_used_columns(points)
+        entries = points.shape[0] * points.shape[1]
+        if entries > FEW_ENTRIES and points.nnz < DENSE_ENOUGH * entries:
+            return points, columns
+        points = points.toarray()
+    may_move = isinstance(terms.kernel, RBF) or (terms.is_free and terms.kernel == Linear())
+    origin = centre_of(points) if may_move else None
+    return points if origin is None else points - origin, columns
+
+
+def with_constant(points: Array, value: float) -> Array:
+    column = np.full((points.shape[0], 1), value)
+    if is_dense(points):
+        return np.hstack([points, column])
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([points, csr_array(column)], format="csr")
+
+
+def dense(values: Array) -> Array:
+    return values if is_dense(values) else values.toarray()
