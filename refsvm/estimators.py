@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from refsvm._adapters.conventions import scale_gamma
 from refsvm._core import validation
 from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._core.model import Model, MulticlassModel
@@ -123,8 +124,9 @@ class _SVM(BaseEstimator):
         gamma = self.gamma
         if isinstance(gamma, str):
             is_scaled = validation.choice(gamma, "gamma", ("scale", "auto")) == "scale"
-            spread = X.shape[1] * (_variance(X, weight) if is_scaled else 1)
-            gamma = 1 / spread if spread else 1.0
+            # Bad weights are left for the problem to refuse.
+            weight = abs(weight.astype(np.float64)) if weight is not None and weight.any() else None
+            gamma = scale_gamma(X, weight) if is_scaled else 1 / X.shape[1]
         if name == "rbf":
             return RBF(gamma=gamma)
         return Polynomial(self.degree, coef0=self.coef0, gamma=gamma)
@@ -201,16 +203,3 @@ class SVMRegressor(RegressorMixin, _SVM):
 
     def _problem(self, X: Array, y: Array, **options: Any) -> Problem:
         return Regression(X, y, epsilon=self.epsilon, **options)
-
-
-def _variance(X: Array, weight: Array | None) -> float:
-    """Of all entries, with each row counted by its weight. The problem refuses bad weights."""
-    if weight is not None:
-        weight = abs(weight.astype(np.float64)) if weight.any() else None
-
-    def mean(values: Array) -> float:
-        return float(np.average(np.asarray(values.mean(axis=1)).ravel(), weights=weight))
-
-    if isinstance(X, np.ndarray):
-        return mean((X - mean(X)) ** 2) if X.min() < X.max() else 0.0
-    return max(mean(X.multiply(X)) - mean(X) ** 2, 0.0)

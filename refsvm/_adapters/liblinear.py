@@ -1,13 +1,12 @@
 """A LIBLINEAR model file, as a model of its training data."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from refsvm._adapters.conventions import OwnClassWeighted
 from refsvm._adapters.saved import (
     Reading,
     default_epsilon,
@@ -16,7 +15,6 @@ from refsvm._adapters.saved import (
     whole_labels,
 )
 from refsvm._core.model import Model
-from refsvm._core.multiclass import OneVsRest
 from refsvm._core.problems import Regression, SoftMargin
 from refsvm._core.report import Finding
 from refsvm._errors import InputError
@@ -48,20 +46,6 @@ _PENALISED = (
 )
 
 
-class _OwnClassWeighted(OneVsRest):
-    """LIBLINEAR applies a class's weight only in the part where that class is the positive one."""
-
-    @cached_property
-    def parts(self) -> Mapping[Any, SoftMargin]:
-        plain = OneVsRest.parts.func(self._with(class_weight=None))
-        if self.class_weight is None:
-            return plain
-        return {
-            label: part._with(class_weight={-1: 1.0, 1: self.class_weight[label]})
-            for label, part in plain.items()
-        }
-
-
 def describe(file: LiblinearModel) -> str:
     bias = "no bias" if file.bias is None else f"bias {file.bias:g}"
     return f"LIBLINEAR {file.solver_type}, {counted(file.weights.shape[1], 'feature')}, {bias}"
@@ -89,7 +73,12 @@ def read(file: LiblinearModel, data: Dataset, place: str) -> Reading:
         intercepts = [Fraction(file.bias) * Fraction(each) for each in file.bias_weights.tolist()]
     else:
         stated["intercept"] = "none"
-    shared: dict[str, Any] = {"X": X, "stated": stated, "assumed": assumed}
+    shared: dict[str, Any] = {
+        "X": X,
+        "stated": stated,
+        "assumed": assumed,
+        "is_linear_solver": True,
+    }
     if not file.labels:
         y = numeric_labels(data, "a LIBLINEAR model")
         parts = {None: replace(Model.linear(weights[0], intercepts[0]), classes=None)}
@@ -97,7 +86,7 @@ def read(file: LiblinearModel, data: Dataset, place: str) -> Reading:
     y, remarks = whole_labels(data, "LIBLINEAR")
     return Reading(
         y=y,
-        kind=_OwnClassWeighted if len(file.labels) > 2 else SoftMargin,
+        kind=OwnClassWeighted if len(file.labels) > 2 else SoftMargin,
         labels=file.labels,
         parts=_classifiers(file.labels, weights, intercepts),
         notes=(*notes, *remarks),

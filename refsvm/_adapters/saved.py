@@ -32,6 +32,8 @@ class Reading:
     header_digits: int = 17
     """Likewise for b and gamma."""
     notes: tuple[str, ...] = ()
+    is_linear_solver: bool = False
+    """Whether the trainer is known to work on w, with no kernel values."""
 
 
 def whole_labels(data: Dataset, tool: str) -> tuple[Array, tuple[str, ...]]:

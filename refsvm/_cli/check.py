@@ -1,6 +1,7 @@
 """refsvm check"""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -17,6 +18,7 @@ from refsvm._cli.output import EXIT_CODES, finish, json_option, label_text
 from refsvm._core.multiclass import Multiclass, OneVsOne
 from refsvm._core.problems import LOSSES, REGRESSION_LOSSES, Regression
 from refsvm._core.report import Report, undecided
+from refsvm._errors import InputError
 from refsvm._formats.dataset import Dataset
 from refsvm._oracle.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._oracle.check_saved import ModelFile, Saved, check_saved, paired
@@ -56,7 +58,7 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
       refsvm check train.svm weighted.model -C 1 --class-weight 1=5
     """
     _require_usable(data, model, options, as_json)
-    tol, file = checked_tol(options["tol"]), ModelFile(model)
+    tol, file = checked_tol(options["tol"]), _model_file(model, data)
     rows = dataset_of(data, options, **file.data_hints())
     if file.obstacle is not None:
         code, message = file.obstacle.code, file.obstacle.message
@@ -80,6 +82,19 @@ def _require_usable(data: str, model: str, options: dict[str, Any], as_json: boo
         from refsvm._study.plots import check_plot_path
 
         check_plot_path(options["plot"])
+
+
+def _model_file(model: str, data: str) -> ModelFile:
+    try:
+        return ModelFile(model)
+    except InputError as error:
+        if not Path(data).is_file():
+            raise
+        try:
+            ModelFile(data)
+        except InputError:
+            raise error from None
+    raise click.UsageError("The first file is a model. Give the DATA first, and then the MODEL.")
 
 
 def _stated(rows: Dataset, options: dict[str, Any]) -> dict[str, Any]:

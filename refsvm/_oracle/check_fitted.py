@@ -13,26 +13,22 @@ from refsvm._adapters.sklearn.kinds import (
     require_svm,
     stopped_at_limit,
 )
-from refsvm._adapters.sklearn.models import Reading, read
+from refsvm._adapters.sklearn.models import Coefficients, read
 from refsvm._adapters.sklearn.outputs import contradictions
 from refsvm._adapters.sklearn.problems import Task, Tasks, kernel_of, task_of
 from refsvm._adapters.sklearn.training import training_of
-from refsvm._adapters.sklearn.wrappers import FAMILIES, Fit, members, unfaithful_step, unwrapped
+from refsvm._adapters.sklearn.wrappers import FAMILIES, Fit, members, unwrapped
 from refsvm._core import validation
 from refsvm._core.model import Model
 from refsvm._core.problems import Regression, Single
-from refsvm._core.report import Diagnosis, Finding, Report, Verdict, part_name, undecided
+from refsvm._core.report import Finding, Report, Verdict, part_name, undecided
 from refsvm._errors import UndecidedError
 from refsvm._numeric.rationals import Array
+from refsvm._oracle.causes.stopping import for_linear_solver
 from refsvm._oracle.check import DEFAULT_TOL, RULES, check, checked_tol, combined
 
 NOT_CONVERGED = Finding(
     "not_converged", "the estimator stopped at its max_iter, and reported that itself"
-)
-UNFINISHED = Diagnosis(
-    "early_stop",
-    "this solver stops on slow progress. Scale the features, lower its tol and raise its max_iter",
-    tested=False,
 )
 
 
@@ -57,25 +53,28 @@ def check_fitted(
     return _check_fit(Fit(estimator, X, y, sample_weight), options)
 
 
-def _check_fit(fit: Fit, options: Mapping[str, Any]) -> Report:
-    name = f"the problem of this {type(fit.estimator).__name__}"
+def _check_fit(given: Fit, options: Mapping[str, Any]) -> Report:
     try:
-        fit = unwrapped(fit)
-        if is_a(fit.estimator, *FAMILIES):
-            parts = {key: _check_fit(member, options) for key, member in members(fit).items()}
-            key, first = next(iter(parts.items()))
-            formula = f"{len(parts)} problem(s), as for {part_name(key)}: {first.problem}"
-            return _together(formula, parts)
-        report = _renumbered(_check_svm(fit, options), fit.rows)
+        report = _check_unwrapped(unwrapped(given), options)
+        if report.verdict == Verdict.FAIL:
+            # Before the SVM is blamed: did its transformers hand it the rows that were judged?
+            fit = unwrapped(given, replay=True)
+            if fit.replayed:
+                report = _check_unwrapped(fit, options)
+                note = f"the rows are those that a fresh copy of {fit.replayed} passes on in fit"
+                report = replace(report, notes=(*report.notes, note))
     except OutOfScopeError as error:
+        name = f"the problem of this {type(given.estimator).__name__}"
         return undecided(name, error.code, str(error), tol=options["tol"])
-    if report.verdict == Verdict.FAIL and (step := unfaithful_step(fit)):
-        message = (
-            f"{step} transforms X differently while it is being fitted, so the rows that the SVM "
-            "saw are not known. Give check_fitted the SVM alone, with those rows."
-        )
-        return undecided(report.problem, "training_rows", message, tol=options["tol"])
     return report
+
+
+def _check_unwrapped(fit: Fit, options: Mapping[str, Any]) -> Report:
+    if not is_a(fit.estimator, *FAMILIES):
+        return _renumbered(_check_svm(fit, options), fit.rows)
+    parts = {key: _check_fit(member, options) for key, member in members(fit).items()}
+    key, first = next(iter(parts.items()))
+    return _together(f"{len(parts)} problem(s), as for {part_name(key)}: {first.problem}", parts)
 
 
 def _check_svm(fit: Fit, options: Mapping[str, Any]) -> Report:
@@ -92,7 +91,7 @@ def _check_svm(fit: Fit, options: Mapping[str, Any]) -> Report:
         return _failed(problem, reading.findings, tol)
     report, findings = _check_coefficients(task, reading, options), reading.findings
     if not is_a(estimator, *DUAL) and options["compare"] is not False:
-        report = _with_causes_of_a_linear_solver(report)
+        report = for_linear_solver(report)
     is_reported = report.verdict == Verdict.FAIL and stopped_at_limit(estimator)
     unit = problem._terms.unit if isinstance(problem, Regression) else 1.0
     try:
@@ -103,7 +102,9 @@ def _check_svm(fit: Fit, options: Mapping[str, Any]) -> Report:
     return _failed_for((NOT_CONVERGED,) * is_reported + findings, report)
 
 
-def _check_coefficients(task: Task | Tasks, reading: Reading, options: Mapping[str, Any]) -> Report:
+def _check_coefficients(
+    task: Task | Tasks, reading: Coefficients, options: Mapping[str, Any]
+) -> Report:
     if reading.findings:
         options = {**options, "rule": "gap" if options["rule"] == "gap" else "auto"}
     if isinstance(task, Task):
@@ -126,14 +127,6 @@ def _check_task(task: Task, model: Any, options: Mapping[str, Any]) -> Report:
         coef[np.searchsorted(rows, model.rows)] = model.coef
         model = Model.from_dual(problem, coef, model.b)
     return _renumbered(check(problem, model, **options), rows)
-
-
-def _with_causes_of_a_linear_solver(report: Report) -> Report:
-    """LIBLINEAR and SGD store no kernel values, so their rounding explains nothing."""
-    if report.verdict != Verdict.FAIL:
-        return report
-    causes = tuple(cause for cause in report.diagnosis if cause.code != "float32_kernel")
-    return replace(report, diagnosis=causes or (UNFINISHED,))
 
 
 def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:

@@ -24,6 +24,7 @@ from refsvm._formats.libsvm_model import parse_libsvm_model
 from refsvm._formats.model_json import functions_of, parse_model
 from refsvm._formats.model_text import model_format
 from refsvm._oracle.causes.saving import blamed_on_saving
+from refsvm._oracle.causes.stopping import for_linear_solver
 from refsvm._oracle.check import check
 from refsvm._text import quoted
 
@@ -98,6 +99,8 @@ def check_saved(saved: Saved, *, tol: float, rule: str, compare: bool | None) ->
     report = check(saved.problem, saved.model, tol=tol, rule=rule, compare=compare)
     if report.verdict != Verdict.FAIL or compare is False:
         return report
+    if saved.reading.is_linear_solver:
+        return for_linear_solver(report)
     return blamed_on_saving(saved.problem, saved.model, report, saved.reading.header_digits)
 
 

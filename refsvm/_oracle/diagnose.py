@@ -14,18 +14,19 @@ import numpy as np
 
 from refsvm._checker.mercer import admit
 from refsvm._core.model import Model, MulticlassModel
-from refsvm._core.multiclass import Multiclass, Problem
+from refsvm._core.multiclass import Problem
 from refsvm._core.report import Diagnosis, Report, Verdict
 from refsvm._errors import RefsvmError
 from refsvm._numeric.bounds import OutOfReachError
-from refsvm._oracle.causes.case import Case, Change, shortest
 from refsvm._oracle.causes.costs import fitted_class_weights, other_costs, other_weights
 from refsvm._oracle.causes.features import fitted_gamma, other_kernels, rescalings
 from refsvm._oracle.causes.formulation import other_intercepts, other_losses, other_tubes
 from refsvm._oracle.causes.repairs import other_b, repairs
-from refsvm._oracle.causes.rounding import rounded_kernel, suspected_rounding
+from refsvm._oracle.causes.rounding import rounded_kernel
 from refsvm._oracle.causes.screen import misfit
-from refsvm._oracle.judge import LOOSE, Judge
+from refsvm._oracle.causes.stopping import early_stop, rounded_up, unfinished
+from refsvm._oracle.causes.suspect import Change, Suspect
+from refsvm._oracle.judge import Judge
 
 Explanation: TypeAlias = tuple[Change, ...]
 
@@ -39,7 +40,6 @@ NEAR = 0.02
 """An explanation under which the model passes only at up to this tolerance is a guess."""
 
 _OUT_OF_REACH = (RefsvmError, OutOfReachError, ArithmeticError, ValueError, MemoryError)
-_UNFINISHED = {"inside_margin", "beyond_margin", "accumulated", "loose_stopping"}
 
 
 def diagnose(
@@ -53,7 +53,7 @@ def diagnose(
 
 class _Survivor(NamedTuple):
     explanation: Explanation
-    cases: list[Case]
+    parts: list[Suspect]
     misfit: float
 
     @property
@@ -71,27 +71,26 @@ class Inquiry:
         self.problem, self.tol = problem, report.tol or 0.0
         self.reports = dict(report.parts) or {None: report}
         gram = admit(problem.X, problem.kernel)
-        is_family = isinstance(problem, Multiclass)
-        parts: Any = problem.parts if isinstance(problem, Multiclass) else {None: problem}
-        worst_first = sorted(self.reports, key=lambda key: -_reached(self.reports[key]))
-        self.cases = [
-            Case.of(
-                key, parts[key], model.parts[key] if is_family else model, gram, self._rule(key)
-            )
-            for key in worst_first
+        problems: Any = getattr(problem, "parts", {None: problem})
+        models = getattr(model, "parts", {None: model})
+        self.parts = [
+            Suspect.of(key, problems[key], models[key], gram, each.rule or "gap")
+            for key, each in sorted(self.reports.items(), key=lambda item: -_reached(item[1]))
         ]
-        self.lead = self.cases[0]
+        self.lead = self.parts[0]
         self.reached = _reached(self.reports[self.lead.key])
         self.near = max(self.tol, min(NEAR, self.reached / 10))
         self.exact = self.tol if self.lead.is_dual else self.tol / 1000
         """A misfit of up to this is as good as none."""
         self.proofs = 0
+        self.closest = math.inf
+        """The least tolerance that the checker found under any explanation."""
         self.nearest: tuple[float, Explanation] = (math.inf, ())
 
     def run(self) -> tuple[Diagnosis, ...]:
         found: list[Explanation] = []
         doubtful: list[_Survivor] = []
-        for kind in (self._single(), self._paired(), self._remote()):
+        for kind in (self._single(), self._paired()):
             survivors = list(self._screened(_guarded(kind)))
             doubtful += [each for each in survivors if each.misfit > self.exact]
             if found := self._tested(each for each in survivors if each.misfit <= self.exact):
@@ -100,8 +99,16 @@ class Inquiry:
             # So near to passing, almost any small change would do.
             doubtful = [each for each in doubtful if each.is_plain]
         found = found or self._tested(doubtful)
-        tested = chain.from_iterable(_worded(each, tested=True) for each in found)
-        return tuple(tested) or tuple(self._last_resorts())
+        if not found and not self.nearest[1]:
+            return tuple(unfinished(self.lead, self.reports.values(), self.reached))
+        causes = [cause for each in found for cause in _worded(each, tested=True)]
+        if not found:
+            remark = f"; even so, it passes only at tol={rounded_up(self.nearest[0]):g}"
+            causes = list(_worded(self.nearest[1], tested=False, remark=remark))
+        if not self.lead.is_dual and self.closest > max(self.tol / 20, self.reached / 50):
+            # A w that is merely rough often suits some nearby problem by chance.
+            return (*early_stop(self.reports.values(), self.reached), *causes)
+        return tuple(causes)
 
     def _single(self) -> Iterator[Explanation]:
         lead, tol = self.lead, self.tol
@@ -111,7 +118,7 @@ class Inquiry:
             other_losses(lead),
             other_intercepts(lead),
             other_weights(self.problem),
-            other_costs(self.cases, tol),
+            other_costs(self.parts, tol),
             other_kernels(lead),
             other_tubes(lead, tol),
             rescalings(lead),
@@ -121,50 +128,38 @@ class Inquiry:
 
     def _paired(self) -> Iterator[Explanation]:
         """Libraries differ in several conventions at once, and gamma takes a search."""
-        yield from ((change,) for change in _guarded(fitted_gamma(self.lead)))
-        yield from ((change,) for change in fitted_class_weights(self.problem, self.cases))
-        for loss in other_losses(self.lead):
-            yield from ((loss, change) for change in other_intercepts(loss.apply(self.lead)))
-        for first in chain(other_losses(self.lead), self._conventions()):
-            yield from self._with_other_numbers((first,))
-
-    def _remote(self) -> Iterator[Explanation]:
-        for loss in other_losses(self.lead):
-            for intercept in other_intercepts(self.lead):
-                if not intercept.is_fitted:
-                    yield from self._with_other_numbers((loss, intercept))
-
-    def _conventions(self) -> Iterator[Change]:
         lead = self.lead
-        changes = chain(other_intercepts(lead), repairs(lead), other_weights(self.problem))
-        return (change for change in changes if not change.is_fitted)
+        yield from ((change,) for change in _guarded(fitted_gamma(lead)))
+        yield from ((change,) for change in fitted_class_weights(self.problem, self.parts))
+        for loss in other_losses(lead):
+            yield from ((loss, change) for change in other_intercepts(loss.apply(lead)))
+        conventions = chain(other_intercepts(lead), repairs(lead), other_weights(self.problem))
+        for first in chain(other_losses(lead), (c for c in conventions if not c.is_fitted)):
+            parts = list(self._changed((first,)))
+            for second in chain(other_costs(parts, self.tol), other_tubes(parts[0], self.tol)):
+                yield first, second
 
-    def _with_other_numbers(self, explanation: Explanation) -> Iterator[Explanation]:
-        cases = list(self._changed(explanation))
-        for change in chain(other_costs(cases, self.tol), other_tubes(cases[0], self.tol)):
-            yield (*explanation, change)
-
-    def _changed(self, explanation: Explanation) -> Iterator[Case]:
-        for case in self.cases:
-            has_passed = bool(self.reports[case.key])
+    def _changed(self, explanation: Explanation) -> Iterator[Suspect]:
+        for part in self.parts:
+            has_passed = bool(self.reports[part.key])
             for change in explanation:
                 if not (change.is_repair and has_passed):
-                    case = change.apply(case)
-            yield case
+                    part = change.apply(part)
+            yield part
 
     def _screened(self, explanations: Iterable[Explanation]) -> Iterator[_Survivor]:
         for explanation in explanations:
             with suppress(*_OUT_OF_REACH):
-                cases, worst = [], self.exact
-                for case in self._changed(explanation):
-                    cases.append(case)
-                    worst = max(worst, misfit(case, self.near))
+                parts, worst = [], self.exact
+                for part in self._changed(explanation):
+                    parts.append(part)
+                    worst = max(worst, misfit(part, self.near))
                     if worst == math.inf:
                         break
                 else:
                     is_slip = all(each.is_repair and not each.is_fitted for each in explanation)
                     is_exact = is_slip and worst <= self.tol
-                    yield _Survivor(explanation, cases, self.exact if is_exact else worst)
+                    yield _Survivor(explanation, parts, self.exact if is_exact else worst)
 
     def _tested(self, survivors: Iterable[_Survivor]) -> list[Explanation]:
         """Those that are proven, and about as convincing as the best. Each code is named once."""
@@ -174,62 +169,34 @@ class Inquiry:
             if self.proofs == MOST_PROOFS or each.doubt > limit:
                 break
             is_new = not _codes(each.explanation) & _codes(chain.from_iterable(found))
-            if is_new and self._holds(each.explanation, each.cases):
+            if is_new and self._holds(each.explanation, each.parts):
                 found.append(each.explanation)
                 limit = min(limit, 1.5 * each.doubt)
         return found
 
-    def _holds(self, explanation: Explanation, cases: list[Case]) -> bool:
+    def _holds(self, explanation: Explanation, parts: list[Suspect]) -> bool:
         """Whether the checker passes every part. A near miss is kept, as a guess."""
         self.proofs += 1
         reached, has_passed = 0.0, True
-        for case in cases:
+        for part in parts:
             try:
-                report = Judge(case.problem, case.gram, self.tol).report(case.model, case.rule)
+                report = Judge(part.problem, part.gram, self.tol).report(part.model, part.rule)
             except _OUT_OF_REACH:
                 return False
             if report.achieved is None or report.achieved > self.near:
                 return False
             reached, has_passed = max(reached, report.achieved), has_passed and bool(report)
+        self.closest = min(self.closest, reached)
         is_fitted = any(change.is_fitted for change in explanation)
         if not (has_passed or is_fitted):
             self.nearest = min(self.nearest, (reached, explanation), key=lambda pair: pair[0])
         is_strong = self.lead.is_dual and not is_fitted
         return has_passed and (is_strong or CLEARLY * reached <= self.reached)
 
-    def _last_resorts(self) -> Iterator[Diagnosis]:
-        reached, explanation = self.nearest
-        if explanation:
-            remark = f"; even so, it passes only at tol={_rounded_up(reached):g}"
-            yield from _worded(explanation, tested=False, remark=remark)
-            return
-        reports = [report for report in self.reports.values() if not report]
-        is_unfinished = all(f.code in _UNFINISHED for report in reports for f in report.findings)
-        error = min(self.reached, 1) / 100
-        suspicion = suspected_rounding(self.lead, error)
-        if suspicion and (is_unfinished or not self.lead.is_dual):
-            yield suspicion
-        if is_unfinished and self.reached <= LOOSE:
-            message = (
-                f"it passes at tol={_rounded_up(self.reached):g}, as if the solver stopped early"
-            )
-            yield Diagnosis("early_stop", message, tested=True)
-        elif is_unfinished and not suspicion and _has_progressed(self.lead):
-            message = "the solver stopped early: alpha meets its constraints, but is not optimal"
-            yield Diagnosis("early_stop", message, tested=False)
-
-    def _rule(self, key: Any) -> str:
-        return self.reports[key].rule or "gap"
-
 
 def _reached(report: Report) -> float:
     """How badly a part fails; 0 for one that does not."""
     return (report.achieved or math.inf) if report.verdict == Verdict.FAIL else 0.0
-
-
-def _has_progressed(case: Case) -> bool:
-    """A solver of the dual starts at 0, and only climbs."""
-    return case.is_dual and case.alpha @ case.target >= case.norm_squared / 2
 
 
 def _worded(explanation: Explanation, *, tested: bool, remark: str = "") -> Iterator[Diagnosis]:
@@ -248,7 +215,3 @@ def _guarded(items: Iterable[Any]) -> Iterator[Any]:
 
 def _codes(changes: Iterable[Change]) -> set[str]:
     return {change.code for change in changes}
-
-
-def _rounded_up(tol: float) -> float:
-    return shortest(tol, tol * 1.1)

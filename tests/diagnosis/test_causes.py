@@ -177,7 +177,7 @@ def test_another_epsilon(form):
 @pytest.mark.parametrize("form", ["dual", "w"])
 def test_balanced_without_the_weights(form):
     problem = SoftMargin(X, Y, sample_weight=WEIGHT, class_weight="balanced")
-    by_counts = {label: N / 2 / np.sum(Y == label) for label in (-1, 1)}
+    by_counts = {label: N / 2 / np.sum(label == Y) for label in (-1, 1)}
     source = SoftMargin(X, Y, sample_weight=WEIGHT, class_weight=by_counts)
     assert proven(problem, handed_over(problem, source, form)) == ["balanced_ignores_weights"]
 

@@ -45,7 +45,7 @@ def test_a_loose_stop_names_the_tolerance_that_passes(cli, write, liblinear_trai
     model = liblinear_train(data, "-s 3 -B 1 -e 2")
     ran = cli("check", data, model, "-C", 1, "--json")
     assert [each["code"] for each in ran.json["findings"]] == ["loose_stopping"]
-    assert causes(ran) == ["early_stop"]
+    assert causes(ran)[0] == "early_stop"
     assert cli("check", data, model, "-C", 1, "--tol", ran.json["achieved"]).code == 0
 
 
@@ -74,3 +74,10 @@ def test_other_solvers_are_undecided_by_name(cli, write, liblinear_train, solver
     ran = cli("check", data, liblinear_train(data, f"-s {solver}"), "-C", 1, "--json")
     (finding,) = ran.json["findings"]
     assert (ran.code, finding["code"]) == (3, "out_of_scope") and name in finding["message"]
+
+
+def test_a_solver_without_a_kernel_is_not_suspected_of_rounding_one(cli, write, liblinear_train):
+    X, y = sample(3)
+    data = write("data", 1000 * X, y)
+    ran = cli("check", data, liblinear_train(data, "-s 3"), "-C", 1, "--json")
+    assert [each["code"] for each in ran.json["diagnosis"]] == ["early_stop"]

@@ -167,3 +167,18 @@ def test_sparse_data_with_large_indices(cli, write, svm_train):
         right = cli("check", data, model, "-C", 1, "--json")
         assert (right.code, right.json["rule"]) == (0, "kkt")
         assert causes(cli("check", data, model, "-C", 2, "--json")) == ["c_scaled"]
+
+
+@pytest.mark.parametrize("kernel", ["-t 0", "-t 2"])
+def test_a_model_of_scaled_data_is_named_against_the_raw_data(cli, write, svm_train, kernel):
+    X, y = sample(1)
+    scaled = np.round(2 * (X - X.min(axis=0)) / np.ptp(X, axis=0) - 1, 6)
+    model = svm_train(write("scaled", scaled, y), kernel)
+    ran = cli("check", write("raw", X, y), model, "-C", 1, "--json")
+    assert causes(ran) == ["standardized"] and "[-1, 1]" in ran.json["diagnosis"][0]["message"]
+
+
+def test_files_in_the_wrong_order_are_named(cli, write, svm_train):
+    data = write("data", *sample(1))
+    ran = cli("check", svm_train(data), data, "-C", 1)
+    assert ran.code == 2 and "DATA first" in ran.err

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import RFE
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.metrics.pairwise import laplacian_kernel
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -26,8 +28,11 @@ X, y, WEIGHT = blobs(3)
 class Jitter(TransformerMixin, BaseEstimator):
     """Like TargetEncoder, it passes on other rows in training than afterwards."""
 
+    def __init__(self, seed):
+        self.seed = seed
+
     def fit_transform(self, X, y=None):
-        return X + np.random.default_rng(0).normal(size=X.shape)
+        return X + np.random.default_rng(self.seed).normal(size=X.shape)
 
     def transform(self, X):
         return X
@@ -75,10 +80,43 @@ def test_text_and_mixed_columns_go_through_their_transformers():
 
 
 @pytest.mark.parametrize("last", [SVC(), LinearSVC()], ids=str)
-def test_rows_that_cannot_be_made_again_are_undecided(last):
-    report = check_fitted(make_pipeline(Jitter(), clone(last)).fit(X, y), X, y)
+def test_rows_that_only_fitting_gives_are_made_again_where_a_seed_allows(last):
+    pipeline = make_pipeline(Jitter(seed=0), StandardScaler(), clone(last)).fit(X, y)
+    report = check_fitted(pipeline, X, y)
+    assert report and "fresh copy of Jitter" in repr(report)
+    pipeline[-1].C = 0.01
+    assert check_fitted(pipeline, X, y).verdict == "fail"
+    used_up = Jitter(seed=np.random.default_rng(0))
+    report = check_fitted(make_pipeline(used_up, clone(last)).fit(X, y), X, y)
     assert (report.verdict, codes(report)) == ("undecided", ["training_rows"])
     assert "Jitter" in repr(report)
+
+
+def test_a_step_that_works_in_place_neither_changes_x_nor_causes_a_fail():
+    given, overwritten = X.copy(), X.copy()
+    pipeline = make_pipeline(StandardScaler(copy=False), SVC()).fit(overwritten, y)
+    assert check_fitted(pipeline, given, y)
+    assert np.array_equal(given, X)
+    assert codes(check_fitted(pipeline, overwritten, y)) == ["training_rows"]
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        CalibratedClassifierCV(SVC(class_weight="balanced"), ensemble=False),
+        RFE(SVC(kernel="linear"), n_features_to_select=2),
+        FixedThresholdClassifier(SVC(), threshold=0.3),
+    ],
+    ids=lambda wrapper: type(wrapper).__name__,
+)
+def test_other_wrappers_of_one_svm(wrapper):
+    labels = np.where(y == 1, "yes", "no")
+    assert check_fitted(wrapper.fit(X, labels), X, labels)
+    assert check_fitted(wrapper, X, np.roll(labels, 1)).verdict == "fail"
+
+
+def test_svms_fitted_on_folds_are_undecided():
+    assert codes(check_fitted(CalibratedClassifierCV(SVC()).fit(X, y), X, y)) == ["training_rows"]
 
 
 def test_a_random_transformer_does_not_excuse_a_wrong_fit():

@@ -181,3 +181,11 @@ def test_other_rows_of_the_same_shape_are_named(change):
     report = check_fitted(SVC().fit(X, y), change(X), y)
     assert report.verdict == "fail"
     assert "X is not the data that was fitted" in report.findings[0].message
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_standardising_inside_fit_is_named(kernel, classes):
+    X, y, _ = blobs(classes)
+    svc = SVC(kernel=kernel).fit((X - X.mean(axis=0)) / X.std(axis=0), y)
+    assert causes(check_fitted(svc, 10 * X, y)) == ["standardized"]

@@ -20,7 +20,7 @@ from refsvm._numeric.rationals import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Coefficients:
     """What the coefficients say, and where the attributes contradict each other or the data."""
 
     parts: Mapping[Any, Model]
@@ -44,7 +44,7 @@ def model_of(
     return reading.model(problem) if reading.parts else None, reading.findings
 
 
-def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | None) -> Reading:
+def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | None) -> Coefficients:
     is_dual = is_a(estimator, *DUAL)
     classes = np.asarray(estimator.classes_) if is_a(estimator, *CLASSIFIERS) else None
     keys = _keys(classes, by_pairs=is_dual)
@@ -53,7 +53,7 @@ def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | Non
     if not getattr(estimator, "fit_intercept", True) and len(b) == 1:
         b = np.repeat(b, len(coef))
     if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), X.shape[1])):
-        return Reading({}, flaws)
+        return Coefficients({}, flaws)
     coef, b = coef.astype(np.float64), b.astype(np.float64).tolist()
     labels = classes if classes is None or len(keys) == 1 else np.array([-1, 1])
     common = {"kernel": kernel, "n_features": X.shape[1]}
@@ -62,10 +62,10 @@ def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | Non
             Model(coef=w, b=b[k], classes=labels, **common | {"kernel": Linear()})
             for k, w in enumerate(coef)
         ]
-        return Reading(dict(zip(keys, models, strict=True)))
+        return Coefficients(dict(zip(keys, models, strict=True)))
     support = locate(estimator, kernel, X, y, weight)
     if support.centres is None:
-        return Reading({}, support.findings)
+        return Coefficients({}, support.findings)
     parts = {}
     for key, offset, (places, values, sign) in zip(keys, b, _blocks(estimator, coef), strict=True):
         places, values = places[values != 0], values[values != 0]
@@ -77,7 +77,7 @@ def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | Non
             classes=labels if key is None else np.array(key),
             **common,
         )
-    return Reading(parts, support.findings)
+    return Coefficients(parts, support.findings)
 
 
 def _keys(classes: Array | None, by_pairs: bool) -> list[Any]:

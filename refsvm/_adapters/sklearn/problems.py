@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._adapters.conventions import OwnClassWeighted, scale_gamma
 from refsvm._adapters.sklearn.kinds import CLASSIFIERS, DUAL, SGD, is_a
 from refsvm._adapters.sklearn.training import SAME_DATA, Training
 from refsvm._core import validation
 from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from refsvm._core.multiclass import OneVsOne, OneVsRest, Problem
+from refsvm._core.multiclass import OneVsOne, Problem
 from refsvm._core.problems import HardMargin, Regression, SoftMargin
 from refsvm._errors import InputError
 from refsvm._numeric.rationals import Array
@@ -33,7 +34,7 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Tasks:
-    """Parts that no OneVsRest or OneVsOne states together."""
+    """A hard margin for each pair of classes, which no OneVsOne states."""
 
     formula: str
     parts: Mapping[Any, Task]
@@ -55,11 +56,8 @@ def task_of(estimator: Any, data: Training, kernel: Kernel) -> Task | Tasks:
         first = next(iter(parts.values()))
         formula = f"for each pair of {len(pairs.classes)} classes: {first.problem}"
         return first if is_binary else Tasks(formula, parts)
-    if is_binary or is_a(estimator, "SVC"):
-        family = SoftMargin if is_binary else OneVsOne
-        return Task(family(data.X, data.y, class_weight=weights, **options))
-    problem = OneVsRest(data.X, data.y, **options)
-    return Task(problem) if weights is None else _weighted_rest(problem, weights, options)
+    family = SoftMargin if is_binary else OneVsOne if is_a(estimator, "SVC") else OwnClassWeighted
+    return Task(family(data.X, data.y, class_weight=weights, **options))
 
 
 def kernel_of(estimator: Any, X: Array) -> Kernel:
@@ -77,16 +75,10 @@ def kernel_of(estimator: Any, X: Array) -> Kernel:
     return Polynomial(estimator.degree, coef0=estimator.coef0, gamma=gamma)
 
 
-def _scale_gamma(X: Array) -> float:
-    """1 / (columns * variance of all entries), or 1 where there is no variance."""
-    variance = X.var() if isinstance(X, np.ndarray) else X.multiply(X).mean() - X.mean() ** 2
-    return float(1 / (X.shape[1] * variance)) if variance else 1.0
-
-
 def _gamma(estimator: Any, X: Array) -> float:
     if not isinstance(estimator.gamma, str):
         return float(estimator.gamma)
-    documented = _scale_gamma(X) if estimator.gamma == "scale" else 1 / X.shape[1]
+    documented = scale_gamma(X) if estimator.gamma == "scale" else 1 / X.shape[1]
     used = float(getattr(estimator, "_gamma", documented))
     return used if math.isclose(used, documented, rel_tol=SAME_GAMMA) else documented
 
@@ -151,18 +143,3 @@ def _hard_margin(pair: SoftMargin) -> Task:
     X = X[np.ix_(rows, rows)] if isinstance(pair.kernel, Precomputed) else X[rows]
     problem = HardMargin(X, pair.y[rows], kernel=pair.kernel)
     return Task(problem, rows if len(rows) < len(pair.y) else None)
-
-
-def _weighted_rest(
-    problem: OneVsRest, weights: Mapping[Any, float], options: Mapping[str, Any]
-) -> Tasks:
-    """LIBLINEAR and SGD give a class its weight in its own part, and 1 where it is "the rest"."""
-    parts = {
-        label: Task(SoftMargin(problem.X, part.y, class_weight={1: weights[label]}, **options))
-        for label, part in problem.parts.items()
-        if weights[label] != 0
-    }
-    if not parts:
-        raise InputError("Every class_weight is zero, so no class is left to fit.")
-    formula = f"for each of {len(problem.classes)} classes, weighted, against the rest"
-    return Tasks(f"{formula}: {next(iter(parts.values())).problem}", parts)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -10,13 +9,20 @@ from typing import Any
 import numpy as np
 
 from refsvm._adapters.sklearn.kinds import OutOfScopeError, is_a, require_fitted
-from refsvm._adapters.sklearn.support import NEAR
+from refsvm._adapters.sklearn.steps import passed_on, transformed, unknown_rows
 from refsvm._adapters.sklearn.training import SAME_DATA, dense, flat, rows_of, weights_of
 from refsvm._core import validation
 from refsvm._errors import InputError
 from refsvm._numeric.rationals import Array
 
 FAMILIES = ("OneVsRestClassifier", "OneVsOneClassifier")
+_INNER = {
+    "BaseSearchCV": "best_estimator_",
+    "BaseThresholdClassifier": "estimator_",
+    "FrozenEstimator": "estimator",
+    "RFE": "estimator_",
+    "TransformedTargetRegressor": "regressor_",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,32 +35,54 @@ class Fit:
     weight: Any
     rows: Array | None = None
     """The user's row numbers, where these rows are a selection."""
-    before: tuple[Fit, ...] = ()
-    """The transformers that X came through."""
+    replayed: str = ""
+    """A transformer that had to be fitted again to get X."""
 
 
-def unwrapped(fit: Fit) -> Fit:
-    """The innermost estimator that is no pipeline, search or other plain wrapper."""
-    outer = fit.estimator
-    if is_a(outer, "FrozenEstimator"):
-        return unwrapped(replace(fit, estimator=outer.estimator))
-    if is_a(outer, "Pipeline"):
+def unwrapped(fit: Fit, *, replay: bool = False) -> Fit:
+    """The innermost estimator that is no pipeline, search or other plain wrapper.
+
+    X goes through each step's `transform`, or with `replay` is what its `fit_transform` passed on.
+    """
+    while is_a(outer := fit.estimator, *_INNER, "Pipeline", "CalibratedClassifierCV"):
         require_fitted(outer)
-        *transformers, last = (step for _, step in outer.steps)
-        for step in transformers:
-            fit = fit if step in (None, "passthrough") else _through(step, fit)
-        return unwrapped(replace(fit, estimator=last))
-    if is_a(outer, "BaseSearchCV"):
-        require_fitted(outer)
-        if not hasattr(outer, "best_estimator_"):
-            raise InputError(f"This {type(outer).__name__} kept no model, since refit is False.")
-        return unwrapped(replace(fit, estimator=outer.best_estimator_))
-    if is_a(outer, "TransformedTargetRegressor"):
-        require_fitted(outer)
-        y = validation.vector(flat(fit.y), "y").reshape(-1, 1)
-        y = _transformed(outer.transformer_, y, "y")
-        return unwrapped(replace(fit, estimator=outer.regressor_, y=y))
+        if is_a(outer, "Pipeline"):
+            for _, step in outer.steps[:-1]:
+                fit = fit if step in (None, "passthrough") else _through(step, fit, replay)
+        elif is_a(outer, "RFE"):
+            fit = _through(outer, fit, replay=False)
+        elif is_a(outer, "TransformedTargetRegressor"):
+            y = validation.vector(flat(fit.y), "y").reshape(-1, 1)
+            fit = replace(fit, y=transformed(outer.transformer_, y, "y"))
+        fit = replace(fit, estimator=_inner(outer))
     return fit
+
+
+def _inner(outer: Any) -> Any:
+    name = type(outer).__name__
+    if is_a(outer, "Pipeline"):
+        return outer.steps[-1][1]
+    if getattr(outer, "refit", True) is False:
+        raise InputError(f"This {name} kept no model fitted on all of X, since refit is False.")
+    if not is_a(outer, "CalibratedClassifierCV"):
+        return next(getattr(outer, place) for kind, place in _INNER.items() if is_a(outer, kind))
+    if len(outer.calibrated_classifiers_) > 1 or outer.ensemble is True:
+        raise OutOfScopeError(
+            f"{name} fitted an SVM on each fold, and keeps no record of the rows. "
+            "With ensemble=False it fits one on all of X, which can be judged.",
+            "training_rows",
+        )
+    return outer.calibrated_classifiers_[0].estimator
+
+
+def _through(step: Any, fit: Fit, replay: bool) -> Fit:
+    name = type(step).__name__
+    if hasattr(step, "fit_resample"):
+        raise unknown_rows(f"{name} resamples the rows and keeps no record of them")
+    X = transformed(step, fit.X, "X")
+    if replay and (seen := passed_on(step, fit.X, fit.y, X)) is not None:
+        return replace(fit, X=seen, replayed=name)
+    return replace(fit, X=X)
 
 
 def members(fit: Fit) -> dict[Any, Fit]:
@@ -81,55 +109,6 @@ def members(fit: Fit) -> dict[Any, Fit]:
         classes[column]: replace(fit, estimator=member, y=targets[:, column])
         for column, member in enumerate(outer.estimators_, first)
     }
-
-
-def unfaithful_step(fit: Fit) -> str | None:
-    """A transformer whose `transform` does not give back what its `fit_transform` passed on.
-
-    This is tried on a fresh copy. The estimator itself is never fitted again.
-    """
-    from sklearn.base import clone
-
-    for step in fit.before:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                copy = clone(step.estimator)
-                passed_on = copy.fit_transform(step.X, step.y)
-                if not _is_near(passed_on, copy.transform(step.X)):
-                    return type(copy).__name__
-        except Exception:
-            # It needs arguments that only the user's own call had, so nothing speaks against it.
-            continue
-    return None
-
-
-def _is_near(a: Any, b: Any) -> bool:
-    a, b = (each if hasattr(each, "tocsr") else np.asarray(each, dtype=float) for each in (a, b))
-    if a.shape != b.shape:
-        return False
-    difference, size = abs(a - b), abs(a)
-    if isinstance(a, np.ndarray):
-        difference, size = np.nan_to_num(difference), np.nan_to_num(size)
-    return bool(difference.max() <= NEAR * size.max())
-
-
-def _through(step: Any, fit: Fit) -> Fit:
-    if hasattr(step, "fit_resample"):
-        name = type(step).__name__
-        raise OutOfScopeError(
-            f"{name} resamples the rows and keeps no record of them. "
-            "Give check_fitted the last step, with the rows that it was fitted on.",
-            "training_rows",
-        )
-    before = (*fit.before, replace(fit, estimator=step))
-    return replace(fit, X=_transformed(step, fit.X, "X"), before=before)
-
-
-def _transformed(step: Any, values: Any, name: str) -> Any:
-    try:
-        return step.transform(values)
-    except (ValueError, TypeError, KeyError, IndexError) as error:
-        raise InputError(f"{type(step).__name__} cannot transform {name}: {error}") from None
 
 
 def _pairs(fit: Fit, classes: list[Any], targets: Array) -> dict[Any, Fit]:

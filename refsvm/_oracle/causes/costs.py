@@ -10,8 +10,8 @@ import numpy as np
 from refsvm._core.multiclass import Multiclass
 from refsvm._core.problems import Weighted
 from refsvm._numeric.rationals import approximate, nearest
-from refsvm._oracle.causes.case import Case, Change, is_usable, restating, shortest
 from refsvm._oracle.causes.stationarity import cost_factors
+from refsvm._oracle.causes.suspect import Change, Suspect, is_usable, restating, shortest
 
 _DEFAULT = "the usual default, C"
 _MEAN = "the loss was averaged over the rows, not summed"
@@ -33,18 +33,18 @@ _NAMED: dict[str, tuple[Callable[[float, int, float], float], str]] = {
 }
 
 
-def other_costs(cases: Sequence[Case], tol: float) -> Iterator[Change]:
+def other_costs(parts: Sequence[Suspect], tol: float) -> Iterator[Change]:
     """C is estimated, and then named where the estimate matches a known slip."""
-    lead, named, values = cases[0], set(), set()
+    lead, named, values = parts[0], set(), set()
     C = 1.0 if lead.terms.is_hard else nearest(lead.problem.C)
-    for low, high, leeway in _estimates(cases, tol):
+    for low, high, leeway in _estimates(parts, tol):
         if not (is_usable(C * low) and low <= high):
             continue
         is_open = high == math.inf
         for name in () if lead.terms.is_hard or is_open else _NAMED:
             if low / leeway <= _named_cost(name, lead) / C <= high * leeway:
                 if name not in named:
-                    yield _named(name, lead, is_shared=len(cases) == 1)
+                    yield _named(name, lead, is_shared=len(parts) == 1)
                 named.add(name)
                 break
         if lead.is_dual and lead.terms.power == 1:
@@ -58,18 +58,18 @@ def other_costs(cases: Sequence[Case], tol: float) -> Iterator[Change]:
             yield restating("c_scaled", _unnamed(lead, value, is_open), is_fitted=True, C=value)
 
 
-def _estimates(cases: Sequence[Case], tol: float) -> Iterator[tuple[float, float, float]]:
+def _estimates(parts: Sequence[Suspect], tol: float) -> Iterator[tuple[float, float, float]]:
     """The ends of a range of multiples of C, and the factor by which they may be off."""
-    lead = cases[0]
+    lead = parts[0]
     if lead.is_dual and lead.terms.power == 2:
         slack = np.maximum(-lead.surplus, 0)
         factor = (lead.alpha**2 / lead.cost).sum() / (2 * lead.alpha @ slack)
         yield factor, factor, 1.02
     elif lead.is_dual:
-        factors = [(case.alpha / case.cost).max() for case in cases if case.is_dual]
-        if len(cases) > 1:
+        factors = [(part.alpha / part.cost).max() for part in parts if part.is_dual]
+        if len(parts) > 1:
             yield factors[0], factors[0], 1 + tol
-        has_slack = any(case.surplus.min() < -tol * case.terms.unit for case in cases)
+        has_slack = any(part.surplus.min() < -tol * part.terms.unit for part in parts)
         yield max(factors), max(factors) if has_slack else math.inf, 1 + tol
     elif lead.w is not None:
         yield from ((low, high, 1.25) for low, high in cost_factors(lead))
@@ -81,23 +81,23 @@ def _tidied(bound: float) -> float:
     return near if -1e-12 <= near / (bound or 1) - 1 <= 1e-6 else float(bound)
 
 
-def _named_cost(name: str, case: Case) -> float:
-    terms = case.terms
+def _named_cost(name: str, part: Suspect) -> float:
+    terms = part.terms
     n = len(terms.live)
     total = n if terms.weight is None else approximate(terms.weight[:n]).sum()
-    return float(_NAMED[name][0](nearest(case.problem.C), n, total))
+    return float(_NAMED[name][0](nearest(part.problem.C), n, total))
 
 
-def _named(name: str, lead: Case, is_shared: bool) -> Change:
+def _named(name: str, lead: Suspect, is_shared: bool) -> Change:
     cost, cause = _named_cost(name, lead), _NAMED[name][1]
     value = f" = {cost:.6g}" if is_shared or "n" not in name else ""
     if cost == 1 and name != _DEFAULT:
         cause += ", or the usual default was used"
     message = f"it solves the problem for {name}{value}, as if {cause}"
-    return Change("c_scaled", message, lambda case: case.restated(C=_named_cost(name, case)))
+    return Change("c_scaled", message, lambda part: part.restated(C=_named_cost(name, part)))
 
 
-def _unnamed(lead: Case, value: float, is_open: bool) -> str:
+def _unnamed(lead: Suspect, value: float, is_open: bool) -> str:
     message = f"it solves the problem for C = {value:.8g}"
     if lead.terms.is_hard:
         return f"{message}: the margin is soft, not hard"
@@ -137,11 +137,11 @@ def other_weights(problem: Any) -> Iterator[Change]:
         yield _reweighted("ignored_weights", message, problem, **dict.fromkeys(names))
 
 
-def fitted_class_weights(problem: Any, cases: Sequence[Case]) -> Iterator[Change]:
+def fitted_class_weights(problem: Any, parts: Sequence[Suspect]) -> Iterator[Change]:
     """A C for each class, read from the largest alpha in it."""
-    if not (isinstance(problem, Weighted) and all(c.is_dual and c.terms.is_boxed for c in cases)):
+    if not (isinstance(problem, Weighted) and all(c.is_dual and c.terms.is_boxed for c in parts)):
         return
-    largest = np.max([abs(case.coef) for case in cases], axis=0) / nearest(problem.C)
+    largest = np.max([abs(part.coef) for part in parts], axis=0) / nearest(problem.C)
     if problem.sample_weight is not None:
         weight = approximate(problem.sample_weight)
         largest = np.where(weight > 0, largest / weight, 0)
@@ -165,10 +165,10 @@ def _reweighted(
     """The whole problem is changed, since one-vs-rest folds class weights into each part's rows."""
     whole = problem._with(**weights)
 
-    def apply(case: Case) -> Case:
+    def apply(part: Suspect) -> Suspect:
         if not isinstance(whole, Multiclass):
-            return case.restated(**weights)
-        part = whole.parts[case.key]
-        return case.restated(sample_weight=part.sample_weight, class_weight=part.class_weight)
+            return part.restated(**weights)
+        own = whole.parts[part.key]
+        return part.restated(sample_weight=own.sample_weight, class_weight=own.class_weight)
 
     return Change(code, message, apply, is_fitted=is_fitted)

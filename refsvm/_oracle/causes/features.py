@@ -8,29 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._adapters.conventions import scale_gamma
 from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._oracle.causes.case import (
-    Case,
+from refsvm._oracle.causes.screen import violations
+from refsvm._oracle.causes.suspect import (
     Change,
+    Suspect,
     dense,
     geometry,
     is_usable,
     kernel_of,
     shortest,
-    squared_lengths,
 )
-from refsvm._oracle.causes.screen import violations
 
 MOST_CELLS = 4_000_000
+FEW = 8
+"""So many support vectors are looked for among the rescaled rows."""
 
 
-def other_kernels(case: Case) -> Iterator[Change]:
-    kernel = case.problem.kernel
-    if not (case.is_dual and isinstance(kernel, RBF | Polynomial)):
+def other_kernels(part: Suspect) -> Iterator[Change]:
+    kernel = part.problem.kernel
+    if not (part.is_dual and isinstance(kernel, RBF | Polynomial)):
         return
     seen = {nearest(kernel.gamma)}
-    for code, gamma, cause in _named_gammas(case.problem):
+    for code, gamma, cause in _named_gammas(part.problem):
         if is_usable(gamma) and gamma not in seen:
             seen.add(gamma)
             message = f"it solves the problem for gamma = {gamma:.6g}, as if {cause}"
@@ -45,19 +47,19 @@ def other_kernels(case: Case) -> Iterator[Change]:
             yield _under("wrong_kernel", f"it solves the problem for the {other}", other)
 
 
-def fitted_gamma(case: Case) -> Iterator[Change]:
+def fitted_gamma(part: Suspect) -> Iterator[Change]:
     """The gamma at which the coefficients break the conditions least, by a narrowing search."""
-    kernel, model = case.problem.kernel, case.model
-    if not (case.is_dual and isinstance(kernel, RBF | Polynomial) and case.is_inside_box.sum() > 2):
+    kernel, model = part.problem.kernel, part.model
+    if not (part.is_dual and isinstance(kernel, RBF | Polynomial) and part.is_inside_box.sum() > 2):
         return
-    rows, terms, coef = case.sample, case.terms, approximate(model.coef)
-    shape = geometry(kernel, case.problem.X[rows], model.centres)
+    rows, terms, coef = part.sample, part.terms, approximate(model.coef)
+    shape = geometry(kernel, part.problem.X[rows], model.centres)
 
     def badness(logs: Array) -> Array:
-        f = np.full((len(logs), len(case.f)), np.nan)
+        f = np.full((len(logs), len(part.f)), np.nan)
         for place, gamma in enumerate(np.exp(logs)):
-            f[place, rows] = kernel_of(with_gamma(kernel, gamma), shape) @ coef + case.b
-        broken = np.maximum(*violations(case, terms.sign * f[:, terms.rows] - case.target))
+            f[place, rows] = kernel_of(with_gamma(kernel, gamma), shape) @ coef + part.b
+        broken = np.maximum(*violations(part, terms.sign * f[:, terms.rows] - part.target))
         return (np.fmax(broken, 0) ** 2).sum(axis=1)
 
     best, step = math.log(nearest(kernel.gamma)), 0.75
@@ -71,10 +73,11 @@ def fitted_gamma(case: Case) -> Iterator[Change]:
 
 
 def _named_gammas(problem: Any) -> Iterator[tuple[str, float, str]]:
-    gamma, scale = nearest(problem.kernel.gamma), _scale(problem.X, None)
+    X = approximate(problem.X)
+    gamma, scale = nearest(problem.kernel.gamma), scale_gamma(X)
     weight = getattr(problem, "sample_weight", None)
     if weight is not None:
-        weighted = (_scale(problem.X, each) for each in (approximate(weight), (weight > 0) * 1.0))
+        weighted = (scale_gamma(X, each) for each in (approximate(weight), (weight > 0) * 1.0))
         if any(math.isclose(gamma, each, rel_tol=1e-6) for each in weighted):
             yield "gamma_ignores_weights", scale, 'gamma="scale" was computed without the weights'
     if isinstance(problem.kernel, RBF):
@@ -90,15 +93,6 @@ def _named_gammas(problem: Any) -> Iterator[tuple[str, float, str]]:
     yield "wrong_gamma", 1.0, "gamma was left out"
 
 
-def _scale(X: Array, weight: Array | None) -> float:
-    """scikit-learn's gamma="scale": 1 / (features * the variance of all entries)."""
-    X, width = approximate(X), X.shape[1]
-    if isinstance(X, np.ndarray):
-        X = X - X.mean()
-    mean = np.average(X.sum(axis=1), weights=weight) / width
-    return float(1 / (np.average(squared_lengths(X), weights=weight) - width * mean**2))
-
-
 def with_gamma(kernel: Any, gamma: float) -> Kernel:
     if isinstance(kernel, RBF):
         return RBF(gamma=gamma)
@@ -110,15 +104,14 @@ def _differs_only_in_gamma(other: Kernel, kernel: Kernel) -> bool:
 
 
 def _under(code: str, message: str, kernel: Kernel) -> Change:
-    return Change(code, message, lambda case: case.moved(case.problem.X, kernel))
+    return Change(code, message, lambda part: part.moved(part.problem.X, kernel))
 
 
-def rescalings(case: Case) -> Iterator[Change]:
+def rescalings(part: Suspect) -> Iterator[Change]:
     """The model may be in the rescaled features' terms; w may also have been converted back."""
-    problem = case.problem
-    is_readable = case.is_dual or case.model.centres is None
+    problem, centres = part.problem, part.model.centres
     too_large = problem.X.shape[0] * problem.X.shape[1] > MOST_CELLS
-    if isinstance(problem.kernel, Precomputed) or too_large or not is_readable:
+    if isinstance(problem.kernel, Precomputed) or too_large:
         return
     X = dense(problem.X)
     mean, least, span = X.mean(axis=0), X.min(axis=0), np.ptp(X, axis=0)
@@ -131,23 +124,37 @@ def rescalings(case: Case) -> Iterator[Change]:
     for place, (words, centre, size) in enumerate(ways):
         size = np.where(span > 0, size, 1)
         Z = (X - centre) / size
-        if not np.isfinite(Z).all():
+        is_foreign = centres is not None and part.model.rows is None
+        if not np.isfinite(Z).all() or (is_foreign and not _has_rows(Z, centres[:FEW])):
             continue
         message = f"it was trained on features {words}"
-        yield Change("standardized", message, partial(Case.moved, X=Z, kernel=problem.kernel))
-        if not case.is_dual:
+        for kernel in _kernels_after_scaling(problem.kernel, X, Z):
+            yield Change("standardized", message, partial(Suspect.moved, X=Z, kernel=kernel))
+            if part.terms.is_regression and place < 2:
+                both = f"it was trained on features and targets {words}"
+                yield Change("standardized", both, partial(_with_targets, Z, kernel, place))
+        if centres is None:
             yield Change("standardized", message, partial(_converted, Z, centre, size))
-        if case.terms.is_regression and place < 2:
-            message = f"it was trained on features and targets {words}"
-            yield Change("standardized", message, partial(_with_targets, Z, place))
 
 
-def _converted(Z: Array, centre: Array, size: Array, case: Case) -> Case:
-    model = replace(case.model, coef=case.w * size, b=float(case.b + case.w @ centre))
-    return replace(case.restated(X=Z), model=model)
+def _has_rows(Z: Array, centres: Array) -> bool:
+    """To the six digits that svm-scale writes."""
+    return all(np.isclose(Z, centre, 1e-5, 1e-5).all(axis=1).any() for centre in dense(centres))
 
 
-def _with_targets(Z: Array, ddof: int, case: Case) -> Case:
-    y = approximate(case.problem.y)
+def _kernels_after_scaling(kernel: Kernel, X: Array, Z: Array) -> Iterator[Kernel]:
+    """A gamma="scale" may have been computed from either."""
+    yield kernel
+    if isinstance(kernel, RBF | Polynomial) and math.isclose(kernel.gamma, scale_gamma(X)):
+        yield with_gamma(kernel, scale_gamma(Z))
+
+
+def _converted(Z: Array, centre: Array, size: Array, part: Suspect) -> Suspect:
+    model = replace(part.model, coef=part.w * size, b=float(part.b + part.w @ centre))
+    return replace(part.restated(X=Z), model=model)
+
+
+def _with_targets(Z: Array, kernel: Kernel, ddof: int, part: Suspect) -> Suspect:
+    y = approximate(part.problem.y)
     y = (y - y.mean()) / (y.std(ddof=ddof) or 1)
-    return case.moved(Z, case.problem.kernel).restated(y=y)
+    return part.moved(Z, kernel).restated(y=y)

@@ -7,12 +7,12 @@ import numpy as np
 
 from refsvm._core.problems import LOSSES, REGRESSION_LOSSES
 from refsvm._numeric.rationals import nearest
-from refsvm._oracle.causes.case import Case, Change, is_usable, restating, shortest
 from refsvm._oracle.causes.stationarity import coefficient_sum
+from refsvm._oracle.causes.suspect import Change, Suspect, is_usable, restating, shortest
 
 
-def other_losses(case: Case) -> Iterator[Change]:
-    terms = case.terms
+def other_losses(part: Suspect) -> Iterator[Change]:
+    terms = part.terms
     if terms.is_hard:
         return
     plain, squared = REGRESSION_LOSSES if terms.is_regression else LOSSES
@@ -23,11 +23,11 @@ def other_losses(case: Case) -> Iterator[Change]:
         yield restating("unsquared_loss", f"it minimises the {name}, not its square", loss=plain)
 
 
-def other_intercepts(case: Case) -> Iterator[Change]:
-    terms = case.terms
+def other_intercepts(part: Suspect) -> Iterator[Change]:
+    terms = part.terms
     if terms.is_hard:
         return
-    if case.b == 0:
+    if part.b == 0:
         if terms.intercept != "none":
             yield restating("no_intercept", "it was trained with no intercept", intercept="none")
         return
@@ -35,10 +35,10 @@ def other_intercepts(case: Case) -> Iterator[Change]:
         yield restating("free_intercept", "it was trained with a free intercept", intercept="free")
     if terms.constant != 1:
         yield _penalised(1.0)
-    if case.is_dual or case.w is not None:
-        square = np.divide(case.b, case.coef.sum() if case.is_dual else coefficient_sum(case))
+    if part.is_dual or part.w is not None:
+        square = np.divide(part.b, part.coef.sum() if part.is_dual else coefficient_sum(part))
         if is_usable(square) and square < 1e8:
-            doubt = 1e-6 if case.is_dual else 2e-2
+            doubt = 1e-6 if part.is_dual else 2e-2
             scaling = shortest(math.sqrt(square) * (1 - doubt), math.sqrt(square) * (1 + doubt))
             if scaling != 1:
                 yield _penalised(scaling)
@@ -54,24 +54,24 @@ def _penalised(scaling: float) -> Change:
     )
 
 
-def other_tubes(case: Case, tol: float) -> Iterator[Change]:
+def other_tubes(part: Suspect, tol: float) -> Iterator[Change]:
     """The libraries' defaults, and the width at which the rows on the edge of the tube lie."""
-    terms = case.terms
+    terms = part.terms
     if not terms.is_regression:
         return
-    given, edge = nearest(terms.epsilon), _edge(case)
+    given, edge = nearest(terms.epsilon), _edge(part)
     doubt = tol * terms.unit / 4
     for epsilon in dict.fromkeys([0.0, 0.1, shortest(edge - doubt, edge + doubt)]):
-        if 0 <= epsilon != given and case.surplus.min() + epsilon - given < tol * terms.unit:
+        if 0 <= epsilon != given and part.surplus.min() + epsilon - given < tol * terms.unit:
             message = f"it solves the problem for epsilon = {epsilon:.6g}"
             is_fitted = epsilon not in (0, 0.1)
             yield restating("wrong_epsilon", message, is_fitted=is_fitted, epsilon=epsilon)
 
 
-def _edge(case: Case) -> float:
-    error = nearest(case.terms.epsilon) - case.surplus
-    if case.is_dual:
-        on_edge = (error - case.alpha / case.cost / 2 * (case.terms.power == 2))[case.is_inside_box]
+def _edge(part: Suspect) -> float:
+    error = nearest(part.terms.epsilon) - part.surplus
+    if part.is_dual:
+        on_edge = (error - part.alpha / part.cost / 2 * (part.terms.power == 2))[part.is_inside_box]
         return float(np.median(on_edge)) if len(on_edge) else 0.0
     error = np.unique(error[error >= 0])
     return float(error[np.diff(error).argmin()]) if len(error) > 1 else 0.0

@@ -10,35 +10,35 @@ from refsvm._checker.mercer import Gram
 from refsvm._core.kernels import RBF, Precomputed
 from refsvm._core.report import Diagnosis
 from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._oracle.causes.case import Case, Change, dense, kernel_of, squared_lengths
+from refsvm._oracle.causes.suspect import Change, Suspect, dense, kernel_of, squared_lengths
 
 MOST_ROWS = 2000
 """With more rows than this the rounded kernel is not built, and the cause stays a guess."""
 
 
-def rounded_kernel(case: Case, tol: float) -> Iterator[Change]:
+def rounded_kernel(part: Suspect, tol: float) -> Iterator[Change]:
     """The rounded table need not be positive semi-definite; the kkt conditions are still tested."""
-    suspicion = suspected_rounding(case, tol / 10)
-    if suspicion is None or not case.is_dual or len(case.f) > MOST_ROWS or not case.coef.any():
+    suspicion = suspected_rounding(part, tol / 10)
+    if suspicion is None or not part.is_dual or len(part.f) > MOST_ROWS or not part.coef.any():
         return
-    table = cache(lambda: _as_libsvm_has_it(case))
+    table = cache(lambda: _as_libsvm_has_it(part))
 
-    def apply(part: Case) -> Case:
-        rows, kernel = part.model.rows, Precomputed()
-        model = replace(part.model, kernel=kernel, centres=rows, n_features=len(part.f))
-        part = part.restated(X=table(), kernel=kernel)
-        f = table()[:, rows] @ approximate(model.coef) + part.b
-        return replace(part, model=model, gram=Gram(table()), f=f)
+    def apply(each: Suspect) -> Suspect:
+        rows, kernel = each.model.rows, Precomputed()
+        model = replace(each.model, kernel=kernel, centres=rows, n_features=len(each.f))
+        each = each.restated(X=table(), kernel=kernel)
+        f = table()[:, rows] @ approximate(model.coef) + each.b
+        return replace(each, model=model, gram=Gram(table()), f=f)
 
     yield Change(suspicion.code, suspicion.message, apply)
 
 
-def suspected_rounding(case: Case, error: float) -> Diagnosis | None:
+def suspected_rounding(part: Suspect, error: float) -> Diagnosis | None:
     """A guess, where such rounding could move f by `error`."""
-    kernel, X = case.problem.kernel, approximate(case.problem.X)
+    kernel, X = part.problem.kernel, approximate(part.problem.X)
     lengths = X.diagonal() if isinstance(kernel, Precomputed) else squared_lengths(X)
-    size = np.linalg.norm(case.coef) if case.is_dual and case.coef.any() else case.cost.max()
-    allowed = error * case.terms.unit / size
+    size = np.linalg.norm(part.coef) if part.is_dual and part.coef.any() else part.cost.max()
+    allowed = error * part.terms.unit / size
     if isinstance(kernel, RBF):
         if lengths.max() * nearest(kernel.gamma) * 2.0**-52 > max(allowed, 2.0**-24):
             message = (
@@ -55,8 +55,8 @@ def suspected_rounding(case: Case, error: float) -> Diagnosis | None:
     return Diagnosis("float32_kernel", message, tested=False)
 
 
-def _as_libsvm_has_it(case: Case) -> Array:
-    kernel, X = case.problem.kernel, approximate(case.problem.X)
+def _as_libsvm_has_it(part: Suspect) -> Array:
+    kernel, X = part.problem.kernel, approximate(part.problem.X)
     shape = X if isinstance(kernel, Precomputed) else dense(X @ X.T)
     if isinstance(kernel, RBF):
         shape = shape.diagonal()[:, None] + shape.diagonal() - 2 * shape

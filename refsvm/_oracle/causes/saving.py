@@ -14,9 +14,9 @@ from refsvm._core.multiclass import Multiclass, Problem
 from refsvm._core.report import Diagnosis, Report
 from refsvm._errors import RefsvmError
 from refsvm._numeric.rationals import nearest
-from refsvm._oracle.causes.case import Case
 from refsvm._oracle.causes.features import with_gamma
 from refsvm._oracle.causes.repairs import with_best_b
+from refsvm._oracle.causes.suspect import Suspect
 from refsvm._oracle.judge import Judge
 
 SHORT = 12
@@ -64,7 +64,7 @@ def _passes(
     centres = problem.X[model.rows] if model._digits else model.centres
     model = replace(model, kernel=kernel, centres=centres, _digits=None)
     if digits <= SHORT and model.b:
-        case = Case.of(None, problem, model, gram, "kkt")
-        half = 10.0 ** (np.floor(np.log10(abs(case.b))) + 1 - digits) / 2
-        model = replace(model, b=float(np.clip(with_best_b(case).b, case.b - half, case.b + half)))
+        part = Suspect.of(None, problem, model, gram, "kkt")
+        half = 10.0 ** (np.floor(np.log10(abs(part.b))) + 1 - digits) / 2
+        model = replace(model, b=float(np.clip(with_best_b(part).b, part.b - half, part.b + half)))
     return bool(Judge(problem, gram, tol).report(model, "kkt"))

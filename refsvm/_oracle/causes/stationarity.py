@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._oracle.causes.case import Case, dense
+from refsvm._oracle.causes.suspect import Suspect, dense
 
 WIDTHS = (1e-6, 2e-3, 2e-2)
 """How near to the margin a row may be, and count as on it."""
@@ -23,13 +23,13 @@ class _System:
     The last equation is that of b: the balance where b is free, and its own weight otherwise.
     """
 
-    def __init__(self, case: Case, width: float) -> None:
-        terms, X = case.terms, approximate(case.terms.points)
-        signed = terms.sign * case.cost
-        on = np.flatnonzero(abs(case.surplus) <= width * terms.unit)
+    def __init__(self, part: Suspect, width: float) -> None:
+        terms, X = part.terms, approximate(part.terms.points)
+        signed = terms.sign * part.cost
+        on = np.flatnonzero(abs(part.surplus) <= width * terms.unit)
         if terms.power == 2 or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
             on = on[:0]
-        coef = signed * (2 * np.maximum(-case.surplus, 0) if terms.power == 2 else case.surplus < 0)
+        coef = signed * (2 * np.maximum(-part.surplus, 0) if terms.power == 2 else part.surplus < 0)
         coef[on] = 0
         self.origin = X.mean(axis=0) * terms.is_free
         self.scale = 1.0 if terms.is_free else math.sqrt(nearest(terms.constant))
@@ -37,13 +37,13 @@ class _System:
         rows = dense(X[terms.point[on]]) - self.origin
         self.known = np.append(total, coef.sum() * self.scale)
         self.basis = np.vstack([rows.T, np.full(len(on), self.scale)]) * signed[on]
-        self.wanted = np.append(case.w, case.b / self.scale if terms.constant else 0)
+        self.wanted = np.append(part.w, part.b / self.scale if terms.constant else 0)
         self.total, self.signed = coef.sum(), signed[on]
 
 
-def unexplained(case: Case) -> tuple[Array, float]:
+def unexplained(part: Suspect) -> tuple[Array, float]:
     """The part of (w, b) that no allowed alpha accounts for. The objective falls against it."""
-    system = _System(case, WIDTHS[1])
+    system = _System(part, WIDTHS[1])
     basis, rest = system.basis, system.wanted - system.known
     while basis.shape[1]:
         share = _least_squares(basis, rest)
@@ -56,10 +56,10 @@ def unexplained(case: Case) -> tuple[Array, float]:
     return rest[:-1], rest[-1] * system.scale - rest[:-1] @ system.origin
 
 
-def cost_factors(case: Case) -> Iterator[tuple[float, float]]:
+def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
     """Ranges for the multiple of C at which w is stationary. One w can suit a range of C."""
-    for width in WIDTHS if case.terms.power == 1 else WIDTHS[:1]:
-        system = _System(case, width)
+    for width in WIDTHS if part.terms.power == 1 else WIDTHS[:1]:
+        system = _System(part, width)
         sides = np.c_[system.wanted, system.known]
         shares = _least_squares(system.basis, sides)
         wanted, known = (sides - system.basis @ shares).T
@@ -72,9 +72,9 @@ def cost_factors(case: Case) -> Iterator[tuple[float, float]]:
             yield 1 / high, 1 / low if low else math.inf
 
 
-def coefficient_sum(case: Case) -> float:
+def coefficient_sum(part: Suspect) -> float:
     """sum of alpha y, from the equations of w alone."""
-    system = _System(case.restated(intercept="none"), WIDTHS[1])
+    system = _System(part.restated(intercept="none"), WIDTHS[1])
     share = _least_squares(system.basis, system.wanted - system.known)
     return float(system.total + system.signed @ share)
 

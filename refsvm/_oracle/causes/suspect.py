@@ -1,4 +1,4 @@
-"""One binary or regression problem with its model, and the changes that can be made to the pair."""
+"""One part of a failed check, and the changes that can be made to its problem or its model."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ SAMPLE = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Suspect:
     key: Any
     """The part of a multiclass problem, or None."""
     problem: Any
@@ -33,7 +33,7 @@ class Case:
     """At each row of X. NaN where it was not worth computing."""
 
     @classmethod
-    def of(cls, key: Any, problem: Any, model: Model, gram: Gram, rule: str) -> Case:
+    def of(cls, key: Any, problem: Any, model: Model, gram: Gram, rule: str) -> Suspect:
         if isinstance(problem, Hinge):
             cost = problem._terms.rates[0]
             problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
@@ -42,28 +42,30 @@ class Case:
         f[rows] = model.decision_function(problem.X[rows])
         return cls(key, problem, model, gram, rule, f)
 
-    def restated(self, **changes: Any) -> Case:
+    def restated(self, **changes: Any) -> Suspect:
         """The same function, held against another problem on the same points."""
         problem = self.problem
         if isinstance(problem, HardMargin) and "C" in changes:
             problem = SoftMargin(problem.X, problem.y, kernel=problem.kernel)
         return replace(self, problem=problem._with(**changes))
 
-    def with_b(self, b: float) -> Case:
+    def with_b(self, b: float) -> Suspect:
         return replace(self, model=replace(self.model, b=b), f=self.f + (b - self.b))
 
-    def moved(self, X: Array, kernel: Kernel) -> Case:
-        """The same coefficients on other points, or under another kernel."""
+    def moved(self, X: Array, kernel: Kernel) -> Suspect:
+        """The same coefficients on other rows, or under another kernel. Foreign centres stay."""
         model = replace(self.model, kernel=kernel)
-        if model.centres is not None:
+        if model.rows is not None:
             model = replace(model, centres=X[model.rows], _digits=None)
-        case = replace(self, problem=self.problem._with(X=X, kernel=kernel), model=model)
+        part = replace(self, problem=self.problem._with(X=X, kernel=kernel), model=model)
         if isinstance(kernel, Linear):
-            return replace(case, f=approximate(X) @ case.w + self.b)
+            return replace(part, f=approximate(X) @ part.w + self.b)
+        if not self.is_dual:
+            return Suspect.of(self.key, part.problem, model, self.gram, self.rule)
         f, rows = np.full(len(self.f), np.nan), self.sample
         values = kernel_of(kernel, geometry(kernel, X[rows], model.centres))
         f[rows] = values @ approximate(model.coef) + self.b
-        return replace(case, f=f)
+        return replace(part, f=f)
 
     @property
     def terms(self) -> Terms:
@@ -143,7 +145,7 @@ class Change:
 
     code: str
     message: str
-    apply: Callable[[Case], Case]
+    apply: Callable[[Suspect], Suspect]
     is_repair: bool = False
     """It corrects the model, and so leaves alone the parts of a multiclass model that pass."""
     is_fitted: bool = False
@@ -151,7 +153,7 @@ class Change:
 
 
 def restating(code: str, message: str, *, is_fitted: bool = False, **changes: Any) -> Change:
-    return Change(code, message, lambda case: case.restated(**changes), is_fitted=is_fitted)
+    return Change(code, message, lambda part: part.restated(**changes), is_fitted=is_fitted)
 
 
 def geometry(kernel: Kernel, left: Array, right: Array) -> Array:

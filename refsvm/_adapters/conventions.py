@@ -1,0 +1,43 @@
+"""Choices that several libraries share, and that the textbook problem does not make."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from refsvm._core.multiclass import OneVsRest
+from refsvm._core.problems import SoftMargin
+from refsvm._numeric.rationals import Array
+
+
+class OwnClassWeighted(OneVsRest):
+    """LIBLINEAR and SGD give a class its weight in its own part, and 1 where it is "the rest"."""
+
+    @cached_property
+    def parts(self) -> Mapping[Any, SoftMargin]:
+        plain = OneVsRest.parts.func(self._with(class_weight=None))
+        if self.class_weight is None:
+            return plain
+        return {
+            label: part._with(class_weight={-1: 1.0, 1: self.class_weight[label]})
+            for label, part in plain.items()
+        }
+
+
+def scale_gamma(X: Array, weight: Array | None = None) -> float:
+    """gamma="scale": 1 / (columns * variance of all entries), or 1 where there is no variance.
+
+    A weight counts as that many copies of its row.
+    """
+
+    def mean(values: Array) -> float:
+        return float(np.average(np.asarray(values.mean(axis=1)).ravel(), weights=weight))
+
+    if not isinstance(X, np.ndarray):
+        variance = max(mean(X.multiply(X)) - mean(X) ** 2, 0.0)
+    elif weight is None:
+        variance = float(X.var())
+    else:
+        variance = mean((X - mean(X)) ** 2) if X.min() < X.max() else 0.0
+    return 1 / (X.shape[1] * variance) if variance else 1.0
