@@ -131,7 +131,8 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
     first = min(failures, key=lambda outcome: len(outcome.case._request.X))
     if options.save is None and options.search is None:
         again = _command_line(options, "--case", first.case.id, "--save", "failure.json")
-        return [f"To shrink a failure and save it: {again}"] * (options.replay is None), {}
+        is_useful = options.replay is None and not options.update_baseline
+        return [f"To shrink a failure and save it: {again}"] * is_useful, {}
     small = shrink(child, first, run.tol)
     request = small.case._request
     digest = hashlib.sha256(documents.encode(request)).hexdigest()[:8]

@@ -71,8 +71,9 @@ def no_free_vector() -> Family:
     """A b that is NaN, zero or stale when every alpha is 0 or C, so that b is an interval."""
     yield "linear-wide", request_of(listed([0, 1, 2, 7], [-1, -1, 1, 1]), 1 / 64)
     yield "linear-above-zero", request_of(listed([5, 6, 8], [1, -1, -1]), 0.5)
-    yield "linear-below-zero", request_of(listed([3, 4, 5, 5.5], [-1, -1, 1, 1]), 0.25)
+    yield "linear-below-zero", request_of(listed([3, 4, 5, 5.5], [-1, -1, 1, 1]), 0.125)
     yield "linear-narrow", request_of(listed([1, 2, 3, 3.25], [-1, -1, 1, 1]), 0.25)
+    yield "linear-very-narrow", request_of(listed([1, 3], [-1, 1]), 255 / 512)
     yield (
         "linear-lopsided",
         request_of(listed([0, 2, 2.25, 2.5, 2.75, 3], [-1] * 3 + [1] * 3), 0.125),

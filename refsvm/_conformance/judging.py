@@ -132,7 +132,8 @@ def _further_findings(
         given = Model.linear(reply.w, reply.b)._enclose(problem.X, ExactTier())
         yield from _disagreement("w", "X", given, model, request.X, tol, unit)
     if reply.w is not None and reply.coef is None and request.C is not None:
-        if finding := descent_finding(solve(problem), reply.w, reply.b, tol):
+        finding = descent_finding(solve(problem), reply.w, reply.b, tol)
+        if finding is not None:
             yield finding
 
 

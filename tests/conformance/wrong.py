@@ -175,10 +175,14 @@ def stops_after_one_pass(request):
     return solved(request, steps=len(request["y"]))
 
 
+def rounded_cache(request, precision=np.float32):
+    K = gram(request["kernel"], request["X"], request["X"])
+    return solved(request, K=K.astype(precision).astype(float))
+
+
 @wrong
 def half_precision_cache(request):
-    K = gram(request["kernel"], request["X"], request["X"])
-    return solved(request, K=K.astype(np.float16).astype(float))
+    return rounded_cache(request, np.float16)
 
 
 @wrong
@@ -187,13 +191,17 @@ def ridge_on_the_diagonal(request):
     return solved(request, K=K + 1e-4 * np.eye(len(K)))
 
 
-@wrong
-def distance_expanded_in_half_precision(request):
+def distance_expanded(request, precision=float):
     if request["kernel"]["type"] != "rbf":
         return solved(request)
-    dots = (request["X"] @ request["X"].T).astype(np.float16).astype(float)
+    dots = (request["X"] @ request["X"].T).astype(precision).astype(float)
     squares = np.diag(dots)[:, None] + np.diag(dots) - 2 * dots
     return solved(request, K=np.exp(-request["kernel"]["gamma"] * squares.clip(0)))
+
+
+@wrong
+def distance_expanded_in_half_precision(request):
+    return distance_expanded(request, np.float16)
 
 
 @wrong
@@ -264,3 +272,21 @@ MISTAKES = {
     "w_only_c_high_squared": c_high_in(right.clarabel_primal, "squared_hinge", "penalized"),
 }
 """Each wrong trainer, with the keys of its greeting."""
+
+
+def rows_numbered_after_dropping_weightless_ones(request):
+    answer = solved(request)
+    return answer | {"coef": answer["coef"][np.argsort(costs(request) == 0, kind="stable")]}
+
+
+def never_says_infeasible(request):
+    return solved(request | {"C": request["C"] or 1e10}, steps=1000)
+
+
+BEYOND_CORE = {
+    rounded_cache: "offset",
+    distance_expanded: "offset",
+    rows_numbered_after_dropping_weightless_ones: "zero-weight",
+    never_says_infeasible: "separability",
+}
+"""Faults that stock SVC has, or would show by hanging. It passes `core`, so `core` lacks them."""
