@@ -11,6 +11,7 @@ from threading import Thread
 
 import pytest
 
+import refsvm
 from tests.docs.reading import PAGES, ROOT, blocks_of
 
 MODULES = "refsvm", "refsvm.estimators", "refsvm.testing"
@@ -75,14 +76,16 @@ def test_formulas_search_and_the_reference_work_with_no_network(browser, site):
         expected = {"displayed": displayed, "unseen": 0, "unstacked": 0, "raw": [], "missing": 0}
         assert page.evaluate(LOOK) == expected, name
 
+    page.goto(f"{address}reference/refsvm.html")
+    described = page.inner_text("[id='refsvm.solve'] ~ .doc-contents")
+    assert described.split()[0] == refsvm.solve.__doc__.split()[0]
+
     page = browser.new_page(viewport={"width": 1400, "height": 900})
     page.set_default_timeout(120_000)
     page.on("request", lambda request: requests.append(request.url))
     page.goto(f"{address}index.html?q=Karush")
     page.locator(".md-search-result a[href*='18-20-kkt']").first.wait_for(state="attached")
 
-    page.goto(f"{address}reference/refsvm.html")
-    assert "Holds every optimal b." in page.inner_text("article")
     for module in (*MODULES, "refsvm.equations"):
         html = (folder / "reference" / f"{module}.html").read_text(encoding="utf-8")
         for name in set(importlib.import_module(module).__all__) - {"equations"}:

@@ -43,8 +43,8 @@ def lecture_map(figure: Any) -> None:
         for source in page.uses:
             ends = {"patchA": boxes[source].get_bbox_patch()}
             ends["patchB"] = boxes[page.name].get_bbox_patch()
-            look = {"arrowstyle": "-|>", "color": GREY, "linewidth": 1} | ends
-            axes.annotate("", places[page.name], places[source], arrowprops=look, zorder=4)
+            arrow = {"arrowstyle": "-|>", "color": GREY, "linewidth": 1} | ends
+            axes.annotate("", places[page.name], places[source], arrowprops=arrow, zorder=4)
     axes.set(xlim=(-0.5, len(rows[0]) - 0.5), ylim=(0.5 - len(rows), 0.5))
     axes.set_axis_off()
     add_legend(figure, 3)
