@@ -1,6 +1,6 @@
 """How often refsvm, `allclose` and equal accuracy accept right fits and wrong ones.
 
-Run it as `python benchmarks/verdicts.py`. docs/scikit-learn.md has the method and the figures.
+Run it as `python benchmarks/verdicts.py`. docs/diagnosis.md has the method and the figures.
 The exit code is 1 if, with dual coefficients, a right fit does not pass or a wrong one does.
 """
 
@@ -15,10 +15,9 @@ import numpy as np
 import sklearn
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score, r2_score
-from verdicts_fits import FAULTS, KERNELS, LINEAR_FAULTS, assembled, draw, parts_of
+from verdicts_fits import FAULTS, KERNELS, LINEAR_FAULTS, assembled, draw
 
 import refsvm
-from refsvm._adapters.sklearn.models import model_of
 
 OFF = 0.05
 """A fit counts as wrong where its f is proven this far from every optimum's on a training row."""
@@ -60,7 +59,7 @@ def right_fits(seed, w_only):
         rng = np.random.default_rng([seed, number])
         setup = draw(rng, kernels=["linear"] if w_only else KERNELS)
         problem, fit = setup.problem(), setup.fit(gamma="scale")
-        model = assembled(problem, parts_of(model_of(fit, problem)[0]), w_only=w_only)
+        model = assembled(problem, setup.read(fit), w_only=w_only)
         if w_only:
             report = refsvm.check(problem, model, compare=False)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.svm import SVC, SVR
 
 import refsvm
-from refsvm._adapters.sklearn.models import model_of
+from refsvm._adapters.sklearn.models import read
 
 TASKS = ("binary", "binary", "multiclass", "regression")
 KERNELS = ("linear", "rbf", "poly")
@@ -43,8 +43,11 @@ class Setup:
         return SVC(class_weight=self.class_weight, **options).fit(self.X, self.y, self.weight)
 
     def answer(self, **options):
+        return self.read(self.fit(**options))
+
+    def read(self, fit):
         """scikit-learn's answer, as a Model for each part."""
-        return parts_of(model_of(self.fit(**options), self.problem())[0])
+        return dict(read(fit, self.problem().kernel, self.X, self.y, self.weight).parts)
 
     def solved(self, **options):
         """For the formulations that LIBSVM does not have."""
@@ -182,7 +185,7 @@ def float32_kernel(rng, kernels):
     setup = draw(rng, kernels=["linear"])
     setup = replace(setup, X=setup.X + 10 ** rng.uniform(2.5, 3.5))
     fit = setup.fit(max_iter=200_000)
-    return setup, None if fit.fit_status_ else parts_of(model_of(fit, setup.problem())[0])
+    return setup, None if fit.fit_status_ else setup.read(fit)
 
 
 FAULTS = (

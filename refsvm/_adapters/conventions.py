@@ -16,7 +16,7 @@ class OwnClassWeighted(OneVsRest):
 
     @cached_property
     def parts(self) -> Mapping[Any, SoftMargin]:
-        plain = OneVsRest.parts.func(self._with(class_weight=None))
+        plain = super(OwnClassWeighted, self._with(class_weight=None)).parts
         if self.class_weight is None:
             return plain
         return {

@@ -14,7 +14,6 @@ from refsvm._core import validation
 from refsvm._core.kernels import Kernel, Linear
 from refsvm._core.model import Model, MulticlassModel
 from refsvm._core.multiclass import Multiclass, Problem
-from refsvm._core.problems import Regression
 from refsvm._core.report import Finding
 from refsvm._numeric.rationals import Array
 
@@ -34,16 +33,6 @@ class Coefficients:
         return self.parts[None]
 
 
-def model_of(
-    estimator: Any, problem: Problem
-) -> tuple[Model | MulticlassModel | None, tuple[Finding, ...]]:
-    """The estimator's answer to a given problem, and what is inconsistent in its attributes."""
-    weight = getattr(problem, "sample_weight", None)
-    y = None if isinstance(problem, Regression) else problem.y
-    reading = read(estimator, problem.kernel, problem.X, y, weight)
-    return reading.model(problem) if reading.parts else None, reading.findings
-
-
 def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | None) -> Coefficients:
     is_dual = is_a(estimator, *DUAL)
     classes = np.asarray(estimator.classes_) if is_a(estimator, *CLASSIFIERS) else None
@@ -54,20 +43,20 @@ def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | Non
         b = np.repeat(b, len(coef))
     if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), X.shape[1])):
         return Coefficients({}, flaws)
-    coef, b = coef.astype(np.float64), b.astype(np.float64).tolist()
+    coef, offsets = coef.astype(np.float64), b.astype(np.float64).tolist()
     labels = classes if classes is None or len(keys) == 1 else np.array([-1, 1])
-    common = {"kernel": kernel, "n_features": X.shape[1]}
+    common: dict[str, Any] = {"kernel": kernel if is_dual else Linear(), "n_features": X.shape[1]}
     if not is_dual:
         models = [
-            Model(coef=w, b=b[k], classes=labels, **common | {"kernel": Linear()})
-            for k, w in enumerate(coef)
+            Model(coef=w, b=offset, classes=labels, **common)
+            for w, offset in zip(coef, offsets, strict=True)
         ]
         return Coefficients(dict(zip(keys, models, strict=True)))
     support = locate(estimator, kernel, X, y, weight)
     if support.centres is None:
         return Coefficients({}, support.findings)
-    parts = {}
-    for key, offset, (places, values, sign) in zip(keys, b, _blocks(estimator, coef), strict=True):
+    parts, blocks = {}, _blocks(estimator, coef)
+    for key, offset, (places, values, sign) in zip(keys, offsets, blocks, strict=True):
         places, values = places[values != 0], values[values != 0]
         parts[key] = Model(
             coef=validation.frozen(sign * values),

@@ -44,14 +44,16 @@ class Tasks:
 
 
 def task_of(estimator: Any, data: Training, kernel: Kernel) -> Task | Tasks:
-    options = _options(estimator, data) | {"kernel": kernel, "sample_weight": data.weight}
+    options = _options(estimator, data)
+    options.update(kernel=kernel, sample_weight=data.weight)
     if not is_a(estimator, *CLASSIFIERS):
         return Task(Regression(data.X, data.y, epsilon=estimator.epsilon, **options))
     weights = _class_weights(estimator, data)
     _require_labels(estimator, data)
     is_binary = len(estimator.classes_) == 2
     if options["C"] == math.inf:
-        pairs = OneVsOne(data.X, data.y, class_weight=weights, **options | {"C": 1})
+        del options["C"]
+        pairs = OneVsOne(data.X, data.y, class_weight=weights, **options)
         parts = {key: _hard_margin(part) for key, part in pairs.parts.items()}
         first = next(iter(parts.values()))
         formula = f"for each pair of {len(pairs.classes)} classes: {first.problem}"

@@ -55,7 +55,12 @@ def other_costs(parts: Sequence[Suspect], tol: float) -> Iterator[Change]:
             value = shortest(C * low, C * min(high, 2 * low))
         if value not in values and value != (None if lead.terms.is_hard else C):
             values.add(value)
-            yield restating("c_scaled", _unnamed(lead, value, is_open), is_fitted=True, C=value)
+            yield restating(
+                "c_scaled",
+                _unnamed(lead, value, is_open),
+                is_fitted=not (is_open and lead.is_dual),
+                C=value,
+            )
 
 
 def _estimates(parts: Sequence[Suspect], tol: float) -> Iterator[tuple[float, float, float]]:
@@ -124,7 +129,7 @@ def other_weights(problem: Any) -> Iterator[Change]:
             message = 'class_weight="balanced" was computed from counts, without the sample weights'
             yield _reweighted(code, message, problem, class_weight=balanced)
             if not any(by_row == 0):
-                neither = {"sample_weight": None, "class_weight": balanced}
+                neither: dict[str, Any] = {"sample_weight": None, "class_weight": balanced}
                 message = 'the sample weights were ignored, also in class_weight="balanced"'
                 yield _reweighted("ignored_weights", message, problem, **neither)
     given = [
@@ -134,7 +139,8 @@ def other_weights(problem: Any) -> Iterator[Change]:
     ]
     for names in [[name] for name in given] + [given] * (len(given) == 2):
         message = f"the {' and the '.join(names).replace('_weight', ' weights')} were ignored"
-        yield _reweighted("ignored_weights", message, problem, **dict.fromkeys(names))
+        dropped: dict[str, Any] = dict.fromkeys(names)
+        yield _reweighted("ignored_weights", message, problem, **dropped)
 
 
 def fitted_class_weights(problem: Any, parts: Sequence[Suspect]) -> Iterator[Change]:

@@ -24,6 +24,7 @@ class _System:
     """
 
     def __init__(self, part: Suspect, width: float) -> None:
+        assert part.w is not None
         terms, X = part.terms, approximate(part.terms.points)
         signed = terms.sign * part.cost
         on = np.flatnonzero(abs(part.surplus) <= width * terms.unit)

@@ -20,7 +20,8 @@ def unfinished(part: Suspect, reports: Collection[Report], reached: float) -> It
     """What is left to suspect when no other problem suits the model."""
     if part.is_dual and not _is_only_rough(reports):
         return
-    if suspicion := suspected_rounding(part, min(reached, 1) / 100):
+    # Without alpha, the effect of rounding can only be estimated, and from below.
+    if suspicion := suspected_rounding(part, min(reached, 1) / (10 if part.is_dual else 100)):
         yield suspicion
     yield from early_stop(reports, reached)
     # A solver of the dual starts at 0, and only climbs.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ from refsvm._core.model import Model
 from refsvm._core.problems import HardMargin, Hinge, SoftMargin
 from refsvm._core.terms import Terms
 from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm.equations.losses import cost_of_lambda
 
 SAMPLE = 64
 """Under another kernel, f is screened on about twice this many rows."""
@@ -35,7 +37,7 @@ class Suspect:
     @classmethod
     def of(cls, key: Any, problem: Any, model: Model, gram: Gram, rule: str) -> Suspect:
         if isinstance(problem, Hinge):
-            cost = problem._terms.rates[0]
+            cost = cost_of_lambda(Fraction(problem.lam))
             problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
         rows = _rows_in_play(problem)
         f = np.full(problem.X.shape[0], np.nan)
