@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._core.multiclass import OneVsRest
 from refsvm._core.problems import SoftMargin
 from refsvm._numeric.rationals import Array
@@ -23,6 +24,16 @@ class OwnClassWeighted(OneVsRest):
             label: part._with(class_weight={-1: 1.0, 1: self.class_weight[label]})
             for label, part in plain.items()
         }
+
+
+def named_kernel(name: str, gamma: Any, degree: Any, coef0: Any) -> Kernel:
+    """A kernel in LIBSVM's terms, under its own name for it or scikit-learn's."""
+    if name in ("linear", "precomputed"):
+        return Linear() if name == "linear" else Precomputed()
+    if gamma == 0:
+        # Every kernel value is the same, and a free intercept makes it immaterial which.
+        return Polynomial(0, coef0=1)
+    return RBF(gamma=gamma) if name == "rbf" else Polynomial(degree, coef0=coef0, gamma=gamma)
 
 
 def scale_gamma(X: Array, weight: Array | None = None) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._adapters.conventions import named_kernel
 from refsvm._adapters.saved import (
     Reading,
     default_epsilon,
@@ -12,7 +13,7 @@ from refsvm._adapters.saved import (
     require_points,
     whole_labels,
 )
-from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._core.kernels import Kernel
 from refsvm._core.model import Model
 from refsvm._core.multiclass import OneVsOne
 from refsvm._core.problems import Regression, SoftMargin
@@ -103,13 +104,9 @@ def _function(
 
 def _kernel(file: LibsvmModel, place: str) -> Kernel:
     try:
-        if file.kernel_type == "polynomial":
-            return Polynomial(file.degree or 0, coef0=file.coef0, gamma=file.gamma)
-        if file.kernel_type == "rbf":
-            return RBF(gamma=file.gamma)
+        return named_kernel(file.kernel_type, file.gamma, file.degree, file.coef0)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    return Linear() if file.kernel_type == "linear" else Precomputed()
 
 
 def _rows_of_serials(file: LibsvmModel, data: Dataset, place: str) -> Array:

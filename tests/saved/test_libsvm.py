@@ -182,3 +182,11 @@ def test_files_in_the_wrong_order_are_named(cli, write, svm_train):
     data = write("data", *sample(1))
     ran = cli("check", svm_train(data), data, "-C", 1)
     assert ran.code == 2 and "DATA first" in ran.err
+
+
+@pytest.mark.parametrize("kernel", ["-t 1", "-t 2"])
+def test_the_gamma_of_zero_that_a_lone_index_0_gives(cli, write, svm_train, kernel):
+    data = write("data", *sample(1, d=1), first=0)
+    model = svm_train(data, kernel)
+    assert "gamma 0\n" in model.read_text()
+    assert [cli("check", data, model, "-C", C).code for C in (1, 2)] == [0, 1]

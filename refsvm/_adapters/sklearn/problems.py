@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._adapters.conventions import OwnClassWeighted, scale_gamma
+from refsvm._adapters.conventions import OwnClassWeighted, named_kernel, scale_gamma
 from refsvm._adapters.sklearn.kinds import CLASSIFIERS, DUAL, SGD, is_a
 from refsvm._adapters.sklearn.training import SAME_DATA, Training
 from refsvm._core import validation
-from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._core.kernels import Kernel, Linear, Precomputed
 from refsvm._core.multiclass import OneVsOne, Problem
 from refsvm._core.problems import HardMargin, Regression, SoftMargin
 from refsvm._errors import InputError
@@ -68,13 +68,7 @@ def kernel_of(estimator: Any, X: Array) -> Kernel:
         return Precomputed()
     if name == "linear":
         return Linear()
-    gamma = _gamma(estimator, X)
-    if gamma == 0:
-        # Every kernel value is the same, and a free intercept makes it immaterial which.
-        return Polynomial(0, coef0=1)
-    if name == "rbf":
-        return RBF(gamma=gamma)
-    return Polynomial(estimator.degree, coef0=estimator.coef0, gamma=gamma)
+    return named_kernel(name, _gamma(estimator, X), estimator.degree, estimator.coef0)
 
 
 def _gamma(estimator: Any, X: Array) -> float:
