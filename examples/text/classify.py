@@ -4,6 +4,7 @@ Each line of FILE is a label, a tab and a text. It needs refsvm's extra `sklearn
 """
 
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -23,19 +24,19 @@ WORD = r"\w\w+"
 
 
 def read_texts(path: Path, has_header: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The labels and the texts. In a file without tabs, the label ends at a comma or a space."""
+    """The labels and the texts. Without tabs, a label ends at a comma, semicolon or space."""
     try:
-        content = path.read_text(encoding="utf-8-sig")
+        content = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise refsvm.InputError(f"byte {error.start} is not UTF-8. Save it as UTF-8.") from None
-    separator = "\t" if "\t" in content else r"[,\s]"
+    separator = "\t" if "\t" in content else r"[,;\s]"
     lines = [(n, line) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
     labels, texts = [], []
     for number, line in lines[has_header:]:
         label, *text = re.split(separator, line.lstrip(" "), maxsplit=1)
-        if not label.strip() or not text:
+        if not (label := label.strip(' "')) or not text:
             raise refsvm.InputError(f"line {number} needs a label, a tab and a text.")
-        labels.append(label.strip())
+        labels.append(label)
         texts.append(text[0].strip())
     counts = Counter(labels)
     if len(counts) < 2:

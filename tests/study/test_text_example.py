@@ -25,7 +25,9 @@ def run(tmp_path):
     return run
 
 
-@pytest.mark.parametrize(("separator", "end"), [("\t", "\n"), (",", "\r\n"), (" ", "\n\n")])
+@pytest.mark.parametrize(
+    ("separator", "end"), [("\t", "\n"), (",", "\r\n"), (" ", "\n\n"), ('";"', '"\n')]
+)
 def test_any_file_of_labels_and_texts_is_classified(separator, end, run):
     rows = [("label", "text"), *((name, text) for name in TOPICS for text in TOPICS[name])]
     content = "".join(separator.join(row) + end for row in rows).encode("utf-8-sig")
