@@ -2,6 +2,7 @@
 
 import os
 import queue
+import re
 import signal
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from refsvm._text import printable
 
 _CHUNK = 2**16
 _TAIL_BYTES, _TAIL_LINES, _TAIL_WIDTH = 4096, 8, 200
+_OUTER_FRAMES = re.compile(r"^([ \t]+at .*\n)(?:[ \t]+at .*\n)+", re.MULTILINE)
+"""JavaScript, Java and C# print the cause first, and would bury it under their stack."""
 _POLL = 0.05
 _GRACE = 1.0
 """Seconds for a child to finish once its input is closed, and for its last output to arrive."""
@@ -93,7 +96,8 @@ class Process:
 
     def last_errors(self) -> list[str]:
         """The last lines on its standard error since the last request, fit to be shown."""
-        lines = self._errors.decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
+        text = _OUTER_FRAMES.sub(r"\1", self._errors.decode(errors="replace"))
+        lines = text.strip().splitlines()[-_TAIL_LINES:]
         return [printable(line[:_TAIL_WIDTH]) for line in lines]
 
     def _split(self, chunk: bytes) -> None:

@@ -44,7 +44,7 @@ class Greeting(msgspec.Struct, frozen=True, kw_only=True):
     hard_margin: bool = False
 
 
-class KernelSpec(Strict, frozen=True):
+class KernelSpec(Strict, frozen=True):  # type: ignore[misc]
     """linear: x.z. poly: (gamma x.z + coef0)^degree. rbf: exp(-gamma |x - z|^2)."""
 
     type: Literal["linear", "poly", "rbf"]
@@ -53,7 +53,7 @@ class KernelSpec(Strict, frozen=True):
     coef0: float | None = None
 
 
-class Request(Strict, frozen=True, kw_only=True):
+class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
     """One problem, as a trainer receives it. A C of null asks for the hard margin."""
 
     task: Literal["classification", "regression"]

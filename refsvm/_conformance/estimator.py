@@ -31,7 +31,7 @@ def greeting_of(estimator: Any) -> Greeting:
             f"{type(estimator).__name__} has no parameter C, so it cannot be given a case. "
             "Wrap it in a function from request to reply."
         )
-    intercept = "penalized" if is_a(estimator, *LIBLINEAR) else settings.get("intercept", "free")
+    intercept = settings.get("intercept", "penalized" if is_a(estimator, *LIBLINEAR) else "free")
     return Greeting(
         kernels=tuple(kernel for kernel, names in _NEEDS.items() if names <= settings.keys()),
         tasks=("regression" if is_regressor(estimator) else "classification",),
@@ -57,8 +57,8 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
     decide = fitted.predict if request["task"] == "regression" else fitted.decision_function
     reply = {
         "status": "not_converged" if has_warned else "converged",
-        "b": np.ravel(fitted.intercept_)[0],
         "decision": np.ravel(decide(request["probe"])),
+        "b": np.ravel(fitted.intercept_)[0],
     }
     if request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_"):
         reply["w"] = np.ravel(fitted.coef_)

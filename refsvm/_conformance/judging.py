@@ -129,8 +129,8 @@ def _further_findings(
         given = ExactTier().enclose(np.array(reply.decision))
         yield from _disagreement("decision", "probe", given, model, request.probe, tol, unit)
     if reply.w is not None and reply.coef is not None:
-        given = Model.linear(reply.w, reply.b)._enclose(problem.X, ExactTier())
-        yield from _disagreement("w", "X", given, model, request.X, tol, unit)
+        by_w = Model.linear(reply.w, reply.b)._enclose(problem.X, ExactTier())
+        yield from _disagreement("w", "X", by_w, model, request.X, tol, unit)
     if reply.w is not None and reply.coef is None and request.C is not None:
         finding = descent_finding(solve(problem), reply.w, reply.b, tol)
         if finding is not None:

@@ -89,7 +89,8 @@ def ring(name: str, n: int, columns: int = 2, *, positives: int | None = None) -
 
 def curve(name: str, n: int, columns: int = 2) -> Data:
     """Noisy targets on a parabola. No two rows are equal, so a model file's rows can be traced."""
-    draws, X = Draws(name), []
+    draws = Draws(name)
+    X: list[list[float]] = []
     normal = [draws.pick([-1, 0.5, 1.5]) for _ in range(columns)]
     while len(X) < n:
         row = [draws.bell() + 0.25 for _ in range(columns)]
@@ -143,7 +144,8 @@ def _labels(draws: Draws, n: int, positives: int | None) -> list[int]:
 def _split(
     name: str, n: int, columns: int, positives: int | None, side: Callable[[list[float]], float]
 ) -> Data:
-    draws, X = Draws(name), []
+    draws = Draws(name)
+    X: list[list[float]] = []
     y = _labels(draws, n, positives)
     while len(X) < n:
         row = [draws.bell() for _ in range(columns)]

@@ -175,4 +175,6 @@ def _simpler(value: float | None) -> list[float]:
     if value is None:
         return []
     rounded = [round(value * grid) / grid for grid in (1, 2, 4, 8)]
+    if not 1 / 16 <= abs(value) <= 16:
+        rounded += [float(f"{value:.{digits}g}") for digits in (1, 2)]
     return [0.0, 1.0, -1.0, 2.0, 0.5, abs(value), float(round(value / 2)), *rounded]

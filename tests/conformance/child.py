@@ -57,6 +57,7 @@ INSTEAD = {
     "floods": flood,
     "exits": lambda: sys.exit(0),
     "raises": lambda: 1 / 0,
+    "prints_a_stack": lambda: sys.exit("Error: the cause\n" + "    at train (svm.js:1)\n" * 30),
     "is_killed": lambda: os.kill(os.getpid(), signal.SIGKILL),
     "closes_output": lambda: (os.close(1), hang()),
     "spawns_and_hangs": lambda: (spawn(), hang()),

@@ -44,6 +44,7 @@ def all_gone(listing):
         ("forgets_the_id", "timeout", 'ignored: {"ID"'),
         ("exits", "crash", "exited with code 0"),
         ("raises", "crash", "stderr: ZeroDivisionError"),
+        ("prints_a_stack", "crash", "stderr: Error: the cause"),
         ("is_killed", "crash", "signal 9"),
         ("closes_output", "crash", "closed its output"),
         ("cuts_its_reply", "bad_reply", "not valid JSON"),
