@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from refsvm._core.interval import Interval
     from refsvm._formats.certificate import Certificate
-    from refsvm._oracle.solution import Solution
+    from refsvm._oracle.solution import MulticlassSolution, Solution
 
 
 class RefsvmError(Exception):
@@ -32,7 +32,7 @@ class UndecidedError(RefsvmError):
     After a `solve` that fell short of `rtol`, `solution` is the best one proven, if there is one.
     """
 
-    def __init__(self, message: str, solution: Solution | None = None) -> None:
+    def __init__(self, message: str, solution: Solution | MulticlassSolution | None = None) -> None:
         super().__init__(message)
         self.solution = solution
 

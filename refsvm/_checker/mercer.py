@@ -9,8 +9,10 @@ from refsvm._core.kernels import Kernel, Polynomial, Precomputed
 from refsvm._errors import UndecidedError
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.bounds import UNIT_ROUNDOFF, OutOfReachError
-from refsvm._numeric.float_tier import SAFE_RANGE, TINY, FloatTier
+from refsvm._numeric.float_tier import FloatTier
 from refsvm._numeric.rationals import Array
+from refsvm._numeric.rounding import SAFE_RANGE, TINY
+from refsvm._runtime import memory
 
 EPS = 2 * UNIT_ROUNDOFF
 
@@ -62,6 +64,8 @@ def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
         raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")
     if not isinstance(kernel, Precomputed):
         return Gram()
+    purpose = f"Proving a precomputed kernel of {len(X):,} rows positive semi-definite"
+    memory.require(5 * X.nbytes, purpose, "Give the kernel and the points instead.")
     step = len(X) * EPS * exact.nearest(abs(X.diagonal()).max())
     limit = SHIFT_LIMIT * step
     table = _symmetric(X)
@@ -120,8 +124,9 @@ def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
     magnitudes = abs(residual).sum(axis=1) + abs(factor) @ abs(factor).sum(axis=0) + delta + margin
     width = max(math.isqrt(n), min(n // 16, 128))
     for start in range(0, n, width):
-        block = factor[:, start : start + width]
-        residual -= block @ block.T
+        # L is taken to be 0 above this block, as a triangular factor is.
+        block = factor[start:, start : start + width]
+        residual[start:, start:] -= block @ block.T
     roundings = width + n // width + 3
     rows = abs(residual).sum(axis=1) + magnitudes * (roundings * UNIT_ROUNDOFF)
     return bool(np.all(rows * 1.01 + TINY <= margin))

@@ -116,9 +116,10 @@ def _feasible(setting: Setting, proposed: Array) -> tuple[Array, Bounds]:
     alpha = setting.enclose(proposed[support])
     if setting.terms.is_boxed:
         alpha = alpha.minimum(setting.cost[support])
-    if not setting.terms.is_free:
+    sign = setting.terms.sign[support]
+    if not setting.terms.is_free or abs(alpha.signed(sign).sum()).hi == 0:
         return support, alpha
-    up = setting.terms.sign[support] > 0
+    up = sign > 0
     if up.all() or not up.any():
         return support[:0], alpha[:0]
     upward, downward = alpha[up].sum(), alpha[~up].sum()
@@ -130,7 +131,7 @@ def _feasible(setting: Setting, proposed: Array) -> tuple[Array, Bounds]:
 def _point_of_alpha(setting: Setting, support: Array, alpha: Bounds) -> Point:
     """With a moved origin the coefficients sum to 0, so psi serves in place of phi."""
     terms, space = setting.terms, setting.space
-    coef, place = alpha * setting.sign[support], terms.point[support]
+    coef, place = alpha.signed(terms.sign[support]), terms.point[support]
     w = space.combine(coef, terms.points[place])
     g = space.values(w, terms.points)
     b = coef.sum() * terms.constant if terms.constant else setting.enclose(0)

@@ -9,6 +9,7 @@ from refsvm._core.terms import Terms
 from refsvm._core.witness import Overlap
 from refsvm._numeric.exact_tier import ExactTier, read_rows
 from refsvm._numeric.rationals import rationals
+from refsvm._numeric.sparse import narrowed
 
 
 def overlap_flaw(terms: Terms, gram: Gram, overlap: Overlap) -> str | None:
@@ -22,6 +23,7 @@ def overlap_flaw(terms: Terms, gram: Gram, overlap: Overlap) -> str | None:
     if not len(support) or np.any(weights < 0):
         return "the weights are all zero, or one is negative"
     coef, points = weights * rationals(terms.sign[support]), terms.points[support]
+    (points,) = narrowed(points)
     if coef.sum() != 0:
         return "the two classes do not have equal weight"
     if isinstance(terms.kernel, RBF):

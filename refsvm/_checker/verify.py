@@ -21,7 +21,7 @@ from refsvm._formats.certificate import Certificate, parse_certificate, parts_of
 from refsvm._formats.files import place_of, read_bytes
 from refsvm._numeric.bounds import Bounds, OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.float_tier import FloatTier
+from refsvm._numeric.float_tier import ExtendedTier, FloatTier
 from refsvm._numeric.rationals import round_down, round_up
 
 
@@ -46,13 +46,13 @@ def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]
 
 
 def enclosures(
-    certificate: Certificate, gram: Gram, scale: int
+    certificate: Certificate, gram: Gram, scale: int, floats: type[FloatTier] = FloatTier
 ) -> Iterator[tuple[Witness, Enclosure]]:
-    """What each part's witness proves: in float64 for scale 0, else at `scale` times its bits."""
+    """What each part's witness proves: in `floats` for scale 0, else at `scale` times its bits."""
     for part, witness in zip(parts_of(certificate.problem), certificate._witnesses, strict=True):
         assert isinstance(witness, Witness)
         gram.require_negligible(part._terms.row_coefficients(witness.alpha), part._terms.unit)
-        tier = ExactTier(scale * ExactTier(witness.bits).bits) if scale else FloatTier()
+        tier = ExactTier(scale * ExactTier(witness.bits).bits) if scale else floats()
         yield witness, enclose_optimum(Setting(part._terms, tier, gram), witness)
 
 
@@ -61,9 +61,11 @@ def _verify_optimum(certificate: Certificate, gram: Gram) -> Report:
     lower, upper = certificate._claim
     factor = parts_of(certificate.problem)[0]._terms.objective_scale
     proven = None
-    for scale in (0, 1, 2) if isinstance(certificate.problem.kernel, RBF) else (0, 1):
+    scales = (0, 0, 1, 2) if isinstance(certificate.problem.kernel, RBF) else (0, 0, 1)
+    for attempt, scale in enumerate(scales):
+        floats = ExtendedTier if attempt else FloatTier
         try:
-            found = [enclosure for _, enclosure in enclosures(certificate, gram, scale)]
+            found = [enclosure for _, enclosure in enclosures(certificate, gram, scale, floats)]
         except OutOfReachError as error:
             if scale and isinstance(error, UnseparatedError):
                 finding = Finding("unsupported_claim", "the witness does not separate the classes")

@@ -40,6 +40,7 @@ from refsvm._oracle.solve import solve as solved
 @click.option("--multiclass", type=click.Choice(["ovr", "ovo"]), help="One-vs-rest or one-vs-one.")
 @click.option("--method", type=click.Choice(METHODS), default="auto")
 @click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
+@click.option("--time-limit", type=Number(), metavar="SECONDS", help="Stop with the best bounds.")
 @click.option("--certificate", metavar="FILE", help="Save the proof, for `refsvm verify`.")
 @click.option("--model", metavar="FILE", help="Save model and proof, for `refsvm predict`.")
 @click.option("--explain", is_flag=True, help="Walk through the lecture's equations on this data.")
@@ -69,11 +70,17 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
     rows = dataset_of(data, options, precomputed=options["kernel"] == "precomputed")
     run = _Run(rows, problem_of(rows, options), options, as_json)
     try:
-        solution = solved(run.problem, method=options["method"], rtol=options["rtol"])
+        settings = {name: options[name] for name in ("method", "rtol", "time_limit")}
+        solution = solved(run.problem, **settings)
     except NotSeparableError as error:
         run.not_separable(error)
     except UndecidedError as error:
         run.undecided(str(error), error.solution)
+    except KeyboardInterrupt as interrupt:
+        best = getattr(interrupt, "solution", None)
+        if best is None:
+            raise
+        run.undecided(f"Interrupted. The optimum is in {best.objective}.", best)
     run.solved(solution)
 
 

@@ -16,6 +16,7 @@ from refsvm._numeric.bounds import Bounds
 from refsvm._numeric.exact_tier import ExactTier
 from refsvm._numeric.float_tier import FloatTier
 from refsvm._numeric.rationals import Array
+from refsvm._numeric.sparse import is_wide, narrowed
 from refsvm.equations.kernels import polynomial_of_dot
 
 Tier: TypeAlias = FloatTier | ExactTier
@@ -23,7 +24,10 @@ Tier: TypeAlias = FloatTier | ExactTier
 
 @dataclass(frozen=True, eq=False)
 class Vector:
-    """sum of coef * phi(centres), or, with no centres, the linear kernel's w itself."""
+    """sum of coef * phi(centres), or, with no centres, the linear kernel's w itself.
+
+    The linear kernel keeps its centres where they are sparse and w would be far larger than they.
+    """
 
     coef: Bounds
     centres: Array | None = None
@@ -47,7 +51,7 @@ class Space:
 
     def combine(self, coef: Bounds, centres: Array) -> Vector:
         """sum of coef * psi(centres)."""
-        if isinstance(self.kernel, Linear):
+        if isinstance(self.kernel, Linear) and not (is_wide(centres) and self.origin is None):
             return Vector(self.tier.times_rows(coef, centres, self.origin))
         return Vector(coef, centres)
 
@@ -63,6 +67,10 @@ class Space:
             return tier.rows_times(points, self.origin, coef)
         if centres.shape[0] == 0:
             return self.enclose(np.zeros(points.shape[0]))
+        if isinstance(kernel, Linear | RBF | Polynomial):
+            points, centres = narrowed(points, centres)
+        if isinstance(kernel, Linear):
+            return tier.rows_times(points, None, tier.times_rows(coef, centres, None))
         if isinstance(kernel, RBF):
             return tier.rbf_times(points, centres, coef, kernel.gamma)
         if isinstance(kernel, Polynomial):
@@ -82,6 +90,8 @@ class Space:
     def squared_lengths(self, points: Array) -> Bounds:
         """|psi(x)|^2 for each point."""
         kernel = self.kernel
+        if self.origin is None:
+            (points,) = narrowed(points)
         if isinstance(kernel, Linear):
             return self.tier.squared_lengths(points, self.origin)
         if isinstance(kernel, RBF):
@@ -92,10 +102,12 @@ class Space:
         return self.enclose(self.table[points, points]) + self.delta
 
     def dot(self, a: Vector, b: Vector) -> Bounds:
+        if b.centres is None:
+            a, b = b, a
         return (b.coef * (a.coef if b.centres is None else self.values(a, b.centres))).sum()
 
     def squared_distance(self, a: Vector, b: Vector) -> Bounds:
-        if a.centres is None:
+        if a.centres is None and b.centres is None:
             return ((a.coef - b.coef) ** 2).sum()
         return self.dot(a, a) - 2 * self.dot(a, b) + self.dot(b, b)
 

@@ -1,1 +1,1 @@
-"""Trusted arithmetic: exact numbers, intervals, and the two tiers that enclose matrix products."""
+"""Trusted arithmetic: exact numbers, intervals, and the tiers that enclose matrix products."""

@@ -72,6 +72,11 @@ class Bounds:
     def __neg__(self) -> Self:
         return type(self)(-self.hi, None if self.lo is self.hi else -self.lo)
 
+    def signed(self, sign: Array) -> Self:
+        """Negated where `sign` is negative, which rounds nothing."""
+        lo = np.where(sign < 0, -self.hi, self.lo)
+        return type(self)(lo, None if self.lo is self.hi else np.where(sign < 0, -self.lo, self.hi))
+
     def __abs__(self) -> Self:
         return self.maximum(-self).maximum(0)
 
@@ -176,6 +181,9 @@ class FloatBounds(Bounds):
             ends = [math.fsum(end.tolist()) for end in self._ends()]
         except OverflowError:
             raise OutOfReachError("a sum overflows float64") from None
+        if not any(ends):
+            # A sum of floats is a multiple of the least one, so no other sum rounds to 0.
+            return self.of(0.0)
         # fsum can be one float off where the C compiler rounds twice, hence the second step.
         once = self.outward(ends[0], ends[-1])
         return self.outward(once.lo, once.hi)

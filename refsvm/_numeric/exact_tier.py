@@ -61,17 +61,17 @@ class ExactTier:
 
 
 def polynomial_gram(Z: Array, centres: Array, degree: int, coef0: Number, gamma: Number) -> Array:
-    _afford(Z.shape[0], centres.shape[0], 1 + degree // 8)
+    afford(Z.shape[0], centres.shape[0], 1 + degree // 8)
     dots = exact.matmul(read_rows(Z), read_rows(centres).T)
     longest = max(number.height_bits() for number in (*dots.ravel(), exact.ZERO))
     longest += exact.rational(coef0).height_bits() + exact.rational(gamma).height_bits()
-    _afford(dots.size, 1 + degree * longest // 2048)
+    afford(dots.size, 1 + degree * longest // 2048)
     return polynomial_of_dot(dots, degree, exact.rational(coef0), exact.rational(gamma))
 
 
 def rbf_gram(Z: Array, centres: Array, gamma: Number) -> Array:
     """Balls at the working precision, from exact distances."""
-    _afford(Z.shape[0], centres.shape[0], 1 + (ctx.prec // 1024) ** 2)
+    afford(Z.shape[0], centres.shape[0], 1 + (ctx.prec // 1024) ** 2)
     left, right = read_rows(Z), read_rows(centres)
     distances = _squares(left)[:, None] + _squares(right) - 2 * exact.matmul(left, right.T)
     scale = arb(exact.rational(gamma))
@@ -79,7 +79,7 @@ def rbf_gram(Z: Array, centres: Array, gamma: Number) -> Array:
     return exact.objects(balls).reshape(distances.shape)
 
 
-def _afford(*sizes: int) -> None:
+def afford(*sizes: int) -> None:
     if math.prod(sizes) > MAX_ENTRIES:
         raise OutOfReachError(
             f"exact arithmetic is limited to matrices of {MAX_ENTRIES:,} entries, "
@@ -88,7 +88,7 @@ def _afford(*sizes: int) -> None:
 
 
 def read_rows(X: Array, origin: Array | None = None) -> Array:
-    _afford(*X.shape)
+    afford(*X.shape)
     return exact.rationals(X) if origin is None else exact.rationals(X) - exact.rationals(origin)
 
 

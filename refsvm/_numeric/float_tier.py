@@ -1,196 +1,160 @@
-"""Matrix and kernel products in float64, each with a proven bound on its rounding error.
+"""Matrix and kernel products in floats, each with a proven bound on its rounding error.
 
-A sum of products that passes through k roundings, in any order and with or without fused
-multiply-adds, is off by at most k u / (1 - k u) times the sum of the products' magnitudes
-(Higham, Accuracy and Stability of Numerical Algorithms, section 3.1). Each function counts its k.
-`_around` then adds 1%, which covers the denominator and the rounding of the bound itself, and
-`TINY`, which covers underflow. docs/trust.md has the derivations.
+`rounding` has the model of error. Below, D is the number of products in a dot product of rows.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from refsvm._numeric.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
-from refsvm._numeric.rationals import Array, Number, nearest
+from refsvm._numeric.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._numeric.rationals import Array, Number
+from refsvm._numeric.rounding import DOUBLE, EXP_ROUNDINGS, EXTENDED, TINY, Format, around
+from refsvm._numeric.sparse import is_dense, row_squares
+from refsvm._numeric.tiles import (
+    TILE_COLUMNS,
+    Differences,
+    Exponential,
+    Power,
+    sum_roundings,
+    tiled,
+)
+from refsvm._runtime.blocks import on_executor, slices
 
-EXP_ERROR = 2.0**-49
-"""The relative error assumed of numpy's exp: at least 8 units in the last place."""
+IN_CACHE, IN_STRIP = 2**16, 2**20
+"""So many entries of X are handled at once, and so many are one piece of parallel work."""
 
-TINY = 2.0**-900
-SAFE_RANGE = 2.0**200
-TILE_ROWS, TILE_COLUMNS = 512, 128
+FULL = 1 / 32
+"""Sparse rows with this share of nonzero entries go through BLAS, a tile at a time."""
 
 
 class FloatTier:
     """The fast tier. `origin`, where it is given, is subtracted from every row."""
 
     enclose = FloatBounds.of
+    form = DOUBLE
 
     def __init__(self) -> None:
-        one, least = np.float64(1), np.float64(2.0**-1022)
-        rounds_to_nearest = one + 2.0**-54 == one and one - 2.0**-55 == one
-        if not (rounds_to_nearest and least / 4 * 4 == least):
-            raise OutOfReachError("the processor is not in its standard floating-point mode")
+        self.form.require_standard()
 
     def rows_times(self, X: Array, origin: Array | None, w: Bounds) -> Bounds:
-        """(X - origin) @ w."""
-        middle, weight = _split(w, roundings=_row_length(X, origin) + 1)
-        value, error = np.empty((2, X.shape[0]))
-        for rows, block in _blocks(X, origin, _rows_in_cache(X)):
-            value[rows], error[rows] = block @ middle, abs(block) @ weight
-        return _around(value, error)
+        """(X - origin) @ w. Dense rows are summed in tiles, and the origin is one more rounding."""
+        is_tiled = is_dense(X) or origin is not None
+        roundings = sum_roundings(X.shape[1]) if is_tiled else _row_length(X)
+        task = partial(_rows_times, self.form, origin, *self.form.split(w, roundings + 1))
+        strips = [X[rows] for rows in _row_slices(X, origin, IN_STRIP)]
+        return around(*np.hstack(on_executor(task, strips, "bounding f on every row")))
 
     def times_rows(self, coef: Bounds, X: Array, origin: Array | None) -> Bounds:
         """coef @ (X - origin), summed in blocks so that k grows as the root of the row count."""
         size = math.isqrt(X.shape[0]) + 1
-        middle, weight = _split(coef, roundings=2 * size + 1)
-        value, error = np.zeros((2, X.shape[1]))
-        for rows, block in _blocks(X, origin, size):
+        middle, weight = self.form.split(coef, roundings=2 * size + 1)
+        value, error = np.zeros((2, X.shape[1]), self.form.dtype)
+        for rows in slices(X.shape[0], size):
+            block = self.form.rows(X[rows], origin)
             value += middle[rows] @ block
             error += weight[rows] @ abs(block)
-        return _around(value, error)
+        return around(value, error)
 
     def squared_lengths(self, X: Array, origin: Array | None) -> Bounds:
-        value = np.empty(X.shape[0])
-        for rows, block in _blocks(X, origin, _rows_in_cache(X)):
-            value[rows] = _squares(block)
-        return _around(value, value * ((_row_length(X, origin) + 2) * UNIT_ROUNDOFF)).maximum(0)
+        """k = D + 2, since the origin's rounding enters each square twice."""
+        blocks = (self.form.rows(X[rows], origin) for rows in _row_slices(X, origin, IN_CACHE))
+        value = np.concatenate([row_squares(block) for block in blocks])
+        return around(value, value * ((_row_length(X, origin) + 2) * self.form.u)).maximum(0)
 
     def polynomial_times(
         self, Z: Array, centres: Array, coef: Bounds, degree: int, coef0: Number, gamma: Number
     ) -> Bounds:
-        """K(Z, centres) @ coef. Cauchy-Schwarz bounds each entry by sqrt(K(z, z) K(c, c))."""
-        scale, shift = _in_range(gamma), _in_range(coef0)
+        """K(Z, centres) @ coef. Cauchy-Schwarz bounds each entry by sqrt(K(z, z) K(c, c)).
 
-        def tile(left: Array, right: Array) -> Array:
-            base = _dots(left, right) * scale + shift
-            entries = np.ones_like(base)
-            for _ in range(degree):
-                entries *= base
-            return entries
+        The base has D + 4 roundings: 2 in gamma, 1 in gamma z, and D + 1 in the dot product. Each
+        factor of the power adds one more.
+        """
+        form = self.form
+        kernel = Power(form.parameter(gamma), form.parameter(coef0), degree)
+        origin = np.zeros(Z.shape[1]) if _is_full(Z) and _is_full(centres) else None
 
         def length(X: Array) -> Bounds:
             return (self.squared_lengths(X, None) * gamma + abs(coef0) + 2.0**-700).sqrt() ** degree
 
-        middle, weight = _split(coef, degree * (_row_length(Z) + 5) + _tile_roundings(centres))
+        roundings = degree * (_row_length(Z) + 5) + sum_roundings(centres.shape[0])
+        middle, weight = form.split(coef, roundings)
         error = length(Z) * (length(centres) * weight).sum() + abs(coef).sum() * TINY
-        return _around(_tiled(tile, Z, centres, middle), error.hi)
+        return around(tiled(kernel, form, Z, centres, origin, middle[None])[0], error.hi)
 
     def rbf_times(self, Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
-        """K(Z, centres) @ coef, with distances from dot products about the centres' mean."""
-        scale = _in_range(gamma)
-        origin = _floats(centres).mean(axis=0) if _is_dense(Z) and _is_dense(centres) else None
+        """K(Z, centres) @ coef, with distances from dot products about the centres' mean.
+
+        Let a = gamma |z|^2 and b = gamma |c|^2. The exponent's cross terms add up to at most a + b
+        in magnitude, and have D + 7 roundings: 2 in the centring, 2 in gamma, 1 in 2 gamma z and
+        D + 2 in the dot product. a and b have 2 D + 6: D + 2 in the squared length, 3 in scaling
+        it and D + 1 in the dot product. So the exponent is off by t <= (3 D + 13) u (a + b), and
+        the entry by a share exp(t) - 1 of itself, which is within 0.1% of t for t <= 2^-10.
+        """
+        form, origin = self.form, None
+        scale = form.parameter(gamma)
+        if _is_full(Z) and _is_full(centres):
+            origin = DOUBLE.rows(centres, None).mean(axis=0)
         left, right = (self.squared_lengths(X, origin).hi * scale for X in (Z, centres))
-        farthest = max(left.max(initial=0), right.max())
-        if origin is not None and not farthest <= 64:
-            return _rbf_by_differences(Z, centres, coef, scale)
-        per_length = (3 * max(_row_length(Z), _row_length(centres)) + 12) * UNIT_ROUNDOFF
+        length = max(_row_length(Z, origin), _row_length(centres, origin))
+        per_length, farthest = (3 * length + 13) * form.u, max(left.max(initial=0), right.max())
+        is_far = farthest > 64 and farthest * per_length > (2.0**-46 if length < 64 else 2.0**-34)
+        if origin is not None and is_far:
+            return _rbf_by_differences(Z, centres, coef, gamma)
         if not farthest * per_length <= 2.0**-11:
             raise OutOfReachError("the sparse rows are too long for float64 distances")
-
-        def tile(a: Array, b: Array) -> Array:
-            exponent = _dots(a, b)
-            exponent *= 2 * scale
-            exponent -= (_squares(a) * scale)[:, None]
-            exponent -= _squares(b) * scale
-            return np.exp(exponent, out=exponent)
-
-        middle, weight = _split(coef, _tile_roundings(centres))
+        middle, weight = form.split(coef, sum_roundings(centres.shape[0]))
         size = abs(coef).hi
-        columns = np.stack([middle, weight + size * (EXP_ERROR + right * per_length), size], axis=1)
-        value, error, total = _tiled(tile, Z, centres, columns, origin).T
-        return _around(value, error + total * (left * per_length) + size.sum() * TINY)
+        weight = weight + size * (EXP_ROUNDINGS * form.u + right * per_length)
+        vectors = np.stack([middle, weight, size])
+        value, error, total = tiled(Exponential(scale), form, Z, centres, origin, vectors)
+        return around(value, error + total * (left * per_length) + size.sum() * TINY)
 
 
-def _rbf_by_differences(Z: Array, centres: Array, coef: Bounds, scale: float) -> Bounds:
-    """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u."""
-    from scipy.spatial.distance import cdist
+class ExtendedTier(FloatTier):
+    """For large problems whose coefficients cancel too far for float64, as at a large C."""
 
-    def tile(a: Array, b: Array) -> Array:
-        return np.exp(cdist(a, b, "sqeuclidean") * -scale)
-
-    middle, weight = _split(coef, _tile_roundings(centres))
-    size = abs(coef).hi
-    columns = np.stack([middle, weight + size * EXP_ERROR], axis=1)
-    value, error = _tiled(tile, Z, centres, columns).T
-    return _around(value, error + size.sum() * ((Z.shape[1] + 5) * UNIT_ROUNDOFF))
+    form = EXTENDED
 
 
-def _tiled(
-    tile: Callable[[Array, Array], Array],
-    Z: Array,
-    centres: Array,
-    columns: Array,
-    origin: Array | None = None,
-) -> Array:
-    """K(Z, centres) @ columns, without ever holding more than one tile of K."""
-    result = np.zeros((Z.shape[0], *columns.shape[1:]))
-    right = list(_blocks(centres, origin, TILE_COLUMNS))
-    for rows, left in _blocks(Z, origin, TILE_ROWS):
-        for part, block in right:
-            result[rows] += tile(left, block) @ columns[part]
+def _rbf_by_differences(Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
+    """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u.
+
+    Here k = D + 5: 2 in the differences, D in their sum of squares, and 3 in scaling it.
+    """
+    middle, weight = DOUBLE.split(coef, sum_roundings(centres.shape[0]) + EXP_ROUNDINGS)
+    kernel, vectors = Differences(DOUBLE.parameter(gamma)), np.stack([middle, weight])
+    value, error = tiled(kernel, DOUBLE, Z, centres, np.zeros(Z.shape[1]), vectors)
+    return around(value, error + abs(coef).hi.sum() * ((Z.shape[1] + 5) * DOUBLE.u))
+
+
+def _rows_times(form: Format, origin: Array | None, w: Array, weight: Array, X: Array) -> Array:
+    form.require_standard()
+    result = np.zeros((2, X.shape[0]), form.dtype)
+    for rows in _row_slices(X, origin, IN_CACHE):
+        block = form.rows(X[rows], origin)
+        result[1, rows] = abs(block) @ weight
+        if not is_dense(block):
+            result[0, rows] = block @ w
+            continue
+        for columns in slices(len(w), TILE_COLUMNS):
+            result[0, rows] += block[:, columns] @ w[columns]
     return result
 
 
-def _tile_roundings(centres: Array) -> int:
-    return min(centres.shape[0], TILE_COLUMNS) + centres.shape[0] // TILE_COLUMNS + 1
-
-
-def _split(vector: Bounds, roundings: int) -> tuple[Array, Array]:
-    """A middle for the vector, and weights such that |A| @ weights bounds A @ middle's error."""
-    middle = vector.middle
-    return middle, abs(vector - middle).hi + abs(middle) * (roundings * UNIT_ROUNDOFF) + TINY
-
-
-def _around(value: Array, error: Array) -> Bounds:
-    return FloatBounds.of(value).widened(FloatBounds.of(error * 1.01 + TINY))
-
-
-def _blocks(X: Array, origin: Array | None, size: int) -> Iterator[tuple[slice, Array]]:
-    _floats(X)
-    for start in range(0, X.shape[0], size):
-        rows = slice(start, start + size)
-        if origin is None:
-            yield rows, X[rows]
-        else:
-            yield rows, (X[rows] if _is_dense(X) else X[rows].toarray()) - origin
-
-
-def _floats(X: Array) -> Array:
-    if X.dtype != np.float64:
-        raise OutOfReachError("the data holds numbers that are not floats")
-    return X
-
-
-def _in_range(parameter: Number) -> float:
-    """The nearest float, one rounding away, and far enough from overflow and underflow."""
-    if parameter != 0 and not 1 / SAFE_RANGE <= abs(nearest(parameter)) <= SAFE_RANGE:
-        raise OutOfReachError("a kernel parameter is too large or too small for float64")
-    return nearest(parameter)
-
-
-def _is_dense(X: Any) -> bool:
-    return isinstance(X, np.ndarray)
+def _row_slices(X: Array, origin: Array | None, entries: int) -> list[slice]:
+    """At least one, even of no rows."""
+    size = max(16, entries // max(1, _row_length(X, origin)))
+    return slices(X.shape[0], size) or [slice(0, 0)]
 
 
 def _row_length(X: Array, origin: Array | None = None) -> int:
     """The most products in one row's sum that can be other than zero."""
-    if _is_dense(X) or origin is not None:
+    if is_dense(X) or origin is not None:
         return int(X.shape[1])
     return int(np.diff(X.indptr).max(initial=0))
 
 
-def _rows_in_cache(X: Array) -> int:
-    return max(1, 2**16 // max(1, X.shape[1])) if _is_dense(X) else 2**12
-
-
-def _squares(X: Array) -> Array:
-    return np.einsum("ij,ij->i", X, X) if _is_dense(X) else X.multiply(X).sum(axis=1)
-
-
-def _dots(left: Array, right: Array) -> Array:
-    dots = left @ right.T
-    return dots if _is_dense(dots) else dots.toarray()
+def _is_full(X: Array) -> bool:
+    return is_dense(X) or X.nnz >= FULL * X.shape[0] * X.shape[1]

@@ -45,3 +45,15 @@ def on_used_columns(*matrices: Array) -> tuple[Array, list[Array]]:
 def row_squares(X: Array) -> Array:
     """Each row's sum of squares, rounded."""
     return np.einsum("ij,ij->i", X, X) if is_dense(X) else X.multiply(X).sum(axis=1)
+
+
+def with_columns(X: Array, *columns: Any) -> Array:
+    """X with more columns at its end. Each is an array, or one number for all rows."""
+    extra = np.empty((X.shape[0], len(columns)), X.dtype)
+    for place, column in enumerate(columns):
+        extra[:, place] = column
+    if is_dense(X):
+        return np.hstack([X, extra])
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([X, csr_array(extra)], format="csr")

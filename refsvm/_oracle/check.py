@@ -1,7 +1,9 @@
 """The public `check`."""
 
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from refsvm._checker.candidate import maps_to_rows
@@ -17,6 +19,8 @@ from refsvm._numeric.rationals import round_down
 from refsvm._oracle.comparison import compared
 from refsvm._oracle.diagnose import diagnose
 from refsvm._oracle.judge import Judge
+from refsvm._runtime import job
+from refsvm._runtime.blocks import on_parts
 
 RULES = ("auto", "kkt", "gap")
 DEFAULT_TOL = 2e-3
@@ -29,12 +33,14 @@ def check(
     tol: Any = DEFAULT_TOL,
     rule: str = "auto",
     compare: bool | None = None,
+    executor: Executor | None = None,
 ) -> Report:
     """Prove that a model solves a problem to within `tol`, or that it does not.
 
     `rule` is "kkt", which needs a coefficient for each training row, or the weaker "gap"; "auto"
     takes the first where it can. `compare` solves the problem and adds how far the model is from
     the optimum, and a diagnosis: by default only after a `fail`. It never changes the verdict.
+    An `executor` is given the parts of a multiclass problem, or else blocks of rows.
     """
     require_problem(problem)
     tol = checked_tol(tol)
@@ -45,10 +51,13 @@ def check(
         gram = admit(problem.X, problem.kernel)
     except UndecidedError as error:
         return undecided(problem, "not_mercer", str(error), tol=tol)
-    reports = {key: _report(*pair, gram, tol, rules[key], compare) for key, pair in pairs.items()}
-    report = combined(problem, reports) if isinstance(problem, Multiclass) else reports[None]
-    if report.verdict == Verdict.FAIL and compare is not False:
-        return replace(report, diagnosis=diagnose(problem, model, report))
+    cases = {key: (*pair, rules[key]) for key, pair in pairs.items()}
+    with job.running(executor):
+        reports = dict(on_parts(partial(_report, gram, tol, compare), cases, part_name))
+        report = combined(problem, reports) if isinstance(problem, Multiclass) else reports[None]
+        if report.verdict == Verdict.FAIL and compare is not False:
+            with job.headed("looking for the cause: "):
+                return replace(report, diagnosis=diagnose(problem, model, report))
     return report
 
 
@@ -85,8 +94,9 @@ def combined(problem: Multiclass, parts: Mapping[Any, Report]) -> Report:
 
 
 def _report(
-    problem: Single, model: Model, gram: Gram, tol: float, rule: str, compare: bool | None
+    gram: Gram, tol: float, compare: bool | None, case: tuple[Single, Model, str]
 ) -> Report:
+    problem, model, rule = case
     judge = Judge(problem, gram, tol)
     report = judge.report(model, rule)
     if compare or (compare is None and report.verdict == Verdict.FAIL):

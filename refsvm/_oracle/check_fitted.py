@@ -1,6 +1,7 @@
 """The public `check_fitted`."""
 
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,7 @@ from refsvm._errors import UndecidedError
 from refsvm._numeric.rationals import Array
 from refsvm._oracle.causes.stopping import for_linear_solver
 from refsvm._oracle.check import DEFAULT_TOL, RULES, check, checked_tol, combined
+from refsvm._runtime import job
 
 NOT_CONVERGED = Finding(
     "not_converged", "the estimator stopped at its max_iter, and reported that itself"
@@ -41,6 +43,7 @@ def check_fitted(
     tol: Any = DEFAULT_TOL,
     rule: str = "auto",
     compare: bool | None = None,
+    executor: Executor | None = None,
 ) -> Report:
     """Prove that a fitted scikit-learn SVM solves the problem it documents, or that it does not.
 
@@ -50,7 +53,8 @@ def check_fitted(
     """
     rule = validation.choice(rule, "rule", RULES)
     options = {"tol": checked_tol(tol), "rule": rule, "compare": compare}
-    return _check_fit(Fit(estimator, X, y, sample_weight), options)
+    with job.running(executor):
+        return _check_fit(Fit(estimator, X, y, sample_weight), options)
 
 
 def _check_fit(given: Fit, options: Mapping[str, Any]) -> Report:

@@ -22,7 +22,7 @@ from refsvm._core.report import Finding, Report, Verdict, undecided
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.float_tier import FloatTier
+from refsvm._numeric.float_tier import ExtendedTier, FloatTier
 from refsvm._numeric.rationals import round_up
 from refsvm._oracle.findings import finding_of
 from refsvm._oracle.search import SMALL, Search
@@ -61,18 +61,19 @@ class Judge:
         return self._solve(min(Fraction(1, 10**8), Fraction(self.tol) / 100))
 
     def _solve(self, rtol: Fraction) -> Solution | NotSeparableError | UndecidedError:
+        search = Search(self.problem, self.gram, "auto", rtol)
         try:
-            return Search(self.problem, self.gram, "auto", rtol).run()
+            return search.run()
         except NotSeparableError as error:
             return error
         except UndecidedError as error:
-            return error.solution or error
+            return search.best if error.solution and search.best else error
 
     def _by_conditions(
         self, model: Model, rule: Callable[[Candidate], Iterable[Condition]]
     ) -> Report:
         obstacle = "even exact arithmetic leaves it on the edge of the tolerance"
-        for tier in (FloatTier, lambda: ExactTier.enough_for(model.coef)):
+        for tier in (FloatTier, ExtendedTier, lambda: ExactTier.enough_for(model.coef)):
             try:
                 setting = Setting(self.problem._terms, tier(), self.gram)
                 conditions = list(rule(evaluate(setting, model)))

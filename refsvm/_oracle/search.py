@@ -20,14 +20,15 @@ from refsvm._core.space import Tier
 from refsvm._core.witness import Overlap, Witness
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._formats.certificate import Certificate
-from refsvm._numeric.bounds import OutOfReachError
-from refsvm._numeric.exact_tier import MAX_BITS, ExactTier
-from refsvm._numeric.float_tier import FloatTier
+from refsvm._numeric.bounds import FloatBounds, OutOfReachError
+from refsvm._numeric.exact_tier import MAX_BITS, ExactTier, afford
+from refsvm._numeric.float_tier import ExtendedTier, FloatTier
 from refsvm._numeric.rationals import Array, approximate
 from refsvm._oracle.solution import Solution
+from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._solvers.balance import balanced
-from refsvm._solvers.floats import float_witnesses
+from refsvm._solvers.floats import FloatRoute
 from refsvm._solvers.meeting import meeting_point, twins
 from refsvm._solvers.pivoting import pivot
 
@@ -36,6 +37,9 @@ FLOAT_RTOL = 1e-15
 
 MODEL_TOL, SMALL_MODEL_TOL, SMALL = 1e-3, 1e-6, 300
 """A solution's model must pass the kkt rule. Where precision is cheap, it must pass it easily."""
+
+BLURRED = 1e-3
+"""Where precision is cheap, float64 must also place w within this share of its length."""
 
 EXACT_BASIS = 40
 """With more free terms than this, exact fractions grow longer than rounded ones need to be."""
@@ -50,13 +54,16 @@ class Search:
         self.best: Solution | None = None
         self.start: Array | None = None
         self.obstacle = ""
-        is_small = method == "auto" and len(self.terms) <= SMALL
-        self.model_tol = SMALL_MODEL_TOL if is_small else MODEL_TOL
+        self.floats = FloatRoute(self.terms, gram.table, gram.delta)
+        self.is_small = method == "auto" and len(self.terms) <= SMALL
+        self.model_tol = SMALL_MODEL_TOL if self.is_small else MODEL_TOL
 
     def run(self) -> Solution:
         import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be held)
 
         with np.errstate(all="ignore"), one_blas_thread():
+            job.checkpoint()
+            blurred = None
             if self.terms.is_hard:
                 self._refute(twins(self.terms))
             routes = [self._by_floats, self._by_precision, self._by_closer_look]
@@ -66,25 +73,62 @@ class Search:
                 try:
                     for solution in route():
                         if self._is_good(solution):
-                            return solution
+                            if not (self.is_small and _is_blurred(solution)):
+                                return solution
+                            blurred = solution
                 except (OutOfReachError, np.linalg.LinAlgError) as error:
                     self.obstacle = str(error)
-        raise UndecidedError(self._shortfall(), self.best)
+        if blurred is None:
+            raise UndecidedError(self.shortfall(), self.best)
+        return blurred
+
+    def salvaged(self) -> tuple[Solution | None, bool]:
+        """After `run` was stopped: the best that its work proves, and whether that is enough."""
+        with np.errstate(all="ignore"), job.headed("stopping: "):
+            for witness in (Witness(np.zeros(len(self.terms))), self.floats.latest()):
+                if witness is not None:
+                    list(self._checked(balanced(self.terms, witness), FloatTier))
+            try:
+                return self.best, self.best is not None and self._is_good(self.best)
+            except UndecidedError:
+                return None, False
+
+    def shortfall(self, obstacle: str = "") -> str:
+        if self.best is None:
+            reached = "No enclosure of the optimum was proven"
+        elif self.method == "exact":
+            reached = f"The optimum is in {self.best.objective}, but was not found exactly"
+        elif _width(self.best) <= self.rtol * self.best.objective.exact_lower:
+            reached = f"The optimum is in {self.best.objective}, but no accurate model was found"
+        else:
+            reached = f"The optimum is in {self.best.objective}, short of rtol={float(self.rtol):g}"
+        if self.method in ("primal", "dual") and not obstacle:
+            return f'{reached}. cvxpy got no closer on the {self.method}; try method="auto".'
+        obstacle = obstacle or self.obstacle
+        return f"{reached}{f' ({obstacle})' if obstacle else ''}."
 
     def _by_floats(self) -> Iterator[Solution]:
         if self.terms.is_regression and self.terms.is_free:
             target = self.terms.target(lambda numbers: approximate(np.asarray(numbers)))
             if target.reshape(2, -1).max(axis=1).sum() <= 0:
                 yield from self._checked(Witness(np.zeros(len(self.terms))), ExactTier)
-        for proposed in float_witnesses(self.terms, self.gram.table, self.gram.delta):
+        for proposed in self.floats:
             witness = balanced(self.terms, proposed)
             if self.start is None:
                 self.start = witness.alpha
             if self.method == "exact" or self.rtol < FLOAT_RTOL:
+                if len(self.terms) > SMALL:
+                    yield from self._checked(witness, FloatTier)
                 return
-            yield from self._checked(witness, FloatTier)
+            solutions = list(self._checked(witness, FloatTier))
+            yield from solutions
             if not self.terms.is_hard and not self._has_slack(witness):
-                yield from self._checked(self._stretched(witness), FloatTier)
+                witness = self._stretched(witness)
+                solutions = list(self._checked(witness, FloatTier))
+                yield from solutions
+            if len(self.terms) > SMALL and any(map(_is_limited_by_rounding, solutions)):
+                job.checkpoint()
+                yield from self._checked(witness, ExtendedTier)
 
     def _by_precision(self) -> Iterator[Solution]:
         terms, table, delta = self.terms, self.gram.table, self.gram.delta
@@ -93,8 +137,10 @@ class Search:
         may_overlap = terms.is_hard and is_rational and self.best is None
         if may_overlap:
             with suppress(np.linalg.LinAlgError):
-                self._refute(meeting_point(terms, table, delta))
+                self._refute(meeting_point(terms, table, delta, start))
             start = start if start is not None and self._separates(start) else None
+        if start is not None and not isinstance(terms.kernel, Linear):
+            afford(len(terms.live), int(np.count_nonzero(start)))
         is_short = start is None or self._free_count(start) <= EXACT_BASIS
         if isinstance(terms.kernel, Linear) and terms.X.shape[1] <= EXACT_BASIS:
             is_short = is_short or terms.power == 1
@@ -109,6 +155,7 @@ class Search:
 
     def _by_closer_look(self) -> Iterator[Solution]:
         """Where solving in high precision is too much work, checking in it may not be."""
+        job.checkpoint()
         if self.method == "auto" and self.start is not None:
             witness = Witness(self.start) if self.best is None else self.best._witness
             yield from self._checked(witness, ExactTier)
@@ -142,7 +189,8 @@ class Search:
 
     def _checked(self, witness: Witness, kind: type[Tier]) -> Iterator[Solution]:
         try:
-            tier = FloatTier() if kind is FloatTier else ExactTier(witness.bits)
+            job.report("proving the bounds")
+            tier = ExactTier(witness.bits) if kind is ExactTier else kind()
             enclosure = enclose_optimum(Setting(self.terms, tier, self.gram), witness)
         except OutOfReachError as error:
             self.obstacle = self.obstacle or str(error)
@@ -204,17 +252,19 @@ class Search:
         upper = self.terms.cost(approximate) * (1 - 1e-12) if self.terms.is_boxed else np.inf
         return int(np.count_nonzero((alpha > 0) & (approximate(alpha) < upper)))
 
-    def _shortfall(self) -> str:
-        if self.best is None:
-            reached = "No enclosure of the optimum was proven"
-        elif _width(self.best) <= self.rtol * self.best.objective.exact_lower:
-            reached = f"The optimum is in {self.best.objective}, but no accurate model was found"
-        else:
-            reached = f"The optimum is in {self.best.objective}, short of rtol={float(self.rtol):g}"
-        if self.method in ("primal", "dual"):
-            return f'{reached}. cvxpy got no closer on the {self.method}; try method="auto".'
-        return f"{reached}{f' ({self.obstacle})' if self.obstacle else ''}."
-
 
 def _width(solution: Solution) -> Fraction:
     return solution.objective.exact_upper - solution.objective.exact_lower
+
+
+def _is_blurred(solution: Solution) -> bool:
+    enclosure = solution._enclosure
+    if not isinstance(enclosure.objective, FloatBounds) or not _width(solution):
+        return False
+    return bool(enclosure.radius.hi > BLURRED * np.sqrt(enclosure.primal.norm_squared.hi))
+
+
+def _is_limited_by_rounding(solution: Solution) -> bool:
+    """Whether the checker's own rounding, and not the witness, makes most of the width."""
+    lower, upper = solution._enclosure.dual_value, solution._enclosure.primal_value
+    return bool(upper.lo - lower.hi < (upper.hi - lower.lo) / 4)

@@ -26,6 +26,7 @@ from refsvm._numeric import rationals as exact
 from refsvm._numeric.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
 from refsvm._numeric.rationals import Array
+from refsvm._numeric.sparse import on_used_columns
 from refsvm._text import printable
 
 
@@ -85,8 +86,16 @@ class Solution(_Shown):
     @cached_property
     def w(self) -> Array | None:
         """The weights, for the linear kernel; otherwise None."""
-        is_linear = isinstance(self.problem.kernel, Linear)
-        return self._shown(self._enclosure.primal.w.coef.middle) if is_linear else None
+        if not isinstance(self.problem.kernel, Linear):
+            return None
+        vector, tier = self._enclosure.primal.w, self._enclosure.setting.space.tier
+        if vector.centres is None:
+            return self._shown(vector.coef.middle)
+        used, (centres,) = on_used_columns(vector.centres)
+        entries = self._shown(tier.times_rows(vector.coef, centres, None).middle)
+        w = np.zeros(self.problem.X.shape[1], entries.dtype)
+        w[used] = entries
+        return w
 
     @cached_property
     def model(self) -> Model:

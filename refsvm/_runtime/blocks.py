@@ -1,9 +1,9 @@
 """Run independent pieces of work on threads or on the user's executor, and keep their order."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def on_threads(
         if threads == 1:
             return _gathered((function(item) for item in items), len(items), stage)
         with ThreadPoolExecutor(threads, "refsvm") as pool:
-            return _gathered(submitted(pool, function, items), len(items), stage)
+            return _gathered(_submitted(pool, function, items), len(items), stage)
 
 
 def on_executor(
@@ -41,10 +41,27 @@ def on_executor(
     executor = job.current().executor
     if executor is None or len(items) < 2:
         return on_threads(function, items, stage)
-    return _gathered(submitted(executor, function, items), len(items), stage)
+    return _gathered(_submitted(executor, function, items), len(items), stage)
 
 
-def submitted(
+def on_parts(
+    function: Callable[[Item], Result], parts: Mapping[Any, Item], name: Callable[[Any], str]
+) -> Generator[tuple[Any, Result], None, None]:
+    """Each key, with `function` of its part: on the job's executor, or one after the other."""
+    executor, count = job.current().executor, len(parts)
+    if executor is not None and count > 1:
+        with closing(_submitted(executor, function, parts.values())) as results:
+            for done, key in enumerate(parts):
+                job.report(f"waiting for part {done + 1} of {count}", done / count)
+                yield key, next(results)
+        return
+    for done, (key, part) in enumerate(parts.items()):
+        with job.headed(f"{name(key)} ({done + 1} of {count}): " if count > 1 else ""):
+            result = function(part)
+        yield key, result
+
+
+def _submitted(
     executor: Executor, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Generator[Result, None, None]:
     """Results in the items' order. Whatever ends the loop early cancels the pieces still queued."""

@@ -25,6 +25,8 @@ class Job:
     """On the clock of `time.monotonic`."""
     executor: Executor | None = None
     display: Display | None = None
+    heading: str = ""
+    """What the stages belong to, such as one part of a multiclass problem."""
 
 
 _IDLE = Job()
@@ -36,7 +38,7 @@ def current() -> Job:
 
 
 @contextmanager
-def running(*, seconds: float = math.inf, executor: Any = None) -> Iterator[None]:
+def running(executor: Any = None) -> Iterator[None]:
     """Start a job. One inside another keeps the outer display, executor and deadline."""
     if executor is not None and not isinstance(executor, Executor):
         advice = " For Dask, pass client.get_executor()." * hasattr(executor, "get_executor")
@@ -46,9 +48,8 @@ def running(*, seconds: float = math.inf, executor: Any = None) -> Iterator[None
         )
     outer = current()
     display = Display() if outer is _IDLE else outer.display
-    deadline = min(outer.deadline, time.monotonic() + seconds)
     try:
-        with entered(Job(deadline, outer.executor if executor is None else executor, display)):
+        with entered(replace(outer, executor=executor or outer.executor, display=display)):
             yield
     finally:
         if display is not None and outer is _IDLE:
@@ -65,8 +66,14 @@ def entered(job: Job) -> Iterator[None]:
 
 
 @contextmanager
-def moved_deadline(seconds: float) -> Iterator[None]:
-    with entered(replace(current(), deadline=current().deadline + seconds)):
+def limited(seconds: float) -> Iterator[None]:
+    with entered(replace(current(), deadline=time.monotonic() + seconds)):
+        yield
+
+
+@contextmanager
+def headed(heading: str) -> Iterator[None]:
+    with entered(replace(current(), heading=current().heading + heading)):
         yield
 
 
@@ -78,7 +85,7 @@ def report(stage: str, share: float | None = None) -> None:
     """Say what is being done, and what share of it is done, if that is known."""
     display = current().display
     if display is not None:
-        display.show(stage, share)
+        display.show(current().heading + stage, share)
 
 
 def checkpoint(reserve: float = 0.0) -> None:

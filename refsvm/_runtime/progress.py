@@ -4,14 +4,14 @@ import sys
 import time
 from typing import Any
 
+from refsvm._text import printable
+
 DELAY = 1.0
 """Work that takes fewer seconds than this shows nothing."""
 
 
 class Display:
     def __init__(self) -> None:
-        self.heading = ""
-        """What the stages belong to, such as one part of a multiclass problem."""
         self._started = time.monotonic()
         self._is_wanted = _is_terminal(sys.stderr)
         self._bar: Any = None
@@ -22,7 +22,7 @@ class Display:
         if self._bar is None:
             self._open()
         task = self._bar.tasks[0]
-        task.description, task.completed = self.heading + stage, share or 0.0
+        task.description, task.completed = printable(stage), share or 0.0
         task.total = None if share is None else 1.0
 
     def close(self) -> None:

@@ -9,8 +9,8 @@ from refsvm._numeric.rationals import Array
 from refsvm._runtime.threads import all_blas_threads
 from refsvm._solvers.program import Newton
 
-THREADED = 700
-"""From this many rows, BLAS's threads pay."""
+THREADED = 4000
+"""From this many rows, BLAS's threads are worth the risk: on a busy machine they stall."""
 
 
 def factored(matrix: Array) -> Callable[[Array], Array]:
@@ -32,15 +32,15 @@ def factored(matrix: Array) -> Callable[[Array], Array]:
     return lambda right: dtrtrs(factor, dtrtrs(factor, right, lower=True)[0], True, 1)[0]
 
 
-def balanced_steps(solve: Callable[[Array], Array], sign: Array | None) -> Newton:
-    """Steps in alpha and b, from a solver for Q + damping. `sign` is None unless b is free."""
-    along = None if sign is None else solve(sign)
+def balanced_steps(solve: Callable[[Array], Array], sign: Array, is_free: bool) -> Newton:
+    """Newton's steps in alpha and b, from a solver for K + diag(damping)."""
+    along = solve(np.ones(len(sign))) if is_free else None
 
     def step(residual: Array, imbalance: float, w_residual: Array) -> tuple[Array, float, Array]:
-        move = solve(residual)
-        if sign is None:
-            return move, 0.0, w_residual
-        b = (sign @ move + imbalance) / (sign @ along)
-        return move - b * along, b, w_residual
+        coef = solve(sign * residual)
+        if along is None:
+            return sign * coef, 0.0, w_residual
+        b = (coef.sum() + imbalance) / along.sum()
+        return sign * (coef - b * along), b, w_residual
 
     return step

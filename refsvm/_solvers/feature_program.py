@@ -5,9 +5,9 @@ import numpy as np
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
 from refsvm._numeric.rationals import Array, nearest
-from refsvm._numeric.sparse import is_wide, row_squares
+from refsvm._numeric.sparse import is_wide, row_squares, with_columns
 from refsvm._solvers import linear_systems
-from refsvm._solvers.points import dense, float_points, with_constant
+from refsvm._solvers.points import dense, float_points
 from refsvm._solvers.program import Iterate, Newton, Program, without
 
 
@@ -21,9 +21,9 @@ class FeatureProgram(Program):
         super().__init__(terms)
         self.points, self.columns = rows or float_points(terms)
         if terms.constant:
-            self.points = with_constant(self.points, nearest(terms.intercept_scaling))
+            self.points = with_columns(self.points, nearest(terms.intercept_scaling))
         self.width = self.points.shape[1]
-        self.diagonal = self._for_terms(row_squares(self.points))
+        self.diagonal = self.for_terms(row_squares(self.points))
 
     @property
     def signed(self) -> Array:
@@ -39,7 +39,7 @@ class FeatureProgram(Program):
         return self.points[chosen % count]
 
     def margins(self, point: Iterate) -> Array:
-        return self.sign * self._for_terms(self.points @ point.w)
+        return self.sign * self.for_terms(self.points @ point.w)
 
     def w_residual(self, point: Iterate) -> Array:
         return self._summed(point.alpha) - point.w
@@ -67,6 +67,3 @@ class FeatureProgram(Program):
         if len(coef) > self.points.shape[0]:
             coef = coef.reshape(2, -1).sum(axis=0)
         return coef @ self.points + self.held_w
-
-    def _for_terms(self, values: Array) -> Array:
-        return values if len(values) == len(self) else np.tile(values, 2)

@@ -11,8 +11,13 @@ import numpy as np
 from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
+from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.interior import interior_points
 from refsvm._solvers.program import Iterate, Program
+from refsvm._solvers.smo import polished
+
+POLISH = 1e-4
+"""SMO is taken this far on a part, so that one factorisation is usually enough."""
 
 NOISE = 1e-11
 """A slope below this share of the targets' size is taken for 0."""
@@ -63,7 +68,8 @@ def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) 
 
 def _solved(part: Program, start: Iterate, is_close: bool) -> tuple[Iterate, bool]:
     """The part's optimum, and whether the shortcut from `start` reached it."""
-    if is_close:
+    if is_close and isinstance(part, GramProgram):
+        start = polished(part, start, POLISH * part.size, 5 * len(part))
         point, is_done = cross_over(part, start, part.sides(start))
         if is_done:
             return point, True

@@ -1,4 +1,4 @@
-"""The float64 routes to a witness, chosen by the problem's shape."""
+"""The float64 routes to a witness, chosen by the problem's shape. docs/performance.md has a map."""
 
 from collections.abc import Iterator
 
@@ -9,39 +9,72 @@ from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
 from refsvm._numeric.rationals import Array
 from refsvm._numeric.sparse import is_dense
-from refsvm._runtime import job
+from refsvm._runtime import job, memory
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.finish import finish, whole
 from refsvm._solvers.gram_program import GramProgram, float_gram
+from refsvm._solvers.kernel_program import KernelProgram
 from refsvm._solvers.linear_systems import direct_cost
 from refsvm._solvers.multipliers import multiplier_rounds
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Iterate, Program
+from refsvm._solvers.smo import descend
 
-FEW_TERMS = 300
+FEW_TERMS, FEW_LINEAR_TERMS = 300, 3000
 """Up to here the interior point method takes on the whole program at once."""
 
-FEW_LINEAR_TERMS = 3000
-CHEAP_STEP = 2e8
-"""The operations of an interior point step that is not worth avoiding."""
+CHEAP_STEP, DEAREST_STEP = 2e8, 5e10
+"""In operations: an interior point step that is not worth avoiding, and the dearest one tried."""
 
-DEAREST_STEP = 4e11
-"""The operations of the dearest interior point step that is still tried, as a last resort."""
+SMO_TOLERANCES = (1e-2, 1e-5, 1e-9, 1e-12)
+
+EASY_PART, LARGEST_PART = 4000, 12_000
+"""Free terms: so many are factored at once, and so many if SMO turns out to be slow."""
+
+HARD_PART = 2000
+"""The terms that the interior point method is given at a time, where SMO has got nowhere."""
 
 
-def float_witnesses(terms: Terms, table: Array, delta: float) -> Iterator[Witness]:
+class FloatRoute:
     """Candidates, the most promising first. The caller stops at one that is good enough."""
-    program = program_for(terms, table, delta)
-    route = _by_features(program) if isinstance(program, FeatureProgram) else whole(program)
-    return map(program.witness, route)
+
+    def __init__(self, terms: Terms, table: Array, delta: float) -> None:
+        self.terms, self.table, self.delta = terms, table, delta
+        self.program: Program | None = None
+
+    def __iter__(self) -> Iterator[Witness]:
+        terms = self.terms
+        self.program = features = feature_program(terms)
+        if features is not None:
+            yield from map(features.witness, _by_features(features))
+            return
+        if len(terms) > FEW_TERMS:
+            self.program = rows = KernelProgram(terms, self.table, self.delta)
+            yield from map(rows.witness, _by_rows(rows))
+            if len(terms) ** 3 / 3 > DEAREST_STEP or len(terms) > _room_for_part() / 2:
+                return
+        self.program = gram = gram_program(terms, self.table, self.delta)
+        yield from map(gram.witness, whole(gram))
+
+    def latest(self) -> Witness | None:
+        """Where the work had got to when it was stopped."""
+        if self.program is None or self.program.latest is None:
+            return None
+        return self.program.witness(self.program.latest)
 
 
-def program_for(terms: Terms, table: Array, delta: float) -> Program:
-    if isinstance(terms.kernel, Linear):
-        rows = float_points(terms)
-        count, width = rows[0].shape
-        if width <= count or (not is_dense(rows[0]) and count > 1000):
-            return FeatureProgram(terms, rows)
+def feature_program(terms: Terms) -> FeatureProgram | None:
+    """For the linear kernel, unless the Gram matrix is the smaller way to hold the rows."""
+    if not isinstance(terms.kernel, Linear):
+        return None
+    rows = float_points(terms)
+    count, width = rows[0].shape
+    if width <= count or (not is_dense(rows[0]) and count > 1000):
+        return FeatureProgram(terms, rows)
+    return None
+
+
+def gram_program(terms: Terms, table: Array, delta: float) -> GramProgram:
     return GramProgram(terms, np.nan_to_num(float_gram(terms, table, delta)))
 
 
@@ -55,8 +88,8 @@ def _by_features(program: FeatureProgram) -> Iterator[Iterate]:
         spare = max(200, 2 * program.width)
         milestone, least = 1e-9, np.inf
         for point, gap in multiplier_rounds(program):
-            job.report(f"solving: the gap is about {gap:.0e}")
-            free = int(np.count_nonzero(program.sides(point) == 0))
+            job.report(f"solving by multipliers: the gap is about {gap:.0e}")
+            free = program.free_count(point)
             is_few = free <= 4 * spare and gap < 1e-2
             if is_few and step_cost(free + spare) <= max(CHEAP_STEP, 30 * program.points.size):
                 finished, is_done = finish(program, point, spare, 8 * spare, 3, is_close=False)
@@ -69,7 +102,41 @@ def _by_features(program: FeatureProgram) -> Iterator[Iterate]:
             if gap < 1e-15 or (least < 1e-9 and gap > least):
                 break
             least = min(least, gap)
-        if step_cost(len(program)) > DEAREST_STEP:
+        else:
             yield program.latest or program.origin()
+        if step_cost(len(program)) > DEAREST_STEP:
             return
     yield from whole(program)
+
+
+def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
+    """SMO, then a finish on the free terms. Where those are too many, SMO goes all the way."""
+    point, count, room = program.origin(), len(program), _room_for_part()
+    budget = min(40 * count, count**3 // 20_000)
+    for tolerance in SMO_TOLERANCES:
+        if program.blur > tolerance * program.size:
+            program.sharpen(point)
+        point, left = descend(program, point, tolerance * program.size, budget)
+        free, is_slow = program.free_count(point), left <= 0
+        if is_slow and count <= HARD_PART and tolerance == SMO_TOLERANCES[0]:
+            return
+        if free <= min(room, LARGEST_PART if is_slow else EASY_PART):
+            break
+        if tolerance <= 1e-9:
+            yield point
+        budget = 10 * free if free <= min(room, LARGEST_PART) else 100 * count
+    else:
+        return
+    is_close = not is_slow or tolerance < SMO_TOLERANCES[0]
+    spare = 50 + min(free // 4, 300) if is_close else HARD_PART // 4
+    most = max(free + 2 * spare, HARD_PART)
+    for _ in range(2):
+        point, _ = finish(program, point, spare, most, 30 + count // 200, is_close)
+        yield point
+        program.sharpen(point)
+        is_close = True
+
+
+def _room_for_part() -> int:
+    """How many terms' matrix, and its factor, fit in half of the memory that is left."""
+    return int(np.sqrt(memory.affordable(16 * LARGEST_PART**2, 0.5) / 16))

@@ -7,7 +7,7 @@ from refsvm._core.terms import Terms
 from refsvm._numeric.rationals import Array, approximate, nearest
 from refsvm._numeric.sparse import is_dense, row_squares
 from refsvm._solvers.cholesky import balanced_steps, factored
-from refsvm._solvers.points import dense, float_points
+from refsvm._solvers.points import dense, float_points, submatrix
 from refsvm._solvers.program import Iterate, Newton, Program
 from refsvm.equations.kernels import polynomial_of_dot
 
@@ -15,28 +15,20 @@ from refsvm.equations.kernels import polynomial_of_dot
 class GramProgram(Program):
     def __init__(self, terms: Terms, gram: Array) -> None:
         super().__init__(terms)
-        if terms.is_regression:
-            gram = np.tile(gram, (2, 2))
-        self.Q = gram * self.sign * self.sign[:, None]
-        self.diagonal = self.Q.diagonal()
+        self.K = np.tile(gram, (2, 2)) if terms.is_regression else gram
+        self.diagonal = self.K.diagonal()
+
+    @property
+    def Q(self) -> Array:
+        return self.K * self.sign * self.sign[:, None]
 
     def margins(self, point: Iterate) -> Array:
-        return self.Q @ point.alpha
+        return self.sign * (self.K @ (self.sign * point.alpha))
 
     def newton(self, chosen: Array | slice, damping: Array) -> Newton:
-        sign = self.sign[chosen]
-        matrix = self.Q.copy() if isinstance(chosen, slice) else submatrix(self.Q, chosen, chosen)
-        matrix[np.diag_indices(len(sign))] += damping
-        return balanced_steps(factored(matrix), sign if self.terms.is_free else None)
-
-
-def submatrix(matrix: Array, rows: Array, columns: Array) -> Array:
-    """matrix[np.ix_(rows, columns)], several times faster."""
-    result = np.empty((len(rows), len(columns)), matrix.dtype)
-    for start in range(0, len(rows), 16):
-        part = slice(start, start + 16)
-        matrix[rows[part]].take(columns, axis=1, out=result[part], mode="clip")
-    return result
+        matrix = self.K.copy() if isinstance(chosen, slice) else submatrix(self.K, chosen, chosen)
+        matrix[np.diag_indices(len(matrix))] += damping
+        return balanced_steps(factored(matrix), self.sign[chosen], self.terms.is_free)
 
 
 def float_gram(terms: Terms, table: Array, delta: float) -> Array:

@@ -11,6 +11,7 @@ from refsvm._core.kernels import Linear
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
 from refsvm._numeric.rationals import Array, nearest
+from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.gram_program import GramProgram, float_gram
@@ -133,7 +134,9 @@ def _solved(form: Form, settings: dict[str, float]) -> bool:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            form.problem.solve(solver=cp.CLARABEL, **settings)
+            job.checkpoint()
+            job.report("solving in cvxpy")
+            form.problem.solve(solver=cp.CLARABEL, time_limit=job.seconds_left(), **settings)
         except (cp.SolverError, ValueError):
             return False
     return all(variable.value is not None for variable in form.problem.variables())

@@ -30,9 +30,9 @@ SPARSE_COST = 30
 def direct(rows: Array, sign: Array, damping: Array, is_free: bool) -> Newton:
     if rows.shape[1] <= max(rows.shape[0], FEW_FEATURES):
         return _by_features(rows, sign, damping, is_free)
-    matrix = dense(rows @ rows.T) * sign * sign[:, None]
+    matrix = dense(rows @ rows.T)
     matrix[np.diag_indices(len(sign))] += damping
-    in_alpha = balanced_steps(factored(matrix), sign if is_free else None)
+    in_alpha = balanced_steps(factored(matrix), sign, is_free)
 
     def step(residual: Array, imbalance: float, w_residual: Array) -> tuple[Array, float, Array]:
         alpha, b, _ = in_alpha(residual - sign * (rows @ w_residual), imbalance, w_residual)

@@ -19,6 +19,7 @@ from refsvm._core.witness import Overlap, Witness
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.rationals import ZERO, Array
+from refsvm._runtime import job
 from refsvm._solvers.rational_matrix import RationalMatrix, rounded
 
 MAX_BASIS = 500
@@ -29,7 +30,8 @@ def pivot(
 ) -> Witness | Overlap:
     """From any `start`, which only saves steps."""
     state = _ActiveSet(terms, RationalMatrix(terms, table, delta, bits), start, bits)
-    for _ in range(100 + 20 * len(terms)):
+    for step in range(100 + 20 * len(terms)):
+        job.report(f"solving in high precision: step {step:,}")
         entering = state.worst_offender()
         if entering is None:
             break
@@ -108,6 +110,7 @@ class _ActiveSet:
 
     def _solve(self, right: Array, imbalance: fmpq) -> tuple[Array, fmpq]:
         """Q p + sign b = right on the basis, and sign' p = imbalance where b is free."""
+        job.checkpoint()
         size = len(self.basis)
         if not size:
             return right, ZERO

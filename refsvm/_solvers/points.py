@@ -28,14 +28,13 @@ def float_points(terms: Terms) -> tuple[Array, Array | slice]:
     return points if origin is None else points - origin, columns
 
 
-def with_constant(points: Array, value: float) -> Array:
-    column = np.full((points.shape[0], 1), value)
-    if is_dense(points):
-        return np.hstack([points, column])
-    from scipy.sparse import csr_array, hstack
-
-    return hstack([points, csr_array(column)], format="csr")
-
-
 def dense(values: Array) -> Array:
     return values if is_dense(values) else values.toarray()
+
+
+def submatrix(matrix: Array, rows: Array, columns: Array, out: Array = None) -> Array:
+    """matrix[np.ix_(rows, columns)], several times faster."""
+    out = np.empty((len(rows), len(columns))) if out is None else out
+    for row, result in zip(rows.tolist(), out, strict=True):
+        matrix[row].take(columns, out=result, mode="clip")
+    return out

@@ -82,6 +82,13 @@ class Program:
         """-1 where alpha is 0, 1 where it is at the top, and 0 where it is free."""
         return (point.alpha >= self.upper).astype(np.int8) - (point.alpha <= 0)
 
+    def free_count(self, point: Iterate) -> int:
+        return int(np.count_nonzero(self.sides(point) == 0))
+
+    def for_terms(self, values: Array) -> Array:
+        """From one value for each row. Regression has two terms for each."""
+        return values if len(values) == len(self) else np.tile(values, 2)
+
     def origin(self) -> Iterate:
         return Iterate(np.zeros(len(self)), 0.0, np.zeros(self.width))
 

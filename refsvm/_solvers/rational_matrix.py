@@ -6,8 +6,11 @@ from flint import arb, ctx, fmpq
 from refsvm._core.kernels import RBF, Linear, Polynomial
 from refsvm._core.terms import Terms
 from refsvm._numeric import rationals as exact
-from refsvm._numeric.exact_tier import polynomial_gram, rbf_gram, read_rows
+from refsvm._numeric.exact_tier import afford, polynomial_gram, rbf_gram, read_rows
 from refsvm._numeric.rationals import Array
+from refsvm._numeric.sparse import narrowed
+from refsvm._runtime import job
+from refsvm._runtime.blocks import slices
 
 
 class RationalMatrix:
@@ -15,7 +18,7 @@ class RationalMatrix:
 
     def __init__(self, terms: Terms, table: Array, delta: float, bits: int) -> None:
         self.terms, self.table, self.bits = terms, table, bits
-        self.points = read_rows(terms.points) if table is None else None
+        self.points = read_rows(*narrowed(terms.points)) if table is None else None
         self.delta, self.constant = exact.rational(delta), exact.rational(terms.constant)
         self.sign = exact.rationals(terms.sign)
         self.ridge = exact.rationals(np.zeros(len(terms)))
@@ -33,9 +36,11 @@ class RationalMatrix:
 
     def columns(self, chosen: list[int]) -> Array:
         missing = [term for term in chosen if term not in self._known]
-        if missing:
-            kernel = self._kernel(self.terms.point[missing])[self.terms.point] + self.constant
-            for term, column in zip(missing, kernel.T, strict=True):
+        afford(len(self.terms), len(self._known) + len(missing))
+        for part in slices(len(missing), 1 + 50_000 // len(self.terms)):
+            places = self.terms.point[missing[part]]
+            kernel = self._kernel(places)[self.terms.point] + self.constant
+            for term, column in zip(missing[part], kernel.T, strict=True):
                 self._known[term] = column * self.sign * self.sign[term]
                 self._known[term][term] += self.ridge[term]
         return np.stack([self._known[term] for term in chosen], axis=1)
@@ -52,6 +57,7 @@ class RationalMatrix:
 
     def _kernel(self, places: Array) -> Array:
         """K between all live rows and those at `places`."""
+        job.checkpoint()
         kernel, live = self.terms.kernel, self.terms.live
         if self.points is None:
             block = exact.rationals(self.table[np.ix_(live, live[places])])

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.float_tier import EXP_ERROR, FloatTier
+from refsvm._numeric.float_tier import FloatTier
 
 PRODUCTS = {
     "rows": lambda tier, X, c, origin: tier.rows_times(X, origin, tier.enclose(c[: X.shape[1]])),
@@ -49,7 +49,7 @@ def test_exp_is_as_accurate_as_the_float_tier_assumes():
     with ctx.workprec(128):
         for argument, value in zip(arguments, np.exp(arguments), strict=True):
             truth = arb(argument).exp()
-            assert abs(arb(value) - truth) < truth * (EXP_ERROR / 4) + arb(2.0**-1021)
+            assert abs(arb(value) - truth) < truth * (2.0**-51) + arb(2.0**-1021)
 
 
 def test_the_exact_tier_names_its_limit_before_it_starts():

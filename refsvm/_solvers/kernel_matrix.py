@@ -1,0 +1,145 @@
+"""Blocks of a kernel matrix that is too large to hold, computed when they are asked for."""
+
+import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from refsvm._core.kernels import RBF, Polynomial
+from refsvm._core.terms import Terms
+from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._numeric.sparse import is_dense, row_squares
+from refsvm._runtime import job
+from refsvm._runtime.blocks import on_threads, slices
+from refsvm._solvers.points import float_points, submatrix
+
+FREQUENT = 0.06
+"""A sparse column that this share of the rows uses is multiplied as a dense one."""
+
+FAR = 1e4
+"""Beyond this gamma |x|^2, distances from dot products lose too many digits."""
+
+LEAST_EXPONENT = -60.0
+"""exp is slow where it underflows, and so are the products that follow."""
+
+
+class KernelMatrix:
+    """K on the live rows: a function of left @ right' + rare @ rare', or else a given table."""
+
+    def __init__(self, terms: Terms, table: Array) -> None:
+        self.kernel, self.constant = terms.kernel, nearest(terms.constant)
+        self.table = None if table is None else approximate(table)
+        self.live, self.rare, self.reach = terms.live, None, 0.0
+        if table is None:
+            self._factor(float_points(terms)[0])
+        else:
+            self.left = self.right = np.empty((len(self.live), 0))
+            self.diagonal = self.table.diagonal()[self.live]  # type: ignore[union-attr]
+        self.diagonal = self.diagonal + self.constant
+
+    def __len__(self) -> int:
+        return len(self.live)
+
+    @property
+    def roughness(self) -> float:
+        """About how far off an entry is, in units of the rounding error of its type."""
+        return float(self.diagonal.max()) * (getattr(self.kernel, "degree", 1) + self.reach)
+
+    @property
+    def entry_cost(self) -> float:
+        """About how many nanoseconds one float64 entry takes one core."""
+        per_row = 0 if self.rare is None else 10 + self.rare.nnz / len(self) / 5
+        return 6 + self.left.shape[1] / 20 + per_row + self.left.shape[1] / 3 * self._is_far
+
+    def on(self, places: Array) -> "KernelMatrix":
+        """The matrix on some of the rows."""
+        part = copy.copy(self)
+        vars(part).pop("_single", None)
+        for name in ("live", "left", "right", "rare", "diagonal"):
+            if getattr(self, name) is not None:
+                setattr(part, name, getattr(self, name)[places])
+        return part
+
+    def block(self, rows: Any, columns: Any, dtype: Any = np.float64, out: Array = None) -> Array:
+        if self.table is not None:
+            out = submatrix(self.table, self.live[rows], self.live[columns], out)
+        elif self._is_far:
+            from scipy.spatial.distance import cdist
+
+            distances = cdist(self.left[rows, :-2], self.left[columns, :-2], "sqeuclidean")
+            out = self._of_product(np.multiply(distances, -0.5, out=out))
+        else:
+            left, right = self._single if dtype == np.float32 else (self.left, self.right)
+            out = np.matmul(left[rows], right[columns].T, out=out)
+            if self.rare is not None:
+                out += (self.rare[rows] @ self.rare[columns].T).toarray()
+            out = self._of_product(out)
+        if self.constant:
+            out += self.constant
+        return out
+
+    def square(self) -> Array:
+        """The whole matrix, in float64. One triangle is computed, and mirrored."""
+        result = np.empty((len(self), len(self)))
+
+        def fill(rows: slice) -> None:
+            for columns in slices(rows.stop, 512):
+                result[rows, columns] = tile = self.block(rows, columns)
+                result[columns, rows] = tile.T
+
+        on_threads(fill, slices(len(self), 128)[::-1])
+        return result
+
+    def times(self, rows: Array, coef: Array) -> Array:
+        """K[rows] @ coef, in float64."""
+        support = np.flatnonzero(coef)
+        both = self.on(np.r_[support, rows])
+
+        def share(part: slice) -> Array:
+            own = slice(len(support) + part.start, len(support) + part.stop)
+            pieces = slices(len(support), 512 if self.rare is None else 4096)
+            products = (both.block(own, piece) @ coef[support[piece]] for piece in pieces)
+            return sum(products, np.zeros(part.stop - part.start))
+
+        job.checkpoint()
+        return np.concatenate(on_threads(share, slices(len(rows), 128)))
+
+    def _factor(self, points: Array) -> None:
+        """For RBF the product is the whole exponent, and for a polynomial the whole base."""
+        kernel, ones = self.kernel, np.ones(points.shape[0])
+        scale = nearest(getattr(kernel, "gamma", 1.0)) * (2 if isinstance(kernel, RBF) else 1)
+        points = points * np.sqrt(scale)
+        lengths = row_squares(points)
+        if not is_dense(points):
+            uses = np.bincount(points.indices, minlength=points.shape[1])
+            is_frequent = uses >= FREQUENT * len(ones)
+            self.rare, points = points[:, ~is_frequent], points[:, is_frequent].toarray()
+        if isinstance(kernel, RBF):
+            self.left = np.c_[points, -lengths / 2, ones]
+            self.right = np.c_[points, ones, -lengths / 2]
+            self.diagonal, self.reach = ones, float(lengths.max())
+        else:
+            shift = nearest(getattr(kernel, "coef0", 0.0))
+            self.left = self.right = np.c_[points, ones * np.sqrt(shift)]
+            self.diagonal = self._of_product(lengths + shift)
+
+    def _of_product(self, product: Array) -> Array:
+        if isinstance(self.kernel, RBF):
+            if -2 * self.reach < LEAST_EXPONENT:
+                np.clip(product, LEAST_EXPONENT, 0, out=product)
+            return np.exp(product, out=product)
+        if isinstance(self.kernel, Polynomial):
+            base = product.copy()
+            product[...] = 1
+            for _ in range(self.kernel.degree):
+                product *= base
+        return product
+
+    @property
+    def _is_far(self) -> bool:
+        return self.reach > 2 * FAR and self.rare is None
+
+    @cached_property
+    def _single(self) -> tuple[Array, Array]:
+        return self.left.astype(np.float32), self.right.astype(np.float32)

@@ -1,0 +1,102 @@
+"""Any kernel's program at any size, through rows of K that are computed on demand."""
+
+from typing import Any
+
+import numpy as np
+
+from refsvm._core.terms import Terms
+from refsvm._numeric.rationals import Array
+from refsvm._runtime import memory
+from refsvm._solvers.gram_program import GramProgram
+from refsvm._solvers.kernel_matrix import KernelMatrix
+from refsvm._solvers.program import Iterate, Program, without
+from refsvm._solvers.row_cache import RowCache
+
+CACHE_BYTES = 2**30
+
+ROUGH = 3e-4
+"""How far float32 rows may move a slope, relative to the targets, before float64 takes over."""
+
+
+class KernelProgram(Program):
+    """Margins are updated from one alpha to the next, with float32 rows while those will do.
+
+    Term k has row k of the matrix, modulo their number.
+    """
+
+    _coef: Array
+    _values: Array
+    """K @ `_coef`, for the alpha that was last asked about."""
+
+    _counted: Array | float = 0.0
+    """The coefficients whose margins a shrunk program has in its targets."""
+
+    def __init__(self, terms: Terms, table: Array, delta: float) -> None:
+        super().__init__(terms)
+        self.matrix = KernelMatrix(terms, table)
+        self.ridge = self.ridge + delta
+        self.diagonal = self.for_terms(self.matrix.diagonal)
+        self.cache_bytes = memory.affordable(min(CACHE_BYTES, 8 * len(self.matrix) ** 2), 0.25)
+        is_mild = self.matrix.reach < 1e3 and 1e-10 < self.matrix.roughness / self.size < 1e10
+        self._start(np.zeros(len(self.matrix)), np.zeros(len(self.matrix)))
+        self._use(np.float32 if is_mild and table is None else np.float64)
+
+    def margins(self, point: Iterate) -> Array:
+        coef = self.row_coefficients(point.alpha)
+        changed = np.flatnonzero(coef != self._coef)
+        self._values += self.cache.combination(changed, (coef - self._coef)[changed])
+        self._coef = coef
+        if self.cache.dtype == np.float32 and self.blur > ROUGH * self.size:
+            self._use(np.float64)
+            self.sharpen(point)
+        return self.sign * self.for_terms(self._values)
+
+    @property
+    def blur(self) -> float:
+        """About how far rounding in the cached rows has moved the margins."""
+        moved = np.linalg.norm(self._coef - self._sharp_coef)
+        return float(np.finfo(self.cache.dtype).eps / 16 * self.matrix.roughness * moved)
+
+    @property
+    def proof_seconds(self) -> float:
+        """A low guess at how long the checker would take over the present alpha."""
+        return len(self.terms.live) * np.count_nonzero(self._coef) * self.matrix.entry_cost / 4e9
+
+    def sharpen(self, point: Iterate) -> None:
+        """Compute the margins afresh, in float64."""
+        coef = self.row_coefficients(point.alpha)
+        self._start(coef, self.matrix.times(np.arange(len(coef)), coef - self._counted))
+
+    def part(self, chosen: Array, point: Iterate) -> GramProgram:
+        places = chosen % len(self.matrix)
+        part = self._blank_part(GramProgram, chosen, point)
+        part.K = self.matrix.on(places).square()
+        held = self.matrix.times(places, self.row_coefficients(without(chosen, point.alpha)))
+        part.target = part.target - part.sign * held
+        return part
+
+    def shrunk(self, chosen: Array, point: Iterate) -> "KernelProgram":
+        """A part that is itself too large to hold. It starts from the margins that are known."""
+        part = self._blank_part(KernelProgram, chosen, point)
+        part.matrix, part.cache_bytes = (
+            self.matrix.on(chosen % len(self.matrix)),
+            self.cache_bytes // 3,
+        )
+        part.target = part.target - self.margins(point)[chosen]
+        part._counted = part.sign * point.alpha[chosen]
+        part._start(part._counted, np.zeros(len(chosen)))
+        part._use(self.cache.dtype)
+        return part
+
+    def block(self, chosen: Array) -> Array:
+        places = chosen % len(self.matrix)
+        return self.matrix.block(places, places, self.cache.dtype)
+
+    def row_coefficients(self, alpha: Array) -> Array:
+        return (alpha * self.sign).reshape(-1, len(self.matrix)).sum(axis=0)
+
+    def _start(self, coef: Array, values: Array) -> None:
+        self._coef, self._sharp_coef, self._values = coef, coef, values
+
+    def _use(self, dtype: Any) -> None:
+        self.cache = RowCache(self.matrix, dtype, self.cache_bytes)

@@ -1,0 +1,77 @@
+"""The inner loop of SMO, on a dense block: in numpy, or compiled where the size pays for that.
+
+Both forms do the same operations in the same order, so their results agree to the last bit.
+"""
+
+import logging
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from refsvm._numeric.rationals import Array
+
+COMPILED_FROM = 1500
+"""Loading numba takes about half a second, which programs of fewer terms seldom win back."""
+
+BLOCKED = 1e150
+"""Added to or taken from the pull of a term that cannot move that way."""
+
+
+def pair_steps(
+    K: Array, coef: Array, pull: Array, box: Array, tolerance: float, most: int, terms: int
+) -> int:
+    """Move `coef` and `pull` in place until no pair's pulls differ by more than `tolerance`.
+
+    Each step raises the term of greatest pull, and lowers the partner with which that gains most
+    (Fan, Chen and Lin's second-order choice). `box` has the least and the greatest coef. Returns
+    the number of steps, which is at most `most`. `terms` is the size of the whole program.
+    """
+    is_loaded = "refsvm._solvers.compiled" in sys.modules
+    steps = (_compiled() if terms >= COMPILED_FROM or is_loaded else None) or in_numpy
+    diagonal = K.diagonal().astype(np.float64)
+    flat = max(1e-12 * float(diagonal.max()), 1e-100)
+    return int(steps(K, diagonal, coef, pull, box[0], box[1], tolerance, flat, most))
+
+
+def in_numpy(
+    K: Array,
+    diagonal: Array,
+    coef: Array,
+    pull: Array,
+    low: Array,
+    high: Array,
+    tolerance: float,
+    flat: float,
+    most: int,
+) -> int:
+    rise, fall = np.where(coef < high, 0, -BLOCKED), np.where(coef > low, 0, BLOCKED)
+    for step in range(most):
+        i = (pull + rise).argmax()
+        gain = (pull[i] + rise[i]) - (pull + fall)
+        if not gain[gain.argmax()] > tolerance:
+            return step
+        row = K[i].astype(np.float64, copy=False)
+        curvature = np.maximum((diagonal + diagonal[i]) - (row + row), flat)
+        j = (gain * abs(gain) / curvature).argmax()
+        up, down = high[i] - coef[i], coef[j] - low[j]
+        length = min(gain[j] / curvature[j], up, down)
+        coef[i] = high[i] if length == up else coef[i] + length
+        coef[j] = low[j] if length == down else coef[j] - length
+        rise[i], fall[i] = 0 if coef[i] < high[i] else -BLOCKED, 0 if coef[i] > low[i] else BLOCKED
+        rise[j], fall[j] = 0 if coef[j] < high[j] else -BLOCKED, 0 if coef[j] > low[j] else BLOCKED
+        pull -= length * (row - K[j])
+    return most
+
+
+@cache
+def _compiled() -> Any:
+    try:
+        from refsvm._solvers.compiled import pair_steps
+    except ImportError:
+        logging.getLogger("refsvm").warning(
+            "refsvm: this problem would be solved faster with numba. Run: pip install numba"
+        )
+        return None
+    return pair_steps
