@@ -218,3 +218,18 @@ def test_noise_gets_no_explanation(seed):
     rng, problem = np.random.default_rng(seed), SoftMargin(X, Y)
     assert diagnosis(problem, Model.from_dual(problem, rng.normal(size=N), 1)) == ()
     assert diagnosis(problem, Model.linear(rng.normal(size=3), 1)) == ()
+
+
+def test_another_problem_solved_roughly_is_a_guess():
+    fit = pytest.importorskip("sklearn.svm").SVC(C=10, gamma=0.2, tol=0.02).fit(X, Y)
+    problem, coef = SoftMargin(X, Y, C=5, kernel=RBF(gamma=0.2)), np.zeros(N)
+    coef[fit.support_] = fit.dual_coef_[0]
+    (cause,) = diagnosis(problem, Model.from_dual(problem, coef, fit.intercept_))
+    assert not cause.tested and "for 2C" in cause.message and "only at tol=" in cause.message
+
+
+def test_a_rough_w_is_first_of_all_an_early_stop_though_it_suits_another_problem():
+    problem, x = Regression(X[:, :1], TARGET, C=0.5), X[:, 0].mean()
+    solution = refsvm.solve(problem)
+    model = Model.linear(0.7 * solution.w, float(solution.model.b) + 0.3 * solution.w[0] * x + 0.3)
+    assert [cause.code for cause in diagnosis(problem, model)] == ["early_stop", "standardized"]

@@ -141,3 +141,13 @@ def test_a_model_saved_without_its_problem(cli, write, tmp_path):
     words = ("check", write("data", X, y + 1), tmp_path / "m.json", "-C", 1, "--sample-weight")
     assert causes(cli(*words, weights, "--json")) == ["squared_loss"]
     assert cli(*words, weights, "--loss", "squared_hinge").code == 0
+
+
+@pytest.mark.parametrize("only_w", [False, True])
+def test_an_own_model_has_no_weight_on_features_that_it_never_saw(cli, write, tmp_path, only_w):
+    X, y = sample(0)
+    solution, path = refsvm.solve(refsvm.SoftMargin(X, y)), tmp_path / "model.json"
+    source = refsvm.Model.linear(solution.w, solution.model.b) if only_w else solution
+    refsvm.save_model(source, path)
+    for extra, code in ((1e-9, 0), (1, 1)):
+        assert cli("check", write("wider", np.c_[X, extra * y], y), path, "-C", 1).code == code
