@@ -6,6 +6,8 @@ Run it from the top of the checkout: python -m benchmarks.conformance
 from collections import Counter
 from statistics import median
 
+from sklearn.svm import SVC, SVR
+
 from refsvm._adapters.child import DEFAULT_TIMEOUT
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.search import search
@@ -16,12 +18,13 @@ from refsvm._oracle.check import DEFAULT_TOL
 from tests.conformance.right import RIGHT
 from tests.conformance.wrong import MISTAKES
 
-RANDOM_CASES = 300
+RANDOM_CASES = 500
 FEW_ROWS = 6
 
 
 def right_trainers() -> None:
-    for name, (train, declared) in RIGHT.items():
+    stock = {"SVC": (SVC(), {}), "SVR": (SVR(), {})}
+    for name, (train, declared) in (stock | RIGHT).items():
         trainer = trainer_of(train, declared, DEFAULT_TIMEOUT, False)
         fixed = [attempt(trainer, case, DEFAULT_TOL) for case in cases_of("core")]
         drawn = list(search(trainer, "core", 0, RANDOM_CASES, DEFAULT_TOL))

@@ -59,7 +59,8 @@ counted*: a miss of under 1%, an undecided case, input that the library's float3
 any other contradiction or error.
 
 Below, the smallest case of each kind is shrunk for as long as it meets the same conditions. The
-name in brackets is the family of cases that found it. Rows count from 0.
+name in brackets is the family of cases that found it, f is the decision function, and rows count
+from 0.
 """
 
 

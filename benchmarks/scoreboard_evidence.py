@@ -25,8 +25,8 @@ CLEARLY = Fraction(1, 100)
 BITS = 512
 
 SYMPTOMS = {
-    "wrong": "Wrong predictions, no warning",
-    "warned": "Wrong predictions, with a warning",
+    "wrong": "A wrong f, no warning",
+    "warned": "A wrong f, with a warning",
     "box": "A multiplier above C",
     "misnumbered": "Coefficients on the wrong rows",
     "timeout": "No answer",
