@@ -234,7 +234,8 @@ class Search:
 
     def _separates(self, alpha: Array) -> bool:
         """Whether a start is a solution in the making, and not on its way to infinity."""
-        return any(True for _ in self._checked(Witness(alpha), ExactTier))
+        tier: type[Tier] = ExactTier if len(self.terms) <= 2 * SMALL else FloatTier
+        return any(True for _ in self._checked(Witness(alpha), tier))
 
     def _has_slack(self, witness: Witness) -> bool:
         if self.terms.is_regression or not self.terms.is_boxed:
@@ -267,4 +268,6 @@ def _is_blurred(solution: Solution) -> bool:
 def _is_limited_by_rounding(solution: Solution) -> bool:
     """Whether the checker's own rounding, and not the witness, makes most of the width."""
     lower, upper = solution._enclosure.dual_value, solution._enclosure.primal_value
-    return bool(upper.lo - lower.hi < (upper.hi - lower.lo) / 4)
+    rounding = (lower.hi - lower.lo) + (upper.hi - upper.lo)
+    # Under the hard margin most of it is hidden in the stretching of w.
+    return bool(upper.hi - lower.lo < rounding * (100 if solution.problem._terms.is_hard else 2))

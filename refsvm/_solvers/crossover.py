@@ -35,7 +35,7 @@ def cross_over(
         wrong = int(np.count_nonzero(following != sides))
         if wrong < least and np.isfinite(slopes).all():
             best, least = point, wrong
-        if not wrong or wrong > 10 + 4 * least:
+        if not wrong or wrong > min(10 + 4 * least, 100 + np.count_nonzero(sides == 0) / 4):
             break
         sides = following
     is_done = least == 0 and abs(slopes[sides == 0]).max(initial=0) <= 1e4 * noise

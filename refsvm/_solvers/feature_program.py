@@ -45,9 +45,8 @@ class FeatureProgram(Program):
         return self._summed(point.alpha) - point.w
 
     def newton(self, chosen: Array | slice, damping: Array) -> Newton:
-        return linear_systems.direct(
-            self.rows(chosen), self.sign[chosen], damping, self.terms.is_free
-        )
+        method = linear_systems.direct if isinstance(chosen, slice) else linear_systems.cheapest
+        return method(self.rows(chosen), self.sign[chosen], damping, self.terms.is_free)
 
     def part(self, chosen: Array, point: Iterate) -> "FeatureProgram":
         part = self._blank_part(FeatureProgram, chosen, point)

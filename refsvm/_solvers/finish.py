@@ -13,7 +13,7 @@ from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.interior import interior_points
-from refsvm._solvers.program import Iterate, Program
+from refsvm._solvers.program import Iterate, Program, without
 from refsvm._solvers.smo import polished
 
 POLISH = 1e-4
@@ -36,18 +36,19 @@ def finish(
         job.report("finishing on the free support vectors")
         chosen = _nearest(program.sides(point), slopes, chosen, spare, most)
         part = program.part(chosen, point)
-        solved, is_close = _solved(part, Iterate(point.alpha[chosen], point.b, point.w), is_close)
+        solved = _solved(part, Iterate(point.alpha[chosen], point.b, point.w), is_close)
         if not _is_feasible(part, solved):
             break
         alpha = point.alpha.copy()
         alpha[chosen] = solved.alpha
         point = program.latest = Iterate(alpha, solved.b, solved.w)
         slopes = program.slopes(point)
-        wrong = program.sides(point) * slopes > NOISE * program.size
-        wrong |= program.sides(point) == 0
-        wrong[chosen] = False
-        if not wrong.any():
+        if 0 < _worst(program, point, slopes, chosen) < 10 * program.blur:
+            program.sharpen(point)
+            slopes = program.slopes(point)
+        if _worst(program, point, slopes, chosen) <= NOISE * program.size:
             return point, True
+        is_close = True
     return point, False
 
 
@@ -58,6 +59,12 @@ def whole(program: Program) -> Iterator[Iterate]:
     yield point
 
 
+def _worst(program: Program, point: Iterate, slopes: Array, chosen: Array) -> float:
+    """The largest slope that a term outside the part should not have."""
+    sides = program.sides(point)
+    return float(without(chosen, np.where(sides == 0, abs(slopes), sides * slopes)).max())
+
+
 def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) -> Array:
     """The last part is kept as far as there is room, so that terms do not come and go."""
     safety = np.where(sides == 0, -np.inf, -sides * slopes)
@@ -66,18 +73,17 @@ def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) 
     return np.sort(np.argpartition(safety, count - 1)[:count])
 
 
-def _solved(part: Program, start: Iterate, is_close: bool) -> tuple[Iterate, bool]:
-    """The part's optimum, and whether the shortcut from `start` reached it."""
+def _solved(part: Program, start: Iterate, is_close: bool) -> Iterate:
     if is_close and isinstance(part, GramProgram):
-        start = polished(part, start, POLISH * part.size, 5 * len(part))
+        start = polished(part, start, POLISH * part.unit, 5 * len(part))
         point, is_done = cross_over(part, start, part.sides(start))
         if is_done:
-            return point, True
+            return point
     for inner, sides in interior_points(part):
         point, is_done = cross_over(part, inner, sides)
         if is_done:
-            return point, False
-    return inner, False
+            return point
+    return inner
 
 
 def _is_feasible(part: Program, point: Iterate) -> bool:

@@ -7,14 +7,17 @@ import numpy as np
 from refsvm._core.kernels import Linear
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
+from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.rationals import Array
 from refsvm._numeric.sparse import is_dense
 from refsvm._runtime import job, memory
+from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.finish import finish, whole
 from refsvm._solvers.gram_program import GramProgram, float_gram
 from refsvm._solvers.kernel_program import KernelProgram
 from refsvm._solvers.linear_systems import direct_cost
+from refsvm._solvers.low_rank import low_rank_features
 from refsvm._solvers.multipliers import multiplier_rounds
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Iterate, Program
@@ -30,6 +33,8 @@ SMO_TOLERANCES = (1e-2, 1e-5, 1e-9, 1e-12)
 
 EASY_PART, LARGEST_PART = 4000, 12_000
 """Free terms: so many are factored at once, and so many if SMO turns out to be slow."""
+
+MOST_FEATURES = 1200
 
 HARD_PART = 2000
 """The terms that the interior point method is given at a time, where SMO has got nowhere."""
@@ -86,7 +91,7 @@ def _by_features(program: FeatureProgram) -> Iterator[Iterate]:
 
     if len(program) > FEW_LINEAR_TERMS or step_cost(len(program)) > CHEAP_STEP:
         spare = max(200, 2 * program.width)
-        milestone, least = 1e-9, np.inf
+        settled, milestone, least = 1e-3, 1e-9, np.inf
         for point, gap in multiplier_rounds(program):
             job.report(f"solving by multipliers: the gap is about {gap:.0e}")
             free = program.free_count(point)
@@ -96,6 +101,11 @@ def _by_features(program: FeatureProgram) -> Iterator[Iterate]:
                 if is_done:
                     yield finished
                     break
+            elif free < program.width and gap < settled:
+                finished, is_done = cross_over(program, point, program.sides(point), rounds=6)
+                if is_done:
+                    yield finished
+                settled = gap / 100
             if gap < milestone:
                 yield point
                 milestone = gap / 30
@@ -114,12 +124,19 @@ def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
     point, count, room = program.origin(), len(program), _room_for_part()
     budget = min(40 * count, count**3 // 20_000)
     for tolerance in SMO_TOLERANCES:
-        if program.blur > tolerance * program.size:
+        if program.blur > tolerance * program.unit:
             program.sharpen(point)
-        point, left = descend(program, point, tolerance * program.size, budget)
+        point, left = descend(program, point, tolerance * program.unit, budget)
         free, is_slow = program.free_count(point), left <= 0
-        if is_slow and count <= HARD_PART and tolerance == SMO_TOLERANCES[0]:
-            return
+        if is_slow and tolerance == SMO_TOLERANCES[0]:
+            if count <= HARD_PART // 2:
+                return
+            if (better := _by_low_rank(program)) is not None:
+                if program.terms.is_hard and program.slopes(better).min() < -0.5:
+                    raise OutOfReachError("the classes do not seem to be separable")
+                point, free, is_slow = better, program.free_count(better), False
+            elif count <= HARD_PART:
+                return
         if free <= min(room, LARGEST_PART if is_slow else EASY_PART):
             break
         if tolerance <= 1e-9:
@@ -135,6 +152,16 @@ def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
         yield point
         program.sharpen(point)
         is_close = True
+
+
+def _by_low_rank(program: KernelProgram) -> Iterate | None:
+    rows = len(program.matrix)
+    most = min(MOST_FEATURES, memory.affordable(24 * rows * MOST_FEATURES, 0.25) // (24 * rows))
+    features = low_rank_features(program.matrix, min(most, rows // 3))
+    if features is None:
+        return None
+    point = next(_by_features(FeatureProgram(program.terms, (features, slice(None)))))
+    return Iterate(point.alpha, point.b, np.zeros(0))
 
 
 def _room_for_part() -> int:

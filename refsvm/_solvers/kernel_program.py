@@ -37,7 +37,11 @@ class KernelProgram(Program):
         self.ridge = self.ridge + delta
         self.diagonal = self.for_terms(self.matrix.diagonal)
         self.cache_bytes = memory.affordable(min(CACHE_BYTES, 8 * len(self.matrix) ** 2), 0.25)
-        is_mild = self.matrix.reach < 1e3 and 1e-10 < self.matrix.roughness / self.size < 1e10
+        is_mild = (
+            self.matrix.reach < 1e3
+            and 1e-10 < self.matrix.roughness < 1e10
+            and 1e-10 < self.unit < 1e10
+        )
         self._start(np.zeros(len(self.matrix)), np.zeros(len(self.matrix)))
         self._use(np.float32 if is_mild and table is None else np.float64)
 
@@ -46,16 +50,12 @@ class KernelProgram(Program):
         changed = np.flatnonzero(coef != self._coef)
         self._values += self.cache.combination(changed, (coef - self._coef)[changed])
         self._coef = coef
-        if self.cache.dtype == np.float32 and self.blur > ROUGH * self.size:
+        moved = float(np.linalg.norm(coef - self._sharp_coef))
+        self.blur = float(np.finfo(self.cache.dtype).eps) / 16 * self.matrix.roughness * moved
+        if self.cache.dtype == np.float32 and self.blur > ROUGH * self.unit:
             self._use(np.float64)
             self.sharpen(point)
         return self.sign * self.for_terms(self._values)
-
-    @property
-    def blur(self) -> float:
-        """About how far rounding in the cached rows has moved the margins."""
-        moved = np.linalg.norm(self._coef - self._sharp_coef)
-        return float(np.finfo(self.cache.dtype).eps / 16 * self.matrix.roughness * moved)
 
     @property
     def proof_seconds(self) -> float:
@@ -96,7 +96,7 @@ class KernelProgram(Program):
         return (alpha * self.sign).reshape(-1, len(self.matrix)).sum(axis=0)
 
     def _start(self, coef: Array, values: Array) -> None:
-        self._coef, self._sharp_coef, self._values = coef, coef, values
+        self._coef, self._sharp_coef, self._values, self.blur = coef, coef, values, 0.0
 
     def _use(self, dtype: Any) -> None:
         self.cache = RowCache(self.matrix, dtype, self.cache_bytes)

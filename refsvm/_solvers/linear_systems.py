@@ -7,10 +7,12 @@ With Z the rows times their signs, the steps satisfy
 and, where b is free, sign' alpha = -imbalance.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from refsvm._numeric.rationals import Array
-from refsvm._numeric.sparse import is_dense
+from refsvm._numeric.sparse import is_dense, row_squares
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.cholesky import balanced_steps, factored
@@ -27,12 +29,25 @@ SPARSE_COST = 30
 """What one step of a sparse product costs, in BLAS's operations."""
 
 
+def cheapest(rows: Array, sign: Array, damping: Array, is_free: bool) -> Newton:
+    """For the free terms of a wide problem, conjugate gradients take some 200 steps in all."""
+    count, width = rows.shape
+    if count < width and _steps_for_direct(rows) > 200:
+        return _by_terms(rows, sign, _iterated(rows, damping), is_free)
+    return direct(rows, sign, damping, is_free)
+
+
 def direct(rows: Array, sign: Array, damping: Array, is_free: bool) -> Newton:
     if rows.shape[1] <= max(rows.shape[0], FEW_FEATURES):
         return _by_features(rows, sign, damping, is_free)
     matrix = dense(rows @ rows.T)
     matrix[np.diag_indices(len(sign))] += damping
-    in_alpha = balanced_steps(factored(matrix), sign, is_free)
+    return _by_terms(rows, sign, factored(matrix), is_free)
+
+
+def _by_terms(rows: Array, sign: Array, solve: Callable[[Array], Array], is_free: bool) -> Newton:
+    """`solve` inverts rows rows' + diag(damping)."""
+    in_alpha = balanced_steps(solve, sign, is_free)
 
     def step(residual: Array, imbalance: float, w_residual: Array) -> tuple[Array, float, Array]:
         alpha, b, _ = in_alpha(residual - sign * (rows @ w_residual), imbalance, w_residual)
@@ -61,9 +76,7 @@ def downhill(
     would take, and then that is made. A step that they leave unfinished still leads downhill.
     """
     count, width = rows.shape
-    entries = rows.size if is_dense(rows) else rows.nnz
-    each = (SPARSE_COST * 2 if is_dense(rows) else SPARSE_COST * 3) * entries + 1e6
-    allowed = direct_cost(count, width, entries) / each
+    allowed = _steps_for_direct(rows)
     if allowed > 20:
         step, is_done = _by_gradients(rows, damping, pull, is_free, accuracy, min(allowed, 2000))
         if is_done or allowed == np.inf:
@@ -71,6 +84,21 @@ def downhill(
     newton = direct(rows, np.ones(count), damping, is_free)
     _, b, w = newton(np.zeros(count), pull[width:].sum(), pull[:width])
     return np.append(w, [b] * is_free), True
+
+
+def _steps_for_direct(rows: Array) -> float:
+    """How many steps of conjugate gradients cost as much as `direct`."""
+    each = SPARSE_COST * (2 if is_dense(rows) else 3) * rows.size + 1e6
+    return direct_cost(rows.shape[0], rows.shape[1], rows.size) / each
+
+
+def _iterated(rows: Array, damping: Array) -> Callable[[Array], Array]:
+    columns, scale = rows.T, row_squares(rows) + damping
+
+    def times(coef: Array) -> Array:
+        return rows @ (columns @ coef) + damping * coef
+
+    return lambda right: _conjugate_gradients(times, right, scale, 1e-7, 1000)[0]
 
 
 def _by_features(rows: Array, sign: Array, damping: Array, is_free: bool) -> Newton:
@@ -114,12 +142,9 @@ def _weighted_squares(rows: Array, root: Array) -> Array:
 def _by_gradients(
     rows: Array, damping: Array, pull: Array, is_free: bool, accuracy: float, most: float
 ) -> tuple[Array, bool]:
-    from scipy.sparse.linalg import LinearOperator, cg
-
     (count, width), weight, columns = rows.shape, 1 / damping, rows.T
 
     def times(step: Array) -> Array:
-        job.checkpoint()
         coef = weight * (rows @ step[:width] + step[width:].sum())
         return np.append(step[:width] + columns @ coef, [coef.sum()] * is_free)
 
@@ -129,12 +154,21 @@ def _by_gradients(
         squares = weight @ rows.power(2)
     # With more columns than rows, most eigenvalues are 1, and scaling would scatter them.
     scale = np.append(1 + squares * (count > width), [weight.sum()] * is_free)
-    shape = (len(pull), len(pull))
+    return _conjugate_gradients(times, pull, scale, accuracy, int(most))
+
+
+def _conjugate_gradients(
+    times: Callable[[Array], Array], right: Array, scale: Array, accuracy: float, most: int
+) -> tuple[Array, bool]:
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    shape = (len(right), len(right))
     step, unfinished = cg(
         LinearOperator(shape, times, dtype=float),
-        pull,
+        right,
         rtol=accuracy,
-        maxiter=int(most),
+        maxiter=most,
         M=LinearOperator(shape, lambda residual: residual / scale, dtype=float),
+        callback=lambda _: job.checkpoint(),
     )
     return step, not unfinished

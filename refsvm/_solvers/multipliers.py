@@ -25,8 +25,8 @@ def multiplier_rounds(program: FeatureProgram) -> Iterator[tuple[Iterate, float]
     """Ever better iterates, each with an estimate of its relative gap."""
     point = program.origin()
     typical = float(program.diagonal.mean()) or 1.0
-    stiffness = np.minimum(program.cost / (2 * program.size), 10 / typical)
-    stiffest = np.maximum(program.cost * (1e3 / program.size), STIFFEST / typical)
+    stiffness = np.minimum(program.cost / (2 * program.unit), 10 / typical)
+    stiffest = np.maximum(program.cost * (1e3 / program.unit), STIFFEST / typical)
     if program.terms.is_hard:
         stiffest = STIFFEST**2 / typical
     gap, surplus = 1.0, -program.target

@@ -40,6 +40,9 @@ class Program:
     held = 0.0
     """sign' alpha over the terms that a part leaves out."""
 
+    blur = 0.0
+    """About how far `margins` may be off, beyond float64's rounding."""
+
     latest: Iterate | None = None
     """Where the method at work has got to, for when it is interrupted."""
 
@@ -49,8 +52,10 @@ class Program:
         self.cost = np.full(len(terms), np.inf) if terms.is_hard else terms.cost(_floats)
         self.upper = self.cost if terms.is_boxed else np.full(len(terms), np.inf)
         self.ridge = 0.5 / self.cost if terms.power == 2 else np.zeros(len(terms))
-        self.size = float(np.abs(self.target).max()) or 1.0
-        """The scale of the slopes."""
+        self.size = self.unit = float(np.abs(self.target).max()) or 1.0
+        """The scale of the slopes' rounding, and that of their differences."""
+        if terms.is_regression:
+            self.unit = float(self.target[: len(terms.live)].std()) or self.size
 
     def __len__(self) -> int:
         return len(self.sign)
@@ -70,6 +75,9 @@ class Program:
     def part(self, chosen: Array, point: Iterate) -> "Program":
         """The program on the chosen terms, with every other alpha held where it is."""
         raise NotImplementedError
+
+    def sharpen(self, point: Iterate) -> None:
+        """Remove the `blur`."""
 
     def slopes(self, point: Iterate) -> Array:
         """Zero at the optimum where alpha is inside its box, positive at 0, negative at the top."""
@@ -98,7 +106,7 @@ class Program:
     def _blank_part(self, kind: type[Part], chosen: Array, point: Iterate) -> Part:
         """All of a part but its matrix."""
         part = object.__new__(kind)
-        part.terms, part.size, part.width = self.terms, self.size, self.width
+        part.terms, part.width, part.size, part.unit = self.terms, self.width, self.size, self.unit
         for name in ("sign", "target", "cost", "upper", "ridge", "diagonal"):
             setattr(part, name, getattr(self, name)[chosen])
         part.held = self.held + float(self.sign @ without(chosen, point.alpha))
