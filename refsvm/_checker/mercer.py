@@ -13,6 +13,7 @@ from refsvm._numeric.float_tier import FloatTier
 from refsvm._numeric.rationals import Array
 from refsvm._numeric.rounding import SAFE_RANGE, TINY
 from refsvm._runtime import memory
+from refsvm._runtime.blocks import slices
 
 EPS = 2 * UNIT_ROUNDOFF
 
@@ -96,9 +97,9 @@ def _symmetric(X: Array) -> Array:
 
 
 def _is_psd(table: Array, delta: float, margin: float) -> bool:
-    if table.dtype != object and _is_psd_by_factor(table, delta, max(delta / 2, margin / 4)):
-        return True
     if table.dtype != object and not delta and _is_psd_by_factor(table, delta, 64 * margin):
+        return True
+    if table.dtype != object and _is_psd_by_factor(table, delta, max(delta / 2, margin / 4)):
         return True
     if len(table) > (EXACT_ROWS_OF_FRACTIONS if table.dtype == object else EXACT_ROWS):
         return False
@@ -115,18 +116,22 @@ def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
     n = len(table)
     if not (margin >= 1 / SAFE_RANGE and abs(table).max() <= SAFE_RANGE):
         return False
-    residual = table + np.eye(n) * (delta - margin)
+    residual = table.copy()
+    residual[np.diag_indices(n)] += delta - margin
     try:
         FloatTier()
-        factor = np.linalg.cholesky(residual)
+        factor = np.linalg.cholesky(residual.T)
     except (np.linalg.LinAlgError, OutOfReachError):
         return False
-    magnitudes = abs(residual).sum(axis=1) + abs(factor) @ abs(factor).sum(axis=0) + delta + margin
+    size = abs(factor)
+    magnitudes = abs(residual).sum(axis=1) + size @ size.sum(axis=0) + delta + margin
     width = max(math.isqrt(n), min(n // 16, 128))
+    rounding = magnitudes * ((width + n // width + 3) * UNIT_ROUNDOFF)
+    if not rounding.max() <= margin:
+        return False
     for start in range(0, n, width):
         # L is taken to be 0 above this block, as a triangular factor is.
         block = factor[start:, start : start + width]
-        residual[start:, start:] -= block @ block.T
-    roundings = width + n // width + 3
-    rows = abs(residual).sum(axis=1) + magnitudes * (roundings * UNIT_ROUNDOFF)
-    return bool(np.all(rows * 1.01 + TINY <= margin))
+        for rows in slices(len(block), width):
+            residual[start:, start:][rows] -= block[rows] @ block.T
+    return bool(np.all((abs(residual).sum(axis=1) + rounding) * 1.01 + TINY <= margin))

@@ -148,7 +148,7 @@ def _(t: Bounds) -> Bounds:
 
 
 class FloatBounds(Bounds):
-    """Finite float64 ends. Every result moves one float outward, which covers its rounding."""
+    """Finite float64 ends. Every result moves a float or two outward, which covers its rounding."""
 
     __slots__ = ()
 
@@ -168,7 +168,7 @@ class FloatBounds(Bounds):
 
     @classmethod
     def outward(cls, lo: Any, hi: Any) -> Self:
-        return cls._finite(np.nextafter(lo, -np.inf), np.nextafter(hi, np.inf))
+        return cls._finite(lo - (step := _step(lo)), hi + (step if hi is lo else _step(hi)))
 
     @classmethod
     def _finite(cls, lo: Any, hi: Any) -> Self:
@@ -178,7 +178,7 @@ class FloatBounds(Bounds):
 
     def sum(self) -> Self:
         try:
-            ends = [math.fsum(end.tolist()) for end in self._ends()]
+            ends = [math.fsum(end.data) for end in self._ends()]
         except OverflowError:
             raise OutOfReachError("a sum overflows float64") from None
         if not any(ends):
@@ -196,6 +196,18 @@ class FloatBounds(Bounds):
     def sqrt(self) -> Self:
         square = self.maximum(0)
         return self.outward(np.sqrt(square.lo), np.sqrt(square.hi)).maximum(0)
+
+
+def _step(values: Array) -> Array:
+    """At least the distance to either neighbouring float, and four times faster than `nextafter`.
+
+    That distance is a float, and is at most |x| 2^-52 or else the least float. Rounding is
+    monotone, so neither this sum nor x plus or minus it can fall short.
+    """
+    step = abs(values)
+    step *= 2 * UNIT_ROUNDOFF
+    step += math.ulp(0.0)
+    return step
 
 
 class ExactBounds(Bounds):

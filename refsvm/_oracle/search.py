@@ -41,6 +41,9 @@ MODEL_TOL, SMALL_MODEL_TOL, SMALL = 1e-3, 1e-6, 300
 BLURRED = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
 
+COLD_START = 24
+"""So few terms are solved exactly from alpha = 0, which gives the same alpha on any machine."""
+
 EXACT_BASIS = 40
 """With more free terms than this, exact fractions grow longer than rounded ones need to be."""
 
@@ -112,6 +115,8 @@ class Search:
             target = self.terms.target(lambda numbers: approximate(np.asarray(numbers)))
             if target.reshape(2, -1).max(axis=1).sum() <= 0:
                 yield from self._checked(Witness(np.zeros(len(self.terms))), ExactTier)
+        if self.method == "exact" and len(self.terms) <= COLD_START:
+            return
         for proposed in self.floats:
             witness = balanced(self.terms, proposed)
             if self.start is None:

@@ -16,7 +16,7 @@ UNKNOWN = 2**33
 def require(size: float, purpose: str, advice: str) -> None:
     if size > ALWAYS_THERE and size > (left := available()):
         raise UndecidedError(
-            f"{purpose} needs about {size / 1e9:,.1f} GB of memory, and {left / 1e9:,.1f} GB is "
+            f"{purpose} needs about {size / 1e9:,.2f} GB of memory, and {left / 1e9:,.2f} GB is "
             f"available. {advice}"
         )
 

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 
 from refsvm._numeric.rationals import Array
+from refsvm._solvers.pair_steps import BLOCKED
 
-BLOCKED = 1e150
 MAGNITUDE = 2**63 - 1
 
 

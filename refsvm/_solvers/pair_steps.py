@@ -15,7 +15,7 @@ from refsvm._numeric.rationals import Array
 COMPILED_FROM = 1500
 """Loading numba takes about half a second, which programs of fewer terms seldom win back."""
 
-BLOCKED = 1e150
+BLOCKED = 1e140
 """Added to or taken from the pull of a term that cannot move that way."""
 
 

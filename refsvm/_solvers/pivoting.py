@@ -66,7 +66,11 @@ class _ActiveSet:
         gain[self.basis] = ZERO
         stranded = np.flatnonzero((gain > self.noise) & self._is_inside())
         term = int(stranded[0] if len(stranded) else gain.argmax())
-        return (term, 1 if slopes[term] < 0 else -1) if gain[term] > self.noise else None
+        if gain[term] > self.noise:
+            return term, 1 if slopes[term] < 0 else -1
+        # Where alpha is not unique, go on to a vertex, which keeps none of the start's long digits.
+        idle = np.setdiff1d(np.flatnonzero(self._is_inside()), self.basis)
+        return (int(idle[0]), -1) if len(idle) and not self.bits else None
 
     def move(self, term: int, direction: int) -> Array | None:
         """One step. Returns the ray, if nothing stops it."""

@@ -1,3 +1,6 @@
+from contextlib import nullcontext
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from flint import arb, ctx
@@ -8,17 +11,22 @@ from scipy.sparse import csr_array
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.float_tier import FloatTier
+from refsvm._numeric.float_tier import ExtendedTier, FloatTier
+from refsvm._numeric.rounding import DOUBLE, EXP_ROUNDINGS, EXTENDED
+from tests.scale.forcing import needs_extended, tiny_tiles
 
+THIRD = Fraction(1, 3)
+TIERS = [FloatTier, pytest.param(ExtendedTier, marks=needs_extended)]
 PRODUCTS = {
     "rows": lambda tier, X, c, origin: tier.rows_times(X, origin, tier.enclose(c[: X.shape[1]])),
     "columns": lambda tier, X, c, origin: tier.times_rows(tier.enclose(c), X, origin),
     "lengths": lambda tier, X, c, origin: tier.squared_lengths(X, origin),
-    "polynomial": lambda tier, X, c, _: tier.polynomial_times(X, X, tier.enclose(c), 3, 0.7, 0.3),
-    "rbf": lambda tier, X, c, _: tier.rbf_times(X, X, tier.enclose(c), 0.3),
+    "polynomial": lambda tier, X, c, _: tier.polynomial_times(X, X, tier.enclose(c), 3, 0.7, THIRD),
+    "rbf": lambda tier, X, c, _: tier.rbf_times(X, X, tier.enclose(c), THIRD),
 }
 
 
+@pytest.mark.parametrize("tier", TIERS)
 @pytest.mark.parametrize("name", PRODUCTS)
 @given(
     st.integers(0, 2**32),
@@ -26,16 +34,19 @@ PRODUCTS = {
     st.sampled_from([0, 0, 1e9]),
     st.sampled_from([1e-310, 1, 1e8]),
     st.booleans(),
+    st.booleans(),
 )
-def test_float_products_hold_the_exact_ones(name, seed, scale, offset, size, is_sparse):
+def test_float_products_hold_the_exact_ones(
+    name, tier, seed, scale, offset, size, is_sparse, is_tiled
+):
     random = np.random.default_rng(seed)
     X = (random.normal(size=(12, 4)) * scale + offset) * (random.random((12, 4)) < 0.8)
     coef = random.normal(size=12) * size
     origin = None if is_sparse else X.mean(axis=0)
     truth = PRODUCTS[name](ExactTier(400), X, coef, origin)
     try:
-        with np.errstate(all="ignore"):
-            bounds = PRODUCTS[name](FloatTier(), csr_array(X) if is_sparse else X, coef, origin)
+        with np.errstate(all="ignore"), tiny_tiles() if is_tiled else nullcontext():
+            bounds = PRODUCTS[name](tier(), csr_array(X) if is_sparse else X, coef, origin)
     except OutOfReachError:
         assert max(scale, offset) >= 1e6
         return
@@ -43,13 +54,32 @@ def test_float_products_hold_the_exact_ones(name, seed, scale, offset, size, is_
     assert np.all(truth.hi <= exact.rationals(bounds.hi))
 
 
-def test_exp_is_as_accurate_as_the_float_tier_assumes():
+@pytest.mark.parametrize("tier", TIERS)
+@pytest.mark.parametrize("name", ["columns", "polynomial", "rbf"])
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_bounds_hold_and_stay_narrow_where_the_sum_cancels(name, tier, is_sparse):
+    """Near twins with opposite coefficients leave little but the rounding error."""
+    random = np.random.default_rng(1)
+    half = random.normal(size=(20, 5))
+    X, coef = np.r_[half, half * (1 + 2e-16)], np.kron([1, -1], random.normal(size=20))
+    truth = PRODUCTS[name](ExactTier(400), X, coef, None)
+    with tiny_tiles():
+        bounds = PRODUCTS[name](tier(), csr_array(X) if is_sparse else X, coef, None)
+    assert np.all(exact.rationals(bounds.lo) <= truth.lo)
+    assert np.all(truth.hi <= exact.rationals(bounds.hi))
+    assert np.all(bounds.hi - bounds.lo < 2e5 * tier.form.u)
+
+
+@pytest.mark.parametrize("form", [DOUBLE, pytest.param(EXTENDED, marks=needs_extended)])
+def test_exp_is_as_accurate_as_the_float_tiers_assume(form):
     random = np.random.default_rng(0)
     arguments = np.r_[-random.uniform(0, 750, 3000), -np.logspace(-20, 1, 3000), 1e-9, 0]
-    with ctx.workprec(128):
+    arguments = arguments.astype(form.dtype) / 7 * 7
+    with ctx.workprec(256):
         for argument, value in zip(arguments, np.exp(arguments), strict=True):
-            truth = arb(argument).exp()
-            assert abs(arb(value) - truth) < truth * (2.0**-51) + arb(2.0**-1021)
+            truth = arb(exact.rational(argument)).exp()
+            allowed = truth * (EXP_ROUNDINGS * form.u / 4) + arb(2.0**-1021)
+            assert abs(arb(exact.rational(value)) - truth) < allowed
 
 
 def test_the_exact_tier_names_its_limit_before_it_starts():

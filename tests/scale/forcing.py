@@ -1,0 +1,62 @@
+"""Shrink every size threshold, so that problems with exact answers take the paths for size."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+needs_extended = pytest.mark.skipif(
+    np.finfo(np.longdouble).nmant not in (63, 112), reason="this platform has no extended floats"
+)
+
+TILES = {
+    "_numeric.tiles.TILE_ROWS": 3,
+    "_numeric.tiles.TILE_COLUMNS": 2,
+    "_numeric.float_tier.TILE_COLUMNS": 2,
+    "_numeric.float_tier.IN_STRIP": 1,
+    "_numeric.float_tier.FULL": 2,
+}
+
+ROUTES = {
+    "_solvers.floats.FEW_TERMS": 0,
+    "_solvers.floats.FEW_LINEAR_TERMS": 0,
+    "_solvers.smo.WORKING_SET": 6,
+    "_solvers.row_cache.STRIP": 4,
+    "_solvers.row_cache.BATCH": 3,
+    "_solvers.kernel_program.CACHE_BYTES": 1,
+    "_solvers.points.FEW_ENTRIES": 0,
+    "_solvers.points.DENSE_ENOUGH": 2,
+    "_oracle.search.SMALL": 0,
+}
+
+
+@contextmanager
+def patched(values):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in values.items():
+            patch.setattr(f"refsvm.{name}", value)
+        yield
+
+
+def tiny_tiles():
+    return patched(TILES)
+
+
+def as_if_large():
+    return patched(TILES | ROUTES)
+
+
+def spread_out(X, width=10**8):
+    """The same rows, with their columns scattered over a huge sparse width."""
+    rows = csr_array(X)
+    columns = rows.indices.astype(np.int64) * (width // X.shape[1])
+    return csr_array((rows.data, columns, rows.indptr), shape=(X.shape[0], width))
+
+
+def noisy(rows, features, seed=0):
+    """Two classes with a curved boundary and some flipped labels, and a regression target."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, features))
+    target = X[:, 0] + np.sin(2 * X[:, 1]) + 0.3 * random.normal(size=rows)
+    return X, np.where(target > 0, 1, -1), target

@@ -1,0 +1,112 @@
+"""Every formulation is solved by the fast routes alone, and agrees with the dense solver."""
+
+import numpy as np
+import pytest
+from scipy.sparse import random_array
+
+import refsvm
+from refsvm._numeric.float_tier import ExtendedTier
+from refsvm._oracle.search import Search
+from refsvm._solvers import floats
+from tests.scale.forcing import needs_extended, noisy, patched
+
+RBF, CUBIC = refsvm.RBF(gamma=0.3), refsvm.Polynomial(3, coef0=1, gamma=0.05)
+
+FORMULATIONS = {
+    "plain": lambda X, y, t, k: refsvm.SoftMargin(X, y, kernel=k),
+    "weights": lambda X, y, t, k: refsvm.SoftMargin(
+        X, y, kernel=k, sample_weight=np.arange(len(y)) % 11 / 5, class_weight="balanced"
+    ),
+    "squared": lambda X, y, t, k: refsvm.SoftMargin(X, y, kernel=k, loss="squared_hinge"),
+    "no b": lambda X, y, t, k: refsvm.SoftMargin(X, y, kernel=k, intercept="none"),
+    "penalised b": lambda X, y, t, k: refsvm.SoftMargin(X, y, kernel=k, intercept="penalized"),
+    "regression": lambda X, y, t, k: refsvm.Regression(X, t + 50, kernel=k),
+    "hard": lambda X, y, t, k: refsvm.HardMargin(
+        X, X @ np.resize([1, -1], X.shape[1]) > 0, kernel=k
+    ),
+}
+
+
+@pytest.fixture
+def no_fallback(monkeypatch):
+    def refuse(*_):
+        raise AssertionError("the fast route fell short")
+
+    monkeypatch.setattr(floats, "whole", refuse)
+    monkeypatch.setattr(Search, "_by_precision", refuse)
+
+
+def assert_solved(problem):
+    solution = refsvm.solve(problem)
+    assert solution.objective.width <= 1e-8 * solution.objective.lower
+    assert refsvm.check(problem, solution.model)
+    return solution
+
+
+@pytest.mark.parametrize("name", FORMULATIONS)
+@pytest.mark.parametrize(("kernel", "rows"), [(None, 3500), (RBF, 700), (CUBIC, 700)], ids=str)
+@pytest.mark.usefixtures("no_fallback")
+def test_dense_rows(name, kernel, rows):
+    assert_solved(FORMULATIONS[name](*noisy(rows, 12), kernel))
+
+
+@pytest.mark.parametrize("name", FORMULATIONS)
+@pytest.mark.parametrize("kernel", [None, RBF], ids=str)
+@pytest.mark.usefixtures("no_fallback")
+def test_sparse_rows_with_more_columns_than_rows(name, kernel):
+    rows = 1200 if kernel is None else 400
+    X = random_array((rows, 6000), density=0.002, format="csr", rng=np.random.default_rng(0))
+    assert_solved(FORMULATIONS[name](X, *noisy(rows, 2)[1:], kernel))
+
+
+@pytest.mark.usefixtures("no_fallback")
+def test_a_precomputed_kernel_and_a_multiclass_problem():
+    X, y, target = noisy(600, 6)
+    gram = refsvm.equations.rbf_kernel(X, X, 2.0)
+    table = assert_solved(refsvm.SoftMargin((gram + gram.T) / 2, y, kernel=refsvm.Precomputed()))
+    points = assert_solved(refsvm.SoftMargin(X, y, kernel=refsvm.RBF(sigma=2)))
+    assert table.objective.midpoint == pytest.approx(points.objective.midpoint, rel=1e-8)
+    assert_solved(refsvm.OneVsRest(X, np.digitize(target, [-0.5, 0.5]), kernel=RBF))
+
+
+@pytest.mark.usefixtures("no_fallback")
+def test_repeated_rows_make_the_free_set_singular():
+    X, y, _ = noisy(800, 5)
+    assert_solved(refsvm.SoftMargin(np.sign(X), y, C=10, kernel=RBF))
+
+
+@pytest.mark.usefixtures("no_fallback")
+def test_smo_goes_all_the_way_where_the_free_set_is_too_large_to_factor():
+    X, y, _ = noisy(600, 12)
+    with patched({"_solvers.floats.LARGEST_PART": 10, "_solvers.floats.finish": None}):
+        assert_solved(refsvm.SoftMargin(X, y, kernel=RBF))
+
+
+@needs_extended
+@pytest.mark.usefixtures("no_fallback")
+def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats():
+    X, y, _ = noisy(3100, 2)
+    solution = assert_solved(refsvm.SoftMargin(X, y, C=1e5, kernel=RBF))
+    assert isinstance(solution._enclosure.setting.space.tier, ExtendedTier)
+    assert refsvm.verify(solution.certificate)
+
+
+def test_overlap_is_proven_at_size_though_one_column_is_a_rounded_sum_of_others():
+    X, y, _ = noisy(3500, 4)
+    with pytest.raises(refsvm.NotSeparableError) as raised:
+        refsvm.solve(refsvm.HardMargin(np.c_[X, X @ [0.1, 0.7, 0.3, 0.9]], y))
+    assert refsvm.verify(raised.value.certificate)
+
+
+@pytest.mark.parametrize("copies", [1, 4])
+def test_an_alpha_that_is_not_unique_comes_as_short_fractions(copies):
+    problem = refsvm.Regression(
+        [[0], [1], [2], [3], [4]] * copies, [0, 1, 4, 3, 4] * copies, epsilon=0.5
+    )
+    assert max(each.denominator for each in refsvm.solve(problem, method="exact").alpha) < 100
+
+
+def test_a_small_problem_has_w_to_three_digits_even_where_the_objective_hides_it():
+    X, y, _ = noisy(40, 2)
+    enclosure = refsvm.solve(refsvm.SoftMargin(X, y, C=1e-12))._enclosure
+    assert enclosure.radius.hi**2 * 10**6 <= enclosure.primal.norm_squared.hi
