@@ -12,6 +12,8 @@ from typing import Any
 from refsvm._core.interval import Interval, ends_of
 from refsvm._text import printable
 
+FINDINGS_SHOWN = 12
+
 
 class Verdict(StrEnum):
     """`pass` and `fail` are proven. Everything else is `undecided`."""
@@ -113,8 +115,10 @@ class Report:
         return f"{self.verdict.upper()}  {words[self.verdict]}  {self.problem}"
 
     def _details(self) -> Iterator[str]:
-        for finding in self.findings:
+        for finding in self.findings[:FINDINGS_SHOWN]:
             yield f"  {f'({finding.equation})  ' if finding.equation else ''}{finding.message}"
+        if len(self.findings) > FINDINGS_SHOWN:
+            yield f"  and {len(self.findings) - FINDINGS_SHOWN} more, in `findings` and the JSON"
         if self.achieved is not None:
             yield f"  rule {self.rule}: tolerance reached {self.achieved:.2g}, allowed {self.tol:g}"
         if self.optimum is not None:

@@ -18,6 +18,7 @@ from refsvm._core.multiclass import Problem
 from refsvm._core.report import Diagnosis, Report, Verdict
 from refsvm._errors import RefsvmError
 from refsvm._numeric.bounds import OutOfReachError
+from refsvm._oracle.causes.columns import without_unused_columns
 from refsvm._oracle.causes.costs import fitted_class_weights, other_costs, other_weights
 from refsvm._oracle.causes.features import fitted_gamma, other_kernels, rescalings
 from refsvm._oracle.causes.formulation import other_intercepts, other_losses, other_tubes
@@ -47,7 +48,7 @@ def diagnose(
 ) -> tuple[Diagnosis, ...]:
     """What would explain a failed report, the most specific first."""
     with np.errstate(all="ignore"), suppress(*_OUT_OF_REACH):
-        return Inquiry(problem, model, report).run()
+        return Inquiry(*without_unused_columns(problem, model), report).run()
     return ()
 
 

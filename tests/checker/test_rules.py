@@ -169,3 +169,12 @@ def test_labels_stay_text_in_a_report():
     parts = dict.fromkeys(problem.parts, Model.linear([5, 5]))
     report = check(problem, refsvm.MulticlassModel.from_parts(problem, parts), compare=False)
     assert "\x1b" not in repr(report) and "class &lt;b&gt; against" in report._repr_html_()
+
+
+def test_a_report_on_many_classes_prints_only_some_of_its_findings():
+    X, y = np.arange(8.0)[:, None], np.arange(8)
+    problem = refsvm.OneVsOne(X, y)
+    parts = {key: Model.from_dual(part, np.zeros(8), 0) for key, part in problem.parts.items()}
+    report = check(problem, refsvm.MulticlassModel.from_parts(problem, parts), compare=False)
+    assert len(report.findings) >= 28 > len(repr(report).splitlines())
+    assert f"and {len(report.findings) - 12} more" in repr(report)

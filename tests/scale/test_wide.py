@@ -33,7 +33,9 @@ def test_solving_checking_and_verifying_never_make_a_dense_row(kernel):
     )
     assert refsvm.verify(solution.certificate.to_json())
     wrong = refsvm.Model.from_dual(problem, solution.alpha * y / 2, solution.model.b)
-    assert refsvm.check(problem, wrong, compare=False).verdict == "fail"
+    assert refsvm.check(problem, wrong).verdict == "fail"
+    doubled = refsvm.SoftMargin(problem.X, y, C=2, kernel=kernel)
+    assert [cause.code for cause in refsvm.check(doubled, solution.model).diagnosis] == ["c_scaled"]
 
 
 @pytest.mark.usefixtures("little_memory")

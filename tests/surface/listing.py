@@ -18,7 +18,7 @@ MODULES = ("refsvm", "refsvm.equations", "refsvm.estimators", "refsvm.testing")
 RESULTS = ("Case", "Certificate", "Model", "Report", "Solution", "Error")
 """Classes whose names end like this are made by refsvm alone: their constructors are private."""
 
-CODED = {"Condition", "Diagnosis", "Finding", "Change", "OutOfScopeError", "undecided"}
+CODED = {"Condition", "Diagnosis", "Finding", "Change", "OutOfScopeError", "restating", "undecided"}
 
 
 def signature(function):
