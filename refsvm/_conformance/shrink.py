@@ -14,7 +14,7 @@ from refsvm._conformance.judging import Outcome, Trainer, attempt
 from refsvm._conformance.shapes import LINEAR, Draws
 from refsvm._errors import InputError
 
-BUDGET = Counter({"attempt": 2000, "crash": 60, "timeout": 12})
+BUDGET = Counter({"attempt": 2000, "row": 30_000, "crash": 60, "timeout": 12})
 """Counts and not seconds, so that the result does not depend on the machine."""
 
 FEW_ROWS, SAMPLES = 4, 12
@@ -51,6 +51,7 @@ class _Shrinker:
         case = replace(self.best.case, id=name, catches="shrunk", _request=request)
         outcome = attempt(self.trainer, case, self.tol)
         self.left.subtract({"attempt", outcome.code} & BUDGET.keys())  # type: ignore[arg-type]
+        self.left["row"] -= len(request.X)
         if outcome.code != self.best.code:
             return False
         self.best = outcome

@@ -124,6 +124,19 @@ def test_a_failure_shrinks_to_a_few_plain_rows_that_a_right_trainer_passes(name)
     assert next(outcomes(*RIGHT["clarabel_dual"], [small.case])).verdict == "pass"
 
 
+def test_a_large_failure_that_cannot_shrink_is_not_tried_for_long():
+    sizes = []
+
+    def fails_on_many_rows(request):
+        sizes.append(len(request["y"]))
+        return None if sizes[-1] > 256 else {"status": "unsupported"}
+
+    failure = first_failure(fails_on_many_rows, {}, [c for c in CORE if c.id.endswith("n260")])
+    small = shrink(trainer_of(fails_on_many_rows, {}, 60, False), failure, TOL)
+    assert small.code == failure.code
+    assert 10 < len(sizes) < 200
+
+
 def test_the_docs_list_every_family():
     page = (Path(__file__).parents[2] / "docs" / "conformance.md").read_text(encoding="utf-8")
     counts = Counter(case.catches for suite in SUITES for case in cases_of(suite))
