@@ -7,6 +7,7 @@ from flint import arb, arb_mat, ctx, fmpq
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.bounds import Bounds, ExactBounds, OutOfReachError
 from refsvm._numeric.rationals import Array, Number
+from refsvm._runtime import job
 from refsvm.equations.kernels import polynomial_of_dot, rbf_of_distance
 
 MAX_ENTRIES = 3_000_000
@@ -75,11 +76,15 @@ def rbf_gram(Z: Array, centres: Array, gamma: Number) -> Array:
     left, right = read_rows(Z), read_rows(centres)
     distances = _squares(left)[:, None] + _squares(right) - 2 * exact.matmul(left, right.T)
     scale = arb(exact.rational(gamma))
-    balls = [rbf_of_distance(arb(distance), scale) for distance in distances.ravel()]
+    balls = []
+    for row in distances:
+        job.checkpoint()
+        balls += [rbf_of_distance(arb(distance), scale) for distance in row]
     return exact.objects(balls).reshape(distances.shape)
 
 
 def afford(*sizes: int) -> None:
+    job.checkpoint()
     if math.prod(sizes) > MAX_ENTRIES:
         raise OutOfReachError(
             f"exact arithmetic is limited to matrices of {MAX_ENTRIES:,} entries, "

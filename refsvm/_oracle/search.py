@@ -1,6 +1,7 @@
 """Solve one binary or regression problem: try witnesses until the checker proves one good."""
 
 import math
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -41,6 +42,9 @@ MODEL_TOL, SMALL_MODEL_TOL, SMALL = 1e-3, 1e-6, 300
 BLURRED = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
 
+EXTENDED_COST = 10
+"""A proof in extended floats takes at least this many times as long as one in float64."""
+
 COLD_START = 24
 """So few terms are solved exactly from alpha = 0, which gives the same alpha on any machine."""
 
@@ -79,6 +83,8 @@ class Search:
                             if not (self.is_small and _is_blurred(solution)):
                                 return solution
                             blurred = solution
+                            if _is_limited_by_rounding(solution):
+                                break
                 except (OutOfReachError, np.linalg.LinAlgError) as error:
                     self.obstacle = str(error)
         if blurred is None:
@@ -125,14 +131,15 @@ class Search:
                 if len(self.terms) > SMALL:
                     yield from self._checked(witness, FloatTier)
                 return
-            solutions = list(self._checked(witness, FloatTier))
+            started, solutions = time.monotonic(), list(self._checked(witness, FloatTier))
+            seconds = time.monotonic() - started
             yield from solutions
             if not self.terms.is_hard and not self._has_slack(witness):
                 witness = self._stretched(witness)
                 solutions = list(self._checked(witness, FloatTier))
                 yield from solutions
             if len(self.terms) > SMALL and any(map(_is_limited_by_rounding, solutions)):
-                job.checkpoint()
+                job.checkpoint(reserve=EXTENDED_COST * seconds)
                 yield from self._checked(witness, ExtendedTier)
 
     def _by_precision(self) -> Iterator[Solution]:

@@ -67,10 +67,8 @@ def direct_cost(count: int, width: int, entries: float) -> float:
     return side**3 / 3 + products
 
 
-def downhill(
-    rows: Array, damping: Array, pull: Array, is_free: bool, accuracy: float
-) -> tuple[Array, bool]:
-    """The step in w, and last in a free b, for residual 0; and whether it is as accurate as asked.
+def downhill(rows: Array, damping: Array, pull: Array, is_free: bool) -> Array:
+    """Roughly the step in w, and last in a free b, for residual 0.
 
     `pull` is w_residual and the imbalance. Conjugate gradients get as long as a factorisation
     would take, and then that is made. A step that they leave unfinished still leads downhill.
@@ -78,12 +76,12 @@ def downhill(
     count, width = rows.shape
     allowed = _steps_for_direct(rows)
     if allowed > 20:
-        step, is_done = _by_gradients(rows, damping, pull, is_free, accuracy, min(allowed, 2000))
+        step, is_done = _by_gradients(rows, damping, pull, is_free, min(allowed, 2000))
         if is_done or allowed == np.inf:
-            return step, is_done
+            return step
     newton = direct(rows, np.ones(count), damping, is_free)
     _, b, w = newton(np.zeros(count), pull[width:].sum(), pull[:width])
-    return np.append(w, [b] * is_free), True
+    return np.append(w, [b] * is_free)
 
 
 def _steps_for_direct(rows: Array) -> float:
@@ -140,7 +138,7 @@ def _weighted_squares(rows: Array, root: Array) -> Array:
 
 
 def _by_gradients(
-    rows: Array, damping: Array, pull: Array, is_free: bool, accuracy: float, most: float
+    rows: Array, damping: Array, pull: Array, is_free: bool, most: float
 ) -> tuple[Array, bool]:
     (count, width), weight, columns = rows.shape, 1 / damping, rows.T
 
@@ -154,7 +152,7 @@ def _by_gradients(
         squares = weight @ rows.power(2)
     # With more columns than rows, most eigenvalues are 1, and scaling would scatter them.
     scale = np.append(1 + squares * (count > width), [weight.sum()] * is_free)
-    return _conjugate_gradients(times, pull, scale, accuracy, int(most))
+    return _conjugate_gradients(times, pull, scale, 0.03, int(most))
 
 
 def _conjugate_gradients(

@@ -57,9 +57,13 @@ def _minimised(
             break
         band = np.flatnonzero((wanted > 0) & (wanted < program.upper))
         step = pull
-        if len(band):
-            rows = program.rows(band if len(band) < len(program) else slice(None))
-            step, _ = downhill(rows, damping[band], pull, is_free, 0.03)
+        if 2 * len(band) > program.points.shape[0] == len(program) > 10 * width:
+            # Leaving the other rows in, at no weight, saves a copy of most of the data.
+            banded = np.full(len(program), np.inf)
+            banded[band] = damping[band]
+            step = downhill(program.points, banded, pull, is_free)
+        elif len(band):
+            step = downhill(program.rows(band), damping[band], pull, is_free)
         w, b = step[:width], step[width:].sum()
         rise = program.margins(Iterate(point.alpha, 0.0, w)) + program.sign * b
         length = _best_length(program.upper, wanted, rise, damping, point.w @ w, w @ w, pull @ step)
