@@ -76,7 +76,10 @@ def solve(
     with job.running(executor=executor):
         for part in parts.values():
             require_within_limits(part._terms, method)
-        attempt = _Attempt(admit(problem.X, problem.kernel), method, width, seconds, end)
+        try:
+            attempt = _Attempt(admit(problem.X, problem.kernel), method, width, seconds, end)
+        except KeyboardInterrupt as interrupt:
+            _raise_with(interrupt, None)
         outcomes: dict[Any, _Outcome] = {}
         try:
             for key, outcome in on_parts(attempt, parts, part_name):

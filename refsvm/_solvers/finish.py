@@ -4,7 +4,8 @@ The part is the free terms, those on the wrong side of the margin, and those nea
 rest stay at their bounds. If one of those then turns out wrong, it joins the next part.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,28 +17,30 @@ from refsvm._solvers.interior import interior_points
 from refsvm._solvers.program import Iterate, Program, without
 from refsvm._solvers.smo import polished
 
-POLISH = 1e-4
-"""SMO is taken this far on a part, so that one factorisation is usually enough."""
+Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
+"""From a part and a start to the part's optimum, or to None if the method fails."""
+
+POLISH_FROM, POLISH = 1200, 1e-4
+"""On a part this large, SMO is first taken this far, so that one factorisation is often enough."""
 
 NOISE = 1e-11
 """A slope below this share of the targets' size is taken for 0."""
 
 
 def finish(
-    program: Program, point: Iterate, spare: int, most: int, rounds: int, is_close: bool
+    program: Program, point: Iterate, method: Method, spare: int, most: int, rounds: int
 ) -> tuple[Iterate, bool]:
     """The last iterate, and whether it is optimal as far as the program's slopes tell.
 
-    A part has `spare` terms besides the doubtful ones, and `most` in all. `is_close` says that
-    the start has nearly all terms on their final sides.
+    A part has `spare` terms besides the doubtful ones, and at most `most` in all.
     """
     chosen, slopes = np.arange(0), program.slopes(point)
     for _ in range(rounds):
         job.report("finishing on the free support vectors")
         chosen = _nearest(program.sides(point), slopes, chosen, spare, most)
-        part = program.part(chosen, point)
-        solved = _solved(part, Iterate(point.alpha[chosen], point.b, point.w), is_close)
-        if not _is_feasible(part, solved):
+        start = Iterate(point.alpha[chosen], point.b, point.w)
+        solved = method(program.part(chosen, point), start)
+        if solved is None:
             break
         alpha = point.alpha.copy()
         alpha[chosen] = solved.alpha
@@ -48,8 +51,28 @@ def finish(
             slopes = program.slopes(point)
         if _worst(program, point, slopes, chosen) <= NOISE * program.size:
             return point, True
-        is_close = True
     return point, False
+
+
+def by_active_set(part: Program, start: Iterate) -> Iterate | None:
+    """Quick, from a start that has most terms on their final sides."""
+    if isinstance(part, GramProgram) and len(part) >= POLISH_FROM:
+        start = polished(part, start, POLISH * part.unit, 5 * len(part))
+    point, is_done = cross_over(part, start, part.sides(start))
+    return point if is_done and _is_feasible(part, point) else None
+
+
+def by_interior(part: Program, start: Iterate) -> Iterate | None:
+    """Some twenty factorisations, from any start, however singular the free terms are."""
+    for inner, sides in interior_points(part):
+        point, is_done = cross_over(part, inner, sides)
+        if is_done and _is_feasible(part, point):
+            return point
+    return inner if _is_feasible(part, inner) else None
+
+
+def by_either(part: Program, start: Iterate) -> Iterate | None:
+    return by_active_set(part, start) or by_interior(part, start)
 
 
 def whole(program: Program) -> Iterator[Iterate]:
@@ -71,19 +94,6 @@ def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) 
     safety[before] = safety[before].clip(max=0)
     count = min(int(np.count_nonzero(safety <= 0)) + spare, most, len(sides))
     return np.sort(np.argpartition(safety, count - 1)[:count])
-
-
-def _solved(part: Program, start: Iterate, is_close: bool) -> Iterate:
-    if is_close and isinstance(part, GramProgram):
-        start = polished(part, start, POLISH * part.unit, 5 * len(part))
-        point, is_done = cross_over(part, start, part.sides(start))
-        if is_done:
-            return point
-    for inner, sides in interior_points(part):
-        point, is_done = cross_over(part, inner, sides)
-        if is_done:
-            return point
-    return inner
 
 
 def _is_feasible(part: Program, point: Iterate) -> bool:

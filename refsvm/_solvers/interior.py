@@ -13,6 +13,9 @@ MAX_STEPS = 120
 MILESTONES = (1e-7, 1e-11, 1e-15)
 """The relative gaps at which an iterate is handed out, to be finished on its active set."""
 
+DEAREST_STEP = 5e10
+"""The most operations in a step at which the method is still tried, as a last resort."""
+
 
 @dataclass
 class _State:

@@ -7,6 +7,7 @@ import numpy as np
 from refsvm._core.terms import Terms
 from refsvm._numeric.rationals import Array
 from refsvm._runtime import memory
+from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.kernel_matrix import KernelMatrix
 from refsvm._solvers.program import Iterate, Program, without
@@ -90,7 +91,12 @@ class KernelProgram(Program):
 
     def block(self, chosen: Array) -> Array:
         places = chosen % len(self.matrix)
-        return self.matrix.block(places, places, self.cache.dtype)
+        block = np.empty((len(places), len(places)), self.cache.dtype)
+        pieces = slices(len(places), 128 if self.matrix.entry_cost > 12 else len(places))
+        on_threads(
+            lambda rows: self.matrix.block(places[rows], places, block.dtype, block[rows]), pieces
+        )
+        return block
 
     def row_coefficients(self, alpha: Array) -> Array:
         return (alpha * self.sign).reshape(-1, len(self.matrix)).sum(axis=0)

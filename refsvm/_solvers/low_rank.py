@@ -4,6 +4,10 @@ SMO crawls when the kernel matrix is close to singular and C is large. That is j
 features exist, and the linear kernel's methods do not mind C.
 """
 
+import math
+from collections import Counter
+from itertools import combinations_with_replacement
+
 import numpy as np
 
 from refsvm._numeric.rationals import Array
@@ -14,6 +18,20 @@ PIVOTS = 64
 
 EXACT, USEFUL = 1e-13, 1e-7
 """The share of the trace that may be left out: at the best, and at the worst."""
+
+
+def monomials(matrix: KernelMatrix, most: int) -> Array | None:
+    """A polynomial kernel's own features, which keep the digits that unscaled data costs K."""
+    degree, used = getattr(matrix.kernel, "degree", 0), np.flatnonzero(matrix.left.any(axis=0))
+    if not degree or matrix.rare is not None or math.comb(len(used) + degree - 1, degree) > most:
+        return None
+    columns = []
+    for factors in combinations_with_replacement(used.tolist(), degree):
+        repeats = math.prod(map(math.factorial, Counter(factors).values()))
+        columns.append(
+            matrix.left[:, factors].prod(axis=1) * (math.factorial(degree) / repeats) ** 0.5
+        )
+    return np.stack(columns, axis=1)
 
 
 def low_rank_features(matrix: KernelMatrix, most: int) -> Array | None:

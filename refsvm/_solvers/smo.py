@@ -17,7 +17,6 @@ from refsvm._solvers.pair_steps import pair_steps
 from refsvm._solvers.program import Iterate, Program
 
 WORKING_SET = 512
-KEPT = 0.5
 
 INNER = 0.1
 """A working set is left once its pulls agree to this share of the whole program's spread."""
@@ -108,7 +107,7 @@ def _working_set(rising: Array, falling: Array, before: Array) -> Array:
     """The worst offenders of either kind, after the newest free terms of the last set."""
     if len(rising) <= WORKING_SET:
         return np.arange(len(rising))
-    kept = before[rising[before] == falling[before]][-int(WORKING_SET * KEPT) :]
+    kept = before[rising[before] == falling[before]][-WORKING_SET // 2 :]
     count = (WORKING_SET - len(kept)) // 2
     rising, falling = rising.copy(), falling.copy()
     rising[kept], falling[kept] = -np.inf, np.inf

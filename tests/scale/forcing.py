@@ -20,7 +20,7 @@ TILES = {
 
 ROUTES = {
     "_solvers.floats.FEW_TERMS": 0,
-    "_solvers.floats.FEW_LINEAR_TERMS": 0,
+    "_solvers.linear_route.FEW_TERMS": 0,
     "_solvers.smo.WORKING_SET": 6,
     "_solvers.row_cache.STRIP": 4,
     "_solvers.row_cache.BATCH": 3,

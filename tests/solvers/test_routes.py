@@ -7,7 +7,7 @@ from scipy.sparse import random_array
 import refsvm
 from refsvm._numeric.float_tier import ExtendedTier
 from refsvm._oracle.search import Search
-from refsvm._solvers import floats
+from refsvm._solvers import floats, linear_route
 from tests.scale.forcing import needs_extended, noisy, patched
 
 RBF, CUBIC = refsvm.RBF(gamma=0.3), refsvm.Polynomial(3, coef0=1, gamma=0.05)
@@ -33,6 +33,7 @@ def no_fallback(monkeypatch):
         raise AssertionError("the fast route fell short")
 
     monkeypatch.setattr(floats, "whole", refuse)
+    monkeypatch.setattr(linear_route, "whole", refuse)
     monkeypatch.setattr(Search, "_by_precision", refuse)
 
 
@@ -78,7 +79,7 @@ def test_repeated_rows_make_the_free_set_singular():
 @pytest.mark.usefixtures("no_fallback")
 def test_smo_goes_all_the_way_where_the_free_set_is_too_large_to_factor():
     X, y, _ = noisy(600, 12)
-    with patched({"_solvers.floats.LARGEST_PART": 10, "_solvers.floats.finish": None}):
+    with patched({"_solvers.kernel_route.LARGEST_PART": 10, "_solvers.kernel_route.finish": None}):
         assert_solved(refsvm.SoftMargin(X, y, kernel=RBF))
 
 
@@ -110,3 +111,9 @@ def test_a_small_problem_has_w_to_three_digits_even_where_the_objective_hides_it
     X, y, _ = noisy(40, 2)
     enclosure = refsvm.solve(refsvm.SoftMargin(X, y, C=1e-12))._enclosure
     assert enclosure.radius.hi**2 * 10**6 <= enclosure.primal.norm_squared.hi
+
+
+def test_a_polynomial_kernel_on_unscaled_rows_is_solved_through_its_monomials():
+    X, y, _ = noisy(320, 2)
+    with patched({"_solvers.floats.whole": None, "_solvers.kernel_route.descend": None}):
+        assert_solved(refsvm.SoftMargin(X * [1, 300] + 50, y, kernel=refsvm.Polynomial(3, coef0=1)))

@@ -1,0 +1,55 @@
+"""The linear kernel's route: interior points, after the method of multipliers if they are dear."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsvm._runtime import job
+from refsvm._solvers.crossover import cross_over
+from refsvm._solvers.feature_program import FeatureProgram
+from refsvm._solvers.finish import by_interior, finish, whole
+from refsvm._solvers.interior import DEAREST_STEP
+from refsvm._solvers.linear_systems import direct_cost
+from refsvm._solvers.multipliers import multiplier_rounds
+from refsvm._solvers.program import Iterate
+
+FEW_TERMS, CHEAP_STEP = 3000, 2e8
+"""Up to so many terms, and operations in a step, interior points take on the whole program."""
+
+
+def by_features(program: FeatureProgram) -> Iterator[Iterate]:
+    """At least one iterate, and better ones for as long as they are asked for."""
+    cost = _step_cost(program, len(program))
+    if len(program) > FEW_TERMS or cost > CHEAP_STEP:
+        yield from _by_multipliers(program)
+    if cost <= DEAREST_STEP:
+        yield from whole(program)
+
+
+def _by_multipliers(program: FeatureProgram) -> Iterator[Iterate]:
+    """After each round, try the finish that suits the free terms. Failing that, rounds converge."""
+    spare = max(200, 2 * program.width)
+    affordable = max(CHEAP_STEP, 30 * program.points.size)
+    settled, milestone, least = 1e-3, 1e-9, np.inf
+    for point, gap in multiplier_rounds(program):
+        job.report(f"solving by multipliers: the gap is about {gap:.0e}")
+        free, is_done = program.free_count(point), False
+        if free <= 4 * spare and gap < 1e-2 and _step_cost(program, free + spare) <= affordable:
+            finished, is_done = finish(program, point, by_interior, spare, 8 * spare, rounds=3)
+        elif free < program.width and gap < settled:
+            finished, is_done = cross_over(program, point, program.sides(point), rounds=6)
+            settled = gap / 100
+        if is_done:
+            yield finished
+        if gap < milestone:
+            yield point
+            milestone = gap / 30
+        if gap < 1e-15 or (least < 1e-9 and gap > least):
+            return
+        least = min(least, gap)
+    yield program.latest or program.origin()
+
+
+def _step_cost(program: FeatureProgram, count: int) -> float:
+    entries = count * program.points.size / program.points.shape[0]
+    return direct_cost(count, program.width, entries)
