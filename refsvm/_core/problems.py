@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from refsvm._core import validation
+from refsvm._core.classes import class_weights, require_two, signs
 from refsvm._core.kernels import Kernel, Precomputed, checked_kernel
 from refsvm._core.terms import Terms
 from refsvm._errors import InputError
@@ -139,7 +140,7 @@ class Weighted(Penalised):
     ) -> None:
         y, classes, group = validation.labels(y, self._read_rows(X, kernel))
         self._read_costs(C, sample_weight, intercept, intercept_scaling)
-        weights = _class_weights(class_weight, classes.tolist(), group, self.sample_weight)
+        weights = class_weights(class_weight, classes.tolist(), group, self.sample_weight)
         present = np.unique(group[self._live()])
         if weights is not None:
             present = present[[weights[label] > 0 for label in classes[present].tolist()]]
@@ -152,7 +153,7 @@ class Weighted(Penalised):
         self._require_classes(had=len(classes))
 
     def _require_classes(self, had: int) -> None:
-        _require_two(self.classes, had, or_more=True)
+        require_two(self.classes, had, or_more=True)
 
     def _class_cost(self, label: Any) -> Fraction:
         return Fraction(self.C) * Fraction(self.class_weight[label] if self.class_weight else 1)
@@ -170,13 +171,13 @@ class SoftMargin(Weighted):
     """
 
     def _require_classes(self, had: int) -> None:
-        _require_two(self.classes, had)
+        require_two(self.classes, had)
 
     @cached_property
     def _terms(self) -> Terms:
         live = self._live()
         live = live[(self.y[live] == self.classes[0]) | (self.y[live] == self.classes[1])]
-        sign = _signs(self.y[live], self.classes)
+        sign = signs(self.y[live], self.classes)
         rates = [self._class_cost(label) for label in self.classes.tolist()]
         return self._general(live, np.arange(len(live)), rates, sign=sign, y=sign)
 
@@ -189,11 +190,11 @@ class Unweighted(Stated):
 
     def __init__(self, X: Any, y: Any, *, kernel: Kernel | None = None) -> None:
         y, classes, _ = validation.labels(y, self._read_rows(X, kernel))
-        _require_two(classes, len(classes))
+        require_two(classes, len(classes))
         self._set(y=y, classes=classes)
 
     def _general(self, **rest: Any) -> Terms:
-        rows, sign = np.arange(len(self.y)), _signs(self.y, self.classes)
+        rows, sign = np.arange(len(self.y)), signs(self.y, self.classes)
         return Terms(self.X, self.kernel, rows, rows, sign, sign, **rest)
 
 
@@ -271,46 +272,3 @@ class Regression(Penalised):
 
 Single: TypeAlias = HardMargin | SoftMargin | Hinge | Regression
 """A problem with one decision function."""
-
-
-def _signs(y: Array, classes: Array) -> Array:
-    return np.where(y == classes[1], 1.0, -1.0)
-
-
-def _require_two(classes: Array, had: int, *, or_more: bool = False) -> None:
-    if len(classes) < 2:
-        found = f"only one class, {validation.shown(classes.tolist()[0])}," if len(classes) else ""
-        among = " among the rows of positive weight" if had > len(classes) else ""
-        raise InputError(f"y has {found or 'no class'}{among} and an SVM needs two.")
-    if len(classes) > 2 and not or_more:
-        raise InputError(
-            f"y has {len(classes)} classes, and this problem takes two. "
-            "Use OneVsRest or OneVsOne for more, or Regression for numeric targets."
-        )
-
-
-def _class_weights(
-    given: Any, labels: list[Any], group: Array, sample_weight: Array | None
-) -> dict[Any, Number] | None:
-    if given is None:
-        return None
-    if isinstance(given, Mapping):
-        for label in given.keys() - set(labels):
-            raise InputError(f"class_weight names {validation.shown(label)}, which is not in y.")
-        return {
-            label: validation.positive(given.get(label, 1), "a class_weight", or_zero=True)
-            for label in labels
-        }
-    if not (isinstance(given, str) and given == "balanced"):
-        raise InputError('class_weight must be "balanced", or a mapping from label to weight.')
-    totals = [
-        int(np.sum(group == k))
-        if sample_weight is None
-        else exact.fraction(exact.rationals(sample_weight[group == k]).sum())
-        for k in range(len(labels))
-    ]
-    share = Fraction(sum(totals)) / sum(total > 0 for total in totals)
-    return {
-        label: validation.scalar(share / total if total else 0, "a class_weight")
-        for label, total in zip(labels, totals, strict=True)
-    }
