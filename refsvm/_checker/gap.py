@@ -9,7 +9,7 @@ from refsvm._checker.kkt import Condition
 from refsvm._checker.optimum import Enclosure
 from refsvm._numeric.bounds import Bounds
 
-BALANCED = 1e-9
+BALANCED = 2.0**-46
 """Pulls on b that agree to this share count as equal, so that rounded weights keep their ties."""
 
 
@@ -68,13 +68,17 @@ def is_level(candidate: Candidate, tol: float) -> bool:
     for direction in (-1, 1):
         step = setting.enclose(tol).sqrt() * terms.unit * direction
         surplus = setting.surplus(candidate.f + step)
-        pays = (setting.enclose(np.asarray(end < 0, float)).lo for end in (surplus.hi, surplus.lo))
-        pull = setting.cost * (
-            type(surplus)(*pays) if terms.power == 1 else 2 * (-surplus).maximum(0)
-        )
+        if terms.power == 1:
+            surely, possibly = (np.asarray(end < 0, float) for end in (surplus.hi, surplus.lo))
+            pull = setting.cost * type(surplus)(
+                setting.enclose(surely).lo, setting.enclose(possibly).lo
+            )
+        else:
+            pull = setting.cost * 2 * (-surplus).maximum(0)
         fall = (pull * setting.sign).sum()
         if terms.constant:
             fall -= (step + candidate.model.b) / terms.constant
-        if not (fall * direction).hi <= ((pull.sum() + setting.cost.min()) * BALANCED).lo:
+        allowed = pull.sum() * BALANCED if terms.power == 1 else 0
+        if (fall * direction - allowed).hi > 0 and (terms.constant or np.any(surplus.lo < 0)):
             return False
     return True

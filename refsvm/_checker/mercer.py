@@ -20,11 +20,9 @@ EPS = 2 * UNIT_ROUNDOFF
 SHIFT_LIMIT = 1024
 """The largest delta, as a multiple of n * EPS * max K_ii."""
 
-NEGLIGIBLE = 1e-4
-"""How far delta may move f, in the problem's unit, in a solution or a certificate."""
-
 EXACT_ROWS = 48
 EXACT_ROWS_OF_FRACTIONS = 200
+EXACT_WORK = 2**35
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +51,6 @@ class Gram:
             f"The answer rests on the {self.delta:.3g} that had to be added to the precomputed "
             "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
         )
-
-    def require_negligible(self, alpha: Array, unit: float) -> None:
-        if self.shift(alpha) > NEGLIGIBLE * unit:
-            raise UndecidedError(self.objection)
 
 
 def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
@@ -97,21 +91,35 @@ def _symmetric(X: Array) -> Array:
 
 
 def _is_psd(table: Array, delta: float, margin: float) -> bool:
-    if table.dtype != object and not delta and _is_psd_by_factor(table, delta, 64 * margin):
+    floats = exact.approximate(table)
+    if not delta and _is_psd_by_factor(floats, delta, 64 * margin):
         return True
-    if table.dtype != object and _is_psd_by_factor(table, delta, max(delta / 2, margin / 4)):
+    if _is_psd_by_factor(floats, delta, max(delta / 2, margin / 4)):
         return True
-    if len(table) > (EXACT_ROWS_OF_FRACTIONS if table.dtype == object else EXACT_ROWS):
+    if not _is_short(table):
         return False
     # No eigenvalue of -K is positive exactly when its characteristic polynomial has no sign change.
     shifted = exact.rationals(table) + exact.rationals(np.eye(len(table)) * delta)
     return all(coefficient >= 0 for coefficient in exact.matrix(-shifted).charpoly().coeffs())
 
 
+def _is_short(table: Array) -> bool:
+    """Whether the exact test is quick. Its integers are as long as the common denominator."""
+    n, common, longest = len(table), 1, 0
+    if table.dtype != object or n > EXACT_ROWS_OF_FRACTIONS:
+        return n <= EXACT_ROWS
+    for entry in exact.rationals(table).ravel():
+        common, longest = math.lcm(common, int(entry.q)), max(longest, entry.height_bits())
+        if (common.bit_length() + longest) * max(n, 20) ** 4 > EXACT_WORK:
+            return False
+    return True
+
+
 def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
     """K + delta I = L L' + margin I + E. That is PSD if no row of |E| sums to more than margin.
 
-    LAPACK proposes L and is not trusted: E is computed afresh, with its rounding counted.
+    LAPACK proposes L and is not trusted: E is computed afresh, with its rounding counted,
+    and one more for a K of fractions that was rounded to these floats.
     """
     n = len(table)
     if not (margin >= 1 / SAFE_RANGE and abs(table).max() <= SAFE_RANGE):
@@ -126,7 +134,7 @@ def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
     size = abs(factor)
     magnitudes = abs(residual).sum(axis=1) + size @ size.sum(axis=0) + delta + margin
     width = max(math.isqrt(n), min(n // 16, 128))
-    rounding = magnitudes * ((width + n // width + 3) * UNIT_ROUNDOFF)
+    rounding = magnitudes * ((width + n // width + 4) * UNIT_ROUNDOFF)
     if not rounding.max() <= margin:
         return False
     for start in range(0, n, width):

@@ -17,6 +17,9 @@ from refsvm._numeric.bounds import Bounds, OutOfReachError
 from refsvm._numeric.rationals import Array
 from refsvm.equations.general import general_dual, squared_loss_dual
 
+NEGLIGIBLE = 1e-4
+"""How far delta may move f, in the problem's unit, in a solution or a certificate."""
+
 
 class UnseparatedError(OutOfReachError):
     """Under the hard margin, a w that is not proven to separate the classes bounds nothing."""
@@ -70,6 +73,13 @@ class Enclosure:
         if not self.setting.terms.is_free:
             return self.setting.enclose(0)
         return best_intercepts(self.setting, self.near(self.primal.values, self.setting.spread))
+
+    @property
+    def rests_on_shift(self) -> bool:
+        """Whether a precomputed kernel's delta has a visible part in these bounds."""
+        gram, unit = self.setting.gram, self.setting.terms.unit
+        points = (self.primal, self.dual) if gram.delta else ()
+        return any(gram.shift(abs(each.w.coef).hi) > NEGLIGIBLE * unit for each in points)
 
     def near(self, values: Bounds, spread: Bounds) -> Bounds:
         """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""

@@ -10,7 +10,7 @@ import numpy as np
 from refsvm._checker.optimum import Enclosure
 from refsvm._core.space import Vector
 from refsvm._numeric.bounds import Bounds
-from refsvm._numeric.rationals import Array, approximate
+from refsvm._numeric.rationals import Array, approximate, nearest
 
 
 def decision_from_rows(enclosure: Enclosure, rows: Array) -> Bounds:
@@ -19,19 +19,27 @@ def decision_from_rows(enclosure: Enclosure, rows: Array) -> Bounds:
     live = terms.live
     anchor_row = setting.anchor_values if terms.is_free else setting.enclose(np.zeros(len(live)))
     constant = 0 if terms.is_free else terms.constant
-    gram = approximate(space.table[np.ix_(live, live)]) + float(constant)
-    inverse = np.linalg.pinv(gram + space.delta * np.eye(len(live)), rcond=1e-13, hermitian=True)
+    gram = approximate(space.table[np.ix_(live, live)]) + nearest(constant)
+    inverse = _rough_inverse(gram + space.delta * np.eye(len(live)))
     size = abs(w.coef).sum() + _most_alpha(enclosure)
 
     doubts = []
     for row in rows[:, live]:
         wanted = setting.enclose(row) + constant - anchor_row
-        z = setting.enclose(inverse @ approximate(wanted.middle))
+        z = setting.enclose(np.nan_to_num(inverse @ approximate(wanted.middle), posinf=0, neginf=0))
         reached = space.values(Vector(z, live), live) + z.sum() * constant
         in_range = enclosure.radius * (z * reached).sum().sqrt()
         doubts.append((in_range + abs(wanted - reached).max() * size).hi[()])
     values = space.tier.rows_times(rows[:, w.centres], None, w.coef) + enclosure.primal.b
     return values.widened(setting.enclose(np.array(doubts))) + enclosure.offset
+
+
+def _rough_inverse(gram: Array) -> Array:
+    """It only chooses z, so any matrix is sound."""
+    try:
+        return np.linalg.pinv(np.nan_to_num(gram), rcond=1e-13, hermitian=True)
+    except np.linalg.LinAlgError:
+        return np.zeros_like(gram)
 
 
 def _most_alpha(enclosure: Enclosure) -> Bounds:

@@ -45,15 +45,17 @@ def verify(certificate: Certificate | Mapping[str, Any] | str | os.PathLike[str]
         return undecided(given.problem, "precision", message, rule="certificate")
 
 
-def enclosures(
-    certificate: Certificate, gram: Gram, scale: int, floats: type[FloatTier] = FloatTier
-) -> Iterator[tuple[Witness, Enclosure]]:
+def _enclosures(
+    certificate: Certificate, gram: Gram, scale: int, floats: type[FloatTier]
+) -> Iterator[Enclosure]:
     """What each part's witness proves: in `floats` for scale 0, else at `scale` times its bits."""
     for part, witness in zip(parts_of(certificate.problem), certificate._witnesses, strict=True):
         assert isinstance(witness, Witness)
-        gram.require_negligible(part._terms.row_coefficients(witness.alpha), part._terms.unit)
         tier = ExactTier(scale * ExactTier(witness.bits).bits) if scale else floats()
-        yield witness, enclose_optimum(Setting(part._terms, tier, gram), witness)
+        enclosure = enclose_optimum(Setting(part._terms, tier, gram), witness)
+        if enclosure.rests_on_shift:
+            raise UndecidedError(gram.objection)
+        yield enclosure
 
 
 def _verify_optimum(certificate: Certificate, gram: Gram) -> Report:
@@ -65,7 +67,7 @@ def _verify_optimum(certificate: Certificate, gram: Gram) -> Report:
     for attempt, scale in enumerate(scales):
         floats = ExtendedTier if attempt else FloatTier
         try:
-            found = [enclosure for _, enclosure in enclosures(certificate, gram, scale, floats)]
+            found = list(_enclosures(certificate, gram, scale, floats))
         except OutOfReachError as error:
             if scale and isinstance(error, UnseparatedError):
                 finding = Finding("unsupported_claim", "the witness does not separate the classes")
@@ -94,8 +96,11 @@ def _least_upper_bound(enclosure: Enclosure) -> Bounds:
     setting, point = enclosure.setting, enclosure.primal
     if setting.terms.is_hard:
         return enclosure.dual_value
-    b = best_intercepts(setting, point.values) if setting.terms.is_free else 0
-    value = setting.primal(point.norm_squared, setting.surplus(point.values + b))
+    try:
+        b = best_intercepts(setting, point.values) if setting.terms.is_free else 0
+        value = setting.primal(point.norm_squared, setting.surplus(point.values + b))
+    except OutOfReachError:
+        return enclosure.dual_value
     return value.maximum(enclosure.dual_value)
 
 

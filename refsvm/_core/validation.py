@@ -12,6 +12,7 @@ from refsvm._numeric import rationals as exact
 from refsvm._numeric.rationals import Array, Number
 from refsvm._text import quoted
 
+MAX_COLUMNS = 2**31
 MAX_DEGREE = 100
 MAX_DIGITS = 100_000
 MAX_FILLED_ZEROS = 2**25
@@ -61,6 +62,8 @@ def matrix(values: Any, name: str = "X") -> Array:
         raise InputError(
             f"{name} must have rows and columns, but its shape is {result.shape}.{advice}"
         )
+    if result.shape[1] > MAX_COLUMNS:
+        raise InputError(f"{name} has {result.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
     return result
 
 

@@ -40,6 +40,16 @@ def widened(matrix: Features, width: int, *, shift: int = 0) -> Features:
     return from_entries(np.diff(matrix.indptr), matrix.indices + shift, matrix.data, width)
 
 
+def compacted(matrix: Features, kept: int) -> Features:
+    """The first `kept` columns, and of a sparse matrix's further ones only those that are used."""
+    if isinstance(matrix, np.ndarray) or matrix.shape[1] <= kept:
+        return matrix
+    columns = matrix.indices.copy()
+    used, places = np.unique(columns[columns >= kept], return_inverse=True)
+    columns[columns >= kept] = kept + places
+    return from_entries(np.diff(matrix.indptr), columns, matrix.data, kept + len(used))
+
+
 def stored_alike(first: Features, second: Features) -> tuple[Features, Features]:
     """Both matrices dense, or else both CSR."""
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
+from refsvm._core.validation import MAX_COLUMNS
 from refsvm._formats.dataset import Layout
-from refsvm._formats.limits import MAX_FEATURE_INDEX
 from refsvm._numeric.exact_tier import MAX_BITS
 
 Exact: TypeAlias = float | int | str
@@ -13,7 +13,7 @@ Exact: TypeAlias = float | int | str
 
 Label: TypeAlias = bool | int | float | str
 Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
-Width: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_FEATURE_INDEX + 1)]
+Width: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_COLUMNS)]
 
 
 class Strict(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):

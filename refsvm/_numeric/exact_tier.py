@@ -48,7 +48,7 @@ class ExactTier:
         return _times(polynomial_gram(Z, centres, degree, coef0, gamma), coef)
 
     def rbf_times(self, Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
-        with ctx.workprec(self.bits):
+        with exact.precision(self.bits):
             gram = rbf_gram(Z, centres, gamma)
             column = [arb(lo).union(arb(hi)) for lo, hi in zip(coef.lo, coef.hi, strict=True)]
             product = arb_mat(len(gram), len(column), gram.ravel().tolist()) * arb_mat(

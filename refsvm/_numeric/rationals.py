@@ -2,11 +2,14 @@
 
 import math
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, ctx, fmpq, fmpq_mat
 
 Array: TypeAlias = Any
 """An array whose entries are exact as they stand: float64, or objects that are rationals."""
@@ -14,6 +17,15 @@ Array: TypeAlias = Any
 Number: TypeAlias = float | Fraction
 
 ZERO: Any = fmpq(0)
+
+_PRECISION_LOCK = threading.RLock()
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """Arb's precision is one variable for the whole process, so threads take turns with it."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
 
 
 def rational(value: Any) -> fmpq:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._checker.mercer import NEGLIGIBLE, admit
+from refsvm._checker.mercer import admit
 from refsvm._checker.optimum import enclose_optimum
 from refsvm._checker.setting import Setting
 from refsvm._core.kernels import Precomputed
@@ -15,7 +15,7 @@ from refsvm._core.model import Model, MulticlassModel
 from refsvm._core.witness import Witness
 from refsvm._errors import UndecidedError
 from refsvm._formats.certificate import Certificate, parts_of
-from refsvm._formats.matrices import widened
+from refsvm._formats.matrices import compacted, widened
 from refsvm._formats.model_json import SavedModel, functions_of
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
@@ -37,6 +37,7 @@ class Predictions:
 
 def predictions(saved: SavedModel, X: Array) -> Predictions:
     """X may have more columns than the model: the training rows are zero there."""
+    X = compacted(X, functions_of(saved.model)[0].n_features)
     width = X.shape[1]
     model = _widened(saved.model, width)
     values = model.predict(X)
@@ -81,13 +82,12 @@ def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
             witness = replace(witness, w=_padded(witness.w, width))
         part = part._with(X=X)
         solutions.append(None)
-        if gram.shift(part._terms.row_coefficients(witness.alpha)) > NEGLIGIBLE * part._terms.unit:
-            continue
         for tier in (FloatTier, ExactTier)[witness.alpha.dtype == object :]:
             with suppress(OutOfReachError), np.errstate(all="ignore"):
                 arithmetic = FloatTier() if tier is FloatTier else ExactTier(witness.bits)
                 enclosure = enclose_optimum(Setting(part._terms, arithmetic, gram), witness)
-                solutions[-1] = Solution(part, witness, enclosure)
+                if not enclosure.rests_on_shift:
+                    solutions[-1] = Solution(part, witness, enclosure)
                 break
     return solutions
 

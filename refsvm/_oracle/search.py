@@ -216,7 +216,8 @@ class Search:
         allowed = 0 if self.method == "exact" else self.rtol * solution.objective.exact_lower
         if _width(solution) > allowed:
             return False
-        self.gram.require_negligible(solution._coef, self.terms.unit)
+        if solution._enclosure.rests_on_shift:
+            raise UndecidedError(self.gram.objection)
         if _width(solution) == 0:
             return True
         enclosure = solution._enclosure

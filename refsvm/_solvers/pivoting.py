@@ -12,7 +12,7 @@ worst offender of its kind, after which the next step is positive.
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, fmpq
 
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Overlap, Witness
@@ -126,7 +126,7 @@ class _ActiveSet:
             system = np.block([[system, border[:, None]], [border, exact.objects([ZERO])]])
             right = np.append(right, exact.objects([imbalance]))
         if self.bits:
-            with ctx.workprec(2 * self.bits):
+            with exact.precision(2 * self.bits):
                 left: Any = arb_mat(exact.matrix(system))
                 balls = left.solve(arb_mat(exact.matrix(right)), algorithm="approx").entries()
             solution = [exact.midpoint(arb(ball)) for ball in balls]

@@ -1,7 +1,7 @@
 """The dual's matrix in rationals, a column at a time."""
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from refsvm._core.kernels import RBF, Linear, Polynomial
 from refsvm._core.terms import Terms
@@ -64,7 +64,7 @@ class RationalMatrix:
             block[places, np.arange(len(places))] += self.delta
             return block
         if isinstance(kernel, RBF):
-            with ctx.workprec(self.bits):
+            with exact.precision(self.bits):
                 balls = rbf_gram(self.points, self.points[places], kernel.gamma)
                 # Through 1 and back, so that entries far below the precision become 0.
                 entries = [exact.midpoint(ball + arb(1)) - 1 for ball in balls.ravel()]
@@ -79,5 +79,5 @@ def rounded(values: Array, bits: int) -> Array:
     """To that many significant bits; 0 leaves the values exact."""
     if not bits:
         return values
-    with ctx.workprec(bits):
+    with exact.precision(bits):
         return exact.objects([exact.midpoint(+arb(value)) for value in values])

@@ -1,13 +1,16 @@
 """Wrong answers that hide behind one large number in the problem."""
 
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from flint import ctx
 from scipy.sparse import csr_array, eye_array
 
 import refsvm
 from refsvm import RBF, HardMargin, Model, Precomputed, Regression, SoftMargin, check, verify
+from refsvm._checker.mercer import admit
 
 
 def codes(report):
@@ -84,4 +87,56 @@ def test_a_sparse_kernel_matrix_is_measured_before_it_is_filled_in():
     with pytest.raises(refsvm.InputError, match="held densely"):
         SoftMargin(eye_array(n), np.arange(n) % 2, kernel=Precomputed())
     with pytest.raises(refsvm.InputError, match="square"):
-        SoftMargin(csr_array((2, 10**10)), [0, 1], kernel=Precomputed())
+        SoftMargin(csr_array((2, 10**9)), [0, 1], kernel=Precomputed())
+
+
+def test_very_heavy_twins_do_not_drown_the_light_rows_that_fix_b():
+    weights = [1e10, 1e10, 1, 1, 1, 1, 1]
+    problem = SoftMargin([[0]] * 7, [1, -1, 1, 1, 1, 1, 1], sample_weight=weights)
+    assert check(problem, Model.linear([0], 1))
+    assert not check(problem, Model.linear([0], -0.9))
+
+
+def test_a_small_witness_that_is_stretched_cannot_hide_the_shift():
+    problem = {"type": "hard_margin", "kernel": {"type": "precomputed"}, "y": [1, -1]}
+    stored = {
+        "format_version": 1,
+        "kind": "optimum",
+        "delta": 2.0**-44,
+        "objective": {"lower": 1.9, "upper": 2.0**45},
+        "problem": problem | {"X": [[1, 1], [1, 1]]},
+        "witness": {"alpha": [1, 1]},
+    }
+    assert codes(verify(stored)) == ["not_mercer"]
+
+
+def test_a_certificate_beyond_the_range_of_floats_verifies():
+    problem = Regression([[0], [1]], [0, 1e86], epsilon=5e86, C=1e282)
+    assert verify(refsvm.solve(problem).certificate)
+
+
+def test_a_kernel_row_too_large_to_invert_still_gets_bounds():
+    solution = refsvm.solve(SoftMargin(np.eye(2) * 1e-10, [0, 1], kernel=Precomputed()))
+    lower, upper = solution.decision_bounds([[1e300, 0]])
+    assert lower[0] <= -1e300 <= upper[0]
+
+
+def test_a_table_of_fractions_with_no_short_denominator_is_proven_in_floats():
+    K = [
+        [Fraction(100 if i == j else 1, 1000003 + 7 * (61 * i * j + i + j)) for j in range(60)]
+        for i in range(60)
+    ]
+    assert admit(np.array(K), Precomputed()).delta == 0
+    K[0][0] *= -1
+    with pytest.raises(refsvm.UndecidedError):
+        admit(np.array(K), Precomputed())
+
+
+def test_threads_do_not_change_each_others_precision():
+    X, y = np.arange(12.0)[:, None] / 4, np.arange(12) % 4
+    problem, before = refsvm.OneVsOne(X, y, kernel=RBF(gamma=1)), ctx.prec
+    alone = refsvm.solve(problem, rtol=1e-40).certificate.to_json()
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(5):
+            assert refsvm.solve(problem, rtol=1e-40, executor=pool).certificate.to_json() == alone
+    assert ctx.prec == before

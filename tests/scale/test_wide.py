@@ -64,3 +64,23 @@ def test_w_has_every_column_and_a_given_w_is_charged_for_unused_ones():
     assert refsvm.check(problem, refsvm.Model.linear(w, b))
     w[77] = 5
     assert refsvm.check(problem, refsvm.Model.linear(w, b), compare=False).verdict == "fail"
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_a_narrow_model_predicts_rows_with_a_huge_index(cli, tmp_path):
+    (tmp_path / "train").write_text("1 1:1 2:1\n-1 1:-1 2:-1\n")
+    (tmp_path / "new").write_text("1 1:2 99999999:1\n-1 2:-2 5:3\n")
+    assert cli("solve", tmp_path / "train", "--model", tmp_path / "model").code == 0
+    ran = cli("predict", tmp_path / "new", tmp_path / "model", "--json")
+    assert ran.json["decision"]["lower"] == pytest.approx([1, -1], abs=1e-3)
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_whatever_can_be_solved_can_be_saved_and_opened(tmp_path):
+    X = csr_array(([1.0, -1.0], [5, 5], [0, 1, 2]), shape=(2, 2**31))
+    solution = refsvm.solve(refsvm.SoftMargin(X, [1, -1]))
+    refsvm.save_model(solution, tmp_path / "model")
+    assert refsvm.load_model(tmp_path / "model").predict(X).tolist() == [1, -1]
+    assert refsvm.verify(solution.certificate.to_json())
+    with pytest.raises(refsvm.InputError, match="the limit is"):
+        refsvm.SoftMargin(csr_array((2, 2**31 + 1)), [1, -1])
