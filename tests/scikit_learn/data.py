@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -25,3 +27,8 @@ def codes(report):
 
 def causes(report):
     return [cause.code for cause in report.diagnosis if cause.tested]
+
+
+def name_of(estimator):
+    """On one line, and without a function's address, so that every process names it alike."""
+    return re.sub(r"\s+", " ", re.sub(r" at 0x\w+", "", str(estimator)))

@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from refsvm import check_fitted
-from tests.scikit_learn.data import blobs, curve, quiet
+from tests.scikit_learn.data import blobs, curve, name_of, quiet
 
 pytestmark = quiet
 TIGHT = {"tol": 1e-8, "max_iter": 200_000, "random_state": 0}
@@ -62,14 +62,14 @@ def audit(estimator, X, y, weight=None):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("estimator", CLASSIFIERS, ids=str)
+@pytest.mark.parametrize("estimator", CLASSIFIERS, ids=name_of)
 def test_a_classifier_solves_the_problem_that_it_documents(estimator, classes):
     report = audit(estimator, *blobs(classes))
     assert report, report
     assert len(report.parts) == (0 if classes == 2 else 6 if isinstance(estimator, SVC) else 4)
 
 
-@pytest.mark.parametrize("estimator", REGRESSORS, ids=str)
+@pytest.mark.parametrize("estimator", REGRESSORS, ids=name_of)
 def test_a_regressor_solves_the_problem_that_it_documents(estimator):
     assert audit(estimator, *curve())
 
