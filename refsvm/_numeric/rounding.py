@@ -32,8 +32,11 @@ class Format:
     def require_standard(self) -> None:
         """The mode belongs to the thread, so every worker asks for itself."""
         bits, one = np.finfo(self.dtype).nmant, self.dtype(1)
-        if self.u < UNIT_ROUNDOFF and bits not in (63, 112):
-            raise OutOfReachError("this platform has no extended floats")
+        if self.u < UNIT_ROUNDOFF:
+            # The bounds themselves are in float64, which on x86 has a mode of its own.
+            DOUBLE.require_standard()
+            if bits not in (63, 112):
+                raise OutOfReachError("this platform has no extended floats")
         last, least = 2.0**-bits, np.float64(2.0**-1022)
         rounds_to_nearest = one + last / 4 == one and one - last / 8 == one and one + last > one
         if not (rounds_to_nearest and least / 4 * 4 == least):

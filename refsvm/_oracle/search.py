@@ -4,13 +4,10 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
-from refsvm._checker.candidate import Candidate
-from refsvm._checker.kkt import kkt_conditions
 from refsvm._checker.mercer import Gram
 from refsvm._checker.optimum import enclose_optimum
 from refsvm._checker.overlap import overlap_flaw
@@ -21,14 +18,15 @@ from refsvm._core.space import Tier
 from refsvm._core.witness import Overlap, Witness
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._formats.certificate import Certificate
-from refsvm._numeric.bounds import FloatBounds, OutOfReachError
+from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import MAX_BITS, ExactTier, afford
 from refsvm._numeric.float_tier import ExtendedTier, FloatTier
 from refsvm._numeric.rationals import Array, approximate
+from refsvm._oracle.quality import has_good_model, is_blurred, is_limited_by_rounding, width_of
 from refsvm._oracle.solution import Solution
 from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
-from refsvm._solvers.balance import balanced
+from refsvm._solvers.balance import balanced, free_count, is_far_from_cost, stretched
 from refsvm._solvers.floats import FloatRoute
 from refsvm._solvers.meeting import meeting_point, twins
 from refsvm._solvers.pivoting import pivot
@@ -38,9 +36,6 @@ FLOAT_RTOL = 1e-15
 
 MODEL_TOL, SMALL_MODEL_TOL, SMALL = 1e-3, 1e-6, 300
 """A solution's model must pass the kkt rule. Where precision is cheap, it must pass it easily."""
-
-BLURRED = 1e-3
-"""Where precision is cheap, float64 must also place w within this share of its length."""
 
 EXTENDED_COST = 10
 """A proof in extended floats takes at least this many times as long as one in float64."""
@@ -80,10 +75,10 @@ class Search:
                 try:
                     for solution in route():
                         if self._is_good(solution):
-                            if not (self.is_small and _is_blurred(solution)):
+                            if not (self.is_small and is_blurred(solution)):
                                 return solution
                             blurred = solution
-                            if _is_limited_by_rounding(solution):
+                            if is_limited_by_rounding(solution):
                                 break
                 except (OutOfReachError, np.linalg.LinAlgError) as error:
                     self.obstacle = str(error)
@@ -107,7 +102,7 @@ class Search:
             reached = "No enclosure of the optimum was proven"
         elif self.method == "exact":
             reached = f"The optimum is in {self.best.objective}, but was not found exactly"
-        elif _width(self.best) <= self.rtol * self.best.objective.exact_lower:
+        elif width_of(self.best) <= self.rtol * self.best.objective.exact_lower:
             reached = f"The optimum is in {self.best.objective}, but no accurate model was found"
         else:
             reached = f"The optimum is in {self.best.objective}, short of rtol={float(self.rtol):g}"
@@ -134,11 +129,11 @@ class Search:
             started, solutions = time.monotonic(), list(self._checked(witness, FloatTier))
             seconds = time.monotonic() - started
             yield from solutions
-            if not self.terms.is_hard and not self._has_slack(witness):
-                witness = self._stretched(witness)
+            if is_far_from_cost(self.terms, witness):
+                witness = stretched(self.terms, witness, min(float(self.rtol), self.model_tol) / 8)
                 solutions = list(self._checked(witness, FloatTier))
                 yield from solutions
-            if len(self.terms) > SMALL and any(map(_is_limited_by_rounding, solutions)):
+            if len(self.terms) > SMALL and any(map(is_limited_by_rounding, solutions)):
                 job.checkpoint(reserve=EXTENDED_COST * seconds)
                 yield from self._checked(witness, ExtendedTier)
 
@@ -148,12 +143,12 @@ class Search:
         is_rational = not isinstance(terms.kernel, RBF)
         may_overlap = terms.is_hard and is_rational and self.best is None
         if may_overlap:
-            with suppress(np.linalg.LinAlgError):
+            with suppress(np.linalg.LinAlgError, ZeroDivisionError):
                 self._refute(meeting_point(terms, table, delta, start))
             start = start if start is not None and self._separates(start) else None
         if start is not None and not isinstance(terms.kernel, Linear):
             afford(len(terms.live), int(np.count_nonzero(start)))
-        is_short = start is None or self._free_count(start) <= EXACT_BASIS
+        is_short = start is None or free_count(terms, start) <= EXACT_BASIS
         if isinstance(terms.kernel, Linear) and terms.X.shape[1] <= EXACT_BASIS:
             is_short = is_short or terms.power == 1
         if is_rational and (self.method == "exact" or may_overlap or is_short):
@@ -208,32 +203,17 @@ class Search:
             self.obstacle = self.obstacle or str(error)
             return
         solution = Solution(self.problem, witness, enclosure, self.method == "exact")
-        if self.best is None or _width(solution) < _width(self.best):
+        if self.best is None or width_of(solution) < width_of(self.best):
             self.best = solution
         yield solution
 
     def _is_good(self, solution: Solution) -> bool:
         allowed = 0 if self.method == "exact" else self.rtol * solution.objective.exact_lower
-        if _width(solution) > allowed:
+        if width_of(solution) > allowed:
             return False
         if solution._enclosure.rests_on_shift:
             raise UndecidedError(self.gram.objection)
-        if _width(solution) == 0:
-            return True
-        enclosure = solution._enclosure
-        setting, dual = enclosure.setting, enclosure.dual
-        try:
-            f = dual.values + solution._offset
-            candidate = Candidate(
-                setting, solution.model, dual.w, dual.values - dual.b, f, dual.norm_squared
-            )
-            conditions = kkt_conditions(candidate, self.model_tol)
-            return all(
-                np.all(each.residual.hi <= setting.enclose(self.model_tol).lo)
-                for each in conditions
-            )
-        except OutOfReachError:
-            return False
+        return width_of(solution) == 0 or has_good_model(solution, self.model_tol)
 
     def _refute(self, overlap: Overlap | None) -> None:
         if overlap is not None and overlap_flaw(self.terms, self.gram, overlap) is None:
@@ -249,38 +229,3 @@ class Search:
         """Whether a start is a solution in the making, and not on its way to infinity."""
         tier: type[Tier] = ExactTier if len(self.terms) <= 2 * SMALL else FloatTier
         return any(True for _ in self._checked(Witness(alpha), tier))
-
-    def _has_slack(self, witness: Witness) -> bool:
-        if self.terms.is_regression or not self.terms.is_boxed:
-            return True
-        return bool(np.any(2 * witness.alpha > self.terms.cost(approximate)))
-
-    def _stretched(self, witness: Witness) -> Witness:
-        """A huge C multiplies the rounding of margins that are exactly 1, so clear them a bit."""
-        factor = 1 + min(float(self.rtol), self.model_tol) / 8
-        w = None if witness.w is None else witness.w * factor
-        stretched = replace(witness, alpha=witness.alpha * factor, w=w, b=witness.b * factor)
-        return balanced(self.terms, stretched)
-
-    def _free_count(self, alpha: Array) -> int:
-        upper = self.terms.cost(approximate) * (1 - 1e-12) if self.terms.is_boxed else np.inf
-        return int(np.count_nonzero((alpha > 0) & (approximate(alpha) < upper)))
-
-
-def _width(solution: Solution) -> Fraction:
-    return solution.objective.exact_upper - solution.objective.exact_lower
-
-
-def _is_blurred(solution: Solution) -> bool:
-    enclosure = solution._enclosure
-    if not isinstance(enclosure.objective, FloatBounds) or not _width(solution):
-        return False
-    return bool(enclosure.radius.hi > BLURRED * np.sqrt(enclosure.primal.norm_squared.hi))
-
-
-def _is_limited_by_rounding(solution: Solution) -> bool:
-    """Whether the checker's own rounding, and not the witness, makes most of the width."""
-    lower, upper = solution._enclosure.dual_value, solution._enclosure.primal_value
-    rounding = (lower.hi - lower.lo) + (upper.hi - upper.lo)
-    # Under the hard margin most of it is hidden in the stretching of w.
-    return bool(upper.hi - lower.lo < rounding * (100 if solution.problem._terms.is_hard else 2))

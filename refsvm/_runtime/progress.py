@@ -20,7 +20,7 @@ class Display:
         if not self._is_wanted or time.monotonic() - self._started < DELAY:
             return
         if self._bar is None:
-            self._open()
+            self._open(printable(stage))
         task = self._bar.tasks[0]
         task.description, task.completed = printable(stage), share or 0.0
         task.total = None if share is None else 1.0
@@ -29,7 +29,7 @@ class Display:
         if self._bar is not None:
             self._bar.stop()
 
-    def _open(self) -> None:
+    def _open(self, stage: str) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -43,7 +43,7 @@ class Display:
             transient=True,
             redirect_stdout=False,
         )
-        self._bar.add_task("", total=None)
+        self._bar.add_task(stage, total=None)
         self._bar.tasks[0].start_time = self._started
         self._bar.start()
 

@@ -1,4 +1,4 @@
-"""Round a float witness so that sum(alpha * sign) is exactly 0."""
+"""Last touches to a float witness: exact balance, and margins that clear their rounding."""
 
 from dataclasses import replace
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
-from refsvm._numeric.rationals import approximate
+from refsvm._numeric.rationals import Array, approximate
 
 
 def balanced(terms: Terms, witness: Witness) -> Witness:
-    """An imbalance of one rounding error, times a large offset in the data, would move w.
+    """Round a witness so that sum(alpha * sign) is exactly 0.
 
-    So every alpha goes on one grid of 53 bits, on which sums are exact, and the free terms of the
+    An imbalance of one rounding error, times a large offset in the data, would move w. So
+    every alpha goes on one grid of 53 bits, on which sums are exact, and the free terms of the
     heavier side give up the difference.
     """
     upper = terms.cost(approximate) if terms.is_boxed else np.inf
@@ -30,3 +31,24 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
         if not owed:
             break
     return replace(witness, alpha=np.ldexp(steps.astype(np.float64), exponent))
+
+
+def is_far_from_cost(terms: Terms, witness: Witness) -> bool:
+    """Whether a soft margin is in effect a hard one, with C far above every alpha."""
+    if terms.is_regression or not terms.is_boxed:
+        return False
+    return not np.any(2 * witness.alpha > terms.cost(approximate))
+
+
+def stretched(terms: Terms, witness: Witness, share: float) -> Witness:
+    """A huge C multiplies the rounding of margins that are exactly 1, so clear them a bit."""
+    factor = 1 + share
+    w = None if witness.w is None else witness.w * factor
+    return balanced(
+        terms, replace(witness, alpha=witness.alpha * factor, w=w, b=witness.b * factor)
+    )
+
+
+def free_count(terms: Terms, alpha: Array) -> int:
+    upper = terms.cost(approximate) * (1 - 1e-12) if terms.is_boxed else np.inf
+    return int(np.count_nonzero((alpha > 0) & (approximate(alpha) < upper)))

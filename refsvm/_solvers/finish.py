@@ -23,6 +23,12 @@ Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 POLISH_FROM, POLISH = 1200, 1e-4
 """On a part this large, SMO is first taken this far, so that one factorisation is often enough."""
 
+FEW_TERMS = 300
+"""Up to here the interior point method takes on a whole Gram matrix at once."""
+
+PATIENCE = 6
+"""So many rounds may pass without halving the worst slope."""
+
 NOISE = 1e-11
 """A slope below this share of the targets' size is taken for 0."""
 
@@ -34,7 +40,7 @@ def finish(
 
     A part has `spare` terms besides the doubtful ones, and at most `most` in all.
     """
-    chosen, slopes = np.arange(0), program.slopes(point)
+    chosen, slopes, worst = np.arange(0), program.slopes(point), []
     for _ in range(rounds):
         job.report("finishing on the free support vectors")
         chosen = _nearest(program.sides(point), slopes, chosen, spare, most)
@@ -49,8 +55,11 @@ def finish(
         if 0 < _worst(program, point, slopes, chosen) < 10 * program.blur:
             program.sharpen(point)
             slopes = program.slopes(point)
-        if _worst(program, point, slopes, chosen) <= NOISE * program.size:
+        worst.append(_worst(program, point, slopes, chosen))
+        if worst[-1] <= NOISE * program.size:
             return point, True
+        if min(worst) > min(worst[:-PATIENCE], default=np.inf) / 2:
+            break
     return point, False
 
 
@@ -78,7 +87,10 @@ def by_either(part: Program, start: Iterate) -> Iterate | None:
 def whole(program: Program) -> Iterator[Iterate]:
     """The interior point method on every term, finished at each of its milestones."""
     for point, sides in interior_points(program):
-        yield cross_over(program, point, sides)[0]
+        finished, is_done = cross_over(program, point, sides)
+        yield finished
+        if not is_done and len(program) > FEW_TERMS:
+            yield point
     yield point
 
 

@@ -10,7 +10,7 @@ from refsvm._core.witness import Witness
 from refsvm._numeric.rationals import Array
 from refsvm._numeric.sparse import is_dense
 from refsvm._solvers.feature_program import FeatureProgram
-from refsvm._solvers.finish import whole
+from refsvm._solvers.finish import FEW_TERMS, whole
 from refsvm._solvers.gram_program import GramProgram, float_gram
 from refsvm._solvers.interior import DEAREST_STEP
 from refsvm._solvers.kernel_program import KernelProgram
@@ -18,9 +18,6 @@ from refsvm._solvers.kernel_route import by_rows, room_for_part
 from refsvm._solvers.linear_route import by_features
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Program
-
-FEW_TERMS = 300
-"""Up to here the interior point method takes on the whole Gram matrix at once."""
 
 
 class FloatRoute:

@@ -1,6 +1,6 @@
 """The route for other kernels: SMO, and then a finish on the free terms."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
@@ -8,10 +8,11 @@ from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.rationals import Array
 from refsvm._runtime import memory
 from refsvm._solvers.feature_program import FeatureProgram
-from refsvm._solvers.finish import Method, by_active_set, by_either, by_interior, finish
+from refsvm._solvers.finish import Method, by_active_set, by_either, finish
 from refsvm._solvers.kernel_program import KernelProgram
 from refsvm._solvers.linear_route import by_features
 from refsvm._solvers.low_rank import low_rank_features, monomials
+from refsvm._solvers.multipliers import relative_gap
 from refsvm._solvers.program import Iterate
 from refsvm._solvers.smo import descend
 
@@ -32,46 +33,30 @@ HOPELESS = 1e9
 
 def by_rows(program: KernelProgram) -> Iterator[Iterate]:
     """No iterate at all, if SMO crawls and the program is small enough for interior points."""
-    count, room = len(program), room_for_part()
     if program.matrix.roughness * min(program.cost.max(), 1e3) > HOPELESS * program.unit:
         features = monomials(program.matrix, _room_for_features(program))
         if features is not None:
-            point = _on_features(program, features)
-            yield point
-            point, is_done = _finished(program, point, by_active_set, rounds=2)
-            if is_done:
-                yield point
+            yield from _from_features(program, _on_features(program, features))
             raise OutOfReachError("the kernel is too large for floats: scale the features")
+    count, easy = len(program), min(room_for_part(), EASY_PART)
     budget = min(40 * count, count**3 // 20_000)
     point, left = descend(program, program.origin(), ROUGH * program.unit, budget)
-    if left > 0 and program.free_count(point) <= min(room, EASY_PART):
+    if left > 0 and program.free_count(point) <= easy:
         finished, is_done = _finished(program, point, by_active_set, rounds=3)
         if is_done:
             yield from _with_second_look(program, finished)
             return
     point, left = descend(program, point, CLOSE * program.unit, left)
-    method: Method = by_either
-    if left <= 0 and count > HARD_PART // 2 and (better := _by_low_rank(program)):
-        point = better
+    if left > 0 and program.free_count(point) > easy:
+        point, is_needed = yield from _all_the_way(program, point)
+        if not is_needed:
+            return
+    elif (better := _by_low_rank(program)) is not None:
+        yield from _from_features(program, point := better)
     elif left <= 0 and count <= HARD_PART:
         return
-    elif program.free_count(point) > min(room, EASY_PART):
-        for tolerance in FINE:
-            free = program.free_count(point)
-            can_finish = free <= min(room, LARGEST_PART)
-            if left <= 0 and can_finish:
-                break
-            if program.blur > tolerance * program.unit:
-                program.sharpen(point)
-            budget = 10 * free if can_finish else 100 * count
-            point, left = descend(program, point, tolerance * program.unit, budget)
-            if tolerance < FINE[0] and (left > 0 or not can_finish):
-                yield point
-        if not can_finish:
-            return
-    elif left <= 0:
-        method = by_interior
-    yield from _with_second_look(program, _finished(program, point, method, 30 + count // 200)[0])
+    point, is_done = _finished(program, point, by_either, 30 + count // 200)
+    yield from _with_second_look(program, point) if is_done else [point]
 
 
 def room_for_part() -> int:
@@ -84,7 +69,35 @@ def _finished(
 ) -> tuple[Iterate, bool]:
     free = program.free_count(point)
     spare = 50 + min(free // 4, 300) if method is by_active_set else HARD_PART // 4
-    return finish(program, point, method, spare, max(free + 2 * spare, HARD_PART), rounds)
+    most = min(max(free + 2 * spare, HARD_PART), room_for_part(), LARGEST_PART)
+    return finish(program, point, method, spare, most, rounds)
+
+
+def _all_the_way(
+    program: KernelProgram, point: Iterate
+) -> Generator[Iterate, None, tuple[Iterate, bool]]:
+    """SMO alone, for many free terms. Returns its last iterate, and whether to finish that."""
+    for tolerance in FINE:
+        free = program.free_count(point)
+        can_finish = free <= min(room_for_part(), LARGEST_PART)
+        if program.blur > tolerance * program.unit:
+            program.sharpen(point)
+        budget = 10 * free if can_finish else 100 * len(program)
+        point, left = descend(program, point, tolerance * program.unit, budget)
+        if left <= 0 and can_finish:
+            break
+        if tolerance < FINE[0]:
+            yield point
+    return point, can_finish
+
+
+def _from_features(program: KernelProgram, point: Iterate) -> Iterator[Iterate]:
+    """An answer on features: finished on the kernel itself if that is easy, and as it is."""
+    if program.free_count(point) <= HARD_PART:
+        finished, is_done = _finished(program, point, by_active_set, rounds=2)
+        if is_done:
+            yield finished
+    yield point
 
 
 def _with_second_look(program: KernelProgram, point: Iterate) -> Iterator[Iterate]:
@@ -106,7 +119,16 @@ def _by_low_rank(program: KernelProgram) -> Iterate | None:
 
 
 def _on_features(program: KernelProgram, features: Array) -> Iterate:
-    found = next(by_features(FeatureProgram(program.terms, (features, slice(None)))))
+    """A vertex, which the kernel can finish, or else an alpha that is accurate as it stands."""
+    linear, ranked = FeatureProgram(program.terms, (features, slice(None))), []
+    for point in by_features(linear):
+        if linear.free_count(point) > linear.width + 1:
+            point = Iterate(point.alpha, point.b, point.w + linear.w_residual(point))
+        gap = relative_gap(linear, point, linear.slopes(point) - linear.ridge * point.alpha)
+        ranked.append((gap if gap < 1e-6 else np.inf, point))
+        if gap < 1e-10:
+            break
+    found = min(ranked, key=lambda entry: entry[0])[1]
     return Iterate(found.alpha, found.b, np.zeros(0))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from refsvm._numeric.sparse import is_dense
 from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.feature_program import FeatureProgram
@@ -21,17 +22,21 @@ def by_features(program: FeatureProgram) -> Iterator[Iterate]:
     """At least one iterate, and better ones for as long as they are asked for."""
     cost = _step_cost(program, len(program))
     if len(program) > FEW_TERMS or cost > CHEAP_STEP:
-        yield from _by_multipliers(program)
+        # Where most terms stay on the margin, each of its steps is as dear as an interior one.
+        has_rival = cost <= DEAREST_STEP and is_dense(program.points) and program.width > 100
+        yield from _by_multipliers(
+            program, len(program) * (10 if has_rival and program.terms.is_boxed else np.inf)
+        )
     if cost <= DEAREST_STEP:
         yield from whole(program)
 
 
-def _by_multipliers(program: FeatureProgram) -> Iterator[Iterate]:
+def _by_multipliers(program: FeatureProgram, rows: float) -> Iterator[Iterate]:
     """After each round, try the finish that suits the free terms. Failing that, rounds converge."""
     spare = max(200, 2 * program.width)
     affordable = max(CHEAP_STEP, 30 * program.points.size)
     settled, milestone, least = 1e-3, 1e-9, np.inf
-    for point, gap in multiplier_rounds(program):
+    for point, gap in multiplier_rounds(program, rows):
         job.report(f"solving by multipliers: the gap is about {gap:.0e}")
         free, is_done = program.free_count(point), False
         if free <= 4 * spare and gap < 1e-2 and _step_cost(program, free + spare) <= affordable:
@@ -47,7 +52,8 @@ def _by_multipliers(program: FeatureProgram) -> Iterator[Iterate]:
         if gap < 1e-15 or (least < 1e-9 and gap > least):
             return
         least = min(least, gap)
-    yield program.latest or program.origin()
+    if rows == np.inf:
+        yield program.latest or program.origin()
 
 
 def _step_cost(program: FeatureProgram, count: int) -> float:

@@ -43,6 +43,9 @@ def low_rank_features(matrix: KernelMatrix, most: int) -> Array | None:
     left = matrix.diagonal - matrix.constant
     trace, features = left.sum(), np.empty((most + PIVOTS, len(matrix)))
     while count < most and left.sum() > EXACT * trace:
+        if count > most / 4 and left.sum() > USEFUL ** (count / most) * trace:
+            # The eigenvalues fall too slowly to get there.
+            return None
         job.checkpoint()
         job.report("factoring the kernel matrix", count / most)
         pivots = np.unique(random.choice(len(left), PIVOTS, p=left / left.sum()))

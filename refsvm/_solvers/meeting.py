@@ -1,19 +1,25 @@
 """Quick guesses at a point where the two classes' convex hulls meet."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from flint import arb_mat, nmod_mat
 
 from refsvm._core.kernels import Linear, Precomputed
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Overlap
 from refsvm._numeric import rationals as exact
 from refsvm._numeric.rationals import Array
+from refsvm._runtime import job
+from refsvm._runtime.blocks import slices
 from refsvm._solvers.floats import feature_program, gram_program
-from refsvm._solvers.pivoting import pivot
 from refsvm._solvers.rational_matrix import RationalMatrix
 
-MOST_ROWS = 2000
+MOST_ROWS, MOST_WEIGHTS, MORE_PICKS = 2000, 400, 5
+
+PRIME = 2**61 - 1
+"""Ranks are found modulo this, which is far quicker, and is wrong about once in 10^16 times."""
 
 
 def twins(terms: Terms) -> Overlap | None:
@@ -33,26 +39,28 @@ def meeting_point(terms: Terms, table: Array, delta: float, alpha: Array | None)
 
     A large problem is first cut down to the rows on which a solver's `alpha` grew most.
     """
+    job.report("looking for a point where the classes meet")
     kept = np.arange(len(terms))
     if len(terms) > MOST_ROWS and not (terms.kernel == Linear() and terms.X.size <= 1e7):
         rank = np.zeros(len(terms)) if alpha is None else -alpha
         sides = (kept[terms.sign == sign] for sign in (-1, 1))
         kept = np.sort(np.concatenate([k[np.argsort(rank[k])[: MOST_ROWS // 2]] for k in sides]))
     design = _design(_on_rows(terms, kept), table, delta)
-    is_picked = _picked(design)
-    if not is_picked.any():
-        return None
-    weights = _null_vector(_on_rows(terms, kept[is_picked]), table, delta)
-    if weights is None and 8 * is_picked.sum() <= len(terms):
+    picked = _picked(design)
+    weights = _null_vector(_on_rows(terms, kept[picked]), table, delta)
+    if weights is None and len(picked):
         # A column that depends on others, up to rounding, takes more rows to cancel exactly.
-        for _ in range(3):
-            is_picked[~is_picked] = _picked(design[~is_picked])
-        found = pivot(_on_rows(terms, kept[is_picked]), table, delta, None)
-        weights = exact.rationals(found.weights) if isinstance(found, Overlap) else None
+        first = len(picked)
+        for _ in range(MORE_PICKS):
+            rest = np.setdiff1d(np.arange(len(kept)), picked)
+            picked = np.r_[picked, rest[_picked(design[rest])]]
+        picked = np.r_[picked, np.setdiff1d(np.arange(len(kept)), picked)][: 8 * first + 100]
+        picked = picked[_picked(_coordinates(_on_rows(terms, kept[picked]), table, delta, first))]
+        weights = _null_vector(_on_rows(terms, kept[picked]), table, delta)
     if weights is None:
         return None
     padded = np.full(len(terms), Fraction(0))
-    padded[kept[is_picked]] = exact.fractions(weights / weights.sum())
+    padded[kept[picked]] = exact.fractions(weights / weights.sum())
     return Overlap(padded)
 
 
@@ -65,25 +73,66 @@ def _design(terms: Terms, table: Array, delta: float) -> Array:
     return np.c_[vectors[:, values > 1e-13 * values[-1]], terms.sign]
 
 
+def _coordinates(terms: Terms, table: Array, delta: float, rank: int) -> Array:
+    """The same in a basis of the rows themselves, where directions that floats lose are seen.
+
+    `rank` is a low guess at the size of that basis.
+    """
+    matrix, size = RationalMatrix(terms, table, delta, 0), rank
+    while True:
+        size = min(2 * size, len(terms))
+        block = _bordered(matrix, size)
+        reduced, rank = nmod_mat(exact.matrix(block[:size]).numer_denom()[0], PRIME).rref()
+        if rank < size or size == len(terms):
+            break
+    basis = [next(k for k, x in enumerate(row) if x) for row in reduced.tolist()[:rank]]
+    lines: list[Any] = []
+    # A lost direction is as short as 2^-53 for each degree, and Q squares that.
+    with exact.precision(128 + 110 * getattr(terms.kernel, "degree", 1)):
+        square, identity = block[basis][:, basis], exact.rationals(np.eye(len(basis)))
+        inverse = _balls(square).solve(_balls(identity), algorithm="approx")
+        for rows in slices(len(terms), 256):
+            job.checkpoint()
+            lines += map(float, (_balls(block[rows][:, basis]) * inverse).entries())
+    return np.nan_to_num(lines).reshape(len(terms), -1)
+
+
+def _balls(matrix: Array) -> Any:
+    return arb_mat(exact.matrix(matrix)).mid()
+
+
 def _picked(design: Array) -> Array:
-    """For each line, whether it has a share in a mean that is about 0. None has, if none is."""
+    """Lines with a weighted mean of about 0, or none."""
     from scipy.optimize import nnls
 
+    job.checkpoint()
+    if not design.size:
+        return np.arange(0)
     system = np.r_[(design / (abs(design).max(axis=0) + 1e-300)).T, np.ones((1, len(design)))]
     try:
         weights, distance = nnls(system, np.eye(1, len(system), len(system) - 1)[0])
     except (RuntimeError, ValueError):
-        return np.zeros(len(design), dtype=bool)
-    return (weights > 0) & (distance < 1e-9)
+        return np.arange(0)
+    return np.flatnonzero((weights > 0) & (distance < 1e-9))
 
 
 def _null_vector(terms: Terms, table: Array, delta: float) -> Array | None:
-    matrix = RationalMatrix(terms, table, delta, 0)
-    block = matrix.columns(list(range(len(terms)))) + np.outer(matrix.sign, matrix.sign)
-    null, nullity = exact.matrix(block).numer_denom()[0].nullspace()
-    if nullity != 1:
+    if not 0 < len(terms) <= MOST_WEIGHTS:
         return None
-    return exact.rationals(exact.objects([abs(int(null[k, 0])) for k in range(len(terms))]))
+    block = _bordered(RationalMatrix(terms, table, delta, 0), len(terms))
+    if nmod_mat(exact.matrix(block).numer_denom()[0], PRIME).rank() != len(terms) - 1:
+        return None
+    job.checkpoint()
+    try:
+        rest = exact.matrix(block[1:, 1:]).solve(exact.matrix(block[1:, 0]))
+    except ZeroDivisionError:
+        return None
+    return abs(exact.objects([exact.rational(1), *rest.entries()]))
+
+
+def _bordered(matrix: RationalMatrix, count: int) -> Array:
+    """The first columns of Q for the kernel K + 1, whose null vectors are balanced too."""
+    return matrix.columns(list(range(count))) + np.outer(matrix.sign, matrix.sign[:count])
 
 
 def _on_rows(terms: Terms, rows: Array) -> Terms:

@@ -21,8 +21,11 @@ STIFFEST = 1e5
 """Rounding in the slopes reaches w multiplied by stiffness * K_ii, so that is capped."""
 
 
-def multiplier_rounds(program: FeatureProgram) -> Iterator[tuple[Iterate, float]]:
-    """Ever better iterates, each with an estimate of its relative gap."""
+def multiplier_rounds(program: FeatureProgram, rows: float) -> Iterator[tuple[Iterate, float]]:
+    """Ever better iterates, each with an estimate of its relative gap.
+
+    They end once Newton's systems have taken in that many `rows` altogether.
+    """
     point = program.origin()
     typical = float(program.diagonal.mean()) or 1.0
     stiffness = np.minimum(program.cost / (2 * program.unit), 10 / typical)
@@ -32,17 +35,24 @@ def multiplier_rounds(program: FeatureProgram) -> Iterator[tuple[Iterate, float]
     gap, surplus = 1.0, -program.target
     for _ in range(MAX_ROUNDS):
         damping = program.ridge + 1 / stiffness
-        point, surplus = _minimised(program, point, surplus, point.alpha / stiffness, damping, gap)
-        gap = _gap(program, point, surplus)
-        if not np.isfinite(point.w).all():
+        edge = point.alpha / stiffness
+        point, surplus, rows = _minimised(program, point, surplus, edge, damping, gap, rows)
+        gap = relative_gap(program, point, surplus)
+        if rows < 0 or not np.isfinite(point.w).all():
             return
         yield point, gap
         stiffness = np.minimum(stiffness * NARROWING, stiffest)
 
 
 def _minimised(
-    program: FeatureProgram, point: Iterate, surplus: Array, edge: Array, damping: Array, gap: float
-) -> tuple[Iterate, Array]:
+    program: FeatureProgram,
+    point: Iterate,
+    surplus: Array,
+    edge: Array,
+    damping: Array,
+    gap: float,
+    rows: float,
+) -> tuple[Iterate, Array, float]:
     """One round, in which alpha is (edge - surplus) / damping, clipped to its box."""
     is_free, width, first = program.terms.is_free, program.width, None
     for _ in range(MAX_STEPS):
@@ -56,7 +66,9 @@ def _minimised(
         if not left > 1e-3 * first and left <= min(gap, 1e-2) * 1e-2 * (point.w @ point.w):
             break
         band = np.flatnonzero((wanted > 0) & (wanted < program.upper))
-        step = pull
+        step, rows = pull, rows - len(band)
+        if rows < 0:
+            break
         if 2 * len(band) > program.points.shape[0] == len(program) > 10 * width:
             # Leaving the other rows in, at no weight, saves a copy of most of the data.
             banded = np.full(len(program), np.inf)
@@ -71,7 +83,11 @@ def _minimised(
         surplus = surplus + length * rise
         if not length * (pull @ step) > 1e-28 * (point.w @ point.w):
             break
-    return Iterate(((edge - surplus) / damping).clip(0, program.upper), point.b, point.w), surplus
+    return (
+        Iterate(((edge - surplus) / damping).clip(0, program.upper), point.b, point.w),
+        surplus,
+        rows,
+    )
 
 
 def _best_length(
@@ -92,7 +108,7 @@ def _best_length(
     return length
 
 
-def _gap(program: FeatureProgram, point: Iterate, surplus: Array) -> float:
+def relative_gap(program: FeatureProgram, point: Iterate, surplus: Array) -> float:
     half, slack = point.w @ point.w / 2, (-surplus).clip(0)
     dual = point.alpha @ (program.target - program.ridge * point.alpha / 2) - half
     if program.terms.is_hard:

@@ -24,6 +24,9 @@ from refsvm._solvers.rational_matrix import RationalMatrix, rounded
 
 MAX_BASIS = 500
 
+MAX_WORK = 5e7
+"""Counted in operations on short numbers, and not timed, so that it is the same on any machine."""
+
 
 def pivot(
     terms: Terms, table: Array, delta: float, start: Array | None, bits: int = 0
@@ -49,6 +52,7 @@ class _ActiveSet:
         self.sign, target = exact.rationals(terms.sign), terms.target(exact.rationals)
         self.upper = terms.cost(exact.rationals) if terms.is_boxed else None
         self.noise = abs(target).max() / fmpq(2) ** bits if bits else ZERO
+        self.work = 0.0
         self.alpha = self._feasible(np.zeros(len(terms)) if start is None else start)
         self.gradient = matrix.times(self.alpha) - target
         self.basis = self._independent(np.flatnonzero(self._is_inside()))
@@ -109,8 +113,15 @@ class _ActiveSet:
             self.alpha[blocker] = stop
         change = exact.matmul(self.matrix.columns(moving), self.alpha[moving] - before)
         self.gradient = self.gradient + change
+        self._pay(len(moving), max(number.height_bits() for number in self.alpha[moving]))
         self.basis = [term for term in self.basis if term != blocker]
         return blocker
+
+    def _pay(self, size: int, bits: int) -> None:
+        length = 1 + bits / 1000
+        self.work += len(self.alpha) * (size * length + 20 * length**1.5) + size**3 * length / 8
+        if self.work > MAX_WORK:
+            raise OutOfReachError(f"high precision is limited to {MAX_WORK:,.0f} operations")
 
     def _solve(self, right: Array, imbalance: fmpq) -> tuple[Array, fmpq]:
         """Q p + sign b = right on the basis, and sign' p = imbalance where b is free."""

@@ -1,5 +1,6 @@
 from contextlib import nullcontext
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -80,6 +81,15 @@ def test_exp_is_as_accurate_as_the_float_tiers_assume(form):
             truth = arb(exact.rational(argument)).exp()
             allowed = truth * (EXP_ROUNDINGS * form.u / 4) + arb(2.0**-1021)
             assert abs(arb(exact.rational(value)) - truth) < allowed
+
+
+def test_the_extended_tier_also_needs_float64_in_its_standard_mode(monkeypatch):
+    def refuse():
+        raise OutOfReachError("mode")
+
+    monkeypatch.setattr("refsvm._numeric.rounding.DOUBLE", SimpleNamespace(require_standard=refuse))
+    with pytest.raises(OutOfReachError, match="mode"):
+        ExtendedTier()
 
 
 def test_the_exact_tier_names_its_limit_before_it_starts():

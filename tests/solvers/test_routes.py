@@ -84,18 +84,20 @@ def test_smo_goes_all_the_way_where_the_free_set_is_too_large_to_factor():
 
 
 @needs_extended
-@pytest.mark.usefixtures("no_fallback")
-def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats():
-    X, y, _ = noisy(3100, 2)
+def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(monkeypatch):
+    monkeypatch.setattr(floats, "whole", None)
+    X, y, _ = noisy(1100, 2)
     solution = assert_solved(refsvm.SoftMargin(X, y, C=1e5, kernel=RBF))
     assert isinstance(solution._enclosure.setting.space.tier, ExtendedTier)
     assert refsvm.verify(solution.certificate)
 
 
-def test_overlap_is_proven_at_size_though_one_column_is_a_rounded_sum_of_others():
-    X, y, _ = noisy(3500, 4)
+@pytest.mark.parametrize(("kernel", "rows"), [(None, 3500), (CUBIC, 1200)], ids=str)
+def test_overlap_is_proven_at_size_though_a_column_is_a_rounded_sum(kernel, rows, monkeypatch):
+    monkeypatch.setattr("refsvm._oracle.search.pivot", None)
+    X, y, _ = noisy(rows, 4)
     with pytest.raises(refsvm.NotSeparableError) as raised:
-        refsvm.solve(refsvm.HardMargin(np.c_[X, X @ [0.1, 0.7, 0.3, 0.9]], y))
+        refsvm.solve(refsvm.HardMargin(np.c_[X, X @ [0.1, 0.7, 0.3, 0.9]], y, kernel=kernel))
     assert refsvm.verify(raised.value.certificate)
 
 
@@ -117,3 +119,14 @@ def test_a_polynomial_kernel_on_unscaled_rows_is_solved_through_its_monomials():
     X, y, _ = noisy(320, 2)
     with patched({"_solvers.floats.whole": None, "_solvers.kernel_route.descend": None}):
         assert_solved(refsvm.SoftMargin(X * [1, 300] + 50, y, kernel=refsvm.Polynomial(3, coef0=1)))
+
+
+def test_a_weak_signal_leaves_most_rows_on_the_margin_of_a_singular_kernel(monkeypatch):
+    monkeypatch.setattr(floats, "whole", None)
+    assert_solved(refsvm.SoftMargin(noisy(2100, 2)[0], np.arange(2100) % 10 == 0, kernel=RBF))
+
+
+def test_high_precision_gives_up_after_a_counted_amount_of_work():
+    problem = refsvm.SoftMargin(*noisy(60, 2)[:2], kernel=RBF)
+    with patched({"_solvers.pivoting.MAX_WORK": 100}), pytest.raises(refsvm.UndecidedError):
+        refsvm.solve(problem, rtol=1e-30)
