@@ -37,7 +37,7 @@ ALWAYS = [
     ("explain 13", 0, "dual"),
 ]
 WITHOUT_EXTRAS = [("demo", 2, "[sklearn]"), ("solve rows.svm --plot f.png", 2, "[plot]")]
-WITH_EXTRAS = [("demo", 0, "FAIL"), ("solve rows.svm --plot f.png", 0, "f.png")]
+WITH_EXTRAS = [("demo", 0, "FAIL"), ("solve rows.svm --plot f.png", 0, "SOLVED")]
 
 
 def main() -> None:

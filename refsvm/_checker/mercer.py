@@ -96,7 +96,7 @@ def _is_psd(table: Array, delta: float, margin: float) -> bool:
         return True
     if _is_psd_by_factor(floats, delta, max(delta / 2, margin / 4)):
         return True
-    if not _is_short(table):
+    if not _is_short(table) or _is_plainly_indefinite(floats, delta):
         return False
     # No eigenvalue of -K is positive exactly when its characteristic polynomial has no sign change.
     shifted = exact.rationals(table) + exact.rationals(np.eye(len(table)) * delta)
@@ -113,6 +113,14 @@ def _is_short(table: Array) -> bool:
         if (common.bit_length() + longest) * max(n, 20) ** 4 > EXACT_WORK:
             return False
     return True
+
+
+def _is_plainly_indefinite(floats: Array, delta: float) -> bool:
+    """It only spares the exact test, so a wrong answer could cost a proof but never make one."""
+    size = abs(floats).max()
+    return bool(
+        size and np.linalg.eigvalsh(floats / size)[0] + delta / size < -8 * len(floats) ** 2 * EPS
+    )
 
 
 def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:

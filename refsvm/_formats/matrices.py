@@ -29,6 +29,11 @@ def from_entries(
     return csr_array((values, columns.astype(index_type), starts), shape=(height, width))
 
 
+def no_rows(width: int) -> Features:
+    """Sparse where it is wide, so that nothing made from it has a dense row."""
+    return from_entries(np.zeros(1, int), np.zeros(0, int), np.zeros(0), width)[:0]
+
+
 def widened(matrix: Features, width: int, *, shift: int = 0) -> Features:
     """The matrix moved `shift` columns to the right, among `width` columns of zeros."""
     if shift == 0 and matrix.shape[1] == width:

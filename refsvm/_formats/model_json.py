@@ -15,6 +15,7 @@ from refsvm._errors import InputError
 from refsvm._formats import documents
 from refsvm._formats.certificate import Certificate, read_certificate, write_certificate
 from refsvm._formats.dataset import Layout
+from refsvm._formats.matrices import no_rows
 from refsvm._formats.problem_json import read_kernel, write_kernel
 from refsvm._formats.schema import FunctionJson, ModelJson
 from refsvm._numeric.rationals import Array
@@ -121,9 +122,7 @@ def _read_function(stored: FunctionJson, kernel: Kernel, width: int, classes: Ar
         fits = isinstance(kernel, Linear) and len(coef) == width and rows is None
     else:
         points = documents.read_matrix(stored.centres, "centres")
-        centres = validation.matrix(
-            np.zeros((0, width)) if stored.centres == [] else points, "centres"
-        )
+        centres = validation.matrix(no_rows(width) if stored.centres == [] else points, "centres")
         fits = centres.shape == (len(coef), width)
     if not fits or (rows is not None and len(rows) != len(coef)):
         raise InputError("a part's coef, centres and rows do not fit each other and n_features.")

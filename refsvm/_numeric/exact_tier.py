@@ -28,9 +28,9 @@ class ExactTier:
         self.bits = max(bits, MIN_BITS)
 
     @classmethod
-    def enough_for(cls, coef: Array) -> "ExactTier":
+    def enough_for(cls, coef: Array, unit: float = 1.0) -> "ExactTier":
         """Large coefficients cancel, and take that many leading bits of the kernel with them."""
-        largest = exact.rational(abs(coef).max(initial=0))
+        largest = exact.rational(abs(coef).max(initial=0)) / exact.rational(unit)
         return cls(min(MAX_BITS, MIN_BITS + 2 * largest.floor().bit_length()))
 
     def rows_times(self, X: Array, origin: Array | None, w: Bounds) -> Bounds:

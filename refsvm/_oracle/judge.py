@@ -73,7 +73,11 @@ class Judge:
         self, model: Model, rule: Callable[[Candidate], Iterable[Condition]]
     ) -> Report:
         obstacle = "even exact arithmetic leaves it on the edge of the tolerance"
-        for tier in (FloatTier, ExtendedTier, lambda: ExactTier.enough_for(model.coef)):
+        for tier in (
+            FloatTier,
+            ExtendedTier,
+            lambda: ExactTier.enough_for(model.coef, self.problem._terms.unit),
+        ):
             try:
                 setting = Setting(self.problem._terms, tier(), self.gram)
                 conditions = list(rule(evaluate(setting, model)))

@@ -1,5 +1,6 @@
 """A feature index of 10^8 costs nothing."""
 
+import json
 import tracemalloc
 
 import numpy as np
@@ -84,3 +85,12 @@ def test_whatever_can_be_solved_can_be_saved_and_opened(tmp_path):
     assert refsvm.verify(solution.certificate.to_json())
     with pytest.raises(refsvm.InputError, match="the limit is"):
         refsvm.SoftMargin(csr_array((2, 2**31 + 1)), [1, -1])
+
+
+@pytest.mark.usefixtures("little_memory")
+def test_a_wide_model_with_no_support_vectors_stays_sparse(cli, tmp_path):
+    stored = {"format_version": 1, "kind": "model", "task": "regression", "n_features": 10**8}
+    stored |= {"kernel": {"type": "linear"}, "parts": [{"coef": [], "b": 2, "centres": []}]}
+    (tmp_path / "model").write_text(json.dumps(stored))
+    (tmp_path / "new").write_text("1 1:2 99999999:1\n")
+    assert cli("predict", tmp_path / "new", tmp_path / "model", "--json").json["predictions"] == [2]
