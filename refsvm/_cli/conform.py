@@ -16,6 +16,7 @@ import click
 import msgspec
 
 from refsvm._adapters.child import DEFAULT_TIMEOUT, Child, checked_timeout
+from refsvm._cli.options import require_writable
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._conformance.baseline import read_baseline, updated, write_baseline
 from refsvm._conformance.case import TEXTBOOK, Case
@@ -190,19 +191,10 @@ def _check_files(options: _Options) -> None:
         outputs["baseline"] = options.baseline
     else:
         inputs.append(options.baseline)
-    taken = {os.path.realpath(path) for path in inputs if path}
     for name, path in outputs.items():
-        if path is None:
-            continue
-        if path == "-" and (options.as_json or name != "export"):
+        if path == "-" and name != "export":
             raise InputError(f"--{name} needs a file: standard output carries the results.")
-        if os.path.isdir(path or "."):
-            raise InputError(f"--{name} needs a file, and {quoted(path)} is a folder.")
-        if not os.path.isdir(os.path.dirname(path) or "."):
-            raise InputError(f"{printable(path)}: cannot be written: its folder does not exist.")
-        if os.path.realpath(path) in taken:
-            raise InputError(f"--{name} would overwrite {printable(path)}, which this run needs.")
-        taken.add(os.path.realpath(path))
+    require_writable(list(outputs.values()), inputs, options.as_json)
 
 
 def _chosen(options: _Options) -> list[Case]:

@@ -147,9 +147,9 @@ def test_the_printed_command_shrinks_a_fixed_case(conform, cli):
         (["--baseline", "notes.txt", "--update-baseline"], "is not a refsvm baseline"),
         (["--baseline", "-", "--update-baseline"], "needs a file"),
         (["--replay", "notes.txt"], "is not a refsvm replay file"),
-        (["--baseline", "notes.txt", "--junit", "notes.txt"], "would overwrite"),
-        (["--junit", "absent/report.xml"], "its folder does not exist"),
-        (["--junit", "."], "is a folder"),
+        (["--baseline", "notes.txt", "--junit", "notes.txt"], "is named twice"),
+        (["--junit", "absent/report.xml"], "its directory does not exist"),
+        (["--junit", "."], "is a directory"),
     ],
 )
 def test_bad_usage_is_refused_and_loses_nothing(conform, options, words):
