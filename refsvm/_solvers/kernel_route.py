@@ -16,7 +16,7 @@ from refsvm._solvers.multipliers import relative_gap
 from refsvm._solvers.program import Iterate
 from refsvm._solvers.smo import descend
 
-ROUGH, CLOSE, FINE = 0.1, 1e-3, (1e-6, 1e-9, 1e-12)
+ROUGH, CLOSE, FINE = 0.2, 1e-3, (1e-6, 1e-9, 1e-12)
 """SMO's tolerances: for a quick finish, for a sure one, and where there can be none."""
 
 EASY_PART, LARGEST_PART = 4000, 12_000

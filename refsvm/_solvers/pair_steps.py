@@ -47,22 +47,27 @@ def in_numpy(
     most: int,
 ) -> int:
     rise, fall = np.where(coef < high, 0, -BLOCKED), np.where(coef > low, 0, BLOCKED)
-    for step in range(most):
-        i = (pull + rise).argmax()
-        gain = (pull[i] + rise[i]) - (pull + fall)
-        if not gain[gain.argmax()] > tolerance:
-            return step
-        row = K[i].astype(np.float64, copy=False)
-        curvature = np.maximum((diagonal + diagonal[i]) - (row + row), flat)
-        j = (gain * abs(gain) / curvature).argmax()
-        up, down = high[i] - coef[i], coef[j] - low[j]
-        length = min(gain[j] / curvature[j], up, down)
-        coef[i] = high[i] if length == up else coef[i] + length
-        coef[j] = low[j] if length == down else coef[j] - length
-        rise[i], fall[i] = 0 if coef[i] < high[i] else -BLOCKED, 0 if coef[i] > low[i] else BLOCKED
-        rise[j], fall[j] = 0 if coef[j] < high[j] else -BLOCKED, 0 if coef[j] > low[j] else BLOCKED
+    # On arrays this short, the time goes to calls and to numpy's scalars, so both are kept few.
+    K, floor = K.astype(np.float64, copy=False), np.full(len(coef), flat)
+    now, least, greatest = coef.tolist(), low.tolist(), high.tolist()
+    for step in range(most + 1):
+        score = pull + rise
+        i = int(score.argmax())
+        row, gain = K[i], score[i] - (pull + fall)
+        curvature = np.maximum((diagonal + diagonal[i]) - (row + row), floor)
+        j = int((gain * abs(gain) / curvature).argmax())
+        if step == most or not (gain.item(j) > tolerance or gain.max() > tolerance):
+            break
+        up, down = greatest[i] - now[i], now[j] - least[j]
+        length = min(gain.item(j) / curvature.item(j), up, down)
+        now[i] = greatest[i] if length == up else now[i] + length
+        now[j] = least[j] if length == down else now[j] - length
+        for k in (i, j):
+            rise[k] = 0.0 if now[k] < greatest[k] else -BLOCKED
+            fall[k] = 0.0 if now[k] > least[k] else BLOCKED
         pull -= length * (row - K[j])
-    return most
+    coef[:] = now
+    return step
 
 
 @cache
