@@ -118,9 +118,9 @@ def _is_short(table: Array) -> bool:
 def _is_plainly_indefinite(floats: Array, delta: float) -> bool:
     """It only spares the exact test, so a wrong answer could cost a proof but never make one."""
     size = abs(floats).max()
-    return bool(
-        size and np.linalg.eigvalsh(floats / size)[0] + delta / size < -8 * len(floats) ** 2 * EPS
-    )
+    if not 1 / SAFE_RANGE <= size <= SAFE_RANGE:
+        return False
+    return bool(np.linalg.eigvalsh(floats)[0] + delta < -8 * len(floats) ** 2 * EPS * size)
 
 
 def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:

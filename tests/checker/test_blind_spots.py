@@ -140,3 +140,9 @@ def test_threads_do_not_change_each_others_precision():
         for _ in range(5):
             assert refsvm.solve(problem, rtol=1e-40, executor=pool).certificate.to_json() == alone
     assert ctx.prec == before
+
+
+@pytest.mark.parametrize("scale", [Fraction(1, 10**315), 10**400], ids=["tiny", "huge"])
+def test_a_singular_table_beyond_the_range_of_floats_is_proven_exactly(scale):
+    K = np.array([[scale * i * j for j in (1, 2, 3)] for i in (1, 2, 3)])
+    assert admit(K, Precomputed()).delta == 0
