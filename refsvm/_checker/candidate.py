@@ -64,6 +64,11 @@ def maps_to_rows(X: Array, model: Model) -> bool:
     if isinstance(own, np.ndarray) != isinstance(centres, np.ndarray):
         own, centres = (a if isinstance(a, np.ndarray) else a.toarray() for a in (own, centres))
     if model._digits is None:
-        return not (own != centres).sum()
+        return not _any(own != centres)
     own, centres = approximate(own), approximate(centres)
-    return not (abs(own - centres) > abs(own) * 10.0 ** (1 - model._digits)).sum()
+    return not _any(abs(own - centres) > abs(own) * 10.0 ** (1 - model._digits))
+
+
+def _any(flags: Array) -> bool:
+    """Summing a sparse matrix would make a dense row, in older versions of scipy."""
+    return bool(np.any(flags if isinstance(flags, np.ndarray) else flags.data))

@@ -40,7 +40,7 @@ def all_gone(listing):
     ("habit", "code", "words"),
     [
         ("hangs", "timeout", "no reply within 2 s"),
-        ("floods", "timeout", "ignored: still"),
+        ("floods", "timeout", "ignored: s"),  # The deadline may cut its last line anywhere.
         ("forgets_the_id", "timeout", 'ignored: {"ID"'),
         ("exits", "crash", "exited with code 0"),
         ("raises", "crash", "stderr: ZeroDivisionError"),

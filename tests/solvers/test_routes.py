@@ -56,7 +56,9 @@ def test_dense_rows(name, kernel, rows):
 @pytest.mark.usefixtures("no_fallback")
 def test_sparse_rows_with_more_columns_than_rows(name, kernel):
     rows = 1200 if kernel is None else 400
-    X = random_array((rows, 6000), density=0.002, format="csr", rng=np.random.default_rng(0))
+    X = random_array(
+        (rows, 6000), density=0.002, format="csr", random_state=np.random.default_rng(0)
+    )
     assert_solved(FORMULATIONS[name](X, *noisy(rows, 2)[1:], kernel))
 
 
