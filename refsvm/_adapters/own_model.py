@@ -1,9 +1,6 @@
 """One of refsvm's own model files, as a model of a data file."""
 
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from refsvm._adapters.saved import Reading, default_epsilon, numeric_labels, require_points
 from refsvm._core.kernels import Precomputed
@@ -14,7 +11,7 @@ from refsvm._core.report import Finding
 from refsvm._errors import InputError
 from refsvm._formats.dataset import Dataset
 from refsvm._formats.matrices import widened
-from refsvm._formats.model_json import SavedModel, functions_of
+from refsvm._formats.model_json import SavedModel, functions_of, widened_model
 from refsvm._text import counted
 
 _ARGUMENTS = ("loss", "intercept", "intercept_scaling", "epsilon")
@@ -52,7 +49,7 @@ def read(file: SavedModel, data: Dataset, place: str) -> Reading:
         y=numeric_labels(data, "regression") if is_regression else data.y,
         kind=_kind(file),
         labels=None if model.classes is None or goes_with_any else model.classes.tolist(),
-        parts={key: _padded(part, width) for key, part in parts.items()},
+        parts={key: widened_model(part, width) for key, part in parts.items()},
         stated=stated,
         assumed=default_epsilon("refsvm") if is_regression and not stated else {},
     )
@@ -72,12 +69,3 @@ def _kind(file: SavedModel) -> type:
     if isinstance(file.problem, HardMargin):
         return HardMargin
     return Regression if model.classes is None else SoftMargin
-
-
-def _padded(model: Model, width: int) -> Model:
-    extra = width - model.n_features
-    if not extra:
-        return model
-    if model.centres is None:
-        return replace(model, coef=np.pad(model.coef, (0, extra)), n_features=width)
-    return replace(model, centres=widened(model.centres, width), n_features=width)

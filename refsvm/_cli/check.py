@@ -12,7 +12,7 @@ from refsvm._cli.options import (
     data_options,
     dataset_of,
     require_writable,
-    weights_of,
+    stated_arguments,
 )
 from refsvm._cli.output import EXIT_CODES, finish, json_option, label_text
 from refsvm._core.multiclass import Multiclass, OneVsOne
@@ -63,7 +63,8 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
     if file.obstacle is not None:
         code, message = file.obstacle.code, file.obstacle.message
         _finish(undecided("this kind of model", code, message, tol=tol), rows, file, None, as_json)
-    saved = paired(file, rows, _stated(rows, options), tol)
+    stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
+    saved = paired(file, rows, stated, tol)
     report = check_saved(saved, tol=tol, rule=options["rule"], compare=options["compare"])
     if options["plot"] is not None:
         from refsvm._study.plots import plot_check
@@ -95,13 +96,6 @@ def _model_file(model: str, data: str) -> ModelFile:
         except InputError:
             raise error from None
     raise click.UsageError("The first file is a model. Give the DATA first, and then the MODEL.")
-
-
-def _stated(rows: Dataset, options: dict[str, Any]) -> dict[str, Any]:
-    flags = options | {"C": options["cost"]}
-    names = ("C", "epsilon", "loss", "intercept", "intercept_scaling")
-    stated = {name: flags[name] for name in names if flags[name] is not None}
-    return stated | weights_of(rows, options) | ({"C": None} if options["hard"] else {})
 
 
 def _finish(

@@ -70,14 +70,16 @@ def dataset_of(source: str, options: dict[str, Any], **more: Any) -> Dataset:
     return read_data(source, **{name: options[name] for name in names}, **more)
 
 
-def weights_of(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
-    """The `class_weight` and `sample_weight` arguments that were asked for."""
-    weights: dict[str, Any] = {}
+def stated_arguments(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
+    """The problem's arguments that `cost_options` and `--loss` were given for."""
+    flags = options | {"C": options["cost"]}
+    names = ("C", "epsilon", "loss", "intercept", "intercept_scaling")
+    stated = {name: flags[name] for name in names if flags[name] is not None}
     if options["class_weight"]:
-        weights["class_weight"] = _class_weight(options["class_weight"], data)
+        stated["class_weight"] = _class_weight(options["class_weight"], data)
     if options["sample_weight"] is not None:
-        weights["sample_weight"] = _sample_weight(options["sample_weight"])
-    return weights
+        stated["sample_weight"] = _sample_weight(options["sample_weight"])
+    return stated
 
 
 def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:

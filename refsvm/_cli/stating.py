@@ -5,7 +5,7 @@ from typing import Any
 import click
 import numpy as np
 
-from refsvm._cli.options import weights_of
+from refsvm._cli.options import stated_arguments
 from refsvm._cli.output import label_text
 from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._core.multiclass import OneVsOne, OneVsRest, Problem
@@ -63,10 +63,7 @@ def problem_of(data: Dataset, options: dict[str, Any]) -> Problem:
         return HardMargin(data.X, data.y, **arguments)
     if options["lam"] is not None:
         return Hinge(data.X, data.y, lam=options["lam"], **arguments)
-    flags = options | {"C": options["cost"]}
-    names = ("C", "epsilon", "loss", "intercept", "intercept_scaling")
-    arguments |= {name: flags[name] for name in names if flags[name] is not None}
-    return kind(data.X, data.y, **arguments, **weights_of(data, options))
+    return kind(data.X, data.y, **arguments, **stated_arguments(data, options))
 
 
 def _is_regression(options: dict[str, Any]) -> bool:

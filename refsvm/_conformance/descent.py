@@ -23,14 +23,14 @@ def descent_finding(solution: Solution, w: list[float], b: float, tol: float) ->
     if best.lower <= 0:
         return None
     assert solution.w is not None
-    own, own_b = _fractions(w), Fraction(b)
+    own, own_b = exact.fractions(np.array(w)), Fraction(b)
     nearest_b = min(max(own_b, solution.intercept.exact_lower), solution.intercept.exact_upper)
-    step, step_b = _fractions(solution.w) - own, nearest_b - own_b
+    step, step_b = exact.fractions(solution.w) - own, nearest_b - own_b
     if terms.intercept == "none":
         step_b = Fraction(0)
     slope = own @ step + (own_b * step_b / terms.constant if terms.constant else 0)
-    X, sign = _fractions(terms.X[terms.rows]), _fractions(terms.sign)
-    shortfall = terms.target(_fractions) - sign * (X @ own + own_b)
+    X, sign = exact.fractions(terms.X[terms.rows]), exact.fractions(terms.sign)
+    shortfall = terms.target(exact.fractions) - sign * (X @ own + own_b)
     slope += _steepest_loss(terms, shortfall, sign * (X @ step + step_b), Fraction(tol))
     if -slope <= Fraction(tol) ** 2 * best.exact_upper:
         return None
@@ -46,13 +46,9 @@ def descent_finding(solution: Solution, w: list[float], b: float, tol: float) ->
 def _steepest_loss(terms: Terms, shortfall: Array, gain: Array, tol: Fraction) -> Fraction:
     """The greatest slope of the summed losses along the step, over all the nearby problems."""
     total, ease = Fraction(0), tol * Fraction(terms.unit)
-    for cost, short, gained in zip(terms.cost(_fractions), shortfall, gain, strict=True):
+    for cost, short, gained in zip(terms.cost(exact.fractions), shortfall, gain, strict=True):
         favour = 1 if gained < 0 else -1
         short += favour * ease
         if short >= 0:
             total -= cost * (1 + favour * tol) * gained * (2 * short if terms.power == 2 else 1)
     return total
-
-
-def _fractions(values: Array) -> Array:
-    return np.frompyfunc(Fraction, 1, 1)(np.asarray(values))

@@ -45,6 +45,14 @@ def widened(matrix: Features, width: int, *, shift: int = 0) -> Features:
     return from_entries(np.diff(matrix.indptr), matrix.indices + shift, matrix.data, width)
 
 
+def padded(array: Any, width: int) -> Any:
+    """A vector or a matrix, of floats or fractions, with zeros added up to `width`."""
+    if array.ndim == 2 and array.dtype != object:
+        return widened(array, width)
+    padding = np.zeros((*array.shape[:-1], width - array.shape[-1]), dtype=array.dtype)
+    return np.concatenate([array, padding], axis=-1)
+
+
 def compacted(matrix: Features, kept: int) -> Features:
     """The first `kept` columns, and of a sparse matrix's further ones only those that are used."""
     if isinstance(matrix, np.ndarray) or matrix.shape[1] <= kept:

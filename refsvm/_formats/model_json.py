@@ -1,7 +1,7 @@
 """refsvm's own model files. docs/certificates.md is the specification."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -15,7 +15,7 @@ from refsvm._errors import InputError
 from refsvm._formats import documents
 from refsvm._formats.certificate import Certificate, read_certificate, write_certificate
 from refsvm._formats.dataset import Layout
-from refsvm._formats.matrices import no_rows
+from refsvm._formats.matrices import no_rows, padded
 from refsvm._formats.problem_json import read_kernel, write_kernel
 from refsvm._formats.schema import FunctionJson, ModelJson
 from refsvm._numeric.rationals import Array
@@ -37,6 +37,19 @@ class SavedModel:
 
 def functions_of(model: Model | MulticlassModel) -> list[Model]:
     return [model] if isinstance(model, Model) else list(model.parts.values())
+
+
+def widened_model(model: Any, width: int) -> Any:
+    """The same functions, for data with further columns."""
+    if isinstance(model, MulticlassModel):
+        parts: dict[Any, Any] = {
+            key: widened_model(part, width) for key, part in model.parts.items()
+        }
+        return replace(model, parts=parts)
+    if width == model.n_features or isinstance(model.kernel, Precomputed):
+        return model
+    name = "coef" if model.centres is None else "centres"
+    return replace(model, n_features=width, **{name: padded(getattr(model, name), width)})
 
 
 def encode_model(saved: SavedModel) -> bytes:

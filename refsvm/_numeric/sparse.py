@@ -14,6 +14,11 @@ def is_dense(X: Any) -> bool:
     return isinstance(X, np.ndarray)
 
 
+def dense(values: Any) -> Array:
+    """A sparse matrix filled in, and anything else as an array."""
+    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+
+
 def is_wide(X: Array) -> bool:
     """Whether one dense row would be larger than the whole sparse matrix."""
     return not is_dense(X) and X.shape[1] > max(NARROW, X.nnz)

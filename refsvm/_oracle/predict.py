@@ -3,20 +3,18 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from refsvm._checker.mercer import admit
 from refsvm._checker.optimum import enclose_optimum
 from refsvm._checker.setting import Setting
-from refsvm._core.kernels import Precomputed
 from refsvm._core.model import Model, MulticlassModel
 from refsvm._core.witness import Witness
 from refsvm._errors import UndecidedError
 from refsvm._formats.certificate import Certificate, parts_of
-from refsvm._formats.matrices import compacted, widened
-from refsvm._formats.model_json import SavedModel, functions_of
+from refsvm._formats.matrices import compacted, padded
+from refsvm._formats.model_json import SavedModel, functions_of, widened_model
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
 from refsvm._numeric.float_tier import FloatTier
@@ -39,7 +37,7 @@ def predictions(saved: SavedModel, X: Array) -> Predictions:
     """X may have more columns than the model: the training rows are zero there."""
     X = compacted(X, functions_of(saved.model)[0].n_features)
     width = X.shape[1]
-    model = _widened(saved.model, width)
+    model = widened_model(saved.model, width)
     values = model.predict(X)
     upper = np.full((X.shape[0], len(functions_of(model))), np.inf)
     lower = -upper
@@ -74,12 +72,12 @@ def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
     """What the stored witnesses prove. The file's own claims are not used."""
     problem = certificate.problem
     gram = admit(problem.X, problem.kernel, certificate._delta)
-    X = _padded(problem.X, width)
+    X = padded(problem.X, width)
     solutions: list[Solution | None] = []
     for part, witness in zip(parts_of(problem), certificate._witnesses, strict=True):
         assert isinstance(witness, Witness)
         if witness.w is not None:
-            witness = replace(witness, w=_padded(witness.w, width))
+            witness = replace(witness, w=padded(witness.w, width))
         part = part._with(X=X)
         solutions.append(None)
         for tier in (FloatTier, ExactTier)[witness.alpha.dtype == object :]:
@@ -90,20 +88,3 @@ def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
                     solutions[-1] = Solution(part, witness, enclosure)
                 break
     return solutions
-
-
-def _widened(model: Any, width: int) -> Model | MulticlassModel:
-    if isinstance(model, MulticlassModel):
-        parts: dict[Any, Any] = {key: _widened(part, width) for key, part in model.parts.items()}
-        return replace(model, parts=parts)
-    if width == model.n_features or isinstance(model.kernel, Precomputed):
-        return model
-    name = "coef" if model.centres is None else "centres"
-    return replace(model, n_features=width, **{name: _padded(getattr(model, name), width)})
-
-
-def _padded(array: Any, width: int) -> Any:
-    if array.ndim == 2 and array.dtype != object:
-        return widened(array, width)
-    padding = np.zeros((*array.shape[:-1], width - array.shape[-1]), dtype=array.dtype)
-    return np.concatenate([array, padding], axis=-1)

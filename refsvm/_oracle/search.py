@@ -113,7 +113,7 @@ class Search:
 
     def _by_floats(self) -> Iterator[Solution]:
         if self.terms.is_regression and self.terms.is_free:
-            target = self.terms.target(lambda numbers: approximate(np.asarray(numbers)))
+            target = self.terms.target(approximate)
             if target.reshape(2, -1).max(axis=1).sum() <= 0:
                 yield from self._checked(Witness(np.zeros(len(self.terms))), ExactTier)
         if self.method == "exact" and len(self.terms) <= COLD_START:

@@ -5,9 +5,9 @@ import numpy as np
 from refsvm._core.terms import Terms
 from refsvm._core.witness import Witness
 from refsvm._numeric.rationals import Array, nearest
-from refsvm._numeric.sparse import is_wide, row_squares, with_columns
+from refsvm._numeric.sparse import dense, is_wide, row_squares, with_columns
 from refsvm._solvers import linear_systems
-from refsvm._solvers.points import dense, float_points
+from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Iterate, Newton, Program, without
 
 

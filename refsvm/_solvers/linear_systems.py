@@ -12,11 +12,10 @@ from collections.abc import Callable
 import numpy as np
 
 from refsvm._numeric.rationals import Array
-from refsvm._numeric.sparse import is_dense, row_squares
+from refsvm._numeric.sparse import dense, is_dense, row_squares
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.cholesky import balanced_steps, factored
-from refsvm._solvers.points import dense
 from refsvm._solvers.program import Newton
 
 FEW_FEATURES = 200

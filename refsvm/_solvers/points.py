@@ -28,10 +28,6 @@ def float_points(terms: Terms) -> tuple[Array, Array | slice]:
     return points if origin is None else points - origin, columns
 
 
-def dense(values: Array) -> Array:
-    return values if is_dense(values) else values.toarray()
-
-
 def submatrix(matrix: Array, rows: Array, columns: Array, out: Array = None) -> Array:
     """matrix[np.ix_(rows, columns)], several times faster."""
     out = np.empty((len(rows), len(columns))) if out is None else out

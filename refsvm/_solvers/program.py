@@ -48,8 +48,8 @@ class Program:
 
     def __init__(self, terms: Terms) -> None:
         self.terms, self.sign = terms, terms.sign
-        self.target = terms.target(_floats)
-        self.cost = np.full(len(terms), np.inf) if terms.is_hard else terms.cost(_floats)
+        self.target = terms.target(approximate)
+        self.cost = np.full(len(terms), np.inf) if terms.is_hard else terms.cost(approximate)
         self.upper = self.cost if terms.is_boxed else np.full(len(terms), np.inf)
         self.ridge = 0.5 / self.cost if terms.power == 2 else np.zeros(len(terms))
         self.size = self.unit = float(np.abs(self.target).max()) or 1.0
@@ -117,7 +117,3 @@ def without(chosen: Array, alpha: Array) -> Array:
     rest = alpha.copy()
     rest[chosen] = 0
     return rest
-
-
-def _floats(numbers: Array) -> Array:
-    return approximate(np.asarray(numbers))

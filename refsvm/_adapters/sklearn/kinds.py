@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._core.problems import LOSSES, REGRESSION_LOSSES
 from refsvm._errors import InputError, UndecidedError
 
 DUAL = ("SVC", "SVR")
@@ -17,7 +18,6 @@ OTHER_SVMS = {
     "OneClassSVM": "a one-class SVM",
     "SGDOneClassSVM": "a one-class SVM",
 }
-SVM_LOSSES = ("hinge", "squared_hinge", "epsilon_insensitive", "squared_epsilon_insensitive")
 
 
 class OutOfScopeError(UndecidedError):
@@ -80,7 +80,7 @@ def _obstacle(estimator: Any) -> str | None:
 
 
 def _sgd_obstacle(estimator: Any) -> str | None:
-    if estimator.loss not in SVM_LOSSES or (
+    if estimator.loss not in (*LOSSES, *REGRESSION_LOSSES) or (
         is_a(estimator, "SGDClassifier") and "hinge" not in estimator.loss
     ):
         return f'has loss="{estimator.loss}" here'

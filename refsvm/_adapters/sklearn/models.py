@@ -9,13 +9,13 @@ import numpy as np
 
 from refsvm._adapters.sklearn.kinds import CLASSIFIERS, DUAL, is_a
 from refsvm._adapters.sklearn.support import locate
-from refsvm._adapters.sklearn.training import dense
 from refsvm._core import validation
 from refsvm._core.kernels import Kernel, Linear
 from refsvm._core.model import Model, MulticlassModel
 from refsvm._core.multiclass import Multiclass, Problem
 from refsvm._core.report import Finding
 from refsvm._numeric.rationals import Array
+from refsvm._numeric.sparse import dense
 
 
 @dataclass(frozen=True, eq=False)

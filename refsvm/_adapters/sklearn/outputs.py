@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from refsvm._adapters.sklearn.kinds import CLASSIFIERS, DUAL, is_a
-from refsvm._adapters.sklearn.training import Training, dense, rows_of
+from refsvm._adapters.sklearn.training import Training, rows_of
 from refsvm._core import validation
 from refsvm._core.model import Model
 from refsvm._core.report import Finding
@@ -17,6 +17,7 @@ from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.exact_tier import ExactTier
 from refsvm._numeric.float_tier import FloatTier
 from refsvm._numeric.rationals import Array, round_down, round_up
+from refsvm._numeric.sparse import dense
 
 PROBES = 256
 SHARP = 1e-2

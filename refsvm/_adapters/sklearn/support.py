@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from refsvm._adapters.sklearn.kinds import is_a
-from refsvm._adapters.sklearn.training import dense
 from refsvm._core import validation
 from refsvm._core.kernels import Kernel, Precomputed
 from refsvm._core.report import Finding
 from refsvm._numeric.rationals import Array, approximate
+from refsvm._numeric.sparse import dense
 
 CODE = "support_index"
 NEAR = 1e-4

@@ -10,6 +10,7 @@ from refsvm._adapters.sklearn.kinds import CLASSIFIERS, is_a
 from refsvm._core import validation
 from refsvm._errors import InputError
 from refsvm._numeric.rationals import Array, approximate
+from refsvm._numeric.sparse import dense
 
 SAME_DATA = "Pass the data that it was fitted on."
 
@@ -51,10 +52,6 @@ def flat(y: Any) -> Any:
         if np.ndim(y) == 2 and np.shape(y)[1] == 1:
             return np.asarray(y)[:, 0]
     return y
-
-
-def dense(values: Any) -> Array:
-    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
 
 
 def rows_of(given: Any, rows: Array) -> Any:

@@ -10,10 +10,11 @@ import numpy as np
 
 from refsvm._adapters.sklearn.kinds import OutOfScopeError, is_a, require_fitted
 from refsvm._adapters.sklearn.steps import passed_on, transformed, unknown_rows
-from refsvm._adapters.sklearn.training import SAME_DATA, dense, flat, rows_of, weights_of
+from refsvm._adapters.sklearn.training import SAME_DATA, flat, rows_of, weights_of
 from refsvm._core import validation
 from refsvm._errors import InputError
 from refsvm._numeric.rationals import Array
+from refsvm._numeric.sparse import dense
 
 FAMILIES = ("OneVsRestClassifier", "OneVsOneClassifier")
 _INNER = {

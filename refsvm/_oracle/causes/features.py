@@ -11,11 +11,11 @@ import numpy as np
 from refsvm._adapters.conventions import scale_gamma
 from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._numeric.sparse import dense
 from refsvm._oracle.causes.screen import violations
 from refsvm._oracle.causes.suspect import (
     Change,
     Suspect,
-    dense,
     geometry,
     is_usable,
     kernel_of,
@@ -113,7 +113,7 @@ def rescalings(part: Suspect) -> Iterator[Change]:
     too_large = problem.X.shape[0] * problem.X.shape[1] > MOST_CELLS
     if isinstance(problem.kernel, Precomputed) or too_large:
         return
-    X = dense(problem.X)
+    X = dense(approximate(problem.X))
     mean, least, span = X.mean(axis=0), X.min(axis=0), np.ptp(X, axis=0)
     ways = [
         ("standardised to mean 0 and variance 1", mean, X.std(axis=0)),
@@ -139,7 +139,8 @@ def rescalings(part: Suspect) -> Iterator[Change]:
 
 def _has_rows(Z: Array, centres: Array) -> bool:
     """To the six digits that svm-scale writes."""
-    return all(np.isclose(Z, centre, 1e-5, 1e-5).all(axis=1).any() for centre in dense(centres))
+    centres = dense(approximate(centres))
+    return all(np.isclose(Z, centre, 1e-5, 1e-5).all(axis=1).any() for centre in centres)
 
 
 def _kernels_after_scaling(kernel: Kernel, X: Array, Z: Array) -> Iterator[Kernel]:

@@ -10,7 +10,8 @@ from refsvm._checker.mercer import Gram
 from refsvm._core.kernels import RBF, Precomputed
 from refsvm._core.report import Diagnosis
 from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._oracle.causes.suspect import Change, Suspect, dense, kernel_of, squared_lengths
+from refsvm._numeric.sparse import dense, row_squares
+from refsvm._oracle.causes.suspect import Change, Suspect, kernel_of
 
 MOST_ROWS = 2000
 """With more rows than this the rounded kernel is not built, and the cause stays a guess."""
@@ -36,7 +37,7 @@ def rounded_kernel(part: Suspect, tol: float) -> Iterator[Change]:
 def suspected_rounding(part: Suspect, error: float) -> Diagnosis | None:
     """A guess, where such rounding could move f by `error`."""
     kernel, X = part.problem.kernel, approximate(part.problem.X)
-    lengths = X.diagonal() if isinstance(kernel, Precomputed) else squared_lengths(X)
+    lengths = X.diagonal() if isinstance(kernel, Precomputed) else row_squares(X)
     size = np.linalg.norm(part.coef) if part.is_dual and part.coef.any() else part.cost.max()
     allowed = error * part.terms.unit / size
     if isinstance(kernel, RBF):

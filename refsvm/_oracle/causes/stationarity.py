@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._oracle.causes.suspect import Suspect, dense
+from refsvm._numeric.sparse import dense
+from refsvm._oracle.causes.suspect import Suspect
 
 WIDTHS = (1e-6, 2e-3, 2e-2)
 """How near to the margin a row may be, and count as on it."""

@@ -17,6 +17,7 @@ from refsvm._core.model import Model
 from refsvm._core.problems import HardMargin, Hinge, SoftMargin
 from refsvm._core.terms import Terms
 from refsvm._numeric.rationals import Array, approximate, nearest
+from refsvm._numeric.sparse import dense, row_squares
 from refsvm.equations.losses import cost_of_lambda
 
 SAMPLE = 64
@@ -96,11 +97,11 @@ class Suspect:
     @cached_property
     def cost(self) -> Array:
         """For each term; 1 under the hard margin, so that a multiple of it is a C."""
-        return np.ones(len(self.terms)) if self.terms.is_hard else self.terms.cost(_floats)
+        return np.ones(len(self.terms)) if self.terms.is_hard else self.terms.cost(approximate)
 
     @cached_property
     def target(self) -> Array:
-        return self.terms.target(_floats)
+        return self.terms.target(approximate)
 
     @cached_property
     def surplus(self) -> Array:
@@ -167,7 +168,7 @@ def geometry(kernel: Kernel, left: Array, right: Array) -> Array:
     dots = dense(left @ right.T)
     if not isinstance(kernel, RBF):
         return dots
-    return np.maximum(squared_lengths(left)[:, None] + squared_lengths(right) - 2 * dots, 0)
+    return np.maximum(row_squares(left)[:, None] + row_squares(right) - 2 * dots, 0)
 
 
 def kernel_of(kernel: Kernel, geometry: Array) -> Array:
@@ -176,14 +177,6 @@ def kernel_of(kernel: Kernel, geometry: Array) -> Array:
     if isinstance(kernel, Polynomial):
         return (geometry * nearest(kernel.gamma) + nearest(kernel.coef0)) ** kernel.degree
     return geometry
-
-
-def squared_lengths(X: Array) -> Array:
-    return (X * X).sum(axis=1)
-
-
-def dense(X: Array) -> Array:
-    return approximate(X) if isinstance(X, np.ndarray) else X.toarray()
 
 
 def shortest(low: float, high: float) -> float:
@@ -206,7 +199,3 @@ def _rows_in_play(problem: Any) -> Array:
 
 def _evenly(rows: Array) -> Array:
     return rows[:: 1 + len(rows) // SAMPLE]
-
-
-def _floats(numbers: Any) -> Array:
-    return approximate(np.asarray(numbers))

@@ -16,7 +16,7 @@ from refsvm._core.problems import Regression, Single
 from refsvm._core.report import Report, Verdict
 from refsvm._numeric.bounds import OutOfReachError
 from refsvm._numeric.float_tier import FloatTier
-from refsvm._numeric.rationals import Array, nearest
+from refsvm._numeric.rationals import Array, approximate
 from refsvm._study.plots.scene import AnyModel, parts_of
 
 
@@ -54,7 +54,7 @@ def _breaking(problem: Single, model: Model, rule: str | None, tol: float) -> It
 def _placed_otherwise(problem: Single, model: Model, optimum: Model, tol: float) -> Iterator[int]:
     """Rows that are clearly short of a line for one function, and not for the other."""
     terms = problem._terms
-    target = terms.target(np.vectorize(nearest, otypes=[float]))
+    target = terms.target(approximate)
     theirs, ours = (terms.sign * f.decision_function(terms.X)[terms.rows] for f in (model, optimum))
     for line in [target] if terms.is_regression else [target, 0]:
         near = np.abs(theirs - ours) <= tol * terms.unit
