@@ -8,13 +8,13 @@ from statistics import median
 
 from sklearn.svm import SVC, SVR
 
-from refsvm._adapters.child import DEFAULT_TIMEOUT
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._conformance.child import DEFAULT_TIMEOUT
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.search import search
 from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
-from refsvm._oracle.check import DEFAULT_TOL
 from tests.conformance.right import RIGHT
 from tests.conformance.wrong import MISTAKES
 

@@ -14,12 +14,12 @@ from pathlib import Path
 
 from scoreboard_evidence import SYMPTOMS, Witness
 
-from refsvm._adapters.child import Child
-from refsvm._adapters.child_protocol import Request
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._conformance.child import Child
+from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import SUITE_VERSION, SUITES, cases_of
-from refsvm._oracle.check import DEFAULT_TOL
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from refsvm._adapters.child_protocol import KERNELS, TASKS
 from refsvm._conformance import estimator
+from refsvm._conformance.child_protocol import KERNELS, TASKS
 
 Message = dict[str, Any]
 Adapter = tuple[Message, Callable[[Message], Message]]

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.svm import SVC, SVR
 
 import refsvm
-from refsvm._adapters.sklearn.models import read
+from refsvm._importers.sklearn.models import read
 
 TASKS = ("binary", "binary", "multiclass", "regression")
 KERNELS = ("linear", "rbf", "poly")

@@ -1,21 +1,21 @@
 """Support vector machines that prove their answers."""
 
 from refsvm import equations
-from refsvm._checker.verify import verify
-from refsvm._core.interval import Interval
-from refsvm._core.kernels import RBF, Linear, Polynomial, Precomputed
-from refsvm._core.model import Model, MulticlassModel
-from refsvm._core.multiclass import OneVsOne, OneVsRest
-from refsvm._core.problems import HardMargin, Hinge, Regression, SoftMargin
-from refsvm._core.report import Report, Verdict
+from refsvm._api.check import check
+from refsvm._api.check_fitted import check_fitted
+from refsvm._api.saving import load_model, save_model
+from refsvm._api.solve import solve
+from refsvm._api.verify import verify
 from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
-from refsvm._formats.certificate import Certificate
-from refsvm._oracle.check import check
-from refsvm._oracle.check_fitted import check_fitted
-from refsvm._oracle.saving import load_model, save_model
-from refsvm._oracle.solution import MulticlassSolution, Solution
-from refsvm._oracle.solve import solve
+from refsvm._io.certificate import Certificate
+from refsvm._io.report import Report, Verdict
+from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.mercer import check_mercer
+from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
+from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest
+from refsvm._trusted.interval import Interval
+from refsvm._trusted.kernels import RBF, Linear, Polynomial, Precomputed
+from refsvm._trusted.model import Model, MulticlassModel
 
 __all__ = [
     "RBF",

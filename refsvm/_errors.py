@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from refsvm._core.interval import Interval
-    from refsvm._formats.certificate import Certificate
-    from refsvm._oracle.solution import MulticlassSolution, Solution
+    from refsvm._io.certificate import Certificate
+    from refsvm._search.solution import MulticlassSolution, Solution
+    from refsvm._trusted.interval import Interval
 
 
 class RefsvmError(Exception):

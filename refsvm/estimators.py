@@ -4,17 +4,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from refsvm._adapters.conventions import scale_gamma
-from refsvm._core import validation
-from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from refsvm._core.model import Model, MulticlassModel
-from refsvm._core.multiclass import Multiclass, OneVsOne, OneVsRest, Problem
-from refsvm._core.problems import Regression, SoftMargin
+from refsvm._api.solve import DEFAULT_RTOL, solve
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._formats.certificate import Certificate
-from refsvm._numeric.rationals import Array, nearest
-from refsvm._oracle.solve import DEFAULT_RTOL, solve
+from refsvm._importers.conventions import scale_gamma
+from refsvm._io.certificate import Certificate
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.rationals import Array, nearest
+from refsvm._trusted.formulations import Regression, SoftMargin
+from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne, OneVsRest, Problem
+from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._trusted.model import Model, MulticlassModel
 
 try:
     require("sklearn", "sklearn", "refsvm.estimators")

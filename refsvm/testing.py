@@ -18,22 +18,22 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from refsvm._adapters.child import DEFAULT_TIMEOUT, checked_timeout
-from refsvm._adapters.child_protocol import Greeting
+from refsvm._api.check import DEFAULT_TOL, checked_tol
 from refsvm._conformance.baseline import read_baseline
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
+from refsvm._conformance.child import DEFAULT_TIMEOUT, checked_timeout
+from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.search import MAX_ROWS
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.summary import described
 from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
 from refsvm._errors import InputError
-from refsvm._oracle.check import DEFAULT_TOL, checked_tol
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-    from refsvm._core.problems import Single
+    from refsvm._trusted.formulations import Single
 
 __all__ = ["Case", "assert_conforms", "parametrize_with_cases", "problems", "random_cases"]
 

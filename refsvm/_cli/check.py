@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 import click
 
+from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
+from refsvm._api.check_saved import ModelFile, Saved, check_saved, paired
 from refsvm._cli.options import (
     Number,
     cost_options,
@@ -15,14 +17,12 @@ from refsvm._cli.options import (
     stated_arguments,
 )
 from refsvm._cli.output import EXIT_CODES, finish, json_option, label_text
-from refsvm._core.multiclass import Multiclass, OneVsOne
-from refsvm._core.problems import LOSSES, REGRESSION_LOSSES, Regression
-from refsvm._core.report import Report, undecided
 from refsvm._errors import InputError
-from refsvm._formats.dataset import Dataset
-from refsvm._oracle.check import DEFAULT_TOL, RULES, checked_tol
-from refsvm._oracle.check_saved import ModelFile, Saved, check_saved, paired
+from refsvm._io.dataset import Dataset
+from refsvm._io.report import Report, undecided
 from refsvm._text import printable
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Regression
+from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne
 
 
 @click.command()

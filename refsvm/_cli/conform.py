@@ -15,11 +15,12 @@ from typing import Any, NoReturn
 import click
 import msgspec
 
-from refsvm._adapters.child import DEFAULT_TIMEOUT, Child, checked_timeout
+from refsvm._api.check import DEFAULT_TOL, checked_tol
 from refsvm._cli.options import require_writable
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._conformance.baseline import read_baseline, updated, write_baseline
 from refsvm._conformance.case import TEXTBOOK, Case
+from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
 from refsvm._conformance.export import exported
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.junit import junit_xml
@@ -30,10 +31,9 @@ from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import SUITES, cases_of
 from refsvm._conformance.summary import described, summary
 from refsvm._errors import InputError, UndecidedError
-from refsvm._formats import documents
-from refsvm._formats.files import write_atomically
-from refsvm._oracle.check import DEFAULT_TOL, checked_tol
+from refsvm._io.files import write_atomically
 from refsvm._text import counted, printable, quoted
+from refsvm._trusted.certificates import documents
 
 _EXCLUDES = {
     "export": ("search", "replay", "junit", "baseline", "save", "tol"),

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from refsvm._api.check_fitted import check_fitted
 from refsvm._cli.output import PASSED, finish, json_option
-from refsvm._core.report import Report, Verdict
 from refsvm._extras import require
-from refsvm._oracle.check_fitted import check_fitted
+from refsvm._io.report import Report, Verdict
 
 ESTIMATOR = 'SVC(kernel="linear")'
 NEXT = """\

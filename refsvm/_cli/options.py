@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import click
 
-from refsvm._core.problems import INTERCEPTS
 from refsvm._errors import InputError
-from refsvm._formats.data import read_data
-from refsvm._formats.dataset import Dataset
-from refsvm._formats.files import read_bytes
+from refsvm._io.data import read_data
+from refsvm._io.dataset import Dataset
+from refsvm._io.files import read_bytes
 from refsvm._text import printable, quoted
+from refsvm._trusted.formulations import INTERCEPTS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

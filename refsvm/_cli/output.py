@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
-from refsvm._core.report import Report
+from refsvm._io.report import Report
 from refsvm._text import printable
 
 PASSED, FAILED, BAD_INPUT, UNDECIDED = 0, 1, 2, 3

@@ -5,15 +5,15 @@ from typing import Any
 import click
 import numpy as np
 
+from refsvm._api.predict import Predictions, predictions
 from refsvm._cli.options import data_options, dataset_of, require_writable
 from refsvm._cli.output import PASSED, finish, json_option, label_text
-from refsvm._core.kernels import Precomputed
 from refsvm._errors import InputError
-from refsvm._formats.dataset import Dataset, Layout
-from refsvm._formats.files import place_of, read_bytes, write_atomically
-from refsvm._formats.model_json import SavedModel, functions_of, parse_model
-from refsvm._formats.model_text import model_format
-from refsvm._oracle.predict import Predictions, predictions
+from refsvm._io.dataset import Dataset, Layout
+from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._io.model_json import SavedModel, functions_of, parse_model
+from refsvm._io.model_text import model_format
+from refsvm._trusted.kernels import Precomputed
 
 
 @click.command()

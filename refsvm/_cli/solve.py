@@ -5,20 +5,20 @@ from typing import Any, NoReturn
 
 import click
 
+from refsvm._api.solve import DEFAULT_RTOL, METHODS
+from refsvm._api.solve import solve as solved
 from refsvm._cli.options import Number, cost_options, data_options, dataset_of, require_writable
 from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option, label_text
 from refsvm._cli.stating import problem_of, require_compatible
-from refsvm._core.interval import ends_of
-from refsvm._core.multiclass import Multiclass, Problem
-from refsvm._core.problems import LOSSES, REGRESSION_LOSSES, Regression
-from refsvm._core.report import part_classes
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._formats.dataset import Dataset
-from refsvm._formats.files import write_atomically
-from refsvm._formats.model_json import SavedModel, encode_model
-from refsvm._oracle.solution import MulticlassSolution, Solution
-from refsvm._oracle.solve import DEFAULT_RTOL, METHODS
-from refsvm._oracle.solve import solve as solved
+from refsvm._io.dataset import Dataset
+from refsvm._io.files import write_atomically
+from refsvm._io.model_json import SavedModel, encode_model
+from refsvm._io.report import part_classes
+from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Regression
+from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.interval import ends_of
 
 
 @click.command()

@@ -7,12 +7,12 @@ import numpy as np
 
 from refsvm._cli.options import stated_arguments
 from refsvm._cli.output import label_text
-from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from refsvm._core.multiclass import OneVsOne, OneVsRest, Problem
-from refsvm._core.problems import HardMargin, Hinge, Regression, SoftMargin
 from refsvm._errors import InputError
-from refsvm._formats.dataset import Dataset
+from refsvm._io.dataset import Dataset
 from refsvm._text import quoted
+from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
+from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest, Problem
+from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 
 _KERNEL_FLAGS = {"poly": ("degree", "coef0", "gamma"), "rbf": ("gamma", "sigma")}
 _SOFT_FLAGS = (

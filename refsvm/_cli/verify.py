@@ -2,10 +2,10 @@
 
 import click
 
-from refsvm._checker.verify import verify as verified
+from refsvm._api.verify import verify as verified
 from refsvm._cli.output import finish_with, json_option
-from refsvm._formats.certificate import parse_certificate
-from refsvm._formats.files import place_of, read_bytes
+from refsvm._io.certificate import parse_certificate
+from refsvm._io.files import place_of, read_bytes
 
 
 @click.command()

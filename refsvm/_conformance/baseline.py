@@ -7,9 +7,9 @@ from typing import Literal
 import msgspec
 
 from refsvm._conformance.judging import Outcome
-from refsvm._formats import documents
-from refsvm._formats.files import place_of, read_bytes, write_atomically
-from refsvm._formats.schema import Strict
+from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._trusted.certificates import documents
+from refsvm._trusted.certificates.schema import Strict
 
 FORMAT_VERSION = 1
 

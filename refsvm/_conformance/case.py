@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from refsvm._adapters.child_protocol import Greeting, KernelSpec, Request
-from refsvm._core.kernels import RBF, Kernel, Linear, Polynomial
-from refsvm._core.problems import HardMargin, Regression, Single, SoftMargin
+from refsvm._conformance.child_protocol import Greeting, KernelSpec, Request
+from refsvm._trusted.formulations import HardMargin, Regression, Single, SoftMargin
+from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
 
 TEXTBOOK = Greeting(
     kernels=("linear", "poly", "rbf"),

@@ -10,11 +10,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from refsvm._core.report import Finding
-from refsvm._core.terms import Terms
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.rationals import Array
-from refsvm._oracle.solution import Solution
+from refsvm._io.report import Finding
+from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.formulations.terms import Terms
 
 
 def descent_finding(solution: Solution, w: list[float], b: float, tol: float) -> Finding | None:

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._adapters.child_protocol import Greeting
-from refsvm._adapters.sklearn.kinds import LIBLINEAR, is_a
+from refsvm._conformance.child_protocol import Greeting
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._oracle.solution import Solution
+from refsvm._importers.sklearn.kinds import LIBLINEAR, is_a
+from refsvm._search.solution import Solution
 
 _NEEDS = {
     "linear": set(),

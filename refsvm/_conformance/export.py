@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from refsvm._adapters.child_protocol import Greeting, Request
+from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
+from refsvm._conformance.child_protocol import Greeting, Request
 from refsvm._conformance.suites import KINDS, SUITE_VERSION
-from refsvm._core.interval import Interval
 from refsvm._errors import NotSeparableError
-from refsvm._formats.schema import Strict
-from refsvm._oracle.solve import solve
+from refsvm._trusted.certificates.schema import Strict
+from refsvm._trusted.interval import Interval
 
 FORMAT_VERSION = 1
 RTOL = 1e-30

@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 import msgspec
 import numpy as np
 
-from refsvm._adapters.child import DEFAULT_TIMEOUT
-from refsvm._adapters.child_protocol import (
+from refsvm._conformance.child import DEFAULT_TIMEOUT
+from refsvm._conformance.child_protocol import (
     Greeting,
     Reply,
     Request,

@@ -9,18 +9,18 @@ from typing import Protocol
 
 import numpy as np
 
-from refsvm._adapters.child_protocol import Greeting, Reply, Request, TrainerError
+from refsvm._api.check import check
+from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
+from refsvm._conformance.child_protocol import Greeting, Reply, Request, TrainerError
 from refsvm._conformance.descent import descent_finding
-from refsvm._core.model import Model
-from refsvm._core.problems import HardMargin, Single
-from refsvm._core.report import Finding, Report, Verdict, undecided, worst_of
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._numeric.bounds import Bounds, OutOfReachError
-from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.rationals import approximate
-from refsvm._oracle.check import check
-from refsvm._oracle.solve import solve
+from refsvm._io.report import Finding, Report, Verdict, undecided, worst_of
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.formulations import HardMargin, Single
+from refsvm._trusted.model import Model
 
 NO_ANSWER = ("timeout", "crash")
 

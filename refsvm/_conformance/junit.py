@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from refsvm._conformance.judging import Outcome
 from refsvm._conformance.runner import Run
-from refsvm._core.report import Verdict
+from refsvm._io.report import Verdict
 from refsvm._text import printable
 
 _TAGS = {"fail": "failure", "undecided": "error", "skipped": "skipped"}

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from refsvm._adapters.child_protocol import Greeting, Request
+from refsvm._api.solve import solve
 from refsvm._conformance.case import TEXTBOOK, Case, problem_of
-from refsvm._core.interval import Interval
+from refsvm._conformance.child_protocol import Greeting, Request
 from refsvm._errors import InputError, NotSeparableError, UndecidedError
-from refsvm._formats import documents
-from refsvm._formats.files import place_of, read_bytes, write_atomically
-from refsvm._formats.schema import Strict
-from refsvm._oracle.solution import Solution
-from refsvm._oracle.solve import solve
+from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._search.solution import Solution
+from refsvm._trusted.certificates import documents
+from refsvm._trusted.certificates.schema import Strict
+from refsvm._trusted.interval import Interval
 
 FORMAT_VERSION = 1
 MAX_SHOWN = 60

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import count
 
-from refsvm._adapters.child_protocol import KERNELS, TASKS, Greeting, KernelSpec, Request
 from refsvm._conformance.case import Case
+from refsvm._conformance.child_protocol import KERNELS, TASKS, Greeting, KernelSpec, Request
 from refsvm._conformance.judging import Outcome, Trainer, attempt
 from refsvm._conformance.shapes import LINEAR, Data, Draws, poly, rbf, request_of
 

@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from refsvm._adapters.child_protocol import Greeting
 from refsvm._conformance.case import Case
+from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.search import random_request
 from refsvm._conformance.shapes import Draws
 

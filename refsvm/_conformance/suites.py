@@ -4,7 +4,7 @@ from functools import cache
 
 from refsvm._conformance import core, extreme
 from refsvm._conformance.case import Case
-from refsvm._core import validation
+from refsvm._trusted import validation
 
 SUITE_VERSION = 1
 """It rises when cases are added. An id always stands for the same problem."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from textwrap import indent
 
-from refsvm._adapters.child_protocol import Greeting
+from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.judging import Outcome, explained
 from refsvm._conformance.replay import worked_out
 from refsvm._conformance.runner import Run

@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from refsvm._adapters.child import Child
-from refsvm._adapters.child_protocol import KERNELS, TASKS, Greeting
 from refsvm._conformance import estimator
+from refsvm._conformance.child import Child
+from refsvm._conformance.child_protocol import KERNELS, TASKS, Greeting
 from refsvm._conformance.in_process import Function
 from refsvm._conformance.judging import Trainer
-from refsvm._core.validation import choice, shown
 from refsvm._errors import InputError
+from refsvm._trusted.validation import choice, shown
 
 PLAIN = Greeting(kernels=KERNELS)
 """What a function is taken to solve: hinge classification with a free intercept."""

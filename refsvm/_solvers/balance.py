@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Witness
-from refsvm._numeric.rationals import Array, approximate
+from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
 
 
 def balanced(terms: Terms, witness: Witness) -> Witness:

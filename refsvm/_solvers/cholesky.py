@@ -5,9 +5,9 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime.threads import all_blas_threads
 from refsvm._solvers.program import Newton
+from refsvm._trusted.arithmetic.rationals import Array
 
 THREADED = 4000
 """From this many rows, BLAS's threads are worth the risk: on a busy machine they stall."""

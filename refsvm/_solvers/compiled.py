@@ -5,8 +5,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._solvers.pair_steps import BLOCKED
+from refsvm._trusted.arithmetic.rationals import Array
 
 MAGNITUDE = 2**63 - 1
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.program import Iterate, Program
+from refsvm._trusted.arithmetic.rationals import Array
 
 REFINEMENTS = 6
 

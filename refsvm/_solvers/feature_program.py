@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Witness
-from refsvm._numeric.rationals import Array, nearest
-from refsvm._numeric.sparse import dense, is_wide, row_squares, with_columns
 from refsvm._solvers import linear_systems
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Iterate, Newton, Program, without
+from refsvm._trusted.arithmetic.rationals import Array, nearest
+from refsvm._trusted.arithmetic.sparse import dense, is_wide, row_squares, with_columns
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
 
 
 class FeatureProgram(Program):

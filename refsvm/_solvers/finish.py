@@ -9,13 +9,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.interior import interior_points
 from refsvm._solvers.program import Iterate, Program, without
 from refsvm._solvers.smo import polished
+from refsvm._trusted.arithmetic.rationals import Array
 
 Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 """From a part and a start to the part's optimum, or to None if the method fails."""

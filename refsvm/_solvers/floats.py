@@ -4,11 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._core.kernels import Linear
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Witness
-from refsvm._numeric.rationals import Array
-from refsvm._numeric.sparse import is_dense
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.finish import FEW_TERMS, whole
 from refsvm._solvers.gram_program import GramProgram, float_gram
@@ -18,6 +13,11 @@ from refsvm._solvers.kernel_route import by_rows, room_for_part
 from refsvm._solvers.linear_route import by_features
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Program
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.sparse import is_dense
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Linear
 
 
 class FloatRoute:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from refsvm._core.kernels import RBF, Polynomial
-from refsvm._core.terms import Terms
-from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._numeric.sparse import dense, is_dense, row_squares
 from refsvm._solvers.cholesky import balanced_steps, factored
 from refsvm._solvers.points import float_points, submatrix
 from refsvm._solvers.program import Iterate, Newton, Program
+from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_squares
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import RBF, Polynomial
 from refsvm.equations.kernels import polynomial_of_dot
 
 

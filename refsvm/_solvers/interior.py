@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.program import Iterate, Newton, Program
+from refsvm._trusted.arithmetic.rationals import Array
 
 MAX_STEPS = 120
 MILESTONES = (1e-7, 1e-11, 1e-15)

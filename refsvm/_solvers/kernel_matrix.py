@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._core.kernels import RBF, Polynomial
-from refsvm._core.terms import Terms
-from refsvm._numeric.rationals import Array, approximate, nearest
-from refsvm._numeric.sparse import is_dense, row_squares
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.points import float_points, submatrix
+from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._trusted.arithmetic.sparse import is_dense, row_squares
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import RBF, Polynomial
 
 FREQUENT = 0.06
 """A sparse column that this share of the rows uses is multiplied as a dense one."""

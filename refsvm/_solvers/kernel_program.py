@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._core.terms import Terms
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import memory
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.kernel_matrix import KernelMatrix
 from refsvm._solvers.program import Iterate, Program, without
 from refsvm._solvers.row_cache import RowCache
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.formulations.terms import Terms
 
 CACHE_BYTES = 2**30
 

@@ -4,8 +4,6 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from refsvm._numeric.bounds import OutOfReachError
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import memory
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.finish import Method, by_active_set, by_either, finish
@@ -15,6 +13,8 @@ from refsvm._solvers.low_rank import low_rank_features, monomials
 from refsvm._solvers.multipliers import relative_gap
 from refsvm._solvers.program import Iterate
 from refsvm._solvers.smo import descend
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.rationals import Array
 
 ROUGH, CLOSE, FINE = 0.2, 1e-3, (1e-6, 1e-9, 1e-12)
 """SMO's tolerances: for a quick finish, for a sure one, and where there can be none."""

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import cvxpy as cp
 import numpy as np
 
-from refsvm._core.kernels import Linear
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Witness
-from refsvm._numeric.rationals import Array, nearest
 from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.gram_program import GramProgram, float_gram
 from refsvm._solvers.program import Iterate, Program
+from refsvm._trusted.arithmetic.rationals import Array, nearest
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Linear
 
 TIGHT = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-14, "tol_ktratio": 1e-10}
 

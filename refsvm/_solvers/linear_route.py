@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._numeric.sparse import is_dense
 from refsvm._runtime import job
 from refsvm._solvers.crossover import cross_over
 from refsvm._solvers.feature_program import FeatureProgram
@@ -13,6 +12,7 @@ from refsvm._solvers.interior import DEAREST_STEP
 from refsvm._solvers.linear_systems import direct_cost
 from refsvm._solvers.multipliers import multiplier_rounds
 from refsvm._solvers.program import Iterate
+from refsvm._trusted.arithmetic.sparse import is_dense
 
 FEW_TERMS, CHEAP_STEP = 3000, 2e8
 """Up to so many terms, and operations in a step, interior points take on the whole program."""

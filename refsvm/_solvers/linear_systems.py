@@ -11,12 +11,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
-from refsvm._numeric.sparse import dense, is_dense, row_squares
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.cholesky import balanced_steps, factored
 from refsvm._solvers.program import Newton
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_squares
 
 FEW_FEATURES = 200
 """Up to here the features' side is taken in any case, since it copes with their scales."""

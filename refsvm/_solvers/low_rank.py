@@ -10,9 +10,9 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.kernel_matrix import KernelMatrix
+from refsvm._trusted.arithmetic.rationals import Array
 
 PIVOTS = 64
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from flint import arb_mat, nmod_mat
 
-from refsvm._core.kernels import Linear, Precomputed
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Overlap
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
 from refsvm._solvers.floats import feature_program, gram_program
 from refsvm._solvers.rational_matrix import RationalMatrix
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.bounds.witness import Overlap
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Linear, Precomputed
 
 MOST_ROWS, MOST_WEIGHTS, MORE_PICKS = 2000, 400, 5
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.feature_program import FeatureProgram
 from refsvm._solvers.linear_systems import downhill
 from refsvm._solvers.program import Iterate
+from refsvm._trusted.arithmetic.rationals import Array
 
 MAX_ROUNDS, MAX_STEPS = 40, 60
 NARROWING = 5.0

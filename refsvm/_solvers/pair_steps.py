@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
+from refsvm._trusted.arithmetic.rationals import Array
 
 COMPILED_FROM = 1500
 """Loading numba takes about half a second, which programs of fewer terms seldom win back."""

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Overlap, Witness
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.bounds import OutOfReachError
-from refsvm._numeric.rationals import ZERO, Array
 from refsvm._runtime import job
 from refsvm._solvers.rational_matrix import RationalMatrix, rounded
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.rationals import ZERO, Array
+from refsvm._trusted.bounds.witness import Overlap, Witness
+from refsvm._trusted.formulations.terms import Terms
 
 MAX_BASIS = 500
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from refsvm._core.kernels import RBF, Linear
-from refsvm._core.space import centre_of
-from refsvm._core.terms import Terms
-from refsvm._numeric.rationals import Array, approximate
-from refsvm._numeric.sparse import is_dense, on_used_columns
+from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.arithmetic.sparse import is_dense, on_used_columns
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import RBF, Linear
+from refsvm._trusted.kernels.space import centre_of
 
 DENSE_ENOUGH = 1 / 8
 """At this share of nonzero entries BLAS beats sparse products, for at most five times the bytes."""

@@ -11,9 +11,9 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from refsvm._core.terms import Terms
-from refsvm._core.witness import Witness
-from refsvm._numeric.rationals import Array, approximate
+from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
 
 Newton: TypeAlias = Callable[[Array, float, Array], tuple[Array, float, Array]]
 """From the residuals of the terms, the balance and w, the steps in alpha, b and w."""

@@ -3,14 +3,14 @@
 import numpy as np
 from flint import arb, fmpq
 
-from refsvm._core.kernels import RBF, Linear, Polynomial
-from refsvm._core.terms import Terms
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.exact_tier import afford, polynomial_gram, rbf_gram, read_rows
-from refsvm._numeric.rationals import Array
-from refsvm._numeric.sparse import narrowed
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.exact_tier import afford, polynomial_gram, rbf_gram, read_rows
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.sparse import narrowed
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import RBF, Linear, Polynomial
 
 
 class RationalMatrix:

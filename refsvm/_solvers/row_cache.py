@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.kernel_matrix import KernelMatrix
+from refsvm._trusted.arithmetic.rationals import Array
 
 STRIP = 1024
 """Rows are kept in strips of so many columns, and each strip is one thread's piece of work."""

@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from refsvm._numeric.rationals import Array
 from refsvm._runtime import job
 from refsvm._solvers.gram_program import GramProgram
 from refsvm._solvers.kernel_program import KernelProgram
 from refsvm._solvers.pair_steps import pair_steps
 from refsvm._solvers.program import Iterate, Program
+from refsvm._trusted.arithmetic.rationals import Array
 
 WORKING_SET = 512
 

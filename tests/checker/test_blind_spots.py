@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, eye_array
 
 import refsvm
 from refsvm import RBF, HardMargin, Model, Precomputed, Regression, SoftMargin, check, verify
-from refsvm._checker.mercer import admit
+from refsvm._trusted.kernels.mercer import admit
 
 
 def codes(report):

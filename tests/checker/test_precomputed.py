@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._checker.mercer import _is_psd_by_factor, admit
-from refsvm._numeric import rationals as exact
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.kernels.mercer import _is_psd_by_factor, admit
 from tests.problems import overlapping
 
 TABLE = refsvm.Precomputed()

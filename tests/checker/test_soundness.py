@@ -8,14 +8,14 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._checker.mercer import admit
-from refsvm._checker.optimum import enclose_optimum
-from refsvm._checker.setting import Setting
-from refsvm._core.witness import Witness
-from refsvm._numeric.bounds import OutOfReachError
-from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.float_tier import FloatTier
-from refsvm._numeric.rationals import approximate
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.kernels.mercer import admit
 from tests.problems import awkward_problem, awkward_problems, solved
 
 
@@ -54,7 +54,7 @@ def test_any_witness_gives_bounds_that_hold_the_truth(how, problem, seed, tier):
     assume(truth is not None)
     random = np.random.default_rng(seed)
     witness = spoiled(truth, how, random)
-    setting = Setting(problem._terms, tier(), admit(problem.X, problem.kernel))
+    setting = EnclosedProblem(problem._terms, tier(), admit(problem.X, problem.kernel))
     try:
         with np.errstate(all="ignore"):
             claimed = refsvm.Solution(problem, witness, enclose_optimum(setting, witness))

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import refsvm
+from refsvm._api.predict import predictions
 from refsvm._cli.main import VERBS
-from refsvm._formats.model_json import SavedModel, encode_model, parse_model
-from refsvm._oracle.predict import predictions
+from refsvm._io.model_json import SavedModel, encode_model, parse_model
 from tests.checker.test_certificates import PROBLEMS, junk, places
 from tests.problems import overlapping
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from refsvm._adapters import child as child_module
+from refsvm._conformance import child as child_module
 from refsvm._conformance import runner
-from refsvm._formats import limits
+from refsvm._io import limits
 from tests.conformance.commands import FOUR, STRUCK, child, failures, message
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc")

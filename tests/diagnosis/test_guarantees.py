@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._oracle import diagnose
-from refsvm._oracle.judge import Judge
+from refsvm._diagnosis import diagnose
+from refsvm._search.judge import Judge
 from tests.problems import awkward_problems, overlapping
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from refsvm._formats.data import read_data
+from refsvm._io.data import read_data
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._formats import limits
-from refsvm._formats.files import read_bytes, write_atomically
+from refsvm._io import limits
+from refsvm._io.files import read_bytes, write_atomically
 from refsvm._text import printable, quoted
 
 
@@ -97,7 +97,7 @@ def test_an_unwritable_path_is_refused(tmp_path, name):
 
 def test_redirected_standard_output_is_written_in_order(tmp_path):
     script = (
-        "from refsvm._formats.files import write_atomically\n"
+        "from refsvm._io.files import write_atomically\n"
         "print('a'); write_atomically('/dev/stdout', b'b'); print('c')"
     )
     with open(tmp_path / "out", "wb") as out:

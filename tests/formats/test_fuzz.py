@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refsvm._errors import InputError
-from refsvm._formats.dataset import Layout
-from refsvm._formats.liblinear_model import parse_liblinear_model
-from refsvm._formats.libsvm_model import parse_libsvm_model
-from refsvm._formats.model_text import model_format
+from refsvm._io.dataset import Layout
+from refsvm._io.liblinear_model import parse_liblinear_model
+from refsvm._io.libsvm_model import parse_libsvm_model
+from refsvm._io.model_text import model_format
 from tests.formats import test_model_files, test_npz, test_svmlight, test_tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

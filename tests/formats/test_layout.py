@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._formats.dataset import common_columns
+from refsvm._io.dataset import common_columns
 
 TABLE = "label,a,b\n1,0.5,2\n-1,1.5,3\n"
 PAIRS = "1 1:1 3:1\n-1 2:1\n"

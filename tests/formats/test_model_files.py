@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._formats.data import read_data
-from refsvm._formats.dataset import common_columns
-from refsvm._formats.liblinear_model import parse_liblinear_model
-from refsvm._formats.libsvm_model import parse_libsvm_model
-from refsvm._formats.model_text import model_format
+from refsvm._io.data import read_data
+from refsvm._io.dataset import common_columns
+from refsvm._io.liblinear_model import parse_liblinear_model
+from refsvm._io.libsvm_model import parse_libsvm_model
+from refsvm._io.model_text import model_format
 
 LIBSVM = b"""svm_type c_svc
 kernel_type rbf

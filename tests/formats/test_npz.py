@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._formats import limits
+from refsvm._io import limits
 
 X = np.array([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]])
 Y = np.array([1, -1, 1])

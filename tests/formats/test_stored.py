@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import refsvm
-from refsvm._formats import certificate, model_json
+from refsvm._io import certificate, model_json
 
 STORED = Path(__file__).parent / "stored"
 

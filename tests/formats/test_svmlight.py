@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._formats.data import read_data
+from refsvm._io.data import read_data
 
 CLEAN = "1 1:0.5 3:2\n-1 2:1.5\n1\n"
 KERNEL = "1 0:2 1:2 2:5 3:1\n-1 0:1 1:4 2:2 3:0\n1 0:3 1:0 2:1 3:9\n"
@@ -84,7 +84,7 @@ def test_wide_data_stays_sparse(read):
 def test_small_data_does_not_load_scipy(tmp_path):
     (tmp_path / "f").write_text(CLEAN)
     script = (
-        "import sys; from refsvm._formats.data import read_data\n"
+        "import sys; from refsvm._io.data import read_data\n"
         "read_data('f'); sys.exit('scipy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.bounds import ExactBounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.bounds import ExactBounds, FloatBounds, OutOfReachError
 
 floats = st.floats(allow_nan=False, allow_infinity=False) | st.floats(-3, 3)
 intervals = st.lists(floats, min_size=3, max_size=3).map(sorted)

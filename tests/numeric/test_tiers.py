@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.bounds import OutOfReachError
-from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.float_tier import ExtendedTier, FloatTier
-from refsvm._numeric.rounding import DOUBLE, EXP_ROUNDINGS, EXTENDED
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.float_tier import ExtendedTier, FloatTier
+from refsvm._trusted.arithmetic.rounding import DOUBLE, EXP_ROUNDINGS, EXTENDED
 from tests.scale.forcing import needs_extended, tiny_tiles
 
 THIRD = Fraction(1, 3)
@@ -87,7 +87,9 @@ def test_the_extended_tier_also_needs_float64_in_its_standard_mode(monkeypatch):
     def refuse():
         raise OutOfReachError("mode")
 
-    monkeypatch.setattr("refsvm._numeric.rounding.DOUBLE", SimpleNamespace(require_standard=refuse))
+    monkeypatch.setattr(
+        "refsvm._trusted.arithmetic.rounding.DOUBLE", SimpleNamespace(require_standard=refuse)
+    )
     with pytest.raises(OutOfReachError, match="mode"):
         ExtendedTier()
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import refsvm
-from refsvm._formats.data import read_data
+from refsvm._io.data import read_data
 from tests.problems import kernel_of, overlapping, stored
 
 HARD, REPORTED = stored("hard"), stored("reported")

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from refsvm._formats.data import read_data
-from refsvm._formats.libsvm_model import parse_libsvm_model
-from refsvm._oracle.check_saved import ModelFile, paired
+from refsvm._api.check_saved import ModelFile, paired
+from refsvm._io.data import read_data
+from refsvm._io.libsvm_model import parse_libsvm_model
 
 FFSVM = [
     f"ffsvm/m_{task}_{k}.libsvm" for task in ("csvm", "e_svr") for k in ("linear", "poly", "rbf")

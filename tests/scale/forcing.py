@@ -11,11 +11,11 @@ needs_extended = pytest.mark.skipif(
 )
 
 TILES = {
-    "_numeric.tiles.TILE_ROWS": 3,
-    "_numeric.tiles.TILE_COLUMNS": 2,
-    "_numeric.float_tier.TILE_COLUMNS": 2,
-    "_numeric.float_tier.IN_STRIP": 1,
-    "_numeric.float_tier.FULL": 2,
+    "_trusted.arithmetic.tiles.TILE_ROWS": 3,
+    "_trusted.arithmetic.tiles.TILE_COLUMNS": 2,
+    "_trusted.arithmetic.float_tier.TILE_COLUMNS": 2,
+    "_trusted.arithmetic.float_tier.IN_STRIP": 1,
+    "_trusted.arithmetic.float_tier.FULL": 2,
 }
 
 ROUTES = {
@@ -27,7 +27,7 @@ ROUTES = {
     "_solvers.kernel_program.CACHE_BYTES": 1,
     "_solvers.points.FEW_ENTRIES": 0,
     "_solvers.points.DENSE_ENOUGH": 2,
-    "_oracle.search.SMALL": 0,
+    "_search.search.SMALL": 0,
 }
 
 

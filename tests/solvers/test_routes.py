@@ -5,9 +5,9 @@ import pytest
 from scipy.sparse import random_array
 
 import refsvm
-from refsvm._numeric.float_tier import ExtendedTier
-from refsvm._oracle.search import Search
+from refsvm._search.search import Search
 from refsvm._solvers import floats, linear_route
+from refsvm._trusted.arithmetic.float_tier import ExtendedTier
 from tests.scale.forcing import needs_extended, noisy, patched
 
 RBF, CUBIC = refsvm.RBF(gamma=0.3), refsvm.Polynomial(3, coef0=1, gamma=0.05)
@@ -96,7 +96,7 @@ def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(monke
 
 @pytest.mark.parametrize(("kernel", "rows"), [(None, 3500), (CUBIC, 1200)], ids=str)
 def test_overlap_is_proven_at_size_though_a_column_is_a_rounded_sum(kernel, rows, monkeypatch):
-    monkeypatch.setattr("refsvm._oracle.search.pivot", None)
+    monkeypatch.setattr("refsvm._search.search.pivot", None)
     X, y, _ = noisy(rows, 4)
     with pytest.raises(refsvm.NotSeparableError) as raised:
         refsvm.solve(refsvm.HardMargin(np.c_[X, X @ [0.1, 0.7, 0.3, 0.9]], y, kernel=kernel))

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from refsvm import equations as eq
-from refsvm._core.problems import Regression, SoftMargin
-from refsvm._oracle.solve import solve
+from refsvm._api.solve import solve
 from refsvm._study.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, add_legend
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
+from refsvm._trusted.formulations import Regression, SoftMargin
 
 
 def intercept(figure: Any) -> None:

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from refsvm import equations as eq
-from refsvm._core.kernels import RBF
-from refsvm._core.problems import HardMargin, SoftMargin
-from refsvm._oracle.solve import solve
+from refsvm._api.solve import solve
 from refsvm._study.pages.samples import running_data
 from refsvm._study.plots.canvas import GREY, add_legend
 from refsvm._study.plots.panels import draw_model, draw_rows
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
+from refsvm._trusted.formulations import HardMargin, SoftMargin
+from refsvm._trusted.kernels import RBF
 
 
 def features(figure: Any) -> None:

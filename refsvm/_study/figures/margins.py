@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from refsvm import equations as eq
-from refsvm._core.multiclass import OneVsRest
-from refsvm._core.problems import HardMargin, SoftMargin
-from refsvm._oracle.solution import Solution
-from refsvm._oracle.solve import solve
+from refsvm._api.solve import solve
+from refsvm._search.solution import Solution
 from refsvm._study.pages.samples import running_data
 from refsvm._study.plots.canvas import GREEN, RED, add_legend, class_style
 from refsvm._study.plots.panels import BOUNDARY, draw_model, draw_rows
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
+from refsvm._trusted.formulations import HardMargin, SoftMargin
+from refsvm._trusted.formulations.multiclass import OneVsRest
 
 _SUBSCRIPTS = "₁₂₃₄₅₆₇"
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._formats.files import write_atomically
+from refsvm._io.files import write_atomically
 from refsvm._text import printable
 
 # The palette of Okabe and Ito, which stays distinct under colour blindness. Shapes differ too.

@@ -5,19 +5,19 @@ from contextlib import suppress
 
 import numpy as np
 
-from refsvm._checker.candidate import evaluate
-from refsvm._checker.gap import constraint_conditions
-from refsvm._checker.kkt import kkt_conditions
-from refsvm._checker.mercer import admit
-from refsvm._checker.setting import Setting
-from refsvm._core.model import Model
-from refsvm._core.multiclass import Problem
-from refsvm._core.problems import Regression, Single
-from refsvm._core.report import Report, Verdict
-from refsvm._numeric.bounds import OutOfReachError
-from refsvm._numeric.float_tier import FloatTier
-from refsvm._numeric.rationals import Array, approximate
+from refsvm._io.report import Report, Verdict
 from refsvm._study.plots.scene import AnyModel, parts_of
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.formulations import Regression, Single
+from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.kernels.mercer import admit
+from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import evaluate
+from refsvm._trusted.rules.gap import constraint_conditions
+from refsvm._trusted.rules.kkt import kkt_conditions
 
 
 def offending_rows(
@@ -43,7 +43,7 @@ def offending_rows(
 def _breaking(problem: Single, model: Model, rule: str | None, tol: float) -> Iterator[int]:
     """A report names only the worst row for each condition; these are all that float64 proves."""
     with suppress(OutOfReachError):
-        setting = Setting(problem._terms, FloatTier(), admit(problem.X, problem.kernel))
+        setting = EnclosedProblem(problem._terms, FloatTier(), admit(problem.X, problem.kernel))
         judged = evaluate(setting, model)
         conditions = kkt_conditions(judged, tol) if rule == "kkt" else constraint_conditions(judged)
         for condition in conditions:

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._core.multiclass import Problem
-from refsvm._core.report import Report
+from refsvm._api.solve import solve
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._numeric.rationals import Array
-from refsvm._oracle.solution import MulticlassSolution, Solution
-from refsvm._oracle.solve import solve
+from refsvm._io.report import Report
+from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.canvas import add_legend, canvas
 from refsvm._study.plots.offenders import offending_rows
 from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
 from refsvm._study.plots.scene import AnyModel, Scene, parts_of, thinned
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.formulations.multiclass import Problem
 
 
 def plot_solution(

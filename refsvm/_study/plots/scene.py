@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from refsvm._core.kernels import Precomputed
-from refsvm._core.model import Model, MulticlassModel
-from refsvm._core.multiclass import Multiclass, Problem
-from refsvm._core.problems import Regression, Single
 from refsvm._errors import InputError
-from refsvm._numeric.rationals import Array, approximate
 from refsvm._text import printable
+from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.formulations import Regression, Single
+from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.kernels import Precomputed
+from refsvm._trusted.model import Model, MulticlassModel
 
 MOST_ROWS = 2000
 LONGEST_NAME = 30

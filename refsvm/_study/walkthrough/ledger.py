@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from refsvm import equations as eq
-from refsvm._numeric import rationals as exact
-from refsvm._numeric.exact_tier import ExactTier
-from refsvm._numeric.rationals import Array
-from refsvm._oracle.solution import Solution
+from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.rationals import Array
 
 LONGEST_FRACTION = 11
 NEAR = 1e-7

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._core.interval import Interval
-from refsvm._core.kernels import RBF, Linear, Polynomial
-from refsvm._core.multiclass import OneVsRest
-from refsvm._core.problems import Hinge, Regression
-from refsvm._core.report import part_name
+from refsvm._api.solve import solve
 from refsvm._errors import UndecidedError
-from refsvm._numeric.rationals import fraction, nearest, rational, square_root_ends
-from refsvm._oracle.solution import MulticlassSolution, Solution
-from refsvm._oracle.solve import solve
+from refsvm._io.report import part_name
+from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.scene import short
 from refsvm._study.walkthrough.ledger import Ledger, shown
 from refsvm._text import counted, printable
+from refsvm._trusted.arithmetic.rationals import fraction, nearest, rational, square_root_ends
+from refsvm._trusted.formulations import Hinge, Regression
+from refsvm._trusted.formulations.multiclass import OneVsRest
+from refsvm._trusted.interval import Interval
+from refsvm._trusted.kernels import RBF, Linear, Polynomial
 
 MOST_EXACT_ROWS, MOST_EXACT_ENTRIES = 40, 400
 MOST_ROWS, MOST_ENTRIES, MOST_PARTS = 40, 8, 6

@@ -1,1 +1,0 @@
-"""Other libraries' models, restated as refsvm problems and models."""

@@ -1,0 +1,90 @@
+"""Apply a saved model, and tell which of its labels every optimum shares."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._io.certificate import Certificate, parts_of
+from refsvm._io.matrices import compacted, padded
+from refsvm._io.model_json import SavedModel, functions_of, widened_model
+from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.kernels.mercer import admit
+from refsvm._trusted.model import Model, MulticlassModel
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Array
+    """Labels, or for regression numbers."""
+    lower: Array
+    upper: Array
+    """Bounds on f*, with one column for each part; infinite where there is no proof."""
+    settled: Array
+    """Whether every optimum gives the row this label. For regression, whether f* is bounded."""
+
+
+def predictions(saved: SavedModel, X: Array) -> Predictions:
+    """X may have more columns than the model: the training rows are zero there."""
+    X = compacted(X, functions_of(saved.model)[0].n_features)
+    width = X.shape[1]
+    model = widened_model(saved.model, width)
+    values = model.predict(X)
+    upper = np.full((X.shape[0], len(functions_of(model))), np.inf)
+    lower = -upper
+    if saved.certificate is not None:
+        for column, solution in enumerate(_solutions(saved.certificate, width)):
+            with suppress(UndecidedError):
+                if solution is not None:
+                    lower[:, column], upper[:, column] = solution.decision_bounds(X)
+    if model.classes is None:
+        return Predictions(values, lower, upper, np.isfinite(upper - lower)[:, 0])
+    chosen = np.searchsorted(model.classes, values)
+    return Predictions(values, lower, upper, _settled(model, chosen, lower, upper))
+
+
+def _settled(model: Model | MulticlassModel, chosen: Array, lower: Array, upper: Array) -> Array:
+    """The chosen class's least score beats every other's greatest, ties going to the smaller."""
+    if isinstance(model, Model):
+        return np.where(chosen == 1, lower[:, 0] >= 0, upper[:, 0] < 0)
+    count = len(model.classes)
+    least, most = lower, upper
+    if model._by_pairs:
+        least, most = np.zeros((2, len(chosen), count))
+        for column, (smaller, larger) in enumerate(combinations(range(count), 2)):
+            for votes, wins, loses in ((least, lower, upper), (most, upper, lower)):
+                votes[:, larger] += wins[:, column] >= 0
+                votes[:, smaller] += loses[:, column] < 0
+    own, rival = least[np.arange(len(chosen)), chosen][:, None], np.arange(count) - chosen[:, None]
+    return ((rival == 0) | (own > most) | ((rival > 0) & (own == most))).all(axis=1)
+
+
+def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
+    """What the stored witnesses prove. The file's own claims are not used."""
+    problem = certificate.problem
+    gram = admit(problem.X, problem.kernel, certificate._delta)
+    X = padded(problem.X, width)
+    solutions: list[Solution | None] = []
+    for part, witness in zip(parts_of(problem), certificate._witnesses, strict=True):
+        assert isinstance(witness, Witness)
+        if witness.w is not None:
+            witness = replace(witness, w=padded(witness.w, width))
+        part = part._with(X=X)
+        solutions.append(None)
+        for tier in (FloatTier, ExactTier)[witness.alpha.dtype == object :]:
+            with suppress(OutOfReachError), np.errstate(all="ignore"):
+                arithmetic = FloatTier() if tier is FloatTier else ExactTier(witness.bits)
+                enclosure = enclose_optimum(EnclosedProblem(part._terms, arithmetic, gram), witness)
+                if not enclosure.rests_on_shift:
+                    solutions[-1] = Solution(part, witness, enclosure)
+                break
+    return solutions

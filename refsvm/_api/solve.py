@@ -1,0 +1,163 @@
+"""The public `solve`."""
+
+import math
+import time
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NoReturn, overload
+
+from refsvm._errors import InputError, UndecidedError
+from refsvm._io.report import part_name
+from refsvm._runtime import job
+from refsvm._runtime.blocks import on_parts
+from refsvm._search.limits import require_within_limits
+from refsvm._search.search import Search
+from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.formulations import Single
+from refsvm._trusted.formulations.multiclass import Multiclass, Problem, require_problem
+from refsvm._trusted.kernels import RBF
+from refsvm._trusted.kernels.mercer import Gram, admit
+
+METHODS = ("auto", "exact", "primal", "dual")
+DEFAULT_RTOL = 1e-8
+
+
+@overload
+def solve(
+    problem: Single,
+    *,
+    method: str = ...,
+    rtol: Any = ...,
+    time_limit: Any = ...,
+    executor: Executor | None = ...,
+) -> Solution: ...
+@overload
+def solve(
+    problem: Multiclass,
+    *,
+    method: str = ...,
+    rtol: Any = ...,
+    time_limit: Any = ...,
+    executor: Executor | None = ...,
+) -> MulticlassSolution: ...
+def solve(
+    problem: Problem,
+    *,
+    method: str = "auto",
+    rtol: Any = DEFAULT_RTOL,
+    time_limit: Any = None,
+    executor: Executor | None = None,
+) -> Solution | MulticlassSolution:
+    """Solve a problem, and prove that the optimum lies in an interval of relative width `rtol`.
+
+    "auto" starts in float64 and raises the precision as needed. "exact" finds the optimum itself,
+    in fractions, for every kernel but RBF. "primal" and "dual" give cvxpy the lecture's programs.
+    An `executor` is given the parts of a multiclass problem, or else the proof's blocks of rows.
+
+    Raises NotSeparableError, with a certificate, where a hard margin has no solution, and
+    UndecidedError, with the best solution proven, where `rtol` is out of reach or `time_limit`
+    seconds have passed. After Ctrl-C the KeyboardInterrupt has the same `solution` and `objective`.
+    """
+    require_problem(problem)
+    validation.choice(method, "method", METHODS)
+    width = Fraction(validation.positive(rtol, "rtol"))
+    is_endless = time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf)
+    seconds = math.inf if is_endless else nearest(validation.positive(time_limit, "time_limit"))
+    if method == "exact" and isinstance(problem.kernel, RBF):
+        raise InputError(
+            'The RBF kernel is irrational, so method="exact" cannot apply. '
+            "Ask for as many digits as you need instead, as in rtol=1e-30."
+        )
+    parts = dict(problem.parts) if isinstance(problem, Multiclass) else {None: problem}
+    end = time.time() + seconds
+    with job.running(executor=executor):
+        for part in parts.values():
+            require_within_limits(part._terms, method)
+        try:
+            attempt = _Attempt(admit(problem.X, problem.kernel), method, width, seconds, end)
+        except KeyboardInterrupt as interrupt:
+            _raise_with(interrupt, None)
+        outcomes: dict[Any, _Outcome] = {}
+        try:
+            for key, outcome in on_parts(attempt, parts, part_name):
+                outcomes[key] = outcome
+                if outcome.is_interrupted:
+                    raise KeyboardInterrupt
+        except KeyboardInterrupt as interrupt:
+            rest = {key: attempt.unstarted(parts[key]) for key in parts if key not in outcomes}
+            _raise_with(interrupt, _joined(problem, outcomes | rest))
+    solution = _joined(problem, outcomes)
+    for key, outcome in outcomes.items():
+        if outcome.shortfall:
+            place = f"For {part_name(key)}: " if isinstance(problem, Multiclass) else ""
+            raise UndecidedError(place + outcome.shortfall, solution)
+    assert solution is not None
+    return solution
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    best: Solution | None
+    shortfall: str = ""
+    """Why `best` is not what was asked for, if it is not."""
+    is_interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """Solves one part, in this process or in another."""
+
+    gram: Gram
+    method: str
+    rtol: Fraction
+    seconds: float
+    end: float
+    """By the wall clock, which other machines share."""
+
+    def __call__(self, part: Single) -> _Outcome:
+        search = Search(part, self.gram, self.method, self.rtol)
+        try:
+            with job.limited(self.end - time.time()):
+                return _Outcome(search.run())
+        except UndecidedError as error:
+            return _Outcome(search.best if error.solution else None, str(error))
+        except job.TimeIsUpError:
+            best, is_good = search.salvaged()
+            reason = f"the time limit of {self.seconds:g} s ran out"
+            return _Outcome(best, "" if is_good else search.shortfall(reason))
+        except KeyboardInterrupt:
+            try:
+                return _Outcome(search.salvaged()[0], is_interrupted=True)
+            except KeyboardInterrupt:
+                return _Outcome(search.best, is_interrupted=True)
+
+    def unstarted(self, part: Single) -> _Outcome:
+        return _Outcome(Search(part, self.gram, self.method, self.rtol).salvaged()[0])
+
+
+def _joined(
+    problem: Problem, outcomes: dict[Any, _Outcome]
+) -> Solution | MulticlassSolution | None:
+    if not isinstance(problem, Multiclass):
+        return outcomes[None].best
+    parts = {}
+    for key, part in problem.parts.items():
+        best = outcomes[key].best
+        if best is None:
+            return None
+        # One that comes from another process has its own copy of the data.
+        parts[key], best.problem = best, part
+    return MulticlassSolution(problem, parts)
+
+
+def _raise_with(
+    interrupt: KeyboardInterrupt, best: Solution | MulticlassSolution | None
+) -> NoReturn:
+    objective = None if best is None else best.objective
+    vars(interrupt).update(solution=best, objective=objective)
+    if best is not None:
+        interrupt.add_note(f"The optimum is in {objective}. The exception's `solution` has more.")
+    raise interrupt

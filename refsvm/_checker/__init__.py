@@ -1,1 +1,0 @@
-"""The trusted part: it turns any candidate into proven bounds and verdicts. See docs/trust.md."""

@@ -1,0 +1,150 @@
+"""The messages of the trainer protocol, version 1. docs/conformance.md is the specification."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from refsvm._errors import InputError, RefsvmError
+from refsvm._io.limits import check_nesting
+from refsvm._text import printable, quoted
+from refsvm._trusted.certificates.schema import Strict
+
+PROTOCOL = 1
+KERNELS = ("linear", "poly", "rbf")
+TASKS = ("classification", "regression")
+STATUSES = ("converged", "not_converged", "infeasible", "unsupported")
+
+Loss = Literal["hinge", "squared_hinge", "epsilon_insensitive", "squared_epsilon_insensitive"]
+
+
+class TrainerError(RefsvmError):
+    """A trainer gave no answer that can be judged. `code` is timeout, crash or bad_reply."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code, self.message = code, message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Greeting(msgspec.Struct, frozen=True, kw_only=True):
+    """What a trainer can be asked, and which problem it solves. Unknown keys are ignored."""
+
+    kernels: tuple[str, ...]
+    tasks: tuple[str, ...] = ("classification",)
+    loss: Loss = "hinge"
+    intercept: Literal["free", "none", "penalized"] = "free"
+    intercept_scaling: Annotated[float, msgspec.Meta(gt=0, le=1e100)] = 1.0
+    sample_weight: bool = False
+    hard_margin: bool = False
+
+
+class KernelSpec(Strict, frozen=True):  # type: ignore[misc]
+    """linear: x.z. poly: (gamma x.z + coef0)^degree. rbf: exp(-gamma |x - z|^2)."""
+
+    type: Literal["linear", "poly", "rbf"]
+    degree: int | None = None
+    gamma: float | None = None
+    coef0: float | None = None
+
+
+class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
+    """One problem, as a trainer receives it. A C of null asks for the hard margin."""
+
+    task: Literal["classification", "regression"]
+    X: list[list[float]]
+    y: list[int | float]
+    C: float | None
+    kernel: KernelSpec
+    epsilon: float | None = None
+    sample_weight: list[float] | None = None
+    probe: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A well-formed answer to one request. Every number is finite, and every length is right."""
+
+    status: str
+    coef: list[float] | None = None
+    w: list[float] | None = None
+    b: float = 0.0
+    decision: list[float] | None = None
+
+
+def decode_line(line: bytes) -> dict[str, Any]:
+    """The JSON object on a line. NaN and Infinity are read, so that a message can name them."""
+    try:
+        check_nesting(line, "the line")
+        message = json.loads(line.decode(errors="replace"), parse_int=float)
+    except ValueError as error:
+        raise TrainerError("bad_reply", f"not valid JSON: {error}") from None
+    if not isinstance(message, dict):
+        raise TrainerError("bad_reply", "not a JSON object")
+    return message
+
+
+def read_greeting(message: Mapping[str, Any]) -> Greeting:
+    version = message.get("protocol")
+    if isinstance(version, bool) or version != PROTOCOL:
+        raise InputError(
+            f"The trainer's greeting has protocol {_shown(version)}, and this refsvm speaks "
+            f"protocol {PROTOCOL}."
+        )
+    try:
+        return msgspec.convert(message, Greeting)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        cause = printable(str(error))[:300]
+        raise InputError(f"The trainer's greeting cannot be used: {cause}.") from None
+
+
+def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
+    status = message.get("status")
+    if not isinstance(status, str) or status not in STATUSES:
+        raise _bad(f'"status" is {_shown(status)}; it must be one of {", ".join(STATUSES)}')
+    if status in ("infeasible", "unsupported"):
+        return Reply(status)
+    coef = _numbers(message, "coef", len(request.X), "row of X")
+    w = _numbers(message, "w", len(request.X[0]), "column of X")
+    if w is not None and request.kernel.type != "linear":
+        raise _bad(f'"w" goes with the linear kernel only; give "coef" for {request.kernel.type}')
+    if coef is None and w is None:
+        raise _bad('the reply has neither "coef" nor "w"')
+    decision = _numbers(message, "decision", len(request.probe), "row of probe")
+    return Reply(status, coef, w, _number(message.get("b"), '"b"'), decision)
+
+
+def _numbers(message: Mapping[str, Any], key: str, length: int, each: str) -> list[float] | None:
+    values = message.get(key)
+    if values is None:
+        return None
+    if not isinstance(values, list):
+        raise _bad(f'"{key}" is {_shown(values)}; it must be a list of numbers')
+    if len(values) != length:
+        raise _bad(f'"{key}" has {len(values):,} entries; it needs {length}, one for each {each}')
+    return [_number(value, f'"{key}"[{place}]') for place, value in enumerate(values)]
+
+
+def _number(value: Any, name: str) -> float:
+    if not isinstance(value, float) or not math.isfinite(value):
+        raise _bad(f"{name} is {_shown(value)}; it must be a finite number")
+    return value
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "null or missing"
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    return quoted(value) if isinstance(value, str) else printable(str(value))
+
+
+def _bad(message: str) -> TrainerError:
+    return TrainerError("bad_reply", message)

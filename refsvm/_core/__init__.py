@@ -1,1 +1,0 @@
-"""Kernels, problems, models and reports: frozen values, validated once."""

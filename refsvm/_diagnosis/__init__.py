@@ -1,0 +1,1 @@
+"""The causes of a failure. They never change a verdict."""

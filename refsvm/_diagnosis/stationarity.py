@@ -1,0 +1,87 @@
+"""What w = sum of alpha y x says about a linear model that comes without its alphas.
+
+Off the margin, alpha follows from f. On it, alpha is found by least squares.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsvm._diagnosis.suspect import Suspect
+from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense
+
+WIDTHS = (1e-6, 2e-3, 2e-2)
+"""How near to the margin a row may be, and count as on it."""
+
+MOST_WORK = 10**8
+
+
+class _System:
+    """`wanted` = C' / C * (`known` + `basis` @ share), with each share from 0 to 1.
+
+    The last equation is that of b: the balance where b is free, and its own weight otherwise.
+    """
+
+    def __init__(self, part: Suspect, width: float) -> None:
+        assert part.w is not None
+        terms, X = part.terms, approximate(part.terms.points)
+        signed = terms.sign * part.cost
+        on = np.flatnonzero(abs(part.surplus) <= width * terms.unit)
+        if terms.power == 2 or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
+            on = on[:0]
+        coef = signed * (2 * np.maximum(-part.surplus, 0) if terms.power == 2 else part.surplus < 0)
+        coef[on] = 0
+        self.origin = X.mean(axis=0) * terms.is_free
+        self.scale = 1.0 if terms.is_free else math.sqrt(nearest(terms.constant))
+        total = np.bincount(terms.point, coef) @ X - coef.sum() * self.origin
+        rows = dense(X[terms.point[on]]) - self.origin
+        self.known = np.append(total, coef.sum() * self.scale)
+        self.basis = np.vstack([rows.T, np.full(len(on), self.scale)]) * signed[on]
+        self.wanted = np.append(part.w, part.b / self.scale if terms.constant else 0)
+        self.total, self.signed = coef.sum(), signed[on]
+
+
+def unexplained(part: Suspect) -> tuple[Array, float]:
+    """The part of (w, b) that no allowed alpha accounts for. The objective falls against it."""
+    system = _System(part, WIDTHS[1])
+    basis, rest = system.basis, system.wanted - system.known
+    while basis.shape[1]:
+        share = _least_squares(basis, rest)
+        outside = np.maximum(-share, share - 1)
+        fixed = outside >= max(outside.max() / 2, 1e-9)
+        if not fixed.any():
+            rest = rest - basis @ share
+            break
+        basis, rest = basis[:, ~fixed], rest - basis[:, fixed] @ share[fixed].clip(0, 1)
+    return rest[:-1], rest[-1] * system.scale - rest[:-1] @ system.origin
+
+
+def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
+    """Ranges for the multiple of C at which w is stationary. One w can suit a range of C."""
+    for width in WIDTHS if part.terms.power == 1 else WIDTHS[:1]:
+        system = _System(part, width)
+        sides = np.c_[system.wanted, system.known]
+        shares = _least_squares(system.basis, sides)
+        wanted, known = (sides - system.basis @ shares).T
+        if np.linalg.norm(wanted) > 1e-6 * np.linalg.norm(system.wanted):
+            factor = (wanted @ wanted) / (wanted @ known)
+            yield factor, factor
+        elif len(shares):
+            ends = np.sort([shares[:, 1] / shares[:, 0], (shares[:, 1] + 1) / shares[:, 0]], axis=0)
+            low, high = max(ends[0].max(), 0), ends[1].min()
+            yield 1 / high, 1 / low if low else math.inf
+
+
+def coefficient_sum(part: Suspect) -> float:
+    """sum of alpha y, from the equations of w alone."""
+    system = _System(part.restated(intercept="none"), WIDTHS[1])
+    share = _least_squares(system.basis, system.wanted - system.known)
+    return float(system.total + system.signed @ share)
+
+
+def _least_squares(basis: Array, right: Array) -> Array:
+    if not (np.isfinite(basis).all() and np.isfinite(right).all()):
+        raise OverflowError
+    return np.linalg.lstsq(basis, right, rcond=1e-10)[0]

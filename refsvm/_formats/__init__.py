@@ -1,1 +1,0 @@
-"""Readers and writers of data files, model files and the versioned JSON."""

@@ -1,0 +1,1 @@
+"""Other libraries' models, read as a problem and a function. They judge nothing."""

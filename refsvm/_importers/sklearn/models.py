@@ -1,0 +1,117 @@
+"""Turn an estimator's fitted attributes into models, and hold them against each other."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from refsvm._importers.sklearn.kinds import CLASSIFIERS, DUAL, is_a
+from refsvm._importers.sklearn.support import locate
+from refsvm._io.report import Finding
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.sparse import dense
+from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.kernels import Kernel, Linear
+from refsvm._trusted.model import Model, MulticlassModel
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """What the coefficients say, and where the attributes contradict each other or the data."""
+
+    parts: Mapping[Any, Model]
+    """By class or pair, or under None if there is one function. Empty if none can be read."""
+    findings: tuple[Finding, ...] = ()
+
+    def model(self, problem: Problem) -> Model | MulticlassModel:
+        if isinstance(problem, Multiclass):
+            parts = {key: self.parts[key] for key in problem.parts}
+            return MulticlassModel.from_parts(problem, parts)
+        return self.parts[None]
+
+
+def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | None) -> Coefficients:
+    is_dual = is_a(estimator, *DUAL)
+    classes = np.asarray(estimator.classes_) if is_a(estimator, *CLASSIFIERS) else None
+    keys = _keys(classes, by_pairs=is_dual)
+    coef = np.atleast_2d(dense(estimator.dual_coef_ if is_dual else estimator.coef_))
+    b = np.ravel(dense(estimator.intercept_))
+    if not getattr(estimator, "fit_intercept", True) and len(b) == 1:
+        b = np.repeat(b, len(coef))
+    if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), X.shape[1])):
+        return Coefficients({}, flaws)
+    coef, offsets = coef.astype(np.float64), b.astype(np.float64).tolist()
+    labels = classes if classes is None or len(keys) == 1 else np.array([-1, 1])
+    common: dict[str, Any] = {"kernel": kernel if is_dual else Linear(), "n_features": X.shape[1]}
+    if not is_dual:
+        models = [
+            Model(coef=w, b=offset, classes=labels, **common)
+            for w, offset in zip(coef, offsets, strict=True)
+        ]
+        return Coefficients(dict(zip(keys, models, strict=True)))
+    support = locate(estimator, kernel, X, y, weight)
+    if support.centres is None:
+        return Coefficients({}, support.findings)
+    parts, blocks = {}, _blocks(estimator, coef)
+    for key, offset, (places, values, sign) in zip(keys, offsets, blocks, strict=True):
+        places, values = places[values != 0], values[values != 0]
+        parts[key] = Model(
+            coef=validation.frozen(sign * values),
+            b=sign * offset,
+            centres=support.centres[places],
+            rows=None if support.rows is None else support.rows[places],
+            classes=labels if key is None else np.array(key),
+            **common,
+        )
+    return Coefficients(parts, support.findings)
+
+
+def _keys(classes: Array | None, by_pairs: bool) -> list[Any]:
+    if classes is None or len(classes) <= 2:
+        return [None]
+    return list(combinations(classes.tolist(), 2)) if by_pairs else classes.tolist()
+
+
+def _blocks(estimator: Any, coef: Array) -> Iterator[tuple[Array, Array, int]]:
+    """For each function: its support vectors, their coefficients, and the sign that f needs.
+
+    With more than two classes, LIBSVM's layout is kept, in which f is positive for the smaller.
+    """
+    if len(coef) == 1:
+        yield np.arange(coef.shape[1]), coef[0], 1
+        return
+    blocks = np.split(np.arange(coef.shape[1]), np.cumsum(estimator.n_support_)[:-1])
+    for i, j in combinations(range(len(blocks)), 2):
+        values = np.concatenate([coef[j - 1, blocks[i]], coef[i, blocks[j]]])
+        yield np.concatenate([blocks[i], blocks[j]]), values, -1
+
+
+def _flaws(
+    estimator: Any, classes: Array | None, coef: Array, b: Array, functions: int, columns: int
+) -> Iterator[Finding]:
+    """What leaves the attributes with no function to judge."""
+    is_dual = is_a(estimator, *DUAL)
+    name, count = "dual_coef_" if is_dual else "coef_", 2 if classes is None else len(classes)
+    shape = (count - 1, len(estimator.support_)) if is_dual else (functions, columns)
+    if classes is not None and not np.array_equal(classes, np.unique(classes)):
+        yield Finding("classes", "classes_ is not in rising order, which the coefficients rely on")
+    elif classes is not None and (len(b) != functions or len(coef) != shape[0]):
+        message = (
+            f"classes_ has {count} classes, which need {functions} decision function(s), but "
+            f"{name} has {len(coef)} row(s) and intercept_ has {len(b)} value(s). This happens "
+            "when all rows of a class have weight 0: drop those rows before fitting"
+        )
+        yield Finding("classes", message)
+    elif coef.shape != shape or len(b) != functions:
+        message = f"{name} has shape {coef.shape} and intercept_ {b.shape}"
+        yield Finding("attributes", f"{message}; they must be {shape} and ({functions},)")
+    elif is_dual and classes is not None:
+        sizes = np.asarray(estimator.n_support_)
+        if sizes.shape != (count,) or sizes.min() < 0 or sizes.sum() != shape[1]:
+            message = f"n_support_ does not share {shape[1]} support vectors among {count} classes"
+            yield Finding("attributes", message)
+    if not (np.isfinite(coef).all() and np.isfinite(b).all()):
+        yield Finding("not_finite", f"{name} or intercept_ holds NaN or infinity")

@@ -1,0 +1,154 @@
+"""A data file as it was read, and what a saved model remembers of its columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from refsvm._io.matrices import Features, stored_alike, widened
+from refsvm._text import counted, quoted
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns of training data, which new data must be brought to."""
+
+    n_features: int
+    first_index: int | None = None
+    """Of svmlight data, whose absent features are zeros. None for a table or an array."""
+    feature_names: tuple[str, ...] | None = None
+    label_name: str | None = None
+    label_position: int | None = None
+    """How many of a table's features stand before its label."""
+    n_ignored: int = 0
+    precomputed: bool = False
+    serials: tuple[int, ...] | None = None
+    """The kernel's column (from 1) for each training row. None keeps every column."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the caller has settled. `read_data` explains each."""
+
+    label: str | None
+    header: bool | None
+    decimal: str | None
+    ignore: tuple[str, ...]
+    first_index: int | None
+    precomputed: bool
+    layout: Layout | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    """Features, labels, and how they were read."""
+
+    X: Features
+    """For a precomputed kernel, column j belongs to training row j."""
+    y: np.ndarray | None
+    """float64 or text. None only for a file without labels that was read against a layout."""
+    lines: np.ndarray
+    """The line of the file (in .npz, the row of the array), from 1, on which each row starts."""
+    source: str
+    format: str
+    first_index: int = 1
+    """The svmlight index of X's first column."""
+    feature_names: tuple[str, ...] | None = None
+    precomputed: bool = False
+    serials: np.ndarray | None = None
+    """The serial number of each row of a precomputed training kernel."""
+    gzip: bool = False
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    header_line: int | None = None
+    label_column: int | None = None
+    """From 1, among all of a table's columns."""
+    label_name: str | None = None
+    label_position: int | None = None
+    n_ignored: int = 0
+    notes: tuple[str, ...] = ()
+    """What was skipped, or deserves a second look."""
+
+    @property
+    def layout(self) -> Layout:
+        """What to store with a model trained on this data."""
+        return Layout(
+            n_features=self.X.shape[1],
+            first_index=self.first_index if self.format == "svmlight" else None,
+            feature_names=self.feature_names,
+            label_name=self.label_name,
+            label_position=self.label_position,
+            n_ignored=self.n_ignored,
+            precomputed=self.precomputed,
+            serials=None if self.serials is None else tuple(self.serials.tolist()),
+        )
+
+    def describe(self) -> str:
+        """How the file was read, on one line, and any notes on a second."""
+        rows, width = self.X.shape
+        columns = counted(width, "kernel column" if self.precomputed else "feature")
+        summary = (
+            f"{self.source}: {counted(rows, 'row')}, {columns}, {self._label_phrase()} "
+            f"({', '.join(self._format_phrases())})"
+        )
+        return f"{summary}\nnote: {'; '.join(self.notes)}" if self.notes else summary
+
+    def to_dict(self) -> dict[str, Any]:
+        """The facts of `describe`, for JSON."""
+        return {
+            "source": self.source,
+            "format": self.format,
+            "rows": self.X.shape[0],
+            "features": self.X.shape[1],
+            "gzip": self.gzip,
+            "encoding": self.encoding,
+            "delimiter": self.delimiter,
+            "decimal": self.decimal,
+            "header_line": self.header_line,
+            "label_column": self.label_column,
+            "label_name": self.label_name,
+            "first_index": self.layout.first_index,
+            "precomputed": self.precomputed,
+            "notes": list(self.notes),
+        }
+
+    def _label_phrase(self) -> str:
+        if self.y is None:
+            return "no labels"
+        name = "" if self.label_name is None else f" {quoted(self.label_name)}"
+        if self.label_column is not None:
+            return f"label in column {self.label_column}{name}"
+        return f"label in array{name}" if self.format == "npz" else "label first"
+
+    def _format_phrases(self) -> list[str]:
+        phrases = [self.format, "gzip" if self.gzip else None, self.encoding]
+        if self.format == "svmlight" and not self.precomputed:
+            phrases.append(f"indices from {self.first_index}")
+        if self.format == "csv":
+            phrases += [
+                f"{self.delimiter}-separated",
+                "decimal commas" if self.decimal == "," else None,
+                f"header on line {self.header_line}" if self.header_line else "no header",
+            ]
+        return [phrase for phrase in phrases if phrase]
+
+
+def common_columns(data: Dataset, vectors: Features, first_index: int) -> tuple[Features, Features]:
+    """The data's X and a model's vectors, padded with zeros to the same columns.
+
+    `first_index` is the index of the vectors' first column. No feature is dropped: one that
+    the model has never seen still counts in an RBF kernel's distance. A table has no indices,
+    so its first column is the model's index 0 if the model has one.
+    """
+    data_first = data.first_index
+    if data.format != "svmlight":
+        data_first = min(data_first, first_index)
+    start = min(data_first, first_index)
+    width = max(data_first + data.X.shape[1], first_index + vectors.shape[1]) - start
+    return stored_alike(
+        widened(data.X, width, shift=data_first - start),
+        widened(vectors, width, shift=first_index - start),
+    )

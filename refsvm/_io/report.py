@@ -1,0 +1,164 @@
+"""Verdicts, and the reasons for them."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from refsvm._text import printable
+from refsvm._trusted.interval import Interval, ends_of
+
+FINDINGS_SHOWN = 12
+
+
+class Verdict(StrEnum):
+    """`pass` and `fail` are proven. Everything else is `undecided`."""
+
+    PASS = "pass"
+    FAIL = "fail"
+    UNDECIDED = "undecided"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One reason for a verdict other than `pass`. docs/verdicts.md lists the codes."""
+
+    code: str
+    message: str
+    equation: int | None = None
+    row: int | None = None
+    """Counted from 0."""
+    value: float | None = None
+    bound: float | None = None
+    """The limit that `value` is on the wrong side of."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """An explanation of a failure: `tested` if the model passes under it, and otherwise a guess."""
+
+    code: str
+    message: str
+    tested: bool
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Report:
+    """The result of `check` or `verify`. It is true only for `pass`, and prints as plain text."""
+
+    verdict: Verdict
+    problem: str
+    """The problem that was assumed, as a formula."""
+    rule: str | None = None
+    """"kkt", "gap" or "certificate"; None where no rule was reached."""
+    tol: float | None = None
+    achieved: float | None = None
+    """The tolerance that the model reaches under the rule."""
+    findings: tuple[Finding, ...] = ()
+    objective: Interval | None = None
+    """Holds the model's own objective."""
+    optimum: Interval | None = None
+    labels_changed: int | None = None
+    """The training rows to which every optimum is proven to give another label."""
+    diagnosis: tuple[Diagnosis, ...] = ()
+    notes: tuple[str, ...] = ()
+    parts: Mapping[Any, Report] = field(default_factory=dict)
+    """For a multiclass problem, the report on each class or pair."""
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.PASS
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, [self._headline(), *self._details()]))
+
+    def _repr_html_(self) -> str:
+        colour = {"pass": "#0072b2", "fail": "#d55e00", "undecided": "#777777"}[self.verdict]
+        head, *rest = html.escape(repr(self)).split("\n")
+        style = f"border-left: 4px solid {colour}; padding-left: 1em; white-space: pre-wrap"
+        return f'<pre style="{style}">' + "\n".join([f"<b>{head}</b>", *rest]) + "</pre>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as plain JSON values, as `--json` prints it."""
+        return {
+            "verdict": self.verdict.value,
+            "problem": self.problem,
+            "rule": self.rule,
+            "tol": self.tol,
+            "achieved": _finite(self.achieved),
+            "findings": [
+                {name: _finite(value) for name, value in asdict(finding).items()}
+                for finding in self.findings
+            ],
+            "objective": ends_of(self.objective),
+            "optimum": ends_of(self.optimum),
+            "labels_changed": self.labels_changed,
+            "diagnosis": [asdict(diagnosis) for diagnosis in self.diagnosis],
+            "notes": list(self.notes),
+            "parts": [
+                {"classes": part_classes(key), **part.to_dict()} for key, part in self.parts.items()
+            ],
+        }
+
+    def _headline(self) -> str:
+        if self.rule == "certificate":
+            claim = ("the certificate holds for", "the certificate does not hold for")
+        else:
+            claim = ("the model solves", "the model does not solve")
+        words = {"pass": claim[0], "fail": claim[1], "undecided": "nothing is proven about"}
+        return f"{self.verdict.upper()}  {words[self.verdict]}  {self.problem}"
+
+    def _details(self) -> Iterator[str]:
+        for finding in self.findings[:FINDINGS_SHOWN]:
+            yield f"  {f'({finding.equation})  ' if finding.equation else ''}{finding.message}"
+        if len(self.findings) > FINDINGS_SHOWN:
+            yield f"  and {len(self.findings) - FINDINGS_SHOWN} more, in `findings` and the JSON"
+        if self.achieved is not None:
+            yield f"  rule {self.rule}: tolerance reached {self.achieved:.2g}, allowed {self.tol:g}"
+        if self.optimum is not None:
+            yield "  " + _comparison(self.objective, self.optimum)
+        if self.labels_changed:
+            yield f"  training rows labelled differently by the optimum: {self.labels_changed}"
+        yield from (f"  {note}" for note in self.notes)
+        for diagnosis in self.diagnosis:
+            kind = "cause (tested)" if diagnosis.tested else "likely cause (guess)"
+            yield f"  {kind}: {diagnosis.message}"
+
+
+def undecided(problem: Any, code: str, message: str, **fields: Any) -> Report:
+    findings = (Finding(code, message),)
+    return Report(verdict=Verdict.UNDECIDED, problem=str(problem), findings=findings, **fields)
+
+
+def worst_of(verdicts: list[Verdict]) -> Verdict:
+    return max(verdicts, key=[Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL].index)
+
+
+def part_classes(key: Any) -> list[Any]:
+    """The one or two labels of a part, as JSON values."""
+    labels = key if isinstance(key, tuple) else (key,)
+    return [label if isinstance(label, str | int | float) else str(label) for label in labels]
+
+
+def part_name(key: Any) -> str:
+    labels = [f"{label:g}" if isinstance(label, float) else label for label in part_classes(key)]
+    return f"class {labels[0]} against {labels[1] if len(labels) == 2 else 'the rest'}"
+
+
+def _comparison(objective: Interval | None, optimum: Interval) -> str:
+    if objective is None:
+        return f"optimum in {optimum}"
+    text = f"objective {objective.midpoint:.11g}, optimum {optimum.midpoint:.11g}"
+    if optimum.lower > 0 and objective.lower > optimum.upper:
+        text += f" ({100 * (objective.midpoint / optimum.midpoint - 1):.3g}% above it)"
+    return text
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

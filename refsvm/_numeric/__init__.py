@@ -1,1 +1,0 @@
-"""Trusted arithmetic: exact numbers, intervals, and the tiers that enclose matrix products."""

@@ -1,0 +1,1 @@
+"""Which solver and which precision to try next. Nothing here is trusted."""

@@ -1,0 +1,48 @@
+"""Refuse a problem that is too large for its method, or for memory, before any work is done."""
+
+from refsvm._errors import UndecidedError
+from refsvm._runtime import memory
+from refsvm._trusted.arithmetic.exact_tier import MAX_ENTRIES
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.sparse import is_dense, narrowed
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Linear, Precomputed
+
+MAX_GRAM_TERMS = 3000
+"""For the methods that work on the Gram matrix in cvxpy or in fractions."""
+
+BYTES_PER_TERM = 400
+"""The solvers' and the checker's vectors, as measured."""
+
+USE_AUTO = 'Use method="auto".'
+
+
+def require_within_limits(terms: Terms, method: str) -> None:
+    if method != "auto":
+        _require_small(terms, method)
+    is_table = isinstance(terms.kernel, Precomputed)
+    copies = 2 if is_table or isinstance(terms.kernel, Linear) else 5
+    size = copies * _bytes_of(terms.X) * len(terms.live) / terms.X.shape[0]
+    purpose = f"Solving on {len(terms.live):,} rows of {terms.X.shape[1]:,} columns"
+    memory.require(size + BYTES_PER_TERM * len(terms), purpose, "Use fewer rows.")
+
+
+def _require_small(terms: Terms, method: str) -> None:
+    needs_gram = method == "dual" or not isinstance(terms.kernel, Linear)
+    if needs_gram and len(terms) > MAX_GRAM_TERMS:
+        most = MAX_GRAM_TERMS * len(terms.live) // len(terms)
+        raise UndecidedError(
+            f'method="{method}" works on the Gram matrix here, and is limited to {most:,} rows; '
+            f"this problem has {len(terms.live):,}. {USE_AUTO}"
+        )
+    if method == "exact" or not needs_gram:
+        entries = len(terms.live) * narrowed(terms.X)[0].shape[1]
+        if entries > MAX_ENTRIES:
+            raise UndecidedError(
+                f'method="{method}" is limited to {MAX_ENTRIES:,} entries of X, zeros included; '
+                f"this problem has {entries:,}. {USE_AUTO}"
+            )
+
+
+def _bytes_of(X: Array) -> int:
+    return int(X.nbytes if is_dense(X) else X.data.nbytes + X.indices.nbytes)

@@ -1,0 +1,204 @@
+"""What `solve` returns."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._io.certificate import Certificate
+from refsvm._io.report import part_name
+from refsvm._text import printable
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.sparse import on_used_columns
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.intercept import best_intercepts
+from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
+from refsvm._trusted.bounds.table import decision_from_rows
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations import Single
+from refsvm._trusted.formulations.multiclass import Multiclass
+from refsvm._trusted.interval import Interval, interval_of, sum_of
+from refsvm._trusted.kernels import Linear, Precomputed
+from refsvm._trusted.model import Model, MulticlassModel, read_points
+
+
+class _Shown:
+    def _repr_html_(self) -> str:
+        head, *rest = html.escape(repr(self)).split("\n")
+        return "<pre>" + "\n".join([f"<b>{head}</b>", *rest]) + "</pre>"
+
+
+class Solution(_Shown):
+    """A solved problem. `objective`, `intercept` and `decision_bounds` are proven.
+
+    `alpha`, `w` and `model` describe one point near the optimum; with method="exact", one optimum.
+    """
+
+    def __init__(
+        self, problem: Single, witness: Witness, enclosure: Enclosure, as_fractions: bool = False
+    ) -> None:
+        self.problem = problem
+        self._witness, self._enclosure, self._as_fractions = witness, enclosure, as_fractions
+
+    @cached_property
+    def objective(self) -> Interval:
+        """Holds the optimal value."""
+        bounds = self._enclosure.objective
+        if isinstance(bounds, FloatBounds):
+            # A little room, so that float64 on another machine verifies the certificate too.
+            dual, primal = self._enclosure.dual_value, self._enclosure.primal_value
+            lower = max(0.0, bounds.lo - (dual.hi - dual.lo) / 4)
+            upper = min(np.finfo(float).max, bounds.hi + (primal.hi - primal.lo) / 4)
+            bounds = FloatBounds(lower, upper)
+        return interval_of(bounds, self.problem._terms.objective_scale)
+
+    @cached_property
+    def intercept(self) -> Interval:
+        """Holds every optimal b."""
+        return interval_of(self._proven(Enclosure.intercept))
+
+    def decision_bounds(self, X: Any) -> tuple[Array, Array]:
+        """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
+        kernel = self.problem.kernel
+        X = read_points(X, self.problem.X.shape[1], kernel)
+        if X.shape[0] == 0:
+            return np.zeros(0), np.zeros(0)
+        method = decision_from_rows if isinstance(kernel, Precomputed) else Enclosure.decision
+        bounds = self._proven(lambda enclosure: method(enclosure, X))
+        if isinstance(bounds, FloatBounds):
+            return np.array(bounds.lo), np.array(bounds.hi)
+        lower, upper = map(exact.round_down, bounds.lo), map(exact.round_up, bounds.hi)
+        return np.array(list(lower)), np.array(list(upper))
+
+    @cached_property
+    def alpha(self) -> Array:
+        """The multiplier of each row. In regression, the upward one less the downward one."""
+        return self._shown(self._coef if self.problem._terms.is_regression else abs(self._coef))
+
+    @cached_property
+    def w(self) -> Array | None:
+        """The weights, for the linear kernel; otherwise None."""
+        if not isinstance(self.problem.kernel, Linear):
+            return None
+        vector, tier = self._enclosure.primal.w, self._enclosure.setting.space.tier
+        if vector.centres is None:
+            return self._shown(vector.coef.middle)
+        used, (centres,) = on_used_columns(vector.centres)
+        entries = self._shown(tier.times_rows(vector.coef, centres, None).middle)
+        w = np.zeros(self.problem.X.shape[1], entries.dtype)
+        w[used] = entries
+        return w
+
+    @cached_property
+    def model(self) -> Model:
+        """The decision function, with b in the middle of its optimal range."""
+        with np.errstate(all="ignore"):
+            b = exact.rational(self._offset.item()) - self._value_at_origin()
+            b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
+        return Model.from_dual(self.problem, self._coef, b)
+
+    @cached_property
+    def certificate(self) -> Certificate:
+        """The problem and the proof of `objective`, for `verify`."""
+        return _certificate(self.problem, [self], self.objective)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"SOLVED  {self.problem}",
+            f"  objective in {self.objective}",
+            f"  every optimal b in {self.intercept}",
+            f"  {np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors",
+            *(f"  {note}" for note in self._enclosure.setting.gram.notes),
+        ]
+        return "\n".join(lines)
+
+    @cached_property
+    def _coef(self) -> Array:
+        terms, alpha = self.problem._terms, self._witness.alpha
+        coef = np.zeros(self.problem.X.shape[0], dtype=alpha.dtype)
+        coef[terms.live] = terms.row_coefficients(alpha)
+        return coef
+
+    @cached_property
+    def _offset(self) -> Array:
+        """The model's f, less the values of the dual point."""
+        setting = self._enclosure.setting
+        if not setting.terms.is_free:
+            return setting.enclose(0).lo
+        return np.asarray(best_intercepts(setting, self._enclosure.dual.values).middle)
+
+    def _value_at_origin(self) -> Any:
+        """w . origin. Where the data's offset is large, only the exact sum is accurate enough."""
+        space = self._enclosure.setting.space
+        value = space.value_at_origin(self._enclosure.dual.w)
+        if isinstance(value, FloatBounds) and value.hi - value.lo > 1e-7 * self.problem._terms.unit:
+            rows, tier = np.flatnonzero(self._coef), ExactTier()
+            try:
+                w = tier.times_rows(tier.enclose(self._coef[rows]), self.problem.X[rows], None)
+                value = (w * space.origin).sum()
+            except OutOfReachError:
+                pass
+        return exact.rational(np.asarray(value.middle).item())
+
+    def _shown(self, values: Array) -> Array:
+        return (
+            exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
+        )
+
+    def _proven(self, bound: Callable[[Enclosure], Bounds]) -> Bounds:
+        with np.errstate(all="ignore"):
+            try:
+                return bound(self._enclosure)
+            except OutOfReachError:
+                setting = self._enclosure.setting
+            try:
+                exactly = EnclosedProblem(setting.terms, ExactTier(), setting.gram)
+                return bound(enclose_optimum(exactly, self._witness))
+            except OutOfReachError as error:
+                raise UndecidedError(f"float64 cannot bound this, and {error}.", self) from None
+
+
+class MulticlassSolution(_Shown):
+    """A solved OneVsRest or OneVsOne. `parts` maps each class, or pair, to its Solution."""
+
+    def __init__(self, problem: Multiclass, parts: Mapping[Any, Solution]) -> None:
+        self.problem, self.parts = problem, parts
+
+    @cached_property
+    def objective(self) -> Interval:
+        """Holds the sum of the parts' optimal values."""
+        return sum_of([part.objective for part in self.parts.values()])
+
+    def decision_bounds(self, X: Any) -> tuple[Array, Array]:
+        """Arrays `lower` and `upper`, with one column for each part."""
+        lower, upper = zip(*(part.decision_bounds(X) for part in self.parts.values()), strict=True)
+        return np.stack(lower, axis=1), np.stack(upper, axis=1)
+
+    @cached_property
+    def model(self) -> MulticlassModel:
+        models = {key: part.model for key, part in self.parts.items()}
+        return MulticlassModel.from_parts(self.problem, models)
+
+    @cached_property
+    def certificate(self) -> Certificate:
+        """The problem and the proof of `objective`, for `verify`."""
+        return _certificate(self.problem, list(self.parts.values()), self.objective)
+
+    def __repr__(self) -> str:
+        lines = [f"SOLVED  {self.problem}", f"  sum of objectives in {self.objective}"]
+        lines += [f"  {part_name(key)}: {part.objective}" for key, part in self.parts.items()]
+        return "\n".join(map(printable, lines))
+
+
+def _certificate(problem: Any, parts: list[Solution], objective: Interval) -> Certificate:
+    delta = parts[0]._enclosure.setting.gram.delta
+    witnesses = tuple(part._witness for part in parts)
+    return Certificate(problem, witnesses, delta, (objective.exact_lower, objective.exact_upper))

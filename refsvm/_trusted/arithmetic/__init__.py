@@ -1,0 +1,1 @@
+"""Interval arrays, and products with their rounding counted."""

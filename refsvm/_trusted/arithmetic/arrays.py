@@ -1,0 +1,28 @@
+"""Array types, named for the numbers that they hold."""
+
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Number: TypeAlias = float | Fraction
+
+Floats: TypeAlias = NDArray[np.float64]
+Rationals: TypeAlias = NDArray[np.object_]
+"""Fractions, or flint's rationals."""
+
+Numbers: TypeAlias = NDArray[np.float64 | np.object_]
+"""Floats or rationals. Either way, each entry stands for exactly the number that it is."""
+
+Indices: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
+Labels: TypeAlias = NDArray[Any]
+"""Numbers or text."""
+
+FloatMatrix: TypeAlias = "Floats | csr_array"
+Matrix: TypeAlias = "Numbers | csr_array"
+"""A row for each point. A sparse matrix holds floats."""

@@ -1,0 +1,232 @@
+"""Interval arrays. Each operation returns bounds that hold the true result of that operation."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm.equations._arithmetic import positive_part
+
+UNIT_ROUNDOFF = 2.0**-53
+
+
+class OutOfReachError(ArithmeticError):
+    """This tier cannot bound the result: an overflow, a divisor near zero, or too much work."""
+
+
+class Bounds:
+    """Arrays `lo` and `hi` with lo <= value <= hi. Plain numbers mix in as the numbers they are."""
+
+    __slots__ = ("hi", "lo")
+    __array_ufunc__ = None
+
+    def __init__(self, lo: Any, hi: Any = None) -> None:
+        self.lo = np.asarray(lo)
+        self.hi = self.lo if hi is None or hi is lo else np.asarray(hi)
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        """Enclose exact numbers."""
+        raise NotImplementedError
+
+    @classmethod
+    def between(cls, lo: Any, hi: Any) -> Self:
+        """From two ends. Equal ones make a point, which halves the work from there on."""
+        return cls(lo) if np.array_equal(lo, hi) else cls(lo, hi)
+
+    @classmethod
+    def outward(cls, lo: Any, hi: Any) -> Self:
+        """Enclose two ends that each came from one operation of this arithmetic."""
+        return cls(lo, hi)
+
+    def sum(self) -> Self:
+        raise NotImplementedError
+
+    def running_sum(self) -> Self:
+        """Cumulative sums of entries that are not negative."""
+        raise NotImplementedError
+
+    def sqrt(self) -> Self:
+        """The root of a value that is known not to be negative."""
+        raise NotImplementedError
+
+    @property
+    def middle(self) -> Any:
+        return self.lo if self.lo is self.hi else self.lo / 2 + self.hi / 2
+
+    @property
+    def lower(self) -> Self:
+        return type(self)(self.lo)
+
+    @property
+    def upper(self) -> Self:
+        return type(self)(self.hi)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.lo[index], None if self.lo is self.hi else self.hi[index])
+
+    def __neg__(self) -> Self:
+        return type(self)(-self.hi, None if self.lo is self.hi else -self.lo)
+
+    def signed(self, sign: Array) -> Self:
+        """Negated where `sign` is negative, which rounds nothing."""
+        lo = np.where(sign < 0, -self.hi, self.lo)
+        return type(self)(lo, None if self.lo is self.hi else np.where(sign < 0, -self.lo, self.hi))
+
+    def __abs__(self) -> Self:
+        return self.maximum(-self).maximum(0)
+
+    def __add__(self, value: Any) -> Self:
+        other = self.of(value)
+        lo = self.lo + other.lo
+        return self.outward(lo, lo if _are_points(self, other) else self.hi + other.hi)
+
+    def __sub__(self, value: Any) -> Self:
+        return self + -self.of(value)
+
+    def __rsub__(self, value: Any) -> Self:
+        return -self + value
+
+    def __mul__(self, value: Any) -> Self:
+        return self._corners(np.multiply, self.of(value))
+
+    def __truediv__(self, value: Any) -> Self:
+        other = self.of(value)
+        if not np.all((other.lo > 0) | (other.hi < 0)):
+            raise OutOfReachError("a divisor is too close to zero")
+        return self._corners(np.true_divide, other)
+
+    def __pow__(self, power: int) -> Self:
+        if power <= 1:
+            return self if power else self.of(np.ones(self.lo.shape))
+        half = (self ** (power // 2)).__abs__()
+        return half * half * self if power % 2 else half * half
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def maximum(self, value: Any) -> Self:
+        other = self.of(value)
+        hi = None if _are_points(self, other) else np.maximum(self.hi, other.hi)
+        return type(self)(np.maximum(self.lo, other.lo), hi)
+
+    def minimum(self, value: Any) -> Self:
+        return -(-self).maximum(-self.of(value))
+
+    def max(self) -> Self:
+        return type(self)(self.lo.max(), None if self.lo is self.hi else self.hi.max())
+
+    def min(self) -> Self:
+        return -(-self).max()
+
+    def widened(self, radius: Bounds) -> Self:
+        """Every number within `radius` of the value."""
+        return self + type(self)(-radius.hi, radius.hi)
+
+    def _ends(self) -> list[Array]:
+        return [self.lo] if self.lo is self.hi else [self.lo, self.hi]
+
+    def _corners(self, operation: Any, other: Bounds) -> Self:
+        lo, *rest = (operation(a, b) for a in self._ends() for b in other._ends())
+        hi = lo
+        for corner in rest:
+            lo, hi = np.minimum(lo, corner), np.maximum(hi, corner)
+        return self.outward(lo, hi)
+
+
+def _are_points(a: Bounds, b: Bounds) -> bool:
+    return a.lo is a.hi and b.lo is b.hi
+
+
+@positive_part.register
+def _(t: Bounds) -> Bounds:
+    return t.maximum(0)
+
+
+class FloatBounds(Bounds):
+    """Finite float64 ends. Every result moves a float or two outward, which covers its rounding."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        if isinstance(value, cls):
+            return value
+        array = np.asarray(value)
+        if array.dtype == np.float64:
+            return cls._finite(array, array)
+        if array.dtype != object and np.abs(array).max(initial=0) <= 2**53:
+            return cls(array.astype(np.float64))
+        entries = array.ravel().tolist()
+        lo = np.reshape([exact.round_down(entry) for entry in entries], array.shape)
+        hi = np.reshape([exact.round_up(entry) for entry in entries], array.shape)
+        return cls._finite(lo, hi)
+
+    @classmethod
+    def outward(cls, lo: Any, hi: Any) -> Self:
+        return cls._finite(lo - (step := _step(lo)), hi + (step if hi is lo else _step(hi)))
+
+    @classmethod
+    def _finite(cls, lo: Any, hi: Any) -> Self:
+        if not (np.isfinite(lo).all() and np.isfinite(hi).all()):
+            raise OutOfReachError("a value overflows float64")
+        return cls(lo, hi)
+
+    def sum(self) -> Self:
+        try:
+            ends = [math.fsum(end.data) for end in self._ends()]
+        except OverflowError:
+            raise OutOfReachError("a sum overflows float64") from None
+        if not any(ends):
+            # A sum of floats is a multiple of the least one, so no other sum rounds to 0.
+            return self.of(0.0)
+        # fsum can be one float off where the C compiler rounds twice, hence the second step.
+        once = self.outward(ends[0], ends[-1])
+        return self.outward(once.lo, once.hi)
+
+    def running_sum(self) -> Self:
+        error = 2 * UNIT_ROUNDOFF * (self.lo.size + 1)
+        sums = self.outward(np.cumsum(self.maximum(0).lo), np.cumsum(self.hi))
+        return sums * self.outward(1 - error, 1 + error)
+
+    def sqrt(self) -> Self:
+        square = self.maximum(0)
+        return self.outward(np.sqrt(square.lo), np.sqrt(square.hi)).maximum(0)
+
+
+def _step(values: Array) -> Array:
+    """At least the distance to either neighbouring float, and four times faster than `nextafter`.
+
+    That distance is a float, and is at most |x| 2^-52 or else the least float. Rounding is
+    monotone, so neither this sum nor x plus or minus it can fall short.
+    """
+    step = abs(values)
+    step *= 2 * UNIT_ROUNDOFF
+    step += math.ulp(0.0)
+    return step
+
+
+class ExactBounds(Bounds):
+    """Rational ends. Nothing rounds, so a point stays a point until a root or `exp` is taken."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        return value if isinstance(value, cls) else cls(exact.rationals(value))
+
+    def sum(self) -> Self:
+        return type(self)(*(sum(end.tolist(), exact.ZERO) for end in self._ends()))
+
+    def running_sum(self) -> Self:
+        return type(self)(*(np.cumsum(end) for end in self._ends()))
+
+    def sqrt(self) -> Self:
+        square = self.maximum(0)
+        lo = exact.objects([exact.square_root_ends(end)[0] for end in square.lo.ravel()])
+        hi = exact.objects([exact.square_root_ends(end)[1] for end in square.hi.ravel()])
+        return type(self)(lo.reshape(self.lo.shape), hi.reshape(self.lo.shape))

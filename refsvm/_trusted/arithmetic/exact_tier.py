@@ -1,0 +1,108 @@
+"""Matrix and kernel products in rationals, and in Arb balls for the one irrational kernel."""
+
+import math
+
+from flint import arb, arb_mat, ctx, fmpq
+
+from refsvm._runtime import job
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.bounds import Bounds, ExactBounds, OutOfReachError
+from refsvm._trusted.arithmetic.rationals import Array, Number
+from refsvm.equations.kernels import polynomial_of_dot, rbf_of_distance
+
+MAX_ENTRIES = 3_000_000
+"""The largest matrix, of data or of kernel values, that this tier takes on.
+
+A long number counts as several entries.
+"""
+
+MIN_BITS, MAX_BITS = 256, 16_384
+
+
+class ExactTier:
+    """The slow tier, with the methods of `FloatTier`. Only RBF rounds, at `bits` of precision."""
+
+    enclose = ExactBounds.of
+
+    def __init__(self, bits: int = 0) -> None:
+        self.bits = max(bits, MIN_BITS)
+
+    @classmethod
+    def enough_for(cls, coef: Array, unit: float = 1.0) -> "ExactTier":
+        """Large coefficients cancel, and take that many leading bits of the kernel with them."""
+        largest = exact.rational(abs(coef).max(initial=0)) / exact.rational(unit)
+        return cls(min(MAX_BITS, MIN_BITS + 2 * largest.floor().bit_length()))
+
+    def rows_times(self, X: Array, origin: Array | None, w: Bounds) -> Bounds:
+        return _times(read_rows(X, origin), w)
+
+    def times_rows(self, coef: Bounds, X: Array, origin: Array | None) -> Bounds:
+        return _times(read_rows(X, origin).T, coef)
+
+    def squared_lengths(self, X: Array, origin: Array | None) -> Bounds:
+        return ExactBounds(_squares(read_rows(X, origin)))
+
+    def polynomial_times(
+        self, Z: Array, centres: Array, coef: Bounds, degree: int, coef0: Number, gamma: Number
+    ) -> Bounds:
+        return _times(polynomial_gram(Z, centres, degree, coef0, gamma), coef)
+
+    def rbf_times(self, Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
+        with exact.precision(self.bits):
+            gram = rbf_gram(Z, centres, gamma)
+            column = [arb(lo).union(arb(hi)) for lo, hi in zip(coef.lo, coef.hi, strict=True)]
+            product = arb_mat(len(gram), len(column), gram.ravel().tolist()) * arb_mat(
+                len(column), 1, column
+            )
+            # Without this margin, the ends of exp(-10^18) would be rationals too long to store.
+            margin = arb(abs(coef).sum().hi.item() / fmpq(4) ** self.bits)
+            lo = [exact.midpoint((ball - margin).lower()) for ball in product.entries()]
+            hi = [exact.midpoint((ball + margin).upper()) for ball in product.entries()]
+        return ExactBounds(exact.objects(lo), exact.objects(hi))
+
+
+def polynomial_gram(Z: Array, centres: Array, degree: int, coef0: Number, gamma: Number) -> Array:
+    afford(Z.shape[0], centres.shape[0], 1 + degree // 8)
+    dots = exact.matmul(read_rows(Z), read_rows(centres).T)
+    longest = max(number.height_bits() for number in (*dots.ravel(), exact.ZERO))
+    longest += exact.rational(coef0).height_bits() + exact.rational(gamma).height_bits()
+    afford(dots.size, 1 + degree * longest // 2048)
+    return polynomial_of_dot(dots, degree, exact.rational(coef0), exact.rational(gamma))
+
+
+def rbf_gram(Z: Array, centres: Array, gamma: Number) -> Array:
+    """Balls at the working precision, from exact distances."""
+    afford(Z.shape[0], centres.shape[0], 1 + (ctx.prec // 1024) ** 2)
+    left, right = read_rows(Z), read_rows(centres)
+    distances = _squares(left)[:, None] + _squares(right) - 2 * exact.matmul(left, right.T)
+    scale = arb(exact.rational(gamma))
+    balls = []
+    for row in distances:
+        job.checkpoint()
+        balls += [rbf_of_distance(arb(distance), scale) for distance in row]
+    return exact.objects(balls).reshape(distances.shape)
+
+
+def afford(*sizes: int) -> None:
+    job.checkpoint()
+    if math.prod(sizes) > MAX_ENTRIES:
+        raise OutOfReachError(
+            f"exact arithmetic is limited to matrices of {MAX_ENTRIES:,} entries, "
+            f"and this needs {math.prod(sizes):,}"
+        )
+
+
+def read_rows(X: Array, origin: Array | None = None) -> Array:
+    afford(*X.shape)
+    return exact.rationals(X) if origin is None else exact.rationals(X) - exact.rationals(origin)
+
+
+def _squares(X: Array) -> Array:
+    return (X * X).sum(axis=1, initial=exact.ZERO)
+
+
+def _times(A: Array, vector: Bounds) -> Bounds:
+    value = ExactBounds(exact.matmul(A, vector.middle))
+    if vector.lo is vector.hi:
+        return value
+    return value.widened(ExactBounds(exact.matmul(abs(A), (vector.hi - vector.lo) / 2)))

@@ -1,0 +1,64 @@
+"""Sparse rows whose columns are mostly unused, as under a feature index of 10^8."""
+
+from typing import Any
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.rationals import Array
+
+NARROW = 4096
+"""Up to so many columns are never worth dropping."""
+
+
+def is_dense(X: Any) -> bool:
+    return isinstance(X, np.ndarray)
+
+
+def dense(values: Any) -> Array:
+    """A sparse matrix filled in, and anything else as an array."""
+    return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+
+
+def is_wide(X: Array) -> bool:
+    """Whether one dense row would be larger than the whole sparse matrix."""
+    return not is_dense(X) and X.shape[1] > max(NARROW, X.nnz)
+
+
+def narrowed(*matrices: Array) -> list[Array]:
+    """If the last one is wide: the same rows, without the columns that are zero in all of them.
+
+    That changes no dot product and no distance, and so no kernel value.
+    """
+    if not is_wide(matrices[-1]) or any(X.dtype == object for X in matrices):
+        return list(matrices)
+    return on_used_columns(*matrices)[1]
+
+
+def on_used_columns(*matrices: Array) -> tuple[Array, list[Array]]:
+    """The columns that any of the matrices uses, and each one's rows on those columns alone."""
+    from scipy.sparse import csr_array
+
+    rows = [csr_array(X) for X in matrices]
+    used, places = np.unique(np.concatenate([X.indices for X in rows]), return_inverse=True)
+    parts = np.split(places.astype(rows[0].indices.dtype), np.cumsum([X.nnz for X in rows])[:-1])
+    return used, [
+        csr_array((X.data, columns, X.indptr), shape=(X.shape[0], max(len(used), 1)))
+        for X, columns in zip(rows, parts, strict=True)
+    ]
+
+
+def row_squares(X: Array) -> Array:
+    """Each row's sum of squares, rounded."""
+    return np.einsum("ij,ij->i", X, X) if is_dense(X) else X.multiply(X).sum(axis=1)
+
+
+def with_columns(X: Array, *columns: Any) -> Array:
+    """X with more columns at its end. Each is an array, or one number for all rows."""
+    extra = np.empty((X.shape[0], len(columns)), X.dtype)
+    for place, column in enumerate(columns):
+        extra[:, place] = column
+    if is_dense(X):
+        return np.hstack([X, extra])
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([X, csr_array(extra)], format="csr")

@@ -1,0 +1,1 @@
+"""What a witness proves about the optimum."""

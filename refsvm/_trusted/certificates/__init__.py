@@ -1,0 +1,1 @@
+"""What a certificate says, and whether its witness proves that."""

@@ -1,0 +1,74 @@
+"""The shapes of a certificate. docs/certificates.md is the specification."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+from refsvm._trusted.arithmetic.exact_tier import MAX_BITS
+from refsvm._trusted.validation import MAX_COLUMNS
+
+Exact: TypeAlias = float | int | str
+"""A float64, an integer, or a fraction written "p/q"."""
+
+Label: TypeAlias = bool | int | float | str
+Index: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
+Width: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_COLUMNS)]
+
+
+class Strict(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """An unknown key might change what a file means, so it is refused."""
+
+
+class SparseJson(Strict):
+    columns: Width
+    indptr: list[Index]
+    indices: list[Index]
+    data: list[float]
+
+
+MatrixJson: TypeAlias = list[list[Exact]] | SparseJson
+
+
+class KernelJson(Strict):
+    type: Literal["linear", "poly", "rbf", "precomputed"]
+    degree: int | None = None
+    gamma: Exact | None = None
+    coef0: Exact | None = None
+
+
+class ProblemJson(Strict, kw_only=True):
+    type: Literal["hard_margin", "soft_margin", "hinge", "regression", "one_vs_rest", "one_vs_one"]
+    kernel: KernelJson
+    C: Exact | None = None
+    lam: Exact | None = None
+    epsilon: Exact | None = None
+    loss: str | None = None
+    intercept: str | None = None
+    intercept_scaling: Exact | None = None
+    class_weight: list[tuple[Label, Exact]] | None = None
+    sample_weight: list[Exact] | None = None
+    y: list[Label]
+    X: MatrixJson
+
+
+class WitnessJson(Strict):
+    alpha: list[Exact]
+    w: list[Exact] | None = None
+    b: Exact = 0
+    bits: Annotated[int, Meta(ge=0, le=MAX_BITS)] = 0
+
+
+class ObjectiveJson(Strict):
+    lower: Exact
+    upper: Exact | None
+    exact_lower: Exact | None = None
+    exact_upper: Exact | None = None
+
+
+class CertificateJson(Strict, kw_only=True):
+    format_version: int
+    kind: Literal["optimum", "not_separable"]
+    objective: ObjectiveJson | None = None
+    delta: float = 0.0
+    problem: ProblemJson
+    witness: WitnessJson | list[WitnessJson]

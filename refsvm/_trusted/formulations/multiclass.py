@@ -1,0 +1,86 @@
+"""More than two classes, as a family of binary problems on the same rows."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import combinations
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.formulations import Single, SoftMargin, Weighted
+from refsvm._trusted.validation import frozen
+
+_SIGNS = np.int8(1), np.int8(-1)
+
+
+class _Family(Weighted):
+    def _part(self, **changes: Any) -> SoftMargin:
+        """A binary problem that shares this one's validated arrays."""
+        part = object.__new__(SoftMargin)
+        part._set(**self.__getstate__() | changes)
+        return part
+
+
+class OneVsRest(_Family):
+    """The lecture's multiclass rule: one SoftMargin for each class against all others.
+
+    The class with the largest f(x) is predicted; in a tie, the smallest label. It takes
+    SoftMargin's arguments, and a row has the same weight in every part.
+    """
+
+    @cached_property
+    def parts(self) -> Mapping[Any, SoftMargin]:
+        """For each class, the problem in which it is +1 and the rest are -1."""
+        weight = self.sample_weight
+        if self.class_weight is not None:
+            weight = exact.rationals([self.class_weight[label] for label in self.y.tolist()])
+            if self.sample_weight is not None:
+                weight = weight * exact.rationals(self.sample_weight)
+            floats = exact.approximate(weight)
+            is_same = np.all(exact.rationals(floats) == weight)
+            weight = frozen(floats if is_same else exact.fractions(weight))
+        shared = {"classes": frozen(np.array([-1, 1])), "class_weight": None}
+        return MappingProxyType(
+            {
+                label: self._part(
+                    y=frozen(np.where(self.y == label, *_SIGNS)), sample_weight=weight, **shared
+                )
+                for label in self.classes.tolist()
+            }
+        )
+
+    def __str__(self) -> str:
+        return f"for each of {len(self.classes)} classes against the rest: {super().__str__()}"
+
+
+class OneVsOne(_Family):
+    """The libraries' multiclass rule: one SoftMargin for each pair of classes.
+
+    The class that wins most pairs is predicted; in a tie, the smallest label. It takes
+    SoftMargin's arguments.
+    """
+
+    @cached_property
+    def parts(self) -> Mapping[Any, SoftMargin]:
+        """For each pair (smaller, larger), its problem. Rows of other classes have no weight."""
+        pairs = (self.classes[list(pair)] for pair in combinations(range(len(self.classes)), 2))
+        return MappingProxyType(
+            {tuple(pair.tolist()): self._part(classes=frozen(pair)) for pair in pairs}
+        )
+
+    def __str__(self) -> str:
+        return f"for each pair of {len(self.classes)} classes: {super().__str__()}"
+
+
+Multiclass: TypeAlias = OneVsRest | OneVsOne
+Problem: TypeAlias = Single | Multiclass
+
+
+def require_problem(problem: Any) -> None:
+    if not isinstance(problem, Problem):
+        raise InputError(
+            f"Expected a problem such as refsvm.SoftMargin(X, y), not a {type(problem).__name__}."
+        )

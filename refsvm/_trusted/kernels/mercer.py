@@ -1,0 +1,153 @@
+"""Every bound needs a positive semi-definite kernel. Here that is established, or refused."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._runtime import memory
+from refsvm._runtime.blocks import slices
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, OutOfReachError
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.rounding import SAFE_RANGE, TINY
+from refsvm._trusted.kernels import Kernel, Polynomial, Precomputed
+
+EPS = 2 * UNIT_ROUNDOFF
+
+SHIFT_LIMIT = 1024
+"""The largest delta, as a multiple of n * EPS * max K_ii."""
+
+EXACT_ROWS = 48
+EXACT_ROWS_OF_FRACTIONS = 200
+EXACT_WORK = 2**35
+
+
+@dataclass(frozen=True, eq=False)
+class Gram:
+    """For a precomputed kernel, a symmetric `table` such that `table` + `delta` I is proven PSD."""
+
+    table: Array = None
+    delta: float = 0.0
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.delta:
+            return ()
+        return (
+            f"The kernel is K + delta I with delta = {self.delta:.3g}, which is proven positive "
+            "semi-definite. K itself is not, or is too near to singular to tell.",
+        )
+
+    def shift(self, coef: Array) -> float:
+        """The most by which delta moves a function with these coefficients, on a training row."""
+        return self.delta * exact.nearest(abs(coef).max(initial=0)) if self.delta else 0.0
+
+    @property
+    def objection(self) -> str:
+        return (
+            f"The answer rests on the {self.delta:.3g} that had to be added to the precomputed "
+            "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
+        )
+
+
+def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
+    """Proves the given delta, or finds a small one. Raises UndecidedError if there is none."""
+    if isinstance(kernel, Polynomial) and kernel.coef0 < 0 and kernel.degree > 0:
+        raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")
+    if not isinstance(kernel, Precomputed):
+        return Gram()
+    purpose = f"Proving a precomputed kernel of {len(X):,} rows positive semi-definite"
+    memory.require(5 * X.nbytes, purpose, "Give the kernel and the points instead.")
+    step = len(X) * EPS * exact.nearest(abs(X.diagonal()).max())
+    limit = SHIFT_LIMIT * step
+    table = _symmetric(X)
+    ladder = [0.0, *(2.0 ** math.frexp(step)[1] * 4.0**k for k in range(5)), limit]
+    for shift in ladder if delta is None else [delta]:
+        if 0 <= shift <= limit < math.inf and _is_psd(table, shift, 4 * step):
+            return Gram(table, shift)
+    raise UndecidedError(
+        "The precomputed kernel is not proven positive semi-definite, even after adding "
+        f"{limit if delta is None else delta:.3g} to its diagonal (the limit is {SHIFT_LIMIT} * n "
+        "* eps * max K_ii). It is not a Mercer kernel, or it was rounded to less than float64."
+    )
+
+
+def _symmetric(X: Array) -> Array:
+    """The lower triangle, mirrored. It may differ from the upper one by rounding and no more."""
+    if np.array_equal(X, X.T):
+        return X
+    length = np.sqrt(abs(exact.approximate(X.diagonal())) * (SHIFT_LIMIT * len(X) * EPS))
+    is_rounding = exact.approximate(abs(X - X.T)) <= length[:, None] * length
+    if not is_rounding.all():
+        i, j = np.unravel_index(is_rounding.argmin(), X.shape)
+        raise UndecidedError(
+            f"The precomputed kernel is not symmetric: K[{i}, {j}] is {exact.nearest(X[i, j])!r} "
+            f"and K[{j}, {i}] is {exact.nearest(X[j, i])!r}. So it is not a Mercer kernel."
+        )
+    return np.where(np.tri(len(X), dtype=bool), X, X.T)
+
+
+def _is_psd(table: Array, delta: float, margin: float) -> bool:
+    floats = exact.approximate(table)
+    if not delta and _is_psd_by_factor(floats, delta, 64 * margin):
+        return True
+    if _is_psd_by_factor(floats, delta, max(delta / 2, margin / 4)):
+        return True
+    if not _is_short(table) or _is_plainly_indefinite(floats, delta):
+        return False
+    # No eigenvalue of -K is positive exactly when its characteristic polynomial has no sign change.
+    shifted = exact.rationals(table) + exact.rationals(np.eye(len(table)) * delta)
+    return all(coefficient >= 0 for coefficient in exact.matrix(-shifted).charpoly().coeffs())
+
+
+def _is_short(table: Array) -> bool:
+    """Whether the exact test is quick. Its integers are as long as the common denominator."""
+    n, common, longest = len(table), 1, 0
+    if table.dtype != object or n > EXACT_ROWS_OF_FRACTIONS:
+        return n <= EXACT_ROWS
+    for entry in exact.rationals(table).ravel():
+        common, longest = math.lcm(common, int(entry.q)), max(longest, entry.height_bits())
+        if (common.bit_length() + longest) * max(n, 20) ** 4 > EXACT_WORK:
+            return False
+    return True
+
+
+def _is_plainly_indefinite(floats: Array, delta: float) -> bool:
+    """It only spares the exact test, so a wrong answer could cost a proof but never make one."""
+    size = abs(floats).max()
+    if not 1 / SAFE_RANGE <= size <= SAFE_RANGE:
+        return False
+    return bool(np.linalg.eigvalsh(floats)[0] + delta < -8 * len(floats) ** 2 * EPS * size)
+
+
+def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
+    """K + delta I = L L' + margin I + E. That is PSD if no row of |E| sums to more than margin.
+
+    LAPACK proposes L and is not trusted: E is computed afresh, with its rounding counted,
+    and one more for a K of fractions that was rounded to these floats.
+    """
+    n = len(table)
+    if not (margin >= 1 / SAFE_RANGE and abs(table).max() <= SAFE_RANGE):
+        return False
+    residual = table.copy()
+    residual[np.diag_indices(n)] += delta - margin
+    try:
+        FloatTier()
+        factor = np.linalg.cholesky(residual.T)
+    except (np.linalg.LinAlgError, OutOfReachError):
+        return False
+    size = abs(factor)
+    magnitudes = abs(residual).sum(axis=1) + size @ size.sum(axis=0) + delta + margin
+    width = max(math.isqrt(n), min(n // 16, 128))
+    rounding = magnitudes * ((width + n // width + 4) * UNIT_ROUNDOFF)
+    if not rounding.max() <= margin:
+        return False
+    for start in range(0, n, width):
+        # L is taken to be 0 above this block, as a triangular factor is.
+        block = factor[start:, start : start + width]
+        for rows in slices(len(block), width):
+            residual[start:, start:][rows] -= block[rows] @ block.T
+    return bool(np.all((abs(residual).sum(axis=1) + rounding) * 1.01 + TINY <= margin))

@@ -1,0 +1,189 @@
+"""Decision functions: refsvm's own, and other people's that are to be judged."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from refsvm._errors import InputError, UndecidedError
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import Array, Number, approximate
+from refsvm._trusted.formulations import Regression, Single
+from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne, require_problem
+from refsvm._trusted.kernels import Kernel, Linear, Precomputed
+from refsvm._trusted.kernels.space import Space, Tier, Vector, centre_of
+
+ACCURACY, ACCURACY_AT_SCALE = 1e-9, 1e-4
+"""Values are computed again exactly where float64 cannot promise this share of the largest."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """f(x) = sum of coef * K(centre, x) + b, or f(x) = w . x + b.
+
+    Build one with `from_dual` or `linear`. All numbers are kept exactly as they were given.
+    """
+
+    kernel: Kernel
+    coef: Array
+    """One coefficient for each centre; w itself where there are no centres."""
+    b: Number
+    n_features: int
+    centres: Array = None
+    """The support vectors. Under a precomputed kernel, their row numbers."""
+    rows: Array = None
+    """The training row of each centre, where that is known."""
+    classes: Array | None = None
+    """The labels for f < 0 and f >= 0. None for regression."""
+    _digits: int | None = None
+    """The significant digits to which a file rounded the centres."""
+
+    @classmethod
+    def from_dual(cls, problem: Single, coef: Any, b: Any) -> Model:
+        """From coef[i] = alpha_i y_i for every row of the problem, with zeros for the rest."""
+        require_problem(problem)
+        if isinstance(problem, Multiclass):
+            raise InputError(
+                "A multiclass model is built from one model for each of problem.parts, "
+                "with MulticlassModel.from_parts."
+            )
+        coef = validation.vector(coef, "coef", problem.X.shape[0])
+        rows = np.flatnonzero(coef)
+        return cls(
+            kernel=problem.kernel,
+            coef=validation.frozen(coef[rows]),
+            b=_intercept(b),
+            n_features=problem.X.shape[1],
+            centres=rows if isinstance(problem.kernel, Precomputed) else problem.X[rows],
+            rows=validation.frozen(rows),
+            classes=None if isinstance(problem, Regression) else problem.classes,
+        )
+
+    @classmethod
+    def linear(cls, w: Any, b: Any = 0) -> Model:
+        """From the weights alone. It predicts -1 and 1, and can be checked against any labels."""
+        w = validation.vector(w, "w")
+        classes = validation.frozen(np.array([-1, 1]))
+        return cls(kernel=Linear(), coef=w, b=_intercept(b), n_features=len(w), classes=classes)
+
+    def decision_function(self, X: Any) -> Array:
+        """f at each row."""
+        X = read_points(X, self.n_features, self.kernel)
+        work = X.shape[0] * max(len(self.coef), X.shape[1])
+        is_small, exactly = work <= 100_000, ExactTier.enough_for(self.coef)
+        values, rough = None, np.ones(X.shape[0], dtype=bool)
+        with np.errstate(all="ignore"):
+            with suppress(OutOfReachError):
+                f = self._enclose(X, FloatTier())
+                values = np.array(f.middle)
+                accuracy = ACCURACY if is_small else ACCURACY_AT_SCALE
+                rough = f.hi - f.lo > accuracy * np.abs(values).max(initial=0)
+                if is_small:
+                    # A tie must come out as a tie, or the rule for ties would not apply.
+                    rough |= ((f.lo <= 0) & (f.hi >= 0)) | (work <= 200)
+            try:
+                if values is None:
+                    return approximate(self._enclose(X, exactly).middle)
+                if rough.any():
+                    values[rough] = approximate(self._enclose(X[rough], exactly).middle)
+            except OutOfReachError as error:
+                if values is None:
+                    raise UndecidedError(f"f is beyond float64 here, and {error}.") from None
+        return values
+
+    def predict(self, X: Any) -> Array:
+        """The label of each row, where f = 0 goes to the positive class; for regression, f."""
+        f = self.decision_function(X)
+        return f if self.classes is None else self.classes[(f >= 0).astype(np.intp)]
+
+    def __repr__(self) -> str:
+        size = "weights only" if self.centres is None else f"{len(self.coef)} support vectors"
+        return f"<Model: {self.kernel}, {size}>"
+
+    def _vector(self, space: Space) -> Vector:
+        coef = space.enclose(self.coef)
+        return Vector(coef) if self.centres is None else space.expand(coef, self.centres)
+
+    def _enclose(self, X: Array, tier: Tier) -> Bounds:
+        if isinstance(self.kernel, Precomputed):
+            return tier.rows_times(X[:, self.centres], None, tier.enclose(self.coef)) + self.b
+        space = Space(self.kernel, tier, self._origin if isinstance(X, np.ndarray) else None)
+        vector = self._vector(space)
+        return space.values(vector, X) + (space.value_at_origin(vector) + self.b)
+
+    @cached_property
+    def _origin(self) -> Array | None:
+        return centre_of(self.centres) if isinstance(self.kernel, Linear) else None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MulticlassModel:
+    """One Model for each class, or for each pair of classes."""
+
+    classes: Array
+    parts: Mapping[Any, Model]
+    """Keyed as the problem's `parts` are, and in the same order."""
+
+    @classmethod
+    def from_parts(cls, problem: Multiclass, parts: Mapping[Any, Model]) -> MulticlassModel:
+        """From one model for each key of `problem.parts`."""
+        if not isinstance(problem, Multiclass):
+            raise InputError("MulticlassModel.from_parts takes a OneVsRest or OneVsOne problem.")
+        for key in problem.parts:
+            if not isinstance(parts, Mapping) or not isinstance(parts.get(key), Model):
+                raise InputError(f"parts has no Model under the key {validation.shown(key)}.")
+        for key in parts.keys() - problem.parts.keys():
+            kind = "pair" if isinstance(problem, OneVsOne) else "class"
+            raise InputError(
+                f"parts has {validation.shown(key)}, which is no {kind} of the problem."
+            )
+        return cls(classes=problem.classes, parts={key: parts[key] for key in problem.parts})
+
+    def decision_function(self, X: Any) -> Array:
+        """One column for each part. A pair's column is positive for its larger label."""
+        return np.stack([part.decision_function(X) for part in self.parts.values()], axis=1)
+
+    def predict(self, X: Any) -> Array:
+        """The class with the largest f, or with the most pairs won; in a tie, the smallest."""
+        return self.classes[self._scores(self.decision_function(X)).argmax(axis=1)]
+
+    def __repr__(self) -> str:
+        return f"<MulticlassModel: {len(self.classes)} classes, {len(self.parts)} parts>"
+
+    @property
+    def _by_pairs(self) -> bool:
+        return isinstance(next(iter(self.parts)), tuple)
+
+    def _scores(self, f: Array) -> Array:
+        """A column for each class: its f, or its votes."""
+        if not self._by_pairs:
+            return f
+        votes = np.zeros((len(f), len(self.classes)))
+        for column, (smaller, larger) in enumerate(combinations(range(len(self.classes)), 2)):
+            votes[:, larger] += f[:, column] >= 0
+            votes[:, smaller] += f[:, column] < 0
+        return votes
+
+
+def read_points(X: Any, n_features: int, kernel: Kernel) -> Array:
+    """New points, validated against the width of the training data."""
+    is_table = isinstance(kernel, Precomputed)
+    X = validation.matrix(X)
+    if X.shape[1] != n_features:
+        each = "training row" if is_table else "feature of the training data"
+        raise InputError(f"X has {X.shape[1]} columns; it needs {n_features}, one for each {each}.")
+    return validation.table(X) if is_table else X
+
+
+def _intercept(b: Any) -> Number:
+    """Libraries hand over b as a number, or as an array of one."""
+    return validation.scalar(b.item() if isinstance(b, np.ndarray) and b.size == 1 else b, "b")

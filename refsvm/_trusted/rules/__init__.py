@@ -1,0 +1,1 @@
+"""The verdict rules. docs/verdicts.md states what each guarantees."""

@@ -1,0 +1,173 @@
+"""Turn what users pass into exact, finite, read-only values, or say why that cannot be done."""
+
+import numbers
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from refsvm._errors import InputError
+from refsvm._text import quoted
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.rationals import Array, Number
+
+MAX_COLUMNS = 2**31
+MAX_DEGREE = 100
+MAX_DIGITS = 100_000
+MAX_FILLED_ZEROS = 2**25
+
+
+def scalar(value: Any, name: str) -> Number:
+    """The same number: a float if one holds it exactly, and otherwise a Fraction."""
+    if isinstance(value, np.ndarray | np.bool_) and value.ndim == 0:
+        value = value.item()
+    if not isinstance(value, numbers.Real | Decimal | fmpq):
+        raise InputError(f"{name} must be a number, not {shown(value)}.")
+    try:
+        number = exact.rational(value)
+    except (ValueError, OverflowError):
+        raise InputError(f"{name} is {value}; it must be a finite number.") from None
+    except AttributeError:
+        raise InputError(f"{name} must be a float, an integer or a Fraction.") from None
+    near = exact.nearest(number)
+    return near if exact.rational(near) == number else exact.fraction(number)
+
+
+def positive(value: Any, name: str, *, or_zero: bool = False) -> Number:
+    number = scalar(value, name)
+    if number < 0 or (number == 0 and not or_zero):
+        wanted = "zero or more" if or_zero else "greater than zero"
+        raise InputError(f"{name} must be {wanted}, not {exact.nearest(number):g}.")
+    return number
+
+
+def choice(value: Any, name: str, options: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in options:
+        listed = ", ".join(f'"{option}"' for option in options)
+        raise InputError(f"{name} must be one of {listed}, not {shown(value)}.")
+    return value
+
+
+def shown(value: Any) -> str:
+    """A user's value, fit for a message."""
+    return quoted(value if isinstance(value, str) else repr(value))
+
+
+def matrix(values: Any, name: str = "X") -> Array:
+    """A private copy: float64, CSR where it came sparse, or Fractions where floats would round."""
+    result = _sparse(values, name) if hasattr(values, "tocsr") else _dense(values, name)
+    if result.ndim != 2:
+        advice = " For one feature, use reshape(-1, 1)." if result.ndim == 1 and result.size else ""
+        raise InputError(
+            f"{name} must have rows and columns, but its shape is {result.shape}.{advice}"
+        )
+    if result.shape[1] > MAX_COLUMNS:
+        raise InputError(f"{name} has {result.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+    return result
+
+
+def table(values: Array) -> Array:
+    """A validated matrix of kernel values, dense."""
+    if isinstance(values, np.ndarray):
+        return values
+    rows, columns = values.shape
+    if rows * columns > max(MAX_FILLED_ZEROS, 16 * values.nnz):
+        raise InputError(
+            f"A precomputed kernel is held densely, and this sparse one has {rows:,} x {columns:,} "
+            f"entries; the limit is {MAX_FILLED_ZEROS:,}. Give the kernel and the points instead."
+        )
+    return frozen(values.toarray())
+
+
+def vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Array:
+    result = _dense(values.toarray() if hasattr(values, "toarray") else values, name)
+    _one_each(result, name, length, per)
+    return result
+
+
+def labels(values: Any, length: int) -> tuple[Array, Array, Array]:
+    """The labels, the distinct ones in rising order, and each row's place among those."""
+    try:
+        y = np.array(values)
+    except ValueError:
+        raise InputError("y must be a flat list of labels, one for each row.") from None
+    _one_each(y, "y", length, "row")
+    if y.dtype.kind in "fO":
+        for row, label in enumerate(y.tolist() if y.dtype == object else ()):
+            if not isinstance(label, str | bytes):
+                scalar(label, f"y[{row}]")
+        if y.dtype != object:
+            _require_finite(y, "y")
+    if y.dtype.kind == "U" and isinstance(values, list | tuple):
+        for row, label in enumerate(values):
+            if not isinstance(label, str):
+                raise InputError(f"y[{row}] is {shown(label)}, but other labels are text.")
+    try:
+        if y.dtype.kind not in "biufUSO":
+            raise TypeError
+        classes, group = np.unique(y, return_inverse=True)
+    except TypeError:
+        raise InputError("The labels in y must be all real numbers or all text.") from None
+    return frozen(y), frozen(classes), frozen(group)
+
+
+def frozen(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def _one_each(array: Array, name: str, length: int | None, per: str) -> None:
+    if array.ndim != 1:
+        raise InputError(f"{name} must be one-dimensional, but its shape is {array.shape}.")
+    if length is not None and len(array) != length:
+        raise InputError(f"{name} has {len(array)} entries; it needs {length}, one for each {per}.")
+
+
+def _dense(values: Any, name: str) -> Array:
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries. Fill or drop them; refsvm does not impute.")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"The rows of {name} do not all have the same length.") from None
+    if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
+        floats = np.array(array, dtype=np.float64, order="C")
+        largest = _require_finite(floats, name)
+        came_as_floats = isinstance(values, np.ndarray) and array.dtype.kind == "f"
+        if largest < 2**53 or came_as_floats:
+            return frozen(floats)
+    # numpy rounds large integers when it mixes them with floats, so go back to the originals.
+    entries = np.asarray(values.astype(object) if hasattr(values, "astype") else values, object)
+    read = [scalar(entry, _place(name, index)) for index, entry in np.ndenumerate(entries)]
+    if all(isinstance(entry, float) for entry in read):
+        return frozen(np.array(read, dtype=np.float64).reshape(entries.shape))
+    return frozen(exact.fractions(exact.objects(read)).reshape(entries.shape))
+
+
+def _sparse(values: Any, name: str) -> Array:
+    from scipy.sparse import csr_array
+
+    result = csr_array(values, copy=True)
+    result.sum_duplicates()
+    is_plain = result.dtype.kind in "biuf" and result.dtype.itemsize <= 8
+    if not is_plain or (result.dtype.kind in "iu" and np.any(abs(result.data) >= 2**53)):
+        return _dense(result.toarray(), name)
+    result = result.astype(np.float64, copy=False)
+    for entry in np.flatnonzero(~np.isfinite(result.data))[:1]:
+        row = np.searchsorted(result.indptr, entry, side="right") - 1
+        scalar(result.data[entry], _place(name, (row, result.indices[entry])))
+    return result
+
+
+def _require_finite(floats: Array, name: str) -> float:
+    """The largest magnitude, once it is known that all are finite."""
+    largest = np.maximum(floats.max(initial=0), -floats.min(initial=0))
+    if not np.isfinite(largest):
+        index = tuple(np.argwhere(~np.isfinite(floats))[0])
+        scalar(floats[index], _place(name, index))
+    return float(largest)
+
+
+def _place(name: str, index: tuple[Any, ...]) -> str:
+    return f"{name}[{', '.join(map(str, index))}]" if index else name
