@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from refsvm._errors import RefsvmError
-from refsvm._study.figures import FIGURES, draw_figure, is_current
 from refsvm._study.index import as_markdown, lecture_index
-from refsvm._study.pages.book import write_up
 from refsvm._study.prove import prove_all
+from tools.book.figures import FIGURES, draw_figure, is_current
+from tools.book.pages import write_up
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from refsvm._study.pages.contents import page_named, pages
-from refsvm._study.pages.plain_maths import plain_maths
+from refsvm._study.explain.contents import page_named, pages
+from refsvm._study.explain.plain_maths import plain_maths
 
 RAW = re.compile(r"\\[A-Za-z\\]|[_^]\{|\$|```|\]\(|<!--|\*\*\d+[a-z]?\.|␣|\x1b")
 

@@ -8,11 +8,11 @@ import pytest
 from refsvm import RefsvmError
 from refsvm._study.claims import Status
 from refsvm._study.errata import ERRATA
-from refsvm._study.figures import FIGURES, draw_figure, is_current
-from refsvm._study.pages.book import write_up
-from refsvm._study.pages.contents import pages
+from refsvm._study.explain.contents import pages
 from tests.docs.reading import ROOT
 from tests.proofs.conftest import every_claim
+from tools.book.figures import FIGURES, draw_figure, is_current
+from tools.book.pages import write_up
 
 FOLDER = ROOT / "derivations"
 WRITTEN = {path.name: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.md")}

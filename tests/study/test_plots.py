@@ -8,10 +8,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import refsvm
-from refsvm._study.pages.samples import running_data
 from refsvm._study.plots.offenders import offending_rows
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import MOST_ROWS, Scene
+from tools.book.samples import running_data
 
 X, Y = running_data("seven points")
 LINE, WIDE = [[a] for a, _ in X], [[a, b, a * b] for a, b in X]

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from refsvm._study.pages.samples import running_data
+from tools.book.samples import running_data
 
 SEVEN = running_data("seven points")
 

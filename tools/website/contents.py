@@ -13,7 +13,7 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 
-from refsvm._study.pages.contents import pages
+from refsvm._study.explain.contents import pages
 
 ROOT = Path(__file__).resolve().parents[2]
 FIRST = "solving command-line data-files scikit-learn model-files verdicts diagnosis conformance"

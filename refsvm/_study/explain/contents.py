@@ -6,12 +6,11 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from refsvm._errors import InputError
+from refsvm._study.bundled import bundled_folder
 from refsvm._text import quoted
 
-FOLDER = Path(__file__).parent
 _NUMBERS = re.compile(r"(?:eq(?:uation)?\.?-?)?\(?([0-9]{1,3})\)?(?:[-–]+\(?[0-9]{1,3}\)?)?")
 
 
@@ -49,7 +48,8 @@ class Page:
 @cache
 def pages() -> tuple[Page, ...]:
     """Every page of an equation or a topic, in reading order."""
-    sections = tomllib.loads((FOLDER / "contents.toml").read_text(encoding="utf-8"))["section"]
+    contents = bundled_folder("derivations") / "contents.toml"
+    sections = tomllib.loads(contents.read_text(encoding="utf-8"))["section"]
     return tuple(Page(section=part["title"], **page) for part in sections for page in part["page"])
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 from refsvm._errors import RefsvmError
 from refsvm._study.claims import Claim, Status
 from refsvm._study.errata import ERRATA, Erratum
+from refsvm._study.explain.contents import Page, pages
 from refsvm._study.index import Property, read_properties
-from refsvm._study.pages.contents import FOLDER, Page, pages
-from refsvm._study.pages.samples import source_block, with_output
-from refsvm._study.pages.steps import REASONS, STATUSES, derivation, escaped, heading_of
 from refsvm.equations import FUNCTIONS
+from tools.book.samples import source_block, with_output
+from tools.book.steps import REASONS, STATUSES, derivation, escaped, heading_of
 
-NOTICE = "<!-- Made by tools/make_pages.py from proofs/ and refsvm/_study/pages/. Edit those. -->"
+PROSE = Path(__file__).parent / "prose"
+NOTICE = "<!-- Made by tools/make_pages.py from proofs/ and tools/book/. Edit those. -->"
 EXAMPLE = "## Worked example"
 
 
@@ -133,7 +134,7 @@ def _erratum_link(erratum: Erratum) -> str:
 
 
 def _prose(name: str) -> str:
-    return (FOLDER / "prose" / f"{name}.md").read_text(encoding="utf-8").strip()
+    return (PROSE / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 def _list(items: Iterable[str]) -> str:

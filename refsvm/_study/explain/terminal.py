@@ -13,8 +13,8 @@ from rich.text import Text
 
 from refsvm._errors import RefsvmError
 from refsvm._study.bundled import bundled_folder
-from refsvm._study.pages.contents import pages
-from refsvm._study.pages.plain_maths import plain_maths
+from refsvm._study.explain.contents import pages
+from refsvm._study.explain.plain_maths import plain_maths
 
 WIDEST = 100
 """Longer lines of prose are hard to read."""

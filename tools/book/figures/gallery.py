@@ -4,14 +4,15 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from refsvm._study.figures import curves, kernels, margins, overview
-from refsvm._study.pages.contents import pages
-from refsvm._study.pages.samples import running_data
+from matplotlib.figure import Figure
+from PIL import Image, PngImagePlugin
+
 from refsvm._study.plots.canvas import canvas
+from tools.book.figures import curves, kernels, margins, overview
+from tools.book.samples import running_data
 
-FIGURES: dict[str, tuple[Callable[[Any], None], float, float]] = {
+FIGURES: dict[str, tuple[Callable[[Figure], None], float, float]] = {
     "distance": (margins.distance, 6, 5.2),
     "margin": (margins.margin, 6, 5.6),
     "slack": (margins.slack, 6.6, 6.2),
@@ -33,8 +34,6 @@ def draw_figure(name: str, path: Path) -> None:
     with canvas(path, width, height) as figure:
         draw(figure)
 
-    from PIL import Image, PngImagePlugin
-
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Source", _fingerprint(name))
     with Image.open(path) as image:
@@ -50,6 +49,6 @@ def is_current(name: str, path: Path) -> bool:
 def _fingerprint(name: str) -> str:
     draw, *size = FIGURES[name]
     code = Path(inspect.getfile(draw)).read_text(encoding="utf-8")
-    graph = [(page.heading, page.section, page.uses) for page in pages()]
+    graph = [(page.heading, page.section, page.uses) for page in overview.mapped_pages()]
     data = graph if name == "map" else [running_data(f"{n} points") for n in ("five", "seven")]
     return hashlib.sha256(repr((name, size, code.split(), data)).encode()).hexdigest()[:16]

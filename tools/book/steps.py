@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
 
 from refsvm._study.claims import Claim, Reason, Statement, Status, Step
-from refsvm._study.pages.plain_maths import plain_maths
+from refsvm._study.explain.plain_maths import plain_maths
 
 STATUSES = {
     Status.PROVED: (

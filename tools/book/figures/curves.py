@@ -1,8 +1,7 @@
 """Graphs of functions of one variable."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from refsvm import equations as eq
 from refsvm._api.solve import solve
@@ -12,7 +11,7 @@ from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import Regression, SoftMargin
 
 
-def intercept(figure: Any) -> None:
+def intercept(figure: Figure) -> None:
     axes, X, y = figure.subplots(), np.array([[0], [1]]), np.array([-1, 1])
     solution = solve(SoftMargin(X, y, C=1))
     b = np.linspace(-2.5, 1.5, 81)
@@ -28,7 +27,7 @@ def intercept(figure: Any) -> None:
     add_legend(figure, 2)
 
 
-def losses(figure: Any) -> None:
+def losses(figure: Figure) -> None:
     left, right = figure.subplots(1, 2, sharey=True)
     t = np.linspace(-2.5, 3, 221)
     left.plot(t, eq.hinge_loss(t), color=BLUE, linewidth=2, label="hinge")
@@ -43,7 +42,7 @@ def losses(figure: Any) -> None:
     right.legend()
 
 
-def regression(figure: Any) -> None:
+def regression(figure: Figure) -> None:
     problem = Regression([[0], [1], [2], [3], [4]], [1, 2, 5, 3, 5], C=1, epsilon=0.5)
     draw_solution(figure.subplots(), Scene(problem), solve(problem, method="exact").model)
     add_legend(figure)

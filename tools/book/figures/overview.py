@@ -1,9 +1,11 @@
 """The map of which page builds on which. The arrows come from contents.toml."""
 
 import textwrap
-from typing import Any
 
-from refsvm._study.pages.contents import pages
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+
+from refsvm._study.explain.contents import Page, pages
 from refsvm._study.plots.canvas import GREY, PALETTE, add_legend
 
 _GRID = """
@@ -17,20 +19,25 @@ _GRID = """
 22-mean-intercept    .                  three-cases        .               .
 .                    30-soft-prediction .                  regression      losses
 .                    31-features        one-vs-rest        .               probabilities
-33-rbf               32-kernel          .                  general-form    .
-mercer               .                  bounds             .               optimal-intercepts
+33-rbf               32-kernel          .                  .               .
+mercer               .                  .                  .               .
 """
 
 
-def lecture_map(figure: Any) -> None:
-    from matplotlib.colors import to_rgba
+def mapped_pages() -> list[Page]:
+    """The pages of the lecture itself."""
+    return [page for page in pages() if not page.section.startswith("Beyond the lecture")]
 
+
+def lecture_map(figure: Figure) -> None:
     axes = figure.subplots()
     rows = [line.split() for line in _GRID.strip().splitlines()]
     places = {name: (x, -y) for y, row in enumerate(rows) for x, name in enumerate(row)}
-    colours = dict(zip(dict.fromkeys(page.section for page in pages()), PALETTE, strict=False))
+    colours = dict(
+        zip(dict.fromkeys(page.section for page in mapped_pages()), PALETTE, strict=False)
+    )
     boxes = {}
-    for page in pages():
+    for page in mapped_pages():
         colour = colours[page.section]
         look = {"boxstyle": "round,pad=0.4", "facecolor": to_rgba(colour, 0.2), "edgecolor": colour}
         title = textwrap.fill(page.title.replace(" / ", "/"), 17)
@@ -38,8 +45,8 @@ def lecture_map(figure: Any) -> None:
         boxes[page.name] = axes.text(
             *places[page.name], text, ha="center", va="center", size=8.5, bbox=look
         )
-        axes.plot([], [], "s", color=colour, label=page.section.partition(":")[0])
-    for page in pages():
+        axes.plot([], [], "s", color=colour, label=page.section)
+    for page in mapped_pages():
         for source in page.uses:
             ends = {"patchA": boxes[source].get_bbox_patch()}
             ends["patchB"] = boxes[page.name].get_bbox_patch()
@@ -47,4 +54,4 @@ def lecture_map(figure: Any) -> None:
             axes.annotate("", places[page.name], places[source], arrowprops=arrow, zorder=4)
     axes.set(xlim=(-0.5, len(rows[0]) - 0.5), ylim=(0.5 - len(rows), 0.5))
     axes.set_axis_off()
-    add_legend(figure, 3)
+    add_legend(figure, 4)

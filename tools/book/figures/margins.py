@@ -1,25 +1,27 @@
 """Straight boundaries in the plane."""
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from refsvm import equations as eq
 from refsvm._api.solve import solve
 from refsvm._search.solution import Solution
-from refsvm._study.pages.samples import running_data
 from refsvm._study.plots.canvas import GREEN, RED, add_legend, class_style
 from refsvm._study.plots.panels import BOUNDARY, draw_model, draw_rows
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import HardMargin, SoftMargin
 from refsvm._trusted.formulations.multiclass import OneVsRest
+from tools.book.samples import running_data
 
 _SUBSCRIPTS = "₁₂₃₄₅₆₇"
 
 
-def distance(figure: Any) -> None:
+def distance(figure: Figure) -> None:
     axes, scene = figure.subplots(), Scene(HardMargin(*running_data("five points")))
     w, b, X = np.array([3.0, 4.0]), -22, scene.points
     draw_rows(axes, scene, (X[:, 0], X[:, 1]))
@@ -36,7 +38,7 @@ def distance(figure: Any) -> None:
     add_legend(figure)
 
 
-def margin(figure: Any) -> None:
+def margin(figure: Figure) -> None:
     axes = figure.subplots()
     solution = solve(HardMargin(*running_data("five points")), method="exact")
     _solved(axes, solution)
@@ -49,7 +51,7 @@ def margin(figure: Any) -> None:
     add_legend(figure, 3)
 
 
-def slack(figure: Any) -> None:
+def slack(figure: Figure) -> None:
     axes, C = figure.subplots(), Fraction(1, 2)
     solution = solve(SoftMargin(*running_data("seven points"), C=C), method="exact")
     _solved(axes, solution)
@@ -66,7 +68,7 @@ def slack(figure: Any) -> None:
     add_legend(figure, 3)
 
 
-def cost(figure: Any) -> None:
+def cost(figure: Figure) -> None:
     k = np.arange(36)
     y = np.where(k % 2, 1, -1)
     turn = 2.4 * k  # Two sunflower spirals look scattered, and are the same on every machine.
@@ -79,7 +81,7 @@ def cost(figure: Any) -> None:
     add_legend(figure, 5)
 
 
-def one_vs_rest(figure: Any) -> None:
+def one_vs_rest(figure: Figure) -> None:
     axes, X = figure.subplots(), [*running_data("five points")[0], [8, 0], [9, 2]]
     solution = solve(OneVsRest(X, list("aaabbcc"), C=10))
     draw_model(axes, Scene(solution.problem), solution.model)
@@ -92,14 +94,14 @@ def one_vs_rest(figure: Any) -> None:
     add_legend(figure, 3)
 
 
-def _solved(axes: Any, solution: Solution) -> None:
+def _solved(axes: Axes, solution: Solution) -> None:
     draw_solution(axes, Scene(solution.problem), solution.model)
 
 
-def _label(axes: Any, point: Any, text: str, offset: tuple[float, float]) -> None:
+def _label(axes: Axes, point: ArrayLike, text: str, offset: tuple[float, float]) -> None:
     axes.annotate(text, point, offset, textcoords="offset points")
 
 
-def _arrow(axes: Any, start: Any, step: Any, colour: str, style: str = "->") -> None:
+def _arrow(axes: Axes, start: ArrayLike, step: ArrayLike, colour: str, style: str = "->") -> None:
     look = {"arrowstyle": style, "color": colour, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
     axes.annotate("", np.add(start, step), start, arrowprops=look)

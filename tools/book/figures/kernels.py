@@ -1,21 +1,20 @@
 """Curved boundaries."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.figure import Figure
 
 from refsvm import equations as eq
 from refsvm._api.solve import solve
-from refsvm._study.pages.samples import running_data
 from refsvm._study.plots.canvas import GREY, add_legend
 from refsvm._study.plots.panels import draw_model, draw_rows
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import HardMargin, SoftMargin
 from refsvm._trusted.kernels import RBF
+from tools.book.samples import running_data
 
 
-def features(figure: Any) -> None:
+def features(figure: Figure) -> None:
     before, after = figure.subplots(1, 2)
     scene = Scene(HardMargin(*running_data("three points")))
     x = scene.points[:, 0]
@@ -33,7 +32,7 @@ def features(figure: Any) -> None:
     add_legend(figure, 5)
 
 
-def rbf(figure: Any) -> None:
+def rbf(figure: Figure) -> None:
     k = np.arange(48)
     X = np.c_[np.cos(2.4 * k), np.sin(2.4 * k)] * np.sqrt(k + 0.5)[:, None] / 3.5
     y = np.where(X[:, 1] > 0.9 * np.sin(2 * X[:, 0]), 1, -1)

@@ -1,0 +1,1 @@
+"""What `refsvm explain` needs: the list of pages, and how a terminal shows one."""
