@@ -62,6 +62,7 @@ class Suspect:
             model = replace(model, centres=X[model.rows], _digits=None)
         part = replace(self, problem=self.problem._with(X=X, kernel=kernel), model=model)
         if isinstance(kernel, Linear):
+            assert part.w is not None
             return replace(part, f=approximate(X) @ part.w + self.b)
         if not self.is_dual:
             return Suspect.of(self.key, part.problem, model, self.gram, self.rule)

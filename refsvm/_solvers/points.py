@@ -16,7 +16,8 @@ FEW_ENTRIES = 2**16
 
 def float_points(terms: Terms) -> tuple[Array, Array | slice]:
     """The live rows, centred where that leaves the problem as it is, and the columns they keep."""
-    points, columns = approximate(terms.points), slice(None)
+    points = approximate(terms.points)
+    columns: Array | slice = slice(None)
     if not is_dense(points):
         columns, (points,) = on_used_columns(points)
         entries = points.shape[0] * points.shape[1]

@@ -18,7 +18,7 @@ class RationalMatrix:
 
     def __init__(self, terms: Terms, table: Array, delta: float, bits: int) -> None:
         self.terms, self.table, self.bits = terms, table, bits
-        self.points = read_rows(*narrowed(terms.points)) if table is None else None
+        self.points = read_rows(narrowed(terms.points)[0]) if table is None else None
         self.delta, self.constant = exact.rational(delta), exact.rational(terms.constant)
         self.sign = exact.rationals(terms.sign)
         self.ridge = exact.rationals(np.zeros(len(terms)))
@@ -52,7 +52,7 @@ class RationalMatrix:
         if not isinstance(self.terms.kernel, Linear):
             return exact.matmul(self.columns(support), alpha[support])
         coef = self.terms.row_coefficients(alpha)
-        g = exact.matmul(self.points, exact.matmul(self.points.T, coef))  # type: ignore[union-attr]
+        g = exact.matmul(self.points, exact.matmul(self.points.T, coef))  # type: ignore[union-attr, arg-type]
         return (g + self.constant * coef.sum())[self.terms.point] * self.sign + self.ridge * alpha
 
     def _kernel(self, places: Array) -> Array:

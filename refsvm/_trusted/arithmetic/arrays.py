@@ -15,7 +15,7 @@ Floats: TypeAlias = NDArray[np.float64]
 Rationals: TypeAlias = NDArray[np.object_]
 """Fractions, or flint's rationals."""
 
-Numbers: TypeAlias = NDArray[np.float64 | np.object_]
+Numbers: TypeAlias = Floats | Rationals
 """Floats or rationals. Either way, each entry stands for exactly the number that it is."""
 
 Indices: TypeAlias = NDArray[np.intp]

@@ -8,7 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Numbers,
+)
 from refsvm.equations._arithmetic import positive_part
 
 UNIT_ROUNDOFF = 2.0**-53
@@ -72,7 +75,7 @@ class Bounds:
     def __neg__(self) -> Self:
         return type(self)(-self.hi, None if self.lo is self.hi else -self.lo)
 
-    def signed(self, sign: Array) -> Self:
+    def signed(self, sign: Numbers) -> Self:
         """Negated where `sign` is negative, which rounds nothing."""
         lo = np.where(sign < 0, -self.hi, self.lo)
         return type(self)(lo, None if self.lo is self.hi else np.where(sign < 0, -self.lo, self.hi))
@@ -127,7 +130,7 @@ class Bounds:
         """Every number within `radius` of the value."""
         return self + type(self)(-radius.hi, radius.hi)
 
-    def _ends(self) -> list[Array]:
+    def _ends(self) -> list[Numbers]:
         return [self.lo] if self.lo is self.hi else [self.lo, self.hi]
 
     def _corners(self, operation: Any, other: Bounds) -> Self:
@@ -198,7 +201,7 @@ class FloatBounds(Bounds):
         return self.outward(np.sqrt(square.lo), np.sqrt(square.hi)).maximum(0)
 
 
-def _step(values: Array) -> Array:
+def _step(values: Floats) -> Floats:
     """At least the distance to either neighbouring float, and four times faster than `nextafter`.
 
     That distance is a float, and is at most |x| 2^-52 or else the least float. Rounding is

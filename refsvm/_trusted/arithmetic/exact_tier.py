@@ -6,8 +6,14 @@ from flint import arb, arb_mat, ctx, fmpq
 
 from refsvm._runtime import job
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Matrix,
+    Number,
+    Numbers,
+    Rationals,
+)
 from refsvm._trusted.arithmetic.bounds import Bounds, ExactBounds, OutOfReachError
-from refsvm._trusted.arithmetic.rationals import Array, Number
 from refsvm.equations.kernels import polynomial_of_dot, rbf_of_distance
 
 MAX_ENTRIES = 3_000_000
@@ -28,26 +34,26 @@ class ExactTier:
         self.bits = max(bits, MIN_BITS)
 
     @classmethod
-    def enough_for(cls, coef: Array, unit: float = 1.0) -> "ExactTier":
+    def enough_for(cls, coef: Numbers, unit: float = 1.0) -> "ExactTier":
         """Large coefficients cancel, and take that many leading bits of the kernel with them."""
         largest = exact.rational(abs(coef).max(initial=0)) / exact.rational(unit)
         return cls(min(MAX_BITS, MIN_BITS + 2 * largest.floor().bit_length()))
 
-    def rows_times(self, X: Array, origin: Array | None, w: Bounds) -> Bounds:
+    def rows_times(self, X: Matrix, origin: Floats | None, w: Bounds) -> Bounds:
         return _times(read_rows(X, origin), w)
 
-    def times_rows(self, coef: Bounds, X: Array, origin: Array | None) -> Bounds:
+    def times_rows(self, coef: Bounds, X: Matrix, origin: Floats | None) -> Bounds:
         return _times(read_rows(X, origin).T, coef)
 
-    def squared_lengths(self, X: Array, origin: Array | None) -> Bounds:
+    def squared_lengths(self, X: Matrix, origin: Floats | None) -> Bounds:
         return ExactBounds(_squares(read_rows(X, origin)))
 
     def polynomial_times(
-        self, Z: Array, centres: Array, coef: Bounds, degree: int, coef0: Number, gamma: Number
+        self, Z: Matrix, centres: Matrix, coef: Bounds, degree: int, coef0: Number, gamma: Number
     ) -> Bounds:
         return _times(polynomial_gram(Z, centres, degree, coef0, gamma), coef)
 
-    def rbf_times(self, Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
+    def rbf_times(self, Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
         with exact.precision(self.bits):
             gram = rbf_gram(Z, centres, gamma)
             column = [arb(lo).union(arb(hi)) for lo, hi in zip(coef.lo, coef.hi, strict=True)]
@@ -61,7 +67,9 @@ class ExactTier:
         return ExactBounds(exact.objects(lo), exact.objects(hi))
 
 
-def polynomial_gram(Z: Array, centres: Array, degree: int, coef0: Number, gamma: Number) -> Array:
+def polynomial_gram(
+    Z: Matrix, centres: Matrix, degree: int, coef0: Number, gamma: Number
+) -> Rationals:
     afford(Z.shape[0], centres.shape[0], 1 + degree // 8)
     dots = exact.matmul(read_rows(Z), read_rows(centres).T)
     longest = max(number.height_bits() for number in (*dots.ravel(), exact.ZERO))
@@ -70,7 +78,7 @@ def polynomial_gram(Z: Array, centres: Array, degree: int, coef0: Number, gamma:
     return polynomial_of_dot(dots, degree, exact.rational(coef0), exact.rational(gamma))
 
 
-def rbf_gram(Z: Array, centres: Array, gamma: Number) -> Array:
+def rbf_gram(Z: Matrix, centres: Matrix, gamma: Number) -> Rationals:
     """Balls at the working precision, from exact distances."""
     afford(Z.shape[0], centres.shape[0], 1 + (ctx.prec // 1024) ** 2)
     left, right = read_rows(Z), read_rows(centres)
@@ -92,16 +100,16 @@ def afford(*sizes: int) -> None:
         )
 
 
-def read_rows(X: Array, origin: Array | None = None) -> Array:
+def read_rows(X: Matrix, origin: Floats | None = None) -> Rationals:
     afford(*X.shape)
     return exact.rationals(X) if origin is None else exact.rationals(X) - exact.rationals(origin)
 
 
-def _squares(X: Array) -> Array:
+def _squares(X: Rationals) -> Rationals:
     return (X * X).sum(axis=1, initial=exact.ZERO)
 
 
-def _times(A: Array, vector: Bounds) -> Bounds:
+def _times(A: Rationals, vector: Bounds) -> Bounds:
     value = ExactBounds(exact.matmul(A, vector.middle))
     if vector.lo is vector.hi:
         return value

@@ -9,8 +9,12 @@ from functools import partial
 import numpy as np
 
 from refsvm._runtime.blocks import on_executor, slices
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Matrix,
+    Number,
+)
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
-from refsvm._trusted.arithmetic.rationals import Array, Number
 from refsvm._trusted.arithmetic.rounding import (
     DOUBLE,
     EXP_ROUNDINGS,
@@ -45,7 +49,7 @@ class FloatTier:
     def __init__(self) -> None:
         self.form.require_standard()
 
-    def rows_times(self, X: Array, origin: Array | None, w: Bounds) -> Bounds:
+    def rows_times(self, X: Matrix, origin: Floats | None, w: Bounds) -> Bounds:
         """(X - origin) @ w. Dense rows are summed in tiles, and the origin is one more rounding."""
         is_tiled = is_dense(X) or origin is not None
         roundings = sum_roundings(X.shape[1]) if is_tiled else _row_length(X)
@@ -53,7 +57,7 @@ class FloatTier:
         strips = [X[rows] for rows in _row_slices(X, origin, IN_STRIP)]
         return around(*np.hstack(on_executor(task, strips, "bounding f on every row")))
 
-    def times_rows(self, coef: Bounds, X: Array, origin: Array | None) -> Bounds:
+    def times_rows(self, coef: Bounds, X: Matrix, origin: Floats | None) -> Bounds:
         """coef @ (X - origin), summed in blocks so that k grows as the root of the row count."""
         size = math.isqrt(X.shape[0]) + 1
         middle, weight = self.form.split(coef, roundings=2 * size + 1)
@@ -64,14 +68,14 @@ class FloatTier:
             error += weight[rows] @ abs(block)
         return around(value, error)
 
-    def squared_lengths(self, X: Array, origin: Array | None) -> Bounds:
+    def squared_lengths(self, X: Matrix, origin: Floats | None) -> Bounds:
         """k = D + 2, since the origin's rounding enters each square twice."""
         blocks = (self.form.rows(X[rows], origin) for rows in _row_slices(X, origin, IN_CACHE))
         value = np.concatenate([row_squares(block) for block in blocks])
         return around(value, value * ((_row_length(X, origin) + 2) * self.form.u)).maximum(0)
 
     def polynomial_times(
-        self, Z: Array, centres: Array, coef: Bounds, degree: int, coef0: Number, gamma: Number
+        self, Z: Matrix, centres: Matrix, coef: Bounds, degree: int, coef0: Number, gamma: Number
     ) -> Bounds:
         """K(Z, centres) @ coef. Cauchy-Schwarz bounds each entry by sqrt(K(z, z) K(c, c)).
 
@@ -82,7 +86,7 @@ class FloatTier:
         kernel = Power(form.parameter(gamma), form.parameter(coef0), degree)
         origin = np.zeros(Z.shape[1]) if _is_full(Z) and _is_full(centres) else None
 
-        def length(X: Array) -> Bounds:
+        def length(X: Matrix) -> Bounds:
             return (self.squared_lengths(X, None) * gamma + abs(coef0) + 2.0**-700).sqrt() ** degree
 
         roundings = degree * (_row_length(Z) + 5) + sum_roundings(centres.shape[0])
@@ -90,7 +94,7 @@ class FloatTier:
         error = length(Z) * (length(centres) * weight).sum() + abs(coef).sum() * TINY
         return around(tiled(kernel, form, Z, centres, origin, middle[None])[0], error.hi)
 
-    def rbf_times(self, Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
+    def rbf_times(self, Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
         """K(Z, centres) @ coef, with distances from dot products about the centres' mean.
 
         Let a = gamma |z|^2 and b = gamma |c|^2. The exponent's cross terms add up to at most a + b
@@ -125,7 +129,7 @@ class ExtendedTier(FloatTier):
     form = EXTENDED
 
 
-def _rbf_by_differences(Z: Array, centres: Array, coef: Bounds, gamma: Number) -> Bounds:
+def _rbf_by_differences(Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
     """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u.
 
     Here k = D + 5: 2 in the differences, D in their sum of squares, and 3 in scaling it.
@@ -136,7 +140,9 @@ def _rbf_by_differences(Z: Array, centres: Array, coef: Bounds, gamma: Number) -
     return around(value, error + abs(coef).hi.sum() * ((Z.shape[1] + 5) * DOUBLE.u))
 
 
-def _rows_times(form: Format, origin: Array | None, w: Array, weight: Array, X: Array) -> Array:
+def _rows_times(
+    form: Format, origin: Floats | None, w: Floats, weight: Floats, X: Matrix
+) -> Floats:
     form.require_standard()
     result = np.zeros((2, X.shape[0]), form.dtype)
     for rows in _row_slices(X, origin, IN_CACHE):
@@ -150,18 +156,18 @@ def _rows_times(form: Format, origin: Array | None, w: Array, weight: Array, X: 
     return result
 
 
-def _row_slices(X: Array, origin: Array | None, entries: int) -> list[slice]:
+def _row_slices(X: Matrix, origin: Floats | None, entries: int) -> list[slice]:
     """At least one, even of no rows."""
     size = max(16, entries // max(1, _row_length(X, origin)))
     return slices(X.shape[0], size) or [slice(0, 0)]
 
 
-def _row_length(X: Array, origin: Array | None = None) -> int:
+def _row_length(X: Matrix, origin: Floats | None = None) -> int:
     """The most products in one row's sum that can be other than zero."""
-    if is_dense(X) or origin is not None:
+    if isinstance(X, np.ndarray) or origin is not None:
         return int(X.shape[1])
     return int(np.diff(X.indptr).max(initial=0))
 
 
-def _is_full(X: Array) -> bool:
-    return is_dense(X) or X.nnz >= FULL * X.shape[0] * X.shape[1]
+def _is_full(X: Matrix) -> bool:
+    return isinstance(X, np.ndarray) or X.nnz >= FULL * X.shape[0] * X.shape[1]

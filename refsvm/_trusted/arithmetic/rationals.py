@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat
 
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Matrix, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import Number as Number
+
 Array: TypeAlias = Any
 """An array whose entries are exact as they stand: float64, or objects that are rationals."""
-
-Number: TypeAlias = float | Fraction
 
 ZERO: Any = fmpq(0)
 
@@ -37,13 +38,13 @@ def rational(value: Any) -> fmpq:
     return fmpq(*value.as_integer_ratio())
 
 
-def rationals(values: Any) -> Array:
+def rationals(values: Any) -> Rationals:
     """An object array of flint rationals, of the same shape."""
     array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
     return objects([rational(value) for value in array.ravel().tolist()]).reshape(array.shape)
 
 
-def objects(values: list[Any]) -> Array:
+def objects(values: list[Any]) -> Rationals:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
@@ -52,7 +53,7 @@ def fraction(value: Any) -> Fraction:
     return Fraction(int(exact.p), int(exact.q))
 
 
-def fractions(values: Array) -> Array:
+def fractions(values: Numbers) -> Rationals:
     return objects([fraction(value) for value in values.ravel().tolist()]).reshape(values.shape)
 
 
@@ -65,7 +66,7 @@ def nearest(value: Any) -> float:
         return sys.float_info.max if exact > 0 else -sys.float_info.max
 
 
-def approximate(values: Array) -> Array:
+def approximate(values: Matrix) -> FloatMatrix:
     """The nearest float64 array. Float arrays, sparse ones too, come back as they are."""
     if values.dtype != object:
         return values
@@ -95,13 +96,13 @@ def midpoint(ball: arb) -> fmpq:
     return fmpq(mantissa) * fmpq(2) ** int(exponent)
 
 
-def matrix(values: Array) -> fmpq_mat:
+def matrix(values: Rationals) -> fmpq_mat:
     """A flint matrix from an object array of flint rationals; a vector becomes a column."""
     columns = values.shape[1] if values.ndim == 2 else 1
     return fmpq_mat(len(values), columns, values.ravel().tolist())
 
 
-def matmul(left: Array, right: Array) -> Array:
+def matmul(left: Rationals, right: Rationals) -> Rationals:
     """`left @ right` for a matrix and a matrix or vector of flint rationals."""
     entries = (matrix(left) * matrix(right)).entries()
     return objects(entries).reshape(len(left), *right.shape[1:])

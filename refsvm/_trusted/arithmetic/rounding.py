@@ -12,9 +12,15 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+    Floats,
+    Matrix,
+    Number,
+)
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
-from refsvm._trusted.arithmetic.rationals import Array, Number, nearest, rational
-from refsvm._trusted.arithmetic.sparse import is_dense
+from refsvm._trusted.arithmetic.rationals import nearest, rational
+from refsvm._trusted.arithmetic.sparse import dense
 
 TINY = 2.0**-900
 SAFE_RANGE = 2.0**200
@@ -49,14 +55,14 @@ class Format:
             raise OutOfReachError("a kernel parameter is too large or too small for float64")
         return self.dtype(head) + nearest(rational(number) - rational(head))
 
-    def rows(self, X: Array, origin: Array | None) -> Array:
+    def rows(self, X: Matrix, origin: Floats | None) -> FloatMatrix:
         """X - origin, which is one rounding away and dense; without an origin, X itself."""
         if X.dtype != np.float64:
             raise OutOfReachError("the data holds numbers that are not floats")
         X = X.astype(self.dtype, copy=False)
-        return X if origin is None else (X if is_dense(X) else X.toarray()) - origin
+        return X if origin is None else dense(X) - origin
 
-    def split(self, vector: Bounds, roundings: int) -> tuple[Array, Array]:
+    def split(self, vector: Bounds, roundings: int) -> tuple[Floats, Floats]:
         """A middle for the vector, and weights: |A| @ weights bounds A @ middle's error."""
         middle = vector.middle
         radius = np.maximum(vector.hi - middle, middle - vector.lo)
@@ -68,7 +74,7 @@ EXTENDED = Format(np.longdouble, 2.0**-64)
 """x86's 80 bits, or IEEE's 128. It has no BLAS, and is about twenty times slower."""
 
 
-def around(value: Array, error: Array) -> Bounds:
+def around(value: Floats, error: Floats) -> Bounds:
     """Float64 bounds. An extended value is rounded first, and what that moves it by is added."""
     rounded = value.astype(np.float64, copy=False)
     radius = (error + abs(value - rounded)).astype(np.float64, copy=False) * 1.01 + TINY

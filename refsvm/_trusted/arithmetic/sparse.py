@@ -1,30 +1,41 @@
 """Sparse rows whose columns are mostly unused, as under a feature index of 10^8."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+    Floats,
+    Indices,
+    Matrix,
+    Numbers,
+)
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NARROW = 4096
 """Up to so many columns are never worth dropping."""
 
 
-def is_dense(X: Any) -> bool:
+def is_dense(X: object) -> bool:
     return isinstance(X, np.ndarray)
 
 
-def dense(values: Any) -> Array:
+def dense(values: Any) -> Numbers:
     """A sparse matrix filled in, and anything else as an array."""
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
 
 
-def is_wide(X: Array) -> bool:
+def is_wide(X: Matrix) -> bool:
     """Whether one dense row would be larger than the whole sparse matrix."""
-    return not is_dense(X) and X.shape[1] > max(NARROW, X.nnz)
+    return not isinstance(X, np.ndarray) and X.shape[1] > max(NARROW, X.nnz)
 
 
-def narrowed(*matrices: Array) -> list[Array]:
+def narrowed(*matrices: Matrix) -> list[Matrix]:
     """If the last one is wide: the same rows, without the columns that are zero in all of them.
 
     That changes no dot product and no distance, and so no kernel value.
@@ -34,7 +45,7 @@ def narrowed(*matrices: Array) -> list[Array]:
     return on_used_columns(*matrices)[1]
 
 
-def on_used_columns(*matrices: Array) -> tuple[Array, list[Array]]:
+def on_used_columns(*matrices: Matrix) -> tuple[Indices, list[csr_array]]:
     """The columns that any of the matrices uses, and each one's rows on those columns alone."""
     from scipy.sparse import csr_array
 
@@ -47,12 +58,12 @@ def on_used_columns(*matrices: Array) -> tuple[Array, list[Array]]:
     ]
 
 
-def row_squares(X: Array) -> Array:
+def row_squares(X: FloatMatrix) -> Floats:
     """Each row's sum of squares, rounded."""
-    return np.einsum("ij,ij->i", X, X) if is_dense(X) else X.multiply(X).sum(axis=1)
+    return np.einsum("ij,ij->i", X, X) if isinstance(X, np.ndarray) else X.multiply(X).sum(axis=1)
 
 
-def with_columns(X: Array, *columns: Any) -> Array:
+def with_columns(X: Matrix, *columns: Any) -> Matrix:
     """X with more columns at its end. Each is an array, or one number for all rows."""
     extra = np.empty((X.shape[0], len(columns)), X.dtype)
     for place, column in enumerate(columns):

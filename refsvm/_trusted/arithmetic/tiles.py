@@ -11,14 +11,18 @@ from typing import Any
 import numpy as np
 
 from refsvm._runtime.blocks import on_executor, slices
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+    Floats,
+    Matrix,
+)
 from refsvm._trusted.arithmetic.rounding import Format
-from refsvm._trusted.arithmetic.sparse import is_dense, row_squares, with_columns
+from refsvm._trusted.arithmetic.sparse import row_squares, with_columns
 
 TILE_ROWS, TILE_COLUMNS = 256, 128
 MOST_STRIPS = 64
 
-Tile = Callable[[Array], Array]
+Tile = Callable[[FloatMatrix], Floats]
 """From the factor of some centres to their kernel values with the rows, one line for a centre."""
 
 
@@ -28,10 +32,10 @@ class Exponential:
 
     scale: Any
 
-    def of_centres(self, C: Array) -> Array:
+    def of_centres(self, C: FloatMatrix) -> FloatMatrix:
         return with_columns(C, 1, row_squares(C) * -self.scale)
 
-    def for_rows(self, Z: Array) -> Tile:
+    def for_rows(self, Z: FloatMatrix) -> Tile:
         dots = _dots_with(with_columns(Z * (2 * self.scale), row_squares(Z) * -self.scale, 1))
         return lambda factor: np.exp(exponent := dots(factor), out=exponent)
 
@@ -42,10 +46,10 @@ class Differences:
 
     scale: Any
 
-    def of_centres(self, C: Array) -> Array:
+    def of_centres(self, C: FloatMatrix) -> FloatMatrix:
         return C
 
-    def for_rows(self, Z: Array) -> Tile:
+    def for_rows(self, Z: FloatMatrix) -> Tile:
         from scipy.spatial.distance import cdist
 
         return lambda C: np.exp(cdist(C, Z, "sqeuclidean") * -self.scale)
@@ -59,13 +63,13 @@ class Power:
     shift: Any
     degree: int
 
-    def of_centres(self, C: Array) -> Array:
+    def of_centres(self, C: FloatMatrix) -> FloatMatrix:
         return with_columns(C, 1)
 
-    def for_rows(self, Z: Array) -> Tile:
+    def for_rows(self, Z: FloatMatrix) -> Tile:
         dots = _dots_with(with_columns(Z * self.scale, self.shift))
 
-        def tile(factor: Array) -> Array:
+        def tile(factor: FloatMatrix) -> Floats:
             base = dots(factor)
             entries = np.ones_like(base)
             for _ in range(self.degree):
@@ -78,11 +82,11 @@ class Power:
 def tiled(
     kernel: Exponential | Differences | Power,
     form: Format,
-    Z: Array,
-    centres: Array,
-    origin: Array | None,
-    vectors: Array,
-) -> Array:
+    Z: Matrix,
+    centres: Matrix,
+    origin: Floats | None,
+    vectors: Floats,
+) -> Floats:
     """K(Z, centres) times each of `vectors`, summed with at most `sum_roundings` roundings."""
     parts = slices(centres.shape[0], TILE_COLUMNS)
     pieces = [(kernel.of_centres(form.rows(centres[p], origin)), vectors[:, p]) for p in parts]
@@ -101,10 +105,10 @@ def sum_roundings(length: int) -> int:
 class _Strip:
     kernel: Exponential | Differences | Power
     form: Format
-    origin: Array | None
-    pieces: list[tuple[Array, Array]]
+    origin: Floats | None
+    pieces: list[tuple[FloatMatrix, Floats]]
 
-    def __call__(self, Z: Array) -> Array:
+    def __call__(self, Z: Matrix) -> Floats:
         self.form.require_standard()
         result = np.zeros((len(self.pieces[0][1]), Z.shape[0]), self.form.dtype)
         for rows in slices(Z.shape[0], TILE_ROWS):
@@ -114,11 +118,11 @@ class _Strip:
         return result
 
 
-def _dots_with(rows: Array) -> Tile:
-    columns = rows.T if is_dense(rows) else rows.T.tocsr()
+def _dots_with(rows: FloatMatrix) -> Tile:
+    columns = rows.T if isinstance(rows, np.ndarray) else rows.T.tocsr()
 
-    def dots(factor: Array) -> Array:
+    def dots(factor: FloatMatrix) -> Floats:
         product = factor @ columns
-        return product if is_dense(product) else product.toarray()
+        return product if isinstance(product, np.ndarray) else product.toarray()
 
     return dots
