@@ -19,7 +19,7 @@ from refsvm._conformance.child import Child
 from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.shrink import shrink
-from refsvm._conformance.suites import SUITE_VERSION, SUITES, cases_of
+from refsvm._conformance.suites import SUITE_VERSION, cases_of
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
@@ -110,7 +110,10 @@ def needs(outcome: Outcome) -> tuple:
 def scored(library: Library) -> tuple[str, list[str]]:
     """Its row of the summary, and the lines of its section."""
     with Child(library.command, TIMEOUT) as child:
-        runs = [[attempt(child, case, DEFAULT_TOL) for case in cases_of(each)] for each in SUITES]
+        runs = [
+            [attempt(child, case, DEFAULT_TOL) for case in cases_of(each)]
+            for each in ("core", "extreme")
+        ]
         controls = {needs(outcome) for outcome in runs[0] if outcome.verdict == "pass"}
         others = [outcome for run in runs for outcome in run if outcome.code]
         witness = Witness(child, library.takes_float32)

@@ -14,18 +14,20 @@ from __future__ import annotations
 
 import os
 import sys
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
 from refsvm._api.check import DEFAULT_TOL, checked_tol
-from refsvm._conformance.baseline import read_baseline
+from refsvm._conformance.baseline import EMPTY, read_baseline
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, checked_timeout
 from refsvm._conformance.child_protocol import Greeting
-from refsvm._conformance.judging import attempt
+from refsvm._conformance.judging import Outcome, attempt
+from refsvm._conformance.regressions import held_to
 from refsvm._conformance.search import MAX_ROWS
-from refsvm._conformance.suites import cases_of
+from refsvm._conformance.suites import cases_of, default_tol
 from refsvm._conformance.summary import described
 from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
 from refsvm._errors import InputError
@@ -41,16 +43,21 @@ __all__ = ["Case", "assert_conforms", "parametrize_with_cases", "problems", "ran
 def parametrize_with_cases(
     suite: str = "core", *, baseline: str | os.PathLike[str] | None = None
 ) -> pytest.MarkDecorator:
-    """Run a test once for each case of "core" or "extreme", as its argument `case`.
+    """Run a test once for each case of "core", "extreme" or "starter", as its argument `case`.
 
-    The cases in a `baseline` file, as `refsvm conform` writes it, are expected to fail.
+    The failures in a `baseline` file, as `refsvm conform` writes it, are expected. A case fails
+    all the same if it has become worse than the file records.
     """
     if callable(suite):
         raise InputError("Write @parametrize_with_cases(), with the parentheses.")
-    known = {} if baseline is None else read_baseline(os.fspath(baseline))
+    known = EMPTY if baseline is None else read_baseline(os.fspath(baseline))
     expected = pytest.mark.xfail(reason="in the baseline", raises=AssertionError, strict=False)
     entries = [
-        pytest.param(case, id=case.id, marks=[expected] * (case.id in known))
+        pytest.param(
+            replace(case, _baseline=known),
+            id=case.id,
+            marks=[expected] * (case.id in known.failures),
+        )
         for case in cases_of(suite)
     ]
     return pytest.mark.parametrize("case", entries)
@@ -73,18 +80,22 @@ def assert_conforms(
 
     With `fork`, a function or estimator runs in a forked process, so that a hang or crash in
     compiled code fails only its case. That is the default for the cases of "extreme".
+    The cases of "starter" have a default `tol` of their own.
     """
     __tracebackhide__ = True
     if not isinstance(case, Case):
         raise InputError("assert_conforms takes the trainer first, and then the test's `case`.")
-    tol = checked_tol(tol)
+    # By identity, so that a 0.002 that the caller wrote is not taken for the default.
+    tol = default_tol(case._suite) if tol is DEFAULT_TOL else checked_tol(tol)
     is_forked = case._suite == "extreme" if fork is None else fork
-    asked = trainer_of(trainer, declared, checked_timeout(timeout), is_forked)
-    outcome = attempt(asked, case, tol)
+    asked = trainer_of(trainer, declared, checked_timeout(timeout), is_forked, case._suite)
+    outcome = held_to(case._baseline, attempt(asked, case, tol), asked.greeting, tol)
     if outcome.verdict == "skipped":
         _skip(case, asked.greeting, outcome.message)
     if outcome.verdict != "pass":
         text = described(outcome, asked.greeting, tol, with_answer=True)
+        if _is_a_regression(outcome):
+            pytest.fail(text)
         raise AssertionError(text) from getattr(asked, "raised", None)
 
 
@@ -102,6 +113,13 @@ def problems(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Sin
     greeting = greeting_with(PLAIN, declared)
     cases = random_cases(max_rows=max_rows, **declared)
     return cases.map(lambda case: problem_of(case._request, greeting))
+
+
+def _is_a_regression(outcome: Outcome) -> bool:
+    """Whether the xfail of a listed case must not excuse it. Under version 1, it excuses all."""
+    baseline = outcome.case._baseline
+    expected = baseline.failures.get(outcome.case.id, outcome.code)
+    return baseline.format_version > 1 and outcome.code != expected
 
 
 def _skip(case: Case, greeting: Greeting, reason: str) -> NoReturn:

@@ -8,6 +8,7 @@ import click
 
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._api.check_saved import ModelFile, Saved, check_saved, paired
+from refsvm._cli.junit import junit_option, make_folder_for, reporting_errors, write_report
 from refsvm._cli.options import (
     Number,
     cost_options,
@@ -43,6 +44,7 @@ from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne
     help="Solve the problem, and say how far off the model is [only after a fail].",
 )
 @click.option("--plot", metavar="FILE", help="Draw the model beside the optimum.")
+@junit_option
 @data_options
 @json_option
 def check(data: str, model: str, as_json: bool, **options: Any) -> None:
@@ -58,11 +60,17 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
       refsvm check train.svm weighted.model -C 1 --class-weight 1=5
     """
     _require_usable(data, model, options, as_json)
+    with reporting_errors(options["junit"], "refsvm.check"):
+        _check(data, model, options, as_json)
+
+
+def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoReturn:
     tol, file = checked_tol(options["tol"]), _model_file(model, data)
     rows = dataset_of(data, options, **file.data_hints())
     if file.obstacle is not None:
         code, message = file.obstacle.code, file.obstacle.message
-        _finish(undecided("this kind of model", code, message, tol=tol), rows, file, None, as_json)
+        report = undecided("this kind of model", code, message, tol=tol)
+        _finish(report, rows, file, None, as_json, options["junit"])
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     saved = paired(file, rows, stated, tol)
     report = check_saved(saved, tol=tol, rule=options["rule"], compare=options["compare"])
@@ -70,7 +78,7 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
         from refsvm._study.plots import plot_check
 
         plot_check(saved.problem, saved.model, report, options["plot"], rows.feature_names)
-    _finish(report, rows, file, saved, as_json)
+    _finish(report, rows, file, saved, as_json, options["junit"])
 
 
 def _require_usable(data: str, model: str, options: dict[str, Any], as_json: bool) -> None:
@@ -78,7 +86,10 @@ def _require_usable(data: str, model: str, options: dict[str, Any], as_json: boo
         raise click.UsageError("-C does not go with --hard.")
     if [data, model, options["sample_weight"]].count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
-    require_writable([options["plot"]], [data, model, options["sample_weight"]], as_json)
+    make_folder_for(options["junit"])
+    require_writable(
+        [options["plot"], options["junit"]], [data, model, options["sample_weight"]], as_json
+    )
     if options["plot"] is not None:
         from refsvm._study.plots import check_plot_path
 
@@ -99,7 +110,12 @@ def _model_file(model: str, data: str) -> ModelFile:
 
 
 def _finish(
-    report: Report, rows: Dataset, file: ModelFile, saved: Saved | None, as_json: bool
+    report: Report,
+    rows: Dataset,
+    file: ModelFile,
+    saved: Saved | None,
+    as_json: bool,
+    junit: str | None,
 ) -> NoReturn:
     lines, facts = [rows.describe(), f"{file.place}: {file.description}"], rows.to_dict()
     notes = () if saved is None else saved.notes
@@ -114,6 +130,8 @@ def _finish(
     lines += [printable(f"note: {note}") for note in notes]
     about = {"source": file.place, "format": file.format, "description": file.description}
     report = _with_lines(report, rows)
+    if junit is not None:
+        write_report(junit, file.place, report)
     document = report.to_dict()
     document.update(data=facts, model=about | {"notes": list(notes)})
     for each in (document, *document["parts"]):

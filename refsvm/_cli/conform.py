@@ -16,19 +16,22 @@ import click
 import msgspec
 
 from refsvm._api.check import DEFAULT_TOL, checked_tol
+from refsvm._cli.junit import Result, junit_option, make_folder_for, reporting_errors, write_junit
 from refsvm._cli.options import require_writable
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
-from refsvm._conformance.baseline import read_baseline, updated, write_baseline
-from refsvm._conformance.case import TEXTBOOK, Case
+from refsvm._conformance.baseline import EMPTY, Baseline, locked, read_baseline, write_baseline
+from refsvm._conformance.case import TEXTBOOK, Case, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
+from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.export import exported
 from refsvm._conformance.judging import Outcome, attempt
-from refsvm._conformance.junit import junit_xml
+from refsvm._conformance.regressions import held_to, updated
 from refsvm._conformance.replay import read_replay, write_replay
 from refsvm._conformance.runner import Run, outcomes_of
 from refsvm._conformance.search import search
+from refsvm._conformance.served import Served
 from refsvm._conformance.shrink import shrink
-from refsvm._conformance.suites import SUITES, cases_of
+from refsvm._conformance.suites import KINDS, SUITES, cases_of, default_tol
 from refsvm._conformance.summary import described, summary
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.files import write_atomically
@@ -36,6 +39,7 @@ from refsvm._text import counted, printable, quoted
 from refsvm._trusted.certificates import documents
 
 _EXCLUDES = {
+    "list": ("export", "search", "replay", "junit", "baseline", "save", "tol"),
     "export": ("search", "replay", "junit", "baseline", "save", "tol"),
     "search": ("replay", "case", "shard", "baseline"),
     "replay": ("suite", "case", "shard", "baseline"),
@@ -46,6 +50,8 @@ _NEEDS = {"seed": "search", "update_baseline": "baseline"}
 @dataclass(frozen=True)
 class _Options:
     command: tuple[str, ...]
+    trainer: str | None
+    list: bool
     suite: str
     case: tuple[str, ...]
     shard: str | None
@@ -64,14 +70,18 @@ class _Options:
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
+@click.option("--trainer", metavar="MODULE:NAME", help="A Python function or estimator to test.")
 @click.option("--suite", type=click.Choice(SUITES), default="core", help="Default: core.")
 @click.option("--case", metavar="ID", multiple=True, help="Only these cases; * is a wildcard.")
 @click.option("--shard", metavar="I/N", help="Only the I-th of N equal shares, from 1/N to N/N.")
-@click.option("--tol", type=float, help=f"The tolerance. Default: {DEFAULT_TOL:g}.")
+@click.option("--list", is_flag=True, help="List the cases; train nothing.")
+@click.option(
+    "--tol", type=float, help=f"Default: {DEFAULT_TOL:g}; starter: {default_tol('starter'):g}."
+)
 @click.option("--timeout", type=float, default=DEFAULT_TIMEOUT, help="Seconds a case. Default: 10.")
-@click.option("--junit", metavar="FILE", help="Write the outcomes as JUnit XML.")
-@click.option("--baseline", metavar="FILE", help="Excuse the known failures that FILE lists.")
-@click.option("--update-baseline", is_flag=True, help="Write this run's failures to that file.")
+@junit_option
+@click.option("--baseline", metavar="FILE", help="Excuse FILE's known failures, but no worse.")
+@click.option("--update-baseline", is_flag=True, help="Record this run in that file.")
 @click.option("--search", type=click.IntRange(min=1), metavar="N", help="Try N random cases.")
 @click.option("--seed", type=int, default=0, help="The seed of the search. Default: 0.")
 @click.option("--save", metavar="FILE", help="Shrink a failure, and save it for --replay.")
@@ -82,51 +92,95 @@ def conform(**given: Any) -> None:
     """Run the conformance suite on any SVM trainer.
 
     COMMAND speaks the trainer protocol: JSON lines on its standard input and output.
+    In its place, --trainer names a Python function or estimator.
 
     Exit codes: 0 pass, 1 fail, 2 bad usage or no greeting, 3 undecided or no case passed.
 
     \b
-    Example:
+    Examples:
+      refsvm conform --suite starter --trainer my_svm:train
       refsvm conform --junit report.xml -- python examples/sklearn_adapter.py
     """
     options = _Options(**given)
     _check_usage(options)
-    with _ending_on_signals():
+    with _ending_on_signals(), reporting_errors(options.junit, f"refsvm.{options.suite}"):
+        if options.list:
+            _list(options)
         if options.export is not None:
             _export(options, options.export)
         _run(options)
 
 
 def _run(options: _Options) -> NoReturn:
-    cases, tol, suite = _chosen(options), DEFAULT_TOL, options.suite
+    cases, tol, suite = _chosen(options), default_tol(options.suite), options.suite
     if options.replay is not None:
         case, tol = read_replay(options.replay)
         cases, suite = [case], "replay"
     tol = tol if options.tol is None else checked_tol(options.tol)
-    known = _known(options)
-    with Child(options.command, options.timeout) as child:
+    baseline = _baseline(options)
+    with _started(options) as child:
         if options.search is None:
-            outcomes = _watched(outcomes_of(child, cases, tol, known), len(cases))
+            outcomes = _watched(outcomes_of(child, cases, tol, baseline.failures), len(cases))
         else:
             found = search(child, suite, options.seed, options.search, tol)
             outcomes, suite = _watched(found, options.search), f"search-{suite}-{options.seed}"
-        run = Run(suite, child.greeting, tol, outcomes, known)
+        if not options.update_baseline:
+            outcomes = [held_to(baseline, each, child.greeting, tol) for each in outcomes]
+        run = Run(suite, child.greeting, tol, outcomes, baseline.failures)
         lines, more = _shrunk(options, child, run)
     if options.baseline is not None and options.update_baseline:
-        run = replace(run, known=updated(known, outcomes))
-        write_baseline(options.baseline, run.known)
+        with locked(options.baseline):
+            baseline = updated(_baseline(options), outcomes, run.greeting)
+            write_baseline(options.baseline, baseline)
+        run = replace(run, known=baseline.failures)
         lines.append(f"{printable(options.baseline)} now lists {counted(len(run.known), 'case')}")
     if options.junit is not None:
-        write_atomically(options.junit, junit_xml(run))
+        write_junit(options.junit, f"refsvm.{suite}", _results(run))
     if not options.as_json:
         *details, last = summary(run)
         lines = [*details, *lines, last]
     finish(EXIT_CODES[run.verdict], "\n".join(lines), run.to_dict() | more, options.as_json)
 
 
+def _started(options: _Options) -> Child:
+    if options.trainer is not None:
+        return Served(options.trainer, options.suite, options.timeout)
+    return Child(options.command, options.timeout)
+
+
+def _greeting(options: _Options) -> Greeting:
+    if not options.command and options.trainer is None:
+        return TEXTBOOK
+    with _started(options) as child:
+        return child.greeting
+
+
+def _results(run: Run) -> Iterator[Result]:
+    """A known failure is skipped. There is a failure or an error unless the run passed."""
+    suite = f"refsvm.{run.suite}"
+    for each in run.outcomes:
+        is_known = run.is_known(each)
+        text = "known failure: " * is_known + each.message
+        text += "" if each.report is None else f"\n{each.report}"
+        group, verdict = f"{suite}.{each.case.catches}", "skipped" if is_known else each.verdict
+        yield Result(group, each.case.id, verdict, each.code or "undeclared", text, each.seconds)
+    if run.verdict != "pass" and not run.unexpected:
+        yield Result(suite, "some case passed", "undecided", "nothing_passed", "No case passed.")
+
+
+def _list(options: _Options) -> NoReturn:
+    greeting = _greeting(options)
+    cases = [case for case in _chosen(options) if not reason_to_skip(case._request, greeting)]
+    listed = [{"id": case.id, "catches": case.catches} for case in cases]
+    kinds = {case.catches: KINDS[case.catches] for case in cases}
+    document = {"suite": options.suite, "kinds": kinds, "cases": listed}
+    finish(PASSED, "\n".join(case.id for case in cases), document, options.as_json)
+
+
 def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[str, Any]]:
     """Where asked, shrink the smallest failure and save it. Gives lines of text, and JSON keys."""
     failures = [outcome for outcome in run.unexpected if outcome.verdict == "fail"]
+    failures = [outcome for outcome in failures if outcome.code != "no_longer_declared"]
     if not failures:
         return [], {}
     first = min(failures, key=lambda outcome: len(outcome.case._request.X))
@@ -134,6 +188,8 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
         again = _command_line(options, "--case", first.case.id, "--save", "failure.json")
         is_useful = options.replay is None and not options.update_baseline
         return [f"To shrink a failure and save it: {again}"] * is_useful, {}
+    if first.code == "worse":
+        first = replace(first, code=run.known[first.case.id])
     small = shrink(child, first, run.tol)
     request = small.case._request
     digest = hashlib.sha256(documents.encode(request)).hexdigest()[:8]
@@ -152,11 +208,7 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
 
 
 def _export(options: _Options, path: str) -> NoReturn:
-    greeting = TEXTBOOK
-    if options.command:
-        with Child(options.command, options.timeout) as child:
-            greeting = child.greeting
-    document = exported(options.suite, _chosen(options), greeting)
+    document = exported(options.suite, _chosen(options), _greeting(options))
     if not document.cases:
         raise UndecidedError("There is no case to export: the trainer declares none of them.")
     write_atomically(path, documents.encode(document))
@@ -172,20 +224,27 @@ def _check_usage(options: _Options) -> None:
         name for name in vars(options) if source(name) == click.core.ParameterSource.COMMANDLINE
     }
     for name, others in _EXCLUDES.items():
-        for other in used.intersection(others) if name in used else ():
-            raise click.UsageError(f"--{name} and --{other} do not go together.")
+        if name in used and (clashes := sorted(used.intersection(others))):
+            raise click.UsageError(f"--{name} and --{clashes[0]} do not go together.")
     for name, other in _NEEDS.items():
         if name in used and other not in used:
             raise click.UsageError(f"--{name.replace('_', '-')} needs --{other}.")
-    if not options.command and options.export is None:
-        raise click.UsageError("Give the trainer's command: refsvm conform -- python adapter.py")
+    if options.command and options.trainer is not None:
+        raise click.UsageError("Give --trainer or a command, not both.")
+    if not (options.command or used & {"trainer", "export", "list"}):
+        raise click.UsageError(
+            "Give the trainer's command: refsvm conform -- python adapter.py. "
+            "Or name a Python function: refsvm conform --trainer my_svm:train"
+        )
+    if options.search is not None and options.suite == "starter":
+        raise click.UsageError("The starter suite has no random cases: search core instead.")
     checked_timeout(options.timeout)
     _check_files(options)
 
 
 def _check_files(options: _Options) -> None:
     """Before the run, so that its results are not lost and no input is overwritten."""
-    inputs = [options.replay, *options.command]
+    inputs = [options.replay, *options.command, (options.trainer or "").rpartition(":")[0]]
     outputs = {"junit": options.junit, "save": options.save, "export": options.export}
     if options.update_baseline:
         outputs["baseline"] = options.baseline
@@ -194,6 +253,7 @@ def _check_files(options: _Options) -> None:
     for name, path in outputs.items():
         if path == "-" and name != "export":
             raise InputError(f"--{name} needs a file: standard output carries the results.")
+    make_folder_for(options.junit)
     require_writable(list(outputs.values()), inputs, options.as_json)
 
 
@@ -212,15 +272,15 @@ def _chosen(options: _Options) -> list[Case]:
     return cases[int(index) - 1 :: int(count)]
 
 
-def _known(options: _Options) -> dict[str, str]:
+def _baseline(options: _Options) -> Baseline:
     if options.baseline is None:
-        return {}
+        return EMPTY
     if os.path.exists(options.baseline):
         return read_baseline(options.baseline)
     if not options.update_baseline:
         place = printable(options.baseline)
         raise InputError(f"{place}: does not exist. Add --update-baseline to create it.")
-    return {}
+    return EMPTY
 
 
 def _command_line(options: _Options, *words: str) -> str:
@@ -228,7 +288,8 @@ def _command_line(options: _Options, *words: str) -> str:
     if "--replay" not in words:
         flags += ["--suite", options.suite] * (options.suite != "core")
         flags += ["--tol", repr(options.tol)] * (options.tol is not None)
-    return printable(shlex.join(["refsvm", "conform", *words, *flags, "--", *options.command]))
+    trainer = ["--", *options.command] if options.command else ["--trainer", str(options.trainer)]
+    return printable(shlex.join(["refsvm", "conform", *words, *flags, *trainer]))
 
 
 def _watched(outcomes: Iterable[Outcome], count: int) -> list[Outcome]:

@@ -1,17 +1,23 @@
-"""Known failures: a file that lets a project adopt the suite before it has fixed everything."""
+"""What a trainer did before: a file that lets a project adopt the suite before all is fixed."""
 
-from collections.abc import Iterable, Mapping
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
-from refsvm._conformance.judging import Outcome
+from refsvm._errors import InputError
 from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._text import printable
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+PATIENCE = 30.0
+"""Seconds to wait for a lock, which its holder needs for milliseconds."""
 
 Code = Literal[
     "wrong",
@@ -25,30 +31,51 @@ Code = Literal[
 ]
 
 
-class BaselineJson(Strict):
+class Baseline(Strict):
+    """Version 1 has only `failures`."""
+
     format_version: int
     kind: Literal["baseline"]
     failures: dict[str, Code]
+    errors: dict[str, Annotated[float, msgspec.Meta(ge=0)]] = {}  # noqa: RUF012
+    """For each failure with a model, how far that was from the optimum."""
+    solves: str = ""
+    """The loss and the intercept for which the cases passed."""
+    passed: list[str] = []  # noqa: RUF012
 
 
-def read_baseline(path: str | Path) -> dict[str, str]:
-    """The code with which each listed case is known to fail."""
+EMPTY = Baseline(format_version=FORMAT_VERSION, kind="baseline", failures={})
+
+
+def read_baseline(path: str | Path) -> Baseline:
     return parse_baseline(read_bytes(path), place_of(path))
 
 
-def parse_baseline(data: bytes, place: str) -> dict[str, str]:
-    stored = documents.decode(data, place, BaselineJson, "a refsvm baseline", FORMAT_VERSION)
-    return dict(stored.failures)
+def parse_baseline(data: bytes, place: str) -> Baseline:
+    return documents.decode(data, place, Baseline, "a refsvm baseline", FORMAT_VERSION)
 
 
-def updated(known: Mapping[str, str], outcomes: Iterable[Outcome]) -> dict[str, str]:
-    """The failures of a run. Entries for cases that were not asked are kept."""
-    asked = {each.case.id: each.code for each in outcomes if each.was_asked}
-    return {name: code for name, code in {**known, **asked}.items() if code is not None}
+def write_baseline(path: str | Path, baseline: Baseline) -> None:
+    """With a line for each entry, so that a change is easy to review."""
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(baseline)) + b"\n")
 
 
-def write_baseline(path: str | Path, known: Mapping[str, str]) -> None:
-    """Sorted, with a line for each case, so that a change is easy to review."""
-    failures = dict(sorted(known.items()))
-    stored = {"format_version": FORMAT_VERSION, "kind": "baseline", "failures": failures}
-    write_atomically(path, msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """One process at a time. Making a folder is atomic on every system, and on shared disks."""
+    lock, deadline = f"{os.path.realpath(path)}.lock", time.monotonic() + PATIENCE
+    while True:
+        try:
+            os.mkdir(lock)
+            break
+        except OSError as error:
+            if not isinstance(error, FileExistsError) or time.monotonic() > deadline:
+                raise InputError(
+                    f"{printable(lock)}: cannot be made: {error.strerror}. "
+                    "If a run that was killed left it behind, remove it."
+                ) from None
+            time.sleep(0.02)
+    try:
+        yield
+    finally:
+        os.rmdir(lock)

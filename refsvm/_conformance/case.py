@@ -1,7 +1,8 @@
 """A case, and the problem that it is for a trainer with a given greeting."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from refsvm._conformance.baseline import EMPTY, Baseline
 from refsvm._conformance.child_protocol import Greeting, KernelSpec, Request
 from refsvm._trusted.formulations import HardMargin, Regression, Single, SoftMargin
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
@@ -23,6 +24,8 @@ class Case:
     catches: str
     _request: Request
     _suite: str = "core"
+    _baseline: Baseline = field(default_factory=lambda: EMPTY, compare=False)
+    """What `assert_conforms` holds its outcome to."""
 
     def __repr__(self) -> str:
         is_small = len(self._request.X) * len(self._request.X[0]) <= 24

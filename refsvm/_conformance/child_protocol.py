@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 
+from refsvm._conformance.support_vectors import coef_by_row
 from refsvm._errors import InputError, RefsvmError
 from refsvm._io.limits import check_nesting
 from refsvm._text import printable, quoted
@@ -109,25 +111,48 @@ def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
         raise _bad(f'"status" is {_shown(status)}; it must be one of {", ".join(STATUSES)}')
     if status in ("infeasible", "unsupported"):
         return Reply(status)
-    coef = _numbers(message, "coef", len(request.X), "row of X")
-    w = _numbers(message, "w", len(request.X[0]), "column of X")
+    coef = _coef(message.get("coef"), message.get("support_vectors"), request)
+    w = _numbers(message.get("w"), '"w"', len(request.X[0]), "column of X")
     if w is not None and request.kernel.type != "linear":
         raise _bad(f'"w" goes with the linear kernel only; give "coef" for {request.kernel.type}')
     if coef is None and w is None:
         raise _bad('the reply has neither "coef" nor "w"')
-    decision = _numbers(message, "decision", len(request.probe), "row of probe")
+    decision = _numbers(message.get("decision"), '"decision"', len(request.probe), "row of probe")
     return Reply(status, coef, w, _number(message.get("b"), '"b"'), decision)
 
 
-def _numbers(message: Mapping[str, Any], key: str, length: int, each: str) -> list[float] | None:
-    values = message.get(key)
+def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:
+    """One for each row. Beside a list of that kind, any other "support_vectors" is ignored."""
+    n, width = len(request.X), len(request.X[0])
+    are_rows = isinstance(vectors, list) and all(isinstance(each, list) for each in vectors)
+    is_by_row = isinstance(coef, list) and len(coef) == n and not (are_rows and len(vectors) == n)
+    if coef is None or vectors is None or is_by_row:
+        return _numbers(coef, '"coef"', n, 'row of X, or else their "support_vectors"')
+    if not are_rows:
+        raise _bad('"support_vectors" must be a list of rows of X, each a list of numbers')
+    rows = [
+        _numbers(row, f'"support_vectors"[{place}]', width, "column of X")
+        for place, row in enumerate(vectors)
+    ]
+    values = np.array(_numbers(coef, '"coef"', len(rows), "support vector"))
+    labels = np.array(request.y, float) if request.task == "classification" else None
+    weight = np.array(request.sample_weight or [1.0] * n)
+    try:
+        with np.errstate(all="ignore"):
+            by_row = coef_by_row(np.array(rows), values, np.array(request.X), labels, weight)
+    except ValueError as error:
+        raise _bad(f'"support_vectors"{error}') from None
+    return _numbers(by_row.tolist(), 'the sum of "coef" by row', n, "row of X")
+
+
+def _numbers(values: Any, name: str, length: int, each: str) -> list[float] | None:
     if values is None:
         return None
     if not isinstance(values, list):
-        raise _bad(f'"{key}" is {_shown(values)}; it must be a list of numbers')
+        raise _bad(f"{name} is {_shown(values)}; it must be a list of numbers")
     if len(values) != length:
-        raise _bad(f'"{key}" has {len(values):,} entries; it needs {length}, one for each {each}')
-    return [_number(value, f'"{key}"[{place}]') for place, value in enumerate(values)]
+        raise _bad(f"{name} has {len(values):,} entries; it needs {length}, one for each {each}")
+    return [_number(value, f"{name}[{place}]") for place, value in enumerate(values)]
 
 
 def _number(value: Any, name: str) -> float:

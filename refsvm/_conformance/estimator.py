@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._conformance.child_protocol import Greeting
+from refsvm._conformance.child_protocol import Greeting, TrainerError
 from refsvm._errors import InputError
 from refsvm._extras import require
 from refsvm._importers.sklearn.kinds import LIBLINEAR, is_a
@@ -25,6 +25,11 @@ def greeting_of(estimator: Any) -> Greeting:
     from sklearn.base import is_regressor
     from sklearn.utils.validation import has_fit_parameter
 
+    if lacking := _lacking(estimator, "fit", "get_params", "set_params"):
+        raise InputError(
+            f"{lacking}. An estimator needs fit(X, y), and the get_params and set_params that it "
+            "can inherit from sklearn.base.BaseEstimator. Or give a function from request to reply."
+        )
     settings = estimator.get_params(deep=False)
     if "C" not in settings:
         raise InputError(
@@ -32,9 +37,12 @@ def greeting_of(estimator: Any) -> Greeting:
             "Wrap it in a function from request to reply."
         )
     intercept = settings.get("intercept", "penalized" if is_a(estimator, *LIBLINEAR) else "free")
+    is_tagged = hasattr(estimator, "__sklearn_tags__")
+    kind = getattr(estimator, "_estimator_type", None)
+    regresses = kind == "regressor" or (is_tagged and is_regressor(estimator))
     return Greeting(
         kernels=tuple(kernel for kernel, names in _NEEDS.items() if names <= settings.keys()),
-        tasks=("regression" if is_regressor(estimator) else "classification",),
+        tasks=("regression" if regresses else "classification",),
         loss=settings.get("loss", "hinge"),
         intercept=intercept if settings.get("fit_intercept", True) else "none",
         intercept_scaling=float(settings.get("intercept_scaling", 1)),
@@ -54,23 +62,41 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
         warnings.simplefilter("always")
         fitted.fit(request["X"], request["y"], **weights)
     has_warned = any(issubclass(each.category, ConvergenceWarning) for each in caught)
-    decide = fitted.predict if request["task"] == "regression" else fitted.decision_function
+    decide = "predict" if request["task"] == "regression" else "decision_function"
+    has_w = request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_")
+    is_ours = isinstance(getattr(fitted, "solution_", None), Solution)
+    support = "support_" if hasattr(fitted, "support_") else "support_vectors_"
+    is_dual = not is_ours and (hasattr(fitted, "dual_coef_") or not has_w)
+    if lacking := _lacking(fitted, decide, "intercept_", *["dual_coef_", support] * is_dual):
+        raise TrainerError(
+            "bad_reply",
+            f"after fit, {lacking}. It needs {decide}(X), intercept_, and dual_coef_ with support_ "
+            "or support_vectors_; for the linear kernel, coef_ will do for the last two",
+        )
     reply = {
         "status": "not_converged" if has_warned else "converged",
-        "decision": np.ravel(decide(request["probe"])),
+        "decision": np.ravel(getattr(fitted, decide)(request["probe"])),
         "b": np.ravel(fitted.intercept_)[0],
     }
-    if request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_"):
+    if has_w:
         reply["w"] = np.ravel(fitted.coef_)
-    if isinstance(getattr(fitted, "solution_", None), Solution):
+    if is_ours:
         rows, values = fitted.solution_.model.rows, fitted.solution_.model.coef
-    elif hasattr(fitted, "dual_coef_") or "w" not in reply:
-        values, rows = np.ravel(fitted.dual_coef_), fitted.support_
-    else:
+    elif not is_dual:
         return reply
+    elif support == "support_":
+        rows, values = fitted.support_, np.ravel(fitted.dual_coef_)
+    else:
+        vectors = fitted.support_vectors_
+        return reply | {"support_vectors": vectors, "coef": np.ravel(fitted.dual_coef_)}
     coef = np.zeros(len(request["y"]))
     coef[rows] = values
     return reply | {"coef": coef}
+
+
+def _lacking(estimator: Any, *names: str) -> str:
+    missing = [name for name in names if not hasattr(estimator, name)]
+    return f"{type(estimator).__name__} has no {' and no '.join(missing)}" if missing else ""
 
 
 def _settings(own: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:

@@ -51,11 +51,12 @@ class Function:
             return self._in_a_fork(request)
         try:
             with _timer(self.timeout):
-                return self._call(request)
+                return self.call(request)
         except _Overdue:
             raise self._overdue() from None
 
-    def _call(self, request: Request) -> Reply:
+    def call(self, request: Request) -> Reply:
+        """Here and now, with no time limit."""
         fields = msgspec.to_builtins(request).items()
         given = {
             key: np.array(value) if isinstance(value, list) else value for key, value in fields
@@ -63,6 +64,8 @@ class Function:
         self.raised = None
         try:
             answer = self.function(given)
+        except TrainerError:
+            raise
         except Exception as error:
             self.raised = error
             text = printable(f"{type(error).__name__}: {error}")[:500]
@@ -89,7 +92,7 @@ class Function:
 
     def _answer(self, request: Request, pipe: Connection) -> None:
         try:
-            pipe.send(self._call(request))
+            pipe.send(self.call(request))
         except TrainerError as error:
             pipe.send(error)
 

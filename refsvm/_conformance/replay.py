@@ -48,7 +48,8 @@ def parse_replay(data: bytes, place: str) -> tuple[Case, float]:
         _validate(stored.request)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    return Case(stored.id, "replay", stored.request), stored.tol
+    suite = "starter" if stored.id.startswith("shrunk/starter/") else "core"
+    return Case(stored.id, "replay", stored.request, suite), stored.tol
 
 
 def _validate(request: Request) -> None:

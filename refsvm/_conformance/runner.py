@@ -55,6 +55,11 @@ class Run:
         return {name: found[verdict] for verdict, name in COUNTED.items()}
 
     @property
+    def score(self) -> float:
+        """The share of the cases that passed, of those that were not skipped."""
+        return self.counts["passed"] / max(len(self.outcomes) - self.counts["skipped"], 1)
+
+    @property
     def unexpected(self) -> list[Outcome]:
         """The outcomes that keep the run from passing."""
         return [each for each in self.outcomes if each.code and not self.is_known(each)]
@@ -75,6 +80,7 @@ class Run:
         return {
             "verdict": self.verdict.value,
             "counts": self.counts,
+            "score": self.score,
             "suite": self.suite,
             "suite_version": SUITE_VERSION,
             "tol": self.tol,

@@ -2,14 +2,15 @@
 
 from functools import cache
 
-from refsvm._conformance import core, extreme
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._conformance import core, extreme, starter
 from refsvm._conformance.case import Case
 from refsvm._trusted import validation
 
 SUITE_VERSION = 1
-"""It rises when cases are added. An id always stands for the same problem."""
+"""It rises when cases are added to a suite. An id always stands for the same problem."""
 
-_FAMILIES = {"core": core.FAMILIES, "extreme": extreme.FAMILIES}
+_FAMILIES = {"core": core.FAMILIES, "extreme": extreme.FAMILIES, "starter": starter.FAMILIES}
 SUITES = tuple(_FAMILIES)
 
 KINDS = {
@@ -18,6 +19,10 @@ KINDS = {
     for family in families
 }
 """For each value of a case's `catches`, the bugs that it stands for."""
+
+
+def default_tol(suite: str) -> float:
+    return starter.TOL if suite == "starter" else DEFAULT_TOL
 
 
 @cache

@@ -31,6 +31,9 @@ def summary(run: Run) -> Iterator[str]:
     yield from _against_baseline(run)
     if not run.counts["passed"] and not run.unexpected:
         yield "No case passed, so the run shows nothing about the trainer."
+    if run.suite == "starter":
+        asked = len(run.outcomes) - run.counts["skipped"]
+        yield f"score: {run.counts['passed']} of {asked} ({run.score:.0%})"
     counts = ", ".join(f"{count} {name}" for name, count in run.counts.items())
     yield f"{run.verdict.upper()}  {counts}  ({printable(run.suite)}, tol {run.tol:g})"
 
@@ -39,6 +42,8 @@ def described(
     outcome: Outcome, greeting: Greeting, tol: float, *, with_answer: bool = False
 ) -> str:
     lines = [_title(outcome), indent(explained(outcome, greeting, tol), "  ")]
+    if outcome.code == "worse":
+        lines.insert(1, f"  {outcome.message}")
     if with_answer:
         lines += [f"  {line}" for line in worked_out(outcome.case._request, greeting)]
     if bugs := KINDS.get(outcome.case.catches):

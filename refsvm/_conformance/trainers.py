@@ -3,6 +3,7 @@
 import atexit
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -19,24 +20,36 @@ from refsvm._trusted.validation import choice, shown
 PLAIN = Greeting(kernels=KERNELS)
 """What a function is taken to solve: hinge classification with a free intercept."""
 
+FIRST = Greeting(kernels=("linear",))
+"""The same under the starter suite, where other kernels have to be asked for."""
 
-def trainer_of(given: Any, declared: Mapping[str, Any], timeout: float, forked: bool) -> Trainer:
-    if isinstance(given, list | tuple) and given:
-        if declared:
-            raise InputError("A command declares what it solves in its greeting, not by keyword.")
-        child = _started(tuple(map(os.fspath, given)), timeout, os.getcwd())
-        if isinstance(child, str):
-            raise InputError(child)
-        return child
-    if hasattr(given, "fit") and hasattr(given, "get_params") and not isinstance(given, type):
-        greeting = greeting_with(estimator.greeting_of(given), declared)
-        return Function(partial(estimator.fit, given), greeting, timeout, forked)
-    if callable(given) and not isinstance(given, type):
-        return Function(given, greeting_with(PLAIN, declared), timeout, forked)
-    raise InputError(
-        "A trainer is a function, an estimator such as SVC(), or a command as a list of words, "
-        f"not {shown(given)}."
-    )
+
+def trainer_of(
+    given: Any, declared: Mapping[str, Any], timeout: float, forked: bool, suite: str = "core"
+) -> Trainer:
+    if not (isinstance(given, list | tuple) and given):
+        return replace(function_of(given, declared, suite), timeout=timeout, forked=forked)
+    if declared:
+        raise InputError("A command declares what it solves in its greeting, not by keyword.")
+    child = _started(tuple(map(os.fspath, given)), timeout, os.getcwd())
+    if isinstance(child, str):
+        raise InputError(child)
+    return child
+
+
+def function_of(given: Any, declared: Mapping[str, Any], suite: str) -> Function:
+    """What is declared overrides the trainer's attribute `greeting`, and that the defaults."""
+    own = getattr(given, "greeting", None)
+    declared = {**own, **declared} if isinstance(own, Mapping) else declared
+    if isinstance(given, type | str | list | tuple | Mapping | os.PathLike | None):
+        raise InputError(
+            "A trainer is a function, an estimator such as SVC(), or a command as a list of "
+            f"words, not {shown(given)}."
+        )
+    if callable(given) and not (hasattr(given, "fit") and hasattr(given, "get_params")):
+        return Function(given, greeting_with(FIRST if suite == "starter" else PLAIN, declared))
+    greeting = greeting_with(estimator.greeting_of(given), declared)
+    return Function(partial(estimator.fit, given), greeting)
 
 
 def greeting_with(base: Greeting, declared: Mapping[str, Any]) -> Greeting:

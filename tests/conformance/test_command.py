@@ -15,7 +15,10 @@ WRONG_B = ["replies_with", '{"b": 9, "decision": null}']
 
 def junit_totals():
     root = ElementTree.parse("report.xml").getroot()
-    return {key: int(value) for key, value in root.attrib.items()}
+    totals = {key: int(value) for key, value in root[0].attrib.items() if key != "name"}
+    # The schema junit-10 has no `skipped` on the root.
+    assert root.attrib == {key: str(totals[key]) for key in ("tests", "failures", "errors")}
+    return totals
 
 
 def test_what_is_not_declared_is_skipped_and_counted(conform):
@@ -89,9 +92,33 @@ def test_updating_a_baseline_keeps_the_cases_that_did_not_run(conform):
     options = ("--baseline", "known.json", "--update-baseline")
     conform(WRONG_B, *FOUR, *options)
     conform("right", "--case", "basics/rbf-xor", *options)
-    assert STRUCK in Path("known.json").read_text()
+    assert STRUCK in json.loads(Path("known.json").read_text())["failures"]
     conform("right", *FOUR, *options)
-    assert STRUCK not in Path("known.json").read_text()
+    assert not json.loads(Path("known.json").read_text())["failures"]
+
+
+def test_junit_makes_its_folder_and_reports_a_trainer_that_does_not_greet(cli, tmp_path):
+    path = tmp_path / "new" / "folder" / "report.xml"
+    assert cli("conform", "--junit", path, "--", "no-such-program").code == 2
+    assert "cannot be started" in ElementTree.parse(path).find(".//testcase/error").text
+
+
+@pytest.mark.parametrize(
+    ("C", "code", "tag"), [(1, 0, None), (0.01, 1, "failure"), (-1, 2, "error")]
+)
+def test_check_writes_junit_too(cli, tmp_path, C, code, tag):
+    data, model, path = (tmp_path / name for name in ("a.svm", "a.json", "new/report.xml"))
+    data.write_text("-1 1:0\n1 1:2\n1 1:3\n")
+    assert cli("solve", data, "-C", 1, "--model", model).code == 0
+    assert cli("check", data, model, "-C", C, "--junit", path).code == code
+    (test,) = ElementTree.parse(path).findall(".//testcase")
+    assert [result.tag for result in test] == [tag] * bool(tag)
+
+
+def test_list_names_the_cases_that_a_run_would_ask(cli, conform):
+    assert cli("conform", "--list", "--case", "*/rbf-xor").out == "basics/rbf-xor\n"
+    listed = conform(LINEAR_ONLY, "--list", "--case", "*-xor", "--json").json
+    assert listed["cases"] == [{"id": "basics/linear-xor", "catches": "basics"}]
 
 
 def test_a_trainers_text_stays_text(conform):
@@ -148,7 +175,10 @@ def test_the_printed_command_shrinks_a_fixed_case(conform, cli):
         (["--baseline", "-", "--update-baseline"], "needs a file"),
         (["--replay", "notes.txt"], "is not a refsvm replay file"),
         (["--baseline", "notes.txt", "--junit", "notes.txt"], "is named twice"),
-        (["--junit", "absent/report.xml"], "its directory does not exist"),
+        (["--junit", "notes.txt/report.xml"], "its directory does not exist"),
+        (["--trainer", "sklearn.svm:SVC"], "not both"),
+        (["--list", "--tol", "0.1"], "do not go together"),
+        (["--suite", "starter", "--search", "5"], "no random cases"),
         (["--junit", "."], "is a directory"),
     ],
 )

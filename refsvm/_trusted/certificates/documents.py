@@ -26,12 +26,12 @@ class _Versioned(msgspec.Struct):
 
 
 def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int = 1) -> _Shape:
-    """Read a document of the given shape, whose `format_version` is `version`."""
+    """Read a document of the given shape, whose `format_version` is at most `version`."""
     data = data.removeprefix(b"\xef\xbb\xbf")
     check_nesting(data, place)
     try:
         header = msgspec.json.decode(data, type=_Versioned)
-        if header.format_version != version:
+        if not 1 <= header.format_version <= version:
             raise InputError(
                 f"{place}: has format_version {header.format_version}, and this refsvm reads "
                 f"{version}. If a newer refsvm wrote the file, upgrade."
