@@ -87,7 +87,7 @@ HARD = Loss(lambda cost, z: ZERO, SQUARED.clip)  # `primal` stretches w until no
 class Part(NamedTuple):
     terms: list[Term]
     loss: Loss
-    offsets: list[range]  # for each free variable, the terms whose f it is added to
+    offsets: list[range]  # Each group of terms shares a free b, so its alpha * sign must sum to 0.
     constant: Fraction  # what a penalised b adds to every kernel value
     scale: Fraction  # the problem's own objective, divided by the one above
     witness: Json
@@ -125,9 +125,10 @@ def bounds(certificate: Json, kernel: Kernel, part: Part) -> tuple[Fraction, Fra
     if delta and certificate["format_version"] == 2:  # from K + delta I back to K
         lower += delta * dot(coef, coef) / 2
         is_capped = 8 * delta * upper < 1 and certificate["problem"]["type"] != "regression"
-        terms = [dearer(term, part.loss, delta, 4 * upper * is_capped) for term in part.terms]
+        most = 4 * upper if is_capped else None
+        terms = [dearer(term, part.loss, delta, most) for term in part.terms]
         upper = primal(part._replace(terms=terms), margins, norm)
-    return part.scale * max(lower, ZERO), part.scale * upper
+    return part.scale * max(lower, ZERO), part.scale * upper  # alpha = 0 is feasible too.
 
 
 def repaired(part: Part) -> list[Fraction]:
@@ -178,13 +179,14 @@ def least(paid: Callable[[Fraction], Fraction], bends: list[Fraction]) -> Fracti
     return min(map(paid, tries))
 
 
-def dearer(term: Term, loss: Loss, delta: Fraction, most: Fraction) -> Term:
-    """A term that also pays for delta alpha^2 / 2. No optimal alpha is above `most`, unless 0."""
+def dearer(term: Term, loss: Loss, delta: Fraction, most: Fraction | None) -> Term:
+    """A term that also pays for delta alpha^2 / 2. `most` bounds the optimal alpha, if given."""
     if loss is SQUARED:
         require(4 * delta * term.cost < 1, "delta is too large for these costs", Undecided)
         return term._replace(cost=term.cost / (1 - 2 * delta * term.cost))
     cap = most if loss is HARD else min(term.cost, most or term.cost)
-    require(cap, "delta is too large for so narrow a margin", Undecided)
+    if cap is None:
+        raise Undecided("delta is too large for so narrow a margin")
     return term._replace(target=term.target + delta * cap / 2, cost=cap)
 
 
@@ -475,10 +477,10 @@ def read(value: Json, place: str, shape: Any) -> Json:
     return found
 
 
-def require_keys(value: Json, place: str, keys: Collection[str]) -> None:
+def require_keys(given: Collection[str], place: str, keys: Collection[str]) -> None:
     for key in keys:
-        require(key.endswith("?") or key in value, f'{place} needs the key "{key}"')
-    if unknown := value.keys() - {key.removesuffix("?") for key in keys}:
+        require(key.endswith("?") or key in given, f'{place} needs the key "{key}"')
+    if unknown := set(given) - {key.removesuffix("?") for key in keys}:
         raise BadInput(f"{place} does not take the key {shown(min(unknown))}")
 
 
@@ -521,10 +523,9 @@ def load(path: str) -> Json:
         raise BadInput(f"it is not JSON in UTF-8: {error}") from None
     certificate = read(document, "", CERTIFICATE)
     problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
-    require_keys(
-        problem, problem["type"], f"type kernel X y {PROBLEMS[problem['type']][0]}".split()
-    )
-    require_keys(kernel, kernel["type"], f"type {KERNELS[kernel['type']][0]}".split())
+    for given, types in (problem, PROBLEMS), (kernel, KERNELS):
+        own = given.keys() - {"type", "kernel", "X", "y"}
+        require_keys(own, f"the type {given['type']}", types[given["type"]][0].split())
     is_shifted = certificate.get("delta") and kernel["type"] != "precomputed"
     require(not is_shifted, "only a precomputed kernel takes a delta")
     if certificate["kind"] == "not_separable":
@@ -565,24 +566,31 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
     kind, y, weights = problem["type"], problem["y"], problem.get("sample_weight", [ONE] * n)
     require(len(y) == len(weights) == n, f"y and sample_weight need {n} entries, one for each row")
     C = 1 / (2 * problem["lam"]) if kind == "hinge" else problem.get("C", ONE)
+    by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
+    measure([C, problem.get("epsilon", ZERO), *weights, *by_class.values()])  # within the limit?
     if kind == "regression":
         y, epsilon = read(y, "problem.y", [number]), problem["epsilon"]
         require(any(weights), "every sample_weight is zero")
         live = [(s, i) for s in (1, -1) for i in range(n) if weights[i]]
         return [[Term(i, s, s * y[i] - epsilon, C * weights[i]) for s, i in live]]
     require(len({isinstance(name, str) for name in y}) == 1, "y mixes text and numbers")
-    by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
     require(by_class.keys() <= set(y), "class_weight names a label that is not in y")
-    costs = {i: cost for i in range(n) if (cost := C * weights[i] * by_class.get(y[i], 1))}
-    classes = sorted({y[i] for i in costs})
+    members = defaultdict(list)
+    for i, name in enumerate(y):
+        if cost := C * weights[i] * by_class.get(name, 1):
+            members[name].append((i, cost))
+    classes = sorted(members)
     is_enough = len(classes) == 2 or (len(classes) > 2 and kind.startswith("one_vs"))
-    require(is_enough, f"{kind} cannot have {len(classes)} as its number of classes with weight")
-    afford(1000 * len(classes) * n + len(classes) ** 2 * n)
+    require(is_enough, f"{kind} cannot take {len(classes)} class(es) of positive weight")
+    afford(1000 * len(classes) * n)
     if kind == "one_vs_rest":
-        signs = [dict.fromkeys(classes, -1) | {name: 1} for name in classes]
+        parts = [dict.fromkeys(classes, -1) | {name: 1} for name in classes]
     else:
-        signs = [{low: -1, high: 1} for low, high in combinations(classes, 2)]
-    return [[Term(i, s[y[i]], ONE, costs[i]) for i in costs if y[i] in s] for s in signs]
+        parts = [{low: -1, high: 1} for low, high in combinations(classes, 2)]
+    return [
+        sorted(Term(i, s, ONE, cost) for name, s in signs.items() for i, cost in members[name])
+        for signs in parts
+    ]
 
 
 def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:

@@ -116,4 +116,5 @@ def proven_by(document, folder):
         verifier.parts_of(certificate, len(X), columns),
     )
     ends = [verifier.bounds(certificate, kernel, part) for part in parts]
+    assert {type(end) for pair in ends for end in pair} == {Fraction}
     return sum(lower for lower, _ in ends), sum(upper for _, upper in ends)

@@ -116,10 +116,12 @@ def test_input_past_a_limit_is_undecided(tmp_path, capsys):
     many_rows["problem"] |= {"X": [[k] for k in range(200)], "y": [-1, 1] * 100}
     long_fractions = many_rows | {"witness": {"alpha": [f"1/{10**999 + k}" for k in range(200)]}}
     kernel = {"kernel": {"type": "rbf", "gamma": 1}}
+    long_cost = {"type": "hinge", "lam": "7" * 99_000}
     for document, limit in [
         (gzip.compress(b" " * (verifier.MAX_BYTES + 1), 1), verifier.MAX_BYTES),
         (json.dumps(["7" * 99_000] * 51).encode(), verifier.MAX_TOTAL_DIGITS),
         (long_fractions, verifier.MAX_STEPS),
+        (many_rows | {"problem": many_rows["problem"] | long_cost}, verifier.MAX_STEPS),
         (many_rows | {"problem": many_rows["problem"] | kernel}, verifier.MAX_STEPS),
     ]:
         assert ours(document, tmp_path) == UNDECIDED
