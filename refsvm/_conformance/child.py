@@ -38,8 +38,14 @@ def checked_timeout(seconds: Any) -> float:
 class Child:
     """Starts the command and reads its greeting, or raises InputError. Close it when done."""
 
-    def __init__(self, command: Sequence[str], timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        timeout: float = DEFAULT_TIMEOUT,
+        least_start_time: float = LEAST_START_TIME,
+    ) -> None:
         self.command, self.timeout = list(command), timeout
+        self._start_time = max(3 * timeout, least_start_time)
         self._process: Process | None = None
         self._id = 0
         self.greeting = self._start()
@@ -73,7 +79,7 @@ class Child:
 
     def _start(self) -> Greeting:
         self._process = Process(self.command)
-        limit, sign = max(3 * self.timeout, LEAST_START_TIME), re.compile(rb'.*"protocol"\s*:')
+        limit, sign = self._start_time, re.compile(rb'.*"protocol"\s*:')
         try:
             return read_greeting(self._await("greeting", lambda m: "protocol" in m, sign, limit))
         except TrainerError as error:

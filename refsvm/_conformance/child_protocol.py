@@ -117,8 +117,9 @@ def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
         raise _bad(f'"w" goes with the linear kernel only; give "coef" for {request.kernel.type}')
     if coef is None and w is None:
         raise _bad('the reply has neither "coef" nor "w"')
+    b = _number(message.get("b"), '"b"')
     decision = _numbers(message.get("decision"), '"decision"', len(request.probe), "row of probe")
-    return Reply(status, coef, w, _number(message.get("b"), '"b"'), decision)
+    return Reply(status, coef, w, b, decision)
 
 
 def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:

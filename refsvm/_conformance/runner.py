@@ -20,12 +20,16 @@ COUNTED = {"pass": "passed", "fail": "failed", "undecided": "undecided", "skippe
 
 
 def outcomes_of(
-    trainer: Trainer, cases: Iterable[Case], tol: float, known: Mapping[str, str]
+    trainer: Trainer,
+    cases: Iterable[Case],
+    tol: float,
+    known: Mapping[str, str],
+    patience: float = LOST_SECONDS,
 ) -> Iterator[Outcome]:
     """One outcome for each case, so that a trainer that never answers cannot stall a CI job."""
     lost: list[float] = []
     for case in cases:
-        is_hopeless = len(lost) >= LOST_IN_A_ROW and sum(lost) >= LOST_SECONDS
+        is_hopeless = len(lost) >= LOST_IN_A_ROW and sum(lost) >= patience
         if is_hopeless and not reason_to_skip(case._request, trainer.greeting):
             message = f"gave up after {len(lost)} cases in a row went unanswered"
             yield Outcome(case, "undecided", "not_run", message)

@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from refsvm._conformance import child as child_module
-from refsvm._conformance import runner
-from refsvm._io import limits
+from refsvm import InputError
+from refsvm._conformance.child import Child
+from refsvm._conformance.runner import outcomes_of
+from refsvm._conformance.suites import cases_of
+from refsvm._conformance.trainers import trainer_of
+from refsvm._io.limits import MAX_REPLY_BYTES
 from tests.conformance.commands import FOUR, STRUCK, child, failures, message
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc")
@@ -97,12 +100,11 @@ def test_noise_and_a_slow_start_are_no_failures(conform, habit):
     assert ran.out.startswith("PASS  4 passed, 0 failed, 0 undecided, 0 skipped")
 
 
-def test_a_reply_may_be_long_but_not_over_the_limit(conform, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_REPLY_BYTES", 300_000)
-    assert conform(["pads_its_reply", 299_000], *FOUR).code == 0
-    ran = conform(["pads_its_reply", 300_000], *FOUR, "--json")
+def test_a_reply_may_be_long_but_not_over_the_limit(conform):
+    assert conform(["pads_its_reply", MAX_REPLY_BYTES - 1000], "--case", STRUCK).code == 0
+    ran = conform(["pads_its_reply", MAX_REPLY_BYTES], *FOUR, "--json")
     assert failures(ran) == {STRUCK: "bad_reply"}
-    assert "limit of 300,000 bytes" in message(ran)
+    assert f"limit of {MAX_REPLY_BYTES:,} bytes" in message(ran)
 
 
 @pytest.mark.parametrize(
@@ -121,12 +123,11 @@ def test_a_bad_reply_is_named(conform, change, code, words):
     assert words in message(ran)
 
 
-def test_a_trainer_that_never_answers_is_given_up_on(conform, monkeypatch):
-    monkeypatch.setattr(runner, "LOST_SECONDS", 0)
-    ran = conform("always_crashes", "--json")
-    codes = list(failures(ran).values())
-    assert (ran.code, codes[:6]) == (1, ["crash"] * 5 + ["not_run"])
-    assert ran.json["counts"]["undecided"] == len(codes) - 5
+def test_a_trainer_that_never_answers_is_given_up_on():
+    trainer = trainer_of(lambda request: 1 / 0, {}, 60, False)
+    outcomes = outcomes_of(trainer, cases_of("core")[:20], 2e-3, {}, patience=0)
+    found = [(each.verdict, each.code) for each in outcomes]
+    assert found == [("fail", "crash")] * 5 + [("undecided", "not_run")] * 15
 
 
 @pytest.mark.parametrize(
@@ -146,8 +147,6 @@ def test_a_trainer_that_does_not_greet_is_bad_input(cli, command, words):
     assert words in ran.err
 
 
-def test_a_greeting_is_not_awaited_for_ever(cli, monkeypatch):
-    monkeypatch.setattr(child_module, "LEAST_START_TIME", 0)
-    ran = cli("conform", "--timeout", 0.1, "--", sys.executable, "-c", "input()")
-    assert ran.code == 2
-    assert "no greeting within 0.3 s" in ran.err
+def test_a_greeting_is_not_awaited_for_ever():
+    with pytest.raises(InputError, match=r"no greeting within 0\.3 s"):
+        Child([sys.executable, "-c", "input()"], timeout=0.1, least_start_time=0)
