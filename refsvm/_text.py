@@ -26,3 +26,23 @@ def quoted(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def apart(one: float, other: float, digits: int = 6) -> tuple[str, str]:
+    """Two numbers to at least so many digits, and to more where they would look equal.
+
+    >>> apart(0.9979999, 0.998, 3)
+    ('0.9979999', '0.998')
+    """
+    while digits < 17 and one != other and f"{one:.{digits}g}" == f"{other:.{digits}g}":
+        digits += 1
+    return f"{one + 0:.{digits}g}", f"{other + 0:.{digits}g}"
+
+
+def denoised(value: float, size: float) -> float:
+    """0 for what is only the rounding noise of numbers of that size.
+
+    >>> denoised(-3.9e-30, 1), denoised(-3.9e-30, 1e-29)
+    (0.0, -3.9e-30)
+    """
+    return 0.0 if abs(value) <= 1e-12 * size else value
