@@ -13,7 +13,8 @@ from refsvm._io.files import place_of, read_bytes
 from refsvm._io.report import Finding, Report, Verdict, undecided
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import ExtendedTier, FloatTier
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.intercept import best_intercepts

@@ -17,7 +17,8 @@ from refsvm._search.search import SMALL, Search
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import ExtendedTier, FloatTier
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.rationals import round_up
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure

@@ -20,7 +20,8 @@ from refsvm._solvers.meeting import meeting_point, twins
 from refsvm._solvers.pivoting import pivot
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MAX_BITS, ExactTier, afford
-from refsvm._trusted.arithmetic.float_tier import ExtendedTier, FloatTier
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.rationals import Array, approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum

@@ -1,6 +1,5 @@
 from contextlib import nullcontext
 from fractions import Fraction
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,12 +11,13 @@ from scipy.sparse import csr_array
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import ExtendedTier, FloatTier
-from refsvm._trusted.arithmetic.rounding import DOUBLE, EXP_ROUNDINGS, EXTENDED
-from tests.scale.forcing import needs_extended, tiny_tiles
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rounding import EXP_ROUNDINGS
+from tests.scale.forcing import tiny_tiles
 
 THIRD = Fraction(1, 3)
-TIERS = [FloatTier, pytest.param(ExtendedTier, marks=needs_extended)]
+TIERS = [FloatTier, ExtendedTier]
 PRODUCTS = {
     "rows": lambda tier, X, c, origin: tier.rows_times(X, origin, tier.enclose(c[: X.shape[1]])),
     "columns": lambda tier, X, c, origin: tier.times_rows(tier.enclose(c), X, origin),
@@ -68,30 +68,17 @@ def test_bounds_hold_and_stay_narrow_where_the_sum_cancels(name, tier, is_sparse
         bounds = PRODUCTS[name](tier(), csr_array(X) if is_sparse else X, coef, None)
     assert np.all(exact.rationals(bounds.lo) <= truth.lo)
     assert np.all(truth.hi <= exact.rationals(bounds.hi))
-    assert np.all(bounds.hi - bounds.lo < 2e5 * tier.form.u)
+    assert np.all(bounds.hi - bounds.lo < 2e5 * tier.u)
 
 
-@pytest.mark.parametrize("form", [DOUBLE, pytest.param(EXTENDED, marks=needs_extended)])
-def test_exp_is_as_accurate_as_the_float_tiers_assume(form):
+def test_exp_is_as_accurate_as_the_float_tier_assumes():
     random = np.random.default_rng(0)
     arguments = np.r_[-random.uniform(0, 750, 3000), -np.logspace(-20, 1, 3000), 1e-9, 0]
-    arguments = arguments.astype(form.dtype) / 7 * 7
     with ctx.workprec(256):
         for argument, value in zip(arguments, np.exp(arguments), strict=True):
-            truth = arb(exact.rational(argument)).exp()
-            allowed = truth * (EXP_ROUNDINGS * form.u / 4) + arb(2.0**-1021)
-            assert abs(arb(exact.rational(value)) - truth) < allowed
-
-
-def test_the_extended_tier_also_needs_float64_in_its_standard_mode(monkeypatch):
-    def refuse():
-        raise OutOfReachError("mode")
-
-    monkeypatch.setattr(
-        "refsvm._trusted.arithmetic.rounding.DOUBLE", SimpleNamespace(require_standard=refuse)
-    )
-    with pytest.raises(OutOfReachError, match="mode"):
-        ExtendedTier()
+            truth = arb(argument).exp()
+            allowed = truth * (EXP_ROUNDINGS * FloatTier.u / 4) + arb(2.0**-1021)
+            assert abs(arb(value) - truth) < allowed
 
 
 def test_the_exact_tier_names_its_limit_before_it_starts():

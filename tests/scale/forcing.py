@@ -6,17 +6,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-needs_extended = pytest.mark.skipif(
-    np.finfo(np.longdouble).nmant not in (63, 112), reason="this platform has no extended floats"
-)
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.tiles import Tiling
 
-TILES = {
-    "_trusted.arithmetic.tiles.TILE_ROWS": 3,
-    "_trusted.arithmetic.tiles.TILE_COLUMNS": 2,
-    "_trusted.arithmetic.float_tier.TILE_COLUMNS": 2,
-    "_trusted.arithmetic.float_tier.IN_STRIP": 1,
-    "_trusted.arithmetic.float_tier.FULL": 2,
-}
+TINY_TILES = Tiling(rows=3, columns=2, block=1, strip=1, full=2)
 
 ROUTES = {
     "_solvers.floats.FEW_TERMS": 0,
@@ -39,12 +33,20 @@ def patched(values):
         yield
 
 
+@contextmanager
 def tiny_tiles():
-    return patched(TILES)
+    usual = FloatTier.tiling, ExtendedTier.tiling
+    FloatTier.tiling = ExtendedTier.tiling = TINY_TILES
+    try:
+        yield
+    finally:
+        FloatTier.tiling, ExtendedTier.tiling = usual
 
 
+@contextmanager
 def as_if_large():
-    return patched(TILES | ROUTES)
+    with tiny_tiles(), patched(ROUTES):
+        yield
 
 
 def spread_out(X, width=10**8):

@@ -7,8 +7,8 @@ from scipy.sparse import random_array
 import refsvm
 from refsvm._search.search import Search
 from refsvm._solvers import floats, linear_route
-from refsvm._trusted.arithmetic.float_tier import ExtendedTier
-from tests.scale.forcing import needs_extended, noisy, patched
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from tests.scale.forcing import noisy, patched
 
 RBF, CUBIC = refsvm.RBF(gamma=0.3), refsvm.Polynomial(3, coef0=1, gamma=0.05)
 
@@ -85,7 +85,6 @@ def test_smo_goes_all_the_way_where_the_free_set_is_too_large_to_factor():
         assert_solved(refsvm.SoftMargin(X, y, kernel=RBF))
 
 
-@needs_extended
 def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(monkeypatch):
     monkeypatch.setattr(floats, "whole", None)
     X, y, _ = noisy(1100, 2)

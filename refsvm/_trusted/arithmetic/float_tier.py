@@ -4,75 +4,69 @@
 """
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from refsvm._runtime.blocks import on_executor, slices
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Matrix,
-    Number,
-)
-from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._runtime.blocks import slices
+from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number
+from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rounding import (
-    DOUBLE,
     EXP_ROUNDINGS,
-    EXTENDED,
     TINY,
-    Format,
     around,
+    centred,
+    parameter,
+    require_standard_mode,
 )
-from refsvm._trusted.arithmetic.sparse import is_dense, row_squares
+from refsvm._trusted.arithmetic.sparse import is_dense, row_length, row_squares
 from refsvm._trusted.arithmetic.tiles import (
-    TILE_COLUMNS,
     Differences,
     Exponential,
     Power,
-    sum_roundings,
-    tiled,
+    TiledKernel,
+    Tiling,
+    in_strips,
+    row_blocks,
 )
-
-IN_CACHE, IN_STRIP = 2**16, 2**20
-"""So many entries of X are handled at once, and so many are one piece of parallel work."""
-
-FULL = 1 / 32
-"""Sparse rows with this share of nonzero entries go through BLAS, a tile at a time."""
 
 
 class FloatTier:
-    """The fast tier. `origin`, where it is given, is subtracted from every row."""
+    """The fast tier. `origin`, where it is given, is subtracted from every row.
+
+    The public methods count the roundings. The private ones compute, and return what `around`
+    takes: an error and a value.
+    """
 
     enclose = FloatBounds.of
-    form = DOUBLE
+    u = UNIT_ROUNDOFF
+    far = 2.0**-46
+    """RBF exponents that could be further off than this are taken from differences."""
+    tiling = Tiling()
 
     def __init__(self) -> None:
-        self.form.require_standard()
+        require_standard_mode()
+        self.tiling = self.tiling  # so that it is pickled, and a worker sums as was counted here
 
     def rows_times(self, X: Matrix, origin: Floats | None, w: Bounds) -> Bounds:
         """(X - origin) @ w. Dense rows are summed in tiles, and the origin is one more rounding."""
-        is_tiled = is_dense(X) or origin is not None
-        roundings = sum_roundings(X.shape[1]) if is_tiled else _row_length(X)
-        task = partial(_rows_times, self.form, origin, *self.form.split(w, roundings + 1))
-        strips = [X[rows] for rows in _row_slices(X, origin, IN_STRIP)]
-        return around(*np.hstack(on_executor(task, strips, "bounding f on every row")))
+        tiling, length = self.tiling, row_length(X, origin)
+        roundings = tiling.sum_roundings(length) if is_dense(X) or origin is not None else length
+        task = partial(self._block_times, origin, *self._split(w, roundings + 1))
+        return around(*in_strips(task, X, self._block_rows(length), tiling.strip // tiling.block))
 
     def times_rows(self, coef: Bounds, X: Matrix, origin: Floats | None) -> Bounds:
         """coef @ (X - origin), summed in blocks so that k grows as the root of the row count."""
         size = math.isqrt(X.shape[0]) + 1
-        middle, weight = self.form.split(coef, roundings=2 * size + 1)
-        value, error = np.zeros((2, X.shape[1]), self.form.dtype)
-        for rows in slices(X.shape[0], size):
-            block = self.form.rows(X[rows], origin)
-            value += middle[rows] @ block
-            error += weight[rows] @ abs(block)
-        return around(value, error)
+        return around(*self._times_blocks(*self._split(coef, 2 * size + 1), X, origin, size))
 
     def squared_lengths(self, X: Matrix, origin: Floats | None) -> Bounds:
         """k = D + 2, since the origin's rounding enters each square twice."""
-        blocks = (self.form.rows(X[rows], origin) for rows in _row_slices(X, origin, IN_CACHE))
-        value = np.concatenate([row_squares(block) for block in blocks])
-        return around(value, value * ((_row_length(X, origin) + 2) * self.form.u)).maximum(0)
+        length = row_length(X, origin)
+        blocks = row_blocks(X, self._block_rows(length))
+        value = np.hstack([self._squares(block, origin) for block in blocks])
+        return around(value[0] * ((length + 2) * self.u), *value).maximum(0)
 
     def polynomial_times(
         self, Z: Matrix, centres: Matrix, coef: Bounds, degree: int, coef0: Number, gamma: Number
@@ -82,17 +76,17 @@ class FloatTier:
         The base has D + 4 roundings: 2 in gamma, 1 in gamma z, and D + 1 in the dot product. Each
         factor of the power adds one more.
         """
-        form = self.form
-        kernel = Power(form.parameter(gamma), form.parameter(coef0), degree)
-        origin = np.zeros(Z.shape[1]) if _is_full(Z) and _is_full(centres) else None
+        tiling = self.tiling
+        origin = np.zeros(Z.shape[1]) if tiling.is_full(Z) and tiling.is_full(centres) else None
+        kernel = self._power(origin, gamma, coef0, degree)
 
         def length(X: Matrix) -> Bounds:
             return (self.squared_lengths(X, None) * gamma + abs(coef0) + 2.0**-700).sqrt() ** degree
 
-        roundings = degree * (_row_length(Z) + 5) + sum_roundings(centres.shape[0])
-        middle, weight = form.split(coef, roundings)
+        roundings = degree * (row_length(Z) + 5) + tiling.sum_roundings(centres.shape[0])
+        middle, weight = self._split(coef, roundings)
         error = length(Z) * (length(centres) * weight).sum() + abs(coef).sum() * TINY
-        return around(tiled(kernel, form, Z, centres, origin, middle[None])[0], error.hi)
+        return around(error.hi, *tiling.times(kernel, Z, centres, middle[None]))
 
     def rbf_times(self, Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
         """K(Z, centres) @ coef, with distances from dot products about the centres' mean.
@@ -103,71 +97,66 @@ class FloatTier:
         it and D + 1 in the dot product. So the exponent is off by t <= (3 D + 13) u (a + b), and
         the entry by a share exp(t) - 1 of itself, which is within 0.1% of t for t <= 2^-10.
         """
-        form, origin = self.form, None
-        scale = form.parameter(gamma)
-        if _is_full(Z) and _is_full(centres):
-            origin = DOUBLE.rows(centres, None).mean(axis=0)
-        left, right = (self.squared_lengths(X, origin).hi * scale for X in (Z, centres))
-        length = max(_row_length(Z, origin), _row_length(centres, origin))
-        per_length, farthest = (3 * length + 13) * form.u, max(left.max(initial=0), right.max())
-        is_far = farthest > 64 and farthest * per_length > (2.0**-46 if length < 64 else 2.0**-34)
+        tiling, origin = self.tiling, None
+        if tiling.is_full(Z) and tiling.is_full(centres):
+            origin = centred(centres, None).mean(axis=0)
+        left, right = (self.squared_lengths(X, origin).hi * parameter(gamma) for X in (Z, centres))
+        length = max(row_length(Z, origin), row_length(centres, origin))
+        per_length, farthest = (3 * length + 13) * self.u, max(left.max(initial=0), right.max())
+        is_far = farthest > 64 and farthest * per_length > self.far * (1 if length < 64 else 4096)
         if origin is not None and is_far:
-            return _rbf_by_differences(Z, centres, coef, gamma)
+            return FloatTier()._rbf_by_differences(Z, centres, coef, gamma)
         if not farthest * per_length <= 2.0**-11:
             raise OutOfReachError("the sparse rows are too long for float64 distances")
-        middle, weight = form.split(coef, sum_roundings(centres.shape[0]))
+        middle, weight = self._split(coef, tiling.sum_roundings(centres.shape[0]))
         size = abs(coef).hi
-        weight = weight + size * (EXP_ROUNDINGS * form.u + right * per_length)
-        vectors = np.stack([middle, weight, size])
-        value, error, total = tiled(Exponential(scale), form, Z, centres, origin, vectors)
-        return around(value, error + total * (left * per_length) + size.sum() * TINY)
+        weight = weight + size * (EXP_ROUNDINGS * self.u + right * per_length)
+        kernel, vectors = self._exponential(origin, gamma), np.stack([weight, size, middle])
+        error, total, *value = tiling.times(kernel, Z, centres, vectors)
+        return around(error + total * (left * per_length) + size.sum() * TINY, *value)
 
+    def _rbf_by_differences(self, Z: Matrix, C: Matrix, coef: Bounds, gamma: Number) -> Bounds:
+        """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u.
 
-class ExtendedTier(FloatTier):
-    """For large problems whose coefficients cancel too far for float64, as at a large C."""
+        Here k = D + 5: 2 in the differences, D in their sum of squares, and 3 in scaling it.
+        """
+        vectors = np.stack(self._split(coef, self.tiling.sum_roundings(C.shape[0]) + EXP_ROUNDINGS))
+        value, error = self.tiling.times(Differences(parameter(gamma)), Z, C, vectors)
+        return around(error + abs(coef).hi.sum() * ((Z.shape[1] + 5) * self.u), value)
 
-    form = EXTENDED
+    def _split(self, vector: Bounds, roundings: int) -> tuple[Floats, Floats]:
+        """A middle for the vector, and weights: |A| @ weights bounds A @ middle's error."""
+        middle = vector.middle
+        radius = np.maximum(vector.hi - middle, middle - vector.lo)
+        return middle, radius + abs(middle) * (roundings * self.u) + TINY
 
+    def _block_rows(self, length: int) -> int:
+        return max(16, self.tiling.block // max(1, length))
 
-def _rbf_by_differences(Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
-    """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u.
+    def _block_times(self, origin: Floats | None, w: Floats, weight: Floats, X: Matrix) -> Floats:
+        rows = centred(X, origin)
+        if not is_dense(rows):
+            return np.stack([abs(rows) @ weight, rows @ w])
+        tiles = (rows[:, part] @ w[part] for part in slices(len(w), self.tiling.columns))
+        return np.stack([abs(rows) @ weight, sum(tiles, np.zeros(len(rows)))])
 
-    Here k = D + 5: 2 in the differences, D in their sum of squares, and 3 in scaling it.
-    """
-    middle, weight = DOUBLE.split(coef, sum_roundings(centres.shape[0]) + EXP_ROUNDINGS)
-    kernel, vectors = Differences(DOUBLE.parameter(gamma)), np.stack([middle, weight])
-    value, error = tiled(kernel, DOUBLE, Z, centres, np.zeros(Z.shape[1]), vectors)
-    return around(value, error + abs(coef).hi.sum() * ((Z.shape[1] + 5) * DOUBLE.u))
+    def _times_blocks(
+        self, coef: Floats, weight: Floats, X: Matrix, origin: Floats | None, size: int
+    ) -> Sequence[Floats]:
+        error, value = np.zeros((2, X.shape[1]))
+        for part in slices(X.shape[0], size):
+            rows = centred(X[part], origin)
+            value += coef[part] @ rows
+            error += weight[part] @ abs(rows)
+        return error, value
 
+    def _squares(self, X: Matrix, origin: Floats | None) -> Floats:
+        return row_squares(centred(X, origin))[None]
 
-def _rows_times(
-    form: Format, origin: Floats | None, w: Floats, weight: Floats, X: Matrix
-) -> Floats:
-    form.require_standard()
-    result = np.zeros((2, X.shape[0]), form.dtype)
-    for rows in _row_slices(X, origin, IN_CACHE):
-        block = form.rows(X[rows], origin)
-        result[1, rows] = abs(block) @ weight
-        if not is_dense(block):
-            result[0, rows] = block @ w
-            continue
-        for columns in slices(len(w), TILE_COLUMNS):
-            result[0, rows] += block[:, columns] @ w[columns]
-    return result
+    def _exponential(self, origin: Floats | None, gamma: Number) -> TiledKernel:
+        return Exponential(origin, parameter(gamma))
 
-
-def _row_slices(X: Matrix, origin: Floats | None, entries: int) -> list[slice]:
-    """At least one, even of no rows."""
-    size = max(16, entries // max(1, _row_length(X, origin)))
-    return slices(X.shape[0], size) or [slice(0, 0)]
-
-
-def _row_length(X: Matrix, origin: Floats | None = None) -> int:
-    """The most products in one row's sum that can be other than zero."""
-    if isinstance(X, np.ndarray) or origin is not None:
-        return int(X.shape[1])
-    return int(np.diff(X.indptr).max(initial=0))
-
-
-def _is_full(X: Matrix) -> bool:
-    return isinstance(X, np.ndarray) or X.nnz >= FULL * X.shape[0] * X.shape[1]
+    def _power(
+        self, origin: Floats | None, gamma: Number, coef0: Number, degree: int
+    ) -> TiledKernel:
+        return Power(origin, parameter(gamma), parameter(coef0), degree)

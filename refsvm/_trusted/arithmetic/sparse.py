@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -25,6 +25,10 @@ def is_dense(X: object) -> bool:
     return isinstance(X, np.ndarray)
 
 
+@overload
+def dense(values: FloatMatrix) -> Floats: ...
+@overload
+def dense(values: object) -> Numbers: ...
 def dense(values: Any) -> Numbers:
     """A sparse matrix filled in, and anything else as an array."""
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
@@ -61,6 +65,17 @@ def on_used_columns(*matrices: Matrix) -> tuple[Indices, list[csr_array]]:
 def row_squares(X: FloatMatrix) -> Floats:
     """Each row's sum of squares, rounded."""
     return np.einsum("ij,ij->i", X, X) if isinstance(X, np.ndarray) else X.multiply(X).sum(axis=1)
+
+
+def row_length(X: Matrix, origin: Floats | None = None) -> int:
+    """The most entries in one row of X - origin that can be other than zero."""
+    if isinstance(X, np.ndarray) or origin is not None:
+        return int(X.shape[1])
+    return int(np.diff(X.indptr).max(initial=0))
+
+
+def transposed(X: FloatMatrix) -> FloatMatrix:
+    return X.T if isinstance(X, np.ndarray) else X.T.tocsr()
 
 
 def with_columns(X: Matrix, *columns: Any) -> Matrix:

@@ -6,123 +6,134 @@ in the same order wherever it runs.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 from refsvm._runtime.blocks import on_executor, slices
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-    Floats,
-    Matrix,
-)
-from refsvm._trusted.arithmetic.rounding import Format
-from refsvm._trusted.arithmetic.sparse import row_squares, with_columns
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix
+from refsvm._trusted.arithmetic.rounding import centred, require_standard_mode
+from refsvm._trusted.arithmetic.sparse import dense, row_squares, transposed, with_columns
 
-TILE_ROWS, TILE_COLUMNS = 256, 128
 MOST_STRIPS = 64
 
-Tile = Callable[[FloatMatrix], Floats]
-"""From the factor of some centres to their kernel values with the rows, one line for a centre."""
+Centres = TypeVar("Centres")
+Pieces: TypeAlias = list[tuple[Centres, Floats]]
+"""For each tile of centres, what the kernel made of them, and their part of the vectors."""
+
+
+class TiledKernel(Protocol[Centres]):
+    def of_centres(self, C: Matrix) -> Centres: ...
+
+    def times(self, Z: Matrix, pieces: Pieces[Centres]) -> Floats:
+        """K(Z, centres) times each vector, a line each. The last may take two: head and tail."""
 
 
 @dataclass(frozen=True)
+class Tiling:
+    """How products are cut up. Any sizes are sound; these fit a processor's cache."""
+
+    rows: int = 256
+    columns: int = 128
+    block: int = 2**16
+    """So many entries of X are handled at once."""
+    strip: int = 2**20
+    """So many are one piece of parallel work."""
+    full: float = 1 / 32
+    """Sparse rows with this share of nonzero entries go through BLAS, a tile at a time."""
+
+    def sum_roundings(self, length: int) -> int:
+        """A product, the sum within a tile, and the sum over the tiles."""
+        return min(length, self.columns) + length // self.columns + 1
+
+    def is_full(self, X: Matrix) -> bool:
+        return isinstance(X, np.ndarray) or X.nnz >= self.full * X.shape[0] * X.shape[1]
+
+    def times(self, kernel: TiledKernel[Centres], Z: Matrix, C: Matrix, vectors: Floats) -> Floats:
+        """K(Z, C) times each of `vectors`, summed with at most `sum_roundings` roundings."""
+        parts = slices(C.shape[0], self.columns)
+        pieces = [(kernel.of_centres(C[part]), vectors[:, part]) for part in parts]
+        tiles_in_strip = 1 + max(Z.shape[0] // (self.rows * MOST_STRIPS), 2 // len(parts))
+        return in_strips(partial(kernel.times, pieces=pieces), Z, self.rows, tiles_in_strip)
+
+
+def in_strips(task: Callable[[Matrix], Floats], X: Matrix, rows: int, blocks: int) -> Floats:
+    """`task` of each block of so many rows, side by side. A worker gets several blocks at once."""
+    strips = row_blocks(X, rows * blocks)
+    return np.hstack(on_executor(partial(_strip, task, rows), strips, "bounding f on every row"))
+
+
+def _strip(task: Callable[[Matrix], Floats], rows: int, X: Matrix) -> Floats:
+    require_standard_mode()
+    return np.hstack([task(block) for block in row_blocks(X, rows)])
+
+
+def row_blocks(X: Matrix, rows: int) -> list[Matrix]:
+    """At least one, even of no rows."""
+    return [X] if X.shape[0] <= rows else [X[part] for part in slices(X.shape[0], rows)]
+
+
+@dataclass(frozen=True, eq=False)
 class Exponential:
     """exp(2 scale z.c - scale |z|^2 - scale |c|^2), with the exponent as one dot product."""
 
-    scale: Any
+    origin: Floats | None
+    scale: float
 
-    def of_centres(self, C: FloatMatrix) -> FloatMatrix:
-        return with_columns(C, 1, row_squares(C) * -self.scale)
+    def of_centres(self, C: Matrix) -> FloatMatrix:
+        rows = centred(C, self.origin)
+        return with_columns(rows, 1, row_squares(rows) * -self.scale)
 
-    def for_rows(self, Z: FloatMatrix) -> Tile:
-        dots = _dots_with(with_columns(Z * (2 * self.scale), row_squares(Z) * -self.scale, 1))
-        return lambda factor: np.exp(exponent := dots(factor), out=exponent)
+    def times(self, Z: Matrix, pieces: Pieces[FloatMatrix]) -> Floats:
+        rows = centred(Z, self.origin)
+        right = transposed(
+            with_columns(rows * (2 * self.scale), row_squares(rows) * -self.scale, 1)
+        )
+        return _summed(lambda C: np.exp(exponent := dense(C @ right), out=exponent), pieces)
 
 
 @dataclass(frozen=True)
 class Differences:
     """exp(-scale |z - c|^2), from the differences themselves."""
 
-    scale: Any
+    scale: float
 
-    def of_centres(self, C: FloatMatrix) -> FloatMatrix:
-        return C
+    def of_centres(self, C: Matrix) -> FloatMatrix:
+        return dense(C)
 
-    def for_rows(self, Z: FloatMatrix) -> Tile:
+    def times(self, Z: Matrix, pieces: Pieces[FloatMatrix]) -> Floats:
         from scipy.spatial.distance import cdist
 
-        return lambda C: np.exp(cdist(C, Z, "sqeuclidean") * -self.scale)
+        rows = dense(Z)
+        return _summed(lambda C: np.exp(cdist(C, rows, "sqeuclidean") * -self.scale), pieces)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Power:
     """(scale z.c + shift) ** degree, with the base as one dot product."""
 
-    scale: Any
-    shift: Any
+    origin: Floats | None
+    scale: float
+    shift: float
     degree: int
 
-    def of_centres(self, C: FloatMatrix) -> FloatMatrix:
-        return with_columns(C, 1)
+    def of_centres(self, C: Matrix) -> FloatMatrix:
+        return with_columns(centred(C, self.origin), 1)
 
-    def for_rows(self, Z: FloatMatrix) -> Tile:
-        dots = _dots_with(with_columns(Z * self.scale, self.shift))
+    def times(self, Z: Matrix, pieces: Pieces[FloatMatrix]) -> Floats:
+        right = transposed(with_columns(centred(Z, self.origin) * self.scale, self.shift))
 
-        def tile(factor: FloatMatrix) -> Floats:
-            base = dots(factor)
+        def tile(C: FloatMatrix) -> Floats:
+            base = dense(C @ right)
             entries = np.ones_like(base)
             for _ in range(self.degree):
                 entries *= base
             return entries
 
-        return tile
+        return _summed(tile, pieces)
 
 
-def tiled(
-    kernel: Exponential | Differences | Power,
-    form: Format,
-    Z: Matrix,
-    centres: Matrix,
-    origin: Floats | None,
-    vectors: Floats,
-) -> Floats:
-    """K(Z, centres) times each of `vectors`, summed with at most `sum_roundings` roundings."""
-    parts = slices(centres.shape[0], TILE_COLUMNS)
-    pieces = [(kernel.of_centres(form.rows(centres[p], origin)), vectors[:, p]) for p in parts]
-    tiles_in_strip = 1 + max(Z.shape[0] // (TILE_ROWS * MOST_STRIPS), 2 // len(parts))
-    strips = [Z[rows] for rows in slices(max(Z.shape[0], 1), TILE_ROWS * tiles_in_strip)]
-    task = _Strip(kernel, form, origin, pieces)
-    return np.hstack(on_executor(task, strips, "bounding f on every row"))
-
-
-def sum_roundings(length: int) -> int:
-    """A product, the sum within a tile, and the sum over the tiles."""
-    return min(length, TILE_COLUMNS) + length // TILE_COLUMNS + 1
-
-
-@dataclass(frozen=True, eq=False)
-class _Strip:
-    kernel: Exponential | Differences | Power
-    form: Format
-    origin: Floats | None
-    pieces: list[tuple[FloatMatrix, Floats]]
-
-    def __call__(self, Z: Matrix) -> Floats:
-        self.form.require_standard()
-        result = np.zeros((len(self.pieces[0][1]), Z.shape[0]), self.form.dtype)
-        for rows in slices(Z.shape[0], TILE_ROWS):
-            tile = self.kernel.for_rows(self.form.rows(Z[rows], self.origin))
-            for factor, vectors in self.pieces:
-                result[:, rows] += vectors @ tile(factor)
-        return result
-
-
-def _dots_with(rows: FloatMatrix) -> Tile:
-    columns = rows.T if isinstance(rows, np.ndarray) else rows.T.tocsr()
-
-    def dots(factor: FloatMatrix) -> Floats:
-        product = factor @ columns
-        return product if isinstance(product, np.ndarray) else product.toarray()
-
-    return dots
+def _summed(tile: Callable[[FloatMatrix], Floats], pieces: Pieces[FloatMatrix]) -> Floats:
+    """`tile` gives the kernel values of some centres, one line for a centre."""
+    return np.asarray(sum(vectors @ tile(C) for C, vectors in pieces))
