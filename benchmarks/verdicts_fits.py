@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.svm import SVC, SVR
 
 import refsvm
-from refsvm._importers.sklearn.models import read
+from refsvm._importers.sklearn.models import attributes_of
+from refsvm._importers.sklearn.training import Fit, training_of
 
 TASKS = ("binary", "binary", "multiclass", "regression")
 KERNELS = ("linear", "rbf", "poly")
@@ -47,7 +48,8 @@ class Setup:
 
     def read(self, fit):
         """scikit-learn's answer, as a Model for each part."""
-        return dict(read(fit, self.problem().kernel, self.X, self.y, self.weight).parts)
+        data = training_of(Fit(fit, self.X, self.y, self.weight), has_targets=True)
+        return dict(attributes_of(fit, self.problem().kernel, data).functions)
 
     def solved(self, **options):
         """For the formulations that LIBSVM does not have."""

@@ -46,3 +46,8 @@ def denoised(value: float, size: float) -> float:
     (0.0, -3.9e-30)
     """
     return 0.0 if abs(value) <= 1e-12 * size else value
+
+
+def flag(argument: str) -> str:
+    """The command line's name for an argument of a problem."""
+    return "-C" if argument == "C" else "--" + argument.replace("_", "-")

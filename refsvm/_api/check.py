@@ -82,7 +82,7 @@ def combined(problem: Multiclass, parts: Mapping[Any, Report]) -> Report:
         tol=reports[0].tol,
         achieved=None if None in reached else max(filter(None, reached), default=0.0),
         findings=tuple(
-            replace(finding, message=f"{part_name(key)}: {finding.message}")
+            finding.within(part_name(key))
             for key, report in parts.items()
             for finding in report.findings
         ),

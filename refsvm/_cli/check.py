@@ -1,13 +1,12 @@
 """refsvm check"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
+from refsvm._api.audit import Auditor
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
-from refsvm._api.check_saved import ModelFile, Saved, check_saved, paired
 from refsvm._cli.junit import junit_option, make_folder_for, reporting_errors, write_report
 from refsvm._cli.options import (
     Number,
@@ -19,10 +18,13 @@ from refsvm._cli.options import (
 )
 from refsvm._cli.output import EXIT_CODES, finish, json_option, label_text
 from refsvm._errors import InputError
+from refsvm._importers.imported import Imported
+from refsvm._importers.model_files import open_model
+from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
-from refsvm._io.report import Report, undecided
+from refsvm._io.report import Report
 from refsvm._text import printable
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Regression
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES
 from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne
 
 
@@ -67,18 +69,15 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
 def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoReturn:
     tol, file = checked_tol(options["tol"]), _model_file(model, data)
     rows = dataset_of(data, options, **file.data_hints())
-    if file.obstacle is not None:
-        code, message = file.obstacle.code, file.obstacle.message
-        report = undecided("this kind of model", code, message, tol=tol)
-        _finish(report, rows, file, None, as_json, options["junit"])
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
-    saved = paired(file, rows, stated, tol)
-    report = check_saved(saved, tol=tol, rule=options["rule"], compare=options["compare"])
-    if options["plot"] is not None:
+    imported = paired(file, rows, stated, tol)
+    report = Auditor(tol, options["rule"], options["compare"]).report(imported)
+    problem, function = imported.problem, imported.model
+    if options["plot"] is not None and function is not None and not isinstance(problem, str):
         from refsvm._study.plots import plot_check
 
-        plot_check(saved.problem, saved.model, report, options["plot"], rows.feature_names)
-    _finish(report, rows, file, saved, as_json, options["junit"])
+        plot_check(problem, function, report, options["plot"], rows.feature_names)
+    _finish(report, rows, file, imported, as_json, options["junit"])
 
 
 def _require_usable(data: str, model: str, options: dict[str, Any], as_json: bool) -> None:
@@ -98,12 +97,12 @@ def _require_usable(data: str, model: str, options: dict[str, Any], as_json: boo
 
 def _model_file(model: str, data: str) -> ModelFile:
     try:
-        return ModelFile(model)
+        return open_model(model)
     except InputError as error:
         if not Path(data).is_file():
             raise
         try:
-            ModelFile(data)
+            open_model(data)
         except InputError:
             raise error from None
     raise click.UsageError("The first file is a model. Give the DATA first, and then the MODEL.")
@@ -113,23 +112,23 @@ def _finish(
     report: Report,
     rows: Dataset,
     file: ModelFile,
-    saved: Saved | None,
+    imported: Imported,
     as_json: bool,
     junit: str | None,
 ) -> NoReturn:
     lines, facts = [rows.describe(), f"{file.place}: {file.description}"], rows.to_dict()
-    notes = () if saved is None else saved.notes
-    if saved is not None and not isinstance(saved.problem, Regression):
-        classes = facts["classes"] = saved.problem.classes.tolist()
-        if isinstance(saved.problem, Multiclass):
-            way = "one-vs-one" if isinstance(saved.problem, OneVsOne) else "one-vs-rest"
+    problem, notes = imported.problem, imported.notes
+    if hasattr(problem, "classes"):
+        classes = facts["classes"] = problem.classes.tolist()
+        if isinstance(problem, Multiclass):
+            way = "one-vs-one" if isinstance(problem, OneVsOne) else "one-vs-rest"
             lines.append(f"{len(classes)} classes, {way}")
-        else:
+        elif len(classes) == 2:
             facts["positive_class"] = classes[1]
             lines.append("positive class {1}, negative class {0}".format(*map(label_text, classes)))
     lines += [printable(f"note: {note}") for note in notes]
     about = {"source": file.place, "format": file.format, "description": file.description}
-    report = _with_lines(report, rows)
+    report = report if rows.format == "npz" else report._with_lines(rows.lines)
     if junit is not None:
         write_report(junit, file.place, report)
     document = report.to_dict()
@@ -142,14 +141,3 @@ def _finish(
 
 def _line(row: int | None, rows: Dataset) -> int | None:
     return None if row is None or rows.format == "npz" else int(rows.lines[row])
-
-
-def _with_lines(report: Report, rows: Dataset) -> Report:
-    findings = list(report.findings)
-    for place, finding in enumerate(findings):
-        if line := _line(finding.row, rows):
-            name = f"row {finding.row} "
-            message = finding.message.replace(name, f"{name}(line {line}) ", 1)
-            findings[place] = replace(finding, message=message)
-    parts = {key: _with_lines(part, rows) for key, part in report.parts.items()}
-    return replace(report, findings=tuple(findings), parts=parts)

@@ -14,6 +14,12 @@ from refsvm._io.files import read_bytes
 from refsvm._text import printable, quoted
 from refsvm._trusted.formulations import INTERCEPTS
 
+ARGUMENTS = (
+    *("C", "lam", "epsilon", "loss", "intercept", "intercept_scaling"),
+    *("class_weight", "sample_weight"),
+)
+"""The arguments of problems that have a flag of the same name."""
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
@@ -71,10 +77,9 @@ def dataset_of(source: str, options: dict[str, Any], **more: Any) -> Dataset:
 
 
 def stated_arguments(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
-    """The problem's arguments that `cost_options` and `--loss` were given for."""
+    """The problem's arguments that flags were given for."""
     flags = options | {"C": options["cost"]}
-    names = ("C", "epsilon", "loss", "intercept", "intercept_scaling")
-    stated = {name: flags[name] for name in names if flags[name] is not None}
+    stated = {name: flags[name] for name in ARGUMENTS if flags.get(name) not in (None, ())}
     if options["class_weight"]:
         stated["class_weight"] = _class_weight(options["class_weight"], data)
     if options["sample_weight"] is not None:
@@ -93,9 +98,13 @@ def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
                 f'--class-weight {quoted(entry)} is not LABEL=WEIGHT, or "balanced" alone.'
             )
         is_numeric = data.y is not None and data.y.dtype.kind in "fi"
-        weights[_number(label, "--class-weight") if is_numeric else label] = _number(
-            weight, "--class-weight"
-        )
+        key = _number(label, "--class-weight") if is_numeric else label
+        if key in weights:
+            raise InputError(
+                f"--class-weight names the class {quoted(label)} twice. Give it one weight: "
+                "svm-train and LIBLINEAR use the product of repeated ones."
+            )
+        weights[key] = _number(weight, "--class-weight")
     return weights
 
 

@@ -9,10 +9,11 @@ from refsvm._api.predict import Predictions, predictions
 from refsvm._cli.options import data_options, dataset_of, require_writable
 from refsvm._cli.output import PASSED, finish, json_option, label_text
 from refsvm._errors import InputError
+from refsvm._importers.model_files import open_model
+from refsvm._importers.own_model import OwnFile
 from refsvm._io.dataset import Dataset, Layout
-from refsvm._io.files import place_of, read_bytes, write_atomically
-from refsvm._io.model_json import SavedModel, functions_of, parse_model
-from refsvm._io.model_text import model_format
+from refsvm._io.files import write_atomically
+from refsvm._io.model_json import SavedModel, functions_of
 from refsvm._trusted.kernels import Precomputed
 
 
@@ -53,13 +54,13 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
 
 
 def _saved_model(path: str) -> SavedModel:
-    contents, place = read_bytes(path), place_of(path)
-    if model_format(contents, place) != "json":
+    file = open_model(path)
+    if not isinstance(file, OwnFile):
         raise InputError(
-            f"{place}: is another tool's model, which carries no proof. Judge it with "
+            f"{file.place}: is another tool's model, which carries no proof. Judge it with "
             "`refsvm check`, or save a model with `refsvm solve --model FILE`."
         )
-    return parse_model(contents, place)
+    return file.contents
 
 
 def _lines(found: Predictions, is_regression: bool) -> list[str]:

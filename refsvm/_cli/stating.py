@@ -5,41 +5,46 @@ from typing import Any
 import click
 import numpy as np
 
-from refsvm._cli.options import stated_arguments
+from refsvm._cli.options import ARGUMENTS, stated_arguments
 from refsvm._cli.output import label_text
 from refsvm._errors import InputError
+from refsvm._importers.conventions import Formulation
 from refsvm._io.dataset import Dataset
-from refsvm._text import quoted
+from refsvm._text import flag, quoted
 from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
 from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest, Problem
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 
 _KERNEL_FLAGS = {"poly": ("degree", "coef0", "gamma"), "rbf": ("gamma", "sigma")}
-_SOFT_FLAGS = (
-    *("cost", "loss", "intercept", "intercept_scaling", "class_weight", "sample_weight"),
-    *("multiclass", "regression", "epsilon"),
-)
+_KERNEL_ARGUMENTS = {"degree", "coef0", "gamma", "sigma"}
+
+FORMULATIONS = {
+    ("hard",): Formulation(HardMargin),
+    ("lam",): Formulation(Hinge),
+    ("regression",): Formulation(Regression),
+    ("epsilon",): Formulation(Regression),
+    ("multiclass=ovr",): Formulation(OneVsRest),
+    ("multiclass=ovo",): Formulation(OneVsOne),
+    (): Formulation(SoftMargin),
+}
+"""By the flags that choose it; the first row whose flags are all given is taken.
+
+Of `options.ARGUMENTS`, a formulation goes with those that its constructor takes.
+"""
 
 
 def require_compatible(options: dict[str, Any]) -> None:
     """A flag that would be ignored is an error, since the user meant another problem."""
-    given = {
-        name
-        for name, value in options.items()
-        if value is not None and value is not False and value != ()
-    }
-    kernel = options["kernel"] or "linear"
-    ruled_out = {
-        f"--kernel {kernel}": {"degree", "coef0", "gamma", "sigma"}
-        - {*_KERNEL_FLAGS.get(kernel, ())},
-        "--hard": {"lam", *_SOFT_FLAGS} if "hard" in given else set(),
-        "--lam": set(_SOFT_FLAGS) if "lam" in given else set(),
-        "regression": {"multiclass", "class_weight"} if _is_regression(options) else set(),
-    }
-    for cause, names in ruled_out.items():
-        for name in sorted(names & given):
-            flag = "-C" if name == "cost" else "--" + name.replace("_", "-")
-            raise click.UsageError(f"{flag} does not go with {cause}.")
+    given, kernel = _given(options), options["kernel"] or "linear"
+    if foreign := sorted(given & _KERNEL_ARGUMENTS - {*_KERNEL_FLAGS.get(kernel, ())}):
+        raise click.UsageError(f"{flag(foreign[0])} does not go with --kernel {kernel}.")
+    choosers, formulation = _chosen(options)
+    usable = {*filter(formulation.takes, ARGUMENTS), *(name.split("=")[0] for name in choosers)}
+    known = {*ARGUMENTS, *(name.split("=")[0] for row in FORMULATIONS for name in row)}
+    if foreign := sorted(given & known - usable):
+        cause = " ".join(flag(name).replace("=", " ") for name in choosers)
+        cause = "regression" if formulation.kind is Regression else cause or "the soft margin"
+        raise click.UsageError(f"{flag(foreign[0])} does not go with {cause}.")
     if "intercept_scaling" in given and options["intercept"] != "penalized":
         raise click.UsageError("--intercept-scaling needs --intercept penalized.")
     if kernel == "rbf" and ("gamma" in given) == ("sigma" in given):
@@ -51,23 +56,26 @@ def require_compatible(options: dict[str, Any]) -> None:
 
 
 def problem_of(data: Dataset, options: dict[str, Any]) -> Problem:
-    assert data.y is not None
-    arguments: dict[str, Any] = {"kernel": _kernel(data, options)}
-    kind: Any = {"ovr": OneVsRest, "ovo": OneVsOne}.get(options["multiclass"], SoftMargin)
-    if _is_regression(options):
-        _require_numbers(data)
-        kind = Regression
-    else:
+    formulation, kernel = _chosen(options)[1], _kernel(data, options)
+    if formulation.takes("class_weight") or formulation.kind in (HardMargin, Hinge):
         _require_classes(data, options)
-    if options["hard"]:
-        return HardMargin(data.X, data.y, **arguments)
-    if options["lam"] is not None:
-        return Hinge(data.X, data.y, lam=options["lam"], **arguments)
-    return kind(data.X, data.y, **arguments, **stated_arguments(data, options))
+    elif formulation.takes("y"):
+        _require_numbers(data)
+    return formulation.problem(data.X, data.y, 0, kernel=kernel, **stated_arguments(data, options))
 
 
-def _is_regression(options: dict[str, Any]) -> bool:
-    return bool(options["regression"]) or options["epsilon"] is not None
+def _given(options: dict[str, Any]) -> set[str]:
+    """Each flag by its name, and as name=value too."""
+    flags = {
+        "C" if name == "cost" else name: value
+        for name, value in options.items()
+        if value is not None and value is not False and value != ()
+    }
+    return {*flags, *(f"{name}={value}" for name, value in flags.items() if isinstance(value, str))}
+
+
+def _chosen(options: dict[str, Any]) -> tuple[tuple[str, ...], Formulation]:
+    return next(row for row in FORMULATIONS.items() if _given(options).issuperset(row[0]))
 
 
 def _kernel(data: Dataset, options: dict[str, Any]) -> Kernel:

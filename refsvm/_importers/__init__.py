@@ -1,1 +1,1 @@
-"""Other libraries' models, read as a problem and a function. They judge nothing."""
+"""Other libraries' models, each read into an `Imported`. `_api/audit.py` judges those."""

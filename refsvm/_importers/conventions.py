@@ -1,15 +1,39 @@
 """Choices that several libraries share, and that the textbook problem does not make."""
 
+import inspect
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.formulations import SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsRest
+from refsvm._trusted.formulations.multiclass import OneVsRest, Problem
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+
+
+@dataclass(frozen=True)
+class Formulation:
+    """A row in a table of the problems that a library, or the command line, can mean.
+
+    Which arguments it takes is read from its constructor, so no table repeats that.
+    """
+
+    kind: type
+    multiclass: type | None = None
+    """What takes the place of `kind` for more than two classes."""
+    arguments: Mapping[str, object] = field(default_factory=dict)
+    """Those that the row settles, such as the loss."""
+
+    def takes(self, argument: str) -> bool:
+        return argument in inspect.signature(self.kind).parameters
+
+    def problem(self, X: Matrix, y: Labels | None, classes: int, **arguments: object) -> Problem:
+        kind = self.multiclass if classes > 2 and self.multiclass else self.kind
+        data = (X, y) if self.takes("y") else (X,)
+        return kind(*data, **{**self.arguments, **arguments})
 
 
 class OwnClassWeighted(OneVsRest):
@@ -36,13 +60,13 @@ def named_kernel(name: str, gamma: Any, degree: Any, coef0: Any) -> Kernel:
     return RBF(gamma=gamma) if name == "rbf" else Polynomial(degree, coef0=coef0, gamma=gamma)
 
 
-def scale_gamma(X: Array, weight: Array | None = None) -> float:
+def scale_gamma(X: FloatMatrix, weight: Floats | None = None) -> float:
     """gamma="scale": 1 / (columns * variance of all entries), or 1 where there is no variance.
 
     A weight counts as that many copies of its row.
     """
 
-    def mean(values: Array) -> float:
+    def mean(values: FloatMatrix) -> float:
         return float(np.average(np.asarray(values.mean(axis=1)).ravel(), weights=weight))
 
     if not isinstance(X, np.ndarray):

@@ -2,37 +2,29 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import OwnClassWeighted
-from refsvm._importers.saved import (
-    Reading,
-    default_epsilon,
-    numeric_labels,
-    require_points,
-    whole_labels,
-)
+from refsvm._importers.conventions import Formulation, OwnClassWeighted
+from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
 from refsvm._io.dataset import Dataset
-from refsvm._io.liblinear_model import LiblinearModel
+from refsvm._io.liblinear_model import parse_liblinear_model
 from refsvm._io.matrices import widened
+from refsvm._io.model_text import opens_with
 from refsvm._io.report import Finding
 from refsvm._text import counted
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.formulations import Regression, SoftMargin
 from refsvm._trusted.model import Model
 
-_LOSSES = {
-    "L2R_L1LOSS_SVC_DUAL": "hinge",
-    "L2R_L2LOSS_SVC_DUAL": "squared_hinge",
-    "L2R_L2LOSS_SVC": "squared_hinge",
-    "L2R_L1LOSS_SVR_DUAL": "epsilon_insensitive",
-    "L2R_L2LOSS_SVR_DUAL": "squared_epsilon_insensitive",
-    "L2R_L2LOSS_SVR": "squared_epsilon_insensitive",
-}
-_OUT_OF_SCOPE = {
+FORMULATIONS: dict[str, Formulation | str] = {
+    "L2R_L1LOSS_SVC_DUAL": Formulation(SoftMargin, OwnClassWeighted, {"loss": "hinge"}),
+    "L2R_L2LOSS_SVC_DUAL": Formulation(SoftMargin, OwnClassWeighted, {"loss": "squared_hinge"}),
+    "L2R_L2LOSS_SVC": Formulation(SoftMargin, OwnClassWeighted, {"loss": "squared_hinge"}),
+    "L2R_L1LOSS_SVR_DUAL": Formulation(Regression, None, {"loss": "epsilon_insensitive"}),
+    "L2R_L2LOSS_SVR_DUAL": Formulation(Regression, None, {"loss": "squared_epsilon_insensitive"}),
+    "L2R_L2LOSS_SVR": Formulation(Regression, None, {"loss": "squared_epsilon_insensitive"}),
     "MCSVM_CS": "a Crammer-Singer multiclass SVM",
     "L1R_L2LOSS_SVC": "an SVM with an L1 penalty",
     "L1R_LR": "logistic regression with an L1 penalty",
@@ -40,82 +32,65 @@ _OUT_OF_SCOPE = {
     "L2R_LR_DUAL": "logistic regression",
     "ONECLASS_SVM": "a one-class SVM",
 }
+"""By solver_type. Words name a problem that refsvm does not have."""
+
 _PENALISED = (
     "the file does not record whether the bias was penalised; LIBLINEAR's default, that it was, "
     "is assumed. If it was trained with -R, pass --intercept free"
 )
 
 
-def describe(file: LiblinearModel) -> str:
-    bias = "no bias" if file.bias is None else f"bias {file.bias:g}"
-    return f"LIBLINEAR {file.solver_type}, {counted(file.weights.shape[1], 'feature')}, {bias}"
+class LiblinearFile(ModelFile):
+    format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
+    is_linear_solver = True
 
+    def __init__(self, stored: bytes, place: str) -> None:
+        super().__init__(stored, place)
+        self.contents = file = parse_liblinear_model(stored, place)
+        features = counted(file.weights.shape[1], "feature")
+        bias = "no bias" if file.bias is None else f"bias {file.bias:g}"
+        self.description = f"LIBLINEAR {file.solver_type}, {features}, {bias}"
+        self.formulation, self.labels = self._formulation(), file.labels or None
+        if file.bias:
+            self.assumed = {"intercept": ("penalized", _PENALISED)}
 
-def obstacle(file: LiblinearModel) -> Finding | None:
-    """Why no verdict can be reached on this kind of model, if that is so."""
-    if file.solver_type in _LOSSES:
-        return None
-    return Finding(
-        "out_of_scope",
-        f"This is {_OUT_OF_SCOPE[file.solver_type]} ({file.solver_type}), which is out of scope. "
-        "refsvm judges LIBLINEAR's solvers 1, 2, 3, 11, 12 and 13.",
-    )
+    @staticmethod
+    def recognises(stored: bytes) -> bool:
+        return opens_with(stored, rb"(?m)^[ \t]*solver_type[ \t]")
 
+    def aligned(self, data: Dataset) -> Aligned:
+        """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""
+        require_points(data)
+        ours, theirs, notes = data.X.shape[1], self.contents.weights.shape[1], []
+        if data.format == "svmlight" and data.first_index == 0:
+            notes.append("LIBLINEAR has no index 0, so the data's index 0 is read as its feature 1")
+        if ours != theirs:
+            message = f"has {counted(theirs, 'feature')}, and {data.source} has {ours:,}"
+            # Indices are written only for values other than 0, so either may lack the last ones.
+            if data.format != "svmlight" and ours < theirs:
+                raise InputError(f"{self.place}: {message}. {SAME_DATA}")
+            notes.append(f"the model {message}; the missing ones are taken as 0")
+        width = max(ours, theirs)
+        weights = np.pad(self.contents.weights, [(0, 0), (0, width - theirs)])
+        return Aligned(widened(data.X, width), self._functions(weights), tuple(notes))
 
-def read(file: LiblinearModel, data: Dataset, place: str) -> Reading:
-    require_points(data)
-    X, weights, notes = _aligned(file, data, place)
-    stated: dict[str, Any] = {"loss": _LOSSES[file.solver_type]}
-    assumed = {} if file.labels else default_epsilon("LIBLINEAR")
-    intercepts = [Fraction(0)] * len(weights)
-    if file.bias and file.bias_weights is not None:
-        stated["intercept_scaling"], assumed["intercept"] = file.bias, ("penalized", _PENALISED)
-        intercepts = [Fraction(file.bias) * Fraction(each) for each in file.bias_weights.tolist()]
-    else:
-        stated["intercept"] = "none"
-    shared: dict[str, Any] = {
-        "X": X,
-        "stated": stated,
-        "assumed": assumed,
-        "is_linear_solver": True,
-    }
-    if not file.labels:
-        y = numeric_labels(data, "a LIBLINEAR model")
-        parts = {None: replace(Model.linear(weights[0], intercepts[0]), classes=None)}
-        return Reading(y=y, kind=Regression, labels=None, parts=parts, notes=notes, **shared)
-    y, remarks = whole_labels(data, "LIBLINEAR")
-    return Reading(
-        y=y,
-        kind=OwnClassWeighted if len(file.labels) > 2 else SoftMargin,
-        labels=file.labels,
-        parts=_classifiers(file.labels, weights, intercepts),
-        notes=(*notes, *remarks),
-        **shared,
-    )
+    def _formulation(self) -> Formulation | Finding:
+        file, row = self.contents, FORMULATIONS[self.contents.solver_type]
+        if isinstance(row, str):
+            message = f"This is {row} ({file.solver_type}), which is out of scope."
+            return Finding("out_of_scope", message)
+        bias = {"intercept_scaling": file.bias} if file.bias else {"intercept": "none"}
+        return replace(row, arguments={**row.arguments, **bias})
 
-
-def _classifiers(labels: tuple[int, ...], weights: Array, b: list[Fraction]) -> dict[Any, Model]:
-    """With two classes, LIBLINEAR's f is positive for the first label; refsvm's, for the larger."""
-    if len(labels) != 2:
-        return {label: Model.linear(weights[k], b[k]) for k, label in enumerate(labels)}
-    sign = 1 if labels[0] > labels[1] else -1
-    model = Model.linear(sign * weights[0], sign * b[0])
-    return {None: replace(model, classes=np.array(sorted(labels), float))}
-
-
-def _aligned(
-    file: LiblinearModel, data: Dataset, place: str
-) -> tuple[Array, Array, tuple[str, ...]]:
-    """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""
-    ours, theirs = data.X.shape[1], file.weights.shape[1]
-    notes = ["LIBLINEAR has no index 0, so the data's index 0 is read as its feature 1"] * (
-        data.format == "svmlight" and data.first_index == 0
-    )
-    if ours != theirs:
-        message = f"has {counted(theirs, 'feature')}, and {data.source} has {ours:,}"
-        # Indices are written only for values other than 0, so either side may lack the last ones.
-        if data.format != "svmlight" and ours < theirs:
-            raise InputError(f"{place}: {message}. Give the data that it was trained on.")
-        notes.append(f"the model {message}; the missing ones are taken as 0")
-    width = max(ours, theirs)
-    return widened(data.X, width), np.pad(file.weights, [(0, 0), (0, width - theirs)]), tuple(notes)
+    def _functions(self, weights: Floats) -> dict[object, Model]:
+        """With two classes, LIBLINEAR's f is positive for the first; refsvm's, for the larger."""
+        file, labels = self.contents, self.contents.labels
+        last = np.zeros(len(weights)) if file.bias_weights is None else file.bias_weights
+        b = [Fraction(file.bias or 0) * Fraction(each) for each in last.tolist()]
+        if not labels:
+            return {None: replace(Model.linear(weights[0], b[0]), classes=None)}
+        if len(labels) != 2:
+            return {label: Model.linear(weights[k], b[k]) for k, label in enumerate(labels)}
+        sign = 1 if labels[0] > labels[1] else -1
+        model = Model.linear(sign * weights[0], sign * b[0])
+        return {None: replace(model, classes=np.array(sorted(labels), float))}

@@ -1,71 +1,67 @@
 """One of refsvm's own model files, as a model of a data file."""
 
+from dataclasses import fields
 from typing import Any
 
 from refsvm._errors import InputError
-from refsvm._importers.saved import Reading, default_epsilon, numeric_labels, require_points
+from refsvm._importers.conventions import Formulation
+from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
 from refsvm._io.dataset import Dataset
 from refsvm._io.matrices import widened
-from refsvm._io.model_json import SavedModel, functions_of, widened_model
-from refsvm._io.report import Finding
+from refsvm._io.model_json import functions_of, parse_model, widened_model
+from refsvm._io.model_text import opens_with
 from refsvm._text import counted
-from refsvm._trusted.formulations import HardMargin, Penalised, Regression, SoftMargin
+from refsvm._trusted.formulations import Hinge, Regression, SoftMargin
 from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest
 from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 
-_ARGUMENTS = ("loss", "intercept", "intercept_scaling", "epsilon")
+_NOT_TAKEN = ("X", "y", "kernel", "classes", "C", "sample_weight", "class_weight")
+"""A stored problem gives its formulation, but C and the weights are the user's to state."""
 
 
-def describe(file: SavedModel) -> str:
-    functions = functions_of(file.model)
-    return f"refsvm model, {functions[0].kernel}, {counted(len(functions), 'function')}"
+class OwnFile(ModelFile):
+    format, tool, opening = "json", "refsvm", '"{"'
+    has_whole_labels = False
 
+    def __init__(self, stored: bytes, place: str) -> None:
+        super().__init__(stored, place)
+        self.contents = file = parse_model(stored, place)
+        model, functions = file.model, functions_of(file.model)
+        self._first, count = functions[0], counted(len(functions), "function")
+        self.description = f"refsvm model, {self._first.kernel}, {count}"
+        self.formulation = self._formulation()
+        goes_with_any = isinstance(model, Model) and model.centres is None and file.problem is None
+        if model.classes is not None and not goes_with_any:
+            self.labels = model.classes.tolist()
 
-def obstacle(file: SavedModel) -> Finding | None:
-    """Every kind of model that refsvm saves can be judged."""
-    return None
+    @staticmethod
+    def recognises(stored: bytes) -> bool:
+        return opens_with(stored, rb"\A\s*\{")
 
+    def data_hints(self) -> dict[str, Any]:
+        is_table = isinstance(self._first.kernel, Precomputed)
+        return {"precomputed": True} if is_table else {"layout": self.contents.layout}
 
-def read(file: SavedModel, data: Dataset, place: str) -> Reading:
-    """The stored problem gives the formulation, but never C or the weights."""
-    model, first = file.model, functions_of(file.model)[0]
-    if data.y is None:
-        raise InputError(f"{data.source}: has no labels. Give the data that it was trained on.")
-    if not isinstance(first.kernel, Precomputed):
-        require_points(data)
-    width = max(data.X.shape[1], first.n_features)
-    if data.X.shape[1] != first.n_features and (data.precomputed or data.format != "svmlight"):
-        raise InputError(
-            f"{place}: is for {counted(first.n_features, 'column')}, and {data.source} has "
-            f"{data.X.shape[1]:,}. Give the data that it was trained on."
-        )
-    parts = model.parts if isinstance(model, MulticlassModel) else {None: model}
-    stated = _formulation(file)
-    is_regression = model.classes is None
-    goes_with_any = isinstance(model, Model) and model.centres is None and file.problem is None
-    return Reading(
-        X=widened(data.X, width),
-        y=numeric_labels(data, "regression") if is_regression else data.y,
-        kind=_kind(file),
-        labels=None if model.classes is None or goes_with_any else model.classes.tolist(),
-        parts={key: widened_model(part, width) for key, part in parts.items()},
-        stated=stated,
-        assumed=default_epsilon("refsvm") if is_regression and not stated else {},
-    )
+    def aligned(self, data: Dataset) -> Aligned:
+        model, ours, theirs = self.contents.model, data.X.shape[1], self._first.n_features
+        if not isinstance(self._first.kernel, Precomputed):
+            require_points(data)
+        if ours != theirs and (data.precomputed or data.format != "svmlight"):
+            raise InputError(
+                f"{self.place}: is for {counted(theirs, 'column')}, and {data.source} has "
+                f"{ours:,}. {SAME_DATA}"
+            )
+        width = max(ours, theirs)
+        parts = model.parts if isinstance(model, MulticlassModel) else {None: model}
+        functions = {key: widened_model(part, width) for key, part in parts.items()}
+        return Aligned(widened(data.X, width), functions)
 
-
-def _formulation(file: SavedModel) -> dict[str, Any]:
-    problem = file.problem
-    if not isinstance(problem, Penalised):
-        return {}
-    return {name: getattr(problem, name) for name in _ARGUMENTS if hasattr(problem, name)}
-
-
-def _kind(file: SavedModel) -> type:
-    model = file.model
-    if isinstance(model, MulticlassModel):
-        return OneVsOne if model._by_pairs else OneVsRest
-    if isinstance(file.problem, HardMargin):
-        return HardMargin
-    return Regression if model.classes is None else SoftMargin
+    def _formulation(self) -> Formulation:
+        model, problem = self.contents.model, self.contents.problem
+        if problem is not None and not isinstance(problem, Hinge):
+            names = [field.name for field in fields(problem) if field.name not in _NOT_TAKEN]
+            return Formulation(type(problem), None, {key: getattr(problem, key) for key in names})
+        if isinstance(model, MulticlassModel):
+            return Formulation(OneVsOne if model._by_pairs else OneVsRest)
+        return Formulation(Regression if model.classes is None else SoftMargin)

@@ -136,16 +136,20 @@ class Dataset:
         return [phrase for phrase in phrases if phrase]
 
 
-def common_columns(data: Dataset, vectors: Features, first_index: int) -> tuple[Features, Features]:
+def common_columns(
+    data: Dataset, vectors: Features, first_index: int, shift: int = 0
+) -> tuple[Features, Features]:
     """The data's X and a model's vectors, padded with zeros to the same columns.
 
     `first_index` is the index of the vectors' first column. No feature is dropped: one that
     the model has never seen still counts in an RBF kernel's distance. A table has no indices,
-    so its first column is the model's index 0 if the model has one.
+    so its first column is the model's index 0 if the model has one. `shift` is then added to the
+    data's indices.
     """
     data_first = data.first_index
     if data.format != "svmlight":
         data_first = min(data_first, first_index)
+    data_first += shift
     start = min(data_first, first_index)
     width = max(data_first + data.X.shape[1], first_index + vectors.shape[1]) - start
     return stored_alike(

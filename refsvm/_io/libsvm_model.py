@@ -104,7 +104,7 @@ def parse_libsvm_model(data: bytes, place: str) -> LibsvmModel:
     rho = text.numbers("rho", n_classes * (n_classes - 1) // 2)
     text.require_body(total, "support vector")
     coef, coef_digits, pair_lines = _coefficients(text, n_classes - 1)
-    pairs = parse_pairs(pair_lines, place)
+    pairs = parse_pairs(pair_lines, place, must_rise=True)
     if text.body and text.unfinished_line and not _last_row_is_full(pairs):
         raise text.unfinished()
     precomputed = kernel_type == "precomputed"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -15,23 +14,12 @@ from refsvm._io.decoding import decode_lines
 from refsvm._text import counted, quoted
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,15}")
-_FIRST_KEYWORD = re.compile(rb"^[ \t]*(svm_type|solver_type)[ \t]", re.MULTILINE)
 _ENCODING_BYTES = b"\0\xef\xbb\xbf\xfe\xff"
 
 
-def model_format(data: bytes, place: str) -> Literal["libsvm", "liblinear", "json"]:
-    """Which kind of model file the bytes are."""
-    start = data[:4096].translate(None, _ENCODING_BYTES).lstrip()
-    if start.startswith(b"{"):
-        return "json"
-    if keyword := _FIRST_KEYWORD.search(start):
-        return "libsvm" if keyword[1] == b"svm_type" else "liblinear"
-    if not start:
-        raise InputError(f"{place}: is empty, so it holds no model.")
-    raise InputError(
-        f'{place}, line 1: is not the start of a model file. LIBSVM\'s start with "svm_type", '
-        'LIBLINEAR\'s with "solver_type" and refsvm\'s with "{". Pickles are never loaded.'
-    )
+def opens_with(data: bytes, pattern: bytes) -> bool:
+    """Whether the pattern is in the first lines of a text file."""
+    return re.search(pattern, data[:4096].translate(None, _ENCODING_BYTES)) is not None
 
 
 def significant_digits(numbers: Iterable[str]) -> int:

@@ -54,8 +54,8 @@ class Pairs:
         return from_entries(self.counts, columns, self.values, width)
 
 
-def parse_pairs(lines: Sequence[PairLine], place: str) -> Pairs:
-    """Parse the lines. Indices may come in any order, but only once in a row."""
+def parse_pairs(lines: Sequence[PairLine], place: str, *, must_rise: bool = False) -> Pairs:
+    """Parse the lines. An index may come only once in a row."""
     counts = np.array([line.text.count(":") for line in lines], dtype=np.int64)
     indices, values = [np.empty(0, np.int32)], [np.empty(0)]
     start = size = 0
@@ -67,7 +67,8 @@ def parse_pairs(lines: Sequence[PairLine], place: str) -> Pairs:
             indices.append(parsed[0])
             values.append(parsed[1])
             start, size = stop, 0
-    return _sorted(Pairs(counts, np.concatenate(indices), np.concatenate(values)), lines, place)
+    pairs = Pairs(counts, np.concatenate(indices), np.concatenate(values))
+    return _sorted(pairs, lines, place, must_rise)
 
 
 def _parse_quickly(lines: Sequence[PairLine]) -> tuple[np.ndarray, np.ndarray] | None:
@@ -121,20 +122,25 @@ def _parse_pair(item: str, where: str) -> tuple[int, float]:
     return int(digits), value
 
 
-def _sorted(pairs: Pairs, lines: Sequence[PairLine], place: str) -> Pairs:
+def _sorted(pairs: Pairs, lines: Sequence[PairLine], place: str, must_rise: bool) -> Pairs:
     row_keys = np.arange(len(lines), dtype=np.int64) * (MAX_FEATURE_INDEX + 1)
     keys = np.repeat(row_keys, pairs.counts) + pairs.indices
     if (keys[1:] > keys[:-1]).all():
         return pairs
     order = np.argsort(keys, kind="stable")
     repeats = order[1:][np.diff(keys[order]) == 0]
-    if repeats.size:
-        entry = int(repeats[0])
+    if repeats.size or must_rise:
+        entry = int(repeats[0] if repeats.size else np.argmax(keys[1:] < keys[:-1]) + 1)
         row = pairs.row_of(entry)
         item = list(re.finditer(r"\S+", lines[row].text))[entry - pairs.counts[:row].sum()]
+        cause = (
+            "appears twice in the row. Keep one value"
+            if repeats.size
+            else f"follows feature {pairs.indices[entry - 1]}. LIBSVM needs rising indices, and "
+            "computes another function without them. Sort each row's pairs"
+        )
         raise InputError(
-            f"{_where(place, lines[row], item.start())}: feature {pairs.indices[entry]} "
-            "appears twice in the row. Keep one value."
+            f"{_where(place, lines[row], item.start())}: feature {pairs.indices[entry]} {cause}."
         )
     return Pairs(pairs.counts, pairs.indices[order], pairs.values[order])
 

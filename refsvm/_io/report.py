@@ -5,11 +5,12 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 from refsvm._text import printable
+from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.interval import Interval, ends_of
 
 FINDINGS_SHOWN = 12
@@ -31,13 +32,35 @@ class Finding:
     """One reason for a verdict other than `pass`. docs/verdicts.md lists the codes."""
 
     code: str
-    message: str
+    text: str
+    """What is wrong. Where there is a row, the rest of a sentence that starts with it."""
     equation: int | None = None
     row: int | None = None
     """Counted from 0."""
     value: float | None = None
     bound: float | None = None
     """The limit that `value` is on the wrong side of."""
+    part: str = ""
+    """The class, pair or member that it is about, where the report has several."""
+    line: int | None = None
+    """The row's line in a data file."""
+
+    @property
+    def message(self) -> str:
+        part = f"{self.part}: " if self.part else ""
+        row = "" if self.row is None else f"row {self.row} "
+        return part + row + (f"(line {self.line}) " if self.line else "") + self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("code", "message", "equation", "row", "value", "bound")
+        return {name: _finite(getattr(self, name)) for name in names}
+
+    def within(self, part: str) -> Finding:
+        return replace(self, part=f"{part}: {self.part}" if self.part else part)
+
+
+class Member(str):
+    """The key of a part that is no class or pair, such as "fold 0"."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +115,7 @@ class Report:
             "rule": self.rule,
             "tol": self.tol,
             "achieved": _finite(self.achieved),
-            "findings": [
-                {name: _finite(value) for name, value in asdict(finding).items()}
-                for finding in self.findings
-            ],
+            "findings": [finding.to_dict() for finding in self.findings],
             "objective": ends_of(self.objective),
             "optimum": ends_of(self.optimum),
             "labels_changed": self.labels_changed,
@@ -105,6 +125,24 @@ class Report:
                 {"classes": part_classes(key), **part.to_dict()} for key, part in self.parts.items()
             ],
         }
+
+    def _renumbered(self, rows: Indices) -> Report:
+        """A report on a selection of rows, in the numbers that those have in the whole."""
+        return self._at_each_row("row", rows)
+
+    def _with_lines(self, lines: Indices) -> Report:
+        """The report with each row's line in its file."""
+        return self._at_each_row("line", lines)
+
+    def _at_each_row(self, name: str, numbers: Indices) -> Report:
+        def changed(finding: Finding) -> Finding:
+            if finding.row is None:
+                return finding
+            change: dict[str, Any] = {name: int(numbers[finding.row])}
+            return replace(finding, **change)
+
+        parts = {key: part._at_each_row(name, numbers) for key, part in self.parts.items()}
+        return replace(self, findings=tuple(map(changed, self.findings)), parts=parts)
 
     def _headline(self) -> str:
         if self.rule == "certificate":
@@ -147,6 +185,8 @@ def part_classes(key: Any) -> list[Any]:
 
 
 def part_name(key: Any) -> str:
+    if isinstance(key, Member):
+        return str(key)
     labels = [f"{label:g}" if isinstance(label, float) else label for label in part_classes(key)]
     return f"class {labels[0]} against {labels[1] if len(labels) == 2 else 'the rest'}"
 

@@ -47,10 +47,9 @@ def finding_of(condition: Condition, terms: Terms, tol: float, broken: int) -> F
         text = (
             f"the rows' errors together can move f by {value:.3g}; at most {bound:.3g} is allowed"
         )
-    message = text if row is None else f"row {row} {text}"
     if broken > 1:
-        message += f" (the worst of {broken:,} rows)"
-    return Finding(code, message, equation, row, float(value), float(bound))
+        text += f" (the worst of {broken:,} rows)"
+    return Finding(code, text, equation, row, float(value), float(bound))
 
 
 def _margin(

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refsvm._errors import InputError
+from refsvm._importers.libsvm import LibsvmFile
 from refsvm._io.dataset import Layout
 from refsvm._io.liblinear_model import parse_liblinear_model
 from refsvm._io.libsvm_model import parse_libsvm_model
-from refsvm._io.model_text import model_format
 from tests.formats import test_model_files, test_npz, test_svmlight, test_tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -94,7 +94,7 @@ def test_data_is_read_or_refused(read, kind, data, options, layout):
 @given(damaged([test_model_files.LIBSVM, test_model_files.LIBLINEAR]))
 def test_a_model_is_read_or_refused(contents):
     with contextlib.suppress(InputError):
-        if model_format(contents, "m") == "libsvm":
+        if LibsvmFile.recognises(contents):
             pairs = parse_libsvm_model(contents, "m").pairs()
             assert all(np.isfinite(pair.coef).all() for pair in pairs)
         else:

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
+from refsvm._importers.model_files import FORMATS
 from refsvm._io.data import read_data
 from refsvm._io.dataset import common_columns
 from refsvm._io.liblinear_model import parse_liblinear_model
 from refsvm._io.libsvm_model import parse_libsvm_model
-from refsvm._io.model_text import model_format
 
 LIBSVM = b"""svm_type c_svc
 kernel_type rbf
@@ -65,10 +65,9 @@ def test_a_regression_may_have_no_support_vectors():
 @pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
 def test_the_format_is_told_from_the_bytes(encoding):
     texts = [LIBSVM.decode(), LIBLINEAR.decode(), '\n {"format_version": 1}']
-    found = [model_format(text.encode(encoding), "m") for text in texts]
-    assert found == ["libsvm", "liblinear", "json"]
-    with pytest.raises(InputError, match="not the start of a model file"):
-        model_format("1 1:0.5\n".encode(encoding), "m")
+    texts.append("1 1:0.5\n")
+    found = [[k.format for k in FORMATS if k.recognises(text.encode(encoding))] for text in texts]
+    assert found == [["libsvm"], ["liblinear"], ["json"], []]
 
 
 @pytest.mark.parametrize(("parse", "text"), SAMPLES, ids=["libsvm", "liblinear"])
@@ -97,6 +96,7 @@ def test_the_final_line_break_is_not_needed_where_the_line_is_evidently_whole():
         (b"label 7", b"label 2", "line 7: a label appears twice"),
         (b"-3 4", b"-3", "line 11: .* 2 coefficients"),
         (b"4 1:1", b"4 2000000000:1", "line 11, column 6: the feature index"),
+        (b"4 1:1", b"4 2:1 1:1", "line 11, column 10: feature 1 follows feature 2"),
         (b"666\n", b"666\n1 1\n", "line 13: the file goes on"),
         (b"rbf", b"precomputed", 'line 10: .* "0:N"'),
         (b"nr_feature 2", b"nr_feature 2000000000", "line 9: the file ends after 3"),

@@ -67,6 +67,7 @@ def test_a_hard_margin_needs_no_c(cli, files):
         ("-C 1 --loss epsilon_insensitive", "loss must be one of"),
         ("-C 1 --class-weight 5=2", "not in y"),
         ("-C 1 --tol 0", "tol must be"),
+        ("-C 1 --class-weight 1=2 --class-weight +1.0=3", "twice"),
     ],
 )
 def test_bad_flags(cli, files, flags, words):

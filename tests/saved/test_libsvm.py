@@ -190,3 +190,37 @@ def test_the_gamma_of_zero_that_a_lone_index_0_gives(cli, write, svm_train, kern
     model = svm_train(data, kernel)
     assert "gamma 0\n" in model.read_text()
     assert [cli("check", data, model, "-C", C).code for C in (1, 2)] == [0, 1]
+
+
+@pytest.mark.parametrize("kernel", ["-t 0", "-g 0.5"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_indices_that_start_elsewhere_are_realigned_with_a_note(
+    cli, write, svm_train, first, kernel
+):
+    X, y = sample(3)
+    model = svm_train(write("trained", X, y, first=first), kernel)
+    data = write("data", X, y, first=1 - first)
+    ran = cli("check", data, model, "-C", 1)
+    assert ran.code == 0 and "feature indices are" in ran.out
+    assert cli("check", data, model, "-C", 3, "--no-compare").code == 1
+
+
+def test_rows_in_another_order_are_named(cli, write, svm_train):
+    X, y = sample(4)
+    model = svm_train(data := write("data", X, y))
+    assert "another order" not in cli("check", data, model, "-C", 1).out
+    ran = cli("check", write("reversed", X[::-1], y[::-1]), model, "-C", 1)
+    assert ran.code == 0 and "another order" in ran.out
+
+
+def test_a_count_of_foreign_vectors_names_its_pair(cli, write, svm_train):
+    X, y = sample(4, "multiclass")
+    model = svm_train(write("data", X, y))
+    out = cli("check", write("far", X + 10, y), model, "-C", 1, "--no-compare").out
+    assert re.search(r"for class -2 against 3, (\d+) of \1 support vectors are not", out)
+
+
+def test_targets_that_are_cut_to_one_class_point_to_regression(cli, write, svm_train):
+    data = write("data", [[1.0], [2.0], [3.0]], [0.1, 0.3, 0.6])
+    ran = cli("check", data, svm_train(data), "-C", 1)
+    assert ran.code == 2 and "whole numbers" in ran.err and "regression" in ran.err

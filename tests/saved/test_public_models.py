@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from refsvm._api.check_saved import ModelFile, paired
+from refsvm._importers.model_files import open_model
+from refsvm._importers.pairing import paired
 from refsvm._io.data import read_data
 from refsvm._io.libsvm_model import parse_libsvm_model
 
@@ -45,7 +46,7 @@ def test_every_ffsvm_model_passes_unless_its_kernel_is_sigmoid(cli, public_data)
     ],
 )
 def test_predictions_match_the_recorded_ones(public_data, data, model, recorded):
-    saved = paired(ModelFile(public_data / model), read_data(public_data / data), {"C": 1}, 2e-3)
+    saved = paired(open_model(public_data / model), read_data(public_data / data), {"C": 1}, 2e-3)
     expected = np.loadtxt(public_data / recorded)
     # The values were recorded with six digits.
     np.testing.assert_allclose(saved.model.predict(saved.problem.X), expected, rtol=5e-6)
@@ -66,7 +67,7 @@ def test_a_sigmoid_model_is_read_rightly_though_it_is_not_judged(public_data, ta
 def test_recorded_probabilities_follow_from_the_decision_values(public_data):
     """By LIBSVM's recipe: a sigmoid for each pair, and then the coupling of the pairs."""
     path = public_data / "ffsvm/m_csvm_rbf_prob.libsvm"
-    saved = paired(ModelFile(path), read_data(path.parent / "problem.in"), {"C": 1}, 2e-3)
+    saved = paired(open_model(path), read_data(path.parent / "problem.in"), {"C": 1}, 2e-3)
     A, B = (np.array(line.split()[1:], float) for line in path.read_text().splitlines()[7:9])
     recorded = np.loadtxt(f"{path}-predicted", skiprows=1)
     for f, (label, *shares) in zip(

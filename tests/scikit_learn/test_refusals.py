@@ -54,7 +54,6 @@ def test_another_kind_of_svm_is_undecided_by_name(estimator, code, name):
         (make_pipeline(StandardScaler(), SVC()), "Pipeline is not fitted"),
         (GridSearchCV(SVC(), {}), "GridSearchCV is not fitted"),
         (OneVsRestClassifier(SVC()), "OneVsRestClassifier is not fitted"),
-        (GridSearchCV(SVC(), {}, cv=2, refit=False).fit(X, y), "refit is False"),
         (LogisticRegression().fit(X, y), "not a LogisticRegression"),
         (SVC, "not the class SVC"),
         (None, "not a NoneType"),

@@ -100,6 +100,7 @@ def test_x_may_come_in_another_form_than_it_was_fitted_in(fitted, checked):
         lambda y: pd.Series(np.array(["b", "c", "a"])[y], dtype="category"),
         lambda y: pd.Series(np.array(["b", "a", "a"])[y]),
         lambda y: y == 0,
+        lambda y: np.datetime64("2020-01-01") + y,
         lambda y: 7.0 - 5 * y,
         lambda y: y[:, None],
     ],
@@ -141,7 +142,8 @@ def test_a_class_of_no_weight_is_dropped_and_named():
 
 @pytest.mark.skipif("probability" not in SVC().get_params(), reason="the option is gone")
 def test_probabilities_do_not_change_the_problem():
-    assert audit(SVC(probability=True, random_state=0), *blobs(3))
+    report = audit(SVC(probability=True, random_state=0), *blobs(3))
+    assert report and "not judged: its probabilities" in report.notes
 
 
 @pytest.mark.parametrize("estimator", [SVC(kernel="linear"), LinearSVC(**TIGHT)], ids=str)
@@ -185,3 +187,18 @@ def test_scikit_learn_intelex_passes(kernel, form):
         assert report, report
     X, y, weight = curve()
     assert audit(svm.SVR(kernel=kernel), FORMS[form](X), y, weight)
+
+
+@pytest.mark.parametrize("estimator", [SVC(), SVR(), LinearSVC(**TIGHT)], ids=str)
+def test_numbers_may_be_held_as_text(estimator):
+    X, y, weight = blobs()
+    X, y, weight = (each.astype(str).astype(object) for each in (X, y, weight))
+    assert audit(estimator, X.tolist(), y, weight)
+
+
+@pytest.mark.parametrize("estimator", [SVC(), LinearSVC(**TIGHT)], ids=str)
+def test_rows_of_negative_weight_are_dropped_as_fit_drops_them(estimator):
+    X, y, weight = blobs()
+    weight[-3:] *= -1
+    report = audit(estimator, X, y, weight)
+    assert report and "negative weight" in report.notes[0]

@@ -115,10 +115,6 @@ def test_other_wrappers_of_one_svm(wrapper):
     assert check_fitted(wrapper, X, np.roll(labels, 1)).verdict == "fail"
 
 
-def test_svms_fitted_on_folds_are_undecided():
-    assert codes(check_fitted(CalibratedClassifierCV(SVC()).fit(X, y), X, y)) == ["training_rows"]
-
-
 def test_a_random_transformer_does_not_excuse_a_wrong_fit():
     pipeline = make_pipeline(RBFSampler(n_components=5), SVC()).fit(X, y)
     assert check_fitted(pipeline.set_params(svc__C=0.01), X, y).verdict == "fail"

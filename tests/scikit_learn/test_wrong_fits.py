@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.linear_model import SGDClassifier
 from sklearn.metrics.pairwise import laplacian_kernel
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from refsvm import check_fitted
-from tests.scikit_learn.data import blobs, causes, codes, curve, quiet
+from tests.scikit_learn.data import blobs, causes, codes, curve, name_of, quiet
 
 pytestmark = quiet
 
@@ -175,12 +177,39 @@ def test_impossible_attributes_fail(name, change, code):
     assert (report.verdict, codes(report)) == ("fail", [code])
 
 
-@pytest.mark.parametrize("change", [lambda X: X[::-1], lambda X: 2 * X])
-def test_other_rows_of_the_same_shape_are_named(change):
+def test_other_rows_of_the_same_shape_are_named():
     X, y, _ = blobs()
-    report = check_fitted(SVC().fit(X, y), change(X), y)
+    report = check_fitted(SVC().fit(X, y), 2 * X, y)
     assert report.verdict == "fail"
     assert "X is not the data that was fitted" in report.findings[0].message
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        SVC(),
+        SVC(C=np.inf, gamma=2),
+        SVR(),
+        SVC(kernel=laplacian_kernel),
+        make_pipeline(PCA(), SVC()),
+    ],
+    ids=name_of,
+)
+def test_the_same_rows_in_another_order_pass_with_a_note_unless_the_labels_stay(estimator):
+    X, y, _ = blobs(3)
+    X[5], y[5] = X[4], y[4]
+    order, fitted = np.random.default_rng(0).permutation(len(y)), clone(estimator).fit(X, y)
+    report = check_fitted(fitted, X[order], y[order], rule="kkt")
+    assert report and "another order" in repr(report)
+    assert "another order" not in repr(check_fitted(fitted, X, y))
+    assert check_fitted(fitted, X[order], y, compare=False).verdict == "fail"
+
+
+def test_a_precomputed_kernel_in_another_order_is_named_as_a_possible_cause():
+    X, y, _ = blobs()
+    svc = SVC(kernel="precomputed").fit(laplacian_kernel(X), y)
+    report = check_fitted(svc, laplacian_kernel(np.roll(X, 1, axis=0)), np.roll(y, 1))
+    assert report.verdict == "undecided" and "another order" in repr(report)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

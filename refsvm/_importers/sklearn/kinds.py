@@ -1,23 +1,46 @@
-"""Recognise estimators, and say which of them refsvm can judge."""
+"""Recognise estimators, and say which problem each of them documents."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES
+from refsvm._importers.conventions import Formulation, OwnClassWeighted
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Regression, SoftMargin
+from refsvm._trusted.formulations.multiclass import OneVsOne
 
-DUAL = ("SVC", "SVR")
+LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
 LIBLINEAR = ("LinearSVC", "LinearSVR")
-SGD = ("SGDClassifier", "SGDRegressor")
-CLASSIFIERS = ("SVC", "LinearSVC", "SGDClassifier")
-OTHER_SVMS = {
-    "NuSVC": "a nu-SVM",
-    "NuSVR": "a nu-SVM",
-    "OneClassSVM": "a one-class SVM",
-    "SGDOneClassSVM": "a one-class SVM",
-}
+SGD = ("SGDClassifier", "SGDRegressor", "SGDOneClassSVM")
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    formulation: Formulation | str
+    """Words say what the estimator is, where refsvm does not have its problem."""
+    when: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
+    """The values that its parameters must have for this row to apply."""
+
+
+KINDS = (
+    Kind("SVC", Formulation(SoftMargin, OneVsOne)),
+    Kind("SVR", Formulation(Regression)),
+    Kind("NuSVC", "is a nu-SVM"),
+    Kind("NuSVR", "is a nu-SVM"),
+    Kind("OneClassSVM", "is a one-class SVM"),
+    Kind("LinearSVC", "is a Crammer-Singer SVM here", {"multi_class": ("crammer_singer",)}),
+    Kind("LinearSVC", "has an L1 penalty here", {"penalty": ("l1",)}),
+    Kind("LinearSVC", Formulation(SoftMargin, OwnClassWeighted)),
+    Kind("LinearSVR", Formulation(Regression)),
+    Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": LOSSES}),
+    Kind("SGDRegressor", Formulation(Regression), {"loss": REGRESSION_LOSSES}),
+    Kind("SGDOneClassSVM", "is a one-class SVM"),
+)
+"""The first row that applies is taken."""
 
 
 class OutOfScopeError(UndecidedError):
@@ -36,6 +59,27 @@ def is_a(estimator: Any, *names: str) -> bool:
     )
 
 
+def is_own(estimator: Any) -> bool:
+    """Whether it is one of `refsvm.estimators`."""
+    return hasattr(type(estimator), "_problem_and_model")
+
+
+def is_svm(estimator: Any) -> bool:
+    return is_a(estimator, *(kind.name for kind in KINDS)) or is_own(estimator)
+
+
+def holds_svm(value: Any, depth: int = 12) -> bool:
+    """Whether it is an SVM, or has one among its attributes."""
+    if is_svm(value):
+        return True
+    if isinstance(value, list | tuple):
+        inner = list(value)
+    else:
+        is_estimator = any(hasattr(type(value), method) for method in ("fit", "predict_proba"))
+        inner = list(getattr(value, "__dict__", {}).values()) if is_estimator else []
+    return depth > 0 and any(holds_svm(each, depth - 1) for each in inner)
+
+
 def require_fitted(estimator: Any) -> None:
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
@@ -47,47 +91,35 @@ def require_fitted(estimator: Any) -> None:
         raise InputError(f"This {name} is not fitted. Call its fit(X, y) first.") from None
 
 
-def require_svm(estimator: Any) -> None:
-    """Raises InputError for what is no fitted SVM, and OutOfScopeError for another kind of SVM."""
-    name = type(estimator).__name__
-    if not is_a(estimator, *DUAL, *LIBLINEAR, *SGD, *OTHER_SVMS):
-        given = f"the class {estimator.__name__}" if isinstance(estimator, type) else f"a {name}"
-        raise InputError(
-            f"check_fitted takes a fitted {', '.join(DUAL + LIBLINEAR + SGD)}, or a pipeline or "
-            f"search that ends in one, not {given}. For other models, use refsvm.check."
-        )
-    require_fitted(estimator)
+def formulation_of(estimator: Any) -> Formulation:
+    """Raises OutOfScopeError where refsvm does not have the SVM's problem."""
     if getattr(estimator, "kernel", None) == "sigmoid":
         message = "The sigmoid kernel is not a Mercer kernel, so no bound on an optimum holds."
         raise OutOfScopeError(message, "not_mercer")
-    if reason := _obstacle(estimator):
-        raise OutOfScopeError(f"{name} {reason}, which refsvm does not cover.")
+    rows = (
+        kind.formulation
+        for kind in KINDS
+        if is_a(estimator, kind.name)
+        and all(getattr(estimator, name) in values for name, values in kind.when.items())
+    )
+    found = next(rows, None) or f'has loss="{estimator.loss}" here'
+    if not isinstance(found, str):
+        found = _obstacle(estimator) or found
+    if isinstance(found, str):
+        raise OutOfScopeError(f"{type(estimator).__name__} {found}, which refsvm does not cover.")
+    return found
 
 
 def _obstacle(estimator: Any) -> str | None:
-    for name, kind in OTHER_SVMS.items():
-        if is_a(estimator, name):
-            return f"is {kind}"
-    if getattr(estimator, "multi_class", None) == "crammer_singer":
-        return "solves the Crammer-Singer problem here"
-    if getattr(estimator, "penalty", None) == "l1":
-        return "has an L1 penalty here"
-    if is_a(estimator, *SGD):
-        return _sgd_obstacle(estimator)
-    if math.isinf(estimator.C) and not is_a(estimator, "SVC"):
-        return "has C = inf here"
-    return None
-
-
-def _sgd_obstacle(estimator: Any) -> str | None:
-    if estimator.loss not in (*LOSSES, *REGRESSION_LOSSES) or (
-        is_a(estimator, "SGDClassifier") and "hinge" not in estimator.loss
-    ):
-        return f'has loss="{estimator.loss}" here'
+    if not is_a(estimator, *SGD):
+        is_infinite = math.isinf(estimator.C) and not is_a(estimator, "SVC")
+        return "has C = inf here" if is_infinite else None
     if estimator.learning_rate in ("pa1", "pa2"):
         return "is a passive-aggressive learner here"
     if estimator.penalty is None or estimator.alpha == 0:
         return "has no penalty on w here"
+    if estimator.penalty == "l1":
+        return "has an L1 penalty here"
     if estimator.penalty == "elasticnet" and estimator.l1_ratio != 0:
         return "has an elastic-net penalty (L1 and L2) here"
     if estimator.early_stopping:
@@ -97,7 +129,7 @@ def _sgd_obstacle(estimator: Any) -> str | None:
 
 def stopped_at_limit(estimator: Any) -> bool:
     """Whether the library itself said that it had not converged."""
-    if is_a(estimator, *DUAL):
+    if is_a(estimator, *LIBSVM):
         return getattr(estimator, "fit_status_", 0) == 1
     if is_a(estimator, *SGD) and estimator.tol is None:
         return False

@@ -1,4 +1,4 @@
-"""Turn an estimator's fitted attributes into models, and hold them against each other."""
+"""Turn an estimator's fitted attributes into a function for each class or pair."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,75 +7,66 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._importers.sklearn.kinds import CLASSIFIERS, DUAL, is_a
-from refsvm._importers.sklearn.support import locate
+from refsvm._importers.sklearn.kinds import LIBSVM, is_a
+from refsvm._importers.sklearn.support import Support, locate
+from refsvm._importers.sklearn.training import Training
 from refsvm._io.report import Finding
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
 from refsvm._trusted.arithmetic.sparse import dense
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem
-from refsvm._trusted.kernels import Kernel, Linear
-from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.kernels import Kernel
+from refsvm._trusted.model import Model
 
 
 @dataclass(frozen=True, eq=False)
-class Coefficients:
-    """What the coefficients say, and where the attributes contradict each other or the data."""
-
-    parts: Mapping[Any, Model]
-    """By class or pair, or under None if there is one function. Empty if none can be read."""
-    findings: tuple[Finding, ...] = ()
-
-    def model(self, problem: Problem) -> Model | MulticlassModel:
-        if isinstance(problem, Multiclass):
-            parts = {key: self.parts[key] for key in problem.parts}
-            return MulticlassModel.from_parts(problem, parts)
-        return self.parts[None]
+class Attributes:
+    functions: Mapping[Any, Model]
+    """By class or pair, or under None if there is one. Empty if none can be read."""
+    support: Support
+    """With what is wrong in any of the attributes."""
 
 
-def read(estimator: Any, kernel: Kernel, X: Array, y: Array, weight: Array | None) -> Coefficients:
-    is_dual = is_a(estimator, *DUAL)
-    classes = np.asarray(estimator.classes_) if is_a(estimator, *CLASSIFIERS) else None
+def attributes_of(estimator: Any, kernel: Kernel, data: Training) -> Attributes:
+    is_dual, classes, columns = is_a(estimator, *LIBSVM), data.classes, data.X.shape[1]
     keys = _keys(classes, by_pairs=is_dual)
-    coef = np.atleast_2d(dense(estimator.dual_coef_ if is_dual else estimator.coef_))
-    b = np.ravel(dense(estimator.intercept_))
+    coef = np.array(dense(estimator.dual_coef_ if is_dual else estimator.coef_), float, ndmin=2)
+    b = np.array(dense(estimator.intercept_), float).ravel()
     if not getattr(estimator, "fit_intercept", True) and len(b) == 1:
         b = np.repeat(b, len(coef))
-    if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), X.shape[1])):
-        return Coefficients({}, flaws)
-    coef, offsets = coef.astype(np.float64), b.astype(np.float64).tolist()
+    if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), columns)):
+        return Attributes({}, Support(None, defects=flaws))
+    offsets = b.tolist()
     labels = classes if classes is None or len(keys) == 1 else np.array([-1, 1])
-    common: dict[str, Any] = {"kernel": kernel if is_dual else Linear(), "n_features": X.shape[1]}
     if not is_dual:
-        models = [
-            Model(coef=w, b=offset, classes=labels, **common)
-            for w, offset in zip(coef, offsets, strict=True)
-        ]
-        return Coefficients(dict(zip(keys, models, strict=True)))
-    support = locate(estimator, kernel, X, y, weight)
+        functions = {
+            key: Model(kernel=kernel, coef=w, b=offset, n_features=columns, classes=labels)
+            for key, w, offset in zip(keys, coef, offsets, strict=True)
+        }
+        return Attributes(functions, Support(None))
+    support, functions, blocks = locate(estimator, data), {}, _blocks(estimator, coef)
     if support.centres is None:
-        return Coefficients({}, support.findings)
-    parts, blocks = {}, _blocks(estimator, coef)
+        return Attributes({}, support)
     for key, offset, (places, values, sign) in zip(keys, offsets, blocks, strict=True):
         places, values = places[values != 0], values[values != 0]
-        parts[key] = Model(
+        functions[key] = Model(
+            kernel=kernel,
             coef=validation.frozen(sign * values),
             b=sign * offset,
+            n_features=columns,
             centres=support.centres[places],
             rows=None if support.rows is None else support.rows[places],
             classes=labels if key is None else np.array(key),
-            **common,
         )
-    return Coefficients(parts, support.findings)
+    return Attributes(functions, support)
 
 
-def _keys(classes: Array | None, by_pairs: bool) -> list[Any]:
+def _keys(classes: Labels | None, by_pairs: bool) -> list[Any]:
     if classes is None or len(classes) <= 2:
         return [None]
     return list(combinations(classes.tolist(), 2)) if by_pairs else classes.tolist()
 
 
-def _blocks(estimator: Any, coef: Array) -> Iterator[tuple[Array, Array, int]]:
+def _blocks(estimator: Any, coef: Floats) -> Iterator[tuple[Indices, Floats, int]]:
     """For each function: its support vectors, their coefficients, and the sign that f needs.
 
     With more than two classes, LIBSVM's layout is kept, in which f is positive for the smaller.
@@ -90,10 +81,10 @@ def _blocks(estimator: Any, coef: Array) -> Iterator[tuple[Array, Array, int]]:
 
 
 def _flaws(
-    estimator: Any, classes: Array | None, coef: Array, b: Array, functions: int, columns: int
+    estimator: Any, classes: Labels | None, coef: Floats, b: Floats, functions: int, columns: int
 ) -> Iterator[Finding]:
     """What leaves the attributes with no function to judge."""
-    is_dual = is_a(estimator, *DUAL)
+    is_dual = is_a(estimator, *LIBSVM)
     name, count = "dual_coef_" if is_dual else "coef_", 2 if classes is None else len(classes)
     shape = (count - 1, len(estimator.support_)) if is_dual else (functions, columns)
     if classes is not None and not np.array_equal(classes, np.unique(classes)):

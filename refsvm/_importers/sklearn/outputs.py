@@ -1,155 +1,101 @@
-"""Hold what an estimator returns against what its coefficients say."""
+"""Collect what an estimator's own methods return on some of its training rows."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from refsvm._errors import UndecidedError
-from refsvm._importers.sklearn.kinds import CLASSIFIERS, DUAL, is_a
-from refsvm._importers.sklearn.training import Training, rows_of
+from refsvm._importers.imported import Outputs
+from refsvm._importers.sklearn.kinds import LIBSVM, is_a
+from refsvm._importers.sklearn.training import Training, labels_of, rows_of
+from refsvm._io.model_json import functions_of
 from refsvm._io.report import Finding
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.rationals import Array, round_down, round_up
+from refsvm._trusted.arithmetic.arrays import Floats, Labels
 from refsvm._trusted.arithmetic.sparse import dense
-from refsvm._trusted.model import Model
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.outputs import Scoring, negated, plain, ranked_votes
 
 PROBES = 256
-SHARP = 1e-2
-"""f is enclosed to this share of the tolerance."""
 
 
 class _NoAnswerError(Exception):
     """A method of the estimator raised, or returned something that cannot be compared."""
 
 
-def contradictions(
-    estimator: Any, data: Training, parts: Mapping[Any, Model], allowed: float, tol: float
-) -> list[Finding]:
-    """Where `decision_function`, `predict` or `coef_` is more than `allowed` from the parts' f.
+def outputs_of(
+    estimator: Any, data: Training, model: Model | MulticlassModel, unit: float
+) -> tuple[Outputs, list[Finding]]:
+    """The outputs that have their documented shape, and what went wrong with the others."""
+    rows = np.unique(np.linspace(0, data.X.shape[0] - 1, PROBES).round().astype(np.intp))
+    given = _as_predict_takes(estimator, rows_of(data.fit.X, rows))
+    by_pairs, parts = isinstance(model, MulticlassModel) and model._by_pairs, functions_of(model)
+    scoring, columns = plain, len(parts)
+    if by_pairs and estimator.decision_function_shape == "ovo":
+        scoring = negated
+    elif by_pairs:
+        scoring, columns = ranked_votes, len(estimator.classes_)
+    values: dict[str, tuple[Floats, Scoring]] = {}
+    labels: dict[str, tuple[Labels, Scoring | None]] = {}
+    defects: list[Finding] = []
+    weights: Floats | None = None
+    method = "decision_function" if hasattr(estimator, "decision_function") else "predict"
+    try:
+        shape = (len(rows),) if columns == 1 else (len(rows), columns)
+        values[method] = _numbers(_call(estimator, method, given, shape)), scoring
+    except _NoAnswerError as error:
+        defects.append(Finding(method, f"{method} {error}"))
+    try:
+        if model.classes is not None:
+            predicted = labels_of(_call(estimator, "predict", given, (len(rows),)))
+            labels["predict"] = (
+                predicted,
+                ranked_votes if by_pairs and estimator.break_ties else None,
+            )
+    except _NoAnswerError as error:
+        defects.append(Finding("predict", f"predict {error}"))
+    if is_a(estimator, *LIBSVM) and estimator.kernel == "linear" and len(estimator.support_):
+        weights = np.atleast_2d(_numbers(dense(estimator.coef_))) * (-1 if by_pairs else 1)
+        if weights.shape != (shape := (len(parts), data.X.shape[1])):
+            defects.append(Finding("coef", f"coef_ has shape {weights.shape}; it must be {shape}"))
+            weights = None
+    outputs = Outputs(
+        model=model,
+        X=data.X[rows],
+        rows=data.fit.numbers(rows),
+        unit=unit,
+        values=values,
+        labels=labels,
+        weights=weights,
+    )
+    return outputs, defects
 
-    Raises UndecidedError where f cannot be enclosed closely enough to tell.
-    """
-    rows = np.unique(np.linspace(0, len(data.y) - 1, PROBES).round().astype(np.intp))
-    ends = np.array([_enclosure(part, data.X[rows], allowed) for part in parts.values()])
-    low, high = ends[:, 0].T - allowed, ends[:, 1].T + allowed
-    given = rows_of(data.given, rows)
+
+def _as_predict_takes(estimator: Any, X: Any) -> Any:
+    """`predict` refuses text that `fit` converts, and sparse rows after a dense fit."""
     vectors = getattr(estimator, "support_vectors_", None)
-    if hasattr(given, "toarray") and isinstance(vectors, np.ndarray) and vectors.size:
-        given = given.toarray()
-    findings = list(_coef(estimator, parts, tol))
-    is_classifier = is_a(estimator, *CLASSIFIERS)
-    tests = {"decision_function": _decisions, "predict": _labels}
-    for method, test in (tests if is_classifier else {"predict": _values}).items():
-        try:
-            for place, text in test(estimator, _call(estimator, method, given), low, high):
-                row = int(rows[place])
-                findings.append(Finding(method, f"{method} gives row {row} {text}", row=row))
-        except _NoAnswerError as error:
-            findings.append(Finding(method, f"{method} {error}"))
-    return findings
+    if hasattr(X, "toarray"):
+        return X.toarray() if isinstance(vectors, np.ndarray) and vectors.size else X
+    if callable(getattr(estimator, "kernel", None)) or np.asarray(X).dtype.kind in "biuf":
+        return X
+    return X.astype(float) if hasattr(X, "astype") else np.array(X, dtype=float)
 
 
-def _enclosure(model: Model, X: Array, allowed: float) -> tuple[list[float], list[float]]:
-    for tier in (FloatTier, ExactTier):
-        try:
-            with np.errstate(all="ignore"):
-                f = model._enclose(X, tier())
-        except OutOfReachError:
-            continue
-        if tier is ExactTier or np.all(f.hi - f.lo <= SHARP * allowed):
-            return list(map(round_down, f.lo)), list(map(round_up, f.hi))
-    raise UndecidedError("f cannot be enclosed closely enough to test the estimator's own values.")
-
-
-def _call(estimator: Any, method: str, given: Any) -> Array:
+def _call(estimator: Any, method: str, given: Any, shape: tuple[int, ...]) -> Labels:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return np.asarray(getattr(estimator, method)(given))
+            result = np.asarray(getattr(estimator, method)(given))
     except MemoryError:
         raise
     except Exception as error:
         detail = validation.shown(str(error))
         raise _NoAnswerError(f"raises {type(error).__name__} on rows of X: {detail}") from None
+    if result.shape != shape:
+        raise _NoAnswerError(f"returns shape {result.shape}, not {shape}")
+    return result
 
 
-def _values(_: Any, got: Array, low: Array, high: Array) -> Iterator[tuple[int, str]]:
-    """The worst value outside its range, which is widened by the rounding of the result's type."""
-    shape = low.shape[:1] if low.shape[1] == 1 else low.shape
-    if got.shape != shape or got.dtype.kind not in "iuf":
-        raise _NoAnswerError(f"returns {got.dtype} of shape {got.shape}, not numbers of {shape}")
-    got = got.reshape(low.shape)
-    with np.errstate(all="ignore"):
-        excess = np.maximum(low - got, got - high) - np.spacing(abs(got))
-    excess[~np.isfinite(got)] = np.inf
-    worst = np.unravel_index(excess.argmax(), excess.shape)
-    if excess[worst] > 0:
-        column = f" in column {worst[1]}" if len(shape) == 2 else ""
-        due = low[worst] / 2 + high[worst] / 2
-        yield int(worst[0]), f"{got[worst]:.8g}{column}, but the coefficients give {due:.8g}"
-
-
-def _decisions(estimator: Any, got: Array, low: Array, high: Array) -> Iterator[tuple[int, str]]:
-    if _votes(estimator) and estimator.decision_function_shape == "ovo":
-        low, high = -high, -low
-    elif _votes(estimator):
-        low, high = _scores(len(estimator.classes_), low, high, confident=True)
-    return _values(estimator, got, low, high)
-
-
-def _labels(estimator: Any, got: Array, low: Array, high: Array) -> Iterator[tuple[int, str]]:
-    """A label is wrong only if it loses for every f in range, so any winner of a tie serves."""
-    classes = np.asarray(estimator.classes_).tolist()
-    if got.shape != (len(low),):
-        raise _NoAnswerError(f"returns shape {got.shape} for {len(low)} rows")
-    if _votes(estimator):
-        low, high = _scores(len(classes), low, high, confident=estimator.break_ties)
-    elif len(classes) == 2:
-        low, high = np.pad(low, ((0, 0), (1, 0))), np.pad(high, ((0, 0), (1, 0)))
-    for place, label in enumerate(got.tolist()):
-        if label not in classes or high[place, classes.index(label)] < low[place].max():
-            due = validation.shown(classes[low[place].argmax()])
-            yield place, f"the label {validation.shown(label)}, but the coefficients give {due}"
-            return
-
-
-def _votes(estimator: Any) -> bool:
-    return is_a(estimator, "SVC") and len(estimator.classes_) > 2
-
-
-def _scores(classes: int, low: Array, high: Array, confident: bool) -> tuple[Array, Array]:
-    """The least and the most votes for each class, with scikit-learn's share of confidence."""
-    ends = []
-    for own, other, wins in ((low, high, np.greater), (high, low, np.greater_equal)):
-        votes, total = np.zeros((2, len(low), classes))
-        for column, (smaller, larger) in enumerate(combinations(range(classes), 2)):
-            for side, f in ((larger, own[:, column]), (smaller, -other[:, column])):
-                votes[:, side] += wins(f, 0)
-                total[:, side] += f
-        ends.append(votes + confident * total / (3 * (abs(total) + 1)))
-    return ends[0], ends[1]
-
-
-def _coef(estimator: Any, parts: Mapping[Any, Model], tol: float) -> Iterator[Finding]:
-    """`coef_` is w to `tol` of w's largest entry, and the rounding of the sum."""
-    if not is_a(estimator, *DUAL) or estimator.kernel != "linear" or not len(estimator.support_):
-        return
-    got = np.atleast_2d(dense(estimator.coef_)) * (-1 if _votes(estimator) else 1)
-    shape = (len(parts), next(iter(parts.values())).n_features)
-    if got.shape != shape:
-        yield Finding("coef", f"coef_ has shape {got.shape}; it must be {shape}")
-        return
-    for number, part in enumerate(parts.values()):
-        w, mass = part.coef @ part.centres, abs(part.coef) @ abs(part.centres)
-        rounding = 2 * (len(part.coef) + 1) * np.finfo(np.result_type(got, np.float32)).eps * mass
-        is_close = abs(got[number] - w) <= tol * abs(w).max() + rounding
-        for column in np.flatnonzero(~is_close)[:1]:
-            off = got[number, column] - w[column]
-            message = f"coef_[{number}, {column}] is {abs(off):.6g} away from sum alpha y x"
-            yield Finding("coef", message, equation=11, value=float(off))
-            return
+def _numbers(result: Labels) -> Floats:
+    if result.dtype.kind not in "iuf":
+        raise _NoAnswerError(f"returns {result.dtype}, not numbers")
+    return result

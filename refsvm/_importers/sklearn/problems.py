@@ -1,69 +1,59 @@
-"""The problem that each estimator documents. docs/scikit-learn.md has the table."""
+"""From an estimator's parameters to its problem. docs/scikit-learn.md has the table."""
 
 import inspect
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import OwnClassWeighted, named_kernel, scale_gamma
-from refsvm._importers.sklearn.kinds import CLASSIFIERS, DUAL, SGD, is_a
-from refsvm._importers.sklearn.training import SAME_DATA, Training
+from refsvm._importers.conventions import Formulation, named_kernel, scale_gamma
+from refsvm._importers.sklearn.kinds import LIBLINEAR, LIBSVM, SGD, is_a
+from refsvm._importers.sklearn.training import SAME_DATA, Training, weights_of
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.rationals import Array
-from refsvm._trusted.formulations import HardMargin, Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne, Problem
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Labels
+from refsvm._trusted.formulations.multiclass import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
+
+SHARED_PARAMETERS = ("C", "epsilon", "loss")
+"""Those that an estimator and its problem call by the same name."""
 
 SAME_GAMMA = 1e-5
 """The estimator's gamma="scale" is taken where only rounding, even float32's, can explain it."""
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
-    """What an estimator, or one of its parts, set out to solve."""
-
-    problem: Problem
-    rows: Array | None = None
-    """The rows of X that the problem has, where those are not all."""
-
-
-@dataclass(frozen=True, eq=False)
-class Tasks:
-    """A hard margin for each pair of classes, which no OneVsOne states."""
-
-    formula: str
-    parts: Mapping[Any, Task]
-
-    def __str__(self) -> str:
-        return self.formula
-
-
-def task_of(estimator: Any, data: Training, kernel: Kernel) -> Task | Tasks:
-    options = _options(estimator, data)
-    options.update(kernel=kernel, sample_weight=data.weight)
-    if not is_a(estimator, *CLASSIFIERS):
-        return Task(Regression(data.X, data.y, epsilon=estimator.epsilon, **options))
-    weights = _class_weights(estimator, data)
-    _require_labels(estimator, data)
-    is_binary = len(estimator.classes_) == 2
-    if options["C"] == math.inf:
-        del options["C"]
-        pairs = OneVsOne(data.X, data.y, class_weight=weights, **options)
-        parts = {key: _hard_margin(part) for key, part in pairs.parts.items()}
-        first = next(iter(parts.values()))
-        formula = f"for each pair of {len(pairs.classes)} classes: {first.problem}"
-        return first if is_binary else Tasks(formula, parts)
-    family = SoftMargin if is_binary else OneVsOne if is_a(estimator, "SVC") else OwnClassWeighted
-    return Task(family(data.X, data.y, class_weight=weights, **options))
+def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Problem:
+    """For C = inf, the problem at C = 1, which has the same parts and live rows."""
+    arguments = {name: getattr(estimator, name, None) for name in SHARED_PARAMETERS}
+    if is_hard(estimator):
+        arguments["C"] = 1
+    if is_a(estimator, *SGD):
+        arguments["C"] = 1 / (data.X.shape[0] * Fraction(float(estimator.alpha)))
+    if not getattr(estimator, "fit_intercept", True):
+        arguments["intercept"] = "none"
+    elif is_a(estimator, *LIBLINEAR):
+        arguments.update(intercept="penalized", intercept_scaling=estimator.intercept_scaling)
+    if data.y is not None and data.classes is not None:
+        _require_labels(estimator, data.y[data.live], data.y, data.classes)
+        arguments["class_weight"] = _class_weights(estimator, data.y, data.fit.weight)
+    arguments.update(kernel=_kernel(estimator, data.X), sample_weight=data.weight)
+    stated = {
+        name: value
+        for name, value in arguments.items()
+        if value is not None and formulation.takes(name) and name not in formulation.arguments
+    }
+    classes = 0 if data.classes is None else len(data.classes)
+    return formulation.problem(data.X, data.y, classes, **stated)
 
 
-def kernel_of(estimator: Any, X: Array) -> Kernel:
-    name = getattr(estimator, "kernel", "linear")
+def is_hard(estimator: Any) -> bool:
+    return is_a(estimator, "SVC") and math.isinf(estimator.C)
+
+
+def _kernel(estimator: Any, X: FloatMatrix) -> Kernel:
+    name = estimator.kernel if is_a(estimator, *LIBSVM) else "linear"
     if callable(name) or name == "precomputed":
         return Precomputed()
     if name == "linear":
@@ -71,7 +61,7 @@ def kernel_of(estimator: Any, X: Array) -> Kernel:
     return named_kernel(name, _gamma(estimator, X), estimator.degree, estimator.coef0)
 
 
-def _gamma(estimator: Any, X: Array) -> float:
+def _gamma(estimator: Any, X: FloatMatrix) -> float:
     if not isinstance(estimator.gamma, str):
         return float(estimator.gamma)
     documented = scale_gamma(X) if estimator.gamma == "scale" else 1 / X.shape[1]
@@ -79,63 +69,38 @@ def _gamma(estimator: Any, X: Array) -> float:
     return used if math.isclose(used, documented, rel_tol=SAME_GAMMA) else documented
 
 
-def _options(estimator: Any, data: Training) -> dict[str, Any]:
-    if is_a(estimator, *DUAL):
-        return {"C": estimator.C}
-    if is_a(estimator, *SGD):
-        cost = 1 / (len(data.y) * Fraction(float(estimator.alpha)))
-        options = {"C": cost, "intercept": "free"}
-    else:
-        options = {"C": estimator.C, "intercept": "penalized"}
-        if estimator.fit_intercept:
-            options["intercept_scaling"] = estimator.intercept_scaling
-    if not estimator.fit_intercept:
-        options["intercept"] = "none"
-    return options | {"loss": estimator.loss}
-
-
-def _class_weights(estimator: Any, data: Training) -> dict[Any, float] | None:
+def _class_weights(estimator: Any, y: Labels, weight: Any) -> dict[Any, float] | None:
     given = estimator.class_weight
     if not given:
         return None
-    labels, group = np.unique(data.y, return_inverse=True)
+    labels, group = np.unique(y, return_inverse=True)
     if isinstance(given, Mapping):
         by_text = {str(label): weight for label, weight in given.items()}
         return {key: given.get(key, by_text.get(str(key), 1)) for key in labels.tolist()}
-    totals = np.bincount(group, data.weight if _balances_weights(estimator) else None)
+    totals = np.bincount(
+        group, weights_of(weight, len(y)) if _balances_weights(estimator) else None
+    )
     weights = [totals.sum() / (len(totals) * total) if total else 0.0 for total in totals]
     return dict(zip(labels.tolist(), weights, strict=True))
 
 
 def _balances_weights(estimator: Any) -> bool:
-    """Whether "balanced" counts sample weights, as LinearSVC does where scikit-learn can."""
+    """Whether "balanced" counts sample weights, as LIBLINEAR's do where scikit-learn can."""
     from sklearn.utils.class_weight import compute_class_weight
 
     parameters = inspect.signature(compute_class_weight).parameters
-    return is_a(estimator, "LinearSVC") and "sample_weight" in parameters
+    return is_a(estimator, *LIBLINEAR) and "sample_weight" in parameters
 
 
-def _require_labels(estimator: Any, data: Training) -> None:
-    name, known = type(estimator).__name__, np.asarray(estimator.classes_).tolist()
-    weighted = data.y if data.weight is None else data.y[data.weight > 0]
-    for label in np.unique(weighted).tolist():
-        if label not in known:
-            raise InputError(
-                f"y has the label {validation.shown(label)}, which is not among the classes_ of "
-                f"the {name}. {SAME_DATA}"
-            )
+def _require_labels(estimator: Any, weighted: Labels, y: Labels, classes: Labels) -> None:
+    name, known = type(estimator).__name__, set(classes.tolist())
+    if foreign := set(weighted.tolist()) - known:
+        raise InputError(
+            f"y has the label {validation.shown(min(foreign))}, which is not among the classes_ "
+            f"of the {name}. {SAME_DATA}"
+        )
     # partial_fit can be told of classes that it never meets.
-    present = known if is_a(estimator, *SGD) else np.unique(data.y).tolist()
-    for label in known:
-        if label not in present:
-            raise InputError(
-                f"The {name} has the class {validation.shown(label)}, and y does not. {SAME_DATA}"
-            )
-
-
-def _hard_margin(pair: SoftMargin) -> Task:
-    """Under C = inf, all that counts of a weight is whether it is zero."""
-    X, rows = pair.X, pair._terms.live
-    X = X[np.ix_(rows, rows)] if isinstance(pair.kernel, Precomputed) else X[rows]
-    problem = HardMargin(X, pair.y[rows], kernel=pair.kernel)
-    return Task(problem, rows if len(rows) < len(pair.y) else None)
+    if (absent := known - set(y.tolist())) and not is_a(estimator, *SGD):
+        raise InputError(
+            f"The {name} has the class {validation.shown(min(absent))}, and y does not. {SAME_DATA}"
+        )

@@ -1,5 +1,10 @@
-"""The rows that a pipeline's transformer handed to the next step while it was being fitted."""
+"""The rows that a pipeline's transformer handed to the next step while it was being fitted.
 
+They need not be its `transform` of X: they differ in NMF, randomised PCA and target encoding,
+among others. Fresh copies are fitted to find out, and never the step itself.
+"""
+
+import inspect
 import warnings
 from typing import Any
 
@@ -8,6 +13,15 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._importers.sklearn.kinds import OutOfScopeError
 from refsvm._importers.sklearn.support import NEAR
+from refsvm._importers.sklearn.training import Fit
+
+ADVICE = "Give check_fitted the SVM alone, with the rows that it was fitted on."
+_LAST_PLACES = 1000
+"""Results that differ by so many units in the last place of the largest are the same."""
+
+
+def unknown_rows(reason: str) -> OutOfScopeError:
+    return OutOfScopeError(f"{reason}. {ADVICE}", "training_rows")
 
 
 def transformed(step: Any, values: Any, name: str) -> Any:
@@ -17,50 +31,76 @@ def transformed(step: Any, values: Any, name: str) -> Any:
         raise InputError(f"{type(step).__name__} cannot transform {name}: {error}") from None
 
 
-def passed_on(step: Any, X: Any, y: Any, transform: Any) -> Any:
-    """What the step's `fit_transform` gave, or None if that was its `transform` of X.
-
-    The two differ in NMF, randomised PCA and target encoding, among others. Fresh copies are
-    fitted to find out, and never the step itself. Raises OutOfScopeError if no copy repeats it.
-    """
-    from sklearn.base import clone
-
+def through(step: Any, fit: Fit, *, replay: bool) -> Fit:
+    """The fit with the step's rows, which stay in doubt unless a replay shows them to be right."""
+    name = type(step).__name__
+    if hasattr(step, "fit_resample"):
+        raise unknown_rows(f"{name} resamples the rows and keeps no record of them")
+    after = fit.but(X=transformed(step, fit.X, "X"), is_derived=True)
+    if not replay:
+        return after.doubted(f"{name} was not replayed")
     try:
         with warnings.catch_warnings(action="ignore"):
-            copy = clone(step)
-            first, later = copy.fit_transform(_copy(X), y), copy.transform(_copy(X))
-            is_same_fit, is_faithful = (
-                _is_near(later, transform, NEAR),
-                _is_near(first, later, NEAR),
-            )
-            may_repeat = _is_near(later, transform, 1e-12) and not _is_near(first, later, 1e-12)
-            if may_repeat and _repeats(clone(step), X, y, first):
-                return first
-    except Exception:
-        # It needs arguments that only the user's own call had, so nothing speaks against it.
-        return None
-    name = type(step).__name__
-    if not is_faithful:
-        raise unknown_rows(
-            f"{name} transforms X differently while it is being fitted, and a fresh copy does "
-            "not repeat that (an integer random_state may help)"
+            return _replayed(step, fit, after)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return after.doubted(
+            f"{name} cannot be fitted again from X and y alone ({type(error).__name__}), so the "
+            "rows that it passed on in fit are not known"
         )
-    if getattr(step, "copy", True) is False and not is_same_fit:
-        raise unknown_rows(f"{name} has copy=False, and seems to have overwritten X")
-    return None
 
 
-def unknown_rows(reason: str) -> OutOfScopeError:
-    advice = "Give check_fitted the SVM alone, with the rows that it was fitted on."
-    return OutOfScopeError(f"{reason}. {advice}", "training_rows")
+def _replayed(step: Any, before: Fit, after: Fit) -> Fit:
+    name, given = type(step).__name__, _copy(before.X)
+    first, later = _fitted_afresh(step, given, before.y)
+    is_same_fit = _is_same(later, after.X)
+    if any(_takes_fit_parameters(each) for each in _within(step)):
+        return after.doubted(f"{name} takes fit parameters, which may change what it passes on")
+    if not _is_untouched(given, before.X):
+        # X is the original only if the step's fit shows it, as a scaler's does.
+        overwritten = _fitted_afresh(step, _copy(given), before.y, then=before.X)[1]
+        if not is_same_fit or _is_same(overwritten, after.X, NEAR):
+            return after.doubted(f"{name} works in place (copy=False), and may have overwritten X")
+    if _is_same(first, later):
+        return after
+    # A generator given as a parameter has moved on since the user's fit.
+    may_repeat = is_same_fit and not any(map(_holds_generator, _within(step)))
+    if may_repeat and _is_same(first, _fitted_afresh(step, _copy(before.X), before.y)[0]):
+        note = f"the rows are those that a fresh copy of {name} passes on in fit"
+        return after.but(X=first).noting(note)
+    return after.doubted(
+        f"{name} transforms X differently while it is being fitted, and a fresh copy does not "
+        "repeat that (an integer random_state may help)"
+    )
 
 
-def _repeats(copy: Any, X: Any, y: Any, first: Any) -> bool:
-    """A generator given as a parameter has moved on since the user's fit."""
+def _holds_generator(value: Any) -> bool:
+    """Whether it is a random generator, or has one as an attribute, as a splitter may."""
     generators = (np.random.RandomState, np.random.Generator)
-    if any(isinstance(value, generators) for value in copy.get_params().values()):
-        return False
-    return _is_near(first, copy.fit_transform(_copy(X), y), 1e-12)
+    inner = () if hasattr(value, "get_params") else getattr(value, "__dict__", {}).values()
+    return any(isinstance(each, generators) for each in (value, *inner))
+
+
+def _fitted_afresh(step: Any, X: Any, y: Any, then: Any = None) -> tuple[Any, Any]:
+    """What a copy passes on in fit, and its transform of the same X afterwards, or of another."""
+    from sklearn.base import clone
+
+    copy, again = clone(step), _copy(X if then is None else then)
+    has_both = hasattr(copy, "fit_transform")
+    first = copy.fit_transform(X, y) if has_both else copy.fit(X, y).transform(X)
+    return first, copy.transform(again)
+
+
+def _within(step: Any) -> list[Any]:
+    return [step, *step.get_params(deep=True).values()]
+
+
+def _takes_fit_parameters(step: Any) -> bool:
+    """scikit-learn's own either hand theirs to `fit`, or refuse to go without them."""
+    method = inspect.unwrap(getattr(type(step), "fit_transform", len))
+    is_foreign = inspect.isfunction(method) and not method.__module__.startswith("sklearn.")
+    return is_foreign and len(inspect.signature(method).parameters) > len(("self", "X", "y"))
 
 
 def _copy(values: Any) -> Any:
@@ -68,11 +108,22 @@ def _copy(values: Any) -> Any:
     return values.copy() if hasattr(values, "copy") else values
 
 
-def _is_near(a: Any, b: Any, share: float) -> bool:
-    a, b = (each if hasattr(each, "tocsr") else np.asarray(each, dtype=float) for each in (a, b))
+def _is_untouched(copy: Any, X: Any) -> bool:
+    if hasattr(X, "equals"):
+        return bool(X.equals(copy))
+    return getattr(X, "dtype", np.dtype(object)).kind not in "biuf" or _is_same(copy, X, 0.0)
+
+
+def _is_same(a: Any, b: Any, share: float | None = None) -> bool:
+    """To a share of the largest entry; by default, to rounding. What is not numbers, exactly."""
+    a, b = (each if hasattr(each, "tocsr") else np.asarray(each) for each in (a, b))
     if a.shape != b.shape:
         return False
-    difference, size = abs(a - b), abs(a)
-    if isinstance(a, np.ndarray):
-        difference, size = np.nan_to_num(difference), np.nan_to_num(size)
-    return bool(difference.max() <= share * size.max())
+    if a.dtype.kind not in "biuf" or b.dtype.kind not in "biuf":
+        return np.array_equal(a.astype(str), b.astype(str))
+    if share is None:
+        share = min(NEAR, _LAST_PLACES * float(np.finfo(np.result_type(a.dtype, np.float32)).eps))
+    a, b = (
+        np.nan_to_num(x * 1.0) if isinstance(x, np.ndarray) else x.tocsr() * 1.0 for x in (a, b)
+    )
+    return bool(abs(a - b).max() <= share * abs(a).max())

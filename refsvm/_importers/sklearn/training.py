@@ -1,72 +1,147 @@
-"""The training data, both as the user gave it and as the estimator's solver saw it."""
+"""The training data, both as an estimator's `fit` was given it and as its solver saw it."""
 
+import warnings
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.sklearn.kinds import CLASSIFIERS, is_a
+from refsvm._importers.sklearn.kinds import SGD, OutOfScopeError, is_a
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense
 
 SAME_DATA = "Pass the data that it was fitted on."
 
 
 @dataclass(frozen=True, eq=False)
+class Fit:
+    """An estimator with the arguments of its `fit`, in whatever types it takes."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    weight: Any
+    rows: Indices | None = None
+    """The user's row numbers, where these rows are a selection."""
+    is_derived: bool = False
+    """Whether X is what refsvm made of the user's, by following a wrapper."""
+    is_drawn: bool = False
+    """Whether the weights count how often a wrapper drew each row."""
+    doubt: str = ""
+    """Why these may not be the arguments that the estimator got."""
+    notes: tuple[str, ...] = ()
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def doubted(self, reason: str) -> Self:
+        return replace(self, doubt=self.doubt or reason)
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+    def on(self, rows: Indices) -> Self:
+        """The same, for some of the rows."""
+        weight = weights_of(self.weight, count_of(self.X))
+        return replace(
+            self,
+            X=rows_of(self.X, rows),
+            y=rows_of(self.y, rows),
+            weight=None if weight is None else weight[rows],
+            rows=self.numbers(rows),
+            is_derived=True,
+        )
+
+    def numbers(self, rows: Any) -> Any:
+        """The user's number for a row, or for each of several."""
+        return rows if self.rows is None else self.rows[rows]
+
+
+@dataclass(frozen=True, eq=False)
 class Training:
-    given: Any
-    """What the estimator's own methods take."""
-    X: Array
-    """In float64. Under a callable kernel, the Gram matrix."""
-    y: Array
-    weight: Array | None
+    """What an SVM's solver was handed."""
+
+    fit: Fit
+    X: FloatMatrix
+    """Under a callable kernel, the Gram matrix."""
+    y: Labels | None
+    classes: Labels | None
+    weight: Floats | None
+
+    @property
+    def live(self) -> Indices:
+        return np.arange(self.X.shape[0]) if self.weight is None else np.flatnonzero(self.weight)
 
 
-def training_of(estimator: Any, given: Any, y: Any, weight: Any) -> Training:
+def training_of(fit: Fit, *, has_targets: bool) -> Training:
     """Raises InputError where these cannot be the data that the estimator was fitted on."""
-    given = given.tocsr() if hasattr(given, "tocsr") else given
+    estimator, given = fit.estimator, fit.X.tocsr() if hasattr(fit.X, "tocsr") else fit.X
     kernel = getattr(estimator, "kernel", None)
-    X = _in_float64(dense(kernel(given, given)) if callable(kernel) else given)
+    X = validation.matrix(_in_float64(dense(kernel(given, given)) if callable(kernel) else given))
     _require_shape(estimator, given, X)
-    y = flat(y)
-    if is_a(estimator, *CLASSIFIERS):
-        y = validation.labels(y, X.shape[0])[0]
-    else:
-        y = approximate(validation.vector(y, "y", X.shape[0]))
-    return Training(given, X, y, weights_of(weight, X.shape[0]))
+    y, classes, count = None, None, X.shape[0]
+    if hasattr(estimator, "classes_"):
+        y, classes = validation.labels(labels_of(fit.y), count)[0], labels_of(estimator.classes_)
+    elif has_targets:
+        y = approximate(validation.vector(_in_float64(labels_of(fit.y)), "y", count))
+    weight = weights_of(fit.weight, count)
+    if weight is not None and weight.min() < 0 < weight.max():
+        if is_a(estimator, *SGD):
+            raise OutOfScopeError("SGD keeps a negative weight, so its problem is not convex.")
+        weight, fit = weight.clip(0), fit.noting("rows of negative weight are dropped, as in fit")
+    return Training(fit.but(X=given), X, y, classes, weight)
 
 
-def weights_of(weight: Any, rows: int) -> Array | None:
+def weights_of(weight: Any, rows: int) -> Floats | None:
     if weight is None:
         return None
     weight = np.full(rows, weight) if np.isscalar(weight) else weight
-    return approximate(validation.vector(weight, "sample_weight", rows))
+    return approximate(validation.vector(_in_float64(weight), "sample_weight", rows))
 
 
-def flat(y: Any) -> Any:
-    """scikit-learn takes a single column for a vector."""
+def labels_of(y: Any) -> Any:
+    """As an array, where a single column is a vector, and dates are text."""
     with suppress(ValueError):
-        if np.ndim(y) == 2 and np.shape(y)[1] == 1:
-            return np.asarray(y)[:, 0]
+        y = np.asarray(y)
+        y = y.astype(str) if y.dtype.kind == "M" else y
+        return y[:, 0] if y.shape[1:] == (1,) else y
     return y
 
 
-def rows_of(given: Any, rows: Array) -> Any:
+def count_of(X: Any) -> int:
+    try:
+        return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+    except (TypeError, IndexError):
+        raise InputError(f"X must have rows, and {validation.shown(X)} has none.") from None
+
+
+def rows_of(given: Any, rows: Indices) -> Any:
     """Rows of an array, a list, a sparse matrix or a data frame, in the same type."""
     from sklearn.utils import _safe_indexing
 
     return _safe_indexing(given.tocsr() if hasattr(given, "tocsr") else given, rows)
 
 
-def _in_float64(values: Any) -> Array:
-    X = validation.matrix(values)
-    return approximate(X) if X.dtype == object else X
+def converted(values: Any, dtype: Any = "numeric") -> Any:
+    """An array or CSR matrix, as scikit-learn's own validation makes it."""
+    from sklearn.utils import check_array
+
+    with warnings.catch_warnings(action="ignore"):
+        return check_array(values, "csr", dtype=dtype, ensure_all_finite=False, ensure_2d=False)
 
 
-def _require_shape(estimator: Any, given: Any, X: Array) -> None:
+def _in_float64(values: Any) -> Any:
+    """What cannot be converted is left for refsvm's validation, which names the place."""
+    with suppress(ValueError, TypeError, OverflowError):
+        return values if values is None else converted(values, np.float64)
+    return values
+
+
+def _require_shape(estimator: Any, given: Any, X: FloatMatrix) -> None:
     name = type(estimator).__name__
     rows = getattr(estimator, "shape_fit_", X.shape)[0]
     columns = getattr(estimator, "n_features_in_", X.shape[1])

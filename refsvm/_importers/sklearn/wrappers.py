@@ -1,136 +1,263 @@
-"""Look inside pipelines, searches and multiclass wrappers for the SVMs, and the data they saw."""
+"""Look inside scikit-learn's wrappers for the estimators that they fitted, and the data those saw.
 
-from __future__ import annotations
+Each function here follows one wrapper's `fit`, and gives its inner fit, or several by name.
+"""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
 from itertools import combinations
-from typing import Any
+from numbers import Integral
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.sklearn.kinds import OutOfScopeError, is_a, require_fitted
-from refsvm._importers.sklearn.steps import passed_on, transformed, unknown_rows
-from refsvm._importers.sklearn.training import SAME_DATA, flat, rows_of, weights_of
+from refsvm._importers.sklearn.kinds import is_a
+from refsvm._importers.sklearn.steps import transformed, unknown_rows
+from refsvm._importers.sklearn.training import (
+    SAME_DATA,
+    Fit,
+    converted,
+    count_of,
+    labels_of,
+    weights_of,
+)
+from refsvm._io.report import Member
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import Indices, Labels
 from refsvm._trusted.arithmetic.sparse import dense
 
-FAMILIES = ("OneVsRestClassifier", "OneVsOneClassifier")
-_INNER = {
-    "BaseSearchCV": "best_estimator_",
-    "BaseThresholdClassifier": "estimator_",
-    "FrozenEstimator": "estimator",
-    "RFE": "estimator_",
-    "TransformedTargetRegressor": "regressor_",
-}
+Inner: TypeAlias = Fit | Mapping[Any, Fit]
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """An estimator with the arguments of its `fit`."""
-
-    estimator: Any
-    X: Any
-    y: Any
-    weight: Any
-    rows: Array | None = None
-    """The user's row numbers, where these rows are a selection."""
-    replayed: str = ""
-    """A transformer that had to be fitted again to get X."""
+def _search(outer: Any, fit: Fit) -> Inner:
+    if outer.refit is False:
+        raise unknown_rows(f"This {_name(outer)} kept no model, since refit is False")
+    return fit.but(estimator=outer.best_estimator_)
 
 
-def unwrapped(fit: Fit, *, replay: bool = False) -> Fit:
-    """The innermost estimator that is no pipeline, search or other plain wrapper.
-
-    X goes through each step's `transform`, or with `replay` is what its `fit_transform` passed on.
-    """
-    while is_a(outer := fit.estimator, *_INNER, "Pipeline", "CalibratedClassifierCV"):
-        require_fitted(outer)
-        if is_a(outer, "Pipeline"):
-            for _, step in outer.steps[:-1]:
-                fit = fit if step in (None, "passthrough") else _through(step, fit, replay)
-        elif is_a(outer, "RFE"):
-            fit = _through(outer, fit, replay=False)
-        elif is_a(outer, "TransformedTargetRegressor"):
-            y = validation.vector(flat(fit.y), "y").reshape(-1, 1)
-            fit = replace(fit, y=transformed(outer.transformer_, y, "y"))
-        fit = replace(fit, estimator=_inner(outer))
-    return fit
+def _selector(outer: Any, fit: Fit) -> Inner:
+    fit = fit.but(estimator=outer.estimator_)
+    return _prefitted(outer, fit) if outer.prefit else fit
 
 
-def _inner(outer: Any) -> Any:
-    name = type(outer).__name__
-    if is_a(outer, "Pipeline"):
-        return outer.steps[-1][1]
-    if getattr(outer, "refit", True) is False:
-        raise InputError(f"This {name} kept no model fitted on all of X, since refit is False.")
-    if not is_a(outer, "CalibratedClassifierCV"):
-        return next(getattr(outer, place) for kind, place in _INNER.items() if is_a(outer, kind))
-    if len(outer.calibrated_classifiers_) > 1 or outer.ensemble is True:
-        raise OutOfScopeError(
-            f"{name} fitted an SVM on each fold, and keeps no record of the rows. "
-            "With ensemble=False it fits one on all of X, which can be judged.",
-            "training_rows",
-        )
-    return outer.calibrated_classifiers_[0].estimator
+def _elimination(outer: Any, fit: Fit) -> Inner:
+    X = _validated(outer, fit.X)[:, np.flatnonzero(outer.support_)]
+    return fit.but(estimator=outer.estimator_, X=X, is_derived=True)
 
 
-def _through(step: Any, fit: Fit, replay: bool) -> Fit:
-    name = type(step).__name__
-    if hasattr(step, "fit_resample"):
-        raise unknown_rows(f"{name} resamples the rows and keeps no record of them")
-    X = transformed(step, fit.X, "X")
-    if replay and (seen := passed_on(step, fit.X, fit.y, X)) is not None:
-        return replace(fit, X=seen, replayed=name)
-    return replace(fit, X=X)
+def _target_transformer(outer: Any, fit: Fit) -> Inner:
+    y = _validated(outer, fit.y, "y")
+    seen = transformed(outer.transformer_, y.reshape(len(y), -1), "y")
+    if not np.array_equal(seen, transformed(outer.transformer_, y.reshape(len(y), -1), "y")):
+        fit = fit.doubted(f"{_name(outer.transformer_)} gives other targets each time")
+    return fit.but(estimator=outer.regressor_, y=labels_of(seen))
 
 
-def members(fit: Fit) -> dict[Any, Fit]:
-    """The binary fits inside a OneVsRestClassifier or a OneVsOneClassifier."""
-    outer = fit.estimator
-    require_fitted(outer)
-    classes, rows = np.asarray(outer.classes_).tolist(), _count(fit.X)
-    if getattr(outer, "multilabel_", False):
-        targets = dense(fit.y)
-        if targets.shape != (rows, len(classes)):
-            raise InputError(
-                f"y has shape {targets.shape}, not {(rows, len(classes))}. {SAME_DATA}"
-            )
+def _threshold(outer: Any, fit: Fit) -> Inner:
+    from sklearn.model_selection import StratifiedShuffleSplit
+
+    fit, cv = fit.but(estimator=outer.estimator_), getattr(outer, "cv", None)
+    if getattr(outer, "refit", True):
+        return fit
+    if isinstance(cv, str):
+        return _prefitted(outer, fit)
+    if isinstance(cv, float):
+        cv = StratifiedShuffleSplit(1, test_size=cv, random_state=outer.random_state)
+    return _folds(outer, cv, fit, 1)[0]
+
+
+def _calibration(outer: Any, fit: Fit) -> Inner:
+    inner = [each.estimator for each in outer.calibrated_classifiers_]
+    if outer.method == "temperature" and isinstance(labels_of(fit.y)[0], str):
+        fit = fit.but(y=_encoded(outer, fit))
+    if fit.weight is not None and not _takes_weights(inner[0]):
+        fit = fit.doubted(f"{_name(outer)} hands no sample_weight to a {_name(inner[0])}")
+    if isinstance(outer.cv, str):
+        return _prefitted(outer, fit.but(estimator=inner[0]))
+    if outer.ensemble is False or is_a(inner[0], "FrozenEstimator"):
+        return fit.but(estimator=inner[0])
+    folds = zip(_folds(outer, outer.cv, fit, len(inner)), inner, strict=True)
+    return {Member(f"fold {k}"): fold.but(estimator=each) for k, (fold, each) in enumerate(folds)}
+
+
+def _one_vs_rest(outer: Any, fit: Fit) -> Inner:
+    classes = labels_of(outer.classes_).tolist()
+    if outer.multilabel_:
+        targets = _columns(fit, len(classes))
     else:
-        _, labels, group = validation.labels(flat(fit.y), rows)
-        if labels.tolist() != classes:
-            name = type(outer).__name__
-            raise InputError(f"The labels in y are not the classes_ of the {name}. {SAME_DATA}")
-        targets = (group[:, None] == np.arange(len(classes))).astype(int)
-    if is_a(outer, "OneVsOneClassifier"):
-        return _pairs(fit, classes, targets)
-    first = len(classes) - len(outer.estimators_)
-    return {
-        classes[column]: replace(fit, estimator=member, y=targets[:, column])
-        for column, member in enumerate(outer.estimators_, first)
-    }
+        targets = (_encoded(outer, fit)[:, None] == np.arange(len(classes))).astype(int)
+    members = enumerate(outer.estimators_, len(classes) - len(outer.estimators_))
+    return {classes[k]: fit.but(estimator=each, y=targets[:, k] * 1) for k, each in members}
 
 
-def _pairs(fit: Fit, classes: list[Any], targets: Array) -> dict[Any, Fit]:
-    outer, weight, fits = fit.estimator, weights_of(fit.weight, len(targets)), {}
-    pairs = combinations(range(len(classes)), 2)
-    for (i, j), member in zip(pairs, outer.estimators_, strict=True):
-        rows = np.flatnonzero(targets[:, i] | targets[:, j])
-        X = rows_of(fit.X, rows)
-        fits[classes[i], classes[j]] = replace(
-            fit,
-            estimator=member,
-            X=X if outer.pairwise_indices_ is None else np.asarray(X)[:, rows],
-            y=targets[rows, j],
-            weight=None if weight is None else weight[rows],
-            rows=rows if fit.rows is None else fit.rows[rows],
-        )
+def _one_vs_one(outer: Any, fit: Fit) -> Inner:
+    classes, group, fits = labels_of(outer.classes_).tolist(), _encoded(outer, fit), {}
+    fit = fit.but(X=_validated(outer, fit.X))
+    for (i, j), each in zip(combinations(range(len(classes)), 2), outer.estimators_, strict=True):
+        rows = np.flatnonzero((group == i) | (group == j))
+        pair = fit.but(estimator=each, y=(group == j).astype(int)).on(rows)
+        is_table = outer.pairwise_indices_ is not None
+        fits[classes[i], classes[j]] = pair.but(X=pair.X[:, rows]) if is_table else pair
     return fits
 
 
-def _count(X: Any) -> int:
+def _output_codes(outer: Any, fit: Fit) -> Inner:
+    bits = outer.code_book_[_encoded(outer, fit)].astype(int)
+    members = enumerate(outer.estimators_)
+    return {Member(f"bit {k}"): fit.but(estimator=each, y=bits[:, k]) for k, each in members}
+
+
+def _outputs(outer: Any, fit: Fit) -> Inner:
+    y, members = _columns(fit, len(outer.estimators_)), enumerate(outer.estimators_)
+    return {Member(f"output {k}"): fit.but(estimator=each, y=y[:, k]) for k, each in members}
+
+
+def _chain(outer: Any, fit: Fit) -> Inner:
+    from scipy import sparse
+
+    X, y, fits = _validated(outer, fit.X), _columns(fit, len(outer.estimators_)), {}
+    for k, (column, each) in enumerate(zip(outer.order_, outer.estimators_, strict=True)):
+        stack = sparse.hstack if sparse.issparse(X) else np.hstack
+        seen = stack([X, y[:, outer.order_[:k]]]) if k else X
+        link = fit.but(estimator=each, X=seen, y=y[:, column], is_derived=True)
+        if k and outer.cv is not None:
+            link = link.doubted(
+                f"{_name(outer)} kept no record of the predictions that it passed on"
+            )
+        fits[Member(f"output {column}")] = link
+    return fits
+
+
+def _voting(outer: Any, fit: Fit) -> dict[Any, Fit]:
+    if isinstance(getattr(outer, "classes_", None), np.ndarray):
+        fit = fit.but(y=_encoded(outer, fit))
+    members = outer.named_estimators_.items()
+    return {Member(name): fit.but(estimator=each) for name, each in members}
+
+
+def _stacking(outer: Any, fit: Fit) -> Inner:
+    fits, final = _voting(outer, fit), outer.final_estimator_
+    if isinstance(outer.cv, str):
+        prefitted = (each.but(y=fit.y) for each in fits.values())
+        fits = {name: _prefitted(outer, each) for name, each in zip(fits, prefitted, strict=True)}
+    last = next(iter(fits.values())).but(estimator=final, X=outer.transform(fit.X))
+    reason = f"{_name(outer)} kept no record of the predictions that it fitted this on"
+    return fits | {Member("final_estimator"): last.doubted(reason)}
+
+
+def _bagging(outer: Any, fit: Fit) -> Inner:
+    X, samples, fits = _validated(outer, fit.X, dtype=None), outer.estimators_samples_, {}
+    if len(samples) != len(outer.estimators_):
+        raise unknown_rows(f"After a warm start, {_name(outer)} has no record of earlier draws")
+    if X.shape != (shape := (outer._n_samples, outer.n_features_in_)):
+        raise InputError(f"X has shape {X.shape}, not {shape}. {SAME_DATA}")
+    y = _encoded(outer, fit) if hasattr(outer, "classes_") else fit.y
+    # Newer versions spend the weights on drawing the rows, and keep them.
+    weight = None if hasattr(outer, "_sample_weight") else weights_of(fit.weight, X.shape[0])
+    members = zip(outer.estimators_, samples, outer.estimators_features_, strict=True)
+    for k, (each, rows, columns) in enumerate(members):
+        has_all = not outer.bootstrap_features and len(columns) == X.shape[1]
+        bag = fit.but(estimator=each, X=X if has_all else X[:, columns], y=y, weight=None)
+        if _takes_weights(each):
+            counts = np.bincount(rows, minlength=X.shape[0])
+            bag = bag.but(weight=counts if weight is None else counts * weight, is_drawn=True)
+        fits[Member(f"estimator {k}")] = bag if bag.is_drawn else bag.on(rows)
+    return fits
+
+
+def _consensus(outer: Any, fit: Fit) -> Inner:
+    return _masked(outer, fit.but(X=_validated(outer, fit.X)), outer.inlier_mask_)
+
+
+def _self_training(outer: Any, fit: Fit) -> Inner:
+    fit = fit.but(X=_validated(outer, fit.X), y=outer.transduction_)
+    return _masked(outer, fit, outer.labeled_iter_ >= 0)
+
+
+WRAPPERS: dict[str, tuple[Callable[[Any, Fit], Inner], str]] = {
+    "BaseSearchCV": (_search, ""),
+    "FrozenEstimator": (lambda outer, fit: fit.but(estimator=outer.estimator), ""),
+    "SelectFromModel": (_selector, "its choice of features"),
+    "RFE": (_elimination, "its choice of features"),
+    "TransformedTargetRegressor": (_target_transformer, "its inverse transform"),
+    "BaseThresholdClassifier": (_threshold, "its threshold"),
+    "CalibratedClassifierCV": (_calibration, "its probabilities"),
+    "OneVsRestClassifier": (_one_vs_rest, "its choice among the classes"),
+    "OneVsOneClassifier": (_one_vs_one, "its choice among the classes"),
+    "OutputCodeClassifier": (_output_codes, "its choice among the classes"),
+    "_MultiOutputEstimator": (_outputs, ""),
+    "_BaseChain": (_chain, ""),
+    "_BaseVoting": (_voting, "its vote"),
+    "_BaseStacking": (_stacking, ""),
+    "BaseBagging": (_bagging, "its vote"),
+    "RANSACRegressor": (_consensus, "its choice of rows"),
+    "SelfTrainingClassifier": (_self_training, "the labels that it added"),
+}
+"""By class: how to look inside, and what the wrapper adds that is not judged."""
+
+
+def _name(estimator: Any) -> str:
+    return type(estimator).__name__
+
+
+def _prefitted(outer: Any, fit: Fit) -> Fit:
+    return fit.doubted(f"{_name(outer)} was given an estimator that had been fitted elsewhere")
+
+
+def _takes_weights(estimator: Any) -> bool:
+    from sklearn import get_config
+    from sklearn.utils.metadata_routing import get_routing_for_object
+    from sklearn.utils.validation import has_fit_parameter
+
+    if get_config()["enable_metadata_routing"]:
+        return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
+    return has_fit_parameter(estimator, "sample_weight")
+
+
+def _validated(outer: Any, values: Any, name: str = "X", dtype: Any = "numeric") -> Any:
+    """These wrappers hand on an array of one type, whatever they were given."""
     try:
-        return int(X.shape[0]) if hasattr(X, "shape") else len(X)
-    except (TypeError, IndexError):
-        raise InputError(f"X must have rows, and {validation.shown(X)} has none.") from None
+        return converted(values, dtype)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{_name(outer)} does not take this {name}: {error}") from None
+
+
+def _encoded(outer: Any, fit: Fit) -> Indices:
+    _, labels, group = validation.labels(labels_of(fit.y), count_of(fit.X))
+    if labels.tolist() != labels_of(outer.classes_).tolist():
+        raise InputError(f"The labels in y are not the classes_ of the {_name(outer)}. {SAME_DATA}")
+    return group
+
+
+def _columns(fit: Fit, count: int) -> Labels:
+    y, shape = dense(fit.y), (count_of(fit.X), count)
+    if y.shape != shape:
+        raise InputError(f"y has shape {y.shape}, not {shape}. {SAME_DATA}")
+    return y
+
+
+def _masked(outer: Any, fit: Fit, mask: Labels) -> Fit:
+    if not len(mask) == count_of(fit.X) == count_of(fit.y):
+        raise InputError(f"The {_name(outer)} was fitted on {len(mask)} rows. {SAME_DATA}")
+    return fit.but(estimator=outer.estimator_).on(np.flatnonzero(mask))
+
+
+def _folds(outer: Any, cv: Any, fit: Fit, count: int) -> list[Fit]:
+    """The training rows of each split, made again."""
+    from sklearn.model_selection import check_cv
+
+    validation.labels(labels_of(fit.y), count_of(fit.X))
+    cv = check_cv(cv, labels_of(fit.y), classifier=True)
+    is_random = getattr(cv, "shuffle", True) and hasattr(cv, "random_state")
+    if is_random and not isinstance(cv.random_state, Integral):
+        raise unknown_rows(f"{_name(outer)} shuffled the rows, with no integer as random_state")
+    if not type(cv).__module__.startswith("sklearn."):
+        fit = fit.doubted(f"{_name(cv)} may have split the rows in another way during fit")
+    try:
+        every = np.arange(count_of(fit.X))
+        folds = [fit.on(every[train]) for train, _ in cv.split(fit.X, fit.y)]
+    except (ValueError, TypeError, IndexError):
+        folds = []
+    if len(folds) != count:
+        raise unknown_rows(f"The folds of {_name(outer)} cannot be made again from X and y alone")
+    return folds

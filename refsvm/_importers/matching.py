@@ -1,4 +1,4 @@
-"""Find the training row of each support vector, which a LIBSVM file does not record.
+"""Find the training row of each support vector, where the model does not record it rightly.
 
 Rows that are equal at the file's digits cannot be told apart, so their coefficients are dealt out
 in the way that suits the model best. Nothing here is trusted: the checker confirms every match.
@@ -6,28 +6,101 @@ in the way that suits the model best. Nothing here is trusted: the checker confi
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._io.report import part_name
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Single
+from refsvm._trusted.formulations.multiclass import Multiclass, Problem
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.model import Model
+from refsvm._trusted.kernels import Precomputed
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.candidate import maps_to_rows
+
+ALL_DIGITS = 17
+REORDERED = (
+    "the support vectors are these rows, in another order than the model has them. "
+    "The order does not change the problem, so each was matched to its row"
+)
+
+
+def on_rows(
+    problem: Problem,
+    functions: Mapping[Any, Model],
+    tol: float,
+    digits: Sequence[int] = (ALL_DIGITS,),
+) -> tuple[Model | MulticlassModel, tuple[str, ...]]:
+    """The problem's model, with the row of each support vector, and notes on how that went.
+
+    `digits` are those to which the vectors may have been rounded, likeliest first.
+    """
+    parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
+    index = cache(lambda count: RowIndex(problem.X, count))
+    models, notes, strangers = {}, [], []
+    for key, part in parts.items():
+        model = functions[key]
+        if model.centres is not None and not maps_to_rows(problem.X, model):
+            model, missing = _placed(part, model, map(index, digits), tol)
+            if missing:
+                where = "" if key is None else f"for {part_name(key)}, "
+                strangers.append(f"{where}{missing:,} of {len(model.coef):,}")
+            elif _is_reordered(part, functions[key], model, index(model._digits or digits[0])):
+                notes = [REORDERED]
+        models[key] = model
+    if strangers:
+        notes = [
+            f"{strangers[0]} support vectors are not training rows, so only the function is "
+            "judged. Was the model trained on this data, scaled in this way?"
+        ]
+    if isinstance(problem, Multiclass):
+        return MulticlassModel.from_parts(problem, models), tuple(notes)
+    return models[None], tuple(notes)
+
+
+def _placed(
+    problem: Single, model: Model, indexes: Iterator["RowIndex"], tol: float
+) -> tuple[Model, int]:
+    """The model with the row of each centre, or else the count of centres that have none."""
+    missing = []
+    for index in indexes:
+        rows = match(problem, model, index, tol)
+        centres = rows if isinstance(model.kernel, Precomputed) else model.centres
+        for doubt in (None, index.digits):
+            placed = replace(model, centres=centres, rows=rows, _digits=doubt)
+            if maps_to_rows(problem.X, placed):
+                return placed, 0
+        missing.append(int(np.sum(rows < 0)) or len(rows))
+    return replace(model, rows=None), min(missing)
+
+
+def _is_reordered(problem: Single, model: Model, placed: Model, index: "RowIndex") -> bool:
+    """Trainers list the vectors of each class in the order of the rows. Equal rows show nothing."""
+    if isinstance(model.kernel, Precomputed):
+        return False
+    if model.rows is not None:
+        return True
+    is_alone = [len(index.rows.get(key, ())) == 1 for key in index.keys(model.centres)]
+    rows = placed.rows[np.array(is_alone, dtype=bool)]
+    group = np.zeros(len(rows)) if model.classes is None else problem.y[rows]
+    return any(np.any(np.diff(rows[group == each]) < 0) for each in np.unique(group))
 
 
 class RowIndex:
     """The rows of X, by their values at so many significant digits."""
 
-    def __init__(self, X: Array, digits: int) -> None:
+    def __init__(self, X: Matrix, digits: int) -> None:
         self.digits, self.is_dense = digits, isinstance(X, np.ndarray)
         self.rows: dict[bytes, list[int]] = defaultdict(list)
         for row, key in enumerate(self.keys(X)):
             self.rows[key].append(row)
 
-    def keys(self, X: Array) -> Iterator[bytes]:
+    def keys(self, X: Matrix) -> Iterator[bytes]:
         if self.is_dense:
             values = rounded(
                 approximate(X) if isinstance(X, np.ndarray) else X.toarray(), self.digits
@@ -42,9 +115,9 @@ class RowIndex:
         return (row.tobytes() for row in np.split(pairs, X.indptr[1:-1])[: X.shape[0]])
 
 
-def rounded(values: Array, digits: int) -> Array:
+def rounded(values: Floats, digits: int) -> Floats:
     """What printing with so many significant digits, and reading that back, gives."""
-    if digits >= 17:
+    if digits >= ALL_DIGITS:
         return values + 0.0
     with np.errstate(all="ignore"):
         power = digits - 1 - np.floor(np.log10(np.where(values == 0, 1, abs(values))))
@@ -56,10 +129,13 @@ def rounded(values: Array, digits: int) -> Array:
     return result
 
 
-def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Array:
+def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices:
     """The row of each centre; -1 for one that has no row left."""
     members = defaultdict(list)
-    for place, key in enumerate(index.keys(model.centres)):
+    is_table = isinstance(model.kernel, Precomputed)
+    for place, key in enumerate(
+        index.keys(problem.X[model.centres] if is_table else model.centres)
+    ):
         members[key].append(place)
     wishes = _Wishes(problem, model, tol)
     rows = np.full(len(model.coef), -1)
@@ -86,7 +162,7 @@ class _Wishes:
         return self.problem._terms
 
     @cached_property
-    def side(self) -> Array:
+    def side(self) -> Labels:
         """The sign of each row's class; 0 in regression, and None for a class of another part."""
         y = self.problem.y
         side = np.full(len(y), 0 if self.terms.is_regression else None, dtype=object)
@@ -95,20 +171,20 @@ class _Wishes:
         return side
 
     @cached_property
-    def cost(self) -> Array:
+    def cost(self) -> Floats:
         terms, cost = self.terms, np.zeros(len(self.side))
         cost[terms.rows] = np.inf if terms.is_hard else terms.cost(approximate)
         return cost
 
     @cached_property
-    def error(self) -> Array:
+    def error(self) -> Floats:
         """y - f(x) at each live row."""
         terms, error = self.terms, np.zeros(len(self.side))
         f = self.model.decision_function(self.problem.X[terms.live])
         error[terms.rows] = approximate(terms.y) - f[terms.point]
         return error
 
-    def dealt(self, coef: Array, rows: Array) -> Array:
+    def dealt(self, coef: Floats, rows: Indices) -> Indices:
         """A row for each coefficient. With equal costs, the larger error takes the larger one."""
         side, cost, error = self.side[rows].astype(float), self.cost[rows], self.error[rows]
         if any(len(np.unique(cost[side == each])) > 1 for each in np.unique(side)):
@@ -119,11 +195,13 @@ class _Wishes:
         order = np.lexsort((np.where(side, side, np.sign(error)) * cost, error, side))
         return rows[order][np.argsort(np.argsort(coef))]
 
-    def _ranges(self, side: Array, cost: Array, error: Array, tol: float) -> tuple[Array, Array]:
+    def _ranges(
+        self, side: Floats, cost: Floats, error: Floats, tol: float
+    ) -> tuple[Floats, Floats]:
         """The least and the largest coefficient that equations (18)-(20) allow each row."""
         epsilon, tol = nearest(self.terms.epsilon), tol * self.terms.unit
 
-        def wanted(error: Array) -> Array:
+        def wanted(error: Floats) -> Floats:
             slack = np.sign(error) * np.maximum(abs(error) - epsilon, 0)
             slack = np.where(side * slack < 0, 0, slack)
             coef = cost * (2 * slack if self.terms.power == 2 else np.sign(slack))
@@ -135,7 +213,7 @@ class _Wishes:
         return low - leeway, high + leeway
 
 
-def _into_ranges(values: Array, low: Array, high: Array) -> Array | None:
+def _into_ranges(values: Floats, low: Floats, high: Floats) -> Indices | None:
     """A range of its own for each value, if that can be done.
 
     Going up through the values, each takes the open range that ends first.

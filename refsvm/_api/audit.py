@@ -1,0 +1,121 @@
+"""Judge what an importer handed over, whichever library it came from."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from refsvm._api.check import check, combined
+from refsvm._diagnosis.saving import blamed_on_saving
+from refsvm._diagnosis.stopping import for_linear_solver
+from refsvm._errors import UndecidedError
+from refsvm._importers.imported import Imported, Outputs
+from refsvm._io.report import Finding, Report, Verdict, undecided
+from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
+from refsvm._trusted.validation import shown
+
+NOT_CONVERGED = Finding(
+    "not_converged", "the estimator stopped at its max_iter, and reported that itself"
+)
+
+
+@dataclass(frozen=True)
+class Auditor:
+    """The arguments are those of `check`."""
+
+    tol: float
+    rule: str
+    compare: bool | None
+
+    def report(self, imported: Imported) -> Report:
+        """The report on the function, and on all that came with it. It leaves out the notes."""
+        problem = imported.problem
+        if imported.obstacle is not None:
+            return self._without_rule(Verdict.UNDECIDED, imported, imported.obstacle)
+        if imported.members:
+            report = _together(problem, {k: self.noted(v) for k, v in imported.members.items()})
+        elif imported.model is not None:
+            report = self._on_function(imported)
+        else:
+            report = self._without_rule(Verdict.FAIL, imported)
+        faults = list(imported.defects)
+        if report.verdict == Verdict.FAIL and imported.stopped_at_limit:
+            faults.insert(0, NOT_CONVERGED)
+        try:
+            faults += contradictions(imported.outputs, self.tol) if imported.outputs else ()
+        except UndecidedError as error:
+            if report and not faults:
+                return undecided(problem, "precision", str(error), tol=self.tol)
+        if faults:
+            notes = ["the coefficients pass; the estimator fails for contradicting them"] * bool(
+                report
+            )
+            findings = (*faults, *report.findings)
+            report = replace(
+                report, verdict=Verdict.FAIL, findings=findings, notes=(*report.notes, *notes)
+            )
+        if report.verdict == Verdict.FAIL and imported.doubt:
+            return undecided(problem, "training_rows", imported.doubt, tol=self.tol)
+        return report
+
+    def noted(self, imported: Imported) -> Report:
+        """The same, with the importer's notes."""
+        report = self.report(imported)
+        return replace(report, notes=(*imported.notes, *report.notes))
+
+    def _without_rule(self, verdict: Verdict, imported: Imported, *findings: Finding) -> Report:
+        problem = str(imported.problem)
+        return Report(verdict=verdict, problem=problem, tol=self.tol, findings=findings)
+
+    def _on_function(self, imported: Imported) -> Report:
+        problem, model = imported.problem, imported.model
+        assert not isinstance(problem, str) and model is not None
+        # Broken attributes may name no rows, and a fail that is in doubt needs no cause.
+        rule = "auto" if imported.defects and self.rule == "kkt" else self.rule
+        compare = bool(self.compare) if imported.doubt else self.compare
+        report = check(problem, model, tol=self.tol, rule=rule, compare=compare)
+        if report.verdict == Verdict.FAIL and compare is not False:
+            if imported.is_linear_solver:
+                report = for_linear_solver(report)
+            elif imported.header_digits is not None:
+                report = blamed_on_saving(problem, model, report, imported.header_digits)
+        return report if imported.rows is None else report._renumbered(imported.rows)
+
+
+def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
+    """Where the library's own outputs are proven not to be the model's."""
+    model, X, allowed = outputs.model, outputs.X, tol * outputs.unit
+    if outputs.weights is not None and (wrong := wrong_weight(model, outputs.weights, tol)):
+        off = float(outputs.weights[wrong.row, wrong.column] - wrong.due)
+        message = f"coef_[{wrong.row}, {wrong.column}] is {abs(off):.6g} away from sum alpha y x"
+        yield Finding("coef", message, equation=11, value=off)
+    for method, (values, scoring) in outputs.values.items():
+        if wrong := wrong_value(model, X, values, allowed, scoring=scoring):
+            row, given = int(outputs.rows[wrong.row]), np.ravel(values[wrong.row])[wrong.column]
+            column = f" in column {wrong.column}" if values.ndim == 2 else ""
+            text = (
+                f"gets {given:.8g}{column} from {method}, but the coefficients give {wrong.due:.8g}"
+            )
+            yield Finding(method, text, row=row)
+    for method, (labels, voting) in outputs.labels.items():
+        assert model.classes is not None
+        classes, names = model.classes.tolist(), labels.tolist()
+        chosen = np.array([classes.index(name) if name in classes else -1 for name in names])
+        if wrong := wrong_label(model, X, chosen, allowed, scoring=voting):
+            row, given, due = int(outputs.rows[wrong.row]), names[wrong.row], classes[wrong.column]
+            text = f"gets {shown(given)} from {method}, but the coefficients give {shown(due)}"
+            yield Finding(method, text, row=row)
+
+
+def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:
+    """One report on parts that were checked apart. A cause is kept if every failed part has it."""
+    report = combined(formula, parts)
+    failed = [part.diagnosis for part in parts.values() if part.verdict == Verdict.FAIL]
+    shared = tuple(
+        cause
+        for cause in (failed[0] if failed else ())
+        if all((cause.code, cause.tested) in [(d.code, d.tested) for d in each] for each in failed)
+    )
+    has_rule = any(part.rule for part in parts.values())
+    return replace(report, diagnosis=shared, rule=report.rule if has_rule else None)

@@ -1,0 +1,56 @@
+"""What every importer returns: a model, the problem that it should solve, and what came with it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from refsvm._io.report import Finding
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
+from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.outputs import Scoring
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outputs:
+    """What the library itself gave, for the model to be held against."""
+
+    model: Model | MulticlassModel
+    X: Matrix
+    rows: Indices
+    """The user's number for each row of X."""
+    unit: float
+    """The size of f that the tolerance is relative to."""
+    values: Mapping[str, tuple[Floats, Scoring]]
+    """By the method that returned them, with how they follow from f."""
+    labels: Mapping[str, tuple[Labels, Scoring | None]]
+    weights: Floats | None = None
+    """The library's own w, in a row for each part."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Imported:
+    """A model with its problem, or several as `members`, or the reason why there is none."""
+
+    problem: Problem | str
+    """In words, where no one problem states it."""
+    model: Model | MulticlassModel | None = None
+    rows: Indices | None = None
+    """The user's number for each row of the problem, where these differ."""
+    members: Mapping[object, Imported] = field(default_factory=dict)
+    obstacle: Finding | None = None
+    """Why refsvm cannot state the problem."""
+    doubt: str = ""
+    """Why these may not be the rows or targets that the library trained on."""
+    defects: tuple[Finding, ...] = ()
+    """What could not be read as the library documents it, such as a NaN or an index too large."""
+    outputs: Outputs | None = None
+    notes: tuple[str, ...] = ()
+    """What was assumed, and what is not judged."""
+    header_digits: int | None = None
+    """For a model from a file: the significant digits to which b and gamma may be rounded."""
+    is_linear_solver: bool = False
+    """Whether the trainer is known to work on w, with no kernel values."""
+    stopped_at_limit: bool = False
+    """Whether the library itself said that it had not converged."""

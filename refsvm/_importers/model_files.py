@@ -1,0 +1,26 @@
+"""The formats of model file, told apart by their contents."""
+
+from pathlib import Path
+
+from refsvm._errors import InputError
+from refsvm._importers.liblinear import LiblinearFile
+from refsvm._importers.libsvm import LibsvmFile
+from refsvm._importers.own_model import OwnFile
+from refsvm._importers.pairing import ModelFile
+from refsvm._io.files import place_of, read_bytes
+
+FORMATS: tuple[type[ModelFile], ...] = (OwnFile, LibsvmFile, LiblinearFile)
+
+
+def open_model(source: str | Path) -> ModelFile:
+    stored, place = read_bytes(source), place_of(source)
+    for kind in FORMATS:
+        if kind.recognises(stored):
+            return kind(stored, place)
+    if not stored.strip():
+        raise InputError(f"{place}: is empty, so it holds no model.")
+    openings = ", ".join(f"{kind.tool}'s with {kind.opening}" for kind in FORMATS)
+    raise InputError(
+        f"{place}, line 1: is not the start of a model file. Those start: {openings}. "
+        "Pickles are never loaded."
+    )

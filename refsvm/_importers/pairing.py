@@ -1,0 +1,201 @@
+"""What each format of model file supplies, and how that and a data file become an `Imported`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._importers.conventions import Formulation
+from refsvm._importers.imported import Imported
+from refsvm._importers.matching import ALL_DIGITS, on_rows
+from refsvm._io.dataset import Dataset
+from refsvm._io.report import Finding
+from refsvm._text import flag, quoted
+from refsvm._trusted.arithmetic.arrays import Labels, Matrix
+from refsvm._trusted.formulations import HardMargin, SoftMargin
+from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.model import Model
+
+SAME_DATA = "Give the data that it was trained on."
+_NEVER_GUESSED = {"C": "svm-train's default is -C 1"}
+"""The arguments that the user must state, where the problem has them and the file does not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """The data and the model's functions, on the same columns."""
+
+    X: Matrix
+    functions: Mapping[Any, Model]
+    """Keyed as a multiclass problem's parts are; a lone function is under None."""
+    notes: tuple[str, ...] = ()
+
+
+class ModelFile(ABC):
+    """A parsed model file. A format is a subclass, and a line in `model_files.FORMATS`."""
+
+    format: ClassVar[str]
+    tool: ClassVar[str]
+    opening: ClassVar[str]
+    """How such a file starts, in words."""
+    has_whole_labels: ClassVar[bool] = True
+    """Whether the tool cuts class labels to whole numbers."""
+    is_linear_solver: ClassVar[bool] = False
+
+    description: str
+    formulation: Formulation | Finding
+    """A finding says why refsvm cannot state this model's problem."""
+    labels: Sequence[Any] | None = None
+    """The model's classes, unless it has none or goes with any two."""
+    assumed: Mapping[str, tuple[object, str]] = {}
+    """Arguments that the file cannot give: the tool's default, and the sentence that says so."""
+    digits: Sequence[int] = (ALL_DIGITS,)
+    """The significant digits to which support vectors may have been rounded, likeliest first."""
+    header_digits: int = ALL_DIGITS
+
+    def __init__(self, stored: bytes, place: str) -> None:
+        self.place = place
+
+    @staticmethod
+    @abstractmethod
+    def recognises(stored: bytes) -> bool: ...
+
+    @abstractmethod
+    def aligned(self, data: Dataset) -> Aligned: ...
+
+    def data_hints(self) -> dict[str, Any]:
+        """Arguments of `read_data` that the model settles."""
+        return {}
+
+
+def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float) -> Imported:
+    """`given` has the problem's arguments that the user stated, with C=None for a hard margin."""
+    if isinstance(file.formulation, Finding):
+        return Imported(problem="this kind of model", obstacle=file.formulation)
+    if data.y is None:
+        raise InputError(f"{data.source}: has no labels. {SAME_DATA}")
+    aligned, y = file.aligned(data), data.y
+    notes: list[str] = []
+    has_classes = bool(file.labels) or any(
+        f.classes is not None for f in aligned.functions.values()
+    )
+    if file.has_whole_labels or not has_classes:
+        _require_numbers(data, f"a {file.tool} model" if file.has_whole_labels else "regression")
+    if has_classes:
+        y, notes = _classes(file, data, y, given)
+    function = next(iter(aligned.functions.values()))
+    assumed = {name: each for name, each in _assumed(file).items() if name not in given}
+    defaults = {name: value for name, (value, _) in assumed.items()}
+    formulation = _formulation(file, file.formulation, given)
+    arguments = {name: value for name, value in given.items() if value is not None}
+    if formulation.kind is not HardMargin:
+        arguments = defaults | arguments
+    problem = _problem(formulation, aligned.X, y, len(file.labels or ()), function, arguments)
+    model, matching = on_rows(problem, aligned.functions, tol, file.digits)
+    return Imported(
+        problem=problem,
+        model=model,
+        notes=(*aligned.notes, *notes, *(note for _, note in assumed.values()), *matching),
+        header_digits=file.header_digits,
+        is_linear_solver=file.is_linear_solver,
+    )
+
+
+def require_points(data: Dataset) -> None:
+    if data.precomputed:
+        raise InputError(f"{data.source}: holds a precomputed kernel, and the model has its own.")
+
+
+def _assumed(file: ModelFile) -> Mapping[str, tuple[object, str]]:
+    assert isinstance(file.formulation, Formulation)
+    if not file.formulation.takes("epsilon") or "epsilon" in file.formulation.arguments:
+        return file.assumed
+    note = (
+        f"the file does not record epsilon, so {file.tool}'s default of 0.1 is assumed; "
+        "if it was another, pass --epsilon"
+    )
+    return {"epsilon": (0.1, note), **file.assumed}
+
+
+def _formulation(file: ModelFile, own: Formulation, given: Mapping[str, Any]) -> Formulation:
+    """The file's own, unless the user states a hard margin for a soft one, or the reverse."""
+    if "C" not in given:
+        return own
+    if given["C"] is not None:
+        return Formulation(SoftMargin) if own.kind is HardMargin else own
+    if own.kind not in (HardMargin, SoftMargin) or len(file.labels or ()) > 2:
+        raise InputError("--hard needs a model of two classes. Give its C instead.")
+    if own.arguments.get("intercept", "free") != "free" or "intercept" in file.assumed:
+        raise InputError("--hard needs a model with a free intercept. Give its C instead.")
+    return Formulation(HardMargin)
+
+
+def _problem(
+    formulation: Formulation,
+    X: Matrix,
+    y: Labels,
+    classes: int,
+    function: Model,
+    arguments: Mapping[str, object],
+) -> Problem:
+    stated = {**formulation.arguments, **arguments}
+    for name, hint in _NEVER_GUESSED.items():
+        if formulation.takes(name) and name not in stated:
+            raise InputError(
+                f"Missing option {flag(name)}: a model file does not settle {name}, and refsvm "
+                f"never guesses it. Give the {name} that the model was trained with ({hint})."
+            )
+    if foreign := sorted(name for name in arguments if not formulation.takes(name)):
+        task = "a regression model" if function.classes is None else "a classifier"
+        task = "a hard margin" if formulation.kind is HardMargin else task
+        raise InputError(f"{flag(foreign[0])} does not go with {task}.")
+    if "intercept_scaling" in arguments and stated.get("intercept") != "penalized":
+        raise InputError("--intercept-scaling needs --intercept penalized.")
+    return formulation.problem(X, y, classes, kernel=function.kernel, **arguments)
+
+
+def _require_numbers(data: Dataset, purpose: str) -> None:
+    if data.y is not None and data.y.dtype.kind not in "fiu":
+        raise InputError(
+            f"{data.source}, line {data.lines[0]}: the label {quoted(str(data.y[0]))} is text, "
+            f"and {purpose} needs numbers."
+        )
+
+
+def _classes(
+    file: ModelFile, data: Dataset, written: Labels, given: Mapping[str, Any]
+) -> tuple[Labels, list[str]]:
+    """The labels as the tool takes them, and a note if that changes any."""
+    y, notes = np.trunc(written) + 0.0 if file.has_whole_labels else written, []
+    if np.any(y != written):
+        row = np.argmax(y != written)
+        notes.append(
+            f"{file.tool} cuts class labels to whole numbers, so {written[row]:g} "
+            f"(line {data.lines[row]}) is read as {y[row]:g}"
+        )
+    labels, first = np.unique(y, return_index=True)
+    if len(labels) == 1:
+        cause = f" {notes[0]}. For numeric targets, train a regression model." if notes else ""
+        raise InputError(f"{data.source}: has only one class, and an SVM needs two.{cause}")
+    if file.labels is None:
+        return y, notes
+    known, weight = set(file.labels), np.asarray(given.get("sample_weight", ()))
+    may_drop = weight.shape == y.shape and len(known) > 1
+    used = set((y[weight != 0] if may_drop else labels).tolist())
+    for label, line in zip(labels.tolist(), data.lines[first], strict=True):
+        if label in used and label not in known:
+            place = f"{data.source}, line {line}"
+            raise InputError(f"{place}: {file.place} has no class {_shown(label)}. {SAME_DATA}")
+    if absent := sorted(known - set(labels.tolist())):
+        raise InputError(
+            f"{data.source}: no row has the label {_shown(absent[0])}, which {file.place} has. "
+            f"{SAME_DATA}"
+        )
+    return y, notes
+
+
+def _shown(label: str | float) -> str:
+    return quoted(label) if isinstance(label, str) else f"{label:.15g}"

@@ -1,0 +1,187 @@
+"""A fitted scikit-learn estimator and its training data, as an `Imported`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._importers.imported import Imported
+from refsvm._importers.matching import on_rows
+from refsvm._importers.sklearn import kinds
+from refsvm._importers.sklearn.kinds import OutOfScopeError, holds_svm, is_a, require_fitted
+from refsvm._importers.sklearn.models import attributes_of
+from refsvm._importers.sklearn.outputs import outputs_of
+from refsvm._importers.sklearn.problems import is_hard, problem_of
+from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
+from refsvm._importers.sklearn.training import Fit, training_of
+from refsvm._importers.sklearn.wrappers import WRAPPERS
+from refsvm._io.report import Finding, part_name
+from refsvm._runtime import job
+from refsvm._trusted.formulations import HardMargin, SoftMargin
+from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.kernels import Precomputed
+from refsvm._trusted.model import Model, MulticlassModel
+
+
+def import_fitted(fit: Fit, tol: float, *, replay: bool) -> Imported:
+    """Without `replay` no transformer is fitted again, and the rows behind one stay in doubt."""
+    if not holds_svm(fit.estimator) and not is_a(fit.estimator, "CalibratedClassifierCV"):
+        estimator, names = fit.estimator, ", ".join(dict.fromkeys(k.name for k in kinds.KINDS))
+        is_class = isinstance(estimator, type)
+        given = f"the class {estimator.__name__}" if is_class else f"a {type(estimator).__name__}"
+        raise InputError(
+            f"check_fitted takes a fitted {names}, or a wrapper that holds one, not {given}. "
+            "For other models, use refsvm.check."
+        )
+    return _imported(fit, tol, replay)
+
+
+def _imported(fit: Fit, tol: float, replay: bool) -> Imported:
+    job.checkpoint()
+    try:
+        if kinds.is_svm(fit.estimator):
+            return (_own_svm if kinds.is_own(fit.estimator) else _svm)(fit, tol)
+        inner = _opened(fit, replay)
+        if isinstance(inner, Fit):
+            return _imported(_entered(inner, fit), tol, replay)
+        return _family(fit, inner, tol, replay)
+    except OutOfScopeError as error:
+        obstacle = Finding(error.code, str(error))
+    except InputError:
+        if not fit.doubt:
+            raise
+        obstacle = Finding("training_rows", _doubt(fit))
+    return Imported(
+        problem=f"the problem of this {type(fit.estimator).__name__}", obstacle=obstacle
+    )
+
+
+def _opened(fit: Fit, replay: bool) -> Fit | Mapping[Any, Fit]:
+    outer, name = fit.estimator, type(fit.estimator).__name__
+    if not is_a(outer, "Pipeline", *WRAPPERS):
+        if holds_svm(outer):
+            raise unknown_rows(f"refsvm cannot tell on which rows and weights {name} fits its SVMs")
+        raise OutOfScopeError(f"The estimator that was fitted last is a {name}, and no SVM.")
+    require_fitted(outer)
+    if is_a(outer, "Pipeline"):
+        for _, step in outer.steps[:-1]:
+            if step is not None and not isinstance(step, str):
+                fit = through(step, fit, replay=replay)
+            if holds_svm(step):
+                fit = fit.noting(f"not judged: the SVM inside the step {type(step).__name__}")
+        return fit.but(estimator=outer.steps[-1][1])
+    follow, addition = next(row for kind, row in WRAPPERS.items() if is_a(outer, kind))
+    return follow(outer, fit.noting(f"not judged, of {name}: {addition}") if addition else fit)
+
+
+def _entered(inner: Fit, outer: Fit) -> Fit:
+    """What holds inside any wrapper."""
+    if is_a(inner.estimator, "FrozenEstimator"):
+        name = type(outer.estimator).__name__
+        return inner.doubted(f"{name} holds a frozen estimator, which was fitted elsewhere")
+    request = getattr(getattr(inner.estimator, "_metadata_request", None), "fit", None)
+    declines_weights = getattr(request, "requests", {}).get("sample_weight") is False
+    return inner.but(weight=None) if declines_weights else inner
+
+
+def _family(outer: Fit, fits: Mapping[Any, Fit], tol: float, replay: bool) -> Imported:
+    members = {
+        key: _imported(_entered(fit, outer).but(notes=()), tol, replay)
+        for key, fit in fits.items()
+        if holds_svm(fit.estimator)
+    }
+    name, notes = type(outer.estimator).__name__, next(iter(fits.values())).notes
+    if not members:
+        raise OutOfScopeError(f"None of the estimators that {name} fitted is an SVM.")
+    if others := [part_name(key) for key in fits if key not in members]:
+        notes += (f"not judged, since no SVM was fitted there: {', '.join(others)}",)
+    key, first = next(iter(members.items()))
+    problem = f"{len(members)} problem(s), as for {part_name(key)}: {first.problem}"
+    return Imported(problem=problem, members=members, notes=notes)
+
+
+def _own_svm(fit: Fit, tol: float) -> Imported:
+    problem, model = fit.estimator._problem_and_model(fit.X, fit.y, fit.weight)
+    functions = model.parts if isinstance(model, MulticlassModel) else {None: model}
+    model, notes = on_rows(problem, functions, tol)
+    return Imported(
+        problem=problem, model=model, rows=fit.rows, doubt=_doubt(fit), notes=(*fit.notes, *notes)
+    )
+
+
+def _doubt(fit: Fit) -> str:
+    return f"{fit.doubt}. {ADVICE}" if fit.doubt else ""
+
+
+def _svm(fit: Fit, tol: float) -> Imported:
+    estimator = fit.estimator
+    require_fitted(estimator)
+    formulation = kinds.formulation_of(estimator)
+    data = training_of(fit, has_targets=formulation.takes("y"))
+    problem = problem_of(estimator, formulation, data)
+    attributes = attributes_of(estimator, problem.kernel, data)
+    functions, support = attributes.functions, attributes.support
+    fit = fit.doubted(support.doubt)
+    imported = Imported(
+        problem=problem,
+        rows=fit.rows,
+        doubt=_doubt(fit),
+        defects=support.defects,
+        is_linear_solver=not is_a(estimator, *kinds.LIBSVM),
+        stopped_at_limit=kinds.stopped_at_limit(estimator),
+    )
+    if not functions:
+        return imported
+    model, matching = on_rows(problem, functions, tol)
+    parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
+    notes = [*data.fit.notes, *(support.notes or matching)]
+    if getattr(estimator, "probability", False) is True:
+        notes.append("not judged: its probabilities")
+    if dropped := [part_name(key) for key in functions if key not in parts]:
+        notes.append(f"not judged, for want of weight: {', '.join(dropped)}")
+    whole = functions.get(None) or MulticlassModel(classes=data.classes, parts=functions)
+    unit = 1.0 if isinstance(problem, Multiclass) else problem._terms.unit
+    outputs, silent = outputs_of(estimator, data, whole, unit)
+    imported = replace(
+        imported, model=model, outputs=outputs, defects=(*support.defects, *silent), notes=(*notes,)
+    )
+    return _with_hard_margins(imported, problem, model, fit) if is_hard(estimator) else imported
+
+
+def _with_hard_margins(
+    imported: Imported, soft: Problem, model: Model | MulticlassModel, fit: Fit
+) -> Imported:
+    """No one problem states a hard margin for each pair of classes, so each is a member."""
+    if isinstance(soft, SoftMargin) and isinstance(model, Model):
+        one = _hard_margin(soft, model, fit)
+        defects = (*imported.defects, *one.defects)
+        return replace(
+            imported, problem=one.problem, model=one.model, rows=one.rows, defects=defects
+        )
+    assert isinstance(soft, Multiclass) and isinstance(model, MulticlassModel)
+    members = {
+        key: replace(_hard_margin(part, model.parts[key], fit), doubt=imported.doubt)
+        for key, part in soft.parts.items()
+    }
+    problem = (
+        f"for each pair of {len(soft.classes)} classes: {next(iter(members.values())).problem}"
+    )
+    return replace(imported, problem=problem, model=None, members=members)
+
+
+def _hard_margin(pair: SoftMargin, model: Model, fit: Fit) -> Imported:
+    """Under C = inf, all that counts of a weight is whether it is zero."""
+    X, rows = pair.X, pair._terms.live
+    X = X[np.ix_(rows, rows)] if isinstance(pair.kernel, Precomputed) else X[rows]
+    problem = HardMargin(X, pair.y[rows], kernel=pair.kernel)
+    if model.rows is not None:
+        if (weightless := np.setdiff1d(model.rows, rows)).size:
+            row = int(fit.numbers(weightless[0]))
+            message = "has a coefficient, but no weight in this problem"
+            return Imported(problem=problem, defects=(Finding("weightless_row", message, row=row),))
+        coef = np.zeros(len(rows))
+        coef[np.searchsorted(rows, model.rows)] = model.coef
+        model = Model.from_dual(problem, coef, model.b)
+    return Imported(problem=problem, model=model, rows=fit.numbers(rows))

@@ -1,0 +1,180 @@
+"""Prove that the values or labels which some program gave are a model's, or that they are not.
+
+Outputs are the model's if some f within `allowed` of the model's own would give them. So near a
+tie either label serves.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+from math import isqrt
+from typing import TypeAlias
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import round_down, round_up
+from refsvm._trusted.model import Model, MulticlassModel
+
+Range: TypeAlias = tuple[Floats, Floats]
+"""The least and the greatest values, with a row for each point."""
+
+Scoring: TypeAlias = Callable[[Floats, Floats], Range]
+"""From the range of f, with a column for each part, to the range of what a program returns."""
+
+_EPS = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The entry that is furthest from the model's."""
+
+    row: int
+    column: int
+    """For a label, the class that should have won."""
+    due: float
+    """About what the model gives there."""
+
+
+def plain(low: Floats, high: Floats) -> Range:
+    return low, high
+
+
+def negated(low: Floats, high: Floats) -> Range:
+    return -high, -low
+
+
+def two_classes(low: Floats, high: Floats) -> Range:
+    """The smaller class scores 0, and the larger f."""
+    return np.pad(low, ((0, 0), (1, 0))), np.pad(high, ((0, 0), (1, 0)))
+
+
+def votes(low: Floats, high: Floats) -> Range:
+    """The pairs that each class wins."""
+    least, most = _for_each_class(low, high)
+    return (least > 0).sum(axis=2) * 1.0, (most >= 0).sum(axis=2) * 1.0
+
+
+def ranked_votes(low: Floats, high: Floats) -> Range:
+    """scikit-learn's: the votes, and t / (3 |t| + 3) for the sum t of f in the class's favour."""
+    shares = []
+    for f, outwards in zip(_for_each_class(low, high), (-1, 1), strict=True):
+        rounding = outwards * 4 * f.shape[1] * _EPS
+        total = f.sum(axis=2) + rounding * abs(f).sum(axis=2)
+        shares.append(total / (3 * abs(total) + 3) + rounding)
+    least, most = votes(low, high)
+    return least + shares[0], most + shares[1]
+
+
+def wrong_value(
+    model: Model | MulticlassModel,
+    X: Matrix,
+    values: Floats,
+    allowed: float,
+    *,
+    scoring: Scoring = plain,
+    share: float = 0.0,
+) -> Mismatch | None:
+    """None if each value is within `allowed` of its due, or else within that `share` of |f|.
+
+    `values` has a row for each of X. Each may also be off by its own type's last place. Raises
+    UndecidedError where neither can be proven, as `wrong_label` does.
+    """
+
+    def worst(low: Floats, high: Floats) -> Mismatch | None:
+        low, high = scoring(low, high)
+        given = values.reshape(low.shape)
+        above, below = np.nextafter(given, np.inf), np.nextafter(given, -np.inf)
+        excess = np.where(np.isfinite(given), np.maximum(low - above, below - high), np.inf)
+        row, column = map(int, np.unravel_index(excess.argmax(), excess.shape))
+        due = float(low[row, column] / 2 + high[row, column] / 2)
+        return None if excess[row, column] <= 0 else Mismatch(row, column, due)
+
+    return _proven(worst, model, X, allowed, share)
+
+
+def wrong_label(
+    model: Model | MulticlassModel,
+    X: Matrix,
+    chosen: Indices,
+    allowed: float,
+    *,
+    scoring: Scoring | None = None,
+) -> Mismatch | None:
+    """None if each row's chosen class can have the top score. -1 is a label that the model lacks.
+
+    The scoring is the model's own, unless another is given.
+    """
+    own = two_classes if isinstance(model, Model) else votes if model._by_pairs else plain
+
+    def worst(low: Floats, high: Floats) -> Mismatch | None:
+        low, high = (scoring or own)(low, high)
+        reach = np.where(chosen < 0, -np.inf, high[np.arange(len(chosen)), chosen])
+        excess = low.max(axis=1) - reach
+        row = int(excess.argmax())
+        due = float(low[row].max())
+        return None if excess[row] <= 0 else Mismatch(row, int(low[row].argmax()), due)
+
+    return _proven(worst, model, X, allowed, 0.0)
+
+
+def wrong_weight(model: Model | MulticlassModel, weights: Floats, tol: float) -> Mismatch | None:
+    """None if each row is its part's sum of coef * centre, to `tol` of the largest entry.
+
+    That sum is rounded both here and by the program, and twice the bound on either is allowed.
+    """
+    for row, part in enumerate(_parts(model)):
+        w, mass = part.coef @ part.centres, abs(part.coef) @ abs(part.centres)
+        eps = np.finfo(np.result_type(weights, np.float32)).eps
+        is_close = (
+            abs(weights[row] - w) <= tol * abs(w).max() + 2 * (len(part.coef) + 1) * eps * mass
+        )
+        if not is_close.all():
+            column = int(is_close.argmin())
+            return Mismatch(row, column, float(w[column]))
+    return None
+
+
+def _proven(
+    worst: Callable[[Floats, Floats], Mismatch | None],
+    model: Model | MulticlassModel,
+    X: Matrix,
+    allowed: float,
+    share: float,
+) -> Mismatch | None:
+    """A mismatch must hold on a range that is too wide, and a match on one that is too narrow."""
+    for tier in (FloatTier, ExactTier):
+        with suppress(OutOfReachError), np.errstate(all="ignore"):
+            ends = []
+            for part in _parts(model):
+                f = part._enclose(X, tier())
+                leeway = (abs(f) * share).maximum(allowed)
+                low, high = f - leeway, f + leeway
+                pairs = (round_down, low.lo), (round_up, high.hi), (round_up, low.hi)
+                ends.append([list(map(*pair)) for pair in (*pairs, (round_down, high.lo))])
+            lowest, highest, low, high = np.transpose(ends, (1, 2, 0))
+            if (mismatch := worst(lowest, highest)) is not None:
+                return mismatch
+            if np.all(low <= high) and worst(low, high) is None:
+                return None
+    raise UndecidedError("f cannot be enclosed closely enough to test the values that were given.")
+
+
+def _for_each_class(low: Floats, high: Floats) -> Range:
+    """For each row, class and rival: the range of their pair's f, in the class's favour."""
+    count = (1 + isqrt(1 + 8 * low.shape[1])) // 2
+    least, most = np.zeros((2, len(low), count, count - 1))
+    for column, (smaller, larger) in enumerate(combinations(range(count), 2)):
+        least[:, larger, smaller], most[:, larger, smaller] = low[:, column], high[:, column]
+        least[:, smaller, larger - 1] = -high[:, column]
+        most[:, smaller, larger - 1] = -low[:, column]
+    return least, most
+
+
+def _parts(model: Model | MulticlassModel) -> list[Model]:
+    return [model] if isinstance(model, Model) else list(model.parts.values())
