@@ -1,9 +1,11 @@
 """What a proof leaves behind: a claim, its status, and steps that a page can show."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
+
+from refsvm._study.symbolic.tree import Node
 
 
 class Status(StrEnum):
@@ -24,6 +26,8 @@ class Reason(StrEnum):
     ALGEBRA = "algebra"  # both sides have the same normal form in SymPy
     Z3 = "z3"  # Z3 derives it from earlier steps
     SUMMED = "summed"  # Z3 derives it for each term, and the terms are added up
+    INDUCTION = "induction"  # it holds for 0, and passes from each whole number to the next
+    SPECIAL_CASE = "special_case"  # a value is put into a fact that holds for all values
     COMPUTED = "computed"  # exact arithmetic on one data set
     CITED = "cited"
 
@@ -62,6 +66,7 @@ class Step:
 
     `continues` marks a link in a chain: its left side is the right side of the step before.
     `depth` is 1 inside a case. The step before those states a hypothesis that ends with them.
+    `facts` are the statements as expressions, and `given` the hypotheses in force.
     """
 
     description: str
@@ -69,6 +74,8 @@ class Step:
     statements: tuple[Statement, ...] = ()
     continues: bool = False
     depth: int = 0
+    facts: tuple[Node, ...] = field(default=(), compare=False, repr=False)
+    given: tuple[Node, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)

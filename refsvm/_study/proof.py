@@ -1,87 +1,119 @@
 """The rules by which a proof is written. Each either checks its step or marks it as unchecked."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from refsvm._study.claims import Reason, Step
+from refsvm._study.knowledge import Knowledge, Law, StepFailed
 from refsvm._study.symbolic import printing, tree
 from refsvm._study.symbolic.arrays import Array, Extreme, as_array, elementwise, named
-from refsvm._study.symbolic.logic import Logic, side_conditions
-from refsvm._study.symbolic.normal_form import same_value
-from refsvm._study.symbolic.tree import Axis, Index, Node
+from refsvm._study.symbolic.examples import is_algebraic
+from refsvm._study.symbolic.rewriting import substituted, symbol_of
+from refsvm._study.symbolic.tree import Axis, Index
 
+__all__ = ["Proof", "StepFailed"]
 
-class StepFailed(Exception):
-    """A step does not follow from the steps before it."""
+_UNCHECKED = Reason.ASSUMED, Reason.CITED, Reason.COMPUTED
 
 
 class Proof:
-    """The steps so far, and the facts that they have established.
-
-    A fact is a comparison of symbolic arrays, and holds at every index.
-    """
+    """The steps so far. A fact is a comparison of symbolic arrays, and holds at every index."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self._facts: list[Array] = []
-        self._chosen: list[Index] = []
-        self._depth = 0
-        self._logic = Logic()
+        self._known = Knowledge()
 
     def assume(self, description: str, *facts: Any) -> None:
-        """Take hypotheses. They must not contradict what is known, or anything would follow."""
-        self._record(description, Reason.ASSUMED, *facts)
-        places = [index for fact in self._facts for index in _generic(fact)]
-        if self._logic.contradictory(self._facts, [*places, *self._chosen]):
-            raise StepFailed(f'the hypotheses contradict each other at "{description}"')
+        """Take hypotheses. They must have an example, or anything would follow."""
+        self._take(description, facts)
+        self._note(description, Reason.ASSUMED, *facts)
 
     @contextmanager
     def case(self, description: str, *facts: Any) -> Iterator[None]:
         """Take hypotheses for one block. All that is derived in it is forgotten at its end."""
-        known = len(self._facts)
-        self.assume(description, *facts)
-        self._depth += 1
-        yield
-        self._depth -= 1
-        del self._facts[known:]
+        with self._known.scope(description):
+            self.assume(description, *facts)
+            self.steps[-1] = replace(self.steps[-1], depth=self._known.depth - 1)
+            yield
 
     @contextmanager
     def recall(self, description: str) -> Iterator[None]:
         """Check again an argument that another claim spells out, and show only its conclusion."""
         start = len(self.steps)
         yield
-        if any(s.reason in (Reason.ASSUMED, Reason.CITED) for s in self.steps[start:]):
-            raise StepFailed(f'"{description}" would hide an unchecked step')
+        if any(step.reason in _UNCHECKED for step in self.steps[start:]):
+            raise self._known.refusal(f'"{description}" would hide an unchecked step')
+        if len(self.steps) == start:
+            raise self._known.refusal(f'"{description}" states nothing')
         self.steps[start:] = [replace(self.steps[-1], description=description, continues=False)]
+
+    @contextmanager
+    def induction(self, description: str, fact: Any, number: Array, *free: Array) -> Iterator[None]:
+        """Prove a fact for every whole `number`, and for all values of the unknowns `free`.
+
+        It must already follow for 0. The block has it for `number`, with any values of `free`, and
+        must lead to it for the next number. It may assume nothing more.
+        """
+        known, unknowns = self._known, [symbol_of(each) for each in (number, *free)]
+        if number.shape or [each.kind for each in unknowns] != ["whole"] + ["real"] * len(free):
+            raise known.refusal(f'"{description}" needs one whole number, and then real unknowns')
+        bound = {each for hypothesis in known.given for each in tree.unknowns(hypothesis)}
+        if bound & set(map(tree.identity_of, unknowns)):
+            raise known.refusal(f'"{description}" is about an unknown that a hypothesis restricts')
+        self.show("The induction starts at 0.", substituted(fact, number, as_array(0)))
+        with known.scope(description):
+            known.take(description, fact)
+            known.laws.append(Law(fact, free))
+            self._note(description, Reason.ASSUMED, fact)
+            self.steps[-1] = replace(self.steps[-1], depth=known.depth - 1)
+            hypotheses = len(known.given)
+            yield
+            if len(known.given) != hypotheses:
+                raise known.refusal(f'the step of "{description}" takes more than its hypothesis')
+            self.show("So it holds for the next number.", substituted(fact, number, number + 1))
+        known.laws.append(Law(fact, (number, *free)))
+        self._record("By induction it holds for every number.", Reason.INDUCTION, fact)
+
+    def special_case(self, description: str, fact: Any, unknown: Array, value: Array) -> None:
+        """Put a value into a fact that an induction has for all values of this unknown."""
+        laws = (law for law in self._known.laws if law.fact is fact)
+        if not any(each is unknown for law in laws for each in law.unknowns):
+            raise self._known.refusal(f'"{description}" needs the fact for all values')
+        if symbol_of(unknown).kind == "whole" and symbol_of(value).kind != "whole":
+            raise self._known.refusal(f'"{description}" needs a whole number')
+        special = substituted(fact, unknown, value)
+        self._known.defined(description, special)
+        self._record(description, Reason.SPECIAL_CASE, special)
 
     def let(self, description: str, name: str, value: Array) -> Any:
         """Give an expression a short name to print under."""
+        self._known.defined(description, value)
         self._note(description, Reason.DEFINED, named(name, value) == value)
         return named(name, value)
 
     def any_place(self, letter: str, axis: Axis) -> Index:
         """An index that stays the same from step to step, so that hypotheses can be about it."""
-        if letter in axis.letters or any(index.name == letter for index in self._chosen):
-            raise StepFailed(f"the index {letter} is already in use")
-        self._chosen.append(Index(axis, letter))
-        return self._chosen[-1]
+        return self._known.choose(letter, axis)
 
     def attained(self, description: str, letter: str, extreme: Extreme) -> Index:
         """Name a place at which a minimum, or an argmax, is attained."""
+        self._known.defined(description, extreme.values)
         place = self.any_place(letter, extreme.axis)
         value = extreme.values[place]
-        if extreme.op == "min":
-            self._record(description, Reason.DEFINED, extreme == value, value <= extreme.values)
-        else:
-            self._record(description, Reason.DEFINED, value >= extreme.values)
+        least = extreme == value, value <= extreme.values
+        facts = least if extreme.op == "min" else (value >= extreme.values,)
+        for fact in facts:
+            self._known.take(description, fact)
+        self._note(description, Reason.DEFINED, *facts)
         return place
 
     def show(self, description: str, *facts: Any) -> None:
         """Derive facts, by algebra alone or from the earlier steps."""
-        reasons = {self._derive(description, fact) for fact in facts}
+        reasons = {self._known.derive(description, fact) for fact in facts}
         self._record(description, Reason.Z3 if Reason.Z3 in reasons else Reason.ALGEBRA, *facts)
 
     def chain(self, start: Array, *links: tuple[str, Any]) -> None:
@@ -93,12 +125,19 @@ class Proof:
 
     def add_up(self, description: str, fact: Any) -> None:
         """Derive an =, <= or >= at each index, and sum both of its sides."""
-        self._derive(description, fact)
-        self._record(description, Reason.SUMMED, _summed(fact))
-        self._facts.append(fact)
+        self._known.derive(description, fact)
+        op = fact.entry(*fact.arbitrary_place()).op
+        if op not in ("==", "<=", ">="):
+            raise self._known.refusal(f"a statement with {op} cannot be summed")
+        left = Array(fact.shape, lambda *at: fact.entry(*at).args[0])
+        right = Array(fact.shape, lambda *at: fact.entry(*at).args[1])
+        self._record(description, Reason.SUMMED, elementwise(op, left.sum(), right.sum()))
+        self._known.facts.append(fact)
 
     def squares(self, description: str, *arrays: Array) -> None:
         """The sum of the squares of an array's entries is not negative."""
+        for array in arrays:
+            self._known.defined(description, array.sum())
         self._record(description, Reason.SUMMED, *((a * a).sum() >= 0 for a in arrays))
 
     def zero_length(self, description: str, vector: Array) -> None:
@@ -109,65 +148,43 @@ class Proof:
 
     def below_total(self, description: str, terms: Array) -> None:
         """Derive that no term is negative, and so that none exceeds the total."""
-        self._derive(description, terms >= 0)
+        self._known.derive(description, terms >= 0)
         self._record(description, Reason.SUMMED, terms >= 0, terms <= terms.sum())
-        self._facts.append(terms.sum() >= 0)
+        self._known.facts.append(terms.sum() >= 0)
 
     def computed(self, description: str, holds: object) -> None:
         """A fact about one data set, found in exact arithmetic."""
-        if not holds:
-            raise StepFailed(f'"{description}" is false')
+        if not (isinstance(holds, bool | np.bool_) and holds):
+            raise self._known.refusal(f'"{description}" is false')
         self._note(description, Reason.COMPUTED)
 
     def cite(self, description: str, *facts: Any) -> None:
         """Take a theorem on trust. The claim is then `cited`, not `proved`."""
-        self.assume(description, *facts)
-        self.steps[-1] = replace(self.steps[-1], reason=Reason.CITED)
+        self._take(description, facts, cited=True)
+        self._note(description, Reason.CITED, *facts)
 
-    def _derive(self, description: str, fact: Array) -> Reason:
-        goal = fact.entry(*_generic(fact))
-        for condition in side_conditions(goal):
-            if not self._follows(condition):
-                raise StepFailed(
-                    f'"{description}" divides by 0, or leaves the domain of a function'
-                )
-        if isinstance(goal, tree.Apply) and goal.op == "==" and same_value(*goal.args):
-            return Reason.ALGEBRA
-        if self._follows(goal):
-            return Reason.Z3
-        raise StepFailed(f'"{description}" does not give {printing.statement(goal).text}')
+    def finish(self) -> None:
+        """Refuse a proof that went on after a refusal, or that ends inside a case."""
+        if self._known.depth:
+            self._known.refusal("the proof ends inside a case")
+        if self._known.failure:
+            raise self._known.failure
 
-    def _follows(self, goal: Node) -> bool:
-        match goal:
-            case tree.Apply("!=", (tree.Number(left), tree.Number(right))):
-                return left != right
-        return self._logic.follows(goal, self._facts, self._chosen)
+    def _take(self, description: str, facts: tuple[Array, ...], cited: bool = False) -> None:
+        for fact in facts:
+            self._known.take(description, fact)
+            if not (cited or is_algebraic(self._known.given[-1])):
+                raise self._known.refusal(f'"{description}" is not algebraic, so has no example')
+        self._known.require_example(description)
 
     def _record(self, description: str, reason: Reason, *facts: Array) -> None:
+        if not facts:
+            raise self._known.refusal(f'"{description}" states nothing')
         self._note(description, reason, *facts)
-        self._facts += facts
+        self._known.facts += facts
 
     def _note(self, description: str, reason: Reason, *facts: Array) -> None:
-        statements = tuple(printing.statement(fact.entry(*_generic(fact))) for fact in facts)
-        self.steps.append(Step(description, reason, statements, depth=self._depth))
-
-
-def _generic(fact: Array) -> list[Index]:
-    """An arbitrary index for each axis, all different: i, then j."""
-    seen: Counter[Axis] = Counter()
-    indices = []
-    for axis in fact.shape:
-        if axis is None or axis.parts:
-            raise ValueError("shape mismatch: a fact needs plain axes")
-        indices.append(Index(axis, axis.letters[seen[axis]]))
-        seen[axis] += 1
-    return indices
-
-
-def _summed(fact: Any) -> Array:
-    op = fact.entry(*_generic(fact)).op
-    if op not in ("==", "<=", ">="):
-        raise StepFailed(f"a statement with {op} cannot be summed")
-    left = Array(fact.shape, lambda *at: fact.entry(*at).args[0])
-    right = Array(fact.shape, lambda *at: fact.entry(*at).args[1])
-    return elementwise(op, left.sum(), right.sum())
+        entries = tuple(fact.entry(*fact.arbitrary_place()) for fact in facts)
+        statements = tuple(map(printing.statement, entries))
+        depth, given = self._known.depth, tuple(self._known.given)
+        self.steps.append(Step(description, reason, statements, False, depth, entries, given))

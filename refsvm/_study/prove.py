@@ -34,6 +34,7 @@ class Argument:
         proof = Proof()
         try:
             self.write(proof)
+            proof.finish()
             status, failure = self._earned({step.reason for step in proof.steps}), None
         except StepFailed as error:
             status, failure = Status.BROKEN, str(error)

@@ -50,6 +50,16 @@ class Array:
     def __bool__(self) -> bool:
         raise TypeError("a symbolic value is neither true nor false; equations must not branch")
 
+    def arbitrary_place(self) -> list[Index]:
+        """An index for each axis, all different, of which nothing is known."""
+        indices: list[Index] = []
+        for axis in self.shape:
+            if axis is None or axis.parts:
+                raise ValueError("shape mismatch: a fact needs plain axes")
+            earlier = sum(index.axis.size == axis.size for index in indices)
+            indices.append(Index(axis, f"?{earlier}"))
+        return indices
+
     @property
     def T(self) -> Array:
         return Array(self.shape[::-1], lambda *at: self.entry(*at[::-1]))
@@ -95,6 +105,10 @@ class Array:
 
 def symbol(name: str, *shape: Axis, kind: Kind = "real") -> Array:
     """An array of unknowns. Two symbols with one name and shape are the same unknowns."""
+    if any(axis.parts for axis in shape):
+        raise ValueError(f"shape mismatch: {name} is on a stack. Stack an unknown for each part")
+    if "#" in name:
+        raise ValueError(f"{name} cannot name an unknown: # marks a size")
     return Array(shape, lambda *at: tree.Symbol(name, at, kind))
 
 
@@ -131,6 +145,8 @@ def elementwise(op: str, *operands: Any) -> Array:
 def stack(*pieces: Any) -> Array:
     """Numbers and vectors, laid end to end in one vector."""
     arrays = [as_array(piece) for piece in pieces]
+    if any(len(array.shape) > 1 for array in arrays):
+        raise ValueError("shape mismatch: only numbers and vectors can be stacked")
     axis = Axis("", parts=tuple(array.shape[0] if array.shape else None for array in arrays))
     return Array((axis,), lambda at: arrays[at.part].entry(*filter(None, [at.inner])))
 
@@ -138,6 +154,11 @@ def stack(*pieces: Any) -> Array:
 def tabulate(axis: Axis, row: Callable[[Index], Array]) -> Array:
     """The array that has `row(k)` at each place k of a new first axis."""
     return Array((axis, *row(_fresh(axis)).shape), lambda k, *at: row(k).entry(*at))
+
+
+def factorial(number: Array) -> Array:
+    """1 · 2 · ... · number."""
+    return elementwise("factorial", number)
 
 
 def _fresh(axis: Axis) -> Index:

@@ -8,7 +8,7 @@ holds at every size.
 import itertools
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import sympy
@@ -16,7 +16,7 @@ import z3
 
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.arrays import Array
-from refsvm._study.symbolic.normal_form import SignEntry, normal_form
+from refsvm._study.symbolic.normal_form import SignEntry, WholeEntry, normal_form
 from refsvm._study.symbolic.tree import Index, Node
 
 _EFFORT = 400_000  # Z3's count of its own work: unlike a time limit, it is the same on any machine
@@ -51,21 +51,29 @@ class Logic:
 
     def follows(self, goal: Node, facts: Sequence[Array], chosen: Sequence[Index]) -> bool:
         """True only if Z3 proves the goal. Giving up counts as no."""
-        known = list(self._instantiate(facts, [*tree.free_indices(goal), *chosen]))
         denial = z3.Not(self._term(goal))
-        return any(self._refuted([*some, denial]) for some in ([], known))
+        if self._refuted([denial]):
+            return True
+        known = self._instantiate(facts, [*tree.free_indices(goal), *chosen])
+        return self._refuted([*known, denial])
 
-    def contradictory(self, facts: Sequence[Array], chosen: Sequence[Index]) -> bool:
-        """True if Z3 shows that the facts cannot all hold, so that anything would follow."""
-        return self._refuted(list(self._instantiate(facts, chosen)))
+    def example(self, conditions: Sequence[Node]) -> Callable[[Node], Any] | None:
+        """Values that meet the conditions, which must have no sums. None if Z3 finds none."""
+        answer, solver = self._decide([self._term(each) for each in conditions])
+        if answer != z3.sat:
+            return None
+        return lambda node: solver.model().eval(self._term(node), model_completion=True)
 
     def _refuted(self, formulas: list[Any]) -> bool:
+        return bool(self._decide(formulas)[0] == z3.unsat)
+
+    def _decide(self, formulas: list[Any]) -> tuple[Any, Any]:
         for solver in (z3.SimpleSolver(self._context), z3.SolverFor("QF_NRA", self._context)):
             solver.set(rlimit=_EFFORT)
             solver.add(*self._axioms, *formulas)
             if (answer := solver.check()) != z3.unknown:
-                return bool(answer == z3.unsat)
-        return False
+                break
+        return answer, solver
 
     def _instantiate(self, facts: Sequence[Array], indices: Sequence[Index]) -> Iterator[Any]:
         for fact in facts:
@@ -114,6 +122,10 @@ class Logic:
             value = self._atoms[atom] = z3.FreshReal(ctx=self._context)
             if isinstance(atom, SignEntry):
                 self._axioms.append(z3.Or(value == 1, value == -1))
+            elif isinstance(atom, WholeEntry):
+                self._axioms.append(value >= 0)
+            elif isinstance(atom, sympy.factorial):
+                self._axioms.append(value >= 1)
             elif isinstance(atom, sympy.exp):
                 t = self._polynomial(atom.args[0])
                 self._axioms += [value > 0, (value > 1) == (t > 0), (value < 1) == (t < 0)]

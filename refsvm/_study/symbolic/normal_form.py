@@ -7,6 +7,7 @@ values wherever both expressions are defined; the converse is not promised.
 """
 
 import itertools
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -51,12 +52,12 @@ _ENTRIES = {"real": Entry, "sign": SignEntry, "whole": WholeEntry}
 
 def normal_form(node: Node) -> Any:
     """The expression as an expanded polynomial in its atoms."""
-    return _expand(_translate(node))
+    return _expanded(tree.renumbered(node))
 
 
 def same_value(left: Node, right: Node) -> bool:
     """True only if the two are equal at every size, wherever both are defined."""
-    difference = _expand(_translate(left) - _translate(right))
+    difference = _expand(normal_form(left) - normal_form(right))
     return bool(difference == 0 or _expand(difference.as_numer_denom()[0]) == 0)
 
 
@@ -64,6 +65,12 @@ def _expand(expression: Any) -> Any:
     return sympy.expand(expression, log=False, power_base=False)
 
 
+@lru_cache(maxsize=4096)
+def _expanded(node: Node) -> Any:
+    return _expand(_translate(node))
+
+
+@lru_cache(maxsize=4096)
 def _translate(node: Node) -> Any:
     match node:
         case tree.Number(value):
@@ -73,32 +80,38 @@ def _translate(node: Node) -> Any:
         case tree.Named(value=value):
             return _translate(value)
         case tree.Reduce("sum", index, body):
-            terms = sympy.Add.make_args(normal_form(body))
+            terms = sympy.Add.make_args(_expanded(body))
             return sympy.Add(*(_sum_of_product(term, _index_symbol(index)) for term in terms))
         case tree.Reduce(op, index, body):  # a Total only binds the index here: it is never opened
-            inner = Opaque(sympy.Symbol("each"), normal_form(body))
+            inner = Opaque(sympy.Symbol("each"), _expanded(body))
             return Opaque(sympy.Symbol(op), _close(inner, [_index_symbol(index)]))
         case tree.Apply("**", (base, exponent)):
             return _translate(base) ** _whole(_translate(exponent))
         case tree.Apply(op, args) if op in tree.ARITHMETIC:
             return tree.ARITHMETIC[op](*map(_translate, args))
         case tree.Apply(op, (arg,)) if op in _FUNCTIONS:
-            return _FUNCTIONS[op](normal_form(arg))
+            return _FUNCTIONS[op](_expanded(arg))
+        case tree.Apply("factorial", (arg,)):
+            count, rest = _whole(_expanded(arg)).as_coeff_Add()
+            start = sympy.factorial(_whole(rest))
+            return sympy.Mul(start, *(rest + k for k in range(1, count + 1)))
         case tree.Apply("abs", (arg,)):
-            inside = normal_form(arg)
+            inside = _expanded(arg)
             return Opaque(sympy.Symbol("abs"), min(inside, -inside, key=sympy.default_sort_key))
         case tree.Apply(op, (arg,)):
-            return Opaque(sympy.Symbol(op), normal_form(arg))
+            return Opaque(sympy.Symbol(op), _expanded(arg))
     raise TypeError(f"{node} is not a number")
 
 
 def _whole(exponent: Any) -> Any:
     if not (exponent.is_integer and exponent.is_nonnegative):
-        raise TypeError(f"the exponent {exponent} is not known to be one of 0, 1, 2, ...")
+        raise TypeError(f"{exponent} is not known to be one of 0, 1, 2, ...")
     return exponent
 
 
 def _index_symbol(index: Index) -> Any:
+    if index.axis.parts:
+        raise ValueError("shape mismatch: a place on a stack has no name of its own")
     return sympy.Symbol(f"{index.axis.size}#{index.name}")
 
 

@@ -16,7 +16,7 @@ def statement(node: Node) -> Statement:
     if not (isinstance(node, Apply) and node.op in typeset.RELATIONS):
         raise TypeError("a step must state a relation, not a value")
     free = tree.free_indices(node)
-    letters = {k: "" if k.axis.spatial and _about_vectors(node, k) else k.name for k in free}
+    letters = {k: "" if k.axis.spatial and _about_vectors(node, k) else k.letter for k in free}
     left, right = (_side(node.op, _tidied(arg), letters) for arg in node.args)
     return Statement(
         Formula(left.latex, left.text),
@@ -35,6 +35,8 @@ def _tidied(node: Node) -> Node:
     match node.op, *args:
         case "*", *_ if tree.ZERO in args:
             return tree.ZERO
+        case "factorial", Number(0):
+            return tree.ONE
         case "neg", Apply("-", (left, right)):
             return Apply("-", (right, left))
     return tree.apply(node.op, *args)

@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 Kind: TypeAlias = Literal["real", "sign", "whole"]  # any real; -1 or 1; 0, 1, 2, ...
+Identity: TypeAlias = tuple[str, tuple[str, ...], Kind]
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,32 @@ class Axis:
     spatial: bool = False
     parts: tuple[Axis | None, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not (self.parts or self.size.isalnum()):
+            raise ValueError(f"the size of an axis needs a plain name, not {self.size!r}")
+
 
 @dataclass(frozen=True)
 class Index:
-    """A place on an axis. On an axis with parts, it is the place `inner` of one `part`."""
+    """A place on an axis. On an axis with parts, it is the place `inner` of one `part`.
+
+    Its name says what it is: a letter for a place that a step chose, _0, _1, ... where a sum binds
+    it, and ?0, ?1, ... for the arbitrary places at which a fact is stated.
+    """
 
     axis: Axis
     name: str
     part: int = 0
     inner: Index | None = None
+
+    @property
+    def is_arbitrary(self) -> bool:
+        return self.name.startswith("?")
+
+    @property
+    def letter(self) -> str:
+        """How a free index is printed."""
+        return self.axis.letters[int(self.name[1:])] if self.is_arbitrary else self.name
 
 
 @dataclass(frozen=True)
@@ -109,6 +127,38 @@ def walk(node: Node) -> Iterator[Node]:
             for arg in args:
                 yield from walk(arg)
     yield node
+
+
+def renumbered(node: Node, bound: tuple[Index, ...] = ()) -> Node:
+    """The expression without names, and with each bound index called after its depth: @0, @1, ...
+
+    Two evaluations of one entry differ only in their bound indices, so they come out equal.
+    """
+
+    def renamed(index: Index, bound: tuple[Index, ...]) -> Index:
+        return Index(index.axis, f"@{bound.index(index)}") if index in bound else index
+
+    match node:
+        case Symbol(name, indices, kind):
+            return Symbol(name, tuple(renamed(index, bound) for index in indices), kind)
+        case Named(value=value):
+            return renumbered(value, bound)
+        case Apply(op, args):
+            return Apply(op, tuple(renumbered(arg, bound) for arg in args))
+        case Reduce(op, index, body):
+            inner = (*bound, index)
+            return Reduce(op, renamed(index, inner), renumbered(body, inner))
+    return node
+
+
+def identity_of(symbol: Symbol) -> Identity:
+    """What all the entries of one unknown array share."""
+    return symbol.name, tuple(index.axis.size for index in symbol.indices), symbol.kind
+
+
+def unknowns(node: Node) -> set[Identity]:
+    """The unknown arrays that an expression depends on."""
+    return {identity_of(part) for part in walk(node) if isinstance(part, Symbol)}
 
 
 def free_indices(node: Node) -> list[Index]:

@@ -23,8 +23,8 @@ RELATIONS = {
 }
 _GREEK = dict(
     zip(
-        "αβγδεθκλμξσφℓ",
-        "alpha beta gamma delta epsilon theta kappa lambda mu xi sigma phi ell".split(),  # noqa: SIM905
+        "αβγδεθκλμξρστφℓ",
+        "alpha beta gamma delta epsilon theta kappa lambda mu xi rho sigma tau phi ell".split(),  # noqa: SIM905
         strict=True,
     )
 )
@@ -151,6 +151,9 @@ def function(op: str, arg: Piece) -> Piece:
         return Piece(arg.latex.removesuffix("^{2}"), arg.text.removesuffix("²"))
     if op == "sqrt":
         return Piece(rf"\sqrt{{{arg.latex}}}", f"√{arg.at_least(Binding.ATOM).text}")
+    if op == "factorial":
+        arg = arg.at_least(Binding.ATOM)
+        return Piece(f"{arg.latex}!", f"{arg.text}!", Binding.POWER)
     if op == "positive_part":
         return _call("max", Piece(f"{arg.latex}, 0", f"{arg.text}, 0"))
     return _call(op, arg)
@@ -181,7 +184,8 @@ def _joined(left: Piece, sign: tuple[str, str], right: Piece, binding: Binding) 
 
 
 def _power(base: Piece, exponent: Piece) -> Piece:
-    text = base.text + exponent.text.translate(_SUPERSCRIPT)
+    raised = set(exponent.text) <= set("0123456789p+ ")
+    text = base.text + (exponent.text.translate(_SUPERSCRIPT) if raised else f"^({exponent.text})")
     return Piece(f"{_base(base)}^{{{exponent.latex}}}", text, Binding.POWER)
 
 
