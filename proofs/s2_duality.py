@@ -227,7 +227,7 @@ def discriminant_from_the_dual(p: Proof) -> None:
 
 @claim(18, 19, 20)
 def support_vectors_lie_on_the_margin(p: Proof) -> None:
-    """Only a point on the margin can have α > 0, and a point beyond it has α = 0."""
+    """Under (18)-(20), only a point on the margin can have α > 0, and one beyond it has α = 0."""
     u = p.let("The margin of each point.", "u", eq.margin(y, eq.discriminant(w, b, X)))
     factors = eq.multiplier_residual(alpha), eq.margin_residual(w, b, X, y)
     p.assume("By (18) and (19), neither factor is negative.", *(each >= 0 for each in factors))
@@ -238,7 +238,10 @@ def support_vectors_lie_on_the_margin(p: Proof) -> None:
 
 @claim(20)
 def other_points_can_be_removed(p: Proof) -> None:
-    """Dropping the constraints of points with α = 0 lets no other w do as well as the optimum."""
+    """If α is feasible and meets (20), no other w does as well as w(α), even with points dropped.
+
+    The points that may be dropped are those with α = 0.
+    """
     v, c = symbol("v", FEATURES), symbol("c")
     best = dual_weights(p)
     dual = eq.hard_margin_dual(alpha, y, gram)
@@ -284,7 +287,7 @@ def label_is_its_own_inverse(p: Proof) -> None:
 
 @claim(20, 21)
 def intercept_from_a_support_vector(p: Proof) -> None:
-    """Any support vector gives b by (21)."""
+    """If w is from (11) and (20) holds, then any support vector gives b by (21)."""
     s = p.any_place("s", POINTS)
     w_alpha = dual_weights(p)
     f = eq.discriminant(w_alpha, b, X)[s]
@@ -301,7 +304,7 @@ def intercept_from_a_support_vector(p: Proof) -> None:
 
 @claim(21, 22)
 def intercept_as_a_mean(p: Proof) -> None:
-    """The mean (22) over any points on the margin is b, since each of its terms is."""
+    """If w is from (11), the mean (22) over any points on the margin is b, as each term is."""
     support, w_alpha = symbol("m", POINTS), dual_weights(p)
     residual = eq.margin_residual(w_alpha, b, X, y)
     p.assume(

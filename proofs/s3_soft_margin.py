@@ -9,7 +9,7 @@ from refsvm import equations as eq
 from refsvm._study.exact import Candidate, exact
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import named, symbol
 from refsvm._study.symbolic.notation import (
     POINTS,
     C,
@@ -115,12 +115,20 @@ def slack_is_always_feasible(p: Proof) -> None:
 
 @claim(24, 25, 26, 27, 28, 29)
 def soft_dual_from_the_lagrangian(p: Proof) -> None:
-    """Minimising the Lagrangian of (24)-(26) over w, b and ξ gives (27), (28) and (29)."""
+    """The Lagrangian of (24)-(26) has a minimum over w, b and ξ only if α meets (28) and (29).
+
+    For each such α there is one μ at which it has, and that minimum is (27).
+    """
     mu, dual = symbol("μ", POINTS), eq.soft_margin_dual(alpha, y, gram, C)
     p.assume("Give (25) the multipliers α, and (26) the multipliers μ.", alpha >= 0, mu >= 0)
+
+    def lagrangian_at(name: str, w: Any = w, b: Any = b, xi: Any = xi) -> Any:
+        return named(name, eq.soft_lagrangian(w, b, xi, alpha, mu, X, y, C))
+
     L = p.let("The Lagrangian.", "L", eq.soft_lagrangian(w, b, xi, alpha, mu, X, y, C))
     w_alpha = p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
-    slope, balance = C - alpha - mu, eq.imbalance(alpha, y)
+    slope = p.let("What a unit of slack will add to L.", "g", C - alpha - mu)
+    balance, amount, s = eq.imbalance(alpha, y), symbol("M"), p.any_place("s", POINTS)
     square = squared_norm(w - w_alpha) / 2
     p.chain(
         L,
@@ -138,24 +146,52 @@ def soft_dual_from_the_lagrangian(p: Proof) -> None:
         ),
         ("Write out |w(α)|².", dual.objective + square - b * balance + slope @ xi),
     )
-    p.assume(
-        "L is a straight line in b and in each ξ, so it has a minimum only if each slope is zero.",
-        balance == 0,
-        slope == 0,
-    )
-    p.show("μ = C - α is not negative. These are (28) and (29).", *feasible(dual))
-    p.add_up("The terms in ξ vanish.", slope * xi == 0)
-    p.show("What is left is least at w = w(α), where it is (27).", L == dual.objective + square)
+    with p.case("Suppose that (29) fails.", balance != 0):
+        moved = p.let("Take any M, and move b this far.", "b′", b + amount / balance)
+        lowered = lagrangian_at("L(w, b′, ξ)", b=moved)
+        p.show("That lowers L by M, so L has no minimum.", lowered == L - amount)
+    with p.case("Suppose that g is not zero at some point s.", slope[s] != 0):
+        p.below_total("No square exceeds the sum of them, so that sum is positive.", slope**2)
+        moved = p.let("Move the slack against g.", "ξ′", xi - amount / (slope @ slope) * slope)
+        lowered = lagrangian_at("L(w, b, ξ′)", xi=moved)
+        p.show("That too lowers L by any M.", lowered == L - amount)
+    with p.case("So there is a minimum only in the remaining case.", balance == 0, slope == 0):
+        p.show("Then C - α is μ, which is not negative. That is the cap in (28).", alpha <= C)
+        p.show("So α is feasible for the dual.", *feasible(dual))
+        p.add_up("The terms in ξ vanish.", slope * xi == 0)
+        p.squares("A squared length is not negative.", w - w_alpha)
+        least = lagrangian_at("L(w(α), b, ξ)", w=w_alpha)
+        p.show("So L is least at w(α), where it is (27).", least <= L, least == dual.objective)
+    with p.case("Conversely, take any α that meets (28) and (29).", *feasible(dual)):
+        p.show(
+            "Then C - α is allowed as μ, and no other μ makes g zero.",
+            C - alpha >= 0,
+            (slope == 0).iff(mu == C - alpha),
+        )
 
 
 @claim(13, 14, 15, 27, 28, 29)
 def duals_differ_only_in_the_cap(p: Proof) -> None:
-    """The two dual problems are the same, except that the soft margin has α ≤ C."""
+    """At μ = C - α the soft margin's Lagrangian is (10), so both duals have one objective.
+
+    Their constraints differ only in α ≤ C, which says that this μ is not negative.
+    """
     hard, soft = eq.hard_margin_dual(alpha, y, gram), eq.soft_margin_dual(alpha, y, gram, C)
+    mu = p.let("The only μ at which the soft margin's Lagrangian has a minimum.", "μ", C - alpha)
     (sign, balance), (lower, upper, soft_balance) = feasible(hard), feasible(soft)
-    p.show("(27) is (13).", soft.objective == hard.objective)
     p.show("(29) is (15).", soft_balance.iff(balance))
-    p.show("(28) is (14) and the cap.", (lower & upper).iff(sign & (alpha <= C)))
+    p.show("(28) is (14), and the sign of μ.", (lower & upper).iff(sign & (mu >= 0)))
+    p.show(
+        "With that μ the slack cancels, and leaves the Lagrangian (10) of the hard margin.",
+        named("L(w, b, ξ, α, μ)", eq.soft_lagrangian(w, b, xi, alpha, mu, X, y, C))
+        == named("L(w, b, α)", eq.lagrangian(w, b, alpha, X, y)),
+    )
+    p.assume("Let α meet (15).", balance)
+    v = p.let("Both are least at the vector of (11).", "w(α)", eq.weights(alpha, X, y))
+    least = named("L(w(α), b, α)", eq.lagrangian(v, b, alpha, X, y))
+    soft_least = named("L(w(α), b, ξ, α, μ)", eq.soft_lagrangian(v, b, xi, alpha, mu, X, y, C))
+    p.show("There the hard margin's is (13).", least == hard.objective)
+    p.show("And the soft margin's is (27).", soft_least == soft.objective)
 
 
 @claim(24, 27, 28, 29)
@@ -199,7 +235,10 @@ def soft_zero_gap_exactly_at_kkt(p: Proof) -> None:
 
 @claim(28, topic="three-cases")
 def three_cases_of_alpha(p: Proof) -> None:
-    """The margin is at least 1 where α = 0, exactly 1 where 0 < α < C, at most 1 where α = C."""
+    """If a feasible point meets complementarity, its α tells where each training point lies.
+
+    The margin is at least 1 where α = 0, exactly 1 where 0 < α < C, and at most 1 where α = C.
+    """
     u = margins(p)
     assume_kkt(p)
     p.show("Below the cap there is no slack.", (alpha < C).implies((xi == 0) & (u >= 1)))
@@ -210,7 +249,7 @@ def three_cases_of_alpha(p: Proof) -> None:
 
 @claim(28, topic="three-cases")
 def three_cases_are_complementarity(p: Proof) -> None:
-    """With the least slack, the three cases say just what complementarity says."""
+    """For α in the box and the least slack, the three cases say what complementarity says."""
     u = symbol("u", POINTS)
     p.assume("α is in the box, and u is the margin.", C > 0, alpha >= 0, alpha <= C)
     slack = p.let("The least slack.", "ξ", eq.hinge_loss(u))
@@ -226,7 +265,10 @@ def three_cases_are_complementarity(p: Proof) -> None:
 
 @claim(23, 28, topic="three-cases")
 def support_vectors_can_be_misclassified(p: Proof) -> None:
-    """A point inside the margin has α = C, and it is on the wrong side exactly when ξ > 1."""
+    """If a feasible point meets complementarity, then α = C wherever the margin is below 1.
+
+    Such a training point is on the wrong side exactly when ξ > 1.
+    """
     u = margins(p)
     assume_kkt(p)
     p.show("Inside the margin there is slack, which needs α = C.", (u < 1).implies(alpha == C))
@@ -236,7 +278,10 @@ def support_vectors_can_be_misclassified(p: Proof) -> None:
 
 @claim(21, 28, 30)
 def intercept_from_a_free_support_vector(p: Proof) -> None:
-    """With slack, (21) gives b at any point with 0 < α < C. At α = C it is off by the slack."""
+    """If a feasible point meets (11) and complementarity, (21) gives b wherever 0 < α < C.
+
+    At α = C it is off by the slack.
+    """
     w_alpha = p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
     u = margins(p, w_alpha)
     assume_kkt(p, w_alpha)
@@ -249,7 +294,7 @@ def intercept_from_a_free_support_vector(p: Proof) -> None:
 
 @claim(8, 24)
 def large_cost_gives_the_hard_margin(p: Proof) -> None:
-    """The hard margin's optimum is also the soft margin's once C is at least the largest α."""
+    """A solution of the hard margin with no gap solves the soft margin, if no α exceeds C."""
     primal, dual = eq.hard_margin_primal(w, b, X, y), eq.hard_margin_dual(alpha, y, gram)
     optimal = *feasible(primal), *feasible(dual), primal.objective == dual.objective
     p.assume("w, b and α are feasible for the hard margin, with no gap.", *optimal)

@@ -152,7 +152,7 @@ def quadratic_features_in_any_dimension(p: Proof) -> None:
 
 @claim(32)
 def higher_degrees_have_more_features(p: Proof) -> None:
-    """The polynomial kernel needs more features as its degree p grows: D + p choose p."""
+    """In the plane, the polynomial kernels of degree 1, 2 and 3 need 3, 6 and 10 features."""
     points = exact([(i, j) for i in range(4) for j in range(4)])
     for degree, features in ((1, 3), (2, 6), (3, 10)):
         rank = sympy.Matrix(eq.polynomial_kernel(points, points, degree)).to_DM().rank()

@@ -5,7 +5,7 @@ from typing import Any
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import as_array, factorial, named, symbol, tabulate
 from refsvm._study.symbolic.notation import (
     FEATURES,
     LIFTED,
@@ -14,23 +14,29 @@ from refsvm._study.symbolic.notation import (
     gram,
     squared_norm,
 )
+from refsvm._study.symbolic.tree import Axis
 from refsvm.equations._arithmetic import exp
+
+TERMS = Axis("N", "kh")
 
 phi = symbol("φ(x{}){}", POINTS, LIFTED)
 c = symbol("c", POINTS)
-power = symbol("p", kind="whole")
+power: Any = symbol("p", kind="whole")
 
 
-def one_more_factor(p: Proof, c: Any) -> Any:
-    """The quadratic form of φ·φ times the linear kernel, which is shown not to be negative."""
-    form = eq.quadratic_form(c, eq.linear_kernel(phi, phi) * gram)
-    pairs = (c[:, None, None] * phi[:, :, None] * X[:, None, :]).sum(axis=0)
-    p.show(
-        "A product of two dot products is a dot product too, with a feature for each coordinate m "
-        "of φ and l of x. So its quadratic form is a sum of squares.",
-        form == (pairs**2).sum(),
+def one_more_factor(p: Proof, psd: Any, K: Any) -> Any:
+    """The quadratic form of K times the linear kernel, which is shown not to be negative."""
+    weighted = tabulate(FEATURES, lambda at: c * X[:, at])
+    p.special_case(
+        "That is for any numbers c. So it holds for c times coordinate l of the points.",
+        psd,
+        c,
+        weighted,
     )
-    p.add_up("No square is negative.", pairs**2 >= 0)
+    forms = tabulate(FEATURES, lambda at: eq.quadratic_form(weighted[at], K))
+    p.add_up("Add that up over the coordinates.", forms >= 0)
+    form = eq.quadratic_form(c, K * gram)
+    p.show("The sum over l is a dot product. So one more factor x·z keeps the sign.", form >= 0)
     return form
 
 
@@ -82,35 +88,18 @@ def polynomial_kernel_is_mercer(p: Proof) -> None:
     gamma, r = symbol("γ"), symbol("r")
     p.assume("Neither parameter is negative.", gamma >= 0, r >= 0)
 
-    def kernel(degree: Any) -> Any:
-        return eq.polynomial_of_dot(gram, degree, r, gamma)
-
-    p.show("The kernel is symmetric, because the dot product is.", eq.asymmetry(kernel(power)) == 0)
-    p.show("Degree 0 is the constant feature 1.", eq.quadratic_form(c, kernel(0)) == c.sum() ** 2)
-    features = eq.linear_kernel(phi, phi)
-    p.assume(
-        "Suppose that degree p is the dot product of some features.", kernel(power) == features
-    )
-    step = gamma * (features * gram) + r * features
-    p.show(
-        "The next degree has one more factor.",
-        kernel(power + 1) == kernel(power) * (gamma * gram + r),
-    )
-    p.show("Put in the features.", kernel(power + 1) == step)
-    weight = c[:, None] * c[None, :]
-    p.add_up("Weight by any c, and sum.", weight * kernel(power + 1) == weight * step)
-    product = one_more_factor(p, c)
-    p.squares("The other part is a squared length.", c @ phi)
-    form = eq.quadratic_form(c, kernel(power + 1))
-    p.show(
-        "Together they make up the quadratic form.",
-        form == gamma * product + r * squared_norm(c @ phi),
-    )
-    p.show(
-        "So degree p + 1 is PSD. Its features are those of the two parts, times √γ and √r, which "
-        "carries the induction on.",
-        form >= 0,
-    )
+    K, following = (eq.polynomial_of_dot(gram, each, r, gamma) for each in (power, power + 1))
+    p.show("The kernel is symmetric, because the dot product is.", eq.asymmetry(K) == 0)
+    constant = eq.quadratic_form(c, eq.polynomial_of_dot(gram, 0, r, gamma))
+    p.show("Degree 0 is the constant feature 1.", constant == c.sum() ** 2)
+    form = eq.quadratic_form(c, K)
+    psd = form >= 0
+    with p.induction("Suppose that degree p is PSD: this holds for all c.", psd, power, c):
+        product = one_more_factor(p, psd, K)
+        p.show(
+            "The next degree has one more factor γ x·z + r. Multiply it out.",
+            eq.quadratic_form(c, following) == gamma * product + r * form,
+        )
 
 
 @claim(33)
@@ -139,30 +128,32 @@ def rbf_factors_into_three(p: Proof) -> None:
 
 @claim(33, topic="mercer")
 def rbf_partial_sums_are_mercer(p: Proof) -> None:
-    """Every partial sum of the series of exp(x·z / σ²) is positive semi-definite.
+    """Any sum of finitely many terms of the series of exp(x·z / σ²) is positive semi-definite.
 
     Term p is (x·z / σ²) to the power p, over p factorial. The proof is by induction on p.
     """
-    sigma, S = symbol("σ"), symbol("S", POINTS, POINTS)
-    p.assume("The width is positive, and p counts the terms.", sigma > 0, power >= 0)
-    first = eq.polynomial_of_dot(gram, 0, 0, 2 * eq.gamma_of_sigma(sigma))
-    p.show("Term 0 is the constant feature 1.", eq.quadratic_form(c, first) == c.sum() ** 2)
-    p.assume(
-        "Suppose that term p is φ·φ, and that the sum S of the terms up to it is PSD.",
-        eq.quadratic_form(c, S) >= 0,
-    )
-    ratio = p.let(
-        "From one term to the next, x·z comes in with this factor.",
-        "θ",
-        1 / (sigma**2 * (power + 1)),
-    )
-    term = p.let("So this is term p + 1.", "T", ratio * (eq.linear_kernel(phi, phi) * gram))
-    product = one_more_factor(p, c)
-    form = eq.quadratic_form(c, S + term)
-    p.show(
-        "The quadratic form of a sum is a sum.", form == eq.quadratic_form(c, S) + ratio * product
-    )
-    p.show("So the next partial sum is PSD, and its last term has features again.", form >= 0)
+    sigma, powers = symbol("σ"), symbol("p", TERMS, kind="whole")
+    p.assume("The width is positive.", sigma > 0)
+    rate = p.let("The exponent is this multiple of x·z.", "κ", 2 * eq.gamma_of_sigma(sigma))
+
+    def term(number: Any) -> Any:
+        return eq.polynomial_of_dot(gram, number, 0, rate) / factorial(as_array(number))
+
+    T = p.let("Term p of the series.", "T", term(power))
+    p.show("Term 0 is the constant feature 1.", eq.quadratic_form(c, term(0)) == c.sum() ** 2)
+    ratio = p.let("This will be the ratio of two terms.", "θ", 1 / (sigma**2 * (power + 1)))
+    following = named("T′", term(power + 1))
+    p.show("Term p + 1 is term p times θ x·z.", following == ratio * T * gram)
+    psd = eq.quadratic_form(c, T) >= 0
+    with p.induction("Suppose that term p is PSD: this holds for all c.", psd, power, c):
+        product = one_more_factor(p, psd, T)
+        p.show("And θ is positive.", ratio > 0, eq.quadratic_form(c, following) == ratio * product)
+    p.special_case("Take any N terms, such as the first N.", psd, power, powers)
+    terms = tabulate(TERMS, lambda k: term(powers[k]))
+    S = p.let("Add them.", "S", terms.sum(axis=0))
+    forms = tabulate(TERMS, lambda k: eq.quadratic_form(c, terms[k]))
+    p.add_up("Add their quadratic forms too.", forms >= 0)
+    p.show("That is the quadratic form of S.", eq.quadratic_form(c, S) >= 0)
 
 
 @claim(33, topic="mercer")

@@ -1,8 +1,7 @@
 """Section 4: the hinge form (34), other losses, more than two classes, and regression."""
 
-# ruff: noqa: SIM300
-
 from fractions import Fraction
+from typing import Any
 
 from refsvm import equations as eq
 from refsvm._study.claims import Status
@@ -169,25 +168,34 @@ def tube_loss_is_the_least_slack(p: Proof) -> None:
 
 @claim(topic="regression")
 def regression_dual_from_the_lagrangian(p: Proof) -> None:
-    """Minimising the Lagrangian of ε-regression over w, b and the slack gives its dual."""
+    """The Lagrangian of ε-regression has a minimum only if α⁺ and α⁻ balance and are at most C.
+
+    Where it has one over w, b and the slack, that minimum is the dual objective.
+    """
     over, under = symbol("ξ⁺", POINTS), symbol("ξ⁻", POINTS)
     mu_over, mu_under = symbol("μ⁺", POINTS), symbol("μ⁻", POINTS)
     e = p.let("The error at each point.", "e", targets - eq.discriminant(w, b, X))
+
+    def lagrangian(e: Any = e, w: Any = w, over: Any = over, under: Any = under) -> Any:
+        return (
+            eq.soft_objective(w, over + under, C)
+            - above @ (epsilon + over - e)
+            - below @ (epsilon + under + e)
+            - (mu_over * over + mu_under * under).sum()
+        )
+
     L = p.let(
         "Each point has a slack ξ⁺ above the tube and ξ⁻ below it. α⁺ prices e ≤ ε + ξ⁺, α⁻ prices "
         "-e ≤ ε + ξ⁻, and μ⁺ and μ⁻ price the constraints that neither slack is negative.",
         "L",
-        eq.soft_objective(w, over + under, C)
-        - above @ (epsilon + over - e)
-        - below @ (epsilon + under + e)
-        - (mu_over * over + mu_under * under).sum(),
+        lagrangian(),
     )
+    p.assume("The multipliers μ are not negative.", mu_over >= 0, mu_under >= 0)
     coef = p.let("The two multipliers of a point act together.", "β", above - below)
     v = p.let("They give the analogue of (11).", "w(β)", coef @ X)
-    slopes = C - above - mu_over, C - below - mu_under
-    rest = p.let(
-        "Collect the terms in the slack.", "S", (slopes[0] * over + slopes[1] * under).sum()
-    )
+    up = p.let("What a unit of slack above the tube will add to L.", "g⁺", C - above - mu_over)
+    down = p.let("And below it.", "g⁻", C - below - mu_under)
+    rest = p.let("Collect the terms in the slack.", "S", (up * over + down * under).sum())
     tube, square = epsilon * (above + below).sum(), squared_norm(w - v) / 2
     dual = p.let(
         "This will turn out to be the dual objective. Its double sum is |w(β)|².",
@@ -204,15 +212,25 @@ def regression_dual_from_the_lagrangian(p: Proof) -> None:
         ),
         ("Three of these terms make up D.", dual + square - b * coef.sum() + rest),
     )
-    p.assume(
-        "L has a minimum only if its slopes in b and in the slack are zero.",
-        coef.sum() == 0,
-        *(slope == 0 for slope in slopes),
-    )
-    p.assume("The multipliers μ are not negative.", mu_over >= 0, mu_under >= 0)
-    p.show("So the multipliers α are capped.", above <= C, below <= C)
-    p.add_up("The terms in the slack vanish.", slopes[0] * over + slopes[1] * under == 0)
-    p.show("What is left is least at w = w(β), where it is D.", L == dual + square)
+    amount, t, s = symbol("M"), symbol("t"), p.any_place("s", POINTS)
+    with p.case("Suppose that the multipliers do not balance.", coef.sum() != 0):
+        moved = p.let("Take any M, and move b this far.", "b′", b + amount / coef.sum())
+        lowered = named("L′", lagrangian(e=targets - eq.discriminant(w, moved, X)))
+        p.show("That lowers L by M, so L has no minimum.", lowered == L - amount)
+    with p.case("Suppose that a g is not zero at some point s.", (up[s] != 0) | (down[s] != 0)):
+        size = p.let("Square both.", "q", up**2 + down**2)
+        p.below_total("No term exceeds their sum, so that sum is positive.", size)
+        lowered = named("L′", lagrangian(over=over + t * up, under=under + t * down))
+        p.show("Move each slack by t times its own g.", lowered == L + t * size.sum())
+        p.assume("Choose t to suit any M.", t == -amount / size.sum())
+        p.show("That too lowers L by M.", lowered == L - amount)
+    flat = coef.sum() == 0, up == 0, down == 0
+    with p.case("So there is a minimum only in the remaining case.", *flat):
+        p.show("Then the multipliers α are capped.", above <= C, below <= C)
+        p.add_up("The terms in the slack vanish.", up * over + down * under == 0)
+        p.squares("A squared length is not negative.", w - v)
+        least = named("L(w(β))", lagrangian(e=targets - eq.discriminant(v, b, X), w=v))
+        p.show("So L is least at w = w(β), where it is D.", least <= L, least == dual)
 
 
 @claim(topic="regression")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from refsvm import equations as eq
+from refsvm._study.lemmas import cauchy_schwarz
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
 from refsvm._study.symbolic.arrays import symbol
@@ -159,13 +160,10 @@ def distance_bounds_the_decision_value(p: Proof) -> None:
     """If w is within r of w*, then w·z is within r |z| of w*·z (Cauchy and Schwarz)."""
     z, r = symbol("z", FEATURES), symbol("r")
     h = p.let("The error in w.", "h", w - w_best)
-    p.assume("It is at most r long, and z is not zero.", h @ h <= r**2, z @ z > 0)
-    rest = p.let("Take away its projection on z.", "v", h - (h @ z) / (z @ z) * z)
-    p.show("Expand the square.", rest @ rest == h @ h - (h @ z) ** 2 / (z @ z))
-    p.squares("It is not negative.", rest)
+    p.assume("It is at most r long.", h @ h <= r**2)
+    cauchy_schwarz(p, h, z)
     error = eq.discriminant(w, 0, z) - eq.discriminant(w_best, 0, z)
-    p.show("Multiply by |z|².", (h @ z) ** 2 <= (h @ h) * (z @ z))
-    p.show("And put in the bound on h.", error**2 <= r**2 * (z @ z))
+    p.show("Put in the bound on h.", error**2 <= r**2 * (z @ z))
 
 
 @claim(topic="general-form")

@@ -152,3 +152,20 @@ def test_raising_the_kinks_makes_raising_b_cheaper(case, power):
         return after - before
 
     assert price(case.values + case.xi) <= price(case.values)
+
+
+@covers("general-form", "low-kinks-bound-the-intercept-from-below")
+@given(cases())
+def test_lower_kinks_give_a_lower_bound_on_every_best_intercept(case):
+    kinks = case.y * case.values - case.X @ case.w
+    bound = sorted(kinks - case.xi)[sum(case.y > 0) - 1]
+    assert primal(case, 1, bound - case.t) > primal(case, 1, bound)
+
+
+@covers(9, "general-form", "feasible-intercepts-lie-between-the-kinks")
+@given(cases())
+def test_the_hard_margin_allows_the_intercepts_between_the_classes_kinks(case):
+    kinks = case.y - case.X @ case.w
+    for b in (*kinks, case.b):
+        between = max(kinks[case.y > 0]) <= b <= min(kinks[case.y < 0])
+        assert between == all(eq.margin_residual(case.w, b, case.X, case.y) >= 0)

@@ -22,6 +22,8 @@ REASONS = {
     Reason.ALGEBRA: ("algebra", "SymPy brings both sides to the same normal form"),
     Reason.Z3: ("deduced", "The Z3 solver derives it from the steps before"),
     Reason.SUMMED: ("term by term", "It holds for each term of a sum, and so for the sum"),
+    Reason.INDUCTION: ("induction", "It holds for 0, and passes from each number to the next"),
+    Reason.SPECIAL_CASE: ("special case", "A value is put into what holds for all values"),
     Reason.COMPUTED: ("computed", "Exact arithmetic on the stated data"),
     Reason.CITED: ("cited, not checked", "A known theorem"),
 }

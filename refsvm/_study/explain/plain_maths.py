@@ -10,7 +10,16 @@ _SYMBOLS = (
     | {"le": "≤", "ge": "≥", "lt": "<", "gt": ">", "ne": "≠", "in": "∈", "approx": "≈"}
     | {"Longrightarrow": "⟹", "Longleftrightarrow": "⟺", "to": "→", "mid": "|", "pm": "±"}
     | {"cdot": "·", "times": "×", "dots": "…", "cdots": "…", "infty": "∞", "partial": "∂"}
-    | {"nabla": "∇", "ell": "ℓ", "Delta": "Δ", "top": "T", "ast": "*", "sum": "Σ"}
+    | {
+        "rho": "ρ",
+        "tau": "τ",
+        "nabla": "∇",
+        "ell": "ℓ",
+        "Delta": "Δ",
+        "top": "T",
+        "ast": "*",
+        "sum": "Σ",
+    }
     | {name: name for name in ("min", "max", "arg", "exp", "log")}
     | {"quad": "\t", "qquad": "\t\t", ",": " ", " ": " ", "\\": "\n", "left": "", "right": ""}
 )
@@ -85,6 +94,8 @@ def _scripted(base: str, mark: str, script: str) -> str:
         return base + "".join(letters[each] for each in script)
     if is_search:
         return f"{base} over {script}:"
+    if mark == "^" and script[-1] in "ᵢⱼₖ":  # Unicode has no subscript inside a superscript
+        return f"{base}^({script})"
     raise ValueError(f"{mark}{{{script}}} has no plain form; add it to {__name__}")
 
 
