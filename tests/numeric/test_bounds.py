@@ -17,21 +17,23 @@ def holds(bounds, value):
     return exact.fraction(bounds.lo.item()) <= value <= exact.fraction(bounds.hi.item())
 
 
-def spanning(kind, ends):
-    return kind(kind.of(ends[0]).lo, kind.of(ends[-1]).hi)
+def spanning(kind, ends, shape):
+    return kind(kind.of(ends[0]).lo.reshape(shape), kind.of(ends[-1]).hi.reshape(shape))
 
 
-@pytest.mark.parametrize("kind", [FloatBounds, ExactBounds])
+@pytest.mark.parametrize(
+    ("kind", "shape"), [(FloatBounds, ()), (FloatBounds, 1), (ExactBounds, ())]
+)
 @pytest.mark.parametrize(
     "operation",
     [operator.add, operator.sub, operator.mul, operator.truediv, lambda a, b: abs(a) + b**3 - a**2],
 )
 @settings(max_examples=80)
 @given(intervals, intervals)
-def test_an_operation_holds_every_true_result_or_refuses(kind, operation, a, b):
+def test_an_operation_holds_every_true_result_or_refuses(kind, shape, operation, a, b):
     try:
         with np.errstate(all="ignore"):
-            result = operation(spanning(kind, a), spanning(kind, b))
+            result = operation(spanning(kind, a, shape), spanning(kind, b, shape))
     except OutOfReachError:
         return
     assert all(holds(result, operation(Fraction(x), Fraction(z))) for x in a for z in b)
@@ -66,3 +68,11 @@ def test_what_float64_cannot_hold_is_refused(value):
 def test_overflow_is_refused():
     with np.errstate(all="ignore"), pytest.raises(OutOfReachError):
         FloatBounds.of(1e200) * 1e200
+
+
+def test_exact_zeros_stay_zeros_and_underflows_do_not():
+    """Subnormal ends would make every later product several times slower."""
+    values = FloatBounds.of(np.tile([0.0, 1e-200, -1e-200], 1000))
+    product, difference = values * 1e-200, values - values
+    assert not np.any([product.lo[0], product.hi[0], *difference.lo, *difference.hi])
+    assert product.hi[1] > 0 > product.lo[2]

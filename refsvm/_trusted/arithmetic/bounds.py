@@ -8,17 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Numbers,
-)
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
+from refsvm._trusted.arithmetic.mode import OutOfReachError, require_standard_mode
 from refsvm.equations._arithmetic import positive_part
 
 UNIT_ROUNDOFF = 2.0**-53
-
-
-class OutOfReachError(ArithmeticError):
-    """This tier cannot bound the result: an overflow, a divisor near zero, or too much work."""
+EXPONENT_BITS = np.int64(0x7FF << 52)
 
 
 class Bounds:
@@ -42,7 +37,7 @@ class Bounds:
         return cls(lo) if np.array_equal(lo, hi) else cls(lo, hi)
 
     @classmethod
-    def outward(cls, lo: Any, hi: Any) -> Self:
+    def outward(cls, lo: Any, hi: Any, may_underflow: Flags | bool = True) -> Self:
         """Enclose two ends that each came from one operation of this arithmetic."""
         return cls(lo, hi)
 
@@ -86,7 +81,8 @@ class Bounds:
     def __add__(self, value: Any) -> Self:
         other = self.of(value)
         lo = self.lo + other.lo
-        return self.outward(lo, lo if _are_points(self, other) else self.hi + other.hi)
+        hi = lo if _are_points(self, other) else self.hi + other.hi
+        return self.outward(lo, hi, may_underflow=False)
 
     def __sub__(self, value: Any) -> Self:
         return self + -self.of(value)
@@ -138,7 +134,10 @@ class Bounds:
         hi = lo
         for corner in rest:
             lo, hi = np.minimum(lo, corner), np.maximum(hi, corner)
-        return self.outward(lo, hi)
+        return self.outward(lo, hi, self._may_underflow(other, lo))
+
+    def _may_underflow(self, other: Bounds, lo: Numbers) -> Flags | bool:
+        return False
 
 
 def _are_points(a: Bounds, b: Bounds) -> bool:
@@ -159,6 +158,8 @@ class FloatBounds(Bounds):
     def of(cls, value: Any) -> Self:
         if isinstance(value, cls):
             return value
+        if isinstance(value, int) and abs(value) <= 2**53:
+            return cls(float(value))
         array = np.asarray(value)
         if array.dtype == np.float64:
             return cls._finite(array, array)
@@ -170,16 +171,28 @@ class FloatBounds(Bounds):
         return cls._finite(lo, hi)
 
     @classmethod
-    def outward(cls, lo: Any, hi: Any) -> Self:
-        return cls._finite(lo - (step := _step(lo)), hi + (step if hi is lo else _step(hi)))
+    def outward(cls, lo: Any, hi: Any, may_underflow: Flags | bool = True) -> Self:
+        """Every rounded result comes through here, however long ago its tier was made."""
+        require_standard_mode()
+        if np.ndim(lo) == 0:
+            return cls._finite(math.nextafter(lo, -math.inf), math.nextafter(hi, math.inf))
+        step = _step(lo, may_underflow)
+        return cls._finite(lo - step, hi + (step if hi is lo else _step(hi, may_underflow)))
+
+    def _may_underflow(self, other: Bounds, lo: Numbers) -> Flags | bool:
+        """A product or quotient is exact where either side is zero. That pays on long arrays."""
+        if lo.size < 1000 or not np.any(lo == 0):
+            return True
+        return ((self.lo != 0) | (self.hi != 0)) & ((other.lo != 0) | (other.hi != 0))
 
     @classmethod
     def _finite(cls, lo: Any, hi: Any) -> Self:
-        if not (np.isfinite(lo).all() and np.isfinite(hi).all()):
+        if not (_is_finite(lo) and (hi is lo or _is_finite(hi))):
             raise OutOfReachError("a value overflows float64")
         return cls(lo, hi)
 
     def sum(self) -> Self:
+        require_standard_mode()
         try:
             ends = [math.fsum(end.data) for end in self._ends()]
         except OverflowError:
@@ -201,15 +214,23 @@ class FloatBounds(Bounds):
         return self.outward(np.sqrt(square.lo), np.sqrt(square.hi)).maximum(0)
 
 
-def _step(values: Floats) -> Floats:
-    """At least the distance to either neighbouring float, and four times faster than `nextafter`.
+def _is_finite(values: Floats | float) -> bool:
+    if isinstance(values, float):
+        return math.isfinite(values)
+    return np.count_nonzero(np.isfinite(values)) == values.size
 
-    That distance is a float, and is at most |x| 2^-52 or else the least float. Rounding is
-    monotone, so neither this sum nor x plus or minus it can fall short.
+
+def _step(values: Floats, may_underflow: Flags | bool) -> Floats:
+    """At least the distance to either neighbouring float, and quicker than `nextafter`.
+
+    Among zero and the subnormals that is the least float, whose bits spell the integer 1. It is
+    only needed after an underflow. Other zeros stay zeros, since subnormals are slow to multiply.
     """
-    step = abs(values)
+    bits = values.view(np.int64) & EXPONENT_BITS
+    step = bits.view(np.float64)
     step *= 2 * UNIT_ROUNDOFF
-    step += math.ulp(0.0)
+    if may_underflow is not False:
+        bits |= may_underflow
     return step
 
 

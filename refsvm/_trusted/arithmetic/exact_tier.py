@@ -5,6 +5,7 @@ import math
 from flint import arb, arb_mat, ctx, fmpq
 
 from refsvm._runtime import job
+from refsvm._trusted.arithmetic import mode
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import (
     Floats,
@@ -96,7 +97,7 @@ def afford(*sizes: int) -> None:
     if math.prod(sizes) > MAX_ENTRIES:
         raise OutOfReachError(
             f"exact arithmetic is limited to matrices of {MAX_ENTRIES:,} entries, "
-            f"and this needs {math.prod(sizes):,}"
+            f"and this needs {math.prod(sizes):,}{mode.aside()}"
         )
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.mode import require_standard_mode
 from refsvm._trusted.arithmetic.rounding import (
     EXP_ROUNDINGS,
     TINY,
     around,
     centred,
     parameter,
-    require_standard_mode,
 )
 from refsvm._trusted.arithmetic.sparse import is_dense, row_length, row_squares
 from refsvm._trusted.arithmetic.tiles import (

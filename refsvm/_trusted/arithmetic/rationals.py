@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat
 
+from refsvm._trusted.arithmetic import mode
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Matrix, Numbers, Rationals
 from refsvm._trusted.arithmetic.arrays import Number as Number
 
@@ -35,11 +36,15 @@ def rational(value: Any) -> fmpq:
         return value
     if isinstance(value, np.integer):
         return fmpq(int(value))
-    return fmpq(*value.as_integer_ratio())
+    numerator, denominator = value.as_integer_ratio()
+    if not numerator:
+        mode.require_readable(value)
+    return fmpq(numerator, denominator)
 
 
 def rationals(values: Any) -> Rationals:
     """An object array of flint rationals, of the same shape."""
+    mode.require_readable(values)
     array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
     return objects([rational(value) for value in array.ravel().tolist()]).reshape(array.shape)
 
@@ -58,12 +63,16 @@ def fractions(values: Numbers) -> Rationals:
 
 
 def nearest(value: Any) -> float:
-    """The nearest float; beyond the range of floats, the largest one of that sign."""
+    """The nearest float; beyond the range of floats, the largest one of that sign.
+
+    In another mode of the processor it may be the next float, and 0 in place of a subnormal.
+    """
     exact = rational(value)
     try:
-        return int(exact.p) / int(exact.q)
+        near = int(exact.p) / int(exact.q)
     except OverflowError:
         return sys.float_info.max if exact > 0 else -sys.float_info.max
+    return 0.0 if abs(near) < mode.LEAST_NORMAL and mode.flushes() else near
 
 
 def approximate(values: Matrix) -> FloatMatrix:
@@ -75,7 +84,11 @@ def approximate(values: Matrix) -> FloatMatrix:
 
 def round_down(value: Any) -> float:
     near = nearest(value)
-    return near if rational(near) <= rational(value) else math.nextafter(near, -math.inf)
+    if rational(near) <= rational(value):
+        return near
+    if 0 <= near <= mode.LEAST_NORMAL and mode.flushes():
+        return near - mode.LEAST_NORMAL
+    return math.nextafter(near, -math.inf)
 
 
 def round_up(value: Any) -> float:

@@ -1,4 +1,4 @@
-"""How the rounding errors of products are counted, and the processor's mode that this needs.
+"""How the rounding errors of products are counted.
 
 A sum of products that passes through k roundings, in any order and with or without fused
 multiply-adds, is off by at most k u / (1 - k u) times the sum of the products' magnitudes
@@ -6,8 +6,6 @@ multiply-adds, is off by at most k u / (1 - k u) times the sum of the products' 
 `around` then adds 1%, which covers the denominator and the rounding of the bound itself, and
 `TINY`, which covers underflow.
 """
-
-import sys
 
 import numpy as np
 
@@ -21,14 +19,6 @@ SAFE_RANGE = 2.0**200
 
 EXP_ROUNDINGS = 16
 """The relative error of exp, in units of u. Of numpy's it is assumed; `pairs.exp` derives it."""
-
-
-def require_standard_mode() -> None:
-    """The mode belongs to the thread, so every worker asks for itself."""
-    one, last, least = 1.0, 2.0**-52, sys.float_info.min
-    rounds_to_nearest = one + last / 4 == one and one - last / 8 == one
-    if not (rounds_to_nearest and least / 4 * 4 == least):
-        raise OutOfReachError("the processor is not in its standard floating-point mode")
 
 
 def parameter(number: Number) -> float:

@@ -13,7 +13,8 @@ import numpy as np
 
 from refsvm._runtime.blocks import on_executor, slices
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix
-from refsvm._trusted.arithmetic.rounding import centred, require_standard_mode
+from refsvm._trusted.arithmetic.mode import require_standard_mode
+from refsvm._trusted.arithmetic.rounding import centred
 from refsvm._trusted.arithmetic.sparse import dense, row_squares, transposed, with_columns
 
 MOST_STRIPS = 64
