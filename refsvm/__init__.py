@@ -1,51 +1,23 @@
 """Support vector machines that prove their answers."""
 
-from refsvm import equations
-from refsvm._api.check import check
-from refsvm._api.check_fitted import check_fitted
-from refsvm._api.saving import load_model, save_model
-from refsvm._api.solve import solve
-from refsvm._api.verify import verify
-from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
-from refsvm._io.certificate import Certificate
-from refsvm._io.report import Report, Verdict
-from refsvm._search.solution import MulticlassSolution, Solution
-from refsvm._study.mercer import check_mercer
-from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest
-from refsvm._trusted.interval import Interval
-from refsvm._trusted.kernels import RBF, Linear, Polynomial, Precomputed
-from refsvm._trusted.model import Model, MulticlassModel
+# The names are in `_public.py`. They load on first use, so that the command is ready for Ctrl-C
+# before the slow imports start.
 
-__all__ = [
-    "RBF",
-    "Certificate",
-    "HardMargin",
-    "Hinge",
-    "InputError",
-    "Interval",
-    "Linear",
-    "Model",
-    "MulticlassModel",
-    "MulticlassSolution",
-    "NotSeparableError",
-    "OneVsOne",
-    "OneVsRest",
-    "Polynomial",
-    "Precomputed",
-    "RefsvmError",
-    "Regression",
-    "Report",
-    "SoftMargin",
-    "Solution",
-    "UndecidedError",
-    "Verdict",
-    "check",
-    "check_fitted",
-    "check_mercer",
-    "equations",
-    "load_model",
-    "save_model",
-    "solve",
-    "verify",
-]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from refsvm._public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "equations":
+            return import_module("refsvm.equations")
+        if not name.startswith("_") or name == "__all__":
+            public = vars(import_module("refsvm._public"))
+            if name in public:
+                return public[name]
+        raise AttributeError(f"module 'refsvm' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from refsvm._api.check_fitted import check_fitted
-from refsvm._cli.output import PASSED, finish, json_option
+from refsvm._cli.output import PASSED, finish, json_option, say
 from refsvm._extras import require
 from refsvm._io.report import Report, Verdict
 
@@ -51,12 +51,12 @@ def demo(as_json: bool) -> None:
     from sklearn.preprocessing import StandardScaler
 
     X, y = load_breast_cancer(return_X_y=True)
-    say = (lambda text: None) if as_json else (lambda text: click.echo(f"{text}\n"))
-    say(_introduction(version, *X.shape))
+    show = (lambda text: None) if as_json else (lambda text: say(f"{text}\n"))
+    show(_introduction(version, *X.shape))
     audits = []
     for features, rows in {"standardised": StandardScaler().fit_transform(X), "raw": X}.items():
         audits.append(_audit(features, rows, y))
-        say(str(audits[-1]))
+        show(str(audits[-1]))
     document = {
         "scikit_learn": version,
         "estimator": ESTIMATOR,

@@ -1,15 +1,18 @@
 """The `refsvm` command. Each verb is imported only when it runs."""
 
 import importlib
+import io
 import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
-from refsvm._cli.output import BAD_INPUT, UNDECIDED
+from refsvm._cli.output import BAD_INPUT, UNDECIDED, say
 from refsvm._errors import InputError, RefsvmError
+from refsvm._runtime.interrupts import INTERRUPTED, deferred
 
 VERBS = {
     "demo": "Watch refsvm audit scikit-learn on real data.",
@@ -21,7 +24,6 @@ VERBS = {
     "prove": "Run the proofs of the lecture's equations.",
     "explain": "Show the derivation of an equation or a topic.",
 }
-INTERRUPTED = 130
 
 
 class _Verbs(click.Group):
@@ -31,7 +33,8 @@ class _Verbs(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in VERBS:
             return None
-        return getattr(importlib.import_module(f"refsvm._cli.{cmd_name}"), cmd_name)
+        with deferred():
+            return getattr(importlib.import_module(f"refsvm._cli.{cmd_name}"), cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -58,24 +61,49 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(refsvm.main(words, "refsvm", standalone_mode=False) or 0)
+        code = _run(words)
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError as error:
+        code = BAD_INPUT
+        with suppress(OSError):
+            if not isinstance(error, BrokenPipeError):
+                place = error.filename or "the output cannot be written"
+                say(f"Error: {place}: {error.strerror or error}.", err=True)
+        # Python flushes both streams once more as it exits.
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(code)
+
+
+def _run(words: list[str]) -> int | str | None:
+    """click's own `main` answers a closed pipe with exit code 1, and so does rich."""
+    if "_REFSVM_COMPLETE" in os.environ:
+        refsvm.main(words, "refsvm")
+    try:
+        with refsvm.make_context("refsvm", list(words)) as context:
+            return refsvm.invoke(context) or 0
+    except click.exceptions.Exit as ending:
+        return ending.exit_code
+    except SystemExit as ending:
+        if isinstance(ending.__context__, BrokenPipeError):
+            raise ending.__context__ from None
+        return ending.code
     except click.ClickException as error:
-        error.show()
-        _end(words, error.format_message(), BAD_INPUT)
+        error.show(shown := io.StringIO())
+        say(shown.getvalue().rstrip("\n"), err=True)
+        return _end(words, error.format_message(), BAD_INPUT)
     except (RefsvmError, MemoryError) as error:
         message = str(error) if isinstance(error, RefsvmError) else "There is not enough memory."
-        click.echo(f"Error: {message}", err=True)
-        _end(words, message, BAD_INPUT if isinstance(error, InputError) else UNDECIDED)
-    except click.Abort:
-        _end(words, "Interrupted.", INTERRUPTED)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(BAD_INPUT)
+        say(f"Error: {message}", err=True)
+        return _end(words, message, BAD_INPUT if isinstance(error, InputError) else UNDECIDED)
+    except (click.Abort, KeyboardInterrupt):
+        return _end(words, "Interrupted.", INTERRUPTED)
 
 
-def _end(words: list[str], message: str, code: int) -> None:
+def _end(words: list[str], message: str, code: int) -> int:
     """With --json, standard output is one JSON document even after an error."""
     if "--json" in words[: words.index("--") if "--" in words else None]:
         verdict = {"verdict": "undecided"} if code == UNDECIDED else {}
-        click.echo(json.dumps(verdict | {"error": message}))
-    sys.exit(code)
+        say(json.dumps(verdict | {"error": message}))
+    return code

@@ -1,14 +1,17 @@
 """What all verbs share: exit codes, and the choice between text and JSON."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from refsvm._io.report import Report
 from refsvm._text import printable
+
+if TYPE_CHECKING:
+    from refsvm._io.report import Report
 
 PASSED, FAILED, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 EXIT_CODES = {"pass": PASSED, "fail": FAILED, "undecided": UNDECIDED}
@@ -18,12 +21,17 @@ json_option = click.option(
 )
 
 
+def say(text: str, *, err: bool = False) -> None:
+    """Every message is printed here, so nothing in one can steer a terminal."""
+    click.echo(re.sub(r"[^\n\t -~]+", lambda found: printable(found[0]), text), err=err)
+
+
 def finish(code: int, text: str, document: Mapping[str, Any], as_json: bool) -> NoReturn:
-    click.echo(json.dumps(document, indent=2, allow_nan=False) if as_json else text)
+    say(json.dumps(document, indent=2, allow_nan=False) if as_json else text)
     sys.exit(code)
 
 
-def finish_with(report: Report, as_json: bool, heading: str = "", **more: Any) -> NoReturn:
+def finish_with(report: "Report", as_json: bool, heading: str = "", **more: Any) -> NoReturn:
     text = f"{heading}\n{report}" if heading else str(report)
     finish(EXIT_CODES[report.verdict], text, report.to_dict() | more, as_json)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from refsvm._api.predict import Predictions, predictions
 from refsvm._cli.options import data_options, dataset_of, require_writable
-from refsvm._cli.output import PASSED, finish, json_option, label_text
+from refsvm._cli.output import PASSED, finish, json_option, label_text, say
 from refsvm._errors import InputError
 from refsvm._importers.model_files import open_model
 from refsvm._importers.own_model import OwnFile
@@ -48,7 +48,7 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
         write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
     scores = _scores(rows, found, saved)
     if not as_json:
-        click.echo(f"{rows.describe()}\n{_summary(found, scores, saved)}", err=True)
+        say(f"{rows.describe()}\n{_summary(found, scores, saved)}", err=True)
     if as_json or output is None:
         finish(PASSED, text, _document(rows, found) | scores, as_json)
 

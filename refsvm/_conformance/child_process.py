@@ -5,14 +5,14 @@ import queue
 import re
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import IO
+
+import psutil
 
 from refsvm._errors import InputError
 from refsvm._io import limits
@@ -77,7 +77,7 @@ class Process:
 
     def end(self, *, gently: bool = False) -> str:
         """End the child and its children, and say how it ended."""
-        family = _descendants(self._child.pid) if self._child.returncode is None else set()
+        family = _family(self._child.pid) if self._child.returncode is None else set()
         self._is_ended = True
         self._input.put(None)
         try:
@@ -85,7 +85,13 @@ class Process:
                 self._child.wait(_GRACE if gently else 0)
         finally:
             code = self._child.returncode
-            _kill(self._child.pid, family)
+            if hasattr(os, "killpg"):
+                with suppress(OSError):
+                    family |= _family(self._child.pid)
+                    os.killpg(self._child.pid, signal.SIGKILL)
+            for process in family:
+                with suppress(psutil.Error):
+                    process.kill()
             self._child.wait()
         self._error_reader.join(_GRACE)
         if code is None:
@@ -136,29 +142,11 @@ def _chunks(stream: IO[bytes] | None) -> Iterator[bytes]:
     yield b""
 
 
-def _kill(leader: int, family: set[int]) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
-        return
-    family = family | _descendants(leader)
-    with suppress(OSError):
-        os.killpg(leader, signal.SIGKILL)
-    for pid in family:
-        with suppress(OSError):
-            os.kill(pid, signal.SIGKILL)
-
-
-def _descendants(leader: int) -> set[int]:
-    """Where /proc tells: the leader's session and its offspring, who may have left its group."""
-    family, parents = set(), {}
-    with suppress(OSError):
-        for name in filter(str.isdecimal, os.listdir("/proc")):
-            with suppress(OSError, ValueError):
-                fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
-                _, parent, _, session = fields[:4]
-                parents[int(name)] = int(parent)
-                if int(session) == leader:
-                    family.add(int(name))
-    while more := {pid for pid, parent in parents.items() if parent in family} - family:
-        family |= more
-    return family - {leader}
+def _family(leader: int) -> set[psutil.Process]:
+    """The leader with its offspring, and the orphans that are still in its session."""
+    family = set()
+    for pid in psutil.pids() if hasattr(os, "getsid") else [leader]:
+        with suppress(OSError, psutil.Error):
+            if pid == leader or os.getsid(pid) == leader:
+                family |= {process := psutil.Process(pid), *process.children(recursive=True)}
+    return family

@@ -11,7 +11,6 @@ import numpy as np
 
 from refsvm._conformance.support_vectors import coef_by_row
 from refsvm._errors import InputError, RefsvmError
-from refsvm._io.limits import check_nesting
 from refsvm._text import printable, quoted
 from refsvm._trusted.certificates.schema import Strict
 
@@ -82,8 +81,9 @@ class Reply:
 def decode_line(line: bytes) -> dict[str, Any]:
     """The JSON object on a line. NaN and Infinity are read, so that a message can name them."""
     try:
-        check_nesting(line, "the line")
         message = json.loads(line.decode(errors="replace"), parse_int=float)
+    except RecursionError:
+        raise TrainerError("bad_reply", "not valid JSON: it is nested too deeply") from None
     except ValueError as error:
         raise TrainerError("bad_reply", f"not valid JSON: {error}") from None
     if not isinstance(message, dict):

@@ -186,9 +186,9 @@ def part_classes(key: Any) -> list[Any]:
 
 def part_name(key: Any) -> str:
     if isinstance(key, Member):
-        return str(key)
+        return printable(str(key))
     labels = [f"{label:g}" if isinstance(label, float) else label for label in part_classes(key)]
-    return f"class {labels[0]} against {labels[1] if len(labels) == 2 else 'the rest'}"
+    return printable(f"class {labels[0]} against {labels[1] if len(labels) == 2 else 'the rest'}")
 
 
 def _comparison(objective: Interval | None, optimum: Interval) -> str:

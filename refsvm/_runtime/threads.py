@@ -38,7 +38,7 @@ def one_blas_thread() -> Iterator[int]:
         if not _hold.holders:
             _hold.blas = _libraries("scipy.linalg" in sys.modules)
             counts = [library.num_threads for library in _hold.blas.lib_controllers]
-            _hold.threads = min(counts, default=os.cpu_count() or 1)
+            _hold.threads = min(counts, default=_asked_for())
             _hold.limiter = _hold.blas.limit(limits=1)
         _hold.holders.append(threading.get_ident())
         share = _hold.threads // len(set(_hold.holders))
@@ -61,6 +61,12 @@ def all_blas_threads() -> Iterator[None]:
         return
     with _hold.blas.limit(limits=_hold.threads):
         yield
+
+
+def _asked_for() -> int:
+    """Where threadpoolctl knows no BLAS, as with Accelerate, nothing else reads the variable."""
+    first = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return (int(first) if first.isdecimal() else 0) or os.cpu_count() or 1
 
 
 @cache

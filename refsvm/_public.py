@@ -1,0 +1,51 @@
+"""The names of the package `refsvm`."""
+
+from refsvm import equations
+from refsvm._api.check import check
+from refsvm._api.check_fitted import check_fitted
+from refsvm._api.saving import load_model, save_model
+from refsvm._api.solve import solve
+from refsvm._api.verify import verify
+from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
+from refsvm._io.certificate import Certificate
+from refsvm._io.report import Report, Verdict
+from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._study.mercer import check_mercer
+from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
+from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest
+from refsvm._trusted.interval import Interval
+from refsvm._trusted.kernels import RBF, Linear, Polynomial, Precomputed
+from refsvm._trusted.model import Model, MulticlassModel
+
+__all__ = [
+    "RBF",
+    "Certificate",
+    "HardMargin",
+    "Hinge",
+    "InputError",
+    "Interval",
+    "Linear",
+    "Model",
+    "MulticlassModel",
+    "MulticlassSolution",
+    "NotSeparableError",
+    "OneVsOne",
+    "OneVsRest",
+    "Polynomial",
+    "Precomputed",
+    "RefsvmError",
+    "Regression",
+    "Report",
+    "SoftMargin",
+    "Solution",
+    "UndecidedError",
+    "Verdict",
+    "check",
+    "check_fitted",
+    "check_mercer",
+    "equations",
+    "load_model",
+    "save_model",
+    "solve",
+    "verify",
+]
