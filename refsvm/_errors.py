@@ -1,13 +1,9 @@
-"""The exceptions that refsvm raises on purpose."""
+"""The exceptions that refsvm raises on purpose.
 
-from __future__ import annotations
+Every layer raises them, so the results that they carry are not named here by their types.
+"""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from refsvm._io.certificate import Certificate
-    from refsvm._search.solution import MulticlassSolution, Solution
-    from refsvm._trusted.interval import Interval
+from typing import Any
 
 
 class RefsvmError(Exception):
@@ -19,9 +15,9 @@ class InputError(RefsvmError, ValueError):
 
 
 class NotSeparableError(RefsvmError):
-    """The hard margin has no solution. `certificate` proves it, and `verify` accepts it."""
+    """The hard margin has no solution. Its `certificate` proves it, and `verify` accepts it."""
 
-    def __init__(self, message: str, certificate: Certificate | None = None) -> None:
+    def __init__(self, message: str, certificate: Any = None) -> None:
         super().__init__(message)
         self.certificate = certificate
 
@@ -32,11 +28,11 @@ class UndecidedError(RefsvmError):
     After a `solve` that fell short of `rtol`, `solution` is the best one proven, if there is one.
     """
 
-    def __init__(self, message: str, solution: Solution | MulticlassSolution | None = None) -> None:
+    def __init__(self, message: str, solution: Any = None) -> None:
         super().__init__(message)
         self.solution = solution
 
     @property
-    def objective(self) -> Interval | None:
-        """The narrowest proven enclosure of the optimum, if there is one."""
+    def objective(self) -> Any:
+        """The narrowest `Interval` that is proven to hold the optimum, if there is one."""
         return None if self.solution is None else self.solution.objective

@@ -11,8 +11,14 @@ from refsvm._importers.conventions import scale_gamma
 from refsvm._io.certificate import Certificate
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.rationals import Array, nearest
-from refsvm._trusted.formulations import Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne, OneVsRest, Problem
+from refsvm._trusted.formulations import (
+    Multiclass,
+    OneVsOne,
+    OneVsRest,
+    Problem,
+    Regression,
+    SoftMargin,
+)
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._api.check import check, combined
+from refsvm._api.check import Checker, combined
 from refsvm._diagnosis.saving import blamed_on_saving
 from refsvm._diagnosis.stopping import for_linear_solver
 from refsvm._errors import UndecidedError
 from refsvm._importers.imported import Imported, Outputs
-from refsvm._io.report import Finding, Report, Verdict, undecided
+from refsvm._io.report import Finding, Report, undecided
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
 from refsvm._trusted.validation import shown
+from refsvm._trusted.verdict import Verdict
 
 NOT_CONVERGED = Finding(
     "not_converged", "the estimator stopped at its max_iter, and reported that itself"
@@ -71,10 +72,9 @@ class Auditor:
     def _on_function(self, imported: Imported) -> Report:
         problem, model = imported.problem, imported.model
         assert not isinstance(problem, str) and model is not None
-        # Broken attributes may name no rows, and a fail that is in doubt needs no cause.
-        rule = "auto" if imported.defects and self.rule == "kkt" else self.rule
+        # A fail that is in doubt needs no cause.
         compare = bool(self.compare) if imported.doubt else self.compare
-        report = check(problem, model, tol=self.tol, rule=rule, compare=compare)
+        report = Checker(self.tol, self.rule, compare).report(problem, model)
         if report.verdict == Verdict.FAIL and compare is not False:
             if imported.is_linear_solver:
                 report = for_linear_solver(report)

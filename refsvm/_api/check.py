@@ -2,27 +2,27 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from refsvm._api.comparison import compared
 from refsvm._diagnosis.diagnose import diagnose
 from refsvm._errors import InputError, UndecidedError
-from refsvm._io.report import Report, Verdict, part_name, undecided, worst_of
+from refsvm._io.report import Report, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
 from refsvm._search.judge import Judge
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.rationals import round_down
-from refsvm._trusted.formulations import Single
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem, require_problem
+from refsvm._trusted.formulations import Multiclass, Problem, Single
+from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.interval import sum_of
-from refsvm._trusted.kernels.mercer import Gram, admit
+from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.candidate import maps_to_rows
+from refsvm._trusted.rules.judge import RULES
+from refsvm._trusted.verdict import Verdict, worst_of
 
-RULES = ("auto", "kkt", "gap")
 DEFAULT_TOL = 2e-3
 
 
@@ -37,28 +37,51 @@ def check(
 ) -> Report:
     """Prove that a model solves a problem to within `tol`, or that it does not.
 
-    `rule` is "kkt", which needs a coefficient for each training row, or the weaker "gap"; "auto"
-    takes the first where it can. `compare` solves the problem and adds how far the model is from
-    the optimum, and a diagnosis: by default only after a `fail`. It never changes the verdict.
-    An `executor` is given the parts of a multiclass problem, or else blocks of rows.
+    Under `rule="kkt"`, a pass proves that f is within `tol` of the exact optimum of the problem
+    with each margin moved by at most 2 `tol`. Under "gap", that the objective is near the optimum
+    and f within sqrt(`tol`) of an optimum's. "auto" is "kkt" for a model with a coefficient for
+    each training row, and passes any other model that meets either rule.
+
+    `compare` solves the problem and adds how far the model is from the optimum, and a diagnosis:
+    by default only after a `fail`. It never changes the verdict. An `executor` is given the parts
+    of a multiclass problem, or else blocks of rows.
     """
     require_problem(problem)
-    tol = checked_tol(tol)
-    validation.choice(rule, "rule", RULES)
-    pairs = _paired(problem, model)
-    rules = {key: _rule_for(*pair, rule) for key, pair in pairs.items()}
-    try:
-        gram = admit(problem.X, problem.kernel)
-    except UndecidedError as error:
-        return undecided(problem, "not_mercer", str(error), tol=tol)
-    cases = {key: (*pair, rules[key]) for key, pair in pairs.items()}
+    checker = Checker(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
     with job.running(executor):
-        reports = dict(on_parts(partial(_report, gram, tol, compare), cases, part_name))
+        return checker.report(problem, model)
+
+
+@dataclass(frozen=True)
+class Checker:
+    """`check`, with its arguments validated, and two more that `Judge.report` explains."""
+
+    tol: float
+    rule: str
+    compare: bool | None
+    reach: float | None = None
+    measure: bool = True
+
+    def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
+        pairs = _paired(problem, model)
+        try:
+            gram = problem.kernel._admit(problem.X)
+        except UndecidedError as error:
+            return undecided(problem, "not_mercer", str(error), tol=self.tol)
+        reports = dict(on_parts(partial(self._on_part, gram), pairs, part_name))
         report = combined(problem, reports) if isinstance(problem, Multiclass) else reports[None]
-        if report.verdict == Verdict.FAIL and compare is not False:
+        if report.verdict == Verdict.FAIL and self.compare is not False:
             with job.headed("looking for the cause: "):
                 return replace(report, diagnosis=diagnose(problem, model, report))
-    return report
+        return report
+
+    def _on_part(self, gram: Gram, pair: tuple[Single, Model]) -> Report:
+        problem, model = pair
+        judge = Judge(problem, gram, self.tol)
+        report = judge.report(model, self.rule, reach=self.reach, measure=self.measure)
+        if self.compare or (self.compare is None and report.verdict == Verdict.FAIL):
+            return compared(report, model, judge.solution)
+        return report
 
 
 def checked_tol(tol: Any) -> float:
@@ -81,6 +104,7 @@ def combined(problem: Multiclass, parts: Mapping[Any, Report]) -> Report:
         rule="kkt" if all(report.rule == "kkt" for report in reports) else "gap",
         tol=reports[0].tol,
         achieved=None if None in reached else max(filter(None, reached), default=0.0),
+        guarantee=_weakest(reports),
         findings=tuple(
             finding.within(part_name(key))
             for key, report in parts.items()
@@ -93,15 +117,12 @@ def combined(problem: Multiclass, parts: Mapping[Any, Report]) -> Report:
     )
 
 
-def _report(
-    gram: Gram, tol: float, compare: bool | None, case: tuple[Single, Model, str]
-) -> Report:
-    problem, model, rule = case
-    judge = Judge(problem, gram, tol)
-    report = judge.report(model, rule)
-    if compare or (compare is None and report.verdict == Verdict.FAIL):
-        return compared(report, model, judge.solution)
-    return report
+def _weakest(reports: list[Report]) -> str | None:
+    """What the passes of all parts guarantee."""
+    sentences = dict.fromkeys(report.guarantee or "" for report in reports)
+    return "in each part, " + "; or ".join(
+        each.removeprefix("in each part, ") for each in sentences
+    )
 
 
 def _paired(problem: Problem, model: Any) -> dict[Any, tuple[Single, Model]]:
@@ -110,26 +131,18 @@ def _paired(problem: Problem, model: Any) -> dict[Any, tuple[Single, Model]]:
             f"Expected a refsvm.Model, not a {type(model).__name__}. Build one with "
             "Model.from_dual or Model.linear, or give a scikit-learn estimator to check_fitted."
         )
-    if isinstance(model, Model) and not isinstance(problem, Multiclass):
-        return {None: (problem, model)}
-    if not (isinstance(model, MulticlassModel) and isinstance(problem, Multiclass)):
+    if isinstance(model, MulticlassModel) != isinstance(problem, Multiclass):
         raise InputError("A multiclass problem and a MulticlassModel only go with each other.")
-    if list(model.parts) != list(problem.parts):
+    models = model.parts if isinstance(model, MulticlassModel) else {None: model}
+    if list(models) != list(problem._singles):
         raise InputError("The model's parts are not for the classes, or pairs, of this problem.")
-    return {key: (part, model.parts[key]) for key, part in problem.parts.items()}
-
-
-def _rule_for(problem: Single, model: Model, rule: str) -> str:
-    if model.kernel != problem.kernel:
-        raise InputError(f"The model has the {model.kernel}, and the problem the {problem.kernel}.")
-    if model.n_features != problem.X.shape[1]:
-        raise InputError(
-            f"The model is for {model.n_features} columns, and X has {problem.X.shape[1]}."
-        )
-    has_rows = maps_to_rows(problem.X, model)
-    if rule == "kkt" and not has_rows:
-        raise InputError(
-            'rule="kkt" needs a coefficient for each training row, and this model has only w, or '
-            'centres that are not these rows. Use rule="gap".'
-        )
-    return rule if rule != "auto" else "kkt" if has_rows else "gap"
+    for each in models.values():
+        if each.kernel != problem.kernel:
+            raise InputError(
+                f"The model has the {each.kernel}, and the problem the {problem.kernel}."
+            )
+        if each.n_features != problem.X.shape[1]:
+            raise InputError(
+                f"The model is for {each.n_features} columns, and X has {problem.X.shape[1]}."
+            )
+    return {key: (part, models[key]) for key, part in problem._singles.items()}

@@ -7,18 +7,18 @@ from itertools import combinations
 import numpy as np
 
 from refsvm._errors import UndecidedError
-from refsvm._io.certificate import Certificate, parts_of
+from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.kernels.mercer import admit
+from refsvm._trusted.formulations import Single
+from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -71,20 +71,25 @@ def _settled(model: Model | MulticlassModel, chosen: Array, lower: Array, upper:
 def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
     """What the stored witnesses prove. The file's own claims are not used."""
     problem = certificate.problem
-    gram = admit(problem.X, problem.kernel, certificate._delta)
+    gram = problem.kernel._admit(problem.X, certificate._delta)
     X = padded(problem.X, width)
     solutions: list[Solution | None] = []
-    for part, witness in zip(parts_of(problem), certificate._witnesses, strict=True):
+    for part, witness in zip(problem._singles.values(), certificate._witnesses, strict=True):
         assert isinstance(witness, Witness)
         if witness.w is not None:
             witness = replace(witness, w=padded(witness.w, width))
-        part = part._with(X=X)
-        solutions.append(None)
-        for tier in (FloatTier, ExactTier)[witness.alpha.dtype == object :]:
-            with suppress(OutOfReachError), np.errstate(all="ignore"):
-                arithmetic = FloatTier() if tier is FloatTier else ExactTier(witness.bits)
-                enclosure = enclose_optimum(EnclosedProblem(part._terms, arithmetic, gram), witness)
-                if not enclosure.rests_on_shift:
-                    solutions[-1] = Solution(part, witness, enclosure)
-                break
+        solutions.append(_solution(part._with(X=X), gram, witness))
     return solutions
+
+
+def _solution(part: Single, gram: Gram, witness: Witness) -> Solution | None:
+    def enclosed(tier: Tier) -> Enclosure:
+        return enclose_optimum(EnclosedProblem(part._terms, tier, gram), witness)
+
+    rungs = ladder(witness.bits)
+    with suppress(OutOfReachError):
+        # Floats would lose what a witness of fractions has over them.
+        return Solution(
+            part, witness, climb(enclosed, rungs[-1:] if witness.alpha.dtype == object else rungs)
+        )
+    return None

@@ -16,10 +16,9 @@ from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations import Single
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem, require_problem
-from refsvm._trusted.kernels import RBF
-from refsvm._trusted.kernels.mercer import Gram, admit
+from refsvm._trusted.formulations import Multiclass, Problem, Single
+from refsvm._trusted.formulations.problem import require_problem
+from refsvm._trusted.kernels import Gram
 
 METHODS = ("auto", "exact", "primal", "dual")
 DEFAULT_RTOL = 1e-8
@@ -66,18 +65,18 @@ def solve(
     width = Fraction(validation.positive(rtol, "rtol"))
     is_endless = time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf)
     seconds = math.inf if is_endless else nearest(validation.positive(time_limit, "time_limit"))
-    if method == "exact" and isinstance(problem.kernel, RBF):
+    if method == "exact" and not problem.kernel._is_rational:
         raise InputError(
             'The RBF kernel is irrational, so method="exact" cannot apply. '
             "Ask for as many digits as you need instead, as in rtol=1e-30."
         )
-    parts = dict(problem.parts) if isinstance(problem, Multiclass) else {None: problem}
+    parts = problem._singles
     end = time.time() + seconds
     with job.running(executor=executor):
         for part in parts.values():
             require_within_limits(part._terms, method)
         try:
-            attempt = _Attempt(admit(problem.X, problem.kernel), method, width, seconds, end)
+            attempt = _Attempt(problem.kernel._admit(problem.X), method, width, seconds, end)
         except KeyboardInterrupt as interrupt:
             _raise_with(interrupt, None)
         outcomes: dict[Any, _Outcome] = {}

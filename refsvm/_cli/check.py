@@ -24,8 +24,7 @@ from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
 from refsvm._text import printable
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES
-from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, OneVsOne
 
 
 @click.command()

@@ -9,7 +9,8 @@ import click
 from refsvm._api.check_fitted import check_fitted
 from refsvm._cli.output import PASSED, finish, json_option, say
 from refsvm._extras import require
-from refsvm._io.report import Report, Verdict
+from refsvm._io.report import Report
+from refsvm._trusted.verdict import Verdict
 
 ESTIMATOR = 'SVC(kernel="linear")'
 NEXT = """\

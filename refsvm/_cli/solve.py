@@ -14,10 +14,9 @@ from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import write_atomically
 from refsvm._io.model_json import SavedModel, encode_model
-from refsvm._io.report import part_classes
+from refsvm._io.report import part_classes, shift_notes
 from refsvm._search.solution import MulticlassSolution, Solution
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Regression
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, Problem, Regression
 from refsvm._trusted.interval import ends_of
 
 
@@ -159,5 +158,5 @@ def _results(solution: Solution | MulticlassSolution) -> dict[str, Any]:
         return results | {
             "parts": [{"classes": part_classes(key)} | _results(part) for key, part in parts]
         }
-    notes = list(solution._enclosure.setting.gram.notes)
+    notes = list(shift_notes(solution._enclosure.problem.gram.delta))
     return results | {"intercept": ends_of(solution.intercept), "notes": notes}

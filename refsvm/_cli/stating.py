@@ -11,8 +11,15 @@ from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation
 from refsvm._io.dataset import Dataset
 from refsvm._text import flag, quoted
-from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest, Problem
+from refsvm._trusted.formulations import (
+    HardMargin,
+    Hinge,
+    OneVsOne,
+    OneVsRest,
+    Problem,
+    Regression,
+    SoftMargin,
+)
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 
 _KERNEL_FLAGS = {"poly": ("degree", "coef0", "gamma"), "rbf": ("gamma", "sigma")}

@@ -1,24 +1,52 @@
 """refsvm verify"""
 
+from typing import Any
+
 import click
 
-from refsvm._api.verify import verify as verified
+from refsvm._api.verify import verified
+from refsvm._cli.options import data_options, dataset_of
 from refsvm._cli.output import finish_with, json_option
 from refsvm._io.certificate import parse_certificate
+from refsvm._io.dataset import Dataset
 from refsvm._io.files import place_of, read_bytes
+from refsvm._io.matrices import padded
+from refsvm._trusted.arithmetic.rationals import objects
+from refsvm._trusted.certificates.matching import data_difference
+from refsvm._trusted.formulations import Problem
 
 
 @click.command()
 @click.argument("certificate")
+@click.option("--data", metavar="FILE", help="Also prove that it is about these rows and labels.")
+@data_options
 @json_option
-def verify(certificate: str, as_json: bool) -> None:
+def verify(certificate: str, data: str | None, as_json: bool, **options: Any) -> None:
     """Prove the claim in CERTIFICATE again, from its witness alone. No solver runs.
 
     \b
     Example:
       refsvm solve train.svm -C 1 --certificate proof.json
-      refsvm verify proof.json
+      refsvm verify proof.json --data train.svm
     """
-    finish_with(
-        verified(parse_certificate(read_bytes(certificate), place_of(certificate))), as_json
-    )
+    given = parse_certificate(read_bytes(certificate), place_of(certificate))
+    if data is None:
+        finish_with(verified(given), as_json)
+    dataset = dataset_of(data, options, precomputed=given.problem.kernel._is_table)
+    report = verified(given, f"the data in {dataset.source}", _difference(given.problem, dataset))
+    finish_with(report._with_lines(dataset.lines), as_json)
+
+
+def _difference(problem: Problem, data: Dataset) -> tuple[str, int | None] | None:
+    """A text file does not record trailing columns of zeros, nor whether its labels are text."""
+    X = data.X
+    if data.layout.first_index is not None and X.shape[1] < problem.X.shape[1]:
+        X = padded(X, problem.X.shape[1])
+    assert data.y is not None
+    own = {} if problem._has_targets else {label: label for label in problem.y.tolist()}
+    spelled = {str(label): label for label in own}
+    y = [
+        own.get(label, spelled.get(str(label).removesuffix(".0"), label))
+        for label in data.y.tolist()
+    ]
+    return data_difference(problem, X, objects(y))

@@ -9,18 +9,18 @@ from typing import Protocol
 
 import numpy as np
 
-from refsvm._api.check import check
+from refsvm._api.check import Checker
 from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child_protocol import Greeting, Reply, Request, TrainerError
-from refsvm._conformance.descent import descent_finding
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._io.report import Finding, Report, Verdict, undecided, worst_of
+from refsvm._io.report import Finding, Report, undecided
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import HardMargin, Single
 from refsvm._trusted.model import Model
+from refsvm._trusted.verdict import Verdict, worst_of
 
 NO_ANSWER = ("timeout", "crash")
 
@@ -109,7 +109,7 @@ def _on_model(problem: Single, request: Request, reply: Reply, tol: float, expla
         model = Model.from_dual(problem, reply.coef, reply.b)
     else:
         model = Model.linear(reply.w, reply.b)
-    report = check(problem, model, tol=tol, compare=explain)
+    report = Checker(tol, "kkt", compare=explain, measure=explain).report(problem, model)
     try:
         found = list(_further_findings(problem, request, reply, model, tol))
     except (OutOfReachError, UndecidedError) as error:
@@ -123,7 +123,7 @@ def _on_model(problem: Single, request: Request, reply: Reply, tol: float, expla
 def _further_findings(
     problem: Single, request: Request, reply: Reply, model: Model, tol: float
 ) -> Iterator[Finding]:
-    """What `check` does not look at: the other parts of the reply, and the optimum's w."""
+    """What `check` does not look at: the other parts of the reply."""
     unit = problem._terms.unit
     if reply.decision is not None:
         given = ExactTier().enclose(np.array(reply.decision))
@@ -131,10 +131,6 @@ def _further_findings(
     if reply.w is not None and reply.coef is not None:
         by_w = Model.linear(reply.w, reply.b)._enclose(problem.X, ExactTier())
         yield from _disagreement("w", "X", by_w, model, request.X, tol, unit)
-    if reply.w is not None and reply.coef is None and request.C is not None:
-        finding = descent_finding(solve(problem), reply.w, reply.b, tol)
-        if finding is not None:
-            yield finding
 
 
 def _disagreement(

@@ -11,7 +11,7 @@ from refsvm._conformance.case import Case, reason_to_skip
 from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.judging import NO_ANSWER, Outcome, Trainer, attempt
 from refsvm._conformance.suites import SUITE_VERSION
-from refsvm._io.report import Verdict
+from refsvm._trusted.verdict import Verdict
 
 LOST_IN_A_ROW, LOST_SECONDS = 5, 30.0
 """Once both are spent on core cases that go unanswered, the rest are not run."""

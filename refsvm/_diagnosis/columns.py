@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from refsvm._io.model_json import functions_of
 from refsvm._trusted.arithmetic.sparse import is_wide, narrowed
-from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.model import Model, MulticlassModel
 
 WIDEST = 2**17

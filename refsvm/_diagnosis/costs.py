@@ -10,8 +10,7 @@ import numpy as np
 from refsvm._diagnosis.stationarity import cost_factors
 from refsvm._diagnosis.suspect import Change, Suspect, is_usable, restating, shortest
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import Weighted
-from refsvm._trusted.formulations.multiclass import Multiclass
+from refsvm._trusted.formulations import Multiclass, Weighted
 
 _DEFAULT = "the usual default, C"
 _MEAN = "the loss was averaged over the rows, not summed"
@@ -36,24 +35,24 @@ _NAMED: dict[str, tuple[Callable[[float, int, float], float], str]] = {
 def other_costs(parts: Sequence[Suspect], tol: float) -> Iterator[Change]:
     """C is estimated, and then named where the estimate matches a known slip."""
     lead, named, values = parts[0], set(), set()
-    C = 1.0 if lead.terms.is_hard else nearest(lead.problem.C)
+    C = 1.0 if lead.terms.loss.is_constraint else nearest(lead.problem.C)
     for low, high, leeway in _estimates(parts, tol):
         if not (is_usable(C * low) and low <= high):
             continue
         is_open = high == math.inf
-        for name in () if lead.terms.is_hard or is_open else _NAMED:
+        for name in () if lead.terms.loss.is_constraint or is_open else _NAMED:
             if low / leeway <= _named_cost(name, lead) / C <= high * leeway:
                 if name not in named:
                     yield _named(name, lead, is_shared=len(parts) == 1)
                 named.add(name)
                 break
-        if lead.is_dual and lead.terms.power == 1:
+        if lead.is_dual and not lead.terms.loss.is_smooth:
             value = _tidied(C * low)
         elif low == high:
             value = shortest(C * low * (1 - tol / 4), C * low * (1 + tol / 4))
         else:
             value = shortest(C * low, C * min(high, 2 * low))
-        if value not in values and value != (None if lead.terms.is_hard else C):
+        if value not in values and value != (None if lead.terms.loss.is_constraint else C):
             values.add(value)
             yield restating(
                 "c_scaled",
@@ -66,7 +65,7 @@ def other_costs(parts: Sequence[Suspect], tol: float) -> Iterator[Change]:
 def _estimates(parts: Sequence[Suspect], tol: float) -> Iterator[tuple[float, float, float]]:
     """The ends of a range of multiples of C, and the factor by which they may be off."""
     lead = parts[0]
-    if lead.is_dual and lead.terms.power == 2:
+    if lead.is_dual and lead.terms.loss.is_smooth:
         slack = np.maximum(-lead.surplus, 0)
         factor = (lead.alpha**2 / lead.cost).sum() / (2 * lead.alpha @ slack)
         yield factor, factor, 1.02
@@ -104,7 +103,7 @@ def _named(name: str, lead: Suspect, is_shared: bool) -> Change:
 
 def _unnamed(lead: Suspect, value: float, is_open: bool) -> str:
     message = f"it solves the problem for C = {value:.8g}"
-    if lead.terms.is_hard:
+    if lead.terms.loss.is_constraint:
         return f"{message}: the margin is soft, not hard"
     if is_open:
         return f"{message}, and uses no slack: its C may be any larger one, or the margin hard"
@@ -145,7 +144,9 @@ def other_weights(problem: Any) -> Iterator[Change]:
 
 def fitted_class_weights(problem: Any, parts: Sequence[Suspect]) -> Iterator[Change]:
     """A C for each class, read from the largest alpha in it."""
-    if not (isinstance(problem, Weighted) and all(c.is_dual and c.terms.is_boxed for c in parts)):
+    if not (
+        isinstance(problem, Weighted) and all(c.is_dual and c.terms.loss.has_cap for c in parts)
+    ):
         return
     largest = np.max([abs(part.coef) for part in parts], axis=0) / nearest(problem.C)
     if problem.sample_weight is not None:

@@ -22,12 +22,12 @@ from refsvm._diagnosis.screen import misfit
 from refsvm._diagnosis.stopping import early_stop, rounded_up, unfinished
 from refsvm._diagnosis.suspect import Change, Suspect
 from refsvm._errors import RefsvmError
-from refsvm._io.report import Diagnosis, Report, Verdict
+from refsvm._io.report import Diagnosis, Report
 from refsvm._search.judge import Judge
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.formulations.multiclass import Problem
-from refsvm._trusted.kernels.mercer import admit
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.verdict import Verdict
 
 Explanation: TypeAlias = tuple[Change, ...]
 
@@ -71,7 +71,7 @@ class Inquiry:
     def __init__(self, problem: Problem, model: Any, report: Report) -> None:
         self.problem, self.tol = problem, report.tol or 0.0
         self.reports = dict(report.parts) or {None: report}
-        gram = admit(problem.X, problem.kernel)
+        gram = problem.kernel._admit(problem.X)
         problems: Any = getattr(problem, "parts", {None: problem})
         models = getattr(model, "parts", {None: model})
         self.parts = [

@@ -130,7 +130,7 @@ def rescalings(part: Suspect) -> Iterator[Change]:
         message = f"it was trained on features {words}"
         for kernel in _kernels_after_scaling(problem.kernel, X, Z):
             yield Change("standardized", message, partial(Suspect.moved, X=Z, kernel=kernel))
-            if part.terms.is_regression and place < 2:
+            if part.terms.two_sided and place < 2:
                 both = f"it was trained on features and targets {words}"
                 yield Change("standardized", both, partial(_with_targets, Z, kernel, place))
         if centres is None:

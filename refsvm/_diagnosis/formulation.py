@@ -13,11 +13,11 @@ from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES
 
 def other_losses(part: Suspect) -> Iterator[Change]:
     terms = part.terms
-    if terms.is_hard:
+    if terms.loss.is_constraint:
         return
-    plain, squared = REGRESSION_LOSSES if terms.is_regression else LOSSES
-    name = "epsilon-insensitive loss" if terms.is_regression else "hinge"
-    if terms.power == 1:
+    plain, squared = REGRESSION_LOSSES if terms.two_sided else LOSSES
+    name = "epsilon-insensitive loss" if terms.two_sided else "hinge"
+    if not terms.loss.is_smooth:
         yield restating("squared_loss", f"it minimises the squared {name}", loss=squared)
     else:
         yield restating("unsquared_loss", f"it minimises the {name}, not its square", loss=plain)
@@ -25,15 +25,15 @@ def other_losses(part: Suspect) -> Iterator[Change]:
 
 def other_intercepts(part: Suspect) -> Iterator[Change]:
     terms = part.terms
-    if terms.is_hard:
+    if terms.loss.is_constraint:
         return
     if part.b == 0:
-        if terms.intercept != "none":
+        if not terms.intercept.is_absent:
             yield restating("no_intercept", "it was trained with no intercept", intercept="none")
         return
-    if not terms.is_free:
+    if not terms.intercept.is_balanced:
         yield restating("free_intercept", "it was trained with a free intercept", intercept="free")
-    if terms.constant != 1:
+    if terms.intercept.constant != 1:
         yield _penalised(1.0)
     if part.is_dual or part.w is not None:
         square = np.divide(part.b, part.coef.sum() if part.is_dual else coefficient_sum(part))
@@ -57,7 +57,7 @@ def _penalised(scaling: float) -> Change:
 def other_tubes(part: Suspect, tol: float) -> Iterator[Change]:
     """The libraries' defaults, and the width at which the rows on the edge of the tube lie."""
     terms = part.terms
-    if not terms.is_regression:
+    if not terms.two_sided:
         return
     given, edge = nearest(terms.epsilon), _edge(part)
     doubt = tol * terms.unit / 4
@@ -71,7 +71,9 @@ def other_tubes(part: Suspect, tol: float) -> Iterator[Change]:
 def _edge(part: Suspect) -> float:
     error = nearest(part.terms.epsilon) - part.surplus
     if part.is_dual:
-        on_edge = (error - part.alpha / part.cost / 2 * (part.terms.power == 2))[part.is_inside_box]
+        on_edge = (error - part.alpha / part.cost / 2 * (part.terms.loss.is_smooth))[
+            part.is_inside_box
+        ]
         return float(np.median(on_edge)) if len(on_edge) else 0.0
     error = np.unique(error[error >= 0])
     return float(error[np.diff(error).argmin()]) if len(error) > 1 else 0.0

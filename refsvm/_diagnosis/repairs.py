@@ -26,7 +26,7 @@ NEGATED = Change(
 
 
 def repairs(part: Suspect) -> Iterator[Change]:
-    if not part.terms.is_regression:
+    if not part.terms.two_sided:
         yield SWAPPED
         if part.is_dual and part.coef.min() >= 0 < part.coef.max():
             message = "the coefficients are alpha, and should be alpha * y"
@@ -57,11 +57,11 @@ def _signed(part: Suspect) -> Suspect:
 
 def with_best_b(part: Suspect) -> Suspect:
     terms = part.terms
-    if terms.intercept == "none":
+    if terms.intercept.is_absent:
         return part.with_b(0.0)
-    if part.is_dual and not terms.is_free:
-        return part.with_b(float(part.coef.sum()) * nearest(terms.constant))
-    reach = abs(part.surplus).max() + abs(part.b) * (not terms.is_free)
+    if part.is_dual and not terms.intercept.is_balanced:
+        return part.with_b(float(part.coef.sum()) * nearest(terms.intercept.constant))
+    reach = abs(part.surplus).max() + abs(part.b) * (not terms.intercept.is_balanced)
     low, high = -reach, reach
     points = 33 if len(terms) < 2000 else 5
     for _ in range(60):
@@ -79,10 +79,14 @@ def _badness(part: Suspect, shifts: Array) -> Array:
     surplus = part.surplus + shifts[:, None] * terms.sign
     if part.is_dual:
         return np.maximum(*violations(part, surplus)).max(axis=1)
-    if terms.is_hard:
+    if terms.loss.is_constraint:
         return -surplus.min(axis=1)
-    penalty = (part.b + shifts) ** 2 / nearest(terms.constant) / 2 if terms.constant else 0
-    return np.maximum(-surplus, 0) ** terms.power @ part.cost + penalty
+    penalty = (
+        (part.b + shifts) ** 2 / nearest(terms.intercept.constant) / 2
+        if terms.intercept.constant
+        else 0
+    )
+    return np.apply_along_axis(terms.loss.total, -1, surplus, part.cost) + penalty
 
 
 def _means(part: Suspect, tol: float) -> Iterator[float]:
@@ -94,5 +98,5 @@ def _means(part: Suspect, tol: float) -> Iterator[float]:
         choices = [part.surplus <= least * terms.unit for least in (1e-6, tol)]
     for chosen in filter(np.any, choices):
         yield part.b - np.mean((terms.sign * part.surplus)[chosen])
-        if terms.is_regression:
+        if terms.two_sided:
             yield part.b + np.mean((approximate(terms.y) - part.f[terms.rows])[chosen])

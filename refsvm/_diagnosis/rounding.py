@@ -10,8 +10,7 @@ from refsvm._diagnosis.suspect import Change, Suspect, kernel_of
 from refsvm._io.report import Diagnosis
 from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
-from refsvm._trusted.kernels import RBF, Precomputed
-from refsvm._trusted.kernels.mercer import Gram
+from refsvm._trusted.kernels import RBF, Gram, Precomputed
 
 MOST_ROWS = 2000
 """With more rows than this the rounded kernel is not built, and the cause stays a guess."""

@@ -14,9 +14,8 @@ from refsvm._errors import RefsvmError
 from refsvm._io.report import Diagnosis, Report
 from refsvm._search.judge import Judge
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem
-from refsvm._trusted.kernels import RBF, Kernel, Polynomial
-from refsvm._trusted.kernels.mercer import Gram, admit
+from refsvm._trusted.formulations import Multiclass, Problem
+from refsvm._trusted.kernels import RBF, Gram, Kernel, Polynomial
 from refsvm._trusted.model import Model
 
 SHORT = 12
@@ -35,7 +34,7 @@ def blamed_on_saving(problem: Problem, model: Any, report: Report, header_digits
     if not rounded or any(part.rows is None for _, part in failed):
         return report
     with np.errstate(all="ignore"), suppress(RefsvmError):
-        gram, tol = admit(problem.X, problem.kernel), report.tol or 0.0
+        gram, tol = problem.kernel._admit(problem.X), report.tol or 0.0
         for kernel in _kernels(problem, header_digits):
             if all(_passes(*pair, kernel, gram, tol, header_digits) for pair in failed):
                 message = (

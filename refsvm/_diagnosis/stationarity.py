@@ -29,17 +29,21 @@ class _System:
         terms, X = part.terms, approximate(part.terms.points)
         signed = terms.sign * part.cost
         on = np.flatnonzero(abs(part.surplus) <= width * terms.unit)
-        if terms.power == 2 or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
+        if terms.loss.is_smooth or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
             on = on[:0]
-        coef = signed * (2 * np.maximum(-part.surplus, 0) if terms.power == 2 else part.surplus < 0)
+        coef = signed * (
+            2 * np.maximum(-part.surplus, 0) if terms.loss.is_smooth else part.surplus < 0
+        )
         coef[on] = 0
-        self.origin = X.mean(axis=0) * terms.is_free
-        self.scale = 1.0 if terms.is_free else math.sqrt(nearest(terms.constant))
+        self.origin = X.mean(axis=0) * terms.intercept.is_balanced
+        self.scale = (
+            1.0 if terms.intercept.is_balanced else math.sqrt(nearest(terms.intercept.constant))
+        )
         total = np.bincount(terms.point, coef) @ X - coef.sum() * self.origin
         rows = dense(X[terms.point[on]]) - self.origin
         self.known = np.append(total, coef.sum() * self.scale)
         self.basis = np.vstack([rows.T, np.full(len(on), self.scale)]) * signed[on]
-        self.wanted = np.append(part.w, part.b / self.scale if terms.constant else 0)
+        self.wanted = np.append(part.w, part.b / self.scale if terms.intercept.constant else 0)
         self.total, self.signed = coef.sum(), signed[on]
 
 
@@ -60,7 +64,7 @@ def unexplained(part: Suspect) -> tuple[Array, float]:
 
 def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
     """Ranges for the multiple of C at which w is stationary. One w can suit a range of C."""
-    for width in WIDTHS if part.terms.power == 1 else WIDTHS[:1]:
+    for width in WIDTHS if not part.terms.loss.is_smooth else WIDTHS[:1]:
         system = _System(part, width)
         sides = np.c_[system.wanted, system.known]
         shares = _least_squares(system.basis, sides)

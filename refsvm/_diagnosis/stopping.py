@@ -5,10 +5,18 @@ from dataclasses import replace
 
 from refsvm._diagnosis.rounding import suspected_rounding
 from refsvm._diagnosis.suspect import Suspect, shortest
-from refsvm._io.report import Diagnosis, Report, Verdict
-from refsvm._search.judge import LOOSE
+from refsvm._io.report import Diagnosis, Report
+from refsvm._search.findings import LOOSE
+from refsvm._trusted.verdict import Verdict
 
-_UNFINISHED = {"inside_margin", "beyond_margin", "accumulated", "loose_stopping"}
+_UNFINISHED = {
+    "inside_margin",
+    "beyond_margin",
+    "accumulated",
+    "loose_stopping",
+    "far_from_optimum",
+    "not_the_optimum",
+}
 _GUESS = Diagnosis(
     "early_stop",
     "the solver stopped early. Scale the features, lower its tolerance or allow it more steps",

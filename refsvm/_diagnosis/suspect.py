@@ -15,9 +15,9 @@ from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
 from refsvm._trusted.formulations import HardMargin, Hinge, SoftMargin
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from refsvm._trusted.kernels.mercer import Gram
+from refsvm._trusted.kernels import RBF, Gram, Kernel, Linear, Polynomial, Precomputed
 from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm.equations.losses import cost_of_lambda
 
 SAMPLE = 64
@@ -75,9 +75,9 @@ class Suspect:
     def terms(self) -> Terms:
         return self.problem._terms
 
-    @property
+    @cached_property
     def is_dual(self) -> bool:
-        return self.rule == "kkt"
+        return self.rule != "gap" and maps_to_rows(self.problem.X, self.model)
 
     @cached_property
     def b(self) -> float:
@@ -93,12 +93,16 @@ class Suspect:
     @cached_property
     def alpha(self) -> Array:
         signed = self.terms.sign * self.coef[self.terms.rows]
-        return np.maximum(signed, 0) if self.terms.is_regression else signed
+        return np.maximum(signed, 0) if self.terms.two_sided else signed
 
     @cached_property
     def cost(self) -> Array:
         """For each term; 1 under the hard margin, so that a multiple of it is a C."""
-        return np.ones(len(self.terms)) if self.terms.is_hard else self.terms.cost(approximate)
+        return (
+            np.ones(len(self.terms))
+            if self.terms.loss.is_constraint
+            else self.terms.cost(approximate)
+        )
 
     @cached_property
     def target(self) -> Array:
@@ -111,7 +115,7 @@ class Suspect:
     @cached_property
     def is_inside_box(self) -> Array:
         """The terms whose alpha is clearly at neither bound."""
-        below_cost = self.alpha < 0.999 * self.cost if self.terms.is_boxed else True
+        below_cost = self.alpha < 0.999 * self.cost if self.terms.loss.has_cap else True
         return (self.alpha > 1e-3 * self.alpha.max()) & below_cost
 
     @cached_property
@@ -193,7 +197,7 @@ def is_usable(value: float) -> bool:
 
 def _rows_in_play(problem: Any) -> Array:
     """Rows of no weight count too: the trainer may have used them."""
-    if problem._terms.is_regression:
+    if problem._terms.two_sided:
         return np.arange(len(problem.y))
     return np.flatnonzero((problem.y == problem.classes[0]) | (problem.y == problem.classes[1]))
 

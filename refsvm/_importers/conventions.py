@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
-from refsvm._trusted.formulations import SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsRest, Problem
+from refsvm._trusted.formulations import OneVsRest, Problem, SoftMargin
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from refsvm._io.report import Finding
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
-from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import Scoring
 

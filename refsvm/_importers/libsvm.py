@@ -16,8 +16,7 @@ from refsvm._io.model_text import opens_with
 from refsvm._io.report import Finding
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices
-from refsvm._trusted.formulations import Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne
+from refsvm._trusted.formulations import OneVsOne, Regression, SoftMargin
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model
 

@@ -16,8 +16,7 @@ import numpy as np
 from refsvm._io.report import part_name
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import Single
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.formulations import Multiclass, Problem, Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
@@ -165,7 +164,7 @@ class _Wishes:
     def side(self) -> Labels:
         """The sign of each row's class; 0 in regression, and None for a class of another part."""
         y = self.problem.y
-        side = np.full(len(y), 0 if self.terms.is_regression else None, dtype=object)
+        side = np.full(len(y), 0 if self.terms.two_sided else None, dtype=object)
         for sign, label in zip((-1, 1), getattr(self.problem, "classes", ()), strict=False):
             side[y == label] = sign
         return side
@@ -173,7 +172,7 @@ class _Wishes:
     @cached_property
     def cost(self) -> Floats:
         terms, cost = self.terms, np.zeros(len(self.side))
-        cost[terms.rows] = np.inf if terms.is_hard else terms.cost(approximate)
+        cost[terms.rows] = np.inf if terms.loss.is_constraint else terms.cost(approximate)
         return cost
 
     @cached_property
@@ -204,7 +203,7 @@ class _Wishes:
         def wanted(error: Floats) -> Floats:
             slack = np.sign(error) * np.maximum(abs(error) - epsilon, 0)
             slack = np.where(side * slack < 0, 0, slack)
-            coef = cost * (2 * slack if self.terms.power == 2 else np.sign(slack))
+            coef = cost * (2 * slack if self.terms.loss.is_smooth else np.sign(slack))
             return np.where((slack == 0) | (cost == 0), 0, coef)
 
         with np.errstate(invalid="ignore"):

@@ -11,8 +11,7 @@ from refsvm._io.matrices import widened
 from refsvm._io.model_json import functions_of, parse_model, widened_model
 from refsvm._io.model_text import opens_with
 from refsvm._text import counted
-from refsvm._trusted.formulations import Hinge, Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest
+from refsvm._trusted.formulations import Hinge, OneVsOne, OneVsRest, Regression, SoftMargin
 from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 

@@ -15,8 +15,7 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.report import Finding
 from refsvm._text import flag, quoted
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix
-from refsvm._trusted.formulations import HardMargin, SoftMargin
-from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.formulations import HardMargin, Problem, SoftMargin
 from refsvm._trusted.model import Model
 
 SAME_DATA = "Give the data that it was trained on."

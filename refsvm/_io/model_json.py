@@ -10,11 +10,18 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._io.certificate import Certificate, read_certificate, write_certificate
 from refsvm._io.dataset import Layout
+from refsvm._io.json_writing import (
+    write_kernel,
+    write_labels,
+    write_matrix,
+    write_number,
+    write_numbers,
+)
 from refsvm._io.matrices import no_rows, padded
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.certificates import documents
-from refsvm._trusted.certificates.problem_json import read_kernel, write_kernel
+from refsvm._trusted.certificates.problem_json import read_kernel
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     Exact,
@@ -25,7 +32,7 @@ from refsvm._trusted.certificates.schema import (
     Strict,
     Width,
 )
-from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -94,7 +101,7 @@ def encode_model(saved: SavedModel) -> bytes:
             task=task,
             kernel=write_kernel(parts[0].kernel),
             n_features=parts[0].n_features,
-            classes=None if model.classes is None else documents.write_labels(model.classes),
+            classes=None if model.classes is None else write_labels(model.classes),
             layout=saved.layout,
             parts=[_write_function(part) for part in parts],
             certificate=None if proof is None else write_certificate(proof),
@@ -118,9 +125,9 @@ def parse_model(data: bytes, place: str) -> SavedModel:
 def _write_function(model: Model) -> FunctionJson:
     has_points = model.centres is not None and not isinstance(model.kernel, Precomputed)
     return FunctionJson(
-        coef=documents.write_numbers(model.coef),
-        b=documents.write_number(model.b),
-        centres=documents.write_matrix(model.centres) if has_points else None,
+        coef=write_numbers(model.coef),
+        b=write_number(model.b),
+        centres=write_matrix(model.centres) if has_points else None,
         rows=None if model.rows is None else model.rows.tolist(),
     )
 
@@ -193,5 +200,5 @@ def _require_consistent(saved: SavedModel, stored: ModelJson) -> None:
         classes = problem.classes.tolist() if hasattr(problem, "classes") else None
         its = (task, problem.kernel, problem.X.shape[1], classes, stored.certificate.kind)
         ours = (stored.task, read_kernel(stored.kernel), stored.n_features, stored.classes)
-        if its != (*ours, "optimum") or stored.certificate.format_version != FORMAT_VERSION:
+        if its != (*ours, "optimum"):
             raise InputError("the certificate is not about this model's task, kernel and classes.")

@@ -6,25 +6,14 @@ import html
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from enum import StrEnum
 from typing import Any
 
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.interval import Interval, ends_of
+from refsvm._trusted.verdict import Verdict
 
 FINDINGS_SHOWN = 12
-
-
-class Verdict(StrEnum):
-    """`pass` and `fail` are proven. Everything else is `undecided`."""
-
-    PASS = "pass"
-    FAIL = "fail"
-    UNDECIDED = "undecided"
-
-    def __repr__(self) -> str:
-        return repr(self.value)
 
 
 @dataclass(frozen=True)
@@ -44,6 +33,8 @@ class Finding:
     """The class, pair or member that it is about, where the report has several."""
     line: int | None = None
     """The row's line in a data file."""
+    rows: tuple[int, ...] = ()
+    """All rows that have this fault, where the finding names the worst of them."""
 
     @property
     def message(self) -> str:
@@ -83,7 +74,9 @@ class Report:
     """"kkt", "gap" or "certificate"; None where no rule was reached."""
     tol: float | None = None
     achieved: float | None = None
-    """The tolerance that the model reaches under the rule."""
+    """After a fail, a tolerance at which it passes, if any does. After a pass, about the least."""
+    guarantee: str | None = None
+    """What a model's pass proves, in one sentence."""
     findings: tuple[Finding, ...] = ()
     objective: Interval | None = None
     """Holds the model's own objective."""
@@ -94,6 +87,13 @@ class Report:
     notes: tuple[str, ...] = ()
     parts: Mapping[Any, Report] = field(default_factory=dict)
     """For a multiclass problem, the report on each class or pair."""
+
+    def __post_init__(self) -> None:
+        if self.verdict != Verdict.PASS:
+            # The function may have passed, and the report failed on other grounds.
+            vars(self)["guarantee"] = None
+            if self.achieved is not None and self.achieved <= (self.tol or 0):
+                vars(self)["achieved"] = None
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PASS
@@ -115,6 +115,7 @@ class Report:
             "rule": self.rule,
             "tol": self.tol,
             "achieved": _finite(self.achieved),
+            "guarantee": self.guarantee,
             "findings": [finding.to_dict() for finding in self.findings],
             "objective": ends_of(self.objective),
             "optimum": ends_of(self.optimum),
@@ -139,6 +140,8 @@ class Report:
             if finding.row is None:
                 return finding
             change: dict[str, Any] = {name: int(numbers[finding.row])}
+            if name == "row":
+                change["rows"] = tuple(numbers[list(finding.rows)].tolist())
             return replace(finding, **change)
 
         parts = {key: part._at_each_row(name, numbers) for key, part in self.parts.items()}
@@ -157,8 +160,12 @@ class Report:
             yield f"  {f'({finding.equation})  ' if finding.equation else ''}{finding.message}"
         if len(self.findings) > FINDINGS_SHOWN:
             yield f"  and {len(self.findings) - FINDINGS_SHOWN} more, in `findings` and the JSON"
-        if self.achieved is not None:
+        if self.guarantee is not None:
+            yield f"  proven: {self.guarantee}"
+        if self.achieved is not None and self:
             yield f"  rule {self.rule}: tolerance reached {self.achieved:.2g}, allowed {self.tol:g}"
+        elif self.achieved is not None:
+            yield f"  it fails at tol={self.tol:g}, and would pass at tol={self.achieved:g}"
         if self.optimum is not None:
             yield "  " + _comparison(self.objective, self.optimum)
         if self.labels_changed:
@@ -174,8 +181,12 @@ def undecided(problem: Any, code: str, message: str, **fields: Any) -> Report:
     return Report(verdict=Verdict.UNDECIDED, problem=str(problem), findings=findings, **fields)
 
 
-def worst_of(verdicts: list[Verdict]) -> Verdict:
-    return max(verdicts, key=[Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL].index)
+def shift_notes(delta: float) -> tuple[str, ...]:
+    note = (
+        f"K + delta I is proven positive semi-definite for delta = {delta:.3g}, and K itself is "
+        "not. The bounds allow for that, and are for K."
+    )
+    return (note,) if delta else ()
 
 
 def part_classes(key: Any) -> list[Any]:

@@ -1,36 +1,63 @@
-"""Apply one verdict rule to one model, in float64 and then, if that is too coarse, exactly."""
+"""Find the witnesses that the verdict rules ask for, and put their rulings into a report."""
 
-import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._io.report import Finding, Report, Verdict, undecided
-from refsvm._search.findings import finding_of
+from refsvm._io.report import Finding, Report, shift_notes
+from refsvm._search.findings import findings_of, guarantee_of
+from refsvm._search.multipliers import Multipliers
+from refsvm._search.quality import misfit
 from refsvm._search.search import SMALL, Search
 from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
-from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.rationals import round_up
-from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.bounds.optimum import Enclosure
-from refsvm._trusted.formulations import Hinge, Single
-from refsvm._trusted.kernels.mercer import Gram
+from refsvm._trusted.formulations import Single
+from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import Candidate, evaluate
-from refsvm._trusted.rules.gap import constraint_conditions, is_level, is_near, objective_excess
-from refsvm._trusted.rules.kkt import Condition, kkt_conditions
+from refsvm._trusted.rules.gap import GapRule
+from refsvm._trusted.rules.judge import Ruling, decide, gap_ruling, kkt_ruling
+from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.verdict import Verdict
 
-LOOSE = 0.25
-"""A model that fails the gap rule, but passes it at this tolerance, stopped too early."""
+TOLERANCES = [
+    float(f"{digits}e{power}")
+    for power in range(-14, -1)
+    for digits in (
+        10,
+        11,
+        12,
+        13,
+        15,
+        17,
+        19,
+        21,
+        24,
+        27,
+        30,
+        34,
+        38,
+        43,
+        48,
+        54,
+        60,
+        68,
+        77,
+        87,
+        99,
+    )
+]
+"""A tolerance that a model reaches is reported as one of these."""
+
+QUICK = Multipliers(most_work=2e8)
+"""For the half dozen trials that find that tolerance."""
 
 
 class Judge:
@@ -39,27 +66,56 @@ class Judge:
     def __init__(self, problem: Single, gram: Gram, tol: float) -> None:
         self.problem, self.gram, self.tol = problem, gram, tol
 
-    def report(self, model: Model, rule: str) -> Report:
-        """The verdict and its findings, without the comparison with the optimum."""
-        report = self._by_rule(model, rule)
-        shift = self.gram.shift(model.coef) / self.problem._terms.unit
-        if shift > self.tol / 20:
-            # Only a failure that is larger than delta could cause is the model's own.
-            eased = Judge(self.problem, self.gram, self.tol + 2 * shift)
-            if shift > 0.25 or eased._by_rule(model, rule).verdict != Verdict.FAIL:
-                report = undecided(self.problem, "not_mercer", self.gram.objection)
-        return replace(report, rule=rule, tol=self.tol, notes=self.gram.notes)
+    def report(
+        self, model: Model, rule: str, *, reach: float | None = None, measure: bool = True
+    ) -> Report:
+        """The verdict and its findings, without the comparison with the optimum.
 
-    def _by_rule(self, model: Model, rule: str) -> Report:
+        `reach` is the gap rule's bound on f, if not sqrt(tol). Without `measure`, the tolerance
+        at which a failing model would pass is not looked for.
+        """
+        terms, tol = self.problem._terms, self.tol
+        verdict, rulings = decide(terms, self.gram, model, rule, tol, self, reach)
+        deciding = [each for each in rulings if each.verdict == verdict]
+        achieved = None
         with np.errstate(all="ignore"):
-            if rule == "kkt":
-                return self._by_conditions(model, lambda each: kkt_conditions(each, self.tol))
-            return self._by_gap(model)
+            if verdict == Verdict.PASS:
+                achieved = _reached(deciding[0], tol, reach)
+            elif verdict == Verdict.FAIL and measure:
+                achieved = min(filter(None, (_needed(each, tol) for each in rulings)), default=None)
+            told = [] if verdict == Verdict.PASS else reversed(rulings)
+            findings = [
+                found for each in told for found in findings_of(each, self.problem, tol, achieved)
+            ]
+        if verdict == Verdict.UNDECIDED and isinstance(vars(self).get("solution"), Exception):
+            findings.append(Finding("precision", str(self.solution)))
+        return Report(
+            verdict=verdict,
+            problem=str(self.problem),
+            rule=deciding[-1].rule,
+            tol=tol,
+            achieved=achieved,
+            findings=tuple(findings),
+            guarantee=guarantee_of(deciding[0], tol, reach) if verdict == Verdict.PASS else None,
+            notes=shift_notes(self.gram.delta),
+        )
 
     @cached_property
     def solution(self) -> Solution | NotSeparableError | UndecidedError:
         """The optimum, as closely as it could be enclosed, or why there is none to be had."""
         return self._solve(min(Fraction(1, 10**8), Fraction(self.tol) / 100))
+
+    def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
+        return Multipliers().for_kkt(rule)
+
+    def optima(self) -> Iterator[Enclosure]:
+        if not isinstance(self.solution, Solution):
+            return
+        yield self.solution._enclosure
+        is_small = len(self.problem._terms) <= 2 * SMALL
+        closer = self._solve(Fraction(1, 10**60 if is_small else 10**13))
+        if isinstance(closer, Solution):
+            yield closer._enclosure
 
     def _solve(self, rtol: Fraction) -> Solution | NotSeparableError | UndecidedError:
         search = Search(self.problem, self.gram, "auto", rtol)
@@ -68,103 +124,43 @@ class Judge:
         except NotSeparableError as error:
             return error
         except UndecidedError as error:
-            return search.best if error.solution and search.best else error
-
-    def _by_conditions(
-        self, model: Model, rule: Callable[[Candidate], Iterable[Condition]]
-    ) -> Report:
-        obstacle = "even exact arithmetic leaves it on the edge of the tolerance"
-        for tier in (
-            FloatTier,
-            ExtendedTier,
-            lambda: ExactTier.enough_for(model.coef, self.problem._terms.unit),
-        ):
-            try:
-                setting = EnclosedProblem(self.problem._terms, tier(), self.gram)
-                conditions = list(rule(evaluate(setting, model)))
-            except OutOfReachError as error:
-                obstacle = str(error)
-                continue
-            limit = setting.enclose(self.tol).lo
-            broken = [(each, int(np.sum(each.residual.lo > limit))) for each in conditions]
-            findings = [finding_of(each, setting.terms, self.tol, n) for each, n in broken if n]
-            achieved = max([0.0, *(round_up(each.residual.max().hi.item()) for each in conditions)])
-            if findings or achieved <= self.tol:
-                return self._verdict(findings, achieved)
-        return undecided(self.problem, "precision", f"float64 cannot settle this, and {obstacle}.")
-
-    def _by_gap(self, model: Model) -> Report:
-        constraints = self._by_conditions(model, constraint_conditions)
-        if not constraints:
-            return constraints
-        report = self._too_coarse()
-        for solution in self._ever_closer():
-            if not isinstance(solution, Solution):
-                return undecided(self.problem, "precision", str(solution))
-            with suppress(OutOfReachError):
-                report = self._against(model, solution._enclosure, constraints)
-            if report.verdict != Verdict.UNDECIDED:
-                break
-        return report
-
-    def _ever_closer(self) -> Iterator[Solution | Exception]:
-        yield self.solution
-        if len(self.problem._terms) <= 2 * SMALL:
-            yield self._solve(Fraction(1, 10**60))
-
-    def _against(self, model: Model, optimum: Enclosure, constraints: Report) -> Report:
-        candidate = evaluate(optimum.setting, model)
-        excess = objective_excess(candidate, optimum, self.tol)
-        if excess.lo <= 0 < excess.hi:
-            return self._too_coarse()
-        least = _least_tol(lambda tol: bool(objective_excess(candidate, optimum, tol).hi <= 0))
-        achieved = max(least, constraints.achieved or 0.0)
-        if excess.lo > 0:
-            is_loose = achieved <= LOOSE and not _doubt(candidate, optimum, LOOSE)
-            if is_loose and _doubt(candidate, optimum, achieved):
-                achieved = _least_tol(lambda tol: not _doubt(candidate, optimum, tol))
-            return self._verdict([self._objective_finding(achieved, is_loose)], achieved)
-        doubt = _doubt(candidate, optimum, self.tol)
-        if doubt:
-            message = f"The objective is within the tolerance, but {doubt}."
-            advice = "Dual coefficients would settle it."
-            return undecided(self.problem, "far_from_optimum", f"{message} {advice}")
-        return self._verdict([], min(achieved, self.tol))
-
-    def _too_coarse(self) -> Report:
-        return undecided(self.problem, "precision", "The optimum is not enclosed closely enough.")
-
-    def _objective_finding(self, achieved: float, is_loose: bool) -> Finding:
-        terms = self.problem._terms
-        equation = 34 if isinstance(self.problem, Hinge) else 8 if terms.is_hard else 24
-        message = "the objective is above the optimum by more than the tolerance allows"
-        if is_loose:
-            message += f"; the solver stopped loosely, and the model passes at tol={achieved:g}"
-        value = achieved if achieved < math.inf else None
-        code = "loose_stopping" if is_loose else "objective"
-        return Finding(code, message, equation, None, value, self.tol)
-
-    def _verdict(self, findings: list[Finding], achieved: float) -> Report:
-        return Report(
-            verdict=Verdict.FAIL if findings else Verdict.PASS,
-            problem=str(self.problem),
-            achieved=achieved if achieved < math.inf else None,
-            findings=tuple(findings),
-        )
+            return search.best or error
 
 
-def _doubt(candidate: Candidate, optimum: Enclosure, tol: float) -> str | None:
-    """Why a good objective does not show that the model is near the optimum."""
-    if not is_near(candidate, optimum, tol):
-        return "it hardly depends on w here, and w is not proven to be within |w*| / 4 of w*"
-    if not is_level(candidate, tol):
-        reach = math.sqrt(tol) * candidate.setting.terms.unit
-        return f"it hardly depends on b here, and b is not proven within {reach:.2g} of a best one"
-    return None
+def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
+    """About the least tolerance at which the witness of a pass would do."""
+    test, witness = ruling.test, ruling.witness
+    if isinstance(test, GapRule):
+        return _least(lambda each: _passes(gap_ruling(test, each, reach)), 0, tol) or tol
+    assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
+    (nearness,), terms = ruling.conditions, test.problem.terms
+    alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
+    off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / terms.unit
+    share = np.divide(nearest(nearness.value.hi.item()), nearest(nearness.allowed.lo.item()))
+    return float(min(tol, np.fmax(off.max(), share * tol)))
 
 
-def _least_tol(holds: Callable[[float], bool]) -> float:
-    """The least number of two digits, from 1e-12 to 0.99, at which a monotone test holds."""
-    scale = [float(f"{digits}e{power}") for power in range(-13, -1) for digits in range(10, 100)]
-    place = bisect_left(scale, True, key=holds)
-    return scale[place] if place < len(scale) else math.inf
+def _needed(ruling: Ruling, tol: float) -> float | None:
+    """A tolerance at which a model that failed is proven to pass, and about the least."""
+    test, candidate = ruling.test, ruling.candidate
+    assert candidate is not None
+    if isinstance(test, GapRule):
+        return _least(lambda each: _passes(gap_ruling(test, each)), tol, 1)
+    return _least(lambda each: _passes(kkt_ruling(candidate, each, QUICK)), tol, 1)
+
+
+def _passes(ruling: Ruling | None) -> bool:
+    return ruling is not None and ruling.verdict == Verdict.PASS
+
+
+def _least(passes: Callable[[float], bool], above: float, below: float) -> float | None:
+    """Bisection returns only a tolerance that it has tried."""
+
+    def is_proven(tol: float) -> bool:
+        with suppress(OutOfReachError):
+            return passes(tol)
+        return False
+
+    scale = [tol for tol in TOLERANCES if above < tol < below]
+    place = bisect_left(scale, True, key=is_proven)
+    return scale[place] if place < len(scale) else None

@@ -1,12 +1,13 @@
 """Refuse a problem that is too large for its method, or for memory, before any work is done."""
 
+import numpy as np
+
 from refsvm._errors import UndecidedError
 from refsvm._runtime import memory
+from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.arithmetic.exact_tier import MAX_ENTRIES
-from refsvm._trusted.arithmetic.rationals import Array
-from refsvm._trusted.arithmetic.sparse import is_dense, narrowed
+from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Linear, Precomputed
 
 MAX_GRAM_TERMS = 3000
 """For the methods that work on the Gram matrix in cvxpy or in fractions."""
@@ -20,15 +21,15 @@ USE_AUTO = 'Use method="auto".'
 def require_within_limits(terms: Terms, method: str) -> None:
     if method != "auto":
         _require_small(terms, method)
-    is_table = isinstance(terms.kernel, Precomputed)
-    copies = 2 if is_table or isinstance(terms.kernel, Linear) else 5
+    is_table = terms.kernel._is_table
+    copies = 2 if is_table or terms.kernel._has_weights else 5
     size = copies * _bytes_of(terms.X) * len(terms.live) / terms.X.shape[0]
     purpose = f"Solving on {len(terms.live):,} rows of {terms.X.shape[1]:,} columns"
     memory.require(size + BYTES_PER_TERM * len(terms), purpose, "Use fewer rows.")
 
 
 def _require_small(terms: Terms, method: str) -> None:
-    needs_gram = method == "dual" or not isinstance(terms.kernel, Linear)
+    needs_gram = method == "dual" or not terms.kernel._has_weights
     if needs_gram and len(terms) > MAX_GRAM_TERMS:
         most = MAX_GRAM_TERMS * len(terms.live) // len(terms)
         raise UndecidedError(
@@ -44,5 +45,5 @@ def _require_small(terms: Terms, method: str) -> None:
             )
 
 
-def _bytes_of(X: Array) -> int:
-    return int(X.nbytes if is_dense(X) else X.data.nbytes + X.indices.nbytes)
+def _bytes_of(X: Matrix) -> int:
+    return int(X.nbytes if isinstance(X, np.ndarray) else X.data.nbytes + X.indices.nbytes)

@@ -5,11 +5,12 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
-from refsvm._trusted.rules.candidate import Candidate
-from refsvm._trusted.rules.kkt import kkt_conditions
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.formulations.terms import Terms
 
-BLURRED = 1e-3
+VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
 
 
@@ -17,11 +18,11 @@ def width_of(solution: Solution) -> Fraction:
     return solution.objective.exact_upper - solution.objective.exact_lower
 
 
-def is_blurred(solution: Solution) -> bool:
+def has_vague_w(solution: Solution) -> bool:
     enclosure = solution._enclosure
     if not isinstance(enclosure.objective, FloatBounds) or not width_of(solution):
         return False
-    return bool(enclosure.radius.hi > BLURRED * np.sqrt(enclosure.primal.norm_squared.hi))
+    return bool(enclosure.radius.hi > VAGUE * np.sqrt(enclosure.primal.norm_squared.hi))
 
 
 def is_limited_by_rounding(solution: Solution) -> bool:
@@ -29,18 +30,37 @@ def is_limited_by_rounding(solution: Solution) -> bool:
     lower, upper = solution._enclosure.dual_value, solution._enclosure.primal_value
     rounding = (lower.hi - lower.lo) + (upper.hi - upper.lo)
     # Under the hard margin most of it is hidden in the stretching of w.
-    return bool(upper.hi - lower.lo < rounding * (100 if solution.problem._terms.is_hard else 2))
+    factor = 100 if solution.problem._terms.loss.is_constraint else 2
+    return bool(upper.hi - lower.lo < rounding * factor)
+
+
+def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
+    """How far each surplus is from one at which the term's alpha is a slope of its loss."""
+    cost = terms.cost(approximate)
+    cap, slope = terms.loss.cap(cost), surplus + alpha * terms.loss.ridge(cost)
+    can_rise = True if cap is None else alpha < cap * (1 - 1e-12)
+    return np.maximum(np.where(alpha > 0, slope, 0), np.where(can_rise, -slope, 0))
 
 
 def has_good_model(solution: Solution, tol: float) -> bool:
-    """Whether its model passes the kkt rule, from the values that the proof has already."""
-    setting, dual = solution._enclosure.setting, solution._enclosure.dual
+    """Whether its alpha suits its own f to `tol`, but for terms that together hardly move f.
+
+    A small gap does not show that: at a large C, the w that alpha sums to can be far rougher than
+    the witness's own w. This takes no further pass over the data, and is no verdict.
+    """
+    problem, dual = solution._enclosure.problem, solution._enclosure.dual
+    terms, alpha = problem.terms, approximate(solution._witness.alpha)
     try:
-        f = dual.values + solution._offset
-        candidate = Candidate(
-            setting, solution.model, dual.w, dual.values - dual.b, f, dual.norm_squared
-        )
-        limit = setting.enclose(tol).lo
-        return all(np.all(each.residual.hi <= limit) for each in kkt_conditions(candidate, tol))
+        surplus = problem.surplus(dual.values + solution._offset)
+        spread = approximate(problem.spread.hi)
     except OutOfReachError:
         return False
+    ease = tol * terms.unit - problem.gram.delta * alpha.max()
+    low, high = approximate(surplus.lo), approximate(surplus.hi)
+    is_off = np.maximum(misfit(terms, alpha, low), misfit(terms, alpha, high)) > ease
+    cap = terms.loss.cap(terms.cost(approximate))
+    # Such a term belongs at the end of its range: at 0 if it is beyond the margin, else at the cap.
+    way = np.where(low > 0, alpha, np.inf if cap is None else cap - alpha)[is_off]
+    moved = way @ np.sqrt(spread[terms.point][is_off] + np.median(spread))
+    length = np.sqrt(nearest(dual.norm_squared.hi.item()))
+    return bool(ease > 0 and moved * np.sqrt(spread.max()) <= ease and moved <= tol * length)

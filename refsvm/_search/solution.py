@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,22 +12,20 @@ import numpy as np
 
 from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
-from refsvm._io.report import part_name
+from refsvm._io.report import part_name, shift_notes
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Floats, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.ladder import climb, ladder
 from refsvm._trusted.arithmetic.sparse import on_used_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.intercept import best_intercepts
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.table import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import Single
-from refsvm._trusted.formulations.multiclass import Multiclass
+from refsvm._trusted.formulations import Multiclass, Single
 from refsvm._trusted.interval import Interval, interval_of, sum_of
-from refsvm._trusted.kernels import Linear, Precomputed
 from refsvm._trusted.model import Model, MulticlassModel, read_points
 
 
@@ -55,7 +54,7 @@ class Solution(_Shown):
         if isinstance(bounds, FloatBounds):
             # A little room, so that float64 on another machine verifies the certificate too.
             dual, primal = self._enclosure.dual_value, self._enclosure.primal_value
-            lower = max(0.0, bounds.lo - (dual.hi - dual.lo) / 4)
+            lower = max(min(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
             upper = min(np.finfo(float).max, bounds.hi + (primal.hi - primal.lo) / 4)
             bounds = FloatBounds(lower, upper)
         return interval_of(bounds, self.problem._terms.objective_scale)
@@ -65,13 +64,13 @@ class Solution(_Shown):
         """Holds every optimal b."""
         return interval_of(self._proven(Enclosure.intercept))
 
-    def decision_bounds(self, X: Any) -> tuple[Array, Array]:
-        """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
+    def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
+        """Numberss `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
         kernel = self.problem.kernel
         X = read_points(X, self.problem.X.shape[1], kernel)
         if X.shape[0] == 0:
             return np.zeros(0), np.zeros(0)
-        method = decision_from_rows if isinstance(kernel, Precomputed) else Enclosure.decision
+        method = decision_from_rows if kernel._is_table else Enclosure.decision
         bounds = self._proven(lambda enclosure: method(enclosure, X))
         if isinstance(bounds, FloatBounds):
             return np.array(bounds.lo), np.array(bounds.hi)
@@ -79,21 +78,21 @@ class Solution(_Shown):
         return np.array(list(lower)), np.array(list(upper))
 
     @cached_property
-    def alpha(self) -> Array:
+    def alpha(self) -> Numbers:
         """The multiplier of each row. In regression, the upward one less the downward one."""
-        return self._shown(self._coef if self.problem._terms.is_regression else abs(self._coef))
+        return self._shown(self._coef if self.problem._terms.two_sided else abs(self._coef))
 
     @cached_property
-    def w(self) -> Array | None:
+    def w(self) -> Numbers | None:
         """The weights, for the linear kernel; otherwise None."""
-        if not isinstance(self.problem.kernel, Linear):
+        if not self.problem.kernel._has_weights:
             return None
-        vector, tier = self._enclosure.primal.w, self._enclosure.setting.space.tier
+        vector, tier = self._enclosure.primal.w, self._enclosure.problem.space.tier
         if vector.centres is None:
             return self._shown(vector.coef.middle)
         used, (centres,) = on_used_columns(vector.centres)
         entries = self._shown(tier.times_rows(vector.coef, centres, None).middle)
-        w = np.zeros(self.problem.X.shape[1], entries.dtype)
+        w = np.zeros_like(entries, shape=self.problem.X.shape[1])
         w[used] = entries
         return w
 
@@ -116,28 +115,26 @@ class Solution(_Shown):
             f"  objective in {self.objective}",
             f"  every optimal b in {self.intercept}",
             f"  {np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors",
-            *(f"  {note}" for note in self._enclosure.setting.gram.notes),
+            *(f"  {note}" for note in shift_notes(self._enclosure.problem.gram.delta)),
         ]
         return "\n".join(lines)
 
     @cached_property
-    def _coef(self) -> Array:
+    def _coef(self) -> Numbers:
         terms, alpha = self.problem._terms, self._witness.alpha
-        coef = np.zeros(self.problem.X.shape[0], dtype=alpha.dtype)
+        coef = np.zeros_like(alpha, shape=self.problem.X.shape[0])
         coef[terms.live] = terms.row_coefficients(alpha)
         return coef
 
     @cached_property
-    def _offset(self) -> Array:
+    def _offset(self) -> Numbers:
         """The model's f, less the values of the dual point."""
-        setting = self._enclosure.setting
-        if not setting.terms.is_free:
-            return setting.enclose(0).lo
-        return np.asarray(best_intercepts(setting, self._enclosure.dual.values).middle)
+        enclosure = self._enclosure
+        return np.asarray(enclosure.problem.best_intercepts(enclosure.dual.values).middle)
 
     def _value_at_origin(self) -> Any:
         """w . origin. Where the data's offset is large, only the exact sum is accurate enough."""
-        space = self._enclosure.setting.space
+        space = self._enclosure.problem.space
         value = space.value_at_origin(self._enclosure.dual.w)
         if isinstance(value, FloatBounds) and value.hi - value.lo > 1e-7 * self.problem._terms.unit:
             rows, tier = np.flatnonzero(self._coef), ExactTier()
@@ -148,22 +145,24 @@ class Solution(_Shown):
                 pass
         return exact.rational(np.asarray(value.middle).item())
 
-    def _shown(self, values: Array) -> Array:
+    def _shown(self, values: Any) -> Numbers:
         return (
             exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
         )
 
     def _proven(self, bound: Callable[[Enclosure], Bounds]) -> Bounds:
-        with np.errstate(all="ignore"):
-            try:
-                return bound(self._enclosure)
-            except OutOfReachError:
-                setting = self._enclosure.setting
-            try:
-                exactly = EnclosedProblem(setting.terms, ExactTier(), setting.gram)
-                return bound(enclose_optimum(exactly, self._witness))
-            except OutOfReachError as error:
-                raise UndecidedError(f"float64 cannot bound this, and {error}.", self) from None
+        terms, gram = self._enclosure.problem.terms, self._enclosure.problem.gram
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            return bound(self._enclosure)
+        try:
+            return climb(
+                lambda tier: bound(
+                    enclose_optimum(EnclosedProblem(terms, tier, gram), self._witness)
+                ),
+                ladder(self._witness.bits),
+            )
+        except OutOfReachError as error:
+            raise UndecidedError(f"float64 cannot bound this, and {error}.", self) from None
 
 
 class MulticlassSolution(_Shown):
@@ -177,8 +176,8 @@ class MulticlassSolution(_Shown):
         """Holds the sum of the parts' optimal values."""
         return sum_of([part.objective for part in self.parts.values()])
 
-    def decision_bounds(self, X: Any) -> tuple[Array, Array]:
-        """Arrays `lower` and `upper`, with one column for each part."""
+    def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
+        """Numberss `lower` and `upper`, with one column for each part."""
         lower, upper = zip(*(part.decision_bounds(X) for part in self.parts.values()), strict=True)
         return np.stack(lower, axis=1), np.stack(upper, axis=1)
 
@@ -199,6 +198,6 @@ class MulticlassSolution(_Shown):
 
 
 def _certificate(problem: Any, parts: list[Solution], objective: Interval) -> Certificate:
-    delta = parts[0]._enclosure.setting.gram.delta
+    delta = parts[0]._enclosure.problem.gram.delta
     witnesses = tuple(part._witness for part in parts)
     return Certificate(problem, witnesses, delta, (objective.exact_lower, objective.exact_upper))

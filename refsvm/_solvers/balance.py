@@ -16,11 +16,13 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
     every alpha goes on one grid of 53 bits, on which sums are exact, and the free terms of the
     heavier side give up the difference.
     """
-    upper = terms.cost(approximate) if terms.is_boxed else np.inf
+    upper = terms.cost(approximate) if terms.loss.has_cap else np.inf
     alpha = np.nan_to_num(witness.alpha).clip(0, upper)
     exponent = max(int(np.frexp(alpha.max())[1]) - 53, -1074)
     steps = np.floor(np.ldexp(alpha, -exponent)).astype(np.int64)
-    excess = sum((steps * terms.sign.astype(np.int64)).tolist()) if terms.is_free else 0
+    excess = (
+        sum((steps * terms.sign.astype(np.int64)).tolist()) if terms.intercept.is_balanced else 0
+    )
     heavier = np.flatnonzero((terms.sign * np.sign(float(excess)) > 0) & (steps > 0))
     is_top = (alpha == upper)[heavier]
     owed = abs(excess)
@@ -35,7 +37,7 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
 
 def is_far_from_cost(terms: Terms, witness: Witness) -> bool:
     """Whether a soft margin is in effect a hard one, with C far above every alpha."""
-    if terms.is_regression or not terms.is_boxed:
+    if terms.two_sided or not terms.loss.has_cap:
         return False
     return not np.any(2 * witness.alpha > terms.cost(approximate))
 
@@ -50,5 +52,5 @@ def stretched(terms: Terms, witness: Witness, share: float) -> Witness:
 
 
 def free_count(terms: Terms, alpha: Array) -> int:
-    upper = terms.cost(approximate) * (1 - 1e-12) if terms.is_boxed else np.inf
+    upper = terms.cost(approximate) * (1 - 1e-12) if terms.loss.has_cap else np.inf
     return int(np.count_nonzero((alpha > 0) & (approximate(alpha) < upper)))

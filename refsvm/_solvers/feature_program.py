@@ -20,8 +20,8 @@ class FeatureProgram(Program):
     def __init__(self, terms: Terms, rows: tuple[Array, Array | slice] | None = None) -> None:
         super().__init__(terms)
         self.points, self.columns = rows or float_points(terms)
-        if terms.constant:
-            self.points = with_columns(self.points, nearest(terms.intercept_scaling))
+        if terms.intercept.constant:
+            self.points = with_columns(self.points, nearest(terms.intercept.scaling))
         self.width = self.points.shape[1]
         self.diagonal = self.for_terms(row_squares(self.points))
 
@@ -46,7 +46,7 @@ class FeatureProgram(Program):
 
     def newton(self, chosen: Array | slice, damping: Array) -> Newton:
         method = linear_systems.direct if isinstance(chosen, slice) else linear_systems.cheapest
-        return method(self.rows(chosen), self.sign[chosen], damping, self.terms.is_free)
+        return method(self.rows(chosen), self.sign[chosen], damping, self.is_balanced)
 
     def part(self, chosen: Array, point: Iterate) -> "FeatureProgram":
         part = self._blank_part(FeatureProgram, chosen, point)
@@ -56,9 +56,9 @@ class FeatureProgram(Program):
     def witness(self, point: Iterate) -> Witness:
         if is_wide(self.terms.X):
             return Witness(point.alpha)
-        w, kept = np.zeros(self.terms.X.shape[1]), self.width - bool(self.terms.constant)
+        w, kept = np.zeros(self.terms.X.shape[1]), self.width - bool(self.terms.intercept.constant)
         w[self.columns] = point.w[:kept]
-        b = point.w[kept:].sum() * nearest(self.terms.intercept_scaling)
+        b = point.w[kept:].sum() * nearest(self.terms.intercept.scaling)
         return Witness(point.alpha, w, float(b))
 
     def _summed(self, alpha: Array) -> Array:

@@ -109,5 +109,5 @@ def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) 
 
 
 def _is_feasible(part: Program, point: Iterate) -> bool:
-    imbalance = abs(part.imbalance(point)) if part.terms.is_free else 0.0
+    imbalance = abs(part.imbalance(point)) if part.is_balanced else 0.0
     return bool(imbalance <= 1e-9 * (point.alpha.sum() + abs(part.held)) < np.inf)

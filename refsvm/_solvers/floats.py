@@ -13,18 +13,17 @@ from refsvm._solvers.kernel_route import by_rows, room_for_part
 from refsvm._solvers.linear_route import by_features
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import Program
-from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.arithmetic.sparse import is_dense
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Linear
+from refsvm._trusted.kernels import Gram
 
 
 class FloatRoute:
     """Candidates, the most promising first. The caller stops at one that is good enough."""
 
-    def __init__(self, terms: Terms, table: Array, delta: float) -> None:
-        self.terms, self.table, self.delta = terms, table, delta
+    def __init__(self, terms: Terms, gram: Gram) -> None:
+        self.terms, self.gram = terms, gram
         self.program: Program | None = None
 
     def __iter__(self) -> Iterator[Witness]:
@@ -34,12 +33,12 @@ class FloatRoute:
             yield from map(features.witness, by_features(features))
             return
         if len(terms) > FEW_TERMS:
-            self.program = rows = KernelProgram(terms, self.table, self.delta)
+            self.program = rows = KernelProgram(terms, self.gram)
             yield from map(rows.witness, by_rows(rows))
             if len(terms) ** 3 / 3 > DEAREST_STEP or len(terms) > room_for_part() / 2:
                 return
-        self.program = gram = gram_program(terms, self.table, self.delta)
-        yield from map(gram.witness, whole(gram))
+        self.program = dense = gram_program(terms, self.gram)
+        yield from map(dense.witness, whole(dense))
 
     def latest(self) -> Witness | None:
         """Where the work had got to when it was stopped."""
@@ -50,7 +49,7 @@ class FloatRoute:
 
 def feature_program(terms: Terms) -> FeatureProgram | None:
     """For the linear kernel, unless the Gram matrix is the smaller way to hold the rows."""
-    if not isinstance(terms.kernel, Linear):
+    if not terms.kernel._has_weights:
         return None
     rows = float_points(terms)
     count, width = rows[0].shape
@@ -59,5 +58,5 @@ def feature_program(terms: Terms) -> FeatureProgram | None:
     return None
 
 
-def gram_program(terms: Terms, table: Array, delta: float) -> GramProgram:
-    return GramProgram(terms, np.nan_to_num(float_gram(terms, table, delta)))
+def gram_program(terms: Terms, gram: Gram) -> GramProgram:
+    return GramProgram(terms, np.nan_to_num(float_gram(terms, gram)))

@@ -8,14 +8,13 @@ from refsvm._solvers.program import Iterate, Newton, Program
 from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_squares
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Polynomial
-from refsvm.equations.kernels import polynomial_of_dot
+from refsvm._trusted.kernels import RBF, Gram
 
 
 class GramProgram(Program):
     def __init__(self, terms: Terms, gram: Array) -> None:
         super().__init__(terms)
-        self.K = np.tile(gram, (2, 2)) if terms.is_regression else gram
+        self.K = np.tile(gram, (2, 2)) if terms.two_sided else gram
         self.diagonal = self.K.diagonal()
 
     @property
@@ -28,26 +27,23 @@ class GramProgram(Program):
     def newton(self, chosen: Array | slice, damping: Array) -> Newton:
         matrix = self.K.copy() if isinstance(chosen, slice) else submatrix(self.K, chosen, chosen)
         matrix[np.diag_indices(len(matrix))] += damping
-        return balanced_steps(factored(matrix), self.sign[chosen], self.terms.is_free)
+        return balanced_steps(factored(matrix), self.sign[chosen], self.is_balanced)
 
 
-def float_gram(terms: Terms, table: Array, delta: float) -> Array:
+def float_gram(terms: Terms, given: Gram) -> Array:
     """K on the live rows. Where b is free, any a_i + a_j may be taken off K_ij, and is."""
     kernel = terms.kernel
-    if table is not None:
-        gram = approximate(table[np.ix_(terms.live, terms.live)]) + delta * np.eye(len(terms.live))
+    if kernel._is_table:
+        gram = approximate(given.table[np.ix_(terms.live, terms.live)])
+        gram = gram + given.delta * np.eye(len(terms.live))
     elif isinstance(kernel, RBF):
         gram = np.expm1(_squared_distances(float_points(terms)[0]) * -nearest(kernel.gamma))
-        gram += not terms.is_free
+        gram += not terms.intercept.is_balanced
     else:
         points = float_points(terms)[0]
-        gram = dense(points @ points.T)
-        if isinstance(kernel, Polynomial):
-            gram = polynomial_of_dot(
-                gram, kernel.degree, nearest(kernel.coef0), nearest(kernel.gamma)
-            )
-    if not terms.is_free:
-        return gram + nearest(terms.constant)
+        gram = kernel._value(dense(points @ points.T), nearest)
+    if not terms.intercept.is_balanced:
+        return gram + nearest(terms.intercept.constant)
     means = gram.mean(axis=0)
     return gram - means - means[:, None] + means.mean()
 

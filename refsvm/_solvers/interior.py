@@ -57,7 +57,7 @@ def interior_points(program: Program) -> Iterator[tuple[Iterate, Array]]:
 
 def _start(program: Program) -> _State:
     size = program.size
-    if program.terms.is_boxed:
+    if program.is_boxed:
         alpha = program.upper / 2
         room = np.stack([alpha, alpha])
     else:
@@ -107,7 +107,7 @@ def _sides(program: Program, state: _State) -> Array:
     """A bound is active where its price is larger than what is left of its room, in like units."""
     size = program.size
     free_alpha = np.minimum(program.upper, state.point.alpha.max())
-    if program.terms.is_boxed:
+    if program.is_boxed:
         inside = np.minimum(*state.room)
         free_alpha = np.minimum(free_alpha, max(2 * inside.max(), size / program.diagonal.mean()))
     active = state.price / size > state.room / free_alpha

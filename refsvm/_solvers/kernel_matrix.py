@@ -12,7 +12,7 @@ from refsvm._solvers.points import float_points, submatrix
 from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
 from refsvm._trusted.arithmetic.sparse import is_dense, row_squares
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Polynomial
+from refsvm._trusted.kernels import Polynomial
 
 FREQUENT = 0.06
 """A sparse column that this share of the rows uses is multiplied as a dense one."""
@@ -28,7 +28,7 @@ class KernelMatrix:
     """K on the live rows: a function of left @ right' + rare @ rare', or else a given table."""
 
     def __init__(self, terms: Terms, table: Array) -> None:
-        self.kernel, self.constant = terms.kernel, nearest(terms.constant)
+        self.kernel, self.constant = terms.kernel, nearest(terms.intercept.constant)
         self.table = None if table is None else approximate(table)
         self.live, self.rare, self.reach = terms.live, None, 0.0
         if table is None:
@@ -108,14 +108,14 @@ class KernelMatrix:
     def _factor(self, points: Array) -> None:
         """For RBF the product is the whole exponent, and for a polynomial the whole base."""
         kernel, ones = self.kernel, np.ones(points.shape[0])
-        scale = nearest(getattr(kernel, "gamma", 1.0)) * (2 if isinstance(kernel, RBF) else 1)
+        scale = nearest(getattr(kernel, "gamma", 1.0)) * (2 if kernel._is_radial else 1)
         points = points * np.sqrt(scale)
         lengths = row_squares(points)
         if not is_dense(points):
             uses = np.bincount(points.indices, minlength=points.shape[1])
             is_frequent = uses >= FREQUENT * len(ones)
             self.rare, points = points[:, ~is_frequent], points[:, is_frequent].toarray()
-        if isinstance(kernel, RBF):
+        if kernel._is_radial:
             self.left = np.c_[points, -lengths / 2, ones]
             self.right = np.c_[points, ones, -lengths / 2]
             self.diagonal, self.reach = ones, float(lengths.max())
@@ -125,7 +125,7 @@ class KernelMatrix:
             self.diagonal = self._of_product(lengths + shift)
 
     def _of_product(self, product: Array) -> Array:
-        if isinstance(self.kernel, RBF):
+        if self.kernel._is_radial:
             if -2 * self.reach < LEAST_EXPONENT:
                 np.clip(product, LEAST_EXPONENT, 0, out=product)
             return np.exp(product, out=product)

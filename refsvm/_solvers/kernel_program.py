@@ -12,6 +12,7 @@ from refsvm._solvers.program import Iterate, Program, without
 from refsvm._solvers.row_cache import RowCache
 from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Gram
 
 CACHE_BYTES = 2**30
 
@@ -32,10 +33,10 @@ class KernelProgram(Program):
     _counted: Array | float = 0.0
     """The coefficients whose margins a shrunk program has in its targets."""
 
-    def __init__(self, terms: Terms, table: Array, delta: float) -> None:
+    def __init__(self, terms: Terms, gram: Gram) -> None:
         super().__init__(terms)
-        self.matrix = KernelMatrix(terms, table)
-        self.ridge = self.ridge + delta
+        self.matrix = KernelMatrix(terms, gram.table if terms.kernel._is_table else None)
+        self.ridge = self.ridge + gram.delta
         self.diagonal = self.for_terms(self.matrix.diagonal)
         self.cache_bytes = memory.affordable(min(CACHE_BYTES, 8 * len(self.matrix) ** 2), 0.25)
         is_mild = (
@@ -44,7 +45,7 @@ class KernelProgram(Program):
             and 1e-10 < self.unit < 1e10
         )
         self._start(np.zeros(len(self.matrix)), np.zeros(len(self.matrix)))
-        self._use(np.float32 if is_mild and table is None else np.float64)
+        self._use(np.float32 if is_mild and not terms.kernel._is_table else np.float64)
 
     def margins(self, point: Iterate) -> Array:
         coef = self.row_coefficients(point.alpha)

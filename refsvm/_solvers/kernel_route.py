@@ -113,7 +113,7 @@ def _by_low_rank(program: KernelProgram) -> Iterate | None:
     if features is None:
         return None
     point = _on_features(program, features)
-    if program.terms.is_hard and not program.slopes(point).min() > -0.5:
+    if program.terms.loss.is_constraint and not program.slopes(point).min() > -0.5:
         raise OutOfReachError("the classes do not seem to be separable")
     return point
 

@@ -15,7 +15,7 @@ from refsvm._solvers.program import Iterate, Program
 from refsvm._trusted.arithmetic.rationals import Array, nearest
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Linear
+from refsvm._trusted.kernels import Gram
 
 TIGHT = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-14, "tol_ktratio": 1e-10}
 
@@ -29,12 +29,14 @@ def primal_form(program: Program, features: Array) -> Form:
     """(8)-(9) or (24)-(26), with one row of `features` for each term. (9) or (25) comes first."""
     terms = program.terms
     w, b, xi = cp.Variable(features.shape[1]), cp.Variable(), cp.Variable(len(terms))
-    margins = cp.multiply(program.sign, features @ w + b if terms.is_free else features @ w)
+    margins = cp.multiply(
+        program.sign, features @ w + b if terms.intercept.is_balanced else features @ w
+    )
     objective = cp.sum_squares(w) / 2
-    if terms.is_hard:
+    if terms.loss.is_constraint:
         constraints = [margins >= program.target]
     else:
-        objective += program.cost @ (xi if terms.power == 1 else cp.square(xi))
+        objective += program.cost @ (cp.square(xi) if terms.loss.is_smooth else xi)
         constraints = [margins >= program.target - xi, xi >= 0]
     return Form(cp.Problem(cp.Minimize(objective), constraints), {"w": w, "b": b, "xi": xi})
 
@@ -53,22 +55,20 @@ def dual_form(program: Program, Q: Array) -> Form:
     curvature = cp.psd_wrap((Q + Q.T) / 2 + np.diag(program.ridge))
     objective = program.target @ alpha - cp.quad_form(alpha, curvature) / 2
     constraints = [alpha >= 0]
-    if terms.is_boxed:
+    if terms.loss.has_cap:
         constraints.append(alpha <= program.upper)
-    if terms.is_free:
+    if terms.intercept.is_balanced:
         constraints.append(program.sign @ alpha == 0)
     return Form(cp.Problem(cp.Maximize(objective), constraints), {"alpha": alpha})
 
 
-def lecture_witnesses(
-    terms: Terms, table: Array, delta: float, method: str, lam: Any = None
-) -> Iterator[Witness]:
+def lecture_witnesses(terms: Terms, gram: Gram, method: str, lam: Any = None) -> Iterator[Witness]:
     """cvxpy's answer, and then the same answer solved again on the free terms that it found."""
     program: Program
-    if method == "primal" and isinstance(terms.kernel, Linear):
+    if method == "primal" and terms.kernel._has_weights:
         program = FeatureProgram(terms)
     else:
-        program = GramProgram(terms, float_gram(terms, table, delta))
+        program = GramProgram(terms, float_gram(terms, gram))
     for settings in (TIGHT, {}):
         point = _dual(program, settings) if method == "dual" else _primal(program, lam, settings)
         if point is not None:
@@ -103,7 +103,7 @@ def _dual(program: Any, settings: dict[str, float]) -> Iterate | None:
     form = dual_form(program, program.Q)
     if not _solved(form, settings):
         return None
-    b = float(form.problem.constraints[-1].dual_value) if program.terms.is_free else 0.0
+    b = float(form.problem.constraints[-1].dual_value) if program.is_balanced else 0.0
     return Iterate(form.variables["alpha"].value, b, np.zeros(0))
 
 

@@ -25,7 +25,7 @@ def by_features(program: FeatureProgram) -> Iterator[Iterate]:
         # Where most terms stay on the margin, each of its steps is as dear as an interior one.
         has_rival = cost <= DEAREST_STEP and is_dense(program.points) and program.width > 100
         yield from _by_multipliers(
-            program, len(program) * (10 if has_rival and program.terms.is_boxed else np.inf)
+            program, len(program) * (10 if has_rival and program.is_boxed else np.inf)
         )
     if cost <= DEAREST_STEP:
         yield from whole(program)

@@ -14,7 +14,7 @@ from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.bounds.witness import Overlap
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Linear, Precomputed
+from refsvm._trusted.kernels import Gram
 
 MOST_ROWS, MOST_WEIGHTS, MORE_PICKS = 2000, 400, 5
 
@@ -24,7 +24,7 @@ PRIME = 2**61 - 1
 
 def twins(terms: Terms) -> Overlap | None:
     """One point with both labels. Under RBF there is no other way to be non-separable."""
-    if isinstance(terms.kernel, Precomputed):
+    if terms.kernel._is_table:
         return None
     seen: dict[object, int] = {}
     for row in range(len(terms)):
@@ -34,20 +34,20 @@ def twins(terms: Terms) -> Overlap | None:
     return None
 
 
-def meeting_point(terms: Terms, table: Array, delta: float, alpha: Array | None) -> Overlap | None:
+def meeting_point(terms: Terms, gram: Gram, alpha: Array | None) -> Overlap | None:
     """Non-negative least squares picks a few rows, and their weights are then found exactly.
 
     A large problem is first cut down to the rows on which a solver's `alpha` grew most.
     """
     job.report("looking for a point where the classes meet")
     kept = np.arange(len(terms))
-    if len(terms) > MOST_ROWS and not (terms.kernel == Linear() and terms.X.size <= 1e7):
+    if len(terms) > MOST_ROWS and not (terms.kernel._has_weights and terms.X.size <= 1e7):
         rank = np.zeros(len(terms)) if alpha is None else -alpha
         sides = (kept[terms.sign == sign] for sign in (-1, 1))
         kept = np.sort(np.concatenate([k[np.argsort(rank[k])[: MOST_ROWS // 2]] for k in sides]))
-    design = _design(_on_rows(terms, kept), table, delta)
+    design = _design(_on_rows(terms, kept), gram)
     picked = _picked(design)
-    weights = _null_vector(_on_rows(terms, kept[picked]), table, delta)
+    weights = _null_vector(_on_rows(terms, kept[picked]), gram)
     if weights is None and len(picked):
         # A column that depends on others, up to rounding, takes more rows to cancel exactly.
         first = len(picked)
@@ -55,8 +55,8 @@ def meeting_point(terms: Terms, table: Array, delta: float, alpha: Array | None)
             rest = np.setdiff1d(np.arange(len(kept)), picked)
             picked = np.r_[picked, rest[_picked(design[rest])]]
         picked = np.r_[picked, np.setdiff1d(np.arange(len(kept)), picked)][: 8 * first + 100]
-        picked = picked[_picked(_coordinates(_on_rows(terms, kept[picked]), table, delta, first))]
-        weights = _null_vector(_on_rows(terms, kept[picked]), table, delta)
+        picked = picked[_picked(_coordinates(_on_rows(terms, kept[picked]), gram, first))]
+        weights = _null_vector(_on_rows(terms, kept[picked]), gram)
     if weights is None:
         return None
     padded = np.full(len(terms), Fraction(0))
@@ -64,21 +64,21 @@ def meeting_point(terms: Terms, table: Array, delta: float, alpha: Array | None)
     return Overlap(padded)
 
 
-def _design(terms: Terms, table: Array, delta: float) -> Array:
+def _design(terms: Terms, gram: Gram) -> Array:
     """A line for each row, such that weights that prove an overlap sum the lines to 0."""
     program = feature_program(terms)
     if program is not None and program.width <= len(terms):
         return np.c_[program.signed, terms.sign]
-    values, vectors = np.linalg.eigh(gram_program(terms, table, delta).Q)
+    values, vectors = np.linalg.eigh(gram_program(terms, gram).Q)
     return np.c_[vectors[:, values > 1e-13 * values[-1]], terms.sign]
 
 
-def _coordinates(terms: Terms, table: Array, delta: float, rank: int) -> Array:
+def _coordinates(terms: Terms, gram: Gram, rank: int) -> Array:
     """The same in a basis of the rows themselves, where directions that floats lose are seen.
 
     `rank` is a low guess at the size of that basis.
     """
-    matrix, size = RationalMatrix(terms, table, delta, 0), rank
+    matrix, size = RationalMatrix(terms, gram, 0), rank
     while True:
         size = min(2 * size, len(terms))
         block = _bordered(matrix, size)
@@ -116,10 +116,10 @@ def _picked(design: Array) -> Array:
     return np.flatnonzero((weights > 0) & (distance < 1e-9))
 
 
-def _null_vector(terms: Terms, table: Array, delta: float) -> Array | None:
+def _null_vector(terms: Terms, gram: Gram) -> Array | None:
     if not 0 < len(terms) <= MOST_WEIGHTS:
         return None
-    block = _bordered(RationalMatrix(terms, table, delta, 0), len(terms))
+    block = _bordered(RationalMatrix(terms, gram, 0), len(terms))
     if nmod_mat(exact.matrix(block).numer_denom()[0], PRIME).rank() != len(terms) - 1:
         return None
     job.checkpoint()
@@ -137,7 +137,7 @@ def _bordered(matrix: RationalMatrix, count: int) -> Array:
 
 def _on_rows(terms: Terms, rows: Array) -> Terms:
     sign = terms.sign[rows]
-    return Terms(terms.X, terms.kernel, rows, np.arange(len(rows)), sign, sign)
+    return Terms(terms.X, terms.kernel, rows, sign, sign, terms.loss)
 
 
 def _identity(X: Array, row: int) -> object:

@@ -30,7 +30,7 @@ def multiplier_rounds(program: FeatureProgram, rows: float) -> Iterator[tuple[It
     typical = float(program.diagonal.mean()) or 1.0
     stiffness = np.minimum(program.cost / (2 * program.unit), 10 / typical)
     stiffest = np.maximum(program.cost * (1e3 / program.unit), STIFFEST / typical)
-    if program.terms.is_hard:
+    if program.terms.loss.is_constraint:
         stiffest = STIFFEST**2 / typical
     gap, surplus = 1.0, -program.target
     for _ in range(MAX_ROUNDS):
@@ -54,7 +54,7 @@ def _minimised(
     rows: float,
 ) -> tuple[Iterate, Array, float]:
     """One round, in which alpha is (edge - surplus) / damping, clipped to its box."""
-    is_free, width, first = program.terms.is_free, program.width, None
+    is_free, width, first = program.is_balanced, program.width, None
     for _ in range(MAX_STEPS):
         job.checkpoint()
         wanted = (edge - surplus) / damping
@@ -111,7 +111,7 @@ def _best_length(
 def relative_gap(program: FeatureProgram, point: Iterate, surplus: Array) -> float:
     half, slack = point.w @ point.w / 2, (-surplus).clip(0)
     dual = point.alpha @ (program.target - program.ridge * point.alpha / 2) - half
-    if program.terms.is_hard:
+    if program.terms.loss.is_constraint:
         return float(max(slack.max(), abs(half - dual) / half))
-    primal = half + program.cost @ slack**program.terms.power
+    primal = half + program.terms.loss.total(surplus, program.cost)
     return float(abs(primal - dual) / primal)

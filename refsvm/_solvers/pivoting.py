@@ -21,6 +21,7 @@ from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import ZERO, Array
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Gram
 
 MAX_BASIS = 500
 
@@ -28,11 +29,9 @@ MAX_WORK = 5e7
 """Counted in operations on short numbers, and not timed, so that it is the same on any machine."""
 
 
-def pivot(
-    terms: Terms, table: Array, delta: float, start: Array | None, bits: int = 0
-) -> Witness | Overlap:
+def pivot(terms: Terms, gram: Gram, start: Array | None, bits: int = 0) -> Witness | Overlap:
     """From any `start`, which only saves steps."""
-    state = _ActiveSet(terms, RationalMatrix(terms, table, delta, bits), start, bits)
+    state = _ActiveSet(terms, RationalMatrix(terms, gram, bits), start, bits)
     for step in range(100 + 20 * len(terms)):
         job.report(f"solving in high precision: step {step:,}")
         entering = state.worst_offender()
@@ -50,7 +49,7 @@ class _ActiveSet:
     ) -> None:
         self.terms, self.matrix, self.bits = terms, matrix, bits
         self.sign, target = exact.rationals(terms.sign), terms.target(exact.rationals)
-        self.upper = terms.cost(exact.rationals) if terms.is_boxed else None
+        self.upper = terms.loss.cap(terms.cost(exact.rationals))
         self.noise = abs(target).max() / fmpq(2) ** bits if bits else ZERO
         self.work = 0.0
         self.alpha = self._feasible(np.zeros(len(terms)) if start is None else start)
@@ -60,7 +59,7 @@ class _ActiveSet:
             slopes = self._slopes()[self.basis]
             if self._advance(self.basis, self._solve(-slopes, ZERO)[0], fmpq(1)) is None:
                 break
-        self.basis = self.basis or [0] * terms.is_free
+        self.basis = self.basis or [0] * terms.intercept.is_balanced
 
     def worst_offender(self) -> tuple[int, int] | None:
         """A term outside the basis that can lower the objective, and its direction."""
@@ -90,7 +89,7 @@ class _ActiveSet:
             ray = exact.rationals(np.zeros(len(self.alpha)))
             ray[moving] = step
             return ray
-        if blocker is None or (self.terms.is_free and not self.basis):
+        if blocker is None or (self.terms.intercept.is_balanced and not self.basis):
             self.basis.append(term)
         return None
 
@@ -132,7 +131,7 @@ class _ActiveSet:
         if size > MAX_BASIS:
             raise OutOfReachError(f"high precision is limited to {MAX_BASIS} free support vectors")
         system = self.matrix.columns(self.basis)[self.basis]
-        if self.terms.is_free:
+        if self.terms.intercept.is_balanced:
             border = self.sign[self.basis]
             system = np.block([[system, border[:, None]], [border, exact.objects([ZERO])]])
             right = np.append(right, exact.objects([imbalance]))
@@ -146,7 +145,7 @@ class _ActiveSet:
         return exact.objects(solution[:size]), sum(solution[size:], ZERO)
 
     def _slopes(self) -> Array:
-        if not self.terms.is_free:
+        if not self.terms.intercept.is_balanced:
             return self.gradient
         return self.gradient - self.sign * (self.sign * self.gradient)[self.basis[0]]
 
@@ -161,7 +160,7 @@ class _ActiveSet:
         alpha = np.maximum(rounded(exact.rationals(start), 2 * self.bits or 64), ZERO)
         if self.upper is not None:
             alpha = np.where(alpha * (1 + fmpq(1, 2**48)) >= self.upper, self.upper, alpha)
-        excess = sum(alpha * self.sign, ZERO) if self.terms.is_free else ZERO
+        excess = sum(alpha * self.sign, ZERO) if self.terms.intercept.is_balanced else ZERO
         is_top = np.zeros(len(alpha), dtype=bool) if self.upper is None else alpha == self.upper
         for term in np.argsort(is_top, kind="stable"):
             if excess * self.sign[term] > 0:
@@ -175,7 +174,7 @@ class _ActiveSet:
         basis = inside[: MAX_BASIS + 1].tolist()
         if basis and not self.bits:
             block = self.matrix.columns(basis)[basis]
-            if self.terms.is_free:
+            if self.terms.intercept.is_balanced:
                 block = block + np.outer(self.sign[basis], self.sign[basis])
             reduced, rank = exact.matrix(block).rref()
             leading = [

@@ -5,7 +5,6 @@ import numpy as np
 from refsvm._trusted.arithmetic.rationals import Array, approximate
 from refsvm._trusted.arithmetic.sparse import is_dense, on_used_columns
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Linear
 from refsvm._trusted.kernels.space import centre_of
 
 DENSE_ENOUGH = 1 / 8
@@ -24,7 +23,9 @@ def float_points(terms: Terms) -> tuple[Array, Array | slice]:
         if entries > FEW_ENTRIES and points.nnz < DENSE_ENOUGH * entries:
             return points, columns
         points = points.toarray()
-    may_move = isinstance(terms.kernel, RBF) or (terms.is_free and terms.kernel == Linear())
+    may_move = terms.kernel._is_radial or (
+        terms.intercept.is_balanced and terms.kernel._has_weights
+    )
     origin = centre_of(points) if may_move else None
     return points if origin is None else points - origin, columns
 

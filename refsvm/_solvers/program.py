@@ -49,16 +49,26 @@ class Program:
     def __init__(self, terms: Terms) -> None:
         self.terms, self.sign = terms, terms.sign
         self.target = terms.target(approximate)
-        self.cost = np.full(len(terms), np.inf) if terms.is_hard else terms.cost(approximate)
-        self.upper = self.cost if terms.is_boxed else np.full(len(terms), np.inf)
-        self.ridge = 0.5 / self.cost if terms.power == 2 else np.zeros(len(terms))
+        self.cost = (
+            np.full(len(terms), np.inf) if terms.loss.is_constraint else terms.cost(approximate)
+        )
+        self.upper = self.cost if self.is_boxed else np.full(len(terms), np.inf)
+        self.ridge = terms.loss.ridge(terms.cost(approximate))
         self.size = self.unit = float(np.abs(self.target).max()) or 1.0
         """The scale of the slopes' rounding, and that of their differences."""
-        if terms.is_regression:
+        if terms.two_sided:
             self.unit = float(self.target[: len(terms.live)].std()) or self.size
 
     def __len__(self) -> int:
         return len(self.sign)
+
+    @property
+    def is_boxed(self) -> bool:
+        return self.terms.loss.has_cap
+
+    @property
+    def is_balanced(self) -> bool:
+        return self.terms.intercept.is_balanced
 
     def margins(self, point: Iterate) -> Array:
         """sign * <w, phi(x)> for each term."""

@@ -10,20 +10,21 @@ from refsvm._trusted.arithmetic.exact_tier import afford, polynomial_gram, rbf_g
 from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Linear, Polynomial
+from refsvm._trusted.kernels import RBF, Gram, Polynomial
 
 
 class RationalMatrix:
     """Q, with the squared loss's ridge. With `bits`, RBF is rounded and a tiny ridge is added."""
 
-    def __init__(self, terms: Terms, table: Array, delta: float, bits: int) -> None:
-        self.terms, self.table, self.bits = terms, table, bits
-        self.points = read_rows(narrowed(terms.points)[0]) if table is None else None
-        self.delta, self.constant = exact.rational(delta), exact.rational(terms.constant)
+    def __init__(self, terms: Terms, gram: Gram, bits: int) -> None:
+        self.terms, self.table, self.bits = terms, gram.table, bits
+        self.points = None if terms.kernel._is_table else read_rows(narrowed(terms.points)[0])
+        self.delta, self.constant = (
+            exact.rational(gram.delta),
+            exact.rational(terms.intercept.constant),
+        )
         self.sign = exact.rationals(terms.sign)
-        self.ridge = exact.rationals(np.zeros(len(terms)))
-        if terms.power == 2:
-            self.ridge = 1 / (2 * terms.cost(exact.rationals))
+        self.ridge = terms.loss.ridge(terms.cost(exact.rationals))
         if bits:
             largest = max(abs(self._kernel(np.array([0]))).max() + self.constant, fmpq(1, 2**bits))
             self.ridge = self.ridge + rounded(exact.objects([largest]), 8) / fmpq(2) ** (
@@ -49,7 +50,7 @@ class RationalMatrix:
         support = np.flatnonzero(alpha != 0).tolist()
         if not support:
             return alpha.copy()
-        if not isinstance(self.terms.kernel, Linear):
+        if not self.terms.kernel._has_weights:
             return exact.matmul(self.columns(support), alpha[support])
         coef = self.terms.row_coefficients(alpha)
         g = exact.matmul(self.points, exact.matmul(self.points.T, coef))  # type: ignore[union-attr, arg-type]

@@ -82,7 +82,7 @@ def _moved(
     coef, pull, box = coef[chosen], pull[chosen], np.ascontiguousarray(box[:, chosen])
     count = len(coef)
     K[np.diag_indices(count)] += program.ridge[chosen]
-    if not program.terms.is_free:
+    if not program.is_balanced:
         K, coef, pull = np.pad(K, (0, 1)), np.append(coef, 0), np.append(pull, 0)
         box = np.hstack([box, [[-np.inf], [np.inf]]])
     steps = pair_steps(K, coef, pull, box, tolerance, most, len(program.terms))
@@ -96,11 +96,11 @@ def _box(program: Program) -> Array:
 
 def _ends(program: Program, rising: Array, falling: Array) -> tuple[float, float]:
     top, bottom = float(rising.max()), float(falling.min())
-    return (top, bottom) if program.terms.is_free else (max(top, 0.0), min(bottom, 0.0))
+    return (top, bottom) if program.is_balanced else (max(top, 0.0), min(bottom, 0.0))
 
 
 def _intercept(program: Program, top: float, bottom: float) -> float:
-    return (top + bottom) / 2 if program.terms.is_free and math.isfinite(top + bottom) else 0.0
+    return (top + bottom) / 2 if program.is_balanced and math.isfinite(top + bottom) else 0.0
 
 
 def _working_set(rising: Array, falling: Array, before: Array) -> Array:

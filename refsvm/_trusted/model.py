@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -13,17 +12,18 @@ import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.rationals import Array, Number, approximate
-from refsvm._trusted.formulations import Regression, Single
-from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne, require_problem
-from refsvm._trusted.kernels import Kernel, Linear, Precomputed
-from refsvm._trusted.kernels.space import Space, Tier, Vector, centre_of
+from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
+from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.formulations import Multiclass, OneVsOne, Single
+from refsvm._trusted.formulations.problem import require_problem
+from refsvm._trusted.kernels import Kernel, Linear
+from refsvm._trusted.kernels.space import Space, Vector, centre_of
 
 ACCURACY, ACCURACY_AT_SCALE = 1e-9, 1e-4
-"""Values are computed again exactly where float64 cannot promise this share of the largest."""
+"""A value goes to the next tier where this share of the largest cannot be promised."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,15 +34,15 @@ class Model:
     """
 
     kernel: Kernel
-    coef: Array
+    coef: Numbers
     """One coefficient for each centre; w itself where there are no centres."""
     b: Number
     n_features: int
-    centres: Array = None
+    centres: Matrix | None = None
     """The support vectors. Under a precomputed kernel, their row numbers."""
-    rows: Array = None
+    rows: Indices | None = None
     """The training row of each centre, where that is known."""
-    classes: Array | None = None
+    classes: Labels | None = None
     """The labels for f < 0 and f >= 0. None for regression."""
     _digits: int | None = None
     """The significant digits to which a file rounded the centres."""
@@ -63,9 +63,9 @@ class Model:
             coef=validation.frozen(coef[rows]),
             b=_intercept(b),
             n_features=problem.X.shape[1],
-            centres=rows if isinstance(problem.kernel, Precomputed) else problem.X[rows],
+            centres=validation.frozen(problem.kernel._points(problem.X, rows)),
             rows=validation.frozen(rows),
-            classes=None if isinstance(problem, Regression) else problem.classes,
+            classes=getattr(problem, "classes", None),
         )
 
     @classmethod
@@ -75,32 +75,32 @@ class Model:
         classes = validation.frozen(np.array([-1, 1]))
         return cls(kernel=Linear(), coef=w, b=_intercept(b), n_features=len(w), classes=classes)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any) -> Floats:
         """f at each row."""
         X = read_points(X, self.n_features, self.kernel)
         work = X.shape[0] * max(len(self.coef), X.shape[1])
-        is_small, exactly = work <= 100_000, ExactTier.enough_for(self.coef)
-        values, rough = None, np.ones(X.shape[0], dtype=bool)
-        with np.errstate(all="ignore"):
-            with suppress(OutOfReachError):
-                f = self._enclose(X, FloatTier())
-                values = np.array(f.middle)
-                accuracy = ACCURACY if is_small else ACCURACY_AT_SCALE
-                rough = f.hi - f.lo > accuracy * np.abs(values).max(initial=0)
-                if is_small:
-                    # A tie must come out as a tie, or the rule for ties would not apply.
-                    rough |= ((f.lo <= 0) & (f.hi >= 0)) | (work <= 200)
-            try:
-                if values is None:
-                    return approximate(self._enclose(X, exactly).middle)
-                if rough.any():
-                    values[rough] = approximate(self._enclose(X[rough], exactly).middle)
-            except OutOfReachError as error:
-                if values is None:
-                    raise UndecidedError(f"f is beyond float64 here, and {error}.") from None
+        is_small = work <= 100_000
+        values, rough = np.full(X.shape[0], np.nan), np.ones(X.shape[0], dtype=bool)
+
+        def refine(tier: Tier) -> bool | None:
+            f = self._enclose(X if rough.all() else X[rough], tier)
+            values[rough] = approximate(f.middle)
+            accuracy = ACCURACY if is_small else ACCURACY_AT_SCALE
+            is_rough = f.hi - f.lo > tier.enclose(accuracy * np.abs(values).max(initial=0)).hi
+            if is_small:
+                # A tie must come out as a tie, or the rule for ties would not apply.
+                is_rough |= (f.lo <= 0) & (f.hi >= 0) | (work <= 200)
+            rough[rough] = is_rough & (f.lo != f.hi)
+            return None if rough.any() else True
+
+        try:
+            climb(refine, ladder(ExactTier.enough_for(self.coef).bits))
+        except OutOfReachError as error:
+            if np.isnan(values).any():
+                raise UndecidedError(f"f is beyond float64 here, and {error}.") from None
         return values
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Labels:
         """The label of each row, where f = 0 goes to the positive class; for regression, f."""
         f = self.decision_function(X)
         return f if self.classes is None else self.classes[(f >= 0).astype(np.intp)]
@@ -110,26 +110,31 @@ class Model:
         return f"<Model: {self.kernel}, {size}>"
 
     def _vector(self, space: Space) -> Vector:
-        coef = space.enclose(self.coef)
+        coef = space.tier.enclose(self.coef)
         return Vector(coef) if self.centres is None else space.expand(coef, self.centres)
 
-    def _enclose(self, X: Array, tier: Tier) -> Bounds:
-        if isinstance(self.kernel, Precomputed):
-            return tier.rows_times(X[:, self.centres], None, tier.enclose(self.coef)) + self.b
+    def _enclose(self, X: Matrix, tier: Tier) -> Bounds:
+        if self.kernel._is_table:
+            return (
+                tier.rows_times(
+                    X[:, np.asarray(self.centres, np.intp)], None, tier.enclose(self.coef)
+                )
+                + self.b
+            )
         space = Space(self.kernel, tier, self._origin if isinstance(X, np.ndarray) else None)
         vector = self._vector(space)
         return space.values(vector, X) + (space.value_at_origin(vector) + self.b)
 
     @cached_property
-    def _origin(self) -> Array | None:
-        return centre_of(self.centres) if isinstance(self.kernel, Linear) else None
+    def _origin(self) -> Floats | None:
+        return centre_of(self.centres) if self.kernel._has_weights else None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MulticlassModel:
     """One Model for each class, or for each pair of classes."""
 
-    classes: Array
+    classes: Labels
     parts: Mapping[Any, Model]
     """Keyed as the problem's `parts` are, and in the same order."""
 
@@ -148,11 +153,11 @@ class MulticlassModel:
             )
         return cls(classes=problem.classes, parts={key: parts[key] for key in problem.parts})
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any) -> Floats:
         """One column for each part. A pair's column is positive for its larger label."""
         return np.stack([part.decision_function(X) for part in self.parts.values()], axis=1)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Labels:
         """The class with the largest f, or with the most pairs won; in a tie, the smallest."""
         return self.classes[self._scores(self.decision_function(X)).argmax(axis=1)]
 
@@ -163,7 +168,7 @@ class MulticlassModel:
     def _by_pairs(self) -> bool:
         return isinstance(next(iter(self.parts)), tuple)
 
-    def _scores(self, f: Array) -> Array:
+    def _scores(self, f: Floats) -> Floats:
         """A column for each class: its f, or its votes."""
         if not self._by_pairs:
             return f
@@ -174,9 +179,9 @@ class MulticlassModel:
         return votes
 
 
-def read_points(X: Any, n_features: int, kernel: Kernel) -> Array:
+def read_points(X: Any, n_features: int, kernel: Kernel) -> Matrix:
     """New points, validated against the width of the training data."""
-    is_table = isinstance(kernel, Precomputed)
+    is_table = kernel._is_table
     X = validation.matrix(X)
     if X.shape[1] != n_features:
         each = "training row" if is_table else "feature of the training data"

@@ -1,8 +1,9 @@
 """Turn what users pass into exact, finite, read-only values, or say why that cannot be done."""
 
 import numbers
+from collections.abc import Collection
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from flint import fmpq
@@ -10,12 +11,14 @@ from flint import fmpq
 from refsvm._errors import InputError
 from refsvm._text import quoted
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.rationals import Array, Number
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix, Number, Numbers
 
 MAX_COLUMNS = 2**31
 MAX_DEGREE = 100
 MAX_DIGITS = 100_000
 MAX_FILLED_ZEROS = 2**25
+
+Value = TypeVar("Value")
 
 
 def scalar(value: Any, name: str) -> Number:
@@ -42,7 +45,7 @@ def positive(value: Any, name: str, *, or_zero: bool = False) -> Number:
     return number
 
 
-def choice(value: Any, name: str, options: tuple[str, ...]) -> str:
+def choice(value: Any, name: str, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         listed = ", ".join(f'"{option}"' for option in options)
         raise InputError(f"{name} must be one of {listed}, not {shown(value)}.")
@@ -54,7 +57,7 @@ def shown(value: Any) -> str:
     return quoted(value if isinstance(value, str) else repr(value))
 
 
-def matrix(values: Any, name: str = "X") -> Array:
+def matrix(values: Any, name: str = "X") -> Matrix:
     """A private copy: float64, CSR where it came sparse, or Fractions where floats would round."""
     result = _sparse(values, name) if hasattr(values, "tocsr") else _dense(values, name)
     if result.ndim != 2:
@@ -67,26 +70,53 @@ def matrix(values: Any, name: str = "X") -> Array:
     return result
 
 
-def table(values: Array) -> Array:
+def table(values: Matrix) -> Numbers:
     """A validated matrix of kernel values, dense."""
     if isinstance(values, np.ndarray):
         return values
-    rows, columns = values.shape
-    if rows * columns > max(MAX_FILLED_ZEROS, 16 * values.nnz):
-        raise InputError(
-            f"A precomputed kernel is held densely, and this sparse one has {rows:,} x {columns:,} "
-            f"entries; the limit is {MAX_FILLED_ZEROS:,}. Give the kernel and the points instead."
-        )
+    require_fillable(values, "A precomputed kernel", "Give the kernel and the points instead.")
     return frozen(values.toarray())
 
 
-def vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Array:
+def require_fillable(sparse: Matrix, what: str, advice: str) -> None:
+    rows, columns = sparse.shape
+    if rows * columns > max(MAX_FILLED_ZEROS, 16 * sparse.size):
+        raise InputError(
+            f"{what} is held densely, and this sparse one has {rows:,} x {columns:,} "
+            f"entries; the limit is {MAX_FILLED_ZEROS:,}. {advice}"
+        )
+
+
+def filled(pattern: Any, entries: Numbers, name: str) -> Matrix:
+    """The CSR matrix `pattern` with these entries: sparse if they are floats, and else dense."""
+    if entries.dtype != object:
+        return frozen(type(pattern)((entries, pattern.indices, pattern.indptr), pattern.shape))
+    what = f"{name} has numbers that float64 would round. Such a matrix"
+    require_fillable(pattern, what, "Convert it to float64, if that is what you mean.")
+    result = np.full(pattern.shape, exact.fraction(0))
+    result[np.repeat(np.arange(len(result)), np.diff(pattern.indptr)), pattern.indices] = entries
+    return frozen(result)
+
+
+def vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Numbers:
     result = _dense(values.toarray() if hasattr(values, "toarray") else values, name)
     _one_each(result, name, length, per)
     return result
 
 
-def labels(values: Any, length: int) -> tuple[Array, Array, Array]:
+def weights(values: Any, length: int) -> Numbers | None:
+    if values is None:
+        return None
+    weight = vector(values, "sample_weight", length)
+    if np.any(weight < 0):
+        row = int(np.argmax(weight < 0))
+        positive(weight[row], f"sample_weight[{row}]", or_zero=True)
+    if not np.any(weight > 0):
+        raise InputError("Every sample_weight is zero, so no row is left to fit.")
+    return weight
+
+
+def labels(values: Any, length: int) -> tuple[Labels, Labels, Indices]:
     """The labels, the distinct ones in rising order, and each row's place among those."""
     try:
         y = np.array(values)
@@ -103,6 +133,11 @@ def labels(values: Any, length: int) -> tuple[Array, Array, Array]:
         for row, label in enumerate(values):
             if not isinstance(label, str):
                 raise InputError(f"y[{row}] is {shown(label)}, but other labels are text.")
+    if y.dtype == object or isinstance(values, list | tuple):
+        # numpy rounds large integers to find one type for all, and strips NUL from text.
+        given = [label.item() if isinstance(label, np.generic) else label for label in values]
+        if y.dtype == object or y.tolist() != given:
+            y = exact.objects(given)
     try:
         if y.dtype.kind not in "biufUSO":
             raise TypeError
@@ -112,19 +147,24 @@ def labels(values: Any, length: int) -> tuple[Array, Array, Array]:
     return frozen(y), frozen(classes), frozen(group)
 
 
-def frozen(array: Array) -> Array:
-    array.flags.writeable = False
-    return array
+def frozen(value: Value) -> Value:
+    """The same value, with its arrays locked if it is an array or a sparse matrix."""
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    elif hasattr(value, "indptr"):
+        for name in ("data", "indices", "indptr"):
+            frozen(getattr(value, name))
+    return value
 
 
-def _one_each(array: Array, name: str, length: int | None, per: str) -> None:
+def _one_each(array: Labels, name: str, length: int | None, per: str) -> None:
     if array.ndim != 1:
         raise InputError(f"{name} must be one-dimensional, but its shape is {array.shape}.")
     if length is not None and len(array) != length:
         raise InputError(f"{name} has {len(array)} entries; it needs {length}, one for each {per}.")
 
 
-def _dense(values: Any, name: str) -> Array:
+def _dense(values: Any, name: str) -> Numbers:
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries. Fill or drop them; refsvm does not impute.")
     try:
@@ -145,22 +185,23 @@ def _dense(values: Any, name: str) -> Array:
     return frozen(exact.fractions(exact.objects(read)).reshape(entries.shape))
 
 
-def _sparse(values: Any, name: str) -> Array:
+def _sparse(values: Any, name: str) -> Matrix:
     from scipy.sparse import csr_array
 
-    result = csr_array(values, copy=True)
-    result.sum_duplicates()
-    is_plain = result.dtype.kind in "biuf" and result.dtype.itemsize <= 8
-    if not is_plain or (result.dtype.kind in "iu" and np.any(abs(result.data) >= 2**53)):
-        return _dense(result.toarray(), name)
-    result = result.astype(np.float64, copy=False)
-    for entry in np.flatnonzero(~np.isfinite(result.data))[:1]:
-        row = np.searchsorted(result.indptr, entry, side="right") - 1
-        scalar(result.data[entry], _place(name, (row, result.indices[entry])))
-    return result
+    pattern = csr_array(values, copy=True)
+    if pattern.ndim != 2:
+        return pattern
+    pattern.sum_duplicates()
+    is_finite = np.isfinite(pattern.data)
+    if not is_finite.all():
+        entry = int(is_finite.argmin())
+        row = np.searchsorted(pattern.indptr, entry, side="right") - 1
+        scalar(pattern.data[entry], _place(name, (row, pattern.indices[entry])))
+    entries = pattern.data if pattern.dtype == np.float64 else _dense(pattern.data, f"{name}.data")
+    return filled(pattern, entries, name)
 
 
-def _require_finite(floats: Array, name: str) -> float:
+def _require_finite(floats: Floats, name: str) -> float:
     """The largest magnitude, once it is known that all are finite."""
     largest = np.maximum(floats.max(initial=0), -floats.min(initial=0))
     if not np.isfinite(largest):

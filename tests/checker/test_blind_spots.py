@@ -10,7 +10,6 @@ from scipy.sparse import csr_array, eye_array
 
 import refsvm
 from refsvm import RBF, HardMargin, Model, Precomputed, Regression, SoftMargin, check, verify
-from refsvm._trusted.kernels.mercer import admit
 
 
 def codes(report):
@@ -126,10 +125,10 @@ def test_a_table_of_fractions_with_no_short_denominator_is_proven_in_floats():
         [Fraction(100 if i == j else 1, 1000003 + 7 * (61 * i * j + i + j)) for j in range(60)]
         for i in range(60)
     ]
-    assert admit(np.array(K), Precomputed()).delta == 0
+    assert Precomputed()._admit(np.array(K)).delta == 0
     K[0][0] *= -1
     with pytest.raises(refsvm.UndecidedError):
-        admit(np.array(K), Precomputed())
+        Precomputed()._admit(np.array(K))
 
 
 def test_threads_do_not_change_each_others_precision():
@@ -145,4 +144,4 @@ def test_threads_do_not_change_each_others_precision():
 @pytest.mark.parametrize("scale", [Fraction(1, 10**315), 10**400], ids=["tiny", "huge"])
 def test_a_singular_table_beyond_the_range_of_floats_is_proven_exactly(scale):
     K = np.array([[scale * i * j for j in (1, 2, 3)] for i in (1, 2, 3)])
-    assert admit(K, Precomputed()).delta == 0
+    assert Precomputed()._admit(K).delta == 0

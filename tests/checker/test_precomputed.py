@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import refsvm
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.kernels.mercer import _is_psd_by_factor, admit
+from refsvm._trusted.kernels.mercer import _is_psd_by_factor
 from tests.problems import overlapping
 
 TABLE = refsvm.Precomputed()
@@ -28,7 +28,7 @@ def test_a_rounded_gram_matrix_is_certified_with_a_stated_shift(rows):
 
 def test_a_definite_or_exactly_singular_matrix_needs_no_shift():
     X = np.arange(20.0).reshape(10, 2)
-    assert admit(X @ X.T, TABLE).delta == admit(np.eye(100) + 0.3, TABLE).delta == 0
+    assert TABLE._admit(X @ X.T).delta == TABLE._admit(np.eye(100) + 0.3).delta == 0
 
 
 @given(st.integers(0, 2**32), st.integers(-56, -40), st.integers(-56, -40))

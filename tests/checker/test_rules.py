@@ -54,7 +54,7 @@ def test_a_climb_among_passing_models_stays_near_the_optimum(problem, seed):
         step = np.zeros(len(coef))
         pair = random.choice(terms.live, 2, replace=False)
         step[pair] = np.array([1, -1]) * random.normal() * 10.0 ** random.uniform(-4, 0)
-        shift = random.normal() * 10.0 ** random.uniform(-4, 0) * terms.is_free
+        shift = random.normal() * 10.0 ** random.uniform(-4, 0) * terms.intercept.is_balanced
         model = Model.from_dual(problem, coef + step, b + shift)
         f = model.decision_function(problem.X[terms.live])
         away = np.max(np.maximum(lower - f, f - upper) / np.maximum(terms.unit, abs(f)))

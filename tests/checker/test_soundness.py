@@ -15,7 +15,6 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.kernels.mercer import admit
 from tests.problems import awkward_problem, awkward_problems, solved
 
 
@@ -54,7 +53,7 @@ def test_any_witness_gives_bounds_that_hold_the_truth(how, problem, seed, tier):
     assume(truth is not None)
     random = np.random.default_rng(seed)
     witness = spoiled(truth, how, random)
-    setting = EnclosedProblem(problem._terms, tier(), admit(problem.X, problem.kernel))
+    setting = EnclosedProblem(problem._terms, tier(), problem.kernel._admit(problem.X))
     try:
         with np.errstate(all="ignore"):
             claimed = refsvm.Solution(problem, witness, enclose_optimum(setting, witness))

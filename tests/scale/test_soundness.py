@@ -14,7 +14,6 @@ from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.kernels.mercer import admit
 from tests.checker.test_soundness import meet, spoiled, truth_of
 from tests.problems import awkward_problems, solved
 from tests.scale.forcing import as_if_large, spread_out, tiny_tiles
@@ -55,7 +54,7 @@ def test_any_witness_gives_bounds_that_hold_the_truth(how, problem, seed, tier, 
     with np.errstate(all="ignore"), tiny_tiles():
         witness = balanced(problem._terms, witness) if balance else witness
         try:
-            setting = EnclosedProblem(problem._terms, tier(), admit(problem.X, problem.kernel))
+            setting = EnclosedProblem(problem._terms, tier(), problem.kernel._admit(problem.X))
             claimed = refsvm.Solution(problem, witness, enclose_optimum(setting, witness))
         except OutOfReachError:
             assume(False)

@@ -89,7 +89,7 @@ def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(monke
     monkeypatch.setattr(floats, "whole", None)
     X, y, _ = noisy(1100, 2)
     solution = assert_solved(refsvm.SoftMargin(X, y, C=1e5, kernel=RBF))
-    assert isinstance(solution._enclosure.setting.space.tier, ExtendedTier)
+    assert isinstance(solution._enclosure.problem.space.tier, ExtendedTier)
     assert refsvm.verify(solution.certificate)
 
 

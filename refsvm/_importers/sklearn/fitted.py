@@ -19,8 +19,7 @@ from refsvm._importers.sklearn.training import Fit, training_of
 from refsvm._importers.sklearn.wrappers import WRAPPERS
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
-from refsvm._trusted.formulations import HardMargin, SoftMargin
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.formulations import HardMargin, Multiclass, Problem, SoftMargin
 from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 

@@ -9,8 +9,7 @@ import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, OneVsOne, Regression, SoftMargin
 
 LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
 LIBLINEAR = ("LinearSVC", "LinearSVR")
@@ -36,8 +35,8 @@ KINDS = (
     Kind("LinearSVC", "has an L1 penalty here", {"penalty": ("l1",)}),
     Kind("LinearSVC", Formulation(SoftMargin, OwnClassWeighted)),
     Kind("LinearSVR", Formulation(Regression)),
-    Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": LOSSES}),
-    Kind("SGDRegressor", Formulation(Regression), {"loss": REGRESSION_LOSSES}),
+    Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": tuple(LOSSES)}),
+    Kind("SGDRegressor", Formulation(Regression), {"loss": tuple(REGRESSION_LOSSES)}),
     Kind("SGDOneClassSVM", "is a one-class SVM"),
 )
 """The first row that applies is taken."""

@@ -14,7 +14,7 @@ from refsvm._importers.sklearn.kinds import LIBLINEAR, LIBSVM, SGD, is_a
 from refsvm._importers.sklearn.training import SAME_DATA, Training, weights_of
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Labels
-from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
 
 SHARED_PARAMETERS = ("C", "epsilon", "loss")

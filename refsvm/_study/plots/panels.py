@@ -10,8 +10,7 @@ import numpy as np
 from refsvm._study.plots.canvas import GREY, RED, class_style
 from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
 from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
-from refsvm._trusted.formulations import Regression
-from refsvm._trusted.formulations.multiclass import Multiclass
+from refsvm._trusted.formulations import Multiclass, Regression
 from refsvm._trusted.model import Model, MulticlassModel
 
 Places: TypeAlias = tuple[Array, Array]

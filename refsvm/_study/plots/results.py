@@ -16,7 +16,7 @@ from refsvm._study.plots.offenders import offending_rows
 from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
 from refsvm._study.plots.scene import AnyModel, Scene, parts_of, thinned
 from refsvm._trusted.arithmetic.rationals import Array
-from refsvm._trusted.formulations.multiclass import Problem
+from refsvm._trusted.formulations import Problem
 
 
 def plot_solution(

@@ -9,8 +9,7 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.rationals import Array, approximate
-from refsvm._trusted.formulations import Regression, Single
-from refsvm._trusted.formulations.multiclass import Multiclass, Problem
+from refsvm._trusted.formulations import Multiclass, Problem, Regression, Single
 from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 

@@ -40,7 +40,7 @@ class Ledger:
         self.coef = self._read(solution._coef[self.rows])
         self.y = self._read(self.terms.y[: len(self.rows)])
         self.b, self.epsilon = self._number(solution.model.b), self._number(self.terms.epsilon)
-        self.coefficient = "α" if self.terms.is_regression else "α y"
+        self.coefficient = "α" if self.terms.two_sided else "α y"
         self._near = 0 if is_exact else NEAR
 
     @cached_property
@@ -49,14 +49,14 @@ class Ledger:
 
     @property
     def has_one_cost(self) -> bool:
-        return self.terms.is_hard or bool(np.all(self.cost == self.cost[0]))
+        return self.terms.loss.is_constraint or bool(np.all(self.cost == self.cost[0]))
 
     @cached_property
     def f(self) -> Array:
         model, X = self.solution.model, self.problem.X[self.rows]
         if not self.is_exact:
             return model.decision_function(X)
-        delta = Fraction(self.solution._enclosure.setting.gram.delta)
+        delta = Fraction(self.solution._enclosure.problem.gram.delta)
         return self._read(model._enclose(X, ExactTier()).middle) + delta * self.coef
 
     @cached_property
@@ -66,7 +66,7 @@ class Ledger:
 
     @cached_property
     def slack(self) -> Array:
-        if self.terms.is_regression:
+        if self.terms.two_sided:
             slack = eq.epsilon_insensitive_loss(self.y - self.f, self.epsilon)
         else:
             slack = eq.hinge_loss(eq.margin(self.y, self.f))
@@ -74,7 +74,7 @@ class Ledger:
 
     @cached_property
     def capped(self) -> Array:
-        if not self.terms.is_boxed:
+        if not self.terms.loss.has_cap:
             return np.zeros(len(self.rows), dtype=bool)
         return abs(self.coef) >= self.cost * (1 - self._near)
 
@@ -92,13 +92,13 @@ class Ledger:
 
     @property
     def free_rule(self) -> str:
-        size = "|α|" if self.terms.is_regression else "α"
-        return f"0 < {size} < C" if self.terms.is_boxed else f"{size} > 0"
+        size = "|α|" if self.terms.two_sided else "α"
+        return f"0 < {size} < C" if self.terms.loss.has_cap else f"{size} > 0"
 
     @cached_property
     def regulariser(self) -> Any:
         """Half of |w|^2, with the penalty on b if there is one."""
-        constant = self._number(self.terms.constant)
+        constant = self._number(self.terms.intercept.constant)
         return (self.norm_squared + constant * self.coef.sum() ** 2) / 2
 
     @cached_property
@@ -109,34 +109,34 @@ class Ledger:
     @property
     def penalty(self) -> Any:
         """What the primal objective pays for slack."""
-        return 0 if self.terms.is_hard else self.cost @ self.slack**self.terms.power
+        return self.terms.loss.total(-self.slack, self.cost)
 
     @property
     def earnings(self) -> Any:
         """The dual objective, before the regulariser is taken off."""
-        squares = (self.coef**2 / self.cost).sum() / 4 if self.terms.power == 2 else 0
+        squares = (self.coef**2 / self.cost).sum() / 4 if self.terms.loss.is_smooth else 0
         return self.coef @ self.aims - squares
 
     def columns(self) -> dict[str, Array]:
         """The table of rows, by heading."""
-        if self.terms.is_regression:
+        if self.terms.two_sided:
             table = {"y": self.y, "α": self.coef, "f(x)": self.f, "y - f(x)": self.y - self.f}
         else:
             table = {"y": self.y, "α": abs(self.coef), "f(x)": self.f, "y f(x)": self.y * self.f}
-        slack = {} if self.terms.is_hard else {"ξ": self.slack}
+        slack = {} if self.terms.loss.is_constraint else {"ξ": self.slack}
         costs = {} if self.has_one_cost else {"C": self.cost}
         return {"row": self.rows} | table | slack | costs
 
     @cached_property
     def cases(self) -> list[str]:
         """What each row's alpha is, and where the row lies."""
-        size = "|α|" if self.terms.is_regression else "α"
+        size = "|α|" if self.terms.two_sided else "α"
         states = np.select([self.capped, self.active], [f"{size} = C", self.free_rule], "α = 0")
         return [f"{state}: {place}" for state, place in zip(states, self._places(), strict=True)]
 
     def _places(self) -> Array:
         near = 10 * self._near * self.terms.unit
-        if self.terms.is_regression:
+        if self.terms.two_sided:
             outside = abs(self.y - self.f) - self.epsilon
             words = ["outside the tube", "inside the tube"]
             return np.select([outside > near, outside < -near], words, "on the edge of the tube")

@@ -16,8 +16,7 @@ from refsvm._study.plots.scene import short
 from refsvm._study.walkthrough.ledger import Ledger, shown
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.rationals import fraction, nearest, rational, square_root_ends
-from refsvm._trusted.formulations import Hinge, Regression
-from refsvm._trusted.formulations.multiclass import OneVsRest
+from refsvm._trusted.formulations import Hinge, OneVsRest, Regression
 from refsvm._trusted.interval import Interval
 from refsvm._trusted.kernels import RBF, Linear, Polynomial
 
@@ -72,7 +71,13 @@ def _said(numbers: str, text: str) -> str:
 def _problem(book: Ledger) -> Iterator[str]:
     problem, terms = book.problem, book.terms
     yield "The problem"
-    numbers = "(34)" if isinstance(problem, Hinge) else "(8)-(9)" if terms.is_hard else "(24)-(26)"
+    numbers = (
+        "(34)"
+        if isinstance(problem, Hinge)
+        else "(8)-(9)"
+        if terms.loss.is_constraint
+        else "(24)-(26)"
+    )
     yield _said(numbers, str(problem))
     if isinstance(problem, Regression):
         yield _said("", "The slack is the error outside the tube. See: refsvm explain regression")
@@ -91,19 +96,19 @@ def _problem(book: Ledger) -> Iterator[str]:
 def _multipliers(book: Ledger) -> Iterator[str]:
     terms = book.terms
     yield "The multipliers α, from the dual problem"
-    if terms.is_regression:
+    if terms.two_sided:
         yield _said("", "Each row's α is positive above the tube and negative below it.")
-    if terms.is_boxed:
+    if terms.loss.has_cap:
         cap = f"C = {shown(book.cost[0])}" if book.has_one_cost else "the row's own C"
-        yield _said("(28)", f"{'|α| ≤' if terms.is_regression else '0 ≤ α ≤'} {cap}")
-    elif terms.is_hard:
+        yield _said("(28)", f"{'|α| ≤' if terms.two_sided else '0 ≤ α ≤'} {cap}")
+    elif terms.loss.is_constraint:
         yield _said("(14)", "α ≥ 0")
     else:
         yield _said("", "A squared loss puts no cap on α. The slack is ξ = |α| / (2C).")
-    if terms.is_free:
+    if terms.intercept.is_balanced:
         sides = [shown(abs(book.coef[side].sum())) for side in (book.coef > 0, book.coef < 0)]
         text = f"Σ {book.coefficient} = {sides[0]} - {sides[1]} = 0: the two sides balance."
-        yield _said("(12)" if terms.is_hard else "(29)", text)
+        yield _said("(12)" if terms.loss.is_constraint else "(29)", text)
     support = np.count_nonzero(book.active)
     yield _said("", f"Support vectors, the rows with α ≠ 0: {support:,} of {len(book.coef):,}.")
 
@@ -119,7 +124,7 @@ def _weights(book: Ledger) -> Iterator[str]:
         yield _said("(30)", f"f(x) = Σ {coefficient} k(row, x) + b")
     if book.is_exact and book.norm_squared == 0:
         yield _said("", "w = 0, so f is a constant and there is no boundary.")
-    elif book.terms.is_regression or not 0 < book.norm_squared < np.inf:
+    elif book.terms.two_sided or not 0 < book.norm_squared < np.inf:
         yield _said("", f"|w|² = {shown(book.norm_squared)}")
     else:
         inverse = 1 / fraction(square_root_ends(rational(book.norm_squared))[1])
@@ -131,17 +136,18 @@ def _weights(book: Ledger) -> Iterator[str]:
 def _intercept(book: Ledger) -> Iterator[str]:
     terms, b = book.terms, shown(book.b)
     yield "The intercept b"
-    if terms.intercept == "none":
+    if terms.intercept.is_absent:
         yield _said("", "This problem has none: b = 0.")
-    elif terms.intercept == "penalized":
-        text = f"b is penalised like a weight, so b = {shown(terms.constant)} Σ {book.coefficient}"
+    elif terms.intercept.scaling:
+        constant = shown(terms.intercept.constant)
+        text = f"b is penalised like a weight, so b = {constant} Σ {book.coefficient}"
         yield _said("(11)", f"{text} = {b}")
-    elif terms.power == 2:
+    elif terms.loss.is_smooth:
         yield _said("", f"b = {b}, at which each support vector has the slack |α| / (2C).")
     elif len(book.free):
         place = book.free[0]
         level = book.aims[place]
-        edge = "y ∓ ε" if terms.is_regression else "y"
+        edge = "y ∓ ε" if terms.two_sided else "y"
         text = f"Row {book.rows[place]} has {book.free_rule}, so f = {edge} = {shown(level)} there:"
         yield _said("(21)", f"{text} b = {shown(level)} - ({shown(book.f[place] - book.b)}) = {b}")
         if len(book.free) > 1:
@@ -150,14 +156,14 @@ def _intercept(book: Ledger) -> Iterator[str]:
         yield _said("", f"No row has {book.free_rule}, so (21) does not apply. Below, b = {b}.")
         yield _said("", "See: refsvm explain 30")
     ends = book.solution.intercept
-    if terms.intercept != "none" and ends.width:
+    if not terms.intercept.is_absent and ends.width:
         words = "The optimal b are all of" if book.is_exact else "Every optimal b is in"
         yield _said("", f"{words} {_interval(ends, book.is_exact)}.")
 
 
 def _rows(book: Ledger) -> Iterator[str]:
     terms = book.terms
-    numbers = "(18)-(20)" if terms.is_hard else "(25), (26) and (28)"
+    numbers = "(18)-(20)" if terms.loss.is_constraint else "(25), (26) and (28)"
     yield f"Each row, counted from 0, under {numbers}"
     columns = book.columns()
     chosen = _some_of_each(book.cases)
@@ -175,9 +181,9 @@ def _rows(book: Ledger) -> Iterator[str]:
 def _objectives(book: Ledger) -> Iterator[str]:
     terms = book.terms
     yield "The two objectives"
-    primal, dual = ("(8)", "(13)") if terms.is_hard else ("(24)", "(27)")
+    primal, dual = ("(8)", "(13)") if terms.loss.is_constraint else ("(24)", "(27)")
     half, paid, earned = book.regulariser, book.penalty, book.earnings
-    total = "" if terms.is_hard else f"{shown(half)} + {shown(paid)} for the slack = "
+    total = "" if terms.loss.is_constraint else f"{shown(half)} + {shown(paid)} for the slack = "
     yield _said(primal, f"primal: {total}{shown(half + paid)}")
     yield _said(dual, f"dual: {shown(earned)} - {shown(half)} = {shown(earned - half)}")
     if isinstance(book.problem, Hinge):

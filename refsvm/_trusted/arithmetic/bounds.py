@@ -75,17 +75,32 @@ class Bounds:
         lo = np.where(sign < 0, -self.hi, self.lo)
         return type(self)(lo, None if self.lo is self.hi else np.where(sign < 0, -self.lo, self.hi))
 
+    def where(self, is_kept: Any, value: Any) -> Self:
+        """These bounds where `is_kept`, and elsewhere the other value."""
+        other = self.of(value)
+        hi = None if _are_points(self, other) else np.where(is_kept, self.hi, other.hi)
+        return type(self)(np.where(is_kept, self.lo, other.lo), hi)
+
+    def scattered(self, places: Any, length: int) -> Self:
+        """A vector of zeros, with these entries at distinct places."""
+        ends = [np.full(length, self.of(0).lo[()]) for _ in self._ends()]
+        for end, entries in zip(ends, self._ends(), strict=True):
+            end[places] = entries
+        return type(self)(*ends)
+
     def __abs__(self) -> Self:
         return self.maximum(-self).maximum(0)
 
     def __add__(self, value: Any) -> Self:
+        if isinstance(value, int | float) and value == 0:
+            return self
         other = self.of(value)
         lo = self.lo + other.lo
         hi = lo if _are_points(self, other) else self.hi + other.hi
         return self.outward(lo, hi, may_underflow=False)
 
     def __sub__(self, value: Any) -> Self:
-        return self + -self.of(value)
+        return self + (-value if isinstance(value, int | float) else -self.of(value))
 
     def __rsub__(self, value: Any) -> Self:
         return -self + value

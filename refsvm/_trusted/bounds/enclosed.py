@@ -1,56 +1,93 @@
 """A problem, read into one tier of arithmetic."""
 
+import copy
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from refsvm._trusted.arithmetic.arrays import Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Linear
-from refsvm._trusted.kernels.mercer import Gram
-from refsvm._trusted.kernels.space import Space, Tier, Vector, centre_of
-from refsvm.equations.general import general_primal, term_surplus
+from refsvm._trusted.kernels import Gram
+from refsvm._trusted.kernels.space import Space, Vector, centre_of
+from refsvm.equations.general import term_surplus
 
 
 class EnclosedProblem:
-    """Bounds on the problem's numbers, and on how far its points lie from their mean.
+    """Bounds on the problem's numbers, and on how far its points lie from an anchor m.
 
-    A free intercept makes the problem the same wherever the origin is. So only distances from an
-    anchor m matter, and m is the mean of phi over a sample of the rows. Otherwise m is 0.
+    A free intercept makes up for any change of <w, m>, so that only distances from m matter. Any
+    m would be sound, and a mean of phi over typical rows makes them short. Otherwise m is 0.
     """
 
     def __init__(self, terms: Terms, tier: Tier, gram: Gram) -> None:
-        self.terms, self.gram, self.enclose = terms, gram, tier.enclose
-        is_centred = terms.is_free and isinstance(terms.kernel, Linear)
-        origin = centre_of(terms.points) if is_centred else None
-        self.space = Space(terms.kernel, tier, origin, gram.table, gram.delta)
-        self.sign = tier.enclose(terms.sign)
-        self.target = terms.target(tier.enclose)
+        self.terms, self.gram = terms, gram
+        self.enclose: Callable[[Any], Bounds] = tier.enclose
+        may_move = terms.intercept.is_balanced and terms.kernel._has_weights
+        self.space = Space(terms.kernel, tier, centre_of(terms.points) if may_move else None, gram)
+        self.sign: Bounds = tier.enclose(terms.sign)
+        self.target: Bounds = terms.target(tier.enclose)
+        self.cost: Bounds = terms.cost(tier.enclose)
 
-    @cached_property
-    def cost(self) -> Bounds:
-        return self.terms.cost(self.enclose)
+    def changed(self, cost: Bounds, target: Bounds) -> "EnclosedProblem":
+        other = copy.copy(self)
+        other.cost, other.target = cost, target
+        return other
 
     def surplus(self, f: Bounds) -> Bounds:
         """Each term's surplus, from f at the live rows."""
         return term_surplus(f[self.terms.point], self.sign, self.target)
 
-    def primal(self, norm_squared: Bounds, surplus: Bounds) -> Bounds:
-        """The objective. Under the hard margin, feasibility is the caller's to prove."""
-        if self.terms.is_hard:
-            return norm_squared / 2
-        return general_primal(norm_squared, surplus, self.cost, self.terms.power)
+    def with_offsets(self, g: Bounds, values: Sequence[Bounds]) -> tuple[Bounds, Bounds]:
+        """From g at the live rows: f for each term, offsets added, and their total price."""
+        f, paid = g[self.terms.point], self.enclose(0)
+        for offset, value in zip(self.terms.offsets, values, strict=True):
+            f = (f + value).where(offset.covers(self.terms.sign), f)
+            paid = paid + value * offset.price if offset.price else paid
+        return f, paid
 
-    def penalty(self, b: Bounds) -> Bounds:
-        """What b adds to |w|^2."""
-        return b**2 / self.terms.constant if self.terms.constant else self.enclose(0)
+    def objective(self, point: Point, surplus: Bounds) -> Bounds:
+        """Without the offsets' prices. A hard margin is the caller's to prove."""
+        return self.terms.penalty.value(point) + self.terms.loss.total(surplus, self.cost)
+
+    def best_offsets(self, g: Bounds, more_price: Bounds | int = 0) -> list[Bounds]:
+        """For each offset: holds every value that is best for g, for every g within the bounds.
+
+        Term k has surplus sign * (b - level_k), so its loss bends at b = level_k. Both ends of the
+        set of best b rise with every level. So the least end is bounded from the levels' lower
+        bounds, and the greatest end in the same way after a reflection.
+        """
+        terms, least = self.terms, self.terms.loss.least_offset
+        levels, found = self.target.signed(terms.sign) - g[terms.point], []
+        for offset in terms.offsets:
+            own = offset.covers(terms.sign)
+            level, up, cost = levels[own], terms.sign[own] > 0, self.cost[own]
+            price = self.enclose(offset.price) + more_price
+            ends = least(level.lower, up, cost, price), -least(-level.upper, ~up, cost, -price)
+            found.append(type(g)(*ends))
+        return found
+
+    def best_intercepts(self, g: Bounds, more_price: Bounds | int = 0) -> Bounds:
+        """The same for a free b, which is the mean of the offsets; otherwise 0."""
+        first, *rest = self.best_offsets(g, more_price) or [self.enclose(0)]
+        return sum(rest, first) / (1 + len(rest)) if rest else first
 
     @cached_property
-    def anchor_sample(self) -> Array:
-        """Places among the live rows: all of up to 256, and otherwise 64, evenly spaced."""
-        count = len(self.terms.live)
-        return np.arange(count) if count <= 256 else np.arange(64) * count // 64
+    def lengths(self) -> Bounds:
+        """|psi(x)|^2 at each live row."""
+        return self.space.squared_lengths(self.terms.points)
+
+    @cached_property
+    def anchor_sample(self) -> Indices:
+        """Up to 64 places among the live rows, evenly spaced, but for those that lie far out."""
+        count = min(len(self.terms.live), 64)
+        sample = np.arange(count) * len(self.terms.live) // count
+        lengths = self.lengths.hi[sample]
+        return sample[lengths / 100 <= max(np.sort(lengths)[count // 2], 0)]
 
     @cached_property
     def anchor(self) -> Vector:
@@ -64,24 +101,27 @@ class EnclosedProblem:
 
     @cached_property
     def spread(self) -> Bounds:
-        """q = |phi(x) - m|^2 at each live row."""
+        """|phi(x) - m|^2 at each live row, with a penalised intercept's feature."""
         return self.spread_at(self.terms.points)
 
-    def spread_at(self, points: Array) -> Bounds:
-        lengths = self.space.squared_lengths(points)
-        if not self.terms.is_free:
-            return lengths + self.terms.constant
+    def spread_at(self, points: Matrix) -> Bounds:
         is_known = points is self.terms.points
+        lengths = self.lengths if is_known else self.space.squared_lengths(points)
+        if not self.terms.offsets:
+            return lengths + self.terms.intercept.constant
         towards = self.anchor_values if is_known else self.space.values(self.anchor, points)
-        return (lengths - 2 * towards + self.anchor_mean(self.anchor_values)).maximum(0)
+        return (lengths - 2 * towards + self._anchor_squared).maximum(0)
 
     @cached_property
-    def anchor_length_squared(self) -> Bounds:
-        """|m|^2, which is q at phi = 0, where f is b."""
+    def anchor_length(self) -> Bounds:
+        """|m|, which is the distance to phi = 0, where f is b."""
+        if not self.terms.offsets:
+            return self.enclose(0)
         if self.space.origin is None:
-            return self.anchor_mean(self.anchor_values).maximum(0)
-        return ((self.anchor.coef + self.space.origin) ** 2).sum()
+            return self._anchor_squared.sqrt()
+        return ((self.anchor.coef + self.space.origin) ** 2).sum().sqrt()
 
-    def anchor_mean(self, values: Bounds) -> Bounds:
-        """<v, m - origin>, from the values of v at the live rows."""
-        return values[self.anchor_sample].sum() / len(self.anchor_sample)
+    @cached_property
+    def _anchor_squared(self) -> Bounds:
+        """|m - origin|^2"""
+        return self.anchor_values[self.anchor_sample].sum() / len(self.anchor_sample)

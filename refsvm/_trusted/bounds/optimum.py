@@ -1,7 +1,7 @@
 """From any witness to proven bounds on the optimum, on b and on f*.
 
-Weak duality gives D(alpha) <= P* <= P(w, b) for every feasible alpha and (w, b). The objective is
-1-strongly convex in w, so |w - w*|^2 <= 2 (P(w, b) - P*).
+Weak duality gives D(alpha) <= P* <= P(w, b) for every feasible alpha and (w, b). The penalty is
+strongly convex, so the gap between the two also bounds |w - w*|.
 """
 
 from dataclasses import dataclass
@@ -9,16 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
+from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
-from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.intercept import best_intercepts
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.kernels.space import Vector
-from refsvm.equations.general import general_dual, squared_loss_dual
-
-NEGLIGIBLE = 1e-4
-"""How far delta may move f, in the problem's unit, in a solution or a certificate."""
+from refsvm.equations.general import term_surplus
 
 
 class UnseparatedError(OutOfReachError):
@@ -26,140 +23,161 @@ class UnseparatedError(OutOfReachError):
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
-    """A w, and the b that belongs to it where b is penalised (otherwise 0)."""
-
-    w: Vector
-    b: Bounds
-    values: Bounds
-    """<w, psi(x)> + b at the live rows."""
-    norm_squared: Bounds
-    """|w|^2, with b's penalty."""
-
-    def scaled(self, factor: Bounds) -> "Point":
-        return Point(
-            self.w.scaled(factor),
-            self.b * factor,
-            self.values * factor,
-            self.norm_squared * factor**2,
-        )
-
-
-@dataclass(frozen=True, eq=False)
 class Enclosure:
     """What a witness proves."""
 
-    setting: EnclosedProblem
+    problem: EnclosedProblem
     dual_value: Bounds
     primal_value: Bounds
+    """At least the optimum."""
     primal: Point
     dual: Point
     """The w that the repaired alpha sums to."""
-    alpha_sum: Bounds
+    shift: Bounds | None = None
+    """Under a precomputed kernel: at least what delta adds to f* at each live row."""
 
     @property
     def objective(self) -> Bounds:
-        """Holds the optimum, which is never negative."""
-        return type(self.dual_value)(self.dual_value.maximum(0).lo, self.primal_value.hi)
+        """Holds the optimum. It can be negative only where an offset has a price."""
+        has_price = self.problem.terms.intercept.has_price
+        lower = self.dual_value if has_price else self.dual_value.maximum(0)
+        return type(lower)(lower.lo, self.primal_value.hi)
 
     @cached_property
     def radius(self) -> Bounds:
         """At least |w - w*|, for the primal point."""
-        return (2 * (self.objective.upper - self.objective.lower)).sqrt().upper
+        return self.problem.terms.penalty.radius(self.objective.upper - self.objective.lower)
+
+    @cached_property
+    def values(self) -> Bounds:
+        """Holds f* - `offset` at the live rows."""
+        values = self._near(self.primal.values, self.problem.spread)
+        return values if self.shift is None else values.widened(self.shift)
 
     @cached_property
     def offset(self) -> Bounds:
         """Holds f*(m) - <w, m - origin> for every optimal b; 0 unless b is free."""
-        if not self.setting.terms.is_free:
-            return self.setting.enclose(0)
-        return best_intercepts(self.setting, self.near(self.primal.values, self.setting.spread))
-
-    @property
-    def rests_on_shift(self) -> bool:
-        """Whether a precomputed kernel's delta has a visible part in these bounds."""
-        gram, unit = self.setting.gram, self.setting.terms.unit
-        points = (self.primal, self.dual) if gram.delta else ()
-        return any(gram.shift(abs(each.w.coef).hi) > NEGLIGIBLE * unit for each in points)
-
-    def near(self, values: Bounds, spread: Bounds) -> Bounds:
-        """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""
-        return values.widened(self.radius * spread.sqrt())
+        problem = self.problem
+        return problem.best_intercepts(self.values) if problem.terms.offsets else problem.enclose(0)
 
     def intercept(self) -> Bounds:
         """Holds every optimal b, which is f* at phi = 0."""
-        setting = self.setting
-        if not setting.terms.is_free:
-            return self.near(self.primal.b, setting.enclose(setting.terms.constant))
-        at_zero = -setting.space.value_at_origin(self.primal.w)
-        return self.near(at_zero, setting.anchor_length_squared) + self.offset
+        problem = self.problem
+        at_zero = self.primal.b - problem.space.value_at_origin(self.primal.w)
+        reach = problem.anchor_length + problem.terms.intercept.scaling
+        return at_zero.widened(self.radius * reach) + self.offset
 
-    def decision(self, points: Array) -> Bounds:
+    def decision(self, points: Matrix) -> Bounds:
         """Holds f* at each point, for every optimal b."""
-        values = self.setting.space.values(self.primal.w, points) + self.primal.b
-        return self.near(values, self.setting.spread_at(points)) + self.offset
+        values = self.problem.space.values(self.primal.w, points) + self.primal.b
+        return self._near(values, self.problem.spread_at(points)) + self.offset
+
+    def narrowest(self) -> tuple[Bounds, Bounds]:
+        """No precision proves a lower bound above the first, or an upper one below the second."""
+        problem, lower = self.problem, self.dual_value.maximum(self.objective.lower)
+        if problem.terms.loss.is_constraint or self.shift is not None:
+            return lower, lower
+        offsets = problem.best_offsets(self.primal.values)
+        return lower, _objective_at(problem, self.primal, offsets).maximum(lower)
+
+    def _near(self, values: Bounds, spread: Bounds) -> Bounds:
+        """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""
+        return values.widened(self.radius * spread.sqrt())
 
 
-def enclose_optimum(setting: EnclosedProblem, witness: Witness) -> Enclosure:
-    """Sound for every witness, however bad. A good one makes the bounds narrow."""
-    terms = setting.terms
-    support, alpha = _feasible(setting, witness.alpha)
-    dual = _point_of_alpha(setting, support, alpha)
-    if terms.power == 2:
-        cost = setting.cost[support]
-        lower = squared_loss_dual(dual.norm_squared, alpha, setting.target[support], cost)
-    else:
-        lower = general_dual(dual.norm_squared, alpha, setting.target[support])
+def enclose_optimum(
+    problem: EnclosedProblem, witness: Witness, *, of_shifted: bool = False
+) -> Enclosure:
+    """Sound for every witness, however bad. A good one makes the bounds narrow.
 
-    primal = dual if witness.w is None else _point_of_w(setting, witness)
-    if terms.is_hard:
-        primal = _with_unit_margin(setting, primal)
-    b = 0
-    if terms.is_free and not terms.is_hard:
-        b = best_intercepts(setting, primal.values).middle
-    upper = setting.primal(primal.norm_squared, setting.surplus(primal.values + b))
-    return Enclosure(setting, lower, upper, primal, dual, alpha.sum())
+    The points live in the space of K + delta I. The bounds are for K, unless `of_shifted` is set.
+    """
+    terms, delta = problem.terms, 0.0 if of_shifted else problem.gram.delta
+    support, alpha = _feasible(problem, witness.alpha)
+    dual = _point_of_alpha(problem, support, alpha)
+    gain = terms.loss.dual(alpha, problem.target[support], problem.cost[support])
+    lower = gain - terms.penalty.conjugate(dual)
+    point = dual if witness.w is None else _point_of_w(problem, witness)
+    primal, upper = _primal(problem, point)
+    if not delta:
+        return Enclosure(problem, lower, upper, primal, dual)
+    # The dual under K is that under K + delta I, plus delta / 2 times the squared coefficients.
+    coef = row_coefficients(problem, alpha.scattered(support, len(terms)))
+    lower = lower + (coef**2).sum() * delta / 2
+    most = most_alpha(problem, upper)
+    raised = problem.changed(*terms.loss.shifted(problem.cost, problem.target, most, delta))
+    primal, upper = _primal(raised, point)
+    shift = most[: len(terms.live)] * delta
+    return Enclosure(problem, lower, upper, primal, dual, shift)
 
 
-def _feasible(setting: EnclosedProblem, proposed: Array) -> tuple[Array, Bounds]:
+def most_alpha(problem: EnclosedProblem, optimum: Bounds) -> Bounds:
+    """At least each alpha that is optimal for K, from an upper bound P for K + delta I.
+
+    Where every target is 1, an optimal alpha sums to at most twice its dual. Were that sum above
+    4 P, alpha scaled down to 4 P would have a dual of at least 2 P, and of at most P + 8 delta P^2.
+    """
+    terms, delta, optimum = problem.terms, problem.gram.delta, optimum.upper
+    is_plain = not terms.two_sided and not terms.intercept.has_price
+    total = 4 * optimum if is_plain and (8 * optimum * delta).hi < 1 else None
+    return terms.loss.most_alpha(problem.cost, optimum, delta, total).upper
+
+
+def row_coefficients(problem: EnclosedProblem, alpha: Bounds) -> Bounds:
+    """sum(alpha * sign) over the terms of each live row."""
+    coef, count = alpha.signed(problem.terms.sign), len(problem.terms.live)
+    return coef[:count] + coef[count:] if problem.terms.two_sided else coef
+
+
+def _feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
     """Clip to the box, then scale the heavier side down. Returns the terms that keep an alpha."""
-    support = np.flatnonzero(proposed > 0)
-    alpha = setting.enclose(proposed[support])
-    if setting.terms.is_boxed:
-        alpha = alpha.minimum(setting.cost[support])
-    sign = setting.terms.sign[support]
-    if not setting.terms.is_free or abs(alpha.signed(sign).sum()).hi == 0:
-        return support, alpha
-    up = sign > 0
-    if up.all() or not up.any():
-        return support[:0], alpha[:0]
-    upward, downward = alpha[up].sum(), alpha[~up].sum()
-    shares = [(downward / upward).minimum(1), (upward / downward).minimum(1)]
-    ends = (np.where(up, shares[0].lo, shares[1].lo), np.where(up, shares[0].hi, shares[1].hi))
-    return support, alpha * type(alpha).between(*ends)
+    terms, support = problem.terms, np.flatnonzero(proposed > 0)
+    alpha, cap = problem.enclose(proposed[support]), terms.loss.cap(problem.cost[support])
+    if cap is not None:
+        alpha = alpha.minimum(cap)
+    for offset in terms.offsets:
+        alpha = offset.repaired(alpha, terms.sign[support], problem.enclose(0), alpha)
+    return support, alpha
 
 
-def _point_of_alpha(setting: EnclosedProblem, support: Array, alpha: Bounds) -> Point:
+def _point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -> Point:
     """With a moved origin the coefficients sum to 0, so psi serves in place of phi."""
-    terms, space = setting.terms, setting.space
+    terms, space, intercept = problem.terms, problem.space, problem.terms.intercept
     coef, place = alpha.signed(terms.sign[support]), terms.point[support]
     w = space.combine(coef, terms.points[place])
     g = space.values(w, terms.points)
-    b = coef.sum() * terms.constant if terms.constant else setting.enclose(0)
+    b = coef.sum() * intercept.constant if intercept.scaling else problem.enclose(0)
     length = (w.coef**2 if w.centres is None else coef * g[place]).sum()
-    return Point(w, b, g + b, length.maximum(0) + setting.penalty(b))
+    return Point(w, b, g + b, length.maximum(0) + intercept.product(b, b))
 
 
-def _point_of_w(setting: EnclosedProblem, witness: Witness) -> Point:
-    w = Vector(setting.enclose(witness.w))
-    b = setting.enclose(witness.b if setting.terms.constant else 0)
-    values = setting.space.values(w, setting.terms.points) + b
-    return Point(w, b, values, (w.coef**2).sum() + setting.penalty(b))
+def _point_of_w(problem: EnclosedProblem, witness: Witness) -> Point:
+    w, intercept = Vector(problem.enclose(witness.w)), problem.terms.intercept
+    b = problem.enclose(witness.b if intercept.scaling else 0)
+    values = problem.space.values(w, problem.terms.points) + b
+    return Point(w, b, values, (w.coef**2).sum() + intercept.product(b, b))
 
 
-def _with_unit_margin(setting: EnclosedProblem, point: Point) -> Point:
-    """Stretch w until the classes are 2 apart, so that some b makes it feasible."""
-    up = setting.terms.sign > 0
+def _primal(problem: EnclosedProblem, point: Point) -> tuple[Point, Bounds]:
+    """A feasible point, and its objective at good offsets."""
+    terms = problem.terms
+    if terms.loss.is_constraint:
+        point = _stretched(problem, point)
+        return point, terms.penalty.value(point)
+    offsets = problem.best_offsets(point.values)
+    return point, _objective_at(problem, point, [problem.enclose(b.middle) for b in offsets])
+
+
+def _objective_at(problem: EnclosedProblem, point: Point, offsets: list[Bounds]) -> Bounds:
+    f, paid = problem.with_offsets(point.values, offsets)
+    value = problem.objective(point, term_surplus(f, problem.sign, problem.target))
+    return value + paid if problem.terms.intercept.has_price else value
+
+
+def _stretched(problem: EnclosedProblem, point: Point) -> Point:
+    """Stretch w until the classes are two targets apart, so that some b makes it feasible."""
+    up = problem.terms.sign > 0
     apart = (point.values[up].min() - point.values[~up].max()).lower
     if not apart.lo > 0:
         raise UnseparatedError("the candidate is not proven to separate the classes")
-    return point.scaled((setting.enclose(2) / apart).upper)
+    return point.scaled((2 * problem.target.max() / apart).upper)

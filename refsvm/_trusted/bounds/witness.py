@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from refsvm._trusted.arithmetic.rationals import Array, Number
+from refsvm._trusted.arithmetic.arrays import Number, Numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
     """A candidate for the optimum."""
 
-    alpha: Array
+    alpha: Numbers
     """One multiplier for each term."""
-    w: Array | None = None
+    w: Numbers | None = None
     """Linear kernel only: a primal point, more accurate than the w that alpha sums to."""
     b: Number = 0.0
     """The intercept that goes with `w`, where it is penalised. A free b is the checker's choice."""
@@ -23,4 +23,4 @@ class Witness:
 class Overlap:
     """A candidate proof that the classes' convex hulls meet: a weight for each row."""
 
-    weights: Array
+    weights: Numbers

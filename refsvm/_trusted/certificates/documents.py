@@ -1,6 +1,9 @@
 """Versioned JSON, and exact numbers within it."""
 
+import json
+import math
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any, TypeVar, get_args
 
@@ -9,15 +12,16 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from refsvm._errors import InputError
-from refsvm._io.limits import check_nesting
 from refsvm._text import printable, quoted
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.rationals import Array
-from refsvm._trusted.certificates.schema import Exact, MatrixJson, SparseJson
+from refsvm._trusted.certificates.schema import MatrixJson
 
 _Shape = TypeVar("_Shape")
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
+
+MAX_LONG_DIGITS = 3_000_000
+"""In all the numbers of one file that have a thousand digits or more."""
 
 
 class _Versioned(msgspec.Struct):
@@ -26,40 +30,61 @@ class _Versioned(msgspec.Struct):
 
 
 def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int = 1) -> _Shape:
-    """Read a document of the given shape, whose `format_version` is at most `version`."""
-    data = data.removeprefix(b"\xef\xbb\xbf")
-    check_nesting(data, place)
+    """Read a document of the given shape, whose `format_version` is from 1 to `version`."""
     try:
-        header = msgspec.json.decode(data, type=_Versioned)
+        document = json.loads(
+            data.decode("utf-8-sig"), object_pairs_hook=_unique, parse_constant=_refuse
+        )
+        header = msgspec.convert(document, _Versioned)
         if not 1 <= header.format_version <= version:
             raise InputError(
-                f"{place}: has format_version {header.format_version}, and this refsvm reads "
+                f"has format_version {header.format_version}, and this refsvm reads up to "
                 f"{version}. If a newer refsvm wrote the file, upgrade."
             )
         kinds = get_args(shape.__annotations__.get("kind"))
         if kinds and header.kind not in kinds:
-            raise InputError(f"{place}: is not {what}: its kind is {quoted(header.kind)}.")
-        return msgspec.json.decode(data, type=shape)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"is not {what}: its kind is {quoted(header.kind)}.")
+        return msgspec.convert(document, shape)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{place}: is not {what}: the JSON is nested too deeply.") from None
+    except (ValueError, msgspec.ValidationError) as error:
         raise InputError(f"{place}: is not {what}: {printable(str(error))[:300]}.") from None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers differ on which of two equal keys counts, so a claim could hide behind the other."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {quoted(key)} is repeated")
+        found[key] = value
+    return found
+
+
+def _refuse(word: str) -> None:
+    raise ValueError(f"{word} is not a JSON number")
+
+
+def require_short(numbers: Iterable[Any]) -> None:
+    """Sums of fractions grow as long as their common denominator, and slower than in proportion."""
+    texts, common = [number for number in numbers if isinstance(number, str)], fmpz(1)
+    if sum(len(text) for text in texts if len(text) >= 1000) > MAX_LONG_DIGITS:
+        raise InputError(f"the long numbers have over {MAX_LONG_DIGITS:,} digits, refsvm's limit.")
+    for denominator in {match[2] for text in texts if (match := _FRACTION.fullmatch(text))} - {
+        None
+    }:
+        common = common.lcm(fmpz(denominator) or 1)
+        if common.bit_length() * math.log10(2) > validation.MAX_DIGITS:
+            raise InputError(
+                f"the fractions' common denominator has over {validation.MAX_DIGITS:,} digits, "
+                "refsvm's limit."
+            )
 
 
 def encode(document: Any) -> bytes:
     return msgspec.json.encode(document) + b"\n"
-
-
-def write_number(value: Any) -> Exact:
-    """A float where one is equal to the value, and otherwise "p/q"."""
-    if isinstance(value, float):
-        return float(value)
-    number = exact.rational(value)
-    near = exact.nearest(number)
-    if exact.rational(near) == number:
-        return near
-    text = str(number)
-    if len(text) > validation.MAX_DIGITS:
-        raise InputError(f"A fraction is longer than the {validation.MAX_DIGITS:,} digits allowed.")
-    return text
 
 
 def read_number(value: Any, name: str) -> float | int | Fraction:
@@ -73,25 +98,10 @@ def read_number(value: Any, name: str) -> float | int | Fraction:
     return exact.fraction(fmpq(fmpz(match[1]), fmpz(match[2] or 1)))
 
 
-def write_numbers(values: Array) -> list[Exact]:
-    return [write_number(value) for value in values] if values.dtype == object else values.tolist()
-
-
 def read_numbers(values: list[Any], name: str) -> list[Any]:
     if str not in set(map(type, values)):
         return values
     return [read_number(value, f"{name}[{place}]") for place, value in enumerate(values)]
-
-
-def write_matrix(X: Array) -> MatrixJson:
-    if isinstance(X, np.ndarray):
-        return [write_numbers(row) for row in X]
-    return SparseJson(
-        columns=X.shape[1],
-        indptr=X.indptr.tolist(),
-        indices=X.indices.tolist(),
-        data=X.data.tolist(),
-    )
 
 
 def read_matrix(stored: MatrixJson, name: str) -> Any:
@@ -105,18 +115,9 @@ def read_matrix(stored: MatrixJson, name: str) -> Any:
         raise InputError(f"{name}: indptr, indices and data do not fit together.")
     if max(stored.indices, default=0) >= stored.columns:
         raise InputError(f"{name}: an index is beyond its {stored.columns} columns.")
-    parts = (np.array(stored.data, float), np.array(stored.indices, int), np.array(ends, int))
-    X = csr_array(parts, shape=(len(ends) - 1, stored.columns))
-    if not X.has_canonical_format:
+    parts = (np.ones(len(stored.data)), np.array(stored.indices, int), np.array(ends, int))
+    pattern = csr_array(parts, shape=(len(ends) - 1, stored.columns))
+    if not pattern.has_canonical_format:
         raise InputError(f"{name}: the indices of each row must rise strictly.")
-    return X
-
-
-def write_labels(labels: Array) -> list[Any]:
-    written = [
-        label.item() if isinstance(label, np.generic) else label for label in labels.tolist()
-    ]
-    for label in written:
-        if not isinstance(label, bool | int | float | str):
-            raise InputError(f"JSON cannot hold the label {validation.shown(label)}. Use text.")
-    return written
+    entries = validation.vector(read_numbers(stored.data, f"{name}.data"), f"{name}.data")
+    return validation.filled(pattern, entries, name)

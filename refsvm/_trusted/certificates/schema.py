@@ -23,21 +23,21 @@ class SparseJson(Strict):
     columns: Width
     indptr: list[Index]
     indices: list[Index]
-    data: list[float]
+    data: list[Exact]
 
 
 MatrixJson: TypeAlias = list[list[Exact]] | SparseJson
 
 
 class KernelJson(Strict):
-    type: Literal["linear", "poly", "rbf", "precomputed"]
+    type: str
     degree: int | None = None
     gamma: Exact | None = None
     coef0: Exact | None = None
 
 
 class ProblemJson(Strict, kw_only=True):
-    type: Literal["hard_margin", "soft_margin", "hinge", "regression", "one_vs_rest", "one_vs_one"]
+    type: str
     kernel: KernelJson
     C: Exact | None = None
     lam: Exact | None = None
@@ -69,6 +69,6 @@ class CertificateJson(Strict, kw_only=True):
     format_version: int
     kind: Literal["optimum", "not_separable"]
     objective: ObjectiveJson | None = None
-    delta: float = 0.0
+    delta: Exact = 0.0
     problem: ProblemJson
     witness: WitnessJson | list[WitnessJson]

@@ -9,14 +9,14 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.rationals import Array, Number
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Number, Numbers
 
 
-def signs(y: Array, classes: Array) -> Array:
+def signs(y: Labels, classes: Labels) -> Floats:
     return np.where(y == classes[1], 1.0, -1.0)
 
 
-def require_two(classes: Array, had: int, *, or_more: bool = False) -> None:
+def require_two(classes: Labels, had: int, *, or_more: bool = False) -> None:
     if len(classes) < 2:
         found = f"only one class, {validation.shown(classes.tolist()[0])}," if len(classes) else ""
         among = " among the rows of positive weight" if had > len(classes) else ""
@@ -29,7 +29,7 @@ def require_two(classes: Array, had: int, *, or_more: bool = False) -> None:
 
 
 def class_weights(
-    given: Any, labels: list[Any], group: Array, sample_weight: Array | None
+    given: Any, labels: list[Any], group: Indices, sample_weight: Numbers | None
 ) -> dict[Any, Number] | None:
     if given is None:
         return None

@@ -4,19 +4,27 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from refsvm._errors import InputError
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.formulations import Single, SoftMargin, Weighted
-from refsvm._trusted.validation import frozen
+from refsvm._trusted.formulations.soft_margin import SoftMargin, Weighted
 
 _SIGNS = np.int8(1), np.int8(-1)
 
 
-class _Family(Weighted):
+class Multiclass(Weighted):
+    """Its objective is the sum of its parts'."""
+
+    @cached_property
+    def parts(self) -> Mapping[Any, SoftMargin]:
+        raise NotImplementedError
+
+    @property
+    def _singles(self) -> Mapping[Any, SoftMargin]:
+        return self.parts
+
     def _part(self, **changes: Any) -> SoftMargin:
         """A binary problem that shares this one's validated arrays."""
         part = object.__new__(SoftMargin)
@@ -24,12 +32,14 @@ class _Family(Weighted):
         return part
 
 
-class OneVsRest(_Family):
+class OneVsRest(Multiclass):
     """The lecture's multiclass rule: one SoftMargin for each class against all others.
 
     The class with the largest f(x) is predicted; in a tie, the smallest label. It takes
     SoftMargin's arguments, and a row has the same weight in every part.
     """
+
+    _tag = "one_vs_rest"
 
     @cached_property
     def parts(self) -> Mapping[Any, SoftMargin]:
@@ -41,12 +51,12 @@ class OneVsRest(_Family):
                 weight = weight * exact.rationals(self.sample_weight)
             floats = exact.approximate(weight)
             is_same = np.all(exact.rationals(floats) == weight)
-            weight = frozen(floats if is_same else exact.fractions(weight))
-        shared = {"classes": frozen(np.array([-1, 1])), "class_weight": None}
+            weight = floats if is_same else exact.fractions(weight)
+        shared = {"classes": np.array([-1, 1]), "class_weight": None}
         return MappingProxyType(
             {
                 label: self._part(
-                    y=frozen(np.where(self.y == label, *_SIGNS)), sample_weight=weight, **shared
+                    y=np.where(self.y == label, *_SIGNS), sample_weight=weight, **shared
                 )
                 for label in self.classes.tolist()
             }
@@ -56,31 +66,20 @@ class OneVsRest(_Family):
         return f"for each of {len(self.classes)} classes against the rest: {super().__str__()}"
 
 
-class OneVsOne(_Family):
+class OneVsOne(Multiclass):
     """The libraries' multiclass rule: one SoftMargin for each pair of classes.
 
     The class that wins most pairs is predicted; in a tie, the smallest label. It takes
     SoftMargin's arguments.
     """
 
+    _tag = "one_vs_one"
+
     @cached_property
     def parts(self) -> Mapping[Any, SoftMargin]:
         """For each pair (smaller, larger), its problem. Rows of other classes have no weight."""
         pairs = (self.classes[list(pair)] for pair in combinations(range(len(self.classes)), 2))
-        return MappingProxyType(
-            {tuple(pair.tolist()): self._part(classes=frozen(pair)) for pair in pairs}
-        )
+        return MappingProxyType({tuple(pair.tolist()): self._part(classes=pair) for pair in pairs})
 
     def __str__(self) -> str:
         return f"for each pair of {len(self.classes)} classes: {super().__str__()}"
-
-
-Multiclass: TypeAlias = OneVsRest | OneVsOne
-Problem: TypeAlias = Single | Multiclass
-
-
-def require_problem(problem: Any) -> None:
-    if not isinstance(problem, Problem):
-        raise InputError(
-            f"Expected a problem such as refsvm.SoftMargin(X, y), not a {type(problem).__name__}."
-        )

@@ -4,38 +4,50 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array, Number, approximate
-from refsvm._trusted.kernels import Kernel, Precomputed
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.rationals import objects
+from refsvm._trusted.formulations.intercepts import FREE, Intercept, Offset
+from refsvm._trusted.formulations.losses import Loss
+from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
+from refsvm._trusted.kernels import Kernel
+
+Reader = Callable[[Numbers], Any]
+"""Brings exact numbers into some arithmetic: floats, rationals or bounds."""
+
+Values = TypeVar("Values", bound=Numbers)
 
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """min |w|^2 / 2 + sum of cost * max(target - sign * f(x), 0) ** power, over w and b.
+    """min penalty(w) + sum of cost * loss(sign * f(x) - target), over w and the intercept.
 
-    Classification has one term for each row of positive weight. Regression has two: first all the
-    upward ones, then all the downward ones. `refsvm.equations.general` has the formulas.
+    The loss's argument is the term's surplus. `refsvm.equations.general` has the formulas.
     """
 
-    X: Array
+    X: Matrix
     kernel: Kernel
-    live: Array
-    """The rows of X that have weight, in rising order."""
-    point: Array
-    """For each term, its place in `live`."""
-    sign: Array
-    y: Array
+    live: Indices
+    """The rows of X that have weight. In a user's problem they rise."""
+    sign: Floats
+    y: Numbers
     """For each term, the value that f aims at: its sign, or the regression target."""
+    loss: Loss
+    penalty: Penalty = HALF_SQUARED_NORM
+    intercept: Intercept = FREE
+    rates: tuple[Fraction, Fraction] = (Fraction(1), Fraction(1))
+    """C for the terms of sign -1, and for those of sign +1."""
+    weight: Numbers | None = None
+    """For each term, a factor on its C."""
     epsilon: Number = 0.0
-    rates: Array | None = None
-    """C for each side: for terms of sign -1, then +1. None under the hard margin."""
-    weight: Array | None = None
-    power: int = 1
-    intercept: str = "free"
-    intercept_scaling: Number = 1.0
+    """How far f may fall short of y for nothing."""
+    two_sided: bool = False
+    """Whether each live row has two terms, not one: first all upward ones, then all downward."""
+    unit: float = 1.0
+    """The size of f that a tolerance is relative to."""
     objective_scale: Fraction = Fraction(1)
     """The problem's own objective, divided by the one above."""
 
@@ -43,70 +55,43 @@ class Terms:
         return len(self.sign)
 
     @property
-    def is_hard(self) -> bool:
-        return self.rates is None
+    def offsets(self) -> tuple[Offset, ...]:
+        """The unpenalised variables. Each is one equality in the dual."""
+        return self.intercept.offsets
+
+    @cached_property
+    def point(self) -> Indices:
+        """For each term, its place in `live`."""
+        return np.tile(np.arange(len(self.live)), 2 if self.two_sided else 1)
 
     @property
-    def is_boxed(self) -> bool:
-        """Whether the dual has the constraint alpha <= cost."""
-        return not self.is_hard and self.power == 1
-
-    @property
-    def is_free(self) -> bool:
-        """Whether b is free, so that the dual has the constraint sum(alpha * sign) = 0."""
-        return self.intercept == "free"
-
-    @property
-    def is_regression(self) -> bool:
-        return len(self.sign) > len(self.live)
-
-    @property
-    def constant(self) -> Fraction:
-        """What a penalised intercept adds to every kernel value."""
-        return Fraction(self.intercept_scaling) ** 2 * (self.intercept == "penalized")
-
-    @property
-    def rows(self) -> Array:
+    def rows(self) -> Indices:
         """For each term, its row of X."""
         return self.live[self.point]
 
     @cached_property
-    def points(self) -> Array:
-        """The live rows. Under a precomputed kernel a point is its row number."""
-        if isinstance(self.kernel, Precomputed):
-            return self.live
-        return self.X if len(self.live) == self.X.shape[0] else self.X[self.live]
+    def points(self) -> Matrix:
+        """The live rows, as the kernel takes them."""
+        is_whole = np.array_equal(self.live, np.arange(self.X.shape[0]))
+        is_X = is_whole and not self.kernel._is_table
+        return self.X if is_X else self.kernel._points(self.X, self.live)
 
-    @cached_property
-    def unit(self) -> float:
-        """The size of f that a tolerance is relative to: 1, or for regression the spread of y.
+    def target(self, read: Reader) -> Any:
+        aim = read(self.signed(self.y))
+        return aim - read(np.asarray(self.epsilon)) if self.epsilon else aim
 
-        A few wild targets must not loosen the test of all the others. So the spread counts for at
-        most ten times the shortest range that holds half of the distinct targets.
-        """
-        if not self.is_regression:
-            return 1.0
-        y = approximate(self.y)
-        distinct = np.unique(y)
-        half = len(distinct) // 2
-        bulk = float((distinct[-half - 1 :] / 2 - distinct[: half + 1] / 2).min()) * 2
-        size = float(np.abs(y).max()) or 1.0
-        spread = float(np.std(y / size)) * size if y.min() < y.max() else min(size, 1.0)
-        cap = 10 * bulk if half else spread
-        return max(min(spread, cap), min(1.0, 50 * spread)) or 1.0
-
-    def target(self, read: Callable[[Array], Any]) -> Any:
-        """Each term's target, in the arithmetic that `read` turns exact numbers into."""
-        if not self.is_regression:
-            return read(np.ones(len(self)))
-        return read(self.y) * read(self.sign) - read(np.asarray(self.epsilon))
-
-    def cost(self, read: Callable[[Array], Any]) -> Any:
-        """Each term's cost, likewise. The hard margin has none."""
-        cost = read(self.rates)[(self.sign > 0).astype(np.intp)]
+    def cost(self, read: Reader) -> Any:
+        cost = read(objects(list(self.rates)))[(self.sign > 0).astype(np.intp)]
         return cost if self.weight is None else cost * read(self.weight)
 
-    def row_coefficients(self, alpha: Array) -> Array:
+    def signed(self, values: Values) -> Values:
+        return cast(Values, np.where(self.sign > 0, values, -values))
+
+    def row_coefficients(self, alpha: Values) -> Values:
         """sum(alpha * sign) over the terms of each live row."""
-        signed = np.where(self.sign > 0, alpha, -alpha)
-        return signed.reshape(-1, len(self.live)).sum(axis=0)
+        return self.signed(alpha).reshape(-1, len(self.live)).sum(axis=0)
+
+    def multipliers(self, coef: Values) -> Values:
+        """The reverse. Of a row's two terms, the one of its coefficient's sign takes all of it."""
+        alpha = self.signed(coef[self.point])
+        return cast(Values, np.where(alpha > 0, alpha, 0 * alpha) if self.two_sided else alpha)

@@ -1,7 +1,6 @@
-"""Every bound needs a positive semi-definite kernel. Here that is established, or refused."""
+"""The proof that a precomputed kernel is positive semi-definite, or nearly."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,56 +8,23 @@ from refsvm._errors import UndecidedError
 from refsvm._runtime import memory
 from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, OutOfReachError
 from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.arithmetic.rounding import SAFE_RANGE, TINY
-from refsvm._trusted.kernels import Kernel, Polynomial, Precomputed
+from refsvm._trusted.kernels.kernel import Gram
 
 EPS = 2 * UNIT_ROUNDOFF
 
 SHIFT_LIMIT = 1024
 """The largest delta, as a multiple of n * EPS * max K_ii."""
 
-EXACT_ROWS = 48
-EXACT_ROWS_OF_FRACTIONS = 200
 EXACT_WORK = 2**35
+"""The exact tests give up beyond this estimate of their steps: about a second's work."""
 
 
-@dataclass(frozen=True, eq=False)
-class Gram:
-    """For a precomputed kernel, a symmetric `table` such that `table` + `delta` I is proven PSD."""
-
-    table: Array = None
-    delta: float = 0.0
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        if not self.delta:
-            return ()
-        return (
-            f"The kernel is K + delta I with delta = {self.delta:.3g}, which is proven positive "
-            "semi-definite. K itself is not, or is too near to singular to tell.",
-        )
-
-    def shift(self, coef: Array) -> float:
-        """The most by which delta moves a function with these coefficients, on a training row."""
-        return self.delta * exact.nearest(abs(coef).max(initial=0)) if self.delta else 0.0
-
-    @property
-    def objection(self) -> str:
-        return (
-            f"The answer rests on the {self.delta:.3g} that had to be added to the precomputed "
-            "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
-        )
-
-
-def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
+def proven_gram(X: Numbers, delta: float | None = None) -> Gram:
     """Proves the given delta, or finds a small one. Raises UndecidedError if there is none."""
-    if isinstance(kernel, Polynomial) and kernel.coef0 < 0 and kernel.degree > 0:
-        raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")
-    if not isinstance(kernel, Precomputed):
-        return Gram()
     purpose = f"Proving a precomputed kernel of {len(X):,} rows positive semi-definite"
     memory.require(5 * X.nbytes, purpose, "Give the kernel and the points instead.")
     step = len(X) * EPS * exact.nearest(abs(X.diagonal()).max())
@@ -75,7 +41,7 @@ def admit(X: Array, kernel: Kernel, delta: float | None = None) -> Gram:
     )
 
 
-def _symmetric(X: Array) -> Array:
+def _symmetric(X: Numbers) -> Numbers:
     """The lower triangle, mirrored. It may differ from the upper one by rounding and no more."""
     if np.array_equal(X, X.T):
         return X
@@ -90,24 +56,68 @@ def _symmetric(X: Array) -> Array:
     return np.where(np.tri(len(X), dtype=bool), X, X.T)
 
 
-def _is_psd(table: Array, delta: float, margin: float) -> bool:
+def _is_psd(table: Numbers, delta: float, margin: float) -> bool:
     floats = exact.approximate(table)
     if not delta and _is_psd_by_factor(floats, delta, 64 * margin):
         return True
     if _is_psd_by_factor(floats, delta, max(delta / 2, margin / 4)):
         return True
-    if not _is_short(table) or _is_plainly_indefinite(floats, delta):
+    if delta:
+        return _is_psd_exactly(table, delta)
+    return _is_psd_by_basis(table) or _is_psd_exactly(table, 0.0)
+
+
+def _is_psd_by_basis(table: Numbers) -> bool:
+    """For a singular K, such as that of whole numbers or of repeated rows.
+
+    Floats propose some rows as a basis, and the weights W that make every row from those. If K is
+    exactly W B W', where B is its block on the basis, then K is PSD whenever B is.
+    """
+    from scipy.linalg.lapack import dpstrf
+
+    floats = exact.approximate(table)
+    _, order, rank, _ = dpstrf(floats, tol=64 * len(table) * EPS * floats.diagonal().max())
+    basis = order[:rank] - 1
+    if not 0 < rank < len(table) or not _is_combination(table, basis):
         return False
-    # No eigenvalue of -K is positive exactly when its characteristic polynomial has no sign change.
+    block = table[np.ix_(basis, basis)]
+    return _is_psd(block, 0.0, 4 * rank * EPS * floats.diagonal().max())
+
+
+def _is_combination(table: Numbers, basis: Indices) -> bool:
+    """Whether each row is exactly a combination of the basis. One row is tried before all are."""
+    rest = np.setdiff1d(np.arange(len(table)), basis)
+    known = {tuple(row) for row in table[basis].tolist()}
+    rest = rest[[tuple(row) not in known for row in table[rest].tolist()]]
+    if not len(rest):
+        return True
+    if 2000 * len(rest) * (len(table) * (len(basis) + 20) + len(basis) ** 3) > EXACT_WORK * 8:
+        return False
+    spanning = exact.matrix(exact.rationals(table[basis]).T)
+    block = exact.matrix(exact.rationals(table[np.ix_(basis, basis)]))
+    for rows in (rest[:1], rest):
+        wanted = exact.rationals(table[rows]).T
+        try:
+            if spanning * block.solve(exact.matrix(wanted[basis])) != exact.matrix(wanted):
+                return False
+        except ZeroDivisionError:
+            return False
+    return True
+
+
+def _is_psd_exactly(table: Numbers, delta: float) -> bool:
+    """No eigenvalue of -K is positive exactly when its characteristic polynomial keeps its sign."""
+    if not _is_short(table) or _is_plainly_indefinite(exact.approximate(table), delta):
+        return False
     shifted = exact.rationals(table) + exact.rationals(np.eye(len(table)) * delta)
     return all(coefficient >= 0 for coefficient in exact.matrix(-shifted).charpoly().coeffs())
 
 
-def _is_short(table: Array) -> bool:
+def _is_short(table: Numbers) -> bool:
     """Whether the exact test is quick. Its integers are as long as the common denominator."""
     n, common, longest = len(table), 1, 0
-    if table.dtype != object or n > EXACT_ROWS_OF_FRACTIONS:
-        return n <= EXACT_ROWS
+    if table.dtype != object or n > 200:
+        return n <= 48
     for entry in exact.rationals(table).ravel():
         common, longest = math.lcm(common, int(entry.q)), max(longest, entry.height_bits())
         if (common.bit_length() + longest) * max(n, 20) ** 4 > EXACT_WORK:
@@ -115,7 +125,7 @@ def _is_short(table: Array) -> bool:
     return True
 
 
-def _is_plainly_indefinite(floats: Array, delta: float) -> bool:
+def _is_plainly_indefinite(floats: Floats, delta: float) -> bool:
     """It only spares the exact test, so a wrong answer could cost a proof but never make one."""
     size = abs(floats).max()
     if not 1 / SAFE_RANGE <= size <= SAFE_RANGE:
@@ -123,7 +133,7 @@ def _is_plainly_indefinite(floats: Array, delta: float) -> bool:
     return bool(np.linalg.eigvalsh(floats)[0] + delta < -8 * len(floats) ** 2 * EPS * size)
 
 
-def _is_psd_by_factor(table: Array, delta: float, margin: float) -> bool:
+def _is_psd_by_factor(table: Floats, delta: float, margin: float) -> bool:
     """K + delta I = L L' + margin I + E. That is PSD if no row of |E| sums to more than margin.
 
     LAPACK proposes L and is not trusted: E is computed afresh, with its rounding counted,

@@ -6,20 +6,15 @@ into the data, so that a large offset does not cancel away every digit.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.rationals import Array
-from refsvm._trusted.arithmetic.sparse import is_wide, narrowed
-from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
-from refsvm.equations.kernels import polynomial_of_dot
-
-Tier: TypeAlias = FloatTier | ExactTier
+from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm._trusted.arithmetic.sparse import dense, is_dense, is_wide
+from refsvm._trusted.kernels.kernel import Gram, Kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,93 +25,82 @@ class Vector:
     """
 
     coef: Bounds
-    centres: Array | None = None
+    centres: Matrix | None = None
 
-    def scaled(self, factor: Any) -> Vector:
+    def scaled(self, factor: Bounds) -> Vector:
         return Vector(self.coef * factor, self.centres)
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Under a precomputed kernel, points are row numbers, and K is `table` + `delta` I."""
+    """Under a precomputed kernel, this is the space of K + delta I."""
 
     kernel: Kernel
     tier: Tier
-    origin: Array | None = None
-    table: Array = None
-    delta: float = 0.0
+    origin: Floats | None = None
+    gram: Gram = field(default_factory=Gram)
 
-    def enclose(self, numbers: Any) -> Bounds:
-        return self.tier.enclose(numbers)
-
-    def combine(self, coef: Bounds, centres: Array) -> Vector:
+    def combine(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * psi(centres)."""
-        if isinstance(self.kernel, Linear) and not (is_wide(centres) and self.origin is None):
+        if self.kernel._has_weights and not (is_wide(centres) and self.origin is None):
             return Vector(self.tier.times_rows(coef, centres, self.origin))
         return Vector(coef, centres)
 
-    def expand(self, coef: Bounds, centres: Array) -> Vector:
+    def expand(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * phi(centres)."""
         vector = self.combine(coef, centres)
         return vector if self.origin is None else Vector(vector.coef + coef.sum() * self.origin)
 
-    def values(self, vector: Vector, points: Array) -> Bounds:
+    def values(self, vector: Vector, points: Matrix) -> Bounds:
         """<vector, psi(x)> for each point."""
-        kernel, tier, coef, centres = self.kernel, self.tier, vector.coef, vector.centres
-        if centres is None:
-            return tier.rows_times(points, self.origin, coef)
-        if centres.shape[0] == 0:
-            return self.enclose(np.zeros(points.shape[0]))
-        if isinstance(kernel, Linear | RBF | Polynomial):
-            points, centres = narrowed(points, centres)
-        if isinstance(kernel, Linear):
-            return tier.rows_times(points, None, tier.times_rows(coef, centres, None))
-        if isinstance(kernel, RBF):
-            return tier.rbf_times(points, centres, coef, kernel.gamma)
-        if isinstance(kernel, Polynomial):
-            return tier.polynomial_times(
-                points, centres, coef, kernel.degree, kernel.coef0, kernel.gamma
-            )
-        values = tier.rows_times(self.table[np.ix_(points, centres)], None, coef)
-        if self.delta:
-            same = (points[:, None] == centres).astype(np.float64)
-            values = values + tier.rows_times(same, None, coef) * self.delta
-        return values
+        if vector.centres is None:
+            return self.tier.rows_times(points, self.origin, vector.coef)
+        if vector.centres.shape[0] == 0:
+            return self.tier.enclose(np.zeros(points.shape[0]))
+        return self.kernel._times(self.tier, self.gram, points, vector.centres, vector.coef)
 
     def value_at_origin(self, vector: Vector) -> Bounds:
         """<vector, origin>, by which <vector, phi(x)> exceeds <vector, psi(x)>."""
-        return self.enclose(0) if self.origin is None else (vector.coef * self.origin).sum()
+        return self.tier.enclose(0) if self.origin is None else (vector.coef * self.origin).sum()
 
-    def squared_lengths(self, points: Array) -> Bounds:
+    def squared_lengths(self, points: Matrix) -> Bounds:
         """|psi(x)|^2 for each point."""
-        kernel = self.kernel
         if self.origin is None:
-            (points,) = narrowed(points)
-        if isinstance(kernel, Linear):
-            return self.tier.squared_lengths(points, self.origin)
-        if isinstance(kernel, RBF):
-            return self.enclose(np.ones(points.shape[0]))
-        if isinstance(kernel, Polynomial):
-            dots = self.tier.squared_lengths(points, None)
-            return polynomial_of_dot(dots, kernel.degree, kernel.coef0, kernel.gamma)
-        return self.enclose(self.table[points, points]) + self.delta
+            return self.kernel._diagonal(self.tier, self.gram, points)
+        return self.tier.squared_lengths(points, self.origin)
 
     def dot(self, a: Vector, b: Vector) -> Bounds:
         if b.centres is None:
             a, b = b, a
         return (b.coef * (a.coef if b.centres is None else self.values(a, b.centres))).sum()
 
-    def squared_distance(self, a: Vector, b: Vector) -> Bounds:
-        if a.centres is None and b.centres is None:
-            return ((a.coef - b.coef) ** 2).sum()
-        return self.dot(a, a) - 2 * self.dot(a, b) + self.dot(b, b)
+    def difference(self, a: Vector, b: Vector) -> Vector:
+        if a.centres is None or b.centres is None:
+            return Vector(self._weights(a) - self._weights(b))
+        ends = np.r_[a.coef.lo, -b.coef.hi], np.r_[a.coef.hi, -b.coef.lo]
+        return Vector(type(a.coef).between(*ends), _stacked(a.centres, b.centres))
+
+    def _weights(self, vector: Vector) -> Bounds:
+        if vector.centres is None:
+            return vector.coef
+        return self.tier.times_rows(vector.coef, vector.centres, None)
 
 
-def centre_of(points: Array) -> Array | None:
-    """An origin for the linear kernel; any would be sound. Sparse or centred rows need none."""
+def centre_of(points: Matrix) -> Floats | None:
+    """An origin for the linear kernel; any would be sound. Sparse or centred rows need none.
+
+    It is a median, so that a few far rows do not drag it away from all the others.
+    """
     if not isinstance(points, np.ndarray) or points.dtype != np.float64 or not len(points):
         return None
-    sample = points[:: 1 + len(points) // 1024]
-    least, most = sample.min(axis=0), sample.max(axis=0)
-    mean = (sample / len(sample)).sum(axis=0).clip(least, most)
-    return None if np.all(abs(mean) <= most / 8 - least / 8) else mean
+    sample = np.sort(points[:: 1 + len(points) // 128], axis=0)
+    low, median, high = (sample[(len(sample) - 1) * eighths // 8] for eighths in (1, 4, 7))
+    return None if np.all(abs(median) <= high / 2 - low / 2) else median
+
+
+def _stacked(upper: Matrix, lower: Matrix) -> Matrix:
+    if is_dense(upper) or is_dense(lower):
+        return np.concatenate([dense(upper), dense(lower)])
+    from scipy.sparse import vstack
+
+    return vstack([upper, lower], format="csr")

@@ -1,74 +1,92 @@
 """A model, evaluated on a problem's rows, as the verdict rules read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from refsvm._trusted.arithmetic.arrays import Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.arithmetic.sparse import dense, is_dense
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.kernels import Precomputed
-from refsvm._trusted.kernels.space import Vector
+from refsvm._trusted.formulations.penalties import Point
+from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
-    setting: EnclosedProblem
-    model: Model
-    w: Vector
-    g: Bounds
-    """<w, psi(x)> at the live rows."""
-    f: Bounds
-    known_norm_squared: Bounds | None = None
+class Condition:
+    """value <= allowed, in every entry. A broken one is the witness of a fail."""
 
-    @cached_property
-    def norm_squared(self) -> Bounds:
-        """|w|^2, with b's penalty."""
-        if self.known_norm_squared is not None:
-            return self.known_norm_squared
-        setting, model = self.setting, self.model
-        if self.w.centres is not None and self._is_on_live_rows:
-            length = (self.w.coef * self.g[np.searchsorted(setting.terms.live, model.rows)]).sum()
-        else:
-            length = setting.space.dot(self.w, self.w)
-        return length.maximum(0) + setting.penalty(setting.enclose(model.b))
+    code: str
+    value: Bounds
+    allowed: Bounds
+    rows: Indices | None = None
+    """The row of X for each entry, where the condition is about single rows."""
 
     @property
-    def _is_on_live_rows(self) -> bool:
-        terms, model = self.setting.terms, self.model
-        return (
-            model._digits is None
-            and maps_to_rows(terms.X, model)
-            and bool(np.isin(model.rows, terms.live).all())
-        )
+    def holds(self) -> bool:
+        return bool(np.all(self.value.hi <= self.allowed.lo))
+
+    @property
+    def is_broken(self) -> bool:
+        return bool(np.any(self.value.lo > self.allowed.hi))
 
 
-def evaluate(setting: EnclosedProblem, model: Model) -> Candidate:
-    w = model._vector(setting.space)
-    g = setting.space.values(w, setting.terms.points)
-    return Candidate(setting, model, w, g, g + (setting.space.value_at_origin(w) + model.b))
+class Candidate:
+    """f is the model's own, under the user's kernel: no delta is added to a precomputed one."""
+
+    def __init__(self, problem: EnclosedProblem, model: Model) -> None:
+        self.problem, self.model = problem, model
+        self._space = replace(problem.space, gram=Gram(problem.gram.table))
+        self.w, self.b = model._vector(self._space), problem.enclose(model.b)
+        self.g = self._space.values(self.w, problem.terms.points)
+        self.f = self.g + (self._space.value_at_origin(self.w) + self.b)
+        self.surplus = problem.surplus(self.f)
+        self.has_rows = maps_to_rows(problem.terms.X, model)
+        self.rows = np.arange(0) if model.rows is None else model.rows
+        self.is_on_rows = self.has_rows and model._digits is None
+        """Whether the centres are training rows exactly, and not as a file rounded them."""
+
+    @cached_property
+    def point(self) -> Point:
+        """(w, b) as the penalty reads it."""
+        terms, rows = self.problem.terms, self.rows
+        if self.w.centres is not None and self.is_on_rows and np.isin(rows, terms.live).all():
+            length = (self.w.coef * self.g[np.searchsorted(terms.live, rows)]).sum()
+        else:
+            length = self._space.dot(self.w, self.w)
+        b = self.b if terms.intercept.scaling else self.problem.enclose(0)
+        return Point(self.w, b, self.f, length.maximum(0) + terms.intercept.product(b, b))
+
+    @cached_property
+    def negligible(self) -> Bounds:
+        """A w this short is 0 but for rounding, since its summands may be as long as cost * |phi|.
+
+        A solver leaves about 2^-30 of their spread, and the rounding of their sum 2^-48 of |m|.
+        """
+        problem = self.problem
+        reach = problem.spread.sqrt()[problem.terms.point]
+        return (problem.cost * (reach * 2.0**-30 + problem.anchor_length * 2.0**-48)).sum()
 
 
-def maps_to_rows(X: Array, model: Model) -> bool:
+def maps_to_rows(X: Matrix, model: Model) -> bool:
     """Whether each centre is the distinct training row that the model says it is."""
     rows, centres = model.rows, model.centres
     if rows is None or centres is None or len(np.unique(rows)) != centres.shape[0]:
         return False
     if not np.all((rows >= 0) & (rows < X.shape[0])):
         return False
-    if isinstance(model.kernel, Precomputed):
-        return bool(np.array_equal(rows, centres))
-    own = X[rows]
-    if isinstance(own, np.ndarray) != isinstance(centres, np.ndarray):
-        own, centres = (a if isinstance(a, np.ndarray) else a.toarray() for a in (own, centres))
+    own = model.kernel._points(X, rows)
+    if is_dense(own) != is_dense(centres):
+        own, centres = dense(own), dense(centres)
     if model._digits is None:
         return not _any(own != centres)
     own, centres = approximate(own), approximate(centres)
     return not _any(abs(own - centres) > abs(own) * 10.0 ** (1 - model._digits))
 
 
-def _any(flags: Array) -> bool:
+def _any(flags: Matrix) -> bool:
     """Summing a sparse matrix would make a dense row, in older versions of scipy."""
-    return bool(np.any(flags if isinstance(flags, np.ndarray) else flags.data))
+    return bool(np.any(flags if is_dense(flags) else flags.data))

@@ -1,84 +1,66 @@
-"""The `gap` rule, for a model that cannot be read row by row. docs/verdicts.md states it."""
+"""The `gap` rule, a bound on the forward error. docs/verdicts.md states it.
+
+A model passes if its objective is near the optimum, and its f is within sqrt(tol) of one optimum's
+on every training row. The witness of either verdict is an enclosure of the optimum.
+"""
 
 from collections.abc import Iterator
-
-import numpy as np
+from functools import cached_property
 
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.bounds.optimum import Enclosure
-from refsvm._trusted.rules.candidate import Candidate
-from refsvm._trusted.rules.kkt import Condition
-
-BALANCED = 2.0**-46
-"""Pulls on b that agree to this share count as equal, so that rounded weights keep their ties."""
+from refsvm._trusted.rules.candidate import Candidate, Condition
+from refsvm._trusted.rules.constraints import primal_constraints
+from refsvm._trusted.rules.kkt import ROUNDING
 
 
-def constraint_conditions(candidate: Candidate) -> Iterator[Condition]:
-    """What the objective cannot see: the hard margin, and a b where there should be none."""
-    setting = candidate.setting
-    if setting.terms.is_hard:
-        surplus = setting.surplus(candidate.f)
-        yield Condition("inside_margin", -surplus, surplus, setting.terms.rows)
-    if setting.terms.intercept == "none" and candidate.model.b != 0:
-        b = setting.enclose(candidate.model.b)
-        reach = abs(candidate.g).max().minimum(setting.terms.unit).maximum(abs(b))
-        yield Condition("intercept", abs(b) / reach, b)
+class GapRule:
+    """One model, against an enclosure in the same tier."""
 
+    def __init__(self, candidate: Candidate, optimum: Enclosure) -> None:
+        assert candidate.problem is optimum.problem
+        self.candidate, self.optimum, self.problem = candidate, optimum, optimum.problem
 
-def objective_excess(candidate: Candidate, optimum: Enclosure, tol: float) -> Bounds:
-    """The objective with every target eased by `tol`, less what is allowed. It must not be above 0.
+    def conditions(self, tol: float, reach: float | None = None) -> Iterator[Condition]:
+        """`reach`, if it is given, takes the place of sqrt(tol)."""
+        candidate, problem, unit = self.candidate, self.problem, self.problem.terms.unit
+        yield from primal_constraints(candidate, tol)
 
-    An optimum of exactly 0 leaves no share to allow, so there w may be as long as moves f by `tol`.
-    """
-    setting = candidate.setting
-    ease = setting.enclose(tol) * setting.terms.unit
-    eased = setting.primal(candidate.norm_squared, setting.surplus(candidate.f) + ease)
-    if optimum.objective.hi == 0 and setting.spread.max().lo > 0:
-        return eased - ease**2 / setting.spread.max() / 2
-    return eased - optimum.objective * (2 * setting.enclose(tol) + 1)
+        ease, spread, best = (
+            problem.enclose(tol) * unit,
+            problem.spread.max(),
+            self.optimum.objective,
+        )
+        allowed = best + abs(best) * 2 * tol
+        if spread.lo > 0:
+            # An optimum of about 0 leaves no share to allow, so w may be as long as moves f by tol.
+            allowed += ease**2 / spread / 2
+        yield Condition(
+            "objective", problem.objective(candidate.point, candidate.surplus + ease), allowed
+        )
 
+        # Within a share s of |f| / (1 + s) is within that share of |f*|.
+        share = problem.enclose(tol).sqrt() if reach is None else problem.enclose(reach)
+        relative = (
+            share * abs(candidate.f).max() / (1 + share) + candidate.negligible * spread.sqrt()
+        )
+        yield Condition("far_from_optimum", self.distance, relative.minimum(share * unit))
 
-def is_near(candidate: Candidate, optimum: Enclosure, tol: float) -> bool:
-    """Whether w is proven within a quarter of |w*| of w*, or both are proven to be about 0.
+    @cached_property
+    def errors(self) -> Bounds:
+        """f - f* at each live row, but for the optimum's offset."""
+        return self.candidate.f - self.optimum.values
 
-    w* is about 0 if its summands cancel. A w* that is short because C is tiny does not count.
-    """
-    setting, best = candidate.setting, optimum.primal
-    apart = setting.space.squared_distance(candidate.w, best.w)
-    apart += setting.penalty(best.b - candidate.model.b)
-    distance = apart.sqrt() + optimum.radius
-    length = best.norm_squared.sqrt().widened(optimum.radius)
-    if (4 * distance).hi <= length.lo:
-        return True
-    reach = setting.spread.max().sqrt()
-    cancels = length.hi <= (optimum.alpha_sum * reach * tol).maximum(0).lo
-    is_short = (distance * reach).hi <= (setting.enclose(tol) * setting.terms.unit * 4).lo
-    return bool(cancels and is_short)
+    @cached_property
+    def distance(self) -> Bounds:
+        """Holds the least, over all optima, of max |f - f*| on the live rows.
 
-
-def is_level(candidate: Candidate, tol: float) -> bool:
-    """Whether b is proven within sqrt(tol) of a best b for the model's own w.
-
-    The objective is convex in b. So it is enough that, one step away on either side, it has
-    stopped falling. The hard margin's constraints already fix b.
-    """
-    setting, terms = candidate.setting, candidate.setting.terms
-    if terms.is_hard or terms.intercept == "none":
-        return True
-    for direction in (-1, 1):
-        step = setting.enclose(tol).sqrt() * terms.unit * direction
-        surplus = setting.surplus(candidate.f + step)
-        if terms.power == 1:
-            surely, possibly = (np.asarray(end < 0, float) for end in (surplus.hi, surplus.lo))
-            pull = setting.cost * type(surplus)(
-                setting.enclose(surely).lo, setting.enclose(possibly).lo
-            )
-        else:
-            pull = setting.cost * 2 * (-surplus).maximum(0)
-        fall = (pull * setting.sign).sum()
-        if terms.constant:
-            fall -= (step + candidate.model.b) / terms.constant
-        allowed = pull.sum() * BALANCED if terms.power == 1 else 0
-        if (fall * direction - allowed).hi > 0 and (terms.constant or np.any(surplus.lo < 0)):
-            return False
-    return True
+        The optimal b are an interval. A small price on b makes its least end the best b, and a
+        small reward its greatest. So the optimum nearest to f has a b between those two.
+        """
+        problem, values = self.problem, self.optimum.values
+        tie = (problem.cost.sum() * ROUNDING).minimum(problem.cost.min() / 1024)
+        least, most = (problem.best_intercepts(values, price) for price in (tie, -tie))
+        low, high = self.errors.min(), self.errors.max()
+        nearest = ((low + high) / 2).maximum(least).minimum(most)
+        return (high - nearest).maximum(nearest - low).maximum((high - low) / 2)

@@ -1,124 +1,124 @@
-"""The `kkt` rule: equations (18)-(20), normalised. docs/verdicts.md states it, and says why.
+"""The `kkt` rule, a bound on the backward error. docs/verdicts.md states it.
 
-Each condition is a residual that must be at most `tol`.
+Each multiplier may be any slope that its loss has within tol of the model's surplus. A model passes
+if some such multipliers meet the dual's equalities and sum to a w' within `allowance` of its w.
+Then f is within tol of an f' that meets (11), (12) and (18)-(20) exactly, for targets that have
+each moved by at most 2 tol. Here tol is in the problem's unit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.bounds.optimum import row_coefficients
 from refsvm._trusted.kernels.space import Vector
-from refsvm._trusted.rules.candidate import Candidate
+from refsvm._trusted.rules.candidate import Candidate, Condition
 
-STRICTER = 100
-"""The box and the balance hold to tol / STRICTER."""
+FAR = 2.0**20
+"""Beyond a surplus of so many units, tol is relative to it: floats hold no more of such an f."""
 
-TOGETHER = 50
-"""Errors that are each within tol may add up to TOGETHER * tol."""
+ROUNDING = 2.0**-44
+"""Costs may move by this share, so that weights which were rounded to floats keep their ties."""
 
 
 @dataclass(frozen=True, eq=False)
-class Condition:
-    code: str
-    residual: Bounds
-    value: Bounds
-    """The quantity that a reader would look at."""
-    rows: Array | None = None
-    """The row of X for each entry, where the condition is about single rows."""
+class Direction:
+    """A step in w, in a penalised b and in each offset. It is the witness of a fail."""
+
+    w: Vector
+    b: Bounds
+    offsets: Sequence[Bounds] = ()
 
 
-def kkt_conditions(candidate: Candidate, tol: float) -> Iterator[Condition]:
-    setting, model = candidate.setting, candidate.model
-    terms, enclose = setting.terms, setting.enclose
-    is_live = np.isin(model.rows, terms.live)
-    coef = np.zeros(len(terms.live), dtype=model.coef.dtype)
-    coef[np.searchsorted(terms.live, model.rows[is_live])] = model.coef[is_live]
-    signed = np.where(terms.sign > 0, coef[terms.point], -coef[terms.point])
-    alpha = enclose(signed).maximum(0) if terms.is_regression else enclose(signed)
-    stray = enclose(model.coef[~is_live])
+class KktRule:
+    """One model, at one tolerance. Its primal constraints must be known to hold."""
 
-    q = setting.spread[terms.point] / terms.unit
-    size = _size(candidate, alpha, q)
-    yield from _complementarity(candidate, alpha, size, q, tol)
+    def __init__(self, candidate: Candidate, tol: float) -> None:
+        self.candidate, self.problem = candidate, candidate.problem
+        problem, terms, surplus = self.problem, self.problem.terms, candidate.surplus
+        ease, length = problem.enclose(tol) * terms.unit, candidate.point.norm_squared.sqrt()
+        distances = problem.spread.sqrt()[terms.point]
+        self.radius = (distances / (abs(surplus) / terms.unit / FAR).maximum(1)).max()
 
-    below = (-alpha).maximum(0)
-    yield Condition("negative_alpha", below / size * STRICTER, alpha, terms.rows)
-    excess = below.sum() + abs(stray).sum()
-    if terms.is_boxed:
-        above = (alpha - setting.cost).maximum(0)
-        yield Condition("alpha_above_c", above / setting.cost * STRICTER, alpha, terms.rows)
-        excess += above.sum()
-    if not is_live.all():
-        rows = model.rows[~is_live]
-        yield Condition("weightless_row", abs(stray) / size * STRICTER, stray, rows)
-        yield from _stray_effect(candidate, stray, np.flatnonzero(~is_live))
+        # min(tol / R, tol |w|), without dividing by an R that may be 0.
+        relative = length * tol + candidate.negligible
+        room = ease - abs(candidate.b) if terms.intercept.is_absent else ease
+        self.allowance = relative / (relative * self.radius / room).maximum(1)
 
-    total, mass = enclose(model.coef).sum(), abs(alpha).sum().maximum(size)
-    if terms.is_free:
-        yield Condition("imbalance", abs(total) / mass * STRICTER, total)
-        excess += abs(total)
-    else:
-        error = enclose(model.b) - total * terms.constant
-        reach = (mass * q.max()).minimum(1).maximum(2.0**-100) * terms.unit
-        yield Condition("intercept", abs(error) / reach, error)
-    yield Condition("drift", excess * _leverage(candidate, q), excess)
+        cost = problem.cost
+        if terms.loss.is_constraint:
+            # No passing alpha is larger, since sum(alpha * y f) = <w', w> and y f >= 1 - tol.
+            cost = cost * (length * (length + self.allowance) / (1 - problem.enclose(tol)))
+        # All the costs' moves together must stay too small to move f by a sixteenth of tol.
+        effect = cost.sum() * self.radius**2 * (16 * ROUNDING) / ease
+        move = cost * (problem.enclose(ROUNDING) / effect.maximum(1))
+        self.least = terms.loss.slopes(surplus + ease, cost - move)[0]
+        self.most = terms.loss.slopes(surplus - ease, cost + move)[1]
 
+    def allowed_near(self, proposed: Numbers) -> Bounds | None:
+        """Multipliers that are in their ranges and meet the equalities, if that is proven."""
+        sign, least, most = self.problem.terms.sign, self.least, self.most
+        alpha = self.problem.enclose(proposed).maximum(least).minimum(most)
+        for offset in self.problem.terms.offsets:
+            lowest = offset.excess(least.where(sign > 0, most), sign)
+            highest = offset.excess(most.where(sign > 0, least), sign)
+            if not lowest.hi <= 0 <= highest.lo:
+                return None
+            alpha = offset.repaired(alpha, sign, least, most)
+        return alpha
 
-def _size(candidate: Candidate, alpha: Bounds, q: Bounds) -> Bounds:
-    """What an alpha is large or small against: the largest one.
+    def nearness(self, alpha: Bounds) -> Condition:
+        """If it holds for an alpha from `allowed_near`, the model passes."""
+        step, left_out = self.residual(alpha)
+        return Condition("not_the_optimum", self.length(step) + left_out, self.allowance)
 
-    In regression the right alphas may all be 0, so one too small to move f or pay a cost is small.
-    """
-    setting, largest = candidate.setting, abs(alpha).max()
-    if setting.terms.is_regression:
-        cost = setting.cost.min()
-        return largest.maximum(cost / (cost * q.max() * len(setting.terms.live) + 1))
-    return largest if largest.hi > 0 else setting.enclose(1)
+    def separation(self, step: Direction) -> Condition:
+        """If it is broken, the model fails: <w - w', step> is too large for every allowed w'."""
+        problem, intercept = self.problem, self.problem.terms.intercept
+        rise, paid = self.rises(step)
+        along = problem.space.dot(self.candidate.w, step.w) + paid
+        along += intercept.product(self.candidate.b, step.b)
+        farthest = (self.least * rise).maximum(self.most * rise).sum()
+        return Condition("not_the_optimum", along - farthest, self.allowance * self.length(step))
 
+    def rises(self, step: Direction) -> tuple[Bounds, Bounds]:
+        """What the step adds to each surplus, and to the offsets' prices."""
+        problem, terms = self.problem, self.problem.terms
+        values = problem.space.values(step.w, terms.points)
+        f, paid = problem.with_offsets(
+            values + step.b if terms.intercept.scaling else values, step.offsets
+        )
+        return f.signed(terms.sign), paid
 
-def _complementarity(
-    candidate: Candidate, alpha: Bounds, size: Bounds, q: Bounds, tol: float
-) -> Iterator[Condition]:
-    """Where alpha could fall, the surplus is not positive; where it could rise, not negative."""
-    setting = candidate.setting
-    terms, surplus = setting.terms, setting.surplus(candidate.f)
-    slope = (surplus + alpha / setting.cost / 2 if terms.power == 2 else surplus) / terms.unit
-    sides = {"beyond_margin": (slope, alpha / size, (alpha * q).minimum(1))}
-    if terms.is_boxed:
-        room = setting.cost - alpha
-        sides["inside_margin"] = (-slope, room / setting.cost, (room * q).minimum(1))
-    else:
-        sides["inside_margin"] = (-slope, setting.enclose(1), setting.enclose(1))
-    together = setting.enclose(0)
-    for code, (error, share, effect) in sides.items():
-        residual = share.maximum(effect).maximum(0) * error.maximum(0)
-        yield Condition(code, residual, surplus, terms.rows)
-        together += (effect.maximum(0) * (error - tol).maximum(0)).sum()
-    yield Condition("accumulated", together / TOGETHER, together)
+    def residual(self, alpha: Bounds) -> tuple[Direction, Bounds]:
+        """w - w' for balanced multipliers, and a bound on a part too small for a product."""
+        problem, candidate, model = self.problem, self.candidate, self.candidate.model
+        terms, space, nothing = problem.terms, problem.space, problem.enclose(0)
+        coef = row_coefficients(problem, alpha)
+        b = nothing
+        if terms.intercept.scaling:
+            b = candidate.b - coef.sum() * terms.intercept.constant
+        if not candidate.is_on_rows:
+            used = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
+            reached = space.combine(coef[used], terms.points[used])
+            return Direction(space.difference(candidate.w, reached), b), nothing
+        # Subtracting row by row leaves nothing to cancel in the kernel's products.
+        count, own = terms.X.shape[0], problem.enclose(model.coef)
+        rows = np.union1d(candidate.rows, terms.live[(coef.lo != 0) | (coef.hi != 0)])
+        change = (own.scattered(candidate.rows, count) - coef.scattered(terms.live, count))[rows]
+        centres = terms.kernel._points(terms.X, rows)
+        sizes = abs(change) * space.squared_lengths(centres).sqrt()
+        is_small = sizes.hi * (16 * len(rows)) < self.allowance.lo
+        kept = np.flatnonzero(~is_small)
+        w = space.combine(change[kept], centres[kept])
+        if space.origin is not None:
+            w = Vector(w.coef + own.sum() * space.origin)
+        return Direction(w, b), sizes[is_small].sum()
 
-
-def _leverage(candidate: Candidate, q: Bounds) -> Bounds:
-    """How much f, or w in relative terms, can move for each unit of infeasible alpha."""
-    setting, farthest = candidate.setting, q.max()
-    if not setting.terms.is_free:
-        return farthest
-    values = setting.anchor_values
-    if setting.space.origin is not None:
-        mean = Vector(setting.anchor.coef + setting.space.origin)
-        values = setting.space.values(mean, setting.terms.points)
-    moves_f = abs(values - setting.anchor_mean(values)).max() / setting.terms.unit
-    reach = (farthest / setting.terms.unit).sqrt()
-    length = candidate.norm_squared.sqrt()
-    moves_w = setting.anchor_length_squared.sqrt() * reach / (length * reach).maximum(1)
-    return moves_f.maximum(moves_w).maximum(farthest)
-
-
-def _stray_effect(candidate: Candidate, stray: Bounds, places: Array) -> Iterator[Condition]:
-    """A row of no weight may lie anywhere, so its share of f is measured directly."""
-    space, terms = candidate.setting.space, candidate.setting.terms
-    w = space.expand(stray, candidate.model.centres[places])
-    effect = abs(space.values(w, terms.points) + space.value_at_origin(w)).max()
-    yield Condition("drift", effect / terms.unit, abs(stray).sum())
+    def length(self, step: Direction) -> Bounds:
+        problem = self.problem
+        squared = problem.space.dot(step.w, step.w)
+        return (squared + problem.terms.intercept.product(step.b, step.b)).sqrt()

@@ -5,7 +5,6 @@ tie either label serves.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from math import isqrt
@@ -16,9 +15,8 @@ import numpy as np
 from refsvm._errors import UndecidedError
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.rationals import round_down, round_up
+from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
+from refsvm._trusted.arithmetic.rationals import approximate, round_down, round_up
 from refsvm._trusted.model import Model, MulticlassModel
 
 Range: TypeAlias = tuple[Floats, Floats]
@@ -129,7 +127,9 @@ def wrong_weight(model: Model | MulticlassModel, weights: Floats, tol: float) ->
     That sum is rounded both here and by the program, and twice the bound on either is allowed.
     """
     for row, part in enumerate(_parts(model)):
-        w, mass = part.coef @ part.centres, abs(part.coef) @ abs(part.centres)
+        assert part.centres is not None
+        coef, centres = approximate(part.coef), approximate(part.centres)
+        w, mass = coef @ centres, abs(coef) @ abs(centres)
         eps = np.finfo(np.result_type(weights, np.float32)).eps
         is_close = (
             abs(weights[row] - w) <= tol * abs(w).max() + 2 * (len(part.coef) + 1) * eps * mass
@@ -148,21 +148,26 @@ def _proven(
     share: float,
 ) -> Mismatch | None:
     """A mismatch must hold on a range that is too wide, and a match on one that is too narrow."""
-    for tier in (FloatTier, ExactTier):
-        with suppress(OutOfReachError), np.errstate(all="ignore"):
-            ends = []
-            for part in _parts(model):
-                f = part._enclose(X, tier())
-                leeway = (abs(f) * share).maximum(allowed)
-                low, high = f - leeway, f + leeway
-                pairs = (round_down, low.lo), (round_up, high.hi), (round_up, low.hi)
-                ends.append([list(map(*pair)) for pair in (*pairs, (round_down, high.lo))])
-            lowest, highest, low, high = np.transpose(ends, (1, 2, 0))
-            if (mismatch := worst(lowest, highest)) is not None:
-                return mismatch
-            if np.all(low <= high) and worst(low, high) is None:
-                return None
-    raise UndecidedError("f cannot be enclosed closely enough to test the values that were given.")
+
+    def attempt(tier: Tier) -> list[Mismatch] | None:
+        ends = []
+        for part in _parts(model):
+            f = part._enclose(X, tier)
+            leeway = (abs(f) * share).maximum(allowed)
+            low, high = f - leeway, f + leeway
+            pairs = (round_down, low.lo), (round_up, high.hi), (round_up, low.hi)
+            ends.append([list(map(*pair)) for pair in (*pairs, (round_down, high.lo))])
+        lowest, highest, low, high = np.transpose(ends, (1, 2, 0))
+        if (mismatch := worst(lowest, highest)) is not None:
+            return [mismatch]
+        return [] if np.all(low <= high) and worst(low, high) is None else None
+
+    try:
+        return next(iter(climb(attempt, ladder())), None)
+    except OutOfReachError:
+        raise UndecidedError(
+            "f cannot be enclosed closely enough to test the values that were given."
+        ) from None
 
 
 def _for_each_class(low: Floats, high: Floats) -> Range:

@@ -14,8 +14,7 @@ from refsvm._study.plots.canvas import GREEN, RED, add_legend, class_style
 from refsvm._study.plots.panels import BOUNDARY, draw_model, draw_rows
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
-from refsvm._trusted.formulations import HardMargin, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsRest
+from refsvm._trusted.formulations import HardMargin, OneVsRest, SoftMargin
 from tools.book.samples import running_data
 
 _SUBSCRIPTS = "₁₂₃₄₅₆₇"

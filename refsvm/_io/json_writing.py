@@ -1,0 +1,85 @@
+"""Exact numbers, kernels and problems as JSON. Reading them back is trusted, and writing is not."""
+
+from typing import Any
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Numbers
+from refsvm._trusted.certificates.problem_json import OPTIONAL, WORDS, keys_of
+from refsvm._trusted.certificates.schema import (
+    Exact,
+    KernelJson,
+    MatrixJson,
+    ProblemJson,
+    SparseJson,
+)
+from refsvm._trusted.formulations import Problem
+from refsvm._trusted.kernels import Kernel
+
+
+def write_kernel(kernel: Kernel) -> KernelJson:
+    return KernelJson(type=kernel._tag, **_parameters(kernel))
+
+
+def write_problem(problem: Problem) -> ProblemJson:
+    keys = _parameters(problem)
+    if "sample_weight" in keys:
+        keys["sample_weight"] = write_numbers(keys["sample_weight"])
+    if "class_weight" in keys:
+        labels = write_labels(exact.objects(list(keys["class_weight"])))
+        weights = map(write_number, keys["class_weight"].values())
+        keys["class_weight"] = list(zip(labels, weights, strict=True))
+    y = write_numbers(problem.y) if problem._has_targets else write_labels(problem.y)
+    X, kernel = write_matrix(problem.X), write_kernel(problem.kernel)
+    return ProblemJson(type=problem._tag, kernel=kernel, y=y, X=X, **keys)
+
+
+def _parameters(source: Problem | Kernel) -> dict[str, Any]:
+    values = {name: getattr(source, name) for name in keys_of(source)}
+    return {
+        name: value if name in WORDS | OPTIONAL else write_number(value)
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def write_number(value: Any) -> Exact:
+    """A float where one is equal to the value, and otherwise "p/q"."""
+    if isinstance(value, float):
+        return float(value)
+    number = exact.rational(value)
+    near = exact.nearest(number)
+    if exact.rational(near) == number:
+        return near
+    text = str(number)
+    if len(text) > validation.MAX_DIGITS:
+        raise InputError(f"A fraction is longer than the {validation.MAX_DIGITS:,} digits allowed.")
+    return text
+
+
+def write_numbers(values: Numbers) -> list[Exact]:
+    return [write_number(value) for value in values] if values.dtype == object else values.tolist()
+
+
+def write_matrix(X: Matrix) -> MatrixJson:
+    if isinstance(X, np.ndarray):
+        return [write_numbers(row) for row in X]
+    return SparseJson(
+        columns=X.shape[1],
+        indptr=X.indptr.tolist(),
+        indices=X.indices.tolist(),
+        data=X.data.tolist(),
+    )
+
+
+def write_labels(labels: Labels) -> list[Any]:
+    written = [
+        label.item() if isinstance(label, np.generic) else label for label in labels.tolist()
+    ]
+    for label in written:
+        if not isinstance(label, bool | int | float | str):
+            raise InputError(f"JSON cannot hold the label {validation.shown(label)}. Use text.")
+    return written

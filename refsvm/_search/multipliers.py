@@ -1,0 +1,111 @@
+"""Witnesses for the `kkt` rule: the allowed multipliers that sum nearest to a model's w.
+
+They pass the model if they come near enough. If not, what is left of w is the direction that fails
+it. Finding them is itself an SVM: a regression on what is left, with each multiplier's room as C.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm._solvers.floats import FloatRoute
+from refsvm._trusted.arithmetic.arrays import Floats, Numbers
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.formulations.losses import HINGE
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels.space import Vector
+from refsvm._trusted.rules.constraints import own_multipliers
+from refsvm._trusted.rules.kkt import Direction, KktRule
+
+ROUNDS = 4
+"""Each starts from the last one's multipliers, and so gains digits that one solve would lose."""
+
+FIXED = 2.0**-40
+"""A multiplier whose range is narrower than this share of it is left where it is."""
+
+
+@dataclass(frozen=True)
+class Multipliers:
+    most_work: float = np.inf
+    """No regression is solved whose steps take more operations than this."""
+
+    def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
+        """The model's own multipliers come first, so that a usual audit solves nothing."""
+        candidate, enclose, last = rule.candidate, rule.problem.enclose, np.inf
+        if candidate.has_rows:
+            proposed = own_multipliers(candidate)
+        else:
+            proposed = ((rule.least + rule.most) / 2).middle
+        for _ in range(ROUNDS):
+            yield proposed
+            alpha = rule.allowed_near(proposed)
+            if alpha is None:
+                yield from _offset_steps(rule)
+                return
+            step, values = _steepest(rule, alpha)
+            yield step
+            length = nearest(rule.length(step).hi.item())
+            change = self._regression(rule, alpha, values) if length < 0.9 * last else None
+            if change is None:
+                return
+            proposed, last = (enclose(alpha.middle) + change).middle, length
+
+    def _regression(self, rule: KktRule, alpha: Bounds, values: Floats) -> Floats | None:
+        """The change of alpha that takes most off the residual, which has these values."""
+        terms, gram, count = rule.problem.terms, rule.problem.gram, len(values)
+        top = approximate(rule.most.lo)
+        rooms = approximate(np.r_[(rule.most - alpha).lo, (alpha - rule.least).lo])
+        moves = np.flatnonzero(rooms > FIXED * np.tile(top, 2))
+        term, way = moves % count, np.where(moves < count, 1.0, -1.0)
+        sign, rows = terms.sign[term] * way, terms.rows[term]
+        width = min(len(term), terms.X.shape[1]) if terms.kernel._has_weights else len(term)
+        if not len(term) or len(term) * width**2 > self.most_work:
+            return None
+        if terms.offsets and sign.min() == sign.max():
+            return None
+        regression = Terms(
+            terms.X,
+            terms.kernel,
+            rows,
+            sign,
+            y=values[term],
+            loss=HINGE,
+            intercept=terms.intercept,
+            weight=rooms[moves],
+        )
+        with suppress(OutOfReachError, np.linalg.LinAlgError):
+            for witness in FloatRoute(regression, gram):
+                return np.bincount(term, np.nan_to_num(witness.alpha) * way, count).astype(float)
+        return None
+
+
+def _steepest(rule: KktRule, alpha: Bounds) -> tuple[Direction, Floats]:
+    """w - w', with the offsets that separate best. Also the step in f, for each term."""
+    problem, terms = rule.problem, rule.problem.terms
+    residual, _ = rule.residual(alpha)
+    w = Vector(problem.enclose(residual.w.coef.middle), residual.w.centres)
+    b = problem.enclose(residual.b.middle)
+    values = (problem.space.values(w, terms.points) + b)[terms.point]
+    least, most = approximate(rule.least.middle), approximate(rule.most.middle)
+    offsets, stepped = [], approximate(values.middle).copy()
+    for offset in terms.offsets:
+        # As the offset rises, one term after another takes the other end of its range.
+        own = np.flatnonzero(offset.covers(terms.sign))
+        own = own[np.argsort(-stepped[own])]
+        lowest = np.where(terms.sign > 0, least, -most)[own].sum()
+        place = np.searchsorted(np.cumsum((most - least)[own]), nearest(offset.price) - lowest)
+        turning = own[min(place, len(own) - 1)]
+        offsets.append(-problem.enclose(values[turning].middle))
+        stepped[own] = approximate((values[own] + offsets[-1]).middle)
+    return Direction(w, b, offsets), stepped
+
+
+def _offset_steps(rule: KktRule) -> Iterator[Direction]:
+    """Where no allowed multipliers meet an equality, a step in its offset alone proves that."""
+    problem, terms = rule.problem, rule.problem.terms
+    no_w = problem.space.combine(problem.enclose(np.zeros(1)), terms.points[:1])
+    for steps in np.r_[np.eye(len(terms.offsets)), -np.eye(len(terms.offsets))]:
+        yield Direction(no_w, problem.enclose(0), [problem.enclose(step) for step in steps])

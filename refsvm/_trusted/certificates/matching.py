@@ -1,0 +1,78 @@
+"""Whether a certificate is about the user's own data or problem. Every comparison is exact."""
+
+import hashlib
+import json
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Numbers
+from refsvm._trusted.formulations import Problem
+from refsvm._trusted.formulations.terms import Terms
+
+
+def data_difference(problem: Problem, X: Matrix, y: Labels) -> tuple[str, int | None] | None:
+    """None for the same rows and labels, in the same order. Otherwise what differs, and a row."""
+    if problem.X.shape != X.shape:
+        return "the data is {:,} x {:,}, and the certificate's {:,} x {:,}".format(
+            *X.shape, *problem.X.shape
+        ), None
+    (ours, our_values), (theirs, their_values) = _entries(problem.X), _entries(X)
+    shared, here, there = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)
+    differing = np.r_[np.setxor1d(ours, theirs), shared[our_values[here] != their_values[there]]]
+    if len(differing):
+        row, column = divmod(int(differing.min()), X.shape[1])
+        return f"has another value in column {column} than in the certificate", row
+    for row, (own, given) in enumerate(zip(problem.y.tolist(), y.tolist(), strict=True)):
+        if own != given:
+            return f"has y = {given!r}, and in the certificate {own!r}", row
+    return None
+
+
+def problem_difference(problem: Problem, other: Problem) -> tuple[str, int | None] | None:
+    """The same for a whole problem. Two spellings of one, as with weights of 1, are equal."""
+    if difference := data_difference(problem, other.X, other.y):
+        return difference
+    ours, theirs = problem._singles, other._singles
+    if list(ours) != list(theirs) or not all(_same(ours[k]._terms, theirs[k]._terms) for k in ours):
+        remark = ", in its weights or in digits not shown" * (str(problem) == str(other))
+        return f"the problem that was given differs{remark}: {other}", None
+    return None
+
+
+def digest(problem: Problem) -> str:
+    """SHA-256 of the rows and labels, however they are stored. docs/certificates.md defines it."""
+    places, values = _entries(problem.X)
+    lines = ["{} {}".format(*problem.X.shape), *map(_spelled, problem.y.tolist())]
+    floats = exact.approximate(values)
+    if values.dtype == object:
+        lines += map(_spelled, values[values != floats])
+    text = "".join(f"{line}\n" for line in lines).encode()
+    return hashlib.sha256(
+        text + places.astype("<i8").tobytes() + floats.astype("<f8").tobytes()
+    ).hexdigest()
+
+
+def _entries(X: Matrix) -> tuple[Indices, Numbers]:
+    """Those that are not 0, in the order of the rows, each with row * columns + column."""
+    if isinstance(X, np.ndarray):
+        return np.flatnonzero(X), X[X != 0]
+    rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    return (rows * X.shape[1] + X.indices)[X.data != 0], X.data[X.data != 0]
+
+
+def _same(a: Terms, b: Terms) -> bool:
+    def numbers(terms: Terms) -> list[Any]:
+        return [terms.live, terms.sign, terms.target(exact.rationals), terms.cost(exact.rationals)]
+
+    parts = ("kernel", "loss", "penalty", "intercept", "objective_scale")
+    has_same_parts = all(getattr(a, name) == getattr(b, name) for name in parts)
+    return has_same_parts and all(map(np.array_equal, numbers(a), numbers(b)))
+
+
+def _spelled(label: Any) -> str:
+    if isinstance(label, bytes):
+        label = label.decode("latin-1")
+    return json.dumps(label) if isinstance(label, str) else str(exact.rational(Fraction(label)))

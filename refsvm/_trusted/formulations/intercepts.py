@@ -1,0 +1,100 @@
+"""The ways to treat b, and what an unpenalised variable asks of the dual."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number
+from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.rationals import nearest
+
+INTERCEPTS = ("free", "none", "penalized")
+
+
+@dataclass(frozen=True)
+class Offset:
+    """A free number that is added to f in some terms, and costs `price` times itself.
+
+    In the dual it becomes the equality: sum(alpha * sign) over those terms = price.
+    """
+
+    signs: tuple[int, ...] = (-1, 1)
+    """The signs of the terms that it is in."""
+    price: Fraction = Fraction(0)
+
+    def covers(self, sign: Floats) -> Flags:
+        return np.where(sign > 0, 1 in self.signs, -1 in self.signs)
+
+    def excess(self, alpha: Bounds, sign: Floats) -> Bounds:
+        total = alpha.signed(sign)[self.covers(sign)].sum()
+        return total - self.price if self.price else total
+
+    def repaired(self, alpha: Bounds, sign: Floats, least: Bounds, most: Bounds) -> Bounds:
+        """Multipliers that meet the equality, if any from `least` to `most` do.
+
+        Each goes the same share of its way to the end that helps.
+        """
+        excess, moved = self.excess(alpha, sign), alpha
+        for direction in (1, -1):
+            wanted = (excess if direction > 0 else -excess).maximum(0)
+            if wanted.hi > 0:
+                end = least.where(sign * direction > 0, most)
+                way = (end - alpha).where(self.covers(sign), 0)
+                moved = moved + way * _share(wanted, abs(way).sum())
+        return moved
+
+
+@dataclass(frozen=True)
+class Intercept:
+    """f = <w, phi> + b."""
+
+    words: str
+    offsets: tuple[Offset, ...] = ()
+    scaling: Fraction = Fraction(0)
+    """A penalised b is the weight of one more feature, which has this value in every row."""
+
+    def __str__(self) -> str:
+        return self.words
+
+    @property
+    def constant(self) -> Fraction:
+        """What that feature adds to every kernel value. So b = constant * sum(alpha * sign)."""
+        return self.scaling**2
+
+    @property
+    def is_absent(self) -> bool:
+        return not (self.offsets or self.scaling)
+
+    @property
+    def has_price(self) -> bool:
+        return any(offset.price for offset in self.offsets)
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether sum(alpha * sign) = 0, so that the problem is the same about any origin."""
+        return bool(self.offsets) and sum(offset.price for offset in self.offsets) == 0
+
+    @property
+    def formula(self) -> str:
+        return f" + 1/2 (b/{nearest(self.scaling):g})^2" if self.scaling else ""
+
+    def product(self, b: Bounds, other: Bounds) -> Bounds | int:
+        """What two intercepts add to the dot product of their two w."""
+        return b * other / self.constant if self.scaling else 0
+
+
+FREE = Intercept("free intercept", (Offset(),))
+ABSENT = Intercept("no intercept")
+
+
+def intercept_named(name: str, scaling: Number) -> Intercept:
+    penalised = Intercept("penalised intercept", scaling=Fraction(scaling))
+    return {"free": FREE, "none": ABSENT, "penalized": penalised}[name]
+
+
+def _share(part: Bounds, whole: Bounds) -> Bounds:
+    """min(part / whole, 1), for numbers of 0 or more. Of a whole of 0, any share will do."""
+    if whole.lo > 0:
+        return (part / whole).minimum(1)
+    return type(part)(part.of(0).lo, part.of(1).hi)

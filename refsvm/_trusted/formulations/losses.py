@@ -1,0 +1,196 @@
+"""What a term pays for its surplus, and what follows for its multiplier alpha.
+
+At an optimum, alpha is the rate at which the term's payment falls as its surplus grows: a slope.
+"""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.arrays import Flags
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm.equations.general import general_dual, general_primal, squared_loss_dual
+
+
+class Equations(NamedTuple):
+    """The lecture's numbers."""
+
+    primal: int = 24
+    dual: int = 27
+    balance: int = 29
+
+
+class Loss(ABC):
+    """`total`, `dual`, `cap` and `ridge` run in any arithmetic, as the equations do."""
+
+    formula: ClassVar[str] = "{}"
+    """Its name, given that of the slack."""
+    equations: ClassVar[Equations] = Equations()
+    is_constraint: ClassVar[bool] = False
+    """Whether a negative surplus is forbidden, and not paid for."""
+    is_smooth: ClassVar[bool] = False
+    """Whether it has one slope at every surplus, so that f alone settles alpha."""
+
+    @property
+    def has_cap(self) -> bool:
+        return self.cap(1) is not None
+
+    @abstractmethod
+    def total(self, surplus: Any, cost: Any) -> Any:
+        """The terms' part of the primal objective."""
+
+    def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
+        """The terms' part of the dual objective: sum of alpha * target, less the conjugates."""
+        return general_dual(0, alpha, target)
+
+    def cap(self, cost: Any) -> Any | None:
+        """The dual's domain: alpha is from 0 to this, if there is such a limit."""
+        return None
+
+    def ridge(self, cost: Any) -> Any:
+        """The conjugate's second derivative, which a solver adds to its matrix's diagonal."""
+        return cost * 0
+
+    def slopes(self, surplus: Bounds, cost: Bounds) -> tuple[Bounds, Bounds]:
+        """The least and the greatest slope at a surplus. Both fall as the surplus grows."""
+        least = cost.where(surplus.hi < 0, 0).lo, cost.where(surplus.lo < 0, 0).hi
+        most = cost.where(surplus.hi <= 0, 0).lo, cost.where(surplus.lo <= 0, 0).hi
+        return type(cost)(*least), type(cost)(*most)
+
+    @abstractmethod
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+        """A lower bound on each b that minimises price * b + the loss at sign * (b - level).
+
+        `level` holds plain numbers, and `up` marks the terms of sign +1.
+        """
+
+    def most_alpha(
+        self, cost: Bounds, optimum: Bounds, delta: float, total: Bounds | None
+    ) -> Bounds:
+        """At least each optimal alpha, given upper bounds on the optimum and on the alphas' total.
+
+        `optimum` is that of the kernel K + delta I, and alpha is optimal for K.
+        """
+        return cost if total is None else cost.minimum(total)
+
+    def shifted(
+        self, cost: Bounds, target: Bounds, most: Bounds, delta: float
+    ) -> tuple[Bounds, Bounds]:
+        """A cost and a target whose dual is higher by delta alpha^2 / 2, for alpha up to `most`."""
+        return most, target + most * delta / 2
+
+
+@dataclass(frozen=True)
+class HingeLoss(Loss):
+    """cost * max(-surplus, 0)"""
+
+    def total(self, surplus: Any, cost: Any) -> Any:
+        return general_primal(0, surplus, cost, 1)
+
+    def cap(self, cost: Any) -> Any:
+        return cost
+
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+        """Just above a level, the slope is price + the cost up to it - that of the upward terms.
+
+        While that is proven negative, the sum falls all the way to the next level.
+        """
+        order, pull = np.argsort(level.lo), cost[up].sum() - price
+        if not pull.lo > 0:
+            raise OutOfReachError("the optimal intercepts are not proven to have an end")
+        falling = int(np.count_nonzero(cost[order].running_sum().hi < pull.lo))
+        return level.lo[order[min(falling, len(order) - 1)]]
+
+
+@dataclass(frozen=True)
+class SquaredHingeLoss(Loss):
+    """cost * max(-surplus, 0)^2"""
+
+    formula = "{}^2"
+    is_smooth = True
+
+    def total(self, surplus: Any, cost: Any) -> Any:
+        return general_primal(0, surplus, cost, 2)
+
+    def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
+        return squared_loss_dual(0, alpha, target, cost)
+
+    def ridge(self, cost: Any) -> Any:
+        return 1 / (2 * cost)
+
+    def slopes(self, surplus: Bounds, cost: Bounds) -> tuple[Bounds, Bounds]:
+        slope = (2 * cost * (-surplus).maximum(0)).where(surplus.lo < 0, 0).maximum(0)
+        return slope, slope
+
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+        """The slope rises with b, linearly between levels: find a level where it is below 0."""
+        order = np.argsort(level.lo)
+
+        def slope_above(place: int) -> tuple[Bounds, Bounds]:
+            b = level[order[place]]
+            paying = (level.lo > b.lo) == up
+            return (cost[paying] * (b - level[paying])).sum() + price / 2, cost[paying].sum()
+
+        # Bisection only ever moves past a place that it has tested.
+        last = len(order) - 1
+        place = bisect_left(range(1, last), True, key=lambda k: not slope_above(k)[0].hi < 0)
+        slope, growth = slope_above(place)
+        start, end = level[order[place]], level[order[place + 1]]
+        if not slope.hi < 0:
+            # Below the least level, every upward term pays and no other does.
+            return (start - slope.upper / cost[up].sum()).lo[()]
+        if growth.hi == 0:
+            return end.lo[()]
+        return (start - slope.upper / growth.upper).minimum(end).lo[()]
+
+    def most_alpha(
+        self, cost: Bounds, optimum: Bounds, delta: float, total: Bounds | None
+    ) -> Bounds:
+        """The optimum under K is at least sum alpha^2 (1 / (4 C) - delta / 2).
+
+        It is also at most `optimum` + delta / 2 * sum alpha^2.
+        """
+        return (4 * cost * optimum / _positive(1 - 4 * cost * delta)).sqrt()
+
+    def shifted(
+        self, cost: Bounds, target: Bounds, most: Bounds, delta: float
+    ) -> tuple[Bounds, Bounds]:
+        return cost / _positive(1 - 2 * cost * delta), target
+
+
+@dataclass(frozen=True)
+class HardLoss(Loss):
+    """0 at a surplus of 0 or more, which the caller must prove. A `cost` only limits slopes."""
+
+    equations = Equations(primal=8, dual=13, balance=12)
+    is_constraint = True
+
+    def total(self, surplus: Any, cost: Any) -> Any:
+        return 0
+
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+        return level.lo[up].max()
+
+    def most_alpha(
+        self, cost: Bounds, optimum: Bounds, delta: float, total: Bounds | None
+    ) -> Bounds:
+        if total is None:
+            raise OutOfReachError(TOO_SHIFTED)
+        return cost * total
+
+
+HINGE, SQUARED_HINGE, HARD = HingeLoss(), SquaredHingeLoss(), HardLoss()
+
+TOO_SHIFTED = (
+    "the answer rests on what had to be added to the precomputed kernel's diagonal. Lower C, "
+    "centre the points, or give the kernel and the points"
+)
+
+
+def _positive(share: Bounds) -> Bounds:
+    if not np.all(share.lo > 0):
+        raise OutOfReachError(TOO_SHIFTED)
+    return share

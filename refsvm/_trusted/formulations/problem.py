@@ -1,0 +1,139 @@
+"""What all problems share: validated rows that nobody can change, and the costs of slack."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.formulations.intercepts import INTERCEPTS, Intercept, intercept_named
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Kernel, checked_kernel
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class BaseProblem:
+    """`str` gives its formula. Each further field of a formulation is a key in its JSON."""
+
+    y: Labels
+    kernel: Kernel
+
+    _tag: ClassVar[str]
+    """Its `type` in JSON."""
+    _has_targets: ClassVar[bool] = False
+    """Whether y holds numbers for f to come near, and not labels."""
+
+    @property
+    def X(self) -> Matrix:
+        """The rows, read-only."""
+        X = vars(self)["X"]
+        # A sparse matrix has no lock against new arrays, so each caller gets a shell of its own.
+        return X if isinstance(X, np.ndarray) else copy.copy(X)
+
+    @property
+    def _singles(self) -> Mapping[Any, "Single"]:
+        """The parts of a multiclass problem; otherwise the problem itself, under the key None."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        rows, columns = self.X.shape
+        return f"<{type(self).__name__} on {rows} x {columns}: {self}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {"X": self.X} | {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {name: dict(v) for name, v in state.items() if isinstance(v, Mapping)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(**state)
+
+    def _set(self, **values: Any) -> None:
+        for name, value in values.items():
+            is_mapping = isinstance(value, Mapping)
+            vars(self)[name] = MappingProxyType(value) if is_mapping else validation.frozen(value)
+
+    def _with(self, **changes: Any) -> Self:
+        """A copy that shares the other fields. The changes are not validated."""
+        changed = object.__new__(type(self))
+        changed._set(**self.__getstate__() | changes)
+        return changed
+
+    def _read_rows(self, X: Any, kernel: Any) -> int:
+        kernel = checked_kernel(kernel)
+        if np.shape(X) == (0,) if isinstance(X, np.ndarray) else isinstance(X, list) and not X:
+            raise InputError("X has no rows.")
+        X = validation.matrix(X)
+        if 0 in X.shape:
+            raise InputError(f"X has no {'columns' if X.shape[0] else 'rows'}.")
+        if kernel._is_table and X.shape[0] != X.shape[1]:
+            raise InputError(f"A precomputed kernel needs a square X, but its shape is {X.shape}.")
+        self._set(X=validation.table(X) if kernel._is_table else X, kernel=kernel)
+        return int(X.shape[0])
+
+
+class Single(BaseProblem):
+    """A problem with one decision function."""
+
+    classes: Labels
+    """Absent where y holds targets."""
+
+    @cached_property
+    def _terms(self) -> Terms:
+        """The problem in the one form that checker and solvers read."""
+        raise NotImplementedError
+
+    @property
+    def _singles(self) -> Mapping[Any, "Single"]:
+        return {None: self}
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Penalised(BaseProblem):
+    """A problem that pays C for its losses."""
+
+    C: Number
+    sample_weight: Numbers | None
+    loss: str
+    intercept: str
+    intercept_scaling: Number
+
+    def _read_costs(self, C: Any, sample_weight: Any, intercept: Any, scaling: Any) -> None:
+        if isinstance(C, float) and np.isposinf(C):
+            raise InputError("C is inf; it must be a finite number. For no slack, use HardMargin.")
+        self._set(
+            sample_weight=validation.weights(sample_weight, self.X.shape[0]),
+            C=validation.positive(C, "C"),
+            intercept=validation.choice(intercept, "intercept", INTERCEPTS),
+            intercept_scaling=validation.positive(scaling, "intercept_scaling"),
+        )
+
+    @property
+    def _intercept(self) -> Intercept:
+        return intercept_named(self.intercept, self.intercept_scaling)
+
+    def _live(self) -> Indices:
+        if self.sample_weight is None:
+            return np.arange(self.X.shape[0])
+        return np.flatnonzero(self.sample_weight > 0)
+
+    def _weights(self, rows: Indices) -> Numbers | None:
+        return None if self.sample_weight is None else self.sample_weight[rows]
+
+    def _formula(self, loss: str, is_weighted: bool) -> str:
+        return (
+            f"min 1/2 |w|^2{self._intercept.formula} + {nearest(self.C):g} * sum "
+            f"{'weight * ' * is_weighted}{loss}  ({self.kernel}, {self._intercept})"
+        )
+
+
+def require_problem(problem: Any) -> None:
+    if not isinstance(problem, BaseProblem):
+        raise InputError(
+            f"Expected a problem such as refsvm.SoftMargin(X, y), not a {type(problem).__name__}."
+        )

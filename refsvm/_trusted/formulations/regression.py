@@ -1,0 +1,89 @@
+"""Regression with the epsilon-insensitive loss."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Floats, Number
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
+from refsvm._trusted.formulations.problem import Penalised, Single
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Kernel
+
+REGRESSION_LOSSES = {"epsilon_insensitive": HINGE, "squared_epsilon_insensitive": SQUARED_HINGE}
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Regression(Penalised, Single):
+    """min |w|^2 / 2 + C * sum of weight * max(|y - f(x)| - epsilon, 0).
+
+    `loss` is "epsilon_insensitive" or "squared_epsilon_insensitive". The rest is as in SoftMargin.
+    """
+
+    epsilon: Number
+
+    _tag = "regression"
+    _has_targets = True
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        C: Any = 1,
+        epsilon: Any = 0.1,
+        kernel: Kernel | None = None,
+        sample_weight: Any = None,
+        loss: str = "epsilon_insensitive",
+        intercept: str = "free",
+        intercept_scaling: Any = 1,
+    ) -> None:
+        self._set(
+            y=validation.vector(y, "y", self._read_rows(X, kernel)),
+            epsilon=validation.positive(epsilon, "epsilon", or_zero=True),
+            loss=validation.choice(loss, "loss", REGRESSION_LOSSES),
+        )
+        self._read_costs(C, sample_weight, intercept, intercept_scaling)
+
+    @cached_property
+    def _terms(self) -> Terms:
+        live = self._live()
+        return Terms(
+            self.X,
+            self.kernel,
+            live,
+            sign=np.repeat([1.0, -1.0], len(live)),
+            y=np.tile(self.y[live], 2),
+            loss=REGRESSION_LOSSES[self.loss],
+            intercept=self._intercept,
+            rates=(Fraction(self.C), Fraction(self.C)),
+            weight=self._weights(np.tile(live, 2)),
+            epsilon=self.epsilon,
+            two_sided=True,
+            unit=spread_of(approximate(self.y[live])),
+        )
+
+    def __str__(self) -> str:
+        slack = f"max(|y - f(x)| - {nearest(self.epsilon):g}, 0)"
+        loss = REGRESSION_LOSSES[self.loss].formula.format(slack)
+        return self._formula(loss, self.sample_weight is not None)
+
+
+def spread_of(y: Floats) -> float:
+    """The size of f that a tolerance is relative to. docs/verdicts.md gives the reasons.
+
+    A few wild targets must not loosen the test of all the others. So the spread counts for at
+    most ten times the shortest range that holds half of the distinct targets.
+    """
+    distinct = np.unique(y)
+    half = len(distinct) // 2
+    bulk = float((distinct[-half - 1 :] / 2 - distinct[: half + 1] / 2).min()) * 2
+    size = float(np.abs(y).max()) or 1.0
+    spread = float(np.std(y / size)) * size if y.min() < y.max() else min(size, 1.0)
+    cap = 10 * bulk if half else spread
+    return max(min(spread, cap), min(1.0, 50 * spread)) or 1.0

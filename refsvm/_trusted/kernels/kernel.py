@@ -1,0 +1,66 @@
+"""What every kernel answers. Users see none of it, hence the underscores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Number, Numbers, Rationals
+from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.ladder import Tier
+
+
+@dataclass(frozen=True, eq=False)
+class Gram:
+    """The proof that a kernel is positive semi-definite on the training rows.
+
+    A precomputed kernel K is the symmetric `table`, and the proof is about K + `delta` I.
+    """
+
+    table: Numbers = field(default_factory=lambda: np.zeros((0, 0)))
+    delta: float = 0.0
+
+
+class Kernel(ABC):
+    """K(x, z) = <phi(x), phi(z)>. Its dataclass fields are its keys in JSON."""
+
+    _tag: ClassVar[str]
+    """Its `type` in JSON."""
+    _is_rational: ClassVar[bool] = True
+    """Whether rational points give rational values, so that the exact tier rounds nothing."""
+    _is_radial: ClassVar[bool] = False
+    """Whether it is a function of |x - z|^2, and not of x . z."""
+    _has_weights: ClassVar[bool] = False
+    """Whether phi(x) is x, so that w has one weight for each column."""
+    _is_table: ClassVar[bool] = False
+    """Whether X holds the kernel's values. A training point is then its row number."""
+
+    def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
+        """Every bound needs a positive semi-definite kernel. Raises UndecidedError otherwise."""
+        return Gram()
+
+    def _points(self, X: Matrix, rows: Indices) -> Matrix:
+        return X[rows]
+
+    def _value(self, t: Any, read: Callable[[Number], Any]) -> Any:
+        """K from x . z, or |x - z|^2, in the arithmetic that `read` brings a parameter into."""
+        return t
+
+    @abstractmethod
+    def _times(
+        self, tier: Tier, gram: Gram, points: Matrix, centres: Matrix, coef: Bounds
+    ) -> Bounds:
+        """K(points, centres) @ coef."""
+
+    @abstractmethod
+    def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
+        """K(x, x) for each point."""
+
+    def _cancels(self, gram: Gram, points: Matrix, coef: Rationals) -> bool:
+        """Whether sum of coef * phi(points) is proven to be exactly 0."""
+        tier = ExactTier()
+        values = self._times(tier, gram, points, points, tier.enclose(coef))
+        return bool((values * coef).sum().hi == 0)

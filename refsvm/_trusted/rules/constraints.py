@@ -1,0 +1,66 @@
+"""What a model must meet besides its rule: the problem's constraints, and its coefficients' own."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.arrays import Numbers
+from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.rules.candidate import Candidate, Condition
+
+STRICTER = 100
+"""A constraint is no matter of convergence, so it is held to tol / STRICTER, for rounding only."""
+
+
+def primal_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
+    """What the objective cannot see: the hard margin, and a b where there should be none."""
+    terms, enclose = candidate.problem.terms, candidate.problem.enclose
+    if terms.loss.is_constraint:
+        yield Condition("inside_margin", -candidate.surplus, enclose(tol), terms.rows)
+    if terms.intercept.is_absent and candidate.model.b != 0:
+        size = abs(candidate.g).max().minimum(terms.unit)
+        yield Condition("intercept", abs(candidate.b), size * tol / STRICTER)
+
+
+def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
+    """(18), (28) and (29), for a model that reports a coefficient for each row."""
+    problem, model = candidate.problem, candidate.model
+    terms, enclose = problem.terms, problem.enclose
+    alpha, share = enclose(own_multipliers(candidate)), enclose(tol) / STRICTER
+    size = _size(candidate, alpha)
+    yield Condition("negative_alpha", -alpha, size * share, terms.rows)
+    cap = terms.loss.cap(problem.cost)
+    if cap is not None:
+        yield Condition("alpha_above_c", alpha, cap + cap * share, terms.rows)
+    is_stray = ~np.isin(candidate.rows, terms.live)
+    if is_stray.any():
+        stray = abs(enclose(model.coef[is_stray]))
+        yield Condition("weightless_row", stray, size * share, candidate.rows[is_stray])
+    mass = abs(alpha).sum().maximum(size)
+    for offset in terms.offsets:
+        yield Condition("imbalance", abs(offset.excess(alpha, terms.sign)), mass * share)
+    if terms.intercept.scaling:
+        constant = terms.intercept.constant
+        error = abs(candidate.b - enclose(model.coef).sum() * constant)
+        reach = (mass * problem.spread.max()).minimum(terms.unit)
+        yield Condition("intercept", error, reach * tol + mass * constant * 2.0**-48)
+
+
+def own_multipliers(candidate: Candidate) -> Numbers:
+    """The alpha of each term that the model's coefficients stand for."""
+    terms, model = candidate.problem.terms, candidate.model
+    coef = np.zeros_like(model.coef, shape=terms.X.shape[0])
+    coef[candidate.rows] = model.coef
+    return terms.multipliers(coef[terms.live])
+
+
+def _size(candidate: Candidate, alpha: Bounds) -> Bounds:
+    """What an alpha is large or small against: the largest one.
+
+    In regression the right alphas may all be 0, so one too small to move f or pay a cost is small.
+    """
+    problem, largest = candidate.problem, abs(alpha).max()
+    if not problem.terms.two_sided:
+        return largest
+    cost, leverage = problem.cost.min(), problem.spread.max() * len(problem.terms.live)
+    return largest.maximum(cost / (cost * leverage / problem.terms.unit + 1))

@@ -1,0 +1,142 @@
+"""Where every verdict on a model is decided. Witnesses are proposed from outside, and checked."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.arrays import Numbers
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Gram
+from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import Candidate, Condition, maps_to_rows
+from refsvm._trusted.rules.constraints import dual_constraints, primal_constraints
+from refsvm._trusted.rules.gap import GapRule
+from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.verdict import Verdict
+
+RULES = ("auto", "kkt", "gap")
+
+
+class KktWitnesses(Protocol):
+    def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
+        """Multipliers that may pass the model, and directions that may fail it."""
+
+
+class Witnesses(KktWitnesses, Protocol):
+    def optima(self) -> Iterator[Enclosure]:
+        """Ever closer enclosures of the optimum."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ruling:
+    """A verdict under one rule, and what it rests on."""
+
+    verdict: Verdict
+    rule: str
+    conditions: tuple[Condition, ...] = ()
+    """Those that held for a pass, that are broken for a fail, and otherwise that stayed open."""
+    candidate: Candidate | None = None
+    test: KktRule | GapRule | None = None
+    witness: Numbers | Direction | None = None
+    obstacle: tuple[str, str] | None = None
+    """For `undecided`: a finding's code, and the reason."""
+
+
+def decide(
+    terms: Terms,
+    gram: Gram,
+    model: Model,
+    rule: str,
+    tol: float,
+    witnesses: Witnesses,
+    reach: float | None = None,
+) -> tuple[Verdict, list[Ruling]]:
+    """The verdict, and the ruling of each rule that was tried. One pass is enough, under "auto"."""
+    rulings = []
+    if rule != "gap":
+        rulings.append(_by_kkt(terms, gram, model, tol, witnesses))
+    needs_gap = rule == "auto" and not maps_to_rows(terms.X, model)
+    if rule == "gap" or (needs_gap and rulings[0].verdict != Verdict.PASS):
+        rulings.append(_by_gap(terms, model, tol, witnesses, reach))
+    order = [Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL]
+    return min((each.verdict for each in rulings), key=order.index), rulings
+
+
+def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Ruling | None:
+    """In the candidate's tier. None where that is too coarse, or no witness is good enough."""
+    ruling = _from("kkt", primal_constraints(candidate, tol), candidate)
+    if ruling.verdict != Verdict.PASS:
+        return ruling if ruling.verdict == Verdict.FAIL else None
+    rule = KktRule(candidate, tol)
+    if candidate.has_rows:
+        ruling = replace(_from("kkt", dual_constraints(candidate, tol), candidate), test=rule)
+        if ruling.verdict != Verdict.PASS:
+            return ruling if ruling.verdict == Verdict.FAIL else None
+    for witness in witnesses.for_kkt(rule):
+        if isinstance(witness, Direction):
+            if (condition := rule.separation(witness)).is_broken:
+                return Ruling(Verdict.FAIL, "kkt", (condition,), candidate, rule, witness)
+        elif (alpha := rule.allowed_near(witness)) is not None and (
+            condition := rule.nearness(alpha)
+        ).holds:
+            return Ruling(Verdict.PASS, "kkt", (condition,), candidate, rule, witness)
+    return None
+
+
+def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
+    return replace(_from("gap", rule.conditions(tol, reach), rule.candidate), test=rule)
+
+
+def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
+    def attempt(tier: Tier) -> Ruling | None:
+        return kkt_ruling(Candidate(EnclosedProblem(terms, tier, gram), model), tol, witnesses)
+
+    try:
+        ruling = climb(attempt, ladder(ExactTier.enough_for(model.coef, terms.unit).bits))
+    except OutOfReachError as error:
+        reason = f"float64 finds no witness either way, and {error}."
+        return Ruling(Verdict.UNDECIDED, "kkt", obstacle=("precision", reason))
+    # The guarantee is for K + delta I, so the f of that kernel must be all but the model's own.
+    shift = gram.delta * nearest(abs(model.coef).max(initial=0))
+    if ruling.verdict == Verdict.PASS and shift > tol * terms.unit / 20:
+        reason = (
+            f"The answer rests on the {gram.delta:.3g} that had to be added to the precomputed "
+            "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
+        )
+        return Ruling(Verdict.UNDECIDED, "kkt", obstacle=("not_mercer", reason))
+    return ruling
+
+
+def _by_gap(
+    terms: Terms, model: Model, tol: float, witnesses: Witnesses, reach: float | None
+) -> Ruling:
+    reason = "The optimum is not enclosed closely enough."
+    ruling = Ruling(Verdict.UNDECIDED, "gap", obstacle=("precision", reason))
+    for optimum in witnesses.optima():
+        assert optimum.problem.terms is terms
+        try:
+            with np.errstate(all="ignore"):
+                ruling = gap_ruling(GapRule(Candidate(optimum.problem, model), optimum), tol, reach)
+        except OutOfReachError:
+            continue
+        if ruling.verdict != Verdict.UNDECIDED:
+            break
+    return ruling
+
+
+def _from(rule: str, conditions: Iterable[Condition], candidate: Candidate) -> Ruling:
+    """The verdict on conditions that must all hold."""
+    every = tuple(conditions)
+    if broken := tuple(each for each in every if each.is_broken):
+        return Ruling(Verdict.FAIL, rule, broken, candidate)
+    if unsettled := tuple(each for each in every if not each.holds):
+        return Ruling(Verdict.UNDECIDED, rule, unsettled, candidate)
+    return Ruling(Verdict.PASS, rule, every, candidate)
