@@ -85,6 +85,7 @@ def _is_reordered(problem: Single, model: Model, placed: Model, index: "RowIndex
     if model.rows is not None:
         return True
     is_alone = [len(index.rows.get(key, ())) == 1 for key in index.keys(model.centres)]
+    assert placed.rows is not None
     rows = placed.rows[np.array(is_alone, dtype=bool)]
     group = np.zeros(len(rows)) if model.classes is None else problem.y[rows]
     return any(np.any(np.diff(rows[group == each]) < 0) for each in np.unique(group))
@@ -133,7 +134,7 @@ def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices
     members = defaultdict(list)
     is_table = isinstance(model.kernel, Precomputed)
     for place, key in enumerate(
-        index.keys(problem.X[model.centres] if is_table else model.centres)
+        index.keys(problem.X[np.asarray(model.centres, np.intp)] if is_table else model.centres)
     ):
         members[key].append(place)
     wishes = _Wishes(problem, model, tol)

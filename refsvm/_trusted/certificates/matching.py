@@ -48,7 +48,8 @@ def digest(problem: Problem) -> str:
     lines = ["{} {}".format(*problem.X.shape), *map(_spelled, problem.y.tolist())]
     floats = exact.approximate(values)
     if values.dtype == object:
-        lines += map(_spelled, values[values != floats])
+        is_long = values != floats
+        lines += map("{} {}".format, places[is_long], map(_spelled, values[is_long]))
     text = "".join(f"{line}\n" for line in lines).encode()
     return hashlib.sha256(
         text + places.astype("<i8").tobytes() + floats.astype("<f8").tobytes()
