@@ -8,14 +8,21 @@ from refsvm._api.solve import solve
 from refsvm._api.verify import verify
 from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
 from refsvm._io.certificate import Certificate
-from refsvm._io.report import Report, Verdict
+from refsvm._io.report import Report
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.mercer import check_mercer
-from refsvm._trusted.formulations import HardMargin, Hinge, Regression, SoftMargin
-from refsvm._trusted.formulations.multiclass import OneVsOne, OneVsRest
+from refsvm._trusted.formulations import (
+    HardMargin,
+    Hinge,
+    OneVsOne,
+    OneVsRest,
+    Regression,
+    SoftMargin,
+)
 from refsvm._trusted.interval import Interval
 from refsvm._trusted.kernels import RBF, Linear, Polynomial, Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.verdict import Verdict
 
 __all__ = [
     "RBF",
