@@ -33,7 +33,7 @@ scoreboard: $(VENV)/.scoreboard
 docs: $(VENV)/.docs
 	$(BIN)/mkdocs build --strict
 
-pages: $(VENV)/.plot
+pages: $(VENV)/.dev
 	$(BIN)/python tools/make_pages.py
 
 $(BIN)/python:

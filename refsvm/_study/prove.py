@@ -90,7 +90,7 @@ def _refutation(erratum: Erratum) -> Argument:
         for finding in erratum.run():
             proof.computed(finding.text, finding.holds)
 
-    statement = f"{erratum.statement} Corrected: {erratum.corrected}"
+    statement = erratum.summary
     about = erratum.equations, erratum.topic, Status.FIXED_SIZE
     return Argument(f"erratum-{erratum.number}", statement, *about, write, erratum.check)
 

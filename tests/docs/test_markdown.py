@@ -43,6 +43,7 @@ def test_inline_formulas_survive_markdown(page):
     """GitHub reads the Markdown first, and then wants a formula to stand apart, on one line."""
     written = [token.content for token in tokens_of(ROOT / page) if token.type == "inline"]
     read = [token.content for token in inline_tokens(ROOT / page) if token.type == "text"]
+    written = [text for text in written if not text.startswith("$`")]  # Safe, as a code span.
     formulas = [each for text in written for each in re.findall(r"\$[^$]*\$", text)]
     seen = r"(?<![^\s(])\$[^$\s](?:[^$]*[^$\s])?\$(?!\w)"
     assert [each for text in read for each in re.findall(seen, text)] == formulas

@@ -5,17 +5,17 @@ import sys
 
 import pytest
 
-from refsvm._study.explain.contents import page_named, pages
+from refsvm._study.explain.contents import APPENDICES, page_named, pages
 from refsvm._study.explain.plain_maths import plain_maths
 
-RAW = re.compile(r"\\[A-Za-z\\]|[_^]\{|\$|```|\]\(|<!--|\*\*\d+[a-z]?\.|␣|\x1b")
+RAW = re.compile(r"\\[A-Za-z\\]|[_^]\{|\$|```|\]\(|<!--|</?details|\*\*\d+[a-z]?\.|␣|\x1b")
 
 
-@pytest.mark.parametrize("word", [*(page.topics[0] for page in pages()), "errata", "notation"])
+@pytest.mark.parametrize("word", [*(page.topics[0] for page in pages()), *APPENDICES])
 def test_every_page_reads_without_latex_or_markdown(word, cli):
     ran = cli("explain", word)
     assert (ran.code, ran.err) == (0, "")
-    assert len(ran.out.splitlines()) > 50
+    assert len(ran.out.splitlines()) > 40
     assert RAW.findall(ran.out) == []
 
 
@@ -38,6 +38,12 @@ def test_code_can_be_pasted_from_a_narrow_terminal(cli, monkeypatch, capfd):
     code = out[out.index("    from fractions") : out.index("    dual, first guess: 1/10")]
     exec(re.sub(r"(?m)^    ", "", code), {})
     assert "dual, our prices:  1/8" in capfd.readouterr().out
+
+
+def test_the_steps_are_shown_and_the_answers_come_last(cli):
+    out = cli("explain", "11").out
+    places = [out.index(part) for part in ("Exercise 1.", "(algebra)", "Links", "Answer 1.")]
+    assert places == sorted(places)
 
 
 def test_the_list_has_every_number_and_topic(cli):

@@ -9,9 +9,12 @@ from refsvm import RefsvmError
 from refsvm._study.claims import Status
 from refsvm._study.errata import ERRATA
 from refsvm._study.explain.contents import pages
+from refsvm._study.explain.folded_maths import with_math_blocks
 from tests.docs.reading import ROOT
 from tests.proofs.conftest import every_claim
+from tools.book.exercises import exercises
 from tools.book.figures import FIGURES, draw_figure, is_current
+from tools.book.figures.overview import mapped_pages
 from tools.book.pages import write_up
 
 FOLDER = ROOT / "derivations"
@@ -49,7 +52,10 @@ def test_each_equation_has_one_page_that_shows_its_formula():
 def test_each_page_has_every_part_and_uses_only_earlier_pages():
     for place, page in enumerate(pages()):
         text = WRITTEN[f"{page.name}.md"]
-        for part in ("Status: **", "## Worked example", "```text", "properties/test_", "## Links"):
+        parts = ["## Worked example", "```text", "## Links"]
+        parts += ["Status: **", "<details>", "properties/test_"] if page.claims else []
+        parts += ["<summary>Answer 1"] if page in mapped_pages() else []
+        for part in parts:
             assert part in text, (page.name, part)
         assert "\ndef " in text or not page.equations, page.name
         assert set(page.uses) <= {other.name for other in pages()[:place]}, page.name
@@ -59,12 +65,40 @@ def test_each_erratum_is_on_the_page_of_its_equation():
     for erratum in ERRATA:
         keys = {*erratum.equations, erratum.topic}
         homes = [WRITTEN[f"{page.name}.md"] for page in pages() if keys & set(page.keys)]
-        assert homes and all(f"errata.md#erratum-{erratum.number})" in text for text in homes)
+        anchor = f"{'erratum' if erratum.is_error else 'note'}-{erratum.number}"
+        assert homes and all(f"errata.md#{anchor})" in text for text in homes)
+
+
+def test_only_the_errors_are_called_errors():
+    errors, notes = WRITTEN["errata.md"].split("## Notes for the reader")
+    assert re.findall(r"### Erratum (\d+)", errors) == ["1", "6", "14", "8", "9", "17"]
+    assert errors.count("\n> ") == 6
+    assert len(re.findall("### Note", notes)) == 11
+    assert notes.count("no fault of the lecture") == 3
+
+
+def test_each_quotation_is_in_the_lecture(public_data):
+    def letters(text):
+        return re.sub(r"[^a-z0-9<>=]", "", text.lower())
+
+    lecture = (public_data.parent / "lecture.md").read_text(encoding="utf-8")
+    lecture = letters(re.sub(r"\\[a-z]+", "", lecture))
+    for erratum in (each for each in ERRATA if each.is_error):
+        for part in erratum.quote.replace("ŵ", "w").replace("ᵢ", "i").split("…"):
+            assert letters(part) and letters(part) in lecture, part
+
+
+@pytest.mark.parametrize("said", ["**5**", "**4** and **5**", "four"])
+def test_an_answer_that_its_code_does_not_bear_out_stops_the_pages(said):
+    exercise = "Question: 2 + 2?\n\nAnswer: It is {}.\n\n```python\nprint(2 + 2)\n```"
+    assert "</details>" in exercises(exercise.format("**4**"))
+    with pytest.raises(RefsvmError, match="its code"):
+        list(exercises(exercise.format(said)))
 
 
 @pytest.mark.parametrize("pattern", CLUTTER.values(), ids=CLUTTER)
 def test_no_formula_has_clutter(pattern):
-    formulas = re.findall(r"```math\n(.*?)```", "".join(WRITTEN.values()), re.S)
+    formulas = re.findall(r"```math\n(.*?)```", with_math_blocks("".join(WRITTEN.values())), re.S)
     assert len(formulas) > 400
     assert [formula for formula in formulas if re.search(pattern, formula)] == []
 
@@ -75,7 +109,8 @@ def test_no_example_prints_a_solvers_digits():
 
 
 def test_each_figure_is_current_and_shown():
-    shown = set(re.findall(r"\]\(figures/(.*?)\.png\)", "".join(WRITTEN.values())))
+    texts = [*WRITTEN.values(), (ROOT / "README.md").read_text(encoding="utf-8")]
+    shown = set(re.findall(r"figures/([\w-]+)\.png\)", "".join(texts)))
     assert shown == set(FIGURES) == {path.stem for path in (FOLDER / "figures").iterdir()}
     stale = [name for name in FIGURES if not is_current(name, FOLDER / "figures" / f"{name}.png")]
     assert stale == [], "run: make pages"

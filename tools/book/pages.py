@@ -7,23 +7,29 @@ from pathlib import Path
 
 from refsvm._errors import RefsvmError
 from refsvm._study.claims import Claim, Status
-from refsvm._study.errata import ERRATA, Erratum
+from refsvm._study.errata import ERRATA, Erratum, Kind
 from refsvm._study.explain.contents import Page, pages
 from refsvm._study.index import Property, read_properties
 from refsvm.equations import FUNCTIONS
+from tools.book.exercises import exercises
 from tools.book.samples import source_block, with_output
-from tools.book.steps import REASONS, STATUSES, derivation, escaped, heading_of
+from tools.book.steps import REASONS, STATUSES, derivation, escaped, folded, heading_of
 
 PROSE = Path(__file__).parent / "prose"
 NOTICE = "<!-- Made by tools/make_pages.py from proofs/ and tools/book/. Edit those. -->"
 EXAMPLE = "## Worked example"
+EXERCISES = "## Exercises"
 
 
 def write_up(claims: Sequence[Claim], tests_folder: Path) -> dict[str, str]:
     """The text of each file, by its name."""
     by_id = _placed(claims)
     properties = read_properties(tests_folder)
-    files = {"README": _index(by_id), "errata": _errata()}
+    files: dict[str, Iterable[str]] = {
+        "README": _index(by_id),
+        "errata": _errata(),
+        "glossary": [_prose("glossary")],
+    }
     files |= {page.name: _page(page, by_id, properties) for page in pages()}
     return {f"{name}.md": "\n\n".join([*parts, NOTICE]) + "\n" for name, parts in files.items()}
 
@@ -40,20 +46,22 @@ def _placed(claims: Sequence[Claim]) -> dict[str, Claim]:
 
 
 def _page(page: Page, claims: Mapping[str, Claim], properties: Sequence[Property]) -> Iterator[str]:
-    explanation, example = _prose(page.name).split(EXAMPLE)
+    explanation, rest = _prose(page.name).split(EXAMPLE)
+    example, _, questions = rest.partition(EXERCISES)
     yield f"# {page.heading}"
     yield explanation.strip()
+    yield EXAMPLE + with_output(example.rstrip())
+    if questions:
+        yield from (EXERCISES, *exercises(questions))
+    if errata := [each for each in ERRATA if page in _pages_of(each)]:
+        yield "## Errata and notes"
+        yield _list(f"{_erratum_link(each)}. {escaped(each.summary)}" for each in errata)
     yield from _code(page)
-    yield "## Derivation"
+    if page.claims:
+        yield "## Derivation"
     for name in page.claims:
         yield from derivation(claims[name])
-    yield EXAMPLE + with_output(example)
     yield from _tests([p for p in properties if {*page.keys, *page.claims} & set(p.covers)])
-    if errata := [each for each in ERRATA if page in _pages_of(each)]:
-        yield "## Errata"
-        yield _list(
-            f"{_erratum_link(e)}. {escaped(f'{e.statement} {e.corrected}')}" for e in errata
-        )
     yield "## Links"
     yield _list(_links(page))
 
@@ -61,18 +69,21 @@ def _page(page: Page, claims: Mapping[str, Claim], properties: Sequence[Property
 def _code(page: Page) -> Iterator[str]:
     functions = list(dict.fromkeys(each for key in page.keys for each in FUNCTIONS.get(key, ())))
     if functions:
-        files = dict.fromkeys(Path(inspect.getfile(each)).name for each in functions)
-        links = " and ".join(f"[{name}](../refsvm/equations/{name})" for name in files)
-        yield from ("## In code", f"From `refsvm.equations`, in {links}:", source_block(functions))
+        links = ", ".join(
+            f"[`{each.__name__}`](../refsvm/equations/{Path(inspect.getfile(each)).name})"
+            for each in functions
+        )
+        yield from ("## In code", f"From `refsvm.equations`: {links}.", source_block(functions))
 
 
 def _tests(properties: Sequence[Property]) -> Iterator[str]:
-    yield "## Tested by"
-    yield "These properties are tried on generated data whenever the tests run."
-    yield _list(
-        f"{heading_of(each.name.removeprefix('test_'))} ([{Path(each.path).name}](../{each.path}))."
-        for each in properties
-    )
+    if properties:
+        links = (
+            f"[{heading_of(each.name.removeprefix('test_'))}](../{each.path}#{each.name})"
+            for each in properties
+        )
+        yield "## Tested by"
+        yield from folded("Properties that the tests try on generated data", [_list(links)])
 
 
 def _links(page: Page) -> Iterator[str]:
@@ -84,7 +95,7 @@ def _links(page: Page) -> Iterator[str]:
     ):
         if others:
             yield f"{label}: {'; '.join(other.link for other in others)}"
-    yield "[Index and notation](README.md)"
+    yield "[Index and notation](README.md); [Glossary](glossary.md)"
 
 
 def _index(claims: Mapping[str, Claim]) -> Iterator[str]:
@@ -110,19 +121,37 @@ def _tally(page: Page, claims: Mapping[str, Claim]) -> str:
 
 
 def _errata() -> Iterator[str]:
-    yield "# Errata"
+    errors = [each for each in ERRATA if each.is_error]
+    notes = [each for each in ERRATA if not each.is_error]
+    yield "# Errata and notes"
     yield (
-        "The lecture is short, and in these places it is wrong, or leaves out something that a "
-        "program has to get right. Each has a counterexample small enough to check by hand. "
-        "`refsvm prove` works out every finding below in exact arithmetic."
+        f"The lecture has {len(errors)} errors, and none of them is in a numbered equation. After "
+        f"them come {len(notes)} notes on things that it has right, or had no need to say, but "
+        "that a program can get wrong. Each has an example small enough to check by hand, which "
+        "`refsvm prove` works out in exact arithmetic. It calls them all `erratum-N`, so the two "
+        "lists share one run of numbers."
     )
-    for each in ERRATA:
-        yield f"## Erratum {each.number}"
-        yield escaped(each.statement)
-        yield f"**Counterexample.** {escaped(each.counterexample)}"
-        yield _list(escaped(finding.text) for finding in each.run())
-        yield f"**Corrected.** {escaped(each.corrected)}"
-        yield f"See {'; '.join(page.link for page in _pages_of(each))}."
+    for title, members in (("Errors", errors), ("Notes for the reader", notes)):
+        yield f"## {title}"
+        for each in sorted(members, key=lambda each: list(Kind).index(each.kind)):
+            yield from _erratum(each)
+
+
+def _erratum(erratum: Erratum) -> Iterator[str]:
+    yield f"### {_erratum_name(erratum)}"
+    if erratum.is_error:
+        yield from (f"{erratum.kind}. The lecture's words are:", f"> {escaped(erratum.quote)}")
+        yield f"**Counterexample.** {escaped(erratum.counterexample)}"
+    else:
+        yield f"{erratum.kind}. {escaped(erratum.statement)}"
+        yield f"**Example.** {escaped(erratum.counterexample)}"
+    yield _list(escaped(finding.text) for finding in erratum.run())
+    yield f"**{'Corrected' if erratum.is_error else 'Keep in mind'}.** {escaped(erratum.corrected)}"
+    yield f"See {'; '.join(page.link for page in _pages_of(erratum))}."
+
+
+def _erratum_name(erratum: Erratum) -> str:
+    return f"{'Erratum' if erratum.is_error else 'Note'} {erratum.number}"
 
 
 def _pages_of(erratum: Erratum) -> list[Page]:
@@ -130,7 +159,8 @@ def _pages_of(erratum: Erratum) -> list[Page]:
 
 
 def _erratum_link(erratum: Erratum) -> str:
-    return f"[Erratum {erratum.number}](errata.md#erratum-{erratum.number})"
+    name = _erratum_name(erratum)
+    return f"[{name}](errata.md#{name.lower().replace(' ', '-')})"
 
 
 def _prose(name: str) -> str:

@@ -3,14 +3,25 @@
 import contextlib
 import inspect
 import io
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from refsvm import equations
 from refsvm.equations import _arithmetic
+from tools.book import methods
 
-_RUNNING_DATA = {
+# A sunflower spiral looks scattered, and is the same on every machine.
+_SPIRAL = [
+    [round(wave(2.4 * k) * math.sqrt(k + 0.5) / 2.4, 1) for wave in (math.cos, math.sin)]
+    for k in range(24)
+]
+_STRAY = 10
+_SIDES = [1 if z > 0.9 * math.sin(2 * x) + 0.2 else -1 for x, z in _SPIRAL]
+
+RUNNING_DATA: dict[str, tuple[Sequence[Sequence[float]], Sequence[int]]] = {
+    "wave": (_SPIRAL, [-side if k == _STRAY else side for k, side in enumerate(_SIDES)]),
     "three points": ([[-1], [0], [1]], [1, -1, 1]),
     "five points": ([[0, 3], [4, 0], [1, 1], [4, 5], [6, 6]], [-1, -1, -1, 1, 1]),
     "seven points": (
@@ -20,11 +31,12 @@ _RUNNING_DATA = {
 }
 _BLOCK = re.compile(r"^```python\n(.*?)^```$", re.M | re.S)
 _INCLUDE = re.compile(r"# include: (.*)\n")
+_SOURCE = re.compile(r"# source: (.*)\n")
 
 
-def running_data(name: str) -> tuple[list[list[int]], list[int]]:
-    """X and y of "three points", "five points" or "seven points"."""
-    return _RUNNING_DATA[name]
+def running_data(name: str) -> tuple[Sequence[Sequence[float]], Sequence[int]]:
+    """X and y of "three points", "five points", "seven points" or "wave"."""
+    return RUNNING_DATA[name]
 
 
 def source_block(functions: Sequence[Callable[..., Any]]) -> str:
@@ -42,16 +54,25 @@ def source_block(functions: Sequence[Callable[..., Any]]) -> str:
 
 
 def with_output(markdown: str) -> str:
-    """Fill in the running data, run each Python block, and show what it prints below it."""
+    """Fill in the running data and methods, run each Python block, and show what it prints."""
     namespace: dict[str, Any] = {}
 
     def run(block: re.Match[str]) -> str:
-        code = _INCLUDE.sub(lambda line: _preamble(line[1], block[1]), block[1])
+        body = _SOURCE.sub(lambda line: _methods(line[1].split(", ")), block[1])
+        code = _INCLUDE.sub(lambda line: _preamble(line[1], body), body)
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             exec(code, namespace)
         return f"```python\n{code}```\n\n```text\n{printed.getvalue()}```"
 
     return _BLOCK.sub(run, markdown)
+
+
+def _methods(names: Sequence[str]) -> str:
+    """Their source, without the types, whose names a reader could not import."""
+    source = "".join(f"\n{inspect.getsource(getattr(methods, name))}\n" for name in names)
+    return (
+        re.sub(r"(?m)^def .*", lambda line: re.sub(r": \w+| -> [^:]*", "", line[0]), source) + "\n"
+    )
 
 
 def _annotations(function: Callable[..., Any]) -> list[Any]:

@@ -1,10 +1,11 @@
 """A claim and its checked steps, as Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase
 
 from refsvm._study.claims import Claim, Reason, Statement, Status, Step
+from refsvm._study.explain.folded_maths import on_one_line
 from refsvm._study.explain.plain_maths import plain_maths
 
 STATUSES = {
@@ -37,10 +38,21 @@ def derivation(claim: Claim) -> Iterator[str]:
     yield f"### {heading_of(claim.id)}"
     yield escaped(claim.statement)
     yield f"Status: **{STATUSES[claim.status][0]}** (`{claim.id}`)."
-    for number, step in zip(_numbers(claim.steps), claim.steps, strict=True):
+    count = len(claim.steps)
+    yield from folded(f"The {count} steps" if count > 1 else "The step", _steps(claim.steps))
+
+
+def folded(summary: str, paragraphs: Iterable[str]) -> Iterator[str]:
+    yield f"<details>\n<summary>{summary}</summary>"
+    yield from paragraphs
+    yield "</details>"
+
+
+def _steps(steps: Sequence[Step]) -> Iterator[str]:
+    for number, step in zip(_numbers(steps), steps, strict=True):
         yield f"**{number}.** {escaped(step.description)} *({REASONS[step.reason][0]})*"
         if step.statements:
-            yield f"```math\n{_formula(step)}\n```"
+            yield on_one_line(_formula(step))
 
 
 def heading_of(name: str) -> str:

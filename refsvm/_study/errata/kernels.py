@@ -1,13 +1,15 @@
-"""Errata of section 3, and of one-vs-rest."""
+"""Errors of, and notes on, section 3, and one-vs-rest."""
 
 from refsvm import equations as eq
-from refsvm._study.errata.erratum import Findings, erratum
+from refsvm._study.errata.erratum import Findings, Kind, erratum
 from refsvm._study.exact import Candidate, exact
 
 
 @erratum(
     14,
     topic="mercer",
+    kind=Kind.ERROR,
+    quote="They must be so-called Mercer kernels … where 1. k is continuous",
     statement="The lecture says that a kernel with a feature map must be continuous.",
     corrected="Symmetric and positive semi-definite is enough. Only Mercer's own theorem, about "
     "eigenfunctions, needs continuity.",
@@ -26,7 +28,9 @@ def a_kernel_with_a_jump() -> Findings:
 @erratum(
     15,
     topic="mercer",
-    statement="The lecture calls its third condition on kernels positive definite.",
+    kind=Kind.PITFALL,
+    statement="The lecture defines a positive definite kernel as one whose Gram matrices are "
+    "positive semi-definite. Of a matrix, the same words mean more.",
     corrected="The Gram matrix need only be positive semi-definite, and often has no inverse.",
 )
 def singular_gram_matrix() -> Findings:
@@ -39,7 +43,8 @@ def singular_gram_matrix() -> Findings:
 @erratum(
     16,
     32,
-    statement="The lecture puts no condition on the degree of the polynomial kernel.",
+    kind=Kind.EDGE_CASE,
+    statement="The lecture's polynomial kernel has a degree, but its formula takes any exponent.",
     corrected="The degree must be one of 0, 1, 2, ...",
 )
 def negative_degree() -> Findings:
@@ -53,6 +58,8 @@ def negative_degree() -> Findings:
 @erratum(
     17,
     topic="one-vs-rest",
+    kind=Kind.SMALL_ERROR,
+    quote="Classify xᵢ to the class for which it has the largest positive margin.",
     statement="The lecture's one-vs-rest rule picks the class with the largest positive margin.",
     corrected="No score need be positive. Take the largest anyway, with a rule for ties.",
 )

@@ -1,13 +1,15 @@
-"""Errata of section 1."""
+"""Errors of, and notes on, section 1."""
 
 from refsvm import equations as eq
-from refsvm._study.errata.erratum import Findings, erratum
+from refsvm._study.errata.erratum import Findings, Kind, erratum
 from refsvm._study.exact import Candidate, exact, is_feasible
 
 
 @erratum(
     1,
     3,
+    kind=Kind.ERROR,
+    quote="the objective is the same for κŵ, κb̂ for any nonzero scaling factor κ",
     statement="The lecture lets w and b be scaled by any κ other than 0 without changing (3).",
     corrected="κ must be positive. A negative κ swaps the two sides of the boundary.",
 )
@@ -21,7 +23,8 @@ def negative_scale() -> Findings:
 @erratum(
     2,
     *(2, 3, 6, 22),
-    statement="The lecture does not say that both classes must be present.",
+    kind=Kind.EDGE_CASE,
+    statement="The lecture is about two classes, but a program may be handed data with only one.",
     corrected="Both classes are needed. With one, w = 0, and (2), (3), (6) and (22) divide by 0.",
 )
 def one_class() -> Findings:
@@ -46,8 +49,11 @@ def one_class() -> Findings:
 @erratum(
     3,
     *(18, 19, 20),
-    statement="The lecture gives (18)-(20) as the KKT conditions.",
-    corrected="The KKT conditions also include stationarity, which is (11) and (12).",
+    kind=Kind.OMISSION,
+    statement="The lecture lists (18)-(20) as the KKT conditions, having derived (11) and (12) "
+    "before.",
+    corrected="To test a candidate, use all five: (11) and (12) are the KKT conditions of "
+    "stationarity.",
 )
 def kkt_without_stationarity() -> Findings:
     """x = (-1, 1), y = (-, +), with w = 2, b = 0 and α = (0, 0)."""
@@ -63,7 +69,9 @@ def kkt_without_stationarity() -> Findings:
 @erratum(
     4,
     20,
-    statement="The lecture can be read as calling every point on the margin a support vector.",
+    kind=Kind.EDGE_CASE,
+    statement="The lecture says that only points on the margin have α above 0. The converse does "
+    "not hold.",
     corrected="A support vector is on the margin, but a point on the margin may have α = 0.",
 )
 def on_the_margin_without_weight() -> Findings:
@@ -76,7 +84,8 @@ def on_the_margin_without_weight() -> Findings:
 @erratum(
     5,
     *(13, 17),
-    statement="The lecture speaks as if α, and the set of support vectors, were unique.",
+    kind=Kind.EDGE_CASE,
+    statement="The dual can have more than one solution, as when a point is repeated.",
     corrected="w is unique, but α, the support vectors and even their number need not be.",
 )
 def many_optimal_multipliers() -> Findings:

@@ -1,7 +1,7 @@
-"""Errata of section 2, and of the hinge form that section 4 gives it."""
+"""Errors of, and notes on, section 2 and the hinge form that section 4 gives it."""
 
 from refsvm import equations as eq
-from refsvm._study.errata.erratum import Findings, erratum
+from refsvm._study.errata.erratum import Findings, Kind, erratum
 from refsvm._study.exact import Candidate, exact
 
 _EVERY_OPTIMAL_B = (
@@ -13,6 +13,8 @@ _EVERY_OPTIMAL_B = (
 @erratum(
     6,
     *(21, 30),
+    kind=Kind.ERROR,
+    quote="The offset b can be computed on support vectors with 0 < α < C.",
     statement="The lecture takes b from a point with 0 < α < C.",
     corrected=f"There may be no such point, and b need not be unique. {_EVERY_OPTIMAL_B}",
 )
@@ -28,8 +30,10 @@ def no_free_support_vector() -> Findings:
 @erratum(
     7,
     22,
-    statement="The lecture does not warn that the mean (22) is for the hard margin only.",
-    corrected=f"With slack, a support vector need not be on the margin. {_EVERY_OPTIMAL_B}",
+    kind=Kind.PITFALL,
+    statement="It is tempting to use the mean (22) with slack too. The lecture rightly takes b "
+    "only from points with 0 < α < C there.",
+    corrected="A support vector with α = C need not be on the margin, so leave it out of the mean.",
 )
 def mean_over_all_support_vectors() -> Findings:
     """x = (0, 0, 1), y = (-, +, +), C = 1."""
@@ -45,8 +49,10 @@ def mean_over_all_support_vectors() -> Findings:
 @erratum(
     8,
     *(20, 30),
-    statement="The lecture says that removing points with α = 0 leaves the solution as it is.",
-    corrected="w stays the same. With slack, the set of optimal b can grow.",
+    kind=Kind.SMALL_ERROR,
+    quote="when α = 0 the point is not a support vector and can be ignored",
+    statement="The lecture says that with slack, too, a point with α = 0 can be ignored.",
+    corrected="Without it w stays the same, but the set of optimal b can grow.",
 )
 def removal_frees_the_intercept() -> Findings:
     """x = (0, 0, 1), y = (-, +, +), C = 1, where the third point has α = 0."""
@@ -62,6 +68,8 @@ def removal_frees_the_intercept() -> Findings:
     9,
     28,
     topic="three-cases",
+    kind=Kind.SMALL_ERROR,
+    quote="When α = C, the point is inside the margin if ξ ≤ 1",
     statement="The lecture puts a point with α = C inside the margin, or beyond the boundary.",
     corrected="α = C means a margin of at most 1. The point can be exactly on the margin.",
 )
@@ -76,8 +84,9 @@ def capped_on_the_margin() -> Findings:
     10,
     *(1, 23),
     topic="classification",
-    statement="The lecture counts ξ = 1 as inside the margin, and gives sign(0) no label.",
-    corrected="At ξ = 1 the point is on the boundary, and a classifier needs a rule for f = 0.",
+    kind=Kind.EDGE_CASE,
+    statement="A training point can lie exactly on the boundary, where ξ = 1 and f = 0.",
+    corrected="The sign is then neither label, so a classifier needs a rule for f = 0.",
 )
 def on_the_boundary() -> Findings:
     """x = (-1, 0, 0, 1), y = (-, -, +, +), C = 1."""
@@ -90,7 +99,8 @@ def on_the_boundary() -> Findings:
 @erratum(
     11,
     *(24, 34),
-    statement="The lecture calls (34) equivalent to (24), but does not say which λ goes with C.",
+    kind=Kind.OMISSION,
+    statement="The lecture calls (34) equivalent to (24), and leaves open which λ goes with C.",
     corrected="λ = 1/(2C), and then (24) is C times (34).",
 )
 def which_lambda() -> Findings:
@@ -111,7 +121,8 @@ def which_lambda() -> Findings:
 @erratum(
     12,
     *(24, 30),
-    statement="The lecture takes for granted that the solution has a decision boundary.",
+    kind=Kind.EDGE_CASE,
+    statement="A solution need not have a decision boundary.",
     corrected="The soft margin can give w = 0. Then f is constant, and there is no boundary.",
 )
 def no_boundary() -> Findings:
@@ -124,7 +135,9 @@ def no_boundary() -> Findings:
 @erratum(
     13,
     *(23, 24),
-    statement="The lecture presents slack as something that only non-separable data uses.",
+    kind=Kind.PITFALL,
+    statement="The lecture brings in slack for data that no line separates. It does not say that "
+    "other data goes without.",
     corrected="Slack is used on separable data too, unless some optimal α of the hard margin has "
     "no entry above C.",
 )

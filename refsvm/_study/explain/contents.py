@@ -11,6 +11,13 @@ from refsvm._errors import InputError
 from refsvm._study.bundled import bundled_folder
 from refsvm._text import quoted
 
+APPENDICES = {
+    "errata": ("errata", "The lecture's errors, and notes for its reader"),
+    "glossary": ("glossary", "What each term means"),
+    "notation": ("README", "The symbols, the statuses and the running example"),
+}
+"""The pages outside the reading order: the word for each, its name, and what it holds."""
+
 _NUMBERS = re.compile(r"(?:eq(?:uation)?\.?-?)?\(?([0-9]{1,3})\)?(?:[-–]+\(?[0-9]{1,3}\)?)?")
 
 
@@ -56,11 +63,14 @@ def pages() -> tuple[Page, ...]:
 def page_named(request: str) -> str:
     """The name of the page for an equation's number, a topic, or the id of a claim."""
     word = "-".join(request.lower().replace("_", " ").split()).removesuffix(".md")
-    known: dict[int | str, str] = {"errata": "errata", "index": "README", "notation": "README"}
+    known: dict[int | str, str] = {word: name for word, (name, _) in APPENDICES.items()}
+    known |= {"index": "README", "notes": "errata"}
     known |= {claim: page.name for page in reversed(pages()) for claim in page.claims}
     known |= {key: page.name for page in pages() for key in (page.name, *page.keys)}
     numbers = _NUMBERS.fullmatch(word)
-    key = int(numbers[1]) if numbers else "errata" if word.startswith("erratum") else word
+    key = (
+        int(numbers[1]) if numbers else "errata" if word.startswith(("erratum", "note-")) else word
+    )
     if key in known:
         return known[key]
     guesses = difflib.get_close_matches(word, [name for name in known if isinstance(name, str)], 1)

@@ -13,7 +13,8 @@ from rich.text import Text
 
 from refsvm._errors import RefsvmError
 from refsvm._study.bundled import bundled_folder
-from refsvm._study.explain.contents import pages
+from refsvm._study.explain.contents import APPENDICES, pages
+from refsvm._study.explain.folded_maths import with_math_blocks
 from refsvm._study.explain.plain_maths import plain_maths
 
 WIDEST = 100
@@ -22,6 +23,8 @@ WIDEST = 100
 _GLUE = "\u2423"  # Stands for a space while lines are broken, so that no formula is split.
 _FENCE = re.compile(r"^(```.*?^```)$", re.M | re.S)
 _INLINE_MATHS = re.compile(r"(?<!\\)\$([^$]+)\$")
+_ANSWER = re.compile(r"<details>\n<summary>(Answer \d+)</summary>\s*(.*?)</details>", re.S)
+_HTML_LINE = re.compile(r"^(</?details>|<summary>.*|<!--.*-->)$", re.M)
 _LINK = re.compile(r"(!?)\[([^\]]*)\]\(([^)#]*)[^)]*\)")
 
 
@@ -54,7 +57,7 @@ def page_text(name: str, console: Console) -> str:
         markdown = path.read_text(encoding="utf-8")
     except OSError:
         raise RefsvmError(f"{path} cannot be read. Reinstall refsvm.") from None
-    parts = _FENCE.split(markdown)
+    parts = _FENCE.split(_unfolded(markdown))
     parts[::2] = [_plain_prose(part) for part in parts[::2]]
     with console.capture() as captured:
         console.print(_Page("".join(parts)), width=min(console.width, WIDEST), crop=False)
@@ -71,9 +74,16 @@ def listing() -> str:
         for page in members:
             numbers = " ".join(map(str, page.equations))
             lines.append(f"  {numbers:<10}{page.topics[0]:<20}{page.title}")
-    lines += ["", "Also", f"  {'':<10}{'errata':<20}Where the lecture is wrong or silent"]
-    lines.append(f"  {'':<10}{'notation':<20}The symbols, the statuses and the running example")
+    lines += ["", "Also"]
+    lines += [f"  {'':<10}{word:<20}{title}" for word, (_, title) in APPENDICES.items()]
     return "\n".join([*lines, "", "Show one with: refsvm explain 13, or refsvm explain kkt"])
+
+
+def _unfolded(markdown: str) -> str:
+    """A terminal cannot fold, so the steps are shown, and the answers go to the end of the page."""
+    answers = [f"**{name}.** {text}" for name, text in _ANSWER.findall(markdown)]
+    parts = [_ANSWER.sub("", markdown), *(["## Answers", *answers] if answers else [])]
+    return with_math_blocks(_HTML_LINE.sub("", "\n\n".join(parts)))
 
 
 def _plain_prose(markdown: str) -> str:
@@ -88,8 +98,8 @@ def _plain_link(found: re.Match[str]) -> str:
     is_image, text, target = found.groups()
     if is_image:
         return f"*Figure: {text}.*"
-    words = {f"{page.name}.md": page.topics[0] for page in pages()} | {"README.md": "notation"}
-    words["errata.md"] = "errata"
-    if target in words and not re.search(r"\([0-9]+\)|Erratum", text):
+    words = {f"{page.name}.md": page.topics[0] for page in pages()}
+    words |= {f"{name}.md": word for word, (name, _) in APPENDICES.items()}
+    if target in words and not re.search(r"\([0-9]+\)|Erratum|Note", text):
         return f"{text} (`refsvm explain {words[target]}`)"
     return text

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
+from sklearn.datasets import load_breast_cancer
 
 from refsvm import equations as eq
 from refsvm._api.solve import solve
@@ -9,6 +10,7 @@ from refsvm._study.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, add_legen
 from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import Regression, SoftMargin
+from tools.book.methods import errors_by_folds
 
 
 def intercept(figure: Figure) -> None:
@@ -45,4 +47,16 @@ def losses(figure: Figure) -> None:
 def regression(figure: Figure) -> None:
     problem = Regression([[0], [1], [2], [3], [4]], [1, 2, 5, 3, 5], C=1, epsilon=0.5)
     draw_solution(figure.subplots(), Scene(problem), solve(problem, method="exact").model)
+    add_legend(figure)
+
+
+def cross_validation(figure: Figure) -> None:
+    axes, (X, y) = figure.subplots(), load_breast_cancer(return_X_y=True)
+    costs = 10.0 ** np.arange(-3, 4)
+    trained, hidden = 100 * np.transpose([errors_by_folds(X, y, C) for C in costs])
+    axes.semilogx(costs, hidden, color=RED, marker="o", label="hidden points")
+    axes.semilogx(costs, trained, color=BLUE, marker="s", linestyle="--", label="training points")
+    axes.axvline(costs[hidden.argmin()], color=GREY, linestyle=":", label="the C to keep")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel="C", ylabel="misclassified, in percent", ylim=(0, None))
     add_legend(figure)

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from PIL import Image, PngImagePlugin
 
 from refsvm._study.plots.canvas import canvas
-from tools.book.figures import curves, kernels, margins, overview
-from tools.book.samples import running_data
+from tools.book import methods
+from tools.book.figures import curves, duality, kernels, margins, overview, verdict
+from tools.book.samples import RUNNING_DATA
 
 FIGURES: dict[str, tuple[Callable[[Figure], None], float, float]] = {
     "distance": (margins.distance, 6, 5.2),
@@ -22,8 +23,13 @@ FIGURES: dict[str, tuple[Callable[[Figure], None], float, float]] = {
     "losses": (curves.losses, 8.4, 3.5),
     "regression": (curves.regression, 6, 4.4),
     "features": (kernels.features, 8.4, 3.9),
-    "rbf": (kernels.rbf, 9, 3.9),
-    "map": (overview.lecture_map, 8.6, 11.5),
+    "rbf": (kernels.rbf, 7, 7.4),
+    "duality": (duality.duality, 8.4, 4.2),
+    "hulls": (duality.hulls, 6.4, 5.8),
+    "smo": (duality.smo, 8.4, 3.6),
+    "cross-validation": (curves.cross_validation, 6, 3.8),
+    "verdict": (verdict.verdict, 7.2, 2.5),
+    "map": (overview.lecture_map, 8.6, 12),
 }
 """The function that draws each, and its width and height in inches."""
 
@@ -48,7 +54,7 @@ def is_current(name: str, path: Path) -> bool:
 
 def _fingerprint(name: str) -> str:
     draw, *size = FIGURES[name]
-    code = Path(inspect.getfile(draw)).read_text(encoding="utf-8")
+    code = "".join(Path(inspect.getfile(each)).read_text("utf-8") for each in (draw, methods))
     graph = [(page.heading, page.section, page.uses) for page in overview.mapped_pages()]
-    data = graph if name == "map" else [running_data(f"{n} points") for n in ("five", "seven")]
+    data = graph if name == "map" else RUNNING_DATA
     return hashlib.sha256(repr((name, size, code.split(), data)).encode()).hexdigest()[:16]

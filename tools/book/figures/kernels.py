@@ -7,7 +7,6 @@ from refsvm import equations as eq
 from refsvm._api.solve import solve
 from refsvm._study.plots.canvas import GREY, add_legend
 from refsvm._study.plots.panels import draw_model, draw_rows
-from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import HardMargin, SoftMargin
 from refsvm._trusted.kernels import RBF
@@ -33,13 +32,10 @@ def features(figure: Figure) -> None:
 
 
 def rbf(figure: Figure) -> None:
-    k = np.arange(48)
-    X = np.c_[np.cos(2.4 * k), np.sin(2.4 * k)] * np.sqrt(k + 0.5)[:, None] / 3.5
-    y = np.where(X[:, 1] > 0.9 * np.sin(2 * X[:, 0]), 1, -1)
-    y[[25, 36]] *= -1
-    for axes, sigma in zip(figure.subplots(1, 3, sharey=True), (0.15, 0.8, 5), strict=True):
+    X, y = running_data("wave")
+    panels = figure.subplots(2, 2, sharex=True, sharey=True).flat
+    for axes, sigma in zip(panels, (0.12, 0.8, 4, 30), strict=True):
         problem = SoftMargin(X, y, C=10, kernel=RBF(sigma=sigma))
-        draw_solution(axes, Scene(problem), solve(problem).model)
+        draw_model(axes, Scene(problem), solve(problem).model)
         axes.set_title(f"σ = {sigma}, C = 10")
-        axes.label_outer()
-    add_legend(figure, 5)
+    add_legend(figure)

@@ -9,15 +9,16 @@ from refsvm._study.explain.contents import Page, pages
 from refsvm._study.plots.canvas import GREY, PALETTE, add_legend
 
 _GRID = """
+introduction         .                  .                  .               .
 01-discriminant      02-distance        03-widest-margin   04-scale        .
 .                    .                  06-07-inverse-norm 05-constraints  .
 16-primal-prediction .                  08-09-primal       .               23-slack
 .                    .                  10-lagrangian      .               .
-17-dual-prediction   11-weights         12-balance         .               24-26-soft-margin
-.                    .                  13-15-dual         .               .
+17-dual-prediction   11-weights         12-balance         cross-validation 24-26-soft-margin
+.                    duality            13-15-dual         .               .
 21-intercept         .                  18-20-kkt          27-29-soft-dual 34-hinge
 22-mean-intercept    .                  three-cases        .               .
-.                    30-soft-prediction .                  regression      losses
+.                    30-soft-prediction smo                regression      losses
 .                    31-features        one-vs-rest        .               probabilities
 33-rbf               32-kernel          .                  .               .
 mercer               .                  .                  .               .
