@@ -8,12 +8,25 @@ theme:
   font: false # The theme would fetch its fonts from the network.
   features: [content.code.copy, navigation.footer, navigation.tabs, navigation.sections]
   palette:
-    primary: blue grey
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: blue grey
+      toggle: { icon: material/weather-night, name: Use the dark theme }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: blue grey
+      toggle: { icon: material/weather-sunny, name: Use the light theme }
 
-hooks: [tools/website/contents.py, tools/website/maths.py]
+hooks:
+  - tools/website/contents.py
+  - tools/website/course.py
+  - tools/website/maths.py
+  - tools/website/samples.py
+  - tools/website/search.py
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-,:;()]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
@@ -33,6 +46,7 @@ plugins:
             show_source: false
 
 markdown_extensions:
+  - md_in_html
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:

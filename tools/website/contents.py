@@ -1,6 +1,7 @@
 """A hook of MkDocs that lays the site out like the repository, so that the same links work in both.
 
-A link to a source file or a folder leads to a page that shows it.
+A link to a source file or a folder leads to a page that shows it. It lands on a function that
+its anchor names, or else its text.
 """
 
 import importlib
@@ -14,13 +15,14 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 
 from refsvm._study.explain.contents import pages
+from tools.website.sources import definitions_in, source_page
 
 ROOT = Path(__file__).resolve().parents[2]
 FIRST = "solving command-line data-files scikit-learn model-files verdicts diagnosis conformance"
 PUBLIC_MODULES = "refsvm", "refsvm.estimators", "refsvm.testing", "refsvm.equations"
-STYLE = "tools/website/style.css"
+STYLES = "tools/website/style.css", "tools/website/moving/style.css"
 PICTURES = ".png", ".svg"
-_LINK = re.compile(r"(?<=\]\()(?![a-z]+:)([^)#\s]+)(#[^)\s]*)?(?=\))")
+_LINK = re.compile(r"(`[\w.]+`)?\]\((?![a-z]+:)([^)#\s]+)(#[^)\s]*)?\)")
 _CODE = re.compile(r"(^ *```.*?^ *```$)", re.M | re.S)
 
 
@@ -31,11 +33,14 @@ def on_config(config: MkDocsConfig) -> None:
         {section: [f"derivations/{page.name}.md" for page in members]}
         for section, members in groupby(pages(), lambda page: page.section)
     ]
-    config.extra_css.append(STYLE)
+    appendices = ["derivations/errata.md", "derivations/glossary.md"]
+    examples = [*ROOT.glob("examples/README.md"), *sorted(ROOT.glob("examples/*/README.md"))]
+    config.extra_css.extend(STYLES)
     config.nav = [
         {"Home": "README.md"},
         {"Manual": [f"docs/{name}.md" for name in manual]},
-        {"Derivations": ["derivations/README.md", *sections, "derivations/errata.md"]},
+        {"Course": ["derivations/README.md", *sections, {"Also": appendices}]},
+        {"Examples": [path.relative_to(ROOT).as_posix() for path in examples]},
         {"API": ["docs/api.md", *(f"reference/{module}.md" for module in PUBLIC_MODULES)]},
     ]
 
@@ -46,7 +51,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     for module in PUBLIC_MODULES:
         site.append(File.generated(config, f"reference/{module}.md", content=_reference(module)))
     listed = {ROOT / name for name in _leaves(config.nav) if not name.startswith("reference/")}
-    waiting = [*listed, ROOT / STYLE]
+    waiting = [*listed, *(ROOT / name for name in STYLES)]
     while waiting:
         path = waiting.pop()
         name = _address(path).relative_to(ROOT).as_posix()
@@ -86,24 +91,22 @@ def _address(path: Path) -> Path:
 def _markdown(path: Path) -> str:
     if _address(path).is_file():
         return _address(path).read_text(encoding="utf-8")
-    head = f"---\nsearch:\n  exclude: true\n---\n\n# `{path.relative_to(ROOT).as_posix()}`\n\n"
-    if path.is_dir():
-        entries = sorted(path.glob("[!._]*"))
-        return head + "\n".join(f"- [`{e.name}`]({e.name})" for e in entries if e.is_file())
-    language = path.suffix.removeprefix(".").lower()
-    return f"{head}````{language}\n{path.read_text(encoding='utf-8')}\n````"
+    return source_page(path, path.relative_to(ROOT).as_posix())
 
 
 def _with_site_links(markdown: str, folder: Path) -> tuple[str, list[Path]]:
     linked = []
 
     def moved(link: re.Match[str]) -> str:
-        target = (folder / link[1]).resolve()
+        code, place, anchor = link.groups("")
+        target = (folder / place).resolve()
         if not target.exists() or not target.is_relative_to(ROOT):
             return link[0]  # MkDocs reports it.
         linked.append(target)
-        anchor = link[2] if link[2] and target.suffix == ".md" else ""
-        return Path(os.path.relpath(_address(target), folder)).as_posix() + anchor
+        if not anchor and (name := code.strip("`").split(".")[-1]) in definitions_in(target):
+            anchor = f"#{name}"
+        address = Path(os.path.relpath(_address(target), folder)).as_posix()
+        return f"{code}]({address}{anchor.lower()})"
 
     parts = _CODE.split(markdown)
     parts[::2] = [_LINK.sub(moved, prose) for prose in parts[::2]]
