@@ -52,7 +52,7 @@ def _run_session(text, namespace, place):
 def _run_commands(text, has_prompts, place):
     """Each must exit with 0, or as its `# exits N` says, and print what is shown below it."""
     setting = "set -o pipefail\n"
-    for command, shown in _commands(text, has_prompts):
+    for command, shown in commands_of(text, has_prompts):
         ran = subprocess.run(
             ["bash", "-c", setting + command],
             env=os.environ | {"PATH": PATH},
@@ -70,7 +70,7 @@ def _run_commands(text, has_prompts, place):
             setting += command
 
 
-def _commands(text, has_prompts):
+def commands_of(text, has_prompts):
     found = []
     for line in text.splitlines(keepends=True):
         if found and not _is_complete(found[-1][0]):

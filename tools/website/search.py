@@ -10,7 +10,7 @@ from refsvm._study.explain.contents import pages
 KEYWORDS = {
     "docs/command-line.html": ["exit code"],
     "docs/verdicts.html": ["undecided"],
-    "docs/conformance.html": ["C++"],
+    "examples/index.html": ["C++"],
     "derivations/34-hinge.html": ["regularization", "regularisation"],
 }
 """Words that many pages use, under the page that explains them."""
