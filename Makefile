@@ -6,13 +6,17 @@ BIN = $(VENV)/bin
 # Bytecode is made on first import, which is much quicker than compiling every package on install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint mutants bench scoreboard docs pages
+.PHONY: demo test test-slow lint mutants bench scoreboard docs pages
 
 demo: $(VENV)/.sklearn
 	@$(BIN)/refsvm demo
 
 test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+# The site in Chromium, the lab and the notebook.
+test-slow: $(VENV)/.dev
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q tests/slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -6,9 +6,12 @@ follow, `<!-- needs: PROGRAM -->` leaves it out where that is not installed, and
 for any text.
 """
 
+import subprocess
+import sys
+
 import pytest
 
-from tests.docs.reading import PAGES, ROOT
+from tests.docs.reading import PAGES, ROOT, blocks_of
 from tests.docs.running import run_samples
 
 
@@ -25,6 +28,15 @@ def test_the_samples_run(page, folder):
         (folder / name).symlink_to(ROOT / name)
     if missing := run_samples(ROOT / page):
         pytest.skip(f"some samples need {', '.join(sorted(set(missing)))}; the others ran")
+
+
+def test_each_python_block_of_the_readme_needs_no_other():
+    blocks = [block for block in blocks_of(ROOT / "README.md") if block.language == "python"]
+    assert blocks
+    for block in blocks:  # A name that only a function's body uses would not fail when run.
+        command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
+        ran = subprocess.run(command, input=block.text, capture_output=True, encoding="utf-8")
+        assert ran.returncode == 0, ran.stdout
 
 
 @pytest.mark.parametrize(

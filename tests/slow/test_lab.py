@@ -47,9 +47,7 @@ def test_a_mistake_fails_the_test_of_its_function_first(function, mistake, run):
 
 
 def test_the_starter_suite_names_the_mistake_that_the_page_shows(run):
-    command = (
-        "refsvm conform --suite starter --case starter/linear-close-pair --trainer trainer:train"
-    )
+    command = "refsvm conform --suite starter --trainer trainer:train"
     ran = run(ANSWER.replace(*MEAN_OVER_ALL), command)
     shown = next(block for block in blocks_of(LAB / "README.md") if block.language == "text")
     assert ran.returncode == 1 and shown.text.strip() in ran.stdout

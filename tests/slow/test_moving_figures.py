@@ -55,7 +55,7 @@ def test_the_solver_conforms(cli):
     if not shutil.which("node"):
         pytest.skip("node is not installed")
     ran = cli("conform", "--json", "--", "node", ROOT / "tools/website/moving/adapter.js")
-    assert ran.code == 0 and ran.json["counts"]["pass"] > 180
+    assert ran.code == 0 and ran.json["counts"]["passed"] > 180
 
 
 def test_the_numbers_follow_a_point_that_is_moved_by_key_or_mouse(figure):

@@ -34,7 +34,7 @@ LOOK = """() => {
             .filter(each => box(each).right > edge && !each.closest("table, .line"))),
         raw: prose.textContent.match(/\\\\[A-Za-z]+|\\$|&&|[_^]\\{/g) ?? [],
         missing: [...document.images].filter(image => !image.naturalWidth).length,
-        sideways: document.documentElement.scrollWidth > innerWidth,
+        sideways: document.querySelector(".md-content").scrollWidth > innerWidth,
     };
 }"""
 WELL = {"unseen": [], "unstacked": [], "scrolling": [], "outside": [], "raw": [], "missing": 0}

@@ -16,8 +16,8 @@ _BREAKS = (
     (rf"{_SIGN}|(?<=, )", True),
 )
 _OPENS, _CLOSES = r"\{|\\left\b|\\begin\b", r"\}|\\right\b|\\end\b"
-SHORT = 30
-"""The characters of LaTeX that fit on any line."""
+TOO_SHORT, SHORT = 9, 30
+"""The characters of LaTeX that should not be left alone on a line, and that fit on any."""
 
 
 def pieces(latex: str, level: int = 0) -> Pieces:
@@ -25,7 +25,7 @@ def pieces(latex: str, level: int = 0) -> Pieces:
         return latex
     pattern, in_brackets = _BREAKS[level]
     places = (found.start() for found in re.finditer(pattern, latex))
-    cuts = [k for k in places if latex[:k].strip() and _is_outside(latex[:k], in_brackets)]
+    cuts = [k for k in places if k > TOO_SHORT and _is_outside(latex[:k], in_brackets)]
     parts = [latex[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
     run = [pieces(part, level + 1) for part in parts if part.strip()]
     return run if len(run) > 1 else run[0]

@@ -12,13 +12,14 @@ from mkdocs.structure.files import File, Files
 from tools.website.line_breaks import Pieces, pieces
 
 FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
-_INLINE = r"(?<![\\\w])\$([^$\s](?:[^$\n]*[^$\s])?)\$(?!\w)"
+_INLINE = r"(?<![\\\w])\$([^$\s](?:[^$\n]*[^$\s])?)\$(?!\w)([.,:;?)]*)"
 _AFTER_CODE_SPANS = 185
 _ALIGNED = re.compile(r"\\begin\{aligned\}(.*)\\end\{aligned\}")
 _NUMBERED = re.compile(r"(.*?)(?:(?:&&|\\qquad) *\((\d+)\))?")
 _PLAINER = {
     r"\\big[lr]?(?=[()])": "",
-    r"\\left\(((?:(?!frac|\\sum|\\left).)*?)\\right\)": r"(\1)",  # These need not stretch.
+    r"\\left\(((?:(?!frac|\\sum|\\left).)*?)\\right\)": r"(\1)",  # These need not stretch,
+    r"\\left\(((?:(?!\\left|\\right).){64,})\\right\)": r"(\1)",  # and these must break.
     r"\\\|": r"\\Vert ",
 }
 _RESPELT = {  # latex2mathml does not know the first, and sets the rest badly.
@@ -81,7 +82,8 @@ def _respelt(latex: str, spellings: dict[str, str]) -> str:
 
 class _Formula(InlineProcessor):
     def handleMatch(self, found: re.Match[str], data: str) -> tuple[str, int, int]:
-        return self.md.htmlStash.store(_set(found[1], False)), *found.span()
+        html = f'<span class="unbroken">{_set(found[1], False)}{found[2]}</span>'
+        return self.md.htmlStash.store(html), *found.span()
 
 
 class _InlineMaths(Extension):

@@ -14,7 +14,8 @@ Figures.smo = (frame, X, y) => {
     const last = STEPS_IN_VIEW * Math.ceil(Math.max(steps, 1) / STEPS_IN_VIEW);
     chart.replaceChildren();
     const across = { name: "steps taken", from: 0, to: last, tick: last / 5 };
-    const up = { name: "objective", from: 0, to: 4, tick: 1 };
+    const top = Math.ceil(Math.max(...history.flat()));
+    const up = { name: "objective", from: 0, to: top, tick: Math.ceil(top / 5) };
     const plot = new Plot(chart, "The primal and the dual after each step", across, up, 180);
     plot.line(history.map(([primal], step) => [step, primal]), "red dashed");
     plot.line(history.map(([, dual], step) => [step, dual]), "blue");
