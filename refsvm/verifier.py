@@ -13,6 +13,7 @@ if __name__ == "__main__" and not sys.flags.safe_path:
     del sys.path[0]  # No file beside this one may stand in for a standard module.
 
 import gzip
+import hashlib
 import io
 import json
 import re
@@ -373,10 +374,9 @@ def is_definite(lower: list[list[int]]) -> bool:
 # 3. Reading. Whatever could be understood in two ways is refused.
 
 
-def number(value: Json, place: str, or_text: bool = True) -> Fraction:
+def number(value: Json, place: str) -> Fraction:
     if type(value) in (int, Fraction):
         return Fraction(value)
-    require(or_text, f"{place} must be a JSON number")
     if not (isinstance(value, str) and re.fullmatch("-?[0-9]+(/0*[1-9][0-9]*)?", value)):
         raise BadInput(f'{place} must be a number or a fraction "p/q", not {shown(value)}')
     return Fraction(*(int(Decimal(digits)) for digits in short(value).split("/")))
@@ -445,7 +445,7 @@ CERTIFICATE = {
     "format_version": range(1, 3),
     "kind": {"optimum", "not_separable"},
     "objective?": OBJECTIVE,
-    "delta?": partial(number, or_text=False),
+    "delta?": number,
     "problem": PROBLEM,
     "witness": lambda v, place: read(v if isinstance(v, list) else [v], place, [WITNESS]),
 }
@@ -485,14 +485,19 @@ def require_keys(given: Collection[str], place: str, keys: Collection[str]) -> N
 
 
 def nearest_float(text: str) -> Fraction:
-    """The float64 that is nearest to a decimal number, with ties to even."""
+    """The float64 that is nearest to a decimal number."""
     digits, _, power = short(text).lower().partition("e")
     far = len(digits) + 400  # Any power beyond this overflows or underflows as this one does.
     exact = Fraction(Decimal(f"{digits}e{max(-far, min(Decimal(power or 0), far))}"))
-    spacing = Fraction(1 << max(int(abs(exact) * 2**1074).bit_length() - 53, 0), 2**1074)
-    nearest = round(exact / spacing) * spacing
-    require(abs(nearest) < 2**1024, f"the number {text[:40]} is beyond the range of float64")
-    return nearest
+    mantissa, shift = rounded(exact)
+    require(shift + mantissa.bit_length() <= 2098, f"{text[:40]} is beyond the range of float64")
+    return Fraction(mantissa << shift, 2**1074)
+
+
+def rounded(value: Fraction) -> tuple[int, int]:
+    """The nearest mantissa * 2^(shift - 1074) that has float64's precision, with ties to even."""
+    shift = max(int(value * 2**1074).bit_length() - 53, 0)
+    return round(value * 2**1074 / 2**shift), shift
 
 
 def unrepeated(pairs: list[tuple[Json, Json]], what: str = "the key") -> Json:
@@ -514,7 +519,6 @@ def load(path: str) -> Json:
             data.decode("utf-8-sig"),
             object_pairs_hook=unrepeated,
             parse_float=lru_cache(2**16)(nearest_float),
-            parse_int=lambda text: int(Decimal(short(text))),
             parse_constant=lambda text: require(False, f"{text} is not a finite number"),
         )
     except (OSError, EOFError, zlib.error) as error:
@@ -526,6 +530,8 @@ def load(path: str) -> Json:
     for given, types in (problem, PROBLEMS), (kernel, KERNELS):
         own = given.keys() - {"type", "kernel", "X", "y"}
         require_keys(own, f"the type {given['type']}", types[given["type"]][0].split())
+    if problem["type"] == "regression":
+        problem["y"] = read(problem["y"], "problem.y", [number])
     is_shifted = certificate.get("delta") and kernel["type"] != "precomputed"
     require(not is_shifted, "only a precomputed kernel takes a delta")
     if certificate["kind"] == "not_separable":
@@ -567,9 +573,9 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
     require(len(y) == len(weights) == n, f"y and sample_weight need {n} entries, one for each row")
     C = 1 / (2 * problem["lam"]) if kind == "hinge" else problem.get("C", ONE)
     by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
-    measure([C, problem.get("epsilon", ZERO), *weights, *by_class.values()])  # within the limit?
+    epsilon = problem.get("epsilon", ZERO)
+    measure([C, epsilon, *weights, *by_class.values()])  # within the limit?
     if kind == "regression":
-        y, epsilon = read(y, "problem.y", [number]), problem["epsilon"]
         require(any(weights), "every sample_weight is zero")
         live = [(s, i) for s in (1, -1) for i in range(n) if weights[i]]
         return [[Term(i, s, s * y[i] - epsilon, C * weights[i]) for s, i in live]]
@@ -631,6 +637,25 @@ def between(lower: Fraction, upper: Fraction) -> str:
     return f"the optimum is in [{shown(lower, ROUND_FLOOR)}, {shown(upper, ROUND_CEILING)}]"
 
 
+def digest(X: list[Vector], columns: int, y: list[Json]) -> str:
+    """SHA-256 of the rows and labels, as `refsvm verify` reports it."""
+
+    def spelled(value: Fraction) -> str:
+        return f"{Decimal(value.numerator)}/{Decimal(value.denominator)}".removesuffix("/1")
+
+    entries = {i * columns + j: value for i, row in enumerate(X) for j, value in row.items()}
+    lines = [f"{len(X)} {columns}"]
+    lines += [json.dumps(name) if isinstance(name, str) else spelled(name) for name in y]
+    words = list(entries)
+    for place, value in entries.items():
+        mantissa, shift = rounded(min(abs(value), Fraction(2**1024 - 2**971)))
+        words.append(((value < 0) << 63) + (shift << 52) + mantissa)
+        if mantissa << shift != abs(value) * 2**1074:
+            lines.append(f"{place} {spelled(value)}")
+    text = "".join(f"{line}\n" for line in lines).encode()
+    return hashlib.sha256(text + b"".join(word.to_bytes(8, "little") for word in words)).hexdigest()
+
+
 def describe(certificate: Json, X: list[Vector], columns: int) -> None:
     problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
     penalty = "(b / intercept_scaling)^2 / 2 + " * (problem.get("intercept") == "penalized")
@@ -640,6 +665,7 @@ def describe(certificate: Json, X: list[Vector], columns: int) -> None:
         if key not in ("type", "kernel", "X"):
             lines[key] = first(value)
     lines["X"] = f"{len(X)} x {columns}"
+    lines["sha256 of X, y"] = digest(X, columns, problem["y"])
     for i, row in enumerate(X[:3]):
         lines[f"X[{i}]"] = first([row.get(column, 0) for column in range(min(columns, 6))])
     if delta := certificate.get("delta"):

@@ -1,6 +1,7 @@
 """verifier.py and `refsvm.verify` share no code, and must give the same answers."""
 
 import json
+import re
 from fractions import Fraction
 from pathlib import Path
 from random import Random
@@ -59,3 +60,22 @@ def test_both_pass_a_stored_certificate_and_refuse_the_same_malformed_ones(path,
                 edited = judges.replaced(document, (*place, "note"), None)
                 assert ours(edited, tmp_path) == theirs(edited) == BAD_INPUT
     assert BAD_INPUT in codes and len(codes) > 1
+
+
+@pytest.mark.parametrize(
+    "X, y",
+    [
+        ([[0.1, 0], [-5e-324, 2**53 + 1]], ["é", "1/2"]),
+        ([["1/3", 1 / 3], [-(10**400), f"-1/{10**400}"]], [True, 0.1]),
+        (
+            {"columns": 2**31, "indptr": [0, 1, 3], "indices": [7, 0, 9], "data": [0, -1.5, 3]},
+            [2**63, -1.0],
+        ),
+    ],
+)
+def test_both_report_the_same_digest(X, y, tmp_path, capsys):
+    problem = {"type": "hard_margin", "kernel": {"type": "linear"}, "X": X, "y": y}
+    document = {"format_version": 1, "kind": "not_separable", "witness": {"alpha": [1, 1]}}
+    assert ours(document | {"problem": problem}, tmp_path) == FAIL
+    (digest,) = re.findall(r"\b[0-9a-f]{64}\b", capsys.readouterr().out)
+    assert digest in str(refsvm.verify(document | {"problem": problem}))
