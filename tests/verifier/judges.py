@@ -66,6 +66,8 @@ def certificate_of(problem, **options):
         return refsvm.solve(problem, **options).certificate.to_dict()
     except refsvm.NotSeparableError as error:
         return error.certificate.to_dict()
+    except refsvm.UndecidedError as error:  # A delta sets a floor to the width.
+        return error.solution.certificate.to_dict()
 
 
 def places(value, path=()):

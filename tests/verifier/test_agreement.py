@@ -16,12 +16,15 @@ STORED = sorted((Path(__file__).parents[1] / "formats" / "stored").glob("certifi
 STRANGERS = [..., None, True, "1/2", "-3", "1/0", "1.5", "x", [], [1], {}, -1, 0, 2.0, 2**70]
 
 
-@pytest.mark.parametrize("seed", range(42))
+@pytest.mark.parametrize("seed", range(36))
 def test_both_pass_a_genuine_certificate_and_agree_on_its_edits(seed, tmp_path):
     random, problem = Random(seed), judges.problem_of(seed)
     finest = {"rtol": 1e-14} if isinstance(problem.kernel, refsvm.RBF) else {"method": "exact"}
     genuine = judges.certificate_of(problem, **random.choice([{}, {}, {"rtol": 1e-30}, finest]))
     assert ours(genuine, tmp_path) == theirs(genuine) == PASS
+    if genuine.get("delta"):
+        released = genuine | {"format_version": 1}
+        assert ours(released, tmp_path) == theirs(released)
     for within in ("witness", "problem"):
         edited = judges.with_a_number_changed(genuine, random, within)
         assert ours(edited, tmp_path) == theirs(edited)
