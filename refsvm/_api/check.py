@@ -14,6 +14,7 @@ from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
 from refsvm._search.judge import Judge
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.formulations import Multiclass, Problem, Single
 from refsvm._trusted.formulations.problem import require_problem
@@ -63,11 +64,13 @@ class Checker:
     measure: bool = True
 
     def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
-        pairs = _paired(problem, model)
         try:
+            require_readable(problem, model)
+            pairs = _paired(problem, model)
             gram = problem.kernel._admit(problem.X)
         except UndecidedError as error:
-            return undecided(problem, "not_mercer", str(error), tol=self.tol)
+            code = "precision" if isinstance(error, ModeError) else "not_mercer"
+            return undecided(problem, code, str(error), tol=self.tol)
         reports = dict(on_parts(partial(self._on_part, gram), pairs, part_name))
         report = combined(problem, reports) if isinstance(problem, Multiclass) else reports[None]
         if report.verdict == Verdict.FAIL and self.compare is not False:

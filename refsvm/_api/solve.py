@@ -15,6 +15,7 @@ from refsvm._search.limits import require_within_limits
 from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations import Multiclass, Problem, Single
 from refsvm._trusted.formulations.problem import require_problem
@@ -61,6 +62,7 @@ def solve(
     seconds have passed. After Ctrl-C the KeyboardInterrupt has the same `solution` and `objective`.
     """
     require_problem(problem)
+    require_readable(problem)
     validation.choice(method, "method", METHODS)
     width = Fraction(validation.positive(rtol, "rtol"))
     is_endless = time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf)

@@ -11,6 +11,7 @@ from refsvm._io.certificate import Certificate, parse_certificate
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.report import Finding, Report, shift_notes, undecided
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.certificates.matching import digest, problem_difference
 from refsvm._trusted.certificates.proving import Proof, prove
@@ -30,10 +31,15 @@ def verify(
     claim is about the data that the certificate holds. Given a `problem`, it fails unless that is
     the certificate's own problem: the same rows, labels, kernel and costs.
     """
-    given = _read(certificate)
+    if problem is not None:
+        require_problem(problem)
+    try:
+        require_readable(certificate, problem)
+        given = _read(certificate)
+    except ModeError as error:
+        return undecided("the certificate", "precision", str(error), rule="certificate")
     if problem is None:
         return verified(given)
-    require_problem(problem)
     return verified(given, "the problem that was given", problem_difference(given.problem, problem))
 
 
@@ -62,7 +68,8 @@ def _report(certificate: Certificate) -> Report:
     try:
         proof = prove(certificate)
     except UndecidedError as error:
-        return undecided(certificate.problem, "not_mercer", str(error), rule="certificate")
+        code = "precision" if isinstance(error, ModeError) else "not_mercer"
+        return undecided(certificate.problem, code, str(error), rule="certificate")
     except OutOfReachError as error:
         message = f"float64 cannot settle this, and {error}."
         return undecided(certificate.problem, "precision", message, rule="certificate")

@@ -12,6 +12,7 @@ import msgspec
 from refsvm._errors import InputError
 from refsvm._io.files import write_atomically
 from refsvm._io.json_writing import write_number, write_numbers, write_problem
+from refsvm._trusted.arithmetic.mode import require_parsable, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates import documents
@@ -25,9 +26,12 @@ class Certificate(Claim):
 
     def to_dict(self) -> dict[str, Any]:
         """The certificate as plain JSON values."""
-        return msgspec.json.decode(self.to_json())
+        text = self.to_json().encode()
+        require_parsable(text)
+        return msgspec.json.decode(text)
 
     def to_json(self) -> str:
+        require_readable(self)
         return documents.encode(write_certificate(self)).decode()
 
     def save(self, path: str | Path) -> None:

@@ -15,6 +15,7 @@ from typing import IO
 from refsvm._errors import InputError
 from refsvm._io import limits
 from refsvm._text import printable
+from refsvm._trusted.arithmetic.mode import require_parsable
 
 _CHUNK = 2**22
 _OTHER_COMPRESSION = {b"BZh91AY&SY": "bzip2", b"\xfd7zXZ\x00": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -54,8 +55,12 @@ def unpacked(data: bytes, place: str) -> bytes:
     for magic, name in _OTHER_COMPRESSION.items():
         if data.startswith(magic):
             raise InputError(f"{place}: is compressed with {name}. Unpack it, or use gzip.")
-    if not is_gzip(data):
-        return data
+    contents = _gunzipped(data, place) if is_gzip(data) else data
+    require_parsable(contents)
+    return contents
+
+
+def _gunzipped(data: bytes, place: str) -> bytes:
     limit = limits.expansion_limit(len(data))
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:

@@ -22,6 +22,7 @@ from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MAX_BITS, afford
 from refsvm._trusted.arithmetic.ladder import ladder
+from refsvm._trusted.arithmetic.mode import complaint
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
@@ -108,7 +109,7 @@ class Search:
             reached = f"The optimum is in {self.best.objective}, short of rtol={float(self.rtol):g}"
         if self.method in ("primal", "dual") and not obstacle:
             return f'{reached}. cvxpy got no closer on the {self.method}; try method="auto".'
-        obstacle = obstacle or (TOO_SHIFTED if self.gram.delta else self.obstacle)
+        obstacle = obstacle or complaint() or (TOO_SHIFTED if self.gram.delta else self.obstacle)
         return f"{reached}{f' ({obstacle})' if obstacle else ''}."
 
     def _by_floats(self) -> Iterator[Solution]:

@@ -19,6 +19,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import climb, ladder
+from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.sparse import on_used_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
@@ -135,15 +136,19 @@ class Solution(_Shown):
     def _value_at_origin(self) -> Any:
         """w . origin. Where the data's offset is large, only the exact sum is accurate enough."""
         space = self._enclosure.problem.space
-        value = space.value_at_origin(self._enclosure.dual.w)
+        try:
+            value = space.value_at_origin(self._enclosure.dual.w)
+        except ModeError:
+            value = self._exactly_at(space.origin)
         if isinstance(value, FloatBounds) and value.hi - value.lo > 1e-7 * self.problem._terms.unit:
-            rows, tier = np.flatnonzero(self._coef), ExactTier()
-            try:
-                w = tier.times_rows(tier.enclose(self._coef[rows]), self.problem.X[rows], None)
-                value = (w * space.origin).sum()
-            except OutOfReachError:
-                pass
+            with suppress(OutOfReachError):
+                value = self._exactly_at(space.origin)
         return exact.rational(np.asarray(value.middle).item())
+
+    def _exactly_at(self, point: Floats | None) -> Bounds:
+        rows, tier = np.flatnonzero(self._coef), ExactTier()
+        w = tier.times_rows(tier.enclose(self._coef[rows]), self.problem.X[rows], None)
+        return (w * point).sum()
 
     def _shown(self, values: Any) -> Numbers:
         return (
@@ -152,6 +157,7 @@ class Solution(_Shown):
 
     def _proven(self, bound: Callable[[Enclosure], Bounds]) -> Bounds:
         terms, gram = self._enclosure.problem.terms, self._enclosure.problem.gram
+        require_readable(self.problem)
         with np.errstate(all="ignore"), suppress(OutOfReachError):
             return bound(self._enclosure)
         try:

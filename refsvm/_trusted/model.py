@@ -16,6 +16,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix, N
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
+from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import Multiclass, OneVsOne, Single
 from refsvm._trusted.formulations.problem import require_problem
@@ -77,6 +78,7 @@ class Model:
 
     def decision_function(self, X: Any) -> Floats:
         """f at each row."""
+        require_readable(self)
         X = read_points(X, self.n_features, self.kernel)
         work = X.shape[0] * max(len(self.coef), X.shape[1])
         is_small = work <= 100_000

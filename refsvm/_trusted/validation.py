@@ -12,6 +12,7 @@ from refsvm._errors import InputError
 from refsvm._text import quoted
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.mode import require_readable
 
 MAX_COLUMNS = 2**31
 MAX_DEGREE = 100
@@ -23,6 +24,7 @@ Value = TypeVar("Value")
 
 def scalar(value: Any, name: str) -> Number:
     """The same number: a float if one holds it exactly, and otherwise a Fraction."""
+    require_readable(value)
     if isinstance(value, np.ndarray | np.bool_) and value.ndim == 0:
         value = value.item()
     if not isinstance(value, numbers.Real | Decimal | fmpq):
@@ -59,6 +61,7 @@ def shown(value: Any) -> str:
 
 def matrix(values: Any, name: str = "X") -> Matrix:
     """A private copy: float64, CSR where it came sparse, or Fractions where floats would round."""
+    require_readable(values)
     result = _sparse(values, name) if hasattr(values, "tocsr") else _dense(values, name)
     if result.ndim != 2:
         advice = " For one feature, use reshape(-1, 1)." if result.ndim == 1 and result.size else ""
@@ -99,6 +102,7 @@ def filled(pattern: Any, entries: Numbers, name: str) -> Matrix:
 
 
 def vector(values: Any, name: str, length: int | None = None, per: str = "row") -> Numbers:
+    require_readable(values)
     result = _dense(values.toarray() if hasattr(values, "toarray") else values, name)
     _one_each(result, name, length, per)
     return result
@@ -118,6 +122,7 @@ def weights(values: Any, length: int) -> Numbers | None:
 
 def labels(values: Any, length: int) -> tuple[Labels, Labels, Indices]:
     """The labels, the distinct ones in rising order, and each row's place among those."""
+    require_readable(values)
     try:
         y = np.array(values)
     except ValueError:

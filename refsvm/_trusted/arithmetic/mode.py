@@ -5,6 +5,7 @@ arithmetic works in every mode, as long as it is given no subnormal that the pro
 for zero. The mode belongs to the thread, so it is asked for anew at each use.
 """
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import is_dataclass
@@ -22,8 +23,8 @@ class OutOfReachError(ArithmeticError):
     """This tier cannot bound the result: an overflow, a divisor near zero, or too much work."""
 
 
-class ModeError(UndecidedError):
-    """The processor's mode keeps every tier from an answer."""
+class ModeError(OutOfReachError, UndecidedError):
+    """The mode is in the way. If no other tier takes over, that is the user's answer."""
 
 
 def flushes() -> bool:
@@ -50,13 +51,19 @@ def aside() -> str:
 
 def require_standard_mode() -> None:
     if reason := complaint():
-        raise OutOfReachError(reason)
+        raise ModeError(reason)
 
 
 def require_readable(*values: object) -> None:
     """Refuse subnormals that would be taken for zero, wherever in these values they are."""
     if flushes() and any(map(_has_subnormal, values)):
         raise ModeError(f"A number is subnormal, and {complaint()}.")
+
+
+def require_parsable(text: bytes) -> None:
+    """Reading a decimal rounds as the mode says. A subnormal has a long exponent or many zeros."""
+    if not rounds_to_nearest() or (flushes() and re.search(rb"[eE]-\d{3}|0{200}", text)):
+        raise ModeError(f"Decimal numbers could be misread, since {complaint()}.")
 
 
 def _has_subnormal(value: Any) -> bool:

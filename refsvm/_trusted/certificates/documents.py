@@ -15,6 +15,7 @@ from refsvm._errors import InputError
 from refsvm._text import printable, quoted
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.mode import require_parsable
 from refsvm._trusted.certificates.schema import MatrixJson
 
 _Shape = TypeVar("_Shape")
@@ -31,6 +32,7 @@ class _Versioned(msgspec.Struct):
 
 def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int = 1) -> _Shape:
     """Read a document of the given shape, whose `format_version` is from 1 to `version`."""
+    require_parsable(data)
     try:
         document = json.loads(
             data.decode("utf-8-sig"), object_pairs_hook=_unique, parse_constant=_refuse

@@ -11,6 +11,7 @@ from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, OutOfReachError
 from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.mode import ModeError, complaint
 from refsvm._trusted.arithmetic.rounding import SAFE_RANGE, TINY
 from refsvm._trusted.kernels.kernel import Gram
 
@@ -34,6 +35,8 @@ def proven_gram(X: Numbers, delta: float | None = None) -> Gram:
     for shift in ladder if delta is None else [delta]:
         if 0 <= shift <= limit < math.inf and _is_psd(table, shift, 4 * step):
             return Gram(table, shift)
+    if complaint() and not _is_short(table):
+        raise ModeError(f"A precomputed kernel of this size needs floats, and {complaint()}.")
     raise UndecidedError(
         "The precomputed kernel is not proven positive semi-definite, even after adding "
         f"{limit if delta is None else delta:.3g} to its diagonal (the limit is {SHIFT_LIMIT} * n "
