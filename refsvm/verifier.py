@@ -338,14 +338,18 @@ def require_semidefinite(table: list[dict[int, int]], delta: int, bits: int) -> 
         skew = table[i].get(j, 0) - table[j].get(i, 0)
         if skew and skew**2 > rounding**2 * diagonal[i] * diagonal[j]:
             raise Undecided(f"the kernel is not symmetric: see X[{i}][{j}] and X[{j}][{i}]")
-    lower = [[table[i].get(j, 0) + delta * (i == j) for j in range(i + 1)] for i in range(n)]
-    if is_definite([[entry << 256 for entry in row] for row in lower]):
+    K = [
+        [table[max(i, j)].get(min(i, j), 0) + delta * (i == j) for j in range(n)] for i in range(n)
+    ]
+    kept = sorted({tuple(row): i for i, row in enumerate(K) if any(row)}.values())
+    lower = [[K[i][j] for j in kept if j <= i] for i in kept]  # Zero and repeated rows add nothing.
+    if is_definite(lower, 0):
         return
-    previous = 1
+    previous, complaint = 1, "K + delta I is not positive semi-definite"
+    require(is_definite(lower, max(diagonal) << 192), complaint, Undecided)  # a quick refusal
     while lower:
         *lower, (*column, pivot) = lower
-        is_sound = pivot > 0 or (pivot == 0 and not any(column))
-        require(is_sound, "K + delta I is not positive semi-definite", Undecided)
+        require(pivot > 0 or (pivot == 0 and not any(column)), complaint, Undecided)
         if pivot:
             afford(steps := steps + 4 * len(lower) ** 2 * product(bits + pivot.bit_length()))
             for row, a in zip(lower, column, strict=True):
@@ -353,18 +357,18 @@ def require_semidefinite(table: list[dict[int, int]], delta: int, bits: int) -> 
             previous = pivot
 
 
-def is_definite(lower: list[list[int]]) -> bool:
-    """Cholesky's method, rounding down, gives L L' + E. True means that E is diagonally dominant.
+def is_definite(lower: list[list[int]], shift: int) -> bool:
+    """Cholesky's method in integers: 2^256 K + shift I = L L' + E, with E diagonally dominant.
 
     Off its diagonal E has remainders of division by L's diagonal, so each is less than `root`.
     """
-    root = isqrt(max(abs(row[-1]) for row in lower)) + 1
+    root = isqrt((max((abs(row[-1]) for row in lower), default=0) << 256) + shift) + 1
     factor: list[list[int]] = []
     for row in lower:
         new: list[int] = []
         for entry, old in zip(row, factor, strict=False):
-            new.append((entry - sum(map(mul, new, old))) // old[-1])
-        rest = row[-1] - len(lower) * root - sum(map(mul, new, new))
+            new.append(((entry << 256) - sum(map(mul, new, old))) // old[-1])
+        rest = (row[-1] << 256) + shift - len(lower) * root - sum(map(mul, new, new))
         if rest <= 0:
             return False
         factor.append([*new, isqrt(rest)])

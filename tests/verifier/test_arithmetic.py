@@ -48,6 +48,16 @@ def test_semidefinite_matrices_are_told_from_those_a_hair_away():
     assert set(found) == {True, False}
 
 
+def test_a_kernel_of_floats_with_repeated_rows_is_semidefinite_as_it_stands(tmp_path):
+    x = np.r_[np.random.default_rng(0).normal(size=(40, 9)), np.zeros((2, 9))]
+    K = np.exp(-(((x[:, None] - x) ** 2).sum(axis=2)))
+    problem = refsvm.SoftMargin(K, np.arange(42) % 2, kernel=refsvm.Precomputed())
+    document = judges.certificate_of(problem)
+    assert not document.get("delta") and ours(document, tmp_path) == PASS
+    document["problem"]["X"][41][41] = 1 - 2**-53
+    assert ours(document, tmp_path) == UNDECIDED
+
+
 def shifted(version, kind, K, y, alpha, delta, **problem):
     problem |= {"type": kind, "kernel": {"type": "precomputed"}, "X": K, "y": y}
     document = {"format_version": version, "kind": "optimum", "delta": delta}
