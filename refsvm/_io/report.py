@@ -74,7 +74,7 @@ class Report:
     """"kkt", "gap" or "certificate"; None where no rule was reached."""
     tol: float | None = None
     achieved: float | None = None
-    """After a fail, a tolerance at which it passes, if any does. After a pass, about the least."""
+    """After a fail, a tolerance at which it passes. After a pass, about the least one."""
     guarantee: str | None = None
     """What a model's pass proves, in one sentence."""
     findings: tuple[Finding, ...] = ()
@@ -164,6 +164,8 @@ class Report:
             yield f"  proven: {self.guarantee}"
         if self.achieved is not None and self:
             yield f"  rule {self.rule}: tolerance reached {self.achieved:.2g}, allowed {self.tol:g}"
+        elif self.achieved is not None and self.achieved >= 1:
+            yield f"  it fails at tol={self.tol:g}, and none below 1 was found at which it passes"
         elif self.achieved is not None:
             yield f"  it fails at tol={self.tol:g}, and would pass at tol={self.achieved:g}"
         if self.optimum is not None:

@@ -1,5 +1,6 @@
 """Find the witnesses that the verdict rules ask for, and put their rulings into a report."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -27,32 +28,8 @@ from refsvm._trusted.rules.judge import Ruling, decide, gap_ruling, kkt_ruling
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.verdict import Verdict
 
-TOLERANCES = [
-    float(f"{digits}e{power}")
-    for power in range(-14, -1)
-    for digits in (
-        10,
-        11,
-        12,
-        13,
-        15,
-        17,
-        19,
-        21,
-        24,
-        27,
-        30,
-        34,
-        38,
-        43,
-        48,
-        54,
-        60,
-        68,
-        77,
-        87,
-        99,
-    )
+TOLERANCES = [float(f"{10 ** (step / 20):.1e}") for step in range(-260, 0)] + [
+    4.0**k for k in range(20)
 ]
 """A tolerance that a model reaches is reported as one of these."""
 
@@ -82,7 +59,7 @@ class Judge:
             if verdict == Verdict.PASS:
                 achieved = _reached(deciding[0], tol, reach)
             elif verdict == Verdict.FAIL and measure:
-                achieved = min(filter(None, (_needed(each, tol) for each in rulings)), default=None)
+                achieved = min(_needed(each, tol) for each in rulings)
             told = [] if verdict == Verdict.PASS else reversed(rulings)
             findings = [
                 found for each in told for found in findings_of(each, self.problem, tol, achieved)
@@ -131,7 +108,7 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     """About the least tolerance at which the witness of a pass would do."""
     test, witness = ruling.test, ruling.witness
     if isinstance(test, GapRule):
-        return _least(lambda each: _passes(gap_ruling(test, each, reach)), 0, tol) or tol
+        return min(tol, _least(lambda each: _passes(gap_ruling(test, each, reach)), 0, tol))
     assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
     (nearness,), terms = ruling.conditions, test.problem.terms
     alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
@@ -140,20 +117,23 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     return float(min(tol, np.fmax(off.max(), share * tol)))
 
 
-def _needed(ruling: Ruling, tol: float) -> float | None:
+def _needed(ruling: Ruling, tol: float) -> float:
     """A tolerance at which a model that failed is proven to pass, and about the least."""
     test, candidate = ruling.test, ruling.candidate
     assert candidate is not None
+    most = 1 if candidate.problem.terms.loss.is_constraint else math.inf
+    if ruling.rule == "kkt":
+        return _least(lambda each: _passes(kkt_ruling(candidate, each, QUICK)), tol, most)
     if isinstance(test, GapRule):
-        return _least(lambda each: _passes(gap_ruling(test, each)), tol, 1)
-    return _least(lambda each: _passes(kkt_ruling(candidate, each, QUICK)), tol, 1)
+        return _least(lambda each: _passes(gap_ruling(test, each)), tol, most)
+    return math.inf
 
 
 def _passes(ruling: Ruling | None) -> bool:
     return ruling is not None and ruling.verdict == Verdict.PASS
 
 
-def _least(passes: Callable[[float], bool], above: float, below: float) -> float | None:
+def _least(passes: Callable[[float], bool], above: float, below: float) -> float:
     """Bisection returns only a tolerance that it has tried."""
 
     def is_proven(tol: float) -> bool:
@@ -163,4 +143,4 @@ def _least(passes: Callable[[float], bool], above: float, below: float) -> float
 
     scale = [tol for tol in TOLERANCES if above < tol < below]
     place = bisect_left(scale, True, key=is_proven)
-    return scale[place] if place < len(scale) else None
+    return scale[place] if place < len(scale) else math.inf

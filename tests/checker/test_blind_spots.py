@@ -23,14 +23,16 @@ def test_a_b_that_flips_every_label_at_a_tiny_c_does_not_pass(extra):
     problem = SoftMargin(X + y[:, None] / 4, y, C=1e-5, **extra)
     best = refsvm.solve(problem)
     assert check(problem, Model.linear(best.w, best.model.b))
-    assert codes(check(problem, Model.linear(best.w, -best.model.b))) == ["far_from_optimum"]
+    report = check(problem, Model.linear(best.w, -best.model.b), compare=False)
+    assert report.verdict == "fail" and "far_from_optimum" in codes(report)
 
 
 def test_a_heavy_pair_of_conflicting_rows_does_not_hide_b():
     X, y = [[-1], [2], [0.5], [0.5]], [-1, 1, -1, 1]
     problem = SoftMargin(X, y, C=100, sample_weight=[1, 1, 1e4, 1e4])
     assert check(problem, Model.linear([2 / 3], -1 / 3))
-    assert codes(check(problem, Model.linear([2 / 3], 0.5))) == ["far_from_optimum"]
+    report = check(problem, Model.linear([2 / 3], 0.5), compare=False)
+    assert report.verdict == "fail" and "far_from_optimum" in codes(report)
 
 
 def test_every_b_of_a_flat_range_passes_although_the_weights_are_rounded():

@@ -5,6 +5,10 @@ from hypothesis import strategies as st
 
 import refsvm
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.kernels import Gram
 from refsvm._trusted.kernels.mercer import _is_psd_by_factor
 from tests.problems import overlapping
 
@@ -24,6 +28,37 @@ def test_a_rounded_gram_matrix_is_certified_with_a_stated_shift(rows):
     f = plain.model.decision_function(new)
     assert np.all((lower <= f) & (f <= upper) & (upper - lower < 0.01))
     assert solution.model.decision_function(new @ X.T) == pytest.approx(f, abs=1e-6)
+
+
+@pytest.mark.parametrize("rows", [60, 400])
+def test_a_singular_table_of_whole_numbers_is_solved_exactly(rows):
+    random, y = np.random.default_rng(0), np.resize([-1, 1], rows)
+    X = random.integers(-20, 21, (rows, 2)) + 5.0 * y[:, None]
+    truth = refsvm.solve(refsvm.SoftMargin(X, y, C=100), method="exact")
+    found = refsvm.solve(refsvm.SoftMargin(X @ X.T, y, C=100, kernel=TABLE), method="exact")
+    assert (found.objective, found.intercept) == (truth.objective, truth.intercept)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "epsilon_insensitive", "hard"])
+@pytest.mark.parametrize("delta", [2.0**-40, 2.0**-12])
+def test_bounds_hold_for_the_given_table_whatever_was_added_to_prove_it(loss, delta):
+    X = np.random.default_rng(1).integers(-4, 5, (14, 2)) * 1.0
+    y = np.where(X[:, 0] + X[:, 1] / 3 > 0.1, 1, -1)
+    kind = {"hard": refsvm.HardMargin, "epsilon_insensitive": refsvm.Regression}
+    options = {} if loss == "hard" else {"loss": loss, "C": 3}
+    problem = kind.get(loss, refsvm.SoftMargin)(X @ X.T, y, kernel=TABLE, **options)
+    truth, gram = refsvm.solve(problem, method="exact"), Gram(problem.X, delta)
+    shifted = refsvm.solve(problem._with(X=problem.X + delta * np.eye(14)), method="exact")
+    assert truth.objective not in shifted.objective
+    for witness in (truth._witness, shifted._witness):
+        enclosure = enclose_optimum(EnclosedProblem(problem._terms, ExactTier(), gram), witness)
+        found = refsvm.Solution(problem, witness, enclosure)
+        assert truth.objective in found.objective and truth.intercept in found.intercept
+        f, (lower, upper) = (
+            truth.model.decision_function(problem.X),
+            found.decision_bounds(problem.X),
+        )
+        assert np.all((lower <= f) & (f <= upper))
 
 
 def test_a_definite_or_exactly_singular_matrix_needs_no_shift():

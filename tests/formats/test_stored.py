@@ -40,7 +40,10 @@ def test_a_stored_model_still_finds_its_columns_and_its_proof(cli, tmp_path):
     assert (ran.json["predictions"], ran.json["settled"]) == (["apple", "plum"], [True, True])
 
 
-@pytest.mark.parametrize(("kind", "module"), [("certificate", certificate), ("model", model_json)])
-def test_every_format_version_has_a_sample(kind, module):
-    for version in range(1, module.FORMAT_VERSION + 1):
+@pytest.mark.parametrize(
+    ("kind", "newest"),
+    [("certificate", certificate.NEWEST_VERSION), ("model", model_json.FORMAT_VERSION)],
+)
+def test_every_format_version_has_a_sample(kind, newest):
+    for version in range(1, newest + 1):
         assert list(STORED.glob(f"{kind}-v{version}-*"))

@@ -43,7 +43,7 @@ def kernel_matrix(kernel, Z, X):
 class Reference:
     """`costs` has an entry for each row, and 0 for a row that takes no part."""
 
-    def __init__(self, problem, delta=0):
+    def __init__(self, problem):
         self.problem, n = problem, len(problem.y)
         self.is_hard = isinstance(problem, refsvm.HardMargin)
         self.is_regression = isinstance(problem, refsvm.Regression)
@@ -62,7 +62,7 @@ class Reference:
             self.y, self.epsilon = exact(np.where(problem.y == problem.classes[1], 1, -1)), 0
             self.costs[~np.isin(problem.y, problem.classes)] = 0
         self.live = self.costs > 0
-        self.K = self.rows(problem.X) + exact(np.eye(n) * delta) + self.constant
+        self.K = self.rows(problem.X) + self.constant
 
     @property
     def is_penalised(self):

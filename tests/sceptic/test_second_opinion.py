@@ -17,7 +17,7 @@ SLIVER = Fraction(1, 10**20)
 
 def reference_for(problem):
     close = refsvm.solve(problem, rtol=1e-80)
-    reference = Reference(problem, close.certificate.to_dict().get("delta", 0)).settle(close.model)
+    reference = Reference(problem).settle(close.model)
     lower, upper = reference.optimum
     assert 0 <= upper - lower <= upper * SLIVER**3
     return reference
@@ -40,7 +40,7 @@ def assert_agrees(solution, reference, Z):
 
 
 def assert_hulls_meet(problem, certificate):
-    reference = Reference(problem, certificate.get("delta", 0))
+    reference = Reference(problem)
     weights = fractions(np.array(certificate["witness"]["alpha"], dtype=object))
     coef = weights * reference.y
     assert weights.min() >= 0

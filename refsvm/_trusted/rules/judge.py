@@ -1,6 +1,7 @@
 """Where every verdict on a model is decided. Witnesses are proposed from outside, and checked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -9,7 +10,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
+from refsvm._trusted.arithmetic.ladder import climb, ladder
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
@@ -65,7 +66,7 @@ def decide(
         rulings.append(_by_kkt(terms, gram, model, tol, witnesses))
     needs_gap = rule == "auto" and not maps_to_rows(terms.X, model)
     if rule == "gap" or (needs_gap and rulings[0].verdict != Verdict.PASS):
-        rulings.append(_by_gap(terms, model, tol, witnesses, reach))
+        rulings.append(_by_gap(terms, gram, model, tol, witnesses, reach))
     order = [Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL]
     return min((each.verdict for each in rulings), key=order.index), rulings
 
@@ -96,40 +97,56 @@ def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
 
 
 def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
-    def attempt(tier: Tier) -> Ruling | None:
-        return kkt_ruling(Candidate(EnclosedProblem(terms, tier, gram), model), tol, witnesses)
-
-    try:
-        ruling = climb(attempt, ladder(ExactTier.enough_for(model.coef, terms.unit).bits))
-    except OutOfReachError as error:
-        reason = f"float64 finds no witness either way, and {error}."
-        return Ruling(Verdict.UNDECIDED, "kkt", obstacle=("precision", reason))
-    # The guarantee is for K + delta I, so the f of that kernel must be all but the model's own.
-    shift = gram.delta * nearest(abs(model.coef).max(initial=0))
-    if ruling.verdict == Verdict.PASS and shift > tol * terms.unit / 20:
-        reason = (
-            f"The answer rests on the {gram.delta:.3g} that had to be added to the precomputed "
-            "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
+    # The guarantee is for K + delta I, whose f is the model's own but for this shift.
+    shift = gram.delta * nearest(abs(model.coef).max(initial=0)) / terms.unit
+    ruling = _in_some_tier("kkt", terms, gram, model, lambda each: kkt_ruling(each, tol, witnesses))
+    if shift <= tol / 20:
+        return ruling
+    if ruling.verdict == Verdict.FAIL and (eased := tol + 2 * shift) < 0.5:
+        again = _in_some_tier(
+            "kkt", terms, gram, model, lambda each: kkt_ruling(each, eased, witnesses)
         )
-        return Ruling(Verdict.UNDECIDED, "kkt", obstacle=("not_mercer", reason))
-    return ruling
+        if again.verdict == Verdict.FAIL:
+            return ruling
+    reason = (
+        f"The answer rests on the {gram.delta:.3g} that had to be added to the precomputed "
+        "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
+    )
+    return Ruling(Verdict.UNDECIDED, "kkt", obstacle=("not_mercer", reason))
 
 
 def _by_gap(
-    terms: Terms, model: Model, tol: float, witnesses: Witnesses, reach: float | None
+    terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses, reach: float | None
 ) -> Ruling:
-    reason = "The optimum is not enclosed closely enough."
-    ruling = Ruling(Verdict.UNDECIDED, "gap", obstacle=("precision", reason))
+    ruling = None
     for optimum in witnesses.optima():
         assert optimum.problem.terms is terms
-        try:
-            with np.errstate(all="ignore"):
-                ruling = gap_ruling(GapRule(Candidate(optimum.problem, model), optimum), tol, reach)
-        except OutOfReachError:
-            continue
-        if ruling.verdict != Verdict.UNDECIDED:
-            break
-    return ruling
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            ruling = gap_ruling(GapRule(Candidate(optimum.problem, model), optimum), tol, reach)
+            if ruling.verdict != Verdict.UNDECIDED:
+                return ruling
+
+    # A broken constraint needs no optimum, and a hard margin may have none.
+    def constraints(candidate: Candidate) -> Ruling | None:
+        found = _from("gap", primal_constraints(candidate, tol), candidate)
+        return None if found.verdict == Verdict.UNDECIDED else found
+
+    found = _in_some_tier("gap", terms, gram, model, constraints)
+    if found.verdict == Verdict.FAIL:
+        return found
+    reason = "The optimum is not enclosed closely enough."
+    return ruling or Ruling(Verdict.UNDECIDED, "gap", obstacle=("precision", reason))
+
+
+def _in_some_tier(
+    rule: str, terms: Terms, gram: Gram, model: Model, test: Callable[[Candidate], Ruling | None]
+) -> Ruling:
+    rungs = ladder(ExactTier.enough_for(model.coef, terms.unit).bits)
+    try:
+        return climb(lambda tier: test(Candidate(EnclosedProblem(terms, tier, gram), model)), rungs)
+    except OutOfReachError as error:
+        reason = f"float64 finds no witness either way, and {error}."
+        return Ruling(Verdict.UNDECIDED, rule, obstacle=("precision", reason))
 
 
 def _from(rule: str, conditions: Iterable[Condition], candidate: Candidate) -> Ruling:
