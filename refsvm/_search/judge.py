@@ -83,7 +83,9 @@ class Judge:
         return self._solve(min(Fraction(1, 10**8), Fraction(self.tol) / 100))
 
     def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
-        return Multipliers().for_kkt(rule)
+        yield from Multipliers().for_kkt(rule)
+        if isinstance(self.solution, Solution):
+            yield from QUICK.starting_at(rule, self.solution._witness.alpha)
 
     def optima(self) -> Iterator[Enclosure]:
         if not isinstance(self.solution, Solution):

@@ -11,9 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm._solvers.floats import FloatRoute
-from refsvm._trusted.arithmetic.arrays import Floats, Numbers
+from refsvm._solvers.pivoting import pivot
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.losses import HINGE
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
@@ -22,6 +26,9 @@ from refsvm._trusted.rules.kkt import Direction, KktRule
 
 ROUNDS = 4
 """Each starts from the last one's multipliers, and so gains digits that one solve would lose."""
+
+PRECISE_TERMS = 600
+"""Up to so many, the exact tier gets a regression that is solved in high precision."""
 
 FIXED = 2.0**-40
 """A multiplier whose range is narrower than this share of it is left where it is."""
@@ -34,11 +41,12 @@ class Multipliers:
 
     def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
         """The model's own multipliers come first, so that a usual audit solves nothing."""
-        candidate, enclose, last = rule.candidate, rule.problem.enclose, np.inf
-        if candidate.has_rows:
-            proposed = own_multipliers(candidate)
-        else:
-            proposed = ((rule.least + rule.most) / 2).middle
+        if rule.candidate.has_rows:
+            return self.starting_at(rule, own_multipliers(rule.candidate))
+        return self.starting_at(rule, ((rule.least + rule.most) / 2).middle)
+
+    def starting_at(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
+        last = np.inf
         for _ in range(ROUNDS):
             yield proposed
             alpha = rule.allowed_near(proposed)
@@ -51,15 +59,14 @@ class Multipliers:
             change = self._regression(rule, alpha, values) if length < 0.9 * last else None
             if change is None:
                 return
-            proposed, last = (enclose(alpha.middle) + change).middle, length
+            proposed, last = (rule.problem.enclose(alpha.middle) + change).middle, length
 
-    def _regression(self, rule: KktRule, alpha: Bounds, values: Floats) -> Floats | None:
+    def _regression(self, rule: KktRule, alpha: Bounds, values: Numbers) -> Numbers | None:
         """The change of alpha that takes most off the residual, which has these values."""
-        terms, gram, count = rule.problem.terms, rule.problem.gram, len(values)
-        top = approximate(rule.most.lo)
-        rooms = approximate(np.r_[(rule.most - alpha).lo, (alpha - rule.least).lo])
-        moves = np.flatnonzero(rooms > FIXED * np.tile(top, 2))
-        term, way = moves % count, np.where(moves < count, 1.0, -1.0)
+        terms, count = rule.problem.terms, len(values)
+        rooms = np.r_[(rule.most - alpha).lo, (alpha - rule.least).lo]
+        moves = np.flatnonzero(approximate(rooms) > FIXED * np.tile(approximate(rule.most.lo), 2))
+        term, way = moves % count, np.where(moves < count, 1, -1)
         sign, rows = terms.sign[term] * way, terms.rows[term]
         width = min(len(term), terms.X.shape[1]) if terms.kernel._has_weights else len(term)
         if not len(term) or len(term) * width**2 > self.most_work:
@@ -71,36 +78,46 @@ class Multipliers:
             terms.kernel,
             rows,
             sign,
-            y=values[term],
-            loss=HINGE,
+            values[term],
+            HINGE,
             intercept=terms.intercept,
             weight=rooms[moves],
         )
-        with suppress(OutOfReachError, np.linalg.LinAlgError):
-            for witness in FloatRoute(regression, gram):
-                return np.bincount(term, np.nan_to_num(witness.alpha) * way, count).astype(float)
+        with suppress(OutOfReachError, np.linalg.LinAlgError, StopIteration):
+            moved = _solved(regression, rule.problem)
+            change = np.zeros_like(moved, shape=count)
+            np.add.at(change, term, moved * way)
+            return change
         return None
 
 
-def _steepest(rule: KktRule, alpha: Bounds) -> tuple[Direction, Floats]:
+def _solved(regression: Terms, problem: EnclosedProblem) -> Numbers:
+    """Its alpha, about as precisely as the tier will check it."""
+    tier = problem.space.tier
+    if not isinstance(tier, ExactTier) or len(regression) > PRECISE_TERMS:
+        return np.nan_to_num(next(iter(FloatRoute(regression, problem.gram))).alpha)
+    found = pivot(regression, problem.gram, None, 2 * tier.bits)
+    assert isinstance(found, Witness)
+    return found.alpha
+
+
+def _steepest(rule: KktRule, alpha: Bounds) -> tuple[Direction, Numbers]:
     """w - w', with the offsets that separate best. Also the step in f, for each term."""
     problem, terms = rule.problem, rule.problem.terms
     residual, _ = rule.residual(alpha)
     w = Vector(problem.enclose(residual.w.coef.middle), residual.w.centres)
     b = problem.enclose(residual.b.middle)
-    values = (problem.space.values(w, terms.points) + b)[terms.point]
+    g = problem.space.values(w, terms.points) + b
     least, most = approximate(rule.least.middle), approximate(rule.most.middle)
-    offsets, stepped = [], approximate(values.middle).copy()
+    values, offsets = g.middle[terms.point], []
     for offset in terms.offsets:
         # As the offset rises, one term after another takes the other end of its range.
         own = np.flatnonzero(offset.covers(terms.sign))
-        own = own[np.argsort(-stepped[own])]
+        own = own[np.argsort(-values[own])]
         lowest = np.where(terms.sign > 0, least, -most)[own].sum()
         place = np.searchsorted(np.cumsum((most - least)[own]), nearest(offset.price) - lowest)
-        turning = own[min(place, len(own) - 1)]
-        offsets.append(-problem.enclose(values[turning].middle))
-        stepped[own] = approximate((values[own] + offsets[-1]).middle)
-    return Direction(w, b, offsets), stepped
+        offsets.append(-problem.enclose(values[own[min(place, len(own) - 1)]]))
+    return Direction(w, b, offsets), problem.with_offsets(g, offsets)[0].middle
 
 
 def _offset_steps(rule: KktRule) -> Iterator[Direction]:

@@ -139,8 +139,10 @@ def labels(values: Any, length: int) -> tuple[Labels, Labels, Indices]:
             if not isinstance(label, str):
                 raise InputError(f"y[{row}] is {shown(label)}, but other labels are text.")
     if y.dtype == object or isinstance(values, list | tuple):
-        # numpy rounds large integers to find one type for all, and strips NUL from text.
+        # numpy rounds large integers to find one type for all.
         given = [label.item() if isinstance(label, np.generic) else label for label in values]
+        if any(label[-1:] in ("\0", b"\0") for label in given if isinstance(label, str | bytes)):
+            raise InputError("A label in y ends with a NUL character, which numpy would drop.")
         if y.dtype == object or y.tolist() != given:
             y = exact.objects(given)
     try:

@@ -17,7 +17,7 @@ PROBLEMS = {
     "linear": refsvm.SoftMargin(X, y),
     "rbf": refsvm.SoftMargin(X, y, kernel=refsvm.RBF(sigma=3), class_weight="balanced"),
     "poly": refsvm.HardMargin(X, y, kernel=refsvm.Polynomial(4, coef0=1)),
-    "precomputed": refsvm.SoftMargin(X @ X.T, y, kernel=refsvm.Precomputed()),
+    "precomputed": refsvm.SoftMargin(X @ X.T + np.eye(12), y, kernel=refsvm.Precomputed()),
     "sparse": refsvm.Hinge(csr_array(X), np.where(y > 0, "b", "a"), lam=Fraction(1, 3)),
     "regression": refsvm.Regression(X, X[:, 0] ** 2, intercept="penalized"),
     "pairs": refsvm.OneVsOne(X, np.arange(12) % 3, sample_weight=np.arange(12)),

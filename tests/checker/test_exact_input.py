@@ -35,12 +35,17 @@ def test_a_problem_cannot_be_edited(made):
 
 
 @pytest.mark.parametrize(
-    "y", [[1, 2**63, 2**63 + 1], [0.5, BIG, BIG + 1], [-1, 10**30, 10**30 + 1], ["a", "a\0", "b"]]
+    "y", [[1, 2**63, 2**63 + 1], [0.5, BIG, BIG + 1], [-1, 10**30, 10**30 + 1]]
 )
 def test_distinct_labels_stay_distinct(y):
     solution = solve(OneVsOne([[0], [1], [2]], y))
     assert solution.model.predict([[0], [1], [2]]).tolist() == y
     assert verify(solution.certificate.to_json(), problem=solution.problem)
+
+
+def test_a_label_that_numpy_would_shorten_is_refused():
+    with pytest.raises(InputError, match="NUL"):
+        SoftMargin([[0], [1], [2]], ["a", "a\0", "b"])
 
 
 @pytest.mark.parametrize("second", [BIG + 1, f"{2 * BIG + 1}/2"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
@@ -92,7 +93,7 @@ class Bounds:
         return self.maximum(-self).maximum(0)
 
     def __add__(self, value: Any) -> Self:
-        if isinstance(value, int | float) and value == 0:
+        if isinstance(value, int | float | Fraction) and value == 0:
             return self
         other = self.of(value)
         lo = self.lo + other.lo
@@ -100,7 +101,7 @@ class Bounds:
         return self.outward(lo, hi, may_underflow=False)
 
     def __sub__(self, value: Any) -> Self:
-        return self + (-value if isinstance(value, int | float) else -self.of(value))
+        return self + (-value if isinstance(value, int | float | Fraction) else -self.of(value))
 
     def __rsub__(self, value: Any) -> Self:
         return -self + value

@@ -6,6 +6,7 @@ At an optimum, alpha is the rate at which the term's payment falls as its surplu
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm.equations.general import general_dual, general_primal, squared_loss_dual
+
+NO_W = Fraction(0)
+"""The equations' |w|^2, which is the penalty's to add."""
 
 
 class Equations(NamedTuple):
@@ -44,7 +48,7 @@ class Loss(ABC):
 
     def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
         """The terms' part of the dual objective: sum of alpha * target, less the conjugates."""
-        return general_dual(0, alpha, target)
+        return general_dual(NO_W, alpha, target)
 
     def cap(self, cost: Any) -> Any | None:
         """The dual's domain: alpha is from 0 to this, if there is such a limit."""
@@ -88,7 +92,7 @@ class HingeLoss(Loss):
     """cost * max(-surplus, 0)"""
 
     def total(self, surplus: Any, cost: Any) -> Any:
-        return general_primal(0, surplus, cost, 1)
+        return general_primal(NO_W, surplus, cost, 1)
 
     def cap(self, cost: Any) -> Any:
         return cost
@@ -113,10 +117,10 @@ class SquaredHingeLoss(Loss):
     is_smooth = True
 
     def total(self, surplus: Any, cost: Any) -> Any:
-        return general_primal(0, surplus, cost, 2)
+        return general_primal(NO_W, surplus, cost, 2)
 
     def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
-        return squared_loss_dual(0, alpha, target, cost)
+        return squared_loss_dual(NO_W, alpha, target, cost)
 
     def ridge(self, cost: Any) -> Any:
         return 1 / (2 * cost)
