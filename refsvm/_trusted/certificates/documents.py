@@ -37,6 +37,8 @@ def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int
         document = json.loads(
             data.decode("utf-8-sig"), object_pairs_hook=_unique, parse_constant=_refuse
         )
+        if b"\\u" in data:
+            encode(document)  # It refuses half of a surrogate pair, which is no text.
         header = msgspec.convert(document, _Versioned)
         if not 1 <= header.format_version <= version:
             raise InputError(

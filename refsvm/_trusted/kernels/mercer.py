@@ -78,6 +78,8 @@ def _is_psd_by_basis(table: Numbers) -> bool:
     """
     from scipy.linalg.lapack import dpstrf
 
+    if not table.any():
+        return True
     floats = exact.approximate(table)
     _, order, rank, _ = dpstrf(floats, tol=64 * len(table) * EPS * floats.diagonal().max())
     basis = order[:rank] - 1
