@@ -10,7 +10,7 @@ from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.tiles import Tiling
 
-TINY_TILES = Tiling(rows=3, columns=2, block=1, strip=1, full=2)
+TINY_TILES = Tiling(rows=3, columns=2, block=1, strip=1, full=2, sparse=1)
 
 ROUTES = {
     "_solvers.floats.FEW_TERMS": 0,

@@ -19,7 +19,7 @@ from refsvm._trusted.arithmetic.pair_rows import Factor, Rows, dots
 from refsvm._trusted.arithmetic.pairs import Pair, Short, exp
 from refsvm._trusted.arithmetic.rationals import rational
 from refsvm._trusted.arithmetic.rounding import parameter
-from refsvm._trusted.arithmetic.sparse import row_length, transposed
+from refsvm._trusted.arithmetic.sparse import transposed
 from refsvm._trusted.arithmetic.tiles import Pieces, TiledKernel, Tiling
 
 ONE = Short.of(np.ones(1))
@@ -38,7 +38,7 @@ class ExtendedTier(FloatTier):
         self, coef: Floats, weight: Floats, X: Matrix, origin: Floats | None, size: int
     ) -> Sequence[Floats]:
         error, value = np.zeros(X.shape[1]), Pair(*np.zeros((2, X.shape[1])))
-        for part in slices(X.shape[0], max(size, self._block_rows(row_length(X, origin)))):
+        for part in slices(X.shape[0], max(size, self.tiling.block_rows(X, origin))):
             columns = Rows.of(transposed(X[part]), None if origin is None else origin[:, None])
             value += columns.times(coef[part])
             error += abs(columns.floats) @ weight[part]

@@ -54,7 +54,8 @@ class FloatTier:
         tiling, length = self.tiling, row_length(X, origin)
         roundings = tiling.sum_roundings(length) if is_dense(X) or origin is not None else length
         task = partial(self._block_times, origin, *self._split(w, roundings + 1))
-        return around(*in_strips(task, X, self._block_rows(length), tiling.strip // tiling.block))
+        rows = tiling.block_rows(X, origin)
+        return around(*in_strips(task, X, rows, 1 + tiling.strip // (1 + rows * length)))
 
     def times_rows(self, coef: Bounds, X: Matrix, origin: Floats | None) -> Bounds:
         """coef @ (X - origin), summed in blocks so that k grows as the root of the row count."""
@@ -64,7 +65,7 @@ class FloatTier:
     def squared_lengths(self, X: Matrix, origin: Floats | None) -> Bounds:
         """k = D + 2, since the origin's rounding enters each square twice."""
         length = row_length(X, origin)
-        blocks = row_blocks(X, self._block_rows(length))
+        blocks = row_blocks(X, self.tiling.block_rows(X, origin))
         value = np.hstack([self._squares(block, origin) for block in blocks])
         return around(value[0] * ((length + 2) * self.u), *value).maximum(0)
 
@@ -129,9 +130,6 @@ class FloatTier:
         middle = vector.middle
         radius = np.maximum(vector.hi - middle, middle - vector.lo)
         return middle, radius + abs(middle) * (roundings * self.u) + TINY
-
-    def _block_rows(self, length: int) -> int:
-        return max(16, self.tiling.block // max(1, length))
 
     def _block_times(self, origin: Floats | None, w: Floats, weight: Floats, X: Matrix) -> Floats:
         rows = centred(X, origin)

@@ -15,7 +15,14 @@ from refsvm._runtime.blocks import on_executor, slices
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix
 from refsvm._trusted.arithmetic.mode import require_standard_mode
 from refsvm._trusted.arithmetic.rounding import centred
-from refsvm._trusted.arithmetic.sparse import dense, row_squares, transposed, with_columns
+from refsvm._trusted.arithmetic.sparse import (
+    dense,
+    is_dense,
+    row_length,
+    row_squares,
+    transposed,
+    with_columns,
+)
 
 MOST_STRIPS = 64
 
@@ -43,6 +50,12 @@ class Tiling:
     """So many are one piece of parallel work."""
     full: float = 1 / 32
     """Sparse rows with this share of nonzero entries go through BLAS, a tile at a time."""
+    sparse: int = 4
+    """Other sparse rows are taken so many times more at once, since scipy's calls cost more."""
+
+    def block_rows(self, X: Matrix, origin: Floats | None) -> int:
+        entries = self.block * (1 if origin is not None or is_dense(X) else self.sparse)
+        return max(16, entries // max(1, row_length(X, origin)))
 
     def sum_roundings(self, length: int) -> int:
         """A product, the sum within a tile, and the sum over the tiles."""
@@ -55,8 +68,9 @@ class Tiling:
         """K(Z, C) times each of `vectors`, summed with at most `sum_roundings` roundings."""
         parts = slices(C.shape[0], self.columns)
         pieces = [(kernel.of_centres(C[part]), vectors[:, part]) for part in parts]
-        tiles_in_strip = 1 + max(Z.shape[0] // (self.rows * MOST_STRIPS), 2 // len(parts))
-        return in_strips(partial(kernel.times, pieces=pieces), Z, self.rows, tiles_in_strip)
+        rows = self.rows * (1 if self.is_full(Z) else self.sparse)
+        tiles_in_strip = 1 + max(Z.shape[0] // (rows * MOST_STRIPS), 2 // len(parts))
+        return in_strips(partial(kernel.times, pieces=pieces), Z, rows, tiles_in_strip)
 
 
 def in_strips(task: Callable[[Matrix], Floats], X: Matrix, rows: int, blocks: int) -> Floats:
