@@ -1,17 +1,23 @@
 """A styled figure that ends up in a file, and the colours that every picture shares."""
 
+from __future__ import annotations
+
 import io
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from refsvm._errors import InputError
 from refsvm._extras import require
 from refsvm._io.files import write_atomically
 from refsvm._text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.figure import Figure
 
 # The palette of Okabe and Ito, which stays distinct under colour blindness. Shapes differ too.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE = (
@@ -54,7 +60,7 @@ def check_plot_path(path: str | Path) -> None:
 
 
 @contextmanager
-def canvas(path: str | Path, width: float, height: float) -> Iterator[Any]:
+def canvas(path: str | Path, width: float, height: float) -> Iterator[Figure]:
     """A Matplotlib figure of that size in inches, which is saved when the block ends."""
     check_plot_path(path)
     from matplotlib import style
@@ -69,9 +75,9 @@ def canvas(path: str | Path, width: float, height: float) -> Iterator[Any]:
     write_atomically(path, image.getvalue())
 
 
-def add_legend(figure: Any, columns: int = 4) -> None:
+def add_legend(figure: Figure, columns: int = 4) -> None:
     """One legend below all the panels, with each label once."""
-    entries: dict[str, Any] = {}
+    entries: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

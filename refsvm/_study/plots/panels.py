@@ -3,17 +3,23 @@
 Each view draws the model, and returns the place at which each row of the scene belongs.
 """
 
-from typing import Any, TypeAlias
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from refsvm._study.plots.canvas import GREY, RED, class_style
 from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
-from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Multiclass, Regression
 from refsvm._trusted.model import Model, MulticlassModel
 
-Places: TypeAlias = tuple[Array, Array]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Places: TypeAlias = tuple[Floats, Floats]
 
 BOUNDARY = {"color": "black", "linewidth": 1.5, "label": "boundary, f = 0"}
 MARGIN = {"color": GREY, "linewidth": 1, "linestyle": "--", "label": "margin, f = ±1"}
@@ -24,7 +30,7 @@ MOST_CLASSES_NAMED = 12
 GRID = 140
 
 
-def draw_model(axes: Any, scene: Scene, model: AnyModel) -> Places:
+def draw_model(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     """The model and the training rows."""
     view: Any
     if isinstance(scene.problem, Regression):
@@ -38,7 +44,7 @@ def draw_model(axes: Any, scene: Scene, model: AnyModel) -> Places:
     return places
 
 
-def draw_rows(axes: Any, scene: Scene, places: Places) -> None:
+def draw_rows(axes: Axes, scene: Scene, places: Places) -> None:
     across, up = places
     for place, (name, rows) in enumerate(scene.groups()):
         label = name if place < MOST_CLASSES_NAMED else None
@@ -47,7 +53,7 @@ def draw_rows(axes: Any, scene: Scene, places: Places) -> None:
         )
 
 
-def ring(axes: Any, scene: Scene, places: Places, rows: Array, **style: Any) -> None:
+def ring(axes: Axes, scene: Scene, places: Places, rows: Indices, **style: Any) -> None:
     """Outline these rows of the problem."""
     chosen = np.isin(scene.rows, rows)
     if chosen.any():
@@ -59,7 +65,7 @@ def _area(scene: Scene) -> float:
     return float(np.clip(2400 / len(scene.rows), 6, 34))
 
 
-def _plane(axes: Any, scene: Scene) -> tuple[Array, Array, Array]:
+def _plane(axes: Axes, scene: Scene) -> tuple[Floats, Floats, Floats]:
     across, up = scene.span(0, GRID), scene.span(1, GRID)
     axes.set(xlabel=scene.feature(0), ylabel=scene.feature(1))
     axes.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
@@ -68,7 +74,7 @@ def _plane(axes: Any, scene: Scene) -> tuple[Array, Array, Array]:
     return across, up, np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
 
 
-def _boundary(axes: Any, scene: Scene, model: Model) -> Places:
+def _boundary(axes: Axes, scene: Scene, model: Model) -> Places:
     across, up, grid = _plane(axes, scene)
     f = drawable(model.decision_function(grid)).reshape(GRID, GRID)
     reach = 2 * np.abs(f).max() + 1
@@ -82,7 +88,7 @@ def _boundary(axes: Any, scene: Scene, model: Model) -> Places:
     return scene.points[:, 0], scene.points[:, 1]
 
 
-def _regions(axes: Any, scene: Scene, model: MulticlassModel) -> Places:
+def _regions(axes: Axes, scene: Scene, model: MulticlassModel) -> Places:
     from matplotlib.colors import to_rgba_array
 
     across, up, grid = _plane(axes, scene)
@@ -94,13 +100,13 @@ def _regions(axes: Any, scene: Scene, model: MulticlassModel) -> Places:
     return scene.points[:, 0], scene.points[:, 1]
 
 
-def _line(axes: Any, scene: Scene, ylabel: str) -> Array:
+def _line(axes: Axes, scene: Scene, ylabel: str) -> Floats:
     x = scene.span(0, 3 * GRID)
     axes.set(xlabel=scene.feature(0), ylabel=ylabel, xlim=x[[0, -1]])
     return x
 
 
-def _curve(axes: Any, scene: Scene, model: Model) -> Places:
+def _curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "f(x)")
     axes.plot(x, drawable(model.decision_function(x[:, None])), color=GREY, label="f")
     axes.axhline(0, **BOUNDARY)
@@ -109,7 +115,7 @@ def _curve(axes: Any, scene: Scene, model: Model) -> Places:
     return scene.points[:, 0], model.decision_function(scene.X)
 
 
-def _class_line(axes: Any, scene: Scene, model: MulticlassModel) -> Places:
+def _class_line(axes: Axes, scene: Scene, model: MulticlassModel) -> Places:
     x = _line(axes, scene, "class")
     winner = np.searchsorted(model.classes, model.predict(x[:, None]))
     axes.step(x, winner, where="mid", color=GREY, label="predicted class")
@@ -117,7 +123,7 @@ def _class_line(axes: Any, scene: Scene, model: MulticlassModel) -> Places:
     return scene.points[:, 0], np.searchsorted(model.classes, scene.y)
 
 
-def _fitted_curve(axes: Any, scene: Scene, model: Model) -> Places:
+def _fitted_curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "y")
     f = drawable(model.decision_function(x[:, None]))
     axes.plot(x, f, **BOUNDARY | {"label": "f"})
@@ -126,7 +132,7 @@ def _fitted_curve(axes: Any, scene: Scene, model: Model) -> Places:
     return scene.points[:, 0], drawable(approximate(scene.y))
 
 
-def _residuals(axes: Any, scene: Scene, model: Model) -> Places:
+def _residuals(axes: Axes, scene: Scene, model: Model) -> Places:
     axes.set(xlabel="target y", ylabel="error y − f(x)")
     for edge in _tube(scene):
         axes.axhline(edge, **TUBE)
@@ -134,12 +140,12 @@ def _residuals(axes: Any, scene: Scene, model: Model) -> Places:
     return y, y - drawable(model.decision_function(scene.X))
 
 
-def _tube(scene: Scene) -> Array:
+def _tube(scene: Scene) -> Floats:
     assert isinstance(scene.problem, Regression)
     return drawable(nearest(scene.problem.epsilon) * np.array([-1, 1]))
 
 
-def _margins(axes: Any, scene: Scene, model: AnyModel) -> Places:
+def _margins(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     is_many = isinstance(model, MulticlassModel)
     ylabel = "least margin y f(x) over the parts" if is_many else "margin y f(x)"
     axes.set(xlabel="row, counted from 0", ylabel=ylabel)

@@ -1,9 +1,11 @@
 """The pictures behind `--plot`."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +17,11 @@ from refsvm._study.plots.canvas import add_legend, canvas
 from refsvm._study.plots.offenders import offending_rows
 from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
 from refsvm._study.plots.scene import AnyModel, Scene, parts_of, thinned
-from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.formulations import Problem
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def plot_solution(
@@ -54,10 +59,10 @@ def plot_check(
         _finish(figure, scene, f"{report.verdict.upper()}: {problem}", columns=4)
 
 
-def draw_solution(axes: Any, scene: Scene, model: AnyModel) -> Places:
+def draw_solution(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     """An optimal model, with its support vectors ringed."""
     places = draw_model(axes, scene, model)
-    support: Array = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
+    support = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
     ring(axes, scene, places, support, **SUPPORT)
     return places
 
@@ -73,7 +78,7 @@ def _optimum(problem: Problem) -> tuple[AnyModel | None, str]:
         return error.solution.model, "the nearest to the optimum that was found"
 
 
-def _finish(figure: Any, scene: Scene, title: str, columns: int) -> None:
+def _finish(figure: Figure, scene: Scene, title: str, columns: int) -> None:
     if len(scene.rows) < len(scene.problem.y):
         title += f"; {len(scene.rows):,} of {len(scene.problem.y):,} rows are drawn"
     figure.suptitle(textwrap.fill(title, int(11 * figure.get_figwidth())))

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._text import printable
-from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import Multiclass, Problem, Regression, Single
-from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 
 MOST_ROWS = 2000
@@ -35,10 +35,10 @@ class Scene:
     def dimensions(self) -> int | None:
         """1 or 2 where the rows can be drawn as points, and otherwise None."""
         columns = self.X.shape[1]
-        return None if columns > 2 or isinstance(self.problem.kernel, Precomputed) else columns
+        return None if columns > 2 or self.problem.kernel._is_table else columns
 
     @cached_property
-    def points(self) -> Array:
+    def points(self) -> Floats:
         return drawable(self.X.toarray() if hasattr(self.X, "toarray") else approximate(self.X))
 
     def feature(self, column: int) -> str:
@@ -46,19 +46,19 @@ class Scene:
             return short(self._names[column])
         return "x" if self.dimensions == 1 else f"feature {column + 1}"
 
-    def span(self, column: int, steps: int) -> Array:
+    def span(self, column: int, steps: int) -> Floats:
         """Evenly spaced values that cover a feature, with room on both sides."""
         least, most = self.points[:, column].min(), self.points[:, column].max()
         room = max(0.15 * (most - least), 1e-12 * abs(most)) if most > least else abs(most) or 1
         return np.linspace(least - room, most + room, steps)
 
-    def groups(self) -> list[tuple[str, Array]]:
+    def groups(self) -> list[tuple[str, Flags]]:
         """The name of each class, and which rows are in it. Regression has one group."""
         if isinstance(self.problem, Regression):
             return [("training row", np.ones(len(self.rows), dtype=bool))]
         return [(f"class {short(each)}", self.y == each) for each in self.problem.classes.tolist()]
 
-    def margins(self, model: AnyModel) -> Array:
+    def margins(self, model: AnyModel) -> Floats:
         """y f(x) at each row: the least over the binary problems in which its class takes part."""
         least = np.full(len(self.rows), np.nan)
         for part, function in parts_of(self.problem, model):
@@ -69,25 +69,25 @@ class Scene:
         return least
 
 
-def parts_of(problem: Problem, model: Any) -> list[tuple[Single, Model]]:
+def parts_of(problem: Problem, model: AnyModel) -> list[tuple[Single, Model]]:
     """Each problem with one decision function, beside that function."""
     if isinstance(problem, Multiclass):
         return [(part, model.parts[key]) for key, part in problem.parts.items()]
     return [(problem, model)]
 
 
-def thinned(rows: Array) -> Array:
+def thinned(rows: Indices) -> Indices:
     """At most MOST_ROWS of them, evenly spaced."""
     return rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).round().astype(np.intp)]
 
 
-def drawable(values: Array) -> Array:
+def drawable(values: Floats) -> Floats:
     if not np.all(np.abs(values) <= LARGEST):
         raise InputError(f"Values beyond {LARGEST:g} cannot be plotted. Rescale the data.")
     return values
 
 
-def short(label: Any) -> str:
+def short(label: object) -> str:
     """A user's label as one line of plain text."""
     text = printable(f"{label:.12g}" if isinstance(label, float) else str(label))
     return text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 3] + "..."

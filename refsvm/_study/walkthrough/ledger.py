@@ -2,22 +2,21 @@
 
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from refsvm import equations as eq
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Flags, Indices, Labels, Number, Numbers
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.rationals import Array
 
 LONGEST_FRACTION = 11
 NEAR = 1e-7
 """A rounded value this close to a bound, relative to its scale, is described as being on it."""
 
 
-def shown(value: Any) -> str:
+def shown(value: Number | np.integer) -> str:
     """An exact number as a fraction where that is short; anything else as a decimal."""
     if isinstance(value, int | np.integer):
         return str(value)
@@ -44,7 +43,7 @@ class Ledger:
         self._near = 0 if is_exact else NEAR
 
     @cached_property
-    def cost(self) -> Array:
+    def cost(self) -> Numbers:
         return self.terms.cost(self._read)[: len(self.rows)]
 
     @property
@@ -52,7 +51,7 @@ class Ledger:
         return self.terms.loss.is_constraint or bool(np.all(self.cost == self.cost[0]))
 
     @cached_property
-    def f(self) -> Array:
+    def f(self) -> Numbers:
         model, X = self.solution.model, self.problem.X[self.rows]
         if not self.is_exact:
             return model.decision_function(X)
@@ -60,12 +59,12 @@ class Ledger:
         return self._read(model._enclose(X, ExactTier()).middle) + delta * self.coef
 
     @cached_property
-    def aims(self) -> Array:
+    def aims(self) -> Numbers:
         """The value of f that puts a support vector on its margin, or its edge of the tube."""
         return self.y - self.epsilon * np.where(self.coef > 0, 1, -1)
 
     @cached_property
-    def slack(self) -> Array:
+    def slack(self) -> Numbers:
         if self.terms.two_sided:
             slack = eq.epsilon_insensitive_loss(self.y - self.f, self.epsilon)
         else:
@@ -73,20 +72,20 @@ class Ledger:
         return np.where(slack <= self._near * self.terms.unit, 0 * slack, slack)
 
     @cached_property
-    def capped(self) -> Array:
+    def capped(self) -> Flags:
         if not self.terms.loss.has_cap:
             return np.zeros(len(self.rows), dtype=bool)
         return abs(self.coef) >= self.cost * (1 - self._near)
 
     @cached_property
-    def active(self) -> Array:
+    def active(self) -> Flags:
         """Whether each row's alpha is more than the trace that an interior point method leaves."""
         is_faint = abs(self.coef) <= self._near**0.5 * abs(self.coef).max() if self._near else False
         is_clear = np.sign(self.coef) * (self.f - self.aims) > 10 * self._near * self.terms.unit
         return (self.coef != 0) & ~(is_faint & is_clear)
 
     @cached_property
-    def free(self) -> Array:
+    def free(self) -> Indices:
         """The places of the rows whose alpha is at neither of its bounds."""
         return np.flatnonzero(self.active & ~self.capped)
 
@@ -96,28 +95,28 @@ class Ledger:
         return f"0 < {size} < C" if self.terms.loss.has_cap else f"{size} > 0"
 
     @cached_property
-    def regulariser(self) -> Any:
+    def regulariser(self) -> Number:
         """Half of |w|^2, with the penalty on b if there is one."""
         constant = self._number(self.terms.intercept.constant)
         return (self.norm_squared + constant * self.coef.sum() ** 2) / 2
 
     @cached_property
-    def norm_squared(self) -> Any:
+    def norm_squared(self) -> Number:
         w = self.solution.w
         return self.coef @ (self.f - self.b) if w is None else w @ w
 
     @property
-    def penalty(self) -> Any:
+    def penalty(self) -> Number:
         """What the primal objective pays for slack."""
         return self.terms.loss.total(-self.slack, self.cost)
 
     @property
-    def earnings(self) -> Any:
+    def earnings(self) -> Number:
         """The dual objective, before the regulariser is taken off."""
         squares = (self.coef**2 / self.cost).sum() / 4 if self.terms.loss.is_smooth else 0
         return self.coef @ self.aims - squares
 
-    def columns(self) -> dict[str, Array]:
+    def columns(self) -> dict[str, Numbers | Indices]:
         """The table of rows, by heading."""
         if self.terms.two_sided:
             table = {"y": self.y, "α": self.coef, "f(x)": self.f, "y - f(x)": self.y - self.f}
@@ -134,7 +133,7 @@ class Ledger:
         states = np.select([self.capped, self.active], [f"{size} = C", self.free_rule], "α = 0")
         return [f"{state}: {place}" for state, place in zip(states, self._places(), strict=True)]
 
-    def _places(self) -> Array:
+    def _places(self) -> Labels:
         near = 10 * self._near * self.terms.unit
         if self.terms.two_sided:
             outside = abs(self.y - self.f) - self.epsilon
@@ -146,8 +145,8 @@ class Ledger:
             [u > 1 + near, u >= 1 - near, u > near, u >= -near], words, "misclassified"
         )
 
-    def _read(self, values: Array) -> Array:
+    def _read(self, values: Numbers) -> Numbers:
         return exact.fractions(values) if self.is_exact else exact.approximate(values)
 
-    def _number(self, value: Any) -> Any:
+    def _number(self, value: Number) -> Number:
         return exact.fraction(value) if self.is_exact else exact.nearest(value)

@@ -4,7 +4,6 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.scene import short
 from refsvm._study.walkthrough.ledger import Ledger, shown
 from refsvm._text import counted, printable
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.rationals import fraction, nearest, rational, square_root_ends
 from refsvm._trusted.formulations import Hinge, OneVsRest, Regression
 from refsvm._trusted.interval import Interval
@@ -202,7 +202,7 @@ def _some_of_each(cases: Sequence[str]) -> list[int]:
     return sorted(int(k) for case in set(cases) for k in np.flatnonzero(labels == case)[:4])
 
 
-def _vector(entries: Any) -> str:
+def _vector(entries: Numbers) -> str:
     more = f", and {len(entries) - MOST_ENTRIES:,} more" if len(entries) > MOST_ENTRIES else ""
     listed = ", ".join(map(shown, entries[:MOST_ENTRIES]))
     return listed if len(entries) == 1 else f"({listed}{more})"
