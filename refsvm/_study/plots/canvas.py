@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from refsvm._errors import InputError
 from refsvm._extras import require
@@ -18,6 +18,9 @@ from refsvm._text import printable
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.figure import Figure
+
+Style: TypeAlias = dict[str, Any]
+"""Keyword arguments for Matplotlib."""
 
 # The palette of Okabe and Ito, which stays distinct under colour blindness. Shapes differ too.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE = (
@@ -84,7 +87,7 @@ def add_legend(figure: Figure, columns: int = 4) -> None:
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
-def class_style(place: int) -> dict[str, str]:
+def class_style(place: int) -> Style:
     """The colour and the marker of a class."""
     return {"color": PALETTE[place % len(PALETTE)], "marker": MARKERS[place % len(MARKERS)]}
 

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from refsvm._study.plots.canvas import GREY, RED, class_style
+from refsvm._study.plots.canvas import GREY, RED, Style, class_style
 from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import Multiclass, Regression
+from refsvm._trusted.formulations import Regression
 from refsvm._trusted.model import Model, MulticlassModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Places: TypeAlias = tuple[Floats, Floats]
+Places: TypeAlias = tuple[Floats | Indices, Floats | Indices]
 
-BOUNDARY = {"color": "black", "linewidth": 1.5, "label": "boundary, f = 0"}
-MARGIN = {"color": GREY, "linewidth": 1, "linestyle": "--", "label": "margin, f = ±1"}
-TUBE = MARGIN | {"label": "tube, ±ε"}
+BOUNDARY: Style = {"color": "black", "linewidth": 1.5, "label": "boundary, f = 0"}
+MARGIN: Style = {"color": GREY, "linewidth": 1, "linestyle": "--", "label": "margin, f = ±1"}
+TUBE: Style = MARGIN | {"label": "tube, ±ε"}
 SUPPORT = {"edgecolors": "black", "linewidths": 0.8, "label": "support vector"}
 OFFENDING = {"edgecolors": RED, "linewidths": 1.2, "marker": "s"}
 MOST_CLASSES_NAMED = 12
@@ -32,14 +32,13 @@ GRID = 140
 
 def draw_model(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     """The model and the training rows."""
-    view: Any
-    if isinstance(scene.problem, Regression):
-        view = _fitted_curve if scene.dimensions == 1 else _residuals
-    elif isinstance(scene.problem, Multiclass):
+    if isinstance(model, MulticlassModel):
         view = {1: _class_line, 2: _regions, None: _margins}[scene.dimensions]
+        places = view(axes, scene, model)
+    elif isinstance(scene.problem, Regression):
+        places = (_fitted_curve if scene.dimensions == 1 else _residuals)(axes, scene, model)
     else:
-        view = {1: _curve, 2: _boundary, None: _margins}[scene.dimensions]
-    places = view(axes, scene, model)
+        places = {1: _curve, 2: _boundary, None: _margins}[scene.dimensions](axes, scene, model)
     draw_rows(axes, scene, places)
     return places
 
@@ -59,6 +58,10 @@ def ring(axes: Axes, scene: Scene, places: Places, rows: Indices, **style: Any) 
     if chosen.any():
         across, up = places[0][chosen], places[1][chosen]
         axes.scatter(across, up, 4.5 * _area(scene), facecolors="none", zorder=4, **style)
+
+
+def _relabelled(style: Style, label: str) -> Style:
+    return style | {"label": label}
 
 
 def _area(scene: Scene) -> float:
@@ -83,7 +86,7 @@ def _boundary(axes: Axes, scene: Scene, model: Model) -> Places:
     for levels, style in (([0], BOUNDARY), ([-1, 1], MARGIN)):
         if seen := [level for level in levels if f.min() < level < f.max()]:
             (line,) = axes.plot([], [], **style)
-            look = {"linewidths": line.get_linewidth(), "linestyles": line.get_linestyle()}
+            look: Style = {"linewidths": line.get_linewidth(), "linestyles": line.get_linestyle()}
             axes.contour(across, up, f, seen, colors=line.get_color(), **look)
     return scene.points[:, 0], scene.points[:, 1]
 
@@ -126,7 +129,7 @@ def _class_line(axes: Axes, scene: Scene, model: MulticlassModel) -> Places:
 def _fitted_curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "y")
     f = drawable(model.decision_function(x[:, None]))
-    axes.plot(x, f, **BOUNDARY | {"label": "f"})
+    axes.plot(x, f, **_relabelled(BOUNDARY, "f"))
     for edge in _tube(scene):
         axes.plot(x, f + edge, **TUBE)
     return scene.points[:, 0], drawable(approximate(scene.y))
@@ -150,6 +153,6 @@ def _margins(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     ylabel = "least margin y f(x) over the parts" if is_many else "margin y f(x)"
     axes.set(xlabel="row, counted from 0", ylabel=ylabel)
     axes.locator_params(axis="x", integer=True)
-    axes.axhline(0, **BOUNDARY | {"label": "boundary: rows below it are wrong"})
-    axes.axhline(1, **MARGIN | {"label": "margin, y f = 1"})
+    axes.axhline(0, **_relabelled(BOUNDARY, "boundary: rows below it are wrong"))
+    axes.axhline(1, **_relabelled(MARGIN, "margin, y f = 1"))
     return scene.rows, scene.margins(model)

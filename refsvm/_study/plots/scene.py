@@ -25,7 +25,7 @@ class Scene:
     """At most MOST_ROWS evenly spaced rows of a problem, and those that it is told to `keep`."""
 
     def __init__(
-        self, problem: Problem, names: Sequence[str] | None = None, keep: Sequence[int] = ()
+        self, problem: Problem, names: Sequence[str] | None = None, keep: Indices | tuple[()] = ()
     ) -> None:
         self.problem, self._names = problem, names
         self.rows = np.union1d(thinned(np.arange(len(problem.y))), keep).astype(np.intp)
@@ -71,9 +71,10 @@ class Scene:
 
 def parts_of(problem: Problem, model: AnyModel) -> list[tuple[Single, Model]]:
     """Each problem with one decision function, beside that function."""
-    if isinstance(problem, Multiclass):
+    if isinstance(model, MulticlassModel):
+        assert isinstance(problem, Multiclass)
         return [(part, model.parts[key]) for key, part in problem.parts.items()]
-    return [(problem, model)]
+    return [(part, model) for part in problem._singles.values()]
 
 
 def thinned(rows: Indices) -> Indices:

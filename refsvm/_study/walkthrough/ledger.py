@@ -55,7 +55,7 @@ class Ledger:
         model, X = self.solution.model, self.problem.X[self.rows]
         if not self.is_exact:
             return model.decision_function(X)
-        delta = Fraction(self.solution._enclosure.problem.gram.delta)
+        delta = self._read(np.array([self.solution._enclosure.problem.gram.delta]))
         return self._read(model._enclose(X, ExactTier()).middle) + delta * self.coef
 
     @cached_property
@@ -75,7 +75,7 @@ class Ledger:
     def capped(self) -> Flags:
         if not self.terms.loss.has_cap:
             return np.zeros(len(self.rows), dtype=bool)
-        return abs(self.coef) >= self.cost * (1 - self._near)
+        return np.greater_equal(abs(self.coef), self.cost * (1 - self._near))
 
     @cached_property
     def active(self) -> Flags:
@@ -103,18 +103,20 @@ class Ledger:
     @cached_property
     def norm_squared(self) -> Number:
         w = self.solution.w
-        return self.coef @ (self.f - self.b) if w is None else w @ w
+        return np.dot(self.coef, self.f - np.array(self.b)) if w is None else np.dot(w, w)
 
     @property
     def penalty(self) -> Number:
         """What the primal objective pays for slack."""
-        return self.terms.loss.total(-self.slack, self.cost)
+        if self.terms.loss.is_constraint:
+            return 0
+        return np.dot(self.cost, self.slack ** (2 if self.terms.loss.is_smooth else 1))
 
     @property
     def earnings(self) -> Number:
         """The dual objective, before the regulariser is taken off."""
         squares = (self.coef**2 / self.cost).sum() / 4 if self.terms.loss.is_smooth else 0
-        return self.coef @ self.aims - squares
+        return np.dot(self.coef, self.aims) - squares
 
     def columns(self) -> dict[str, Numbers | Indices]:
         """The table of rows, by heading."""
@@ -136,7 +138,7 @@ class Ledger:
     def _places(self) -> Labels:
         near = 10 * self._near * self.terms.unit
         if self.terms.two_sided:
-            outside = abs(self.y - self.f) - self.epsilon
+            outside = abs(self.y - self.f) - np.array(self.epsilon)
             words = ["outside the tube", "inside the tube"]
             return np.select([outside > near, outside < -near], words, "on the edge of the tube")
         u = eq.margin(self.y, self.f)

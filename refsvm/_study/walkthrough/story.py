@@ -18,7 +18,7 @@ from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.rationals import fraction, nearest, rational, square_root_ends
 from refsvm._trusted.formulations import Hinge, OneVsRest, Regression
 from refsvm._trusted.interval import Interval
-from refsvm._trusted.kernels import RBF, Linear, Polynomial
+from refsvm._trusted.kernels import RBF, Polynomial
 
 MOST_EXACT_ROWS, MOST_EXACT_ENTRIES = 40, 400
 MOST_ROWS, MOST_ENTRIES, MOST_PARTS = 40, 8, 6
@@ -58,7 +58,7 @@ def _sharpened(solution: Solution) -> tuple[Solution, bool]:
         return solution, True
     is_small = rows <= MOST_EXACT_ROWS and rows * columns <= MOST_EXACT_ENTRIES
     is_steep = isinstance(problem.kernel, Polynomial) and problem.kernel.degree > 5
-    if is_small and not is_steep and not isinstance(problem.kernel, RBF):
+    if is_small and not is_steep and problem.kernel._is_rational:
         with suppress(UndecidedError):
             return solve(problem, method="exact"), True
     return solution, False
@@ -116,7 +116,7 @@ def _multipliers(book: Ledger) -> Iterator[str]:
 def _weights(book: Ledger) -> Iterator[str]:
     yield "The weights w"
     kernel, coefficient = book.problem.kernel, book.coefficient
-    if isinstance(kernel, Linear):
+    if book.solution.w is not None:
         yield _said("(11)", f"w = Σ {coefficient} x = {_vector(book.solution.w)}")
     else:
         number = {RBF: "(33)", Polynomial: "(32)"}.get(type(kernel), "")
