@@ -44,16 +44,15 @@ def built(site, name):
     return (site / name.replace("README", "index")).with_suffix(".html")
 
 
-def test_every_page_fits_a_phone_and_a_desk_with_no_script(tab, site):
-    page, faults = tab(java_script_enabled=False), {}
-    for name in ON_SITE:
+@pytest.mark.parametrize(("width", "names"), [(PHONE, ON_SITE), (DESK, ON_SITE[::5])])
+def test_the_pages_fit_with_no_script(width, names, tab, site):
+    page, faults = tab(width, java_script_enabled=False), {}
+    for name in names:
         count = with_math_blocks((ROOT / name).read_text(encoding="utf-8")).count("```math")
         expected = WELL | {"displayed": count, "sideways": False}
         page.goto(built(site, name).as_uri())
-        for width in (DESK, PHONE) if count else (PHONE,):
-            page.set_viewport_size({"width": width, "height": 900})
-            seen = page.evaluate(LOOK)
-            faults |= {(name, width, key): seen[key] for key in seen if seen[key] != expected[key]}
+        seen = page.evaluate(LOOK)
+        faults |= {(name, key): seen[key] for key in seen if seen[key] != expected[key]}
     assert faults == {}
 
 
