@@ -51,3 +51,8 @@ def denoised(value: float, size: float) -> float:
 def flag(argument: str) -> str:
     """The command line's name for an argument of a problem."""
     return "-C" if argument == "C" else "--" + argument.replace("_", "-")
+
+
+def listed(items: list[str], most: int = 10) -> str:
+    """The first few of the items, and a count of the rest."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")

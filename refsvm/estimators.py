@@ -10,7 +10,8 @@ from refsvm._extras import require
 from refsvm._importers.conventions import scale_gamma
 from refsvm._io.certificate import Certificate
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.rationals import Array, nearest
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Numbers
+from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations import (
     Multiclass,
     OneVsOne,
@@ -46,7 +47,7 @@ class _SVM(BaseEstimator):
             self.classes_ = np.array(problem.classes)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Labels:
         """The label of each row, or for regression its value."""
         return self._model.predict(self._points(X))
 
@@ -57,7 +58,7 @@ class _SVM(BaseEstimator):
         return self.solution_.certificate
 
     @property
-    def coef_(self) -> Array:
+    def coef_(self) -> Floats:
         """w, for the linear kernel. A classifier has one row for each decision function."""
         weights = [part.w for part in self._solutions]
         if weights[0] is None:
@@ -65,12 +66,12 @@ class _SVM(BaseEstimator):
         return weights[0] if isinstance(self, RegressorMixin) else np.array(weights)
 
     @property
-    def intercept_(self) -> Array:
+    def intercept_(self) -> Floats:
         """b, for each decision function."""
         return np.array([nearest(part.model.b) for part in self._solutions])
 
     @property
-    def support_(self) -> Array:
+    def support_(self) -> Indices:
         """The training rows that have a coefficient, in rising order."""
         return np.unique(np.concatenate([part.model.rows for part in self._solutions]))
 
@@ -101,7 +102,7 @@ class _SVM(BaseEstimator):
         except ValueError as error:
             raise InputError(str(error)) from None
 
-    def _points(self, X: Any) -> Array:
+    def _points(self, X: Any) -> FloatMatrix:
         return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
 
     def _read(self, X: Any, y: Any, weight: Any, *, reset: bool) -> Problem:
@@ -121,7 +122,7 @@ class _SVM(BaseEstimator):
             **options,
         )
 
-    def _kernel(self, X: Array, weight: Array | None) -> Kernel:
+    def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
         if isinstance(self.kernel, Kernel):
             return self.kernel
         name = validation.choice(self.kernel, "kernel", _KERNELS)
@@ -167,13 +168,13 @@ class SVMClassifier(ClassifierMixin, _SVM):
         self.class_weight, self.multiclass, self.loss = class_weight, multiclass, loss
         self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any) -> Floats:
         """f at each row. With more classes, a column for each: its f, or under "ovo" its votes."""
         model = self._model
         f = model.decision_function(self._points(X))
         return model._scores(f) if isinstance(model, MulticlassModel) else f
 
-    def _problem(self, X: Array, y: Array, **options: Any) -> Problem:
+    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
         check_classification_targets(y)
         family = _FAMILIES[validation.choice(self.multiclass, "multiclass", tuple(_FAMILIES))]
         options["class_weight"] = self.class_weight
@@ -207,5 +208,5 @@ class SVMRegressor(RegressorMixin, _SVM):
         self.epsilon, self.loss = epsilon, loss
         self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
 
-    def _problem(self, X: Array, y: Array, **options: Any) -> Problem:
+    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
         return Regression(X, y, epsilon=self.epsilon, **options)

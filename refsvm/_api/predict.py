@@ -11,9 +11,9 @@ from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
-from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
@@ -24,16 +24,16 @@ from refsvm._trusted.model import Model, MulticlassModel
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    values: Array
+    values: Labels
     """Labels, or for regression numbers."""
-    lower: Array
-    upper: Array
+    lower: Floats
+    upper: Floats
     """Bounds on f*, with one column for each part; infinite where there is no proof."""
-    settled: Array
+    settled: Flags
     """Whether every optimum gives the row this label. For regression, whether f* is bounded."""
 
 
-def predictions(saved: SavedModel, X: Array) -> Predictions:
+def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     """X may have more columns than the model: the training rows are zero there."""
     X = compacted(X, functions_of(saved.model)[0].n_features)
     width = X.shape[1]
@@ -52,7 +52,9 @@ def predictions(saved: SavedModel, X: Array) -> Predictions:
     return Predictions(values, lower, upper, _settled(model, chosen, lower, upper))
 
 
-def _settled(model: Model | MulticlassModel, chosen: Array, lower: Array, upper: Array) -> Array:
+def _settled(
+    model: Model | MulticlassModel, chosen: Indices, lower: Floats, upper: Floats
+) -> Flags:
     """The chosen class's least score beats every other's greatest, ties going to the smaller."""
     if isinstance(model, Model):
         return np.where(chosen == 1, lower[:, 0] >= 0, upper[:, 0] < 0)

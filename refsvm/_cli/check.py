@@ -66,8 +66,9 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
 
 
 def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoReturn:
-    tol, file = checked_tol(options["tol"]), _model_file(model, data)
-    rows = dataset_of(data, options, **file.data_hints())
+    tol, file = checked_tol(options["tol"]), _model_file(model, data, options["encoding"])
+    is_numeric = not any(isinstance(label, str) for label in file.labels or ())
+    rows = dataset_of(data, options, numeric_labels=is_numeric, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
     report = Auditor(tol, options["rule"], options["compare"]).report(imported)
@@ -94,9 +95,9 @@ def _require_usable(data: str, model: str, options: dict[str, Any], as_json: boo
         check_plot_path(options["plot"])
 
 
-def _model_file(model: str, data: str) -> ModelFile:
+def _model_file(model: str, data: str, encoding: str | None) -> ModelFile:
     try:
-        return open_model(model)
+        return open_model(model, encoding)
     except InputError as error:
         if not Path(data).is_file():
             raise

@@ -10,7 +10,8 @@ import click
 from refsvm._errors import InputError
 from refsvm._io.data import read_data
 from refsvm._io.dataset import Dataset
-from refsvm._io.files import read_bytes
+from refsvm._io.decoding import decode_lines
+from refsvm._io.files import place_of, read_bytes
 from refsvm._text import printable, quoted
 from refsvm._trusted.formulations import INTERCEPTS
 
@@ -52,6 +53,7 @@ data_options = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="CSV: the decimal mark."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="CSV: leave a column out."),
     click.option("--first-index", type=click.IntRange(0, 1), help="svmlight: count from 0 or 1."),
+    click.option("--encoding", metavar="NAME", help="Of text files, if not UTF or Windows-1252."),
 )
 
 cost_options = _together(
@@ -72,7 +74,7 @@ cost_options = _together(
 
 def dataset_of(source: str, options: dict[str, Any], **more: Any) -> Dataset:
     """Read a data file as `data_options` say."""
-    names = ("label", "header", "decimal", "ignore", "first_index")
+    names = ("label", "header", "decimal", "ignore", "first_index", "encoding")
     return read_data(source, **{name: options[name] for name in names}, **more)
 
 
@@ -83,21 +85,23 @@ def stated_arguments(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
     if options["class_weight"]:
         stated["class_weight"] = _class_weight(options["class_weight"], data)
     if options["sample_weight"] is not None:
-        stated["sample_weight"] = _sample_weight(options["sample_weight"])
+        stated["sample_weight"] = _sample_weight(options["sample_weight"], options["encoding"])
     return stated
 
 
 def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
     if entries == ("balanced",):
         return "balanced"
-    weights = {}
+    weights, labels = {}, set(() if data.y is None else data.y.tolist())
+    is_numeric = not any(isinstance(label, str) for label in labels)
+    unpadded = {str(label).lstrip("0") or "0": label for label in labels}
     for entry in entries:
         label, equals, weight = entry.rpartition("=")
         if not equals:
             raise InputError(
                 f'--class-weight {quoted(entry)} is not LABEL=WEIGHT, or "balanced" alone.'
             )
-        is_numeric = data.y is not None and data.y.dtype.kind in "fi"
+        label = label if is_numeric or label in labels else unpadded.get(label, label)
         key = _number(label, "--class-weight") if is_numeric else label
         if key in weights:
             raise InputError(
@@ -108,10 +112,10 @@ def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
     return weights
 
 
-def _sample_weight(path: str) -> list[Any]:
-    lines = read_bytes(path).decode("utf-8-sig", errors="replace").splitlines()
+def _sample_weight(path: str, encoding: str | None) -> list[Any]:
+    lines, _ = decode_lines(read_bytes(path), place_of(path), encoding)
     return [
-        _number(line.strip(), f"{quoted(path)}, line {number}")
+        _number(line.strip(), f"{place_of(path)}, line {number}")
         for number, line in enumerate(lines, 1)
         if line.strip()
     ]

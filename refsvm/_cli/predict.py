@@ -14,7 +14,6 @@ from refsvm._importers.own_model import OwnFile
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.files import write_atomically
 from refsvm._io.model_json import SavedModel, functions_of
-from refsvm._trusted.kernels import Precomputed
 
 
 @click.command()
@@ -38,9 +37,10 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
     require_writable([output], [data, model], as_json)
     saved = _saved_model(model)
     part = functions_of(saved.model)[0]
-    is_table = isinstance(part.kernel, Precomputed)
+    is_table = part.kernel._is_table
     layout = saved.layout or Layout(part.n_features, precomputed=is_table)
-    rows = dataset_of(data, options, layout=layout, precomputed=is_table)
+    is_numeric = saved.model.classes is None or not isinstance(saved.model.classes[0], str)
+    rows = dataset_of(data, options, layout=layout, precomputed=is_table, numeric_labels=is_numeric)
     found = predictions(saved, rows.X)
     is_regression = saved.model.classes is None
     text = "\n".join(_lines(found, is_regression))

@@ -9,7 +9,7 @@ from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
 from refsvm._cli.options import Number, cost_options, data_options, dataset_of, require_writable
 from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option, label_text
-from refsvm._cli.stating import problem_of, require_compatible
+from refsvm._cli.stating import has_classes, problem_of, require_compatible
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import write_atomically
@@ -66,7 +66,8 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
         from refsvm._study.plots import check_plot_path
 
         check_plot_path(options["plot"])
-    rows = dataset_of(data, options, precomputed=options["kernel"] == "precomputed")
+    is_table = options["kernel"] == "precomputed"
+    rows = dataset_of(data, options, precomputed=is_table, numeric_labels=not has_classes(options))
     run = _Run(rows, problem_of(rows, options), options, as_json)
     try:
         settings = {name: options[name] for name in ("method", "rtol", "time_limit")}

@@ -64,11 +64,16 @@ def require_compatible(options: dict[str, Any]) -> None:
 
 def problem_of(data: Dataset, options: dict[str, Any]) -> Problem:
     formulation, kernel = _chosen(options)[1], _kernel(data, options)
-    if formulation.takes("class_weight") or formulation.kind in (HardMargin, Hinge):
+    if has_classes(options):
         _require_classes(data, options)
     elif formulation.takes("y"):
         _require_numbers(data)
     return formulation.problem(data.X, data.y, 0, kernel=kernel, **stated_arguments(data, options))
+
+
+def has_classes(options: dict[str, Any]) -> bool:
+    formulation = _chosen(options)[1]
+    return formulation.takes("class_weight") or formulation.kind in (HardMargin, Hinge)
 
 
 def _given(options: dict[str, Any]) -> set[str]:

@@ -32,7 +32,8 @@ def verify(certificate: str, data: str | None, as_json: bool, **options: Any) ->
     given = parse_certificate(read_bytes(certificate), place_of(certificate))
     if data is None:
         finish_with(verified(given), as_json)
-    dataset = dataset_of(data, options, precomputed=given.problem.kernel._is_table)
+    is_table, is_numeric = given.problem.kernel._is_table, not isinstance(given.problem.y[0], str)
+    dataset = dataset_of(data, options, precomputed=is_table, numeric_labels=is_numeric)
     report = verified(given, f"the data in {dataset.source}", _difference(given.problem, dataset))
     finish_with(report._with_lines(dataset.lines), as_json)
 

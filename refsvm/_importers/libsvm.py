@@ -41,10 +41,10 @@ class LibsvmFile(ModelFile):
         vectors = counted(len(file.coef), "support vector")
         self.description = f"LIBSVM {file.svm_type}, {file.kernel_type} kernel, {vectors}"
         self.formulation, self.labels = self._formulation(), file.labels or None
-        written = file.digits.vectors
+        written = file.vector_digits
         if file.vectors is not None:
             self.digits = [written] if written >= VECTOR_DIGITS else [8, 7, FEWEST_DIGITS]
-        self.header_digits = max(file.digits.header, FEWEST_DIGITS)
+        self.header_digits = max(file.header_digits, FEWEST_DIGITS)
 
     @staticmethod
     def recognises(stored: bytes) -> bool:

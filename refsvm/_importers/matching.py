@@ -18,7 +18,6 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Multiclass, Problem, Single
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import maps_to_rows
 
@@ -69,7 +68,7 @@ def _placed(
     missing = []
     for index in indexes:
         rows = match(problem, model, index, tol)
-        centres = rows if isinstance(model.kernel, Precomputed) else model.centres
+        centres = rows if model.kernel._is_table else model.centres
         for doubt in (None, index.digits):
             placed = replace(model, centres=centres, rows=rows, _digits=doubt)
             if maps_to_rows(problem.X, placed):
@@ -80,7 +79,7 @@ def _placed(
 
 def _is_reordered(problem: Single, model: Model, placed: Model, index: "RowIndex") -> bool:
     """Trainers list the vectors of each class in the order of the rows. Equal rows show nothing."""
-    if isinstance(model.kernel, Precomputed):
+    if model.kernel._is_table:
         return False
     if model.rows is not None:
         return True
@@ -132,7 +131,7 @@ def rounded(values: Floats, digits: int) -> Floats:
 def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices:
     """The row of each centre; -1 for one that has no row left."""
     members = defaultdict(list)
-    is_table = isinstance(model.kernel, Precomputed)
+    is_table = model.kernel._is_table
     for place, key in enumerate(
         index.keys(problem.X[np.asarray(model.centres, np.intp)] if is_table else model.centres)
     ):

@@ -7,16 +7,21 @@ from refsvm._importers.liblinear import LiblinearFile
 from refsvm._importers.libsvm import LibsvmFile
 from refsvm._importers.own_model import OwnFile
 from refsvm._importers.pairing import ModelFile
+from refsvm._io.decoding import decode_lines
 from refsvm._io.files import place_of, read_bytes
 
 FORMATS: tuple[type[ModelFile], ...] = (OwnFile, LibsvmFile, LiblinearFile)
+"""Tried in this order. Those that do not take an encoding come first."""
 
 
-def open_model(source: str | Path) -> ModelFile:
+def open_model(source: str | Path, encoding: str | None = None) -> ModelFile:
     stored, place = read_bytes(source), place_of(source)
     for kind in FORMATS:
-        if kind.recognises(stored):
-            return kind(stored, place)
+        contents = stored
+        if encoding and kind.takes_encoding:
+            contents = "\n".join(decode_lines(stored, place, encoding)[0]).encode(errors="replace")
+        if kind.recognises(contents):
+            return kind(contents, place)
     if not stored.strip():
         raise InputError(f"{place}: is empty, so it holds no model.")
     openings = ", ".join(f"{kind.tool}'s with {kind.opening}" for kind in FORMATS)

@@ -12,7 +12,6 @@ from refsvm._io.model_json import functions_of, parse_model, widened_model
 from refsvm._io.model_text import opens_with
 from refsvm._text import counted
 from refsvm._trusted.formulations import Hinge, OneVsOne, OneVsRest, Regression, SoftMargin
-from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 
 _NOT_TAKEN = ("X", "y", "kernel", "classes", "C", "sample_weight", "class_weight")
@@ -21,7 +20,7 @@ _NOT_TAKEN = ("X", "y", "kernel", "classes", "C", "sample_weight", "class_weight
 
 class OwnFile(ModelFile):
     format, tool, opening = "json", "refsvm", '"{"'
-    has_whole_labels = False
+    takes_encoding = has_whole_labels = False
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)
@@ -39,12 +38,12 @@ class OwnFile(ModelFile):
         return opens_with(stored, rb"\A\s*\{")
 
     def data_hints(self) -> dict[str, Any]:
-        is_table = isinstance(self._first.kernel, Precomputed)
+        is_table = self._first.kernel._is_table
         return {"precomputed": True} if is_table else {"layout": self.contents.layout}
 
     def aligned(self, data: Dataset) -> Aligned:
         model, ours, theirs = self.contents.model, data.X.shape[1], self._first.n_features
-        if not isinstance(self._first.kernel, Precomputed):
+        if not self._first.kernel._is_table:
             require_points(data)
         if ours != theirs and (data.precomputed or data.format != "svmlight"):
             raise InputError(

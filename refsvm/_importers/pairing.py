@@ -40,6 +40,8 @@ class ModelFile(ABC):
     tool: ClassVar[str]
     opening: ClassVar[str]
     """How such a file starts, in words."""
+    takes_encoding: ClassVar[bool] = True
+    """Not so for a binary format, or one that settles its own."""
     has_whole_labels: ClassVar[bool] = True
     """Whether the tool cuts class labels to whole numbers."""
     is_linear_solver: ClassVar[bool] = False

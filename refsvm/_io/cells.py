@@ -1,7 +1,5 @@
 """Numbers and labels as people write them."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import re
@@ -13,18 +11,22 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._io.limits import MAX_LABEL_LENGTH
 from refsvm._text import quoted
+from refsvm._trusted.arithmetic.arrays import Floats, Labels
 
 Where = Callable[[int], str]
 """The place of the i-th cell, for a message."""
 
-_PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+PLAIN = r"[+-]?+(?:[0-9]++(?:\.[0-9]*+)?+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
+TRUTHS = {"true": 1.0, "false": 0.0}
+
+_PLAIN = re.compile(PLAIN)
+_ZERO_PADDED = re.compile(r"0[0-9]+")
 _PLAIN_CHARACTERS = b"0123456789+-.eE "
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,' ])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
 _EITHER_MARK = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _MISSING = frozenset({"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"})
-_NOT_FINITE = frozenset({"inf", "infinity"})
 _LARGEST_EXACT_INTEGER = 2**53
 
 
@@ -41,8 +43,8 @@ def is_missing(cell: str) -> bool:
 
 
 def is_numeric(cell: str) -> bool:
-    """Whether the cell is a number with either decimal mark."""
-    return not cell.endswith(",") and bool(possible_marks(cell))
+    """Whether the cell is a number with either decimal mark, or True or False."""
+    return cell.lower() in TRUTHS or (not cell.endswith(",") and bool(possible_marks(cell)))
 
 
 def possible_marks(cell: str) -> str:
@@ -62,7 +64,7 @@ def not_a_number(cell: str) -> str:
         return "the value is missing"
     if _PLAIN.fullmatch(cell) and not math.isfinite(float(cell)):
         return f"{quoted(cell)} is too large for float64"
-    finite = "finite " if cell.lower().lstrip("+-") in _NOT_FINITE else ""
+    finite = "finite " if cell.lower().lstrip("+-") in ("inf", "infinity") else ""
     return f"{quoted(cell)} is not a {finite}number"
 
 
@@ -83,7 +85,7 @@ class Notation:
             text = text.replace(grouped[1], "")
         return plain_number(text)
 
-    def plain_numbers(self, cells: Sequence[str]) -> np.ndarray | None:
+    def plain_numbers(self, cells: Sequence[str]) -> Floats | None:
         """All the values at once, quickly, or None if any cell needs a closer look."""
         allowed = _PLAIN_CHARACTERS.replace(b".", self.decimal.encode())
         if "".join(cells).encode(errors="replace").translate(None, allowed):
@@ -98,7 +100,7 @@ class Notation:
 
     def complaint(self, cell: str) -> str | None:
         """What is wrong with a refused cell that is a number in another notation."""
-        if not is_numeric(cell):
+        if cell.endswith(",") or not possible_marks(cell):
             return None
         mark = "point" if self.decimal == "." else "comma"
         problem = f"{quoted(cell.strip())} does not fit the file's decimal {mark}."
@@ -107,18 +109,25 @@ class Notation:
         return f"{problem} Use one decimal mark throughout."
 
 
-def parse_labels(cells: Sequence[str], notation: Notation, where: Where) -> np.ndarray:
-    """The labels as float64 if they are numbers, or else as text."""
+def parse_labels(
+    cells: Sequence[str], notation: Notation, where: Where, *, numeric: bool
+) -> Labels:
+    """The labels as float64 if they are numbers, or else as text.
+
+    A code such as 007 is text, unless `numeric` labels are needed.
+    """
     values = notation.plain_numbers(cells)
     if values is None:
         known = {cell: notation.number(cell) for cell in set(cells)}
-        numbers = [known[cell] for cell in cells]
         if None in known.values():
-            return _text_labels(cells, numbers, notation, where)
-        values = np.array(numbers, dtype=np.float64)
+            words = [row for row, cell in enumerate(cells) if known[cell] is None]
+            return _text_labels(cells, words, notation, where)
+        values = np.array([known[cell] for cell in cells], dtype=np.float64)
+    if not numeric and any(_ZERO_PADDED.fullmatch(cell.strip()) for cell in set(cells)):
+        return _text_labels(cells, [], notation, where)
     for row in np.flatnonzero(np.abs(values) >= _LARGEST_EXACT_INTEGER).tolist():
-        digits = cells[row].strip().lstrip("+-0")
-        if digits.isdecimal() and int(digits) != abs(float(values[row])):
+        whole = re.fullmatch(r"[+-]?0*([0-9]+)(?:[.,]0*)?", cells[row].strip())
+        if whole and int(whole[1]) != abs(float(values[row])):
             raise InputError(
                 f"{where(row)}: the label {quoted(cells[row])} has more digits than float64 "
                 "holds, so classes could merge. Renumber the labels."
@@ -127,9 +136,9 @@ def parse_labels(cells: Sequence[str], notation: Notation, where: Where) -> np.n
 
 
 def _text_labels(
-    cells: Sequence[str], numbers: list[float | None], notation: Notation, where: Where
-) -> np.ndarray:
-    words = [row for row, number in enumerate(numbers) if number is None]
+    cells: Sequence[str], words: list[int], notation: Notation, where: Where
+) -> Labels:
+    """`words` are the rows that hold no number."""
     mostly_numbers = 2 * len(words) <= len(cells)
     for row in words:
         cell = cells[row].strip()
@@ -138,7 +147,7 @@ def _text_labels(
             raise InputError(f"{where(row)}: the label is missing{shown}. Fill or drop the row.")
         if mostly_numbers:
             complaint = notation.complaint(cell) or (
-                f"the label {not_a_number(cell)}, though the others are. "
+                f"the label {not_a_number(cell)}, though half or more of the labels are. "
                 "Make the labels all numbers or all text."
             )
             raise InputError(f"{where(row)}: {complaint}")

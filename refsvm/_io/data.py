@@ -1,70 +1,47 @@
 """Reading a data file of any supported format. docs/data-files.md states the rules."""
 
-from __future__ import annotations
-
+import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from refsvm._errors import InputError
 from refsvm._io.dataset import Dataset, Layout, Options
 from refsvm._io.decoding import decode_lines
 from refsvm._io.delimited import read_delimited
 from refsvm._io.files import is_gzip, place_of, read_stored, unpacked
-from refsvm._io.npz import is_zip, read_npz
+from refsvm._io.npz import read_npz
 from refsvm._io.svmlight import is_svmlight, read_svmlight
 from refsvm._text import counted, quoted
 
 _OTHER_FILES = {
-    b"\x93NUMPY": "a single NumPy array. Save both with numpy.savez(path, X=X, y=y)",
-    b"svm_type": "a LIBSVM model, not data. Check the order of the arguments",
-    b"solver_type": "a LIBLINEAR model, not data. Check the order of the arguments",
-    b"{": "JSON. Data must be svmlight, CSV or .npz",
-    b"@relation": "ARFF. Save it as CSV",
-    b"PAR1\x15": "Parquet. Save it as CSV or .npz",
-    b"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
-    b"\x80\x04\x95": "a pickle, which is never loaded. Save the data as CSV or .npz",
-    b"\x80\x05\x95": "a pickle, which is never loaded. Save the data as CSV or .npz",
+    rb"\x93NUMPY": "a single NumPy array. Save both with numpy.savez(path, X=X, y=y)",
+    rb"PAR1\x15": "Parquet. Save it as CSV or .npz",
+    rb"\xd0\xcf\x11\xe0": "a spreadsheet. Save it as CSV",
+    rb"\x80[\x04\x05]\x95": "a pickle, which is never loaded. Save the data as CSV or .npz",
 }
+_OTHER_TEXT = {
+    r"svm_type\s": "a LIBSVM model, not data. Check the order of the arguments",
+    r"solver_type\s": "a LIBLINEAR model, not data. Check the order of the arguments",
+    r"\{|\[\s*[\[{]|\[[^\]]*\]\s*\Z": "JSON. Data must be svmlight, CSV or .npz",
+    r"(?i)@relation\b": "ARFF. Save it as CSV",
+}
+"""By how they start, below any comments."""
 
 
-def read_data(
-    source: str | Path,
-    *,
-    label: str | None = None,
-    header: bool | None = None,
-    decimal: str | None = None,
-    ignore: Iterable[str] = (),
-    first_index: int | None = None,
-    precomputed: bool = False,
-    layout: Layout | None = None,
-) -> Dataset:
+def read_data(source: str | Path, **settled: Any) -> Dataset:
     """Read svmlight, CSV or .npz, told apart by their contents. "-" is standard input.
 
-    An ambiguous file is refused, with the option that settles it:
-
-    - `label`, `ignore`: columns of a table, by name or by number from 1. In .npz, `label`
-      names an array.
-    - `header`: whether a table's first row holds names.
-    - `decimal`: a table's decimal mark, "." or ",".
-    - `first_index`: the svmlight index, 0 or 1, of the first feature.
-    - `precomputed`: the rows are those of a kernel matrix. LIBSVM's layout is also recognised.
-
-    With the `layout` of a model's training data, labels are optional, and X starts with the
-    model's features in the model's order. svmlight data may have further ones.
+    An ambiguous file is refused, with the one of the `Options` that settles it.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError('--decimal must be "." or ",".')
-    if first_index not in (None, 0, 1):
-        raise InputError("--first-index must be 0 or 1.")
-    options = Options(label, header, decimal, tuple(ignore), first_index, precomputed, layout)
-    place = place_of(source)
-    stored = read_stored(source)
+    options, place, stored = Options(**settled), place_of(source), read_stored(source)
     data = replace(_read(unpacked(stored, place), place, options), gzip=is_gzip(stored))
     if data.format != "svmlight":
         data = _with_stated_columns(data, options)
-    return replace(data, notes=(*data.notes, *_remarks(data, layout)))
+    return replace(data, notes=(*data.notes, *_remarks(data, options.layout)))
 
 
 def _remarks(data: Dataset, layout: Layout | None) -> Iterator[str]:
@@ -73,7 +50,7 @@ def _remarks(data: Dataset, layout: Layout | None) -> Iterator[str]:
     if data.y is not None and data.y.dtype.kind == "U":
         spellings: dict[str, str] = {}
         for label in dict.fromkeys(data.y.tolist()):
-            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".").lstrip("0")
             if (other := spellings.setdefault(plain, label)) != label:
                 yield f"{quoted(other)} and {quoted(label)} are different classes"
                 return
@@ -81,12 +58,17 @@ def _remarks(data: Dataset, layout: Layout | None) -> Iterator[str]:
 
 def _read(contents: bytes, place: str, options: Options) -> Dataset:
     for start, description in _OTHER_FILES.items():
-        if contents.startswith(start):
+        if re.match(start, contents):
             raise InputError(f"{place}: is {description}.")
-    if is_zip(contents):
+    if contents.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         _refuse_table_options(place, ".npz", replace(options, label=None))
         return read_npz(contents, place, options)
-    lines, encoding = decode_lines(contents, place)
+    lines, encoding = decode_lines(contents, place, options.encoding)
+    filled = (line.strip() for line in lines if line.lstrip()[:1] not in "%#")
+    opening = "\n".join(islice(filled, 100))
+    for pattern, description in _OTHER_TEXT.items():
+        if re.match(pattern, opening):
+            raise InputError(f"{place}: is {description}.")
     if is_svmlight(lines):
         _refuse_table_options(place, "svmlight", options)
         return replace(read_svmlight(lines, place, options), encoding=encoding)

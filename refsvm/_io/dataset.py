@@ -1,14 +1,12 @@
 """A data file as it was read, and what a saved model remembers of its columns."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from refsvm._io.matrices import Features, stored_alike, widened
+from refsvm._io.matrices import stored_alike, widened
 from refsvm._text import counted, quoted
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices, Labels
 
 
 @dataclass(frozen=True)
@@ -30,26 +28,30 @@ class Layout:
 
 @dataclass(frozen=True)
 class Options:
-    """What the caller has settled. `read_data` explains each."""
+    """What the caller has settled. docs/data-files.md explains those that are flags."""
 
-    label: str | None
-    header: bool | None
-    decimal: str | None
-    ignore: tuple[str, ...]
-    first_index: int | None
-    precomputed: bool
-    layout: Layout | None
+    label: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    ignore: Sequence[str] = ()
+    first_index: int | None = None
+    encoding: str | None = None
+    precomputed: bool = False
+    numeric_labels: bool = False
+    layout: Layout | None = None
+    """That of a model's training data. Labels are then optional, and X starts with the model's
+    features in the model's order."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
     """Features, labels, and how they were read."""
 
-    X: Features
+    X: FloatMatrix
     """For a precomputed kernel, column j belongs to training row j."""
-    y: np.ndarray | None
+    y: Labels | None
     """float64 or text. None only for a file without labels that was read against a layout."""
-    lines: np.ndarray
+    lines: Indices
     """The line of the file (in .npz, the row of the array), from 1, on which each row starts."""
     source: str
     format: str
@@ -57,7 +59,7 @@ class Dataset:
     """The svmlight index of X's first column."""
     feature_names: tuple[str, ...] | None = None
     precomputed: bool = False
-    serials: np.ndarray | None = None
+    serials: Indices | None = None
     """The serial number of each row of a precomputed training kernel."""
     gzip: bool = False
     encoding: str | None = None
@@ -98,22 +100,15 @@ class Dataset:
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of `describe`, for JSON."""
-        return {
-            "source": self.source,
-            "format": self.format,
+        names = ["source", "format", "gzip", "encoding", "delimiter", "decimal", "header_line"]
+        names += ["label_column", "label_name", "precomputed"]
+        facts: dict[str, Any] = {
             "rows": self.X.shape[0],
             "features": self.X.shape[1],
-            "gzip": self.gzip,
-            "encoding": self.encoding,
-            "delimiter": self.delimiter,
-            "decimal": self.decimal,
-            "header_line": self.header_line,
-            "label_column": self.label_column,
-            "label_name": self.label_name,
-            "first_index": self.layout.first_index,
-            "precomputed": self.precomputed,
             "notes": list(self.notes),
         }
+        facts["first_index"] = self.layout.first_index
+        return {name: getattr(self, name) for name in names} | facts
 
     def _label_phrase(self) -> str:
         if self.y is None:
@@ -137,8 +132,8 @@ class Dataset:
 
 
 def common_columns(
-    data: Dataset, vectors: Features, first_index: int, shift: int = 0
-) -> tuple[Features, Features]:
+    data: Dataset, vectors: FloatMatrix, first_index: int, shift: int = 0
+) -> tuple[FloatMatrix, FloatMatrix]:
     """The data's X and a model's vectors, padded with zeros to the same columns.
 
     `first_index` is the index of the vectors' first column. No feature is dropped: one that

@@ -1,63 +1,75 @@
 """From the bytes of a text file to its lines."""
 
-from __future__ import annotations
+import math
+import re
 
-import codecs
+from charset_normalizer import from_bytes
 
 from refsvm._errors import InputError
 from refsvm._io import limits
+from refsvm._text import quoted
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "UTF-32"),
-    (codecs.BOM_UTF32_BE, "UTF-32"),
-    (codecs.BOM_UTF16_LE, "UTF-16"),
-    (codecs.BOM_UTF16_BE, "UTF-16"),
-    (codecs.BOM_UTF8, "UTF-8"),
-)
-_DOS_END_OF_FILE = "\x1a"
+ENCODINGS = {
+    "utf_8": "UTF-8",
+    "cp1252": "Windows-1252",
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16LE",
+    "utf_16_be": "UTF-16BE",
+    "utf_32": "UTF-32",
+}
+"""The first that fits is taken. Ranking by language would misread a table with one "°C" in it."""
+
+_SEPARATOR = re.compile(r"[\n\r\t ,;|]|\A[ -~]*\Z")
+_PLAIN_ASCII = re.compile(rb"[\t\n\r -~]*")
 
 
-def decode_lines(data: bytes, place: str) -> tuple[list[str], str]:
-    """The lines, without their endings or byte-order marks, and the name of the encoding."""
-    text, encoding = _decode(data, place)
-    if "\0" in text:
-        raise _not_text(place, text.count("\n", 0, text.index("\0")) + 1)
-    text = text.replace("\ufeff", "").rstrip(_DOS_END_OF_FILE)
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    lines = text.split("\n")
-    longest = max(lines, key=len)
-    if len(longest) > limits.MAX_LINE_LENGTH:
+def decode_lines(data: bytes, place: str, encoding: str | None = None) -> tuple[list[str], str]:
+    """The lines, without their endings or byte-order marks, and the name of the encoding.
+
+    One `encoding` is stated for all of a command's files, so it does not apply to plain ASCII.
+    """
+    text, name = _stated(data, place, encoding) if encoding else _found(data)
+    if not name or "\0" in text:
+        line = f", line {text.count(chr(10), 0, text.index(chr(0))) + 1}" if name else ""
+        raise InputError(
+            f"{place}{line}: is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. The "
+            "file is binary, damaged or cut short, or has another encoding for --encoding to name."
+        )
+    text = text.replace("\ufeff", "").rstrip("\x1a")  # DOS ends a file with that
+    lines = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if len(longest := max(lines, key=len)) > limits.MAX_LINE_LENGTH:
         raise InputError(
             f"{place}, line {lines.index(longest) + 1}: is over refsvm's limit of "
             f"{limits.MAX_LINE_LENGTH:,} characters in a line."
         )
-    return lines, encoding
+    return lines, name
 
 
-def _decode(data: bytes, place: str) -> tuple[str, str]:
-    evident = _evident_encoding(data)
-    for encoding in [evident] if evident else ["UTF-8", "Windows-1252"]:
-        try:
-            return data.decode(encoding), encoding
-        except UnicodeDecodeError as error:
-            offset = error.start
-    raise _not_text(place, data.count(b"\n", 0, offset) + 1)
-
-
-def _evident_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    start = data[:4096]
-    for encoding, high_bytes in (("UTF-16LE", start[1::2]), ("UTF-16BE", start[::2])):
-        if 2 * high_bytes.count(0) > len(high_bytes):
-            return encoding
-    return None
-
-
-def _not_text(place: str, line: int) -> InputError:
-    return InputError(
-        f"{place}, line {line}: is not text in UTF-8, UTF-16 or Windows-1252. "
-        "The file is binary, damaged or cut short."
+def _found(data: bytes) -> tuple[str, str]:
+    found = from_bytes(
+        data, cp_isolation=[*ENCODINGS], threshold=math.inf, preemptive_behaviour=False
     )
+    texts = {each.encoding: str(each) for match in found for each in (match, *match.submatch)}
+    fits = [
+        (texts[key], name)
+        for key, name in ENCODINGS.items()
+        if _SEPARATOR.search(texts.get(key, "\0"))
+    ]
+    return min(fits, key=lambda fit: "\0" in fit[0], default=("", ""))
+
+
+def _stated(data: bytes, place: str, encoding: str) -> tuple[str, str]:
+    try:
+        "0".encode(encoding)
+        return (
+            (data.decode(), "ASCII")
+            if _PLAIN_ASCII.fullmatch(data)
+            else (data.decode(encoding), encoding)
+        )
+    except LookupError:
+        raise InputError(
+            f"--encoding {quoted(encoding)} is not known. Try one like cp1251."
+        ) from None
+    except ValueError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(f"{place}, line {line}: is not text in {quoted(encoding)}.") from None

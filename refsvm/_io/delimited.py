@@ -1,11 +1,12 @@
 """CSV and its relatives: the values of a table's cells."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._io.cells import (
+    TRUTHS,
     Notation,
     has_two_readings,
     is_missing,
@@ -18,9 +19,11 @@ from refsvm._io.columns import Columns, choose_columns
 from refsvm._io.dataset import Dataset, Options
 from refsvm._io.records import DELIMITER_NAMES, Record
 from refsvm._io.table import Table, find_table
-from refsvm._text import counted, quoted
+from refsvm._text import counted, listed, quoted
+from refsvm._trusted.arithmetic.arrays import Floats, Labels
 
 _BATCH_CELLS = 2**15
+_IDENTIFIER_HEADERS = ("id", "index", "#", "row")
 _SUMMARY_WORDS = ("total", "totals", "grand total", "sum", "mean")
 
 
@@ -38,7 +41,9 @@ def read_delimited(lines: list[str], place: str, options: Options) -> Dataset:
     unlabelled = options.layout is not None and all(map(is_missing, label_cells))
     return Dataset(
         X=X,
-        y=None if label is None or unlabelled else _labels(table, label, label_cells, notation),
+        y=None
+        if label is None or unlabelled
+        else _labels(table, label, label_cells, notation, options),
         lines=np.array([row.line for row in table.rows], dtype=np.int64),
         source=place,
         format="csv",
@@ -50,7 +55,7 @@ def read_delimited(lines: list[str], place: str, options: Options) -> Dataset:
         label_name=names[label] if names and label is not None else None,
         label_position=None if label is None else sum(c < label for c in columns.features),
         n_ignored=table.width - len(columns.features) - (label is not None),
-        notes=(*_skipped_note(table), *columns.notes),
+        notes=tuple(_notes(table, columns, X if options.layout is None else X[:0])),
     )
 
 
@@ -58,12 +63,10 @@ def _find_decimal(table: Table, columns: Columns) -> str:
     """The mark of the first number that has only one reading."""
     used = columns.features if columns.label is None else [*columns.features, columns.label]
     doubt = None
-    # Where commas separate cells, only a quoted cell can hold one.
-    comma_sign = '"' if table.delimiter == "," else ","
-    if table.delimiter != ";" and not any(comma_sign in row.text for row in table.rows):
+    if table.delimiter != ";" and not any("," in row.text for row in table.rows):
         return "."
     for row in table.rows:
-        if "." not in row.text and comma_sign not in row.text:
+        if "." not in row.text and "," not in row.text:
             continue
         cells = table.cells(row)
         for column in used:
@@ -82,7 +85,7 @@ def _find_decimal(table: Table, columns: Columns) -> str:
     return "."
 
 
-def _values(table: Table, columns: Columns, notation: Notation) -> tuple[np.ndarray, list[str]]:
+def _values(table: Table, columns: Columns, notation: Notation) -> tuple[Floats, list[str]]:
     features, label = columns.features, columns.label
     blocks, labels = [], []
     step = max(1, _BATCH_CELLS // table.width)
@@ -105,10 +108,10 @@ def _values(table: Table, columns: Columns, notation: Notation) -> tuple[np.ndar
 
 
 def _value(cell: str, notation: Notation, table: Table, row: Record, column: int) -> float:
-    value = notation.number(cell)
+    value = TRUTHS.get(cell.strip().lower(), notation.number(cell))
     if value is not None:
         return value
-    if table.names and cell.strip() == table.names[column]:
+    if table.names and cell.strip() == table.name(column) != "":
         advice = "The header is repeated here; drop the row."
     elif is_missing(cell) or any(map(is_numeric, table.sample(column))):
         advice = "Fill or drop the row; refsvm does not impute."
@@ -121,7 +124,9 @@ def _value(cell: str, notation: Notation, table: Table, row: Record, column: int
     raise InputError(f"{table.where(row.line, column)}: {complaint}")
 
 
-def _labels(table: Table, column: int, cells: list[str], notation: Notation) -> np.ndarray:
+def _labels(
+    table: Table, column: int, cells: list[str], notation: Notation, options: Options
+) -> Labels:
     def where(row: int) -> str:
         return table.where(table.rows[row].line, column)
 
@@ -131,12 +136,18 @@ def _labels(table: Table, column: int, cells: list[str], notation: Notation) -> 
             f"{where(len(cells) - 1)}: {quoted(last)} looks like a summary of the rows above, "
             "not a class. Drop the row."
         )
-    return parse_labels(cells, notation, where)
+    return parse_labels(cells, notation, where, numeric=options.numeric_labels)
 
 
-def _skipped_note(table: Table) -> tuple[str, ...]:
-    lines = table.skipped_lines
-    if not lines:
-        return ()
-    shown = ", ".join(map(str, lines[:5])) + (", ..." if len(lines) > 5 else "")
-    return (f"skipped {counted(len(lines), 'line')} of title or comment (at line {shown})",)
+def _notes(table: Table, columns: Columns, X: Floats) -> Iterator[str]:
+    if lines := [str(line) for line in table.skipped_lines]:
+        count = counted(len(lines), "line")
+        yield f"skipped {count} of title or comment (at line {listed(lines, 5)})"
+    if unused := sorted(set(range(table.width)) - {columns.label, *columns.features}):
+        yield f"left out {listed(list(map(table.title, unused)), 5)}"
+    spans_rows = np.ptp(X / 2, axis=0) == (len(X) - 1) / 2 if len(X) > 2 else np.zeros(X.shape[1])
+    for place, column in enumerate(columns.features):
+        counts = spans_rows[place] and np.all(np.diff(np.sort(X[:, place])) == 1)
+        if counts or table.name(column).lower() in _IDENTIFIER_HEADERS:
+            what = f"{table.title(column)}{' numbers the rows, and' if counts else ''}"
+            yield f"{what} is used as a feature (--ignore {column + 1} leaves it out)"

@@ -1,13 +1,12 @@
 """Reading and writing whole files. Every failure is an InputError that names the file."""
 
-from __future__ import annotations
-
-import contextlib
 import gzip
 import io
 import os
-import stat
+import re
+import shutil
 import sys
+import tempfile
 import zlib
 from pathlib import Path
 from typing import IO
@@ -19,7 +18,7 @@ from refsvm._trusted.arithmetic.mode import require_parsable
 
 _CHUNK = 2**22
 _OTHER_COMPRESSION = {b"BZh91AY&SY": "bzip2", b"\xfd7zXZ\x00": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
-_STREAM_DIRECTORIES = ("/dev/fd/", "/proc/self/fd/")
+_DESCRIPTOR = re.compile(r"(?:/dev|/proc/self)/fd/([0-9]+)")
 _STREAM_NAMES = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 
 
@@ -46,7 +45,6 @@ def read_stored(source: str | Path) -> bytes:
 
 
 def is_gzip(data: bytes) -> bool:
-    """Whether the bytes start as gzip does."""
     return data.startswith(b"\x1f\x8b")
 
 
@@ -79,8 +77,10 @@ def _gunzipped(data: bytes, place: str) -> bytes:
 
 def write_atomically(path: str | Path, data: bytes) -> None:
     """Write the file whole or not at all. Devices, pipes and "-" are written to directly."""
+    # A name like /dev/stdout may stand for a file, which must not be replaced.
+    numbered = _DESCRIPTOR.fullmatch(str(path))
+    descriptor = int(numbered[1]) if numbered else _STREAM_NAMES.get(str(path))
     try:
-        descriptor = _open_descriptor(str(path))
         if descriptor is not None:
             sys.stdout.flush()
             with open(descriptor, "wb", closefd=False) as stream:
@@ -114,32 +114,17 @@ def _read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes | None
     return b"".join(chunks)
 
 
-def _open_descriptor(name: str) -> int | None:
-    """The descriptor that a name like /dev/stdout stands for: its file must not be replaced."""
-    for directory in _STREAM_DIRECTORIES:
-        if name.startswith(directory) and name[len(directory) :].isdecimal():
-            return int(name[len(directory) :])
-    return _STREAM_NAMES.get(name)
-
-
 def _replace(target: Path, data: bytes) -> None:
-    mode = None
-    with contextlib.suppress(FileNotFoundError):
-        mode = stat.S_IMODE(target.stat().st_mode)
-    if mode is not None and not os.access(target, os.W_OK):
+    if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError("it is read-only")
-    draft = target.with_name(f".refsvm-{os.urandom(8).hex()}.tmp")
-    try:
-        with open(draft, "xb") as stream:
-            if mode is not None:
-                draft.chmod(mode)
+    with tempfile.TemporaryDirectory(prefix=".refsvm-", dir=target.parent) as folder:
+        with open(draft := Path(folder, "draft"), "xb") as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def _cause(error: Exception) -> str:

@@ -1,22 +1,23 @@
 """A table's label column, where the user has not said which it is."""
 
-from __future__ import annotations
-
 import re
+from collections import Counter
 
 from refsvm._errors import InputError
-from refsvm._io.cells import Notation, is_numeric
+from refsvm._io.cells import TRUTHS, Notation, is_numeric
+from refsvm._io.records import JOINT
 from refsvm._io.table import LABEL_NAMES, Table
 from refsvm._text import quoted
 
 _ALSO_FEATURE_NAMES = ("class", "y")
 _MOST_CLASSES = 30
+_FEWEST_PIXELS = 10
 _PAIR = re.compile(r"\S*:[+-]?[0-9.,]+")
 
 
 def named_label(table: Table, kept: list[int]) -> int | None:
     """The column that is named like a label. Raises if another has as good a claim."""
-    if table.names is None:
+    if not table.names:
         return None
     names = {column: table.names[column].lower() for column in kept}
     named = [column for column in kept if names[column] in LABEL_NAMES]
@@ -43,7 +44,8 @@ def guess_label(table: Table, kept: list[int]) -> int:
             f"{table.where(table.rows[0].line, last)}: {doubt}. "
             "Name the label's column with --label."
         )
-    if _looks_like_classes(table, first) and not _looks_like_classes(table, last):
+    is_feature = not _looks_like_classes(table, last) or _is_one_of_a_series(table, kept)
+    if is_feature and _looks_like_classes(table, first):
         raise _two_labels(table, first, last)
     if not table.names and _holds_signs(table, first) and not _holds_signs(table, last):
         raise _two_labels(table, first, last)
@@ -57,10 +59,30 @@ def _doubt(table: Table, last: int) -> str | None:
         return f"{quoted(sample[0])} looks like a damaged index:value pair, not a label"
     if len(set(sample)) == len(sample) > _MOST_CLASSES and not any(map(is_numeric, sample)):
         return "the last column holds different text in every row, so it is hardly the label"
-    ends_empty = table.rows[0].text.rstrip(" ").endswith(table.delimiter)
+    if last > 1 and all(cell.lower() in TRUTHS for cell in sample + table.sample(last - 1)):
+        return "this column and the one before it hold True and False, as dummy features do"
+    ends_empty = table.rows[0].text.rstrip(" ").endswith(JOINT) and table.delimiter != " "
     if ends_empty and not table.names and not _looks_like_classes(table, last):
         return "an empty column follows this one, so the labels may be missing"
     return None
+
+
+def _is_one_of_a_series(table: Table, kept: list[int]) -> bool:
+    """Whether the last column goes with its neighbour, as pixels do, and the first does not."""
+    if len(kept) < 3:
+        return False
+    first, second, before, last = ends = [kept[place] for place in (0, 1, -2, -1)]
+    stems = [re.sub(r"[0-9]+", "0", table.name(column)) for column in ends]
+    if stems[2] != stems[3] or stems[0] != stems[1]:
+        return stems[2] == stems[3] and len(kept) > 3
+
+    def apart(one: int, other: int) -> float:
+        """The share of one column's values that the other has no match for."""
+        values = Counter(table.sample(one))
+        return (values - Counter(table.sample(other))).total() / max(values.total(), 1)
+
+    chance = 0.1 + 1.5 / max(len(table.sample(first)), 1) ** 0.5
+    return len(kept) >= _FEWEST_PIXELS and apart(first, second) > apart(last, before) + chance
 
 
 def _holds_signs(table: Table, column: int) -> bool:

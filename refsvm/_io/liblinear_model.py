@@ -1,14 +1,13 @@
 """LIBLINEAR's model files, as plain values."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.model_text import ModelText, significant_digits, split_model
+from refsvm._io.model_text import ModelText, split_model
 from refsvm._text import counted
+from refsvm._trusted.arithmetic.arrays import Floats
 
 _CLASSIFIERS = (
     *("L2R_L2LOSS_SVC_DUAL", "L2R_L2LOSS_SVC", "L2R_L1LOSS_SVC_DUAL", "MCSVM_CS"),
@@ -32,15 +31,13 @@ class LiblinearModel:
     solver_type: str
     labels: tuple[int, ...]
     """In the file's order. Empty for regression and one-class models."""
-    weights: np.ndarray
+    weights: Floats
     """A row for each function. The first column is feature index 1."""
     bias: float | None
     """The value of the constant feature. None, like `bias_weights`, if there is none."""
-    bias_weights: np.ndarray | None
+    bias_weights: Floats | None
     rho: float | None
     """Only in one-class models."""
-    digits: int
-    """The most significant digits written in any weight."""
 
 
 def parse_liblinear_model(data: bytes, place: str) -> LiblinearModel:
@@ -63,11 +60,10 @@ def parse_liblinear_model(data: bytes, place: str) -> LiblinearModel:
         bias=bias if has_bias else None,
         bias_weights=table[n_features] if has_bias else None,
         rho=text.number("rho") if solver_type == "ONECLASS_SVM" else None,
-        digits=significant_digits(word for _, line in text.body for word in line.split()),
     )
 
 
-def _weights(text: ModelText, width: int) -> np.ndarray:
+def _weights(text: ModelText, width: int) -> Floats:
     values: list[float] = []
     for number, line in text.body:
         words = line.split()

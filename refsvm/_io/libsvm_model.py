@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.matrices import Features
 from refsvm._io.model_text import ModelText, significant_digits, split_model
 from refsvm._io.pairs import PairLine, Pairs, parse_pairs
 from refsvm._text import counted
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 
 _CLASSIFIERS = ("c_svc", "nu_svc")
 _SVM_TYPES = (*_CLASSIFIERS, "one_class", "epsilon_svr", "nu_svr")
@@ -33,26 +33,13 @@ _KEYWORDS = (
 _VALUE = re.compile(r":(\S+)")
 
 
-class Digits(NamedTuple):
-    """The most significant digits written in each part of the file.
-
-    These are lower bounds on the precision of saving, since trailing zeros are not written.
-    LIBSVM saves with 17, 17 and 8; its older versions with 6, 16 and 8.
-    """
-
-    header: int
-    """In gamma, coef0 and rho."""
-    coef: int
-    vectors: int
-
-
 class Pair(NamedTuple):
     """f(x) = sum(coef * K(vectors[rows], x)) - rho. Where f > 0, it votes for `labels[first]`."""
 
     first: int
     second: int
-    rows: np.ndarray
-    coef: np.ndarray
+    rows: Indices
+    coef: Floats
     rho: float
 
 
@@ -68,17 +55,19 @@ class LibsvmModel:
     labels: tuple[int, ...]
     """In the file's order. Empty for regression and one-class models, as is `class_sizes`."""
     class_sizes: tuple[int, ...]
-    rho: np.ndarray
-    coef: np.ndarray
+    rho: Floats
+    coef: Floats
     """A row for each support vector, and a column fewer than there are classes."""
-    vectors: Features | None
+    vectors: FloatMatrix | None
     """None for a precomputed kernel, which has `serials` instead."""
     first_index: int
-    serials: np.ndarray | None
-    lines: np.ndarray
+    serials: Indices | None
+    lines: Indices
     """The line of each support vector."""
     has_probability: bool
-    digits: Digits
+    header_digits: int
+    """The most significant digits in gamma, coef0 and rho. LIBSVM writes 17; older versions, 6."""
+    vector_digits: int
 
     def pairs(self) -> Iterator[Pair]:
         """The decision functions: one for each pair of classes, or one if there are no classes."""
@@ -103,7 +92,7 @@ def parse_libsvm_model(data: bytes, place: str) -> LibsvmModel:
     labels, class_sizes = _classes(text, svm_type, n_classes, total)
     rho = text.numbers("rho", n_classes * (n_classes - 1) // 2)
     text.require_body(total, "support vector")
-    coef, coef_digits, pair_lines = _coefficients(text, n_classes - 1)
+    coef, pair_lines = _coefficients(text, n_classes - 1)
     pairs = parse_pairs(pair_lines, place, must_rise=True)
     if text.body and text.unfinished_line and not _last_row_is_full(pairs):
         raise text.unfinished()
@@ -124,10 +113,9 @@ def parse_libsvm_model(data: bytes, place: str) -> LibsvmModel:
         serials=_serials(text, pairs) if precomputed else None,
         lines=np.array([number for number, _ in text.body], dtype=np.int64),
         has_probability=any(key in text.header for key in _PROBABILITY_KEYWORDS),
-        digits=Digits(
-            significant_digits(word for key in header_numbers for word in text.header[key][1]),
-            coef_digits,
-            significant_digits(word for line in pair_lines for word in _VALUE.findall(line.text)),
+        header_digits=significant_digits(w for key in header_numbers for w in text.header[key][1]),
+        vector_digits=significant_digits(
+            w for line in pair_lines for w in _VALUE.findall(line.text)
         ),
     )
 
@@ -147,9 +135,9 @@ def _classes(
     return labels, sizes
 
 
-def _coefficients(text: ModelText, width: int) -> tuple[np.ndarray, int, list[PairLine]]:
-    """The coefficients that start each line, their digits, and the rest of each line."""
-    rows, digits, rests = [], 0, []
+def _coefficients(text: ModelText, width: int) -> tuple[Floats, list[PairLine]]:
+    """The coefficients that start each line, and the rest of each line."""
+    rows, rests = [], []
     for number, line in text.body:
         words = line.split(None, width)
         rest = words.pop() if len(words) > width else ""
@@ -159,9 +147,8 @@ def _coefficients(text: ModelText, width: int) -> tuple[np.ndarray, int, list[Pa
                 f"with {counted(width, 'coefficient')}."
             )
         rows.append(text.line_numbers(number, words))
-        digits = max(digits, significant_digits(words))
         rests.append(PairLine(number, len(line) - len(rest), rest))
-    return np.array(rows, dtype=np.float64).reshape(len(rows), width), digits, rests
+    return np.array(rows, dtype=np.float64).reshape(len(rows), width), rests
 
 
 def _last_row_is_full(pairs: Pairs) -> bool:
@@ -170,7 +157,7 @@ def _last_row_is_full(pairs: Pairs) -> bool:
     return bool(earlier.size and last.size and last[-1] >= earlier.max())
 
 
-def _serials(text: ModelText, pairs: Pairs) -> np.ndarray:
+def _serials(text: ModelText, pairs: Pairs) -> Indices:
     values = pairs.values
     wrong = pairs.counts != 1
     if not wrong.any():

@@ -1,24 +1,17 @@
 """Feature matrices: dense, or CSR where they are large and mostly zero."""
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias
-
 import numpy as np
 
-Features: TypeAlias = Any
-"""A float64 ndarray or a scipy.sparse.csr_array; scipy is imported only for the second."""
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Matrix
 
 _ALWAYS_DENSE_CELLS = 2**22
 _MOST_CELLS_PER_ENTRY = 4
 
 
-def from_entries(
-    counts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int
-) -> Features:
+def from_entries(counts: Indices, columns: Indices, values: Floats, width: int) -> FloatMatrix:
     """The matrix whose row i holds the next `counts[i]` entries. Columns rise within a row."""
     height = len(counts)
-    if _suits_dense(height * width, len(values)):
+    if height * width <= max(_ALWAYS_DENSE_CELLS, _MOST_CELLS_PER_ENTRY * len(values)):
         matrix = np.zeros((height, width))
         matrix[np.repeat(np.arange(height), counts), columns] = values
         return matrix
@@ -26,15 +19,17 @@ def from_entries(
 
     index_type = np.int32 if len(values) < 2**31 else np.int64
     starts = np.concatenate([[0], np.cumsum(counts)]).astype(index_type)
-    return csr_array((values, columns.astype(index_type), starts), shape=(height, width))
+    return csr_array(
+        (np.ascontiguousarray(values), columns.astype(index_type), starts), shape=(height, width)
+    )
 
 
-def no_rows(width: int) -> Features:
+def no_rows(width: int) -> FloatMatrix:
     """Sparse where it is wide, so that nothing made from it has a dense row."""
     return from_entries(np.zeros(1, int), np.zeros(0, int), np.zeros(0), width)[:0]
 
 
-def widened(matrix: Features, width: int, *, shift: int = 0) -> Features:
+def widened(matrix: FloatMatrix, width: int, *, shift: int = 0) -> FloatMatrix:
     """The matrix moved `shift` columns to the right, among `width` columns of zeros."""
     if shift == 0 and matrix.shape[1] == width:
         return matrix
@@ -45,7 +40,7 @@ def widened(matrix: Features, width: int, *, shift: int = 0) -> Features:
     return from_entries(np.diff(matrix.indptr), matrix.indices + shift, matrix.data, width)
 
 
-def padded(array: Any, width: int) -> Any:
+def padded(array: Matrix, width: int) -> Matrix:
     """A vector or a matrix, of floats or fractions, with zeros added up to `width`."""
     if array.ndim == 2 and array.dtype != object:
         return widened(array, width)
@@ -53,7 +48,7 @@ def padded(array: Any, width: int) -> Any:
     return np.concatenate([array, padding], axis=-1)
 
 
-def compacted(matrix: Features, kept: int) -> Features:
+def compacted(matrix: FloatMatrix, kept: int) -> FloatMatrix:
     """The first `kept` columns, and of a sparse matrix's further ones only those that are used."""
     if isinstance(matrix, np.ndarray) or matrix.shape[1] <= kept:
         return matrix
@@ -63,14 +58,10 @@ def compacted(matrix: Features, kept: int) -> Features:
     return from_entries(np.diff(matrix.indptr), columns, matrix.data, kept + len(used))
 
 
-def stored_alike(first: Features, second: Features) -> tuple[Features, Features]:
+def stored_alike(first: FloatMatrix, second: FloatMatrix) -> tuple[FloatMatrix, FloatMatrix]:
     """Both matrices dense, or else both CSR."""
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
         return first, second
     from scipy.sparse import csr_array
 
     return csr_array(first), csr_array(second)
-
-
-def _suits_dense(cells: int, entries: int) -> bool:
-    return cells <= max(_ALWAYS_DENSE_CELLS, _MOST_CELLS_PER_ENTRY * entries)

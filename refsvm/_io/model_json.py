@@ -19,7 +19,7 @@ from refsvm._io.json_writing import (
 )
 from refsvm._io.matrices import no_rows, padded
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import Labels
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.problem_json import read_kernel
 from refsvm._trusted.certificates.schema import (
@@ -33,7 +33,7 @@ from refsvm._trusted.certificates.schema import (
     Width,
 )
 from refsvm._trusted.formulations import Problem
-from refsvm._trusted.kernels import Kernel, Linear, Precomputed
+from refsvm._trusted.kernels import Kernel, Linear
 from refsvm._trusted.model import Model, MulticlassModel
 
 FORMAT_VERSION = 1
@@ -81,7 +81,7 @@ def widened_model(model: Any, width: int) -> Any:
             key: widened_model(part, width) for key, part in model.parts.items()
         }
         return replace(model, parts=parts)
-    if width == model.n_features or isinstance(model.kernel, Precomputed):
+    if width == model.n_features or model.kernel._is_table:
         return model
     name = "coef" if model.centres is None else "centres"
     return replace(model, n_features=width, **{name: padded(getattr(model, name), width)})
@@ -123,7 +123,7 @@ def parse_model(data: bytes, place: str) -> SavedModel:
 
 
 def _write_function(model: Model) -> FunctionJson:
-    has_points = model.centres is not None and not isinstance(model.kernel, Precomputed)
+    has_points = model.centres is not None and not model.kernel._is_table
     return FunctionJson(
         coef=write_numbers(model.coef),
         b=write_number(model.b),
@@ -149,7 +149,7 @@ def _read_model(stored: ModelJson) -> Model | MulticlassModel:
     return MulticlassModel(classes=classes, parts=parts)
 
 
-def _read_classes(stored: ModelJson) -> Array | None:
+def _read_classes(stored: ModelJson) -> Labels | None:
     if stored.task == "regression" and stored.classes is None:
         return None
     given = stored.classes or []
@@ -160,11 +160,13 @@ def _read_classes(stored: ModelJson) -> Array | None:
     return classes
 
 
-def _read_function(stored: FunctionJson, kernel: Kernel, width: int, classes: Array) -> Model:
+def _read_function(
+    stored: FunctionJson, kernel: Kernel, width: int, classes: Labels | None
+) -> Model:
     coef = validation.vector(documents.read_numbers(stored.coef, "coef"), "coef")
     rows = None if stored.rows is None else np.array(stored.rows, dtype=np.int64)
     centres: Any = None
-    if isinstance(kernel, Precomputed):
+    if kernel._is_table:
         centres, fits = rows, rows is not None and bool(np.all(rows < width))
     elif stored.centres is None:
         fits = isinstance(kernel, Linear) and len(coef) == width and rows is None
@@ -191,7 +193,7 @@ def _require_consistent(saved: SavedModel, stored: ModelJson) -> None:
             and layout.first_index in (None, 0, 1)
             and 0 <= (layout.label_position or 0) <= width
             and layout.n_ignored >= 0
-            and sorted(layout.serials or ()) in ([], list(range(1, len(layout.serials or ()) + 1)))
+            and all(0 < serial <= validation.MAX_COLUMNS for serial in layout.serials or ())
         ):
             raise InputError("the layout does not fit n_features.")
     if problem is not None and stored.certificate is not None:

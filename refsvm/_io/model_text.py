@@ -1,7 +1,5 @@
 """What the model files of LIBSVM and LIBLINEAR share: a header of keywords, then a body."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from refsvm._errors import InputError
 from refsvm._io.cells import not_a_number, plain_number
 from refsvm._io.decoding import decode_lines
 from refsvm._text import counted, quoted
+from refsvm._trusted.arithmetic.arrays import Floats
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,15}")
 _ENCODING_BYTES = b"\0\xef\xbb\xbf\xfe\xff"
@@ -81,7 +80,7 @@ class ModelText:
             raise self.error("label", "a label appears twice.")
         return labels
 
-    def numbers(self, keyword: str, count: int) -> np.ndarray:
+    def numbers(self, keyword: str, count: int) -> Floats:
         """The keyword's values as finite numbers."""
         words = self.words(keyword, count)
         return np.array(self.line_numbers(self.header[keyword][0], words), dtype=np.float64)

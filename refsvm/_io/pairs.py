@@ -1,24 +1,22 @@
 """Lines of `index:value` pairs, as in svmlight data and LIBSVM's support vectors."""
 
-from __future__ import annotations
-
-import functools
 import re
+from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.cells import not_a_number, plain_number
+from refsvm._io.cells import PLAIN, not_a_number
 from refsvm._io.limits import MAX_FEATURE_INDEX
-from refsvm._io.matrices import Features, from_entries
+from refsvm._io.matrices import from_entries
 from refsvm._text import quoted
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 
-_BATCH_CHARACTERS = 2**18
-_NUMBER_CHARACTERS = b"0123456789+-.eE"
-_INDEX = re.compile(r"\+?[0-9]+")
+_INDEX = r"\+?+[0-9]++"
+_PAIRS = re.compile(rf"\s*+(?:{_INDEX}:{PLAIN}(?:\s++|\Z))*+")
 
 
 class PairLine(NamedTuple):
@@ -30,13 +28,12 @@ class PairLine(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
+class Pairs(NamedTuple):
     """The pairs of all rows, end to end. Indices rise within a row."""
 
-    counts: np.ndarray
-    indices: np.ndarray
-    values: np.ndarray
+    counts: Indices
+    indices: Indices
+    values: Floats
 
     @property
     def first_index(self) -> int:
@@ -44,10 +41,9 @@ class Pairs:
         return int(self.indices.min(initial=1))
 
     def row_of(self, entry: int) -> int:
-        """The row that holds the given pair."""
         return int(np.searchsorted(np.cumsum(self.counts), entry, side="right"))
 
-    def matrix(self, first_index: int, least_width: int = 0) -> Features:
+    def matrix(self, first_index: int, least_width: int = 0) -> FloatMatrix:
         """The matrix whose first column is the given index."""
         columns = self.indices - first_index
         width = max(least_width, int(columns.max(initial=-1)) + 1)
@@ -56,94 +52,46 @@ class Pairs:
 
 def parse_pairs(lines: Sequence[PairLine], place: str, *, must_rise: bool = False) -> Pairs:
     """Parse the lines. An index may come only once in a row."""
-    counts = np.array([line.text.count(":") for line in lines], dtype=np.int64)
-    indices, values = [np.empty(0, np.int32)], [np.empty(0)]
-    start = size = 0
-    for stop, line in enumerate(lines, 1):
-        size += len(line.text)
-        if size >= _BATCH_CHARACTERS or stop == len(lines):
-            batch = lines[start:stop]
-            parsed = _parse_quickly(batch) or _parse_carefully(batch, place)
-            indices.append(parsed[0])
-            values.append(parsed[1])
-            start, size = stop, 0
-    pairs = Pairs(counts, np.concatenate(indices), np.concatenate(values))
-    return _sorted(pairs, lines, place, must_rise)
-
-
-def _parse_quickly(lines: Sequence[PairLine]) -> tuple[np.ndarray, np.ndarray] | None:
-    """The indices and values, or None unless every pair is plainly right."""
-    text = " ".join(line.text for line in lines).encode(errors="replace")
-    items = text.replace(b":", b" ").split()
-    # If no word has two colons and no colon touches a space, each colon joins two items of its
-    # own, and the count shows that no item stands alone.
-    skeleton = text.translate(None, _NUMBER_CHARACTERS)
-    count = skeleton.count(b":")
-    if skeleton.translate(None, b": \t") or b"::" in skeleton or len(items) != 2 * count:
-        return None
-    codes = np.frombuffer(b" " + text + b" ", dtype=np.uint8)
-    colons = np.flatnonzero(codes == ord(":"))
-    if (codes[colons - 1] <= ord(" ")).any() or (codes[colons + 1] <= ord(" ")).any():
-        return None
-    try:
-        indices = np.fromiter(map(functools.cache(int), items[::2]), np.int64, count)
-        values = np.fromiter(map(float, items[1::2]), np.float64, count)
-    except (ValueError, OverflowError):
-        return None
-    in_range = ((indices >= 0) & (indices <= MAX_FEATURE_INDEX)).all()
-    return (indices.astype(np.int32), values) if in_range and np.isfinite(values).all() else None
-
-
-def _parse_carefully(lines: Sequence[PairLine], place: str) -> tuple[np.ndarray, np.ndarray]:
-    indices, values = [], []
+    numbers = array("d")
     for line in lines:
-        for item in re.finditer(r"\S+", line.text):
-            index, value = _parse_pair(item[0], _where(place, line, item.start()))
-            indices.append(index)
-            values.append(value)
-    return np.array(indices, dtype=np.int32), np.array(values, dtype=np.float64)
+        if (end := _PAIRS.match(line.text).end()) < len(line.text):  # type: ignore[union-attr]
+            raise _refusal(place, line, len(line.text[:end].split()))
+        numbers.extend(map(float, line.text.replace(":", " ").split()))
+    indices, values = np.frombuffer(numbers).reshape(-1, 2).T
+    counts = np.array([line.text.count(":") for line in lines], dtype=np.intp)
+    rows, starts = np.repeat(np.arange(len(lines)), counts), np.cumsum(counts) - counts
+
+    def refusal(entry: int, cause: str = "") -> InputError:
+        return _refusal(place, lines[rows[entry]], entry - int(starts[rows[entry]]), cause)
+
+    if (is_too_large := (indices > MAX_FEATURE_INDEX) | ~np.isfinite(values)).any():
+        raise refusal(int(is_too_large.argmax()))
+    order: slice | Indices = slice(None)
+    if (falls := (indices[1:] <= indices[:-1]) & (rows[1:] == rows[:-1])).any():
+        order = np.lexsort((indices, rows))
+        if (repeats := order[1:][(np.diff(indices[order]) == 0) & (np.diff(rows) == 0)]).size:
+            raise refusal(int(repeats[0]), "appears twice in the row. Keep one value")
+        if must_rise:
+            entry = int(falls.argmax())
+            cause = "LIBSVM needs rising indices, and computes another function without them"
+            raise refusal(entry + 1, f"follows feature {indices[entry]:.0f}. {cause}")
+    return Pairs(counts, indices[order].astype(np.intp), values[order])
 
 
-def _parse_pair(item: str, where: str) -> tuple[int, float]:
-    index, colon, text = item.partition(":")
+def _refusal(place: str, line: PairLine, position: int, cause: str = "") -> InputError:
+    """What is wrong with one word of the line."""
+    word = next(islice(re.finditer(r"\S+", line.text), position, None))
+    index, colon, value = word[0].partition(":")
     if not colon:
-        raise InputError(f"{where}: {quoted(item)} is not an index:value pair.")
-    if not _INDEX.fullmatch(index):
-        raise InputError(f"{where}: the index in {quoted(item)} is not a whole number from 0 up.")
-    digits = index.lstrip("+0") or "0"
-    if len(digits) > len(str(MAX_FEATURE_INDEX)) or int(digits) > MAX_FEATURE_INDEX:
-        raise InputError(
-            f"{where}: the feature index {quoted(index)} is over refsvm's limit of "
-            f"{MAX_FEATURE_INDEX:,}. Renumber the features."
-        )
-    value = plain_number(text)
-    if value is None:
-        raise InputError(f"{where}: for feature {digits}, {not_a_number(text)}.")
-    return int(digits), value
-
-
-def _sorted(pairs: Pairs, lines: Sequence[PairLine], place: str, must_rise: bool) -> Pairs:
-    row_keys = np.arange(len(lines), dtype=np.int64) * (MAX_FEATURE_INDEX + 1)
-    keys = np.repeat(row_keys, pairs.counts) + pairs.indices
-    if (keys[1:] > keys[:-1]).all():
-        return pairs
-    order = np.argsort(keys, kind="stable")
-    repeats = order[1:][np.diff(keys[order]) == 0]
-    if repeats.size or must_rise:
-        entry = int(repeats[0] if repeats.size else np.argmax(keys[1:] < keys[:-1]) + 1)
-        row = pairs.row_of(entry)
-        item = list(re.finditer(r"\S+", lines[row].text))[entry - pairs.counts[:row].sum()]
-        cause = (
-            "appears twice in the row. Keep one value"
-            if repeats.size
-            else f"follows feature {pairs.indices[entry - 1]}. LIBSVM needs rising indices, and "
-            "computes another function without them. Sort each row's pairs"
-        )
-        raise InputError(
-            f"{_where(place, lines[row], item.start())}: feature {pairs.indices[entry]} {cause}."
-        )
-    return Pairs(pairs.counts, pairs.indices[order], pairs.values[order])
-
-
-def _where(place: str, line: PairLine, position: int) -> str:
-    return f"{place}, line {line.number}, column {line.offset + position + 1}"
+        cause = f"{quoted(word[0])} is not an index:value pair"
+    elif not re.fullmatch(_INDEX, index):
+        cause = f"the index in {quoted(word[0])} is not a whole number from 0 up"
+    elif float(index) > MAX_FEATURE_INDEX:
+        cause = f"the feature index {quoted(index)} is over refsvm's limit of {MAX_FEATURE_INDEX:,}"
+        cause += ". Renumber the features"
+    else:
+        feature = f"feature {float(index):.0f}"
+        cause = f"{feature} {cause}" if cause else f"for {feature}, {not_a_number(value)}"
+    return InputError(
+        f"{place}, line {line.number}, column {line.offset + word.start() + 1}: {cause}."
+    )

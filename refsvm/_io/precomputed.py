@@ -3,8 +3,6 @@
 Each function takes the file as read with feature 0 in its first column.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +10,7 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._text import counted
+from refsvm._trusted.arithmetic.arrays import Floats
 
 _SYMMETRY_TOLERANCE = 1e-4
 
@@ -24,7 +23,7 @@ def holds_kernel(data: Dataset) -> bool:
     height, width = data.X.shape
     if data.first_index != 0 or not 2 <= height < width or not isinstance(data.X, np.ndarray):
         return False
-    if _wrong_serial(data.X) is not None:
+    if _wrong_serial(data.X) is not None or len(np.unique(data.X[:, 0])) < height:
         return False
     gram = data.X[:, data.X[:, 0].astype(np.int64)] / 2  # halved, so that no difference overflows
     scale = np.abs(gram).max()
@@ -45,7 +44,7 @@ def as_training_kernel(data: Dataset) -> Dataset:
     if (row := _wrong_serial(matrix)) is not None:
         raise InputError(
             f"{data.source}, line {data.lines[row]}: a row of a precomputed kernel must start "
-            f'with "0:N", where N is a serial number of its own from 1 to {matrix.shape[1] - 1:,}.'
+            f'with "0:N", where N is a serial number from 1 to {matrix.shape[1] - 1:,}.'
         )
     serials = matrix[:, 0].astype(np.int64)
     return replace(data, X=matrix.take(serials, axis=1), precomputed=True, serials=serials)
@@ -66,7 +65,7 @@ def as_test_kernel(data: Dataset, layout: Layout) -> Dataset:
     )
 
 
-def _full_matrix(data: Dataset) -> np.ndarray:
+def _full_matrix(data: Dataset) -> Floats:
     if not isinstance(data.X, np.ndarray):
         raise InputError(
             f"{data.source}, line {data.lines[np.diff(data.X.indptr).argmin()]}: a row of a "
@@ -75,10 +74,8 @@ def _full_matrix(data: Dataset) -> np.ndarray:
     return data.X
 
 
-def _wrong_serial(matrix: np.ndarray) -> int | None:
-    """The first row whose serial number is not a column of its own, if there is one."""
+def _wrong_serial(matrix: Floats) -> int | None:
+    """The first row whose serial number is not a column, if there is one. Rows may repeat."""
     serials = matrix[:, 0]
-    wrong = np.ones(len(serials), dtype=bool)
-    wrong[np.unique(serials, return_index=True)[1]] = False
-    wrong |= (serials < 1) | (serials >= matrix.shape[1]) | (serials % 1 != 0)
+    wrong = (serials < 1) | (serials >= matrix.shape[1]) | (serials % 1 != 0)
     return int(wrong.argmax()) if wrong.any() else None

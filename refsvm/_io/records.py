@@ -1,25 +1,33 @@
 """Delimited text split into records and cells."""
 
-from __future__ import annotations
-
 import csv
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from refsvm._errors import InputError
 from refsvm._io.cells import is_numeric
 
 DELIMITER_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+JOINT = "\0"
+"""No text holds it. Cells are kept joined by it, since a list of them takes ten times the room."""
 
 _Item = TypeVar("_Item")
 
 
 class Record(NamedTuple):
-    """A row of text, which spans lines if a quoted cell does."""
+    """A row of cells, which spans lines if a quoted cell does."""
 
     line: int
     text: str
+
+    @property
+    def cells(self) -> list[str]:
+        """Stripped, and without the empty ones at the end."""
+        cells = [cell.strip() for cell in self.text.split(JOINT)]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
 
 
 def spread(items: Sequence[_Item], count: int) -> Sequence[_Item]:
@@ -27,17 +35,13 @@ def spread(items: Sequence[_Item], count: int) -> Sequence[_Item]:
     return items[:: max(1, len(items) // count)]
 
 
-def split_cells(text: str, delimiter: str) -> list[str]:
-    """A record's cells, without their quotes and without the empty cells at its end."""
-    if '"' in text:
-        cells = next(
-            csv.reader([_spaced(text, delimiter)], delimiter=delimiter, skipinitialspace=True)
-        )
-    else:
-        cells = text.split(None if delimiter == " " else delimiter)
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
+def joined(line: str, delimiter: str, following: Iterable[str] = ()) -> str:
+    """A record's text. An open quote reads on into the `following` lines."""
+    if '"' not in line:
+        return JOINT.join(line.split()) if delimiter == " " else line.replace(delimiter, JOINT)
+    lines = (f"{each}\n" for each in chain([line], following))
+    lines = (each.replace("\t", " ") if delimiter == " " else each for each in lines)
+    return JOINT.join(next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
 
 
 def find_delimiter(lines: list[str]) -> str:
@@ -56,47 +60,29 @@ def find_delimiter(lines: list[str]) -> str:
 
 def split_records(lines: list[str], delimiter: str, place: str) -> list[Record]:
     """The records that hold anything."""
-    filler = f'{delimiter} \t\u00a0"'
-    records = []
-    start = 0
-    while start < len(lines):
-        text, count = lines[start], 1
-        if '"' in text:
-            count = _lines_in_record(lines, start, delimiter, place)
-            text = "\n".join(lines[start : start + count])
-        if text.strip(filler).strip():
-            records.append(Record(start + 1, text))
-        start += count
+    # Only an unclosed quote reads on to the last line, which is added here.
+    records, numbered = [], enumerate(chain(lines, [f"0{delimiter}0"]), 1)
+    for number, line in numbered:
+        try:
+            text = joined(line, delimiter, (each for _, each in numbered))
+            cause = "is not closed where its cell ends" * _swallows_rows(text, delimiter)
+        except csv.Error:
+            cause = f"its cell goes on past refsvm's limit of {csv.field_size_limit():,} characters"
+        if cause:
+            where = f"{place}, line {number}, column {line.index(chr(34)) + 1}"
+            raise InputError(f"{where}: a quote opens here or later in the line, and {cause}.")
+        if number <= len(lines) and text.strip(f'{JOINT} \t\u00a0"').strip():
+            records.append(Record(number, text))
     return records
 
 
-def _spaced(text: str, delimiter: str) -> str:
-    return text.replace("\t", " ") if delimiter == " " else text
-
-
 def _count_numbers(line: str, delimiter: str) -> int:
-    cells = split_cells(line, delimiter)
+    cells = Record(0, joined(line, delimiter)).cells
     return sum(map(is_numeric, cells)) if len(cells) > 1 else 0
 
 
-def _lines_in_record(lines: list[str], start: int, delimiter: str, place: str) -> int:
-    following = (_spaced(lines[index], delimiter) + "\n" for index in range(start, len(lines)))
-    # Only an unclosed quote makes the reader ask for the extra line.
-    rest = itertools.chain(following, ["\n"])
-    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
-    try:
-        cells = next(reader)
-    except csv.Error:
-        cells = None
-    if cells is None or start + reader.line_num > len(lines) or _swallows_rows(cells, delimiter):
-        raise InputError(
-            f"{place}, line {start + 1}, column {lines[start].index(chr(34)) + 1}: "
-            "a quote opens here or later in the line, and is not closed where its cell ends."
-        )
-    return reader.line_num
-
-
-def _swallows_rows(cells: list[str], delimiter: str) -> bool:
-    """Whether two stray quotes have made one cell of the rows between them."""
-    inner = (line for cell in cells if "\n" in cell for line in cell.split("\n")[1:])
+def _swallows_rows(text: str, delimiter: str) -> bool:
+    """Whether a stray quote has made one cell of the rows that follow it."""
+    cells = text.split(JOINT) if "\n" in text else ()
+    inner = (line for cell in cells for line in cell.split("\n")[1:])
     return any(_count_numbers(line.replace('"', ""), delimiter) for line in inner)

@@ -1,7 +1,5 @@
 """svmlight data: a label and `index:value` pairs on each line."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 
@@ -13,13 +11,13 @@ from refsvm._io.dataset import Dataset, Options
 from refsvm._io.pairs import PairLine, Pairs, parse_pairs
 from refsvm._io.precomputed import as_test_kernel, as_training_kernel, holds_kernel
 from refsvm._text import quoted
+from refsvm._trusted.arithmetic.arrays import Indices, Labels
 
 _ROW_START = re.compile(
     r"\s*+(?:[^\s,;]++\s++)?(?:qid|[+-]?[0-9]++):[^\s,;:]*+(?:\s|$)"
     r"|\s*+\S++\s++[0-9]++:[^\s:]++\s++[0-9]++:"
 )
 _LABEL_AND_QID = re.compile(r"\s*+(?:([^\s:]++)(?:\s++|$))?(qid:\S*+\s*+)?")
-_UNKNOWN_SERIAL = "0:?"
 _MULTILABEL = re.compile(r"[+-]?[0-9.]++(?:,[+-]?[0-9.]++)+")
 _SAMPLE_LINES = 200
 
@@ -40,10 +38,10 @@ def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
     """Read features or, in LIBSVM's layout for it, a precomputed kernel."""
     labels, rows, has_qid = _split_rows(lines)
     numbers = np.array([row.number for row in rows], dtype=np.int64)
-    y = _labels(labels, rows, place, optional=options.layout is not None)
+    y = _labels(labels, rows, place, options)
     layout = options.layout
     if layout is not None and layout.precomputed:
-        rows = [_without_unknown_serial(row) for row in rows]
+        rows = [row._replace(text=re.sub(r"^0:\?", "0:0", row.text)) for row in rows]
     pairs = parse_pairs(rows, place)
     if layout is None and not pairs.indices.size:
         raise InputError(f"{place}, line {numbers[0]}: no row has a feature.")
@@ -78,15 +76,17 @@ def _split_rows(lines: list[str]) -> tuple[list[str | None], list[PairLine], boo
 
 
 def _labels(
-    labels: list[str | None], rows: list[PairLine], place: str, *, optional: bool
-) -> np.ndarray | None:
+    labels: list[str | None], rows: list[PairLine], place: str, options: Options
+) -> Labels | None:
     def where(row: int) -> str:
         return f"{place}, line {rows[row].number}, column 1"
 
     cells = [label or "" for label in labels]
-    if optional and all(map(is_missing, cells)):
+    if options.layout is not None and all(map(is_missing, cells)):
         return None
-    y = parse_labels(cells, Notation(), where)
+    # To LIBSVM, 01 and 1 are one class.
+    are_numbers = len({cell.lstrip("0") for cell in set(cells)}) < len(set(cells))
+    y = parse_labels(cells, Notation(), where, numeric=options.numeric_labels or are_numbers)
     if y.dtype.kind == "U":
         sizes = Counter(cells)
         for row, cell in enumerate(cells):
@@ -95,7 +95,7 @@ def _labels(
                     f"{where(row)}: {quoted(cell)} is several labels, or has a decimal comma. "
                     "Each row needs one label, with a decimal point."
                 )
-            if not rows[row].text and sizes[cell] == 1:
+            if not rows[row].text and sizes[cell] == 1 and not cell.isdecimal():
                 raise InputError(
                     f"{where(row)}: {quoted(cell)} stands alone, and is no other row's label. "
                     'If it is a comment, start it with "#".'
@@ -103,7 +103,7 @@ def _labels(
     return y
 
 
-def _first_index(pairs: Pairs, lines: np.ndarray, place: str, options: Options) -> int:
+def _first_index(pairs: Pairs, lines: Indices, place: str, options: Options) -> int:
     layout = options.layout
     if options.precomputed or (layout is not None and layout.precomputed):
         return 0
@@ -122,9 +122,3 @@ def _first_index(pairs: Pairs, lines: np.ndarray, place: str, options: Options) 
         "numbers the same features from 0, pass --first-index 0. If both files count from 0, "
         "train with --first-index 0."
     )
-
-
-def _without_unknown_serial(row: PairLine) -> PairLine:
-    if row.text.startswith(_UNKNOWN_SERIAL):
-        return row._replace(text=row.text.replace("?", "0", 1))
-    return row

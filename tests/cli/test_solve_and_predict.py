@@ -172,3 +172,26 @@ def test_a_damaged_model_is_usable_or_an_input_error(contents, value, data):
 def test_every_help_has_an_example(cli, verb):
     ran = cli(*verb.split(), "--help")
     assert ran.code == 0 and "Example" in ran.out
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-32-be"])
+def test_an_encoding_applies_to_data_and_weights_but_not_to_refsvms_own_files(
+    cli, tmp_path, encoding
+):
+    data, weights, model = (tmp_path / name for name in ("data", "weights", "model"))
+    data.write_text("x,label\n0,кот\n1,кот\n3,пёс\n", encoding=encoding)
+    weights.write_text("1\n2\n3\n", encoding=encoding)
+    flags = ["-C", 9, "--sample-weight", weights, "--encoding", encoding]
+    assert cli("solve", data, "--model", model, *flags).code == 0
+    assert cli("check", data, model, *flags).code == 0
+    assert cli("predict", data, model, *flags[-2:]).out.split() == ["кот", "кот", "пёс"]
+    assert "is not known" in cli("solve", data, "--encoding", "hex").err
+
+
+def test_the_label_007_is_printed_back_as_it_was(cli, tmp_path):
+    data, model = tmp_path / "data", tmp_path / "model"
+    data.write_text("x,label\n0,007\n1,007\n3,042\n")
+    ran = cli("solve", data, "-C", 9, "--class-weight", "7=2", "--model", model)
+    assert "negative class 007" in ran.out
+    assert cli("predict", data, model).out.split() == ["007", "007", "042"]
+    assert cli("solve", data, "--regression").code == 0

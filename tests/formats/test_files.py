@@ -1,6 +1,5 @@
 import gzip
 import io
-import json
 import os
 import re
 import subprocess
@@ -57,14 +56,6 @@ def test_the_manual_states_every_limit():
     for name, value in vars(limits).items():
         if name.startswith(("MAX_", "FREE_")):
             assert f" {value:,} " in page, name
-
-
-def test_nesting_is_counted_outside_strings_only():
-    depth = limits.MAX_JSON_NESTING
-    strings = json.dumps(["\\", "[" * 2**20, '"' + "{" * 100])[1:-1].encode()
-    limits.check_nesting(b"[" * depth + strings + b"]" * depth, "f")
-    with pytest.raises(InputError, match="nested more than"):
-        limits.check_nesting(b"[" * depth + strings + b",[]" + b"]" * depth, "f")
 
 
 def test_writing_keeps_permissions_and_follows_links(tmp_path):

@@ -39,7 +39,8 @@ SAMPLES = [(parse_libsvm_model, LIBSVM), (parse_liblinear_model, LIBLINEAR)]
 
 def test_a_libsvm_model_gives_each_pair_its_coefficients():
     model = parse_libsvm_model(LIBSVM, "m")
-    assert (model.labels, model.first_index, model.digits) == ((7, 2, 5), 0, (6, 16, 8))
+    assert (model.labels, model.first_index, model.header_digits) == ((7, 2, 5), 0, 6)
+    assert model.vector_digits == 8
     assert model.vectors.tolist() == [[0.12345678, 0, 1], [0, 1, 0], [0, 0, 0]]
     assert [
         (p.first, p.second, p.rows.tolist(), p.coef.tolist(), p.rho) for p in model.pairs()
@@ -53,7 +54,7 @@ def test_a_libsvm_model_gives_each_pair_its_coefficients():
 def test_a_liblinear_model_keeps_its_bias_apart():
     model = parse_liblinear_model(LIBLINEAR, "m")
     assert model.weights.tolist() == [[0.5, -2]]
-    assert (model.bias, model.bias_weights.tolist(), model.digits) == (10, [0.125], 3)
+    assert (model.bias, model.bias_weights.tolist()) == (10, [0.125])
 
 
 def test_a_regression_may_have_no_support_vectors():

@@ -128,3 +128,8 @@ def test_public_data_reads_as_in_scikit_learn(public_data, name):
     data = read_data(public_data / name)
     assert np.array_equal(data.X, X.toarray())
     assert np.array_equal(data.y, y)
+
+
+def test_a_kernel_may_repeat_its_rows(read):
+    data = read(KERNEL + KERNEL.partition("\n")[0], precomputed=True)
+    assert data.X[0].tolist() == data.X[3].tolist() == [5, 2, 1, 5]

@@ -36,6 +36,16 @@ SAVED = {
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
     "row names": "".join(f"{i or ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+    "an index saved twice": ",Unnamed: 0,a,b,kind\n"
+    + "".join(f"{i},{i + 5},{line}\n" for i, line in enumerate(BODY.splitlines())),
+    **{
+        f"R's write.table {mark!r}": mark.join(['"a"', '"b"', '"kind"\n'])
+        + "".join(f'"{2 * i}",{line}\n' for i, line in enumerate(BODY.splitlines())).replace(
+            ",", mark
+        )
+        for mark in " \t,"
+    },
+    "names in brackets": "[mm],[kg],kind\n" + BODY,
     "numbered names": "0,1,label\n" + BODY,
     "label first": "Label,a,b\ncat,1.5,2000.25\nbär,-3,0.5\ncat,4,1e-3\nbär,0,7",
     "minus sign": CLEAN.replace("-3", "\u22123"),
@@ -74,6 +84,15 @@ def test_the_description_says_how_the_file_was_read(read):
         ("400,410,kind\n1,2,1\n3,4,0\n", "--header", {"header": True}, [1, 2]),
         ("400,kind\n1,a\n2,b\n3,a\n4,b\n", "--no-header", {"header": False}, [400]),
         ("0,1,2,3\n5,6,7,1\n3,4,5,0\n", "--header", {"header": True}, [5, 6, 7]),
+        ("0,1,2,0\n.5,6,7,1\n3,4,5,0\n", "--header", {"header": True}, [0.5, 6, 7]),
+        ("0,1,0\n" + ".5,.5,1\n.2,.7,0\n" * 4, "--header", {"header": True}, [0.5, 0.5]),
+        ("digit,p0,p1,p2\n1,0,9,0\n2,0,0,9\n1,0,3,0\n", "--label", {"label": "1"}, [0, 9, 0]),
+        (
+            "".join(f"{i % 3 + 1}{',0' * 9},{9 * (i == 5)}\n" for i in range(12)),
+            "--label",
+            {"label": "1"},
+            [0] * 10,
+        ),
         ("1,0.5,2.5\n-1,1.5,3.5\n1,2,4.5\n", "--label", {"label": "1"}, [0.5, 2.5]),
         ("1,0.5,2\n-1,1.5,3\n1,2,2\n", "--label", {"label": "1"}, [0.5, 2]),
         ("0.5,2.5,\n1.5,3.5,\n2,4.5,\n", "--label", {"label": "2"}, [0.5]),
@@ -113,7 +132,14 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
         ("cat,1\ndog,2\nkind,a\ncat,3\n", "line 1: the label may be"),
         ("1,2\n" + BODY, "line 1, .* has 2 values"),
         ("7\n" + BODY, "line 1, .* has 1 value"),
-        ('"aa" "yy"\n"1" 0.5 1\n"2" 1.5 0\n', "line 2, .* has 3 values"),
+        ("aa yy\n7 0.5 1\n9 1.5 0\n", "line 2, .* has 3 values"),
+        (CLEAN + "1,\n", "line 6, .* has 2 values"),
+        pytest.param(CLEAN + f'1,2,"{"x" * 140_000}"\n', "line 6, .* 131,072 char", id="long cell"),
+        ("% made by Weka\n\n@RELATION iris\n@DATA\n1,2\n", "is ARFF"),
+        ('\ufeff [\n {"a": 1, "y": 2}\n]', "is JSON"),
+        ("[[1, 2], [3, 4]]", "is JSON"),
+        ("a,kind,red,blue\n1,0,True,False\n2,1,False,True\n", "dummy features.*--label"),
+        (b"1,\x81a\n2,b\n", "is not text .* --encoding"),
         ("1,1\n2,0\n3,l\n", "line 3, column 2: the label"),
         ("1 a:0.5\n2 a:1.5\n", "line 1, column 2: .* damaged index:value"),
         ("".join(f"{i},{i % 2},id{i}\n" for i in range(40)), "line 1, column 3: .* every row"),
@@ -145,3 +171,30 @@ def test_a_table_can_be_a_square_kernel(read):
     assert read("2,1,1\n1,3,-1\n", precomputed=True).precomputed
     with pytest.raises(InputError, match="must be square"):
         read(CLEAN, precomputed=True)
+
+
+@pytest.mark.parametrize("header", ["", "a;b;label\n"])
+def test_true_and_false_are_numbers_as_features_and_text_as_labels(read, header):
+    data = read(header + "True;0.5;True\nFALSE;1.5;False\n")
+    assert (data.X.tolist(), data.y.tolist()) == ([[1, 0.5], [0, 1.5]], ["True", "False"])
+
+
+@pytest.mark.parametrize("counter", [(1, 2, 3, 4), (12, 10, 13, 11)])
+def test_a_column_that_numbers_the_rows_is_named(read, counter):
+    rows = [f"{k},{line}" for k, line in zip(counter, BODY.splitlines(), strict=True)]
+    (note,) = read("\n".join(["idx,a,b,kind", *rows])).notes
+    assert 'column "idx" numbers the rows' in note and "--ignore 1" in note
+
+
+@pytest.mark.parametrize("text", ["1,007\n2,010\n", "007 1:1\n010 1:2\n"])
+def test_a_label_with_leading_zeros_is_text_unless_numbers_are_needed(read, text):
+    assert read(text).y.tolist() == ["007", "010"]
+    assert read(text, numeric_labels=True).y.tolist() == [7, 10]
+
+
+@pytest.mark.parametrize("label", ["°C", "À", "пёс", "猫", "\x1b[32m"])
+def test_a_short_table_is_not_taken_for_another_encoding(read, label):
+    for encoding in ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"):
+        stored = f"76,{label}\n0,b\n55,{label}\n".encode(encoding, errors="ignore")
+        if encoding != "cp1252" or label < "\xff":
+            assert read(stored).y.tolist() == [label, "b", label]

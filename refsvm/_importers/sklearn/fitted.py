@@ -20,7 +20,6 @@ from refsvm._importers.sklearn.wrappers import WRAPPERS
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
 from refsvm._trusted.formulations import HardMargin, Multiclass, Problem, SoftMargin
-from refsvm._trusted.kernels import Precomputed
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -140,7 +139,9 @@ def _svm(fit: Fit, tol: float) -> Imported:
         notes.append("not judged: its probabilities")
     if dropped := [part_name(key) for key in functions if key not in parts]:
         notes.append(f"not judged, for want of weight: {', '.join(dropped)}")
-    whole = functions.get(None) or MulticlassModel(classes=data.classes, parts=functions)
+    whole = functions.get(None) or MulticlassModel(
+        classes=np.asarray(data.classes), parts=functions
+    )
     unit = 1.0 if isinstance(problem, Multiclass) else problem._terms.unit
     outputs, silent = outputs_of(estimator, data, whole, unit)
     imported = replace(
@@ -173,7 +174,7 @@ def _with_hard_margins(
 def _hard_margin(pair: SoftMargin, model: Model, fit: Fit) -> Imported:
     """Under C = inf, all that counts of a weight is whether it is zero."""
     X, rows = pair.X, pair._terms.live
-    X = X[np.ix_(rows, rows)] if isinstance(pair.kernel, Precomputed) else X[rows]
+    X = X[np.ix_(rows, rows)] if pair.kernel._is_table else X[rows]
     problem = HardMargin(X, pair.y[rows], kernel=pair.kernel)
     if model.rows is not None:
         if (weightless := np.setdiff1d(model.rows, rows)).size:
