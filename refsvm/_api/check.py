@@ -67,7 +67,8 @@ class Checker:
         try:
             require_readable(problem, model)
             pairs = _paired(problem, model)
-            gram = problem.kernel._admit(problem.X)
+            part, _ = next(iter(pairs.values()))
+            gram = problem.kernel._admit_nearly(problem.X, part._terms.intercept.is_balanced)
         except UndecidedError as error:
             code = "precision" if isinstance(error, ModeError) else "not_mercer"
             return undecided(problem, code, str(error), tol=self.tol)

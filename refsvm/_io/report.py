@@ -186,7 +186,7 @@ def undecided(problem: Any, code: str, message: str, **fields: Any) -> Report:
 def shift_notes(delta: float) -> tuple[str, ...]:
     note = (
         f"K + delta I is proven positive semi-definite for delta = {delta:.3g}, and K itself is "
-        "not. The bounds allow for that, and are for K."
+        "not. Bounds on the optimum are for K."
     )
     return (note,) if delta else ()
 

@@ -33,6 +33,11 @@ TOLERANCES = [float(f"{10 ** (step / 20):.1e}") for step in range(-260, 0)] + [
 ]
 """A tolerance that a model reaches is reported as one of these."""
 
+TILTED = (
+    "The kernel is only conditionally positive definite. K below is its doubly centred form, "
+    "which under a free intercept has the same optimal f."
+)
+
 QUICK = Multipliers(most_work=2e8)
 """For the half dozen trials that find that tolerance."""
 
@@ -74,7 +79,7 @@ class Judge:
             achieved=achieved,
             findings=tuple(findings),
             guarantee=guarantee_of(deciding[0], tol, reach) if verdict == Verdict.PASS else None,
-            notes=shift_notes(self.gram.delta),
+            notes=(TILTED,) * (self.gram.tilt is not None) + shift_notes(self.gram.delta),
         )
 
     @cached_property

@@ -92,6 +92,59 @@ def test_a_kernel_that_is_not_mercer_is_undecided(X, kernel, cause):
         refsvm.solve(problem)
 
 
+def fitted(K, y, **options):
+    from sklearn.svm import SVC
+
+    svc = SVC(kernel="precomputed", **options).fit(K, y)
+    coef = np.zeros(len(y))
+    coef[svc.support_] = svc.dual_coef_[0]
+    return coef, svc.intercept_
+
+
+def verdicts(K, y, coef, b, **options):
+    problem = refsvm.SoftMargin(K, y, kernel=TABLE, **options)
+    model = refsvm.Model.from_dual(problem, coef, b)
+    return [refsvm.check(problem, model, rule=rule).verdict for rule in ("kkt", "gap")]
+
+
+POINTS, LABELS = overlapping(rows=80)
+DISTANCES = np.linalg.norm(POINTS[:, None] - POINTS, axis=2)
+SINGLES = POINTS.astype(np.float32)
+NEARLY = {
+    "float32 products": SINGLES @ SINGLES.T,
+    "float32, a little asymmetric": (SINGLES / 3) @ SINGLES.T,
+    "7 digits": np.vectorize(lambda k: float(f"{k:e}"))(np.exp(-0.05 * DISTANCES**2)),
+    "negated distance": -DISTANCES,
+    "negated squares in float32": -(DISTANCES**2).astype(np.float32),
+}
+
+
+@pytest.mark.parametrize("name", NEARLY)
+def test_a_rounded_or_conditionally_definite_kernel_is_judged(name):
+    K = NEARLY[name].astype(float)
+    coef, b = fitted(K, LABELS, tol=1e-6)
+    assert verdicts(K, LABELS, coef, b) == ["pass", "pass"]
+    assert verdicts(K, LABELS, coef, b + 0.2) == ["fail", "fail"]
+
+
+def test_the_optimum_under_a_conditionally_definite_kernel_is_that_of_its_features():
+    X = np.random.default_rng(0).integers(-9, 10, (80, 2)) + 3.0 * LABELS[:, None]
+    K = -((X[:, None] - X) ** 2).sum(axis=2) / 2
+    problem = refsvm.SoftMargin(K, LABELS, kernel=TABLE)
+    report = refsvm.check(
+        problem, refsvm.Model.from_dual(problem, *fitted(K, LABELS)), compare=True
+    )
+    assert refsvm.solve(refsvm.SoftMargin(X, LABELS), method="exact").objective in report.optimum
+    assert report.optimum.width < 1e-5 and "conditionally" in repr(report)
+
+
+def test_an_indefinite_kernel_stays_undecided_and_so_does_a_conditional_one_without_a_free_b():
+    K = np.tanh(POINTS @ POINTS.T / 10)
+    assert verdicts(K, LABELS, *fitted(K, LABELS)) == ["undecided"] * 2
+    coef, _ = fitted(-DISTANCES, LABELS)
+    assert verdicts(-DISTANCES, LABELS, coef, 0, intercept="none") == ["undecided"] * 2
+
+
 def test_the_shift_cannot_make_overlapping_classes_separable():
     X, y = overlapping()
     with pytest.raises(refsvm.UndecidedError, match="rests on"):

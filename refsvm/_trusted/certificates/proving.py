@@ -37,7 +37,7 @@ def prove(claim: Claim) -> Proof:
     if not isinstance(witness, Overlap):
         return _prove_optimum(claim, gram)
     (part,) = problem._singles.values()
-    flaw = overlap_flaw(part._terms, gram if claim._is_of_shifted else Gram(gram.table), witness)
+    flaw = overlap_flaw(part._terms, gram if claim._is_of_shifted else gram.given, witness)
     return Proof(Verdict.FAIL if flaw else Verdict.PASS, flaw=flaw)
 
 

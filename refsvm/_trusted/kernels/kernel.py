@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Number, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier
@@ -22,6 +22,24 @@ class Gram:
 
     table: Numbers = field(default_factory=lambda: np.zeros((0, 0)))
     delta: float = 0.0
+    tilt: "Tilt | None" = None
+
+    @property
+    def given(self) -> "Gram":
+        """The user's own kernel, with nothing added."""
+        return Gram(self.table if self.tilt is None else self.tilt.given)
+
+
+@dataclass(frozen=True, eq=False)
+class Tilt:
+    """For a K that is positive semi-definite only on coefficients that sum to 0.
+
+    Under a free intercept, K_ij + a_i + a_j has the same optimal alpha, objective and f. That is
+    the kernel in use, and the Gram's `table` is its rounding, which is for solvers alone.
+    """
+
+    given: Numbers
+    a: Floats
 
 
 class Kernel(ABC):
@@ -41,6 +59,10 @@ class Kernel(ABC):
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
         """Every bound needs a positive semi-definite kernel. Raises UndecidedError otherwise."""
         return Gram()
+
+    def _admit_nearly(self, X: Matrix, is_balanced: bool) -> Gram:
+        """The same for a verdict, which can stand more. `is_balanced` is that of the intercept."""
+        return self._admit(X)
 
     def _points(self, X: Matrix, rows: Indices) -> Matrix:
         return X[rows]

@@ -13,12 +13,15 @@ from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, OutOfReachError
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.mode import ModeError, complaint
 from refsvm._trusted.arithmetic.rounding import SAFE_RANGE, TINY
-from refsvm._trusted.kernels.kernel import Gram
+from refsvm._trusted.kernels.kernel import Gram, Tilt
 
 EPS = 2 * UNIT_ROUNDOFF
 
 SHIFT_LIMIT = 1024
 """The largest delta, as a multiple of n * EPS * max K_ii."""
+
+SINGLE = 2.0**-20
+"""About what float32, or printing 7 digits, may do to an entry, as a share of the largest."""
 
 EXACT_WORK = 2**35
 """The exact tests give up beyond this estimate of their steps: about a second's work."""
@@ -30,7 +33,7 @@ def proven_gram(X: Numbers, delta: float | None = None) -> Gram:
     memory.require(5 * X.nbytes, purpose, "Give the kernel and the points instead.")
     step = len(X) * EPS * exact.nearest(abs(X.diagonal()).max())
     limit = SHIFT_LIMIT * step
-    table = _symmetric(X)
+    table = _symmetric(X, abs(exact.approximate(X.diagonal())) * (SHIFT_LIMIT * len(X) * EPS))
     ladder = [0.0, *(2.0 ** math.frexp(step)[1] * 4.0**k for k in range(5)), limit]
     for shift in ladder if delta is None else [delta]:
         if 0 <= shift <= limit < math.inf and _is_psd(table, shift, 4 * step):
@@ -44,11 +47,37 @@ def proven_gram(X: Numbers, delta: float | None = None) -> Gram:
     )
 
 
-def _symmetric(X: Numbers) -> Numbers:
-    """The lower triangle, mirrored. It may differ from the upper one by rounding and no more."""
+def nearly_proven_gram(X: Numbers, may_tilt: bool) -> Gram | None:
+    """For a K that was rounded to 7 digits, or that is only conditionally positive definite.
+
+    Independent errors of SINGLE in the entries move an eigenvalue by some sqrt(n) times that. A
+    kernel that needs more than 4 such steps is taken to be indefinite.
+    """
+    memory.require(7 * X.nbytes, f"Proving a kernel of {len(X):,} rows", "Use fewer rows.")
+    n, size = len(X), exact.nearest(abs(X).max())
+    if not 1 / SAFE_RANGE <= size <= SAFE_RANGE or complaint():
+        return None
+    lengths = abs(exact.approximate(X)).max(axis=1)
+    given = _symmetric(X, SINGLE * np.minimum(lengths, np.median(lengths)))
+    floats = exact.approximate(given)
+    means = floats.mean(axis=0)
+    centring = Tilt(given, means.mean() / 2 - means)
+    for tilt in [None, centring] if may_tilt else [None]:
+        table = floats if tilt is None else floats + (tilt.a + tilt.a[:, None])
+        # The table's entries are at most three roundings of 4 * size from the kernel's.
+        rounding, margin = 8 * n * EPS * size, 256 * n * EPS * size
+        delta = 1.25 * max(-float(np.linalg.eigvalsh(table)[0]), 0) + 2 * margin
+        is_small = delta <= 4 * math.sqrt(n) * SINGLE * table.diagonal().max() + 2 * margin
+        if is_small and _is_psd_by_factor(table, delta, margin):
+            return Gram(given if tilt is None else table, delta + 2 * rounding, tilt)
+    return None
+
+
+def _symmetric(X: Numbers, rounding: Floats) -> Numbers:
+    """The lower triangle, mirrored. It may differ from the upper one by each row's `rounding`."""
     if np.array_equal(X, X.T):
         return X
-    length = np.sqrt(abs(exact.approximate(X.diagonal())) * (SHIFT_LIMIT * len(X) * EPS))
+    length = np.sqrt(rounding)
     is_rounding = exact.approximate(abs(X - X.T)) <= length[:, None] * length
     if not is_rounding.all():
         i, j = np.unravel_index(is_rounding.argmin(), X.shape)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from refsvm._errors import UndecidedError
 from refsvm._trusted.arithmetic.arrays import Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.kernels.kernel import Gram, Kernel
-from refsvm._trusted.kernels.mercer import proven_gram
+from refsvm._trusted.kernels.mercer import nearly_proven_gram, proven_gram
 
 
 @dataclass(frozen=True)
@@ -24,20 +25,35 @@ class Precomputed(Kernel):
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
         return proven_gram(X, delta)
 
+    def _admit_nearly(self, X: Matrix, is_balanced: bool) -> Gram:
+        try:
+            return proven_gram(X)
+        except UndecidedError as error:
+            gram = nearly_proven_gram(X, is_balanced)
+            if gram is None:
+                raise error from None
+            return gram
+
     def _points(self, X: Matrix, rows: Indices) -> Matrix:
         return rows
 
     def _times(
         self, tier: Tier, gram: Gram, points: Matrix, centres: Matrix, coef: Bounds
     ) -> Bounds:
-        values = tier.rows_times(gram.table[np.ix_(_rows(points), _rows(centres))], None, coef)
-        if not gram.delta:
-            return values
-        is_same = (points[:, None] == centres).astype(np.float64)
-        return values + tier.rows_times(is_same, None, coef) * gram.delta
+        rows, columns = _rows(points), _rows(centres)
+        values = tier.rows_times(gram.given.table[np.ix_(rows, columns)], None, coef)
+        if gram.tilt is not None:
+            values += coef.sum() * gram.tilt.a[rows] + (coef * gram.tilt.a[columns]).sum()
+        if gram.delta:
+            is_same = (rows[:, None] == columns).astype(np.float64)
+            values += tier.rows_times(is_same, None, coef) * gram.delta
+        return values
 
     def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
-        return tier.enclose(gram.table.diagonal()[_rows(points)]) + gram.delta
+        values = tier.enclose(gram.given.table.diagonal()[_rows(points)]) + gram.delta
+        return (
+            values if gram.tilt is None else values + 2 * tier.enclose(gram.tilt.a[_rows(points)])
+        )
 
 
 def _rows(points: Matrix) -> Indices:

@@ -11,7 +11,6 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense, is_dense
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.penalties import Point
-from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
 
 
@@ -39,7 +38,7 @@ class Candidate:
 
     def __init__(self, problem: EnclosedProblem, model: Model) -> None:
         self.problem, self.model = problem, model
-        self._space = replace(problem.space, gram=Gram(problem.gram.table))
+        self._space = replace(problem.space, gram=problem.gram.given)
         self.w, self.b = model._vector(self._space), problem.enclose(model.b)
         self.g = self._space.values(self.w, problem.terms.points)
         self.f = self.g + (self._space.value_at_origin(self.w) + self.b)

@@ -11,7 +11,7 @@ from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import climb, ladder
-from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.arithmetic.rationals import ZERO, nearest, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.formulations.terms import Terms
@@ -97,8 +97,12 @@ def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
 
 
 def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
-    # The guarantee is for K + delta I, whose f is the model's own but for this shift.
+    # The guarantee is for the kernel that was proven, whose f is the model's but for this shift.
     shift = gram.delta * nearest(abs(model.coef).max(initial=0)) / terms.unit
+    if gram.tilt is not None:
+        shift += (
+            np.ptp(gram.tilt.a) * abs(nearest(rationals(model.coef).sum(initial=ZERO))) / terms.unit
+        )
     ruling = _in_some_tier("kkt", terms, gram, model, lambda each: kkt_ruling(each, tol, witnesses))
     if shift <= tol / 20:
         return ruling
