@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._api.check import Checker, combined
+from refsvm._api.check import Checker, combined, unsettled
 from refsvm._diagnosis.saving import blamed_on_saving
 from refsvm._diagnosis.stopping import for_linear_solver
 from refsvm._errors import UndecidedError
 from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, undecided
+from refsvm._runtime.job import TimeIsUpError
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
 from refsvm._trusted.validation import shown
 from refsvm._trusted.verdict import Verdict
@@ -23,11 +24,12 @@ NOT_CONVERGED = Finding(
 
 @dataclass(frozen=True)
 class Auditor:
-    """The arguments are those of `check`."""
+    """The arguments are those of `Checker`."""
 
     tol: float
     rule: str
     compare: bool | None
+    reach: float | None = None
 
     def report(self, imported: Imported) -> Report:
         """The report on the function, and on all that came with it. It leaves out the notes."""
@@ -45,17 +47,11 @@ class Auditor:
             faults.insert(0, NOT_CONVERGED)
         try:
             faults += contradictions(imported.outputs, self.tol) if imported.outputs else ()
-        except UndecidedError as error:
+        except (UndecidedError, TimeIsUpError) as error:
             if report and not faults:
-                return undecided(problem, "precision", str(error), tol=self.tol)
+                return unsettled(problem, error, self.tol)
         if faults:
-            notes = ["the coefficients pass; the estimator fails for contradicting them"] * bool(
-                report
-            )
-            findings = (*faults, *report.findings)
-            report = replace(
-                report, verdict=Verdict.FAIL, findings=findings, notes=(*report.notes, *notes)
-            )
+            report = _led_by(faults, report)
         if report.verdict == Verdict.FAIL and imported.doubt:
             return undecided(problem, "training_rows", imported.doubt, tol=self.tol)
         return report
@@ -74,13 +70,27 @@ class Auditor:
         assert not isinstance(problem, str) and model is not None
         # A fail that is in doubt needs no cause.
         compare = bool(self.compare) if imported.doubt else self.compare
-        report = Checker(self.tol, self.rule, compare).report(problem, model)
+        report = Checker(self.tol, self.rule, compare, self.reach).report(problem, model)
         if report.verdict == Verdict.FAIL and compare is not False:
             if imported.is_linear_solver:
                 report = for_linear_solver(report)
             elif imported.header_digits is not None:
                 report = blamed_on_saving(problem, model, report, imported.header_digits)
         return report if imported.rows is None else report._renumbered(imported.rows)
+
+
+def _led_by(faults: list[Finding], report: Report) -> Report:
+    """The report on the function, failed for what is wrong beside it."""
+    note = "the coefficients pass; the estimator fails for contradicting them"
+    return replace(
+        report,
+        verdict=Verdict.FAIL,
+        findings=(*faults, *report.findings),
+        notes=(*report.notes, note) if report else report.notes,
+        _is_inconsistent=report.verdict != Verdict.FAIL
+        or report._is_inconsistent
+        or not report.findings,
+    )
 
 
 def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
@@ -111,11 +121,17 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
 def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:
     """One report on parts that were checked apart. A cause is kept if every failed part has it."""
     report = combined(formula, parts)
-    failed = [part.diagnosis for part in parts.values() if part.verdict == Verdict.FAIL]
+    failing = [part for part in parts.values() if part.verdict == Verdict.FAIL]
+    failed = [part.diagnosis for part in failing]
     shared = tuple(
         cause
         for cause in (failed[0] if failed else ())
         if all((cause.code, cause.tested) in [(d.code, d.tested) for d in each] for each in failed)
     )
     has_rule = any(part.rule for part in parts.values())
-    return replace(report, diagnosis=shared, rule=report.rule if has_rule else None)
+    return replace(
+        report,
+        diagnosis=shared,
+        rule=report.rule if has_rule else None,
+        _is_inconsistent=all(part._is_inconsistent for part in failing),
+    )

@@ -1,7 +1,9 @@
 """The public `check`."""
 
+import time
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,6 +11,7 @@ from typing import Any
 from refsvm._api.comparison import compared
 from refsvm._diagnosis.diagnose import diagnose
 from refsvm._errors import InputError, UndecidedError
+from refsvm._importers.matching import REORDERED, on_rows
 from refsvm._io.report import Report, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
@@ -50,7 +53,9 @@ def check(
     require_problem(problem)
     checker = Checker(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
     with job.running(executor):
-        return checker.report(problem, model)
+        problem, model, notes = _in_one_order(problem, model, checker.tol)
+        report = checker.report(problem, model)
+    return replace(report, notes=(*notes, *report.notes))
 
 
 @dataclass(frozen=True)
@@ -72,20 +77,34 @@ class Checker:
         except UndecidedError as error:
             code = "precision" if isinstance(error, ModeError) else "not_mercer"
             return undecided(problem, code, str(error), tol=self.tol)
-        reports = dict(on_parts(partial(self._on_part, gram), pairs, part_name))
+        end = time.time() + job.seconds_left()
+        reports = dict(on_parts(partial(self._on_part, gram, end), pairs, part_name))
         report = combined(problem, reports) if isinstance(problem, Multiclass) else reports[None]
         if report.verdict == Verdict.FAIL and self.compare is not False:
-            with job.headed("looking for the cause: "):
+            with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
+                job.checkpoint()
                 return replace(report, diagnosis=diagnose(problem, model, report))
         return report
 
-    def _on_part(self, gram: Gram, pair: tuple[Single, Model]) -> Report:
+    def _on_part(self, gram: Gram, end: float, pair: tuple[Single, Model]) -> Report:
+        """`end` is by the wall clock, which other machines share. A verdict outlasts it."""
         problem, model = pair
-        judge = Judge(problem, gram, self.tol)
-        report = judge.report(model, self.rule, reach=self.reach, measure=self.measure)
-        if self.compare or (self.compare is None and report.verdict == Verdict.FAIL):
-            return compared(report, model, judge.solution)
-        return report
+        judge, report = Judge(problem, gram, self.tol), None
+        try:
+            with job.limited(end - time.time()):
+                job.checkpoint()
+                report = judge.report(model, self.rule, reach=self.reach, measure=self.measure)
+                if self.compare or (self.compare is None and report.verdict == Verdict.FAIL):
+                    return compared(report, model, judge.solution)
+                return report
+        except job.TimeIsUpError as error:
+            return unsettled(problem, error, self.tol) if report is None else report
+
+
+def unsettled(problem: object, error: Exception, tol: float) -> Report:
+    if isinstance(error, job.TimeIsUpError):
+        return undecided(problem, "time_limit", "The time limit ran out.", tol=tol)
+    return undecided(problem, "precision", str(error), tol=tol)
 
 
 def checked_tol(tol: Any) -> float:
@@ -127,6 +146,23 @@ def _weakest(reports: list[Report]) -> str | None:
     return "in each part, " + "; or ".join(
         each.removeprefix("in each part, ") for each in sentences
     )
+
+
+def _in_one_order(
+    problem: Problem, model: Model | MulticlassModel, tol: float
+) -> tuple[Problem, Model | MulticlassModel, tuple[str, ...]]:
+    """The same problem and model, where their rows or named columns are in other orders."""
+    functions = {key: function for key, (_, function) in _paired(problem, model).items()}
+    ours, theirs = problem._names, next(iter(functions.values()))._names
+    if ours and theirs and ours != theirs and len(set(ours) & set(theirs)) == len(ours):
+        place = {name: column for column, name in enumerate(ours)}
+        problem = problem._with(X=problem.X[:, [place[name] for name in theirs]], _names=theirs)
+    if any(function.rows is not None for function in functions.values()):
+        with suppress(UndecidedError):
+            matched, notes = on_rows(problem, functions, tol)
+            if REORDERED in notes:
+                return problem, matched, notes
+    return problem, model, ()
 
 
 def _paired(problem: Problem, model: Any) -> dict[Any, tuple[Single, Model]]:

@@ -4,7 +4,8 @@ from concurrent.futures import Executor
 from typing import Any
 
 from refsvm._api.audit import Auditor
-from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
+from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol, unsettled
+from refsvm._api.solve import checked_seconds
 from refsvm._importers.sklearn.fitted import import_fitted
 from refsvm._importers.sklearn.training import Fit
 from refsvm._io.report import Report
@@ -21,19 +22,24 @@ def check_fitted(
     tol: Any = DEFAULT_TOL,
     rule: str = "auto",
     compare: bool | None = None,
+    time_limit: Any = None,
     executor: Executor | None = None,
 ) -> Report:
     """Prove that a fitted scikit-learn SVM solves the problem it documents, or that it does not.
 
     `X`, `y` and `sample_weight` are what its `fit` was given. It may be inside a pipeline, a search
     or another wrapper. Its `decision_function`, `predict`, `coef_` and `support_` are also held
-    against its coefficients. The other arguments are those of `check`.
+    against its coefficients. What is not settled after `time_limit` seconds is `undecided`. The
+    other arguments are those of `check`.
     """
     auditor = Auditor(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
     fit = Fit(estimator, X, y, sample_weight)
-    with job.running(executor):
-        report = auditor.noted(import_fitted(fit, auditor.tol, replay=False))
-        if any(finding.code == "training_rows" for finding in report.findings):
-            # Before the SVM is blamed: did its transformers hand it the rows that were judged?
-            report = auditor.noted(import_fitted(fit, auditor.tol, replay=True))
+    try:
+        with job.running(executor), job.limited(checked_seconds(time_limit)):
+            report = auditor.noted(import_fitted(fit, auditor.tol, replay=False))
+            if any(finding.code == "training_rows" for finding in report.findings):
+                # Before the SVM is blamed: did its transformers hand it the rows that were judged?
+                report = auditor.noted(import_fitted(fit, auditor.tol, replay=True))
+    except job.TimeIsUpError as error:
+        return unsettled(f"the problem of this {type(estimator).__name__}", error, auditor.tol)
     return report

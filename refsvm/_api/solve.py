@@ -5,13 +5,14 @@ import time
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from typing import Any, NoReturn, overload
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.report import part_name
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
-from refsvm._search.limits import require_within_limits
+from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
@@ -23,6 +24,8 @@ from refsvm._trusted.kernels import Gram
 
 METHODS = ("auto", "exact", "primal", "dual")
 DEFAULT_RTOL = 1e-8
+FEW_PARTS = 100
+"""When a run is stopped, so many parts that it never reached still get an enclosure."""
 
 
 @overload
@@ -65,18 +68,17 @@ def solve(
     require_readable(problem)
     validation.choice(method, "method", METHODS)
     width = Fraction(validation.positive(rtol, "rtol"))
-    is_endless = time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf)
-    seconds = math.inf if is_endless else nearest(validation.positive(time_limit, "time_limit"))
+    seconds = checked_seconds(time_limit)
     if method == "exact" and not problem.kernel._is_rational:
         raise InputError(
             'The RBF kernel is irrational, so method="exact" cannot apply. '
             "Ask for as many digits as you need instead, as in rtol=1e-30."
         )
-    parts = problem._singles
-    end = time.time() + seconds
+    require_few_classes(problem)
+    end, parts = time.time() + seconds, problem._singles
     with job.running(executor=executor):
-        for part in parts.values():
-            require_within_limits(part._terms, method)
+        for part in islice(parts.values(), FEW_PARTS):
+            require_within_limits(part._terms, method)  # the others when their turn comes
         try:
             attempt = _Attempt(problem.kernel._admit(problem.X), method, width, seconds, end)
         except KeyboardInterrupt as interrupt:
@@ -87,7 +89,14 @@ def solve(
                 outcomes[key] = outcome
                 if outcome.is_interrupted:
                     raise KeyboardInterrupt
+                if time.time() > end and len(parts) - len(outcomes) > FEW_PARTS:
+                    raise UndecidedError(
+                        f"The time limit of {seconds:g} s ran out after {len(outcomes):,} of "
+                        f"{len(parts):,} parts, so no enclosure of their sum was proven."
+                    )
         except KeyboardInterrupt as interrupt:
+            if len(parts) - len(outcomes) > FEW_PARTS:
+                _raise_with(interrupt, None)
             rest = {key: attempt.unstarted(parts[key]) for key in parts if key not in outcomes}
             _raise_with(interrupt, _joined(problem, outcomes | rest))
     solution = _joined(problem, outcomes)
@@ -97,6 +106,11 @@ def solve(
             raise UndecidedError(place + outcome.shortfall, solution)
     assert solution is not None
     return solution
+
+
+def checked_seconds(time_limit: Any) -> float:
+    is_endless = time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf)
+    return math.inf if is_endless else nearest(validation.positive(time_limit, "time_limit"))
 
 
 @dataclass(frozen=True)
@@ -119,6 +133,7 @@ class _Attempt:
     """By the wall clock, which other machines share."""
 
     def __call__(self, part: Single) -> _Outcome:
+        require_within_limits(part._terms, self.method)
         search = Search(part, self.gram, self.method, self.rtol)
         try:
             with job.limited(self.end - time.time()):

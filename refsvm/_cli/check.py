@@ -1,5 +1,6 @@
 """refsvm check"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -37,7 +38,7 @@ from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, 
     metavar="LOSS",
     help=f"Instead of the file's: one of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
 )
-@click.option("--tol", type=Number(), default=DEFAULT_TOL, help="The tolerance to meet [2e-3].")
+@click.option("--tol", type=Number(), help="The tolerance to meet [2e-3].")
 @click.option("--rule", type=click.Choice(RULES), default="auto", help="The verdict rule [auto].")
 @click.option(
     "--compare/--no-compare",
@@ -66,12 +67,17 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
 
 
 def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoReturn:
-    tol, file = checked_tol(options["tol"]), _model_file(model, data, options["encoding"])
+    tol = checked_tol(DEFAULT_TOL if options["tol"] is None else options["tol"])
+    file = _model_file(model, data, options["encoding"])
     is_numeric = not any(isinstance(label, str) for label in file.labels or ())
     rows = dataset_of(data, options, numeric_labels=is_numeric, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
-    report = Auditor(tol, options["rule"], options["compare"]).report(imported)
+    reach, reason = file.reach if file.reach and options["tol"] is None else (None, "")
+    report = Auditor(tol, options["rule"], options["compare"], reach).report(imported)
+    if reach and report.rule == "gap":
+        note = f"without --tol, the gap rule's bound on f is {reach:g}, not sqrt(tol): {reason}"
+        report = replace(report, notes=(*report.notes, note))
     problem, function = imported.problem, imported.model
     if options["plot"] is not None and function is not None and not isinstance(problem, str):
         from refsvm._study.plots import plot_check

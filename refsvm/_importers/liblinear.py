@@ -43,6 +43,7 @@ _PENALISED = (
 class LiblinearFile(ModelFile):
     format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
     is_linear_solver = True
+    reach = 0.25, "a LIBLINEAR file does not record its -e, and its default stops early"
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)

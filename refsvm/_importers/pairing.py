@@ -45,6 +45,8 @@ class ModelFile(ABC):
     has_whole_labels: ClassVar[bool] = True
     """Whether the tool cuts class labels to whole numbers."""
     is_linear_solver: ClassVar[bool] = False
+    reach: ClassVar[tuple[float, str] | None] = None
+    """The gap rule's bound on f where the user states no tolerance, and the reason for it."""
 
     description: str
     formulation: Formulation | Finding

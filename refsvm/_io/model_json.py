@@ -94,15 +94,16 @@ def encode_model(saved: SavedModel) -> bytes:
     task: Any = "regression" if model.classes is None else "classification"
     if isinstance(model, MulticlassModel):
         task = "one_vs_one" if model._by_pairs else "one_vs_rest"
+    width, names = parts[0].n_features, parts[0]._names
     return documents.encode(
         ModelJson(
             format_version=FORMAT_VERSION,
             kind="model",
             task=task,
             kernel=write_kernel(parts[0].kernel),
-            n_features=parts[0].n_features,
+            n_features=width,
             classes=None if model.classes is None else write_labels(model.classes),
-            layout=saved.layout,
+            layout=saved.layout or (Layout(width, feature_names=names) if names else None),
             parts=[_write_function(part) for part in parts],
             certificate=None if proof is None else write_certificate(proof),
         )
@@ -139,11 +140,11 @@ def _read_model(stored: ModelJson) -> Model | MulticlassModel:
     if len(stored.parts) != needed:
         raise InputError(f"the model needs {needed} parts, and there are {len(stored.parts)}.")
     if classes is None or stored.task == "classification":
-        return _read_function(stored.parts[0], kernel, stored.n_features, classes)
+        return _read_function(stored.parts[0], stored, kernel, classes)
     by_pairs = stored.task == "one_vs_one"
     keys = combinations(classes.tolist(), 2) if by_pairs else classes.tolist()
     parts = {
-        key: _read_function(part, kernel, stored.n_features, np.array(key if by_pairs else [-1, 1]))
+        key: _read_function(part, stored, kernel, np.array(key if by_pairs else [-1, 1]))
         for key, part in zip(keys, stored.parts, strict=True)
     }
     return MulticlassModel(classes=classes, parts=parts)
@@ -161,8 +162,9 @@ def _read_classes(stored: ModelJson) -> Labels | None:
 
 
 def _read_function(
-    stored: FunctionJson, kernel: Kernel, width: int, classes: Labels | None
+    stored: FunctionJson, whole: ModelJson, kernel: Kernel, classes: Labels | None
 ) -> Model:
+    width, names = whole.n_features, whole.layout.feature_names if whole.layout else None
     coef = validation.vector(documents.read_numbers(stored.coef, "coef"), "coef")
     rows = None if stored.rows is None else np.array(stored.rows, dtype=np.int64)
     centres: Any = None
@@ -177,9 +179,8 @@ def _read_function(
     if not fits or (rows is not None and len(rows) != len(coef)):
         raise InputError("a part's coef, centres and rows do not fit each other and n_features.")
     b = validation.scalar(documents.read_number(stored.b, "b"), "b")
-    return Model(
-        kernel=kernel, coef=coef, b=b, n_features=width, centres=centres, rows=rows, classes=classes
-    )
+    model = Model(kernel=kernel, coef=coef, b=b, n_features=width, centres=centres, rows=rows)
+    return replace(model, classes=classes, _names=None if kernel._is_table else names)
 
 
 def _require_consistent(saved: SavedModel, stored: ModelJson) -> None:

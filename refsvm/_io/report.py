@@ -87,6 +87,8 @@ class Report:
     notes: tuple[str, ...] = ()
     parts: Mapping[Any, Report] = field(default_factory=dict)
     """For a multiclass problem, the report on each class or pair."""
+    _is_inconsistent: bool = False
+    """Whether it fails only for what came with the function, such as its outputs."""
 
     def __post_init__(self) -> None:
         if self.verdict != Verdict.PASS:
@@ -150,6 +152,8 @@ class Report:
     def _headline(self) -> str:
         if self.rule == "certificate":
             claim = ("the certificate holds for", "the certificate does not hold for")
+        elif self._is_inconsistent:
+            claim = ("the model solves", "the model contradicts itself on")
         else:
             claim = ("the model solves", "the model does not solve")
         words = {"pass": claim[0], "fail": claim[1], "undecided": "nothing is proven about"}

@@ -2,20 +2,34 @@
 
 import numpy as np
 
-from refsvm._errors import UndecidedError
+from refsvm._errors import InputError, UndecidedError
 from refsvm._runtime import memory
 from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.arithmetic.exact_tier import MAX_ENTRIES
 from refsvm._trusted.arithmetic.sparse import narrowed
+from refsvm._trusted.formulations import OneVsOne, Problem
 from refsvm._trusted.formulations.terms import Terms
 
 MAX_GRAM_TERMS = 3000
 """For the methods that work on the Gram matrix in cvxpy or in fractions."""
 
+MAX_CLASSES, MAX_PAIRED_CLASSES = 1000, 300
+
 BYTES_PER_TERM = 400
 """The solvers' and the checker's vectors, as measured."""
 
 USE_AUTO = 'Use method="auto".'
+
+
+def require_few_classes(problem: Problem) -> None:
+    """So many labels are usually numeric targets, and each class or pair is a problem to solve."""
+    limit = MAX_PAIRED_CLASSES if isinstance(problem, OneVsOne) else MAX_CLASSES
+    if (count := len(getattr(problem, "classes", ()))) > limit:
+        raise InputError(
+            f"There are {count:,} classes, and refsvm's limit is {MAX_CLASSES:,}, or "
+            f"{MAX_PAIRED_CLASSES:,} for one-vs-one. If the labels are numeric targets, solve a "
+            "Regression (--regression)."
+        )
 
 
 def require_within_limits(terms: Terms, method: str) -> None:

@@ -26,6 +26,7 @@ from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.table import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Multiclass, Single
+from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.model import Model, MulticlassModel, read_points
 
@@ -66,9 +67,9 @@ class Solution(_Shown):
         return interval_of(self._proven(Enclosure.intercept))
 
     def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
-        """Numberss `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
+        """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
         kernel = self.problem.kernel
-        X = read_points(X, self.problem.X.shape[1], kernel)
+        X = read_points(by_name(X, self.problem._names), self.problem.X.shape[1], kernel)
         if X.shape[0] == 0:
             return np.zeros(0), np.zeros(0)
         method = decision_from_rows if kernel._is_table else Enclosure.decision
@@ -183,7 +184,7 @@ class MulticlassSolution(_Shown):
         return sum_of([part.objective for part in self.parts.values()])
 
     def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
-        """Numberss `lower` and `upper`, with one column for each part."""
+        """Arrays `lower` and `upper`, with one column for each part."""
         lower, upper = zip(*(part.decision_bounds(X) for part in self.parts.values()), strict=True)
         return np.stack(lower, axis=1), np.stack(upper, axis=1)
 

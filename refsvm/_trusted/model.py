@@ -20,6 +20,7 @@ from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import Multiclass, OneVsOne, Single
 from refsvm._trusted.formulations.problem import require_problem
+from refsvm._trusted.frames import Names, by_name
 from refsvm._trusted.kernels import Kernel, Linear
 from refsvm._trusted.kernels.space import Space, Vector, centre_of
 
@@ -47,6 +48,7 @@ class Model:
     """The labels for f < 0 and f >= 0. None for regression."""
     _digits: int | None = None
     """The significant digits to which a file rounded the centres."""
+    _names: Names = None
 
     @classmethod
     def from_dual(cls, problem: Single, coef: Any, b: Any) -> Model:
@@ -67,6 +69,7 @@ class Model:
             centres=validation.frozen(problem.kernel._points(problem.X, rows)),
             rows=validation.frozen(rows),
             classes=getattr(problem, "classes", None),
+            _names=problem._names,
         )
 
     @classmethod
@@ -77,9 +80,9 @@ class Model:
         return cls(kernel=Linear(), coef=w, b=_intercept(b), n_features=len(w), classes=classes)
 
     def decision_function(self, X: Any) -> Floats:
-        """f at each row."""
+        """f at each row. After training on a data frame, another's columns are matched by name."""
         require_readable(self)
-        X = read_points(X, self.n_features, self.kernel)
+        X = read_points(by_name(X, self._names), self.n_features, self.kernel)
         work = X.shape[0] * max(len(self.coef), X.shape[1])
         is_small = work <= 100_000
         values, rough = np.full(X.shape[0], np.nan), np.ones(X.shape[0], dtype=bool)

@@ -195,3 +195,14 @@ def test_the_label_007_is_printed_back_as_it_was(cli, tmp_path):
     assert "negative class 007" in ran.out
     assert cli("predict", data, model).out.split() == ["007", "007", "042"]
     assert cli("solve", data, "--regression").code == 0
+
+
+def test_many_classes_honour_the_time_limit_and_too_many_are_refused(cli, tmp_path):
+    data = tmp_path / "data"
+    data.write_text("".join(f"{k} 1:{k}\n" for k in range(20)))
+    ran = cli("solve", data, "--multiclass", "ovo", "--time-limit", 1e-9)
+    assert ran.code == 3 and "after 1 of 190 parts" in ran.out
+    data.write_text("".join(f"{k / 7} 1:{k}\n" for k in range(1001)))
+    for way in ("ovr", "ovo"):
+        ran = cli("solve", data, "--multiclass", way)
+        assert ran.code == 2 and "1,001 classes" in ran.err and "--regression" in ran.err

@@ -44,7 +44,7 @@ def test_a_loose_stop_names_the_tolerance_that_passes(cli, write, liblinear_trai
     data = write("data", *sample(3, n=80))
     model = liblinear_train(data, "-s 3 -B 1 -e 2")
     ran = cli("check", data, model, "-C", 1, "--json")
-    assert [each["code"] for each in ran.json["findings"]] == ["loose_stopping"]
+    assert ran.json["findings"][0]["code"] == "loose_stopping"
     assert causes(ran)[0] == "early_stop"
     assert cli("check", data, model, "-C", 1, "--tol", ran.json["achieved"]).code == 0
 
@@ -81,3 +81,11 @@ def test_a_solver_without_a_kernel_is_not_suspected_of_rounding_one(cli, write, 
     data = write("data", 1000 * X, y)
     ran = cli("check", data, liblinear_train(data, "-s 3"), "-C", 1, "--json")
     assert [each["code"] for each in ran.json["diagnosis"]] == ["early_stop"]
+
+
+def test_without_tol_the_bound_on_f_is_wider_and_the_report_says_so(cli, write):
+    data = write("data", [[-1.0], [1.0]], [-1, 1])
+    header = "solver_type L2R_L2LOSS_SVC\nnr_class 2\nlabel 1 -1\nnr_feature 1\nbias -1\nw\n"
+    words = ("check", data, write("model", header + "0.81 \n"), "-C", 1)
+    assert "bound on f is 0.25" in cli(*words).out and cli(*words).code == 0
+    assert "0.25" not in cli(*words, "--tol", 0.002).out

@@ -125,15 +125,14 @@ def test_a_file_with_six_digits_throughout(cli, write, svm_train):
     assert (ran.code, ran.json["rule"]) == (0, "kkt")
 
 
-def test_support_vectors_that_are_not_rows_go_to_the_gap_rule(cli, write, svm_train):
+def test_support_vectors_that_are_not_rows_leave_the_function_to_be_judged(cli, write, svm_train):
     X, y = sample(11)
     model = svm_train(write("data", X, y))
     near = cli("check", write("near", X.round(5), y), model, "-C", 1)
     assert near.code == 0
-    assert "are not training rows" in near.out and "rule gap" in near.out
+    assert "are not training rows" in near.out
     far = write("far", 3 * X, y)
     assert cli("check", far, model, "-C", 1).code == 1
-    assert cli("check", far, model, "-C", 1, "--rule", "kkt").code == 2
 
 
 @pytest.mark.parametrize(
@@ -189,7 +188,10 @@ def test_the_gamma_of_zero_that_a_lone_index_0_gives(cli, write, svm_train, kern
     data = write("data", *sample(1, d=1), first=0)
     model = svm_train(data, kernel)
     assert "gamma 0\n" in model.read_text()
-    assert [cli("check", data, model, "-C", C).code for C in (1, 2)] == [0, 1]
+    assert cli("check", data, model, "-C", 1).code == 0
+    weights = [f"{label}=9" for label in (-1, 1)]
+    codes = {cli("check", data, model, "-C", 1, "--class-weight", each).code for each in weights}
+    assert codes == {0, 1}  # f is constant, and favours the heavier class
 
 
 @pytest.mark.parametrize("kernel", ["-t 0", "-g 0.5"])

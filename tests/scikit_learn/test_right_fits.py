@@ -15,6 +15,7 @@ from tests.scikit_learn.data import blobs, curve, name_of, quiet
 pytestmark = quiet
 TIGHT = {"tol": 1e-8, "max_iter": 200_000, "random_state": 0}
 SGD = {"alpha": 0.1, "tol": None, "max_iter": 5000, "random_state": 0}
+LONG_SGD = SGD | {"max_iter": 50_000}
 
 CLASSIFIERS = [
     SVC(),
@@ -31,10 +32,10 @@ CLASSIFIERS = [
     LinearSVC(fit_intercept=False, **TIGHT),
     LinearSVC(class_weight="balanced", **TIGHT),
     LinearSVC(class_weight={1: 0.2}, loss="hinge", **TIGHT),
-    SGDClassifier(**SGD),
+    SGDClassifier(**LONG_SGD),
     SGDClassifier(class_weight="balanced", average=50_000, **SGD),
     SGDClassifier(fit_intercept=False, penalty="elasticnet", l1_ratio=0, **SGD),
-    SGDClassifier(loss="squared_hinge", learning_rate="invscaling", eta0=0.02, **SGD),
+    SGDClassifier(loss="squared_hinge", learning_rate="invscaling", eta0=0.02, **LONG_SGD),
 ]
 REGRESSORS = [
     SVR(),
@@ -134,7 +135,7 @@ def test_rows_of_no_weight_at_the_end_are_dropped(estimator):
 
 def test_a_class_of_no_weight_is_dropped_and_named():
     X, y, weight = blobs(3)
-    report = audit(SGDClassifier(**SGD), X, y, weight * (y != 1))
+    report = audit(SGDClassifier(**LONG_SGD), X, y, weight * (y != 1))
     assert report
     assert list(report.parts) == [0, 2]
     assert "class 1 against the rest" in report.notes[-1]

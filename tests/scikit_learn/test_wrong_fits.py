@@ -218,3 +218,18 @@ def test_standardising_inside_fit_is_named(kernel, classes):
     X, y, _ = blobs(classes)
     svc = SVC(kernel=kernel).fit((X - X.mean(axis=0)) / X.std(axis=0), y)
     assert causes(check_fitted(svc, 10 * X, y)) == ["standardized"]
+
+
+def test_the_headline_tells_a_contradiction_from_a_wrong_function():
+    X, y, _ = blobs()
+    svc = altered(SVC().fit(X, y), "predict", lambda labels: 1 - labels)
+    assert "contradicts itself" in repr(check_fitted(svc, X, y))
+    assert "does not solve" in repr(check_fitted(svc, X, 1 - y, compare=False))
+
+
+def test_what_the_time_limit_cuts_short_is_undecided():
+    X, y, _ = blobs(3)
+    svc = SVC().fit(X, y)
+    report = check_fitted(svc, X, y, time_limit=1e-9)
+    assert (report.verdict, codes(report)) == ("undecided", ["time_limit"])
+    assert check_fitted(svc, X, y, time_limit=1000)

@@ -14,6 +14,7 @@ from refsvm._errors import InputError
 from refsvm._importers.sklearn.kinds import OutOfScopeError
 from refsvm._importers.sklearn.support import NEAR
 from refsvm._importers.sklearn.training import Fit
+from refsvm._runtime import job
 
 ADVICE = "Give check_fitted the SVM alone, with the rows that it was fitted on."
 _LAST_PLACES = 1000
@@ -42,7 +43,7 @@ def through(step: Any, fit: Fit, *, replay: bool) -> Fit:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _replayed(step, fit, after)
-    except MemoryError:
+    except (MemoryError, job.TimeIsUpError):
         raise
     except Exception as error:
         return after.doubted(
@@ -86,6 +87,7 @@ def _fitted_afresh(step: Any, X: Any, y: Any, then: Any = None) -> tuple[Any, An
     """What a copy passes on in fit, and its transform of the same X afterwards, or of another."""
     from sklearn.base import clone
 
+    job.checkpoint()
     copy, again = clone(step), _copy(X if then is None else then)
     has_both = hasattr(copy, "fit_transform")
     first = copy.fit_transform(X, y) if has_both else copy.fit(X, y).transform(X)

@@ -15,6 +15,7 @@ from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, N
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.intercepts import INTERCEPTS, Intercept, intercept_named
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.frames import Names, names_of
 from refsvm._trusted.kernels import Kernel, checked_kernel
 
 
@@ -29,6 +30,8 @@ class BaseProblem:
     """Its `type` in JSON."""
     _has_targets: ClassVar[bool] = False
     """Whether y holds numbers for f to come near, and not labels."""
+    _names: ClassVar[Names] = None
+    """Those of X's columns, set on a problem that was given a data frame."""
 
     @property
     def X(self) -> Matrix:
@@ -47,7 +50,8 @@ class BaseProblem:
         return f"<{type(self).__name__} on {rows} x {columns}: {self}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {"X": self.X} | {field.name: getattr(self, field.name) for field in fields(self)}
+        state: dict[str, Any] = {"X": self.X, "_names": self._names}
+        state |= {field.name: getattr(self, field.name) for field in fields(self)}
         return state | {name: dict(v) for name, v in state.items() if isinstance(v, Mapping)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -68,6 +72,7 @@ class BaseProblem:
         kernel = checked_kernel(kernel)
         if np.shape(X) == (0,) if isinstance(X, np.ndarray) else isinstance(X, list) and not X:
             raise InputError("X has no rows.")
+        self._set(_names=None if kernel._is_table else names_of(X))
         X = validation.matrix(X)
         if 0 in X.shape:
             raise InputError(f"X has no {'columns' if X.shape[0] else 'rows'}.")
