@@ -13,7 +13,6 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Numbers
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations import (
-    Multiclass,
     OneVsOne,
     OneVsRest,
     Problem,
@@ -35,7 +34,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 __all__ = ["SVMClassifier", "SVMRegressor"]
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
-_FAMILIES: dict[str, type[Multiclass]] = {"ovr": OneVsRest, "ovo": OneVsOne}
+_FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": OneVsOne}
 
 
 class _SVM(BaseEstimator):

@@ -63,6 +63,7 @@ def afford(steps: int) -> None:
 
 # 1. What a witness proves. Each part of a problem is, with f(x) = <w, phi(x)> + b,
 #    min |w|^2 / 2 + sum over terms of loss(cost, max(target - sign * f(row), 0)).
+#    In a nu form the terms of each sign have a b of their own, and each b is paid for.
 
 
 class Term(NamedTuple):
@@ -85,10 +86,17 @@ SQUARED = Loss(lambda cost, z: cost * z**2, lambda cost, a: max(a, ZERO), lambda
 HARD = Loss(lambda cost, z: ZERO, SQUARED.clip)  # `primal` stretches w until no term falls short.
 
 
+class Offset(NamedTuple):
+    """A free b that a group of terms shares. So their alpha * sign must sum to its price."""
+
+    group: Collection[int]
+    price: Fraction = ZERO  # One with a price has terms of one sign, under the hinge.
+
+
 class Part(NamedTuple):
     terms: list[Term]
     loss: Loss
-    offsets: list[range]  # Each group of terms shares a free b, so its alpha * sign must sum to 0.
+    offsets: list[Offset]
     constant: Fraction  # what a penalised b adds to every kernel value
     scale: Fraction  # the problem's own objective, divided by the one above
     witness: Json
@@ -123,21 +131,33 @@ def bounds(certificate: Json, kernel: Kernel, part: Part) -> tuple[Fraction, Fra
     margins = [term.sign * f[term.row] - kernel.error * size for term in part.terms]
     upper = primal(part, margins, norm)
 
+    kind = certificate["problem"]["type"]
     if delta and certificate["format_version"] == 2:  # from K + delta I back to K
         lower += delta * dot(coef, coef) / 2
-        is_capped = 8 * delta * upper < 1 and certificate["problem"]["type"] != "regression"
+        is_capped = 8 * delta * upper < 1 and kind not in ("regression", *NU_FORMS)
         most = 4 * upper if is_capped else None
         terms = [dearer(term, part.loss, delta, most) for term in part.terms]
         upper = primal(part._replace(terms=terms), margins, norm)
-    return part.scale * max(lower, ZERO), part.scale * upper  # alpha = 0 is feasible too.
+    if kind in NU_FORMS and kind != "nu_regression":
+        return lower, min(upper, ZERO)  # f = 0 costs nothing.
+    return part.scale * max(lower, ZERO), part.scale * upper  # No primal value is below 0.
 
 
 def repaired(part: Part) -> list[Fraction]:
-    """A feasible alpha: clip it, then for each offset scale the heavier side down."""
+    """A feasible alpha: clip it, then scale each offset's heavier side down, or meet its price."""
     alpha = list(map(part.loss.clip, (term.cost for term in part.terms), part.witness["alpha"]))
-    for group in part.offsets:
+    for group, price in part.offsets:
         totals = {s: sum(alpha[k] for k in group if part.terms[k].sign == s) for s in (1, -1)}
-        shares = {s: min(totals.values()) / (total or ONE) for s, total in totals.items()}
+        due = abs(price) or min(totals.values())
+        if (lack := abs(price) - sum(totals.values())) > 0:
+            rooms = {k: part.terms[k].cost - alpha[k] for k in group}
+            if sum(room for k, room in rooms.items() if alpha[k]) >= lack:
+                rooms = {k: room for k, room in rooms.items() if alpha[k]}
+            share = lack / sum(rooms.values())  # at most 1, since nu is feasible
+            for k, room in rooms.items():
+                alpha[k] += share * room
+            continue
+        shares = {s: due / (total or ONE) for s, total in totals.items()}
         for k in group:
             alpha[k] *= shares[part.terms[k].sign]
     return alpha
@@ -159,13 +179,15 @@ def primal(part: Part, margins: list[Fraction], norm: Fraction) -> Fraction:
         return (2 * max(term.target for term in part.terms) / apart) ** 2 * norm / 2
     levels = [term.sign * (term.target - margin) for term, margin in pairs]
 
-    def paid(group: Collection[int], b: Fraction) -> Fraction:
+    def paid(group: Collection[int], price: Fraction, b: Fraction) -> Fraction:
         paying = (k for k in group if (b < levels[k]) == (part.terms[k].sign > 0))
-        return sum((part.loss.value(part.terms[k].cost, abs(levels[k] - b)) for k in paying), ZERO)
+        losses = (part.loss.value(part.terms[k].cost, abs(levels[k] - b)) for k in paying)
+        return sum(losses, price * b)
 
-    total = norm / 2 + paid(set(range(len(pairs))).difference(*part.offsets), ZERO)
-    for group in part.offsets:
-        total += least(lru_cache(partial(paid, group)), sorted({levels[k] for k in group}))
+    alone = set(range(len(pairs))).difference(*(offset.group for offset in part.offsets))
+    total = norm / 2 + paid(alone, ZERO, ZERO)
+    for group, price in part.offsets:
+        total += least(lru_cache(partial(paid, group, price)), sorted({levels[k] for k in group}))
     return total
 
 
@@ -226,6 +248,7 @@ def steps_for(part: Part, kernel: Kernel) -> int:
     """An estimate of the work on one part, from the lengths of its numbers."""
     witness, n = part.witness, len(part.terms)
     given = [*witness["alpha"], *witness.get("w", ()), witness.get("b", ZERO), part.constant]
+    given += [offset.price for offset in part.offsets]
     given += [value for term in part.terms for value in (term.target, term.cost)]
     bits = 2 * measure(given)[1] + kernel.bits
     divisors = {term.cost.numerator for term in part.terms if part.loss is SQUARED}
@@ -412,7 +435,17 @@ KERNELS = {  # For each type: its keys, of which those with "?" may be left out,
     "precomputed": ("", "the lower triangle of X, mirrored"),
 }
 SOFT = "|w|^2 / 2 + C * sum of weight * loss"
-PROBLEMS = {
+NU = "|w|^2 / 2 - nu n rho + sum of weight * max(rho - y f(x), 0)"
+NU_FORMS = {  # n is the sum of the weights.
+    "nu_soft_margin": (f"nu {WEIGHTS}", NU),
+    "nu_one_vs_one": (f"nu {WEIGHTS}", f"{NU}, summed over pairs of classes"),
+    "nu_regression": (
+        "nu C sample_weight?",
+        "|w|^2 / 2 + C (nu n epsilon + sum of weight * max(|y - f(x)| - epsilon, 0))",
+    ),
+    "one_class": ("nu sample_weight?", "|w|^2 / 2 + nu n b + sum of weight * max(-f(x), 0)"),
+}
+PROBLEMS = NU_FORMS | {
     "hard_margin": ("", "|w|^2 / 2 subject to y f(x) >= 1, with a free intercept"),
     "hinge": ("lam", "sum of hinge + lam |w|^2, with a free intercept"),
     "soft_margin": (f"{COSTS} {WEIGHTS}", SOFT),
@@ -429,13 +462,13 @@ SPARSE |= {"indptr": [range(2**62)], "indices": [range(2**31)]}
 PROBLEM = {
     "type": set(PROBLEMS),
     "kernel": KERNEL,
-    **dict.fromkeys(["C?", "lam?", "intercept_scaling?"], positive),
+    **dict.fromkeys(["C?", "lam?", "nu?", "intercept_scaling?"], positive),
     "epsilon?": nonnegative,
     "loss?": {*LOSSES, *REGRESSION_LOSSES},
     "intercept?": {"free", "none", "penalized"},
     "class_weight?": [(label, nonnegative)],
     "sample_weight?": [nonnegative],
-    "y": [label],
+    "y?": [label],
     "X": lambda X, place: read(X, place, SPARSE if isinstance(X, dict) else [[number]]),
 }
 WITNESS = {"alpha": [number], "w?": [number], "b?": number, "bits?": range(16_385)}
@@ -534,7 +567,8 @@ def load(path: str) -> Json:
     for given, types in (problem, PROBLEMS), (kernel, KERNELS):
         own = given.keys() - {"type", "kernel", "X", "y"}
         require_keys(own, f"the type {given['type']}", types[given["type"]][0].split())
-    if problem["type"] == "regression":
+    require(("y" in problem) != (problem["type"] == "one_class"), 'all but one_class take a "y"')
+    if problem["type"].endswith("regression"):
         problem["y"] = read(problem["y"], "problem.y", [number])
     is_shifted = certificate.get("delta") and kernel["type"] != "precomputed"
     require(not is_shifted, "only a precomputed kernel takes a delta")
@@ -573,14 +607,17 @@ def rows_of(X: Json) -> tuple[list[Vector], int]:
 
 def terms_of(problem: Json, n: int) -> list[list[Term]]:
     """For each part, its terms."""
-    kind, y, weights = problem["type"], problem["y"], problem.get("sample_weight", [ONE] * n)
+    kind, y = problem["type"], problem.get("y", [1] * n)
+    weights, target = problem.get("sample_weight", [ONE] * n), ZERO if kind in NU_FORMS else ONE
     require(len(y) == len(weights) == n, f"y and sample_weight need {n} entries, one for each row")
     C = 1 / (2 * problem["lam"]) if kind == "hinge" else problem.get("C", ONE)
     by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
     epsilon = problem.get("epsilon", ZERO)
     measure([C, epsilon, *weights, *by_class.values()])  # within the limit?
-    if kind == "regression":
-        require(any(weights), "every sample_weight is zero")
+    require(any(weights), "every sample_weight is zero")
+    if kind == "one_class":
+        return [[Term(i, 1, target, weights[i]) for i in range(n) if weights[i]]]
+    if kind.endswith("regression"):
         live = [(s, i) for s in (1, -1) for i in range(n) if weights[i]]
         return [[Term(i, s, s * y[i] - epsilon, C * weights[i]) for s, i in live]]
     require(len({isinstance(name, str) for name in y}) == 1, "y mixes text and numbers")
@@ -590,7 +627,7 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
         if cost := C * weights[i] * by_class.get(name, 1):
             members[name].append((i, cost))
     classes = sorted(members)
-    is_enough = len(classes) == 2 or (len(classes) > 2 and kind.startswith("one_vs"))
+    is_enough = len(classes) == 2 or (len(classes) > 2 and "one_vs" in kind)
     require(is_enough, f"{kind} cannot take {len(classes)} class(es) of positive weight")
     afford(1000 * len(classes) * n)
     if kind == "one_vs_rest":
@@ -598,9 +635,26 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
     else:
         parts = [{low: -1, high: 1} for low, high in combinations(classes, 2)]
     return [
-        sorted(Term(i, s, ONE, cost) for name, s in signs.items() for i, cost in members[name])
+        sorted(Term(i, s, target, cost) for name, s in signs.items() for i, cost in members[name])
         for signs in parts
     ]
+
+
+def priced(terms: list[Term], nu: Fraction) -> list[Offset]:
+    """An offset for each sign. Their prices share nu times the total cost of the rows."""
+    signs, total = {term.sign for term in terms}, sum({t.row: t.cost for t in terms}.values())
+    groups = {s: [k for k, term in enumerate(terms) if term.sign == s] for s in signs}
+    return [Offset(group, s * nu * total / len(signs)) for s, group in groups.items()]
+
+
+def feasible(nu: Fraction, family: list[list[Term]]) -> Fraction:
+    """No price may exceed its terms' costs. A nu that is over by a rounding is the largest."""
+    largest = ONE
+    for terms in family:
+        for group, price in priced(terms, ONE):
+            largest = min(largest, sum(terms[k].cost for k in group) / abs(price))
+    require(nu <= largest * (1 + ONE / 2**50), f"nu is infeasible: the largest is {shown(largest)}")
+    return min(nu, largest)
 
 
 def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:
@@ -614,12 +668,13 @@ def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:
     constant = problem["intercept_scaling"] ** 2 if intercept == "penalized" else ZERO
     parts, family = [], terms_of(problem, n)
     require(len(witnesses) == len(family), f"the number of witnesses must be {len(family)}")
+    nu = feasible(problem["nu"], family) if kind in NU_FORMS else ZERO
     for terms, witness in zip(family, witnesses, strict=True):
         require(len(witness["alpha"]) == len(terms), f"alpha needs {len(terms)} entries")
         if "w" in witness:
             require(kernel == "linear", "only the linear kernel takes a w in its witness")
             require(len(witness["w"]) == columns, f"w needs {columns} entries, one for each column")
-        offsets = [range(len(terms))] if intercept == "free" else []
+        offsets = priced(terms, nu) if nu else [Offset(range(len(terms)))] * (intercept == "free")
         parts.append(Part(terms, loss, offsets, constant, scale, witness))
     return parts
 
@@ -669,7 +724,7 @@ def describe(certificate: Json, X: list[Vector], columns: int) -> None:
         if key not in ("type", "kernel", "X"):
             lines[key] = first(value)
     lines["X"] = f"{len(X)} x {columns}"
-    lines["sha256 of X, y"] = digest(X, columns, problem["y"])
+    lines["sha256 of X, y"] = digest(X, columns, problem.get("y", [1] * len(X)))
     for i, row in enumerate(X[:3]):
         lines[f"X[{i}]"] = first([row.get(column, 0) for column in range(min(columns, 6))])
     if delta := certificate.get("delta"):

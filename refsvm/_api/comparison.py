@@ -31,15 +31,16 @@ def compared(report: Report, model: Model, solution: Solution | Exception) -> Re
 def _with_model(report: Report, candidate: Candidate, solution: Solution) -> Report:
     problem, optimum, f = candidate.problem, solution._enclosure, candidate.f
     best = optimum.values + optimum.offset
-    objective = problem.objective(candidate.point, candidate.surplus)
+    objective = candidate.objective()
     differs = ((f.lo >= 0) & (best.hi < 0)) | ((f.hi < 0) & (best.lo >= 0))
     notes = []
-    apart = round_down(abs(f - best).max().lo.item())
+    apart = round_down((abs(f - best).max() / candidate.scale).lo.item())
     if apart > 0:
         notes.append(f"on the training rows, f is up to {apart:.3g} away from every optimum's")
     if candidate.model.n_features <= FEATURES_SHOWN and solution.w is not None:
         ours = f"w = {_listed(solution.w)}, b = {nearest(solution.model.b):.8g}"
-        theirs = f"w = {_listed(candidate.w.coef.middle)}, b = {nearest(candidate.model.b):.8g}"
+        w = (candidate.w.coef / candidate.scale).middle
+        theirs = f"w = {_listed(w)}, b = {nearest(candidate.model.b):.8g}"
         notes.append(f"expected {ours}; got {theirs}")
     return replace(
         report,

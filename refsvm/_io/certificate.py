@@ -46,8 +46,9 @@ class Certificate(Claim):
 def write_certificate(certificate: Certificate) -> CertificateJson:
     """In the oldest version that can say it."""
     witnesses = [_write_witness(witness) for witness in certificate._witnesses]
+    is_about_k = certificate._delta and not certificate._is_of_shifted
     return CertificateJson(
-        format_version=2 if certificate._delta and not certificate._is_of_shifted else 1,
+        format_version=2 if is_about_k else certificate.problem._format_version,
         kind="not_separable" if certificate._claim is None else "optimum",
         objective=None if certificate._claim is None else _write_claim(*certificate._claim),
         delta=certificate._delta,

@@ -32,9 +32,10 @@ def write_problem(problem: Problem) -> ProblemJson:
         labels = write_labels(exact.objects(list(keys["class_weight"])))
         weights = map(write_number, keys["class_weight"].values())
         keys["class_weight"] = list(zip(labels, weights, strict=True))
-    y = write_numbers(problem.y) if problem._has_targets else write_labels(problem.y)
+    if problem._has_y:
+        keys["y"] = write_numbers(problem.y) if problem._has_targets else write_labels(problem.y)
     X, kernel = write_matrix(problem.X), write_kernel(problem.kernel)
-    return ProblemJson(type=problem._tag, kernel=kernel, y=y, X=X, **keys)
+    return ProblemJson(type=problem._tag, kernel=kernel, X=X, **keys)
 
 
 def _parameters(source: Problem | Kernel) -> dict[str, Any]:

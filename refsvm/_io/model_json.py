@@ -32,7 +32,7 @@ from refsvm._trusted.certificates.schema import (
     Strict,
     Width,
 )
-from refsvm._trusted.formulations import Problem
+from refsvm._trusted.formulations import ByPairs, Multiclass, Problem
 from refsvm._trusted.kernels import Kernel, Linear
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -198,8 +198,9 @@ def _require_consistent(saved: SavedModel, stored: ModelJson) -> None:
         ):
             raise InputError("the layout does not fit n_features.")
     if problem is not None and stored.certificate is not None:
-        kind = stored.certificate.problem.type
-        task = "classification" if kind in ("hard_margin", "soft_margin", "hinge") else kind
+        task = "regression" if problem._has_targets else "classification"
+        if isinstance(problem, Multiclass):
+            task = "one_vs_one" if isinstance(problem, ByPairs) else "one_vs_rest"
         classes = problem.classes.tolist() if hasattr(problem, "classes") else None
         its = (task, problem.kernel, problem.X.shape[1], classes, stored.certificate.kind)
         ours = (stored.task, read_kernel(stored.kernel), stored.n_features, stored.classes)

@@ -12,6 +12,7 @@ from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Hinge, Single
+from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.constraints import own_multipliers
 from refsvm._trusted.rules.gap import GapRule
@@ -26,17 +27,22 @@ LOOSE = 0.25
 def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
     assert ruling.candidate is not None
     terms = ruling.candidate.problem.terms
-    ease, moved = tol * terms.unit, "target" if terms.two_sided else "margin"
+    unit = unit_in(ruling.candidate) / _floats(ruling.candidate.scale)[0]
+    ease, moved = tol * unit, "target" if terms.two_sided else "margin"
     if ruling.rule == "kkt":
         return (
             f"throughout the data, f is within {ease:.2g} of the exact optimum of this problem "
             f"with each {moved} moved by at most {2 * ease:.2g}"
         )
     return (
-        f"on every training row f is within {(reach or math.sqrt(tol)) * terms.unit:.2g} of an "
+        f"on every training row f is within {(reach or math.sqrt(tol)) * unit:.2g} of an "
         f"optimum's, and with each {moved} eased by {ease:.2g} the objective is within "
         f"{200 * tol:.2g}% of the optimum"
     )
+
+
+def unit_in(candidate: Candidate) -> float:
+    return float(_floats(candidate.unit)[0])
 
 
 def findings_of(
@@ -78,12 +84,18 @@ def _constraint(condition: Condition, candidate: Candidate, tol: float) -> Findi
     if code == "inside_margin":
         return _margin(candidate, worst, True, tol, is_off)
     equation: int | None = 28
+    if code == "alpha_sum":
+        return _alpha_sum(candidate)
+    scale = float(_floats(candidate.scale)[0])
+    value, bound = value / scale, bound / scale
     if code == "negative_alpha":
         equation, value, bound = 18, -value, -bound
         text = f"has alpha = {value:.6g}; it cannot be negative"
     elif code == "alpha_above_c":
-        cost = terms.cost(approximate)[worst]
+        cost = terms.cost(approximate)[worst] / scale
         text = f"has alpha = {value:.8g}; it must be at most its C = {cost:.8g}"
+        if terms.is_scale_free:
+            text += ", which is its weight times sum alpha / (nu n)"
     elif code == "weightless_row":
         text = f"has no weight, but a coefficient of size {value:.6g}"
     elif code == "imbalance":
@@ -97,10 +109,23 @@ def _constraint(condition: Condition, candidate: Candidate, tol: float) -> Findi
     return finding if condition.rows is None else _at(finding, condition.rows, worst, is_off)
 
 
+def _alpha_sum(candidate: Candidate) -> Finding:
+    terms = candidate.problem.terms
+    total = float(abs(approximate(own_multipliers(candidate))).sum())
+    due, name = nearest(terms.intercept.total_price), "C nu n" if terms.two_sided else "nu n"
+    shown, edge = apart(total, due)
+    text = f"sum alpha is {shown}; it must be {'at most ' * terms.two_sided}{name} = {edge}"
+    return Finding("alpha_sum", text, None, None, total, due)
+
+
 def _own_margins(rule: KktRule, tol: float) -> Iterator[Finding]:
     """The rows whose own alpha is no slope of their loss, as far as that could move w too much."""
     alpha, surplus = approximate(own_multipliers(rule.candidate)), _floats(rule.candidate.surplus)
-    least, most = _floats(rule.least), _floats(rule.most)
+    alpha, least, most = (
+        alpha * _floats(rule.candidate.scale),
+        _floats(rule.least),
+        _floats(rule.most),
+    )
     reach, allowed = _floats(rule.radius)[0] or 1.0, _floats(rule.allowance)[0]
     lacking = np.where(least > 0, least - alpha.clip(0), 0).clip(0)
     cap = rule.problem.terms.loss.cap(_floats(rule.problem.cost))
@@ -138,10 +163,14 @@ def _in_readers_terms(
     """y f(x), or in regression the error on the term's side: name, value, limit, and if too low."""
     terms = candidate.problem.terms
     surplus = float(_floats(candidate.surplus[term])[0])
-    ease = tol * terms.unit * (-1 if is_short else 1)
+    ease = tol * unit_in(candidate) * (-1 if is_short else 1)
+    scale = float(_floats(candidate.scale)[0])
+    margin = float(_floats(candidate.margin)[0]) if terms.intercept.has_margin else 0.0
     if not terms.two_sided:
-        return "y f(x)", 1 + surplus, 1 + ease, is_short
-    edge = nearest(terms.epsilon)
+        name = "f(x)" if terms.sign.min() > 0 else "y f(x)"
+        edge = margin if terms.is_homogeneous else 1
+        return name, (edge + surplus) / scale, (edge + ease) / scale, is_short
+    edge = nearest(terms.epsilon) - margin
     return (
         "y - f(x)" if terms.sign[term] > 0 else "f(x) - y",
         edge - surplus,
@@ -159,13 +188,13 @@ def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Fi
         helps = np.where(is_fixed | (_floats(rule.most) == 0), rise / surplus, 0)
     term = int(np.nan_to_num(helps).argmax())
     name, value, *_ = _in_readers_terms(rule.candidate, term, False, 0)
-    alpha = _floats(rule.least[term])[0]
+    alpha = _floats(rule.least[term] / rule.candidate.scale)[0]
     start = (
         f"has {name} = {value:.6g}, which sets its alpha to {alpha:.6g}. With every alpha so set,"
     )
     row, distance, allowed = int(terms.rows[term]), *_distance(rule, separation, step)
     if distance == math.inf:
-        text = f"{start} sum alpha y cannot be 0: b is not the best for this w"
+        text = f"{start} they cannot {_equalities(terms)}: b is not the best for this w"
         return Finding("imbalance", text, terms.loss.equations.balance, row)
     text = f"{start} sum alpha y x is at least {distance:.3g} from w; it may be {allowed:.2g}"
     return Finding("not_the_optimum", text, 11, row, distance, allowed)
@@ -175,7 +204,8 @@ def _drift(rule: KktRule, separation: Condition, step: Direction) -> Finding:
     distance, allowed = _distance(rule, separation, step)
     balance = rule.problem.terms.loss.equations.balance
     if distance == math.inf:
-        return Finding("imbalance", "no alpha that suits the margins has sum alpha y = 0", balance)
+        text = f"no alphas that suit the margins {_equalities(rule.problem.terms)}"
+        return Finding("imbalance", text, balance)
     text = (
         "alpha is outside its constraints only by a little, but on this data that moves w by "
         f"{distance:.3g}; it may be {allowed:.2g}"
@@ -183,11 +213,18 @@ def _drift(rule: KktRule, separation: Condition, step: Direction) -> Finding:
     return Finding("drift", text, balance, None, distance, allowed)
 
 
+def _equalities(terms: Terms) -> str:
+    if not terms.intercept.has_price:
+        return "have sum alpha y = 0"
+    return "sum to their share nu" + ", half on each side" * terms.intercept.has_margin
+
+
 def _distance(rule: KktRule, separation: Condition, step: Direction) -> tuple[float, float]:
     """How far w is proven to be from every allowed w', and how far it may be."""
     length = float(_floats(rule.length(step))[0])
     distance = float(_floats(separation.value)[0]) / length if length > 1e-130 else math.inf
-    return distance, float(_floats(rule.allowance)[0])
+    scale = float(_floats(rule.candidate.scale)[0])
+    return distance / scale, float(_floats(rule.allowance)[0]) / scale
 
 
 def _objective(problem: Single, tol: float, achieved: float | None) -> Finding:
@@ -200,9 +237,12 @@ def _objective(problem: Single, tol: float, achieved: float | None) -> Finding:
 
 
 def _far(rule: GapRule, condition: Condition) -> Finding:
-    errors = _floats(rule.errors) - _floats(rule.optimum.offset)
+    errors = _floats(rule.errors) - _floats(rule.problem.best_intercepts(rule.optimum.values))
     row = int(rule.problem.terms.live[abs(errors).argmax()])
-    value, bound = nearest(condition.value.lo.item()), nearest(condition.allowed.hi.item())
+    scale = float(_floats(rule.candidate.scale)[0])
+    value, bound = (
+        nearest(end.item()) / scale for end in (condition.value.lo, condition.allowed.hi)
+    )
     text = (
         f"is where f is farthest from the optimum's. Every optimum's f differs by {value:.3g} or "
         f"more on some row; it may differ by {bound:.2g}"

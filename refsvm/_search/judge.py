@@ -10,12 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._io.report import Finding, Report, shift_notes
-from refsvm._search.findings import findings_of, guarantee_of
+from refsvm._io.report import Finding, Report, shift_notes, undecided
+from refsvm._search.findings import findings_of, guarantee_of, unit_in
 from refsvm._search.multipliers import Multipliers
 from refsvm._search.quality import misfit
 from refsvm._search.search import SMALL, Search
 from refsvm._search.solution import Solution
+from refsvm._search.trivial import triviality
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
@@ -23,6 +24,7 @@ from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import Candidate
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.judge import Ruling, decide, gap_ruling, kkt_ruling
 from refsvm._trusted.rules.kkt import Direction, KktRule
@@ -58,6 +60,9 @@ class Judge:
         """
         terms, tol = self.problem._terms, self.tol
         verdict, rulings = decide(terms, self.gram, model, rule, tol, self, reach)
+        trivial = self._triviality(rulings[0].candidate)
+        if trivial and verdict != Verdict.PASS:
+            return undecided(self.problem, "trivial", trivial, tol=tol)
         deciding = [each for each in rulings if each.verdict == verdict]
         achieved = None
         with np.errstate(all="ignore"):
@@ -79,7 +84,10 @@ class Judge:
             achieved=achieved,
             findings=tuple(findings),
             guarantee=guarantee_of(deciding[0], tol, reach) if verdict == Verdict.PASS else None,
-            notes=(TILTED,) * (self.gram.tilt is not None) + shift_notes(self.gram.delta),
+            notes=(
+                *filter(None, [trivial, TILTED * bool(self.gram.tilt)]),
+                *shift_notes(self.gram.delta),
+            ),
         )
 
     @cached_property
@@ -101,6 +109,15 @@ class Judge:
         if isinstance(closer, Solution):
             yield closer._enclosure
 
+    def _triviality(self, candidate: Candidate | None) -> str:
+        """Where f* is 0, every trainer returns noise, and tol has no size to be relative to."""
+        if not self.problem._terms.is_homogeneous:
+            return ""
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            if candidate is not None and candidate.objective().hi < 0:
+                return ""
+        return triviality(self.solution._enclosure) if isinstance(self.solution, Solution) else ""
+
     def _solve(self, rtol: Fraction) -> Solution | NotSeparableError | UndecidedError:
         search = Search(self.problem, self.gram, "auto", rtol)
         try:
@@ -119,7 +136,7 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
     (nearness,), terms = ruling.conditions, test.problem.terms
     alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
-    off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / terms.unit
+    off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / unit_in(test.candidate)
     share = np.divide(nearest(nearness.value.hi.item()), nearest(nearness.allowed.lo.item()))
     return float(min(tol, np.fmax(off.max(), share * tol)))
 

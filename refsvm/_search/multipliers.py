@@ -6,18 +6,19 @@ it. Finding them is itself an SVM: a regression on what is left, with each multi
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from refsvm._solvers.floats import FloatRoute
 from refsvm._solvers.pivoting import pivot
-from refsvm._trusted.arithmetic.arrays import Numbers
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.intercepts import Offset
 from refsvm._trusted.formulations.losses import HINGE
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
@@ -42,7 +43,7 @@ class Multipliers:
     def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
         """The model's own multipliers come first, so that a usual audit solves nothing."""
         if rule.candidate.has_rows:
-            return self.starting_at(rule, own_multipliers(rule.candidate))
+            return self.starting_at(rule, _own(rule))
         return self.starting_at(rule, ((rule.least + rule.most) / 2).middle)
 
     def starting_at(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
@@ -65,14 +66,20 @@ class Multipliers:
         """The change of alpha that takes most off the residual, which has these values."""
         terms, count = rule.problem.terms, len(values)
         rooms = np.r_[(rule.most - alpha).lo, (alpha - rule.least).lo]
-        moves = np.flatnonzero(approximate(rooms) > FIXED * np.tile(approximate(rule.most.lo), 2))
+        is_open = approximate(rooms) > FIXED * np.tile(approximate(rule.most.lo), 2)
+        for offset in terms.offsets:
+            # Where an offset's terms can move only one way, its equality holds them all.
+            own = np.tile(offset.covers(terms.sign), 2)
+            if len(np.unique(np.r_[terms.sign, -terms.sign][is_open & own])) < 2:
+                is_open &= ~own
+        moves = np.flatnonzero(is_open)
         term, way = moves % count, np.where(moves < count, 1, -1)
         sign, rows = terms.sign[term] * way, terms.rows[term]
         width = min(len(term), terms.X.shape[1]) if terms.kernel._has_weights else len(term)
         if not len(term) or len(term) * width**2 > self.most_work:
             return None
-        if terms.offsets and sign.min() == sign.max():
-            return None
+        groups = (offset.covers(terms.sign[term]) for offset in terms.offsets)
+        offsets = tuple(_Group(members=members) for members in groups if members.any())
         regression = Terms(
             terms.X,
             terms.kernel,
@@ -80,7 +87,7 @@ class Multipliers:
             sign,
             values[term],
             HINGE,
-            intercept=terms.intercept,
+            intercept=replace(terms.intercept, offsets=offsets),
             weight=rooms[moves],
         )
         with suppress(OutOfReachError, np.linalg.LinAlgError, StopIteration):
@@ -89,6 +96,35 @@ class Multipliers:
             np.add.at(change, term, moved * way)
             return change
         return None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Group(Offset):
+    """In the regression, an offset is in the moves of its own terms, whichever way those go."""
+
+    members: Flags
+
+    def covers(self, sign: Floats) -> Flags:
+        return self.members
+
+
+def _own(rule: KktRule) -> Numbers:
+    """The model's multipliers, on the problem's scale."""
+    candidate, terms = rule.candidate, rule.problem.terms
+    alpha = own_multipliers(candidate)
+    if not terms.intercept.has_margin:
+        return alpha
+    scaled = rule.problem.enclose(alpha) * candidate.scale
+    if terms.two_sided:
+        # With epsilon = 0, what the alphas' sum lacks goes to both terms of a row, and cancels.
+        room = (rule.most - scaled).maximum(0).lo.reshape(2, -1).min(axis=0)
+        both, lack = (
+            rule.problem.enclose(np.tile(room, 2)),
+            terms.intercept.total_price - scaled.sum(),
+        )
+        if both.sum().lo > 0:
+            scaled = scaled + both * (lack.maximum(0) / both.sum()).minimum(1)
+    return scaled.middle
 
 
 def _solved(regression: Terms, problem: EnclosedProblem) -> Numbers:

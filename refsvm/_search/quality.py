@@ -9,6 +9,7 @@ from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.rules.margin import size_of
 
 VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
@@ -42,6 +43,13 @@ def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
     return np.maximum(np.where(alpha > 0, slope, 0), np.where(can_rise, -slope, 0))
 
 
+def _size(solution: Solution) -> float:
+    """That of f, where it has no targets to give it one."""
+    problem, g = solution._enclosure.problem, solution._enclosure.dual.values
+    rho = solution._margin if problem.terms.intercept.has_margin else solution._offset
+    return nearest(size_of(problem, problem.enclose(rho), g).hi.item())
+
+
 def has_good_model(solution: Solution, tol: float) -> bool:
     """Whether its alpha suits its own f to `tol`, but for terms that together hardly move f.
 
@@ -51,11 +59,12 @@ def has_good_model(solution: Solution, tol: float) -> bool:
     problem, dual = solution._enclosure.problem, solution._enclosure.dual
     terms, alpha = problem.terms, approximate(solution._witness.alpha)
     try:
-        surplus = problem.surplus(dual.values + solution._offset)
+        surplus = problem.surplus(dual.values + solution._offset) - solution._margin
+        unit = _size(solution) if terms.is_homogeneous else terms.unit
         spread = approximate(problem.spread.hi)
     except OutOfReachError:
         return False
-    ease = tol * terms.unit - problem.gram.delta * alpha.max()
+    ease = tol * unit - problem.gram.delta * alpha.max()
     low, high = approximate(surplus.lo), approximate(surplus.hi)
     is_off = np.maximum(misfit(terms, alpha, low), misfit(terms, alpha, high)) > ease
     cap = terms.loss.cap(terms.cost(approximate))

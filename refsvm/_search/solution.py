@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.report import part_name, shift_notes
+from refsvm._search.trivial import triviality
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Numbers
@@ -22,7 +23,7 @@ from refsvm._trusted.arithmetic.ladder import climb, ladder
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.sparse import on_used_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
+from refsvm._trusted.bounds.optimum import ENDLESS, Enclosure, enclose_optimum
 from refsvm._trusted.bounds.table import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Multiclass, Single
@@ -41,6 +42,7 @@ class Solution(_Shown):
     """A solved problem. `objective`, `intercept` and `decision_bounds` are proven.
 
     `alpha`, `w` and `model` describe one point near the optimum; with method="exact", one optimum.
+    For NuSoftMargin all but `objective` and `margin` are divided by rho, as in LIBSVM.
     """
 
     def __init__(
@@ -58,13 +60,22 @@ class Solution(_Shown):
             dual, primal = self._enclosure.dual_value, self._enclosure.primal_value
             lower = max(min(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
             upper = min(np.finfo(float).max, bounds.hi + (primal.hi - primal.lo) / 4)
-            bounds = FloatBounds(lower, upper)
+            bounds = FloatBounds(lower, upper if bounds.hi > 0 else min(upper, 0.0))
         return interval_of(bounds, self.problem._terms.objective_scale)
 
     @cached_property
     def intercept(self) -> Interval:
         """Holds every optimal b."""
-        return interval_of(self._proven(Enclosure.intercept))
+        return interval_of(self._proven(lambda each: each.reported(each.intercept())))
+
+    @cached_property
+    def margin(self) -> Interval | None:
+        """Holds every optimal rho, or for NuRegression every epsilon. None if neither is learnt."""
+        terms = self.problem._terms
+        if not terms.intercept.has_price:
+            return None
+        margin = self._proven(Enclosure.margin, is_divided=False)
+        return interval_of((-margin if terms.two_sided else margin).maximum(0))
 
     def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
         """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
@@ -73,7 +84,7 @@ class Solution(_Shown):
         if X.shape[0] == 0:
             return np.zeros(0), np.zeros(0)
         method = decision_from_rows if kernel._is_table else Enclosure.decision
-        bounds = self._proven(lambda enclosure: method(enclosure, X))
+        bounds = self._proven(lambda enclosure: enclosure.reported(method(enclosure, X)))
         if isinstance(bounds, FloatBounds):
             return np.array(bounds.lo), np.array(bounds.hi)
         lower, upper = map(exact.round_down, bounds.lo), map(exact.round_up, bounds.hi)
@@ -91,9 +102,9 @@ class Solution(_Shown):
             return None
         vector, tier = self._enclosure.primal.w, self._enclosure.problem.space.tier
         if vector.centres is None:
-            return self._shown(vector.coef.middle)
+            return self._shown(self._divided(vector.coef.middle))
         used, (centres,) = on_used_columns(vector.centres)
-        entries = self._shown(tier.times_rows(vector.coef, centres, None).middle)
+        entries = self._shown(self._divided(tier.times_rows(vector.coef, centres, None).middle))
         w = np.zeros_like(entries, shape=self.problem.X.shape[1])
         w[used] = entries
         return w
@@ -102,7 +113,7 @@ class Solution(_Shown):
     def model(self) -> Model:
         """The decision function, with b in the middle of its optimal range."""
         with np.errstate(all="ignore"):
-            b = exact.rational(self._offset.item()) - self._value_at_origin()
+            b = exact.rational(self._offset.item()) / self._divisor - self._value_at_origin()
             b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
         return Model.from_dual(self.problem, self._coef, b)
 
@@ -115,15 +126,45 @@ class Solution(_Shown):
         lines = [
             f"SOLVED  {self.problem}",
             f"  objective in {self.objective}",
-            f"  every optimal b in {self.intercept}",
+            *(f"  {line}" for line in self._on_offsets()),
             f"  {np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors",
             *(f"  {note}" for note in shift_notes(self._enclosure.problem.gram.delta)),
         ]
         return "\n".join(lines)
 
+    def _on_offsets(self) -> Iterator[str]:
+        terms = self.problem._terms
+        try:
+            yield triviality(self._enclosure) or f"every optimal b in {self.intercept}"
+            if terms.intercept.has_margin and not triviality(self._enclosure):
+                name = "epsilon in {}" if terms.two_sided else "rho in {}, which divides b and f"
+                yield f"every optimal {name.format(self.margin)}"
+        except UndecidedError as error:
+            yield str(error)
+
+    @cached_property
+    def _margin(self) -> Numbers:
+        """The learnt margin that goes with `_offset`; otherwise 0."""
+        problem, values = self._enclosure.problem, self._enclosure.dual.values
+        has_margin = problem.terms.intercept.has_margin
+        return (problem.best_margins(values) if has_margin else problem.enclose(0)).middle
+
+    @cached_property
+    def _divisor(self) -> Any:
+        """nu-SVC's rho, if there is one to divide by; otherwise 1."""
+        is_due = self.problem._terms.is_scale_free and not triviality(self._enclosure)
+        return exact.rational(np.asarray(self._margin).item() if is_due and self._margin > 0 else 1)
+
+    def _divided(self, values: Numbers) -> Numbers:
+        is_exact = values.dtype == object
+        return values / (self._divisor if is_exact else exact.nearest(self._divisor))
+
     @cached_property
     def _coef(self) -> Numbers:
         terms, alpha = self.problem._terms, self._witness.alpha
+        if self._divisor != 1:
+            alpha = self._divided(alpha)
+            alpha = alpha if alpha.dtype == object else _summing_to_zero(alpha, terms.sign)
         coef = np.zeros_like(alpha, shape=self.problem.X.shape[0])
         coef[terms.live] = terms.row_coefficients(alpha)
         return coef
@@ -139,6 +180,7 @@ class Solution(_Shown):
         space = self._enclosure.problem.space
         try:
             value = space.value_at_origin(self._enclosure.dual.w)
+            value = value if self._divisor == 1 else value / exact.fraction(self._divisor)
         except ModeError:
             value = self._exactly_at(space.origin)
         if isinstance(value, FloatBounds) and value.hi - value.lo > 1e-7 * self.problem._terms.unit:
@@ -156,8 +198,12 @@ class Solution(_Shown):
             exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
         )
 
-    def _proven(self, bound: Callable[[Enclosure], Bounds]) -> Bounds:
+    def _proven(self, bound: Callable[[Enclosure], Bounds], is_divided: bool = True) -> Bounds:
         terms, gram = self._enclosure.problem.terms, self._enclosure.problem.gram
+        if terms.endless:
+            raise UndecidedError(f"b and f have no bounds: {ENDLESS}.", self)
+        if is_divided and terms.is_scale_free and (trivial := triviality(self._enclosure)):
+            raise UndecidedError(trivial, self)
         require_readable(self.problem)
         with np.errstate(all="ignore"), suppress(OutOfReachError):
             return bound(self._enclosure)
@@ -202,6 +248,15 @@ class MulticlassSolution(_Shown):
         lines = [f"SOLVED  {self.problem}", f"  sum of objectives in {self.objective}"]
         lines += [f"  {part_name(key)}: {part.objective}" for key, part in self.parts.items()]
         return "\n".join(map(printable, lines))
+
+
+def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
+    """On one grid, where sums are exact. Times a large offset in X, an imbalance would move w."""
+    exponent = int(np.frexp(alpha.max())[1]) - 52
+    steps = np.rint(np.ldexp(alpha, -exponent)).astype(np.int64)
+    largest = steps.argmax()
+    steps[largest] -= int(sign[largest]) * sum((steps * sign.astype(np.int64)).tolist())
+    return np.ldexp(steps.astype(np.float64), exponent)
 
 
 def _certificate(problem: Any, parts: list[Solution], objective: Interval) -> Certificate:

@@ -18,7 +18,7 @@ from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import Multiclass, OneVsOne, Single
+from refsvm._trusted.formulations import ByPairs, Multiclass, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.frames import Names, by_name
 from refsvm._trusted.kernels import Kernel, Linear
@@ -152,7 +152,7 @@ class MulticlassModel:
             if not isinstance(parts, Mapping) or not isinstance(parts.get(key), Model):
                 raise InputError(f"parts has no Model under the key {validation.shown(key)}.")
         for key in parts.keys() - problem.parts.keys():
-            kind = "pair" if isinstance(problem, OneVsOne) else "class"
+            kind = "pair" if isinstance(problem, ByPairs) else "class"
             raise InputError(
                 f"parts has {validation.shown(key)}, which is no {kind} of the problem."
             )

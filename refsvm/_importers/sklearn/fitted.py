@@ -19,7 +19,7 @@ from refsvm._importers.sklearn.training import Fit, training_of
 from refsvm._importers.sklearn.wrappers import WRAPPERS
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
-from refsvm._trusted.formulations import HardMargin, Multiclass, Problem, SoftMargin
+from refsvm._trusted.formulations import HardMargin, Multiclass, OneVsOne, Problem, SoftMargin
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -160,7 +160,7 @@ def _with_hard_margins(
         return replace(
             imported, problem=one.problem, model=one.model, rows=one.rows, defects=defects
         )
-    assert isinstance(soft, Multiclass) and isinstance(model, MulticlassModel)
+    assert isinstance(soft, OneVsOne) and isinstance(model, MulticlassModel)
     members = {
         key: replace(_hard_margin(part, model.parts[key], fit), doubt=imported.doubt)
         for key, part in soft.parts.items()

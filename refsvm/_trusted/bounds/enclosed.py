@@ -59,7 +59,8 @@ class EnclosedProblem:
 
         Term k has surplus sign * (b - level_k), so its loss bends at b = level_k. Both ends of the
         set of best b rise with every level. So the least end is bounded from the levels' lower
-        bounds, and the greatest end in the same way after a reflection.
+        bounds, and the greatest end in the same way after a reflection. Where the set is
+        endless, this is its part among the levels.
         """
         terms, least = self.terms, self.terms.loss.least_offset
         levels, found = self.target.signed(terms.sign) - g[terms.point], []
@@ -75,6 +76,11 @@ class EnclosedProblem:
         """The same for a free b, which is the mean of the offsets; otherwise 0."""
         first, *rest = self.best_offsets(g, more_price) or [self.enclose(0)]
         return sum(rest, first) / (1 + len(rest)) if rest else first
+
+    def best_margins(self, g: Bounds) -> Bounds:
+        """The same for a learnt margin: rho, or -epsilon. A constant in g does not change it."""
+        upward, downward = self.best_offsets(g)
+        return (downward - upward) / 2
 
     @cached_property
     def lengths(self) -> Bounds:

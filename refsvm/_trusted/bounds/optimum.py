@@ -9,13 +9,16 @@ from functools import cached_property
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Numbers
+from refsvm._trusted.arithmetic.arrays import Flags, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.penalties import Point
+from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
 from refsvm.equations.general import term_surplus
+
+ENDLESS = "at the largest feasible nu, the optimal intercepts have no end"
 
 
 class UnseparatedError(OutOfReachError):
@@ -38,15 +41,16 @@ class Enclosure:
 
     @property
     def objective(self) -> Bounds:
-        """Holds the optimum. It can be negative only where an offset has a price."""
-        has_price = self.problem.terms.intercept.has_price
-        lower = self.dual_value if has_price else self.dual_value.maximum(0)
-        return type(lower)(lower.lo, self.primal_value.hi)
+        """Holds the optimum. It is at most 0 where f = 0 costs nothing, and else at least 0."""
+        lower, upper = self.dual_value, self.primal_value
+        if self.problem.terms.is_homogeneous:
+            return type(lower)(lower.lo, upper.minimum(0).hi)
+        return type(lower)(lower.maximum(0).lo, upper.hi)
 
     @cached_property
     def radius(self) -> Bounds:
         """At least |w - w*|, for the primal point."""
-        return self.problem.terms.penalty.radius(self.objective.upper - self.objective.lower)
+        return self.problem.terms.penalty.radius(self.primal_value.upper - self.objective.lower)
 
     @cached_property
     def values(self) -> Bounds:
@@ -58,7 +62,21 @@ class Enclosure:
     def offset(self) -> Bounds:
         """Holds f*(m) - <w, m - origin> for every optimal b; 0 unless b is free."""
         problem = self.problem
+        if problem.terms.endless:
+            raise OutOfReachError(ENDLESS)
         return problem.best_intercepts(self.values) if problem.terms.offsets else problem.enclose(0)
+
+    def margin(self) -> Bounds:
+        """In a nu form, holds every optimal rho, or -epsilon."""
+        if not self.problem.terms.intercept.has_margin:
+            return -self.intercept()
+        if self.problem.terms.endless:
+            raise OutOfReachError(ENDLESS)
+        return self.problem.best_margins(self.values)
+
+    def reported(self, f: Bounds) -> Bounds:
+        """From bounds on f*, or on b, to the scale on which a solution is given."""
+        return f / self.margin() if self.problem.terms.is_scale_free else f
 
     def intercept(self) -> Bounds:
         """Holds every optimal b, which is f* at phi = 0."""
@@ -78,7 +96,8 @@ class Enclosure:
         if problem.terms.loss.is_constraint or self.shift is not None:
             return lower, lower
         offsets = problem.best_offsets(self.primal.values)
-        return lower, _objective_at(problem, self.primal, offsets).maximum(lower)
+        upper = _objective_at(problem, self.primal, offsets)
+        return lower, (upper.minimum(0) if problem.terms.is_homogeneous else upper).maximum(lower)
 
     def _near(self, values: Bounds, spread: Bounds) -> Bounds:
         """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""
@@ -130,14 +149,31 @@ def row_coefficients(problem: EnclosedProblem, alpha: Bounds) -> Bounds:
 
 
 def _feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
-    """Clip to the box, then scale the heavier side down. Returns the terms that keep an alpha."""
-    terms, support = problem.terms, np.flatnonzero(proposed > 0)
-    alpha, cap = problem.enclose(proposed[support]), terms.loss.cap(problem.cost[support])
-    if cap is not None:
+    """Clip to the box, then meet each equality. Returns the terms that may have an alpha.
+
+    Without a price, the heavier side is scaled down. With one, its terms move to 0 or to the caps.
+    """
+    terms, support = problem.terms, np.flatnonzero(_payers(problem.terms, proposed > 0))
+    alpha = problem.enclose(proposed[support]).maximum(0)
+    if (cap := terms.loss.cap(problem.cost[support])) is not None:
         alpha = alpha.minimum(cap)
     for offset in terms.offsets:
-        alpha = offset.repaired(alpha, terms.sign[support], problem.enclose(0), alpha)
+        most = problem.cost[support] if offset.price else alpha
+        alpha = offset.repaired(alpha, terms.sign[support], problem.enclose(0), most)
     return support, alpha
+
+
+def _payers(terms: Terms, is_used: Flags) -> Flags:
+    """The terms in use; and all of an offset's, where the caps of those fall short of its price.
+
+    An offset with a price covers one sign, under the hinge. So the repair can then reach the price.
+    """
+    for offset in (each for each in terms.offsets if each.price):
+        own = offset.covers(terms.sign)
+        if terms.total_cost(is_used & own) < abs(offset.price):
+            assert terms.total_cost(own) >= abs(offset.price), "the problem refuses such a nu"
+            is_used = is_used | own
+    return is_used
 
 
 def _point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -> Point:

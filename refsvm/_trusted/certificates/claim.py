@@ -18,7 +18,7 @@ from refsvm._trusted.certificates.schema import (
     ProblemJson,
     WitnessJson,
 )
-from refsvm._trusted.formulations import HardMargin, OneVsOne, OneVsRest, Problem, Single
+from refsvm._trusted.formulations import ByPairs, HardMargin, OneVsRest, Problem, Single
 
 NEWEST_VERSION = 2
 
@@ -60,14 +60,15 @@ def read_claim(stored: CertificateJson) -> Claim:
 def _numbers(problem: ProblemJson, witnesses: list[WitnessJson]) -> Iterator[Exact]:
     """The lists of numbers, which are all that can make the arithmetic long."""
     lists = [*problem.X] if isinstance(problem.X, list) else [problem.X.data]
-    lists += [problem.y, problem.sample_weight or [], *(problem.class_weight or [])]  # type: ignore[list-item]
+    lists += [problem.y or [], problem.sample_weight or [], *(problem.class_weight or [])]  # type: ignore[list-item]
     return chain(*lists, *(each.alpha + (each.w or []) for each in witnesses))
 
 
 def _require_one_each(problem: Problem, witnesses: list[WitnessJson]) -> None:
     """Counted before the parts are made, so that a short file cannot ask for millions of them."""
     classes = len(getattr(problem, "classes", ()))
-    needed = {OneVsRest: classes, OneVsOne: math.comb(classes, 2)}.get(type(problem), 1)  # type: ignore[arg-type]
+    needed = classes if isinstance(problem, OneVsRest) else 1
+    needed = math.comb(classes, 2) if isinstance(problem, ByPairs) else needed
     if len(witnesses) != needed:
         raise InputError(f"the problem needs {needed} witnesses, and there are {len(witnesses)}.")
     if isinstance(problem, OneVsRest) and any(len(each.alpha) < classes for each in witnesses):

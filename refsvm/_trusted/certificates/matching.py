@@ -25,6 +25,8 @@ def data_difference(problem: Problem, X: Matrix, y: Labels) -> tuple[str, int | 
     if len(differing):
         row, column = divmod(int(differing.min()), X.shape[1])
         return f"has another value in column {column} than in the certificate", row
+    if not problem._has_y:
+        return None
     for row, (own, given) in enumerate(zip(problem.y.tolist(), y.tolist(), strict=True)):
         if own != given:
             return f"has y = {given!r}, and in the certificate {own!r}", row

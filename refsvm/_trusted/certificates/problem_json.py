@@ -37,12 +37,15 @@ def read_problem(stored: ProblemJson) -> Problem:
         }
         if len(parameters["class_weight"]) < len(stored.class_weight):
             raise InputError("class_weight names a label twice.")
-    if kind._has_targets and bool in set(map(type, stored.y)):
-        raise InputError("y must hold numbers, and not true or false.")
-    y = documents.read_numbers(stored.y, "y") if kind._has_targets else stored.y
-    return kind(
-        documents.read_matrix(stored.X, "X"), y, kernel=read_kernel(stored.kernel), **parameters
-    )
+    if kind._has_y != (stored.y is not None):
+        verb = "needs" if kind._has_y else "does not take"
+        raise InputError(f'type "{stored.type}" {verb} the key "y".')
+    if stored.y is not None:
+        if kind._has_targets and bool in set(map(type, stored.y)):
+            raise InputError("y must hold numbers, and not true or false.")
+        parameters["y"] = documents.read_numbers(stored.y, "y") if kind._has_targets else stored.y
+    X = documents.read_matrix(stored.X, "X")
+    return kind(X, kernel=read_kernel(stored.kernel), **parameters)
 
 
 def _read(stored: Any, kinds: Mapping[str, Any], what: str) -> tuple[Any, dict[str, Any]]:

@@ -41,13 +41,14 @@ class ProblemJson(Strict, kw_only=True):
     kernel: KernelJson
     C: Exact | None = None
     lam: Exact | None = None
+    nu: Exact | None = None
     epsilon: Exact | None = None
     loss: str | None = None
     intercept: str | None = None
     intercept_scaling: Exact | None = None
     class_weight: list[tuple[Label, Exact]] | None = None
     sample_weight: list[Exact] | None = None
-    y: list[Label]
+    y: list[Label] | None = None
     X: MatrixJson
 
 

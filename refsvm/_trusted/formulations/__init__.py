@@ -5,7 +5,10 @@ from typing import TypeAlias
 from refsvm._trusted.formulations.hard_margin import HardMargin
 from refsvm._trusted.formulations.hinge import Hinge
 from refsvm._trusted.formulations.intercepts import INTERCEPTS
-from refsvm._trusted.formulations.multiclass import Multiclass, OneVsOne, OneVsRest
+from refsvm._trusted.formulations.multiclass import ByPairs, Multiclass, OneVsOne, OneVsRest
+from refsvm._trusted.formulations.nu_regression import NuRegression
+from refsvm._trusted.formulations.nu_soft_margin import NuOneVsOne, NuSoftMargin
+from refsvm._trusted.formulations.one_class import OneClass
 from refsvm._trusted.formulations.problem import Penalised, Single
 from refsvm._trusted.formulations.regression import REGRESSION_LOSSES, Regression
 from refsvm._trusted.formulations.soft_margin import LOSSES, SoftMargin, Weighted
@@ -15,9 +18,14 @@ __all__ = [
     "INTERCEPTS",
     "LOSSES",
     "REGRESSION_LOSSES",
+    "ByPairs",
     "HardMargin",
     "Hinge",
     "Multiclass",
+    "NuOneVsOne",
+    "NuRegression",
+    "NuSoftMargin",
+    "OneClass",
     "OneVsOne",
     "OneVsRest",
     "Penalised",
@@ -31,5 +39,17 @@ __all__ = [
 Problem: TypeAlias = Single | Multiclass
 
 FORMULATIONS: dict[str, type[Problem]] = {
-    kind._tag: kind for kind in (HardMargin, SoftMargin, Hinge, Regression, OneVsRest, OneVsOne)
+    kind._tag: kind
+    for kind in (
+        HardMargin,
+        SoftMargin,
+        Hinge,
+        Regression,
+        OneVsRest,
+        OneVsOne,
+        NuSoftMargin,
+        NuOneVsOne,
+        NuRegression,
+        OneClass,
+    )
 }

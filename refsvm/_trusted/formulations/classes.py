@@ -1,6 +1,7 @@
 """The classes of a classification problem: their signs, their number and their weights."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -10,6 +11,42 @@ from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Number, Numbers
+from refsvm._trusted.formulations.problem import Single, WeightedRows
+from refsvm._trusted.formulations.terms import Terms
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Classified(WeightedRows):
+    """Weighted rows, in any number of classes. Classes of no weight are dropped."""
+
+    classes: Labels
+    class_weight: Mapping[Any, Number] | None
+
+    def _read_classes(self, y: Any, count: int, sample_weight: Any, class_weight: Any) -> None:
+        y, classes, group = validation.labels(y, count)
+        self._set(sample_weight=validation.weights(sample_weight, count))
+        weights = class_weights(class_weight, classes.tolist(), group, self.sample_weight)
+        present = np.unique(group[self._live()])
+        if weights is not None:
+            present = present[[weights[label] > 0 for label in classes[present].tolist()]]
+        self._set(y=y, classes=classes[present], class_weight=weights)
+        require_two(self.classes, had=len(classes), or_more=not isinstance(self, Single))
+
+    @property
+    def _is_weighted(self) -> bool:
+        return self.sample_weight is not None or bool(self.class_weight)
+
+    def _weight_of(self, label: Any) -> Fraction:
+        return Fraction(self.class_weight[label] if self.class_weight else 1)
+
+    def _margins(self, C: Number, **parts: Any) -> Terms:
+        """A term for each row of two classes."""
+        live = self._live()
+        live = live[(self.y[live] == self.classes[0]) | (self.y[live] == self.classes[1])]
+        sign = signs(self.y[live], self.classes)
+        low, high = (Fraction(C) * self._weight_of(label) for label in self.classes.tolist())
+        costs: dict[str, Any] = {"rates": (low, high), "weight": self._weights(live)}
+        return Terms(self.X, self.kernel, live, sign, y=sign, **costs, **parts)
 
 
 def signs(y: Labels, classes: Labels) -> Floats:

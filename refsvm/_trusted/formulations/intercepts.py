@@ -71,6 +71,16 @@ class Intercept:
         return any(offset.price for offset in self.offsets)
 
     @property
+    def total_price(self) -> Fraction:
+        """In a nu form, what the alphas sum to, and what each unit of margin earns."""
+        return sum((abs(offset.price) for offset in self.offsets), Fraction(0))
+
+    @property
+    def has_margin(self) -> bool:
+        """Whether there is an offset for each sign: b - m and b + m, for a learnt margin m."""
+        return len(self.offsets) == 2
+
+    @property
     def is_balanced(self) -> bool:
         """Whether sum(alpha * sign) = 0, so that the problem is the same about any origin."""
         return bool(self.offsets) and sum(offset.price for offset in self.offsets) == 0

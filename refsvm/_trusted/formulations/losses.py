@@ -68,7 +68,8 @@ class Loss(ABC):
     def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
         """A lower bound on each b that minimises price * b + the loss at sign * (b - level).
 
-        `level` holds plain numbers, and `up` marks the terms of sign +1.
+        `level` holds plain numbers, and `up` marks the terms of sign +1. Where those b have no
+        lower end (see `Terms.endless`), it is for the ones from the least level up.
         """
 
     def most_alpha(
@@ -103,8 +104,6 @@ class HingeLoss(Loss):
         While that is proven negative, the sum falls all the way to the next level.
         """
         order, pull = np.argsort(level.lo), cost[up].sum() - price
-        if not pull.lo > 0:
-            raise OutOfReachError("the optimal intercepts are not proven to have an end")
         falling = int(np.count_nonzero(cost[order].running_sum().hi < pull.lo))
         return level.lo[order[min(falling, len(order) - 1)]]
 

@@ -4,35 +4,39 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import combinations
 from types import MappingProxyType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.formulations.classes import Classified
+from refsvm._trusted.formulations.problem import Single
 from refsvm._trusted.formulations.soft_margin import SoftMargin, Weighted
 
 _SIGNS = np.int8(1), np.int8(-1)
 
 
-class Multiclass(Weighted):
+class Multiclass(Classified):
     """Its objective is the sum of its parts'."""
 
+    _binary: ClassVar[type[Single]] = SoftMargin
+
     @cached_property
-    def parts(self) -> Mapping[Any, SoftMargin]:
+    def parts(self) -> Mapping[Any, Single]:
         raise NotImplementedError
 
     @property
-    def _singles(self) -> Mapping[Any, SoftMargin]:
+    def _singles(self) -> Mapping[Any, Single]:
         return self.parts
 
-    def _part(self, **changes: Any) -> SoftMargin:
+    def _part(self, **changes: Any) -> Any:
         """A binary problem that shares this one's validated arrays."""
-        part = object.__new__(SoftMargin)
+        part = object.__new__(self._binary)
         part._set(**self.__getstate__() | changes)
         return part
 
 
-class OneVsRest(Multiclass):
+class OneVsRest(Multiclass, Weighted):
     """The lecture's multiclass rule: one SoftMargin for each class against all others.
 
     The class with the largest f(x) is predicted; in a tie, the smallest label. It takes
@@ -66,7 +70,18 @@ class OneVsRest(Multiclass):
         return f"for each of {len(self.classes)} classes against the rest: {super().__str__()}"
 
 
-class OneVsOne(Multiclass):
+class ByPairs(Multiclass):
+    @cached_property
+    def parts(self) -> Mapping[Any, Any]:
+        """For each pair (smaller, larger), its problem. Rows of other classes have no weight."""
+        pairs = (self.classes[list(pair)] for pair in combinations(range(len(self.classes)), 2))
+        return MappingProxyType({tuple(pair.tolist()): self._part(classes=pair) for pair in pairs})
+
+    def __str__(self) -> str:
+        return f"for each pair of {len(self.classes)} classes: {super().__str__()}"
+
+
+class OneVsOne(ByPairs, Weighted):
     """The libraries' multiclass rule: one SoftMargin for each pair of classes.
 
     The class that wins most pairs is predicted; in a tie, the smallest label. It takes
@@ -74,12 +89,3 @@ class OneVsOne(Multiclass):
     """
 
     _tag = "one_vs_one"
-
-    @cached_property
-    def parts(self) -> Mapping[Any, SoftMargin]:
-        """For each pair (smaller, larger), its problem. Rows of other classes have no weight."""
-        pairs = (self.classes[list(pair)] for pair in combinations(range(len(self.classes)), 2))
-        return MappingProxyType({tuple(pair.tolist()): self._part(classes=pair) for pair in pairs})
-
-    def __str__(self) -> str:
-        return f"for each pair of {len(self.classes)} classes: {super().__str__()}"

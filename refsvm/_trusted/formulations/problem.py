@@ -32,6 +32,10 @@ class BaseProblem:
     """Whether y holds numbers for f to come near, and not labels."""
     _names: ClassVar[Names] = None
     """Those of X's columns, set on a problem that was given a data frame."""
+    _has_y: ClassVar[bool] = True
+    """Whether the user gives a y. Otherwise every label is 1."""
+    _format_version: ClassVar[int] = 1
+    """The first version of the certificate that has it."""
 
     @property
     def X(self) -> Matrix:
@@ -99,28 +103,8 @@ class Single(BaseProblem):
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class Penalised(BaseProblem):
-    """A problem that pays C for its losses."""
-
-    C: Number
+class WeightedRows(BaseProblem):
     sample_weight: Numbers | None
-    loss: str
-    intercept: str
-    intercept_scaling: Number
-
-    def _read_costs(self, C: Any, sample_weight: Any, intercept: Any, scaling: Any) -> None:
-        if isinstance(C, float) and np.isposinf(C):
-            raise InputError("C is inf; it must be a finite number. For no slack, use HardMargin.")
-        self._set(
-            sample_weight=validation.weights(sample_weight, self.X.shape[0]),
-            C=validation.positive(C, "C"),
-            intercept=validation.choice(intercept, "intercept", INTERCEPTS),
-            intercept_scaling=validation.positive(scaling, "intercept_scaling"),
-        )
-
-    @property
-    def _intercept(self) -> Intercept:
-        return intercept_named(self.intercept, self.intercept_scaling)
 
     def _live(self) -> Indices:
         if self.sample_weight is None:
@@ -129,6 +113,29 @@ class Penalised(BaseProblem):
 
     def _weights(self, rows: Indices) -> Numbers | None:
         return None if self.sample_weight is None else self.sample_weight[rows]
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Penalised(WeightedRows):
+    """A problem that pays C for its losses."""
+
+    C: Number
+    loss: str
+    intercept: str
+    intercept_scaling: Number
+
+    def _read_costs(self, C: Any, intercept: Any, scaling: Any) -> None:
+        if isinstance(C, float) and np.isposinf(C):
+            raise InputError("C is inf; it must be a finite number. For no slack, use HardMargin.")
+        self._set(
+            C=validation.positive(C, "C"),
+            intercept=validation.choice(intercept, "intercept", INTERCEPTS),
+            intercept_scaling=validation.positive(scaling, "intercept_scaling"),
+        )
+
+    @property
+    def _intercept(self) -> Intercept:
+        return intercept_named(self.intercept, self.intercept_scaling)
 
     def _formula(self, loss: str, is_weighted: bool) -> str:
         return (

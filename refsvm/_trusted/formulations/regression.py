@@ -11,7 +11,7 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Number
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
-from refsvm._trusted.formulations.problem import Penalised, Single
+from refsvm._trusted.formulations.problem import Penalised, Single, WeightedRows
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
 
@@ -48,30 +48,35 @@ class Regression(Penalised, Single):
             epsilon=validation.positive(epsilon, "epsilon", or_zero=True),
             loss=validation.choice(loss, "loss", REGRESSION_LOSSES),
         )
-        self._read_costs(C, sample_weight, intercept, intercept_scaling)
+        self._set(sample_weight=validation.weights(sample_weight, len(self.y)))
+        self._read_costs(C, intercept, intercept_scaling)
 
     @cached_property
     def _terms(self) -> Terms:
-        live = self._live()
-        return Terms(
-            self.X,
-            self.kernel,
-            live,
-            sign=np.repeat([1.0, -1.0], len(live)),
-            y=np.tile(self.y[live], 2),
-            loss=REGRESSION_LOSSES[self.loss],
-            intercept=self._intercept,
-            rates=(Fraction(self.C), Fraction(self.C)),
-            weight=self._weights(np.tile(live, 2)),
-            epsilon=self.epsilon,
-            two_sided=True,
-            unit=spread_of(approximate(self.y[live])),
-        )
+        loss = REGRESSION_LOSSES[self.loss]
+        return tube(self, self.C, loss=loss, intercept=self._intercept, epsilon=self.epsilon)
 
     def __str__(self) -> str:
         slack = f"max(|y - f(x)| - {nearest(self.epsilon):g}, 0)"
         loss = REGRESSION_LOSSES[self.loss].formula.format(slack)
         return self._formula(loss, self.sample_weight is not None)
+
+
+def tube(problem: WeightedRows, C: Number, **parts: Any) -> Terms:
+    """Two terms for each row, one for each side of the tube."""
+    live = problem._live()
+    return Terms(
+        problem.X,
+        problem.kernel,
+        live,
+        sign=np.repeat([1.0, -1.0], len(live)),
+        y=np.tile(problem.y[live], 2),
+        rates=(Fraction(C), Fraction(C)),
+        weight=problem._weights(np.tile(live, 2)),
+        two_sided=True,
+        unit=spread_of(approximate(problem.y[live])),
+        **parts,
+    )
 
 
 def spread_of(y: Floats) -> float:

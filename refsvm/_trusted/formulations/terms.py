@@ -8,8 +8,16 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number, Numbers
-from refsvm._trusted.arithmetic.rationals import objects
+from refsvm._trusted.arithmetic.arrays import (
+    Flags,
+    Floats,
+    Indices,
+    Matrix,
+    Number,
+    Numbers,
+    Rationals,
+)
+from refsvm._trusted.arithmetic.rationals import ZERO, fraction, objects, rationals
 from refsvm._trusted.formulations.intercepts import FREE, Intercept, Offset
 from refsvm._trusted.formulations.losses import Loss
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
@@ -34,7 +42,7 @@ class Terms:
     """The rows of X that have weight. In a user's problem they rise."""
     sign: Floats
     y: Numbers
-    """For each term, the value that f aims at: its sign, or the regression target."""
+    """For each term, the value that f aims at: its sign, the regression target, or 0."""
     loss: Loss
     penalty: Penalty = HALF_SQUARED_NORM
     intercept: Intercept = FREE
@@ -58,6 +66,28 @@ class Terms:
     def offsets(self) -> tuple[Offset, ...]:
         """The unpenalised variables. Each is one equality in the dual."""
         return self.intercept.offsets
+
+    @property
+    def is_homogeneous(self) -> bool:
+        """Whether every target is 0, as in nu-SVC and one-class. Then the optimum is at most 0."""
+        return self.intercept.has_price and not self.two_sided
+
+    @property
+    def is_scale_free(self) -> bool:
+        """Whether f is known only up to a factor, since libraries divide it by its margin."""
+        return self.is_homogeneous and self.intercept.has_margin
+
+    @cached_property
+    def endless(self) -> set[int]:
+        """The directions, 1 or -1, in which the optimal b go on for ever.
+
+        That is so where an offset's price is all that its terms can pay, at the largest nu.
+        """
+        return {
+            -1 if offset.price > 0 else 1
+            for offset in self.offsets
+            if offset.price and abs(offset.price) >= self.total_cost(offset.covers(self.sign))
+        }
 
     @cached_property
     def point(self) -> Indices:
@@ -83,6 +113,13 @@ class Terms:
     def cost(self, read: Reader) -> Any:
         cost = read(objects(list(self.rates)))[(self.sign > 0).astype(np.intp)]
         return cost if self.weight is None else cost * read(self.weight)
+
+    @cached_property
+    def exact_cost(self) -> Rationals:
+        return self.cost(rationals)
+
+    def total_cost(self, among: Flags | slice) -> Fraction:
+        return fraction(self.exact_cost[among].sum(initial=ZERO))
 
     def signed(self, values: Values) -> Values:
         return cast(Values, np.where(self.sign > 0, values, -values))

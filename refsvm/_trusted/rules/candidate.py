@@ -12,6 +12,7 @@ from refsvm._trusted.arithmetic.sparse import dense, is_dense
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.model import Model
+from refsvm._trusted.rules.margin import best_margin, best_scale, size_of, unit_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,11 @@ class Condition:
 
 
 class Candidate:
-    """f is the model's own, under the user's kernel: no delta is added to a precomputed one."""
+    """f is the model's own, under the user's kernel: no delta is added to a precomputed one.
+
+    Under nu-SVC it is multiplied by `scale`, to the problem's own. A learnt margin is the one that
+    is best for f, and the surplus is beyond that.
+    """
 
     def __init__(self, problem: EnclosedProblem, model: Model) -> None:
         self.problem, self.model = problem, model
@@ -42,22 +47,59 @@ class Candidate:
         self.w, self.b = model._vector(self._space), problem.enclose(model.b)
         self.g = self._space.values(self.w, problem.terms.points)
         self.f = self.g + (self._space.value_at_origin(self.w) + self.b)
-        self.surplus = problem.surplus(self.f)
         self.has_rows = maps_to_rows(problem.terms.X, model)
         self.rows = np.arange(0) if model.rows is None else model.rows
         self.is_on_rows = self.has_rows and model._digits is None
         """Whether the centres are training rows exactly, and not as a file rounded them."""
+        self.coef, self.scale = problem.enclose(model.coef), problem.enclose(1)
+        if problem.terms.is_scale_free:
+            self.scale = scale = self._scale()
+            self.w, self.coef = self.w.scaled(scale), self.coef * scale
+            self.b, self.g, self.f = self.b * scale, self.g * scale, self.f * scale
+        self.margin, self.surplus = self._beyond_margin()
 
     @cached_property
     def point(self) -> Point:
         """(w, b) as the penalty reads it."""
-        terms, rows = self.problem.terms, self.rows
-        if self.w.centres is not None and self.is_on_rows and np.isin(rows, terms.live).all():
-            length = (self.w.coef * self.g[np.searchsorted(terms.live, rows)]).sum()
-        else:
-            length = self._space.dot(self.w, self.w)
-        b = self.b if terms.intercept.scaling else self.problem.enclose(0)
-        return Point(self.w, b, self.f, length.maximum(0) + terms.intercept.product(b, b))
+        intercept = self.problem.terms.intercept
+        b = self.b if intercept.scaling else self.problem.enclose(0)
+        return Point(self.w, b, self.f, self._norm_squared() + intercept.product(b, b))
+
+    @cached_property
+    def unit(self) -> Bounds:
+        """The size of f that a tolerance is relative to."""
+        if not self.problem.terms.is_homogeneous:
+            return self.problem.enclose(self.problem.terms.unit)
+        return unit_of(size_of(self.problem, self.margin, self.g))
+
+    def objective(self, ease: Bounds | int = 0) -> Bounds:
+        """With each target eased by so much."""
+        value = self.problem.objective(self.point, self.surplus + ease)
+        price = self.problem.terms.intercept.total_price
+        return value - self.margin * price if price else value
+
+    def _norm_squared(self) -> Bounds:
+        live, rows = self.problem.terms.live, self.rows
+        if self.w.centres is not None and self.is_on_rows and np.isin(rows, live).all():
+            return (self.w.coef * self.g[np.searchsorted(live, rows)]).sum().maximum(0)
+        return self._space.dot(self.w, self.w).maximum(0)
+
+    def _beyond_margin(self) -> tuple[Bounds, Bounds]:
+        """The margin that a nu form pays for, which in one-class is -b, and each term's surplus."""
+        problem, surplus = self.problem, self.problem.surplus(self.f)
+        if not problem.terms.intercept.has_margin:
+            return -self.b, surplus
+        margin = best_margin(problem, surplus)
+        return margin, surplus - margin
+
+    def _scale(self) -> Bounds:
+        """What gives the alphas their due sum; for a model without alphas, the best factor."""
+        problem, price = self.problem, self.problem.terms.intercept.total_price
+        if self.has_rows and self.model.coef.any():
+            return problem.enclose(price) / abs(self.coef).sum()
+        margin, surplus = self._beyond_margin()
+        gain = margin * price - problem.terms.loss.total(surplus, problem.cost)
+        return best_scale(gain, self._norm_squared())
 
     @cached_property
     def negligible(self) -> Bounds:

@@ -24,9 +24,10 @@ def primal_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
 
 def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     """(18), (28) and (29), for a model that reports a coefficient for each row."""
-    problem, model = candidate.problem, candidate.model
+    problem = candidate.problem
     terms, enclose = problem.terms, problem.enclose
     alpha, share = enclose(own_multipliers(candidate)), enclose(tol) / STRICTER
+    alpha = alpha * candidate.scale if terms.is_scale_free else alpha
     size = _size(candidate, alpha)
     yield Condition("negative_alpha", -alpha, size * share, terms.rows)
     cap = terms.loss.cap(problem.cost)
@@ -34,20 +35,24 @@ def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
         yield Condition("alpha_above_c", alpha, cap + cap * share, terms.rows)
     is_stray = ~np.isin(candidate.rows, terms.live)
     if is_stray.any():
-        stray = abs(enclose(model.coef[is_stray]))
+        stray = abs(candidate.coef[is_stray])
         yield Condition("weightless_row", stray, size * share, candidate.rows[is_stray])
     mass = abs(alpha).sum().maximum(size)
-    for offset in terms.offsets:
-        yield Condition("imbalance", abs(offset.excess(alpha, terms.sign)), mass * share)
+    if terms.intercept.is_balanced:
+        yield Condition("imbalance", abs(alpha.signed(terms.sign).sum()), mass * share)
+    if price := terms.intercept.total_price:
+        # What a row's two terms have in common does not show in its coefficient.
+        excess = alpha.sum() - price
+        yield Condition("alpha_sum", excess if terms.two_sided else abs(excess), share * price)
     if terms.intercept.scaling:
         constant = terms.intercept.constant
-        error = abs(candidate.b - enclose(model.coef).sum() * constant)
+        error = abs(candidate.b - candidate.coef.sum() * constant)
         reach = (mass * problem.spread.max()).minimum(terms.unit)
         yield Condition("intercept", error, reach * tol + mass * constant * 2.0**-48)
 
 
 def own_multipliers(candidate: Candidate) -> Numbers:
-    """The alpha of each term that the model's coefficients stand for."""
+    """The alpha of each term that the model's coefficients stand for, on the model's scale."""
     terms, model = candidate.problem.terms, candidate.model
     coef = np.zeros_like(model.coef, shape=terms.X.shape[0])
     coef[candidate.rows] = model.coef

@@ -23,7 +23,7 @@ class GapRule:
 
     def conditions(self, tol: float, reach: float | None = None) -> Iterator[Condition]:
         """`reach`, if it is given, takes the place of sqrt(tol)."""
-        candidate, problem, unit = self.candidate, self.problem, self.problem.terms.unit
+        candidate, problem, unit = self.candidate, self.problem, self.candidate.unit
         yield from primal_constraints(candidate, tol)
 
         ease, spread, best = (
@@ -35,9 +35,7 @@ class GapRule:
         if spread.lo > 0:
             # An optimum of about 0 leaves no share to allow, so w may be as long as moves f by tol.
             allowed += ease**2 / spread / 2
-        yield Condition(
-            "objective", problem.objective(candidate.point, candidate.surplus + ease), allowed
-        )
+        yield Condition("objective", candidate.objective(ease), allowed)
 
         # Within a share s of |f| / (1 + s) is within that share of |f*|.
         share = problem.enclose(tol).sqrt() if reach is None else problem.enclose(reach)
@@ -62,5 +60,7 @@ class GapRule:
         tie = (problem.cost.sum() * ROUNDING).minimum(problem.cost.min() / 1024)
         least, most = (problem.best_intercepts(values, price) for price in (tie, -tie))
         low, high = self.errors.min(), self.errors.max()
-        nearest = ((low + high) / 2).maximum(least).minimum(most)
+        nearest = (low + high) / 2
+        nearest = nearest if -1 in problem.terms.endless else nearest.maximum(least)
+        nearest = nearest if 1 in problem.terms.endless else nearest.minimum(most)
         return (high - nearest).maximum(nearest - low).maximum((high - low) / 2)

@@ -97,13 +97,14 @@ def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
 
 
 def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
-    # The guarantee is for the kernel that was proven, whose f is the model's but for this shift.
-    shift = gram.delta * nearest(abs(model.coef).max(initial=0)) / terms.unit
-    if gram.tilt is not None:
-        shift += (
-            np.ptp(gram.tilt.a) * abs(nearest(rationals(model.coef).sum(initial=ZERO))) / terms.unit
-        )
     ruling = _in_some_tier("kkt", terms, gram, model, lambda each: kkt_ruling(each, tol, witnesses))
+    if ruling.candidate is None or not (gram.delta or gram.tilt):
+        return ruling
+    # The guarantee is for the kernel that was proven, whose f is the model's but for this shift.
+    shift = gram.delta * nearest(abs(model.coef).max(initial=0))
+    if gram.tilt is not None:
+        shift += np.ptp(gram.tilt.a) * abs(nearest(rationals(model.coef).sum(initial=ZERO)))
+    shift *= nearest(ruling.candidate.scale.hi.item()) / nearest(ruling.candidate.unit.lo.item())
     if shift <= tol / 20:
         return ruling
     if ruling.verdict == Verdict.FAIL and (eased := tol + 2 * shift) < 0.5:

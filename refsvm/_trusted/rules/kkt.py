@@ -39,9 +39,9 @@ class KktRule:
     def __init__(self, candidate: Candidate, tol: float) -> None:
         self.candidate, self.problem = candidate, candidate.problem
         problem, terms, surplus = self.problem, self.problem.terms, candidate.surplus
-        ease, length = problem.enclose(tol) * terms.unit, candidate.point.norm_squared.sqrt()
+        ease, length = problem.enclose(tol) * candidate.unit, candidate.point.norm_squared.sqrt()
         distances = problem.spread.sqrt()[terms.point]
-        self.radius = (distances / (abs(surplus) / terms.unit / FAR).maximum(1)).max()
+        self.radius = (distances / (abs(surplus) / candidate.unit / FAR).maximum(1)).max()
 
         # min(tol / R, tol |w|), without dividing by an R that may be 0.
         relative = length * tol + candidate.negligible
@@ -95,7 +95,7 @@ class KktRule:
 
     def residual(self, alpha: Bounds) -> tuple[Direction, Bounds]:
         """w - w' for balanced multipliers, and a bound on a part too small for a product."""
-        problem, candidate, model = self.problem, self.candidate, self.candidate.model
+        problem, candidate = self.problem, self.candidate
         terms, space, nothing = problem.terms, problem.space, problem.enclose(0)
         coef = row_coefficients(problem, alpha)
         b = nothing
@@ -106,7 +106,7 @@ class KktRule:
             reached = space.combine(coef[used], terms.points[used])
             return Direction(space.difference(candidate.w, reached), b), nothing
         # Subtracting row by row leaves nothing to cancel in the kernel's products.
-        count, own = terms.X.shape[0], problem.enclose(model.coef)
+        count, own = terms.X.shape[0], candidate.coef
         rows = np.union1d(candidate.rows, terms.live[(coef.lo != 0) | (coef.hi != 0)])
         change = (own.scattered(candidate.rows, count) - coef.scattered(terms.live, count))[rows]
         centres = terms.kernel._points(terms.X, rows)
