@@ -1,5 +1,6 @@
-"""A scikit-learn classifier and regressor whose every fit comes with a certificate."""
+"""scikit-learn estimators whose every fit comes with a certificate."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +10,15 @@ from refsvm._errors import InputError
 from refsvm._extras import require
 from refsvm._importers.conventions import scale_gamma
 from refsvm._io.certificate import Certificate
+from refsvm._search.trivial import triviality
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Numbers
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations import (
+    NuOneVsOne,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
     OneVsOne,
     OneVsRest,
     Problem,
@@ -27,13 +33,21 @@ try:
 except InputError as error:
     raise ModuleNotFoundError(str(error), name="sklearn") from None
 
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-__all__ = ["SVMClassifier", "SVMRegressor"]
+__all__ = [
+    "NuSVMClassifier",
+    "NuSVMRegressor",
+    "SVMClassifier",
+    "SVMOutlierDetector",
+    "SVMRegressor",
+]
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
+_SHARED = ("C", "nu", "epsilon", "loss", "intercept", "intercept_scaling")
+"""The parameters that go to the problem as they are, where an estimator has them."""
 _FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": OneVsOne}
 
 
@@ -42,8 +56,10 @@ class _SVM(BaseEstimator):
         """Solve the problem, with a proof. Raises UndecidedError where `rtol` is out of reach."""
         problem = self._read(X, y, sample_weight, reset=True)
         self.solution_ = solve(problem, rtol=self.rtol)
-        if not isinstance(problem, Regression):
+        if isinstance(self, ClassifierMixin):
             self.classes_ = np.array(problem.classes)
+        for sentence in filter(None, {triviality(part._enclosure) for part in self._solutions}):
+            warnings.warn(sentence, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> Labels:
@@ -105,21 +121,16 @@ class _SVM(BaseEstimator):
         return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
 
     def _read(self, X: Any, y: Any, weight: Any, *, reset: bool) -> Problem:
-        is_numeric = isinstance(self, RegressorMixin)
-        X, y = validate_data(
-            self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=is_numeric, reset=reset
-        )
+        reading = {"accept_sparse": "csr", "dtype": np.float64, "reset": reset}
+        if isinstance(self, OutlierMixin):
+            X = validate_data(self, X, **reading)
+        else:
+            X, y = validate_data(self, X, y, y_numeric=isinstance(self, RegressorMixin), **reading)
         if weight is not None:
-            weight = validation.vector(weight, "sample_weight", len(y))
-        options = {name: getattr(self, name) for name in ("C", "loss", "intercept")}
-        return self._problem(
-            X,
-            y,
-            kernel=self._kernel(X, weight),
-            sample_weight=weight,
-            intercept_scaling=self.intercept_scaling,
-            **options,
-        )
+            weight = validation.vector(weight, "sample_weight", X.shape[0])
+        own = self.get_params(deep=False)
+        options = {name: own[name] for name in _SHARED if name in own}
+        return self._problem(X, y, kernel=self._kernel(X, weight), sample_weight=weight, **options)
 
     def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
         if isinstance(self.kernel, Kernel):
@@ -138,7 +149,28 @@ class _SVM(BaseEstimator):
         return Polynomial(self.degree, coef0=self.coef0, gamma=gamma)
 
 
-class SVMClassifier(ClassifierMixin, _SVM):
+class _Classifier(ClassifierMixin, _SVM):
+    def decision_function(self, X: Any) -> Floats:
+        """f at each row. With more classes, a column for each: its f, or by pairs its votes."""
+        model = self._model
+        f = model.decision_function(self._points(X))
+        return model._scores(f) if isinstance(model, MulticlassModel) else f
+
+    def _either(
+        self, binary: type, family: type, X: FloatMatrix, y: Labels, **options: Any
+    ) -> Problem:
+        check_classification_targets(y)
+        options["class_weight"] = self.class_weight
+        if isinstance(self.class_weight, dict):
+            # A fold of a cross-validation may lack a class that the whole data has.
+            labels = np.unique(y).tolist()
+            if all(label in self.class_weight for label in labels):
+                options["class_weight"] = {label: self.class_weight[label] for label in labels}
+        problem = family(X, y, **options)
+        return problem if len(problem.classes) > 2 else binary(X, y, **options)
+
+
+class SVMClassifier(_Classifier):
     """`refsvm.SoftMargin`, or for more classes `OneVsRest` ("ovr") or `OneVsOne` ("ovo").
 
     `kernel` is a refsvm kernel, or one of "linear", "poly", "rbf" and "precomputed", with `gamma`,
@@ -167,23 +199,9 @@ class SVMClassifier(ClassifierMixin, _SVM):
         self.class_weight, self.multiclass, self.loss = class_weight, multiclass, loss
         self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
 
-    def decision_function(self, X: Any) -> Floats:
-        """f at each row. With more classes, a column for each: its f, or under "ovo" its votes."""
-        model = self._model
-        f = model.decision_function(self._points(X))
-        return model._scores(f) if isinstance(model, MulticlassModel) else f
-
     def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        check_classification_targets(y)
         family = _FAMILIES[validation.choice(self.multiclass, "multiclass", tuple(_FAMILIES))]
-        options["class_weight"] = self.class_weight
-        if isinstance(self.class_weight, dict):
-            # A fold of a cross-validation may lack a class that the whole data has.
-            labels = np.unique(y).tolist()
-            if all(label in self.class_weight for label in labels):
-                options["class_weight"] = {label: self.class_weight[label] for label in labels}
-        problem = family(X, y, **options)
-        return problem if len(problem.classes) > 2 else SoftMargin(X, y, **options)
+        return self._either(SoftMargin, family, X, y, **options)
 
 
 class SVMRegressor(RegressorMixin, _SVM):
@@ -208,4 +226,86 @@ class SVMRegressor(RegressorMixin, _SVM):
         self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
 
     def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        return Regression(X, y, epsilon=self.epsilon, **options)
+        return Regression(X, y, **options)
+
+
+class NuSVMClassifier(_Classifier):
+    """`refsvm.NuSoftMargin`, or for more classes `NuOneVsOne`. The rest is as in SVMClassifier."""
+
+    def __init__(
+        self,
+        *,
+        nu: Any = 0.5,
+        kernel: Kernel | str = "rbf",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: Any = 0.0,
+        class_weight: Any = None,
+        rtol: Any = DEFAULT_RTOL,
+    ) -> None:
+        self.nu, self.kernel, self.gamma, self.degree, self.coef0 = nu, kernel, gamma, degree, coef0
+        self.class_weight, self.rtol = class_weight, rtol
+
+    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
+        return self._either(NuSoftMargin, NuOneVsOne, X, y, **options)
+
+
+class NuSVMRegressor(RegressorMixin, _SVM):
+    """`refsvm.NuRegression`. Its kernels, weights and attributes are those of SVMClassifier."""
+
+    def __init__(
+        self,
+        *,
+        nu: Any = 0.5,
+        C: Any = 1.0,
+        kernel: Kernel | str = "rbf",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: Any = 0.0,
+        rtol: Any = DEFAULT_RTOL,
+    ) -> None:
+        self.nu, self.kernel, self.gamma, self.degree, self.coef0 = nu, kernel, gamma, degree, coef0
+        self.C, self.rtol = C, rtol
+
+    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
+        return NuRegression(X, y, **options)
+
+
+class SVMOutlierDetector(OutlierMixin, _SVM):
+    """`refsvm.OneClass`. It predicts -1 for an outlier, and 1 for any other row.
+
+    Its kernels, weights and attributes are those of SVMClassifier.
+    """
+
+    def __init__(
+        self,
+        *,
+        nu: Any = 0.5,
+        kernel: Kernel | str = "rbf",
+        gamma: Any = "scale",
+        degree: int = 3,
+        coef0: Any = 0.0,
+        rtol: Any = DEFAULT_RTOL,
+    ) -> None:
+        self.nu, self.kernel, self.gamma, self.degree, self.coef0 = nu, kernel, gamma, degree, coef0
+        self.rtol = rtol
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Solve the problem, with a proof. `y` is not used."""
+        return super().fit(X, None, sample_weight)
+
+    def decision_function(self, X: Any) -> Floats:
+        """f at each row, which is below 0 for an outlier."""
+        return self._model.decision_function(self._points(X))
+
+    def score_samples(self, X: Any) -> Floats:
+        """f without its intercept."""
+        return self.decision_function(X) + self.offset_
+
+    @property
+    def offset_(self) -> float:
+        """rho, which is -b."""
+        return -float(self.intercept_[0])
+
+    def _problem(self, X: FloatMatrix, y: None, **options: Any) -> Problem:
+        return OneClass(X, **options)

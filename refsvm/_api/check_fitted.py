@@ -16,7 +16,7 @@ from refsvm._trusted import validation
 def check_fitted(
     estimator: Any,
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     sample_weight: Any = None,
     tol: Any = DEFAULT_TOL,

@@ -25,7 +25,7 @@ from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
 from refsvm._text import printable
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, OneVsOne
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, ByPairs, Multiclass
 
 
 @click.command()
@@ -53,13 +53,14 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
     """Prove that MODEL solves the SVM problem on its training DATA, or that it does not.
 
     MODEL is a file of LIBSVM, LIBLINEAR or refsvm. It gives the kernel and the kind of problem.
-    It does not give C or the weights: state them as they were in training.
+    It does not give C, nu or the weights: state them as they were in training.
 
     \b
     Examples:
       refsvm check train.svm train.model -C 1
       refsvm check prices.svm svr.model -C 10 --epsilon 0.5
       refsvm check train.svm weighted.model -C 1 --class-weight 1=5
+      refsvm check readings.svm outliers.model --nu 0.05
     """
     _require_usable(data, model, options, as_json)
     with reporting_errors(options["junit"], "refsvm.check"):
@@ -70,7 +71,10 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     tol = checked_tol(DEFAULT_TOL if options["tol"] is None else options["tol"])
     file = _model_file(model, data, options["encoding"])
     is_numeric = not any(isinstance(label, str) for label in file.labels or ())
-    rows = dataset_of(data, options, numeric_labels=is_numeric, **file.data_hints())
+    if options["nu"] is not None:
+        file.expect_nu()
+    labels = {"numeric_labels": is_numeric and file.needs_labels, "needs_labels": file.needs_labels}
+    rows = dataset_of(data, options, **labels, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
     reach, reason = file.reach if file.reach and options["tol"] is None else (None, "")
@@ -124,10 +128,10 @@ def _finish(
 ) -> NoReturn:
     lines, facts = [rows.describe(), f"{file.place}: {file.description}"], rows.to_dict()
     problem, notes = imported.problem, imported.notes
-    if hasattr(problem, "classes"):
+    if hasattr(problem, "classes") and file.needs_labels:
         classes = facts["classes"] = problem.classes.tolist()
         if isinstance(problem, Multiclass):
-            way = "one-vs-one" if isinstance(problem, OneVsOne) else "one-vs-rest"
+            way = "one-vs-one" if isinstance(problem, ByPairs) else "one-vs-rest"
             lines.append(f"{len(classes)} classes, {way}")
         elif len(classes) == 2:
             facts["positive_class"] = classes[1]

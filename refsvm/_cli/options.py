@@ -16,7 +16,7 @@ from refsvm._text import printable, quoted
 from refsvm._trusted.formulations import INTERCEPTS
 
 ARGUMENTS = (
-    *("C", "lam", "epsilon", "loss", "intercept", "intercept_scaling"),
+    *("C", "lam", "nu", "epsilon", "loss", "intercept", "intercept_scaling"),
     *("class_weight", "sample_weight"),
 )
 """The arguments of problems that have a flag of the same name."""
@@ -59,6 +59,7 @@ data_options = _together(
 cost_options = _together(
     click.option("-C", "cost", type=Number(), help="The cost of slack."),
     click.option("--hard", is_flag=True, help="Allow no slack: the hard margin."),
+    click.option("--nu", type=Number(), help="The nu forms: a bound on the share of errors."),
     click.option("--epsilon", type=Number(), help="Regression: the half-width of the tube."),
     click.option("--intercept", type=click.Choice(INTERCEPTS), help="How b is treated."),
     click.option("--intercept-scaling", type=Number(), help="B in the penalty (b/B)^2 / 2."),

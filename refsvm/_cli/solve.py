@@ -9,14 +9,15 @@ from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
 from refsvm._cli.options import Number, cost_options, data_options, dataset_of, require_writable
 from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option, label_text
-from refsvm._cli.stating import has_classes, problem_of, require_compatible
+from refsvm._cli.stating import has_classes, needs_labels, problem_of, require_compatible
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import write_atomically
 from refsvm._io.model_json import SavedModel, encode_model
 from refsvm._io.report import part_classes, shift_notes
 from refsvm._search.solution import MulticlassSolution, Solution
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, Problem, Regression
+from refsvm._search.trivial import triviality
+from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, Problem
 from refsvm._trusted.interval import ends_of
 
 
@@ -36,6 +37,7 @@ from refsvm._trusted.interval import ends_of
     help=f"One of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
 )
 @click.option("--regression", is_flag=True, help="Fit numeric targets; --epsilon is then 0.1.")
+@click.option("--one-class", is_flag=True, help="Find outliers, with no labels; --nu is then 0.5.")
 @click.option("--multiclass", type=click.Choice(["ovr", "ovo"]), help="One-vs-rest or one-vs-one.")
 @click.option("--method", type=click.Choice(METHODS), default="auto")
 @click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
@@ -58,6 +60,7 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
     Examples:
       refsvm solve train.svm -C 10 --kernel rbf --gamma 1/13 --certificate proof.json
       refsvm solve iris.csv --label species --multiclass ovr --model model.json
+      refsvm solve readings.csv --one-class --nu 0.05 --kernel rbf --gamma 0.5
     """
     require_compatible(options)
     outputs = [options["certificate"], options["model"], options["plot"]]
@@ -66,8 +69,13 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
         from refsvm._study.plots import check_plot_path
 
         check_plot_path(options["plot"])
-    is_table = options["kernel"] == "precomputed"
-    rows = dataset_of(data, options, precomputed=is_table, numeric_labels=not has_classes(options))
+    rows = dataset_of(
+        data,
+        options,
+        precomputed=options["kernel"] == "precomputed",
+        numeric_labels=needs_labels(options) and not has_classes(options),
+        needs_labels=needs_labels(options),
+    )
     run = _Run(rows, problem_of(rows, options), options, as_json)
     try:
         settings = {name: options[name] for name in ("method", "rtol", "time_limit")}
@@ -131,7 +139,7 @@ class _Run:
         self, code: int, status: str, lines: list[str], results: dict[str, Any]
     ) -> NoReturn:
         heading, facts = self.rows.describe(), self.rows.to_dict()
-        if not isinstance(self.problem, Regression):
+        if self.problem._has_y and not self.problem._has_targets:
             classes = self.problem.classes.tolist()
             facts["classes"] = classes
             if isinstance(self.problem, Multiclass):
@@ -160,4 +168,12 @@ def _results(solution: Solution | MulticlassSolution) -> dict[str, Any]:
             "parts": [{"classes": part_classes(key)} | _results(part) for key, part in parts]
         }
     notes = list(shift_notes(solution._enclosure.problem.gram.delta))
-    return results | {"intercept": ends_of(solution.intercept), "notes": notes}
+    if not solution.problem._terms.intercept.has_price:
+        return results | {"intercept": ends_of(solution.intercept), "notes": notes}
+    notes += filter(None, [triviality(solution._enclosure)])
+    for name in ("intercept", "margin"):
+        try:
+            results[name] = ends_of(getattr(solution, name))
+        except UndecidedError as error:
+            results[name], notes = None, [*dict.fromkeys([*notes, str(error)])]
+    return results | {"notes": notes}

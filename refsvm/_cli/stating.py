@@ -14,6 +14,10 @@ from refsvm._text import flag, quoted
 from refsvm._trusted.formulations import (
     HardMargin,
     Hinge,
+    NuOneVsOne,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
     OneVsOne,
     OneVsRest,
     Problem,
@@ -26,6 +30,10 @@ _KERNEL_FLAGS = {"poly": ("degree", "coef0", "gamma"), "rbf": ("gamma", "sigma")
 _KERNEL_ARGUMENTS = {"degree", "coef0", "gamma", "sigma"}
 
 FORMULATIONS = {
+    ("one_class",): Formulation(OneClass),
+    ("nu", "regression"): Formulation(NuRegression),
+    ("nu", "multiclass=ovo"): Formulation(NuOneVsOne),
+    ("nu",): Formulation(NuSoftMargin),
     ("hard",): Formulation(HardMargin),
     ("lam",): Formulation(Hinge),
     ("regression",): Formulation(Regression),
@@ -51,7 +59,8 @@ def require_compatible(options: dict[str, Any]) -> None:
     if foreign := sorted(given & known - usable):
         cause = " ".join(flag(name).replace("=", " ") for name in choosers)
         cause = "regression" if formulation.kind is Regression else cause or "the soft margin"
-        raise click.UsageError(f"{flag(foreign[0])} does not go with {cause}.")
+        name = f"{foreign[0]} {options['multiclass']}" if foreign[0] == "multiclass" else foreign[0]
+        raise click.UsageError(f"{flag(name)} does not go with {cause}.")
     if "intercept_scaling" in given and options["intercept"] != "penalized":
         raise click.UsageError("--intercept-scaling needs --intercept penalized.")
     if kernel == "rbf" and ("gamma" in given) == ("sigma" in given):
@@ -74,6 +83,10 @@ def problem_of(data: Dataset, options: dict[str, Any]) -> Problem:
 def has_classes(options: dict[str, Any]) -> bool:
     formulation = _chosen(options)[1]
     return formulation.takes("class_weight") or formulation.kind in (HardMargin, Hinge)
+
+
+def needs_labels(options: dict[str, Any]) -> bool:
+    return _chosen(options)[1].takes("y")
 
 
 def _given(options: dict[str, Any]) -> set[str]:
@@ -130,6 +143,6 @@ def _require_classes(data: Dataset, options: dict[str, Any]) -> None:
         raise InputError(
             f"{data.source}: has {len(labels):,} different labels (the rarest, "
             f"{quoted(label_text(labels[rarest].item()))}, is first on line "
-            f"{data.lines[first[rarest]]}). For more than two classes add --multiclass ovr or ovo; "
-            "for numeric targets, --regression."
+            f"{data.lines[first[rarest]]}). For more than two classes add --multiclass "
+            f"{'ovr or ' * (options['nu'] is None)}ovo; for numeric targets, --regression."
         )

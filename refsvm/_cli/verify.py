@@ -33,7 +33,8 @@ def verify(certificate: str, data: str | None, as_json: bool, **options: Any) ->
     if data is None:
         finish_with(verified(given), as_json)
     is_table, is_numeric = given.problem.kernel._is_table, not isinstance(given.problem.y[0], str)
-    dataset = dataset_of(data, options, precomputed=is_table, numeric_labels=is_numeric)
+    labels = {"numeric_labels": is_numeric} if given.problem._has_y else {"needs_labels": False}
+    dataset = dataset_of(data, options, precomputed=is_table, **labels)
     report = verified(given, f"the data in {dataset.source}", _difference(given.problem, dataset))
     finish_with(report._with_lines(dataset.lines), as_json)
 
@@ -43,7 +44,8 @@ def _difference(problem: Problem, data: Dataset) -> tuple[str, int | None] | Non
     X = data.X
     if data.layout.first_index is not None and X.shape[1] < problem.X.shape[1]:
         X = padded(X, problem.X.shape[1])
-    assert data.y is not None
+    if data.y is None:
+        return data_difference(problem, X, problem.y)
     own = {} if problem._has_targets else {label: label for label in problem.y.tolist()}
     spelled = {str(label): label for label in own}
     y = [

@@ -15,7 +15,7 @@ from refsvm._io.model_text import opens_with
 from refsvm._io.report import Finding
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
-from refsvm._trusted.formulations import Regression, SoftMargin
+from refsvm._trusted.formulations import OneClass, Regression, SoftMargin
 from refsvm._trusted.model import Model
 
 FORMULATIONS: dict[str, Formulation | str] = {
@@ -30,7 +30,7 @@ FORMULATIONS: dict[str, Formulation | str] = {
     "L1R_LR": "logistic regression with an L1 penalty",
     "L2R_LR": "logistic regression",
     "L2R_LR_DUAL": "logistic regression",
-    "ONECLASS_SVM": "a one-class SVM",
+    "ONECLASS_SVM": Formulation(OneClass),
 }
 """By solver_type. Words name a problem that refsvm does not have."""
 
@@ -52,7 +52,7 @@ class LiblinearFile(ModelFile):
         bias = "no bias" if file.bias is None else f"bias {file.bias:g}"
         self.description = f"LIBLINEAR {file.solver_type}, {features}, {bias}"
         self.formulation, self.labels = self._formulation(), file.labels or None
-        if file.bias:
+        if file.bias and file.rho is None:
             self.assumed = {"intercept": ("penalized", _PENALISED)}
 
     @staticmethod
@@ -80,6 +80,8 @@ class LiblinearFile(ModelFile):
         if isinstance(row, str):
             message = f"This is {row} ({file.solver_type}), which is out of scope."
             return Finding("out_of_scope", message)
+        if not row.takes("intercept"):
+            return row
         bias = {"intercept_scaling": file.bias} if file.bias else {"intercept": "none"}
         return replace(row, arguments={**row.arguments, **bias})
 
@@ -88,6 +90,8 @@ class LiblinearFile(ModelFile):
         file, labels = self.contents, self.contents.labels
         last = np.zeros(len(weights)) if file.bias_weights is None else file.bias_weights
         b = [Fraction(file.bias or 0) * Fraction(each) for each in last.tolist()]
+        if file.rho is not None:
+            return {None: Model.linear(weights[0], b[0] - Fraction(file.rho))}
         if not labels:
             return {None: replace(Model.linear(weights[0], b[0]), classes=None)}
         if len(labels) != 2:

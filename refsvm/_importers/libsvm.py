@@ -16,18 +16,26 @@ from refsvm._io.model_text import opens_with
 from refsvm._io.report import Finding
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices
-from refsvm._trusted.formulations import OneVsOne, Regression, SoftMargin
+from refsvm._trusted.formulations import (
+    NuOneVsOne,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
+    OneVsOne,
+    Regression,
+    SoftMargin,
+)
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model
 
-FORMULATIONS: dict[str, Formulation | str] = {
+FORMULATIONS: dict[str, Formulation] = {
     "c_svc": Formulation(SoftMargin, OneVsOne),
     "epsilon_svr": Formulation(Regression),
-    "nu_svc": "nu-SVC",
-    "nu_svr": "nu-SVR",
-    "one_class": "a one-class SVM",
+    "nu_svc": Formulation(NuSoftMargin, NuOneVsOne),
+    "nu_svr": Formulation(NuRegression),
+    "one_class": Formulation(OneClass),
 }
-"""By svm_type. Words name a problem that refsvm does not have."""
+"""By svm_type."""
 
 VECTOR_DIGITS, FEWEST_DIGITS = 8, 6
 
@@ -76,13 +84,10 @@ class LibsvmFile(ModelFile):
         return Aligned(X, functions, tuple(notes))
 
     def _formulation(self) -> Formulation | Finding:
-        kind, row = self.contents.svm_type, FORMULATIONS[self.contents.svm_type]
-        if isinstance(row, str):
-            return Finding("out_of_scope", f"This is {row} ({kind}), which is out of scope.")
         if self.contents.kernel_type == "sigmoid":
             message = "The sigmoid kernel is not a Mercer kernel, so the problem is not convex."
             return Finding("not_mercer", message)
-        return row
+        return FORMULATIONS[self.contents.svm_type]
 
     def _function(
         self, pair: Pair, kernel: Kernel, centres: FloatMatrix | Indices, width: int

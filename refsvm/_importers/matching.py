@@ -186,7 +186,9 @@ class _Wishes:
     def dealt(self, coef: Floats, rows: Indices) -> Indices:
         """A row for each coefficient. With equal costs, the larger error takes the larger one."""
         side, cost, error = self.side[rows].astype(float), self.cost[rows], self.error[rows]
-        if any(len(np.unique(cost[side == each])) > 1 for each in np.unique(side)):
+        is_uneven = any(len(np.unique(cost[side == each])) > 1 for each in np.unique(side))
+        # The ranges need the margin, which a model does not record where it was learnt.
+        if is_uneven and not self.terms.intercept.has_margin:
             for slack in (1, 4, 16, np.inf):
                 places = _into_ranges(coef, *self._ranges(side, cost, error, slack * self.tol))
                 if places is not None:

@@ -11,11 +11,21 @@ from refsvm._io.matrices import widened
 from refsvm._io.model_json import functions_of, parse_model, widened_model
 from refsvm._io.model_text import opens_with
 from refsvm._text import counted
-from refsvm._trusted.formulations import Hinge, OneVsOne, OneVsRest, Regression, SoftMargin
+from refsvm._trusted.formulations import (
+    Hinge,
+    NuOneVsOne,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
+    OneVsOne,
+    OneVsRest,
+    Regression,
+    SoftMargin,
+)
 from refsvm._trusted.model import Model, MulticlassModel
 
-_NOT_TAKEN = ("X", "y", "kernel", "classes", "C", "sample_weight", "class_weight")
-"""A stored problem gives its formulation, but C and the weights are the user's to state."""
+_NOT_TAKEN = ("X", "y", "kernel", "classes", "C", "nu", "sample_weight", "class_weight")
+"""A stored problem gives its formulation, but C, nu and the weights are the user's to state."""
 
 
 class OwnFile(ModelFile):
@@ -40,6 +50,19 @@ class OwnFile(ModelFile):
     def data_hints(self) -> dict[str, Any]:
         is_table = self._first.kernel._is_table
         return {"precomputed": True} if is_table else {"layout": self.contents.layout}
+
+    def expect_nu(self) -> None:
+        model, first = self.contents.model, self._first
+        if self.contents.problem is not None:
+            return
+        if isinstance(model, MulticlassModel):
+            self.formulation = Formulation(NuOneVsOne) if model._by_pairs else self.formulation
+        elif model.classes is None:
+            self.formulation = Formulation(NuRegression)
+        else:
+            # A classifier's coefficients sum to 0.
+            is_one_sided = first.centres is not None and (first.coef > 0).all()
+            self.formulation = Formulation(OneClass if is_one_sided else NuSoftMargin)
 
     def aligned(self, data: Dataset) -> Aligned:
         model, ours, theirs = self.contents.model, data.X.shape[1], self._first.n_features

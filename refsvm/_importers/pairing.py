@@ -19,7 +19,7 @@ from refsvm._trusted.formulations import HardMargin, Problem, SoftMargin
 from refsvm._trusted.model import Model
 
 SAME_DATA = "Give the data that it was trained on."
-_NEVER_GUESSED = {"C": "svm-train's default is -C 1"}
+_NEVER_GUESSED = {"C": "svm-train's default is -C 1", "nu": "svm-train's default is -n 0.5"}
 """The arguments that the user must state, where the problem has them and the file does not."""
 
 
@@ -73,22 +73,20 @@ class ModelFile(ABC):
         """Arguments of `read_data` that the model settles."""
         return {}
 
+    def expect_nu(self) -> None:  # noqa: B027
+        """The user has stated a nu, which settles the problem of a file that does not name one."""
+
+    @property
+    def needs_labels(self) -> bool:
+        return isinstance(self.formulation, Finding) or self.formulation.takes("y")
+
 
 def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float) -> Imported:
     """`given` has the problem's arguments that the user stated, with C=None for a hard margin."""
     if isinstance(file.formulation, Finding):
         return Imported(problem="this kind of model", obstacle=file.formulation)
-    if data.y is None:
-        raise InputError(f"{data.source}: has no labels. {SAME_DATA}")
-    aligned, y = file.aligned(data), data.y
-    notes: list[str] = []
-    has_classes = bool(file.labels) or any(
-        f.classes is not None for f in aligned.functions.values()
-    )
-    if file.has_whole_labels or not has_classes:
-        _require_numbers(data, f"a {file.tool} model" if file.has_whole_labels else "regression")
-    if has_classes:
-        y, notes = _classes(file, data, y, given)
+    aligned = file.aligned(data)
+    y, notes = _labels(file, data, aligned, given) if file.needs_labels else (None, [])
     function = next(iter(aligned.functions.values()))
     assumed = {name: each for name, each in _assumed(file).items() if name not in given}
     defaults = {name: value for name, (value, _) in assumed.items()}
@@ -139,7 +137,7 @@ def _formulation(file: ModelFile, own: Formulation, given: Mapping[str, Any]) ->
 def _problem(
     formulation: Formulation,
     X: Matrix,
-    y: Labels,
+    y: Labels | None,
     classes: int,
     function: Model,
     arguments: Mapping[str, object],
@@ -154,10 +152,27 @@ def _problem(
     if foreign := sorted(name for name in arguments if not formulation.takes(name)):
         task = "a regression model" if function.classes is None else "a classifier"
         task = "a hard margin" if formulation.kind is HardMargin else task
+        if not formulation.takes("y"):
+            task = "a one-class model"
+        elif formulation.takes("nu") or foreign[0] == "nu":
+            task += f" that was trained {'with' if formulation.takes('nu') else 'without'} nu"
         raise InputError(f"{flag(foreign[0])} does not go with {task}.")
     if "intercept_scaling" in arguments and stated.get("intercept") != "penalized":
         raise InputError("--intercept-scaling needs --intercept penalized.")
     return formulation.problem(X, y, classes, kernel=function.kernel, **arguments)
+
+
+def _labels(
+    file: ModelFile, data: Dataset, aligned: Aligned, given: Mapping[str, Any]
+) -> tuple[Labels, list[str]]:
+    """The labels or targets as the tool takes them, and notes on that."""
+    if data.y is None:
+        raise InputError(f"{data.source}: has no labels. {SAME_DATA}")
+    functions = aligned.functions.values()
+    has_classes = bool(file.labels) or any(f.classes is not None for f in functions)
+    if file.has_whole_labels or not has_classes:
+        _require_numbers(data, f"a {file.tool} model" if file.has_whole_labels else "regression")
+    return _classes(file, data, data.y, given) if has_classes else (data.y, [])
 
 
 def _require_numbers(data: Dataset, purpose: str) -> None:

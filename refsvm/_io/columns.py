@@ -41,7 +41,8 @@ def choose_columns(table: Table, options: Options) -> Columns:
             label = next((c for c in kept if table.names[c] == layout.label_name), None)
     else:
         if label is None and kept:
-            label = _label_for(table, kept, layout) if layout else guess_label(table, kept)
+            find = guess_label if options.needs_labels else named_label
+            label = _label_for(table, kept, layout) if layout else find(table, kept)
         features = [column for column in kept if column != label]
     if not features:
         raise InputError(

@@ -38,9 +38,15 @@ class Options:
     encoding: str | None = None
     precomputed: bool = False
     numeric_labels: bool = False
+    needs_labels: bool = True
+    """If not, a table has a label only where `label`, or the column's name, says so."""
     layout: Layout | None = None
     """That of a model's training data. Labels are then optional, and X starts with the model's
     features in the model's order."""
+
+    @property
+    def may_lack_labels(self) -> bool:
+        return self.layout is not None or not self.needs_labels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,7 +56,7 @@ class Dataset:
     X: FloatMatrix
     """For a precomputed kernel, column j belongs to training row j."""
     y: Labels | None
-    """float64 or text. None only for a file without labels that was read against a layout."""
+    """float64 or text. None only for a file without labels, where none are needed."""
     lines: Indices
     """The line of the file (in .npz, the row of the array), from 1, on which each row starts."""
     source: str

@@ -38,7 +38,7 @@ def read_delimited(lines: list[str], place: str, options: Options) -> Dataset:
     else:
         notation = Notation(options.decimal, stated=True)
     X, label_cells = _values(table, columns, notation)
-    unlabelled = options.layout is not None and all(map(is_missing, label_cells))
+    unlabelled = options.may_lack_labels and all(map(is_missing, label_cells))
     return Dataset(
         X=X,
         y=None

@@ -68,7 +68,7 @@ def _choose(names: list[str], place: str, options: Options) -> tuple[str, str | 
     labels = [name for name in names if name in wanted]
     others = [name for name in names if name not in wanted]
     features = others if len(others) == 1 else [n for n in others if n in _FEATURE_ARRAYS]
-    unlabelled = not labels and options.layout is not None and options.label is None
+    unlabelled = not labels and options.may_lack_labels and options.label is None
     if len(features) != 1 or (len(labels) != 1 and not unlabelled):
         raise InputError(
             f"{place}: holds {listed(list(map(quoted, names)))}. Save a dense array of "

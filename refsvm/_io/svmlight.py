@@ -82,7 +82,7 @@ def _labels(
         return f"{place}, line {rows[row].number}, column 1"
 
     cells = [label or "" for label in labels]
-    if options.layout is not None and all(map(is_missing, cells)):
+    if options.may_lack_labels and all(map(is_missing, cells)):
         return None
     # To LIBSVM, 01 and 1 are one class.
     are_numbers = len({cell.lstrip("0") for cell in set(cells)}) < len(set(cells))

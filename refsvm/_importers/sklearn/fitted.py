@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,15 @@ from refsvm._importers.sklearn import kinds
 from refsvm._importers.sklearn.kinds import OutOfScopeError, holds_svm, is_a, require_fitted
 from refsvm._importers.sklearn.models import attributes_of
 from refsvm._importers.sklearn.outputs import outputs_of
-from refsvm._importers.sklearn.problems import is_hard, problem_of
+from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
 from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
 from refsvm._importers.sklearn.training import Fit, training_of
 from refsvm._importers.sklearn.wrappers import WRAPPERS
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
+from refsvm._trusted.arithmetic.rationals import fractions
 from refsvm._trusted.formulations import HardMargin, Multiclass, OneVsOne, Problem, SoftMargin
+from refsvm._trusted.formulations.nu import InfeasibleNuError
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -118,7 +121,16 @@ def _svm(fit: Fit, tol: float) -> Imported:
     require_fitted(estimator)
     formulation = kinds.formulation_of(estimator)
     data = training_of(fit, has_targets=formulation.takes("y"))
-    problem = problem_of(estimator, formulation, data)
+    try:
+        problem = problem_of(estimator, formulation, data)
+    except InfeasibleNuError as error:
+        if fit.doubt:
+            raise
+        text = f"it returned a model, though with these weights there is no optimum. {error}"
+        defect = Finding("infeasible_nu", text.removesuffix("."))
+        return Imported(
+            problem=f"the problem of this {type(estimator).__name__}", defects=(defect,)
+        )
     attributes = attributes_of(estimator, problem.kernel, data)
     functions, support = attributes.functions, attributes.support
     fit = fit.doubted(support.doubt)
@@ -133,6 +145,9 @@ def _svm(fit: Fit, tol: float) -> Imported:
     if not functions:
         return imported
     model, matching = on_rows(problem, functions, tol)
+    if (scale := scale_of(estimator, data)) != 1 and isinstance(model, Model):
+        model = Model.linear(fractions(model.coef) * scale, Fraction(model.b) * scale)
+        matching += (f"f is judged on LIBSVM's scale, which is {float(scale):g} times its own",)
     parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
     notes = [*data.fit.notes, *(support.notes or matching)]
     if getattr(estimator, "probability", False) is True:
@@ -143,6 +158,8 @@ def _svm(fit: Fit, tol: float) -> Imported:
         classes=np.asarray(data.classes), parts=functions
     )
     unit = 1.0 if isinstance(problem, Multiclass) else problem._terms.unit
+    if isinstance(whole, Model) and not problem._has_y:
+        unit = max(unit, abs(float(whole.b)))
     outputs, silent = outputs_of(estimator, data, whole, unit)
     imported = replace(
         imported, model=model, outputs=outputs, defects=(*support.defects, *silent), notes=(*notes,)

@@ -9,7 +9,17 @@ import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, OneVsOne, Regression, SoftMargin
+from refsvm._trusted.formulations import (
+    LOSSES,
+    REGRESSION_LOSSES,
+    NuOneVsOne,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
+    OneVsOne,
+    Regression,
+    SoftMargin,
+)
 
 LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
 LIBLINEAR = ("LinearSVC", "LinearSVR")
@@ -28,16 +38,17 @@ class Kind:
 KINDS = (
     Kind("SVC", Formulation(SoftMargin, OneVsOne)),
     Kind("SVR", Formulation(Regression)),
-    Kind("NuSVC", "is a nu-SVM"),
-    Kind("NuSVR", "is a nu-SVM"),
-    Kind("OneClassSVM", "is a one-class SVM"),
+    Kind("NuSVC", Formulation(NuSoftMargin, NuOneVsOne)),
+    Kind("NuSVR", Formulation(NuRegression)),
+    Kind("OneClassSVM", Formulation(OneClass)),
     Kind("LinearSVC", "is a Crammer-Singer SVM here", {"multi_class": ("crammer_singer",)}),
     Kind("LinearSVC", "has an L1 penalty here", {"penalty": ("l1",)}),
     Kind("LinearSVC", Formulation(SoftMargin, OwnClassWeighted)),
     Kind("LinearSVR", Formulation(Regression)),
     Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": tuple(LOSSES)}),
     Kind("SGDRegressor", Formulation(Regression), {"loss": tuple(REGRESSION_LOSSES)}),
-    Kind("SGDOneClassSVM", "is a one-class SVM"),
+    Kind("SGDOneClassSVM", "holds rho at 1 under fit_intercept=False", {"fit_intercept": (False,)}),
+    Kind("SGDOneClassSVM", Formulation(OneClass)),
 )
 """The first row that applies is taken."""
 
@@ -111,7 +122,7 @@ def formulation_of(estimator: Any) -> Formulation:
 
 def _obstacle(estimator: Any) -> str | None:
     if not is_a(estimator, *SGD):
-        is_infinite = math.isinf(estimator.C) and not is_a(estimator, "SVC")
+        is_infinite = math.isinf(getattr(estimator, "C", 0)) and not is_a(estimator, "SVC")
         return "has C = inf here" if is_infinite else None
     if estimator.learning_rate in ("pa1", "pa2"):
         return "is a passive-aggressive learner here"

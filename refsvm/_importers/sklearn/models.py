@@ -30,13 +30,14 @@ def attributes_of(estimator: Any, kernel: Kernel, data: Training) -> Attributes:
     is_dual, classes, columns = is_a(estimator, *LIBSVM), data.classes, data.X.shape[1]
     keys = _keys(classes, by_pairs=is_dual)
     coef = np.array(dense(estimator.dual_coef_ if is_dual else estimator.coef_), float, ndmin=2)
-    b = np.array(dense(estimator.intercept_), float).ravel()
+    is_offset = is_a(estimator, "SGDOneClassSVM")
+    b = np.array(dense(-estimator.offset_ if is_offset else estimator.intercept_), float).ravel()
     if not getattr(estimator, "fit_intercept", True) and len(b) == 1:
         b = np.repeat(b, len(coef))
     if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), columns)):
         return Attributes({}, Support(None, defects=flaws))
     offsets = b.tolist()
-    labels = classes if classes is None or len(keys) == 1 else np.array([-1, 1])
+    labels = np.array([-1, 1]) if len(keys) > 1 or data.y is None else classes
     if not is_dual:
         functions = {
             key: Model(kernel=kernel, coef=w, b=offset, n_features=columns, classes=labels)
@@ -104,5 +105,7 @@ def _flaws(
         if sizes.shape != (count,) or sizes.min() < 0 or sizes.sum() != shape[1]:
             message = f"n_support_ does not share {shape[1]} support vectors among {count} classes"
             yield Finding("attributes", message)
+    if is_a(estimator, "OneClassSVM") and not np.array_equal(estimator.offset_, -b, equal_nan=True):
+        yield Finding("attributes", "offset_ is not -intercept_, which score_samples relies on")
     if not (np.isfinite(coef).all() and np.isfinite(b).all()):
         yield Finding("not_finite", f"{name} or intercept_ holds NaN or infinity")

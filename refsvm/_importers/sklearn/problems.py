@@ -14,10 +14,11 @@ from refsvm._importers.sklearn.kinds import LIBLINEAR, LIBSVM, SGD, is_a
 from refsvm._importers.sklearn.training import SAME_DATA, Training, weights_of
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Labels
+from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
 
-SHARED_PARAMETERS = ("C", "epsilon", "loss")
+SHARED_PARAMETERS = ("C", "epsilon", "loss", "nu")
 """Those that an estimator and its problem call by the same name."""
 
 SAME_GAMMA = 1e-5
@@ -31,6 +32,10 @@ def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Prob
         arguments["C"] = 1
     if is_a(estimator, *SGD):
         arguments["C"] = 1 / (data.X.shape[0] * Fraction(float(estimator.alpha)))
+    if is_a(estimator, "SGDOneClassSVM") and data.weight is not None:
+        # Its loss is a mean over the rows, whatever their weights sum to.
+        total = fraction(rationals(data.weight).sum())
+        arguments["nu"] = scale_of(estimator, data) / total if total else estimator.nu
     if not getattr(estimator, "fit_intercept", True):
         arguments["intercept"] = "none"
     elif is_a(estimator, *LIBLINEAR):
@@ -46,6 +51,12 @@ def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Prob
     }
     classes = 0 if data.classes is None else len(data.classes)
     return formulation.problem(data.X, data.y, classes, **stated)
+
+
+def scale_of(estimator: Any, data: Training) -> Fraction:
+    """The problem's f, divided by the estimator's. SGDOneClassSVM's alphas sum to 1, not nu n."""
+    is_scaled = is_a(estimator, "SGDOneClassSVM")
+    return Fraction(float(estimator.nu)) * data.X.shape[0] if is_scaled else Fraction(1)
 
 
 def is_hard(estimator: Any) -> bool:

@@ -50,7 +50,7 @@ class Fit:
         return replace(
             self,
             X=rows_of(self.X, rows),
-            y=rows_of(self.y, rows),
+            y=None if self.y is None else rows_of(self.y, rows),
             weight=None if weight is None else weight[rows],
             rows=self.numbers(rows),
             is_derived=True,
@@ -83,6 +83,8 @@ def training_of(fit: Fit, *, has_targets: bool) -> Training:
     kernel = getattr(estimator, "kernel", None)
     X = validation.matrix(_in_float64(dense(kernel(given, given)) if callable(kernel) else given))
     _require_shape(estimator, given, X)
+    if has_targets and fit.y is None:
+        raise InputError(f"y is needed for a {type(estimator).__name__}. {SAME_DATA}")
     y, classes, count = None, None, X.shape[0]
     if hasattr(estimator, "classes_"):
         y, classes = validation.labels(labels_of(fit.y), count)[0], labels_of(estimator.classes_)

@@ -20,6 +20,10 @@ NEARLY = 1 + Fraction(1, 2**50)
 """A nu up to this many times the largest stands for the largest, as the float 0.2 does for 1/5."""
 
 
+class InfeasibleNuError(InputError):
+    """The problem has no solution."""
+
+
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class NuProblem(WeightedRows):
     nu: Number
@@ -30,7 +34,7 @@ class NuProblem(WeightedRows):
         """Above `largest` no alpha is feasible, and the objective has no lower bound."""
         nu = validation.positive(given, "nu")
         if nu > largest * NEARLY:
-            raise InputError(
+            raise InfeasibleNuError(
                 f"nu = {nearest(nu)!r} is infeasible: {why or 'it is a share of the rows'}. "
                 f"The largest feasible nu is {nearest(largest)!r}."
             )
