@@ -27,10 +27,10 @@ def check_fitted(
 ) -> Report:
     """Prove that a fitted scikit-learn SVM solves the problem it documents, or that it does not.
 
-    `X`, `y` and `sample_weight` are what its `fit` was given. It may be inside a pipeline, a search
-    or another wrapper. Its `decision_function`, `predict`, `coef_` and `support_` are also held
-    against its coefficients. What is not settled after `time_limit` seconds is `undecided`. The
-    other arguments are those of `check`.
+    `X`, `y` and `sample_weight` are what its `fit` was given; a one-class SVM needs no `y`. It may
+    be inside a pipeline, a search or another wrapper. Its `decision_function`, `predict`, `coef_`
+    and `support_` are also held against its coefficients. What is not settled after `time_limit`
+    seconds is `undecided`. The other arguments are those of `check`.
     """
     auditor = Auditor(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
     fit = Fit(estimator, X, y, sample_weight)

@@ -135,14 +135,10 @@ def test_support_vectors_that_are_not_rows_leave_the_function_to_be_judged(cli, 
     assert cli("check", far, model, "-C", 1).code == 1
 
 
-@pytest.mark.parametrize(
-    ("options", "name"),
-    [("-s 1", "nu-SVC"), ("-s 2", "one-class"), ("-s 4", "nu-SVR"), ("-t 3", "sigmoid")],
-)
-def test_other_kinds_are_undecided_by_name_and_need_no_c(cli, write, svm_train, options, name):
+def test_the_sigmoid_kernel_is_undecided_by_name_and_needs_no_c(cli, write, svm_train):
     data = write("data", *sample(12))
-    ran = cli("check", data, svm_train(data, options))
-    assert ran.code == 3 and name in ran.out
+    ran = cli("check", data, svm_train(data, "-t 3"))
+    assert ran.code == 3 and "sigmoid" in ran.out
 
 
 def test_one_class_is_bad_input(cli, write, svm_train):

@@ -21,7 +21,6 @@ FFSVM = [
         ("heart_scale.liblinear_l2dual", 1, 0, "objective 121.13935"),
         ("heart_scale.liblinear_l2dual", 1, 0, "optimum 121.13472"),
         ("heart_scale.liblinear_mcsvm", 1, 3, "Crammer-Singer"),
-        ("label_negative_nu_svc", 1, 3, "nu-SVC"),
     ],
 )
 def test_verdicts_on_heart_scale(cli, public_data, model, C, code, words):

@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, SVR, LinearSVC, NuSVC, NuSVR, OneClassSVM
+from sklearn.svm import SVC, SVR, LinearSVC
 
 from refsvm import InputError, check_fitted
 from tests.scikit_learn.data import blobs, codes, quiet
@@ -22,10 +22,7 @@ X, y, WEIGHT = blobs()
 @pytest.mark.parametrize(
     ("estimator", "code", "name"),
     [
-        (NuSVC(), "out_of_scope", "nu-SVM"),
-        (NuSVR(), "out_of_scope", "nu-SVM"),
-        (OneClassSVM(), "out_of_scope", "one-class"),
-        (SGDOneClassSVM(), "out_of_scope", "one-class"),
+        (SGDOneClassSVM(fit_intercept=False), "out_of_scope", "fit_intercept"),
         (LinearSVC(penalty="l1"), "out_of_scope", "L1"),
         (LinearSVC(multi_class="crammer_singer"), "out_of_scope", "Crammer-Singer"),
         (SGDClassifier(loss="log_loss"), "out_of_scope", "log_loss"),
