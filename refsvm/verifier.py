@@ -132,14 +132,14 @@ def bounds(certificate: Json, kernel: Kernel, part: Part) -> tuple[Fraction, Fra
     upper = primal(part, margins, norm)
 
     kind = certificate["problem"]["type"]
-    if delta and certificate["format_version"] == 2:  # from K + delta I back to K
+    if is_about_k := delta and certificate["format_version"] == 2:  # from K + delta I back to K
         lower += delta * dot(coef, coef) / 2
         is_capped = 8 * delta * upper < 1 and kind not in ("regression", *NU_FORMS)
         most = 4 * upper if is_capped else None
         terms = [dearer(term, part.loss, delta, most) for term in part.terms]
         upper = primal(part._replace(terms=terms), margins, norm)
     if kind in NU_FORMS and kind != "nu_regression":
-        return lower, min(upper, ZERO)  # f = 0 costs nothing.
+        return lower, upper if is_about_k else min(upper, ZERO)  # f = 0 costs nothing.
     return part.scale * max(lower, ZERO), part.scale * upper  # No primal value is below 0.
 
 

@@ -41,10 +41,10 @@ class Enclosure:
 
     @property
     def objective(self) -> Bounds:
-        """Holds the optimum. It is at most 0 where f = 0 costs nothing, and else at least 0."""
+        """Holds the optimum. It is at least 0, unless every target is 0."""
         lower, upper = self.dual_value, self.primal_value
         if self.problem.terms.is_homogeneous:
-            return type(lower)(lower.lo, upper.minimum(0).hi)
+            return type(lower)(lower.lo, self._at_most_zero(upper).hi)
         return type(lower)(lower.maximum(0).lo, upper.hi)
 
     @cached_property
@@ -97,7 +97,12 @@ class Enclosure:
             return lower, lower
         offsets = problem.best_offsets(self.primal.values)
         upper = _objective_at(problem, self.primal, offsets)
-        return lower, (upper.minimum(0) if problem.terms.is_homogeneous else upper).maximum(lower)
+        return lower, self._at_most_zero(upper).maximum(lower)
+
+    def _at_most_zero(self, upper: Bounds) -> Bounds:
+        """f = 0 bounds the optimum only where K itself is positive semi-definite."""
+        is_bound = self.problem.terms.is_homogeneous and self.shift is None
+        return upper.minimum(0) if is_bound else upper
 
     def _near(self, values: Bounds, spread: Bounds) -> Bounds:
         """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""
