@@ -9,7 +9,7 @@ from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
 from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
 from refsvm._io.dataset import Dataset
-from refsvm._io.liblinear_model import parse_liblinear_model
+from refsvm._io.liblinear_model import LiblinearModel
 from refsvm._io.matrices import widened
 from refsvm._io.model_text import opens_with
 from refsvm._io.report import Finding
@@ -47,7 +47,7 @@ class LiblinearFile(ModelFile):
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)
-        self.contents = file = parse_liblinear_model(stored, place)
+        self.contents = file = LiblinearModel(stored, place)
         features = counted(file.weights.shape[1], "feature")
         bias = "no bias" if file.bias is None else f"bias {file.bias:g}"
         self.description = f"LIBLINEAR {file.solver_type}, {features}, {bias}"

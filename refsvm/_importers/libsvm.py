@@ -11,7 +11,7 @@ from refsvm._importers.conventions import Formulation, named_kernel
 from refsvm._importers.matching import RowIndex
 from refsvm._importers.pairing import Aligned, ModelFile, require_points
 from refsvm._io.dataset import Dataset, common_columns
-from refsvm._io.libsvm_model import Pair, parse_libsvm_model
+from refsvm._io.libsvm_model import LibsvmModel, Pair
 from refsvm._io.model_text import opens_with
 from refsvm._io.report import Finding
 from refsvm._text import counted
@@ -45,7 +45,7 @@ class LibsvmFile(ModelFile):
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)
-        self.contents = file = parse_libsvm_model(stored, place)
+        self.contents = file = LibsvmModel(stored, place)
         vectors = counted(len(file.coef), "support vector")
         self.description = f"LIBSVM {file.svm_type}, {file.kernel_type} kernel, {vectors}"
         self.formulation, self.labels = self._formulation(), file.labels or None

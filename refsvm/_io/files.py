@@ -34,13 +34,19 @@ def read_bytes(source: str | Path) -> bytes:
 
 def read_stored(source: str | Path) -> bytes:
     """The contents of a file, or of standard input for "-", as they are stored."""
-    place = place_of(source)
+    place, limit = place_of(source), limits.MAX_FILE_BYTES
     try:
-        data = _read_source(source)
+        if str(source) != "-":
+            with open(source, "rb") as stream:
+                data = _read_at_most(stream, limit) if os.path.getsize(source) <= limit else None
+        elif sys.stdin is None:
+            raise OSError("it is closed")
+        else:
+            data = _read_at_most(sys.stdin.buffer, limit)
     except (OSError, ValueError) as error:
         raise InputError(f"{place}: cannot be read: {_cause(error)}.") from None
     if data is None:
-        raise InputError(f"{place}: is over refsvm's limit of {limits.MAX_FILE_BYTES:,} bytes.")
+        raise InputError(f"{place}: is over refsvm's limit of {limit:,} bytes.")
     return data
 
 
@@ -91,17 +97,6 @@ def write_atomically(path: str | Path, data: bytes) -> None:
             _replace(Path(os.path.realpath(path)), data)
     except (OSError, ValueError) as error:
         raise InputError(f"{printable(str(path))}: cannot be written: {_cause(error)}.") from None
-
-
-def _read_source(source: str | Path) -> bytes | None:
-    if str(source) == "-":
-        if sys.stdin is None:
-            raise OSError("it is closed")
-        return _read_at_most(sys.stdin.buffer, limits.MAX_FILE_BYTES)
-    with open(source, "rb") as stream:
-        if os.fstat(stream.fileno()).st_size > limits.MAX_FILE_BYTES:
-            return None
-        return _read_at_most(stream, limits.MAX_FILE_BYTES)
 
 
 def _read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes | None:

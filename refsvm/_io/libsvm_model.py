@@ -1,11 +1,8 @@
 """LIBSVM's model files, as plain values."""
 
-from __future__ import annotations
-
-import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +11,7 @@ from refsvm._errors import InputError
 from refsvm._io.model_text import ModelText, significant_digits, split_model
 from refsvm._io.pairs import PairLine, Pairs, parse_pairs
 from refsvm._text import counted
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 _CLASSIFIERS = ("c_svc", "nu_svc")
 _SVM_TYPES = (*_CLASSIFIERS, "one_class", "epsilon_svr", "nu_svr")
@@ -43,31 +40,40 @@ class Pair(NamedTuple):
     rho: float
 
 
-@dataclass(frozen=True, eq=False)
 class LibsvmModel:
-    """A model file's contents, checked for consistency only."""
+    """A model of any kind that LIBSVM saves, checked for consistency only.
 
-    svm_type: str
-    kernel_type: str
-    degree: int | None
-    gamma: float | None
-    coef0: float | None
-    labels: tuple[int, ...]
-    """In the file's order. Empty for regression and one-class models, as is `class_sizes`."""
-    class_sizes: tuple[int, ...]
-    rho: Floats
-    coef: Floats
-    """A row for each support vector, and a column fewer than there are classes."""
-    vectors: FloatMatrix | None
-    """None for a precomputed kernel, which has `serials` instead."""
-    first_index: int
-    serials: Indices | None
-    lines: Indices
-    """The line of each support vector."""
-    has_probability: bool
-    header_digits: int
-    """The most significant digits in gamma, coef0 and rho. LIBSVM writes 17; older versions, 6."""
-    vector_digits: int
+    `labels` are in the file's order, and empty where there are no classes. `coef` has a row for
+    each support vector. A precomputed kernel has `serials` in place of `vectors`.
+    """
+
+    def __init__(self, data: bytes, place: str) -> None:
+        text = split_model(data, place, _KEYWORDS, "SV")
+        self.svm_type = text.choice("svm_type", _SVM_TYPES)
+        self.kernel_type = text.choice("kernel_type", _KERNEL_PARAMETERS)
+        needed, is_table = _KERNEL_PARAMETERS[self.kernel_type], self.kernel_type == "precomputed"
+        self.degree = text.integers("degree", 1, least=0)[0] if "degree" in needed else None
+        self.gamma = text.number("gamma") if "gamma" in needed else None
+        self.coef0 = text.number("coef0") if "coef0" in needed else None
+        self.labels, count = text.classes(self.svm_type in _CLASSIFIERS)
+        (total,) = text.integers("total_sv", 1, least=0)
+        self.class_sizes = text.integers("nr_sv", count, least=0) if self.labels else (total,)
+        if (found := sum(self.class_sizes)) != total:
+            raise text.error("nr_sv", f'"nr_sv" adds up to {found:,}, but "total_sv" is {total:,}.')
+        self.rho = text.numbers("rho", count * (count - 1) // 2)
+        text.require_body(total, "support vector")
+        self.coef, lines = _coefficients(text, count - 1)
+        pairs = parse_pairs(lines, place, must_rise=True)
+        if text.body and text.unfinished_line and not _last_row_is_full(pairs):
+            raise text.unfinished()
+        self.first_index, self.lines = pairs.first_index, [line.number for line in lines]
+        self.vectors = None if is_table else pairs.matrix(pairs.first_index)
+        self.serials = _serials(text, pairs) if is_table else None
+        self.has_probability = any(key in text.header for key in _PROBABILITY_KEYWORDS)
+        # LIBSVM writes 17 and 8 digits of these; its older versions, 6 and 8.
+        header = [text.header[key][1] for key in ("gamma", "coef0", "rho") if key in text.header]
+        self.header_digits = significant_digits(chain(*header))
+        self.vector_digits = significant_digits(w for x in lines for w in _VALUE.findall(x.text))
 
     def pairs(self) -> Iterator[Pair]:
         """The decision functions: one for each pair of classes, or one if there are no classes."""
@@ -75,64 +81,10 @@ class LibsvmModel:
             yield Pair(0, 1, np.arange(len(self.coef)), self.coef[:, 0], float(self.rho[0]))
             return
         members = np.split(np.arange(len(self.coef)), np.cumsum(self.class_sizes)[:-1])
-        classes = itertools.combinations(range(len(self.labels)), 2)
+        classes = combinations(range(len(self.labels)), 2)
         for (i, j), rho in zip(classes, self.rho, strict=True):
             coef = np.concatenate([self.coef[members[i], j - 1], self.coef[members[j], i]])
             yield Pair(i, j, np.concatenate([members[i], members[j]]), coef, float(rho))
-
-
-def parse_libsvm_model(data: bytes, place: str) -> LibsvmModel:
-    """Parse a model of any kind that LIBSVM saves. `place` names the file in messages."""
-    text = split_model(data, place, _KEYWORDS, "SV")
-    svm_type = text.choice("svm_type", _SVM_TYPES)
-    kernel_type = text.choice("kernel_type", _KERNEL_PARAMETERS)
-    parameters = _KERNEL_PARAMETERS[kernel_type]
-    (n_classes,) = text.integers("nr_class", 1, least=1)
-    (total,) = text.integers("total_sv", 1, least=0)
-    labels, class_sizes = _classes(text, svm_type, n_classes, total)
-    rho = text.numbers("rho", n_classes * (n_classes - 1) // 2)
-    text.require_body(total, "support vector")
-    coef, pair_lines = _coefficients(text, n_classes - 1)
-    pairs = parse_pairs(pair_lines, place, must_rise=True)
-    if text.body and text.unfinished_line and not _last_row_is_full(pairs):
-        raise text.unfinished()
-    precomputed = kernel_type == "precomputed"
-    header_numbers = [key for key in ("gamma", "coef0", "rho") if key in text.header]
-    return LibsvmModel(
-        svm_type=svm_type,
-        kernel_type=kernel_type,
-        degree=text.integers("degree", 1, least=0)[0] if "degree" in parameters else None,
-        gamma=text.number("gamma") if "gamma" in parameters else None,
-        coef0=text.number("coef0") if "coef0" in parameters else None,
-        labels=labels,
-        class_sizes=class_sizes,
-        rho=rho,
-        coef=coef,
-        vectors=None if precomputed else pairs.matrix(pairs.first_index),
-        first_index=pairs.first_index,
-        serials=_serials(text, pairs) if precomputed else None,
-        lines=np.array([number for number, _ in text.body], dtype=np.int64),
-        has_probability=any(key in text.header for key in _PROBABILITY_KEYWORDS),
-        header_digits=significant_digits(w for key in header_numbers for w in text.header[key][1]),
-        vector_digits=significant_digits(
-            w for line in pair_lines for w in _VALUE.findall(line.text)
-        ),
-    )
-
-
-def _classes(
-    text: ModelText, svm_type: str, n_classes: int, total: int
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    if svm_type not in _CLASSIFIERS:
-        if n_classes != 2:
-            raise text.error("nr_class", f'"nr_class" must be 2 for {svm_type}.')
-        return (), ()
-    labels = text.labels(n_classes)
-    sizes = text.integers("nr_sv", n_classes, least=0)
-    if sum(sizes) != total:
-        problem = f'"nr_sv" adds up to {sum(sizes):,}, but "total_sv" is {total:,}.'
-        raise text.error("nr_sv", problem)
-    return labels, sizes
 
 
 def _coefficients(text: ModelText, width: int) -> tuple[Floats, list[PairLine]]:

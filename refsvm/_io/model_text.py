@@ -73,12 +73,15 @@ class ModelText:
                 raise self.error(keyword, problem)
         return tuple(map(int, words))
 
-    def labels(self, count: int) -> tuple[int, ...]:
-        """The class labels, in the file's order."""
-        labels = self.integers("label", count)
-        if len(set(labels)) < count:
+    def classes(self, has_labels: bool) -> tuple[tuple[int, ...], int]:
+        """The labels in the file's order, and nr_class, which is 2 where there are none."""
+        (count,) = self.integers("nr_class", 1, least=1)
+        if not has_labels and count != 2:
+            raise self.error("nr_class", '"nr_class" must be 2 for this kind of model.')
+        labels = self.integers("label", count) if has_labels else ()
+        if len(set(labels)) < len(labels):
             raise self.error("label", "a label appears twice.")
-        return labels
+        return labels, count
 
     def numbers(self, keyword: str, count: int) -> Floats:
         """The keyword's values as finite numbers."""

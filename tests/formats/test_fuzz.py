@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from refsvm._errors import InputError
 from refsvm._importers.libsvm import LibsvmFile
 from refsvm._io.dataset import Layout
-from refsvm._io.liblinear_model import parse_liblinear_model
-from refsvm._io.libsvm_model import parse_libsvm_model
+from refsvm._io.liblinear_model import LiblinearModel
+from refsvm._io.libsvm_model import LibsvmModel
 from tests.formats import test_model_files, test_npz, test_svmlight, test_tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -95,10 +95,10 @@ def test_data_is_read_or_refused(read, kind, data, options, layout):
 def test_a_model_is_read_or_refused(contents):
     with contextlib.suppress(InputError):
         if LibsvmFile.recognises(contents):
-            pairs = parse_libsvm_model(contents, "m").pairs()
+            pairs = LibsvmModel(contents, "m").pairs()
             assert all(np.isfinite(pair.coef).all() for pair in pairs)
         else:
-            assert np.isfinite(parse_liblinear_model(contents, "m").weights).all()
+            assert np.isfinite(LiblinearModel(contents, "m").weights).all()
 
 
 @thoroughly

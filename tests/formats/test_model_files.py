@@ -8,8 +8,8 @@ from refsvm._errors import InputError
 from refsvm._importers.model_files import FORMATS
 from refsvm._io.data import read_data
 from refsvm._io.dataset import common_columns
-from refsvm._io.liblinear_model import parse_liblinear_model
-from refsvm._io.libsvm_model import parse_libsvm_model
+from refsvm._io.liblinear_model import LiblinearModel
+from refsvm._io.libsvm_model import LibsvmModel
 
 LIBSVM = b"""svm_type c_svc
 kernel_type rbf
@@ -34,11 +34,11 @@ w
 -2
 0.125
 """
-SAMPLES = [(parse_libsvm_model, LIBSVM), (parse_liblinear_model, LIBLINEAR)]
+SAMPLES = [(LibsvmModel, LIBSVM), (LiblinearModel, LIBLINEAR)]
 
 
 def test_a_libsvm_model_gives_each_pair_its_coefficients():
-    model = parse_libsvm_model(LIBSVM, "m")
+    model = LibsvmModel(LIBSVM, "m")
     assert (model.labels, model.first_index, model.header_digits) == ((7, 2, 5), 0, 6)
     assert model.vector_digits == 8
     assert model.vectors.tolist() == [[0.12345678, 0, 1], [0, 1, 0], [0, 0, 0]]
@@ -52,14 +52,14 @@ def test_a_libsvm_model_gives_each_pair_its_coefficients():
 
 
 def test_a_liblinear_model_keeps_its_bias_apart():
-    model = parse_liblinear_model(LIBLINEAR, "m")
+    model = LiblinearModel(LIBLINEAR, "m")
     assert model.weights.tolist() == [[0.5, -2]]
     assert (model.bias, model.bias_weights.tolist()) == (10, [0.125])
 
 
 def test_a_regression_may_have_no_support_vectors():
     text = b"svm_type epsilon_svr\nkernel_type linear\nnr_class 2\ntotal_sv 0\nrho -3\nSV\n"
-    (function,) = parse_libsvm_model(text, "m").pairs()
+    (function,) = LibsvmModel(text, "m").pairs()
     assert (function.coef.size, function.rho) == (0, -3)
 
 
@@ -79,10 +79,10 @@ def test_a_file_cut_at_any_byte_is_refused(parse, text):
 
 
 def test_the_final_line_break_is_not_needed_where_the_line_is_evidently_whole():
-    assert parse_liblinear_model(LIBLINEAR[:-1] + b" ", "m").bias_weights.tolist() == [0.125]
-    assert parse_libsvm_model(LIBSVM[:-1] + b" 2:7 ", "m").vectors[2, 2] == 7
+    assert LiblinearModel(LIBLINEAR[:-1] + b" ", "m").bias_weights.tolist() == [0.125]
+    assert LibsvmModel(LIBSVM[:-1] + b" 2:7 ", "m").vectors[2, 2] == 7
     with pytest.raises(InputError, match="line 12: the file ends inside a line"):
-        parse_libsvm_model(LIBSVM[:-1] + b" 1:7 ", "m")
+        LibsvmModel(LIBSVM[:-1] + b" 1:7 ", "m")
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def train_and_predict(tool, flags, n_classes, folder):
 )
 def test_a_parsed_model_predicts_as_libsvm_does(tmp_path, flags, n_classes):
     data, text, expected = train_and_predict("svm", flags, n_classes, tmp_path)
-    model = parse_libsvm_model(text, "m")
+    model = LibsvmModel(text, "m")
     assert model.has_probability == ("-b 1" in flags)
     np.testing.assert_allclose(libsvm_predictions(model, data), expected, rtol=1e-5, atol=1e-9)
 
@@ -172,7 +172,7 @@ def test_a_parsed_model_predicts_as_libsvm_does(tmp_path, flags, n_classes):
 @pytest.mark.parametrize("flags", ["-s 0", "-s 1", "-s 3 -B 2", "-s 4 -B 1", "-s 5", "-s 13 -B 1"])
 def test_a_parsed_model_predicts_as_liblinear_does(tmp_path, flags, n_classes):
     data, text, expected = train_and_predict("liblinear", flags, n_classes, tmp_path)
-    predictions = liblinear_predictions(parse_liblinear_model(text, "m"), data)
+    predictions = liblinear_predictions(LiblinearModel(text, "m"), data)
     np.testing.assert_allclose(predictions, expected, rtol=1e-5)  # written with 6 digits
 
 
@@ -185,7 +185,7 @@ def test_public_models_give_their_recorded_predictions(public_data):
             name = f"ffsvm/m_{kind}_{kernel}.libsvm"
             cases.append(("ffsvm/problem.in", name, f"{name}-predicted"))
     for data, name, recorded in cases:
-        model = parse_libsvm_model((public_data / name).read_bytes(), name)
+        model = LibsvmModel((public_data / name).read_bytes(), name)
         predictions = libsvm_predictions(model, read_data(public_data / data))
         np.testing.assert_allclose(predictions, np.loadtxt(public_data / recorded), rtol=1e-5)
 
@@ -193,5 +193,5 @@ def test_public_models_give_their_recorded_predictions(public_data):
 def test_kinds_out_of_scope_keep_their_names(public_data):
     nu = (public_data / "models/label_negative_nu_svc.model").read_bytes()
     crammer_singer = (public_data / "models/heart_scale.liblinear_mcsvm.model").read_bytes()
-    assert parse_libsvm_model(nu, "m").svm_type == "nu_svc"
-    assert parse_liblinear_model(crammer_singer, "m").solver_type == "MCSVM_CS"
+    assert LibsvmModel(nu, "m").svm_type == "nu_svc"
+    assert LiblinearModel(crammer_singer, "m").solver_type == "MCSVM_CS"

@@ -6,7 +6,7 @@ import pytest
 from refsvm._importers.model_files import open_model
 from refsvm._importers.pairing import paired
 from refsvm._io.data import read_data
-from refsvm._io.libsvm_model import parse_libsvm_model
+from refsvm._io.libsvm_model import LibsvmModel
 
 FFSVM = [
     f"ffsvm/m_{task}_{k}.libsvm" for task in ("csvm", "e_svr") for k in ("linear", "poly", "rbf")
@@ -54,7 +54,7 @@ def test_predictions_match_the_recorded_ones(public_data, data, model, recorded)
 @pytest.mark.parametrize("task", ["csvm", "e_svr"])
 def test_a_sigmoid_model_is_read_rightly_though_it_is_not_judged(public_data, task):
     path = public_data / f"ffsvm/m_{task}_sigmoid.libsvm"
-    file, X = parse_libsvm_model(path.read_bytes(), ""), read_data(path.parent / "problem.in").X
+    file, X = LibsvmModel(path.read_bytes(), ""), read_data(path.parent / "problem.in").X
     values, votes = np.tanh(file.gamma * X @ file.vectors.T + file.coef0), np.zeros((len(X), 8))
     for pair in file.pairs():
         f = values[:, pair.rows] @ pair.coef - pair.rho

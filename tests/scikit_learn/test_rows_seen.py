@@ -110,9 +110,21 @@ def test_an_svm_that_was_fitted_beforehand_can_pass_and_cannot_fail():
 def test_a_report_names_its_members_and_what_it_did_not_judge():
     report = check_fitted(CalibratedClassifierCV(SVC(), cv=2).fit(X, y), X, y)
     assert list(report.parts) == ["fold 0", "fold 1"]
-    assert report.notes == ("not judged, of CalibratedClassifierCV: its probabilities",)
+    assert report.notes[0] == "not judged, of CalibratedClassifierCV: its probabilities"
     voting = VotingClassifier([("svm", SVC()), ("bayes", GaussianNB())]).fit(X, y)
     assert check_fitted(voting, X, y).notes[-1].endswith("no SVM was fitted there: bayes")
+
+
+def test_weights_reach_the_svms_that_ask_for_them():
+    with sklearn.config_context(enable_metadata_routing=True):
+        for asks in (True, False):
+            inner = clone(LINEAR).set_fit_request(sample_weight=asks)
+            for wrapper in (
+                CalibratedClassifierCV(inner, cv=2),
+                BaggingClassifier(inner, 2, random_state=0),
+            ):
+                wrapper.fit(X, y, sample_weight=WEIGHT)
+                assert check_fitted(wrapper, X, y, sample_weight=WEIGHT)
 
 
 def test_weights_follow_their_rows_or_are_not_held_against_the_svm():

@@ -17,7 +17,7 @@ from refsvm._importers.sklearn.outputs import outputs_of
 from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
 from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
 from refsvm._importers.sklearn.training import Fit, training_of
-from refsvm._importers.sklearn.wrappers import WRAPPERS
+from refsvm._importers.sklearn.wrappers import WRAPPERS, declines_weights
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
 from refsvm._trusted.arithmetic.rationals import fractions
@@ -82,9 +82,7 @@ def _entered(inner: Fit, outer: Fit) -> Fit:
     if is_a(inner.estimator, "FrozenEstimator"):
         name = type(outer.estimator).__name__
         return inner.doubted(f"{name} holds a frozen estimator, which was fitted elsewhere")
-    request = getattr(getattr(inner.estimator, "_metadata_request", None), "fit", None)
-    declines_weights = getattr(request, "requests", {}).get("sample_weight") is False
-    return inner.but(weight=None) if declines_weights else inner
+    return inner.but(weight=None) if declines_weights(inner.estimator) else inner
 
 
 def _family(outer: Fit, fits: Mapping[Any, Fit], tol: float, replay: bool) -> Imported:

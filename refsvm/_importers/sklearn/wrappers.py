@@ -28,6 +28,8 @@ from refsvm._trusted.arithmetic.sparse import dense
 
 Inner: TypeAlias = Fit | Mapping[Any, Fit]
 
+_BY_POSITION = "each SVM's rows are found by position, so X must have the order that it had in fit"
+
 
 def _search(outer: Any, fit: Fit) -> Inner:
     if outer.refit is False:
@@ -70,7 +72,7 @@ def _calibration(outer: Any, fit: Fit) -> Inner:
     inner = [each.estimator for each in outer.calibrated_classifiers_]
     if outer.method == "temperature" and isinstance(labels_of(fit.y)[0], str):
         fit = fit.but(y=_encoded(outer, fit))
-    if fit.weight is not None and not _takes_weights(inner[0]):
+    if fit.weight is not None and not (_takes_weights(inner[0]) or declines_weights(inner[0])):
         fit = fit.doubted(f"{_name(outer)} hands no sample_weight to a {_name(inner[0])}")
     if isinstance(outer.cv, str):
         return _prefitted(outer, fit.but(estimator=inner[0]))
@@ -151,6 +153,7 @@ def _bagging(outer: Any, fit: Fit) -> Inner:
         raise unknown_rows(f"After a warm start, {_name(outer)} has no record of earlier draws")
     if X.shape != (shape := (outer._n_samples, outer.n_features_in_)):
         raise InputError(f"X has shape {X.shape}, not {shape}. {SAME_DATA}")
+    fit = fit.noting(_BY_POSITION)
     y = _encoded(outer, fit) if hasattr(outer, "classes_") else fit.y
     # Newer versions spend the weights on drawing the rows, and keep them.
     weight = None if hasattr(outer, "_sample_weight") else weights_of(fit.weight, X.shape[0])
@@ -204,6 +207,12 @@ def _prefitted(outer: Any, fit: Fit) -> Fit:
     return fit.doubted(f"{_name(outer)} was given an estimator that had been fitted elsewhere")
 
 
+def declines_weights(estimator: Any) -> bool:
+    """Whether it asked, by `set_fit_request`, that wrappers give it none."""
+    request = getattr(getattr(estimator, "_metadata_request", None), "fit", None)
+    return getattr(request, "requests", {}).get("sample_weight") is False
+
+
 def _takes_weights(estimator: Any) -> bool:
     from sklearn import get_config
     from sklearn.utils.metadata_routing import get_routing_for_object
@@ -211,7 +220,7 @@ def _takes_weights(estimator: Any) -> bool:
 
     if get_config()["enable_metadata_routing"]:
         return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
-    return has_fit_parameter(estimator, "sample_weight")
+    return has_fit_parameter(estimator, "sample_weight") and not declines_weights(estimator)
 
 
 def _validated(outer: Any, values: Any, name: str = "X", dtype: Any = "numeric") -> Any:
@@ -247,7 +256,7 @@ def _folds(outer: Any, cv: Any, fit: Fit, count: int) -> list[Fit]:
     from sklearn.model_selection import check_cv
 
     validation.labels(labels_of(fit.y), count_of(fit.X))
-    cv = check_cv(cv, labels_of(fit.y), classifier=True)
+    fit, cv = fit.noting(_BY_POSITION), check_cv(cv, labels_of(fit.y), classifier=True)
     is_random = getattr(cv, "shuffle", True) and hasattr(cv, "random_state")
     if is_random and not isinstance(cv.random_state, Integral):
         raise unknown_rows(f"{_name(outer)} shuffled the rows, with no integer as random_state")

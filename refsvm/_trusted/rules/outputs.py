@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 
 from refsvm._errors import UndecidedError
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.rationals import approximate, round_down, round_up
@@ -156,7 +156,7 @@ def _proven(
             leeway = (abs(f) * share).maximum(allowed)
             low, high = f - leeway, f + leeway
             pairs = (round_down, low.lo), (round_up, high.hi), (round_up, low.hi)
-            ends.append([list(map(*pair)) for pair in (*pairs, (round_down, high.lo))])
+            ends.append([_floats(*pair) for pair in (*pairs, (round_down, high.lo))])
         lowest, highest, low, high = np.transpose(ends, (1, 2, 0))
         if (mismatch := worst(lowest, highest)) is not None:
             return [mismatch]
@@ -168,6 +168,10 @@ def _proven(
         raise UndecidedError(
             "f cannot be enclosed closely enough to test the values that were given."
         ) from None
+
+
+def _floats(rounded: Callable[[object], float], ends: Numbers) -> Floats:
+    return np.array(list(map(rounded, ends)) if ends.dtype == object else ends)
 
 
 def _for_each_class(low: Floats, high: Floats) -> Range:
