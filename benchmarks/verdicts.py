@@ -13,7 +13,7 @@ import numpy as np
 import sklearn
 from sklearn.metrics import accuracy_score, r2_score
 from verdicts_fits import FAULTS, LINEAR_FAULTS
-from verdicts_problems import KERNELS, assembled
+from verdicts_problems import KERNELS, TIME_LIMIT, assembled
 from verdicts_right import LIBRARIES
 
 import refsvm
@@ -28,9 +28,9 @@ def judged(problem, model, rule="auto", reach=None):
     return Checker(DEFAULT_TOL, rule, False, reach, measure=False).report(problem, model)
 
 
-def solved(problem):
+def solved(problem, rtol=1e-8):
     try:
-        return refsvm.solve(problem)
+        return refsvm.solve(problem, rtol=rtol, time_limit=TIME_LIMIT)
     except refsvm.UndecidedError as error:
         return error.solution
     except refsvm.NotSeparableError:
@@ -68,6 +68,8 @@ def right_fits(options):
             outcome = str(report.verdict)
             if not report:
                 off = distance(model, solved(problem))
+                if off < MATERIAL:
+                    off = max(off, distance(model, solved(problem, 1e-60)))
                 if report.verdict == "fail":
                     outcome = (
                         "material" if off >= MATERIAL else "slight" if off >= SLIGHT else "less"
@@ -138,9 +140,7 @@ def predicted(setup, model):
 
 def print_wrong(tallies, has_causes):
     forms = {False: "coefficients", True: "only w"}
-    print(
-        '\n| Wrong fits | Fits | Pass | Undecided | Fail | Fail with `rule="kkt"` | Equal accuracy |'
-    )
+    print("\n| Wrong fits | Fits | Pass | Undecided | Fail | Fail under `kkt` | Equal accuracy |")
     print("|---|" + "---:|" * 6)
     for least in (MATERIAL, SLIGHT):
         for w_only, form in forms.items():

@@ -24,6 +24,8 @@ KINDS = (
     "hard",
 )
 
+TIME_LIMIT = 2
+
 MOST_STEPS = 100_000
 """LIBSVM never ends on some of these problems. A fit that is cut short is not a right one."""
 
@@ -75,7 +77,7 @@ class Setup:
 
     def solved(self, **options):
         """For the formulations that LIBSVM does not have."""
-        return parts_of(refsvm.solve(self.problem(**options)).model)
+        return parts_of(refsvm.solve(self.problem(**options), time_limit=TIME_LIMIT).model)
 
 
 def draw(rng, *, tasks=TASKS, kernels=KERNELS, weighted=None, kinds=KINDS):

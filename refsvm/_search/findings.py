@@ -37,7 +37,7 @@ def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
     return (
         f"on every training row f is within {(reach or math.sqrt(tol)) * unit:.2g} of an "
         f"optimum's, and with each {moved} eased by {ease:.2g} the objective is within "
-        f"{200 * tol:.2g}% of the optimum"
+        f"{200 * tol:.2g}% of the optimum, plus the cost of a w that moves f by {ease:.2g}"
     )
 
 

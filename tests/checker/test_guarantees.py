@@ -164,3 +164,12 @@ def test_a_tiny_optimum_is_no_stricter_than_one_of_zero(rule):
     for epsilon in (0.15, Fraction(1, 5)):
         problem = Regression([[0], [1]], [0.1, 0.4], epsilon=epsilon)
         assert check(problem, Model.linear([1e-12], 0.25), rule=rule)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-15])
+def test_a_wrong_b_fails_under_the_squared_loss_at_any_scale(scale):
+    y = scale * np.array([1, 2, 4, 3])
+    problem = Regression(
+        [[0], [1], [2], [3]], y, C=1e-6, epsilon=0, loss="squared_epsilon_insensitive"
+    )
+    assert check(problem, Model.linear([0], 14 * scale), compare=False).verdict == "fail"

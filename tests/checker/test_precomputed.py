@@ -149,3 +149,19 @@ def test_the_shift_cannot_make_overlapping_classes_separable():
     X, y = overlapping()
     with pytest.raises(refsvm.UndecidedError, match="rests on"):
         refsvm.solve(refsvm.HardMargin(X @ X.T, y, kernel=TABLE))
+
+
+def test_a_length_of_zero_proves_no_overlap_under_an_indefinite_table():
+    tiny = 2.0**-50
+    problem = {"type": "hard_margin", "kernel": {"type": "precomputed"}, "y": [1, -1, 1]}
+    problem["X"] = [[1, 1, tiny], [1, 1, 0], [tiny, 0, 1]]
+    stored = {"format_version": 2, "kind": "not_separable", "delta": 2.0**-44, "problem": problem}
+    assert refsvm.verify(stored | {"witness": {"alpha": [1, 1, 0]}}).verdict == "fail"
+
+
+@pytest.mark.parametrize(("kind", "C"), [(np.float64, 1e6), (np.float32, 100)])
+def test_multipliers_that_cancel_are_not_held_against_a_model_for_the_shift(kind, C):
+    x = np.array([[-1.1], [1.1], [0.3], [0.3], [1.7], [-2.3], [2.9]])
+    problem = refsvm.SoftMargin(kind(x @ x.T), [-1, 1, -1, 1, 1, -1, 1], C=C, kernel=TABLE)
+    model = refsvm.Model.from_dual(problem, np.r_[-1, 1, np.zeros(5)] / 2.42, 0)
+    assert refsvm.check(problem, model, compare=False).verdict != "fail"

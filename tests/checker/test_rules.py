@@ -87,7 +87,7 @@ def test_a_residual_on_the_edge_of_the_tolerance_is_settled_exactly():
 def test_the_gap_rule_names_the_tolerance_of_a_loose_fit():
     problem = SoftMargin(*overlapping())
     solution = refsvm.solve(problem)
-    loose = Model.linear(solution.w * 1.1, solution.model.b + 0.1)
+    loose = Model.linear(solution.w, solution.model.b + 0.2)
     report = check(problem, loose, rule="gap")
     assert report.findings[0].code == "loose_stopping"
     assert check(problem, loose, tol=report.achieved, rule="gap")

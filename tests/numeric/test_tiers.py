@@ -84,3 +84,9 @@ def test_exp_is_as_accurate_as_the_float_tier_assumes():
 def test_the_exact_tier_names_its_limit_before_it_starts():
     with pytest.raises(OutOfReachError, match="3,000,000 entries"):
         ExactTier().rbf_times(np.zeros((2000, 1)), np.zeros((2000, 1)), None, 1.0)
+
+
+def test_the_extended_tier_refuses_a_subnormal_entry():
+    tier = ExtendedTier()
+    with pytest.raises(OutOfReachError, match="too small"):
+        tier.rows_times(np.array([[12345677 * 5e-324]]), None, tier.enclose(np.array([1e300])))

@@ -18,6 +18,9 @@ from refsvm._trusted.arithmetic.sparse import dense, row_length, transposed
 
 LONGEST_ROW = 2**20
 
+SMALLEST = 2.0**-900
+"""A subnormal has no head. Entries of at least this size, and their differences, are not one."""
+
 
 class Factor(NamedTuple):
     """Rows whose heads have a dot product that floats hold exactly."""
@@ -53,8 +56,12 @@ class Rows:
         rows = centred(X, None)
         if row_length(rows, origin) > LONGEST_ROW:
             raise OutOfReachError("the rows are too long for extended floats")
+        entries = rows if isinstance(rows, np.ndarray) else rows.data
+        for values in (entries, np.zeros(0) if origin is None else origin):
+            if np.any((abs(values) < SMALLEST) & (values != 0)):
+                raise OutOfReachError("an entry is too small for extended floats")
         if origin is None:
-            return Rows(rows, Short.of(rows if isinstance(rows, np.ndarray) else rows.data))
+            return Rows(rows, Short.of(entries))
         differences = Pair.of_sum(dense(rows), -origin)
         return Rows(differences.head, differences.short())
 

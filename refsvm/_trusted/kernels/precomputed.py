@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm._errors import UndecidedError
-from refsvm._trusted.arithmetic.arrays import Indices, Matrix
+from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.kernels.kernel import Gram, Kernel
 from refsvm._trusted.kernels.mercer import nearly_proven_gram, proven_gram
@@ -54,6 +55,12 @@ class Precomputed(Kernel):
         return (
             values if gram.tilt is None else values + 2 * tier.enclose(gram.tilt.a[_rows(points)])
         )
+
+    def _cancels(self, gram: Gram, points: Matrix, coef: Rationals) -> bool:
+        """On every row, since a length of 0 does not show it of a K that is a little indefinite."""
+        tier = ExactTier()
+        values = self._times(tier, gram, np.arange(len(gram.table)), points, tier.enclose(coef))
+        return bool(abs(values).max().hi == 0)
 
 
 def _rows(points: Matrix) -> Indices:

@@ -101,15 +101,19 @@ class Candidate:
         gain = margin * price - problem.terms.loss.total(surplus, problem.cost)
         return best_scale(gain, self._norm_squared())
 
-    @cached_property
-    def negligible(self) -> Bounds:
-        """A w this short is 0 but for rounding, since its summands may be as long as cost * |phi|.
+    def negligible(self, ease: Bounds) -> Bounds:
+        """A w this short counts as 0, where nothing could be near it in relative terms.
 
-        A solver leaves about 2^-30 of their spread, and the rounding of their sum 2^-48 of |m|.
+        Its summands may be as long as cost * |phi|. A solver leaves about 2^-26 of their spread,
+        and the rounding of their sum 2^-48 of |m|. In regression no sign of f is read, so a w that
+        moves f by a tenth of `ease` is negligible too.
         """
         problem = self.problem
         reach = problem.spread.sqrt()[problem.terms.point]
-        return (problem.cost * (reach * 2.0**-30 + problem.anchor_length * 2.0**-48)).sum()
+        noise = (problem.cost * (reach * 2.0**-26 + problem.anchor_length * 2.0**-48)).sum()
+        if not problem.terms.two_sided:
+            return noise
+        return noise + ease / 10 / reach.max().maximum(2.0**-200)
 
 
 def maps_to_rows(X: Matrix, model: Model) -> bool:

@@ -29,17 +29,19 @@ def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     alpha, share = enclose(own_multipliers(candidate)), enclose(tol) / STRICTER
     alpha = alpha * candidate.scale if terms.is_scale_free else alpha
     size = _size(candidate, alpha)
-    yield Condition("negative_alpha", -alpha, size * share, terms.rows)
+    yield Condition("negative_alpha", -alpha, _leeway(candidate, size, tol), terms.rows)
     cap = terms.loss.cap(problem.cost)
     if cap is not None:
-        yield Condition("alpha_above_c", alpha, cap + cap * share, terms.rows)
+        yield Condition("alpha_above_c", alpha, cap + _leeway(candidate, cap, tol), terms.rows)
     is_stray = ~np.isin(candidate.rows, terms.live)
     if is_stray.any():
         stray = abs(candidate.coef[is_stray])
         yield Condition("weightless_row", stray, size * share, candidate.rows[is_stray])
     mass = abs(alpha).sum().maximum(size)
     if terms.intercept.is_balanced:
-        yield Condition("imbalance", abs(alpha.signed(terms.sign).sum()), mass * share)
+        yield Condition(
+            "imbalance", abs(alpha.signed(terms.sign).sum()), _leeway(candidate, mass, tol)
+        )
     if price := terms.intercept.total_price:
         # What a row's two terms have in common does not show in its coefficient.
         excess = alpha.sum() - price
@@ -57,6 +59,15 @@ def own_multipliers(candidate: Candidate) -> Numbers:
     coef = np.zeros_like(model.coef, shape=terms.X.shape[0])
     coef[candidate.rows] = model.coef
     return terms.multipliers(coef[terms.live])
+
+
+def _leeway(candidate: Candidate, size: Bounds, tol: float) -> Bounds:
+    """tol / STRICTER of a size; up to tol of it where that moves f by less than 10^-8 units.
+
+    A solver's tolerance on its constraints is absolute, and that shows at a tiny C.
+    """
+    effect = size * tol * candidate.problem.spread.max() / candidate.unit
+    return size * tol / (effect * 1e8).maximum(1).minimum(STRICTER)
 
 
 def _size(candidate: Candidate, alpha: Bounds) -> Bounds:

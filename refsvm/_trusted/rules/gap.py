@@ -26,11 +26,8 @@ class GapRule:
         candidate, problem, unit = self.candidate, self.problem, self.candidate.unit
         yield from primal_constraints(candidate, tol)
 
-        ease, spread, best = (
-            problem.enclose(tol) * unit,
-            problem.spread.max(),
-            self.optimum.objective,
-        )
+        ease, spread = problem.enclose(tol) * unit, problem.spread.max()
+        best = self.optimum.objective
         allowed = best + abs(best) * 2 * tol
         if spread.lo > 0:
             # An optimum of about 0 leaves no share to allow, so w may be as long as moves f by tol.
@@ -39,9 +36,8 @@ class GapRule:
 
         # Within a share s of |f| / (1 + s) is within that share of |f*|.
         share = problem.enclose(tol).sqrt() if reach is None else problem.enclose(reach)
-        relative = (
-            share * abs(candidate.f).max() / (1 + share) + candidate.negligible * spread.sqrt()
-        )
+        relative = share * abs(candidate.f).max() / (1 + share)
+        relative += candidate.negligible(ease) * spread.sqrt()
         yield Condition("far_from_optimum", self.distance, relative.minimum(share * unit))
 
     @cached_property
@@ -58,6 +54,9 @@ class GapRule:
         """
         problem, values = self.problem, self.optimum.values
         tie = (problem.cost.sum() * ROUNDING).minimum(problem.cost.min() / 1024)
+        if problem.terms.loss.is_smooth:
+            # Its slopes are cost * f, and rounded weights break no ties.
+            tie = tie * self.candidate.unit * 2.0**-20
         least, most = (problem.best_intercepts(values, price) for price in (tie, -tie))
         low, high = self.errors.min(), self.errors.max()
         nearest = (low + high) / 2

@@ -7,7 +7,7 @@ each moved by at most 2 tol. Here tol is in the problem's unit.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,11 +40,12 @@ class KktRule:
         self.candidate, self.problem = candidate, candidate.problem
         problem, terms, surplus = self.problem, self.problem.terms, candidate.surplus
         ease, length = problem.enclose(tol) * candidate.unit, candidate.point.norm_squared.sqrt()
+        self._unshifted = replace(problem.space, gram=replace(problem.gram, delta=0.0))
         distances = problem.spread.sqrt()[terms.point]
         self.radius = (distances / (abs(surplus) / candidate.unit / FAR).maximum(1)).max()
 
         # min(tol / R, tol |w|), without dividing by an R that may be 0.
-        relative = length * tol + candidate.negligible
+        relative = length * tol + candidate.negligible(ease)
         room = ease - abs(candidate.b) if terms.intercept.is_absent else ease
         self.allowance = relative / (relative * self.radius / room).maximum(1)
 
@@ -76,10 +77,12 @@ class KktRule:
         return Condition("not_the_optimum", self.length(step) + left_out, self.allowance)
 
     def separation(self, step: Direction) -> Condition:
-        """If it is broken, the model fails: <w - w', step> is too large for every allowed w'."""
-        problem, intercept = self.problem, self.problem.terms.intercept
-        rise, paid = self.rises(step)
-        along = problem.space.dot(self.candidate.w, step.w) + paid
+        """If it is broken, the model fails: <w - w', step> is too large for every allowed w'.
+
+        The product is taken without a precomputed kernel's delta, which is no fault of the model.
+        """
+        intercept, (rise, paid) = self.problem.terms.intercept, self.rises(step)
+        along = self._unshifted.dot(self.candidate.w, step.w) + paid
         along += intercept.product(self.candidate.b, step.b)
         farthest = (self.least * rise).maximum(self.most * rise).sum()
         return Condition("not_the_optimum", along - farthest, self.allowance * self.length(step))
@@ -87,7 +90,7 @@ class KktRule:
     def rises(self, step: Direction) -> tuple[Bounds, Bounds]:
         """What the step adds to each surplus, and to the offsets' prices."""
         problem, terms = self.problem, self.problem.terms
-        values = problem.space.values(step.w, terms.points)
+        values = self._unshifted.values(step.w, terms.points)
         f, paid = problem.with_offsets(
             values + step.b if terms.intercept.scaling else values, step.offsets
         )
