@@ -14,9 +14,10 @@ from refsvm._io.report import Finding, Report, shift_notes, undecided
 from refsvm._search.findings import findings_of, guarantee_of, unit_in
 from refsvm._search.multipliers import Multipliers
 from refsvm._search.quality import misfit
-from refsvm._search.search import SMALL, Search
+from refsvm._search.search import Search
 from refsvm._search.solution import Solution
 from refsvm._search.trivial import triviality
+from refsvm._solvers import tuning
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
@@ -104,7 +105,7 @@ class Judge:
         if not isinstance(self.solution, Solution):
             return
         yield self.solution._enclosure
-        is_small = len(self.problem._terms) <= 2 * SMALL
+        is_small = len(self.problem._terms) <= 2 * tuning.current.small
         closer = self._solve(Fraction(1, 10**60 if is_small else 10**13))
         if isinstance(closer, Solution):
             yield closer._enclosure

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refsvm._solvers.floats import FloatRoute
-from refsvm._solvers.pivoting import pivot
+from refsvm._solvers.exact.pivoting import pivot
+from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
@@ -131,7 +131,7 @@ def _solved(regression: Terms, problem: EnclosedProblem) -> Numbers:
     """Its alpha, about as precisely as the tier will check it."""
     tier = problem.space.tier
     if not isinstance(tier, ExactTier) or len(regression) > PRECISE_TERMS:
-        return np.nan_to_num(next(iter(FloatRoute(regression, problem.gram))).alpha)
+        return np.nan_to_num(next(route_for(regression, problem.gram).witnesses()).alpha)
     found = pivot(regression, problem.gram, None, 2 * tier.bits)
     assert isinstance(found, Witness)
     return found.alpha

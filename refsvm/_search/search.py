@@ -14,10 +14,12 @@ from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.quality import has_good_model, has_vague_w, is_limited_by_rounding, width_of
 from refsvm._search.solution import Solution
-from refsvm._solvers.balance import balanced, free_count, is_far_from_cost, stretched
-from refsvm._solvers.floats import FloatRoute
-from refsvm._solvers.meeting import meeting_point, twins
-from refsvm._solvers.pivoting import pivot
+from refsvm._solvers import tuning
+from refsvm._solvers.exact.meeting import meeting_point, twins
+from refsvm._solvers.exact.pivoting import pivot
+from refsvm._solvers.floats.balance import balanced, free_count, is_far_from_cost, stretched
+from refsvm._solvers.programs.program import is_quadratic
+from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MAX_BITS, afford
@@ -38,7 +40,7 @@ FLOATS, EXTENDED, EXACT = range(3)
 FLOAT_RTOL = 1e-15
 """No float64 enclosure is narrower than this."""
 
-MODEL_TOL, SMALL_MODEL_TOL, SMALL = 1e-3, 1e-6, 300
+MODEL_TOL, SMALL_MODEL_TOL = 1e-3, 1e-6
 """How well a solution's alpha must suit its f: in any case, and where precision is cheap."""
 
 EXTENDED_COST = 10
@@ -60,8 +62,8 @@ class Search:
         self.best: Solution | None = None
         self.start: Numbers | None = None
         self.obstacle = ""
-        self.floats = FloatRoute(self.terms, gram)
-        self.is_small = method == "auto" and len(self.terms) <= SMALL
+        self.route, self.small = route_for(self.terms, gram), tuning.current.small
+        self.is_small = method == "auto" and len(self.terms) <= self.small
         self.model_tol = SMALL_MODEL_TOL if self.is_small else MODEL_TOL
 
     def run(self) -> Solution:
@@ -72,12 +74,12 @@ class Search:
             vague = None
             if self.terms.loss.is_constraint:
                 self._refute(twins(self.terms))
-            routes = [self._by_floats, self._by_precision, self._by_closer_look]
+            stages = [self._by_floats, self._by_precision, self._by_closer_look]
             if self.method in ("primal", "dual"):
-                routes = [self._by_lecture, self._by_refutation]
-            for route in routes:
+                stages = [self._by_lecture, self._by_refutation]
+            for stage in stages:
                 try:
-                    for solution in route():
+                    for solution in stage():
                         if self._is_good(solution):
                             if not (self.is_small and has_vague_w(solution)):
                                 return solution
@@ -93,7 +95,7 @@ class Search:
     def salvaged(self) -> tuple[Solution | None, bool]:
         """After `run` was stopped: the best that its work proves, and whether that is enough."""
         with np.errstate(all="ignore"), job.headed("stopping: "):
-            for witness in (Witness(np.zeros(len(self.terms))), self.floats.latest()):
+            for witness in (Witness(np.zeros(len(self.terms))), self.route.latest()):
                 if witness is not None:
                     list(self._checked(balanced(self.terms, witness), FLOATS))
             return self.best, self.best is not None and self._is_good(self.best)
@@ -113,18 +115,18 @@ class Search:
         return f"{reached}{f' ({obstacle})' if obstacle else ''}."
 
     def _by_floats(self) -> Iterator[Solution]:
-        if self.terms.two_sided and self.terms.offsets:
+        if self.terms.two_sided and self.terms.offsets and not self.terms.intercept.has_price:
             target = self.terms.target(approximate)
             if target.reshape(2, -1).max(axis=1).sum() <= 0:
                 yield from self._checked(Witness(np.zeros(len(self.terms))), EXACT)
         if self.method == "exact" and len(self.terms) <= COLD_START:
             return
-        for proposed in self.floats:
+        for proposed in self.route.witnesses():
             witness = balanced(self.terms, proposed)
             if self.start is None:
                 self.start = witness.alpha
             if self.method == "exact" or self.rtol < FLOAT_RTOL:
-                if len(self.terms) > SMALL:
+                if len(self.terms) > self.small:
                     yield from self._checked(witness, FLOATS)
                 return
             started, solutions = time.monotonic(), list(self._checked(witness, FLOATS))
@@ -134,12 +136,14 @@ class Search:
                 witness = stretched(self.terms, witness, min(float(self.rtol), self.model_tol) / 8)
                 solutions = list(self._checked(witness, FLOATS))
                 yield from solutions
-            if len(self.terms) > SMALL and any(map(is_limited_by_rounding, solutions)):
+            if len(self.terms) > self.small and any(map(is_limited_by_rounding, solutions)):
                 job.checkpoint(reserve=EXTENDED_COST * seconds)
                 yield from self._checked(witness, EXTENDED)
 
     def _by_precision(self) -> Iterator[Solution]:
         terms = self.terms
+        if not is_quadratic(terms):
+            return
         start = self.start if self.best is None else self.best._witness.alpha
         is_rational = terms.kernel._is_rational
         may_overlap = terms.loss.is_constraint and is_rational and self.best is None
@@ -158,6 +162,8 @@ class Search:
         bits = 128 + 2 * math.ceil(1 / self.rtol).bit_length()
         while bits <= MAX_BITS:
             yield from self._pivoted(start, bits)
+            if self.gram.delta:
+                return  # More bits cannot narrow what the shift leaves.
             start, bits = start if self.best is None else self.best._witness.alpha, 2 * bits
         raise OutOfReachError(f"precision is limited to {MAX_BITS:,} bits")
 
@@ -169,13 +175,13 @@ class Search:
             yield from self._checked(witness, EXACT)
 
     def _by_lecture(self) -> Iterator[Solution]:
-        from refsvm._solvers.lecture_qp import lecture_witnesses
+        from refsvm._solvers.routes.lecture import lecture_witnesses
 
         lam = getattr(self.problem, "lam", None)
         for proposed in lecture_witnesses(self.terms, self.gram, self.method, lam):
             witness = balanced(self.terms, proposed)
             yield from self._checked(witness, FLOATS)
-            if len(self.terms) <= SMALL:
+            if len(self.terms) <= self.small:
                 yield from self._checked(witness, EXACT)
         if self.terms.two_sided:
             yield from self._checked(Witness(np.zeros(len(self.terms))), EXACT)
@@ -228,5 +234,5 @@ class Search:
 
     def _separates(self, alpha: Numbers) -> bool:
         """Whether a start is a solution in the making, and not on its way to infinity."""
-        rung = EXACT if len(self.terms) <= 2 * SMALL else FLOATS
+        rung = EXACT if len(self.terms) <= 2 * self.small else FLOATS
         return any(True for _ in self._checked(Witness(alpha), rung))

@@ -8,8 +8,8 @@ from pytest import approx
 
 import refsvm
 from refsvm import equations as eq
-from refsvm._solvers.lecture_qp import dual_form, hinge_form, primal_form
-from refsvm._solvers.program import Program
+from refsvm._solvers.routes.lecture import dual_form, hinge_form, primal_form
+from refsvm._solvers.programs.program import Program
 from tests.strategies import cases, floats
 
 hard_and_soft = pytest.mark.parametrize("hard", [True, False], ids=["hard", "soft"])
@@ -23,7 +23,7 @@ def program_of(case, hard):
 
 def assert_same(form, expected, **values):
     for name, variable in form.variables.items():
-        variable.value = values[name]
+        variable.value = np.reshape(values[name], variable.shape)
     problem = form.problem
     assert isinstance(problem.objective, cp.Minimize if expected.sense == "min" else cp.Maximize)
     assert problem.objective.value == approx(expected.objective, abs=1e-9)

@@ -3,34 +3,36 @@
 from contextlib import contextmanager
 
 import numpy as np
-import pytest
 from scipy.sparse import csr_array
 
+from refsvm._solvers import tuning
+from refsvm._solvers.tuning import Tuning
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.tiles import Tiling
 
 TINY_TILES = Tiling(rows=3, columns=2, block=1, strip=1, full=2, sparse=1)
 
-ROUTES = {
-    "_solvers.floats.FEW_TERMS": 0,
-    "_solvers.linear_route.FEW_TERMS": 0,
-    "_solvers.smo.WORKING_SET": 6,
-    "_solvers.row_cache.STRIP": 4,
-    "_solvers.row_cache.BATCH": 3,
-    "_solvers.kernel_program.CACHE_BYTES": 1,
-    "_solvers.points.FEW_ENTRIES": 0,
-    "_solvers.points.DENSE_ENOUGH": 2,
-    "_search.search.SMALL": 0,
-}
+AS_IF_LARGE = Tuning(
+    small=0,
+    few_terms=0,
+    few_linear_terms=0,
+    working_set=6,
+    strip=4,
+    batch=3,
+    cache_bytes=1,
+    few_entries=0,
+    dense_enough=2,
+)
 
 
 @contextmanager
-def patched(values):
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in values.items():
-            patch.setattr(f"refsvm.{name}", value)
+def tuned(sizes):
+    usual, tuning.current = tuning.current, sizes
+    try:
         yield
+    finally:
+        tuning.current = usual
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def tiny_tiles():
 
 @contextmanager
 def as_if_large():
-    with tiny_tiles(), patched(ROUTES):
+    with tiny_tiles(), tuned(AS_IF_LARGE):
         yield
 
 

@@ -9,10 +9,11 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._solvers.cholesky import factored
-from refsvm._solvers.kernel_matrix import KernelMatrix
-from refsvm._solvers.pair_steps import in_numpy
-from refsvm._solvers.row_cache import RowCache
+from refsvm._solvers.floats.pair_steps import in_numpy
+from refsvm._solvers.programs.cholesky import factored
+from refsvm._solvers.programs.kernel_matrix import KernelMatrix
+from refsvm._solvers.programs.row_cache import RowCache
+from refsvm._trusted.kernels import Gram
 from tests.scale.forcing import as_if_large, noisy
 
 SOLVE = """
@@ -46,16 +47,17 @@ def test_numba_works_with_nowhere_to_keep_its_cache():
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_the_compiled_loop_and_the_numpy_loop_agree_to_the_last_bit(dtype):
+@pytest.mark.parametrize("edges", [[0, 101], [0, 40, 101]])
+def test_the_compiled_loop_and_the_numpy_loop_agree_to_the_last_bit(dtype, edges):
     pytest.importorskip("numba")
-    from refsvm._solvers.compiled import pair_steps
+    from refsvm._solvers.floats.compiled import pair_steps
 
     X, y, _ = noisy(101, 3)
     K = refsvm.equations.rbf_kernel(X.round(), X.round(), 1.0).astype(dtype)
     results = []
     for steps in (in_numpy, pair_steps):
         coef, pull, box = np.zeros(101), y * 1.0, (np.minimum(y, 0.0), np.maximum(y, 0.0))
-        count = steps(K, np.ones(101), coef, pull, *box, 1e-6, 1e-12, 10_000)
+        count = steps(K, np.ones(101), coef, pull, *box, np.array(edges), 1e-6, 1e-12, 10_000)
         results.append((count, coef.tolist(), pull.tolist()))
     assert results[0] == results[1] and 50 < results[0][0] < 10_000
 
@@ -68,7 +70,7 @@ def test_a_cache_of_three_rows_gives_the_products_of_the_whole_matrix(form, scal
     K = refsvm.equations.rbf_kernel(X, X, 1.0)
     with as_if_large():
         problem = refsvm.SoftMargin(form(X), np.arange(40) % 2, kernel=refsvm.RBF(sigma=1))
-        cache = RowCache(KernelMatrix(problem._terms, None), np.float64, 1)
+        cache = RowCache(KernelMatrix(problem._terms, Gram()), np.float64, 1)
         for count in [2, 3, 11, 1, 40, 2, 2, 5]:
             rows, coef = random.permutation(max(count, 6))[:count], random.normal(size=count)
             assert cache.combination(rows, coef) == pytest.approx(coef @ K[rows], abs=1e-7)

@@ -1,14 +1,15 @@
 """Every formulation is solved by the fast routes alone, and agrees with the dense solver."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.sparse import random_array
 
 import refsvm
-from refsvm._search.search import Search
-from refsvm._solvers import floats, linear_route
+from refsvm._solvers.tuning import Tuning
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
-from tests.scale.forcing import noisy, patched
+from tests.scale.forcing import noisy, tuned
 
 RBF, CUBIC = refsvm.RBF(gamma=0.3), refsvm.Polynomial(3, coef0=1, gamma=0.05)
 
@@ -27,14 +28,13 @@ FORMULATIONS = {
 }
 
 
-@pytest.fixture
-def no_fallback(monkeypatch):
-    def refuse(*_):
-        raise AssertionError("the fast route fell short")
+NO_FALLBACK = Tuning(dearest_step=0, exact_work=0)
 
-    monkeypatch.setattr(floats, "whole", refuse)
-    monkeypatch.setattr(linear_route, "whole", refuse)
-    monkeypatch.setattr(Search, "_by_precision", refuse)
+
+@pytest.fixture
+def no_fallback():
+    with tuned(NO_FALLBACK):
+        yield
 
 
 def assert_solved(problem):
@@ -81,12 +81,11 @@ def test_repeated_rows_make_the_free_set_singular():
 @pytest.mark.usefixtures("no_fallback")
 def test_smo_goes_all_the_way_where_the_free_set_is_too_large_to_factor():
     X, y, _ = noisy(600, 12)
-    with patched({"_solvers.kernel_route.LARGEST_PART": 10, "_solvers.kernel_route.finish": None}):
+    with tuned(replace(NO_FALLBACK, largest_part=10)):
         assert_solved(refsvm.SoftMargin(X, y, kernel=RBF))
 
 
-def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(monkeypatch):
-    monkeypatch.setattr(floats, "whole", None)
+def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(no_fallback):
     X, y, _ = noisy(1100, 2)
     solution = assert_solved(refsvm.SoftMargin(X, y, C=1e5, kernel=RBF))
     assert isinstance(solution._enclosure.problem.space.tier, ExtendedTier)
@@ -94,10 +93,9 @@ def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(monke
 
 
 @pytest.mark.parametrize(("kernel", "rows"), [(None, 3500), (CUBIC, 1200)], ids=str)
-def test_overlap_is_proven_at_size_though_a_column_is_a_rounded_sum(kernel, rows, monkeypatch):
-    monkeypatch.setattr("refsvm._search.search.pivot", None)
+def test_overlap_is_proven_at_size_though_a_column_is_a_rounded_sum(kernel, rows):
     X, y, _ = noisy(rows, 4)
-    with pytest.raises(refsvm.NotSeparableError) as raised:
+    with tuned(Tuning(exact_work=0)), pytest.raises(refsvm.NotSeparableError) as raised:
         refsvm.solve(refsvm.HardMargin(np.c_[X, X @ [0.1, 0.7, 0.3, 0.9]], y, kernel=kernel))
     assert refsvm.verify(raised.value.certificate)
 
@@ -118,16 +116,15 @@ def test_a_small_problem_has_w_to_three_digits_even_where_the_objective_hides_it
 
 def test_a_polynomial_kernel_on_unscaled_rows_is_solved_through_its_monomials():
     X, y, _ = noisy(320, 2)
-    with patched({"_solvers.floats.whole": None, "_solvers.kernel_route.descend": None}):
+    with tuned(Tuning(dearest_step=0)):
         assert_solved(refsvm.SoftMargin(X * [1, 300] + 50, y, kernel=refsvm.Polynomial(3, coef0=1)))
 
 
-def test_a_weak_signal_leaves_most_rows_on_the_margin_of_a_singular_kernel(monkeypatch):
-    monkeypatch.setattr(floats, "whole", None)
+def test_a_weak_signal_leaves_most_rows_on_the_margin_of_a_singular_kernel(no_fallback):
     assert_solved(refsvm.SoftMargin(noisy(2100, 2)[0], np.arange(2100) % 10 == 0, kernel=RBF))
 
 
 def test_high_precision_gives_up_after_a_counted_amount_of_work():
     problem = refsvm.SoftMargin(*noisy(60, 2)[:2], kernel=RBF)
-    with patched({"_solvers.pivoting.MAX_WORK": 100}), pytest.raises(refsvm.UndecidedError):
+    with tuned(Tuning(exact_work=100)), pytest.raises(refsvm.UndecidedError):
         refsvm.solve(problem, rtol=1e-30)

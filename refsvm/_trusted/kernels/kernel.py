@@ -56,6 +56,16 @@ class Kernel(ABC):
     _is_table: ClassVar[bool] = False
     """Whether X holds the kernel's values. A training point is then its row number."""
 
+    @property
+    def _polynomial(self) -> tuple[int, Number, Number] | None:
+        """For solvers: degree, coef0 and gamma, if K is (gamma x . z + coef0) ** degree."""
+        return None
+
+    @property
+    def _decay(self) -> Number | None:
+        """For solvers: gamma, if K is exp(-gamma |x - z|^2)."""
+        return None
+
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
         """Every bound needs a positive semi-definite kernel. Raises UndecidedError otherwise."""
         return Gram()

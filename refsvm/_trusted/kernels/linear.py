@@ -15,6 +15,7 @@ class Linear(Kernel):
 
     _tag = "linear"
     _has_weights = True
+    _polynomial = (1, 0.0, 1.0)
 
     def __str__(self) -> str:
         return "linear kernel"

@@ -44,6 +44,10 @@ class Polynomial(Kernel):
     def __str__(self) -> str:
         return f"kernel ({nearest(self.gamma):g} x.z + {nearest(self.coef0):g})^{self.degree}"
 
+    @property
+    def _polynomial(self) -> tuple[int, Number, Number]:
+        return self.degree, self.coef0, self.gamma
+
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
         if self.coef0 < 0 and self.degree > 0:
             raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")

@@ -43,6 +43,10 @@ class RBF(Kernel):
     def __str__(self) -> str:
         return f"RBF kernel with gamma = {nearest(self.gamma):g}"
 
+    @property
+    def _decay(self) -> Number:
+        return self.gamma
+
     def _value(self, t: Any, read: Callable[[Number], Any]) -> Any:
         return rbf_of_distance(t, read(self.gamma))
 

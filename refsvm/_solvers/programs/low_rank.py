@@ -11,8 +11,10 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.kernel_matrix import KernelMatrix
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers.programs.kernel_matrix import KernelMatrix
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+)
 
 PIVOTS = 64
 
@@ -20,9 +22,10 @@ EXACT, USEFUL = 1e-13, 1e-7
 """The share of the trace that may be left out: at the best, and at the worst."""
 
 
-def monomials(matrix: KernelMatrix, most: int) -> Array | None:
+def monomials(matrix: KernelMatrix, most: int) -> Floats | None:
     """A polynomial kernel's own features, which keep the digits that unscaled data costs K."""
-    degree, used = getattr(matrix.kernel, "degree", 0), np.flatnonzero(matrix.left.any(axis=0))
+    degree = matrix.degree if matrix.kernel._polynomial else 0
+    used = np.flatnonzero(matrix.left.any(axis=0))
     if not degree or matrix.rare is not None or math.comb(len(used) + degree - 1, degree) > most:
         return None
     columns = []
@@ -34,7 +37,7 @@ def monomials(matrix: KernelMatrix, most: int) -> Array | None:
     return np.stack(columns, axis=1)
 
 
-def low_rank_features(matrix: KernelMatrix, most: int) -> Array | None:
+def low_rank_features(matrix: KernelMatrix, most: int) -> Floats | None:
     """Cholesky's method, with blocks of pivots drawn in proportion to what is left of the diagonal.
 
     The features leave out the constant of a penalised intercept.

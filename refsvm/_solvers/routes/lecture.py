@@ -1,55 +1,73 @@
 """The lecture's programs as it writes them, in cvxpy. What cvxpy says of its answer is ignored."""
 
 import warnings
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.crossover import cross_over
-from refsvm._solvers.feature_program import FeatureProgram
-from refsvm._solvers.gram_program import GramProgram, float_gram
-from refsvm._solvers.program import Iterate, Program
-from refsvm._trusted.arithmetic.rationals import Array, nearest
+from refsvm._solvers.floats.crossover import cross_over
+from refsvm._solvers.programs.features import FeatureProgram
+from refsvm._solvers.programs.gram import GramProgram
+from refsvm._solvers.programs.program import Iterate, Program, is_quadratic
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Indices,
+    Number,
+)
+from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE, Loss
+from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
 TIGHT = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-14, "tol_ktratio": 1e-10}
 
 
+LOSSES: dict[Loss, Callable[[cp.Variable], tuple[cp.Expression, list[cp.Constraint]]]] = {
+    HINGE: lambda xi: (xi, [xi >= 0]),
+    SQUARED_HINGE: lambda xi: (cp.square(xi), [xi >= 0]),
+}
+"""From the slacks: what each term pays at a cost of 1, and the limits on them."""
+
+PENALTIES: dict[Penalty, Callable[[cp.Variable], cp.Expression]] = {
+    HALF_SQUARED_NORM: lambda w: cp.sum_squares(w) / 2,
+}
+
+
 class Form(NamedTuple):
     problem: cp.Problem
-    variables: dict[str, Any]
+    variables: dict[str, cp.Variable]
 
 
-def primal_form(program: Program, features: Array) -> Form:
+def primal_form(program: Program, features: Floats) -> Form:
     """(8)-(9) or (24)-(26), with one row of `features` for each term. (9) or (25) comes first."""
     terms = program.terms
-    w, b, xi = cp.Variable(features.shape[1]), cp.Variable(), cp.Variable(len(terms))
-    margins = cp.multiply(
-        program.sign, features @ w + b if terms.intercept.is_balanced else features @ w
-    )
-    objective = cp.sum_squares(w) / 2
+    w, xi = cp.Variable(features.shape[1]), cp.Variable(len(terms))
+    variables, f, objective = {"w": w, "xi": xi}, features @ w, PENALTIES[terms.penalty](w)
+    if terms.offsets:
+        b = variables["b"] = cp.Variable(len(terms.offsets))
+        f, objective = f + b @ program.covers, objective + program.price @ b
+    margins = cp.multiply(program.sign, f)
     if terms.loss.is_constraint:
-        constraints = [margins >= program.target]
-    else:
-        objective += program.cost @ (cp.square(xi) if terms.loss.is_smooth else xi)
-        constraints = [margins >= program.target - xi, xi >= 0]
-    return Form(cp.Problem(cp.Minimize(objective), constraints), {"w": w, "b": b, "xi": xi})
+        return Form(cp.Problem(cp.Minimize(objective), [margins >= program.target]), variables)
+    paid, limits = LOSSES[terms.loss](xi)
+    constraints = [margins >= program.target - xi, *limits]
+    return Form(cp.Problem(cp.Minimize(objective + program.cost @ paid), constraints), variables)
 
 
-def hinge_form(y: Array, features: Array, lam: float) -> Form:
+def hinge_form(y: Floats, features: Floats, lam: float) -> Form:
     """(34), with no constraint."""
-    w, b = cp.Variable(features.shape[1]), cp.Variable()
+    w, b = cp.Variable(features.shape[1]), cp.Variable(1)
     objective = cp.sum(cp.pos(1 - cp.multiply(y, features @ w + b))) + lam * cp.sum_squares(w)
     return Form(cp.Problem(cp.Minimize(objective)), {"w": w, "b": b})
 
 
-def dual_form(program: Program, Q: Array) -> Form:
-    """(13)-(15) or (27)-(29), for Q_ij = y_i y_j K_ij. The balance, if there is one, comes last."""
+def dual_form(program: Program, Q: Floats) -> Form:
+    """(13)-(15) or (27)-(29), for Q_ij = y_i y_j K_ij. The offsets' equalities come last."""
     terms = program.terms
     alpha = cp.Variable(len(terms))
     curvature = cp.psd_wrap((Q + Q.T) / 2 + np.diag(program.ridge))
@@ -57,26 +75,34 @@ def dual_form(program: Program, Q: Array) -> Form:
     constraints = [alpha >= 0]
     if terms.loss.has_cap:
         constraints.append(alpha <= program.upper)
-    if terms.intercept.is_balanced:
-        constraints.append(program.sign @ alpha == 0)
+    if terms.offsets:
+        constraints.append((program.covers * program.sign) @ alpha == program.price)
     return Form(cp.Problem(cp.Maximize(objective), constraints), {"alpha": alpha})
 
 
-def lecture_witnesses(terms: Terms, gram: Gram, method: str, lam: Any = None) -> Iterator[Witness]:
+def lecture_witnesses(
+    terms: Terms, gram: Gram, method: str, lam: Number | None = None
+) -> Iterator[Witness]:
     """cvxpy's answer, and then the same answer solved again on the free terms that it found."""
-    program: Program
+    program: FeatureProgram | GramProgram
     if method == "primal" and terms.kernel._has_weights:
         program = FeatureProgram(terms)
     else:
-        program = GramProgram(terms, float_gram(terms, gram))
+        program = GramProgram(terms, gram)
     for settings in (TIGHT, {}):
-        point = _dual(program, settings) if method == "dual" else _primal(program, lam, settings)
+        if method == "dual" and isinstance(program, GramProgram) and is_quadratic(terms):
+            point = _dual(program, settings)
+        else:
+            point = _primal(program, lam, settings)
         if point is not None:
             yield program.witness(point)
+        if point is not None and is_quadratic(terms):
             yield program.witness(cross_over(program, point, _sides(program, point), rounds=2)[0])
 
 
-def _primal(program: Any, lam: Any, settings: dict[str, float]) -> Iterate | None:
+def _primal(
+    program: FeatureProgram | GramProgram, lam: Number | None, settings: dict[str, float]
+) -> Iterate | None:
     if isinstance(program, FeatureProgram):
         signed = program.signed
     else:
@@ -91,7 +117,8 @@ def _primal(program: Any, lam: Any, settings: dict[str, float]) -> Iterate | Non
     )
     if not _solved(form, settings):
         return None
-    w, b = form.variables["w"].value, float(form.variables["b"].value or 0)
+    found = {name: np.asarray(variable.value) for name, variable in form.variables.items()}
+    w, b = found["w"], found.get("b", np.zeros(0))
     if lam is None:
         alpha = form.problem.constraints[0].dual_value
     else:
@@ -99,15 +126,15 @@ def _primal(program: Any, lam: Any, settings: dict[str, float]) -> Iterate | Non
     return Iterate(alpha, b, w[: program.width])
 
 
-def _dual(program: Any, settings: dict[str, float]) -> Iterate | None:
+def _dual(program: GramProgram, settings: dict[str, float]) -> Iterate | None:
     form = dual_form(program, program.Q)
     if not _solved(form, settings):
         return None
-    b = float(form.problem.constraints[-1].dual_value) if program.is_balanced else 0.0
-    return Iterate(form.variables["alpha"].value, b, np.zeros(0))
+    b = form.problem.constraints[-1].dual_value if program.terms.offsets else np.zeros(0)
+    return Iterate(np.asarray(form.variables["alpha"].value), b, np.zeros(0))
 
 
-def _multipliers(program: Program, signed: Array, w: Array, b: float) -> Array:
+def _multipliers(program: Program, signed: Floats, w: Floats, b: Floats) -> Floats:
     """(34) has no constraint to give alpha, so it is read from w by (11), (28) and (29)."""
     from scipy.optimize import lsq_linear
 
@@ -122,11 +149,13 @@ def _multipliers(program: Program, signed: Array, w: Array, b: float) -> Array:
     return alpha
 
 
-def _sides(program: Program, point: Iterate) -> Array:
+def _sides(program: Program, point: Iterate) -> Indices:
     slopes = program.slopes(point) / program.size
     size = np.minimum(program.upper, point.alpha.max())
     return np.select(
-        [point.alpha < slopes * size, program.upper - point.alpha < -slopes * size], [-1, 1], 0
+        [point.alpha < slopes * size, program.upper - point.alpha < -slopes * size],
+        [np.intp(-1), np.intp(1)],
+        0,
     )
 
 

@@ -3,14 +3,16 @@
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.program import Iterate, Program
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers.programs.program import Iterate, Program
+from refsvm._trusted.arithmetic.arrays import (
+    Indices,
+)
 
 REFINEMENTS = 6
 
 
 def cross_over(
-    program: Program, start: Iterate, sides: Array, rounds: int = 12
+    program: Program, start: Iterate, sides: Indices, rounds: int = 12
 ) -> tuple[Iterate, bool]:
     """`sides` is -1 where alpha is taken to be 0, 1 at the top, and 0 where it is free.
 
@@ -42,7 +44,7 @@ def cross_over(
     return Iterate(best.alpha.clip(0, program.upper), best.b, best.w), bool(is_done)
 
 
-def _solve_free(program: Program, point: Iterate, free: Array) -> Iterate:
+def _solve_free(program: Program, point: Iterate, free: Indices) -> Iterate:
     """Damped Newton steps, which tend to the nearest solution where there are many."""
     if not len(free):
         return Iterate(point.alpha, point.b, point.w + program.w_residual(point))

@@ -1,32 +1,33 @@
 """Mehrotra's predictor-corrector interior point method."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.program import Iterate, Newton, Program
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers.programs.program import Iterate, Newton, Program
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Indices,
+)
 
+TINY = np.finfo(float).tiny
 MAX_STEPS = 120
 MILESTONES = (1e-7, 1e-11, 1e-15)
 """The relative gaps at which an iterate is handed out, to be finished on its active set."""
-
-DEAREST_STEP = 5e10
-"""The most operations in a step at which the method is still tried, as a last resort."""
 
 
 @dataclass
 class _State:
     point: Iterate
-    room: Array
+    room: Floats
     """The distance of alpha from each bound: from 0, and below that, if boxed, from the top."""
-    price: Array
+    price: Floats
     """The multiplier of each bound."""
 
 
-def interior_points(program: Program) -> Iterator[tuple[Iterate, Array]]:
+def interior_points(program: Program) -> Iterator[tuple[Iterate, Indices]]:
     """Ever better iterates, with a guess at where alpha ends: -1 at 0, 1 at the top, else 0."""
     state = _start(program)
     milestones = list(MILESTONES)
@@ -37,7 +38,7 @@ def interior_points(program: Program) -> Iterator[tuple[Iterate, Array]]:
         slopes = program.slopes(state.point)
         residual = _by_direction(state.price) - slopes
         gap = float(np.vdot(state.room, state.price))
-        scale = abs(program.target) @ state.point.alpha + np.finfo(float).tiny
+        scale = abs(program.target) @ state.point.alpha + abs(program.price @ state.point.b) + TINY
         job.report(f"solving by interior points: the gap is about {min(gap / scale, 1):.0e}")
         if progress < 1e-4 and gap < milestones[0] * scale:
             yield state.point, _sides(program, state)
@@ -63,22 +64,22 @@ def _start(program: Program) -> _State:
     else:
         alpha = np.minimum(program.cost, 1 / (program.diagonal.mean() or 1.0)) * size
         room = alpha[None]
-    return _State(Iterate(alpha, 0.0, np.zeros(program.width)), room, np.full(room.shape, size))
+    return _State(replace(program.origin(), alpha=alpha), room, np.full(room.shape, size))
 
 
-def _by_direction(values: Array) -> Array:
+def _by_direction(values: Floats) -> Floats:
     """The lower bounds' values, less the upper bounds'."""
     return values[0] - values[1] if len(values) == 2 else values[0]
 
 
-def _step(program: Program, state: _State, residual: Array, gap: float) -> tuple[_State, float]:
+def _step(program: Program, state: _State, residual: Floats, gap: float) -> tuple[_State, float]:
     point, room, price = state.point, state.room, state.price
     ratio = price / room
     newton: Newton = program.newton(slice(None), program.ridge + ratio.sum(axis=0))
     imbalance, w_residual = program.imbalance(point), program.w_residual(point)
     directions = np.array([[1.0], [-1.0]])[: len(room)]
 
-    def towards(aim: Array) -> tuple[float, Array, Array, float, Array]:
+    def towards(aim: Floats) -> tuple[float, Floats, Floats, Floats, Floats]:
         alpha, b, w = newton(residual + _by_direction(aim), imbalance, w_residual)
         room_step = directions * alpha
         price_step = aim - ratio * room_step
@@ -103,7 +104,7 @@ def _step(program: Program, state: _State, residual: Array, gap: float) -> tuple
     return _State(following, room, price + length * price_step), length
 
 
-def _sides(program: Program, state: _State) -> Array:
+def _sides(program: Program, state: _State) -> Indices:
     """A bound is active where its price is larger than what is left of its room, in like units."""
     size = program.size
     free_alpha = np.minimum(program.upper, state.point.alpha.max())

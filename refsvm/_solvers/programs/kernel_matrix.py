@@ -2,17 +2,22 @@
 
 import copy
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
-from refsvm._solvers.points import float_points, submatrix
-from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
-from refsvm._trusted.arithmetic.sparse import is_dense, row_squares
+from refsvm._solvers.programs.points import float_points, submatrix
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+    Floats,
+    Indices,
+)
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense, row_squares
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Polynomial
+from refsvm._trusted.kernels import Gram, Kernel
 
 FREQUENT = 0.06
 """A sparse column that this share of the rows uses is multiplied as a dense one."""
@@ -24,18 +29,24 @@ LEAST_EXPONENT = -60.0
 """exp is slow where it underflows, and so are the products that follow."""
 
 
+def has_blocks(kernel: Kernel) -> bool:
+    return kernel._is_table or kernel._polynomial is not None or kernel._decay is not None
+
+
 class KernelMatrix:
     """K on the live rows: a function of left @ right' + rare @ rare', or else a given table."""
 
-    def __init__(self, terms: Terms, table: Array) -> None:
+    def __init__(self, terms: Terms, gram: Gram) -> None:
         self.kernel, self.constant = terms.kernel, nearest(terms.intercept.constant)
-        self.table = None if table is None else approximate(table)
-        self.live, self.rare, self.reach = terms.live, None, 0.0
-        if table is None:
+        self.table = approximate(gram.table) if terms.kernel._is_table else None
+        self.degree, self.coef0, self.gamma = terms.kernel._polynomial or (1, 0.0, 1.0)
+        self.live, self.reach = terms.live, 0.0
+        self.rare: FloatMatrix | None = None
+        if self.table is None:
             self._factor(float_points(terms)[0])
         else:
             self.left = self.right = np.empty((len(self.live), 0))
-            self.diagonal = self.table.diagonal()[self.live]  # type: ignore[union-attr]
+            self.diagonal = self.table.diagonal()[self.live]
         self.diagonal = self.diagonal + self.constant
 
     def __len__(self) -> int:
@@ -44,15 +55,15 @@ class KernelMatrix:
     @property
     def roughness(self) -> float:
         """About how far off an entry is, in units of the rounding error of its type."""
-        return float(self.diagonal.max()) * (getattr(self.kernel, "degree", 1) + self.reach)
+        return float(self.diagonal.max()) * (self.degree + self.reach)
 
     @property
     def entry_cost(self) -> float:
         """About how many nanoseconds one float64 entry takes one core."""
-        per_row = 0 if self.rare is None else 10 + self.rare.nnz / len(self) / 5
+        per_row = 0 if self.rare is None else 10 + self.rare.size / len(self) / 5
         return 6 + self.left.shape[1] / 20 + per_row + self.left.shape[1] / 3 * self._is_far
 
-    def on(self, places: Array) -> "KernelMatrix":
+    def on(self, places: Indices) -> "KernelMatrix":
         """The matrix on some of the rows."""
         part = copy.copy(self)
         vars(part).pop("_single", None)
@@ -61,7 +72,13 @@ class KernelMatrix:
                 setattr(part, name, getattr(self, name)[places])
         return part
 
-    def block(self, rows: Any, columns: Any, dtype: Any = np.float64, out: Array = None) -> Array:
+    def block(
+        self,
+        rows: Indices | slice,
+        columns: Indices | slice,
+        dtype: DTypeLike = np.float64,
+        out: Floats | None = None,
+    ) -> Floats:
         if self.table is not None:
             out = submatrix(self.table, self.live[rows], self.live[columns], out)
         elif self._is_far:
@@ -73,13 +90,13 @@ class KernelMatrix:
             left, right = self._single if dtype == np.float32 else (self.left, self.right)
             out = np.matmul(left[rows], right[columns].T, out=out)
             if self.rare is not None:
-                out += (self.rare[rows] @ self.rare[columns].T).toarray()
+                out += dense(self.rare[rows] @ self.rare[columns].T)
             out = self._of_product(out)
         if self.constant:
             out += self.constant
         return out
 
-    def square(self) -> Array:
+    def square(self) -> Floats:
         """The whole matrix, in float64. One triangle is computed, and mirrored."""
         result = np.empty((len(self), len(self)))
 
@@ -91,12 +108,12 @@ class KernelMatrix:
         on_threads(fill, slices(len(self), 128)[::-1])
         return result
 
-    def times(self, rows: Array, coef: Array) -> Array:
+    def times(self, rows: Indices, coef: Floats) -> Floats:
         """K[rows] @ coef, in float64."""
         support = np.flatnonzero(coef)
         both = self.on(np.r_[support, rows])
 
-        def share(part: slice) -> Array:
+        def share(part: slice) -> Floats:
             own = slice(len(support) + part.start, len(support) + part.stop)
             pieces = slices(len(support), 512 if self.rare is None else 4096)
             products = (both.block(own, piece) @ coef[support[piece]] for piece in pieces)
@@ -105,13 +122,13 @@ class KernelMatrix:
         job.checkpoint()
         return np.concatenate(on_threads(share, slices(len(rows), 128)))
 
-    def _factor(self, points: Array) -> None:
+    def _factor(self, points: FloatMatrix) -> None:
         """For RBF the product is the whole exponent, and for a polynomial the whole base."""
         kernel, ones = self.kernel, np.ones(points.shape[0])
-        scale = nearest(getattr(kernel, "gamma", 1.0)) * (2 if kernel._is_radial else 1)
+        scale = 2 * nearest(kernel._decay) if kernel._is_radial else nearest(self.gamma)
         points = points * np.sqrt(scale)
         lengths = row_squares(points)
-        if not is_dense(points):
+        if not isinstance(points, np.ndarray):
             uses = np.bincount(points.indices, minlength=points.shape[1])
             is_frequent = uses >= FREQUENT * len(ones)
             self.rare, points = points[:, ~is_frequent], points[:, is_frequent].toarray()
@@ -120,19 +137,19 @@ class KernelMatrix:
             self.right = np.c_[points, ones, -lengths / 2]
             self.diagonal, self.reach = ones, float(lengths.max())
         else:
-            shift = nearest(getattr(kernel, "coef0", 0.0))
+            shift = nearest(self.coef0)
             self.left = self.right = np.c_[points, ones * np.sqrt(shift)]
             self.diagonal = self._of_product(lengths + shift)
 
-    def _of_product(self, product: Array) -> Array:
+    def _of_product(self, product: Floats) -> Floats:
         if self.kernel._is_radial:
             if -2 * self.reach < LEAST_EXPONENT:
                 np.clip(product, LEAST_EXPONENT, 0, out=product)
             return np.exp(product, out=product)
-        if isinstance(self.kernel, Polynomial):
+        if self.degree != 1:
             base = product.copy()
             product[...] = 1
-            for _ in range(self.kernel.degree):
+            for _ in range(self.degree):
                 product *= base
         return product
 
@@ -141,5 +158,5 @@ class KernelMatrix:
         return self.reach > 2 * FAR and self.rare is None
 
     @cached_property
-    def _single(self) -> tuple[Array, Array]:
+    def _single(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         return self.left.astype(np.float32), self.right.astype(np.float32)

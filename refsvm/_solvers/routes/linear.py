@@ -5,29 +5,45 @@ from collections.abc import Iterator
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.crossover import cross_over
-from refsvm._solvers.feature_program import FeatureProgram
-from refsvm._solvers.finish import by_interior, finish, whole
-from refsvm._solvers.interior import DEAREST_STEP
-from refsvm._solvers.linear_systems import direct_cost
-from refsvm._solvers.multipliers import multiplier_rounds
-from refsvm._solvers.program import Iterate
+from refsvm._solvers import tuning
+from refsvm._solvers.floats.crossover import cross_over
+from refsvm._solvers.floats.finish import by_interior, finish, whole
+from refsvm._solvers.floats.multipliers import multiplier_rounds
+from refsvm._solvers.programs.features import FeatureProgram, suits_features
+from refsvm._solvers.programs.linear_systems import direct_cost
+from refsvm._solvers.programs.program import Iterate, is_quadratic
+from refsvm._solvers.routes.route import Route
 from refsvm._trusted.arithmetic.sparse import is_dense
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
 
-FEW_TERMS, CHEAP_STEP = 3000, 2e8
-"""Up to so many terms, and operations in a step, interior points take on the whole program."""
+CHEAP_STEP = 2e8
+"""Up to so many operations in a step, interior points take on the whole of a small program."""
+
+
+class LinearRoute(Route):
+    @staticmethod
+    def accepts(terms: Terms) -> bool:
+        return is_quadratic(terms) and suits_features(terms)
+
+    def witnesses(self) -> Iterator[Witness]:
+        self.program = program = FeatureProgram(self.terms)
+        yield from map(program.witness, by_features(program))
 
 
 def by_features(program: FeatureProgram) -> Iterator[Iterate]:
     """At least one iterate, and better ones for as long as they are asked for."""
     cost = _step_cost(program, len(program))
-    if len(program) > FEW_TERMS or cost > CHEAP_STEP:
+    is_large = len(program) > tuning.current.few_linear_terms or cost > CHEAP_STEP
+    if is_large:
         # Where most terms stay on the margin, each of its steps is as dear as an interior one.
-        has_rival = cost <= DEAREST_STEP and is_dense(program.points) and program.width > 100
+        has_rival = (
+            cost <= tuning.current.dearest_step and is_dense(program.points) and program.width > 100
+        )
         yield from _by_multipliers(
             program, len(program) * (10 if has_rival and program.is_boxed else np.inf)
         )
-    if cost <= DEAREST_STEP:
+    if cost <= tuning.current.dearest_step or not is_large:
         yield from whole(program)
 
 

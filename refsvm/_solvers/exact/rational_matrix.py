@@ -6,11 +6,15 @@ from flint import arb, fmpq
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import (
+    Indices,
+    Rationals,
+)
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import afford, polynomial_gram, rbf_gram, read_rows
-from refsvm._trusted.arithmetic.rationals import Array
 from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Gram, Polynomial
+from refsvm._trusted.kernels import Gram
 
 
 class RationalMatrix:
@@ -30,12 +34,12 @@ class RationalMatrix:
             self.ridge = self.ridge + rounded(exact.objects([largest]), 8) / fmpq(2) ** (
                 bits * 3 // 4
             )
-        self._known: dict[int, Array] = {}
+        self._known: dict[int, Rationals] = {}
 
-    def column(self, term: int) -> Array:
+    def column(self, term: int) -> Rationals:
         return self.columns([term])[:, 0]
 
-    def columns(self, chosen: list[int]) -> Array:
+    def columns(self, chosen: list[int]) -> Rationals:
         missing = [term for term in chosen if term not in self._known]
         afford(len(self.terms), len(self._known) + len(missing))
         for part in slices(len(missing), 1 + 50_000 // len(self.terms)):
@@ -46,7 +50,7 @@ class RationalMatrix:
                 self._known[term][term] += self.ridge[term]
         return np.stack([self._known[term] for term in chosen], axis=1)
 
-    def times(self, alpha: Array) -> Array:
+    def times(self, alpha: Rationals) -> Rationals:
         support = np.flatnonzero(alpha != 0).tolist()
         if not support:
             return alpha.copy()
@@ -56,7 +60,7 @@ class RationalMatrix:
         g = exact.matmul(self.points, exact.matmul(self.points.T, coef))  # type: ignore[union-attr, arg-type]
         return (g + self.constant * coef.sum())[self.terms.point] * self.sign + self.ridge * alpha
 
-    def _kernel(self, places: Array) -> Array:
+    def _kernel(self, places: Indices) -> Rationals:
         """K between all live rows and those at `places`."""
         job.checkpoint()
         kernel, live = self.terms.kernel, self.terms.live
@@ -64,19 +68,18 @@ class RationalMatrix:
             block = exact.rationals(self.table[np.ix_(live, live[places])])
             block[places, np.arange(len(places))] += self.delta
             return block
-        if isinstance(kernel, RBF):
+        if kernel._decay is not None:
             with exact.precision(self.bits):
-                balls = rbf_gram(self.points, self.points[places], kernel.gamma)
+                balls = rbf_gram(self.points, self.points[places], kernel._decay)
                 # Through 1 and back, so that entries far below the precision become 0.
                 entries = [exact.midpoint(ball + arb(1)) - 1 for ball in balls.ravel()]
             return exact.objects(entries).reshape(balls.shape)
-        shape = (
-            (kernel.degree, kernel.coef0, kernel.gamma) if isinstance(kernel, Polynomial) else ()
-        )
-        return polynomial_gram(self.points, self.points[places], *(shape or (1, 0.0, 1.0)))
+        if kernel._polynomial is None:
+            raise OutOfReachError("this kernel has no solver in high precision")
+        return polynomial_gram(self.points, self.points[places], *kernel._polynomial)
 
 
-def rounded(values: Array, bits: int) -> Array:
+def rounded(values: Rationals, bits: int) -> Rationals:
     """To that many significant bits; 0 leaves the values exact."""
     if not bits:
         return values

@@ -1,20 +1,20 @@
 """Any kernel's program at any size, through rows of K that are computed on demand."""
 
-from typing import Any
-
 import numpy as np
 
 from refsvm._runtime import memory
 from refsvm._runtime.blocks import on_threads, slices
-from refsvm._solvers.gram_program import GramProgram
-from refsvm._solvers.kernel_matrix import KernelMatrix
-from refsvm._solvers.program import Iterate, Program, without
-from refsvm._solvers.row_cache import RowCache
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers import tuning
+from refsvm._solvers.programs.gram import GramProgram
+from refsvm._solvers.programs.kernel_matrix import KernelMatrix
+from refsvm._solvers.programs.program import Iterate, Program, without
+from refsvm._solvers.programs.row_cache import RowCache
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Indices,
+)
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
-
-CACHE_BYTES = 2**30
 
 ROUGH = 3e-4
 """How far float32 rows may move a slope, relative to the targets, before float64 takes over."""
@@ -26,19 +26,21 @@ class KernelProgram(Program):
     Term k has row k of the matrix, modulo their number.
     """
 
-    _coef: Array
-    _values: Array
+    _coef: Floats
+    _values: Floats
     """K @ `_coef`, for the alpha that was last asked about."""
 
-    _counted: Array | float = 0.0
+    _counted: Floats | float = 0.0
     """The coefficients whose margins a shrunk program has in its targets."""
 
     def __init__(self, terms: Terms, gram: Gram) -> None:
         super().__init__(terms)
-        self.matrix = KernelMatrix(terms, gram.table if terms.kernel._is_table else None)
+        self.matrix = KernelMatrix(terms, gram)
         self.ridge = self.ridge + gram.delta
         self.diagonal = self.for_terms(self.matrix.diagonal)
-        self.cache_bytes = memory.affordable(min(CACHE_BYTES, 8 * len(self.matrix) ** 2), 0.25)
+        self.cache_bytes = memory.affordable(
+            min(tuning.current.cache_bytes, 8 * len(self.matrix) ** 2), 0.25
+        )
         is_mild = (
             self.matrix.reach < 1e3
             and 1e-10 < self.matrix.roughness < 1e10
@@ -47,14 +49,16 @@ class KernelProgram(Program):
         self._start(np.zeros(len(self.matrix)), np.zeros(len(self.matrix)))
         self._use(np.float32 if is_mild and not terms.kernel._is_table else np.float64)
 
-    def margins(self, point: Iterate) -> Array:
+    def margins(self, point: Iterate) -> Floats:
         coef = self.row_coefficients(point.alpha)
         changed = np.flatnonzero(coef != self._coef)
         self._values += self.cache.combination(changed, (coef - self._coef)[changed])
         self._coef = coef
         moved = float(np.linalg.norm(coef - self._sharp_coef))
-        self.blur = float(np.finfo(self.cache.dtype).eps) / 16 * self.matrix.roughness * moved
-        if self.cache.dtype == np.float32 and self.blur > ROUGH * self.unit:
+        self.margin_error = (
+            float(np.finfo(self.cache.dtype).eps) / 16 * self.matrix.roughness * moved
+        )
+        if self.cache.dtype == np.float32 and self.margin_error > ROUGH * self.unit:
             self._use(np.float64)
             self.sharpen(point)
         return self.sign * self.for_terms(self._values)
@@ -69,7 +73,7 @@ class KernelProgram(Program):
         coef = self.row_coefficients(point.alpha)
         self._start(coef, self.matrix.times(np.arange(len(coef)), coef - self._counted))
 
-    def part(self, chosen: Array, point: Iterate) -> GramProgram:
+    def part(self, chosen: Indices, point: Iterate) -> GramProgram:
         places = chosen % len(self.matrix)
         part = self._blank_part(GramProgram, chosen, point)
         part.K = self.matrix.on(places).square()
@@ -77,7 +81,7 @@ class KernelProgram(Program):
         part.target = part.target - part.sign * held
         return part
 
-    def shrunk(self, chosen: Array, point: Iterate) -> "KernelProgram":
+    def shrunk(self, chosen: Indices, point: Iterate) -> "KernelProgram":
         """A part that is itself too large to hold. It starts from the margins that are known."""
         part = self._blank_part(KernelProgram, chosen, point)
         part.matrix, part.cache_bytes = (
@@ -90,7 +94,7 @@ class KernelProgram(Program):
         part._use(self.cache.dtype)
         return part
 
-    def block(self, chosen: Array) -> Array:
+    def block(self, chosen: Indices) -> Floats:
         places = chosen % len(self.matrix)
         block = np.empty((len(places), len(places)), self.cache.dtype)
         pieces = slices(len(places), 128 if self.matrix.entry_cost > 12 else len(places))
@@ -99,11 +103,11 @@ class KernelProgram(Program):
         )
         return block
 
-    def row_coefficients(self, alpha: Array) -> Array:
+    def row_coefficients(self, alpha: Floats) -> Floats:
         return (alpha * self.sign).reshape(-1, len(self.matrix)).sum(axis=0)
 
-    def _start(self, coef: Array, values: Array) -> None:
-        self._coef, self._sharp_coef, self._values, self.blur = coef, coef, values, 0.0
+    def _start(self, coef: Floats, values: Floats) -> None:
+        self._coef, self._sharp_coef, self._values, self.margin_error = coef, coef, values, 0.0
 
-    def _use(self, dtype: Any) -> None:
+    def _use(self, dtype: type[np.floating]) -> None:
         self.cache = RowCache(self.matrix, dtype, self.cache_bytes)

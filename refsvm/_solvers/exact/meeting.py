@@ -1,17 +1,23 @@
 """Quick guesses at a point where the two classes' convex hulls meet."""
 
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from flint import arb_mat, nmod_mat
 
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
-from refsvm._solvers.floats import feature_program, gram_program
-from refsvm._solvers.rational_matrix import RationalMatrix
+from refsvm._solvers.exact.rational_matrix import RationalMatrix
+from refsvm._solvers.programs.features import FeatureProgram, suits_features
+from refsvm._solvers.programs.gram import GramProgram
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Indices,
+    Matrix,
+    Numbers,
+    Rationals,
+)
 from refsvm._trusted.bounds.witness import Overlap
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
@@ -34,7 +40,7 @@ def twins(terms: Terms) -> Overlap | None:
     return None
 
 
-def meeting_point(terms: Terms, gram: Gram, alpha: Array | None) -> Overlap | None:
+def meeting_point(terms: Terms, gram: Gram, alpha: Numbers | None) -> Overlap | None:
     """Non-negative least squares picks a few rows, and their weights are then found exactly.
 
     A large problem is first cut down to the rows on which a solver's `alpha` grew most.
@@ -64,16 +70,15 @@ def meeting_point(terms: Terms, gram: Gram, alpha: Array | None) -> Overlap | No
     return Overlap(padded)
 
 
-def _design(terms: Terms, gram: Gram) -> Array:
+def _design(terms: Terms, gram: Gram) -> Floats:
     """A line for each row, such that weights that prove an overlap sum the lines to 0."""
-    program = feature_program(terms)
-    if program is not None and program.width <= len(terms):
+    if suits_features(terms) and (program := FeatureProgram(terms)).width <= len(terms):
         return np.c_[program.signed, terms.sign]
-    values, vectors = np.linalg.eigh(gram_program(terms, gram).Q)
+    values, vectors = np.linalg.eigh(GramProgram(terms, gram).Q)
     return np.c_[vectors[:, values > 1e-13 * values[-1]], terms.sign]
 
 
-def _coordinates(terms: Terms, gram: Gram, rank: int) -> Array:
+def _coordinates(terms: Terms, gram: Gram, rank: int) -> Floats:
     """The same in a basis of the rows themselves, where directions that floats lose are seen.
 
     `rank` is a low guess at the size of that basis.
@@ -86,9 +91,9 @@ def _coordinates(terms: Terms, gram: Gram, rank: int) -> Array:
         if rank < size or size == len(terms):
             break
     basis = [next(k for k, x in enumerate(row) if x) for row in reduced.tolist()[:rank]]
-    lines: list[Any] = []
+    lines: list[float] = []
     # A lost direction is as short as 2^-53 for each degree, and Q squares that.
-    with exact.precision(128 + 110 * getattr(terms.kernel, "degree", 1)):
+    with exact.precision(128 + 110 * (terms.kernel._polynomial or (1,))[0]):
         square, identity = block[basis][:, basis], exact.rationals(np.eye(len(basis)))
         inverse = _balls(square).solve(_balls(identity), algorithm="approx")
         for rows in slices(len(terms), 256):
@@ -97,11 +102,11 @@ def _coordinates(terms: Terms, gram: Gram, rank: int) -> Array:
     return np.nan_to_num(lines).reshape(len(terms), -1)
 
 
-def _balls(matrix: Array) -> Any:
+def _balls(matrix: Rationals) -> arb_mat:
     return arb_mat(exact.matrix(matrix)).mid()
 
 
-def _picked(design: Array) -> Array:
+def _picked(design: Floats) -> Indices:
     """Lines with a weighted mean of about 0, or none."""
     from scipy.optimize import nnls
 
@@ -116,7 +121,7 @@ def _picked(design: Array) -> Array:
     return np.flatnonzero((weights > 0) & (distance < 1e-9))
 
 
-def _null_vector(terms: Terms, gram: Gram) -> Array | None:
+def _null_vector(terms: Terms, gram: Gram) -> Rationals | None:
     if not 0 < len(terms) <= MOST_WEIGHTS:
         return None
     block = _bordered(RationalMatrix(terms, gram, 0), len(terms))
@@ -130,17 +135,17 @@ def _null_vector(terms: Terms, gram: Gram) -> Array | None:
     return abs(exact.objects([exact.rational(1), *rest.entries()]))
 
 
-def _bordered(matrix: RationalMatrix, count: int) -> Array:
+def _bordered(matrix: RationalMatrix, count: int) -> Rationals:
     """The first columns of Q for the kernel K + 1, whose null vectors are balanced too."""
     return matrix.columns(list(range(count))) + np.outer(matrix.sign, matrix.sign[:count])
 
 
-def _on_rows(terms: Terms, rows: Array) -> Terms:
+def _on_rows(terms: Terms, rows: Indices) -> Terms:
     sign = terms.sign[rows]
     return Terms(terms.X, terms.kernel, rows, sign, sign, terms.loss)
 
 
-def _identity(X: Array, row: int) -> object:
+def _identity(X: Matrix, row: int) -> object:
     if isinstance(X, np.ndarray):
         return tuple(X[row]) if X.dtype == object else (X[row] + 0.0).tobytes()
     entries = slice(X.indptr[row], X.indptr[row + 1])

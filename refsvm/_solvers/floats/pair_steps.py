@@ -5,12 +5,13 @@ Both forms do the same operations in the same order, so their results agree to t
 
 import logging
 import sys
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 COMPILED_FROM = 1500
 """Loading numba takes about half a second, which programs of fewer terms seldom win back."""
@@ -20,28 +21,37 @@ BLOCKED = 1e140
 
 
 def pair_steps(
-    K: Array, coef: Array, pull: Array, box: Array, tolerance: float, most: int, terms: int
+    K: Floats,
+    coef: Floats,
+    pull: Floats,
+    box: Floats,
+    edges: Indices,
+    tolerance: float,
+    most: int,
+    terms: int,
 ) -> int:
     """Move `coef` and `pull` in place until no pair's pulls differ by more than `tolerance`.
 
     Each step raises the term of greatest pull, and lowers the partner with which that gains most
-    (Fan, Chen and Lin's second-order choice). `box` has the least and the greatest coef. Returns
-    the number of steps, which is at most `most`. `terms` is the size of the whole program.
+    (Fan, Chen and Lin's second-order choice). `box` has the least and the greatest coef. A pair
+    lies within one group, from one of `edges` to the next, and the groups take turns. Returns the
+    number of steps, which is at most `most`. `terms` is the size of the whole program.
     """
-    is_loaded = "refsvm._solvers.compiled" in sys.modules
+    is_loaded = "refsvm._solvers.floats.compiled" in sys.modules
     steps = (_compiled() if terms >= COMPILED_FROM or is_loaded else None) or in_numpy
     diagonal = K.diagonal().astype(np.float64)
     flat = max(1e-12 * float(diagonal.max()), 1e-100)
-    return int(steps(K, diagonal, coef, pull, box[0], box[1], tolerance, flat, most))
+    return int(steps(K, diagonal, coef, pull, box[0], box[1], edges, tolerance, flat, most))
 
 
 def in_numpy(
-    K: Array,
-    diagonal: Array,
-    coef: Array,
-    pull: Array,
-    low: Array,
-    high: Array,
+    K: Floats,
+    diagonal: Floats,
+    coef: Floats,
+    pull: Floats,
+    low: Floats,
+    high: Floats,
+    edges: Indices,
     tolerance: float,
     flat: float,
     most: int,
@@ -50,30 +60,38 @@ def in_numpy(
     # On arrays this short, the time goes to calls and to numpy's scalars, so both are kept few.
     K, floor = K.astype(np.float64, copy=False), np.full(len(coef), flat)
     now, least, greatest = coef.tolist(), low.tolist(), high.tolist()
+    groups = [slice(*ends) for ends in pairwise(edges.tolist())]
+    views = [(pull[g], rise[g], fall[g], diagonal[g], floor[g], K[:, g], g.start) for g in groups]
+    idle = 0
     for step in range(most + 1):
-        score = pull + rise
-        i = int(score.argmax())
-        row, gain = K[i], score[i] - (pull + fall)
-        curvature = np.maximum((diagonal + diagonal[i]) - (row + row), floor)
-        j = int((gain * abs(gain) / curvature).argmax())
-        if step == most or not (gain.item(j) > tolerance or gain.max() > tolerance):
+        if step == most or idle == len(views):
             break
+        pulls, rises, falls, squares, floors, rows, start = views[step % len(views)]
+        score = pulls + rises
+        i = int(score.argmax())
+        row, gain = rows[start + i], score[i] - (pulls + falls)
+        curvature = np.maximum((squares + squares[i]) - (row + row), floors)
+        j = int((gain * abs(gain) / curvature).argmax())
+        idle = 0 if gain.item(j) > tolerance or gain.max() > tolerance else idle + 1
+        if idle:
+            continue
+        length, i, j = gain.item(j) / curvature.item(j), start + i, start + j
         up, down = greatest[i] - now[i], now[j] - least[j]
-        length = min(gain.item(j) / curvature.item(j), up, down)
+        length = min(length, up, down)
         now[i] = greatest[i] if length == up else now[i] + length
         now[j] = least[j] if length == down else now[j] - length
         for k in (i, j):
             rise[k] = 0.0 if now[k] < greatest[k] else -BLOCKED
             fall[k] = 0.0 if now[k] > least[k] else BLOCKED
-        pull -= length * (row - K[j])
+        pull -= length * (K[i] - K[j])
     coef[:] = now
     return step
 
 
 @cache
-def _compiled() -> Any:
+def _compiled() -> Callable[..., int] | None:
     try:
-        from refsvm._solvers.compiled import pair_steps
+        from refsvm._solvers.floats.compiled import pair_steps
     except ImportError:
         logging.getLogger("refsvm").warning(
             "refsvm: this problem would be solved faster with numba. Run: pip install numba"

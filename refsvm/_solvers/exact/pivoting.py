@@ -5,8 +5,8 @@ margin infeasible. Otherwise it keeps about that many bits, and a tiny ridge kee
 
 The terms in `basis` have slope 0, and their bordered matrix is never singular. Another term that
 can lower the objective moves until its slope is 0, or until it or a basic term meets a bound. It
-cannot cycle: a step of length 0 shrinks the basis, or, when one term is left, replaces that by the
-worst offender of its kind, after which the next step is positive.
+cannot cycle: a step of length 0 shrinks the basis, or, when an offset has one term left, replaces
+that by the worst offender of its kind, after which that offset's next step is positive.
 """
 
 from typing import Any
@@ -15,21 +15,25 @@ import numpy as np
 from flint import arb, arb_mat, fmpq
 
 from refsvm._runtime import job
-from refsvm._solvers.rational_matrix import RationalMatrix, rounded
+from refsvm._solvers import tuning
+from refsvm._solvers.exact.rational_matrix import RationalMatrix, rounded
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import (
+    Flags,
+    Indices,
+    Numbers,
+    Rationals,
+)
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.rationals import ZERO, Array
+from refsvm._trusted.arithmetic.rationals import ZERO
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
 MAX_BASIS = 500
 
-MAX_WORK = 5e7
-"""Counted in operations on short numbers, and not timed, so that it is the same on any machine."""
 
-
-def pivot(terms: Terms, gram: Gram, start: Array | None, bits: int = 0) -> Witness | Overlap:
+def pivot(terms: Terms, gram: Gram, start: Numbers | None, bits: int = 0) -> Witness | Overlap:
     """From any `start`, which only saves steps."""
     state = _ActiveSet(terms, RationalMatrix(terms, gram, bits), start, bits)
     for step in range(100 + 20 * len(terms)):
@@ -45,21 +49,29 @@ def pivot(terms: Terms, gram: Gram, start: Array | None, bits: int = 0) -> Witne
 
 class _ActiveSet:
     def __init__(
-        self, terms: Terms, matrix: RationalMatrix, start: Array | None, bits: int
+        self, terms: Terms, matrix: RationalMatrix, start: Numbers | None, bits: int
     ) -> None:
         self.terms, self.matrix, self.bits = terms, matrix, bits
         self.sign, target = exact.rationals(terms.sign), terms.target(exact.rationals)
+        prices = [abs(exact.rational(offset.price)) for offset in terms.offsets]
         self.upper = terms.loss.cap(terms.cost(exact.rationals))
-        self.noise = abs(target).max() / fmpq(2) ** bits if bits else ZERO
+        self.noise = (
+            (abs(target).max() or max(prices, default=ZERO)) / fmpq(2) ** bits if bits else ZERO
+        )
         self.work = 0.0
+        self.groups = [offset.covers(terms.sign) for offset in terms.offsets]
+        self.border = exact.rationals(np.reshape(self.groups, (-1, len(terms))) * terms.sign)
+        """A line for each offset: its equality's left side."""
         self.alpha = self._feasible(np.zeros(len(terms)) if start is None else start)
         self.gradient = matrix.times(self.alpha) - target
         self.basis = self._independent(np.flatnonzero(self._is_inside()))
+        lacking = [group for group in self.groups if not group[self.basis].any()]
+        self.basis += [int(group.argmax()) for group in lacking]
         while self.basis:
             slopes = self._slopes()[self.basis]
-            if self._advance(self.basis, self._solve(-slopes, ZERO)[0], fmpq(1)) is None:
+            step = self._solve(-slopes, 0 * self.border[:, 0])[0]
+            if self._advance(self.basis, step, fmpq(1)) is None:
                 break
-        self.basis = self.basis or [0] * terms.intercept.is_balanced
 
     def worst_offender(self) -> tuple[int, int] | None:
         """A term outside the basis that can lower the objective, and its direction."""
@@ -75,12 +87,12 @@ class _ActiveSet:
         idle = np.setdiff1d(np.flatnonzero(self._is_inside()), self.basis)
         return (int(idle[0]), -1) if len(idle) and not self.bits else None
 
-    def move(self, term: int, direction: int) -> Array | None:
+    def move(self, term: int, direction: int) -> Rationals | None:
         """One step. Returns the ray, if nothing stops it."""
         column = self.matrix.column(term)
-        follow, b = self._solve(-direction * column[self.basis], -direction * self.sign[term])
+        follow, b = self._solve(-direction * column[self.basis], -direction * self.border[:, term])
         curvature = column[term] + direction * (
-            sum(column[self.basis] * follow, ZERO) + self.sign[term] * b
+            sum(column[self.basis] * follow, ZERO) + sum(self.border[:, term] * b, ZERO)
         )
         length = abs(self._slopes()[term]) / curvature if curvature > 0 else None
         moving, step = [term, *self.basis], exact.objects([fmpq(direction), *follow])
@@ -89,11 +101,11 @@ class _ActiveSet:
             ray = exact.rationals(np.zeros(len(self.alpha)))
             ray[moving] = step
             return ray
-        if blocker is None or (self.terms.intercept.is_balanced and not self.basis):
+        if blocker is None or not all(group[self.basis].any() for group in self.groups):
             self.basis.append(term)
         return None
 
-    def _advance(self, moving: list[int], step: Array, length: fmpq | None) -> int | None:
+    def _advance(self, moving: list[int], step: Rationals, length: fmpq | None) -> int | None:
         """Go as far as `length` and the box allow. A term that stops the step leaves the basis."""
         blocker, stop = None, ZERO
         for term, rate in zip(moving, step, strict=True):
@@ -119,22 +131,20 @@ class _ActiveSet:
     def _pay(self, size: int, bits: int) -> None:
         length = 1 + bits / 1000
         self.work += len(self.alpha) * (size * length + 20 * length**1.5) + size**3 * length / 8
-        if self.work > MAX_WORK:
-            raise OutOfReachError(f"high precision is limited to {MAX_WORK:,.0f} operations")
+        if self.work > (most := tuning.current.exact_work):
+            raise OutOfReachError(f"high precision is limited to {most:,.0f} operations")
 
-    def _solve(self, right: Array, imbalance: fmpq) -> tuple[Array, fmpq]:
-        """Q p + sign b = right on the basis, and sign' p = imbalance where b is free."""
+    def _solve(self, right: Rationals, imbalance: Rationals) -> tuple[Rationals, Rationals]:
+        """Q p + border' b = right on the basis, and border p = imbalance."""
         job.checkpoint()
         size = len(self.basis)
         if not size:
-            return right, ZERO
+            return right, imbalance
         if size > MAX_BASIS:
             raise OutOfReachError(f"high precision is limited to {MAX_BASIS} free support vectors")
-        system = self.matrix.columns(self.basis)[self.basis]
-        if self.terms.intercept.is_balanced:
-            border = self.sign[self.basis]
-            system = np.block([[system, border[:, None]], [border, exact.objects([ZERO])]])
-            right = np.append(right, exact.objects([imbalance]))
+        border, corner = self.border[:, self.basis], 0 * np.outer(imbalance, imbalance)
+        block = self.matrix.columns(self.basis)[self.basis]
+        system, right = np.block([[block, border.T], [border, corner]]), np.append(right, imbalance)
         if self.bits:
             with exact.precision(2 * self.bits):
                 left: Any = arb_mat(exact.matrix(system))
@@ -142,40 +152,48 @@ class _ActiveSet:
             solution = [exact.midpoint(arb(ball)) for ball in balls]
         else:
             solution = exact.matrix(system).solve(exact.matrix(right)).entries()
-        return exact.objects(solution[:size]), sum(solution[size:], ZERO)
+        for line, wanted in zip(border, imbalance, strict=True):
+            # An offset's only term moves by exactly this, so that rounding never drives it out.
+            if len(own := np.flatnonzero(line)) == 1:
+                solution[own[0]] = wanted * line[own[0]]
+        return exact.objects(solution[:size]), exact.objects(solution[size:])
 
-    def _slopes(self) -> Array:
-        if not self.terms.intercept.is_balanced:
-            return self.gradient
-        return self.gradient - self.sign * (self.sign * self.gradient)[self.basis[0]]
+    def _slopes(self) -> Rationals:
+        slopes = self.gradient
+        for group, line in zip(self.groups, self.border, strict=True):
+            first = next(term for term in self.basis if group[term])
+            slopes = slopes - line * (line[first] * self.gradient[first])
+        return slopes
 
-    def _can_rise(self) -> Any:
-        return True if self.upper is None else self.alpha < self.upper
+    def _can_rise(self) -> Flags:
+        return np.ones(len(self.alpha), bool) if self.upper is None else self.alpha < self.upper
 
-    def _is_inside(self) -> Array:
+    def _is_inside(self) -> Flags:
         return (self.alpha > 0) & self._can_rise()
 
-    def _feasible(self, start: Array) -> Array:
-        """Snap to the box, and take any imbalance off the heavier side, free terms first."""
+    def _feasible(self, start: Numbers) -> Rationals:
+        """Snap to the box, and meet each equality, with free terms first. Most only fall."""
         alpha = np.maximum(rounded(exact.rationals(start), 2 * self.bits or 64), ZERO)
         if self.upper is not None:
             alpha = np.where(alpha * (1 + fmpq(1, 2**48)) >= self.upper, self.upper, alpha)
-        excess = sum(alpha * self.sign, ZERO) if self.terms.intercept.is_balanced else ZERO
         is_top = np.zeros(len(alpha), dtype=bool) if self.upper is None else alpha == self.upper
-        for term in np.argsort(is_top, kind="stable"):
-            if excess * self.sign[term] > 0:
-                taken = min(alpha[term], abs(excess))
-                alpha[term] -= taken
-                excess -= taken * self.sign[term]
+        for offset, line in zip(self.terms.offsets, self.border, strict=True):
+            excess = sum(alpha * line, ZERO) - exact.rational(offset.price)
+            for term in np.argsort(is_top | (alpha == 0), kind="stable"):
+                wanted = alpha[term] - excess * line[term]
+                cap = wanted if self.upper is None else self.upper[term]
+                moved = max(ZERO, min(wanted, cap if offset.price else alpha[term]))
+                excess += (moved - alpha[term]) * line[term]
+                alpha[term] = moved
         return alpha
 
-    def _independent(self, inside: Array) -> list[int]:
+    def _independent(self, inside: Indices) -> list[int]:
         """A largest basis among the free terms."""
         basis = inside[: MAX_BASIS + 1].tolist()
         if basis and not self.bits:
             block = self.matrix.columns(basis)[basis]
-            if self.terms.intercept.is_balanced:
-                block = block + np.outer(self.sign[basis], self.sign[basis])
+            for line in self.border[:, basis]:
+                block = block + np.outer(line, line)
             reduced, rank = exact.matrix(block).rref()
             leading = [
                 next(k for k, x in enumerate(row) if x != 0) for row in reduced.tolist()[:rank]

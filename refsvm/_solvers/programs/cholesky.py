@@ -6,14 +6,16 @@ from contextlib import nullcontext
 import numpy as np
 
 from refsvm._runtime.threads import all_blas_threads
-from refsvm._solvers.program import Newton
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers.programs.program import Newton
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+)
 
 THREADED = 4000
 """From this many rows, BLAS's threads are worth the risk: on a busy machine they stall."""
 
 
-def factored(matrix: Array) -> Callable[[Array], Array]:
+def factored(matrix: Floats) -> Callable[[Floats], Floats]:
     """Cholesky in place, with as little added to the diagonal as lets it finish."""
     from scipy.linalg.lapack import dpotrf, dtrtrs
 
@@ -32,15 +34,17 @@ def factored(matrix: Array) -> Callable[[Array], Array]:
     return lambda right: dtrtrs(factor, dtrtrs(factor, right, lower=True)[0], True, 1)[0]
 
 
-def balanced_steps(solve: Callable[[Array], Array], sign: Array, is_free: bool) -> Newton:
+def balanced_steps(solve: Callable[[Floats], Floats], sign: Floats, covers: Floats) -> Newton:
     """Newton's steps in alpha and b, from a solver for K + diag(damping)."""
-    along = solve(np.ones(len(sign))) if is_free else None
+    along = np.array([solve(line) for line in covers]).reshape(covers.shape)
+    # An offset that covers none of these terms has a line of zeros.
+    inverse = np.linalg.inv(covers @ along.T + np.diag(~covers.any(axis=1)))
 
-    def step(residual: Array, imbalance: float, w_residual: Array) -> tuple[Array, float, Array]:
+    def step(
+        residual: Floats, imbalance: Floats, w_residual: Floats
+    ) -> tuple[Floats, Floats, Floats]:
         coef = solve(sign * residual)
-        if along is None:
-            return sign * coef, 0.0, w_residual
-        b = (coef.sum() + imbalance) / along.sum()
-        return sign * (coef - b * along), b, w_residual
+        b = inverse @ (covers @ coef + imbalance)
+        return sign * (coef - np.dot(b, along)), b, w_residual
 
     return step

@@ -10,21 +10,22 @@ from typing import TypeAlias
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.crossover import cross_over
-from refsvm._solvers.gram_program import GramProgram
-from refsvm._solvers.interior import interior_points
-from refsvm._solvers.program import Iterate, Program, without
-from refsvm._solvers.smo import polished
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers import tuning
+from refsvm._solvers.floats.crossover import cross_over
+from refsvm._solvers.floats.interior import interior_points
+from refsvm._solvers.floats.smo import polished
+from refsvm._solvers.programs.gram import GramProgram
+from refsvm._solvers.programs.program import Iterate, Program, without
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+    Indices,
+)
 
 Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 """From a part and a start to the part's optimum, or to None if the method fails."""
 
 POLISH_FROM, POLISH = 1200, 1e-4
 """On a part this large, SMO is first taken this far, so that one factorisation is often enough."""
-
-FEW_TERMS = 300
-"""Up to here the interior point method takes on a whole Gram matrix at once."""
 
 PATIENCE = 6
 """So many rounds may pass without halving the worst slope."""
@@ -52,7 +53,7 @@ def finish(
         alpha[chosen] = solved.alpha
         point = program.latest = Iterate(alpha, solved.b, solved.w)
         slopes = program.slopes(point)
-        if 0 < _worst(program, point, slopes, chosen) < 10 * program.blur:
+        if 0 < _worst(program, point, slopes, chosen) < 10 * program.margin_error:
             program.sharpen(point)
             slopes = program.slopes(point)
         worst.append(_worst(program, point, slopes, chosen))
@@ -89,18 +90,18 @@ def whole(program: Program) -> Iterator[Iterate]:
     for point, sides in interior_points(program):
         finished, is_done = cross_over(program, point, sides)
         yield finished
-        if not is_done and len(program) > FEW_TERMS:
+        if not is_done and len(program) > tuning.current.few_terms:
             yield point
     yield point
 
 
-def _worst(program: Program, point: Iterate, slopes: Array, chosen: Array) -> float:
+def _worst(program: Program, point: Iterate, slopes: Floats, chosen: Indices) -> float:
     """The largest slope that a term outside the part should not have."""
     sides = program.sides(point)
     return float(without(chosen, np.where(sides == 0, abs(slopes), sides * slopes)).max())
 
 
-def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) -> Array:
+def _nearest(sides: Indices, slopes: Floats, before: Indices, spare: int, most: int) -> Indices:
     """The last part is kept as far as there is room, so that terms do not come and go."""
     safety = np.where(sides == 0, -np.inf, -sides * slopes)
     safety[before] = safety[before].clip(max=0)
@@ -109,5 +110,5 @@ def _nearest(sides: Array, slopes: Array, before: Array, spare: int, most: int) 
 
 
 def _is_feasible(part: Program, point: Iterate) -> bool:
-    imbalance = abs(part.imbalance(point)) if part.is_balanced else 0.0
-    return bool(imbalance <= 1e-9 * (point.alpha.sum() + abs(part.held)) < np.inf)
+    allowed = 1e-9 * (point.alpha.sum() + abs(part.price).sum())
+    return bool(abs(part.imbalance(point)).sum() <= allowed < np.inf)

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.feature_program import FeatureProgram
-from refsvm._solvers.linear_systems import downhill
-from refsvm._solvers.program import Iterate
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._solvers.programs.features import FeatureProgram
+from refsvm._solvers.programs.linear_systems import downhill
+from refsvm._solvers.programs.program import Iterate
+from refsvm._trusted.arithmetic.arrays import (
+    Floats,
+)
 
 MAX_ROUNDS, MAX_STEPS = 40, 60
 NARROWING = 5.0
@@ -47,19 +49,19 @@ def multiplier_rounds(program: FeatureProgram, rows: float) -> Iterator[tuple[It
 def _minimised(
     program: FeatureProgram,
     point: Iterate,
-    surplus: Array,
-    edge: Array,
-    damping: Array,
+    surplus: Floats,
+    edge: Floats,
+    damping: Floats,
     gap: float,
     rows: float,
-) -> tuple[Iterate, Array, float]:
+) -> tuple[Iterate, Floats, float]:
     """One round, in which alpha is (edge - surplus) / damping, clipped to its box."""
-    is_free, width, first = program.is_balanced, program.width, None
+    covers, width, first = program.covers, program.width, None
     for _ in range(MAX_STEPS):
         job.checkpoint()
         wanted = (edge - surplus) / damping
         point = program.latest = Iterate(wanted.clip(0, program.upper), point.b, point.w)
-        pull = np.append(program.w_residual(point), [program.imbalance(point)] * is_free)
+        pull = np.append(program.w_residual(point), program.imbalance(point))
         # The objective is 1-strongly convex in w, so |pull|^2 / 2 bounds what is left to gain.
         left = pull @ pull
         first = left if first is None else first
@@ -73,12 +75,15 @@ def _minimised(
             # Leaving the other rows in, at no weight, saves a copy of most of the data.
             banded = np.full(len(program), np.inf)
             banded[band] = damping[band]
-            step = downhill(program.points, banded, pull, is_free)
+            step = downhill(program.points, banded, pull, covers)
         elif len(band):
-            step = downhill(program.rows(band), damping[band], pull, is_free)
-        w, b = step[:width], step[width:].sum()
-        rise = program.margins(Iterate(point.alpha, 0.0, w)) + program.sign * b
-        length = _best_length(program.upper, wanted, rise, damping, point.w @ w, w @ w, pull @ step)
+            step = downhill(program.rows(band), damping[band], pull, covers[:, band])
+        w, b = step[:width], step[width:]
+        rise = program.margins(Iterate(point.alpha, b, w)) + program.shifts(b)
+        along = point.w @ w + program.price @ b
+        length = _best_length(
+            program.upper, wanted, rise, damping, along, float(w @ w), float(pull @ step)
+        )
         point = Iterate(point.alpha, point.b + length * b, point.w + length * w)
         surplus = surplus + length * rise
         if not length * (pull @ step) > 1e-28 * (point.w @ point.w):
@@ -91,7 +96,13 @@ def _minimised(
 
 
 def _best_length(
-    upper: Array, wanted: Array, rise: Array, damping: Array, along: float, ww: float, fall: float
+    upper: Floats,
+    wanted: Floats,
+    rise: Floats,
+    damping: Floats,
+    along: float,
+    ww: float,
+    fall: float,
 ) -> float:
     """Where the slope along a step is about 0. It is monotone and piecewise linear, from -fall."""
     rate, length = rise / damping, 1.0
@@ -108,10 +119,10 @@ def _best_length(
     return length
 
 
-def relative_gap(program: FeatureProgram, point: Iterate, surplus: Array) -> float:
+def relative_gap(program: FeatureProgram, point: Iterate, surplus: Floats) -> float:
     half, slack = point.w @ point.w / 2, (-surplus).clip(0)
     dual = point.alpha @ (program.target - program.ridge * point.alpha / 2) - half
     if program.terms.loss.is_constraint:
         return float(max(slack.max(), abs(half - dual) / half))
-    primal = half + program.terms.loss.total(surplus, program.cost)
-    return float(abs(primal - dual) / primal)
+    primal = half + program.terms.loss.total(surplus, program.cost) + program.price @ point.b
+    return float(abs((primal - dual) / primal))

@@ -2,22 +2,39 @@
 
 import numpy as np
 
-from refsvm._solvers import linear_systems
-from refsvm._solvers.points import float_points
-from refsvm._solvers.program import Iterate, Newton, Program, without
-from refsvm._trusted.arithmetic.rationals import Array, nearest
+from refsvm._solvers.programs import linear_systems
+from refsvm._solvers.programs.points import float_points
+from refsvm._solvers.programs.program import Iterate, Newton, Program, without
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+    Floats,
+    Indices,
+)
+from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import dense, is_wide, row_squares, with_columns
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 
 
+def suits_features(terms: Terms) -> bool:
+    """Whether the kernel is linear, and the Gram matrix is not the smaller way to hold the rows."""
+    if not terms.kernel._has_weights:
+        return False
+    points, count = terms.points, len(terms.live)
+    if isinstance(points, np.ndarray):
+        return bool(points.shape[1] <= count)
+    return count > 1000 or len(np.unique(points.indices)) <= count
+
+
 class FeatureProgram(Program):
     """Term k has row k of `points`, modulo their number. A penalised b is one more column."""
 
-    held_w: Array | float = 0.0
+    held_w: Floats | float = 0.0
     """What the terms that a part leaves out add to w."""
 
-    def __init__(self, terms: Terms, rows: tuple[Array, Array | slice] | None = None) -> None:
+    def __init__(
+        self, terms: Terms, rows: tuple[FloatMatrix, Indices | slice] | None = None
+    ) -> None:
         super().__init__(terms)
         self.points, self.columns = rows or float_points(terms)
         if terms.intercept.constant:
@@ -26,11 +43,11 @@ class FeatureProgram(Program):
         self.diagonal = self.for_terms(row_squares(self.points))
 
     @property
-    def signed(self) -> Array:
+    def signed(self) -> Floats:
         """Each term's row times its sign, as a dense copy."""
         return dense(self.rows(slice(None))) * self.sign[:, None]
 
-    def rows(self, chosen: Array | slice) -> Array:
+    def rows(self, chosen: Indices | slice) -> FloatMatrix:
         count = self.points.shape[0]
         if isinstance(chosen, slice):
             if count == len(self):
@@ -38,17 +55,17 @@ class FeatureProgram(Program):
             chosen = np.arange(len(self))
         return self.points[chosen % count]
 
-    def margins(self, point: Iterate) -> Array:
+    def margins(self, point: Iterate) -> Floats:
         return self.sign * self.for_terms(self.points @ point.w)
 
-    def w_residual(self, point: Iterate) -> Array:
+    def w_residual(self, point: Iterate) -> Floats:
         return self._summed(point.alpha) - point.w
 
-    def newton(self, chosen: Array | slice, damping: Array) -> Newton:
+    def newton(self, chosen: Indices | slice, damping: Floats) -> Newton:
         method = linear_systems.direct if isinstance(chosen, slice) else linear_systems.cheapest
-        return method(self.rows(chosen), self.sign[chosen], damping, self.is_balanced)
+        return method(self.rows(chosen), self.sign[chosen], damping, self.covers[:, chosen])
 
-    def part(self, chosen: Array, point: Iterate) -> "FeatureProgram":
+    def part(self, chosen: Indices, point: Iterate) -> "FeatureProgram":
         part = self._blank_part(FeatureProgram, chosen, point)
         part.points, part.held_w = self.rows(chosen), self._summed(without(chosen, point.alpha))
         return part
@@ -61,7 +78,7 @@ class FeatureProgram(Program):
         b = point.w[kept:].sum() * nearest(self.terms.intercept.scaling)
         return Witness(point.alpha, w, float(b))
 
-    def _summed(self, alpha: Array) -> Array:
+    def _summed(self, alpha: Floats) -> Floats:
         coef = alpha * self.sign
         if len(coef) > self.points.shape[0]:
             coef = coef.reshape(2, -1).sum(axis=0)

@@ -5,22 +5,29 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from refsvm._runtime import memory
-from refsvm._solvers.feature_program import FeatureProgram
-from refsvm._solvers.finish import Method, by_active_set, by_either, finish
-from refsvm._solvers.kernel_program import KernelProgram
-from refsvm._solvers.linear_route import by_features
-from refsvm._solvers.low_rank import low_rank_features, monomials
-from refsvm._solvers.multipliers import relative_gap
-from refsvm._solvers.program import Iterate
-from refsvm._solvers.smo import descend
+from refsvm._solvers import tuning
+from refsvm._solvers.floats.finish import Method, by_active_set, by_either, finish
+from refsvm._solvers.floats.multipliers import relative_gap
+from refsvm._solvers.floats.smo import descend, feasible
+from refsvm._solvers.programs.features import FeatureProgram
+from refsvm._solvers.programs.kernel import KernelProgram
+from refsvm._solvers.programs.kernel_matrix import has_blocks
+from refsvm._solvers.programs.low_rank import low_rank_features, monomials
+from refsvm._solvers.programs.program import Iterate, is_quadratic
+from refsvm._solvers.routes.gram import GramRoute
+from refsvm._solvers.routes.linear import by_features
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+)
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.rationals import Array
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.terms import Terms
 
 ROUGH, CLOSE, FINE = 0.2, 1e-3, (1e-6, 1e-9, 1e-12)
 """SMO's tolerances: for a quick finish, for a sure one, and where there can be none."""
 
-EASY_PART, LARGEST_PART = 4000, 12_000
-"""Free terms: so many are factored at once, and so many if SMO turns out to be slow."""
+EASY_PART = 4000
+"""So many free terms are factored at once. More are only if SMO turns out to be slow."""
 
 HARD_PART = 2000
 """The terms that the interior point method is given at a time, where SMO has got nowhere."""
@@ -31,16 +38,30 @@ HOPELESS = 1e9
 """From this product of C and K_ii, float64's kernel values cannot place the margins."""
 
 
-def by_rows(program: KernelProgram) -> Iterator[Iterate]:
+class KernelRoute(GramRoute):
+    @staticmethod
+    def accepts(terms: Terms) -> bool:
+        is_large = len(terms) > tuning.current.few_terms
+        return is_large and is_quadratic(terms) and has_blocks(terms.kernel)
+
+    def witnesses(self) -> Iterator[Witness]:
+        self.program = program = KernelProgram(self.terms, self.gram)
+        yield from map(program.witness, _by_rows(program))
+        if _fits_whole(len(program)):
+            yield from super().witnesses()
+
+
+def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
     """No iterate at all, if SMO crawls and the program is small enough for interior points."""
     if program.matrix.roughness * min(program.cost.max(), 1e3) > HOPELESS * program.unit:
         features = monomials(program.matrix, _room_for_features(program))
         if features is not None:
             yield from _from_features(program, _on_features(program, features))
             raise OutOfReachError("the kernel is too large for floats: scale the features")
-    count, easy = len(program), min(room_for_part(), EASY_PART)
+    count, easy = len(program), min(_room_for_part(), EASY_PART)
     budget = min(40 * count, count**3 // 20_000)
-    point, left = descend(program, program.origin(), ROUGH * program.unit, budget)
+    start = feasible(program, -program.target)
+    point, left = descend(program, start, ROUGH * program.unit, budget)
     if left > 0 and program.free_count(point) <= easy:
         finished, is_done = _finished(program, point, by_active_set, rounds=3)
         if is_done:
@@ -53,15 +74,19 @@ def by_rows(program: KernelProgram) -> Iterator[Iterate]:
             return
     elif (better := _by_low_rank(program)) is not None:
         yield from _from_features(program, point := better)
-    elif left <= 0 and count <= HARD_PART:
+    elif left <= 0 and count <= HARD_PART and _fits_whole(count):
         return
     point, is_done = _finished(program, point, by_either, 30 + count // 200)
     yield from _with_second_look(program, point) if is_done else [point]
 
 
-def room_for_part() -> int:
+def _fits_whole(count: int) -> bool:
+    return count**3 / 3 <= tuning.current.dearest_step and count <= _room_for_part() / 2
+
+
+def _room_for_part() -> int:
     """How many terms' matrix, and its factor, fit in half of the memory that is left."""
-    return int(np.sqrt(memory.affordable(16 * LARGEST_PART**2, 0.5) / 16))
+    return int(np.sqrt(memory.affordable(16 * tuning.current.largest_part**2, 0.5) / 16))
 
 
 def _finished(
@@ -69,7 +94,7 @@ def _finished(
 ) -> tuple[Iterate, bool]:
     free = program.free_count(point)
     spare = 50 + min(free // 4, 300) if method is by_active_set else HARD_PART // 4
-    most = min(max(free + 2 * spare, HARD_PART), room_for_part(), LARGEST_PART)
+    most = min(max(free + 2 * spare, HARD_PART), _room_for_part())
     return finish(program, point, method, spare, most, rounds)
 
 
@@ -79,8 +104,8 @@ def _all_the_way(
     """SMO alone, for many free terms. Returns its last iterate, and whether to finish that."""
     for tolerance in FINE:
         free = program.free_count(point)
-        can_finish = free <= min(room_for_part(), LARGEST_PART)
-        if program.blur > tolerance * program.unit:
+        can_finish = free <= _room_for_part()
+        if program.margin_error > tolerance * program.unit:
             program.sharpen(point)
         budget = 10 * free if can_finish else 100 * len(program)
         point, left = descend(program, point, tolerance * program.unit, budget)
@@ -101,7 +126,7 @@ def _from_features(program: KernelProgram, point: Iterate) -> Iterator[Iterate]:
 
 
 def _with_second_look(program: KernelProgram, point: Iterate) -> Iterator[Iterate]:
-    """Blurred slopes may have hidden a term that is on the wrong side by a hair."""
+    """Slopes from float32 may have hidden a term that is on the wrong side by a hair."""
     yield point
     program.sharpen(point)
     yield _finished(program, point, by_either, rounds=10)[0]
@@ -118,7 +143,7 @@ def _by_low_rank(program: KernelProgram) -> Iterate | None:
     return point
 
 
-def _on_features(program: KernelProgram, features: Array) -> Iterate:
+def _on_features(program: KernelProgram, features: FloatMatrix) -> Iterate:
     """A vertex, which the kernel can finish, or else an alpha that is accurate as it stands."""
     linear, ranked = FeatureProgram(program.terms, (features, slice(None))), []
     for point in by_features(linear):

@@ -2,25 +2,29 @@
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array, approximate
+from refsvm._solvers import tuning
+from refsvm._trusted.arithmetic.arrays import (
+    FloatMatrix,
+    Floats,
+    Indices,
+)
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import is_dense, on_used_columns
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import centre_of
 
-DENSE_ENOUGH = 1 / 8
-"""At this share of nonzero entries BLAS beats sparse products, for at most five times the bytes."""
 
-FEW_ENTRIES = 2**16
-
-
-def float_points(terms: Terms) -> tuple[Array, Array | slice]:
+def float_points(terms: Terms) -> tuple[FloatMatrix, Indices | slice]:
     """The live rows, centred where that leaves the problem as it is, and the columns they keep."""
     points = approximate(terms.points)
-    columns: Array | slice = slice(None)
+    columns: Indices | slice = slice(None)
     if not is_dense(points):
         columns, (points,) = on_used_columns(points)
         entries = points.shape[0] * points.shape[1]
-        if entries > FEW_ENTRIES and points.nnz < DENSE_ENOUGH * entries:
+        if (
+            entries > tuning.current.few_entries
+            and points.nnz < tuning.current.dense_enough * entries
+        ):
             return points, columns
         points = points.toarray()
     may_move = terms.kernel._is_radial or (
@@ -30,7 +34,7 @@ def float_points(terms: Terms) -> tuple[Array, Array | slice]:
     return points if origin is None else points - origin, columns
 
 
-def submatrix(matrix: Array, rows: Array, columns: Array, out: Array = None) -> Array:
+def submatrix(matrix: Floats, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
     """matrix[np.ix_(rows, columns)], several times faster."""
     out = np.empty((len(rows), len(columns))) if out is None else out
     for row, result in zip(rows.tolist(), out, strict=True):

@@ -1,0 +1,1 @@
+"""Methods in rationals, for what floats cannot settle."""

@@ -1,0 +1,1 @@
+"""Methods that work on a program, in floats."""

@@ -1,0 +1,1 @@
+"""The dual as a quadratic program in floats, in three ways of holding its matrix."""

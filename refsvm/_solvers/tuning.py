@@ -1,0 +1,45 @@
+"""The sizes at which the solvers change their ways. No bound or verdict depends on them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    small: int = 300
+    """Up to so many terms, high precision is cheap."""
+
+    few_terms: int = 300
+    """Up to so many, interior points take on a whole Gram matrix at once."""
+
+    few_linear_terms: int = 3000
+    """The same for the linear kernel, where a step is cheap."""
+
+    dearest_step: float = 5e10
+    """The most operations in a step at which interior points are still tried, as a last resort."""
+
+    largest_part: int = 12_000
+    """The most free terms that are factored."""
+
+    working_set: int = 512
+    """The terms that SMO works on at a time."""
+
+    cache_bytes: int = 2**30
+
+    strip: int = 1024
+    """Kernel rows are kept in strips of so many columns. Each is one thread's piece of work."""
+
+    batch: int = 128
+    """So many rows of a strip stay in the processor's cache."""
+
+    dense_enough: float = 1 / 8
+    """From this share of nonzeros BLAS beats sparse products, for at most five times the bytes."""
+
+    few_entries: int = 2**16
+    """A matrix this small is made dense in any case."""
+
+    exact_work: float = 5e7
+    """Operations on short numbers. They are counted, not timed, to be the same on any machine."""
+
+
+current = Tuning()
+"""Tests put another here, to send problems with exact answers down the paths for size."""
