@@ -11,13 +11,7 @@ from refsvm._solvers.exact.rational_matrix import RationalMatrix
 from refsvm._solvers.programs.features import FeatureProgram, suits_features
 from refsvm._solvers.programs.gram import GramProgram
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-    Matrix,
-    Numbers,
-    Rationals,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Numbers, Rationals
 from refsvm._trusted.bounds.witness import Overlap
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram

@@ -18,12 +18,7 @@ from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.exact.rational_matrix import RationalMatrix, rounded
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import (
-    Flags,
-    Indices,
-    Numbers,
-    Rationals,
-)
+from refsvm._trusted.arithmetic.arrays import Flags, Indices, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import ZERO
 from refsvm._trusted.bounds.witness import Overlap, Witness

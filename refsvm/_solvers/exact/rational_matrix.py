@@ -6,10 +6,7 @@ from flint import arb, fmpq
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import (
-    Indices,
-    Rationals,
-)
+from refsvm._trusted.arithmetic.arrays import Indices, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import afford, polynomial_gram, rbf_gram, read_rows
 from refsvm._trusted.arithmetic.sparse import narrowed

@@ -6,9 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from refsvm._trusted.arithmetic.arrays import (
-    Numbers,
-)
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms

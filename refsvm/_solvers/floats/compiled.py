@@ -6,10 +6,7 @@ import numba
 import numpy as np
 
 from refsvm._solvers.floats.pair_steps import BLOCKED
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 MAGNITUDE = 2**63 - 1
 

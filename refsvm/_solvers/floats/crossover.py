@@ -4,9 +4,7 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers.programs.program import Iterate, Program
-from refsvm._trusted.arithmetic.arrays import (
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Indices
 
 REFINEMENTS = 6
 

@@ -16,10 +16,7 @@ from refsvm._solvers.floats.interior import interior_points
 from refsvm._solvers.floats.smo import polished
 from refsvm._solvers.programs.gram import GramProgram
 from refsvm._solvers.programs.program import Iterate, Program, without
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 """From a part and a start to the part's optimum, or to None if the method fails."""

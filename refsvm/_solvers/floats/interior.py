@@ -7,10 +7,7 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers.programs.program import Iterate, Newton, Program
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 TINY = np.finfo(float).tiny
 MAX_STEPS = 120

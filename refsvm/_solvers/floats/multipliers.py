@@ -13,9 +13,7 @@ from refsvm._runtime import job
 from refsvm._solvers.programs.features import FeatureProgram
 from refsvm._solvers.programs.linear_systems import downhill
 from refsvm._solvers.programs.program import Iterate
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-)
+from refsvm._trusted.arithmetic.arrays import Floats
 
 MAX_ROUNDS, MAX_STEPS = 40, 60
 NARROWING = 5.0

@@ -17,11 +17,7 @@ from refsvm._solvers.programs.gram import GramProgram
 from refsvm._solvers.programs.kernel import KernelProgram
 from refsvm._solvers.programs.points import submatrix
 from refsvm._solvers.programs.program import Iterate, Program
-from refsvm._trusted.arithmetic.arrays import (
-    Flags,
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 
 INNER = 0.1
 """A working set is left once its pulls agree to this share of the whole program's spread."""

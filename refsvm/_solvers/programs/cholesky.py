@@ -7,9 +7,7 @@ import numpy as np
 
 from refsvm._runtime.threads import all_blas_threads
 from refsvm._solvers.programs.program import Newton
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-)
+from refsvm._trusted.arithmetic.arrays import Floats
 
 THREADED = 4000
 """From this many rows, BLAS's threads are worth the risk: on a busy machine they stall."""

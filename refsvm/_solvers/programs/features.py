@@ -5,11 +5,7 @@ import numpy as np
 from refsvm._solvers.programs import linear_systems
 from refsvm._solvers.programs.points import float_points
 from refsvm._solvers.programs.program import Iterate, Newton, Program, without
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import dense, is_wide, row_squares, with_columns
 from refsvm._trusted.bounds.witness import Witness

@@ -5,11 +5,7 @@ import numpy as np
 from refsvm._solvers.programs.cholesky import balanced_steps, factored
 from refsvm._solvers.programs.points import float_points, submatrix
 from refsvm._solvers.programs.program import Iterate, Newton, Program
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_squares
 from refsvm._trusted.formulations.terms import Terms

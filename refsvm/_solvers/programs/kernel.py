@@ -9,10 +9,7 @@ from refsvm._solvers.programs.gram import GramProgram
 from refsvm._solvers.programs.kernel_matrix import KernelMatrix
 from refsvm._solvers.programs.program import Iterate, Program, without
 from refsvm._solvers.programs.row_cache import RowCache
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 

@@ -9,11 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.programs.points import float_points, submatrix
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
 from refsvm._trusted.formulations.terms import Terms

@@ -16,10 +16,7 @@ from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.programs.cholesky import balanced_steps, factored
 from refsvm._solvers.programs.program import Newton
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-    Floats,
-)
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_squares
 
 FEW_FEATURES = 200

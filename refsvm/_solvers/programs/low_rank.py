@@ -12,9 +12,7 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers.programs.kernel_matrix import KernelMatrix
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-)
+from refsvm._trusted.arithmetic.arrays import Floats
 
 PIVOTS = 64
 

@@ -3,11 +3,7 @@
 import numpy as np
 
 from refsvm._solvers import tuning
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import is_dense, on_used_columns
 from refsvm._trusted.formulations.terms import Terms

@@ -13,10 +13,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE

@@ -7,10 +7,7 @@ import numpy as np
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers import tuning
 from refsvm._solvers.programs.kernel_matrix import KernelMatrix
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 
 class RowCache:

@@ -16,9 +16,7 @@ from refsvm._solvers.programs.low_rank import low_rank_features, monomials
 from refsvm._solvers.programs.program import Iterate, is_quadratic
 from refsvm._solvers.routes.gram import GramRoute
 from refsvm._solvers.routes.linear import by_features
-from refsvm._trusted.arithmetic.arrays import (
-    FloatMatrix,
-)
+from refsvm._trusted.arithmetic.arrays import FloatMatrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms

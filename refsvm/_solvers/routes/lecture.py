@@ -12,11 +12,7 @@ from refsvm._solvers.floats.crossover import cross_over
 from refsvm._solvers.programs.features import FeatureProgram
 from refsvm._solvers.programs.gram import GramProgram
 from refsvm._solvers.programs.program import Iterate, Program, is_quadratic
-from refsvm._trusted.arithmetic.arrays import (
-    Floats,
-    Indices,
-    Number,
-)
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE, Loss
