@@ -1,0 +1,186 @@
+(** The checker. It only evaluates: every search is left to whoever writes the witness. *)
+
+Require Export Certificate RationalEquations.
+Local Open Scope Q_scope.
+
+Record witness := {
+  alpha : qvector;   (* feasible for the dual *)
+  point : qvector;   (* w itself, or under a kernel its coefficient for each term *)
+  shifts : qvector;  (* the free offsets that go with it *)
+  (* For a table: all but a dominant diagonal of it is a sum of [rank] weighted squares. *)
+  rank : nat; factor : qmatrix; pivots : qvector;
+  (* For an indefinite one: what to add to its diagonal, and a bound on the total of alpha. *)
+  lift : Q; budget : option Q
+}.
+
+Definition qdot (D : nat) (u v : qvector) : Q := \qsum_(l < D) u l * v l.
+
+(** * Is the kernel positive semi-definite? *)
+
+Definition remainder (K : qmatrix) (z : witness) (i : nat) : qvector :=
+  let scaled := stored (rank z) (fun l => pivots z l * factor z i l) in
+  fun j => mirrored K i j - qdot (rank z) scaled (factor z j).
+
+Definition is_dominant (rows : nat) (i : nat) (entries : qvector) : bool :=
+  \qsum_(j < rows) Qabs (entries j) <=? 2 * entries i.
+
+Definition is_mercer (p : problem) (z : witness) : bool :=
+  match data p with
+  | Features _ _ => true
+  | Polynomial _ _ _ coef0 gamma added => (0 <=? coef0) && (0 <=? gamma) && (0 <=? added)
+  | Table rows K =>
+      every (qterms (shape p)) (fun k => row p k <? rows)%nat
+      && every (rank z) (fun l => 0 <=? pivots z l)
+      && every rows (fun i => is_dominant rows i (remainder K z i))
+  | Indefinite _ _ => false
+  end.
+
+(** * The two objectives *)
+
+Definition qgram (p : problem) : qmatrix :=
+  let n := qterms (shape p) in
+  let dots D X := qlinear_kernel D (points p X) (points p X) in
+  match data p with
+  | Features D X => dots D X (* and never asked for *)
+  | Polynomial D X degree coef0 gamma added =>
+      let K := qpolynomial_of_dot (dots D X) degree coef0 gamma in
+      stored n (fun j => stored n (fun k => K j k + added))
+  | Table _ K | Indefinite _ K => fun j k => mirrored K (row p j) (row p k)
+  end.
+
+Section Objectives.
+Variables (p : problem) (G : qmatrix) (z : witness).
+Let F := shape p.
+Let n := qterms F.
+
+Definition dual_is_feasible : bool :=
+  every n (fun k => (0 <=? alpha z k) &&
+    match qkind F with Hinge => alpha z k <=? qcost F k | Squared => 0 <? qcost F k | Hard => true end)
+  && every (qoffsets F) (fun g =>
+    qimbalance n (alpha z) (fun k => qsign F k * qmember F g k) =? qtotal F g).
+
+Definition dual_norm : Q :=
+  match data p with
+  | Features D X => let w := stored D (qweights n (alpha z) (points p X) (qsign F)) in qdot D w w
+  | _ => qquadratic_form n (stored n (fun k => alpha z k * qsign F k)) G
+  end.
+
+Definition lower_bound : Q :=
+  match qkind F with
+  | Squared => qsquared_loss_dual n dual_norm (alpha z) (qtarget F) (qcost F)
+  | _ => qgeneral_dual n dual_norm (alpha z) (qtarget F)
+  end.
+
+Definition primal_norm : Q :=
+  match data p with
+  | Features D _ => qdot D (point z) (point z)
+  | _ => qquadratic_form n (point z) G
+  end.
+
+Definition qsurplus : qvector :=
+  let f k := let b := \qsum_(g < qoffsets F) shifts z g * qmember F g k in
+    match data p with
+    | Features D X => qdiscriminant D (point z) b (points p X) k
+    | _ => qdiscriminant n (point z) b G k
+    end in
+  qterm_surplus f (qsign F) (qtarget F).
+
+Definition primal_is_feasible : bool :=
+  match qkind F with Hard => every n (fun k => 0 <=? qsurplus k) | _ => true end.
+
+Definition upper_bound : Q :=
+  match qkind F with
+  | Hinge => qgeneral_primal n primal_norm qsurplus (qcost F) 1
+  | Squared => qgeneral_primal n primal_norm qsurplus (qcost F) 2
+  | Hard => primal_norm / 2
+  end + qdot (qoffsets F) (shifts z) (qtotal F).
+
+Definition totals_are_zero : bool := every (qoffsets F) (fun g => qtotal F g =? 0).
+
+End Objectives.
+
+(** * An indefinite table: lift its diagonal, and make each term pay for that *)
+
+Section Lifting.
+Variables (p : problem) (z : witness).
+Let F := shape p.
+Let n := qterms F.
+
+(** A bound on the multiplier of term k. *)
+Definition cap (k : nat) : Q :=
+  match qkind F, budget z with
+  | Hinge, Some most => Qmin (qcost F k) most
+  | _, Some most => most
+  | _, None => qcost F k
+  end.
+
+Definition dearer : qform := {|
+  qterms := n; qkind := qkind F; qsign := qsign F;
+  qtarget k := match qkind F with Squared => qtarget F k | _ => qtarget F k + lift z * cap k / 2 end;
+  qcost k := match qkind F with Squared => qcost F k / (1 - 2 * lift z * qcost F k) | _ => cap k end;
+  qoffsets := qoffsets F; qmember := qmember F; qtotal := qtotal F
+|}.
+
+Definition lifted : problem :=
+  match data p with
+  | Indefinite rows K => {| shape := dearer; row := row p;
+      data := Table rows (fun i j => if (i =? j)%nat then K i j + lift z else K i j) |}
+  | _ => p
+  end.
+
+Definition terms_can_pay : bool :=
+  (0 <=? lift z)
+  && every n (fun j => every n (fun k => if (row p j =? row p k)%nat
+       then qsign F j * qsign F k <=? if (j =? k)%nat then 1 else 0 else true))
+  && match qkind F, budget z with
+     | Squared, _ => every n (fun k => 2 * lift z * qcost F k <? 1)
+     | Hard, None => false
+     | _, _ => true
+     end.
+
+(** With every target 1, multipliers that total more than twice the optimum do no good. *)
+Definition budget_is_enough (upper : Q) : bool :=
+  match budget z with
+  | Some most => (0 <? most) && (2 * upper <=? most)
+                 && every n (fun k => qtarget F k =? 1) && totals_are_zero p
+  | None => true
+  end.
+
+Definition lifting_is_sound (upper : Q) : bool :=
+  match data p with Indefinite _ _ => terms_can_pay && budget_is_enough upper | _ => true end.
+
+End Lifting.
+
+(** * Verdicts *)
+
+Record outcome := { mercer : bool; has_lower : bool; lower : Q; has_upper : bool; upper : Q }.
+
+Definition outcome_of (part : problem * witness) : outcome :=
+  let (p, z) := part in
+  let G := qgram p in
+  let q := lifted p z in
+  let H := match data p with Indefinite _ _ => qgram q | _ => G end in
+  let most := upper_bound q H z in
+  {| mercer := is_mercer q z;
+     has_lower := dual_is_feasible p z; lower := lower_bound p G z;
+     has_upper := primal_is_feasible q H z && lifting_is_sound p z most; upper := most |}.
+
+Inductive verdict := Accepted | NotMercer | LowerUnproven | UpperUnproven | OverlapUnproven.
+
+(** The claim is that [scale] times the sum of the parts' optima is between [low] and [high]. *)
+Definition check_optimum (parts : list (problem * witness)) (scale low high : Q) : verdict :=
+  let found := map outcome_of parts in
+  let scaled bound := scale * fold_right Qplus 0 (map bound found) in
+  if negb (forallb mercer found) then NotMercer
+  else if negb ((0 <=? scale) && forallb has_lower found && (low <=? scaled lower)) then LowerUnproven
+  else if negb (forallb has_upper found && (scaled upper <=? high)) then UpperUnproven
+  else Accepted.
+
+(** The claim is that the hard margin has no solution. *)
+Definition check_overlap (p : problem) (z : witness) : verdict :=
+  let F := shape p in
+  match qkind F with
+  | Hard => if dual_is_feasible p z && totals_are_zero p && (dual_norm p (qgram p) z =? 0)
+               && (0 <? qdot (qterms F) (alpha z) (qtarget F)) then Accepted else OverlapUnproven
+  | _ => OverlapUnproven
+  end.

@@ -1,0 +1,137 @@
+(** The words that the theorems use, beyond the equations themselves. *)
+
+Require Export Sums Equations.
+
+(** * Optima *)
+
+Definition no_better (rival best : program) : Prop :=
+  match goal best with
+  | Minimise => objective best <= objective rival
+  | Maximise => objective rival <= objective best
+  end.
+
+Definition optimal {A} (problem : A -> program) (a : A) : Prop :=
+  feasible (problem a) /\
+  forall rival, feasible (problem rival) -> no_better (problem rival) (problem a).
+
+(** * The lecture's problems, for n points with D features, in the rows of X *)
+
+Section Lecture.
+Variables (n D : nat) (X : matrix) (y : vector).
+
+Definition are_signs := \all_(i < n) y i = 1 \/ y i = -1.
+Definition separable := exists w b, \all_(i < n) 0 < margin y (discriminant D w b X) i.
+
+Definition hard_primal '(w, b) := hard_margin_primal n D w b X y.
+Definition hard_dual alpha := hard_margin_dual n alpha y (linear_kernel D X X).
+Definition soft_primal C '(w, b, xi) := soft_margin_primal n D w b xi X y C.
+Definition soft_dual C alpha := soft_margin_dual n alpha y (linear_kernel D X X) C.
+Definition hinge_form lam '(w, b) :=
+  {| goal := Minimise; objective := hinge_objective n D w b X y lam; feasible := True |}.
+
+Definition hard_kkt w b alpha :=
+  (\all_(l < D) w l = weights n alpha X y l) /\                  (* (11) *)
+  imbalance n alpha y = 0 /\                                     (* (12) *)
+  (\all_(i < n) multiplier_residual alpha i >= 0) /\             (* (18) *)
+  (\all_(i < n) margin_residual D w b X y i >= 0) /\             (* (19) *)
+  (\all_(i < n) complementarity D w b alpha X y i = 0).          (* (20) *)
+
+Definition soft_kkt C w b xi alpha :=
+  (\all_(l < D) w l = weights n alpha X y l) /\                  (* (11) *)
+  feasible (soft_primal C (w, b, xi)) /\                         (* (25), (26) *)
+  feasible (soft_dual C alpha) /\                                (* (28), (29) *)
+  (\all_(i < n) alpha i * relaxed_residual D w b xi X y i = 0) /\
+  (\all_(i < n) (C - alpha i) * slack_residual xi i = 0).
+
+End Lecture.
+
+(** * Gram matrices *)
+
+(** Symmetric and positive semi-definite, on n points. *)
+Definition psd (n : nat) (K : matrix) : Prop :=
+  (\all_(i < n) \all_(j < n) asymmetry K i j = 0) /\ forall c, 0 <= quadratic_form n c K.
+
+(** The rows of phi, with D features each, have the dot products K. *)
+Definition has_features (n : nat) (K : matrix) (D : nat) (phi : matrix) : Prop :=
+  \all_(i < n) \all_(j < n) K i j = linear_kernel D phi phi i j.
+
+(** * The general form
+
+    Term k asks that [sign k * f k] reach [target k], and pays for falling short. Its f is
+    w . phi k, plus the free offsets u that it is a [member] of. The objective also has
+    [total g * u g] for each offset, so the dual needs alpha * sign to sum to that total there.
+    A free b is one offset, with every term a member, and the total 0. *)
+
+Inductive loss := Hinge | Squared | Hard.
+
+Record form := {
+  terms : nat; kind : loss; sign : vector; target : vector; cost : vector;
+  offsets : nat; member : matrix; total : vector
+}.
+
+Section GeneralForm.
+Variable F : form.
+
+Definition offset_of (u : vector) (k : nat) : R := \sum_(g < offsets F) u g * member F g k.
+
+Definition surplus (D : nat) (phi : matrix) (w u : vector) : vector :=
+  term_surplus (fun k => discriminant D w (offset_of u k) phi k) (sign F) (target F).
+
+Definition primal_value (norm_squared : R) (r u : vector) : R :=
+  match kind F with
+  | Hinge => general_primal (terms F) norm_squared r (cost F) 1
+  | Squared => general_primal (terms F) norm_squared r (cost F) 2
+  | Hard => norm_squared / 2
+  end + dot (offsets F) u (total F).
+
+Definition dual_value (norm_squared : R) (alpha : vector) : R :=
+  match kind F with
+  | Squared => squared_loss_dual (terms F) norm_squared alpha (target F) (cost F)
+  | _ => general_dual (terms F) norm_squared alpha (target F)
+  end.
+
+Definition in_domain (c a : R) : Prop :=
+  0 <= a /\ match kind F with Hinge => a <= c | Squared => 0 < c | Hard => True end.
+
+Definition meets_totals (alpha : vector) : Prop :=
+  \all_(g < offsets F) imbalance (terms F) alpha (fun k => sign F k * member F g k) = total F g.
+
+Definition primal (D : nat) (phi : matrix) '(w, u) : program := {|
+  goal := Minimise;
+  objective := primal_value (dot D w w) (surplus D phi w u) u;
+  feasible := kind F = Hard -> \all_(k < terms F) 0 <= surplus D phi w u k
+|}.
+
+(** K has the kernel's value for each pair of terms. *)
+Definition dual (K : matrix) (alpha : vector) : program := {|
+  goal := Maximise;
+  objective := dual_value (quadratic_form (terms F) (fun k => alpha k * sign F k) K) alpha;
+  feasible := (\all_(k < terms F) in_domain (cost F k) (alpha k)) /\ meets_totals alpha
+|}.
+
+(** * The rule kkt *)
+
+(** At the surplus e, a loss of cost c falls at the rate a. *)
+Definition is_slope (c e a : R) : Prop :=
+  match kind F with
+  | Hinge => 0 <= a <= c /\ (0 < e -> a = 0) /\ (e < 0 -> a = c)
+  | Squared => 0 <= c /\ a = 2 * c * Rmax (- e) 0
+  | Hard => 0 <= a /\ 0 <= e /\ (0 < e -> a = 0)
+  end.
+
+(** Each multiplier is a slope within tol of the model's surplus, and they meet the totals. *)
+Definition allowed (D : nat) (phi : matrix) (w u : vector) (tol : R) (alpha : vector) : Prop :=
+  meets_totals alpha /\
+  exists e, \all_(k < terms F)
+    Rabs (e k - surplus D phi w u k) <= tol /\ is_slope (cost F k) (e k) (alpha k).
+
+(** The offsets can take up a move of the origin to m: each term has just one, or m is 0. *)
+Definition is_anchor (D : nat) (m : vector) : Prop :=
+  (\all_(k < terms F) \sum_(g < offsets F) member F g k = 1) \/ (\all_(l < D) m l = 0).
+
+Definition with_targets (t : vector) : form := {|
+  terms := terms F; kind := kind F; sign := sign F; target := t; cost := cost F;
+  offsets := offsets F; member := member F; total := total F
+|}.
+
+End GeneralForm.
