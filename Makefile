@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 # Bytecode is made on first import, which is much quicker than compiling every package on install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint mutants bench scoreboard docs pages
+.PHONY: demo test test-slow lint coq mutants bench scoreboard docs pages
 
 demo: $(VENV)/.sklearn
 	@$(BIN)/refsvm demo
@@ -14,7 +14,7 @@ demo: $(VENV)/.sklearn
 test: $(VENV)/.dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-# The site in Chromium, the lab and the notebook.
+# The site in Chromium, the lab, the notebook, and certificates in Coq.
 test-slow: $(VENV)/.dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q tests/slow
 
@@ -23,6 +23,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# It needs Coq, and says how to install that.
+coq: $(VENV)/.dev
+	$(BIN)/refsvm prove --coq
 
 mutants: $(VENV)/.dev
 	$(BIN)/python tools/mutate.py

@@ -166,7 +166,7 @@ def dual_from_the_lagrangian(p: Proof) -> None:
     )
 
 
-@claim(8, 9, 13, 14, 15)
+@claim(8, 9, 13, 14, 15, coq="hard_margin_weak_duality")
 def weak_duality(p: Proof) -> None:
     """No feasible α has a dual objective above the primal objective of any feasible w and b."""
     P, D = assume_feasible(p)
@@ -200,9 +200,9 @@ def zero_gap_exactly_at_kkt(p: Proof) -> None:
         p.show("So the gap is zero.", P == D)
 
 
-@claim(9, 15, 18, 19, 20)
+@claim(9, 15, 18, 19, 20, coq="hard_margin_strong_duality hard_margin_kkt")
 def kkt_holds_at_the_solution(p: Proof) -> None:
-    """The primal, in D + 1 variables, and the dual, in n, have one optimum, at which KKT holds."""
+    """On separable data the primal and the dual have the same optimum, at which KKT holds."""
     P, D = assume_feasible(p)
     p.cite(
         "Let both be optimal. A feasible convex quadratic program that is bounded below attains "

@@ -69,6 +69,20 @@ def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
     p.show("That is the gap identity.", P - D == square + first.sum() + second.sum())
 
 
+def zero_gap_gives_kkt(p: Proof, w_alpha: Any) -> None:
+    first, second = products()
+    p.squares("A squared length is not negative.", w - w_alpha)
+    p.below_total("Nor is any term of the first sum, so none exceeds that sum.", first)
+    p.below_total("The same goes for the second.", second)
+    p.show(
+        "The three parts add up to zero, so each is zero, and so is each term.",
+        squared_norm(w - w_alpha) == 0,
+        first == 0,
+        second == 0,
+    )
+    p.zero_length("Only the zero vector has no length. That is (11).", w - w_alpha)
+
+
 def assume_kkt(p: Proof, w: Any = w) -> None:
     p.assume("The price is positive, and α is in the box (28).", C > 0, alpha >= 0, alpha <= C)
     p.assume("(25) and (26) hold.", *feasible(eq.soft_margin_primal(w, b, xi, X, y, C)))
@@ -194,7 +208,7 @@ def duals_differ_only_in_the_cap(p: Proof) -> None:
     p.show("And the soft margin's is (27).", soft_least == soft.objective)
 
 
-@claim(24, 27, 28, 29)
+@claim(24, 27, 28, 29, coq="soft_margin_weak_duality")
 def soft_weak_duality(p: Proof) -> None:
     """No feasible α has (27) above the value of (24) at any feasible w, b and ξ."""
     P, D, w_alpha = assume_feasible(p)
@@ -217,20 +231,22 @@ def soft_zero_gap_exactly_at_kkt(p: Proof) -> None:
     first, second = products()
     kkt = w == w_alpha, first == 0, second == 0
     with p.case("Suppose that the gap is zero.", P == D):
-        p.squares("A squared length is not negative.", w - w_alpha)
-        p.below_total("Nor is any term of the first sum, so none exceeds that sum.", first)
-        p.below_total("The same goes for the second.", second)
-        p.show(
-            "The three parts add up to zero, so each is zero, and so is each term.",
-            squared_norm(w - w_alpha) == 0,
-            *kkt[1:],
-        )
-        p.zero_length("Only the zero vector has no length. That is (11).", w - w_alpha)
+        zero_gap_gives_kkt(p, w_alpha)
     with p.case("Conversely, suppose these three conditions.", *kkt):
         p.add_up("The squared length is zero.", (w - w_alpha) ** 2 == 0)
         p.add_up("So is the first sum.", first == 0)
         p.add_up("And the second.", second == 0)
         p.show("So the gap is zero.", P == D)
+
+
+@claim(24, 27, 28, 29, coq="soft_margin_strong_duality soft_margin_kkt")
+def soft_kkt_holds_at_the_solution(p: Proof) -> None:
+    """For C > 0, (24) and (27) have the same optimum, at which (11) and complementarity hold."""
+    P, D, w_alpha = assume_feasible(p)
+    p.cite("Let both be optimal. Optima exist, and have no gap (strong duality).", P == D)
+    with p.recall("Split the gap as for weak duality."):
+        split_the_gap(p, P, D, w_alpha)
+    zero_gap_gives_kkt(p, w_alpha)
 
 
 @claim(28, topic="three-cases")

@@ -40,7 +40,7 @@ def one_more_factor(p: Proof, psd: Any, K: Any) -> Any:
     return form
 
 
-@claim(32, topic="mercer")
+@claim(32, topic="mercer", coq="linear_kernel_is_psd")
 def feature_maps_give_mercer_kernels(p: Proof) -> None:
     """Any kernel φ·φ, and so the linear kernel, is symmetric and positive semi-definite."""
     K = p.let("The Gram matrix of any points.", "K", eq.linear_kernel(phi, phi))
@@ -64,9 +64,9 @@ def symmetry_is_a_separate_condition(p: Proof) -> None:
     p.show("So K and S have one form.", eq.quadratic_form(c, K) == eq.quadratic_form(c, S))
 
 
-@claim(topic="mercer")
+@claim(topic="mercer", coq="psd_iff_it_has_features")
 def mercer_kernels_have_feature_maps(p: Proof) -> None:
-    """Conversely, a symmetric and positive semi-definite kernel is φ·φ for some φ."""
+    """Conversely, on any n points a symmetric, positive semi-definite kernel is φ·φ for some φ."""
     K = symbol("K", POINTS, POINTS)
     symmetric = eq.asymmetry(K) == 0
     p.assume("K is symmetric, and positive semi-definite.", symmetric, eq.quadratic_form(c, K) >= 0)
@@ -79,7 +79,7 @@ def mercer_kernels_have_feature_maps(p: Proof) -> None:
     )
 
 
-@claim(32, topic="mercer")
+@claim(32, topic="mercer", coq="scaled_polynomial_kernel_is_psd")
 def polynomial_kernel_is_mercer(p: Proof) -> None:
     """(γ x·z + r) to any power 0, 1, 2, ... is symmetric and PSD, if γ and r are not negative.
 
@@ -156,7 +156,7 @@ def rbf_partial_sums_are_mercer(p: Proof) -> None:
     p.show("That is the quadratic form of S.", eq.quadratic_form(c, S) >= 0)
 
 
-@claim(33, topic="mercer")
+@claim(33, topic="mercer", coq="rbf_kernel_is_psd")
 def rbf_is_mercer(p: Proof) -> None:
     """The RBF kernel is positive semi-definite."""
     sigma = symbol("σ")

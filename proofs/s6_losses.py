@@ -53,7 +53,7 @@ def hinge_is_the_least_slack(p: Proof) -> None:
     )
 
 
-@claim(24, 34)
+@claim(24, 34, coq="hinge_form_has_the_same_values")
 def hinge_form_is_the_soft_margin(p: Proof) -> None:
     """With λ = 1/(2C), the least value of (24) over the slack is C times (34), for each w and b."""
     lam = symbol("λ")

@@ -108,19 +108,19 @@ def weak_duality(p: Proof, power: int | None) -> None:
         p.show("This is weak duality.", penalised.D <= penalised.P)
 
 
-@claim(topic="general-form")
+@claim(topic="general-form", coq="general_weak_duality")
 def general_weak_duality_power_one(p: Proof) -> None:
     """With linear slack, D ≤ P, whether the intercept is free, absent or penalised."""
     weak_duality(p, 1)
 
 
-@claim(topic="general-form")
+@claim(topic="general-form", coq="general_weak_duality")
 def general_weak_duality_power_two(p: Proof) -> None:
     """With squared slack, D ≤ P, whether the intercept is free, absent or penalised."""
     weak_duality(p, 2)
 
 
-@claim(topic="general-form")
+@claim(topic="general-form", coq="general_weak_duality")
 def general_weak_duality_hard(p: Proof) -> None:
     """With no slack, D ≤ P, whether the intercept is free, absent or penalised."""
     weak_duality(p, HARD)

@@ -43,7 +43,7 @@ def within_reach(p: Proof, h: Any, points: Any, radius: Any) -> Any:
     return change
 
 
-@claim(topic="general-form")
+@claim(topic="general-form", coq="kkt_rule_guarantee")
 def kkt_pass_keeps_f_on_the_ball(p: Proof) -> None:
     """If |w - w′| R ≤ τ, and f′ agrees with f at m, then f′ is within τ of f within R of m.
 
@@ -66,7 +66,7 @@ def kkt_pass_keeps_f_on_the_ball(p: Proof) -> None:
     p.show("So f′ is within τ of f.", abs(difference) <= tau)
 
 
-@claim(topic="general-form")
+@claim(topic="general-form", coq="kkt_rule_guarantee")
 def kkt_pass_is_an_exact_optimum_nearby(p: Proof) -> None:
     """A model that passes `kkt` is near the exact optimum for targets that moved by at most 2 τ.
 

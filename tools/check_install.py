@@ -4,6 +4,7 @@ The wheel goes into a fresh environment with no extras. Then the same source is 
 from a git URL, with all extras.
 """
 
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -51,6 +52,8 @@ def main() -> None:
 
         must([*pip, "install", "--no-compile", *folder.glob("*.whl")], folder)
         expect(folder, "wheel", ALWAYS + WITHOUT_EXTRAS)
+        if shutil.which("coqc"):
+            expect(folder, "wheel, with Coq", [("verify proof.json --coq", 0, "checked by Coq")])
 
         url = f"git+file://localhost{repository(folder)}"
         must([*pip, "uninstall", "--yes", "refsvm"], folder)

@@ -1,10 +1,11 @@
-"""Write derivations/ and proofs/README.md again, and redraw the figures whose code has changed."""
+"""Write derivations/ and the generated files of proofs/ again, and redraw outdated figures."""
 
 from pathlib import Path
 
 import click
 
 from refsvm._errors import RefsvmError
+from refsvm._study.coq.definitions import generated_files
 from refsvm._study.index import as_markdown, lecture_index
 from refsvm._study.prove import prove_all
 from tools.book.figures import FIGURES, draw_figure, is_current
@@ -26,6 +27,8 @@ def main(redraw: bool) -> None:
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
     table = as_markdown(lecture_index(claims, ROOT / "tests"))
     (ROOT / "proofs" / "README.md").write_text(table, encoding="utf-8", newline="\n")
+    for name, text in generated_files().items():
+        (ROOT / "proofs" / "coq" / name).write_text(text, encoding="utf-8", newline="\n")
     for name in FIGURES:
         path = folder / "figures" / f"{name}.png"
         if redraw or not is_current(name, path):

@@ -1,12 +1,16 @@
 """Show that the proofs, and the properties, can fail: break each equation in every small way.
 
     python tools/mutate.py [FUNCTION...]
+    python tools/mutate.py --coq [--every N] [FUNCTION...]
 
 A mutant is a compiled copy of one function, put in place inside a forked process. No file is
 written. Only the checks that call the function are run, the quickest first, until one rejects it.
 The exit code is 1 if a mutant survives either side and is not listed as equivalent.
+
+With --coq the judge is Coq instead: each mutant's definitions must fail to give Formulas.v.
 """
 
+import argparse
 import ast
 import copy
 import importlib
@@ -29,6 +33,8 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))
 
 from refsvm import equations  # noqa: E402
+from refsvm._study.coq import definitions  # noqa: E402
+from refsvm._study.coq.running import Coq, CoqError  # noqa: E402
 from refsvm._study.index import read_properties  # noqa: E402
 from refsvm._study.proof import Proof, StepFailed  # noqa: E402
 from refsvm._study.prove import arguments  # noqa: E402
@@ -220,24 +226,65 @@ def run_side(side: str, checks: list[Check], mutants: list[Mutant]) -> bool:
         counts[kind] += 1
         if kind not in AS_EXPECTED:
             print(f"  {side}: {kind}: {mutant.label}", flush=True)
+    return summarise(side, counts)
+
+
+def summarise(side: str, counts: Counter[str]) -> bool:
     good = [counts[kind] for kind in AS_EXPECTED]
     print(
-        f"{side} alone, of {len(mutants)} mutants: {good[0]} refuted, {good[1]} shape or type "
-        f"errors, {good[2]} equivalent, {len(mutants) - sum(good)} missed",
+        f"{side} alone, of {counts.total()} mutants: {good[0]} refuted, {good[1]} shape or type "
+        f"errors, {good[2]} equivalent, {counts.total() - sum(good)} missed",
         flush=True,
     )
-    return sum(good) == len(mutants)
+    return sum(good) == counts.total()
 
 
-def main(names: list[str]) -> int:
+def judge_in_coq(coq: Coq) -> Outcome:
+    """Compile the two files of the build that come first, from the equations as they are now."""
+    try:
+        equations = definitions.generated_files()["Equations.v"]
+    except Exception:
+        return Outcome.SHAPE_ERROR
+    formulas = coq.sources["Formulas"].replace("Require Import Sums Equations.", "")
+    try:
+        coq.compile(coq.add(equations + formulas))
+    except CoqError:
+        return Outcome.REFUTED
+    return Outcome.SURVIVED
+
+
+def run_coq(mutants: list[Mutant]) -> bool:
+    counts: Counter[str] = Counter()
+    with Coq() as coq:
+        if judge_in_coq(coq) is not Outcome.SURVIVED:
+            sys.exit("Coq rejects the true equations. Run: make coq")
+        for mutant in mutants:
+            original = mutant.function.__code__
+            install(mutant.function, mutant.definition)
+            kind = judge_in_coq(coq).name.lower().replace("_", " ")
+            mutant.function.__code__ = original
+            if kind == "survived" and mutant.label in EQUIVALENT:
+                kind = "equivalent"
+            counts[kind] += 1
+            if kind not in AS_EXPECTED:
+                print(f"  Coq: {kind}: {mutant.label}", flush=True)
+    return summarise("Coq", counts)
+
+
+def main(names: list[str], coq: bool, every: int) -> int:
     listed = [function for group in equations.FUNCTIONS.values() for function in group]
     functions = {
         f.__name__: f for f in (*listed, inspect.unwrap(equations._arithmetic.positive_part))
     }
+    if coq:
+        functions = {f.__name__: f for f in definitions.in_coq()}
     if unknown := set(names) - set(functions):
         print(f"No such equation function: {', '.join(sorted(unknown))}", file=sys.stderr)
         return 2
     mutants = [mutant for name in names or functions for mutant in mutants_of(functions[name])]
+    mutants = mutants[::every]
+    if coq:
+        return 0 if run_coq(mutants) else 1
     for mutant in mutants:
         if mutant.label in EQUIVALENT:
             print(f"equivalent: {mutant.label}\n  {EQUIVALENT[mutant.label]}")
@@ -247,4 +294,8 @@ def main(names: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="FUNCTION")
+    parser.add_argument("--coq", action="store_true", help="have Coq judge the mutants")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="try one mutant in N")
+    sys.exit(main(**vars(parser.parse_args())))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -44,9 +44,15 @@ def verify(
 
 
 def verified(
-    certificate: Certificate, source: str = "", difference: tuple[str, int | None] | None = None
+    certificate: Certificate,
+    source: str = "",
+    difference: tuple[str, int | None] | None = None,
+    checker: Callable[[Certificate], Report] | None = None,
 ) -> Report:
-    """`source` names what the certificate was held against, and `difference` is what that found."""
+    """`source` names what the certificate was held against, and `difference` is what that found.
+
+    A `checker` takes the place of refsvm's own.
+    """
     problem = certificate.problem
     notes = ["data: {:,} x {:,}, sha256 {}".format(*problem.X.shape, digest(problem))]
     if difference is not None:
@@ -60,7 +66,9 @@ def verified(
         )
     if source:
         notes.append(f"that is exactly {source}")
-    report = _report(certificate)
+    report = (checker or _report)(certificate)
+    if report.verdict != Verdict.UNDECIDED:
+        notes += _meaning(certificate, report.verdict)
     return replace(report, notes=(*notes, *report.notes))
 
 
@@ -73,21 +81,24 @@ def _report(certificate: Certificate) -> Report:
     except OutOfReachError as error:
         message = f"float64 cannot settle this, and {error}."
         return undecided(certificate.problem, "precision", message, rule="certificate")
-    notes = shift_notes(certificate._delta)
-    if certificate._is_of_shifted:
-        notes = (
-            f"The claim is about K + delta I for delta = {certificate._delta:.3g}, not about K.",
-        )
-    if certificate._claim is None and proof.verdict == Verdict.PASS:
-        notes += ("The classes' convex hulls meet, so no boundary separates them.",)
     return Report(
         verdict=proof.verdict,
         problem=str(certificate.problem),
         rule="certificate",
         findings=tuple(_findings(certificate, proof)),
         optimum=proof.optimum,
-        notes=notes,
     )
+
+
+def _meaning(certificate: Certificate, verdict: Verdict) -> tuple[str, ...]:
+    notes = shift_notes(certificate._delta)
+    if certificate._is_of_shifted:
+        notes = (
+            f"The claim is about K + delta I for delta = {certificate._delta:.3g}, not about K.",
+        )
+    if certificate._claim is None and verdict == Verdict.PASS:
+        notes += ("The classes' convex hulls meet, so no boundary separates them.",)
+    return notes
 
 
 def _findings(certificate: Certificate, proof: Proof) -> Iterator[Finding]:

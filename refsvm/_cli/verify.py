@@ -7,10 +7,11 @@ import click
 from refsvm._api.verify import verified
 from refsvm._cli.options import data_options, dataset_of
 from refsvm._cli.output import finish_with, json_option
-from refsvm._io.certificate import parse_certificate
+from refsvm._io.certificate import Certificate, parse_certificate
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.matrices import padded
+from refsvm._io.report import Report
 from refsvm._trusted.arithmetic.rationals import objects
 from refsvm._trusted.certificates.matching import data_difference
 from refsvm._trusted.formulations import Problem
@@ -19,24 +20,36 @@ from refsvm._trusted.formulations import Problem
 @click.command()
 @click.argument("certificate")
 @click.option("--data", metavar="FILE", help="Also prove that it is about these rows and labels.")
+@click.option("--coq", is_flag=True, help="Have Coq check it, with a checker that is proved sound.")
 @data_options
 @json_option
-def verify(certificate: str, data: str | None, as_json: bool, **options: Any) -> None:
+def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **options: Any) -> None:
     """Prove the claim in CERTIFICATE again, from its witness alone. No solver runs.
 
     \b
     Example:
       refsvm solve train.svm -C 1 --certificate proof.json
       refsvm verify proof.json --data train.svm
+      refsvm verify proof.json --coq
     """
     given = parse_certificate(read_bytes(certificate), place_of(certificate))
+    checker = _by_coq if coq else None
     if data is None:
-        finish_with(verified(given), as_json)
+        finish_with(verified(given, checker=checker), as_json)
     is_table, is_numeric = given.problem.kernel._is_table, not isinstance(given.problem.y[0], str)
     labels = {"numeric_labels": is_numeric} if given.problem._has_y else {"needs_labels": False}
     dataset = dataset_of(data, options, precomputed=is_table, **labels)
-    report = verified(given, f"the data in {dataset.source}", _difference(given.problem, dataset))
+    difference = _difference(given.problem, dataset)
+    report = verified(given, f"the data in {dataset.source}", difference, checker)
     finish_with(report._with_lines(dataset.lines), as_json)
+
+
+def _by_coq(certificate: Certificate) -> Report:
+    from refsvm._study.coq.running import Coq
+    from refsvm._study.coq.verifying import verified_by_coq
+
+    with Coq() as coq:
+        return verified_by_coq(certificate, coq)
 
 
 def _difference(problem: Problem, data: Dataset) -> tuple[str, int | None] | None:

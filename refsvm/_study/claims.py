@@ -32,6 +32,13 @@ class Reason(StrEnum):
     CITED = "cited"
 
 
+_TOOLS = {
+    "SymPy": {Reason.ALGEBRA, Reason.Z3, Reason.SUMMED},
+    "Z3": {Reason.Z3, Reason.SUMMED},
+    "exact arithmetic": {Reason.COMPUTED},
+}
+
+
 @dataclass(frozen=True)
 class Formula:
     """One expression, as LaTeX without delimiters and as Unicode text."""
@@ -95,3 +102,15 @@ class Claim:
     steps: tuple[Step, ...]
     functions: tuple[Callable[..., Any], ...]
     failure: str | None = None
+    theorems: tuple[str, ...] = ()
+    """Those of proofs/coq/Theorems.v that prove the statement again, citing nothing."""
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """What checked the steps."""
+        reasons = {step.reason for step in self.steps}
+        return tuple(tool for tool, checks in _TOOLS.items() if reasons & checks)
+
+    @property
+    def citations(self) -> tuple[str, ...]:
+        return tuple(step.description for step in self.steps if step.reason is Reason.CITED)

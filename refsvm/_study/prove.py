@@ -28,6 +28,7 @@ class Argument:
     status: Status
     write: Callable[[Proof], None]
     source: Callable[..., Any]
+    theorems: tuple[str, ...] = ()
 
     def run(self) -> Claim:
         """Check every step. Any error breaks this claim and leaves the others to run."""
@@ -41,10 +42,8 @@ class Argument:
         except Exception as error:
             status, failure = Status.BROKEN, f"{type(error).__name__}: {error}"
         functions = tuple(dict.fromkeys(_functions_named(self.source, self.source.__code__)))
-        steps = tuple(proof.steps)
-        return Claim(
-            self.id, self.statement, self.equations, self.topic, status, steps, functions, failure
-        )
+        about = self.id, self.statement, self.equations, self.topic
+        return Claim(*about, status, tuple(proof.steps), functions, failure, self.theorems)
 
     def _earned(self, reasons: set[Reason]) -> Status:
         if not reasons & _CHECKED:
@@ -57,16 +56,17 @@ class Argument:
 
 
 def claim(
-    *equations: int, topic: str | None = None, status: Status = Status.PROVED
+    *equations: int, topic: str | None = None, status: Status = Status.PROVED, coq: str = ""
 ) -> Callable[[Callable[[Proof], None]], Argument]:
     """Mark a function of a proof script as a claim: its name is the id, its docstring the words.
 
-    A cited or computed step lowers the status, whatever is asked for here.
+    A cited or computed step lowers the status, whatever is asked for here. `coq` names the
+    theorems of proofs/coq/Theorems.v that prove the same statement.
     """
 
     def mark(write: Callable[[Proof], None]) -> Argument:
         name, statement = write.__name__.replace("_", "-"), " ".join((write.__doc__ or "").split())
-        return Argument(name, statement, equations, topic, status, write, write)
+        return Argument(name, statement, equations, topic, status, write, write, tuple(coq.split()))
 
     return mark
 

@@ -35,7 +35,7 @@ UNNUMBERED = {
     """,
     Status.CITED: """
         kkt-holds-at-the-solution mercer-kernels-have-feature-maps rbf-is-mercer
-        rbf-has-infinitely-many-features
+        rbf-has-infinitely-many-features soft-kkt-holds-at-the-solution
     """,
 }
 

@@ -45,7 +45,7 @@ def test_every_support_vector_is_on_the_margin_and_gives_b(case):
     assert eq.mean_intercept(best.alpha, best.y, best.gram, support * Fraction(1)) == best.b
 
 
-@covers(24, 27, 28, 29, "soft-zero-gap-exactly-at-kkt")
+@covers(24, 27, 28, 29, "soft-zero-gap-exactly-at-kkt", "soft-kkt-holds-at-the-solution")
 @given(cases())
 def test_kkt_holds_at_the_soft_margin_solution(case):
     best = optimum(case)

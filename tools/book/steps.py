@@ -14,7 +14,10 @@ STATUSES = {
         "The machine checked every step, for any number of points and features",
     ),
     Status.FIXED_SIZE: ("checked at a fixed size", "It checked the stated data or sizes, exactly"),
-    Status.CITED: ("cited", "One step is a known theorem, taken on trust. The rest is checked"),
+    Status.CITED: (
+        "cited",
+        "One step is a known theorem, which the steps take on trust. Coq may prove it",
+    ),
     Status.DEFINITION: ("a definition", "There is nothing to prove. Exact values pin it down"),
 }
 REASONS = {
@@ -37,9 +40,19 @@ def derivation(claim: Claim) -> Iterator[str]:
     """The paragraphs of one claim."""
     yield f"### {heading_of(claim.id)}"
     yield escaped(claim.statement)
-    yield f"Status: **{STATUSES[claim.status][0]}** (`{claim.id}`)."
+    yield f"Status: **{STATUSES[claim.status][0]}** (`{claim.id}`). {_checked_by(claim)}"
     count = len(claim.steps)
     yield from folded(f"The {count} steps" if count > 1 else "The step", _steps(claim.steps))
+
+
+def _checked_by(claim: Claim) -> str:
+    words = f"The steps are checked by {' and '.join(claim.tools)}"
+    words += ", but for one that is cited." if claim.citations else "."
+    if not claim.theorems:
+        return words
+    names = " and ".join(f"`{name}`" for name in claim.theorems)
+    how = "all of it, citing nothing" if claim.citations else "it too"
+    return f"{words} [Coq proves {how}](../proofs/coq/Theorems.v), as {names}."
 
 
 def folded(summary: str, paragraphs: Iterable[str]) -> Iterator[str]:

@@ -117,7 +117,7 @@ def enclose_optimum(
     The points live in the space of K + delta I. The bounds are for K, unless `of_shifted` is set.
     """
     terms, delta = problem.terms, 0.0 if of_shifted else problem.gram.delta
-    support, alpha = _feasible(problem, witness.alpha)
+    support, alpha = feasible(problem, witness.alpha)
     dual = _point_of_alpha(problem, support, alpha)
     gain = terms.loss.dual(alpha, problem.target[support], problem.cost[support])
     lower = gain - terms.penalty.conjugate(dual)
@@ -153,7 +153,7 @@ def row_coefficients(problem: EnclosedProblem, alpha: Bounds) -> Bounds:
     return coef[:count] + coef[count:] if problem.terms.two_sided else coef
 
 
-def _feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
+def feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
     """Clip to the box, then meet each equality. Returns the terms that may have an alpha.
 
     Without a price, the heavier side is scaled down. With one, its terms move to 0 or to the caps.

@@ -1,0 +1,124 @@
+"""The exact numbers that Coq's checker evaluates. Coq believes none of them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq
+
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Rationals
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import (
+    Enclosure,
+    UnseparatedError,
+    enclose_optimum,
+    feasible,
+    most_alpha,
+)
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.losses import TOO_SHIFTED
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Gram
+
+FACTOR_BITS = 64
+"""A rounded factor misses its table by about 2^-64 of it, far less than the least delta."""
+
+LONGEST_PIVOT = 1024
+"""An exact factor is given up once its numbers have more bits than this."""
+
+NOTHING = exact.objects([])
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A dual point and a primal one. The fields are those of `witness` in Checker.v."""
+
+    alpha: Rationals
+    point: Rationals
+    shifts: Rationals
+    budget: fmpq | None = None
+
+
+def points_of(terms: Terms, gram: Gram, witness: Witness, is_lifted: bool) -> Points:
+    """The repaired alpha, the w and the offsets at which `verify` evaluates the two objectives."""
+    problem = EnclosedProblem(terms, ExactTier(), gram)
+    support, repaired = feasible(problem, witness.alpha)
+    alpha = repaired.scattered(support, len(terms)).lo
+    try:
+        found = plain = enclose_optimum(problem, witness, of_shifted=True)
+    except UnseparatedError:
+        return Points(alpha, NOTHING, NOTHING)
+    budget = None
+    if is_lifted:
+        found = enclose_optimum(problem, witness)
+        most = most_alpha(problem, plain.primal_value)
+        budget = _budget(plain, found)
+        problem = problem.changed(
+            *terms.loss.shifted(problem.cost, problem.target, most, gram.delta)
+        )
+    if found.dual_value.hi < found.objective.lo:  # These multipliers do better: their dual is 0.
+        alpha = (problem.cost * terms.intercept.total_price / problem.cost.sum()).lo
+    if found.primal_value.lo > found.objective.hi:  # Likewise f = 0.
+        return Points(alpha, NOTHING, NOTHING, budget)
+    primal = found.primal
+    at_origin = problem.space.value_at_origin(primal.w)
+    shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
+    if not terms.kernel._has_weights:
+        return Points(alpha, primal.w.coef.scattered(support, len(terms)).lo, shifts, budget)
+    last = [(primal.b / terms.intercept.scaling).lo[()]] if terms.intercept.scaling else []
+    return Points(alpha, exact.objects([*primal.w.coef.lo, *last]), shifts)
+
+
+def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
+    """The bound on the total of alpha that `most_alpha` uses, where it makes a difference."""
+    problem, terms, total = plain.problem, plain.problem.terms, 4 * plain.primal_value.hi[()]
+    if terms.loss.is_smooth:
+        return None
+    most = most_alpha(problem, plain.primal_value).hi
+    if not terms.loss.is_constraint and np.all(most == problem.cost.hi):
+        return None
+    if 2 * lifted.primal_value.hi > total:
+        raise OutOfReachError(TOO_SHIFTED)
+    return total
+
+
+def factor_of(table: Rationals) -> tuple[Rationals, Rationals]:
+    """L and d, such that the table less L diag(d) L' has a dominant diagonal."""
+    rounded = _rounded_factor(table)
+    if rounded is None:
+        return _exact_factor(table)
+    return rounded, exact.rationals(np.ones(len(table)))
+
+
+def _rounded_factor(table: Rationals) -> Rationals | None:
+    """Cholesky's, in whole multiples of a step. A margin on the diagonal pays for the rounding."""
+    count, largest = len(table), table.diagonal().max()
+    step = fmpq(2) ** ((largest.p.bit_length() - largest.q.bit_length()) // 2 - FACTOR_BITS)
+    rest = np.frompyfunc(lambda entry: int((entry / step**2).floor()), 1, 1)(table)
+    factor = np.zeros_like(rest)
+    for k in range(count):
+        pivot = rest[k, k] - (count << FACTOR_BITS + 2)
+        if pivot <= 0:
+            return None
+        factor[k, k] = math.isqrt(pivot)
+        factor[k + 1 :, k] = rest[k + 1 :, k] // factor[k, k]
+        rest[k:, k:] -= np.outer(factor[k:, k], factor[k:, k])
+    return exact.rationals(factor) * step
+
+
+def _exact_factor(table: Rationals) -> tuple[Rationals, Rationals]:
+    """For a singular table, which leaves no margin."""
+    rest, columns, pivots = table, [], []
+    for k in range(len(table)):
+        if rest[k, k].height_bits() > LONGEST_PIVOT:
+            raise OutOfReachError(
+                f"the kernel is singular, and its exact factor needs over {LONGEST_PIVOT:,} bits"
+            )
+        if rest[k, k] > 0:
+            columns.append(rest[:, k])
+            pivots.append(1 / rest[k, k])
+            rest = rest - np.outer(columns[-1] * pivots[-1], columns[-1])
+    return np.array(columns, dtype=object).reshape(-1, len(table)).T, exact.objects(pivots)

@@ -1,0 +1,87 @@
+"""What can be said of the Coq proofs without Coq. tests/slow/test_coq.py runs them."""
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import refsvm
+from refsvm import equations as eq
+from refsvm._study.coq import definitions, translation
+from refsvm._study.coq.running import sources
+from refsvm._study.coq.theorems import theorem_names
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.bounds.witness import Witness
+from tests.docs.reading import ROOT
+from tests.proofs.certificates import POLY, X, y
+
+SOURCES = sources()
+
+
+@pytest.fixture(scope="module")
+def certificate():
+    return refsvm.solve(refsvm.SoftMargin(X, np.where(y > 0, 'a". Admitted', "(*"))).certificate
+
+
+def test_the_stored_definitions_are_current():
+    for name, text in definitions.generated_files().items():
+        assert (ROOT / "proofs/coq" / name).read_text(encoding="utf-8") == text, "run: make pages"
+
+
+def test_a_changed_equation_changes_each_definition_that_calls_it(monkeypatch):
+    monkeypatch.setattr(eq.margin, "__code__", (lambda y, f: y + f).__code__)
+    changed = set(sources()["Equations"].split("\n\n")) - set(SOURCES["Equations"].split("\n\n"))
+    names = {re.search(r"Definition (\w+)", block)[1] for block in changed}
+    assert names >= {"margin", "lagrangian", "hard_margin_primal", "hinge_objective"}
+    assert "dual_objective" not in names
+
+
+def test_each_generated_definition_is_held_to_the_lectures_formula():
+    for name in re.findall(r"^Definition (\w+)", SOURCES["Equations"], re.MULTILINE):
+        assert re.search(rf"Fact [^.]*\b{name}\b", SOURCES["Formulas"]), name
+
+
+def test_each_theorem_that_a_claim_names_exists(claims):
+    named = {name for claim in claims.values() for name in claim.theorems}
+    assert len(named) > 10
+    assert named <= set(theorem_names(SOURCES))
+    uncovered = [claim.id for claim in claims.values() if claim.citations and not claim.theorems]
+    assert uncovered == ["rbf-has-infinitely-many-features"]
+
+
+def test_without_coq_the_commands_say_how_to_get_it(cli, certificate, tmp_path, monkeypatch):
+    certificate.save(tmp_path / "proof.json")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for words in (["prove"], ["verify", tmp_path / "proof.json"]):
+        ran = cli(*words, "--coq")
+        assert (ran.code, "apt-get install coq" in ran.err) == (2, True)
+
+
+def test_no_label_reaches_coq(certificate):
+    assert not re.search(r'"|Admitted|\(\*', translation.question(certificate))
+
+
+def test_an_irrational_kernel_is_named(certificate):
+    assert translation.not_covered(certificate) is None
+    problem = refsvm.SoftMargin(X, y, kernel=refsvm.RBF(gamma=1))
+    assert "RBF" in translation.not_covered(replace(certificate, problem=problem))
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "words"),
+    [
+        ((1000, 101), {}, "101,000 entries"),
+        ((3002, 1), {}, "3,002 rows"),
+        ((302, 1), {"kernel": POLY}, "302 rows"),
+        ((100, 2), {"kernel": refsvm.Polynomial(50, coef0=1)}, "steps"),
+        ((10, 2), {"C": Fraction(1, 3**20_000)}, "bits"),
+    ],
+)
+def test_beyond_a_limit_nothing_is_sent(certificate, shape, options, words):
+    rows = np.random.default_rng(0).normal(size=shape)
+    problem = refsvm.SoftMargin(rows, np.arange(len(rows)) % 2, **options)
+    large = replace(certificate, problem=problem, _witnesses=(Witness(np.ones(len(rows))),))
+    with pytest.raises(OutOfReachError, match=words):
+        translation.question(large)
