@@ -78,6 +78,8 @@ class Knowledge:
         entry = array.entry(*array.arbitrary_place())
         if set(tree.free_indices(array.sum().entry())) - set(self._chosen):
             raise self.refusal(f'"{description}" has an index that no step chose')
+        if not tree.is_well_sorted(entry):
+            raise self.refusal(f'"{description}" takes a statement for a number, or the reverse')
         for condition in map(tree.renumbered, side_conditions(entry)):
             if condition in self._settled:
                 continue

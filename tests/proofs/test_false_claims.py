@@ -7,7 +7,7 @@ import pytest
 from refsvm import equations as eq
 from refsvm._study.proof import StepFailed
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import as_array, stack, symbol
+from refsvm._study.symbolic.arrays import as_array, factorial, stack, symbol
 from refsvm._study.symbolic.notation import FEATURES, POINTS, alpha, b, w, x, y
 from refsvm._study.symbolic.tree import Axis, Index
 from refsvm.equations._arithmetic import exp, log, place_of_largest, smallest, sqrt
@@ -217,6 +217,34 @@ def a_whole_number_is_a_half(p):
 @refused("not algebraic")
 def the_contradiction_is_beyond_z3(p):
     p.assume("Given.", exp(b) < b)
+
+
+@refused("contradict")
+def a_contradiction_hides_under_a_cube(p):
+    p.assume("Given.", abs(b) ** 3 < 0)
+
+
+@refused("contradict")
+def a_contradiction_hides_under_a_root(p):
+    p.assume("Given.", b == 0, sqrt(abs(b) * abs(b)) == 1)
+
+
+@refused("does not give")
+def an_example_gives_one_size_two_values(p):
+    twin = Axis("n", "st", spatial=True)
+    p.assume("Given.", alpha.sum() == 1, symbol("α", twin).sum() == 2)
+    p.show("So.", FALSE)
+
+
+@refused("does not give")
+def a_factorial_drops_a_negative_constant(p):
+    p.show("So.", factorial(as_array(2) ** k - 1) == factorial(as_array(2) ** k))
+
+
+@refused("statement for a number")
+def truth_values_divide_as_integers(p):
+    true, false = b <= b, b < b
+    p.show("A half is not positive.", (true + false) / (true + true) <= 0)
 
 
 @refused("starts at 0")

@@ -56,7 +56,7 @@ class Array:
         for axis in self.shape:
             if axis is None or axis.parts:
                 raise ValueError("shape mismatch: a fact needs plain axes")
-            earlier = sum(index.axis.size == axis.size for index in indices)
+            earlier = sum(index.axis.identity == axis.identity for index in indices)
             indices.append(Index(axis, f"?{earlier}"))
         return indices
 

@@ -44,10 +44,14 @@ def is_algebraic(node: Node) -> bool:
     """Whether Z3 knows all about each function here, so that its examples are real ones."""
     return not any(
         part.op in ("exp", "log", "factorial")
-        or (part.op == "**" and not isinstance(part.args[1], Number))
+        or (part.op == "**" and not _is_plain_exponent(part.args[1]))
         for part in tree.walk(node)
         if isinstance(part, Apply)
     )
+
+
+def _is_plain_exponent(node: Node) -> bool:
+    return isinstance(node, Number) and node.value > 0 and node.value.denominator == 1
 
 
 def chosen_indices(facts: Sequence[Node]) -> list[Index]:

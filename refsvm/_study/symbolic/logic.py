@@ -59,7 +59,7 @@ class Logic:
 
     def example(self, conditions: Sequence[Node]) -> Callable[[Node], Any] | None:
         """Values that meet the conditions, which must have no sums. None if Z3 finds none."""
-        answer, solver = self._decide([self._term(each) for each in conditions])
+        answer, solver = self._decide([self._literal(each) for each in conditions])
         if answer != z3.sat:
             return None
         return lambda node: solver.model().eval(self._term(node), model_completion=True)
@@ -85,6 +85,17 @@ class Logic:
                 if (id(fact), at) not in self._instances:  # kept alive, so its id is not reused
                     self._instances[id(fact), at] = fact, self._term(fact.entry(*at))
                 yield self._instances[id(fact), at][1]
+
+    def _literal(self, node: Node) -> Any:
+        """Operation by operation. The normal form would hide some of them in its atoms."""
+        match node:
+            case tree.Apply(op, args) if op in _OPERATIONS:
+                return _OPERATIONS[op](*map(self._literal, args))
+            case tree.Apply("**", (base, tree.Number(k))) if k > 0 and k.denominator == 1:
+                return z3.Product([self._literal(base)] * k.numerator)
+            case tree.Apply("sqrt", (square,)):
+                return self._new_root(self._literal(square))
+        return self._term(node)
 
     def _term(self, node: Node) -> Any:
         match node:
@@ -112,10 +123,13 @@ class Logic:
     def _root(self, square: Any) -> Any:
         key = ("sqrt", square)
         if key not in self._atoms:
-            root = self._atoms[key] = z3.FreshReal(ctx=self._context)
-            value = self._polynomial(square)
-            self._axioms.append(z3.Implies(value >= 0, z3.And(root >= 0, root * root == value)))
+            self._atoms[key] = self._new_root(self._polynomial(square))
         return self._atoms[key]
+
+    def _new_root(self, value: Any) -> Any:
+        root = z3.FreshReal(ctx=self._context)
+        self._axioms.append(z3.Implies(value >= 0, z3.And(root >= 0, root * root == value)))
+        return root
 
     def _atom(self, atom: Any) -> Any:
         if atom not in self._atoms:

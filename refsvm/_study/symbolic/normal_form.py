@@ -93,6 +93,8 @@ def _translate(node: Node) -> Any:
             return _FUNCTIONS[op](_expanded(arg))
         case tree.Apply("factorial", (arg,)):
             count, rest = _whole(_expanded(arg)).as_coeff_Add()
+            if not (count.is_Integer and count > 0):
+                return sympy.factorial(count + rest)
             start = sympy.factorial(_whole(rest))
             return sympy.Mul(start, *(rest + k for k in range(1, count + 1)))
         case tree.Apply("abs", (arg,)):
@@ -112,7 +114,7 @@ def _whole(exponent: Any) -> Any:
 def _index_symbol(index: Index) -> Any:
     if index.axis.parts:
         raise ValueError("shape mismatch: a place on a stack has no name of its own")
-    return sympy.Symbol(f"{index.axis.size}#{index.name}")
+    return sympy.Symbol(f"{index.axis.identity}#{index.name}")
 
 
 def _size_name(index: Any) -> str:

@@ -9,6 +9,8 @@ from fractions import Fraction
 from typing import Literal, TypeAlias
 
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+COMPARISONS = "==", "!=", "<=", "<", ">=", ">"
+CONNECTIVES = "and", "or", "implies", "iff"
 
 Kind: TypeAlias = Literal["real", "sign", "whole"]  # any real; -1 or 1; 0, 1, 2, ...
 Identity: TypeAlias = tuple[str, tuple[str, ...], Kind]
@@ -30,6 +32,11 @@ class Axis:
     def __post_init__(self) -> None:
         if not (self.parts or self.size.isalnum()):
             raise ValueError(f"the size of an axis needs a plain name, not {self.size!r}")
+
+    @property
+    def identity(self) -> str:
+        """Axes that share it are one range of places, whatever letters they print with."""
+        return self.size + "'" * self.spatial
 
 
 @dataclass(frozen=True)
@@ -129,6 +136,26 @@ def walk(node: Node) -> Iterator[Node]:
     yield node
 
 
+def is_statement(node: Node) -> bool:
+    """Whether it is true or false, and so not a number."""
+    if isinstance(node, Named):
+        return is_statement(node.value)
+    return isinstance(node, Apply) and node.op in (*COMPARISONS, *CONNECTIVES)
+
+
+def is_well_sorted(node: Node) -> bool:
+    """Whether connectives join only statements, and everything else takes only numbers."""
+    match node:
+        case Apply(op, args):
+            wanted = op in CONNECTIVES
+            return all(is_statement(arg) == wanted and is_well_sorted(arg) for arg in args)
+        case Reduce(body=body):
+            return not is_statement(body) and is_well_sorted(body)
+        case Named(value=value):
+            return is_well_sorted(value)
+    return True
+
+
 def renumbered(node: Node, bound: tuple[Index, ...] = ()) -> Node:
     """The expression without names, and with each bound index called after its depth: @0, @1, ...
 
@@ -153,7 +180,7 @@ def renumbered(node: Node, bound: tuple[Index, ...] = ()) -> Node:
 
 def identity_of(symbol: Symbol) -> Identity:
     """What all the entries of one unknown array share."""
-    return symbol.name, tuple(index.axis.size for index in symbol.indices), symbol.kind
+    return symbol.name, tuple(index.axis.identity for index in symbol.indices), symbol.kind
 
 
 def unknowns(node: Node) -> set[Identity]:
