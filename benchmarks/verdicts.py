@@ -5,13 +5,14 @@ Run it as `make verdicts`. docs/verdicts.md has the method and the figures.
 
 import argparse
 import math
+import pickle
 import warnings
 from collections import Counter, defaultdict
 from itertools import count, islice
 
 import numpy as np
 import sklearn
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import r2_score
 from verdicts_fits import FAULTS, LINEAR_FAULTS
 from verdicts_problems import KERNELS, TIME_LIMIT, assembled
 from verdicts_right import LIBRARIES
@@ -83,59 +84,57 @@ def right_fits(options):
     return listed
 
 
-def wrong(fault, seed):
+def wrong(seed):
     """Fits whose f is proven off. Under the linear kernel, each is also judged by its w alone."""
     for number in count():
-        key = [seed, 100 + FAULTS.index(fault), number]
-        kernels = ["linear"] if number % 2 and fault in LINEAR_FAULTS else KERNELS
-        try:
-            setup, answer = fault(np.random.default_rng(key), kernels)
-        except (refsvm.RefsvmError, ValueError):
-            continue  # The fault left no problem to fit, as where a lost row was all of a class.
-        problem = setup.problem()
-        solution = None if answer is None else solved(problem)
-        forms = [True] if answer and any(part.rows is None for part in answer.values()) else [False]
-        for w_only in {*forms, setup.kernel == "linear"} if solution else ():
-            model = assembled(problem, answer, w_only=w_only)
-            if (off := distance(model, solution)) >= SLIGHT:
-                yield described(setup, key), setup, model, solution, w_only, off
+        # Faults that ask for the same kind of problem draw the same one, which is solved once.
+        solutions, is_linear = {}, number % 2
+        for fault in LINEAR_FAULTS if is_linear else FAULTS:
+            rng = np.random.default_rng([seed, 100, number])
+            try:
+                setup, answer = fault(rng, ["linear"] if is_linear else KERNELS)
+            except (refsvm.RefsvmError, ValueError):
+                continue  # No problem is left to fit, as where a lost row was all of a class.
+            if answer is None:
+                continue
+            problem = setup.problem()
+            if (key := pickle.dumps(problem)) not in solutions:
+                solutions[key] = solved(problem)
+            has_only_w = any(part.rows is None for part in answer.values())
+            for w_only in {has_only_w, setup.kernel == "linear"}:
+                model = assembled(problem, answer, w_only=w_only)
+                if (off := distance(model, solutions[key])) >= SLIGHT:
+                    name = f"{fault.__name__} {described(setup, [seed, 100, number])}"
+                    yield fault, name, setup, model, solutions[key], w_only, off
 
 
 def wrong_fits(options):
     tallies, listed = defaultdict(Counter), []
-    for fault in FAULTS:
-        fits = islice(wrong(fault, options.seed), math.ceil(options.wrong / len(FAULTS)))
-        for name, setup, model, solution, w_only, off in fits:
-            report = by_kkt = judged(solution.problem, model, "kkt")
-            if w_only and not by_kkt:
-                report = judged(solution.problem, model)
-            facts = {"fits": 1, "kkt fails": by_kkt.verdict == "fail", str(report.verdict): 1}
-            facts |= peers_accept(setup, model, solution.model)
-            for least in (each for each in (MATERIAL, SLIGHT) if off >= each):
-                tallies[least, w_only].update({key: int(fact) for key, fact in facts.items()})
-            if (report and off >= MATERIAL) or report.verdict == "undecided":
-                listed.append(f"{report.verdict}: {fault.__name__} {name}, f off by {off:.2g}")
-            if options.diagnose and off >= MATERIAL and fault not in FAULTS[:2]:
-                causes = [each.code for each in refsvm.check(solution.problem, model).diagnosis]
-                named = {"named": fault.__name__ in causes, "first": causes[:1] == [fault.__name__]}
-                tallies["cause", w_only].update({"fits": 1} | {k: int(v) for k, v in named.items()})
+    for fault, name, setup, model, solution, w_only, off in islice(
+        wrong(options.seed), options.wrong
+    ):
+        report = by_kkt = judged(solution.problem, model, "kkt")
+        if w_only and not by_kkt:
+            report = judged(solution.problem, model)
+        facts = {"fits": 1, "kkt fails": by_kkt.verdict == "fail", str(report.verdict): 1}
+        facts["accuracy"] = has_equal_accuracy(setup, model, solution.model)
+        for least in (each for each in (MATERIAL, SLIGHT) if off >= each):
+            tallies[least, w_only].update({key: int(fact) for key, fact in facts.items()})
+        if (report and off >= MATERIAL) or report.verdict == "undecided":
+            listed.append(f"{report.verdict}: {name}, f off by {off:.2g}")
+        if options.diagnose and off >= MATERIAL and fault not in FAULTS[:2]:
+            causes = [each.code for each in refsvm.check(solution.problem, model).diagnosis]
+            named = {"named": fault.__name__ in causes, "first": causes[:1] == [fault.__name__]}
+            tallies["cause", w_only].update({"fits": 1} | {k: int(v) for k, v in named.items()})
     print_wrong(tallies, options.diagnose)
     return listed
 
 
-def peers_accept(setup, model, optimum):
-    """The usual tests, given the best reference that they could have."""
-    f, best = model.decision_function(setup.X), optimum.decision_function(setup.X)
-    score = r2_score if setup.task == "regression" else accuracy_score
-    if setup.task == "binary":
-        ours, theirs = (score(setup.y, each >= 0) for each in (f, best))
-    else:
-        ours, theirs = (score(setup.y, predicted(setup, each)) for each in (model, optimum))
-    return {"accuracy": abs(ours - theirs) <= 0.01}
-
-
-def predicted(setup, model):
-    return (model.decision_function if setup.task == "regression" else model.predict)(setup.X)
+def has_equal_accuracy(setup, model, optimum):
+    """The usual test, to 0.01, given the best reference that it could have."""
+    score = r2_score if setup.task == "regression" else lambda y, labels: np.mean(y == labels)
+    ours, theirs = (score(setup.y, each.predict(setup.X)) for each in (model, optimum))
+    return abs(ours - theirs) <= 0.01
 
 
 def print_wrong(tallies, has_causes):

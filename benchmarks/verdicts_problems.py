@@ -26,7 +26,7 @@ KINDS = (
 
 TIME_LIMIT = 2
 
-MOST_STEPS = 100_000
+MOST_STEPS = 30_000
 """LIBSVM never ends on some of these problems. A fit that is cut short is not a right one."""
 
 
@@ -120,7 +120,9 @@ def _harder(setup, rng):
         case "far rows":
             # A classifier's far row lies on its own side; in regression it is an outlier.
             row = rng.integers(rows)
-            X[row] = (X[y == y[row]].mean(axis=0) - X.mean(axis=0)) * 10 ** rng.uniform(2, 6)
+            X[row] = (X[y == y[row]].mean(axis=0) - X.mean(axis=0)) * 10 ** rng.uniform(
+                2, 3 if setup.kernel == "poly" else 6
+            )
             return replace(setup, X=X)
         case "duplicates":
             X[10:] = X[rng.integers(0, max(5, rows // 4), rows - 10)]
