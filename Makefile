@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 # Bytecode is made on first import, which is much quicker than compiling every package on install.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint coq mutants bench scoreboard docs pages
+.PHONY: demo test test-slow lint coq mutants bench verdicts scoreboard docs pages
 
 demo: $(VENV)/.sklearn
 	@$(BIN)/refsvm demo
@@ -33,6 +33,9 @@ mutants: $(VENV)/.dev
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py
+
+verdicts: $(VENV)/.scoreboard
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts.py --seed 1
 
 scoreboard: $(VENV)/.scoreboard
 	$(BIN)/python benchmarks/scoreboard.py

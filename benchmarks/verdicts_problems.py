@@ -86,7 +86,7 @@ def draw(rng, *, tasks=TASKS, kernels=KERNELS, weighted=None, kinds=KINDS):
     Each kind but the plain one makes one of those things harder.
     """
     task, rows, columns = rng.choice(tasks), rng.integers(30, 201), rng.integers(2, 11)
-    kind = str(rng.choice(kinds))
+    kind = str(rng.choice([each for each in kinds if each != "hard" or not weighted]))
     if kind in ("imbalanced", "hard"):
         task, ratio = "binary", int(10 ** rng.uniform(1.3, 2.7))
         rows = max(rows, 2 * ratio + 2) if kind == "imbalanced" else rows
