@@ -63,7 +63,7 @@ def _find(table: Table, name: str, option: str) -> int:
     if found:
         raise InputError(
             f"{table.where(table.header_line or 1, found[1])}: the name appears twice. "
-            f"Give {option} the column's number."
+            f"Give {option} the column's number: {' or '.join(map(table.number, found[:2]))}."
         )
     if name.isdecimal() and len(name) < 10 and 1 <= int(name) <= table.width:
         return int(name) - 1
@@ -90,7 +90,8 @@ def _blank_columns(table: Table, settled: set[int | None], wanted: tuple[str, ..
             if not all(cell.isdecimal() or not is_numeric(cell) for cell in sample):
                 raise InputError(
                     f"{table.where(table.header_line or 1, column)}: has no name, so it may hold "
-                    f"row names or a feature. Give it a name, or pass --ignore {column + 1}."
+                    "row names or a feature. "
+                    f"Give it a name, or pass --ignore {table.number(column)}."
                 )
             blank.add(column)
     return blank

@@ -117,8 +117,9 @@ def _value(cell: str, notation: Notation, table: Table, row: Record, column: int
         advice = "Fill or drop the row; refsvm does not impute."
     else:
         advice = (
-            f"Features must be numbers. If this column is the label, pass --label {column + 1}; "
-            f"to leave it out, pass --ignore {column + 1}."
+            "Features must be numbers. "
+            f"If this column is the label, pass --label {table.number(column)}; "
+            f"to leave it out, pass --ignore {table.number(column)}."
         )
     complaint = notation.complaint(cell) or f"{not_a_number(cell)}. {advice}"
     raise InputError(f"{table.where(row.line, column)}: {complaint}")
@@ -150,4 +151,4 @@ def _notes(table: Table, columns: Columns, X: Floats) -> Iterator[str]:
         counts = spans_rows[place] and np.all(np.diff(np.sort(X[:, place])) == 1)
         if counts or table.name(column).lower() in _IDENTIFIER_HEADERS:
             what = f"{table.title(column)}{' numbers the rows, and' if counts else ''}"
-            yield f"{what} is used as a feature (--ignore {column + 1} leaves it out)"
+            yield f"{what} is used as a feature (--ignore {table.number(column)} leaves it out)"

@@ -71,18 +71,21 @@ def _is_one_of_a_series(table: Table, kept: list[int]) -> bool:
     """Whether the last column goes with its neighbour, as pixels do, and the first does not."""
     if len(kept) < 3:
         return False
-    first, second, before, last = ends = [kept[place] for place in (0, 1, -2, -1)]
-    stems = [re.sub(r"[0-9]+", "0", table.name(column)) for column in ends]
+    first, last = kept[0], kept[-1]
+    stems = [re.sub(r"[0-9]+", "0", table.name(kept[place])) for place in (0, 1, -2, -1)]
     if stems[2] != stems[3] or stems[0] != stems[1]:
         return stems[2] == stems[3] and len(kept) > 3
 
-    def apart(one: int, other: int) -> float:
-        """The share of one column's values that the other has no match for."""
-        values = Counter(table.sample(one))
-        return (values - Counter(table.sample(other))).total() / max(values.total(), 1)
+    def apart(column: int, others: list[int]) -> float:
+        """The share of its values that have no match in the most similar of the others."""
+        values = Counter(table.sample(column))
+        unmatched = min((values - Counter(table.sample(other))).total() for other in others)
+        return unmatched / max(values.total(), 1)
 
     chance = 0.1 + 1.5 / max(len(table.sample(first)), 1) ** 0.5
-    return len(kept) >= _FEWEST_PIXELS and apart(first, second) > apart(last, before) + chance
+    return (
+        len(kept) >= _FEWEST_PIXELS and apart(first, kept[1:9]) > apart(last, kept[-9:-1]) + chance
+    )
 
 
 def _holds_signs(table: Table, column: int) -> bool:
@@ -102,5 +105,5 @@ def _two_labels(table: Table, one: int, other: int) -> InputError:
     return InputError(
         f"{table.place}, line {table.header_line or table.rows[0].line}: the label may be "
         f"{table.title(one)} or {table.title(other)}. "
-        f"Pass --label {one + 1} or --label {other + 1}."
+        f"Pass --label {table.number(one)} or --label {table.number(other)}."
     )

@@ -54,6 +54,10 @@ class Table:
         """What messages call the column."""
         return f"column {quoted(self.name(column)) if self.name(column) else column + 1}"
 
+    def number(self, column: int) -> str:
+        """How an option can give the column's number, where another has that for its name."""
+        return "0" * (str(column + 1) in self.names) + str(column + 1)
+
     def where(self, line: int, column: int) -> str:
         return f"{self.place}, line {line}, {self.title(column)}"
 
@@ -179,7 +183,7 @@ def _may_number_columns(first: list[str], numbers: list[str], below: Table) -> b
     columns = [below.sample(column) for column in range(start, len(first))]
     if run == len(numbers) > 2:
         return bool(start) or run > 3 or numbers[-1] not in columns[-1]
-    if run > 2:
+    if "2" in numbers:
         return any(name not in cells for name, cells in zip(numbers, columns, strict=True))
     # So short a count is also a likely row, unless it has the only whole number of each feature.
     features = [cell for cells in columns[:-1] for cell in cells]

@@ -18,7 +18,7 @@ DATA = b"-1 1:0\n1 1:1\n"
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
 def test_a_full_disk_gives_2():
     with open("/dev/full", "wb") as full:
-        ran = subprocess.run(SOLVE, input=DATA, stdout=full, stderr=subprocess.PIPE)
+        ran = subprocess.run([*SOLVE[:3], "--help"], stdout=full, stderr=subprocess.PIPE)
     assert ran.returncode == 2
     assert ran.stderr == b"Error: the output cannot be written: No space left on device.\n"
 

@@ -85,6 +85,7 @@ def test_the_description_says_how_the_file_was_read(read):
         ("400,kind\n1,a\n2,b\n3,a\n4,b\n", "--no-header", {"header": False}, [400]),
         ("0,1,2,3\n5,6,7,1\n3,4,5,0\n", "--header", {"header": True}, [5, 6, 7]),
         ("0,1,2,0\n.5,6,7,1\n3,4,5,0\n", "--header", {"header": True}, [0.5, 6, 7]),
+        ("0,0,1,2\n1,5,6,7\n0,3,4,5\n", "--header", {"header": True, "label": "01"}, [5, 6, 7]),
         ("0,1,0\n" + ".5,.5,1\n.2,.7,0\n" * 4, "--header", {"header": True}, [0.5, 0.5]),
         ("digit,p0,p1,p2\n1,0,9,0\n2,0,0,9\n1,0,3,0\n", "--label", {"label": "1"}, [0, 9, 0]),
         (
@@ -198,3 +199,8 @@ def test_a_short_table_is_not_taken_for_another_encoding(read, label):
         stored = f"76,{label}\n0,b\n55,{label}\n".encode(encoding, errors="ignore")
         if encoding != "cp1252" or label < "\xff":
             assert read(stored).y.tolist() == [label, "b", label]
+
+
+def test_a_suggested_number_is_not_the_name_of_another_column(read):
+    with pytest.raises(InputError, match="--label 01 or --label 4"):
+        read("0,0,1,2\n1,.5,.6,.7\n0,.3,.4,.5\n", header=True)

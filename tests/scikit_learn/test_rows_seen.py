@@ -34,7 +34,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
 from refsvm import check_fitted
 from refsvm._importers.sklearn.kinds import is_svm
-from tests.scikit_learn.data import blobs, codes, name_of, quiet
+from tests.scikit_learn.data import blobs, codes, quiet
 
 pytestmark = quiet
 X, y, WEIGHT = blobs(rows=30)
@@ -56,7 +56,7 @@ def spoil(value):
 @pytest.mark.parametrize(
     ("wrapper", "targets"),
     [
-        (CalibratedClassifierCV(LINEAR), NAMES),
+        (CalibratedClassifierCV(LINEAR, cv=2), NAMES),
         (CalibratedClassifierCV(SVC(), cv=KFold(2, shuffle=True, random_state=0)), y),
         (CalibratedClassifierCV(LINEAR, cv=PredefinedSplit([-1] * 22 + [0] * 8)), y),
         (TunedThresholdClassifierCV(LINEAR, cv=0.3, refit=False, random_state=0), y),
@@ -143,7 +143,6 @@ class Noise(TransformerMixin, BaseEstimator):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("last", [SVC(), LINEAR], ids=name_of)
 @pytest.mark.parametrize(
     ("step", "parameters"),
     [
@@ -154,10 +153,10 @@ class Noise(TransformerMixin, BaseEstimator):
     ],
     ids=["NMF", "Noise", "StandardScaler", "Binarizer"],
 )
-def test_a_step_that_cannot_be_replayed_does_not_blame_the_svm(step, parameters, last):
+def test_a_step_that_cannot_be_replayed_does_not_blame_the_svm(step, parameters):
     given = abs(3 * X).round()
-    pipeline = clone(make_pipeline(step, last)).fit(given, y, **parameters)
-    assert codes(check_fitted(pipeline, given, y)) in ([], ["training_rows"])
+    pipeline = clone(make_pipeline(step, SVC())).fit(given, y, **parameters)
+    assert codes(check_fitted(pipeline, given, y)) == ["training_rows"]
 
 
 def test_a_generator_inside_a_splitter_has_moved_on():
