@@ -23,7 +23,7 @@ from refsvm._study.symbolic.notation import (
     target,
     w,
 )
-from refsvm.equations._arithmetic import positive_part
+from refsvm.equations._arithmetic import positive_part, smallest
 
 tau, R, anchor = symbol("τ"), symbol("R"), symbol("m", FEATURES)
 distance = symbol("ρ")
@@ -239,3 +239,45 @@ def gap_decides_the_decision_values(p: Proof) -> None:
         p.show("Then it is near f*.", abs(f - f_best) <= allowed)
     with p.case("A fail: f is far beyond one end.", (f - most > allowed) | (least - f > allowed)):
         p.show("Then it is far from f*, for every optimal b.", abs(f - f_best) > allowed)
+
+
+@claim(topic="general-form")
+def gap_takes_the_nearest_optimum(p: Proof) -> None:
+    """Of an interval of optimal b, the one nearest to the middle of f's errors suits f best.
+
+    The errors are those against w* with no intercept, and "best" is by the largest difference.
+    """
+    best, least, most = symbol("w*", FEATURES), symbol("b⁻"), symbol("b⁺")
+    errors = eq.discriminant(w, b, phi) - eq.discriminant(best, 0, phi)
+    errors = p.let("The error on each row, before the optimum's b is taken off.", "e", errors)
+    low = errors[p.attained("Let it be least at s.", "s", smallest(errors))]
+    high = errors[p.attained("And greatest at t.", "t", smallest(-errors))]
+    other = symbol("b*")
+    p.assume("The optimal b run from b⁻ to b⁺. Take any of them.", least <= other, other <= most)
+    middle = p.let("The middle of the errors.", "c", (low + high) / 2)
+    nearest = middle + positive_part(least - middle) - positive_part(middle - most)
+    nearest = p.let("Move it into the interval.", "b′", nearest)
+    p.show("That is an optimal b.", least <= nearest, nearest <= most)
+    apart = p.let("The distance that the rule uses.", "d", (high - low) / 2 + abs(nearest - middle))
+    p.show("With b′, no row is further off.", abs(errors - nearest) <= apart)
+    p.show(
+        "With any optimal b, one of the two rows is at least as far off.",
+        (abs(low - other) >= apart) | (abs(high - other) >= apart),
+    )
+
+
+@claim(topic="general-form")
+def gap_is_relative_to_the_optimum(p: Proof) -> None:
+    """If f is within κ / (1 + κ) of its own size from f*, it is within κ of the size of f*.
+
+    A size is the largest absolute value on the training rows. The rule has κ = √ε.
+    """
+    share, size = symbol("κ"), symbol("M")
+    f = p.let("The model on each row.", "f", eq.discriminant(w, b, phi))
+    f_best = eq.discriminant(symbol("w*", FEATURES), symbol("b*"), phi)
+    f_best = p.let("And the optimum.", "f*", f_best)
+    s = p.attained("Let f be largest in size at s.", "s", smallest(-abs(f)))
+    p.assume("M is the size of f*.", share >= 0, abs(f_best) <= size)
+    p.assume("The rule's test.", abs(f - f_best) * (1 + share) <= share * abs(f[s]))
+    p.show("At s, that leaves f* nearly as large as f.", abs(f[s]) <= (1 + share) * size)
+    p.show("Put that into the test.", abs(f - f_best) <= share * size)

@@ -56,3 +56,21 @@ def test_the_least_margin_bounds_the_total_of_balanced_multipliers(case):
 def test_easing_the_targets_never_raises_the_objective(case, power):
     eased, own = (surplus(case, case.w, case.b, case.values - ease) for ease in (case.t, 0))
     assert eq.general_primal(1, eased, case.C, power) <= eq.general_primal(1, own, case.C, power)
+
+
+@covers("gap-takes-the-nearest-optimum")
+@given(cases())
+def test_the_middle_of_the_errors_is_the_best_intercept_that_an_interval_allows(case):
+    errors, least, most = case.values, case.b, case.b + case.t
+    nearest = min(max((min(errors) + max(errors)) / 2, least), most)
+    for other in (least, most, least + case.t / 3):
+        assert max(abs(errors - nearest)) <= max(abs(errors - other))
+
+
+@covers("gap-is-relative-to-the-optimum")
+@given(cases())
+def test_a_share_of_the_models_size_is_a_larger_share_of_the_optimums(case):
+    best = eq.discriminant(case.w, case.b, case.X)
+    f = best + case.values / 10
+    apart = max(abs(f - best))
+    assert apart * (1 + case.t) > case.t * max(abs(f)) or apart <= case.t * max(abs(best))
