@@ -24,6 +24,7 @@ from refsvm._conformance.baseline import EMPTY, read_baseline
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, checked_timeout
 from refsvm._conformance.child_protocol import Greeting
+from refsvm._conformance.explaining import explained
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.regressions import held_to
 from refsvm._conformance.search import MAX_ROWS
@@ -93,7 +94,8 @@ def assert_conforms(
     if outcome.verdict == "skipped":
         _skip(case, asked.greeting, outcome.message)
     if outcome.verdict != "pass":
-        text = described(outcome, asked.greeting, tol, with_answer=True)
+        (outcome,) = explained([outcome], asked.greeting, tol)
+        text = described(outcome, asked.greeting, with_answer=True)
         if _is_a_regression(outcome):
             pytest.fail(text)
         raise AssertionError(text) from getattr(asked, "raised", None)

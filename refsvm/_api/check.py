@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from refsvm._api.comparison import compared
-from refsvm._diagnosis.diagnose import diagnose
+from refsvm._diagnosis.inquiry import diagnose
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.matching import REORDERED, on_rows
 from refsvm._io.report import Report, part_name, undecided
@@ -83,7 +83,7 @@ class Checker:
         if report.verdict == Verdict.FAIL and self.compare is not False:
             with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
                 job.checkpoint()
-                return replace(report, diagnosis=diagnose(problem, model, report))
+                return replace(report, diagnosis=diagnose(problem, model, report, self.rule))
         return report
 
     def _on_part(self, gram: Gram, end: float, pair: tuple[Single, Model]) -> Report:

@@ -6,9 +6,11 @@ import numpy as np
 
 from refsvm._io.report import Report
 from refsvm._search.solution import Solution
-from refsvm._trusted.arithmetic.arrays import Numbers
+from refsvm._text import denoised
+from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest, round_down
+from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.interval import interval_of
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import Candidate
@@ -34,14 +36,18 @@ def _with_model(report: Report, candidate: Candidate, solution: Solution) -> Rep
     objective = candidate.objective()
     differs = ((f.lo >= 0) & (best.hi < 0)) | ((f.hi < 0) & (best.lo >= 0))
     notes = []
-    apart = round_down((abs(f - best).max() / candidate.scale).lo.item())
-    if apart > 0:
-        notes.append(f"on the training rows, f is up to {apart:.3g} away from every optimum's")
-    if candidate.model.n_features <= FEATURES_SHOWN and solution.w is not None:
-        ours = f"w = {_listed(solution.w)}, b = {nearest(solution.model.b):.8g}"
+    unit = problem.terms.unit
+    distance = denoised(round_down((abs(f - best).max() / candidate.scale).lo.item()), unit)
+    if distance > 0:
+        notes.append(f"on the training rows, f is up to {distance:.3g} away from every optimum's")
+    if distance > 0 and candidate.model.n_features <= FEATURES_SHOWN and solution.w is not None:
         w = (candidate.w.coef / candidate.scale).middle
-        theirs = f"w = {_listed(w)}, b = {nearest(candidate.model.b):.8g}"
-        notes.append(f"expected {ours}; got {theirs}")
+        reach = np.append(abs(dense(approximate(problem.terms.X))).max(axis=0), 1)
+        ours = _without_noise(solution.w, solution.model.b, reach, unit)
+        theirs = _without_noise(w, candidate.model.b, reach, unit)
+        digits = next((n for n in range(6, 17) if _listed(ours, n) != _listed(theirs, n)), None)
+        if digits is not None:
+            notes.append(f"expected {_listed(ours, digits)}; got {_listed(theirs, digits)}")
     return replace(
         report,
         objective=interval_of(objective, problem.terms.objective_scale),
@@ -50,6 +56,13 @@ def _with_model(report: Report, candidate: Candidate, solution: Solution) -> Rep
     )
 
 
-def _listed(w: Numbers) -> str:
-    entries = [f"{entry:.6g}" for entry in approximate(w)]
-    return entries[0] if len(entries) == 1 else f"({', '.join(entries)})"
+def _without_noise(w: Numbers, b: Number, reach: Floats, unit: float) -> list[float]:
+    """w and then b, with 0 for an entry that adds only rounding to f."""
+    entries = np.append(approximate(w), nearest(b))
+    size = max(unit, (abs(entries) * reach).max())
+    return [denoised(*pair) for pair in zip(entries, size / reach, strict=True)]
+
+
+def _listed(entries: list[float], digits: int) -> str:
+    w, b = [f"{entry:.{digits}g}" for entry in entries[:-1]], f"{entries[-1]:.{digits + 2}g}"
+    return f"w = {w[0] if len(w) == 1 else '(' + ', '.join(w) + ')'}, b = {b}"

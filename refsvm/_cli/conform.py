@@ -23,6 +23,7 @@ from refsvm._conformance.baseline import EMPTY, Baseline, locked, read_baseline,
 from refsvm._conformance.case import TEXTBOOK, Case, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
 from refsvm._conformance.child_protocol import Greeting
+from refsvm._conformance.explaining import explained
 from refsvm._conformance.export import exported
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.regressions import held_to, updated
@@ -32,7 +33,7 @@ from refsvm._conformance.search import search
 from refsvm._conformance.served import Served
 from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import KINDS, SUITES, cases_of, default_tol
-from refsvm._conformance.summary import described, summary
+from refsvm._conformance.summary import described, details, summary
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.files import write_atomically
 from refsvm._text import counted, printable, quoted
@@ -134,11 +135,17 @@ def _run(options: _Options) -> NoReturn:
             write_baseline(options.baseline, baseline)
         run = replace(run, known=baseline.failures)
         lines.append(f"{printable(options.baseline)} now lists {counted(len(run.known), 'case')}")
+    run = run.explained()
     if options.junit is not None:
-        write_junit(options.junit, f"refsvm.{suite}", _results(run))
+        write_junit(
+            options.junit,
+            f"refsvm.{suite}",
+            _results(run),
+            "\n".join(each.message for each in run.findings),
+        )
     if not options.as_json:
-        *details, last = summary(run)
-        lines = [*details, *lines, last]
+        *body, last = summary(run)
+        lines = [*body, *lines, last]
     finish(EXIT_CODES[run.verdict], "\n".join(lines), run.to_dict() | more, options.as_json)
 
 
@@ -161,7 +168,7 @@ def _results(run: Run) -> Iterator[Result]:
     for each in run.outcomes:
         is_known = run.is_known(each)
         text = "known failure: " * is_known + each.message
-        text += "" if each.report is None else f"\n{each.report}"
+        text += f"\n{details(each)}" * (each.report is not None or bool(each.diagnosis))
         group, verdict = f"{suite}.{each.case.catches}", "skipped" if is_known else each.verdict
         yield Result(group, each.case.id, verdict, each.code or "undeclared", text, each.seconds)
     if run.verdict != "pass" and not run.unexpected:
@@ -198,7 +205,7 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
     again = _command_line(options, "--replay", path)
     lines = [
         f"Shrunk from {len(first.case._request.X)} rows to {len(request.X)}:",
-        described(small, run.greeting, run.tol, with_answer=True),
+        described(explained([small], run.greeting, run.tol)[0], run.greeting, with_answer=True),
         f"Replay it with: {again}",
     ]
     if attempt(child, small.case, run.tol).code != small.code:

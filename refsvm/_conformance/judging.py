@@ -14,12 +14,12 @@ from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child_protocol import Greeting, Reply, Request, TrainerError
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._io.report import Finding, Report, undecided
-from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._io.report import Diagnosis, Finding, Report, undecided
+from refsvm._text import apart, denoised
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.formulations import HardMargin, Single
 from refsvm._trusted.model import Model
+from refsvm._trusted.rules.outputs import wrong_value
 from refsvm._trusted.verdict import Verdict, worst_of
 
 NO_ANSWER = ("timeout", "crash")
@@ -43,6 +43,9 @@ class Outcome:
     report: Report | None = None
     reply: Reply | None = None
     seconds: float = 0.0
+    diagnosis: tuple[Diagnosis, ...] = ()
+    cause: str = ""
+    """The title of its cause, where that explains a good share of the run's failures."""
 
     @property
     def was_asked(self) -> bool:
@@ -62,10 +65,7 @@ def attempt(trainer: Trainer, case: Case, tol: float) -> Outcome:
     return replace(judge(case, trainer.greeting, reply, tol), seconds=seconds)
 
 
-def judge(
-    case: Case, greeting: Greeting, reply: Reply, tol: float, *, explain: bool = False
-) -> Outcome:
-    """With `explain`, the report also compares with the optimum and looks for a cause."""
+def judge(case: Case, greeting: Greeting, reply: Reply, tol: float) -> Outcome:
     if reply.status == "unsupported":
         message = 'the trainer replied "unsupported", though it declares all that the case needs'
         return Outcome(case, "fail", "unsupported", message, reply=reply)
@@ -74,18 +74,29 @@ def judge(
         report, code = _on_infeasible(problem), "false_infeasible"
     else:
         with np.errstate(all="ignore"):
-            report = _on_model(problem, case._request, reply, tol, explain)
+            report = _on_model(problem, case, reply, tol)
         code = "wrong" if reply.status == "converged" else "not_converged"
     codes = {Verdict.PASS: None, Verdict.FAIL: code, Verdict.UNDECIDED: "undecided"}
     message = report.findings[0].message if report.findings else ""
     return Outcome(case, report.verdict.value, codes[report.verdict], message, report, reply)
 
 
-def explained(outcome: Outcome, greeting: Greeting, tol: float) -> str:
-    """All that can be said about an outcome. It may solve the problem, several times."""
-    if outcome.reply is None or outcome.report is None:
-        return outcome.message
-    return repr(judge(outcome.case, greeting, outcome.reply, tol, explain=True).report)
+def models_of(problem: Single, reply: Reply) -> list[Model]:
+    """The first is the one that is judged. The other, if any, must agree with it."""
+    by_coef = [] if reply.coef is None else [Model.from_dual(problem, reply.coef, reply.b)]
+    return by_coef + ([] if reply.w is None else [Model.linear(reply.w, reply.b)])
+
+
+def report_on(case: Case, problem: Single, model: Model, tol: float, *, measure: bool) -> Report:
+    """By the kkt rule. A first implementation may meet the gap rule instead."""
+    report = Checker(tol, "kkt", compare=False, measure=measure).report(problem, model)
+    if case._suite != "starter" or report:
+        return report
+    lenient = Checker(tol, "gap", compare=False, measure=measure).report(problem, model)
+    if lenient.verdict != Verdict.FAIL or report.verdict != Verdict.FAIL:
+        return report if lenient.verdict == Verdict.FAIL else lenient
+    reached = min(filter(None, (report.achieved, lenient.achieved)), default=None)
+    return replace(report, achieved=reached)
 
 
 def _on_infeasible(problem: Single) -> Report:
@@ -104,14 +115,19 @@ def _on_infeasible(problem: Single) -> Report:
     return Report(verdict=Verdict.FAIL, problem=str(problem), findings=(finding,))
 
 
-def _on_model(problem: Single, request: Request, reply: Reply, tol: float, explain: bool) -> Report:
-    if reply.coef is not None:
-        model = Model.from_dual(problem, reply.coef, reply.b)
-    else:
-        model = Model.linear(reply.w, reply.b)
-    report = Checker(tol, "kkt", compare=explain, measure=explain).report(problem, model)
+def _on_model(problem: Single, case: Case, reply: Reply, tol: float) -> Report:
+    request, (model, *others) = case._request, models_of(problem, reply)
+    report = report_on(case, problem, model, tol, measure=False)
+    outputs = [] if reply.decision is None else [("decision", "probe", reply.decision)]
     try:
-        found = list(_further_findings(problem, request, reply, model, tol))
+        outputs += [("w", "X", other.decision_function(request.X).tolist()) for other in others]
+        found = [
+            finding
+            for key, place, values in outputs
+            for finding in _disagreement(
+                problem, model, key, place, getattr(request, place), values, tol
+            )
+        ]
     except (OutOfReachError, UndecidedError) as error:
         found = [Finding("precision", f"the reply could not be compared: {error}")]
     verdicts = [Verdict.UNDECIDED if each.code == "precision" else Verdict.FAIL for each in found]
@@ -120,32 +136,16 @@ def _on_model(problem: Single, request: Request, reply: Reply, tol: float, expla
     return replace(report, verdict=verdict, findings=(*own, *found))
 
 
-def _further_findings(
-    problem: Single, request: Request, reply: Reply, model: Model, tol: float
-) -> Iterator[Finding]:
-    """What `check` does not look at: the other parts of the reply."""
-    unit = problem._terms.unit
-    if reply.decision is not None:
-        given = ExactTier().enclose(np.array(reply.decision))
-        yield from _disagreement("decision", "probe", given, model, request.probe, tol, unit)
-    if reply.w is not None and reply.coef is not None:
-        by_w = Model.linear(reply.w, reply.b)._enclose(problem.X, ExactTier())
-        yield from _disagreement("w", "X", by_w, model, request.X, tol, unit)
-
-
 def _disagreement(
-    key: str, place: str, given: Bounds, model: Model, points: list, tol: float, unit: float
+    problem: Single, model: Model, key: str, place: str, points: list, values: list, tol: float
 ) -> Iterator[Finding]:
     """Values must be within tol of the model's, or within that share of a large value."""
-    f = model._enclose(np.array(points), ExactTier())
-    excess = abs(given - f) - abs(f).maximum(unit) * tol
-    for row in np.flatnonzero(excess.lo > 0)[:1].tolist():
-        theirs, ours = approximate(given.middle)[row], approximate(f.middle)[row]
+    unit = problem._terms.unit
+    if wrong := wrong_value(model, np.array(points), np.array(values), tol * unit, share=tol):
+        theirs, ours = values[wrong.row], wrong.due
+        shown, due = apart(denoised(theirs, unit), denoised(ours, unit))
         message = (
-            f'at row {row} of {place}, "{key}" gives f = {theirs:.6g}, '
-            f"but the reply's coefficients give {ours:.6g}"
+            f'at row {wrong.row} of {place}, "{key}" gives f = {shown}, '
+            f"but the reply's coefficients give {due}"
         )
-        yield Finding(f"inconsistent_{key}", message, value=float(theirs), bound=float(ours))
-        return
-    if np.any(excess.hi > 0):
-        yield Finding("precision", f'"{key}" is on the very edge of the tolerance')
+        yield Finding(f"inconsistent_{key}", message, value=theirs, bound=ours)

@@ -10,9 +10,8 @@ from refsvm._api.solve import solve
 from refsvm._conformance.baseline import FORMAT_VERSION, Baseline
 from refsvm._conformance.case import problem_of
 from refsvm._conformance.child_protocol import Greeting
-from refsvm._conformance.judging import Outcome
+from refsvm._conformance.judging import Outcome, models_of
 from refsvm._errors import NotSeparableError, UndecidedError
-from refsvm._trusted.model import Model
 
 GROWTH = 2
 """A known error may grow by this factor, and by `tol`, as it may on another machine."""
@@ -80,10 +79,8 @@ def error_of(outcome: Outcome, greeting: Greeting) -> float | None:
         lower, upper = solve(problem).decision_bounds(points)
     except (NotSeparableError, UndecidedError):
         return None
-    models = [] if reply.coef is None else [Model.from_dual(problem, reply.coef, reply.b)]
-    models += [] if reply.w is None else [Model.linear(reply.w, reply.b)]
     try:
-        values = [model.decision_function(points) for model in models]
+        values = [model.decision_function(points) for model in models_of(problem, reply)]
     except UndecidedError:
         return LARGEST_ERROR
     values += [] if reply.decision is None else [np.array(reply.decision)]

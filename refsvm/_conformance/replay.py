@@ -1,6 +1,6 @@
 """One case in a file, and its exact answer in words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,6 +13,8 @@ from refsvm._conformance.child_protocol import Greeting, Request
 from refsvm._errors import InputError, NotSeparableError, UndecidedError
 from refsvm._io.files import place_of, read_bytes, write_atomically
 from refsvm._search.solution import Solution
+from refsvm._text import denoised
+from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict
 from refsvm._trusted.interval import Interval
@@ -94,12 +96,17 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
 
 
 def _range(interval: Interval) -> str:
+    if interval.lower <= 0 <= interval.upper and not denoised(interval.upper - interval.lower, 1):
+        return "= 0"
     lower, upper = _number(interval.exact_lower), _number(interval.exact_upper)
     return f"= {lower}" if lower == upper else f"in [{lower}, {upper}]"
 
 
-def _listed(values: Iterable[Any]) -> str:
-    return f"[{', '.join(map(_number, values))}]"
+def _listed(values: Collection[Any]) -> str:
+    """Under RBF, an exact 0 is only found to 30 digits."""
+    size = max(abs(nearest(value)) for value in values)
+    shown = (_number(each if denoised(nearest(each), size) else 0.0) for each in values)
+    return f"[{', '.join(shown)}]"
 
 
 def _number(value: Any) -> str:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import msgspec
 
 from refsvm._conformance.case import Case, reason_to_skip
 from refsvm._conformance.child_protocol import Greeting
+from refsvm._conformance.explaining import RunFinding, explained, findings_of
 from refsvm._conformance.judging import NO_ANSWER, Outcome, Trainer, attempt
 from refsvm._conformance.suites import SUITE_VERSION
 from refsvm._trusted.verdict import Verdict
@@ -49,6 +50,18 @@ class Run:
     tol: float
     outcomes: list[Outcome]
     known: Mapping[str, str] = field(default_factory=dict)
+    findings: tuple[RunFinding, ...] = ()
+
+    def explained(self) -> "Run":
+        """With a cause for each failure, but for the known ones: a green run must stay quick."""
+        failed = [each for each in self.unexpected if each.verdict == "fail"]
+        failed = [each for each in failed if each.code != "no_longer_declared"]
+        failed = explained(failed, self.greeting, self.tol)
+        passed = [each for each in self.outcomes if each.verdict == "pass"]
+        by_id = {each.case.id: each for each in failed}
+        outcomes = [by_id.get(each.case.id, each) for each in self.outcomes]
+        findings = tuple(findings_of(failed, passed, self.greeting))
+        return replace(self, outcomes=outcomes, findings=findings)
 
     def is_known(self, outcome: Outcome) -> bool:
         return outcome.code is not None and self.known.get(outcome.case.id) == outcome.code
@@ -90,6 +103,7 @@ class Run:
             "tol": self.tol,
             "greeting": msgspec.to_builtins(self.greeting),
             "now_passing": self.now_passing,
+            "findings": [asdict(finding) for finding in self.findings],
             "cases": [
                 {
                     "id": outcome.case.id,
@@ -98,6 +112,7 @@ class Run:
                     "code": outcome.code,
                     "known": self.is_known(outcome),
                     "message": outcome.message,
+                    "diagnosis": [asdict(cause) for cause in outcome.diagnosis],
                     "report": None if outcome.report is None else outcome.report.to_dict(),
                 }
                 for outcome in self.outcomes

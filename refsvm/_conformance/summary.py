@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from refsvm._conformance.child_protocol import Greeting
-from refsvm._conformance.judging import Outcome, explained
+from refsvm._conformance.judging import Outcome
 from refsvm._conformance.replay import worked_out
 from refsvm._conformance.runner import Run
 from refsvm._conformance.suites import KINDS
@@ -15,11 +15,13 @@ EXPLAINED, LISTED = 3, 20
 
 
 def summary(run: Run) -> Iterator[str]:
-    """A few failures in full, more by name, and on the last line the verdict and the counts."""
+    """What the run shows, a few failures in full, more by name, and last the verdict."""
+    if run.findings:
+        yield "".join(f"{finding.message}\n" for finding in run.findings)
     found = [outcome for outcome in run.unexpected if outcome.was_asked]
-    found.sort(key=lambda outcome: (outcome.verdict != "fail", len(outcome.case._request.X)))
+    found.sort(key=lambda each: (each.verdict != "fail", not each.cause, len(each.case._request.X)))
     for outcome in found[:EXPLAINED]:
-        yield described(outcome, run.greeting, run.tol, with_answer=len(run.outcomes) == 1) + "\n"
+        yield described(outcome, run.greeting, with_answer=len(run.outcomes) == 1) + "\n"
     for outcome in found[EXPLAINED:LISTED]:
         yield f"{_title(outcome)}  {outcome.message.splitlines()[0]}"
     if len(found) > LISTED:
@@ -38,12 +40,15 @@ def summary(run: Run) -> Iterator[str]:
     yield f"{run.verdict.upper()}  {counts}  ({printable(run.suite)}, tol {run.tol:g})"
 
 
-def described(
-    outcome: Outcome, greeting: Greeting, tol: float, *, with_answer: bool = False
-) -> str:
-    lines = [_title(outcome), indent(explained(outcome, greeting, tol), "  ")]
-    if outcome.code == "worse":
-        lines.insert(1, f"  {outcome.message}")
+def details(outcome: Outcome) -> str:
+    if outcome.report is None:
+        guesses = (f"likely cause (guess): {cause.message}" for cause in outcome.diagnosis)
+        return "\n".join([outcome.message, *guesses])
+    return f"{outcome.message}\n" * (outcome.code == "worse") + str(outcome.report)
+
+
+def described(outcome: Outcome, greeting: Greeting, *, with_answer: bool = False) -> str:
+    lines = [_title(outcome), indent(details(outcome), "  ")]
     if with_answer:
         lines += [f"  {line}" for line in worked_out(outcome.case._request, greeting)]
     if bugs := KINDS.get(outcome.case.catches):

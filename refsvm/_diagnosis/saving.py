@@ -3,31 +3,31 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from refsvm._diagnosis.features import with_gamma
-from refsvm._diagnosis.repairs import with_best_b
+from refsvm._diagnosis.causes.intercept import with_best_b
+from refsvm._diagnosis.causes.kernels import with_gamma
 from refsvm._diagnosis.suspect import Suspect
 from refsvm._errors import RefsvmError
 from refsvm._io.report import Diagnosis, Report
 from refsvm._search.judge import Judge
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations import Multiclass, Problem
-from refsvm._trusted.kernels import RBF, Gram, Kernel, Polynomial
-from refsvm._trusted.model import Model
+from refsvm._trusted.formulations import Problem, Single
+from refsvm._trusted.kernels import Gram, Kernel
+from refsvm._trusted.model import Model, MulticlassModel
 
 SHORT = 12
 """Numbers of more digits than this count as not rounded."""
 
 
-def blamed_on_saving(problem: Problem, model: Any, report: Report, header_digits: int) -> Report:
+def blamed_on_saving(
+    problem: Problem, model: Model | MulticlassModel, report: Report, header_digits: int
+) -> Report:
     """The report, with rounding as its cause if the model passes with its digits restored."""
-    failed: list[tuple[Any, Model]] = [(problem, model)]
-    if isinstance(problem, Multiclass):
-        keys = [key for key, part in report.parts.items() if not part]
-        failed = [(problem.parts[key], model.parts[key]) for key in keys]
+    models = model.parts if isinstance(model, MulticlassModel) else {None: model}
+    keys = [key for key, part in report.parts.items() if not part] or [None]
+    failed = [(problem._singles[key], models[key]) for key in keys]
     digits = max(part._digits or 0 for _, part in failed)
     rounded = [f"support vectors to {digits} digits"] * bool(digits)
     rounded += [f"rho and gamma to {header_digits} digits"] * (header_digits <= SHORT)
@@ -50,20 +50,20 @@ def _kernels(problem: Problem, digits: int) -> Iterator[Kernel]:
     """As saved, and with LIBSVM's default gamma, 1 / the last index, if that rounds to it."""
     kernel, width = problem.kernel, problem.X.shape[1]
     yield kernel
-    if isinstance(kernel, RBF | Polynomial):
+    if hasattr(kernel, "gamma"):
         for default in (1 / width, 1 / max(width - 1, 1)):
             if default != nearest(kernel.gamma) == float(f"{default:.{digits}g}"):
                 yield with_gamma(kernel, default)
 
 
 def _passes(
-    problem: Any, model: Model, kernel: Kernel, gram: Gram, tol: float, digits: int
+    problem: Single, model: Model, kernel: Kernel, gram: Gram, tol: float, digits: int
 ) -> bool:
     problem = problem._with(kernel=kernel)
     centres = problem.X[model.rows] if model._digits else model.centres
     model = replace(model, kernel=kernel, centres=centres, _digits=None)
     if digits <= SHORT and model.b:
-        part = Suspect.of(None, problem, model, gram, "kkt")
+        part = Suspect.of(problem, None, model, gram, tol, "kkt")
         half = 10.0 ** (np.floor(np.log10(abs(part.b))) + 1 - digits) / 2
         model = replace(model, b=float(np.clip(with_best_b(part).b, part.b - half, part.b + half)))
-    return bool(Judge(problem, gram, tol).report(model, "kkt"))
+    return bool(Judge(problem, gram, tol).report(model, "kkt", measure=False))

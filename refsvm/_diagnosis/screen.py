@@ -7,10 +7,11 @@ import numpy as np
 
 from refsvm._diagnosis.stationarity import unexplained
 from refsvm._diagnosis.suspect import Suspect
-from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.rules.constraints import STRICTER
 
-_STEPS = 4.0 ** -np.arange(9)
+_STEPS = np.outer(4.0 ** -np.arange(9), [1, -1]).ravel()
 
 
 def misfit(part: Suspect, tol: float) -> float:
@@ -19,30 +20,45 @@ def misfit(part: Suspect, tol: float) -> float:
     return value if value <= (tol if part.is_dual else 1) else math.inf
 
 
-def violations(part: Suspect, surplus: Array) -> tuple[Array, Array]:
+def violations(part: Suspect, surplus: Floats) -> tuple[Floats, Floats]:
     """For each term of a dual model: how far beyond the margin it is, and how far inside."""
-    terms, alpha = part.terms, part.alpha
-    slope = (surplus + alpha / part.cost / 2 if terms.loss.is_smooth else surplus) / terms.unit
-    room = np.maximum(1 - alpha / part.cost, 0) if terms.loss.has_cap else 1
+    loss, alpha = part.terms.loss, part.alpha
+    slope, cap = (surplus + alpha * loss.ridge(part.cost)) / part.terms.unit, loss.cap(part.cost)
+    room = 1 if cap is None else np.maximum(1 - alpha / cap, 0)
     return np.maximum(alpha, 0) / (alpha.max() or 1) * slope, -room * slope
 
 
-def _kkt_residual(part: Suspect) -> float:
-    """The main conditions of the kkt rule."""
-    terms, alpha, total = part.terms, part.alpha, part.coef.sum()
-    size = abs(part.coef).max() or 1
+def objective(part: Suspect, norm_squared: float, b: float, surplus: Floats) -> float:
+    scaling = float(part.terms.intercept.scaling)
+    penalty = (norm_squared + ((b / scaling) ** 2 if scaling else 0)) / 2
+    return float(penalty + part.terms.loss.total(surplus, part.cost))
+
+
+def has_wrong_signs(part: Suspect) -> bool:
+    """Such coefficients solve no problem with these labels."""
+    return part.is_dual and part.alpha.min() < -part.tol * abs(part.alpha).max()
+
+
+def infeasibility(part: Suspect) -> float:
+    """By what share a dual model's coefficients break their own constraints."""
+    terms, alpha = part.terms, part.alpha
+    size, cap = abs(part.coef).max() or 1, terms.loss.cap(part.cost)
     outside = [-alpha.min() / size, abs(np.delete(part.coef, terms.live)).max(initial=0) / size]
-    if terms.loss.has_cap:
-        outside.append((alpha / part.cost).max() - 1)
-    if terms.intercept.is_balanced:
-        outside.append(abs(total) / max(abs(alpha).sum(), size))
-    off = (
-        0
-        if terms.intercept.is_balanced
-        else abs(part.b - total * nearest(terms.intercept.constant)) / terms.unit
-    )
+    if cap is not None:
+        outside.append((alpha / cap).max() - 1)
+    for offset in terms.offsets:
+        excess = (alpha * terms.sign)[offset.covers(terms.sign)].sum() - nearest(offset.price)
+        outside.append(abs(excess) / max(abs(alpha).sum(), size))
+    return float(np.max(outside))
+
+
+def _kkt_residual(part: Suspect) -> float:
+    """The main conditions of the kkt rule, for the model's own multipliers."""
+    terms = part.terms
+    tied_b = part.coef.sum() * nearest(terms.intercept.constant)
+    off = 0 if terms.offsets else abs(part.b - tied_b) / terms.unit
     margin = np.fmax.reduce(np.concatenate(violations(part, part.surplus)))
-    return float(np.max([margin, off, STRICTER * max(outside)]))
+    return float(np.max([margin, off, STRICTER * infeasibility(part)]))
 
 
 def _room_to_descend(part: Suspect, tol: float) -> float:
@@ -52,37 +68,28 @@ def _room_to_descend(part: Suspect, tol: float) -> float:
         return math.inf
     if terms.loss.is_constraint:
         return abs(part.surplus.min()) if abs(part.surplus.min()) <= 4 * tol else math.inf
-    constant = nearest(terms.intercept.constant)
-
-    def objective(norm_squared: Array, b: Array, surplus: Array) -> Array:
-        penalty = b**2 / constant if constant else 0
-        return (norm_squared + penalty) / 2 + np.apply_along_axis(
-            terms.loss.total, -1, surplus, part.cost
-        )
-
-    own = best = objective(part.norm_squared, part.b, part.surplus)
-    eased = objective(part.norm_squared, part.b, part.surplus + tol * terms.unit)
+    own = best = objective(part, part.norm_squared, part.b, part.surplus)
+    eased = objective(part, part.norm_squared, part.b, part.surplus + tol * terms.unit)
     for along, length_squared, db, df in _directions(part):
-        steps = np.r_[_STEPS, -_STEPS] * terms.unit / (abs(df).max() or 1)
-        tried = objective(
-            part.norm_squared + 2 * steps * along + steps**2 * length_squared,
-            part.b + steps * db,
-            part.surplus + steps[:, None] * (terms.sign * df),
-        )
-        best = min(best, tried.min())
-        if eased > (1 + 2 * tol) * best:
-            return math.inf
-    return float(1 - best / own) if own else 0.0
+        rise = terms.sign * df
+        for step in _STEPS * terms.unit / (abs(df).max() or 1):
+            length = part.norm_squared + 2 * step * along + step**2 * length_squared
+            tried = objective(part, length, part.b + step * db, part.surplus + step * rise)
+            best = min(best, tried)
+            if eased - best > 2 * tol * abs(best):
+                return math.inf
+    return (own - best) / abs(own) if own else 0.0
 
 
-def _directions(part: Suspect) -> Iterator[tuple[float, float, float, Array]]:
+def _directions(part: Suspect) -> Iterator[tuple[float, float, float, Floats]]:
     """For a step dw, db: w . dw, |dw|^2, db, and the step in f at each term."""
     terms = part.terms
-    f, has_b = part.f[terms.rows], not terms.intercept.is_absent
+    f = part.f[terms.rows]
     centre = f.mean() * terms.intercept.is_balanced
     yield part.norm_squared, part.norm_squared, part.b - centre, f - centre
-    if has_b:
+    if not terms.intercept.is_absent:
         yield 0, 0, 1, np.ones(len(f))
     if part.w is not None:
         dw, db = unexplained(part)
-        yield part.w @ dw, dw @ dw, db, (approximate(terms.points) @ dw)[terms.point] + db
+        df = (approximate(terms.points) @ dw)[terms.point] + db
+        yield float(part.w @ dw), float(dw @ dw), db, df

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from refsvm._diagnosis.suspect import Suspect
-from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.arithmetic.bounds import FloatBounds
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense
 
 WIDTHS = (1e-6, 2e-3, 2e-2)
@@ -31,14 +33,10 @@ class _System:
         on = np.flatnonzero(abs(part.surplus) <= width * terms.unit)
         if terms.loss.is_smooth or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
             on = on[:0]
-        coef = signed * (
-            2 * np.maximum(-part.surplus, 0) if terms.loss.is_smooth else part.surplus < 0
-        )
+        coef = terms.sign * slopes(part, part.surplus)
         coef[on] = 0
         self.origin = X.mean(axis=0) * terms.intercept.is_balanced
-        self.scale = (
-            1.0 if terms.intercept.is_balanced else math.sqrt(nearest(terms.intercept.constant))
-        )
+        self.scale = 1.0 if terms.offsets else nearest(terms.intercept.scaling)
         total = np.bincount(terms.point, coef) @ X - coef.sum() * self.origin
         rows = dense(X[terms.point[on]]) - self.origin
         self.known = np.append(total, coef.sum() * self.scale)
@@ -47,7 +45,13 @@ class _System:
         self.total, self.signed = coef.sum(), signed[on]
 
 
-def unexplained(part: Suspect) -> tuple[Array, float]:
+def slopes(part: Suspect, surplus: Floats) -> Floats:
+    """The least alpha that each surplus allows."""
+    exactly = FloatBounds(surplus, surplus), FloatBounds(part.cost, part.cost)
+    return part.terms.loss.slopes(*exactly)[0].lo
+
+
+def unexplained(part: Suspect) -> tuple[Floats, float]:
     """The part of (w, b) that no allowed alpha accounts for. The objective falls against it."""
     system = _System(part, WIDTHS[1])
     basis, rest = system.basis, system.wanted - system.known
@@ -64,7 +68,7 @@ def unexplained(part: Suspect) -> tuple[Array, float]:
 
 def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
     """Ranges for the multiple of C at which w is stationary. One w can suit a range of C."""
-    for width in WIDTHS if not part.terms.loss.is_smooth else WIDTHS[:1]:
+    for width in WIDTHS[:1] if part.terms.loss.is_smooth else WIDTHS:
         system = _System(part, width)
         sides = np.c_[system.wanted, system.known]
         shares = _least_squares(system.basis, sides)
@@ -85,7 +89,7 @@ def coefficient_sum(part: Suspect) -> float:
     return float(system.total + system.signed @ share)
 
 
-def _least_squares(basis: Array, right: Array) -> Array:
+def _least_squares(basis: Floats, right: Floats) -> Floats:
     if not (np.isfinite(basis).all() and np.isfinite(right).all()):
         raise OverflowError
-    return np.linalg.lstsq(basis, right, rcond=1e-10)[0]
+    return np.asarray(np.linalg.lstsq(basis, right, rcond=1e-10)[0], float)

@@ -1,129 +1,181 @@
-"""One part of a failed check, and the changes that can be made to its problem or its model."""
+"""One part of a failed check, in floats, and the ways to change its problem or its model."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.rationals import Array, approximate, nearest
+from refsvm._search.judge import Judge
+from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Matrix, Numbers
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
-from refsvm._trusted.formulations import HardMargin, Hinge, SoftMargin
+from refsvm._trusted.formulations import Hinge, Problem, Single, SoftMargin
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import RBF, Gram, Kernel, Linear, Polynomial, Precomputed
+from refsvm._trusted.kernels import Gram, Kernel
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import maps_to_rows
-from refsvm.equations.losses import cost_of_lambda
 
 SAMPLE = 64
 """Under another kernel, f is screened on about twice this many rows."""
 
+MOST_CELLS = 4_000_000
+"""The features of a larger X are not changed."""
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Suspect:
-    key: Any
+    whole: Problem
+    key: object
     """The part of a multiclass problem, or None."""
-    problem: Any
+    problem: Single
     model: Model
     gram: Gram
-    rule: str
-    f: Array
+    tol: float
+    is_dual: bool
+    """Whether the model is read as a coefficient for each row."""
+    f: Floats
     """At each row of X. NaN where it was not worth computing."""
+    solved: Callable[[], Solution | Exception]
 
     @classmethod
-    def of(cls, key: Any, problem: Any, model: Model, gram: Gram, rule: str) -> Suspect:
+    def of(
+        cls, whole: Problem, key: object, model: Model, gram: Gram, tol: float, rule: str
+    ) -> Suspect:
+        problem = whole._singles[key]
         if isinstance(problem, Hinge):
-            cost = cost_of_lambda(Fraction(problem.lam))
+            cost = problem._terms.rates[0]
             problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
-        rows = _rows_in_play(problem)
-        f = np.full(problem.X.shape[0], np.nan)
-        f[rows] = model.decision_function(problem.X[rows])
-        return cls(key, problem, model, gram, rule, f)
+        return cls(
+            whole=whole,
+            key=key,
+            problem=problem,
+            model=model,
+            gram=gram,
+            tol=tol,
+            is_dual=rule != "gap" and maps_to_rows(problem.X, model),
+            f=_values(problem, model),
+            solved=cache(lambda: Judge(problem, gram, tol).solution),
+        )
 
-    def restated(self, **changes: Any) -> Suspect:
+    def restated(self, **changes: object) -> Suspect:
         """The same function, held against another problem on the same points."""
         problem = self.problem
-        if isinstance(problem, HardMargin) and "C" in changes:
+        if self.terms.loss.is_constraint and "C" in changes:
             problem = SoftMargin(problem.X, problem.y, kernel=problem.kernel)
-        return replace(self, problem=problem._with(**changes))
+        return replace(self, problem=problem._with(**changes), solved=LookupError)
 
     def with_b(self, b: float) -> Suspect:
         return replace(self, model=replace(self.model, b=b), f=self.f + (b - self.b))
 
-    def moved(self, X: Array, kernel: Kernel) -> Suspect:
+    def with_w_times(self, factor: float) -> Suspect:
+        coef = self.model.coef
+        model = replace(self.model, coef=-coef if factor == -1 else factor * floats(coef))
+        return replace(self, model=model, f=factor * (self.f - self.b) + self.b)
+
+    def with_w(self, w: Floats) -> Suspect:
+        """For a model that is only w, as `with_coef` is for a dual one."""
+        f = approximate(self.problem.X) @ w + self.b
+        return replace(self, model=replace(self.model, coef=w), f=f)
+
+    def with_coef(self, coef: Floats) -> Suspect:
+        rows = np.flatnonzero(coef)
+        centres = self.model.kernel._points(self.problem.X, rows)
+        model = replace(self.model, coef=coef[rows], rows=rows, centres=centres, _digits=None)
+        return replace(self, model=model)._evaluated()
+
+    def moved(self, X: Matrix, kernel: Kernel | None = None) -> Suspect:
         """The same coefficients on other rows, or under another kernel. Foreign centres stay."""
-        model = replace(self.model, kernel=kernel)
+        model = replace(self.model, kernel=kernel or self.model.kernel)
         if model.rows is not None:
             model = replace(model, centres=X[model.rows], _digits=None)
-        part = replace(self, problem=self.problem._with(X=X, kernel=kernel), model=model)
-        if isinstance(kernel, Linear):
-            assert part.w is not None
-            return replace(part, f=approximate(X) @ part.w + self.b)
-        if not self.is_dual:
-            return Suspect.of(self.key, part.problem, model, self.gram, self.rule)
-        f, rows = np.full(len(self.f), np.nan), self.sample
-        values = kernel_of(kernel, geometry(kernel, X[rows], model.centres))
-        f[rows] = values @ approximate(model.coef) + self.b
-        return replace(part, f=f)
+        return replace(self.restated(X=X, kernel=model.kernel), model=model)._evaluated()
+
+    def _evaluated(self) -> Suspect:
+        X, model = self.problem.X, self.model
+        if self.w is not None:
+            return replace(self, f=approximate(X) @ self.w + self.b)
+        if not self.is_dual or model.kernel._is_table:
+            return replace(self, f=_values(self.problem, model))
+        f = np.full(len(self.f), np.nan)
+        f[self.sample] = model.kernel._value(self.geometry, nearest) @ floats(model.coef) + self.b
+        return replace(self, f=f)
+
+    def setting(self, name: str) -> float | None:
+        """A number that states the problem, such as its C, if it has one of that name."""
+        return nearest(getattr(self.problem, name)) if hasattr(self.problem, name) else None
 
     @property
     def terms(self) -> Terms:
         return self.problem._terms
 
+    @property
+    def ease(self) -> float:
+        """The tolerance on f."""
+        return self.tol * self.terms.unit
+
+    @property
+    def optimum(self) -> Solution | None:
+        """Only while the problem is the one that was given, so that it is solved just once."""
+        solution = self.solved()
+        return solution if isinstance(solution, Solution) else None
+
     @cached_property
-    def is_dual(self) -> bool:
-        return self.rule != "gap" and maps_to_rows(self.problem.X, self.model)
+    def features(self) -> Floats | None:
+        """X, dense, where it holds features and is small enough to be changed."""
+        X = self.problem.X
+        is_small = X.shape[0] * X.shape[1] <= MOST_CELLS
+        return floats(X) if is_small and not self.problem.kernel._is_table else None
 
     @cached_property
     def b(self) -> float:
         return nearest(self.model.b)
 
     @cached_property
-    def coef(self) -> Array:
+    def coef(self) -> Floats:
         """For each row of X. Only for a dual model, as is `alpha`."""
         coef = np.zeros(len(self.f))
-        coef[self.model.rows] = approximate(self.model.coef)
+        coef[self.model.rows] = floats(self.model.coef)
         return coef
 
     @cached_property
-    def alpha(self) -> Array:
-        signed = self.terms.sign * self.coef[self.terms.rows]
-        return np.maximum(signed, 0) if self.terms.two_sided else signed
+    def alpha(self) -> Floats:
+        return self.terms.multipliers(self.coef[self.terms.live])
 
     @cached_property
-    def cost(self) -> Array:
+    def cost(self) -> Floats:
         """For each term; 1 under the hard margin, so that a multiple of it is a C."""
-        return (
-            np.ones(len(self.terms))
-            if self.terms.loss.is_constraint
-            else self.terms.cost(approximate)
-        )
+        return self.terms.cost(approximate)
 
     @cached_property
-    def target(self) -> Array:
+    def target(self) -> Floats:
         return self.terms.target(approximate)
 
     @cached_property
-    def surplus(self) -> Array:
+    def surplus(self) -> Floats:
         return self.terms.sign * self.f[self.terms.rows] - self.target
 
     @cached_property
-    def is_inside_box(self) -> Array:
+    def is_inside_box(self) -> Flags:
         """The terms whose alpha is clearly at neither bound."""
-        below_cost = self.alpha < 0.999 * self.cost if self.terms.loss.has_cap else True
-        return (self.alpha > 1e-3 * self.alpha.max()) & below_cost
+        cap = self.terms.loss.cap(self.cost)
+        below_cap = True if cap is None else self.alpha < 0.999 * cap
+        return (self.alpha > 1e-3 * self.alpha.max()) & below_cap
 
     @cached_property
-    def w(self) -> Array | None:
-        if not isinstance(self.model.kernel, Linear):
+    def w(self) -> Floats | None:
+        if not self.model.kernel._has_weights:
             return None
-        coef, centres = approximate(self.model.coef), self.model.centres
+        coef, centres = floats(self.model.coef), self.model.centres
         return coef if centres is None else coef @ approximate(centres)
+
+    @property
+    def bare_w(self) -> Floats | None:
+        """w, where the model is nothing else."""
+        return self.w if self.model.centres is None else None
 
     @cached_property
     def norm_squared(self) -> float:
@@ -134,73 +186,43 @@ class Suspect:
         if self.is_dual:
             values = self.f[model.rows]
         else:
-            is_table = isinstance(model.kernel, Precomputed)
+            is_table = model.kernel._is_table
             values = model.decision_function(
-                self.problem.X[model.centres] if is_table else model.centres
+                self.problem.X[np.asarray(model.centres, np.intp)] if is_table else model.centres
             )
-        return float(approximate(model.coef) @ (values - self.b))
+        return float(floats(model.coef) @ (values - self.b))
 
     @cached_property
-    def sample(self) -> Array:
+    def sample(self) -> Indices:
         """Rows that say most about a dual model: those on the margin, and some of all the rest."""
         rows = self.terms.rows
         return np.union1d(_evenly(rows[self.is_inside_box]), _evenly(self.terms.live))
 
-
-@dataclass(frozen=True)
-class Change:
-    """One thing that the trainer may have done otherwise."""
-
-    code: str
-    message: str
-    apply: Callable[[Suspect], Suspect]
-    is_repair: bool = False
-    """It corrects the model, and so leaves alone the parts of a multiclass model that pass."""
-    is_fitted: bool = False
-    """It has a number that was chosen to suit the model, and so is weaker evidence."""
-
-
-def restating(code: str, message: str, *, is_fitted: bool = False, **changes: Any) -> Change:
-    return Change(code, message, lambda part: part.restated(**changes), is_fitted=is_fitted)
+    @cached_property
+    def geometry(self) -> Floats:
+        """What the kernel is a function of, from the sample to the centres."""
+        assert self.model.centres is not None
+        left: FloatMatrix = approximate(self.problem.X[self.sample])
+        right = approximate(self.model.centres)
+        if not self.model.kernel._is_radial:
+            return dense(left @ right.T)
+        if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+            left, right = left - left.mean(axis=0), right - left.mean(axis=0)
+        squares = row_squares(left)[:, None] + row_squares(right) - 2 * dense(left @ right.T)
+        return np.maximum(squares, 0)
 
 
-def geometry(kernel: Kernel, left: Array, right: Array) -> Array:
-    """What a kernel is a function of: squared distances for RBF, and otherwise dot products."""
-    left, right = approximate(left), approximate(right)
-    if isinstance(kernel, RBF) and isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
-        origin = left.mean(axis=0)
-        left, right = left - origin, right - origin
-    dots = dense(left @ right.T)
-    if not isinstance(kernel, RBF):
-        return dots
-    return np.maximum(row_squares(left)[:, None] + row_squares(right) - 2 * dots, 0)
+def floats(values: Numbers | Matrix) -> Floats:
+    return dense(approximate(values))
 
 
-def kernel_of(kernel: Kernel, geometry: Array) -> Array:
-    if isinstance(kernel, RBF):
-        return np.exp(geometry * -nearest(kernel.gamma))
-    if isinstance(kernel, Polynomial):
-        return (geometry * nearest(kernel.gamma) + nearest(kernel.coef0)) ** kernel.degree
-    return geometry
-
-
-def shortest(low: float, high: float) -> float:
-    """The number of fewest digits between two others."""
-    middle = (low + high) / 2
-    rounded = (float(f"{middle:.{digits}e}") for digits in range(17))
-    return 0.0 if low <= 0 <= high else next((x for x in rounded if low <= x <= high), middle)
-
-
-def is_usable(value: float) -> bool:
-    return 0 < value < math.inf
-
-
-def _rows_in_play(problem: Any) -> Array:
+def _values(problem: Single, model: Model) -> Floats:
     """Rows of no weight count too: the trainer may have used them."""
-    if problem._terms.two_sided:
-        return np.arange(len(problem.y))
-    return np.flatnonzero((problem.y == problem.classes[0]) | (problem.y == problem.classes[1]))
+    is_own = np.isin(problem.y, getattr(problem, "classes", problem.y))
+    f, rows = np.full(len(is_own), np.nan), np.flatnonzero(is_own)
+    f[rows] = model.decision_function(problem.X[rows])
+    return f
 
 
-def _evenly(rows: Array) -> Array:
-    return rows[:: 1 + len(rows) // SAMPLE]
+def _evenly(rows: Indices) -> Indices:
+    return rows[:: len(rows) // SAMPLE + 1]

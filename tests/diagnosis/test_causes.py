@@ -231,5 +231,7 @@ def test_another_problem_solved_roughly_is_a_guess():
 def test_a_rough_w_is_first_of_all_an_early_stop_though_it_suits_another_problem():
     problem, x = Regression(X[:, :1], TARGET, C=0.5), X[:, 0].mean()
     solution = refsvm.solve(problem)
-    model = Model.linear(0.7 * solution.w, float(solution.model.b) + 0.3 * solution.w[0] * x + 0.3)
-    assert [cause.code for cause in diagnosis(problem, model)] == ["early_stop", "standardized"]
+    model = Model.linear(
+        0.85 * solution.w, float(solution.model.b) + 0.15 * (solution.w[0] * x + 1)
+    )
+    assert [cause.code for cause in diagnosis(problem, model)] == ["early_stop", "c_scaled"]

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._diagnosis import diagnose
+from refsvm._diagnosis import inquiry
+from refsvm._diagnosis.causes import QUICK
 from refsvm._search.judge import Judge
 from tests.problems import awkward_problems, overlapping
 
@@ -33,16 +34,19 @@ def halved_c():
 
 def test_only_the_checker_makes_a_cause_tested(monkeypatch):
     case = halved_c()
-    assert [cause.tested for cause in diagnose.diagnose(*case)] == [True]
+    assert [cause.tested for cause in inquiry.diagnose(*case, "auto")] == [True]
     report = Judge.report
     undecided = refsvm.Verdict.UNDECIDED
     monkeypatch.setattr(Judge, "report", lambda *given: replace(report(*given), verdict=undecided))
-    assert not any(cause.tested for cause in diagnose.diagnose(*case))
+    assert not any(cause.tested for cause in inquiry.diagnose(*case, "auto"))
 
 
 def test_a_screen_that_lets_all_through_costs_few_proofs_and_no_false_cause(monkeypatch):
-    case, calls, report = halved_c(), [], Judge.report
-    monkeypatch.setattr(diagnose, "misfit", lambda case, tol: 0.0)
+    asked, calls, report = inquiry.Inquiry(*halved_c(), "auto"), [], Judge.report
     monkeypatch.setattr(Judge, "report", lambda *given: calls.append(1) or report(*given))
-    assert {cause.code for cause in diagnose.diagnose(*case) if cause.tested} <= {"c_scaled"}
-    assert len(calls) == diagnose.MOST_PROOFS
+    leads = [
+        inquiry.Lead((change,), [change.apply(asked.worst)], misfit=1e-9)
+        for (change,) in asked.singles(QUICK)
+    ]
+    assert {change.code for (change,) in asked.tested(leads)} <= {"c_scaled"}
+    assert len(calls) == inquiry.MOST_PROOFS

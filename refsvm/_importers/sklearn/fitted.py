@@ -21,6 +21,7 @@ from refsvm._importers.sklearn.wrappers import WRAPPERS, declines_weights
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
 from refsvm._trusted.arithmetic.rationals import fractions
+from refsvm._trusted.arithmetic.sparse import has_repeated_indices
 from refsvm._trusted.formulations import HardMargin, Multiclass, OneVsOne, Problem, SoftMargin
 from refsvm._trusted.formulations.nu import InfeasibleNuError
 from refsvm._trusted.model import Model, MulticlassModel
@@ -129,6 +130,8 @@ def _svm(fit: Fit, tol: float) -> Imported:
         return Imported(
             problem=f"the problem of this {type(estimator).__name__}", defects=(defect,)
         )
+    if has_repeated_indices(data.fit.X):
+        problem = problem._with(_has_repeats=True)
     attributes = attributes_of(estimator, problem.kernel, data)
     functions, support = attributes.functions, attributes.support
     fit = fit.doubted(support.doubt)

@@ -34,6 +34,15 @@ def dense(values: Any) -> Numbers:
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
 
 
+def has_repeated_indices(X: Any) -> bool:
+    """For X as a user gave it. Whoever converts one of the other formats sums its repeats."""
+    if getattr(X, "format", None) not in ("csr", "csc") or X.has_canonical_format:
+        return False
+    summed = X.copy()
+    summed.sum_duplicates()
+    return bool(summed.nnz < X.nnz)
+
+
 def is_wide(X: Matrix) -> bool:
     """Whether one dense row would be larger than the whole sparse matrix."""
     return not isinstance(X, np.ndarray) and X.shape[1] > max(NARROW, X.nnz)

@@ -13,6 +13,7 @@ from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.arithmetic.sparse import has_repeated_indices
 from refsvm._trusted.formulations.intercepts import INTERCEPTS, Intercept, intercept_named
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.frames import Names, names_of
@@ -30,6 +31,8 @@ class BaseProblem:
     """Its `type` in JSON."""
     _has_targets: ClassVar[bool] = False
     """Whether y holds numbers for f to come near, and not labels."""
+    _has_repeats: ClassVar[bool] = False
+    """Whether X came with repeated indices, which are summed. Only a diagnosis reads it."""
     _names: ClassVar[Names] = None
     """Those of X's columns, set on a problem that was given a data frame."""
     _has_y: ClassVar[bool] = True
@@ -77,6 +80,7 @@ class BaseProblem:
         if np.shape(X) == (0,) if isinstance(X, np.ndarray) else isinstance(X, list) and not X:
             raise InputError("X has no rows.")
         self._set(_names=None if kernel._is_table else names_of(X))
+        self._set(_has_repeats=has_repeated_indices(X))
         X = validation.matrix(X)
         if 0 in X.shape:
             raise InputError(f"X has no {'columns' if X.shape[0] else 'rows'}.")

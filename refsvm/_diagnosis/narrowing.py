@@ -24,6 +24,7 @@ def without_unused_columns(
         replace(part, centres=rows, n_features=X.shape[1])
         for part, rows in zip(parts, centres, strict=True)
     ]
+    problem = problem._with(X=X, _has_repeats=problem._has_repeats)
     if isinstance(model, Model):
-        return problem._with(X=X), parts[0]
-    return problem._with(X=X), replace(model, parts=dict(zip(model.parts, parts, strict=True)))
+        return problem, parts[0]
+    return problem, replace(model, parts=dict(zip(model.parts, parts, strict=True)))

@@ -1,0 +1,119 @@
+"""Why a trainer's cases failed: a cause for each, and what the run as a whole shows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from refsvm._api.comparison import compared
+from refsvm._conformance.case import problem_of
+from refsvm._conformance.child_protocol import Greeting
+from refsvm._conformance.judging import Outcome, models_of, report_on
+from refsvm._conformance.patterns import has_no_free_vector, pattern_of
+from refsvm._diagnosis.consensus import Failure, settle
+from refsvm._diagnosis.hunches import SAID_SO, Hunch
+from refsvm._diagnosis.inquiry import OUT_OF_REACH, Inquiry
+from refsvm._diagnosis.screen import misfit
+from refsvm._diagnosis.suspect import Suspect
+from refsvm._io.report import Diagnosis
+from refsvm._search.findings import LOOSE
+from refsvm._text import counted
+from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.kernels import Gram
+from refsvm._trusted.verdict import Verdict
+
+_NO_B = Hunch(
+    "a b that is not a number where no support vector is free",
+    Diagnosis(
+        "nan_b",
+        "no support vector is free here, so a mean over the free ones is 0/0. Take the middle of "
+        "the range that the others leave for b",
+        tested=False,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class RunFinding:
+    """`code` is that of a cause, or "pattern". `count` is of the failures that it covers."""
+
+    code: str
+    message: str
+    count: int
+
+
+def explained(failed: Sequence[Outcome], greeting: Greeting, tol: float) -> list[Outcome]:
+    """The same outcomes, each with its diagnosis."""
+    with np.errstate(all="ignore"):
+        examined = [_examined(outcome, greeting, tol) for outcome in failed]
+        settle([failure for _, failure in examined])
+    return [
+        replace(
+            outcome,
+            cause=failure.title,
+            diagnosis=failure.diagnosis,
+            report=None
+            if outcome.report is None
+            else replace(outcome.report, diagnosis=failure.diagnosis),
+        )
+        for outcome, failure in examined
+    ]
+
+
+def findings_of(
+    failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: Greeting
+) -> Iterator[RunFinding]:
+    """For outcomes that were explained."""
+    for title, count in Counter(each.cause for each in failed if each.cause).most_common():
+        code = next(each.diagnosis[0].code for each in failed if each.cause == title)
+        yield RunFinding(
+            code, f"{title} explains {count} of {counted(len(failed), 'failure')}", count
+        )
+    if failed and passed and (pattern := pattern_of(failed, passed, greeting)):
+        yield RunFinding("pattern", pattern, len(failed))
+
+
+def _examined(outcome: Outcome, greeting: Greeting, tol: float) -> tuple[Outcome, Failure]:
+    """The first model of the reply that fails is the one to explain."""
+    case, reply = outcome.case, outcome.reply
+    if reply is None or outcome.report is None:
+        lacks_b = outcome.code == "bad_reply" and outcome.message.startswith('"b" is')
+        return outcome, Failure(
+            None, [_NO_B] * (lacks_b and has_no_free_vector(case._request, greeting))
+        )
+    problem = problem_of(case._request, greeting)
+    models = models_of(problem, reply)
+    rule, said = "auto" if case._suite == "starter" else "kkt", reply.status == "not_converged"
+    with suppress(*OUT_OF_REACH):
+        for model in models:
+            # The tolerance at which it would pass takes long to find, and says little if large.
+            is_near = misfit(Suspect.of(problem, None, model, Gram(), tol, rule), LOOSE) <= LOOSE
+            report = report_on(case, problem, model, tol, measure=is_near)
+            if report.verdict == Verdict.FAIL:
+                inquiry = Inquiry(problem, model, report, rule)
+                if model is models[0]:
+                    report = replace(outcome.report, achieved=report.achieved)
+                    report = compared(report, model, inquiry.worst.solved())
+                    outcome = replace(outcome, report=report)
+                return outcome, Failure(inquiry, [SAID_SO] * said)
+        if models and reply.decision is not None:
+            f, ease = models[0].decision_function(case._request.probe), tol * problem._terms.unit
+            return outcome, Failure(
+                None, list(_misreported(np.array(reply.decision), f, reply.b, ease))
+            )
+    return outcome, Failure(None)
+
+
+def _misreported(given: Floats, f: Floats, b: float, ease: float) -> Iterator[Hunch]:
+    """For a model that is right, beside values that are not its own."""
+    for words, values in (
+        ("leaves out b", f - b),
+        ("subtracts b", f - 2 * b),
+        ("has the wrong sign", -f),
+        ("is the label, not the value of f", np.sign(f)),
+    ):
+        if abs(given - values).max() <= ease < abs(given - f).max():
+            message = f'the model is right, but "decision" {words}'
+            yield Hunch(f'a "decision" that {words}', Diagnosis("wrong_decision", message, False))
