@@ -23,6 +23,9 @@ from refsvm._api.check import DEFAULT_TOL, Checker
 MATERIAL, SLIGHT = 0.05, 0.01
 """How far f is proven to be from every optimum's, on some training row."""
 
+RELATIVE = "0.05 max(1, abs(f))"
+"""At a far row, even a right fit's f is off by more than 0.05."""
+
 
 def judged(problem, model, rule="auto", reach=None):
     """`check`, without the search for the tolerance at which a failing model would pass."""
@@ -38,12 +41,13 @@ def solved(problem, rtol=1e-8):
         return None
 
 
-def distance(model, solution):
+def distance(model, solution, *, relative=False):
     if solution is None:
         return 0.0
     X = solution.problem.X
     f, (lower, upper) = model.decision_function(X), solution.decision_bounds(X)
-    return float(np.maximum(lower - f, f - upper).max())
+    size = np.maximum(abs(f), 1) if relative else 1
+    return float((np.maximum(lower - f, f - upper) / size).max())
 
 
 def described(setup, key):
@@ -120,6 +124,8 @@ def wrong_fits(options):
         facts["accuracy"] = has_equal_accuracy(setup, model, solution.model)
         for least in (each for each in (MATERIAL, SLIGHT) if off >= each):
             tallies[least, w_only].update({key: int(fact) for key, fact in facts.items()})
+        if distance(model, solution, relative=True) >= MATERIAL:
+            tallies[RELATIVE, w_only].update({key: int(fact) for key, fact in facts.items()})
         if (report and off >= MATERIAL) or report.verdict == "undecided":
             listed.append(f"{report.verdict}: {name}, f off by {off:.2g}")
         if options.diagnose and off >= MATERIAL and fault not in FAULTS[:2]:
@@ -141,7 +147,7 @@ def print_wrong(tallies, has_causes):
     forms = {False: "coefficients", True: "only w"}
     print("\n| Wrong fits | Fits | Pass | Undecided | Fail | Fail under `kkt` | Equal accuracy |")
     print("|---|" + "---:|" * 6)
-    for least in (MATERIAL, SLIGHT):
+    for least in (MATERIAL, RELATIVE, SLIGHT):
         for w_only, form in forms.items():
             keys = ("fits", "pass", "undecided", "fail", "kkt fails", "accuracy")
             print_row(f"f off by {least} or more, {form}", tallies[least, w_only], keys)
@@ -165,7 +171,8 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     print(f"scikit-learn {sklearn.__version__}, seed {options.seed}\n")
-    listed = right_fits(options) + wrong_fits(options)
+    listed = right_fits(options) if options.right else []
+    listed += wrong_fits(options) if options.wrong else []
     print("", *sorted(listed) if options.list else (), sep="\n")
 
 

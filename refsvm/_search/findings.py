@@ -17,7 +17,7 @@ from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.constraints import own_multipliers
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.judge import Ruling
-from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.rules.kkt import FAR, Direction, KktRule
 from refsvm._trusted.verdict import Verdict
 
 LOOSE = 0.25
@@ -30,9 +30,12 @@ def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
     unit = unit_in(ruling.candidate) / _floats(ruling.candidate.scale)[0]
     ease, moved = tol * unit, "target" if terms.two_sided else "margin"
     if ruling.rule == "kkt":
+        is_far = _floats(abs(ruling.candidate.f).max())[0] > FAR * unit_in(ruling.candidate)
         return (
             f"throughout the data, f is within {ease:.2g} of the exact optimum of this problem "
             f"with each {moved} moved by at most {2 * ease:.2g}"
+            + f" (both in proportion where |f| exceeds {FAR * unit:.2g})"
+            * bool(is_far)
         )
     return (
         f"on every training row f is within {(reach or math.sqrt(tol)) * unit:.2g} of an "
@@ -93,7 +96,8 @@ def _constraint(condition: Condition, candidate: Candidate, tol: float) -> Findi
         text = f"has alpha = {value:.6g}; it cannot be negative"
     elif code == "alpha_above_c":
         cost = terms.cost(approximate)[worst] / scale
-        text = f"has alpha = {value:.8g}; it must be at most its C = {cost:.8g}"
+        value, bound = value + cost, bound + cost
+        text = "has alpha = {}; it must be at most its C = {}".format(*apart(value, cost, 8))
         if terms.is_scale_free:
             text += ", which is its weight times sum alpha / (nu n)"
     elif code == "weightless_row":

@@ -20,7 +20,7 @@ from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram
@@ -135,11 +135,13 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     if isinstance(test, GapRule):
         return min(tol, _least(lambda each: _passes(gap_ruling(test, each, reach)), 0, tol))
     assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
-    (nearness,), terms = ruling.conditions, test.problem.terms
+    terms = test.problem.terms
     alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
     off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / unit_in(test.candidate)
-    share = np.divide(nearest(nearness.value.hi.item()), nearest(nearness.allowed.lo.item()))
-    return float(min(tol, np.fmax(off.max(), share * tol)))
+    shares = [
+        np.max(approximate(c.value.hi) / approximate(c.allowed.lo)) for c in ruling.conditions
+    ]
+    return float(min(tol, np.nanmax([off.max(), *np.multiply(shares, tol)])))
 
 
 def _needed(ruling: Ruling, tol: float) -> float:

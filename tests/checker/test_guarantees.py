@@ -173,3 +173,21 @@ def test_a_wrong_b_fails_under_the_squared_loss_at_any_scale(scale):
         [[0], [1], [2], [3]], y, C=1e-6, epsilon=0, loss="squared_epsilon_insensitive"
     )
     assert check(problem, Model.linear([0], 14 * scale), compare=False).verdict == "fail"
+
+
+def test_a_w_of_zero_survives_rounding_where_alpha_is_far_above_c():
+    y = [228145.571, 395670.069, -222391.809, -577854.217, -922489.684, 93919.922]
+    problem = Regression(np.full((6, 1), 0.82), y, loss="squared_epsilon_insensitive")
+    best = refsvm.solve(problem, method="exact")
+    assert check(problem, Model.from_dual(problem, coefficients(best), float(best.model.b)))
+
+
+def test_a_wide_tube_does_not_make_its_rows_count_as_far():
+    problem = Regression([[0], [1], [2]], [0, 1, 0], epsilon=1e12, C=1e12)
+    assert check(problem, Model.linear([100]), rule="kkt", compare=False).verdict == "fail"
+
+
+def test_the_tolerance_reached_by_a_pass_counts_the_coefficients_constraints():
+    problem = SoftMargin([[-1], [1]], [-1, 1], C=10)
+    model = Model.from_dual(problem, [-0.5, 0.500001], 0)
+    assert check(problem, model, tol=1.1 * check(problem, model).achieved)

@@ -104,13 +104,14 @@ class Candidate:
     def negligible(self, ease: Bounds) -> Bounds:
         """A w this short counts as 0, where nothing could be near it in relative terms.
 
-        Its summands may be as long as cost * |phi|. A solver leaves about 2^-26 of their spread,
+        Its summands may be as long as alpha * |phi|. A solver leaves about 2^-26 of their spread,
         and the rounding of their sum 2^-48 of |m|. In regression no sign of f is read, so a w that
         moves f by a tenth of `ease` is negligible too.
         """
         problem = self.problem
         reach = problem.spread.sqrt()[problem.terms.point]
-        noise = (problem.cost * (reach * 2.0**-26 + problem.anchor_length * 2.0**-48)).sum()
+        alpha = problem.terms.loss.slopes(self.surplus, problem.cost)[1].maximum(problem.cost)
+        noise = (alpha * (reach * 2.0**-26 + problem.anchor_length * 2.0**-48)).sum()
         if not problem.terms.two_sided:
             return noise
         return noise + ease / 10 / reach.max().maximum(2.0**-200)

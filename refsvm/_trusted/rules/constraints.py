@@ -32,7 +32,7 @@ def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     yield Condition("negative_alpha", -alpha, _leeway(candidate, size, tol), terms.rows)
     cap = terms.loss.cap(problem.cost)
     if cap is not None:
-        yield Condition("alpha_above_c", alpha, cap + _leeway(candidate, cap, tol), terms.rows)
+        yield Condition("alpha_above_c", alpha - cap, _leeway(candidate, cap, tol), terms.rows)
     is_stray = ~np.isin(candidate.rows, terms.live)
     if is_stray.any():
         stray = abs(candidate.coef[is_stray])

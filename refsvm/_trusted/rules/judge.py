@@ -73,22 +73,22 @@ def decide(
 
 def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Ruling | None:
     """In the candidate's tier. None where that is too coarse, or no witness is good enough."""
-    ruling = _from("kkt", primal_constraints(candidate, tol), candidate)
-    if ruling.verdict != Verdict.PASS:
-        return ruling if ruling.verdict == Verdict.FAIL else None
-    rule = KktRule(candidate, tol)
-    if candidate.has_rows:
-        ruling = replace(_from("kkt", dual_constraints(candidate, tol), candidate), test=rule)
-        if ruling.verdict != Verdict.PASS:
-            return ruling if ruling.verdict == Verdict.FAIL else None
+    met = _from("kkt", primal_constraints(candidate, tol), candidate)
+    if met.verdict == Verdict.PASS:
+        rule = KktRule(candidate, tol)
+        own = dual_constraints(candidate, tol) if candidate.has_rows else ()
+        met = replace(_from("kkt", (*met.conditions, *own), candidate), test=rule)
+    if met.verdict != Verdict.PASS:
+        return met if met.verdict == Verdict.FAIL else None
     for witness in witnesses.for_kkt(rule):
         if isinstance(witness, Direction):
-            if (condition := rule.separation(witness)).is_broken:
-                return Ruling(Verdict.FAIL, "kkt", (condition,), candidate, rule, witness)
-        elif (alpha := rule.allowed_near(witness)) is not None and (
-            condition := rule.nearness(alpha)
-        ).holds:
-            return Ruling(Verdict.PASS, "kkt", (condition,), candidate, rule, witness)
+            separation = rule.separation(witness)
+            if separation.is_broken:
+                return Ruling(Verdict.FAIL, "kkt", (separation,), candidate, rule, witness)
+        elif (alpha := rule.allowed_near(witness)) is not None:
+            nearness = rule.nearness(alpha)
+            if nearness.holds:
+                return replace(met, conditions=(*met.conditions, nearness), witness=witness)
     return None
 
 

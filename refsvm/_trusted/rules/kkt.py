@@ -18,7 +18,7 @@ from refsvm._trusted.kernels.space import Vector
 from refsvm._trusted.rules.candidate import Candidate, Condition
 
 FAR = 2.0**20
-"""Beyond a surplus of so many units, tol is relative to it: floats hold no more of such an f."""
+"""Where f and its surplus exceed so many units, tol is relative: floats hold no more of f."""
 
 ROUNDING = 2.0**-44
 """Costs may move by this share, so that weights which were rounded to floats keep their ties."""
@@ -42,7 +42,8 @@ class KktRule:
         ease, length = problem.enclose(tol) * candidate.unit, candidate.point.norm_squared.sqrt()
         self._unshifted = replace(problem.space, gram=replace(problem.gram, delta=0.0))
         distances = problem.spread.sqrt()[terms.point]
-        self.radius = (distances / (abs(surplus) / candidate.unit / FAR).maximum(1)).max()
+        size = abs(surplus).minimum(abs(candidate.f)[terms.point]) / candidate.unit
+        self.radius = (distances / (size / FAR).maximum(1)).max()
 
         # min(tol / R, tol |w|), without dividing by an R that may be 0.
         relative = length * tol + candidate.negligible(ease)
