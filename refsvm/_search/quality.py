@@ -61,12 +61,17 @@ def has_good_model(solution: Solution, tol: float) -> bool:
     try:
         surplus = problem.surplus(dual.values + solution._offset) - solution._margin
         unit = _size(solution) if terms.is_homogeneous else terms.unit
-        spread = approximate(problem.spread.hi)
     except OutOfReachError:
         return False
     ease = tol * unit - problem.gram.delta * alpha.max()
     low, high = approximate(surplus.lo), approximate(surplus.hi)
     is_off = np.maximum(misfit(terms, alpha, low), misfit(terms, alpha, high)) > ease
+    if not is_off.any():
+        return bool(ease > 0)
+    try:
+        spread = approximate(problem.spread.hi)
+    except OutOfReachError:
+        return False
     cap = terms.loss.cap(terms.cost(approximate))
     # Such a term belongs at the end of its range: at 0 if it is beyond the margin, else at the cap.
     way = np.where(low > 0, alpha, np.inf if cap is None else cap - alpha)[is_off]

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from refsvm._trusted.arithmetic.arrays import Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
@@ -21,9 +21,7 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
     cap = terms.loss.cap(terms.cost(approximate))
     upper = np.full(len(terms), np.inf) if cap is None else cap
     alpha = np.nan_to_num(approximate(witness.alpha)).clip(0, upper)
-    prices = [abs(nearest(offset.price)) for offset in terms.offsets]
-    largest = max(alpha.max(), min(upper.max(), max(prices, default=0)))
-    exponent = max(int(np.frexp(largest)[1]) - 53, -1074)
+    exponent = grid_of(terms, alpha)
     steps, tops = (
         np.ldexp(values, -exponent).clip(max=2**53).astype(np.int64) for values in (alpha, upper)
     )
@@ -41,6 +39,13 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
             steps[term] += taken * way[term]
             owed -= taken
     return replace(witness, alpha=np.ldexp(steps.astype(np.float64), exponent))
+
+
+def grid_of(terms: Terms, alpha: Floats) -> int:
+    """The power of two of the last place. Where a price is to be paid, alpha may have to grow."""
+    price = max((abs(offset.price) for offset in terms.offsets), default=0)
+    growth = min(terms.cost(approximate).max(), nearest(price)) if price else 0.0
+    return max(int(np.frexp(max(alpha.max(), growth))[1]) - 53, -1074)
 
 
 def _prices(terms: Terms, exponent: int, tops: NDArray[np.int64]) -> list[int]:

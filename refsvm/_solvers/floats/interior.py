@@ -9,7 +9,6 @@ from refsvm._runtime import job
 from refsvm._solvers.programs.program import Iterate, Newton, Program
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
-TINY = np.finfo(float).tiny
 MAX_STEPS = 120
 MILESTONES = (1e-7, 1e-11, 1e-15)
 """The relative gaps at which an iterate is handed out, to be finished on its active set."""
@@ -35,7 +34,7 @@ def interior_points(program: Program) -> Iterator[tuple[Iterate, Indices]]:
         slopes = program.slopes(state.point)
         residual = _by_direction(state.price) - slopes
         gap = float(np.vdot(state.room, state.price))
-        scale = abs(program.target) @ state.point.alpha + abs(program.price @ state.point.b) + TINY
+        scale = program.worth(state.point) + np.finfo(float).tiny
         job.report(f"solving by interior points: the gap is about {min(gap / scale, 1):.0e}")
         if progress < 1e-4 and gap < milestones[0] * scale:
             yield state.point, _sides(program, state)

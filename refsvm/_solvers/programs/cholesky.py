@@ -32,11 +32,16 @@ def factored(matrix: Floats) -> Callable[[Floats], Floats]:
     return lambda right: dtrtrs(factor, dtrtrs(factor, right, lower=True)[0], True, 1)[0]
 
 
-def balanced_steps(solve: Callable[[Floats], Floats], sign: Floats, covers: Floats) -> Newton:
-    """Newton's steps in alpha and b, from a solver for K + diag(damping)."""
+def balanced_steps(
+    solve: Callable[[Floats], Floats], sign: Floats, covers: Floats, penalty: Floats | float = 0.0
+) -> Newton:
+    """Newton's steps in alpha and b, from a solver for K + diag(damping).
+
+    A b with a `penalty` of 1 is the weight of a column, whose entries are its line of `covers`.
+    """
     along = np.array([solve(line) for line in covers]).reshape(covers.shape)
     # An offset that covers none of these terms has a line of zeros.
-    inverse = np.linalg.inv(covers @ along.T + np.diag(~covers.any(axis=1)))
+    inverse = np.linalg.inv(covers @ along.T + np.diag(np.maximum(penalty, ~covers.any(axis=1))))
 
     def step(
         residual: Floats, imbalance: Floats, w_residual: Floats

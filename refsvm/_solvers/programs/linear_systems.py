@@ -9,15 +9,22 @@ and covers (sign * alpha) = -imbalance, where `covers` has a line for each offse
 
 from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.programs.cholesky import balanced_steps, factored
+from refsvm._solvers.programs.points import scaled_columns
 from refsvm._solvers.programs.program import Newton
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_squares
+
+Solver: TypeAlias = Callable[[Floats], Floats]
+"""It inverts rows rows' + diag(damping)."""
+
+MOST_APART = 32
 
 FEW_FEATURES = 200
 """Up to here the features' side is taken in any case, since it copes with their scales."""
@@ -29,33 +36,55 @@ SPARSE_COST = 30
 """What one step of a sparse product costs, in BLAS's operations."""
 
 
-def cheapest(rows: FloatMatrix, sign: Floats, damping: Floats, covers: Floats) -> Newton:
+class System(NamedTuple):
+    rows: FloatMatrix
+    damping: Floats
+    covers: Floats
+    excess: Floats
+    """For each column, how far it is outsized."""
+
+
+def cheapest(system: System, sign: Floats) -> Newton:
     """For the free terms of a wide problem, conjugate gradients take some 200 steps in all."""
-    count, width = rows.shape
-    if count < width and _steps_for_direct(rows) > 200:
-        return _by_terms(rows, sign, _iterated(rows, damping), covers)
-    return direct(rows, sign, damping, covers)
+    count, width = system.rows.shape
+    if count < width and _steps_for_direct(system.rows) > 200:
+        return _by_terms(system, sign, _iterated)
+    return direct(system, sign)
 
 
-def direct(rows: FloatMatrix, sign: Floats, damping: Floats, covers: Floats) -> Newton:
-    if rows.shape[1] <= max(rows.shape[0], FEW_FEATURES):
-        return _by_features(rows, sign, damping, covers)
-    matrix = dense(rows @ rows.T)
-    matrix[np.diag_indices(len(sign))] += damping
-    return _by_terms(rows, sign, factored(matrix), covers)
+def direct(system: System, sign: Floats) -> Newton:
+    if _is_tall(system.rows):
+        return _by_features(system, sign)
+    return _by_terms(system, sign, _factored)
+
+
+def _is_tall(rows: FloatMatrix) -> bool:
+    return bool(rows.shape[1] <= max(rows.shape[0], FEW_FEATURES))
 
 
 def _by_terms(
-    rows: FloatMatrix, sign: Floats, solve: Callable[[Floats], Floats], covers: Floats
+    system: System, sign: Floats, inverse: Callable[[FloatMatrix, Floats], Solver]
 ) -> Newton:
-    """`solve` inverts rows rows' + diag(damping)."""
-    in_alpha = balanced_steps(solve, sign, covers)
+    """Outsized columns would swamp rows rows', so they are solved for with the offsets."""
+    rows, damping, covers, excess = system
+    apart = np.flatnonzero(excess > 1)
+    apart = apart[np.argsort(-excess[apart])[:MOST_APART]]
+    lines, penalty = covers, np.append(np.zeros(len(covers)), np.ones(len(apart)))
+    if len(apart):
+        lines = np.vstack([covers, dense(rows[:, apart]).T])
+        rows = scaled_columns(
+            rows, np.isin(np.arange(len(excess)), apart, invert=True).astype(float)
+        )
+    in_alpha = balanced_steps(inverse(rows, damping), sign, lines, penalty)
 
     def step(
         residual: Floats, imbalance: Floats, w_residual: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        alpha, b, _ = in_alpha(residual - sign * (rows @ w_residual), imbalance, w_residual)
-        return alpha, b, w_residual + (alpha * sign) @ rows
+        wanting = np.append(imbalance, w_residual[apart])
+        alpha, b, _ = in_alpha(residual - sign * (rows @ w_residual), wanting, w_residual)
+        w = w_residual + (alpha * sign) @ rows
+        w[apart] = b[len(covers) :]
+        return alpha, b[: len(covers)], w
 
     return step
 
@@ -71,19 +100,22 @@ def direct_cost(count: int, width: int, entries: float) -> float:
     return side**3 / 3 + products
 
 
-def downhill(rows: FloatMatrix, damping: Floats, pull: Floats, covers: Floats) -> Floats:
+def downhill(system: System, pull: Floats) -> Floats:
     """Roughly the step in w, and then in the offsets, for residual 0.
 
     `pull` is w_residual and the imbalance. Conjugate gradients get as long as a factorisation
     would take, and then that is made. A step that they leave unfinished still leads downhill.
     """
+    rows, damping, covers, _ = system
     count, width = rows.shape
     allowed = _steps_for_direct(rows)
     if allowed > 20:
-        step, is_done = _by_gradients(rows, damping, pull, covers, min(allowed, 2000))
+        step, is_done = _by_gradients(system, pull, min(allowed, 2000))
         if is_done or allowed == np.inf:
             return step
-    newton = direct(rows, np.ones(count), damping, covers)
+    if _is_tall(rows):
+        return factored(_normal(rows, 1 / damping, covers))(pull)
+    newton = direct(system, np.ones(count))
     _, b, w = newton(np.zeros(count), pull[width:], pull[:width])
     return np.append(w, b)
 
@@ -94,7 +126,13 @@ def _steps_for_direct(rows: FloatMatrix) -> float:
     return direct_cost(rows.shape[0], rows.shape[1], rows.size) / each
 
 
-def _iterated(rows: FloatMatrix, damping: Floats) -> Callable[[Floats], Floats]:
+def _factored(rows: FloatMatrix, damping: Floats) -> Solver:
+    matrix = dense(rows @ rows.T)
+    matrix[np.diag_indices(len(damping))] += damping
+    return factored(matrix)
+
+
+def _iterated(rows: FloatMatrix, damping: Floats) -> Solver:
     columns, scale = rows.T, row_squares(rows) + damping
 
     def times(coef: Floats) -> Floats:
@@ -103,16 +141,24 @@ def _iterated(rows: FloatMatrix, damping: Floats) -> Callable[[Floats], Floats]:
     return lambda right: _conjugate_gradients(times, right, scale, 1e-7, 1000)[0]
 
 
-def _by_features(rows: FloatMatrix, sign: Floats, damping: Floats, covers: Floats) -> Newton:
+def _normal(rows: FloatMatrix, weight: Floats, covers: Floats) -> Floats:
     """The normal equations. Each offset is one more column, which the regulariser leaves alone."""
+    width, size = rows.shape[1], rows.shape[1] + len(covers)
+    normal = _weighted_squares(rows, np.sqrt(weight))
+    normal.flat[:: width + 1] += 1
+    if not len(covers):
+        return normal
+    bordered, weighted = np.empty((size, size)), covers * weight
+    bordered[:width, :width], bordered[width:, width:] = normal, np.diag(_totals(weighted))
+    bordered[width:, :width] = weighted @ rows
+    bordered[:width, width:] = bordered[width:, :width].T
+    return bordered
+
+
+def _by_features(system: System, sign: Floats) -> Newton:
+    rows, damping, covers, _ = system
     width, weight = rows.shape[1], 1 / damping
-    normal = np.empty((width + len(covers), width + len(covers)))
-    normal[:width, :width] = _weighted_squares(rows, np.sqrt(weight))
-    normal[range(width), range(width)] += 1
-    weighted = covers * weight
-    normal[width:] = np.c_[weighted @ rows, np.diag(_totals(weighted))]
-    normal[:, width:] = normal[width:].T
-    solve, signed_weight = factored(normal), sign * weight
+    solve, signed_weight = factored(_normal(rows, weight, covers)), sign * weight
 
     def step(
         residual: Floats, imbalance: Floats, w_residual: Floats
@@ -138,6 +184,9 @@ def _weighted_squares(rows: FloatMatrix, root: Floats) -> Floats:
         scaled = rows.multiply(root[:, None]).tocsr()
         return (scaled.T @ scaled).toarray()
     size = max(2**16 // rows.shape[1], min(rows.shape[1], 2048))
+    if len(rows) < 4 * size:
+        scaled = rows * root[:, None]
+        return scaled.T @ scaled
 
     def share(part: slice) -> Floats:
         total = np.zeros((rows.shape[1],) * 2)
@@ -146,14 +195,13 @@ def _weighted_squares(rows: FloatMatrix, root: Floats) -> Floats:
             total += scaled.T @ scaled
         return total
 
-    is_large = rows.size * rows.shape[1] > 2e7
-    parts = slices(len(root), len(root) // (4 if is_large else 1) + 1)
+    pieces = min(max(1, len(root) // (2 * size)), 4) if rows.size * rows.shape[1] > 5e7 else 1
+    parts = slices(len(root), len(root) // pieces + 1)
     return reduce(np.add, on_threads(share, parts))
 
 
-def _by_gradients(
-    rows: FloatMatrix, damping: Floats, pull: Floats, covers: Floats, most: float
-) -> tuple[Floats, bool]:
+def _by_gradients(system: System, pull: Floats, most: float) -> tuple[Floats, bool]:
+    rows, damping, covers, excess = system
     (count, width), weight, columns = rows.shape, 1 / damping, rows.T
 
     def times(step: Floats) -> Floats:
@@ -165,8 +213,12 @@ def _by_gradients(
     else:
         squares = weight @ rows.power(2)
     # With more columns than rows, most eigenvalues are 1, and scaling would scatter them.
-    scale = np.append(1 + squares * (count > width), _totals(covers * weight))
-    return _conjugate_gradients(times, pull, scale, 0.03, int(most))
+    scale = np.append(1 + squares * ((count > width) | (excess > 1)), _totals(covers * weight))
+    unit = np.append(excess, np.ones(len(covers)))
+    step, is_done = _conjugate_gradients(
+        lambda step: times(step / unit) / unit, pull / unit, scale / unit**2, 0.03, int(most)
+    )
+    return step / unit, is_done
 
 
 def _conjugate_gradients(

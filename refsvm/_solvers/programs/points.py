@@ -9,6 +9,9 @@ from refsvm._trusted.arithmetic.sparse import is_dense, on_used_columns
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import centre_of
 
+OUTSIZED = 20
+"""A column is outsized if it is this many times as large as a third of all columns."""
+
 
 def float_points(terms: Terms) -> tuple[FloatMatrix, Indices | slice]:
     """The live rows, centred where that leaves the problem as it is, and the columns they keep."""
@@ -28,6 +31,31 @@ def float_points(terms: Terms) -> tuple[FloatMatrix, Indices | slice]:
     )
     origin = centre_of(points) if may_move else None
     return points if origin is None else points - origin, columns
+
+
+def column_sizes(points: FloatMatrix) -> Floats:
+    """About the root mean square of each column's nonzero entries."""
+    if isinstance(points, np.ndarray):
+        sample = points[:: 1 + len(points) // 256]
+        squares, counts = (sample * sample).sum(axis=0), np.count_nonzero(sample, axis=0)
+    else:
+        squares = np.bincount(points.indices, points.data**2, points.shape[1])
+        counts = np.bincount(points.indices, minlength=points.shape[1])
+    return np.sqrt(squares / counts.clip(1))
+
+
+def column_excess(sizes: Floats) -> Floats:
+    """For an outsized column, how many times larger it is than a usual one; for the others, 1."""
+    used = np.sort(sizes[sizes > 0])
+    excess = sizes / used[len(used) // 3] if len(used) else sizes
+    return np.where((excess > OUTSIZED) & (sizes > 1), np.minimum(excess, sizes), 1.0)
+
+
+def scaled_columns(points: FloatMatrix, factors: Floats) -> FloatMatrix:
+    if isinstance(points, np.ndarray):
+        return points * factors
+    entries = points.data * factors[points.indices]
+    return type(points)((entries, points.indices, points.indptr), points.shape)
 
 
 def submatrix(matrix: Floats, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:

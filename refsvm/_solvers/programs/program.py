@@ -123,6 +123,10 @@ class Program:
     def imbalance(self, point: Iterate) -> Floats:
         return self.covers @ (self.sign * point.alpha) - self.price
 
+    def worth(self, point: Iterate) -> float:
+        """About the size of the objective."""
+        return float(abs(self.target) @ point.alpha + abs(self.price @ point.b))
+
     def sides(self, point: Iterate) -> Indices:
         """-1 where alpha is 0, 1 where it is at the top, and 0 where it is free."""
         return (point.alpha >= self.upper).astype(np.intp) - (point.alpha <= 0)

@@ -8,12 +8,12 @@ from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.floats.crossover import cross_over
 from refsvm._solvers.floats.finish import by_interior, finish, whole
+from refsvm._solvers.floats.lattice import steered
 from refsvm._solvers.floats.multipliers import multiplier_rounds
 from refsvm._solvers.programs.features import FeatureProgram, suits_features
 from refsvm._solvers.programs.linear_systems import direct_cost
 from refsvm._solvers.programs.program import Iterate, is_quadratic
 from refsvm._solvers.routes.route import Route
-from refsvm._trusted.arithmetic.sparse import is_dense
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 
@@ -28,7 +28,7 @@ class LinearRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = FeatureProgram(self.terms)
-        yield from map(program.witness, by_features(program))
+        yield from (steered(program, point) for point in by_features(program))
 
 
 def by_features(program: FeatureProgram) -> Iterator[Iterate]:
@@ -36,40 +36,44 @@ def by_features(program: FeatureProgram) -> Iterator[Iterate]:
     cost = _step_cost(program, len(program))
     is_large = len(program) > tuning.current.few_linear_terms or cost > CHEAP_STEP
     if is_large:
-        # Where most terms stay on the margin, each of its steps is as dear as an interior one.
-        has_rival = (
-            cost <= tuning.current.dearest_step and is_dense(program.points) and program.width > 100
-        )
-        yield from _by_multipliers(
-            program, len(program) * (10 if has_rival and program.is_boxed else np.inf)
-        )
+        yield from _by_multipliers(program)
     if cost <= tuning.current.dearest_step or not is_large:
         yield from whole(program)
 
 
-def _by_multipliers(program: FeatureProgram, rows: float) -> Iterator[Iterate]:
+def _by_multipliers(program: FeatureProgram) -> Iterator[Iterate]:
     """After each round, try the finish that suits the free terms. Failing that, rounds converge."""
-    spare = max(200, 2 * program.width)
-    affordable = max(CHEAP_STEP, 30 * program.points.size)
-    settled, milestone, least = 1e-3, 1e-9, np.inf
-    for point, gap in multiplier_rounds(program, rows):
+    spare = 100 + program.width // 2
+    affordable = max(
+        CHEAP_STEP,
+        30 * program.points.size,
+        _step_cost(program, 4 * program.width) * (program.width <= 1000),
+    )
+    settled, milestone, least, has_finished = 1e-3, 1e-9, np.inf, False
+    for point, gap in multiplier_rounds(program):
         job.report(f"solving by multipliers: the gap is about {gap:.0e}")
         free, is_done = program.free_count(point), False
-        if free <= 4 * spare and gap < 1e-2 and _step_cost(program, free + spare) <= affordable:
-            finished, is_done = finish(program, point, by_interior, spare, 8 * spare, rounds=3)
+        if (
+            free <= 400 + 1.5 * program.width
+            and gap < 1e-2
+            and _step_cost(program, free + spare) <= affordable
+        ):
+            finished, is_done = finish(program, point, by_interior, spare, 16 * spare, rounds=3)
         elif free < program.width and gap < settled:
             finished, is_done = cross_over(program, point, program.sides(point), rounds=6)
             settled = gap / 100
         if is_done:
             yield finished
+            if has_finished:
+                return
+            has_finished = True
         if gap < milestone:
             yield point
             milestone = gap / 30
         if gap < 1e-15 or (least < 1e-9 and gap > least):
             return
         least = min(least, gap)
-    if rows == np.inf:
-        yield program.latest or program.origin()
+    yield program.latest or program.origin()
 
 
 def _step_cost(program: FeatureProgram, count: int) -> float:

@@ -13,6 +13,7 @@ from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.mode import require_standard_mode
+from refsvm._trusted.arithmetic.pairs import Short
 from refsvm._trusted.arithmetic.rounding import (
     EXP_ROUNDINGS,
     TINY,
@@ -20,7 +21,7 @@ from refsvm._trusted.arithmetic.rounding import (
     centred,
     parameter,
 )
-from refsvm._trusted.arithmetic.sparse import is_dense, row_length, row_squares
+from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_length, row_squares
 from refsvm._trusted.arithmetic.tiles import (
     Differences,
     Exponential,
@@ -30,6 +31,15 @@ from refsvm._trusted.arithmetic.tiles import (
     in_strips,
     row_blocks,
 )
+
+
+def close_dot(left: Floats, right: Floats) -> Bounds:
+    """Heads have 26 bits and tails 27, so only the product of two tails rounds, or an underflow."""
+    a, b = Short.of(left), Short.of(right)
+    least = a.tail * b.tail
+    products = np.concatenate([a.head * b.head, a.head * b.tail, a.tail * b.head, least])
+    rounding = around(np.asarray(abs(least).sum() * UNIT_ROUNDOFF), np.zeros(()))
+    return FloatBounds.of(products[products != 0]).sum() + rounding
 
 
 class FloatTier:
@@ -58,9 +68,26 @@ class FloatTier:
         return around(*in_strips(task, X, rows, 1 + tiling.strip // (1 + rows * length)))
 
     def times_rows(self, coef: Bounds, X: Matrix, origin: Floats | None) -> Bounds:
-        """coef @ (X - origin), summed in blocks so that k grows as the root of the row count."""
+        """coef @ (X - origin), summed in blocks so that k grows as the root of the row count.
+
+        A large column whose sum cancels would blur f, so up to 256 such are summed again.
+        """
         size = math.isqrt(X.shape[0]) + 1
-        return around(*self._times_blocks(*self._split(coef, 2 * size + 1), X, origin, size))
+        middle, weight = self._split(coef, 2 * size + 1)
+        error, *value = self._times_blocks(middle, weight, X, origin, size)
+        sums = around(error, *value)
+        blurring = np.flatnonzero(
+            (error > abs(value[0]) / 2**14) & (error**2 > weight.sum() / 2**22)
+        )
+        if len(blurring) and np.array_equal(coef.lo, coef.hi):
+            chosen, total = blurring[np.argsort(-error[blurring])[:256]], coef.sum()
+            columns = X[:, chosen]
+            for place, column in enumerate(chosen):
+                close = close_dot(middle, dense(columns[:, [place]]).ravel())
+                close = close if origin is None else close - total * origin[column]
+                sums.lo[column] = max(sums.lo[column], close.lo)
+                sums.hi[column] = min(sums.hi[column], close.hi)
+        return sums
 
     def squared_lengths(self, X: Matrix, origin: Floats | None) -> Bounds:
         """k = D + 2, since the origin's rounding enters each square twice."""

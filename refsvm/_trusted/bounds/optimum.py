@@ -150,7 +150,11 @@ def most_alpha(problem: EnclosedProblem, optimum: Bounds) -> Bounds:
 def row_coefficients(problem: EnclosedProblem, alpha: Bounds) -> Bounds:
     """sum(alpha * sign) over the terms of each live row."""
     coef, count = alpha.signed(problem.terms.sign), len(problem.terms.live)
-    return coef[:count] + coef[count:] if problem.terms.two_sided else coef
+    if not problem.terms.two_sided:
+        return coef
+    # Adding an exact 0 rounds nothing.
+    up, down = coef[:count], coef[count:]
+    return up.where(abs(down).hi == 0, down.where(abs(up).hi == 0, up + down))
 
 
 def feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:

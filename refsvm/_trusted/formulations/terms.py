@@ -111,6 +111,8 @@ class Terms:
         return aim - read(np.asarray(self.epsilon)) if self.epsilon else aim
 
     def cost(self, read: Reader) -> Any:
+        if self.weight is not None and self.rates == (1, 1):
+            return read(self.weight)  # A product would be rounded outward.
         cost = read(objects(list(self.rates)))[(self.sign > 0).astype(np.intp)]
         return cost if self.weight is None else cost * read(self.weight)
 

@@ -57,8 +57,9 @@ class KktRule:
         # All the costs' moves together must stay too small to move f by a sixteenth of tol.
         effect = cost.sum() * self.radius**2 * (16 * ROUNDING) / ease
         move = cost * (problem.enclose(ROUNDING) / effect.maximum(1))
-        self.least = terms.loss.slopes(surplus + ease, cost - move)[0]
-        self.most = terms.loss.slopes(surplus - ease, cost + move)[1]
+        # A move is never negative, which rounding outward must not leave in doubt.
+        self.least = terms.loss.slopes(surplus + ease, (cost - move).minimum(cost))[0]
+        self.most = terms.loss.slopes(surplus - ease, (cost + move).maximum(cost))[1]
 
     def allowed_near(self, proposed: Numbers) -> Bounds | None:
         """Multipliers that are in their ranges and meet the equalities, if that is proven."""
