@@ -46,7 +46,7 @@ __all__ = [
 ]
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
-_SHARED = ("C", "nu", "epsilon", "loss", "intercept", "intercept_scaling")
+_SHARED = ("penalty", "C", "nu", "epsilon", "loss", "intercept", "intercept_scaling")
 """The parameters that go to the problem as they are, where an estimator has them."""
 _FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": OneVsOne}
 
@@ -88,7 +88,7 @@ class _SVM(BaseEstimator):
     @property
     def support_(self) -> Indices:
         """The training rows that have a coefficient, in rising order."""
-        return np.unique(np.concatenate([part.model.rows for part in self._solutions]))
+        return np.unique(np.concatenate([np.flatnonzero(part.alpha) for part in self._solutions]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "solution_")
@@ -130,6 +130,9 @@ class _SVM(BaseEstimator):
             weight = validation.vector(weight, "sample_weight", X.shape[0])
         own = self.get_params(deep=False)
         options = {name: own[name] for name in _SHARED if name in own}
+        if options.get("penalty") == "elasticnet":
+            # Otherwise it is ignored, so that one grid can search over penalties and ratios.
+            options["l1_ratio"] = own["l1_ratio"]
         return self._problem(X, y, kernel=self._kernel(X, weight), sample_weight=weight, **options)
 
     def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
@@ -191,12 +194,15 @@ class SVMClassifier(_Classifier):
         class_weight: Any = None,
         multiclass: str = "ovr",
         loss: str = "hinge",
+        penalty: str = "l2",
+        l1_ratio: Any = None,
         intercept: str = "free",
         intercept_scaling: Any = 1.0,
         rtol: Any = DEFAULT_RTOL,
     ) -> None:
         self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
         self.class_weight, self.multiclass, self.loss = class_weight, multiclass, loss
+        self.penalty, self.l1_ratio = penalty, l1_ratio
         self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
 
     def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
@@ -217,12 +223,14 @@ class SVMRegressor(RegressorMixin, _SVM):
         degree: int = 3,
         coef0: Any = 0.0,
         loss: str = "epsilon_insensitive",
+        penalty: str = "l2",
+        l1_ratio: Any = None,
         intercept: str = "free",
         intercept_scaling: Any = 1.0,
         rtol: Any = DEFAULT_RTOL,
     ) -> None:
         self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
-        self.epsilon, self.loss = epsilon, loss
+        self.epsilon, self.loss, self.penalty, self.l1_ratio = epsilon, loss, penalty, l1_ratio
         self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
 
     def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:

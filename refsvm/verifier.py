@@ -21,7 +21,16 @@ import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
-from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal
+from decimal import (
+    MAX_EMAX,
+    MIN_EMIN,
+    ROUND_CEILING,
+    ROUND_FLOOR,
+    ROUND_HALF_UP,
+    Context,
+    Decimal,
+    localcontext,
+)
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import combinations, pairwise
@@ -64,6 +73,7 @@ def afford(steps: int) -> None:
 # 1. What a witness proves. Each part of a problem is, with f(x) = <w, phi(x)> + b,
 #    min |w|^2 / 2 + sum over terms of loss(cost, max(target - sign * f(row), 0)).
 #    In a nu form the terms of each sign have a b of their own, and each b is paid for.
+#    The logistic loss takes the shortfall of either sign. An L1 ratio changes |w|^2 / 2.
 
 
 class Term(NamedTuple):
@@ -84,6 +94,7 @@ class Loss(NamedTuple):
 HINGE = Loss(lambda cost, z: cost * z, lambda cost, a: min(max(a, ZERO), cost))
 SQUARED = Loss(lambda cost, z: cost * z**2, lambda cost, a: max(a, ZERO), lambda c, a: a**2 / 4 / c)
 HARD = Loss(lambda cost, z: ZERO, SQUARED.clip)  # `primal` stretches w until no term falls short.
+LOGISTIC = Loss(lambda c, z: c * softplus(z), HINGE.clip, lambda c, a: -c * entropy(a / c))
 
 
 class Offset(NamedTuple):
@@ -97,7 +108,8 @@ class Part(NamedTuple):
     terms: list[Term]
     loss: Loss
     offsets: list[Offset]
-    constant: Fraction  # what a penalised b adds to every kernel value
+    scaling: Fraction  # A penalised b is the weight of one more feature, which has this value.
+    l1_ratio: Fraction
     scale: Fraction  # the problem's own objective, divided by the one above
     witness: Json
 
@@ -116,18 +128,27 @@ class Kernel(NamedTuple):
 def bounds(certificate: Json, kernel: Kernel, part: Part) -> tuple[Fraction, Fraction]:
     """Weak duality: the dual at a feasible alpha <= the optimum <= the primal at any w and b."""
     delta, alpha = certificate.get("delta", ZERO), repaired(part)
-    coef = coefficients(part.terms, alpha)
-    b, size = part.constant * sum(coef.values()), sum(map(abs, coef.values()))
+    if part.l1_ratio == 1:  # Then the dual allows no sum above 1.
+        largest = max(ONE, *map(abs, sums(kernel, part, coefficients(part.terms, alpha))))
+        alpha = [a / largest for a in alpha]
+    coef, ratio = coefficients(part.terms, alpha), part.l1_ratio
+    b, size = part.scaling**2 * sum(coef.values()), sum(map(abs, coef.values()))
     f = {row: value + delta * coef[row] + b for row, value in times(kernel, coef).items()}
     norm: Fraction = dot(coef, f) + kernel.error * size**2
-    lower = -norm / 2
+    lower, weights = -norm / 2, sums(kernel, part, coef) if ratio else []
+    if ratio:
+        beyond = sum((max(abs(weight) - ratio, ZERO) ** 2 for weight in weights), ZERO)
+        lower = -beyond / (2 * (1 - ratio)) if beyond else ZERO
     for term, a in zip(part.terms, alpha, strict=True):
         lower += a * term.target - part.loss.conjugate(term.cost, a)
 
     if "w" in part.witness:
-        w, b = dict(enumerate(part.witness["w"])), part.witness.get("b", 0) * bool(part.constant)
+        w, b = dict(enumerate(part.witness["w"])), part.witness.get("b", 0) * bool(part.scaling)
         f = {row: dot(kernel.X[row], w) + b for row in coef}
-        norm = dot(w, w) + (b**2 / part.constant if b else ZERO)
+        weights = [*w.values(), b / (part.scaling or ONE)]
+        norm = sum((weight**2 for weight in weights), ZERO)
+    if ratio:
+        norm = 2 * ratio * sum(map(abs, weights)) + (1 - ratio) * norm
     margins = [term.sign * f[term.row] - kernel.error * size for term in part.terms]
     upper = primal(part, margins, norm)
 
@@ -170,14 +191,23 @@ def coefficients(terms: list[Term], alpha: list[Fraction]) -> Vector:
     return coef
 
 
+def sums(kernel: Kernel, part: Part, coef: Vector) -> list[Fraction]:
+    """Under the linear kernel: the weights that coef sums to, a penalised b's among them."""
+    return [*combined(kernel, coef).values(), part.scaling * sum(coef.values())]
+
+
 def primal(part: Part, margins: list[Fraction], norm: Fraction) -> Fraction:
-    """At least the optimum, if |w|^2 <= norm and each term has sign * f >= margin at offset 0."""
+    """At least the optimum, if the penalty <= norm / 2 and each sign * f >= margin at b = 0."""
     pairs = list(zip(part.terms, margins, strict=True))
     if part.loss is HARD:
         apart = sum(min(margin for term, margin in pairs if term.sign == s) for s in (1, -1))
         require(apart > 0, "the witness does not separate the classes", Unsupported)
         return (2 * max(term.target for term in part.terms) / apart) ** 2 * norm / 2
     levels = [term.sign * (term.target - margin) for term, margin in pairs]
+    if part.loss is LOGISTIC:
+        b = likeliest(part.terms, levels) if part.offsets else ZERO
+        shortfalls = (term.target - margin - term.sign * b for term, margin in pairs)
+        return sum(map(LOGISTIC.value, (term.cost for term in part.terms), shortfalls), norm / 2)
 
     def paid(group: Collection[int], price: Fraction, b: Fraction) -> Fraction:
         paying = (k for k in group if (b < levels[k]) == (part.terms[k].sign > 0))
@@ -202,11 +232,59 @@ def least(paid: Callable[[Fraction], Fraction], bends: list[Fraction]) -> Fracti
     return min(map(paid, tries))
 
 
+def likeliest(terms: list[Term], levels: list[Fraction]) -> Fraction:
+    """The best b under the logistic loss, by bisection and Newton's method. Any would be sound."""
+    with localcontext(Context(60, None, MIN_EMIN, MAX_EMAX)) as context:
+        costs, places = (
+            [context.divide(x.numerator, x.denominator) for x in values]
+            for values in ([term.cost for term in terms], levels)
+        )
+        low, high, newton_steps = min(places) - 800, max(places) + 800, 0
+        b = (low + high) / 2
+        for _ in range(100):
+            slope = bend = Decimal(0)
+            for term, cost, level in zip(terms, costs, places, strict=True):
+                odds = (term.sign * (b - level)).min(800).max(-800).exp()
+                slope -= term.sign * cost / (1 + odds)
+                bend += cost * odds / (1 + odds) ** 2
+            if 1000 * abs(slope) > bend:
+                low, high = (b, high) if slope < 0 else (low, b)
+                b = (low + high) / 2
+            elif (newton_steps := newton_steps + 1) <= 4:
+                b -= slope / bend
+            else:
+                break
+    return Fraction(b)
+
+
+def softplus(z: Fraction) -> Fraction:
+    """At least log(1 + exp(z))."""
+    return max(z, ZERO) + log_above(1 + above(Context.exp, -min(abs(z), Fraction(800))))
+
+
+def entropy(p: Fraction) -> Fraction:
+    """At most -p log(p) - (1 - p) log(1 - p)."""
+    return -sum((share * log_above(share) for share in (p, 1 - p) if share), ZERO)
+
+
+def log_above(x: Fraction) -> Fraction:
+    """Very near to 1, x - 1 is the closer bound."""
+    return min(x - 1, above(Context.ln, x))
+
+
+def above(rising: Callable[[Context, Decimal], Decimal], x: Fraction) -> Fraction:
+    """At least the function at x. Decimal's exp and ln are correctly rounded, to 170 digits."""
+    context = Context(170, ROUND_CEILING, MIN_EMIN, MAX_EMAX)
+    value = Fraction(rising(context, context.divide(x.numerator, x.denominator)))
+    return value + abs(value) / 10**169
+
+
 def dearer(term: Term, loss: Loss, delta: Fraction, most: Fraction | None) -> Term:
     """A term that also pays for delta alpha^2 / 2. `most` bounds the optimal alpha, if given."""
     if loss is SQUARED:
         require(4 * delta * term.cost < 1, "delta is too large for these costs", Undecided)
         return term._replace(cost=term.cost / (1 - 2 * delta * term.cost))
+    most = None if loss is LOGISTIC else most
     cap = most if loss is HARD else min(term.cost, most or term.cost)
     if cap is None:
         raise Undecided("delta is too large for so narrow a margin")
@@ -247,12 +325,14 @@ def prove(certificate: Json, X: list[Vector], parts: list[Part]) -> str:
 def steps_for(part: Part, kernel: Kernel) -> int:
     """An estimate of the work on one part, from the lengths of its numbers."""
     witness, n = part.witness, len(part.terms)
-    given = [*witness["alpha"], *witness.get("w", ()), witness.get("b", ZERO), part.constant]
+    given = [*witness["alpha"], *witness.get("w", ()), witness.get("b", ZERO), part.scaling**2]
+    given += [part.l1_ratio]
     given += [offset.price for offset in part.offsets]
     given += [value for term in part.terms for value in (term.target, term.cost)]
     bits = 2 * measure(given)[1] + kernel.bits
     divisors = {term.cost.numerator for term in part.terms if part.loss is SQUARED}
     steps = 100 * n * (10 + product(bits)) + product(sum(map(int.bit_length, divisors)))
+    steps += 40_000 * n * (part.loss is LOGISTIC)
     if kernel.entry is None:
         return steps + sum(len(kernel.X[term.row]) for term in part.terms) * (50 + product(bits))
     support = sum(a > 0 for a in witness["alpha"])
@@ -299,15 +379,21 @@ def admitted(certificate: Json, X: list[Vector]) -> Kernel:
 def times(kernel: Kernel, coef: Vector) -> Vector:
     """The sum over j of K(i, j) coef[j], for each row i that coef has."""
     denominator = measure(coef.values())[0]
-    centres = [(j, int(value * denominator)) for j, value in coef.items() if value]
+    centres = {j: int(value * denominator) for j, value in coef.items() if value}
     if entry := kernel.entry:
         unit = denominator * kernel.unit
-        return {i: Fraction(sum(c * entry(i, j) for j, c in centres), unit) for i in coef}
+        return {i: Fraction(sum(c * entry(i, j) for j, c in centres.items()), unit) for i in coef}
+    w = combined(kernel, centres)
+    return {i: Fraction(dot(kernel.X[i], w), denominator) for i in coef}
+
+
+def combined(kernel: Kernel, coef: dict[int, Exact]) -> Vector:
+    """The sum over j of coef[j] X[j]."""
     w: Vector = defaultdict(Fraction)
-    for j, c in centres:
+    for j, c in coef.items():
         for column, value in kernel.X[j].items():
             w[column] += c * value
-    return {i: Fraction(dot(kernel.X[i], w), denominator) for i in coef}
+    return w
 
 
 def dot(u: dict[int, Exact], v: dict[int, Exact]) -> Exact | int:
@@ -427,13 +513,18 @@ def short(text: str) -> str:
 
 
 nonnegative = partial(positive, or_zero=True)
-COSTS, WEIGHTS = "C loss intercept intercept_scaling", "sample_weight? class_weight?"
+COSTS, WEIGHTS = (
+    "C loss intercept intercept_scaling penalty? l1_ratio?",
+    "sample_weight? class_weight?",
+)
 KERNELS = {  # For each type: its keys, of which those with "?" may be left out, and its formula.
     "linear": ("", "x.z"),
     "poly": ("degree gamma coef0", "(gamma x.z + coef0)^degree"),
     "rbf": ("gamma", "exp(-gamma |x - z|^2)"),
     "precomputed": ("", "the lower triangle of X, mirrored"),
 }
+PENALTIES = {"l2": "|w|^2 / 2", "l1": "|w|_1"}
+PENALTIES["elasticnet"] = "l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2"
 SOFT = "|w|^2 / 2 + C * sum of weight * loss"
 NU = "|w|^2 / 2 - nu n rho + sum of weight * max(rho - y f(x), 0)"
 NU_FORMS = {  # n is the sum of the weights.
@@ -453,7 +544,7 @@ PROBLEMS = NU_FORMS | {
     "one_vs_one": (f"{COSTS} {WEIGHTS}", f"{SOFT}, summed over pairs of classes"),
     "regression": (f"{COSTS} epsilon sample_weight?", SOFT),
 }
-LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED}
+LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED, "logistic": LOGISTIC}
 REGRESSION_LOSSES = {"epsilon_insensitive": HINGE, "squared_epsilon_insensitive": SQUARED}
 
 KERNEL = {"type": set(KERNELS), "degree?": range(101), "gamma?": positive, "coef0?": number}
@@ -464,6 +555,8 @@ PROBLEM = {
     "kernel": KERNEL,
     **dict.fromkeys(["C?", "lam?", "nu?", "intercept_scaling?"], positive),
     "epsilon?": nonnegative,
+    "penalty?": set(PENALTIES),
+    "l1_ratio?": nonnegative,
     "loss?": {*LOSSES, *REGRESSION_LOSSES},
     "intercept?": {"free", "none", "penalized"},
     "class_weight?": [(label, nonnegative)],
@@ -608,7 +701,8 @@ def rows_of(X: Json) -> tuple[list[Vector], int]:
 def terms_of(problem: Json, n: int) -> list[list[Term]]:
     """For each part, its terms."""
     kind, y = problem["type"], problem.get("y", [1] * n)
-    weights, target = problem.get("sample_weight", [ONE] * n), ZERO if kind in NU_FORMS else ONE
+    weights = problem.get("sample_weight", [ONE] * n)
+    target = ZERO if kind in NU_FORMS or problem.get("loss") == "logistic" else ONE
     require(len(y) == len(weights) == n, f"y and sample_weight need {n} entries, one for each row")
     C = 1 / (2 * problem["lam"]) if kind == "hinge" else problem.get("C", ONE)
     by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
@@ -665,7 +759,12 @@ def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:
     name = read(problem.get("loss", "hinge"), "problem.loss", set(losses))
     loss = HARD if kind == "hard_margin" else losses[name]
     intercept, scale = problem.get("intercept", "free"), 2 * problem.get("lam", ONE / 2)
-    constant = problem["intercept_scaling"] ** 2 if intercept == "penalized" else ZERO
+    scaling = problem["intercept_scaling"] if intercept == "penalized" else ZERO
+    penalty = problem.get("penalty", "l2")
+    ratio = problem.get("l1_ratio", Fraction(penalty == "l1"))
+    is_apt = ("l1_ratio" in problem) == (penalty == "elasticnet") and ratio <= 1
+    require(is_apt, "elasticnet needs an l1_ratio of at most 1, and no other penalty takes one")
+    require(penalty == "l2" or kernel == "linear", f"the penalty {penalty} needs the linear kernel")
     parts, family = [], terms_of(problem, n)
     require(len(witnesses) == len(family), f"the number of witnesses must be {len(family)}")
     nu = feasible(problem["nu"], family) if kind in NU_FORMS else ZERO
@@ -675,7 +774,7 @@ def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:
             require(kernel == "linear", "only the linear kernel takes a w in its witness")
             require(len(witness["w"]) == columns, f"w needs {columns} entries, one for each column")
         offsets = priced(terms, nu) if nu else [Offset(range(len(terms)))] * (intercept == "free")
-        parts.append(Part(terms, loss, offsets, constant, scale, witness))
+        parts.append(Part(terms, loss, offsets, scaling, ratio, scale, witness))
     return parts
 
 
@@ -717,8 +816,11 @@ def digest(X: list[Vector], columns: int, y: list[Json]) -> str:
 
 def describe(certificate: Json, X: list[Vector], columns: int) -> None:
     problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
-    penalty = "(b / intercept_scaling)^2 / 2 + " * (problem.get("intercept") == "penalized")
-    lines = {"problem": f"{problem['type']}: min {penalty}{PROBLEMS[problem['type']][1]}"}
+    penalty = PENALTIES[problem.get("penalty", "l2")]
+    if problem.get("intercept") == "penalized":
+        penalty = penalty.replace("|w|", "|(w, b / intercept_scaling)|")
+    formula = PROBLEMS[problem["type"]][1].replace(PENALTIES["l2"], penalty)
+    lines = {"problem": f"{problem['type']}: min {formula}"}
     lines["kernel"] = f"{kernel['type']}: K = {KERNELS[kernel['type']][1]}"
     for key, value in (kernel | problem).items():
         if key not in ("type", "kernel", "X"):

@@ -57,7 +57,7 @@ def solve(
     """Solve a problem, and prove that the optimum lies in an interval of relative width `rtol`.
 
     "auto" starts in float64 and raises the precision as needed. "exact" finds the optimum itself,
-    in fractions, for every kernel but RBF. "primal" and "dual" give cvxpy the lecture's programs.
+    in fractions, but for RBF and the logistic loss. "primal" and "dual" give cvxpy the programs.
     An `executor` is given the parts of a multiclass problem, or else the proof's blocks of rows.
 
     Raises NotSeparableError, with a certificate, where a hard margin has no solution, and
@@ -69,9 +69,10 @@ def solve(
     validation.choice(method, "method", METHODS)
     width = Fraction(validation.positive(rtol, "rtol"))
     seconds = checked_seconds(time_limit)
-    if method == "exact" and not problem.kernel._is_rational:
+    if method == "exact" and not problem._is_rational:
+        cause = "logistic loss" if problem.kernel._is_rational else "RBF kernel"
         raise InputError(
-            'The RBF kernel is irrational, so method="exact" cannot apply. '
+            f'The {cause} is irrational, so method="exact" cannot apply. '
             "Ask for as many digits as you need instead, as in rtol=1e-30."
         )
     require_few_classes(problem)

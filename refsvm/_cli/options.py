@@ -13,11 +13,11 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.decoding import decode_lines
 from refsvm._io.files import place_of, read_bytes
 from refsvm._text import printable, quoted
-from refsvm._trusted.formulations import INTERCEPTS
+from refsvm._trusted.formulations import INTERCEPTS, PENALTIES
 
 ARGUMENTS = (
     *("C", "lam", "nu", "epsilon", "loss", "intercept", "intercept_scaling"),
-    *("class_weight", "sample_weight"),
+    *("penalty", "l1_ratio", "class_weight", "sample_weight"),
 )
 """The arguments of problems that have a flag of the same name."""
 
@@ -61,6 +61,8 @@ cost_options = _together(
     click.option("--hard", is_flag=True, help="Allow no slack: the hard margin."),
     click.option("--nu", type=Number(), help="The nu forms: a bound on the share of errors."),
     click.option("--epsilon", type=Number(), help="Regression: the half-width of the tube."),
+    click.option("--penalty", type=click.Choice(PENALTIES), help="On w; l2 is |w|^2 / 2."),
+    click.option("--l1-ratio", type=Number(), help="elasticnet: the share of |w|_1, from 0 to 1."),
     click.option("--intercept", type=click.Choice(INTERCEPTS), help="How b is treated."),
     click.option("--intercept-scaling", type=Number(), help="B in the penalty (b/B)^2 / 2."),
     click.option(
@@ -83,6 +85,8 @@ def stated_arguments(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
     """The problem's arguments that flags were given for."""
     flags = options | {"C": options["cost"]}
     stated = {name: flags[name] for name in ARGUMENTS if flags.get(name) not in (None, ())}
+    if ("l1_ratio" in stated) != (stated.get("penalty") == "elasticnet"):
+        raise InputError("--penalty elasticnet needs --l1-ratio, and no other penalty takes one.")
     if options["class_weight"]:
         stated["class_weight"] = _class_weight(options["class_weight"], data)
     if options["sample_weight"] is not None:

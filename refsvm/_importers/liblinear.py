@@ -26,10 +26,12 @@ FORMULATIONS: dict[str, Formulation | str] = {
     "L2R_L2LOSS_SVR_DUAL": Formulation(Regression, None, {"loss": "squared_epsilon_insensitive"}),
     "L2R_L2LOSS_SVR": Formulation(Regression, None, {"loss": "squared_epsilon_insensitive"}),
     "MCSVM_CS": "a Crammer-Singer multiclass SVM",
-    "L1R_L2LOSS_SVC": "an SVM with an L1 penalty",
-    "L1R_LR": "logistic regression with an L1 penalty",
-    "L2R_LR": "logistic regression",
-    "L2R_LR_DUAL": "logistic regression",
+    "L1R_L2LOSS_SVC": Formulation(
+        SoftMargin, OwnClassWeighted, {"loss": "squared_hinge", "penalty": "l1"}
+    ),
+    "L1R_LR": Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic", "penalty": "l1"}),
+    "L2R_LR": Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic"}),
+    "L2R_LR_DUAL": Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic"}),
     "ONECLASS_SVM": Formulation(OneClass),
 }
 """By solver_type. Words name a problem that refsvm does not have."""

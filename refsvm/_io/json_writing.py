@@ -8,7 +8,7 @@ from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Numbers
-from refsvm._trusted.certificates.problem_json import OPTIONAL, WORDS, keys_of
+from refsvm._trusted.certificates.problem_json import DEFAULTS, OPTIONAL, WORDS, keys_of
 from refsvm._trusted.certificates.schema import (
     Exact,
     KernelJson,
@@ -43,7 +43,7 @@ def _parameters(source: Problem | Kernel) -> dict[str, Any]:
     return {
         name: value if name in WORDS | OPTIONAL else write_number(value)
         for name, value in values.items()
-        if value is not None
+        if value is not None and not (name in DEFAULTS and value == DEFAULTS[name])
     }
 
 

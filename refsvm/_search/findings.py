@@ -18,6 +18,7 @@ from refsvm._trusted.rules.constraints import own_multipliers
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.judge import Ruling
 from refsvm._trusted.rules.kkt import FAR, Direction, KktRule
+from refsvm._trusted.rules.sparse_kkt import SparseKktRule
 from refsvm._trusted.verdict import Verdict
 
 LOOSE = 0.25
@@ -30,12 +31,14 @@ def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
     unit = unit_in(ruling.candidate) / _floats(ruling.candidate.scale)[0]
     ease, moved = tol * unit, "target" if terms.two_sided else "margin"
     if ruling.rule == "kkt":
+        which = "the" if terms.penalty.has_radius else "an"
+        rates = f", and each weight's L1 penalty by at most {100 * tol:.2g}%"
         is_far = _floats(abs(ruling.candidate.f).max())[0] > FAR * unit_in(ruling.candidate)
         return (
-            f"throughout the data, f is within {ease:.2g} of the exact optimum of this problem "
+            f"throughout the data, f is within {ease:.2g} of {which} exact optimum of this problem "
             f"with each {moved} moved by at most {2 * ease:.2g}"
-            + f" (both in proportion where |f| exceeds {FAR * unit:.2g})"
-            * bool(is_far)
+            + f" (both in proportion where |f| exceeds {FAR * unit:.2g})" * bool(is_far)
+            + rates * terms.penalty.is_sparse
         )
     return (
         f"on every training row f is within {(reach or math.sqrt(tol)) * unit:.2g} of an "
@@ -59,6 +62,8 @@ def findings_of(
     if ruling.verdict == Verdict.UNDECIDED:
         is_near = all(each.code != "far_from_optimum" for each in ruling.conditions)
         text = "The optimum is not enclosed closely enough to tell how far the model is from it."
+        if not (is_near or problem._terms.penalty.has_radius):
+            text += " Under the L1 penalty there may be many, and one of them near the model."
         yield Finding("precision" if is_near else "far_from_optimum", text)
         return
     test, step = ruling.test, ruling.witness
@@ -67,6 +72,8 @@ def findings_of(
         if isinstance(step, Direction) and not own:
             own = [_drift(test, ruling.conditions[0], step)]
         yield from own
+    elif isinstance(test, SparseKktRule) and isinstance(step, Direction) and _moves_weights(step):
+        yield _off_slope(test)
     elif isinstance(test, KktRule) and isinstance(step, Direction):
         yield _no_multipliers(test, ruling.conditions[0], step)
     for condition in ruling.conditions:
@@ -172,7 +179,7 @@ def _in_readers_terms(
     margin = float(_floats(candidate.margin)[0]) if terms.intercept.has_margin else 0.0
     if not terms.two_sided:
         name = "f(x)" if terms.sign.min() > 0 else "y f(x)"
-        edge = margin if terms.is_homogeneous else 1
+        edge = margin if terms.is_homogeneous else terms.loss.margin
         return name, (edge + surplus) / scale, (edge + ease) / scale, is_short
     edge = nearest(terms.epsilon) - margin
     return (
@@ -202,6 +209,26 @@ def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Fi
         return Finding("imbalance", text, terms.loss.equations.balance, row)
     text = f"{start} sum alpha y x is at least {distance:.3g} from w; it may be {allowed:.2g}"
     return Finding("not_the_optimum", text, 11, row, distance, allowed)
+
+
+def _moves_weights(step: Direction) -> bool:
+    return max(abs(_floats(step.w.coef)).max(), abs(_floats(step.b)[0])) > 1e-130
+
+
+def _off_slope(rule: SparseKktRule) -> Finding:
+    """The proof is about all multipliers. The example is the worst weight under the plainest."""
+    middle = (rule.least + rule.most) / 2
+    sums = _floats(rule.sums(rule.allowed_near(middle.middle) or middle))
+    due = sums.clip(_floats(rule.low), _floats(rule.high))
+    place = int(abs(due - sums).argmax())
+    name = f"w[{place}]" if place < rule.problem.terms.X.shape[1] else "b's weight"
+    shown, edge = apart(sums[place], due[place])
+    text = (
+        "no alphas that suit the margins give each weight a sum alpha y x that is a slope of its "
+        f"penalty. With alphas midway, {name} = {_floats(rule.weights)[place]:.6g} has {shown}; "
+        f"it must be at {'least' if sums[place] < due[place] else 'most'} {edge}"
+    )
+    return Finding("not_the_optimum", text, None, None, float(sums[place]), float(due[place]))
 
 
 def _drift(rule: KktRule, separation: Condition, step: Direction) -> Finding:

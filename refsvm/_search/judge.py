@@ -135,6 +135,11 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     if isinstance(test, GapRule):
         return min(tol, _least(lambda each: _passes(gap_ruling(test, each, reach)), 0, tol))
     assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
+    if (candidate := test.candidate).problem.terms.penalty.is_sparse:
+        # Its witness says nothing of lower tolerances, and a search is worth it only if quick.
+        if candidate.problem.terms.points.size > 100_000:
+            return tol
+        return min(tol, _least(lambda each: _passes(kkt_ruling(candidate, each, QUICK)), 0, tol))
     terms = test.problem.terms
     alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
     off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / unit_in(test.candidate)

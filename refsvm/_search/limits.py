@@ -39,6 +39,8 @@ def require_within_limits(terms: Terms, method: str) -> None:
     copies = 2 if is_table or terms.kernel._has_weights else 5
     size = copies * _bytes_of(terms.X) * len(terms.live) / terms.X.shape[0]
     purpose = f"Solving on {len(terms.live):,} rows of {terms.X.shape[1]:,} columns"
+    # Under an L1 part w is held in full, however few of the columns are used.
+    size += BYTES_PER_TERM * terms.X.shape[1] * terms.penalty.is_sparse
     memory.require(size + BYTES_PER_TERM * len(terms), purpose, "Use fewer rows.")
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from refsvm._search.sparse_multipliers import nearest_sums
 from refsvm._solvers.exact.pivoting import pivot
 from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
@@ -24,6 +25,7 @@ from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
 from refsvm._trusted.rules.constraints import own_multipliers
 from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.rules.sparse_kkt import SparseKktRule
 
 ROUNDS = 4
 """Each starts from the last one's multipliers, and so gains digits that one solve would lose."""
@@ -47,6 +49,9 @@ class Multipliers:
         return self.starting_at(rule, ((rule.least + rule.most) / 2).middle)
 
     def starting_at(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
+        if isinstance(rule, SparseKktRule):
+            yield from self._into_ranges(rule, proposed)
+            return
         last = np.inf
         for _ in range(ROUNDS):
             yield proposed
@@ -61,6 +66,20 @@ class Multipliers:
             if change is None:
                 return
             proposed, last = (rule.problem.enclose(alpha.middle) + change).middle, length
+
+    def _into_ranges(self, rule: SparseKktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
+        def direction(step: Numbers) -> Direction:
+            w, b = rule.penalty.split(rule.problem.enclose(step))
+            return _with_offsets(rule, w=Vector(w.lower), b=b.lower)[0]
+
+        yield proposed
+        if (alpha := rule.allowed_near(proposed)) is None:
+            yield from _offset_steps(rule)
+            return
+        sums = rule.sums(alpha).middle
+        yield direction(sums.clip(rule.low.lo, rule.high.hi) - sums)
+        for multipliers, step in nearest_sums(rule, self.most_work):
+            yield from (multipliers, direction(step))
 
     def _regression(self, rule: KktRule, alpha: Bounds, values: Numbers) -> Numbers | None:
         """The change of alpha that takes most off the residual, which has these values."""
@@ -139,10 +158,13 @@ def _solved(regression: Terms, problem: EnclosedProblem) -> Numbers:
 
 def _steepest(rule: KktRule, alpha: Bounds) -> tuple[Direction, Numbers]:
     """w - w', with the offsets that separate best. Also the step in f, for each term."""
-    problem, terms = rule.problem, rule.problem.terms
-    residual, _ = rule.residual(alpha)
+    problem, (residual, _) = rule.problem, rule.residual(alpha)
     w = Vector(problem.enclose(residual.w.coef.middle), residual.w.centres)
-    b = problem.enclose(residual.b.middle)
+    return _with_offsets(rule, w, problem.enclose(residual.b.middle))
+
+
+def _with_offsets(rule: KktRule, w: Vector, b: Bounds) -> tuple[Direction, Numbers]:
+    problem, terms = rule.problem, rule.problem.terms
     g = problem.space.values(w, terms.points) + b
     least, most = approximate(rule.least.middle), approximate(rule.most.middle)
     values, offsets = g.middle[terms.point], []

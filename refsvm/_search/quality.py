@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._search.solution import Solution
+from refsvm._solvers.programs.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
@@ -21,6 +22,8 @@ def width_of(solution: Solution) -> Fraction:
 
 def has_vague_w(solution: Solution) -> bool:
     enclosure = solution._enclosure
+    if enclosure.problem.terms.penalty.is_sparse:
+        return False
     if not isinstance(enclosure.objective, FloatBounds) or not width_of(solution):
         return False
     return bool(enclosure.radius.hi > VAGUE * np.sqrt(enclosure.primal.norm_squared.hi))
@@ -38,7 +41,7 @@ def is_limited_by_rounding(solution: Solution) -> bool:
 def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
     """How far each surplus is from one at which the term's alpha is a slope of its loss."""
     cost = terms.cost(approximate)
-    cap, slope = terms.loss.cap(cost), surplus + alpha * terms.loss.ridge(cost)
+    cap, slope = terms.loss.cap(cost), surplus - terms.loss.surplus_for(alpha, cost)
     can_rise = True if cap is None else alpha < cap * (1 - 1e-12)
     return np.maximum(np.where(alpha > 0, slope, 0), np.where(can_rise, -slope, 0))
 
@@ -58,6 +61,8 @@ def has_good_model(solution: Solution, tol: float) -> bool:
     """
     problem, dual = solution._enclosure.problem, solution._enclosure.dual
     terms, alpha = problem.terms, approximate(solution._witness.alpha)
+    if not is_quadratic(terms):
+        return True  # The model is then the primal point, which the gap is about.
     try:
         surplus = problem.surplus(dual.values + solution._offset) - solution._margin
         unit = _size(solution) if terms.is_homogeneous else terms.unit

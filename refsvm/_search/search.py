@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.quality import has_good_model, has_vague_w, is_limited_by_rounding, width_of
 from refsvm._search.solution import Solution
 from refsvm._solvers import tuning
+from refsvm._solvers.composite.refining import refined
 from refsvm._solvers.exact.meeting import meeting_point, twins
 from refsvm._solvers.exact.pivoting import pivot
 from refsvm._solvers.floats.balance import balanced, free_count, is_far_from_cost, stretched
@@ -143,6 +145,7 @@ class Search:
     def _by_precision(self) -> Iterator[Solution]:
         terms = self.terms
         if not is_quadratic(terms):
+            yield from self._by_refining()
             return
         start = self.start if self.best is None else self.best._witness.alpha
         is_rational = terms.kernel._is_rational
@@ -166,6 +169,12 @@ class Search:
                 return  # More bits cannot narrow what the shift leaves.
             start, bits = start if self.best is None else self.best._witness.alpha, 2 * bits
         raise OutOfReachError(f"precision is limited to {MAX_BITS:,} bits")
+
+    def _by_refining(self) -> Iterator[Solution]:
+        """Each witness in floats has its own guess at which weights and multipliers are 0."""
+        for rough in islice(self.route.witnesses(), 0, 6, 2):
+            for witness in [rough] if rough.w is None else refined(self.terms, rough):
+                yield from self._checked(witness, EXACT)
 
     def _by_closer_look(self) -> Iterator[Solution]:
         """Where solving in high precision is too much work, checking in it may not be."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.report import part_name, shift_notes
 from refsvm._search.trivial import triviality
+from refsvm._solvers.programs.program import is_quadratic
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Numbers
@@ -112,6 +114,8 @@ class Solution(_Shown):
     @cached_property
     def model(self) -> Model:
         """The decision function, with b in the middle of its optimal range."""
+        if self._is_by_weights:
+            return self._by_weights()
         with np.errstate(all="ignore"):
             b = exact.rational(self._offset.item()) / self._divisor - self._value_at_origin()
             b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
@@ -127,10 +131,33 @@ class Solution(_Shown):
             f"SOLVED  {self.problem}",
             f"  objective in {self.objective}",
             *(f"  {line}" for line in self._on_offsets()),
-            f"  {np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors",
+            f"  {self._on_sparsity()}",
             *(f"  {note}" for note in shift_notes(self._enclosure.problem.gram.delta)),
         ]
         return "\n".join(lines)
+
+    def _on_sparsity(self) -> str:
+        if self.problem._terms.penalty.is_sparse and self.w is not None:
+            remark = "; other optima may differ" * (self._enclosure.pinned is not None)
+            return f"{np.count_nonzero(self.w):,} of {len(self.w):,} weights are not 0{remark}"
+        return f"{np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors"
+
+    @property
+    def _is_by_weights(self) -> bool:
+        """An L1 part makes w no sum of alpha y x, and the logistic loss one over all rows."""
+        return self._enclosure.primal.w.centres is None and not is_quadratic(self.problem._terms)
+
+    def _by_weights(self) -> Model:
+        problem, primal = self._enclosure.problem, self._enclosure.primal
+        with np.errstate(all="ignore"):
+            offset = problem.best_intercepts(primal.values).middle
+        w = primal.w.coef.middle
+        b = exact.rationals(offset) + exact.rationals(primal.b.middle)
+        if problem.space.origin is not None:
+            b -= exact.rationals(w) @ exact.rationals(problem.space.origin)
+        model = Model.linear(w, exact.fraction(b))
+        names = self.problem._names
+        return replace(model, classes=getattr(self.problem, "classes", None), _names=names)
 
     def _on_offsets(self) -> Iterator[str]:
         terms = self.problem._terms

@@ -21,6 +21,7 @@ from refsvm.equations.kernels import (
     rbf_kernel,
     rbf_of_distance,
 )
+from refsvm.equations.logistic import logistic_dual, logistic_primal
 from refsvm.equations.losses import (
     cost_of_lambda,
     epsilon_insensitive_loss,
@@ -32,6 +33,7 @@ from refsvm.equations.losses import (
     regression_objective,
     sigmoid_probability,
 )
+from refsvm.equations.penalties import elastic_net, elastic_net_conjugate
 from refsvm.equations.programs import (
     Program,
     hard_margin_dual,
@@ -84,6 +86,8 @@ __all__ = [
     "distance",
     "dual_discriminant",
     "dual_objective",
+    "elastic_net",
+    "elastic_net_conjugate",
     "epsilon_insensitive_loss",
     "gamma_of_sigma",
     "general_dual",
@@ -97,7 +101,9 @@ __all__ = [
     "inverse_norm",
     "lagrangian",
     "linear_kernel",
+    "logistic_dual",
     "logistic_loss",
+    "logistic_primal",
     "margin",
     "margin_residual",
     "mean_intercept",

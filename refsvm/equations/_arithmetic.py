@@ -41,6 +41,21 @@ def log(t: Any) -> Any:
 
 
 @singledispatch
+def softplus(t: Any) -> Any:
+    """log(1 + exp(t)), which in floats must not overflow."""
+    is_float = isinstance(t, float | np.ndarray) and not _holds_objects(t)
+    return np.logaddexp(0, t) if is_float else log(1 + exp(t))
+
+
+@singledispatch
+def entropy(p: Any) -> Any:
+    """-p log(p) - (1 - p) log(1 - p). At 0 and 1 it is 0, where floats take the limit."""
+    if isinstance(p, float | np.ndarray) and not _holds_objects(p):
+        return -sum(share * np.log(share + (share == 0)) for share in (p, 1 - p))
+    return -p * log(p) - (1 - p) * log(1 - p)
+
+
+@singledispatch
 def sqrt(t: Any) -> Any:
     """The square root. That of a fraction is exact, and must be a fraction too."""
     if isinstance(t, Fraction) and t >= 0:

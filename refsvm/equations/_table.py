@@ -16,6 +16,8 @@ _TOPICS = (
     "one-vs-rest",
     "regression",
     "general-form",
+    "sparse-penalties",
+    "logistic",
 )
 _functions: dict[int | str, tuple[Callable[..., Any], ...]] = dict.fromkeys(
     (*range(1, 35), *_TOPICS), ()

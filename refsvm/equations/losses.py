@@ -5,9 +5,9 @@ from refsvm.equations._arithmetic import (
     Scalar,
     Vector,
     exp,
-    log,
     place_of_largest,
     positive_part,
+    softplus,
 )
 from refsvm.equations._table import equation
 from refsvm.equations.separable import discriminant, margin, primal_objective
@@ -34,7 +34,7 @@ def cost_of_lambda(lam: Scalar) -> Scalar:
 @equation("losses")
 def logistic_loss(margins: Vector) -> Vector:
     """Logistic regression's negative log likelihood. Unlike the hinge, it never reaches zero."""
-    return log(1 + exp(-margins))
+    return softplus(-margins)
 
 
 @equation("probabilities")

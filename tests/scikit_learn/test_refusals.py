@@ -5,7 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression, SGDClassifier, SGDOneClassSVM, SGDRegressor
+from sklearn.linear_model import (
+    LogisticRegression,
+    LogisticRegressionCV,
+    RidgeClassifier,
+    SGDClassifier,
+    SGDOneClassSVM,
+    SGDRegressor,
+)
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -23,11 +30,11 @@ X, y, WEIGHT = blobs()
     ("estimator", "code", "name"),
     [
         (SGDOneClassSVM(fit_intercept=False), "out_of_scope", "fit_intercept"),
-        (LinearSVC(penalty="l1"), "out_of_scope", "L1"),
         (LinearSVC(multi_class="crammer_singer"), "out_of_scope", "Crammer-Singer"),
-        (SGDClassifier(loss="log_loss"), "out_of_scope", "log_loss"),
+        (SGDClassifier(loss="modified_huber"), "out_of_scope", "modified_huber"),
         (SGDClassifier(loss="epsilon_insensitive"), "out_of_scope", "epsilon_insensitive"),
-        (SGDClassifier(penalty="elasticnet"), "out_of_scope", "elastic-net"),
+        (LogisticRegression(C=np.inf), "out_of_scope", "no penalty"),
+        (LogisticRegressionCV(Cs=2, cv=2), "out_of_scope", "its own C"),
         (SGDClassifier(penalty=None), "out_of_scope", "no penalty"),
         (SGDClassifier(early_stopping=True), "out_of_scope", "early_stopping"),
         (SGDRegressor(), "out_of_scope", "squared_error"),
@@ -51,7 +58,7 @@ def test_another_kind_of_svm_is_undecided_by_name(estimator, code, name):
         (make_pipeline(StandardScaler(), SVC()), "Pipeline is not fitted"),
         (GridSearchCV(SVC(), {}), "GridSearchCV is not fitted"),
         (OneVsRestClassifier(SVC()), "OneVsRestClassifier is not fitted"),
-        (LogisticRegression().fit(X, y), "not a LogisticRegression"),
+        (RidgeClassifier().fit(X, y), "not a RidgeClassifier"),
         (SVC, "not the class SVC"),
         (None, "not a NoneType"),
     ],

@@ -87,10 +87,12 @@ def _entered(inner: Fit, outer: Fit) -> Fit:
 
 
 def _family(outer: Fit, fits: Mapping[Any, Fit], tol: float, replay: bool) -> Imported:
+    # Beside an SVM, a logistic regression is a helper, as at the top of a stack.
+    is_alone = not any(holds_svm(fit.estimator, or_logistic=False) for fit in fits.values())
     members = {
         key: _imported(_entered(fit, outer).but(notes=()), tol, replay)
         for key, fit in fits.items()
-        if holds_svm(fit.estimator)
+        if holds_svm(fit.estimator, or_logistic=is_alone)
     }
     name, notes = type(outer.estimator).__name__, next(iter(fits.values())).notes
     if not members:

@@ -10,7 +10,6 @@ import numpy as np
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
 from refsvm._trusted.formulations import (
-    LOSSES,
     REGRESSION_LOSSES,
     NuOneVsOne,
     NuRegression,
@@ -24,6 +23,10 @@ from refsvm._trusted.formulations import (
 LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
 LIBLINEAR = ("LinearSVC", "LinearSVR")
 SGD = ("SGDClassifier", "SGDRegressor", "SGDOneClassSVM")
+LOGISTIC = "LogisticRegression"
+
+_HINGES = ("hinge", "squared_hinge")
+_LOGISTIC = Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic"})
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,14 @@ KINDS = (
     Kind("NuSVR", Formulation(NuRegression)),
     Kind("OneClassSVM", Formulation(OneClass)),
     Kind("LinearSVC", "is a Crammer-Singer SVM here", {"multi_class": ("crammer_singer",)}),
-    Kind("LinearSVC", "has an L1 penalty here", {"penalty": ("l1",)}),
     Kind("LinearSVC", Formulation(SoftMargin, OwnClassWeighted)),
     Kind("LinearSVR", Formulation(Regression)),
-    Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": tuple(LOSSES)}),
+    Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": _HINGES}),
+    Kind("SGDClassifier", _LOGISTIC, {"loss": ("log_loss",)}),
     Kind("SGDRegressor", Formulation(Regression), {"loss": tuple(REGRESSION_LOSSES)}),
     Kind("SGDOneClassSVM", "holds rho at 1 under fit_intercept=False", {"fit_intercept": (False,)}),
     Kind("SGDOneClassSVM", Formulation(OneClass)),
+    Kind(LOGISTIC, _LOGISTIC),
 )
 """The first row that applies is taken."""
 
@@ -78,16 +82,16 @@ def is_svm(estimator: Any) -> bool:
     return is_a(estimator, *(kind.name for kind in KINDS)) or is_own(estimator)
 
 
-def holds_svm(value: Any, depth: int = 12) -> bool:
+def holds_svm(value: Any, depth: int = 12, *, or_logistic: bool = True) -> bool:
     """Whether it is an SVM, or has one among its attributes."""
     if is_svm(value):
-        return True
+        return or_logistic or not is_a(value, LOGISTIC)
     if isinstance(value, list | tuple):
         inner = list(value)
     else:
         is_estimator = any(hasattr(type(value), method) for method in ("fit", "predict_proba"))
         inner = list(getattr(value, "__dict__", {}).values()) if is_estimator else []
-    return depth > 0 and any(holds_svm(each, depth - 1) for each in inner)
+    return depth > 0 and any(holds_svm(each, depth - 1, or_logistic=or_logistic) for each in inner)
 
 
 def require_fitted(estimator: Any) -> None:
@@ -120,7 +124,29 @@ def formulation_of(estimator: Any) -> Formulation:
     return found
 
 
+def uses_liblinear(estimator: Any) -> bool:
+    """If so, its intercept is penalised."""
+    is_chosen = is_a(estimator, LOGISTIC) and estimator.solver == "liblinear"
+    return is_chosen or is_a(estimator, *LIBLINEAR)
+
+
+def _logistic_obstacle(estimator: Any) -> str | None:
+    if is_a(estimator, "LogisticRegressionCV"):
+        return "chooses its own C"
+    # Before version 1.8 multi_class could choose either, for any number of classes.
+    choice = getattr(estimator, "multi_class", None)
+    is_joint = len(estimator.classes_) > 2 and choice != "ovr" and not uses_liblinear(estimator)
+    if is_joint or choice == "multinomial":
+        return "is a multinomial regression here"
+    if len(estimator.classes_) > 2:
+        return "has more than two classes here, outside a OneVsRestClassifier"
+    is_unpenalised = getattr(estimator, "penalty", "l2") is None or math.isinf(estimator.C)
+    return "has no penalty on w here" if is_unpenalised else None
+
+
 def _obstacle(estimator: Any) -> str | None:
+    if is_a(estimator, LOGISTIC):
+        return _logistic_obstacle(estimator)
     if not is_a(estimator, *SGD):
         is_infinite = math.isinf(getattr(estimator, "C", 0)) and not is_a(estimator, "SVC")
         return "has C = inf here" if is_infinite else None
@@ -128,10 +154,6 @@ def _obstacle(estimator: Any) -> str | None:
         return "is a passive-aggressive learner here"
     if estimator.penalty is None or estimator.alpha == 0:
         return "has no penalty on w here"
-    if estimator.penalty == "l1":
-        return "has an L1 penalty here"
-    if estimator.penalty == "elasticnet" and estimator.l1_ratio != 0:
-        return "has an elastic-net penalty (L1 and L2) here"
     if estimator.early_stopping:
         return "trains on an unrecorded part of the rows under early_stopping=True"
     return None

@@ -10,7 +10,7 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation, named_kernel, scale_gamma
-from refsvm._importers.sklearn.kinds import LIBLINEAR, LIBSVM, SGD, is_a
+from refsvm._importers.sklearn.kinds import LIBSVM, SGD, is_a, uses_liblinear
 from refsvm._importers.sklearn.training import SAME_DATA, Training, weights_of
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Labels
@@ -28,6 +28,7 @@ SAME_GAMMA = 1e-5
 def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Problem:
     """For C = inf, the problem at C = 1, which has the same parts and live rows."""
     arguments = {name: getattr(estimator, name, None) for name in SHARED_PARAMETERS}
+    arguments |= _penalty(estimator)
     if is_hard(estimator):
         arguments["C"] = 1
     if is_a(estimator, *SGD):
@@ -38,7 +39,7 @@ def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Prob
         arguments["nu"] = scale_of(estimator, data) / total if total else estimator.nu
     if not getattr(estimator, "fit_intercept", True):
         arguments["intercept"] = "none"
-    elif is_a(estimator, *LIBLINEAR):
+    elif uses_liblinear(estimator):
         arguments.update(intercept="penalized", intercept_scaling=estimator.intercept_scaling)
     if data.y is not None and data.classes is not None:
         _require_labels(estimator, data.y[data.live], data.y, data.classes)
@@ -61,6 +62,15 @@ def scale_of(estimator: Any, data: Training) -> Fraction:
 
 def is_hard(estimator: Any) -> bool:
     return is_a(estimator, "SVC") and math.isinf(estimator.C)
+
+
+def _penalty(estimator: Any) -> dict[str, Any]:
+    """From version 1.8, LogisticRegression says which it has by `l1_ratio` alone."""
+    penalty, ratio = getattr(estimator, "penalty", "deprecated"), getattr(estimator, "l1_ratio", 0)
+    ratio = {"l2": 0, "l1": 1}.get(penalty, ratio or 0)
+    if ratio in (0, 1):
+        return {"penalty": "l1" if ratio else "l2"}
+    return {"penalty": "elasticnet", "l1_ratio": ratio}
 
 
 def _kernel(estimator: Any, X: FloatMatrix) -> Kernel:
@@ -96,11 +106,11 @@ def _class_weights(estimator: Any, y: Labels, weight: Any) -> dict[Any, float] |
 
 
 def _balances_weights(estimator: Any) -> bool:
-    """Whether "balanced" counts sample weights, as LIBLINEAR's do where scikit-learn can."""
+    """Whether "balanced" counts sample weights, as all but LIBSVM's and SGD do where they can."""
     from sklearn.utils.class_weight import compute_class_weight
 
     parameters = inspect.signature(compute_class_weight).parameters
-    return is_a(estimator, *LIBLINEAR) and "sample_weight" in parameters
+    return not is_a(estimator, *LIBSVM, *SGD) and "sample_weight" in parameters
 
 
 def _require_labels(estimator: Any, weighted: Labels, y: Labels, classes: Labels) -> None:

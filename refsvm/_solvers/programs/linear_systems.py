@@ -138,13 +138,13 @@ def _iterated(rows: FloatMatrix, damping: Floats) -> Solver:
     def times(coef: Floats) -> Floats:
         return rows @ (columns @ coef) + damping * coef
 
-    return lambda right: _conjugate_gradients(times, right, scale, 1e-7, 1000)[0]
+    return lambda right: conjugate_gradients(times, right, scale, 1e-7, 1000)[0]
 
 
 def _normal(rows: FloatMatrix, weight: Floats, covers: Floats) -> Floats:
     """The normal equations. Each offset is one more column, which the regulariser leaves alone."""
     width, size = rows.shape[1], rows.shape[1] + len(covers)
-    normal = _weighted_squares(rows, np.sqrt(weight))
+    normal = weighted_squares(rows, np.sqrt(weight))
     normal.flat[:: width + 1] += 1
     if not len(covers):
         return normal
@@ -178,7 +178,7 @@ def _totals(weighted: Floats) -> Floats:
     return np.where(totals > 0, totals, 1.0)
 
 
-def _weighted_squares(rows: FloatMatrix, root: Floats) -> Floats:
+def weighted_squares(rows: FloatMatrix, root: Floats) -> Floats:
     """rows' diag(root^2) rows, in blocks that stay in the processor's cache."""
     if not isinstance(rows, np.ndarray):
         scaled = rows.multiply(root[:, None]).tocsr()
@@ -215,13 +215,13 @@ def _by_gradients(system: System, pull: Floats, most: float) -> tuple[Floats, bo
     # With more columns than rows, most eigenvalues are 1, and scaling would scatter them.
     scale = np.append(1 + squares * ((count > width) | (excess > 1)), _totals(covers * weight))
     unit = np.append(excess, np.ones(len(covers)))
-    step, is_done = _conjugate_gradients(
+    step, is_done = conjugate_gradients(
         lambda step: times(step / unit) / unit, pull / unit, scale / unit**2, 0.03, int(most)
     )
     return step / unit, is_done
 
 
-def _conjugate_gradients(
+def conjugate_gradients(
     times: Callable[[Floats], Floats], right: Floats, scale: Floats, accuracy: float, most: int
 ) -> tuple[Floats, bool]:
     from scipy.sparse.linalg import LinearOperator, cg

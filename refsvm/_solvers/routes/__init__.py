@@ -1,5 +1,6 @@
 """The ways to a witness in floats, one in each file. docs/performance.md has a map."""
 
+from refsvm._solvers.routes.composite import CompositeRoute
 from refsvm._solvers.routes.general import GeneralRoute
 from refsvm._solvers.routes.gram import GramRoute
 from refsvm._solvers.routes.kernel import KernelRoute
@@ -12,6 +13,7 @@ ROUTES: tuple[type[Route], ...] = (
     LinearRoute,
     KernelRoute,
     GramRoute,
+    CompositeRoute,
     GeneralRoute,
 )
 """The first that accepts a problem takes it."""

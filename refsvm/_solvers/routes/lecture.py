@@ -15,8 +15,9 @@ from refsvm._solvers.programs.program import Iterate, Program, is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE, Loss
-from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
+from refsvm._trusted.formulations.penalties import Penalty
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
@@ -26,12 +27,14 @@ TIGHT = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-14, "tol_ktr
 LOSSES: dict[Loss, Callable[[cp.Variable], tuple[cp.Expression, list[cp.Constraint]]]] = {
     HINGE: lambda xi: (xi, [xi >= 0]),
     SQUARED_HINGE: lambda xi: (cp.square(xi), [xi >= 0]),
+    LOGISTIC: lambda xi: (cp.logistic(xi), []),
 }
 """From the slacks: what each term pays at a cost of 1, and the limits on them."""
 
-PENALTIES: dict[Penalty, Callable[[cp.Variable], cp.Expression]] = {
-    HALF_SQUARED_NORM: lambda w: cp.sum_squares(w) / 2,
-}
+
+def _penalty(penalty: Penalty, w: cp.Variable) -> cp.Expression:
+    ratio, squared = nearest(penalty.l1_ratio), cp.sum_squares(w) / 2
+    return ratio * cp.norm1(w) + (1 - ratio) * squared if ratio else squared
 
 
 class Form(NamedTuple):
@@ -43,7 +46,7 @@ def primal_form(program: Program, features: Floats) -> Form:
     """(8)-(9) or (24)-(26), with one row of `features` for each term. (9) or (25) comes first."""
     terms = program.terms
     w, xi = cp.Variable(features.shape[1]), cp.Variable(len(terms))
-    variables, f, objective = {"w": w, "xi": xi}, features @ w, PENALTIES[terms.penalty](w)
+    variables, f, objective = {"w": w, "xi": xi}, features @ w, _penalty(terms.penalty, w)
     if terms.offsets:
         b = variables["b"] = cp.Variable(len(terms.offsets))
         f, objective = f + b @ program.covers, objective + program.price @ b
@@ -81,7 +84,7 @@ def lecture_witnesses(
 ) -> Iterator[Witness]:
     """cvxpy's answer, and then the same answer solved again on the free terms that it found."""
     program: FeatureProgram | GramProgram
-    if method == "primal" and terms.kernel._has_weights:
+    if terms.kernel._has_weights and (method == "primal" or terms.penalty.is_sparse):
         program = FeatureProgram(terms)
     else:
         program = GramProgram(terms, gram)

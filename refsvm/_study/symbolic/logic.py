@@ -105,6 +105,9 @@ class Logic:
                 return _OPERATIONS[op](*map(self._term, args))
             case tree.Apply("**", (base, tree.Number(2))):
                 return self._term(base) * self._term(base)
+            case tree.Apply("exp", (t,)):
+                # The normal form may cancel it against a log, so its tangent is noted here.
+                self._axioms.append(self._polynomial(normal_form(node)) >= 1 + self._term(t))
         return self._polynomial(normal_form(node))
 
     def _polynomial(self, expression: Any) -> Any:

@@ -28,7 +28,8 @@ class EnclosedProblem:
         self.terms, self.gram = terms, gram
         self.enclose: Callable[[Any], Bounds] = tier.enclose
         may_move = terms.intercept.is_balanced and terms.kernel._has_weights
-        self.space = Space(terms.kernel, tier, centre_of(terms.points) if may_move else None, gram)
+        origin = centre_of(terms.points) if may_move else None
+        self.space = Space(terms.kernel, tier, origin, gram, terms.penalty.is_sparse)
         self.sign: Bounds = tier.enclose(terms.sign)
         self.target: Bounds = terms.target(tier.enclose)
         self.cost: Bounds = terms.cost(tier.enclose)

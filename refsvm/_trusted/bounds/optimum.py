@@ -1,7 +1,7 @@
 """From any witness to proven bounds on the optimum, on b and on f*.
 
-Weak duality gives D(alpha) <= P* <= P(w, b) for every feasible alpha and (w, b). The penalty is
-strongly convex, so the gap between the two also bounds |w - w*|.
+Weak duality gives D(alpha) <= P* <= P(w, b) for every feasible alpha and (w, b). Where the penalty
+is strongly convex, the gap between the two also bounds |w - w*|. `pinned` has the other case.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Flags, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.pinned import Pinned
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
@@ -36,6 +37,8 @@ class Enclosure:
     primal: Point
     dual: Point
     """The w that the repaired alpha sums to."""
+    pinned: Pinned | None = None
+    """What takes the place of a radius, where the penalty has none."""
     shift: Bounds | None = None
     """Under a precomputed kernel: at least what delta adds to f* at each live row."""
 
@@ -55,7 +58,7 @@ class Enclosure:
     @cached_property
     def values(self) -> Bounds:
         """Holds f* - `offset` at the live rows."""
-        values = self._near(self.primal.values, self.problem.spread)
+        values = self._near(self.primal.values, self.problem.terms.points)
         return values if self.shift is None else values.widened(self.shift)
 
     @cached_property
@@ -81,6 +84,9 @@ class Enclosure:
     def intercept(self) -> Bounds:
         """Holds every optimal b, which is f* at phi = 0."""
         problem = self.problem
+        if self.pinned is not None:
+            is_absent, zero = problem.terms.intercept.is_absent, (1, problem.terms.X.shape[1])
+            return problem.enclose(0) if is_absent else self.decision(np.zeros(zero))[0]
         at_zero = self.primal.b - problem.space.value_at_origin(self.primal.w)
         reach = problem.anchor_length + problem.terms.intercept.scaling
         return at_zero.widened(self.radius * reach) + self.offset
@@ -88,7 +94,7 @@ class Enclosure:
     def decision(self, points: Matrix) -> Bounds:
         """Holds f* at each point, for every optimal b."""
         values = self.problem.space.values(self.primal.w, points) + self.primal.b
-        return self._near(values, self.problem.spread_at(points)) + self.offset
+        return self._near(values, points) + self.offset
 
     def narrowest(self) -> tuple[Bounds, Bounds]:
         """No precision proves a lower bound above the first, or an upper one below the second."""
@@ -104,8 +110,12 @@ class Enclosure:
         is_bound = self.problem.terms.is_homogeneous and self.shift is None
         return upper.minimum(0) if is_bound else upper
 
-    def _near(self, values: Bounds, spread: Bounds) -> Bounds:
+    def _near(self, values: Bounds, points: Matrix) -> Bounds:
         """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""
+        if self.pinned is not None:
+            return values.widened(self.pinned.reach(points))
+        problem = self.problem
+        spread = problem.spread if points is problem.terms.points else problem.spread_at(points)
         return values.widened(self.radius * spread.sqrt())
 
 
@@ -119,10 +129,17 @@ def enclose_optimum(
     terms, delta = problem.terms, 0.0 if of_shifted else problem.gram.delta
     support, alpha = feasible(problem, witness.alpha)
     dual = _point_of_alpha(problem, support, alpha)
+    if (factor := terms.penalty.shrinkage(dual)) is not None:
+        # No offset has a price under such a penalty, so a smaller alpha is still feasible.
+        alpha, dual = alpha * factor, dual.scaled(factor)
     gain = terms.loss.dual(alpha, problem.target[support], problem.cost[support])
     lower = gain - terms.penalty.conjugate(dual)
     point = dual if witness.w is None else _point_of_w(problem, witness)
     primal, upper = _primal(problem, point)
+    if not terms.penalty.has_radius:
+        every, ends = alpha.scattered(support, len(terms)), type(lower)(lower.lo, upper.hi)
+        pinned = Pinned(problem, primal, dual, every, ends)
+        return Enclosure(problem, lower, upper, primal, dual, pinned)
     if not delta:
         return Enclosure(problem, lower, upper, primal, dual)
     # The dual under K is that under K + delta I, plus delta / 2 times the squared coefficients.
@@ -132,7 +149,7 @@ def enclose_optimum(
     raised = problem.changed(*terms.loss.shifted(problem.cost, problem.target, most, delta))
     primal, upper = _primal(raised, point)
     shift = most[: len(terms.live)] * delta
-    return Enclosure(problem, lower, upper, primal, dual, shift)
+    return Enclosure(problem, lower, upper, primal, dual, shift=shift)
 
 
 def most_alpha(problem: EnclosedProblem, optimum: Bounds) -> Bounds:

@@ -12,7 +12,9 @@ from refsvm._trusted.formulations import FORMULATIONS, Problem
 from refsvm._trusted.kernels import KERNELS, Kernel
 
 OPTIONAL = {"sample_weight", "class_weight"}
-WORDS = {"loss", "intercept", "degree"}
+DEFAULTS = {"penalty": "l2", "l1_ratio": None}
+"""Keys that the first release lacked. They are left out where they have these values."""
+WORDS = {"loss", "penalty", "intercept", "degree"}
 """Keys that stand as they are. Any other that is not a list is an exact number."""
 
 
@@ -52,7 +54,7 @@ def _read(stored: Any, kinds: Mapping[str, Any], what: str) -> tuple[Any, dict[s
     kind = kinds[validation.choice(stored.type, what, kinds)]
     names = set(stored.__struct_fields__) - {"type", "kernel", "X", "y"}
     given = {name: getattr(stored, name) for name in names if getattr(stored, name) is not None}
-    if missing := keys_of(kind) - OPTIONAL - given.keys():
+    if missing := keys_of(kind) - OPTIONAL - DEFAULTS.keys() - given.keys():
         raise InputError(f'type "{stored.type}" needs the key "{min(missing)}".')
     if unknown := given.keys() - keys_of(kind):
         raise InputError(f'type "{stored.type}" does not take the key "{min(unknown)}".')

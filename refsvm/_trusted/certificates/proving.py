@@ -70,7 +70,7 @@ def _prove_optimum(claim: Claim, gram: Gram) -> Proof:
 
     bits = max(witness.bits for witness in witnesses)
     try:
-        return climb(attempt, ladder(bits, claim.problem.kernel._is_rational))
+        return climb(attempt, ladder(bits, claim.problem._is_rational))
     except TooCloseError:
         return tried[-1]
     except UnseparatedError:

@@ -9,7 +9,7 @@ from refsvm._trusted.formulations.multiclass import ByPairs, Multiclass, OneVsOn
 from refsvm._trusted.formulations.nu_regression import NuRegression
 from refsvm._trusted.formulations.nu_soft_margin import NuOneVsOne, NuSoftMargin
 from refsvm._trusted.formulations.one_class import OneClass
-from refsvm._trusted.formulations.problem import Penalised, Single
+from refsvm._trusted.formulations.problem import PENALTIES, Penalised, Single
 from refsvm._trusted.formulations.regression import REGRESSION_LOSSES, Regression
 from refsvm._trusted.formulations.soft_margin import LOSSES, SoftMargin, Weighted
 
@@ -17,6 +17,7 @@ __all__ = [
     "FORMULATIONS",
     "INTERCEPTS",
     "LOSSES",
+    "PENALTIES",
     "REGRESSION_LOSSES",
     "ByPairs",
     "HardMargin",

@@ -46,7 +46,8 @@ class Classified(WeightedRows):
         sign = signs(self.y[live], self.classes)
         low, high = (Fraction(C) * self._weight_of(label) for label in self.classes.tolist())
         costs: dict[str, Any] = {"rates": (low, high), "weight": self._weights(live)}
-        return Terms(self.X, self.kernel, live, sign, y=sign, **costs, **parts)
+        aim = sign * parts["loss"].margin
+        return Terms(self.X, self.kernel, live, sign, y=aim, **costs, **parts)
 
 
 def signs(y: Labels, classes: Labels) -> Floats:

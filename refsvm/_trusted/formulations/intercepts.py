@@ -87,7 +87,8 @@ class Intercept:
 
     @property
     def formula(self) -> str:
-        return f" + 1/2 (b/{nearest(self.scaling):g})^2" if self.scaling else ""
+        """The weight that a penalised b is."""
+        return f"b/{nearest(self.scaling):g}" if self.scaling else ""
 
     def product(self, b: Bounds, other: Bounds) -> Bounds | int:
         """What two intercepts add to the dot product of their two w."""

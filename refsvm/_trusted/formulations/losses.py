@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Flags
+from refsvm._trusted.arithmetic.arrays import Flags, Floats
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm.equations.general import general_dual, general_primal, squared_loss_dual
 
@@ -37,6 +37,8 @@ class Loss(ABC):
     """Whether a negative surplus is forbidden, and not paid for."""
     is_smooth: ClassVar[bool] = False
     """Whether it has one slope at every surplus, so that f alone settles alpha."""
+    margin: ClassVar[int] = 1
+    """The target of y f(x) in classification."""
 
     @property
     def has_cap(self) -> bool:
@@ -57,6 +59,10 @@ class Loss(ABC):
     def ridge(self, cost: Any) -> Any:
         """The conjugate's second derivative, which a solver adds to its matrix's diagonal."""
         return cost * 0
+
+    def surplus_for(self, alpha: Floats, cost: Floats) -> Floats:
+        """Roughly the surplus at which an alpha inside its range is a slope. No proof uses it."""
+        return -alpha * self.ridge(cost)
 
     def slopes(self, surplus: Bounds, cost: Bounds) -> tuple[Bounds, Bounds]:
         """The least and the greatest slope at a surplus. Both fall as the surplus grows."""

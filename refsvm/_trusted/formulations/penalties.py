@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import ClassVar
 
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.kernels.space import Vector
@@ -28,6 +30,24 @@ class Point:
 
 
 class Penalty(ABC):
+    l1_ratio: Fraction
+    """The share of |w|_1 in it."""
+    is_sparse: ClassVar[bool] = False
+    """Whether it has such a share. Then it needs w's entries, and w is no sum of alpha y x."""
+
+    @property
+    def has_radius(self) -> bool:
+        """Whether it is strongly convex, so that w* is unique."""
+        return self.l1_ratio < 1
+
+    @abstractmethod
+    def formula(self, b: str) -> str:
+        """In words, given those for a penalised b's weight, if there is one."""
+
+    def shrinkage(self, point: Point) -> Bounds | None:
+        """The factor on multipliers that brings their point into the conjugate's domain."""
+        return None
+
     @abstractmethod
     def value(self, point: Point) -> Bounds: ...
 
@@ -43,6 +63,11 @@ class Penalty(ABC):
 @dataclass(frozen=True)
 class HalfSquaredNorm(Penalty):
     """|w|^2 / 2, which is its own conjugate, and is 1-strongly convex."""
+
+    l1_ratio = Fraction(0)
+
+    def formula(self, b: str) -> str:
+        return "1/2 |w|^2" + f" + 1/2 ({b})^2" * bool(b)
 
     def value(self, point: Point) -> Bounds:
         return point.norm_squared / 2

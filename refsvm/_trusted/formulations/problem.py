@@ -2,7 +2,8 @@
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
@@ -14,10 +15,14 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import has_repeated_indices
+from refsvm._trusted.formulations.elastic_net import ElasticNet
 from refsvm._trusted.formulations.intercepts import INTERCEPTS, Intercept, intercept_named
+from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.frames import Names, names_of
 from refsvm._trusted.kernels import Kernel, checked_kernel
+
+PENALTIES = ("l2", "l1", "elasticnet")
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -52,13 +57,18 @@ class BaseProblem:
         """The parts of a multiclass problem; otherwise the problem itself, under the key None."""
         raise NotImplementedError
 
+    @property
+    def _is_rational(self) -> bool:
+        """Whether the exact tier rounds nothing in it."""
+        return self.kernel._is_rational
+
     def __repr__(self) -> str:
         rows, columns = self.X.shape
         return f"<{type(self).__name__} on {rows} x {columns}: {self}>"
 
     def __getstate__(self) -> dict[str, Any]:
         state: dict[str, Any] = {"X": self.X, "_names": self._names}
-        state |= {field.name: getattr(self, field.name) for field in fields(self)}
+        state |= {each.name: getattr(self, each.name) for each in fields(self)}
         return state | {name: dict(v) for name, v in state.items() if isinstance(v, Mapping)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -127,6 +137,8 @@ class Penalised(WeightedRows):
     loss: str
     intercept: str
     intercept_scaling: Number
+    penalty: str = field(default="l2", kw_only=True)
+    l1_ratio: Number | None = field(default=None, kw_only=True)
 
     def _read_costs(self, C: Any, intercept: Any, scaling: Any) -> None:
         if isinstance(C, float) and np.isposinf(C):
@@ -137,13 +149,40 @@ class Penalised(WeightedRows):
             intercept_scaling=validation.positive(scaling, "intercept_scaling"),
         )
 
+    def _read_penalty(self, penalty: Any, l1_ratio: Any) -> None:
+        self._set(penalty=validation.choice(penalty, "penalty", PENALTIES))
+        if (l1_ratio is None) == (penalty == "elasticnet"):
+            raise InputError('penalty="elasticnet" needs an l1_ratio, and no other takes one.')
+        if l1_ratio is not None:
+            self._set(l1_ratio=validation.positive(l1_ratio, "l1_ratio", or_zero=True))
+        if self.l1_ratio is not None and self.l1_ratio > 1:
+            raise InputError(f"l1_ratio must be from 0 to 1, not {nearest(self.l1_ratio):.17g}.")
+        if penalty != "l2" and not self.kernel._has_weights:
+            raise InputError(
+                f'penalty="{penalty}" is on the entries of w, so it needs the linear kernel, '
+                f"and not the {self.kernel}."
+            )
+
+    @property
+    def _penalty(self) -> Penalty:
+        ratio = Fraction(self.penalty == "l1" if self.l1_ratio is None else self.l1_ratio)
+        return ElasticNet(ratio, self._intercept.scaling) if ratio else HALF_SQUARED_NORM
+
+    @property
+    def _is_rational(self) -> bool:
+        return self.kernel._is_rational and self.loss != "logistic"
+
+    @property
+    def _format_version(self) -> int:  # type: ignore[override]
+        return 1 if self.penalty == "l2" and self.loss != "logistic" else 2
+
     @property
     def _intercept(self) -> Intercept:
         return intercept_named(self.intercept, self.intercept_scaling)
 
     def _formula(self, loss: str, is_weighted: bool) -> str:
         return (
-            f"min 1/2 |w|^2{self._intercept.formula} + {nearest(self.C):g} * sum "
+            f"min {self._penalty.formula(self._intercept.formula)} + {nearest(self.C):g} * sum "
             f"{'weight * ' * is_weighted}{loss}  ({self.kernel}, {self._intercept})"
         )
 

@@ -42,6 +42,8 @@ class Regression(Penalised, Single):
         loss: str = "epsilon_insensitive",
         intercept: str = "free",
         intercept_scaling: Any = 1,
+        penalty: str = "l2",
+        l1_ratio: Any = None,
     ) -> None:
         self._set(
             y=validation.vector(y, "y", self._read_rows(X, kernel)),
@@ -50,11 +52,12 @@ class Regression(Penalised, Single):
         )
         self._set(sample_weight=validation.weights(sample_weight, len(self.y)))
         self._read_costs(C, intercept, intercept_scaling)
+        self._read_penalty(penalty, l1_ratio)
 
     @cached_property
     def _terms(self) -> Terms:
-        loss = REGRESSION_LOSSES[self.loss]
-        return tube(self, self.C, loss=loss, intercept=self._intercept, epsilon=self.epsilon)
+        parts = {"loss": REGRESSION_LOSSES[self.loss], "penalty": self._penalty}
+        return tube(self, self.C, intercept=self._intercept, epsilon=self.epsilon, **parts)
 
     def __str__(self) -> str:
         slack = f"max(|y - f(x)| - {nearest(self.epsilon):g}, 0)"

@@ -39,10 +39,13 @@ class Space:
     tier: Tier
     origin: Floats | None = None
     gram: Gram = field(default_factory=Gram)
+    needs_weights: bool = False
+    """Whether the linear kernel's vectors must be w itself, however wide."""
 
     def combine(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * psi(centres)."""
-        if self.kernel._has_weights and not (is_wide(centres) and self.origin is None):
+        keeps_centres = is_wide(centres) and self.origin is None and not self.needs_weights
+        if self.kernel._has_weights and not keeps_centres:
             return Vector(self.tier.times_rows(coef, centres, self.origin))
         return Vector(coef, centres)
 

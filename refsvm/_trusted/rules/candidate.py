@@ -11,6 +11,7 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense, is_dense
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.penalties import Point
+from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.margin import best_margin, best_scale, size_of, unit_of
 
@@ -47,7 +48,7 @@ class Candidate:
         self.w, self.b = model._vector(self._space), problem.enclose(model.b)
         self.g = self._space.values(self.w, problem.terms.points)
         self.f = self.g + (self._space.value_at_origin(self.w) + self.b)
-        self.has_rows = maps_to_rows(problem.terms.X, model)
+        self.has_rows = has_multipliers(problem.terms, model)
         self.rows = np.arange(0) if model.rows is None else model.rows
         self.is_on_rows = self.has_rows and model._digits is None
         """Whether the centres are training rows exactly, and not as a file rounded them."""
@@ -105,16 +106,21 @@ class Candidate:
         """A w this short counts as 0, where nothing could be near it in relative terms.
 
         Its summands may be as long as alpha * |phi|. A solver leaves about 2^-26 of their spread,
-        and the rounding of their sum 2^-48 of |m|. In regression no sign of f is read, so a w that
-        moves f by a tenth of `ease` is negligible too.
+        and the rounding of their sum 2^-48 of |m|. In regression no sign of f is read, and an L1
+        part makes w exactly 0 at ordinary costs. There, so is a w that moves f by `ease` / 10.
         """
         problem = self.problem
         reach = problem.spread.sqrt()[problem.terms.point]
         alpha = problem.terms.loss.slopes(self.surplus, problem.cost)[1].maximum(problem.cost)
         noise = (alpha * (reach * 2.0**-26 + problem.anchor_length * 2.0**-48)).sum()
-        if not problem.terms.two_sided:
+        if not (problem.terms.two_sided or problem.terms.penalty.is_sparse):
             return noise
         return noise + ease / 10 / reach.max().maximum(2.0**-200)
+
+
+def has_multipliers(terms: Terms, model: Model) -> bool:
+    """Whether its coefficients stand for alpha * sign. Under an L1 part, w is no such sum."""
+    return not terms.penalty.is_sparse and maps_to_rows(terms.X, model)
 
 
 def maps_to_rows(X: Matrix, model: Model) -> bool:

@@ -31,7 +31,8 @@ class GapRule:
         allowed = best + abs(best) * 2 * tol
         if spread.lo > 0:
             # An optimum of about 0 leaves no share to allow, so w may be as long as moves f by tol.
-            allowed += ease**2 / spread / 2
+            length, ratio = ease / spread.sqrt(), problem.terms.penalty.l1_ratio
+            allowed += length * ratio + length**2 * (1 - ratio) / 2
         yield Condition("objective", candidate.objective(ease), allowed)
 
         # Within a share s of |f| / (1 + s) is within that share of |f*|.

@@ -17,10 +17,11 @@ from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import Candidate, Condition, maps_to_rows
+from refsvm._trusted.rules.candidate import Candidate, Condition, has_multipliers
 from refsvm._trusted.rules.constraints import dual_constraints, primal_constraints
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.rules.sparse_kkt import SparseKktRule
 from refsvm._trusted.verdict import Verdict
 
 RULES = ("auto", "kkt", "gap")
@@ -64,7 +65,7 @@ def decide(
     rulings = []
     if rule != "gap":
         rulings.append(_by_kkt(terms, gram, model, tol, witnesses))
-    needs_gap = rule == "auto" and not maps_to_rows(terms.X, model)
+    needs_gap = rule == "auto" and not has_multipliers(terms, model)
     if rule == "gap" or (needs_gap and rulings[0].verdict != Verdict.PASS):
         rulings.append(_by_gap(terms, gram, model, tol, witnesses, reach))
     order = [Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL]
@@ -75,7 +76,8 @@ def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Rul
     """In the candidate's tier. None where that is too coarse, or no witness is good enough."""
     met = _from("kkt", primal_constraints(candidate, tol), candidate)
     if met.verdict == Verdict.PASS:
-        rule = KktRule(candidate, tol)
+        kind = SparseKktRule if candidate.problem.terms.penalty.is_sparse else KktRule
+        rule = kind(candidate, tol)
         own = dual_constraints(candidate, tol) if candidate.has_rows else ()
         met = replace(_from("kkt", (*met.conditions, *own), candidate), test=rule)
     if met.verdict != Verdict.PASS:
