@@ -34,6 +34,14 @@ from refsvm.equations.losses import (
     sigmoid_probability,
 )
 from refsvm.equations.penalties import elastic_net, elastic_net_conjugate
+from refsvm.equations.nu import (
+    nu_dual_objective,
+    nu_objective,
+    nu_regression_dual_objective,
+    nu_regression_objective,
+    one_class_objective,
+    share_residual,
+)
 from refsvm.equations.programs import (
     Program,
     hard_margin_dual,
@@ -108,6 +116,11 @@ __all__ = [
     "margin_residual",
     "mean_intercept",
     "multiplier_residual",
+    "nu_dual_objective",
+    "nu_objective",
+    "nu_regression_dual_objective",
+    "nu_regression_objective",
+    "one_class_objective",
     "one_vs_rest",
     "polynomial_kernel",
     "polynomial_of_dot",
@@ -121,6 +134,7 @@ __all__ = [
     "regression_dual_objective",
     "regression_objective",
     "relaxed_residual",
+    "share_residual",
     "sigmoid_probability",
     "slack_residual",
     "smallest_distance",

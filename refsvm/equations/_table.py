@@ -15,6 +15,8 @@ _TOPICS = (
     "probabilities",
     "one-vs-rest",
     "regression",
+    "nu",
+    "one-class",
     "general-form",
     "sparse-penalties",
     "logistic",
