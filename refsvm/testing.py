@@ -44,7 +44,7 @@ __all__ = ["Case", "assert_conforms", "parametrize_with_cases", "problems", "ran
 def parametrize_with_cases(
     suite: str = "core", *, baseline: str | os.PathLike[str] | None = None
 ) -> pytest.MarkDecorator:
-    """Run a test once for each case of "core", "extreme" or "starter", as its argument `case`.
+    """Run a test once for each case of a suite, such as "extreme", as its argument `case`.
 
     The failures in a `baseline` file, as `refsvm conform` writes it, are expected. A case fails
     all the same if it has become worse than the file records.

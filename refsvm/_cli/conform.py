@@ -22,7 +22,7 @@ from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._conformance.baseline import EMPTY, Baseline, locked, read_baseline, write_baseline
 from refsvm._conformance.case import TEXTBOOK, Case, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
-from refsvm._conformance.child_protocol import Greeting
+from refsvm._conformance.child_protocol import FAMILY_TASKS, Greeting
 from refsvm._conformance.explaining import explained
 from refsvm._conformance.export import exported
 from refsvm._conformance.judging import Outcome, attempt
@@ -157,7 +157,8 @@ def _started(options: _Options) -> Child:
 
 def _greeting(options: _Options) -> Greeting:
     if not options.command and options.trainer is None:
-        return TEXTBOOK
+        is_family = options.suite == "family"
+        return msgspec.structs.replace(TEXTBOOK, tasks=FAMILY_TASKS) if is_family else TEXTBOOK
     with _started(options) as child:
         return child.greeting
 
@@ -243,8 +244,10 @@ def _check_usage(options: _Options) -> None:
             "Give the trainer's command: refsvm conform -- python adapter.py. "
             "Or name a Python function: refsvm conform --trainer my_svm:train"
         )
-    if options.search is not None and options.suite == "starter":
-        raise click.UsageError("The starter suite has no random cases: search core instead.")
+    if options.search is not None and options.suite in ("starter", "family"):
+        raise click.UsageError(
+            f"The {options.suite} suite has no random cases: search core instead."
+        )
     checked_timeout(options.timeout)
     _check_files(options)
 

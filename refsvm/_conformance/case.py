@@ -1,15 +1,24 @@
 """A case, and the problem that it is for a trainer with a given greeting."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from refsvm._conformance.baseline import EMPTY, Baseline
-from refsvm._conformance.child_protocol import Greeting, KernelSpec, Request
-from refsvm._trusted.formulations import HardMargin, Regression, Single, SoftMargin
+from refsvm._conformance.child_protocol import FAMILY_TASKS, TASKS, Greeting, KernelSpec, Request
+from refsvm._trusted.formulations import (
+    HardMargin,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
+    Regression,
+    Single,
+    SoftMargin,
+)
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
 
 TEXTBOOK = Greeting(
     kernels=("linear", "poly", "rbf"),
-    tasks=("classification", "regression"),
+    tasks=TASKS,
     sample_weight=True,
     hard_margin=True,
 )
@@ -35,20 +44,23 @@ class Case:
 def reason_to_skip(request: Request, greeting: Greeting) -> str | None:
     """What the request needs and the greeting does not declare, if anything."""
     if request.task not in greeting.tasks:
-        return f'task "{request.task}" is not declared'
+        is_elsewhere = request.task in TASKS and set(greeting.tasks) <= set(FAMILY_TASKS)
+        return f'task "{request.task}" is not declared' + ': try the suite "family"' * is_elsewhere
     if request.kernel.type not in greeting.kernels:
         return f'kernel "{request.kernel.type}" is not declared'
     if request.sample_weight is not None and not greeting.sample_weight:
         return '"sample_weight" is not declared'
-    if request.C is None and not greeting.hard_margin:
+    if request.is_hard and not greeting.hard_margin:
         return '"hard_margin" is not declared'
-    if request.C is None and greeting.intercept != "free":
+    if request.is_hard and greeting.intercept != "free":
         return "the hard margin needs a free intercept"
     return None
 
 
 def problem_of(request: Request, greeting: Greeting) -> Single:
     kernel = kernel_of(request.kernel)
+    if request.nu is not None:
+        return _nu_problem(request, kernel=kernel, sample_weight=request.sample_weight)
     if request.C is None:
         return HardMargin(request.X, request.y, kernel=kernel)
     squared = "squared_" * greeting.loss.startswith("squared")
@@ -63,6 +75,14 @@ def problem_of(request: Request, greeting: Greeting) -> Single:
         loss = f"{squared}epsilon_insensitive"
         return Regression(request.X, request.y, epsilon=request.epsilon, loss=loss, **shared)
     return SoftMargin(request.X, request.y, loss=f"{squared}hinge", **shared)
+
+
+def _nu_problem(request: Request, **shared: Any) -> Single:
+    if request.task == "one_class":
+        return OneClass(request.X, nu=request.nu, **shared)
+    if request.task == "nu_regression":
+        return NuRegression(request.X, request.y, nu=request.nu, C=request.C, **shared)
+    return NuSoftMargin(request.X, request.y, nu=request.nu, **shared)
 
 
 def kernel_of(spec: KernelSpec) -> Kernel:

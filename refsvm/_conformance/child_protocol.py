@@ -17,6 +17,8 @@ from refsvm._trusted.certificates.schema import Strict
 PROTOCOL = 1
 KERNELS = ("linear", "poly", "rbf")
 TASKS = ("classification", "regression")
+FAMILY_TASKS = ("nu_classification", "nu_regression", "one_class")
+"""Those of the suite `family`."""
 STATUSES = ("converged", "not_converged", "infeasible", "unsupported")
 
 Loss = Literal["hinge", "squared_hinge", "epsilon_insensitive", "squared_epsilon_insensitive"]
@@ -55,16 +57,25 @@ class KernelSpec(Strict, frozen=True):  # type: ignore[misc]
 
 
 class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
-    """One problem, as a trainer receives it. A C of null asks for the hard margin."""
+    """One problem, as a trainer receives it. Without a nu, a C of null is the hard margin."""
 
-    task: Literal["classification", "regression"]
+    task: Literal["classification", "regression", "nu_classification", "nu_regression", "one_class"]
     X: list[list[float]]
     y: list[int | float]
     C: float | None
     kernel: KernelSpec
     epsilon: float | None = None
+    nu: float | None = None
     sample_weight: list[float] | None = None
     probe: list[list[float]]
+
+    @property
+    def is_hard(self) -> bool:
+        return self.C is None and self.nu is None
+
+    @property
+    def has_targets(self) -> bool:
+        return self.task.endswith("regression")
 
 
 @dataclass(frozen=True)
@@ -136,7 +147,7 @@ def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:
         for place, row in enumerate(vectors)
     ]
     values = np.array(_numbers(coef, '"coef"', len(rows), "support vector"))
-    labels = np.array(request.y, float) if request.task == "classification" else None
+    labels = None if request.has_targets else np.array(request.y, float)
     weight = np.array(request.sample_weight or [1.0] * n)
     try:
         with np.errstate(all="ignore"):

@@ -9,7 +9,7 @@ import numpy as np
 from refsvm._conformance.child_protocol import Greeting, TrainerError
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._importers.sklearn.kinds import LIBLINEAR, is_a
+from refsvm._importers.sklearn.kinds import LIBLINEAR, is_a, is_own
 from refsvm._search.solution import Solution
 
 _NEEDS = {
@@ -31,18 +31,21 @@ def greeting_of(estimator: Any) -> Greeting:
             "can inherit from sklearn.base.BaseEstimator. Or give a function from request to reply."
         )
     settings = estimator.get_params(deep=False)
-    if "C" not in settings:
+    if not settings.keys() & {"C", "nu"}:
         raise InputError(
-            f"{type(estimator).__name__} has no parameter C, so it cannot be given a case. "
+            f"{type(estimator).__name__} has no parameter C or nu, so it cannot be given a case. "
             "Wrap it in a function from request to reply."
         )
     intercept = settings.get("intercept", "penalized" if is_a(estimator, *LIBLINEAR) else "free")
     is_tagged = hasattr(estimator, "__sklearn_tags__")
     kind = getattr(estimator, "_estimator_type", None)
     regresses = kind == "regressor" or (is_tagged and is_regressor(estimator))
+    task = "regression" if regresses else "classification"
+    if "nu" in settings and ("C" not in settings or is_a(estimator, "NuSVR") or is_own(estimator)):
+        task = "one_class" if is_a(estimator, "OutlierMixin") else f"nu_{task}"
     return Greeting(
         kernels=tuple(kernel for kernel, names in _NEEDS.items() if names <= settings.keys()),
-        tasks=("regression" if regresses else "classification",),
+        tasks=(task,),
         loss=settings.get("loss", "hinge"),
         intercept=intercept if settings.get("fit_intercept", True) else "none",
         intercept_scaling=float(settings.get("intercept_scaling", 1)),
@@ -62,7 +65,7 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
         warnings.simplefilter("always")
         fitted.fit(request["X"], request["y"], **weights)
     has_warned = any(issubclass(each.category, ConvergenceWarning) for each in caught)
-    decide = "predict" if request["task"] == "regression" else "decision_function"
+    decide = "predict" if request["task"].endswith("regression") else "decision_function"
     has_w = request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_")
     is_ours = isinstance(getattr(fitted, "solution_", None), Solution)
     support = "support_" if hasattr(fitted, "support_") else "support_vectors_"
@@ -102,8 +105,7 @@ def _lacking(estimator: Any, *names: str) -> str:
 def _settings(own: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     kernel = dict(request["kernel"])
     wanted = {"kernel": kernel.pop("type"), **kernel, "C": request["C"] or math.inf}
-    if "epsilon" in request:
-        wanted["epsilon"] = request["epsilon"]
+    wanted |= {name: request[name] for name in request.keys() & {"epsilon", "nu"}}
     if own.get("random_state") is None:
         wanted["random_state"] = 0
     return {name: value for name, value in wanted.items() if name in own}

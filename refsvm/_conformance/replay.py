@@ -55,13 +55,15 @@ def parse_replay(data: bytes, place: str) -> tuple[Case, float]:
 
 
 def _validate(request: Request) -> None:
-    if request.task == "regression" and request.C is None:
+    if (request.nu is None) == (request.task.startswith("nu_") or request.task == "one_class"):
+        raise InputError("nu goes with the nu forms and one_class, and they need it.")
+    if request.has_targets and request.C is None:
         raise InputError("regression needs a C.")
-    if request.task == "classification" and not set(request.y) <= {-1, 1}:
+    if not request.has_targets and not set(request.y) <= {-1, 1}:
         raise InputError("the labels in y must be -1 and 1.")
-    if request.task == "classification" and request.epsilon is not None:
+    if request.task != "regression" and request.epsilon is not None:
         raise InputError("only regression takes an epsilon.")
-    if request.C is None and request.sample_weight is not None:
+    if request.is_hard and request.sample_weight is not None:
         raise InputError("the hard margin takes no sample_weight.")
     problem_of(request, TEXTBOOK)
     if {len(row) for row in request.probe} != {len(request.X[0])}:
@@ -83,14 +85,15 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
     yield f"request: {msgspec.json.encode(request).decode()}"
     try:
         solution = closely_solved(request, greeting)
+        b = solution.intercept
     except (NotSeparableError, UndecidedError) as error:
         yield f"answer: {error}"
         return
-    signs = [1] * len(request.y) if request.task == "regression" else request.y
+    signs = [1] * len(request.y) if request.has_targets else request.y
     coef = [alpha * int(sign) for alpha, sign in zip(solution.alpha, signs, strict=True)]
     parts = [f"objective {_range(solution.objective)}", f"coef = {_listed(coef)}"]
     parts += [] if solution.w is None else [f"w = {_listed(solution.w)}"]
-    parts.append(f"b {_range(solution.intercept)}")
+    parts.append(f"b {_range(b)}")
     exactness = "answer, to 10 digits" if request.kernel.type == "rbf" else "exact answer"
     yield f"{exactness}: {', '.join(parts)}"
 

@@ -72,7 +72,7 @@ def _repeats(request: Request) -> int:
 
 def _size(request: Request) -> tuple[float, ...]:
     kernel = request.kernel
-    settings = [request.C, request.epsilon, kernel.degree, kernel.gamma, kernel.coef0]
+    settings = [request.C, request.epsilon, request.nu, kernel.degree, kernel.gamma, kernel.coef0]
     entries = [*request.y, *(request.sample_weight or [])]
     entries += [value for row in request.X + request.probe for value in row]
     return (
@@ -132,7 +132,7 @@ def _plainer_settings(request: Request) -> Iterator[Request]:
     yield changed(request, sample_weight=None)
     for row in request.probe:
         yield changed(request, probe=[row])
-    for name in ("C", "epsilon"):
+    for name in ("C", "epsilon", "nu"):
         for value in _simpler(getattr(request, name)):
             yield changed(request, **{name: value})
     for name in ("gamma", "coef0"):
@@ -159,7 +159,7 @@ def _simpler_entries(request: Request) -> Iterator[Request]:
         for place, row in enumerate(rows):
             for simpler in _simpler_lists(row):
                 yield changed(request, **{name: [*rows[:place], simpler, *rows[place + 1 :]]})
-    for y in _simpler_lists(request.y) if request.task == "regression" else ():
+    for y in _simpler_lists(request.y) if request.has_targets else ():
         yield changed(request, y=y)
     for weight in _simpler_lists(request.sample_weight or [], zero=False):
         yield changed(request, sample_weight=weight)

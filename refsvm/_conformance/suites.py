@@ -3,20 +3,25 @@
 from functools import cache
 
 from refsvm._api.check import DEFAULT_TOL
-from refsvm._conformance import core, extreme, starter
+from refsvm._conformance import core, extreme, family, starter
 from refsvm._conformance.case import Case
 from refsvm._trusted import validation
 
 SUITE_VERSION = 1
 """It rises when cases are added to a suite. An id always stands for the same problem."""
 
-_FAMILIES = {"core": core.FAMILIES, "extreme": extreme.FAMILIES, "starter": starter.FAMILIES}
+_FAMILIES = {
+    "core": core.FAMILIES,
+    "extreme": extreme.FAMILIES,
+    "starter": starter.FAMILIES,
+    "family": family.FAMILIES,
+}
 SUITES = tuple(_FAMILIES)
 
 KINDS = {
-    family.__name__.replace("_", "-"): family.__doc__ or ""
+    each.__name__.replace("_", "-"): each.__doc__ or ""
     for families in _FAMILIES.values()
-    for family in families
+    for each in families
 }
 """For each value of a case's `catches`, the bugs that it stands for."""
 
@@ -28,7 +33,7 @@ def default_tol(suite: str) -> float:
 @cache
 def cases_of(suite: str) -> tuple[Case, ...]:
     cases = []
-    for family in _FAMILIES[validation.choice(suite, "suite", SUITES)]:
-        kind = family.__name__.replace("_", "-")
-        cases += [Case(f"{kind}/{name}", kind, request, suite) for name, request in family()]
+    for each in _FAMILIES[validation.choice(suite, "suite", SUITES)]:
+        kind = each.__name__.replace("_", "-")
+        cases += [Case(f"{kind}/{name}", kind, request, suite) for name, request in each()]
     return tuple(cases)

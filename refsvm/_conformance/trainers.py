@@ -11,7 +11,7 @@ import msgspec
 
 from refsvm._conformance import estimator
 from refsvm._conformance.child import Child
-from refsvm._conformance.child_protocol import KERNELS, TASKS, Greeting
+from refsvm._conformance.child_protocol import FAMILY_TASKS, KERNELS, TASKS, Greeting
 from refsvm._conformance.in_process import Function
 from refsvm._conformance.judging import Trainer
 from refsvm._errors import InputError
@@ -60,7 +60,7 @@ def greeting_with(base: Greeting, declared: Mapping[str, Any]) -> Greeting:
         greeting = msgspec.convert({**msgspec.structs.asdict(base), **declared}, Greeting)
     except msgspec.ValidationError as error:
         raise InputError(f"The declaration cannot be used: {error}.") from None
-    for name, known in (("kernels", KERNELS), ("tasks", TASKS)):
+    for name, known in (("kernels", KERNELS), ("tasks", TASKS + FAMILY_TASKS)):
         for entry in getattr(greeting, name) or [None]:
             choice(entry, f"Each of {name}", known)
     return greeting

@@ -1,0 +1,58 @@
+"""The `family` suite: the other formulations, as mildly as `core` has the soft margin.
+
+A case reaches only a trainer that declares its task. None is trivial, or at the largest nu.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from refsvm._conformance.child_protocol import Request
+from refsvm._conformance.core import KERNELS, Family, tag
+from refsvm._conformance.shapes import Data, blobs, curve, listed, request_of, separated, weights
+
+
+def _with_nu(
+    task: str,
+    name: str,
+    data: Data,
+    nu: float,
+    C: float | None = None,
+    weight: Sequence[float] | None = None,
+) -> Family:
+    for kind, kernel in KERNELS.items():
+        request: Request = request_of(data, C, kernel, weight=weight)
+        yield f"{kind}-{name}-nu{tag(nu)}", replace(request, task=task, nu=nu)
+
+
+def nu_svc() -> Family:
+    """A nu that is scaled, rounded to whole rows or taken per class, or weights that miss n."""
+    task, clouds = "nu_classification", blobs("nu", 18)
+    yield from _with_nu(task, "line", listed([-1, 0.25, 1.5, 2], [-1, -1, 1, 1]), 0.75)
+    for nu in (0.625, 0.875):
+        yield from _with_nu(task, "blobs", clouds, nu)
+    yield from _with_nu(task, "skewed", separated("nu", 16, positives=5), 0.4375)
+    yield from _with_nu(task, "no-free-vector", separated("nu even", 12), 0.5)
+    yield from _with_nu(task, "weighted", clouds, 0.6875, weight=weights("nu", 18))
+
+
+def nu_svr() -> Family:
+    """A nu that is doubled or read as epsilon, a C divided by n, or a tube that cannot close."""
+    task, data = "nu_regression", curve("nu", 14)
+    for nu, C in ((0.1875, 2), (0.5625, 0.25), (1.0, 1)):
+        yield from _with_nu(task, f"C{tag(C)}", data, nu, C)
+    yield from _with_nu(task, "closed-tube", curve("nu closed", 3), 0.75, 16)
+    yield from _with_nu(task, "weighted", data, 0.375, 1, weights("nu svr", 14))
+
+
+def one_class() -> Family:
+    """Alphas that sum to 1 and not nu n, a rho of the wrong sign, or rows that are centred."""
+    task, rows = "one_class", Data(blobs("one class", 15).moved(offset=1.5).X, [1] * 15)
+    yield from _with_nu(task, "line", listed([0.5, 1, 2, 2.5], [1] * 4), 0.375)
+    for nu in (1 / 32, 0.3125, 0.875):
+        yield from _with_nu(task, "cloud", rows, nu)
+    yield from _with_nu(task, "no-free-vector", listed([1, 2, 2.25, 4], [1] * 4), 0.5)
+    yield from _with_nu(task, "weighted", rows, 0.4375, weight=weights("one class", 15))
+
+
+FAMILIES = (nu_svc, nu_svr, one_class)
