@@ -11,6 +11,9 @@ from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.core import KERNELS, Family, tag
 from refsvm._conformance.shapes import Data, blobs, curve, listed, request_of, separated, weights
 
+HEAVY = (0.5, 1, 1.5, 3)
+"""Weights whose sum is well above the number of rows."""
+
 
 def _with_nu(
     task: str,
@@ -33,7 +36,7 @@ def nu_svc() -> Family:
         yield from _with_nu(task, "blobs", clouds, nu)
     yield from _with_nu(task, "skewed", separated("nu", 16, positives=5), 0.4375)
     yield from _with_nu(task, "no-free-vector", separated("nu even", 12), 0.5)
-    yield from _with_nu(task, "weighted", clouds, 0.6875, weight=weights("nu", 18))
+    yield from _with_nu(task, "weighted", clouds, 0.6875, weight=weights("nu", 18, HEAVY))
 
 
 def nu_svr() -> Family:
@@ -42,7 +45,7 @@ def nu_svr() -> Family:
     for nu, C in ((0.1875, 2), (0.5625, 0.25), (1.0, 1)):
         yield from _with_nu(task, f"C{tag(C)}", data, nu, C)
     yield from _with_nu(task, "closed-tube", curve("nu closed", 3), 0.75, 16)
-    yield from _with_nu(task, "weighted", data, 0.375, 1, weights("nu svr", 14))
+    yield from _with_nu(task, "weighted", data, 0.375, 1, weights("nu svr", 14, HEAVY))
 
 
 def one_class() -> Family:
@@ -52,7 +55,7 @@ def one_class() -> Family:
     for nu in (1 / 32, 0.3125, 0.875):
         yield from _with_nu(task, "cloud", rows, nu)
     yield from _with_nu(task, "no-free-vector", listed([1, 2, 2.25, 4], [1] * 4), 0.5)
-    yield from _with_nu(task, "weighted", rows, 0.4375, weight=weights("one class", 15))
+    yield from _with_nu(task, "weighted", rows, 0.4375, weight=weights("one class", 15, HEAVY))
 
 
 FAMILIES = (nu_svc, nu_svr, one_class)

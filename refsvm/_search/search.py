@@ -15,6 +15,7 @@ from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.quality import has_good_model, has_vague_w, is_limited_by_rounding, width_of
 from refsvm._search.solution import Solution
+from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
 from refsvm._solvers.composite.refining import refined
 from refsvm._solvers.exact.meeting import meeting_point, twins
@@ -223,6 +224,8 @@ class Search:
         yield solution
 
     def _is_good(self, solution: Solution) -> bool:
+        if self.method != "exact" and self.rtol >= FLOAT_RTOL and triviality(solution._enclosure):
+            return True  # No width but 0 is small beside an optimum of 0.
         if width_of(solution) > self._allowed(solution):
             return False
         return width_of(solution) == 0 or has_good_model(solution, self.model_tol)

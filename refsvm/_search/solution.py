@@ -6,6 +6,7 @@ import html
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -117,7 +118,10 @@ class Solution(_Shown):
         if self._is_by_weights:
             return self._by_weights()
         with np.errstate(all="ignore"):
-            b = exact.rational(self._offset.item()) / self._divisor - self._value_at_origin()
+            b = (
+                exact.rational(self._offset.item()) / exact.rational(self._divisor)
+                - self._value_at_origin()
+            )
             b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
         return Model.from_dual(self.problem, self._coef, b)
 
@@ -177,14 +181,15 @@ class Solution(_Shown):
         return (problem.best_margins(values) if has_margin else problem.enclose(0)).middle
 
     @cached_property
-    def _divisor(self) -> Any:
+    def _divisor(self) -> Fraction:
         """nu-SVC's rho, if there is one to divide by; otherwise 1."""
         is_due = self.problem._terms.is_scale_free and not triviality(self._enclosure)
-        return exact.rational(np.asarray(self._margin).item() if is_due and self._margin > 0 else 1)
+        return exact.fraction(np.asarray(self._margin).item() if is_due and self._margin > 0 else 1)
 
     def _divided(self, values: Numbers) -> Numbers:
-        is_exact = values.dtype == object
-        return values / (self._divisor if is_exact else exact.nearest(self._divisor))
+        if values.dtype == object:
+            return exact.fractions(values) / self._divisor
+        return values / exact.nearest(self._divisor)
 
     @cached_property
     def _coef(self) -> Numbers:
@@ -207,7 +212,7 @@ class Solution(_Shown):
         space = self._enclosure.problem.space
         try:
             value = space.value_at_origin(self._enclosure.dual.w)
-            value = value if self._divisor == 1 else value / exact.fraction(self._divisor)
+            value = value if self._divisor == 1 else value / self._divisor
         except ModeError:
             value = self._exactly_at(space.origin)
         if isinstance(value, FloatBounds) and value.hi - value.lo > 1e-7 * self.problem._terms.unit:
