@@ -27,9 +27,9 @@ w
 )
 def test_a_libsvm_model_passes_at_its_own_nu_alone(cli, write, svm_train, options, task, flags):
     data = write("data", *sample(12, task))
-    model = svm_train(data, f"{options} -n 0.4")
-    assert cli("check", data, model, "--nu", 0.4, *flags).code == 0
-    assert cli("check", data, model, "--nu", 0.3, *flags, "--no-compare").code == 1
+    model = svm_train(data, f"{options} -n 0.6")
+    assert cli("check", data, model, "--nu", 0.6, *flags).code == 0
+    assert cli("check", data, model, "--nu", 0.55, *flags, "--no-compare").code == 1
     ran = cli("check", data, model, *flags)
     assert ran.code == 2 and "Missing option --nu" in ran.err
 

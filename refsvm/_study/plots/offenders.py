@@ -8,7 +8,7 @@ from refsvm._io.report import Report
 from refsvm._study.plots.scene import AnyModel, parts_of
 from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import Problem, Regression, Single
+from refsvm._trusted.formulations import Problem, Single
 from refsvm._trusted.model import Model
 from refsvm._trusted.verdict import Verdict
 
@@ -25,7 +25,7 @@ def offending_rows(
         return np.unique(np.array(rows, dtype=np.intp)), "breaks a condition of optimality"
     for (part, function), (_, optimum) in zip(parts, parts_of(problem, best), strict=True):
         rows += _placed_otherwise(part, function, optimum, report.tol or 0)
-    edge = "tube" if isinstance(problem, Regression) else "margin or boundary"
+    edge = "tube" if problem._has_targets else "margin or boundary"
     return np.unique(np.array(rows, dtype=np.intp)), f"on the other side of the optimum's {edge}"
 
 

@@ -13,7 +13,7 @@ from refsvm._study.plots.canvas import GREY, RED, Style, class_style
 from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import Regression
+from refsvm._trusted.formulations import NuRegression, Regression
 from refsvm._trusted.model import Model, MulticlassModel
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def draw_model(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     if isinstance(model, MulticlassModel):
         view = {1: _class_line, 2: _regions, None: _margins}[scene.dimensions]
         places = view(axes, scene, model)
-    elif isinstance(scene.problem, Regression):
+    elif scene.problem._has_targets:
         places = (_fitted_curve if scene.dimensions == 1 else _residuals)(axes, scene, model)
     else:
         places = {1: _curve, 2: _boundary, None: _margins}[scene.dimensions](axes, scene, model)
@@ -83,7 +83,7 @@ def _boundary(axes: Axes, scene: Scene, model: Model) -> Places:
     reach = 2 * np.abs(f).max() + 1
     colours = [class_style(place)["color"] for place in (0, 1)]
     axes.contourf(across, up, f, [-reach, -5e-324, reach], colors=colours, alpha=0.1)
-    for levels, style in (([0], BOUNDARY), ([-1, 1], MARGIN)):
+    for levels, style in (([0], BOUNDARY), (_edges(scene), MARGIN)):
         if seen := [level for level in levels if f.min() < level < f.max()]:
             (line,) = axes.plot([], [], **style)
             look: Style = {"linewidths": line.get_linewidth(), "linestyles": line.get_linestyle()}
@@ -113,7 +113,7 @@ def _curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "f(x)")
     axes.plot(x, drawable(model.decision_function(x[:, None])), color=GREY, label="f")
     axes.axhline(0, **BOUNDARY)
-    for level in (-1, 1):
+    for level in _edges(scene):
         axes.axhline(level, **MARGIN)
     return scene.points[:, 0], model.decision_function(scene.X)
 
@@ -130,29 +130,47 @@ def _fitted_curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "y")
     f = drawable(model.decision_function(x[:, None]))
     axes.plot(x, f, **_relabelled(BOUNDARY, "f"))
-    for edge in _tube(scene):
+    for edge in _tube(scene, model):
         axes.plot(x, f + edge, **TUBE)
     return scene.points[:, 0], drawable(approximate(scene.y))
 
 
 def _residuals(axes: Axes, scene: Scene, model: Model) -> Places:
     axes.set(xlabel="target y", ylabel="error y − f(x)")
-    for edge in _tube(scene):
+    for edge in _tube(scene, model):
         axes.axhline(edge, **TUBE)
     y = drawable(approximate(scene.y))
     return y, y - drawable(model.decision_function(scene.X))
 
 
-def _tube(scene: Scene) -> Floats:
-    assert isinstance(scene.problem, Regression)
-    return drawable(nearest(scene.problem.epsilon) * np.array([-1, 1]))
+def _edges(scene: Scene) -> list[int]:
+    """The values of f on the margin. In one class, that is the boundary itself."""
+    return [-1, 1] if scene.problem._has_y else []
+
+
+def _tube(scene: Scene, model: Model) -> Floats:
+    """Where epsilon is learnt, it is the one that is best for the model."""
+    problem = scene.problem
+    if isinstance(problem, NuRegression):
+        errors = abs(approximate(problem.y) - model.decision_function(problem.X))
+        weight = None if problem.sample_weight is None else approximate(problem.sample_weight)
+        epsilon = np.quantile(
+            errors, 1 - nearest(problem.nu), weights=weight, method="inverted_cdf"
+        )
+    else:
+        assert isinstance(problem, Regression)
+        epsilon = nearest(problem.epsilon)
+    return drawable(epsilon * np.array([-1, 1]))
 
 
 def _margins(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     is_many = isinstance(model, MulticlassModel)
     ylabel = "least margin y f(x) over the parts" if is_many else "margin y f(x)"
+    ylabel = ylabel if scene.problem._has_y else "f(x)"
     axes.set(xlabel="row, counted from 0", ylabel=ylabel)
     axes.locator_params(axis="x", integer=True)
-    axes.axhline(0, **_relabelled(BOUNDARY, "boundary: rows below it are wrong"))
-    axes.axhline(1, **_relabelled(MARGIN, "margin, y f = 1"))
+    below = "wrong" if scene.problem._has_y else "outliers"
+    axes.axhline(0, **_relabelled(BOUNDARY, f"boundary: rows below it are {below}"))
+    for level in _edges(scene)[1:]:
+        axes.axhline(level, **_relabelled(MARGIN, "margin, y f = 1"))
     return scene.rows, scene.margins(model)

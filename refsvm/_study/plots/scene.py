@@ -10,7 +10,7 @@ from refsvm._errors import InputError
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import Multiclass, Problem, Regression, Single
+from refsvm._trusted.formulations import Multiclass, Problem, Single
 from refsvm._trusted.model import Model, MulticlassModel
 
 MOST_ROWS = 2000
@@ -53,8 +53,8 @@ class Scene:
         return np.linspace(least - room, most + room, steps)
 
     def groups(self) -> list[tuple[str, Flags]]:
-        """The name of each class, and which rows are in it. Regression has one group."""
-        if isinstance(self.problem, Regression):
+        """The name of each class, and which rows are in it. Without classes there is one group."""
+        if self.problem._has_targets or not self.problem._has_y:
             return [("training row", np.ones(len(self.rows), dtype=bool))]
         return [(f"class {short(each)}", self.y == each) for each in self.problem.classes.tolist()]
 
@@ -62,7 +62,6 @@ class Scene:
         """y f(x) at each row: the least over the binary problems in which its class takes part."""
         least = np.full(len(self.rows), np.nan)
         for part, function in parts_of(self.problem, model):
-            assert not isinstance(part, Regression)
             y = part.y[self.rows]
             sign = np.select([y == part.classes[1], y == part.classes[0]], [1, -1], np.nan)
             least = np.fmin(least, sign * drawable(function.decision_function(self.X)))

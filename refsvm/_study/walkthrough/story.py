@@ -13,6 +13,7 @@ from refsvm._io.report import part_name
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.scene import short
 from refsvm._study.walkthrough.ledger import Ledger, shown
+from refsvm._study.walkthrough.shares import sentences_on
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.rationals import fraction, nearest, rational, square_root_ends
@@ -29,6 +30,17 @@ def walk_through(solution: Solution | MulticlassSolution) -> str:
     """alpha, w, b, the slack and each row's case, under their equation numbers."""
     if isinstance(solution, MulticlassSolution):
         return _each_part(solution)
+    if solution.problem._terms.intercept.has_price:
+        sentences = (str(solution.problem), *sentences_on(solution))
+        return "\n".join(
+            [
+                "The problem",
+                *(
+                    textwrap.fill(each, WIDTH, initial_indent="  ", subsequent_indent="    ")
+                    for each in sentences
+                ),
+            ]
+        )
     book = Ledger(*_sharpened(solution))
     sections = (_problem, _multipliers, _weights, _intercept, _rows, _objectives)
     with np.errstate(all="ignore"):
