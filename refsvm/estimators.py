@@ -304,11 +304,11 @@ class SVMOutlierDetector(OutlierMixin, _SVM):
 
     def decision_function(self, X: Any) -> Floats:
         """f at each row, which is below 0 for an outlier."""
-        return self._model.decision_function(self._points(X))
+        return self.score_samples(X) - self.offset_
 
     def score_samples(self, X: Any) -> Floats:
         """f without its intercept."""
-        return self.decision_function(X) + self.offset_
+        return self._model.decision_function(self._points(X)) + self.offset_
 
     @property
     def offset_(self) -> float:

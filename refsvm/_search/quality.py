@@ -10,7 +10,6 @@ from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.rules.margin import size_of
 
 VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
@@ -46,13 +45,6 @@ def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
     return np.maximum(np.where(alpha > 0, slope, 0), np.where(can_rise, -slope, 0))
 
 
-def _size(solution: Solution) -> float:
-    """That of f, where it has no targets to give it one."""
-    problem, g = solution._enclosure.problem, solution._enclosure.dual.values
-    rho = solution._margin if problem.terms.intercept.has_margin else solution._offset
-    return nearest(size_of(problem, problem.enclose(rho), g).hi.item())
-
-
 def has_good_model(solution: Solution, tol: float) -> bool:
     """Whether its alpha suits its own f to `tol`, but for terms that together hardly move f.
 
@@ -65,7 +57,7 @@ def has_good_model(solution: Solution, tol: float) -> bool:
         return True  # The model is then the primal point, which the gap is about.
     try:
         surplus = problem.surplus(dual.values + solution._offset) - solution._margin
-        unit = _size(solution) if terms.is_homogeneous else terms.unit
+        unit = solution._size
     except OutOfReachError:
         return False
     ease = tol * unit - problem.gram.delta * alpha.max()

@@ -118,7 +118,7 @@ class Search:
         return f"{reached}{f' ({obstacle})' if obstacle else ''}."
 
     def _by_floats(self) -> Iterator[Solution]:
-        if self.terms.two_sided and self.terms.offsets and not self.terms.intercept.has_price:
+        if self.terms.two_sided and self.terms.offsets:
             target = self.terms.target(approximate)
             if target.reshape(2, -1).max(axis=1).sum() <= 0:
                 yield from self._checked(Witness(np.zeros(len(self.terms))), EXACT)

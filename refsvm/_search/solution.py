@@ -33,6 +33,7 @@ from refsvm._trusted.formulations import Multiclass, Single
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.model import Model, MulticlassModel, read_points
+from refsvm._trusted.rules.margin import size_of
 
 
 class _Shown:
@@ -123,6 +124,9 @@ class Solution(_Shown):
                 - self._value_at_origin()
             )
             b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
+            if not (self.problem._has_y or self._witness.alpha.dtype == object):
+                # The rows on a one-class boundary are no outliers, and rounding must not say so.
+                b += exact.rational(self._size * 2.0**-36)
         return Model.from_dual(self.problem, self._coef, b)
 
     @cached_property
@@ -179,6 +183,15 @@ class Solution(_Shown):
         problem, values = self._enclosure.problem, self._enclosure.dual.values
         has_margin = problem.terms.intercept.has_margin
         return (problem.best_margins(values) if has_margin else problem.enclose(0)).middle
+
+    @cached_property
+    def _size(self) -> float:
+        """That of f. Where there are no targets to give it one, it comes from the margin."""
+        problem, g = self._enclosure.problem, self._enclosure.dual.values
+        if not problem.terms.is_homogeneous:
+            return problem.terms.unit
+        rho = self._margin if problem.terms.intercept.has_margin else self._offset
+        return exact.nearest(size_of(problem, problem.enclose(rho), g).hi.item())
 
     @cached_property
     def _divisor(self) -> Fraction:

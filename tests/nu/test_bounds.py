@@ -142,3 +142,16 @@ def test_a_model_of_weights_alone_is_judged_by_either_rule(kind):
             "pass" if kind is refsvm.NuSoftMargin else "fail",
             *["fail"] * 3,
         ]
+
+
+def test_constant_targets_have_an_optimum_of_exactly_0():
+    problem = refsvm.NuRegression([[0], [1], [3]], [2.5] * 3, kernel=refsvm.RBF(gamma=1))
+    solution = refsvm.solve(problem)
+    assert solution.objective == refsvm.Interval(0, 0) and refsvm.verify(solution.certificate)
+    assert refsvm.check(problem, solution.model)
+
+
+def test_rounding_makes_no_outlier_of_a_row_on_the_boundary():
+    X = np.random.default_rng(7).normal(size=(100, 3))
+    model = refsvm.solve(refsvm.OneClass(X, nu=0.1, kernel=refsvm.RBF(gamma=0.5))).model
+    assert model.predict(X).min() == 1 and abs(model.decision_function(X)).min() < 1e-9

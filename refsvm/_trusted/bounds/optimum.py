@@ -206,6 +206,11 @@ def _point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -
     """With a moved origin the coefficients sum to 0, so psi serves in place of phi."""
     terms, space, intercept = problem.terms, problem.space, problem.terms.intercept
     coef, place = alpha.signed(terms.sign[support]), terms.point[support]
+    if terms.two_sided and intercept.has_price:
+        # Where epsilon is 0, a row's two terms cancel. That is done before any kernel rounds.
+        coef = row_coefficients(problem, alpha.scattered(support, len(terms)))
+        place = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
+        coef = coef[place]
     w = space.combine(coef, terms.points[place])
     g = space.values(w, terms.points)
     b = coef.sum() * intercept.constant if intercept.scaling else problem.enclose(0)

@@ -37,8 +37,8 @@ class NuClassified(NuProblem, Classified):
         light, *_, heavy = sorted(totals, key=totals.__getitem__)
         share = totals[light] / (totals[light] + totals[heavy])
         why = (
-            f"class {validation.shown(light)} has {exact.nearest(share):.4g} of the weight of it "
-            f"and class {validation.shown(heavy)}, and nu can be at most twice that"
+            f"of the classes {validation.shown(light)} and {validation.shown(heavy)}, the first "
+            f"has {exact.nearest(share):.4g} of the weight, and nu can be at most twice that"
         )
         self._read_nu(nu, 2 * share, why)
 
