@@ -56,7 +56,7 @@ def _traits(request: Request) -> Iterator[str]:
         "polynomial and RBF cases": kernel != "linear",
         "cases of several columns": columns > 1,
         "weighted cases": request.sample_weight is not None,
-        "hard-margin cases": request.C is None,
+        "hard-margin cases": request.is_hard,
         "cases with repeated rows": len(set(map(tuple, request.X))) < rows,
         "cases whose first label is -1": request.task == "classification" and request.y[0] == -1,
         "cases whose first label is 1": request.task == "classification" and request.y[0] == 1,

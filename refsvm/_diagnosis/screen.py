@@ -23,7 +23,7 @@ def misfit(part: Suspect, tol: float) -> float:
 def violations(part: Suspect, surplus: Floats) -> tuple[Floats, Floats]:
     """For each term of a dual model: how far beyond the margin it is, and how far inside."""
     loss, alpha = part.terms.loss, part.alpha
-    slope, cap = (surplus + alpha * loss.ridge(part.cost)) / part.terms.unit, loss.cap(part.cost)
+    slope, cap = (surplus + alpha * loss.ridge(part.cost)) / part.unit, loss.cap(part.cost)
     room = 1 if cap is None else np.maximum(1 - alpha / cap, 0)
     return np.maximum(alpha, 0) / (alpha.max() or 1) * slope, -room * slope
 
@@ -31,7 +31,8 @@ def violations(part: Suspect, surplus: Floats) -> tuple[Floats, Floats]:
 def objective(part: Suspect, norm_squared: float, b: float, surplus: Floats) -> float:
     scaling = float(part.terms.intercept.scaling)
     penalty = (norm_squared + ((b / scaling) ** 2 if scaling else 0)) / 2
-    return float(penalty + part.terms.loss.total(surplus, part.cost))
+    paid = part.price * (-part.margin if part.terms.intercept.has_margin else b)
+    return float(penalty + paid + part.terms.loss.total(surplus, part.cost))
 
 
 def has_wrong_signs(part: Suspect) -> bool:
@@ -46,9 +47,11 @@ def infeasibility(part: Suspect) -> float:
     outside = [-alpha.min() / size, abs(np.delete(part.coef, terms.live)).max(initial=0) / size]
     if cap is not None:
         outside.append((alpha / cap).max() - 1)
-    for offset in terms.offsets:
-        excess = (alpha * terms.sign)[offset.covers(terms.sign)].sum() - nearest(offset.price)
-        outside.append(abs(excess) / max(abs(alpha).sum(), size))
+    if terms.intercept.is_balanced:
+        outside.append(abs(alpha @ terms.sign) / max(abs(alpha).sum(), size))
+    if part.price:
+        excess = alpha.sum() / part.price - 1
+        outside.append(excess if terms.two_sided else abs(excess))
     return float(np.max(outside))
 
 
@@ -56,7 +59,7 @@ def _kkt_residual(part: Suspect) -> float:
     """The main conditions of the kkt rule, for the model's own multipliers."""
     terms = part.terms
     tied_b = part.coef.sum() * nearest(terms.intercept.constant)
-    off = 0 if terms.offsets else abs(part.b - tied_b) / terms.unit
+    off = 0 if terms.offsets else abs(part.b - tied_b) / part.unit
     margin = np.fmax.reduce(np.concatenate(violations(part, part.surplus)))
     return float(np.max([margin, off, STRICTER * infeasibility(part)]))
 
@@ -64,15 +67,15 @@ def _kkt_residual(part: Suspect) -> float:
 def _room_to_descend(part: Suspect, tol: float) -> float:
     """The share of the objective that a few line searches take off."""
     terms = part.terms
-    if terms.intercept.is_absent and abs(part.b) > tol * terms.unit:
+    if terms.intercept.is_absent and abs(part.b) > tol * part.unit:
         return math.inf
     if terms.loss.is_constraint:
         return abs(part.surplus.min()) if abs(part.surplus.min()) <= 4 * tol else math.inf
     own = best = objective(part, part.norm_squared, part.b, part.surplus)
-    eased = objective(part, part.norm_squared, part.b, part.surplus + tol * terms.unit)
+    eased = objective(part, part.norm_squared, part.b, part.surplus + tol * part.unit)
     for along, length_squared, db, df in _directions(part):
         rise = terms.sign * df
-        for step in _STEPS * terms.unit / (abs(df).max() or 1):
+        for step in _STEPS * part.unit / (abs(df).max() or 1):
             length = part.norm_squared + 2 * step * along + step**2 * length_squared
             tried = objective(part, length, part.b + step * db, part.surplus + step * rise)
             best = min(best, tried)

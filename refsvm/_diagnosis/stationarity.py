@@ -30,7 +30,7 @@ class _System:
         assert part.w is not None
         terms, X = part.terms, approximate(part.terms.points)
         signed = terms.sign * part.cost
-        on = np.flatnonzero(abs(part.surplus) <= width * terms.unit)
+        on = np.flatnonzero(abs(part.surplus) <= width * part.unit)
         if terms.loss.is_smooth or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
             on = on[:0]
         coef = terms.sign * slopes(part, part.surplus)

@@ -11,6 +11,7 @@ import numpy as np
 from refsvm._search.judge import Judge
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Matrix, Numbers
+from refsvm._trusted.arithmetic.bounds import FloatBounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
 from refsvm._trusted.formulations import Hinge, Problem, Single, SoftMargin
@@ -18,6 +19,7 @@ from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram, Kernel
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import maps_to_rows
+from refsvm._trusted.rules.margin import unit_of
 
 SAMPLE = 64
 """Under another kernel, f is screened on about twice this many rows."""
@@ -66,7 +68,11 @@ class Suspect:
         problem = self.problem
         if self.terms.loss.is_constraint and "C" in changes:
             problem = SoftMargin(problem.X, problem.y, kernel=problem.kernel)
-        return replace(self, problem=problem._with(**changes), solved=LookupError)
+        problem = problem._with(**changes)
+        for offset in problem._terms.offsets if self.terms.intercept.has_price else ():
+            if abs(offset.price) > problem._terms.total_cost(offset.covers(problem._terms.sign)):
+                raise ValueError("nu would be infeasible")
+        return replace(self, problem=problem, solved=LookupError)
 
     def with_b(self, b: float) -> Suspect:
         return replace(self, model=replace(self.model, b=b), f=self.f + (b - self.b))
@@ -115,7 +121,48 @@ class Suspect:
     @property
     def ease(self) -> float:
         """The tolerance on f."""
-        return self.tol * self.terms.unit
+        return self.tol * self.unit
+
+    @cached_property
+    def unit(self) -> float:
+        """About that of the rules, on the model's scale."""
+        if not self.terms.is_homogeneous:
+            return self.terms.unit
+        rho = self.margin if self.terms.intercept.has_margin else self.b
+        size = FloatBounds.of(abs(rho) * self.scale or 1.0)
+        return float(unit_of(size).hi) / self.scale
+
+    @cached_property
+    def scale(self) -> float:
+        """What the rules multiply a nu-SVC model by. Here the costs are divided by it instead."""
+        terms = self.terms
+        if not terms.is_scale_free:
+            return 1.0
+        price = nearest(terms.intercept.total_price)
+        if self.is_dual:
+            return price / (float(abs(self.coef).sum()) or price)
+        surplus = terms.sign * self.f[terms.rows] - self.margin
+        gain = price * self.margin - terms.loss.total(surplus, terms.cost(approximate))
+        return float(gain / self.norm_squared) if gain > 0 else 1.0
+
+    @property
+    def price(self) -> float:
+        """In a nu form, what the alphas should sum to."""
+        return nearest(self.terms.intercept.total_price) / self.scale
+
+    @cached_property
+    def margin(self) -> float:
+        """The rho, or -epsilon, that suits the model; 0 where none is learnt apart from b."""
+        terms = self.terms
+        if not terms.intercept.has_margin:
+            return 0.0
+        surplus = terms.sign * self.f[terms.rows] - terms.target(approximate)
+        cost = terms.cost(approximate)
+        if self.is_dual and np.isnan(surplus).any():
+            is_free = (self.alpha > 0) & (self.alpha * self.scale < 0.999 * cost)
+            return float(np.nanmedian(surplus[is_free])) if is_free.any() else 0.0
+        share = min(nearest(terms.intercept.total_price) / cost.sum(), 1)
+        return float(np.quantile(surplus, share, weights=cost, method="inverted_cdf"))
 
     @property
     def optimum(self) -> Solution | None:
@@ -148,11 +195,11 @@ class Suspect:
     @cached_property
     def cost(self) -> Floats:
         """For each term; 1 under the hard margin, so that a multiple of it is a C."""
-        return self.terms.cost(approximate)
+        return self.terms.cost(approximate) / self.scale
 
     @cached_property
     def target(self) -> Floats:
-        return self.terms.target(approximate)
+        return self.terms.target(approximate) + self.margin
 
     @cached_property
     def surplus(self) -> Floats:

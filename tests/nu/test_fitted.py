@@ -93,6 +93,7 @@ def test_a_fit_of_a_trivial_problem_is_undecided_and_says_why():
 def test_sgd_is_judged_on_its_own_scale(weights):
     X, _ = ordinary(refsvm.OneClass)
     fit = SGDOneClassSVM(nu=0.3, max_iter=20_000, tol=None, random_state=0)
+    fit.set_params(learning_rate="invscaling", eta0=0.3)
     assert check_fitted(fit.fit(X, sample_weight=weights), X, sample_weight=weights)
     assert check_fitted(fit.set_params(nu=0.5), X, sample_weight=weights).verdict == "fail"
 

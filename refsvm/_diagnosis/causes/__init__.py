@@ -14,6 +14,7 @@ from refsvm._diagnosis.causes.intercept import other_b
 from refsvm._diagnosis.causes.kernels import fitted_gamma, other_kernels
 from refsvm._diagnosis.causes.layout import lost_features, off_by_one, other_row_orders
 from refsvm._diagnosis.causes.rounding import rounded_kernel
+from refsvm._diagnosis.causes.shares import other_shares
 from refsvm._diagnosis.causes.signs import lost_signs, scaled_w
 from refsvm._diagnosis.causes.targets import other_targets
 from refsvm._diagnosis.causes.weights import fitted_class_weights, lost_rows, other_weights
@@ -24,7 +25,7 @@ Source: TypeAlias = Callable[[Sequence[Suspect]], Iterator[Change]]
 
 CONVENTIONS: tuple[Source, ...] = (
     *(lost_signs, other_losses, other_intercepts, other_weights),
-    *(other_kernels, other_costs, other_tubes),
+    *(other_kernels, other_costs, other_shares, other_tubes),
 )
 """What libraries differ in. In a pair, the second change comes from a later source."""
 

@@ -19,7 +19,7 @@ def other_b(parts: Sequence[Suspect]) -> Iterator[Change]:
     """The best b for this w, and how the model's may have come about."""
     lead = parts[0]
     best, digits = with_best_b(lead), 5 - int(np.log10(lead.ease * 500))
-    needed, own = apart(round(best.b, digits), denoised(lead.b, lead.terms.unit), 8)
+    needed, own = apart(round(best.b, digits), denoised(lead.b, lead.unit), 8)
     should = f"b = {needed}, not {own}" if lead.key is None else "another b"
     is_mean = any(abs(mean - lead.b) <= lead.ease / 4 for mean in _means(best))
     if is_mean:
@@ -59,7 +59,7 @@ def with_best_b(part: Suspect) -> Suspect:
         shifts = np.linspace(low, high, points)
         least = int(_badness(part, shifts).argmin())
         low, high = shifts[max(least - 1, 0)], shifts[min(least + 1, points - 1)]
-        if high - low <= min(PRECISION, part.tol / 100) * terms.unit:
+        if high - low <= min(PRECISION, part.tol / 100) * part.unit:
             break
     return part.with_b(float(part.b + shifts[least]))
 
@@ -81,7 +81,7 @@ def _means(part: Suspect) -> Iterator[float]:
     if part.is_dual:
         choices = [part.alpha > least for least in (0, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4)]
     else:
-        choices = [part.surplus <= least for least in (1e-6 * terms.unit, part.ease)]
+        choices = [part.surplus <= least for least in (1e-6 * part.unit, part.ease)]
     for chosen in filter(np.any, choices):
         yield float(part.b - np.mean((terms.sign * part.surplus)[chosen]))
         if terms.two_sided:

@@ -43,7 +43,7 @@ def suspected_rounding(part: Suspect, error: float) -> Diagnosis | None:
     kernel, X = part.problem.kernel, approximate(part.problem.X)
     lengths = X.diagonal() if kernel._is_table else row_squares(X)
     size = np.linalg.norm(part.coef) if part.is_dual and part.coef.any() else part.cost.max()
-    allowed = error * part.terms.unit / size
+    allowed = error * part.unit / size
     if kernel._is_radial:
         if lengths.max() * nearest(vars(kernel)["gamma"]) * 2.0**-52 > max(allowed, 2.0**-24):
             message = (
