@@ -33,7 +33,6 @@ from refsvm.equations.losses import (
     regression_objective,
     sigmoid_probability,
 )
-from refsvm.equations.penalties import elastic_net, elastic_net_conjugate
 from refsvm.equations.nu import (
     nu_dual_objective,
     nu_objective,
@@ -42,6 +41,7 @@ from refsvm.equations.nu import (
     one_class_objective,
     share_residual,
 )
+from refsvm.equations.penalties import elastic_net, elastic_net_conjugate
 from refsvm.equations.programs import (
     Program,
     hard_margin_dual,
