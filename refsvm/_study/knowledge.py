@@ -60,6 +60,7 @@ class Knowledge:
             for each, length in zip(lists, lengths, strict=True):
                 del each[length:]
             self.depth = depth
+            self._logic = Logic()  # It notes facts about each function that it meets.
             if not finished:
                 self.refusal(f'"{description}" is left before its end')
 

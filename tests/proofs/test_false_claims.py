@@ -119,6 +119,13 @@ def a_divisor_stays_nonzero_after_its_case(p):
     p.show("And everywhere.", b / b == 1)
 
 
+@refused("does not give")
+def what_z3_learns_of_a_logarithm_outlives_its_case(p):
+    with p.case("Suppose.", b > 0):
+        p.show("Here.", exp(log(b)) > 0, exp(-log(b)) > 0)
+    p.show("And everywhere.", b >= 0)
+
+
 @refused("states nothing")
 def show_with_no_fact(p):
     p.show("Clearly.")
