@@ -78,7 +78,7 @@ Notation a := (real_vector (alpha z)).
 Lemma real_dual_norm :
   Q2R (dual_norm p (qgram p) z) = quadratic_form n (fun k => a k * sign F k) (gram_of p).
 Proof.
-  pose proof (real_gram p) as HG. unfold dual_norm.
+  pose proof (real_gram p) as HG. unfold dual_norm, sums.
   destruct (data p) eqn:E; rewrite stored_same; autorewrite with real;
     [|now rewrite HG, real_product ..].
   unfold gram_of. now rewrite E, form_of_features.
@@ -93,12 +93,17 @@ Proof.
     now rewrite real_product in H.
 Qed.
 
+Lemma real_dual_at norm_squared :
+  Q2R (dual_at p z norm_squared) = dual_value F (Q2R norm_squared) a.
+Proof.
+  unfold dual_at, dual_value. simpl. destruct (qkind (shape p)); now autorewrite with real.
+Qed.
+
 Lemma lower_bound_sound :
   dual_is_feasible p z = true -> values (dual F (gram_of p)) (Q2R (lower_bound p (qgram p) z)).
 Proof.
   intros H. exists a. split; [now apply dual_feasible_sound|].
-  unfold lower_bound, dual, dual_value. simpl.
-  destruct (qkind (shape p)); autorewrite with real; now rewrite real_dual_norm.
+  unfold lower_bound. now rewrite real_dual_at, real_dual_norm.
 Qed.
 
 Lemma totals_zero_sound : totals_are_zero p = true -> \all_(g < offsets F) total F g = 0.
@@ -106,46 +111,74 @@ Proof. intros H g Hg. pose proof (every_true _ _ H g Hg) as E. cbv beta in E. no
 
 (** * The upper bound is a value of the primal *)
 
-Lemma point_has_w D phi : features_of p D phi -> exists w,
-  Q2R (primal_norm p (qgram p) z) = dot D w w /\
-  \all_(k < n) real_vector (qsurplus p (qgram p) z) k = surplus F D phi w (real_vector (shifts z)) k.
+Notation u := (real_vector (shifts z)).
+Notation c := (real_vector (point z)).
+
+(** The w that the witness stands for. *)
+Definition w_of (phi : matrix) : vector :=
+  match data p with Features _ _ _ => c | _ => combination n c phi end.
+
+Lemma real_primal_norm D phi :
+  features_of p D phi -> Q2R (primal_norm p (qgram p) z) = dot D (w_of phi) (w_of phi).
 Proof.
   intros Hphi. pose proof (features_have_the_gram _ _ _ Hphi) as HG. rewrite <- real_gram in HG.
-  set (c := real_vector (point z)).
-  assert (Hnorm : quadratic_form n c (real_matrix (qgram p)) = dot D (combination n c phi) (combination n c phi)).
-  { rewrite (form_ext _ _ _ _ HG). apply form_of_features. }
-  assert (Hvalue : \all_(k < n) dot n c (real_matrix (qgram p) k) = dot D (combination n c phi) (phi k)).
-  { intros k Hk. rewrite dot_comm with (D := D), dot_combination. apply sum_ext. intros j Hj.
-    now rewrite HG. }
-  assert (Hf : forall width w b X k, Q2R (qdiscriminant width w b X k) = dot width (real_vector w) (real_matrix X k) + Q2R b).
-  { intros. apply (equal_f (discriminant_agrees width w b X)). }
-  assert (Hoffset : forall k, Q2R (\qsum_(g < qoffsets (shape p)) shifts z g * qmember (shape p) g k) = offset_of F (real_vector (shifts z)) k).
-  { intros k. unfold offset_of. simpl. same_expression. }
-  unfold features_of, primal_norm, qsurplus, surplus in *. rewrite term_surplus_agrees.
-  destruct (data p); [destruct Hphi as [-> ->]; exists c | exists (combination n c phi) ..];
-    (split; [now autorewrite with real|]); intros k Hk; unfold term_surplus; do 2 f_equal;
-    unfold real_vector at 1; rewrite Hf, Hoffset; fold c; now rewrite ?Hvalue.
+  pose proof (form_ext _ c _ _ HG) as Hform. rewrite form_of_features in Hform.
+  unfold features_of, primal_norm, w_of in *.
+  destruct (data p);
+    [destruct Hphi as [-> _]; apply real_dot | now rewrite quadratic_form_agrees ..].
+Qed.
+
+Lemma real_discriminant D w b X k :
+  Q2R (qdiscriminant D w b X k) = dot D (real_vector w) (real_matrix X k) + Q2R b.
+Proof. apply (equal_f (discriminant_agrees D w b X)). Qed.
+
+Lemma real_offset k :
+  Q2R (\qsum_(g < qoffsets (shape p)) shifts z g * qmember (shape p) g k) = offset_of F u k.
+Proof. unfold offset_of. simpl. same_expression. Qed.
+
+Lemma real_surplus D phi : features_of p D phi ->
+  \all_(k < n) real_vector (qsurplus p (qgram p) z) k = surplus F D phi (w_of phi) u k.
+Proof.
+  intros Hphi k Hk.
+  assert (Hvalue : dot n c (real_matrix (qgram p) k) = dot D (combination n c phi) (phi k)).
+  { rewrite real_gram, (dot_comm D), dot_combination. apply sum_ext. intros j Hj.
+    now rewrite (features_have_the_gram _ _ _ Hphi). }
+  unfold qsurplus, surplus. rewrite term_surplus_agrees. unfold term_surplus. do 2 f_equal.
+  unfold features_of, w_of in *. unfold real_vector at 1.
+  destruct (data p); rewrite real_discriminant, real_offset;
+    [now destruct Hphi as [-> ->] | now rewrite Hvalue ..].
+Qed.
+
+Lemma primal_feasible_sound D phi : features_of p D phi ->
+  primal_is_feasible p (qgram p) z = true -> feasible (primal F D phi (w_of phi, u)).
+Proof.
+  intros Hphi Hfeasible Hhard k Hk. rewrite <- real_surplus by easy.
+  unfold primal_is_feasible in Hfeasible. simpl in Hhard. rewrite Hhard in Hfeasible.
+  pose proof (every_true _ _ Hfeasible k Hk) as H. cbv beta in H. now passed.
+Qed.
+
+Lemma real_primal_at D phi norm_squared : features_of p D phi ->
+  Q2R (primal_at p (qgram p) z norm_squared) =
+  primal_value F (Q2R norm_squared) (surplus F D phi (w_of phi) u) u.
+Proof.
+  intros Hphi.
+  transitivity (primal_value F (Q2R norm_squared) (real_vector (qsurplus p (qgram p) z)) u).
+  - unfold primal_at, primal_value. simpl. destruct (qkind (shape p)); now autorewrite with real.
+  - rewrite !primal_by_terms. do 2 f_equal. termwise k Hk. now rewrite (real_surplus D phi).
 Qed.
 
 Lemma upper_bound_sound D phi : features_of p D phi -> primal_is_feasible p (qgram p) z = true ->
   values (primal F D phi) (Q2R (upper_bound p (qgram p) z)).
 Proof.
-  intros Hphi Hfeasible. destruct (point_has_w D phi Hphi) as (w & Hnorm & Hsurplus).
-  exists (w, real_vector (shifts z)). split.
-  - intros Hhard k Hk. rewrite <- Hsurplus by easy. unfold primal_is_feasible in Hfeasible.
-    simpl in Hhard. rewrite Hhard in Hfeasible.
-    pose proof (every_true _ _ Hfeasible k Hk) as H. cbv beta in H. now passed.
-  - transitivity (primal_value F (dot D w w) (real_vector (qsurplus p (qgram p) z)) (real_vector (shifts z))).
-    + rewrite <- Hnorm. unfold upper_bound, primal_value. simpl.
-      destruct (qkind (shape p)); now autorewrite with real.
-    + simpl. rewrite !primal_by_terms. do 2 f_equal. termwise k Hk. now rewrite Hsurplus.
+  intros Hphi Hfeasible. exists (w_of phi, u). split; [now apply primal_feasible_sound|].
+  unfold upper_bound. now rewrite (real_primal_at D phi), (real_primal_norm D phi).
 Qed.
 
 (** By weak duality, each value of the dual is below each value of the primal. *)
 Lemma values_in_order D phi s t :
   features_of p D phi -> values (dual F (gram_of p)) s -> values (primal F D phi) t -> s <= t.
 Proof.
-  intros Hphi%features_have_the_gram (multipliers & Hdual & ->) ([w u] & Hprimal & ->).
+  intros Hphi%features_have_the_gram (multipliers & Hdual & ->) ([w b] & Hprimal & ->).
   now apply weak_duality.
 Qed.
 

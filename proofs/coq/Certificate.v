@@ -9,7 +9,7 @@ Record qform := {
 
 (** What the rows of the data mean. Only the lower triangle of a table K is read. *)
 Inductive space :=
-  | Features (D : nat) (X : qmatrix)
+  | Features (D : nat) (X : qmatrix) (l1_ratio : option Q) (* with a ratio: the elastic net *)
   | Polynomial (D : nat) (X : qmatrix) (degree : nat) (coef0 gamma added : Q)
   | Table (rows : nat) (K : qmatrix)
   | Indefinite (rows : nat) (K : qmatrix). (* a table that is only nearly PSD *)
@@ -33,7 +33,7 @@ Definition points (X : qmatrix) : qmatrix := fun k => X (row p k).
 Definition gram_of : matrix :=
   let dots D X := linear_kernel D (real_matrix (points X)) (real_matrix (points X)) in
   match data p with
-  | Features D X => dots D X
+  | Features D X _ => dots D X
   | Polynomial D X degree coef0 gamma added =>
       fun j k => polynomial_of_dot (dots D X) degree (Q2R coef0) (Q2R gamma) j k + Q2R added
   | Table _ K | Indefinite _ K => fun j k => Q2R (mirrored K (row p j) (row p k))
@@ -42,7 +42,7 @@ Definition gram_of : matrix :=
 (** The rows themselves, or under a kernel any features that have its dot products. *)
 Definition features_of (D : nat) (phi : matrix) : Prop :=
   match data p with
-  | Features width X => D = width /\ phi = real_matrix (points X)
+  | Features width X _ => D = width /\ phi = real_matrix (points X)
   | _ => has_features (qterms (shape p)) gram_of D phi
   end.
 
@@ -55,6 +55,8 @@ Definition is_glb (E : R -> Prop) (v : R) : Prop := is_lub (fun t => E (- t)) (-
 Definition is_optimum (v : R) : Prop :=
   match data p with
   | Indefinite _ _ => is_lub (values (dual form_of gram_of)) v
+  | Features D X (Some ratio) =>
+      is_glb (values (sparse_primal form_of D (real_matrix (points X)) (Q2R ratio))) v
   | _ => exists D phi, features_of D phi /\ is_glb (values (primal form_of D phi)) v
   end.
 

@@ -26,7 +26,7 @@ Definition is_dominant (rows : nat) (i : nat) (entries : qvector) : bool :=
 
 Definition is_mercer (p : problem) (z : witness) : bool :=
   match data p with
-  | Features _ _ => true
+  | Features _ _ _ => true
   | Polynomial _ _ _ coef0 gamma added => (0 <=? coef0) && (0 <=? gamma) && (0 <=? added)
   | Table rows K =>
       every (qterms (shape p)) (fun k => row p k <? rows)%nat
@@ -41,7 +41,7 @@ Definition qgram (p : problem) : qmatrix :=
   let n := qterms (shape p) in
   let dots D X := qlinear_kernel D (points p X) (points p X) in
   match data p with
-  | Features D X => dots D X (* and never asked for *)
+  | Features D X _ => dots D X (* and never asked for *)
   | Polynomial D X degree coef0 gamma added =>
       let K := qpolynomial_of_dot (dots D X) degree coef0 gamma in
       stored n (fun j => stored n (fun k => K j k + added))
@@ -55,32 +55,39 @@ Let n := qterms F.
 
 Definition dual_is_feasible : bool :=
   every n (fun k => (0 <=? alpha z k) &&
-    match qkind F with Hinge => alpha z k <=? qcost F k | Squared => 0 <? qcost F k | Hard => true end)
+    match qkind F with
+    | Hinge => alpha z k <=? qcost F k | Squared => 0 <? qcost F k | Hard => true
+    end)
   && every (qoffsets F) (fun g =>
     qimbalance n (alpha z) (fun k => qsign F k * qmember F g k) =? qtotal F g).
 
+Definition sums (D : nat) (X : qmatrix) : qvector :=
+  stored D (qweights n (alpha z) (points p X) (qsign F)).
+
 Definition dual_norm : Q :=
   match data p with
-  | Features D X => let w := stored D (qweights n (alpha z) (points p X) (qsign F)) in qdot D w w
+  | Features D X _ => let v := sums D X in qdot D v v
   | _ => qquadratic_form n (stored n (fun k => alpha z k * qsign F k)) G
   end.
 
-Definition lower_bound : Q :=
+Definition dual_at (norm_squared : Q) : Q :=
   match qkind F with
-  | Squared => qsquared_loss_dual n dual_norm (alpha z) (qtarget F) (qcost F)
-  | _ => qgeneral_dual n dual_norm (alpha z) (qtarget F)
+  | Squared => qsquared_loss_dual n norm_squared (alpha z) (qtarget F) (qcost F)
+  | _ => qgeneral_dual n norm_squared (alpha z) (qtarget F)
   end.
+
+Definition lower_bound : Q := dual_at dual_norm.
 
 Definition primal_norm : Q :=
   match data p with
-  | Features D _ => qdot D (point z) (point z)
+  | Features D _ _ => qdot D (point z) (point z)
   | _ => qquadratic_form n (point z) G
   end.
 
 Definition qsurplus : qvector :=
   let f k := let b := \qsum_(g < qoffsets F) shifts z g * qmember F g k in
     match data p with
-    | Features D X => qdiscriminant D (point z) b (points p X) k
+    | Features D X _ => qdiscriminant D (point z) b (points p X) k
     | _ => qdiscriminant n (point z) b G k
     end in
   qterm_surplus f (qsign F) (qtarget F).
@@ -88,12 +95,14 @@ Definition qsurplus : qvector :=
 Definition primal_is_feasible : bool :=
   match qkind F with Hard => every n (fun k => 0 <=? qsurplus k) | _ => true end.
 
-Definition upper_bound : Q :=
+Definition primal_at (norm_squared : Q) : Q :=
   match qkind F with
-  | Hinge => qgeneral_primal n primal_norm qsurplus (qcost F) 1
-  | Squared => qgeneral_primal n primal_norm qsurplus (qcost F) 2
-  | Hard => primal_norm / 2
+  | Hinge => qgeneral_primal n norm_squared qsurplus (qcost F) 1
+  | Squared => qgeneral_primal n norm_squared qsurplus (qcost F) 2
+  | Hard => norm_squared / 2
   end + qdot (qoffsets F) (shifts z) (qtotal F).
+
+Definition upper_bound : Q := primal_at primal_norm.
 
 Definition totals_are_zero : bool := every (qoffsets F) (fun g => qtotal F g =? 0).
 
@@ -116,8 +125,10 @@ Definition cap (k : nat) : Q :=
 
 Definition dearer : qform := {|
   qterms := n; qkind := qkind F; qsign := qsign F;
-  qtarget k := match qkind F with Squared => qtarget F k | _ => qtarget F k + lift z * cap k / 2 end;
-  qcost k := match qkind F with Squared => qcost F k / (1 - 2 * lift z * qcost F k) | _ => cap k end;
+  qtarget k :=
+    match qkind F with Squared => qtarget F k | _ => qtarget F k + lift z * cap k / 2 end;
+  qcost k :=
+    match qkind F with Squared => qcost F k / (1 - 2 * lift z * qcost F k) | _ => cap k end;
   qoffsets := qoffsets F; qmember := qmember F; qtotal := qtotal F
 |}.
 
@@ -155,8 +166,7 @@ End Lifting.
 
 Record outcome := { mercer : bool; has_lower : bool; lower : Q; has_upper : bool; upper : Q }.
 
-Definition outcome_of (part : problem * witness) : outcome :=
-  let (p, z) := part in
+Definition plain_outcome (p : problem) (z : witness) : outcome :=
   let G := qgram p in
   let q := lifted p z in
   let H := match data p with Indefinite _ _ => qgram q | _ => G end in
@@ -165,6 +175,23 @@ Definition outcome_of (part : problem * witness) : outcome :=
      has_lower := dual_is_feasible p z; lower := lower_bound p G z;
      has_upper := primal_is_feasible q H z && lifting_is_sound p z most; upper := most |}.
 
+(** Under L1 the dual pays nothing for its sums, but none may exceed 1 in size. *)
+Definition sparse_outcome (p : problem) (z : witness) (D : nat) (X : qmatrix) (ratio : Q) :=
+  let v := sums p z D X in
+  let is_l1 := ratio =? 1 in
+  {| mercer := true;
+     has_lower := dual_is_feasible p z && (0 <=? ratio)
+                  && if is_l1 then every D (fun l => Qabs (v l) <=? 1) else ratio <? 1;
+     lower := dual_at p z (if is_l1 then 0 else 2 * qelastic_net_conjugate D v ratio);
+     has_upper := primal_is_feasible p (qgram p) z;
+     upper := primal_at p (qgram p) z (2 * qelastic_net D (point z) ratio) |}.
+
+Definition outcome_of '(p, z) : outcome :=
+  match data p with
+  | Features D X (Some ratio) => sparse_outcome p z D X ratio
+  | _ => plain_outcome p z
+  end.
+
 Inductive verdict := Accepted | NotMercer | LowerUnproven | UpperUnproven | OverlapUnproven.
 
 (** The claim is that [scale] times the sum of the parts' optima is between [low] and [high]. *)
@@ -172,7 +199,8 @@ Definition check_optimum (parts : list (problem * witness)) (scale low high : Q)
   let found := map outcome_of parts in
   let scaled bound := scale * fold_right Qplus 0 (map bound found) in
   if negb (forallb mercer found) then NotMercer
-  else if negb ((0 <=? scale) && forallb has_lower found && (low <=? scaled lower)) then LowerUnproven
+  else if negb ((0 <=? scale) && forallb has_lower found && (low <=? scaled lower))
+    then LowerUnproven
   else if negb (forallb has_upper found && (scaled upper <=? high)) then UpperUnproven
   else Accepted.
 

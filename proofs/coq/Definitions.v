@@ -102,6 +102,13 @@ Definition primal (D : nat) (phi : matrix) '(w, u) : program := {|
   feasible := kind F = Hard -> \all_(k < terms F) 0 <= surplus D phi w u k
 |}.
 
+(** The same, with the elastic net in place of |w|^2 / 2. At the ratio 1 that is the L1 penalty. *)
+Definition sparse_primal (D : nat) (phi : matrix) (l1_ratio : R) '(w, u) : program := {|
+  goal := Minimise;
+  objective := primal_value (2 * elastic_net D w l1_ratio) (surplus D phi w u) u;
+  feasible := feasible (primal D phi (w, u))
+|}.
+
 (** K has the kernel's value for each pair of terms. *)
 Definition dual (K : matrix) (alpha : vector) : program := {|
   goal := Maximise;

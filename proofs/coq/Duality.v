@@ -20,7 +20,8 @@ Proof.
 Qed.
 
 (** One pair without a gap shows that every optimal pair has none. *)
-Lemma optimal_no_gap a0 b0 a b : is_dual -> no_gap a0 b0 -> optimal P a -> optimal D b -> no_gap a b.
+Lemma optimal_no_gap a0 b0 a b :
+  is_dual -> no_gap a0 b0 -> optimal P a -> optimal D b -> no_gap a b.
 Proof.
   intros (Hmin & Hmax & Hweak) (Ha0 & Hb0 & Hequal) [Ha Hleast] [Hb Hmost].
   specialize (Hleast a0 Ha0). specialize (Hmost b0 Hb0). specialize (Hweak a b Ha Hb).

@@ -232,3 +232,11 @@ Definition general_dual (n : nat) (norm_squared : R) (alpha : vector)
 Definition squared_loss_dual (n : nat) (norm_squared : R) (alpha : vector)
     (target : vector) (cost : vector) : R :=
   \sum_(i < n) alpha i * target i - norm_squared / 2 - (\sum_(i < n) (alpha i) ^ 2 / cost i) / 4.
+
+(** A mixture of |w|_1 and |w|^2 / 2. At a ratio of 1 it is the L1 penalty. *)
+Definition elastic_net (D : nat) (w : vector) (l1_ratio : R) : R :=
+  l1_ratio * (\sum_(l < D) Rabs (w l)) + (1 - l1_ratio) * (\sum_(l < D) (w l) ^ 2) / 2.
+
+(** What the dual pays for sums = sum of alpha * y * x, at a ratio below 1. *)
+Definition elastic_net_conjugate (D : nat) (sums : vector) (l1_ratio : R) : R :=
+  (\sum_(l < D) (Rmax (Rabs (sums l) - l1_ratio) 0) ^ 2) / (2 * (1 - l1_ratio)).

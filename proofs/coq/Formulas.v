@@ -124,7 +124,7 @@ Proof. easy. Qed.
 
 Fact the_cost : cost_of_lambda lam = 1 / (2 * lam).  Proof. easy. Qed.
 
-(** * Beyond the lecture: the general form, with |w|^2 given as r *)
+(** * Beyond the lecture: the general form, where r is |w|^2, and the elastic net of ratio r *)
 
 Variables (sign target cost : vector).
 
@@ -137,6 +137,14 @@ Fact the_dual : general_dual n r alpha target = dot n alpha target - r / 2.  Pro
 
 Fact the_squared_dual : squared_loss_dual n r alpha target cost =
   dot n alpha target - r / 2 - (\sum_(k < n) alpha k ^ 2 / cost k) / 4.
+Proof. easy. Qed.
+
+Fact the_elastic_net :
+  elastic_net D w r = r * (\sum_(l < D) Rabs (w l)) + (1 - r) * (\sum_(l < D) w l ^ 2) / 2.
+Proof. easy. Qed.
+
+Fact its_conjugate :
+  elastic_net_conjugate D w r = (\sum_(l < D) Rmax (Rabs (w l) - r) 0 ^ 2) / (2 * (1 - r)).
 Proof. easy. Qed.
 
 End Formulas.

@@ -1,4 +1,4 @@
-(** Weak duality in the general form, and what a pass of the rule kkt guarantees. *)
+(** Weak duality in the general form, and that KKT is sufficient there. *)
 
 Require Import Definitions Gram Duality.
 
@@ -50,25 +50,36 @@ Proof.
   intros Htotals. rewrite dot_weights.
   replace (dot (offsets F) u (total F))
     with (dot (offsets F) u (weights (terms F) alpha (fun k g => member F g k) (sign F))).
-  - rewrite dot_weights. termwise k Hk. unfold surplus, term_surplus, discriminant, offset_of, dot. ring.
+  - rewrite dot_weights. termwise k Hk.
+    unfold surplus, term_surplus, discriminant, offset_of, dot. ring.
   - apply dot_ext; [easy|]. intros g Hg. rewrite <- Htotals by easy. apply sum_ext. intros. ring.
 Qed.
 
-Lemma weak_duality K w u alpha : has_features (terms F) K D phi ->
+(** Any penalty will do in place of |w|^2, with its conjugate in the dual. *)
+Lemma duality_for_any_penalty K w u alpha penalty conjugated :
   feasible (primal F D phi (w, u)) -> feasible (dual F K alpha) ->
-  objective (dual F K alpha) <= objective (primal F D phi (w, u)).
+  2 * dot D w (weights (terms F) alpha phi (sign F)) <= penalty + conjugated ->
+  dual_value F conjugated alpha <= primal_value F penalty (surplus F D phi w u) u.
 Proof.
-  intros HK Hprimal [Hdomain Htotals]. simpl.
-  rewrite primal_by_terms, dual_by_terms, (form_ext _ _ _ _ HK), form_of_features.
-  change (combination _ _ phi) with (weights (terms F) alpha phi (sign F)).
-  pose proof (priced_surplus alpha w u Htotals). set (v := weights _ _ _ _) in *.
-  pose proof (dot_nonneg D (minus w v)) as Hsquare. rewrite square_minus in Hsquare.
+  intros Hprimal [Hdomain Htotals] Hpair. rewrite primal_by_terms, dual_by_terms.
+  pose proof (priced_surplus alpha w u Htotals).
   enough (\sum_(k < terms F) (alpha k * target F k - conjugate (cost F k) (alpha k)) <=
           \sum_(k < terms F) payment (cost F k) (surplus F D phi w u k)
           + \sum_(k < terms F) alpha k * surplus F D phi w u k
           + \sum_(k < terms F) alpha k * target F k) by lra.
   termwise k Hk.
   pose proof (price_below_payment _ _ _ (Hdomain k Hk) (fun hard => Hprimal hard k Hk)). lra.
+Qed.
+
+Lemma weak_duality K w u alpha : has_features (terms F) K D phi ->
+  feasible (primal F D phi (w, u)) -> feasible (dual F K alpha) ->
+  objective (dual F K alpha) <= objective (primal F D phi (w, u)).
+Proof.
+  intros HK Hprimal Hdual. apply (duality_for_any_penalty K); [easy ..|].
+  rewrite (form_ext _ _ _ _ HK), form_of_features.
+  change (combination _ _ phi) with (weights (terms F) alpha phi (sign F)).
+  set (v := weights _ _ _ _). pose proof (dot_nonneg D (minus w v)) as Hsquare.
+  rewrite square_minus in Hsquare. lra.
 Qed.
 
 (** * KKT is sufficient *)
@@ -94,8 +105,9 @@ Proof.
   { intros Hhard k Hk. specialize (Hslopes k Hk). unfold is_slope in Hslopes.
     rewrite Hhard in Hslopes. easy. }
   intros [w c] Hrival. unfold no_better. simpl. rewrite !primal_by_terms.
-  pose proof (priced_surplus alpha w c Htotals). pose proof (priced_surplus alpha v u Htotals).
-  fold v in H, H0. pose proof (dot_nonneg D (minus w v)) as Hsquare. rewrite square_minus in Hsquare.
+  pose proof (priced_surplus alpha w c Htotals) as Htheirs.
+  pose proof (priced_surplus alpha v u Htotals) as Hours. fold v in Htheirs, Hours.
+  pose proof (dot_nonneg D (minus w v)) as Hsquare. rewrite square_minus in Hsquare.
   enough (\sum_(k < terms F) payment (cost F k) (surplus F D phi v u k)
           + \sum_(k < terms F) alpha k * surplus F D phi v u k <=
           \sum_(k < terms F) payment (cost F k) (surplus F D phi w c k)
@@ -106,46 +118,25 @@ Qed.
 
 End GeneralForm.
 
-(** * The rule kkt *)
+(** * The elastic net and its conjugate are such a pair *)
 
-Lemma close_on_the_ball D w w' m z radius tol :
-  norm D (minus w w') * radius <= tol -> norm D (minus z m) <= radius ->
-  Rabs (dot D w z - (dot D w' z + dot D (minus w w') m)) <= tol.
+Lemma product_below_sizes a b : a * b <= Rabs a * Rabs b.
+Proof. rewrite <- Rabs_mult. apply Rle_abs. Qed.
+
+Lemma l1_pairing D w v : (\all_(l < D) Rabs (v l) <= 1) -> dot D w v <= elastic_net D w 1.
 Proof.
-  intros Hclose Hball. pose proof (cauchy_schwarz D (minus w w') (minus z m)) as H.
-  rewrite dot_comm, dot_minus, !(dot_comm D _ (minus w w')), (dot_minus D w w' z) in H.
-  assert (0 <= norm D (minus w w')) by apply sqrt_pos.
-  replace (dot D w z - _) with (dot D w z - dot D w' z - dot D (minus w w') m) by ring. nra.
+  intros Hv. unfold dot, elastic_net. termwise l Hl. specialize (Hv l Hl).
+  pose proof (product_below_sizes (w l) (v l)). pose proof (Rabs_pos (w l)). nra.
 Qed.
 
-Lemma anchored_offsets F D m h u : is_anchor F D m ->
-  \all_(k < terms F) offset_of F (fun g => u g + dot D h m) k = offset_of F u k + dot D h m.
+Lemma elastic_pairing D w v r : r < 1 ->
+  dot D w v <= elastic_net D w r + elastic_net_conjugate D v r.
 Proof.
-  intros [Hone | Hzero] k Hk; unfold offset_of.
-  - rewrite <- (Rmult_1_r (dot D h m)) at 1. rewrite <- (Hone k Hk). termwise g Hg. ring.
-  - replace (dot D h m) with 0; [rewrite Rplus_0_r; termwise g Hg; ring|].
-    symmetry. apply sum_zero. intros l Hl. rewrite Hzero by easy. ring.
-Qed.
-
-Lemma kkt_guarantee F D phi w u alpha m radius tol :
-  let w' := weights (terms F) alpha phi (sign F) in
-  let shift := dot D (minus w w') m in
-  are_signs (terms F) (sign F) -> is_anchor F D m ->
-  (\all_(k < terms F) norm D (minus (phi k) m) <= radius) ->
-  allowed F D phi w u tol alpha -> norm D (minus w w') * radius <= tol ->
-  (forall z, norm D (minus z m) <= radius -> Rabs (dot D w z - (dot D w' z + shift)) <= tol) /\
-  exists moved, (\all_(k < terms F) Rabs (moved k - target F k) <= 2 * tol) /\
-    optimal (primal (with_targets F moved) D phi) (w', fun g => u g + shift).
-Proof.
-  intros w' shift Hsigns Hanchor Hball (Htotals & e & He) Hclose.
-  pose proof (fun z => close_on_the_ball D w w' m z radius tol Hclose) as Hnear. split; [easy|].
-  set (f' k := discriminant D w' (offset_of F (fun g => u g + shift) k) phi k).
-  exists (fun k => sign F k * f' k - e k). split.
-  - intros k Hk. specialize (Hnear _ (Hball k Hk)). destruct (He k Hk) as [Hek _].
-    unfold f', shift. rewrite anchored_offsets by easy.
-    unfold surplus, term_surplus, discriminant in *. fold (dot D w (phi k)) (dot D w' (phi k)) in *.
-    revert Hek Hnear. unfold Rabs. destruct (Hsigns k Hk) as [-> | ->]; repeat destruct Rcase_abs; lra.
-  - apply (slopes_give_optimum (with_targets F _) D phi alpha); [exact Htotals|].
-    intros k Hk. replace (surplus _ _ _ _ _ k) with (e k); [now apply He|].
-    change (e k = sign F k * f' k - (sign F k * f' k - e k)). ring.
+  intros Hr. unfold dot, elastic_net, elastic_net_conjugate. termwise l Hl.
+  pose proof (product_below_sizes (w l) (v l)). pose proof (Rabs_pos (w l)).
+  pose proof (Rmax_l (Rabs (v l) - r) 0) as Hexcess. rewrite <- (pow2_abs (w l)).
+  set (excess := Rmax _ _) in *. set (size := Rabs (w l)) in *.
+  assert (exists t, excess = (1 - r) * t) as [t ->] by (exists (excess / (1 - r)); field; lra).
+  replace (((1 - r) * t) ^ 2 * / (2 * (1 - r))) with ((1 - r) * t ^ 2 / 2) by (field; lra).
+  assert (0 <= (1 - r) * (size - t) ^ 2) by (apply Rmult_le_pos; [lra | apply pow2_ge_0]). nra.
 Qed.

@@ -38,7 +38,9 @@ Proof. intros [H _] i Hi j Hj. specialize (H i Hi j Hj). unfold asymmetry in H. 
 
 Lemma psd_intro n K :
   (\all_(i < n) \all_(j < n) K i j = K j i) -> (forall c, 0 <= quadratic_form n c K) -> psd n K.
-Proof. intros H Hc. split; [|easy]. intros i Hi j Hj. unfold asymmetry. rewrite H by easy. ring. Qed.
+Proof.
+  intros H Hc. split; [|easy]. intros i Hi j Hj. unfold asymmetry. rewrite H by easy. ring.
+Qed.
 
 Lemma psd_ext n K L : (\all_(i < n) \all_(j < n) L i j = K i j) -> psd n K -> psd n L.
 Proof.

@@ -80,16 +80,19 @@ Proof.
   destruct (proj2 (soft_kkt_iff_no_gap _ _ _ _ _ _ _ _ _) Hgap) as (Hw & _ & _ & _ & Hsecond).
   destruct Hgap as (Hprimal & Hdual & Hequal).
   assert (Htotal : sum n alpha < C).
-  { pose proof (soft_weak_duality _ _ _ _ _ _ _ _ _ (no_slack_feasible C _ _ Hstart) Hdual) as Hweak.
+  { apply (no_slack_feasible C) in Hstart.
+    pose proof (soft_weak_duality _ _ _ _ _ _ _ _ _ Hstart Hdual) as Hweak.
     rewrite no_slack_objective in Hweak.
-    change (objective (soft_dual _ _ _ _ _ _)) with (dual_objective n alpha y (linear_kernel D X X)) in *.
+    change (objective (soft_dual _ _ _ _ _ _))
+      with (dual_objective n alpha y (linear_kernel D X X)) in *.
     rewrite dual_objective_by_weights, <- (dot_ext D w _ w _ Hw Hw) in *.
     assert (0 <= \sum_(i < n) xi i) by (apply sum_nonneg; intros; now apply Rge_le, Hprimal).
     simpl in Hequal, Hweak. fold (dot D w w) (dot D w0 w0) in Hequal, Hweak.
     change (sum n alpha) with (\sum_(i < n) alpha i). unfold C in *. nra. }
   assert (Hslack : \all_(i < n) xi i = 0).
   { intros i Hi. specialize (Hsecond i Hi). unfold slack_residual in Hsecond.
-    enough (alpha i <= sum n alpha) by nra. apply term_below_sum; [apply (in_box _ _ _ _ _ _ Hdual) | easy]. }
+    enough (alpha i <= sum n alpha) by nra.
+    apply term_below_sum; [apply (in_box _ _ _ _ _ _ Hdual) | easy]. }
   exists w, b, alpha. split; [|split; [split; apply Hdual|]].
   - intros i Hi. pose proof (proj1 Hprimal i Hi) as H. rewrite Hslack in H by easy. lra.
   - etransitivity; [|apply Hequal]. simpl. rewrite (sum_zero n) by easy. ring.

@@ -45,7 +45,8 @@ Proof.
   destruct (Rle_dec (sum (terms F) a) most) as [|Hover%Rnot_le_lt]; [auto|].
   set (A := sum (terms F) a) in *. set (t := most / A).
   assert (Ht : t * A = most) by (unfold t; field; lra). assert (0 < t < 1) by nra.
-  assert (HA : dot (terms F) a (target F) = A) by (apply sum_ext; intros; rewrite Htargets by easy; ring).
+  assert (HA : dot (terms F) a (target F) = A).
+  { apply sum_ext. intros. rewrite Htargets by easy. ring. }
   assert (Hscaled : objective (dual F K (fun k => t * a k)) <= U).
   { apply Hbound; [apply scaled_feasible; (easy || lra) | rewrite <- sum_scale; fold A; lra]. }
   replace a with (fun k => 1 * a k) by (extensionality k; ring).
@@ -67,7 +68,8 @@ Notation F := (form_of p).
 Notation F' := (form_of (lifted p z)).
 Notation d := (Q2R (lift z)).
 
-Definition in_budget (a : vector) : Prop := forall most, budget z = Some most -> sum n a <= Q2R most.
+Definition in_budget (a : vector) : Prop :=
+  forall most, budget z = Some most -> sum n a <= Q2R most.
 
 (** Terms that share a row pull it in opposite ways, so the lift adds at most d |a|^2. *)
 Lemma lifted_norm a (c := fun k => a k * sign F k) : (\all_(k < n) 0 <= a k) ->
@@ -131,7 +133,8 @@ Lemma lifted_bound U : budget_is_enough p z U = true ->
   forall t, values (dual F (gram_of p)) t -> t <= Q2R U.
 Proof.
   intros Henough Hbound t (a & Ha & ->).
-  assert (Hwithin : forall b, feasible (dual F (gram_of p) b) -> in_budget b -> objective (dual F (gram_of p) b) <= Q2R U).
+  assert (Hwithin : forall b, feasible (dual F (gram_of p) b) -> in_budget b ->
+                    objective (dual F (gram_of p) b) <= Q2R U).
   { intros b Hb Hbudget. destruct (below_the_lifted b Hb Hbudget) as (s & Hs%Hbound & Hle). lra. }
   unfold budget_is_enough, in_budget in *. destruct (budget z) as [most|]; [|now apply Hwithin].
   apply andb_prop in Henough as [[Hmost Htargets]%andb_prop Htotals]. passed.

@@ -119,8 +119,10 @@ Proof.
   intros Hsigma. set (gamma := gamma_of_sigma sigma).
   assert (0 < gamma) by (apply Rdiv_lt_0_compat; nra).
   set (g i := exp (- dot D (X i) (X i) * gamma)).
-  eapply psd_ext, (psd_rescale n g), psd_exp, (psd_scale n _ (2 * gamma)), (psd_linear n D X); [|lra].
+  eapply psd_ext, (psd_rescale n g), psd_exp, (psd_scale n _ (2 * gamma)),
+    (psd_linear n D X); [|lra].
   intros i _ j _. unfold g. rewrite <- !exp_plus.
-  change (rbf_kernel D X X sigma i j) with (exp (- dot D (minus (X i) (X j)) (minus (X i) (X j)) * gamma)).
+  change (rbf_kernel D X X sigma i j)
+    with (exp (- dot D (minus (X i) (X j)) (minus (X i) (X j)) * gamma)).
   change (linear_kernel D X X i j) with (dot D (X i) (X j)). rewrite square_minus. f_equal. ring.
 Qed.

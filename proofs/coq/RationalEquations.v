@@ -14,8 +14,8 @@ Definition qweights (n : nat) (alpha : qvector) (X : qmatrix) (y : qvector) : qv
   (fun l => \qsum_(i < n) alpha i * y i * X i l)%Q.
 
 Lemma weights_agrees n alpha X y :
-  real_vector (qweights n alpha X y) =
-    weights n (real_vector alpha) (real_matrix X) (real_vector y).
+  real_vector (qweights n alpha X y) = weights n (real_vector alpha) (real_matrix X)
+    (real_vector y).
 Proof. unfold qweights, weights. same_expression. Qed.
 #[export] Hint Rewrite weights_agrees : real.
 
@@ -39,8 +39,8 @@ Definition qpolynomial_of_dot (dot : qmatrix) (degree : nat) (coef0 : Q) (gamma 
   (fun i j => qpow (dot i j * gamma + coef0) degree)%Q.
 
 Lemma polynomial_of_dot_agrees dot degree coef0 gamma :
-  real_matrix (qpolynomial_of_dot dot degree coef0 gamma) =
-    polynomial_of_dot (real_matrix dot) degree (Q2R coef0) (Q2R gamma).
+  real_matrix (qpolynomial_of_dot dot degree coef0 gamma) = polynomial_of_dot (real_matrix dot)
+    degree (Q2R coef0) (Q2R gamma).
 Proof. unfold qpolynomial_of_dot, polynomial_of_dot. same_expression. Qed.
 #[export] Hint Rewrite polynomial_of_dot_agrees : real.
 
@@ -56,8 +56,8 @@ Definition qterm_surplus (f : qvector) (sign : qvector) (target : qvector) : qve
   (fun i => sign i * f i - target i)%Q.
 
 Lemma term_surplus_agrees f sign target :
-  real_vector (qterm_surplus f sign target) =
-    term_surplus (real_vector f) (real_vector sign) (real_vector target).
+  real_vector (qterm_surplus f sign target) = term_surplus (real_vector f) (real_vector sign)
+    (real_vector target).
 Proof. unfold qterm_surplus, term_surplus. same_expression. Qed.
 #[export] Hint Rewrite term_surplus_agrees : real.
 
@@ -66,8 +66,8 @@ Definition qgeneral_primal (n : nat) (norm_squared : Q) (surplus : qvector)
   (norm_squared / 2 + \qsum_(i < n) cost i * (qpow (Qmax (- (surplus i)) 0) power))%Q.
 
 Lemma general_primal_agrees n norm_squared surplus cost power :
-  Q2R (qgeneral_primal n norm_squared surplus cost power) =
-    general_primal n (Q2R norm_squared) (real_vector surplus) (real_vector cost) power.
+  Q2R (qgeneral_primal n norm_squared surplus cost power) = general_primal n (Q2R norm_squared)
+    (real_vector surplus) (real_vector cost) power.
 Proof. unfold qgeneral_primal, general_primal. same_expression. Qed.
 #[export] Hint Rewrite general_primal_agrees : real.
 
@@ -76,8 +76,8 @@ Definition qgeneral_dual (n : nat) (norm_squared : Q) (alpha : qvector)
   (\qsum_(i < n) alpha i * target i - norm_squared / 2)%Q.
 
 Lemma general_dual_agrees n norm_squared alpha target :
-  Q2R (qgeneral_dual n norm_squared alpha target) =
-    general_dual n (Q2R norm_squared) (real_vector alpha) (real_vector target).
+  Q2R (qgeneral_dual n norm_squared alpha target) = general_dual n (Q2R norm_squared)
+    (real_vector alpha) (real_vector target).
 Proof. unfold qgeneral_dual, general_dual. same_expression. Qed.
 #[export] Hint Rewrite general_dual_agrees : real.
 
@@ -87,7 +87,24 @@ Definition qsquared_loss_dual (n : nat) (norm_squared : Q) (alpha : qvector)
     / 4)%Q.
 
 Lemma squared_loss_dual_agrees n norm_squared alpha target cost :
-  Q2R (qsquared_loss_dual n norm_squared alpha target cost) =
-    squared_loss_dual n (Q2R norm_squared) (real_vector alpha) (real_vector target) (real_vector cost).
+  Q2R (qsquared_loss_dual n norm_squared alpha target cost) = squared_loss_dual n
+    (Q2R norm_squared) (real_vector alpha) (real_vector target) (real_vector cost).
 Proof. unfold qsquared_loss_dual, squared_loss_dual. same_expression. Qed.
 #[export] Hint Rewrite squared_loss_dual_agrees : real.
+
+Definition qelastic_net (D : nat) (w : qvector) (l1_ratio : Q) : Q :=
+  (l1_ratio * (\qsum_(l < D) Qabs (w l)) + (1 - l1_ratio) * (\qsum_(l < D) qpow (w l) 2) / 2)%Q.
+
+Lemma elastic_net_agrees D w l1_ratio :
+  Q2R (qelastic_net D w l1_ratio) = elastic_net D (real_vector w) (Q2R l1_ratio).
+Proof. unfold qelastic_net, elastic_net. same_expression. Qed.
+#[export] Hint Rewrite elastic_net_agrees : real.
+
+Definition qelastic_net_conjugate (D : nat) (sums : qvector) (l1_ratio : Q) : Q :=
+  ((\qsum_(l < D) qpow (Qmax (Qabs (sums l) - l1_ratio) 0) 2) / (2 * (1 - l1_ratio)))%Q.
+
+Lemma elastic_net_conjugate_agrees D sums l1_ratio :
+  Q2R (qelastic_net_conjugate D sums l1_ratio) = elastic_net_conjugate D (real_vector sums)
+    (Q2R l1_ratio).
+Proof. unfold qelastic_net_conjugate, elastic_net_conjugate. same_expression. Qed.
+#[export] Hint Rewrite elastic_net_conjugate_agrees : real.

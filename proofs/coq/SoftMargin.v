@@ -175,7 +175,8 @@ Proof.
   { exists (Rmin short (Rmin up down)). unfold Rmin. repeat destruct Rle_dec; nra. }
   assert (Hfeasible : feasible (Dual (moved i j t))).
   { apply moved_feasible; [easy .. | apply Hmove_i; lra | apply Hmove_j; lra]. }
-  apply Hbest in Hfeasible. change (objective (Dual (moved i j t)) <= objective (Dual alpha)) in Hfeasible.
+  apply Hbest in Hfeasible.
+  change (objective (Dual (moved i j t)) <= objective (Dual alpha)) in Hfeasible.
   rewrite moved_objective in Hfeasible by easy. fold bend in Hfeasible.
   assert (0 < kink i - kink j - t * bend / 2) by nra. nra.
 Qed.

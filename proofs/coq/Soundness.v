@@ -21,11 +21,13 @@ Qed.
 Definition encloses (p : problem) (low high : Q) : Prop :=
   (exists v, is_optimum p v) /\ forall v, is_optimum p v -> Q2R low <= v <= Q2R high.
 
-Lemma part_sound p z (found := outcome_of (p, z)) :
+Lemma plain_sound p z (found := plain_outcome p z) :
+  (forall D X ratio, data p <> Features D X (Some ratio)) ->
   mercer found = true -> has_lower found = true -> has_upper found = true ->
   encloses p (lower found) (upper found).
 Proof.
-  unfold found, outcome_of. replace (match data p with Indefinite _ _ => _ | _ => qgram p end)
+  intros Hdense. unfold found, plain_outcome.
+  replace (match data p with Indefinite _ _ => _ | _ => qgram p end)
     with (qgram (lifted p z)) by (unfold lifted; now destruct (data p)).
   cbn [mercer has_lower has_upper lower upper].
   intros (D & phi & Hphi)%mercer_has_features Hlow%lower_bound_sound [Hfeasible Hlift]%andb_prop.
@@ -36,12 +38,44 @@ Proof.
     forall v, is_glb (values (primal (form_of p) D phi)) v -> Q2R low <= v <= Q2R high).
   { intros E width psi Hpsi. rewrite E in Hhigh. apply glb_between; [auto|].
     intros t. now apply values_in_order. }
-  unfold encloses, is_optimum, lifting_is_sound in *. destruct (data p) eqn:Hdata.
+  unfold encloses, is_optimum, lifting_is_sound in *.
+  destruct (data p) as [? ? [?|] | | |] eqn:Hdata; [now edestruct Hdense | ..].
   4:{ apply andb_prop in Hlift as [Hpay Henough]. apply lub_between; [easy|].
       apply (lifted_bound p z _ _ Hdata Hpay _ Henough). eauto using values_in_order. }
   all: assert (E : lifted p z = p) by (unfold lifted; now rewrite Hdata); rewrite E in Hphi.
   all: split; [destruct (Hplain E _ _ Hphi) as [[v Hv] _]; eauto|].
   all: intros v (width & psi & Hpsi & Hv); now apply (Hplain E _ _ Hpsi).
+Qed.
+
+Lemma sparse_sound p z D X ratio (found := sparse_outcome p z D X ratio) :
+  data p = Features D X (Some ratio) -> has_lower found = true -> has_upper found = true ->
+  encloses p (lower found) (upper found).
+Proof.
+  intros Hdata [[Hdual%dual_feasible_sound Hratio]%andb_prop Hsums]%andb_prop Hprimal.
+  set (phi := real_matrix (points p X)).
+  assert (Hphi : features_of p D phi) by (unfold features_of; now rewrite Hdata).
+  unfold encloses, is_optimum. rewrite Hdata. cbn [found sparse_outcome lower upper].
+  apply glb_between.
+  - exists (w_of p z phi, real_vector (shifts z)). split; [now apply primal_feasible_sound|].
+    rewrite (real_primal_at p z D phi) by easy. unfold w_of. rewrite Hdata.
+    now autorewrite with real.
+  - intros t ([w u] & Hfeasible & ->). rewrite real_dual_at.
+    apply (duality_for_any_penalty _ _ _ _ _ _ _ _ _ Hfeasible Hdual).
+    replace (weights _ _ _ _) with (real_vector (sums p z D X))
+      by (unfold sums; now rewrite stored_same, weights_agrees).
+    destruct (ratio =? 1)%Q eqn:Hl1; passed; autorewrite with real.
+    + rewrite Hl1. enough (dot D w (real_vector (sums p z D X)) <= elastic_net D w 1) by lra.
+      apply l1_pairing. intros l Hl. pose proof (every_true _ _ Hsums l Hl) as H. cbv beta in H.
+      now passed.
+    + pose proof (elastic_pairing D w (real_vector (sums p z D X)) (Q2R ratio)). lra.
+Qed.
+
+Lemma part_sound p z (found := outcome_of (p, z)) :
+  mercer found = true -> has_lower found = true -> has_upper found = true ->
+  encloses p (lower found) (upper found).
+Proof.
+  unfold found, outcome_of. destruct (data p) as [D X [ratio|] | | |] eqn:Hdata;
+    [intros _; now apply sparse_sound | apply plain_sound; now rewrite Hdata ..].
 Qed.
 
 Lemma parts_sound parts (found := map outcome_of parts) :
@@ -52,7 +86,8 @@ Lemma parts_sound parts (found := map outcome_of parts) :
     <= Q2R (fold_right Qplus 0%Q (map upper found)).
 Proof.
   subst found. induction parts as [|[p z] parts IH]; cbn [map forallb fold_right fst].
-  - split; [now exists nil|]. intros optima Hnone. inversion Hnone. rewrite real_integer. simpl. lra.
+  - split; [now exists nil|]. intros optima Hnone. inversion Hnone.
+    rewrite real_integer. simpl. lra.
   - intros [Hm Hms]%andb_prop [Hl Hls]%andb_prop [Hu Hus]%andb_prop.
     destruct (part_sound p z Hm Hl Hu) as [[v Hv] Hone], (IH Hms Hls Hus) as [[vs Hvs] Hrest].
     split; [exists (v :: vs); now constructor|]. intros optima Hall.
@@ -84,7 +119,8 @@ Proof.
   assert (Hunbounded : forall M, exists t, values (dual (form_of p) (gram_of p)) t /\ M < t).
   { intros M. set (gain := dot _ _ _) in Hgain. pose proof (Rle_abs M). pose proof (Rabs_pos M).
     exists (Rabs M + 1). split; [|lra]. exists (fun k => (Rabs M + 1) / gain * a k). split.
-    - apply scaled_feasible; [now apply totals_zero_sound | | simpl; congruence | now apply dual_feasible_sound].
+    - apply scaled_feasible;
+        [now apply totals_zero_sound | | simpl; congruence | now apply dual_feasible_sound].
       apply Rlt_le, Rdiv_lt_0_compat; lra.
     - rewrite scaled_objective, Hbend. change (dot _ a _) with gain. field. lra. }
   split; [|easy]. intros D phi Hphi w u Hprimal.

@@ -123,11 +123,13 @@ Proof.
 Qed.
 
 (** A quadratic in t that is never negative has no two roots. *)
-Lemma discriminant_sign a h c : 0 <= a -> (forall t, 0 <= a * t * t + 2 * h * t + c) -> h * h <= a * c.
+Lemma discriminant_sign a h c :
+  0 <= a -> (forall t, 0 <= a * t * t + 2 * h * t + c) -> h * h <= a * c.
 Proof.
   intros [Ha | <-] H.
   - specialize (H (- h / a)).
-    replace (a * (- h / a) * (- h / a) + 2 * h * (- h / a)) with (- (h * h / a)) in H by (field; lra).
+    replace (a * (- h / a) * (- h / a) + 2 * h * (- h / a)) with (- (h * h / a)) in H
+      by (field; lra).
     replace (h * h) with (a * (h * h / a)) by (field; lra). nra.
   - destruct (Req_dec h 0) as [-> | Hh]; [lra|]. specialize (H (- (c + 1) / (2 * h))).
     replace (2 * h * (- (c + 1) / (2 * h))) with (- (c + 1)) in H by (field; lra). lra.

@@ -5,7 +5,7 @@
     functions of the same names. Each theorem holds for all n and D, over the real numbers. *)
 
 Require Import Definitions Certificate.
-Require Duality HardMargin SoftMargin Gram Limits HingeForm GeneralForm Checker Soundness.
+Require Duality HardMargin SoftMargin Gram Limits HingeForm GeneralForm KktRule Checker Soundness.
 
 Section Lecture.
 
@@ -150,7 +150,7 @@ Theorem kkt_rule_guarantee F D phi w u alpha m radius tol :
   exists moved,
     (\all_(k < terms F) Rabs (moved k - target F k) <= 2 * tol) /\
     optimal (primal (with_targets F moved) D phi) (w', fun g => u g + shift).
-Proof. apply GeneralForm.kkt_guarantee. Qed.
+Proof. apply KktRule.kkt_guarantee. Qed.
 
 (** If the checker accepts, each part of the problem has an optimum, and their sum is as claimed. *)
 Theorem accepted_interval_holds_the_optimum parts scale low high :

@@ -26,6 +26,8 @@ PROBLEMS = {
     "weights": refsvm.SoftMargin(X, y, C=0.3, sample_weight=weights * (np.arange(10) > 0)),
     "squared and penalised": refsvm.SoftMargin(X, y, sample_weight=weights, **SQUARED, **PENALISED),
     "wide and no intercept": refsvm.SoftMargin(wide, y, intercept="none"),
+    "L1": refsvm.SoftMargin(X, y, penalty="l1", **SQUARED, **PENALISED),
+    "elastic net": refsvm.Regression(X + 50, targets, penalty="elasticnet", l1_ratio=0.3),
     "hinge form": refsvm.Hinge(X, y, lam=0.7),
     "regression": refsvm.Regression(X, targets, epsilon=0.2, kernel=POLY, **PENALISED),
     "one against the rest": refsvm.OneVsRest(X, three, kernel=POLY, class_weight={0: 2}),

@@ -63,10 +63,12 @@ def test_no_label_reaches_coq(certificate):
     assert not re.search(r'"|Admitted|\(\*', translation.question(certificate))
 
 
-def test_an_irrational_kernel_is_named(certificate):
+def test_an_irrational_kernel_or_loss_is_named(certificate):
     assert translation.not_covered(certificate) is None
     problem = refsvm.SoftMargin(X, y, kernel=refsvm.RBF(gamma=1))
     assert "RBF" in translation.not_covered(replace(certificate, problem=problem))
+    problem = refsvm.SoftMargin(X, y, loss="logistic")
+    assert "logistic" in translation.not_covered(replace(certificate, problem=problem))
 
 
 @pytest.mark.parametrize(

@@ -17,14 +17,14 @@ from refsvm._study.symbolic.tree import Apply, Axis, Index, Node, Number, Reduce
 Function = Callable[..., object]
 
 _SHAPES: dict[tuple[Axis, ...], str] = {
-    (): "b C lam sigma gamma coef0 x z norm_squared degree power",
-    (FEATURES,): "w",
+    (): "b C lam sigma gamma coef0 x z norm_squared degree power l1_ratio",
+    (FEATURES,): "w sums",
     (POINTS,): "y alpha xi mu c f margins support sign target surplus cost",
     (POINTS, FEATURES): "X Z",
     (POINTS, POINTS): "gram dot squared_distance",
 }
 _WHOLE = "degree", "power"
-_TOPICS = "margin", "three-cases", "mercer", "general-form"
+_TOPICS = "margin", "three-cases", "mercer", "general-form", "sparse-penalties"
 
 IN_THE_CHECKER = (
     eq.discriminant,
@@ -37,6 +37,8 @@ IN_THE_CHECKER = (
     eq.general_primal,
     eq.general_dual,
     eq.squared_loss_dual,
+    eq.elastic_net,
+    eq.elastic_net_conjugate,
 )
 """These are defined over the rationals too, each with a proof that it agrees with the real one."""
 
@@ -57,12 +59,14 @@ REALS = Numbers(
     ("R", "vector", "matrix"),
     _ARITHMETIC
     | {"**": "{} ^ {}", "positive_part": "Rmax {} 0", "exp": "exp {}", "sqrt": "sqrt {}"}
-    | {"sum": r"\sum_({} < {}) {}", "min": r"\min_({} < {}) {}"},
+    | {"abs": "Rabs {}", "sum": r"\sum_({} < {}) {}", "min": r"\min_({} < {}) {}"},
 )
 RATIONALS = Numbers(
     "q",
     ("Q", "qvector", "qmatrix"),
-    _ARITHMETIC | {"**": "qpow {} {}", "positive_part": "Qmax {} 0", "sum": r"\qsum_({} < {}) {}"},
+    _ARITHMETIC
+    | {"**": "qpow {} {}", "positive_part": "Qmax {} 0"}
+    | {"abs": "Qabs {}", "sum": r"\qsum_({} < {}) {}"},
 )
 _TIE = "\N{NO-BREAK SPACE}"  # a space at which no line is broken
 _SUM, _PRODUCT, _CALL, _ATOM = range(4)  # how tightly a piece of Coq holds together
@@ -142,9 +146,8 @@ def _agree(function: Function) -> Iterator[str]:
     lifts, sizes = ("Q2R", "real_vector", "real_matrix"), _sizes(value)
     lifted = [k if k in _WHOLE else f"({lifts[len(a.shape)]} {k})" for k, a in arguments.items()]
     plain = " ".join([*sizes, *arguments])
-    statement = (
-        f"{lifts[len(value.shape)]} (q{name} {plain}) = {_tied(' '.join([name, *sizes, *lifted]))}"
-    )
+    real = " ".join([name, *sizes, *map(_tied, lifted)])
+    statement = f"{lifts[len(value.shape)]} (q{name} {plain}) = {real}"
     yield (
         f"Lemma {name}_agrees {plain} :\n{_wrapped(statement, '  ')}.\n"
         f"Proof. unfold q{name}, {name}. same_expression. Qed.\n"

@@ -56,6 +56,9 @@ class Script:
         below, (above,), bits = self._over_one_denominator([value])
         return Written(f"(fraction ({above}) ({below}))", bits)
 
+    def optional(self, value: Number | fmpq | None) -> str:
+        return "None" if value is None else f"(Some {self.number(value)})"
+
     def vector(self, values: Numbers) -> Written:
         below, above, bits = self._over_one_denominator(values.tolist())
         return Written(self.define(f"vector_of ({below}) {listed(above)}", "qvector"), bits)

@@ -17,8 +17,9 @@ from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.sparse import dense, on_used_columns
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.claim import Claim
+from refsvm._trusted.formulations.elastic_net import ElasticNet
 from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE
-from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM
+from refsvm._trusted.formulations.penalties import HalfSquaredNorm
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram, Linear, Polynomial, Precomputed
 
@@ -40,6 +41,7 @@ FORMULATIONS = (
 )
 """Named one by one, so that a new formulation is left out until its terms are known to fit."""
 KERNELS = Linear, Polynomial, Precomputed
+PENALTIES = HalfSquaredNorm, ElasticNet
 LOSSES = {HINGE: "Hinge", SQUARED_HINGE: "Squared", HARD: "Hard"}
 
 
@@ -64,8 +66,9 @@ def not_covered(claim: Claim) -> str | None:
         return f"the formulation {type(problem).__name__}"
     terms = next(iter(problem._singles.values()))._terms
     if terms.loss not in LOSSES:
-        return f"the loss {type(terms.loss).__name__}"
-    if terms.penalty != HALF_SQUARED_NORM:
+        return f"the {type(terms.loss).__name__.removesuffix('Loss').lower()} loss"
+    is_linear = problem.kernel._has_weights
+    if type(terms.penalty) not in PENALTIES or (terms.penalty.is_sparse and not is_linear):
         return f"the penalty {type(terms.penalty).__name__}"
     return None
 
@@ -128,7 +131,8 @@ def _data(script: Script, terms: Terms, gram: Gram, is_lifted: bool) -> Data:
         if intercept.scaling:
             X = np.c_[X, exact.rationals([intercept.scaling] * len(X))]
         rows = script.matrix(X)
-        return Data(Written(f"Features {X.shape[1]}%nat {rows}", rows.bits), each_row)
+        ratio = script.optional(terms.penalty.l1_ratio or None)
+        return Data(Written(f"Features {X.shape[1]}%nat {rows} {ratio}", rows.bits), each_row)
     rows = script.matrix(X)
     given = kernel.coef0 if kernel.degree else 0, kernel.gamma, intercept.constant
     coef0, gamma, added = map(script.number, given)
@@ -195,6 +199,6 @@ def _witness(
     script.multiply(count * width, data.space.bits, alpha.bits + point.bits)
     surplus = data.space.bits + point.bits + shifts.bits + problem.bits
     script.multiply(count, surplus, surplus)
-    budget = "None" if points.budget is None else f"Some {script.number(points.budget)}"
+    budget = script.optional(points.budget)
     fields = record(alpha=alpha, point=point, shifts=shifts, budget=budget, **table_proof)
     return script.define(fields, "witness")

@@ -14,8 +14,8 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import (
     Enclosure,
     UnseparatedError,
+    dual_point,
     enclose_optimum,
-    feasible,
     most_alpha,
 )
 from refsvm._trusted.bounds.witness import Witness
@@ -45,7 +45,7 @@ class Points:
 def points_of(terms: Terms, gram: Gram, witness: Witness, is_lifted: bool) -> Points:
     """The repaired alpha, the w and the offsets at which `verify` evaluates the two objectives."""
     problem = EnclosedProblem(terms, ExactTier(), gram)
-    support, repaired = feasible(problem, witness.alpha)
+    support, repaired, _ = dual_point(problem, witness.alpha)
     alpha = repaired.scattered(support, len(terms)).lo
     try:
         found = plain = enclose_optimum(problem, witness, of_shifted=True)

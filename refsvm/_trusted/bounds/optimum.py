@@ -127,11 +127,7 @@ def enclose_optimum(
     The points live in the space of K + delta I. The bounds are for K, unless `of_shifted` is set.
     """
     terms, delta = problem.terms, 0.0 if of_shifted else problem.gram.delta
-    support, alpha = feasible(problem, witness.alpha)
-    dual = _point_of_alpha(problem, support, alpha)
-    if (factor := terms.penalty.shrinkage(dual)) is not None:
-        # No offset has a price under such a penalty, so a smaller alpha is still feasible.
-        alpha, dual = alpha * factor, dual.scaled(factor)
+    support, alpha, dual = dual_point(problem, witness.alpha)
     gain = terms.loss.dual(alpha, problem.target[support], problem.cost[support])
     lower = gain - terms.penalty.conjugate(dual)
     point = dual if witness.w is None else _point_of_w(problem, witness)
@@ -174,7 +170,17 @@ def row_coefficients(problem: EnclosedProblem, alpha: Bounds) -> Bounds:
     return up.where(abs(down).hi == 0, down.where(abs(up).hi == 0, up + down))
 
 
-def feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
+def dual_point(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds, Point]:
+    """The terms that may have an alpha, a feasible alpha for each, and what those sum to."""
+    support, alpha = _feasible(problem, proposed)
+    dual = _point_of_alpha(problem, support, alpha)
+    if (factor := problem.terms.penalty.shrinkage(dual)) is None:
+        return support, alpha, dual
+    # No offset has a price under such a penalty, so a smaller alpha is still feasible.
+    return support, alpha * factor, dual.scaled(factor)
+
+
+def _feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
     """Clip to the box, then meet each equality. Returns the terms that may have an alpha.
 
     Without a price, the heavier side is scaled down. With one, its terms move to 0 or to the caps.
