@@ -30,6 +30,8 @@ class Auditor:
     rule: str
     compare: bool | None
     reach: float | None = None
+    allows_for_stopping: bool = False
+    """Whether the user left the tolerance open, so that a trainer's default may set it."""
 
     def report(self, imported: Imported) -> Report:
         """The report on the function, and on all that came with it. It leaves out the notes."""
@@ -70,7 +72,8 @@ class Auditor:
         assert not isinstance(problem, str) and model is not None
         # A fail that is in doubt needs no cause.
         compare = bool(self.compare) if imported.doubt else self.compare
-        report = Checker(self.tol, self.rule, compare, self.reach).report(problem, model)
+        checker = Checker(self.tol, self.rule, compare, self.reach)
+        report = self._as_stopped(imported, checker) or checker.report(problem, model)
         if report.verdict == Verdict.FAIL and compare is not False:
             if imported.is_linear_solver:
                 report = for_linear_solver(report)
@@ -79,6 +82,24 @@ class Auditor:
             if imported.stopped_at_limit and not report.diagnosis:
                 report = replace(report, diagnosis=(SAID_SO.diagnosis,))
         return report if imported.rows is None else report._renumbered(imported.rows)
+
+    def _as_stopped(self, imported: Imported, checker: Checker) -> Report | None:
+        """The wider bound is tried only on a fit that does not pass without it."""
+        problem, model, stopping = imported.problem, imported.model, imported.stopping
+        assert not isinstance(problem, str) and model is not None
+        if stopping is None or not self.allows_for_stopping or self.rule == "kkt":
+            return None
+        if (reach := stopping.reach(problem, model)) is None:
+            return None
+        quiet = replace(checker, compare=bool(checker.compare), measure=False)
+        if report := quiet.report(problem, model):
+            return report
+        report = replace(quiet, tol=stopping.tol, rule="gap", reach=reach).report(problem, model)
+        note = (
+            "the fit stopped where its trainer's default lets it, so the gap rule's bound on f is "
+            f"{reach:g}; state a tolerance to have it judged by that"
+        )
+        return replace(report, notes=(*report.notes, note))
 
 
 def _led_by(faults: list[Finding], report: Report) -> Report:

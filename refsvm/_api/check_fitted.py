@@ -32,7 +32,8 @@ def check_fitted(
     and `support_` are also held against its coefficients. What is not settled after `time_limit`
     seconds is `undecided`. The other arguments are those of `check`.
     """
-    auditor = Auditor(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
+    validation.choice(rule, "rule", RULES)
+    auditor = Auditor(checked_tol(tol), rule, compare, allows_for_stopping=tol is DEFAULT_TOL)
     fit = Fit(estimator, X, y, sample_weight)
     try:
         with job.running(executor), job.limited(checked_seconds(time_limit)):

@@ -78,8 +78,9 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
     reach, reason = file.reach if file.reach and options["tol"] is None else (None, "")
-    report = Auditor(tol, options["rule"], options["compare"], reach).report(imported)
-    if reach and report.rule == "gap":
+    auditor = Auditor(tol, options["rule"], options["compare"], reach, options["tol"] is None)
+    report = auditor.report(imported)
+    if reach and report.rule == "gap" and report.tol == tol:
         note = f"without --tol, the gap rule's bound on f is {reach:g}, not sqrt(tol): {reason}"
         report = replace(report, notes=(*report.notes, note))
     problem, function = imported.problem, imported.model

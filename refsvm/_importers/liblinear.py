@@ -8,6 +8,7 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
 from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
+from refsvm._importers.stopping import LIBLINEAR_DEFAULT
 from refsvm._io.dataset import Dataset
 from refsvm._io.liblinear_model import LiblinearModel
 from refsvm._io.matrices import widened
@@ -46,6 +47,7 @@ class LiblinearFile(ModelFile):
     format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
     is_linear_solver = True
     reach = 0.25, "a LIBLINEAR file does not record its -e, and its default stops early"
+    stopping = LIBLINEAR_DEFAULT
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)

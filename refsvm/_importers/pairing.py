@@ -11,6 +11,7 @@ from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation
 from refsvm._importers.imported import Imported
 from refsvm._importers.matching import ALL_DIGITS, on_rows
+from refsvm._importers.stopping import Stopping
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Finding
 from refsvm._text import flag, quoted
@@ -47,6 +48,7 @@ class ModelFile(ABC):
     is_linear_solver: ClassVar[bool] = False
     reach: ClassVar[tuple[float, str] | None] = None
     """The gap rule's bound on f where the user states no tolerance, and the reason for it."""
+    stopping: ClassVar[Stopping | None] = None
 
     description: str
     formulation: Formulation | Finding
@@ -102,6 +104,7 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float)
         notes=(*aligned.notes, *notes, *(note for _, note in assumed.values()), *matching),
         header_digits=file.header_digits,
         is_linear_solver=file.is_linear_solver,
+        stopping=file.stopping,
     )
 
 

@@ -21,11 +21,13 @@ IRRATIONAL = {
     eq.rbf_kernel,
     eq.rbf_of_distance,
     eq.logistic_loss,
+    eq.logistic_primal,
+    eq.logistic_dual,
     eq.sigmoid_probability,
 }
 WHOLE = {"degree": 3, "power": 2}
 SCALARS = ["b", "C", "lam", "epsilon", "sigma", "gamma", "coef0", "x", "z", "slope", "offset"]
-SCALARS += ["nu", "rho"]
+SCALARS += ["nu", "rho", "l1_ratio"]
 TABLE = [[2, "1/3", 1], ["1/3", 1, "-1/7"], [1, "-1/7", 3]]
 EXAMPLE = {
     "w": ["1/3", -2],
@@ -43,6 +45,8 @@ def results(function, convert):
     """The function's numbers, flat, on one example in one arithmetic."""
     names = inspect.signature(function).parameters
     vectors = {name: [Fraction(k + 1, 3), Fraction(-2, k + 5), 2] for k, name in enumerate(names)}
+    if function is eq.logistic_dual:
+        vectors |= {"alpha": ["1/3", "1/5", 2], "cost": [1, "1/4", 3]}
     given = [WHOLE.get(name) or convert(exact((vectors | EXAMPLE)[name])) for name in names]
     return flat(function(*given))
 

@@ -6,10 +6,11 @@ import subprocess
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import dump_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_breast_cancer
 from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier, SGDRegressor
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
 
 import refsvm
@@ -101,6 +102,16 @@ def test_sgd_minimises_the_mean_loss_plus_alpha_times_the_penalty(estimator, lab
     assert not refsvm.check_fitted(estimator.set_params(alpha=0.4), X, labels, compare=False)
 
 
+def test_a_fit_at_the_default_tolerance_gets_a_wider_bound_unless_one_is_stated():
+    rows, labels = load_breast_cancer(return_X_y=True)
+    rows, labels = scale(rows)[:150], labels[:150]
+    fit = LogisticRegression(tol=1e-3).fit(rows, labels)
+    report = refsvm.check_fitted(fit, rows, labels)
+    assert report and "stopped where its trainer's default lets it" in str(report)
+    assert not refsvm.check_fitted(fit, rows, labels, tol=0.002, compare=False)
+    assert not refsvm.check_fitted(fit.set_params(C=2), rows, labels, compare=False)
+
+
 def test_multinomial_regression_is_undecided_by_name_and_one_vs_rest_is_judged():
     report = refsvm.check_fitted(LogisticRegression().fit(X, THREE), X, THREE)
     assert report.verdict == "undecided" and "multinomial" in str(report)
@@ -122,7 +133,7 @@ def test_refsvms_own_estimators_take_the_new_arguments():
 
 
 @pytest.mark.skipif(not shutil.which("liblinear-train"), reason="needs LIBLINEAR's tools")
-@pytest.mark.parametrize(("solver", "labels"), [(0, THREE), (5, y), (6, y), (7, y)])
+@pytest.mark.parametrize(("solver", "labels"), [(0, THREE), (5, y), (6, THREE), (7, y)])
 def test_liblinears_files_pass_at_its_defaults(solver, labels, cli, tmp_path):
     rows, model = str(tmp_path / "rows"), str(tmp_path / "model")
     dump_svmlight_file(X, labels, rows, zero_based=False)
