@@ -1,9 +1,16 @@
-"""How well `core` separates right trainers from wrong ones, and how small their failures get.
+"""How well `core` separates right trainers from wrong ones, how small their failures get, and
+how often a run names their cause.
 
-Run it from the top of the checkout: python -m benchmarks.conformance
+Run it from the top of the checkout: python -m benchmarks.conformance [PART...]
+The parts are right, wrong, causes and starter. By default all are run.
 """
 
+import math
+import sys
+import time
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 from statistics import median
 
 from sklearn.svm import SVC, SVR
@@ -11,15 +18,21 @@ from sklearn.svm import SVC, SVR
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.child import DEFAULT_TIMEOUT
 from refsvm._conformance.judging import attempt
+from refsvm._conformance.runner import Run, outcomes_of
 from refsvm._conformance.search import search
 from refsvm._conformance.shrink import shrink
-from refsvm._conformance.suites import cases_of
+from refsvm._conformance.suites import cases_of, default_tol
 from refsvm._conformance.trainers import trainer_of
+from tests.conformance.causes import CAUSES, SLIPS_OF_PORTS
+from tests.conformance.first_attempts import KERNELS, USUAL_MISTAKES, simplified_smo
 from tests.conformance.right import RIGHT
 from tests.conformance.wrong import MISTAKES
 
 RANDOM_CASES = 500
 FEW_ROWS = 6
+SEEDS = 200
+MOST_FAILURES = 25
+"""Of more failures, an even sample is diagnosed. That saves time, and only makes it harder."""
 
 
 def right_trainers() -> None:
@@ -51,6 +64,45 @@ def wrong_trainers() -> None:
     print(f"{sum(count <= FEW_ROWS for count in rows)} shrink to {FEW_ROWS} rows or fewer")
 
 
+def run_of(suite: str, train: object, declared: dict) -> Run:
+    trainer, tol = trainer_of(train, declared, 600, False, suite), default_tol(suite)
+    return Run(suite, trainer.greeting, tol, list(outcomes_of(trainer, cases_of(suite), tol, {})))
+
+
+def first_causes(suite: str, trainers: dict) -> None:
+    """The first cause is the run's first finding. A run with no finding counts as wrong."""
+    right, failures, seconds = 0, 0, 0.0
+    for name, (train, declared, cause) in trainers.items():
+        run = run_of(suite, train, declared)
+        step = math.ceil(len(run.unexpected) / MOST_FAILURES) or 1
+        run = replace(
+            run, outcomes=[each for each in run.outcomes if not each.code] + run.unexpected[::step]
+        )
+        start = time.process_time()
+        findings = run.explained().findings
+        failures, seconds = failures + len(run.unexpected), seconds + time.process_time() - start
+        is_right = [finding.code for finding in findings[:1]] == [cause]
+        right += is_right
+        said = "; ".join(finding.message for finding in findings)
+        print(f"{name}: {'right' if is_right else f'WRONG, not {cause}'}: {said}", flush=True)
+    print(f"the first cause is right for {right} of {len(trainers)}")
+    print(f"a failure takes {seconds / failures:.2g} s of CPU to diagnose")
+
+
+def causes() -> None:
+    first_causes("core", CAUSES)
+    first_causes("core", SLIPS_OF_PORTS)
+
+
+def starter() -> None:
+    first_causes("starter", USUAL_MISTAKES)
+    runs = (run_of("starter", partial(simplified_smo, seed=each), KERNELS) for each in range(SEEDS))
+    print(
+        f"simplified SMO passes with {sum(run.verdict == 'pass' for run in runs)} of {SEEDS} seeds"
+    )
+
+
 if __name__ == "__main__":
-    right_trainers()
-    wrong_trainers()
+    parts = {"right": right_trainers, "wrong": wrong_trainers, "causes": causes, "starter": starter}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

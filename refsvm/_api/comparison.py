@@ -40,12 +40,12 @@ def _with_model(report: Report, candidate: Candidate, solution: Solution) -> Rep
     distance = denoised(round_down((abs(f - best).max() / candidate.scale).lo.item()), unit)
     if distance > 0:
         notes.append(f"on the training rows, f is up to {distance:.3g} away from every optimum's")
-    if distance > 0 and candidate.model.n_features <= FEATURES_SHOWN and solution.w is not None:
+    if candidate.model.n_features <= FEATURES_SHOWN and solution.w is not None:
         w = (candidate.w.coef / candidate.scale).middle
         reach = np.append(abs(dense(approximate(problem.terms.X))).max(axis=0), 1)
         ours = _without_noise(solution.w, solution.model.b, reach, unit)
         theirs = _without_noise(w, candidate.model.b, reach, unit)
-        digits = next((n for n in range(6, 17) if _listed(ours, n) != _listed(theirs, n)), None)
+        digits = next((n for n in range(6, 12) if _listed(ours, n) != _listed(theirs, n)), None)
         if digits is not None:
             notes.append(f"expected {_listed(ours, digits)}; got {_listed(theirs, digits)}")
     return replace(

@@ -1,11 +1,13 @@
 """What is left to suspect when no change makes the model pass. Each needs evidence of its own."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from refsvm._diagnosis.causes.layout import REORDERED, optimal_coef
 from refsvm._diagnosis.causes.rounding import ROUNDED, suspected_rounding
 from refsvm._diagnosis.causes.signs import LOST_Y
 from refsvm._diagnosis.fitting import shortest
@@ -46,6 +48,10 @@ def hunches(part: Suspect, reached: float) -> Iterator[Hunch]:
     if part.whole._has_repeats:
         yield Hunch("repeated indices", REPEATS)
         return
+    if part.is_dual and reached > LOOSE and _has_the_optimal_values(part):
+        message = "the coefficients are close to the optimal ones, but in another row order"
+        yield Hunch(REORDERED, Diagnosis("row_order", message, tested=False))
+        return
     if part.is_dual and infeasibility(part) > part.tol:
         return
     # Without alpha, the effect of rounding can only be estimated, and from below.
@@ -79,6 +85,17 @@ def for_linear_solver(report: Report) -> Report:
         message = f"on features this large, such a solver tends to stop early. {_ADVICE}"
         causes = (Diagnosis("early_stop", message, tested=False),)
     return replace(report, diagnosis=causes)
+
+
+def _has_the_optimal_values(part: Suspect) -> bool:
+    """Values between 0 and the largest must agree too: most problems share the others."""
+    with suppress(ValueError):
+        own, best = part.coef, optimal_coef(part)
+        size = abs(best).max()
+        is_between = (abs(best) > size / 10) & (abs(best) < size * 0.9)
+        is_alike = abs(np.sort(own) - np.sort(best)).max() < size / 20
+        return is_alike and is_between.sum() >= 2 and abs(own - best).max() > size / 2
+    return False
 
 
 def _has_one_settled_pair(part: Suspect) -> bool:

@@ -14,7 +14,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from refsvm._diagnosis.causes import CONVENTIONS, OTHERS, QUICK, SLIPS, Source
-from refsvm._diagnosis.causes.signs import lost_signs
+from refsvm._diagnosis.causes.layout import other_row_orders
 from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.hunches import Hunch, hunches, loose_stop, rounded_up
 from refsvm._diagnosis.narrowing import without_unused_columns
@@ -35,7 +35,7 @@ Explanation: TypeAlias = tuple[Change, ...]
 MOST_PROOFS = 4
 """The checker is asked about no more explanations of one kind than this."""
 
-MOST_PAIR_WORK, FEWEST_PAIRS = 50_000_000, 60
+MOST_PAIR_WORK, FEWEST_PAIRS = 15_000_000, 60
 """As many pairs are screened as the entries of X go into the first, and at least the second."""
 
 CLEARLY = 4
@@ -143,7 +143,7 @@ class Inquiry:
                     if len(parts) < len(self.parts) or first.is_fitted > first.is_repair:
                         continue
                     for later in sources[place:]:
-                        if later is lost_signs or not has_wrong_signs(parts[0]):
+                        if later is other_row_orders or not has_wrong_signs(parts[0]):
                             yield from ((first, second) for second in wanted(later, parts))
 
         telling = (pair for pair in every() if not all(change.is_fitted for change in pair))
@@ -197,7 +197,8 @@ class Inquiry:
         causes = [cause for changes in found for cause in worded(changes, tested=True)]
         causes = causes or self.near_miss()
         is_rough = self.closest > max(self.tol / 20, self.reached / 50)
-        if is_rough and not self.worst.is_dual and self.reached <= LOOSE:
+        is_bare = not any(change.is_suspected for changes in found for change in changes)
+        if is_rough and is_bare and not self.worst.is_dual and self.reached <= LOOSE:
             # A w that is merely rough often suits some nearby problem by chance.
             return (loose_stop(self.reached), *causes)
         return tuple(causes)

@@ -25,17 +25,20 @@ Source: TypeAlias = Callable[[Sequence[Suspect]], Iterator[Change]]
 
 CONVENTIONS: tuple[Source, ...] = (
     *(lost_signs, other_losses, other_intercepts, other_weights),
-    *(other_kernels, other_costs, other_shares, other_tubes),
+    *(fitted_gamma, other_kernels, other_costs, other_shares, other_tubes),
 )
 """What libraries differ in. In a pair, the second change comes from a later source."""
 
 SLIPS: tuple[Source, ...] = (
-    *(other_row_orders, off_by_one, lost_signs, rescalings, lost_features),
-    *(scaled_features, other_targets, other_costs, other_b),
+    *(lost_signs, other_row_orders, off_by_one, rescalings, lost_features),
+    *(other_targets, scaled_features, other_costs, other_b),
 )
 """What goes wrong in a port or an export. They pair up in the same way."""
 
-QUICK: tuple[Source, ...] = (*CONVENTIONS, rounded_kernel, rescalings, other_b)
+QUICK: tuple[Source, ...] = (
+    *(source for source in CONVENTIONS if source is not fitted_gamma),
+    *(rounded_kernel, rescalings, other_b),
+)
 """Tried first. Where one of these fits exactly, the others are not tried."""
 
 OTHERS: tuple[Source, ...] = (

@@ -1,11 +1,13 @@
 """Right numbers in the wrong places, or one of them missing."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from refsvm._diagnosis.change import Change
+from refsvm._diagnosis.screen import has_wrong_signs
 from refsvm._diagnosis.suspect import Suspect, floats
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
@@ -13,7 +15,8 @@ FEW_COLUMNS = 16
 """Of more columns than this, only the first and the last are suspected of being lost."""
 
 FEW_ROWS = 2000
-"""With more rows, only coefficients of the wrong sign are worth solving the problem again."""
+
+REORDERED = "another row order"
 
 _ORDERS: dict[str, Callable[[Suspect], Indices]] = {
     "sorted by label": lambda part: np.argsort(part.problem.y, kind="stable"),
@@ -31,12 +34,11 @@ def other_row_orders(parts: Sequence[Suspect]) -> Iterator[Change]:
     lead = parts[0]
     if not lead.is_dual:
         return
-    title, message = "another row order", "the coefficients are right, but in another row order"
+    title, message = REORDERED, "the coefficients are right, but in another row order"
     for words, order in _ORDERS.items():
         apply = partial(_in_order, order)
         yield Change("row_order", title, f"{message}: {words}", apply, is_repair=True, amount=words)
-    if len(lead.f) <= FEW_ROWS or lead.alpha.min() < 0:
-        yield Change("row_order", title, message, _ranked, is_repair=True, is_fitted=True)
+    yield Change("row_order", title, message, _ranked, is_repair=True, is_fitted=True)
 
 
 def off_by_one(parts: Sequence[Suspect]) -> Iterator[Change]:
@@ -47,7 +49,14 @@ def off_by_one(parts: Sequence[Suspect]) -> Iterator[Change]:
 
     def change(how: str, apply: Callable[[Suspect], Suspect], is_repair: bool = True) -> Change:
         message = f"the weights are shifted by one index{how}"
-        return Change("off_by_one", "a shift of w by one", message, apply, is_repair=is_repair)
+        return Change(
+            "off_by_one",
+            "a shift of w by one",
+            message,
+            apply,
+            is_repair=is_repair,
+            is_suspected=not w.all(),
+        )
 
     for step, way, end, column in ((-1, "up", "last", len(w) - 1), (1, "down", "first", 0)):
         if np.roll(w, step)[column] != 0:
@@ -72,24 +81,38 @@ def lost_features(parts: Sequence[Suspect]) -> Iterator[Change]:
         place = {0: "the first", last: "the last"}.get(column, "")
         message = f"feature {column}, counted from 0, is lost: it was trained without that column"
         message += ", as when feature indices are shifted by one" * bool(place)
-        yield Change("lost_feature", title, message, partial(_without, column), amount=place)
+        # A weight of exactly 0 is no accident.
+        change = Change(
+            "lost_feature",
+            title,
+            message,
+            partial(_without, column),
+            amount=place,
+            is_suspected=w is not None,
+        )
+        yield change
         if w is not None:
             message = f"the weight of feature {column}, counted from 0, is lost: the rest are right"
             apply = partial(_put_back, 0, column)
-            yield Change("lost_feature", title, message, apply, is_repair=True, amount=place)
+            yield replace(change, message=message, apply=apply, is_repair=True)
 
 
 def _in_order(order: Callable[[Suspect], Indices], part: Suspect) -> Suspect:
     return part.with_coef(part.coef[np.argsort(order(part))])
 
 
-def _ranked(part: Suspect) -> Suspect:
-    """Each row gets the coefficient whose rank is that of its own in the optimum."""
-    if part.optimum is None:
-        return part
+def optimal_coef(part: Suspect) -> Floats:
+    """For each row. It takes a second solve, which large data is spared unless signs are wrong."""
+    if (len(part.f) > FEW_ROWS and not has_wrong_signs(part)) or part.optimum is None:
+        raise ValueError("there is no optimum to compare with")
     best = np.zeros(len(part.f))
     best[part.optimum.model.rows] = floats(part.optimum.model.coef)
-    return part.with_coef(np.sort(part.coef)[np.argsort(np.argsort(best))])
+    return best
+
+
+def _ranked(part: Suspect) -> Suspect:
+    """Each row gets the coefficient whose rank is that of its own in the optimum."""
+    return part.with_coef(np.sort(part.coef)[np.argsort(np.argsort(optimal_coef(part)))])
 
 
 def _rolled(step: int, part: Suspect) -> Suspect:
