@@ -1,28 +1,24 @@
 """`refsvm conform`: the conformance suite, for a trainer in any language."""
 
 import hashlib
-import os
-import shlex
 import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import click
 import msgspec
 
 from refsvm._api.check import DEFAULT_TOL, checked_tol
-from refsvm._cli.junit import Result, junit_option, make_folder_for, reporting_errors, write_junit
-from refsvm._cli.options import require_writable
+from refsvm._cli.conform_options import ConformOptions
+from refsvm._cli.junit import Result, junit_option, reporting_errors, write_junit
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
-from refsvm._conformance.baseline import EMPTY, Baseline, locked, read_baseline, write_baseline
-from refsvm._conformance.case import TEXTBOOK, Case, reason_to_skip
-from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
-from refsvm._conformance.child_protocol import FAMILY_TASKS, Greeting
+from refsvm._conformance.baseline import locked, write_baseline
+from refsvm._conformance.case import reason_to_skip
+from refsvm._conformance.child import DEFAULT_TIMEOUT, Child
 from refsvm._conformance.explaining import explained
 from refsvm._conformance.export import exported
 from refsvm._conformance.judging import Outcome, attempt
@@ -30,43 +26,13 @@ from refsvm._conformance.regressions import held_to, updated
 from refsvm._conformance.replay import read_replay, write_replay
 from refsvm._conformance.runner import Run, outcomes_of
 from refsvm._conformance.search import search
-from refsvm._conformance.served import Served
 from refsvm._conformance.shrink import shrink
-from refsvm._conformance.suites import KINDS, SUITES, cases_of, default_tol
+from refsvm._conformance.suites import KINDS, SUITES, default_tol
 from refsvm._conformance.summary import described, details, summary
-from refsvm._errors import InputError, UndecidedError
+from refsvm._errors import UndecidedError
 from refsvm._io.files import write_atomically
-from refsvm._text import counted, printable, quoted
+from refsvm._text import counted, printable
 from refsvm._trusted.certificates import documents
-
-_EXCLUDES = {
-    "list": ("export", "search", "replay", "junit", "baseline", "save", "tol"),
-    "export": ("search", "replay", "junit", "baseline", "save", "tol"),
-    "search": ("replay", "case", "shard", "baseline"),
-    "replay": ("suite", "case", "shard", "baseline"),
-}
-_NEEDS = {"seed": "search", "update_baseline": "baseline"}
-
-
-@dataclass(frozen=True)
-class _Options:
-    command: tuple[str, ...]
-    trainer: str | None
-    list: bool
-    suite: str
-    case: tuple[str, ...]
-    shard: str | None
-    tol: float | None
-    timeout: float
-    junit: str | None
-    baseline: str | None
-    update_baseline: bool
-    search: int | None
-    seed: int
-    save: str | None
-    replay: str | None
-    export: str | None
-    as_json: bool
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -102,8 +68,8 @@ def conform(**given: Any) -> None:
       refsvm conform --suite starter --trainer my_svm:train
       refsvm conform --junit report.xml -- python examples/sklearn_adapter.py
     """
-    options = _Options(**given)
-    _check_usage(options)
+    options = ConformOptions(**given)
+    options.check_usage()
     with _ending_on_signals(), reporting_errors(options.junit, f"refsvm.{options.suite}"):
         if options.list:
             _list(options)
@@ -112,14 +78,14 @@ def conform(**given: Any) -> None:
         _run(options)
 
 
-def _run(options: _Options) -> NoReturn:
-    cases, tol, suite = _chosen(options), default_tol(options.suite), options.suite
+def _run(options: ConformOptions) -> NoReturn:
+    cases, tol, suite = options.cases(), default_tol(options.suite), options.suite
     if options.replay is not None:
         case, tol = read_replay(options.replay)
         cases, suite = [case], "replay"
     tol = tol if options.tol is None else checked_tol(options.tol)
-    baseline = _baseline(options)
-    with _started(options) as child:
+    baseline = options.stored_baseline()
+    with options.started() as child:
         if options.search is None:
             outcomes = _watched(outcomes_of(child, cases, tol, baseline.failures), len(cases))
         else:
@@ -131,36 +97,18 @@ def _run(options: _Options) -> NoReturn:
         lines, more = _shrunk(options, child, run)
     if options.baseline is not None and options.update_baseline:
         with locked(options.baseline):
-            baseline = updated(_baseline(options), outcomes, run.greeting)
+            baseline = updated(options.stored_baseline(), outcomes, run.greeting)
             write_baseline(options.baseline, baseline)
         run = replace(run, known=baseline.failures)
         lines.append(f"{printable(options.baseline)} now lists {counted(len(run.known), 'case')}")
     run = run.explained()
     if options.junit is not None:
-        write_junit(
-            options.junit,
-            f"refsvm.{suite}",
-            _results(run),
-            "\n".join(each.message for each in run.findings),
-        )
+        found_out = "\n".join(each.message for each in run.findings)
+        write_junit(options.junit, f"refsvm.{suite}", _results(run), found_out)
     if not options.as_json:
         *body, last = summary(run)
         lines = [*body, *lines, last]
     finish(EXIT_CODES[run.verdict], "\n".join(lines), run.to_dict() | more, options.as_json)
-
-
-def _started(options: _Options) -> Child:
-    if options.trainer is not None:
-        return Served(options.trainer, options.suite, options.timeout)
-    return Child(options.command, options.timeout)
-
-
-def _greeting(options: _Options) -> Greeting:
-    if not options.command and options.trainer is None:
-        is_family = options.suite == "family"
-        return msgspec.structs.replace(TEXTBOOK, tasks=FAMILY_TASKS) if is_family else TEXTBOOK
-    with _started(options) as child:
-        return child.greeting
 
 
 def _results(run: Run) -> Iterator[Result]:
@@ -176,16 +124,16 @@ def _results(run: Run) -> Iterator[Result]:
         yield Result(suite, "some case passed", "undecided", "nothing_passed", "No case passed.")
 
 
-def _list(options: _Options) -> NoReturn:
-    greeting = _greeting(options)
-    cases = [case for case in _chosen(options) if not reason_to_skip(case._request, greeting)]
+def _list(options: ConformOptions) -> NoReturn:
+    greeting = options.greeting()
+    cases = [case for case in options.cases() if not reason_to_skip(case._request, greeting)]
     listed = [{"id": case.id, "catches": case.catches} for case in cases]
     kinds = {case.catches: KINDS[case.catches] for case in cases}
     document = {"suite": options.suite, "kinds": kinds, "cases": listed}
     finish(PASSED, "\n".join(case.id for case in cases), document, options.as_json)
 
 
-def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[str, Any]]:
+def _shrunk(options: ConformOptions, child: Child, run: Run) -> tuple[list[str], dict[str, Any]]:
     """Where asked, shrink the smallest failure and save it. Gives lines of text, and JSON keys."""
     failures = [outcome for outcome in run.unexpected if outcome.verdict == "fail"]
     failures = [outcome for outcome in failures if outcome.code != "no_longer_declared"]
@@ -193,7 +141,7 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
         return [], {}
     first = min(failures, key=lambda outcome: len(outcome.case._request.X))
     if options.save is None and options.search is None:
-        again = _command_line(options, "--case", first.case.id, "--save", "failure.json")
+        again = options.command_line("--case", first.case.id, "--save", "failure.json")
         is_useful = options.replay is None and not options.update_baseline
         return [f"To shrink a failure and save it: {again}"] * is_useful, {}
     if first.code == "worse":
@@ -203,7 +151,7 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
     digest = hashlib.sha256(documents.encode(request)).hexdigest()[:8]
     path = options.save or f"refsvm-failure-{digest}.json"
     write_replay(path, small.case, run.tol)
-    again = _command_line(options, "--replay", path)
+    again = options.command_line("--replay", path)
     lines = [
         f"Shrunk from {len(first.case._request.X)} rows to {len(request.X)}:",
         described(explained([small], run.greeting, run.tol)[0], run.greeting, with_answer=True),
@@ -215,8 +163,8 @@ def _shrunk(options: _Options, child: Child, run: Run) -> tuple[list[str], dict[
     return lines, {"shrunk": saved}
 
 
-def _export(options: _Options, path: str) -> NoReturn:
-    document = exported(options.suite, _chosen(options), _greeting(options))
+def _export(options: ConformOptions, path: str) -> NoReturn:
+    document = exported(options.suite, options.cases(), options.greeting())
     if not document.cases:
         raise UndecidedError("There is no case to export: the trainer declares none of them.")
     write_atomically(path, documents.encode(document))
@@ -224,82 +172,6 @@ def _export(options: _Options, path: str) -> NoReturn:
         sys.exit(PASSED)
     text = f"Wrote {counted(len(document.cases), 'case')} with proven answers to {printable(path)}"
     finish(PASSED, text, {"file": path, "cases": len(document.cases)}, options.as_json)
-
-
-def _check_usage(options: _Options) -> None:
-    source = click.get_current_context().get_parameter_source
-    used = {
-        name for name in vars(options) if source(name) == click.core.ParameterSource.COMMANDLINE
-    }
-    for name, others in _EXCLUDES.items():
-        if name in used and (clashes := sorted(used.intersection(others))):
-            raise click.UsageError(f"--{name} and --{clashes[0]} do not go together.")
-    for name, other in _NEEDS.items():
-        if name in used and other not in used:
-            raise click.UsageError(f"--{name.replace('_', '-')} needs --{other}.")
-    if options.command and options.trainer is not None:
-        raise click.UsageError("Give --trainer or a command, not both.")
-    if not (options.command or used & {"trainer", "export", "list"}):
-        raise click.UsageError(
-            "Give the trainer's command: refsvm conform -- python adapter.py. "
-            "Or name a Python function: refsvm conform --trainer my_svm:train"
-        )
-    if options.search is not None and options.suite in ("starter", "family"):
-        raise click.UsageError(
-            f"The {options.suite} suite has no random cases: search core instead."
-        )
-    checked_timeout(options.timeout)
-    _check_files(options)
-
-
-def _check_files(options: _Options) -> None:
-    """Before the run, so that its results are not lost and no input is overwritten."""
-    inputs = [options.replay, *options.command, (options.trainer or "").rpartition(":")[0]]
-    outputs = {"junit": options.junit, "save": options.save, "export": options.export}
-    if options.update_baseline:
-        outputs["baseline"] = options.baseline
-    else:
-        inputs.append(options.baseline)
-    for name, path in outputs.items():
-        if path == "-" and name != "export":
-            raise InputError(f"--{name} needs a file: standard output carries the results.")
-    make_folder_for(options.junit)
-    require_writable(list(outputs.values()), inputs, options.as_json)
-
-
-def _chosen(options: _Options) -> list[Case]:
-    cases = list(cases_of(options.suite))
-    for pattern in options.case:
-        if not any(fnmatchcase(case.id, pattern) for case in cases):
-            raise InputError(f"No case of the {options.suite} suite has the id {quoted(pattern)}.")
-    cases = [c for c in cases if any(fnmatchcase(c.id, each) for each in options.case or "*")]
-    if options.shard is None:
-        return cases
-    index, _, count = options.shard.partition("/")
-    is_numeric = index.isdecimal() and count.isdecimal() and len(options.shard) < 20
-    if not (is_numeric and 1 <= int(index) <= int(count)):
-        raise InputError(f"--shard {quoted(options.shard)} is not I/N with I from 1 to N.")
-    return cases[int(index) - 1 :: int(count)]
-
-
-def _baseline(options: _Options) -> Baseline:
-    if options.baseline is None:
-        return EMPTY
-    if os.path.exists(options.baseline):
-        return read_baseline(options.baseline)
-    if not options.update_baseline:
-        place = printable(options.baseline)
-        raise InputError(f"{place}: does not exist. Add --update-baseline to create it.")
-    return EMPTY
-
-
-def _command_line(options: _Options, *words: str) -> str:
-    flags = ["--timeout", f"{options.timeout:g}"] * (options.timeout != DEFAULT_TIMEOUT)
-    if "--replay" not in words:
-        flags += ["--suite", options.suite] * (options.suite != "core")
-        flags += ["--tol", repr(options.tol)] * (options.tol is not None)
-    trainer = ["--", *options.command] if options.command else ["--trainer", str(options.trainer)]
-    return printable(shlex.join(["refsvm", "conform", *words, *flags, *trainer]))
 
 
 def _watched(outcomes: Iterable[Outcome], count: int) -> list[Outcome]:

@@ -10,7 +10,6 @@ import numpy as np
 from refsvm._diagnosis.causes.layout import REORDERED, optimal_coef
 from refsvm._diagnosis.causes.rounding import ROUNDED, suspected_rounding
 from refsvm._diagnosis.causes.signs import LOST_Y
-from refsvm._diagnosis.fitting import shortest
 from refsvm._diagnosis.screen import infeasibility
 from refsvm._diagnosis.stationarity import slopes
 from refsvm._diagnosis.suspect import Suspect, floats
@@ -70,12 +69,8 @@ def hunches(part: Suspect, reached: float) -> Iterator[Hunch]:
 
 
 def loose_stop(reached: float) -> Diagnosis:
-    message = f"it passes at tol={rounded_up(reached):g}, as if the solver stopped early"
+    message = f"it passes at tol={reached:g}, as if the solver stopped early"
     return Diagnosis("early_stop", message, tested=True)
-
-
-def rounded_up(tol: float) -> float:
-    return shortest(tol, tol * 1.1)
 
 
 def for_linear_solver(report: Report) -> Report:

@@ -16,7 +16,7 @@ import numpy as np
 from refsvm._diagnosis.causes import CONVENTIONS, OTHERS, QUICK, SLIPS, Source
 from refsvm._diagnosis.causes.layout import other_row_orders
 from refsvm._diagnosis.change import Change
-from refsvm._diagnosis.hunches import Hunch, hunches, loose_stop, rounded_up
+from refsvm._diagnosis.hunches import Hunch, hunches, loose_stop
 from refsvm._diagnosis.narrowing import without_unused_columns
 from refsvm._diagnosis.screen import has_wrong_signs, misfit
 from refsvm._diagnosis.suspect import Suspect
@@ -204,7 +204,7 @@ class Inquiry:
         return tuple(causes)
 
     def near_miss(self) -> list[Diagnosis]:
-        remark = f"; even so, it passes only at tol={rounded_up(self.nearest[0]):g}"
+        remark = f"; even so, it passes only at tol={self.nearest[0]:g}"
         return worded(self.nearest[1], tested=False, remark=remark)
 
     def _changed(self, changes: Explanation) -> Iterator[Suspect]:

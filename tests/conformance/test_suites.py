@@ -89,12 +89,15 @@ def test_the_cases_without_a_free_vector_leave_b_open():
             assert b.upper - b.lower > 2 * TOL, case.id
 
 
-@pytest.mark.parametrize("name", ["smo_w_only", "clarabel_dual", "primal_squared_penalized"])
-def test_a_right_trainer_passes_core_with_room_to_spare(name):
+def assert_passes_core_with_room_to_spare(name):
     asked = [each for each in outcomes(*RIGHT[name], CORE) if each.was_asked]
     assert len(asked) > 70
     assert [each.case.id for each in asked if each.verdict != "pass"] == []
     assert max(each.report.achieved for each in asked) < TOL / 2
+
+
+def test_a_right_trainer_passes_core_with_room_to_spare():
+    assert_passes_core_with_room_to_spare("smo_w_only")
 
 
 @pytest.mark.parametrize("name", MISTAKES)

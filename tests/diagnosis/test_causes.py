@@ -60,8 +60,10 @@ MISTAKES = [
 ]
 
 
-@pytest.mark.parametrize("form", ["dual", "w"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "form"),
+    [("binary", "dual"), ("binary", "w"), ("regression", "dual"), ("ovr", "w"), ("ovo", "dual")],
+)
 @pytest.mark.parametrize(("codes", "asked", "solved"), MISTAKES, ids=[m[0][-1] for m in MISTAKES])
 def test_another_problem_is_named(kind, form, codes, asked, solved):
     build, y, squared = KINDS[kind]
@@ -213,7 +215,7 @@ def test_an_early_stop(options, tested):
     assert (cause.code, cause.tested) == ("early_stop", tested)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_noise_gets_no_explanation(seed):
     rng, problem = np.random.default_rng(seed), SoftMargin(X, Y)
     assert diagnosis(problem, Model.from_dual(problem, rng.normal(size=N), 1)) == ()

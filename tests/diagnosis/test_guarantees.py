@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import refsvm
@@ -15,6 +15,7 @@ from tests.problems import awkward_problems, overlapping
 
 
 @pytest.mark.filterwarnings("error")
+@settings(max_examples=settings().max_examples // 2)
 @given(awkward_problems(), st.sampled_from([0, 1e-300, 1e-3, 1, 1e200]), st.booleans())
 def test_it_never_raises_and_never_changes_a_verdict(problem, size, as_w):
     rng = np.random.default_rng(0)

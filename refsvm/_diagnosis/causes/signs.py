@@ -59,6 +59,9 @@ def scaled_w(parts: Sequence[Suspect]) -> Iterator[Change]:
 
     name = "every coefficient" if lead.is_dual else "every weight"
     for times in (each for factor in stationary_factors(at) for each in roundings(1 / factor)):
+        if lead.is_dual and not lead.with_w_times(1 / times).is_inside_box.any():
+            # With every alpha at its bound, another C says the same.
+            continue
         yield Change(
             "scaled_w",
             "a w of the wrong size",
@@ -67,8 +70,6 @@ def scaled_w(parts: Sequence[Suspect]) -> Iterator[Change]:
             is_repair=True,
             is_fitted=True,
             amount=f"times {times:.3g}",
-            # With every alpha at its bound, another C says the same.
-            is_weak=lead.is_dual and not lead.with_w_times(1 / times).is_inside_box.any(),
         )
 
 
