@@ -60,10 +60,11 @@ def noisy_plane(rows, features, seed):
 
 
 def repeated(rows, features, seed):
-    """Eight yes-or-no columns, so that 256 rows are distinct. Most come with both labels."""
+    """Drawn with replacement from 256 rows."""
     random = np.random.default_rng(seed)
-    X = random.integers(2, size=(rows, features)) * 1.0
-    return X, 1 * ((X - 0.5) @ random.normal(size=features) + random.normal(size=rows) > 0)
+    X, y = standard(256, features, seed)
+    drawn = random.integers(256, size=rows)
+    return X[drawn], y[drawn]
 
 
 def many_classes(rows, features, seed):

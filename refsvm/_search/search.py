@@ -20,9 +20,11 @@ from refsvm._solvers import tuning
 from refsvm._solvers.composite.refining import refined
 from refsvm._solvers.exact.meeting import meeting_point, twins
 from refsvm._solvers.exact.pivoting import pivot
+from refsvm._solvers.exact.rational_matrix import by_monomials
 from refsvm._solvers.floats.balance import balanced, free_count, is_far_from_cost, stretched
 from refsvm._solvers.programs.program import is_quadratic
 from refsvm._solvers.routes import route_for
+from refsvm._solvers.routes.merged import MergedRoute
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MAX_BITS, afford
@@ -65,7 +67,8 @@ class Search:
         self.best: Solution | None = None
         self.start: Numbers | None = None
         self.obstacle = ""
-        self.route, self.small = route_for(self.terms, gram), tuning.current.small
+        route = MergedRoute if MergedRoute.accepts(self.terms) else route_for
+        self.route, self.small = route(self.terms, gram), tuning.current.small
         self.is_small = method == "auto" and len(self.terms) <= self.small
         self.model_tol = SMALL_MODEL_TOL if self.is_small else MODEL_TOL
 
@@ -155,11 +158,14 @@ class Search:
             with suppress(np.linalg.LinAlgError, ZeroDivisionError):
                 self._refute(meeting_point(terms, Gram(self.gram.table), start))
             start = start if start is not None and self._separates(start) else None
-        if start is not None and not terms.kernel._has_weights:
-            afford(len(terms.live), int(np.count_nonzero(start)))
+        support = 0 if start is None else int(np.count_nonzero(start))
+        if not (terms.kernel._has_weights or by_monomials(terms, support)):
+            afford(len(terms.live), support)
         is_short = start is None or free_count(terms, start) <= EXACT_BASIS
         if terms.kernel._has_weights and terms.X.shape[1] <= EXACT_BASIS:
             is_short = is_short or not terms.loss.is_smooth
+        elif len(terms) > self.small:
+            is_short = False
         if is_rational and (self.method == "exact" or may_overlap or is_short):
             yield from self._pivoted(start, 0)
             return

@@ -8,7 +8,14 @@ from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Indices, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import afford, polynomial_gram, rbf_gram, read_rows
+from refsvm._trusted.arithmetic.exact_tier import (
+    ExactTier,
+    afford,
+    has_few_monomials,
+    polynomial_gram,
+    rbf_gram,
+    read_rows,
+)
 from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
@@ -51,10 +58,12 @@ class RationalMatrix:
         support = np.flatnonzero(alpha != 0).tolist()
         if not support:
             return alpha.copy()
-        if not self.terms.kernel._has_weights:
+        kernel, points = self.terms.kernel, self.points
+        if points is None or not (kernel._has_weights or by_monomials(self.terms, len(support))):
             return exact.matmul(self.columns(support), alpha[support])
         coef = self.terms.row_coefficients(alpha)
-        g = exact.matmul(self.points, exact.matmul(self.points.T, coef))  # type: ignore[union-attr, arg-type]
+        used, tier = np.unique(self.terms.point[support]), ExactTier()
+        g = kernel._times(tier, Gram(), points, points[used], tier.enclose(coef[used])).lo
         return (g + self.constant * coef.sum())[self.terms.point] * self.sign + self.ridge * alpha
 
     def _kernel(self, places: Indices) -> Rationals:
@@ -74,6 +83,12 @@ class RationalMatrix:
         if kernel._polynomial is None:
             raise OutOfReachError("this kernel has no solver in high precision")
         return polynomial_gram(self.points, self.points[places], *kernel._polynomial)
+
+
+def by_monomials(terms: Terms, support: int) -> bool:
+    """Whether the exact tier multiplies by so many columns of the kernel without forming them."""
+    shape = terms.kernel._polynomial
+    return shape is not None and has_few_monomials(terms.X[:support], shape[0])
 
 
 def rounded(values: Rationals, bits: int) -> Rationals:

@@ -13,6 +13,7 @@ from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.floats.crossover import cross_over
 from refsvm._solvers.floats.interior import interior_points
+from refsvm._solvers.floats.pair_steps import COMPILED_FROM
 from refsvm._solvers.floats.smo import polished
 from refsvm._solvers.programs.gram import GramProgram
 from refsvm._solvers.programs.program import Iterate, Program, without
@@ -21,8 +22,8 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 """From a part and a start to the part's optimum, or to None if the method fails."""
 
-POLISH_FROM, POLISH = 1200, 1e-4
-"""On a part this large, SMO is first taken this far, so that one factorisation is often enough."""
+POLISH = 1e-5
+"""In a large program, SMO first takes a part this far, so that one factorisation is often enough."""
 
 PATIENCE = 6
 """So many rounds may pass without halving the worst slope."""
@@ -63,10 +64,22 @@ def finish(
 
 def by_active_set(part: Program, start: Iterate) -> Iterate | None:
     """Quick, from a start that has most terms on their final sides."""
-    if isinstance(part, GramProgram) and len(part) >= POLISH_FROM:
-        start = polished(part, start, POLISH * part.unit, 5 * len(part))
+    if isinstance(part, GramProgram) and len(part.terms) >= COMPILED_FROM:
+        start = polished(part, start, POLISH * part.unit, 5 * len(part))[0]
     point, is_done = cross_over(part, start, part.sides(start))
     return point if is_done and _is_feasible(part, point) else None
+
+
+def by_pairs(part: Program, start: Iterate) -> Iterate | None:
+    """SMO to a gap of about 1e-9, for as long as a factorisation would take. Then that is made."""
+    if isinstance(part, GramProgram) and len(part.terms) >= COMPILED_FROM:
+        tolerance = 1e-9 * part.worth(start) / part.cost.sum()
+        most = part.free_count(start) ** 3 // (150 * len(part))
+        if tolerance > 1e-11 * part.size and most > 3 * len(part):
+            start, is_done = polished(part, start, tolerance, most)
+            if is_done:
+                return start
+    return by_active_set(part, start)
 
 
 def by_interior(part: Program, start: Iterate) -> Iterate | None:

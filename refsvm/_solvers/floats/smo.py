@@ -44,9 +44,7 @@ def descend(
     alpha, no_offsets, first = point.alpha, 0 * point.b, None
     while True:
         point = program.latest = Iterate(alpha, no_offsets, point.w)
-        coef, pull = program.sign * alpha, -program.sign * program.slopes(point)
-        rising = np.where(coef < box[1], pull, -np.inf)
-        falling = np.where(coef > box[0], pull, np.inf)
+        coef, (pull, rising, falling) = program.sign * alpha, _pulls(program, point, box)
         top, bottom = _ends(program, rising, falling, groups)
         spread = float((top - bottom).max())
         if not spread > tolerance or budget <= 0:
@@ -74,15 +72,17 @@ def descend(
         budget -= max(steps, len(chosen) // 4)
 
 
-def polished(part: GramProgram, point: Iterate, tolerance: float, most: int) -> Iterate:
-    """The same on a program whose whole matrix is at hand."""
+def polished(part: GramProgram, point: Iterate, tolerance: float, most: int) -> tuple[Iterate, bool]:
+    """The same on a program whose whole matrix is at hand, and whether the pulls came to agree."""
     coef, pull = part.sign * point.alpha, -part.sign * part.slopes(point)
     order, alpha = _groups(part).nonzero()[1], point.alpha.copy()
     is_as_it_is = len(part.price) < 2 and not part.ridge.any()
     K = part.K if is_as_it_is else submatrix(part.K, order, order)
     pull += np.dot(point.b, part.covers)
-    alpha[order], _ = _moved(part, K, order, coef, pull, _box(part), tolerance, most)
-    return Iterate(alpha, point.b, point.w)
+    alpha[order], steps = _moved(part, K, order, coef, pull, _box(part), tolerance, most)
+    point = Iterate(alpha, 0 * point.b, point.w)
+    top, bottom = _ends(part, *_pulls(part, point, _box(part))[1:], _groups(part))
+    return Iterate(alpha, _offsets(top, bottom)[: len(point.b)], point.w), steps < most
 
 
 def _moved(
@@ -110,6 +110,12 @@ def _moved(
 def _box(program: Program) -> Floats:
     is_up = program.sign > 0
     return np.stack([np.where(is_up, 0, -program.upper), np.where(is_up, program.upper, 0)])
+
+
+def _pulls(program: Program, point: Iterate, box: Floats) -> tuple[Floats, Floats, Floats]:
+    """Those of all terms, of the terms that can rise, and of those that can fall."""
+    coef, pull = program.sign * point.alpha, -program.sign * program.slopes(point)
+    return pull, np.where(coef < box[1], pull, -np.inf), np.where(coef > box[0], pull, np.inf)
 
 
 def _groups(program: Program) -> Flags:

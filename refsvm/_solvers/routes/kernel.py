@@ -6,7 +6,7 @@ import numpy as np
 
 from refsvm._runtime import memory
 from refsvm._solvers import tuning
-from refsvm._solvers.floats.finish import Method, by_active_set, by_either, finish
+from refsvm._solvers.floats.finish import Method, by_active_set, by_either, by_pairs, finish
 from refsvm._solvers.floats.multipliers import relative_gap
 from refsvm._solvers.floats.smo import descend, feasible
 from refsvm._solvers.programs.features import FeatureProgram
@@ -61,7 +61,7 @@ def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
     start = feasible(program, -program.target)
     point, left = descend(program, start, ROUGH * program.unit, budget)
     if left > 0 and program.free_count(point) <= easy:
-        finished, is_done = _finished(program, point, by_active_set, rounds=3)
+        finished, is_done = _finished(program, point, by_pairs, rounds=3)
         if is_done:
             yield from _with_second_look(program, finished)
             return
@@ -91,7 +91,7 @@ def _finished(
     program: KernelProgram, point: Iterate, method: Method, rounds: int
 ) -> tuple[Iterate, bool]:
     free = program.free_count(point)
-    spare = 50 + min(free // 4, 300) if method is by_active_set else HARD_PART // 4
+    spare = HARD_PART // 4 if method is by_either else 50 + min(free // 4, 300)
     most = min(max(free + 2 * spare, HARD_PART), _room_for_part())
     return finish(program, point, method, spare, most, rounds)
 

@@ -1,7 +1,10 @@
 """Matrix and kernel products in rationals, and in Arb balls for the one irrational kernel."""
 
 import math
+from collections import Counter
+from itertools import combinations_with_replacement
 
+import numpy as np
 from flint import arb, arb_mat, ctx, fmpq
 
 from refsvm._runtime import job
@@ -52,6 +55,11 @@ class ExactTier:
     def polynomial_times(
         self, Z: Matrix, centres: Matrix, coef: Bounds, degree: int, coef0: Number, gamma: Number
     ) -> Bounds:
+        """Where the monomials are few, the kernel's matrix is never formed."""
+        if has_few_monomials(centres, degree) and np.array_equal(coef.lo, coef.hi):
+            right, weights = _monomials(centres, degree, coef0, gamma)
+            w = exact.matmul(right.T, coef.lo) * weights
+            return ExactBounds(exact.matmul(_monomials(Z, degree, coef0, gamma)[0], w))
         return _times(polynomial_gram(Z, centres, degree, coef0, gamma), coef)
 
     def rbf_times(self, Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
@@ -77,6 +85,30 @@ def polynomial_gram(
     longest += exact.rational(coef0).height_bits() + exact.rational(gamma).height_bits()
     afford(dots.size, 1 + degree * longest // 2048)
     return polynomial_of_dot(dots, degree, exact.rational(coef0), exact.rational(gamma))
+
+
+def has_few_monomials(centres: Matrix, degree: int) -> bool:
+    return bool(2 * math.comb(centres.shape[1] + degree, degree) <= centres.shape[0])
+
+
+def _monomials(X: Matrix, degree: int, coef0: Number, gamma: Number) -> tuple[Rationals, Rationals]:
+    """Columns m and weights with K(x, z) = sum of weight m(x) m(z), by the multinomial theorem."""
+    afford(X.shape[0], math.comb(X.shape[1] + degree, degree), 1 + degree // 8)
+    rows, shift, scale = read_rows(X), exact.rational(coef0), exact.rational(gamma)
+    longest = max(number.height_bits() for number in (*rows.ravel(), shift, scale))
+    afford(X.shape[0], math.comb(X.shape[1] + degree, degree), 1 + degree * longest // 2048)
+    products: dict[tuple[int, ...], Rationals] = {(): np.full(len(rows), fmpq(1))}
+    columns, weights = [], []
+    for power in range(degree + 1):
+        for factors in combinations_with_replacement(range(X.shape[1]), power):
+            if factors:
+                products[factors] = products[factors[:-1]] * rows[:, factors[-1]]
+            repeats = math.prod(map(math.factorial, Counter(factors).values()))
+            if shift or power == degree:
+                ways = math.perm(degree, power) // repeats
+                columns.append(products[factors])
+                weights.append(ways * scale**power * shift ** (degree - power))
+    return np.stack(columns, axis=1), exact.objects(weights)
 
 
 def rbf_gram(Z: Matrix, centres: Matrix, gamma: Number) -> Rationals:

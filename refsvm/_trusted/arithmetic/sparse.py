@@ -76,6 +76,23 @@ def row_squares(X: FloatMatrix) -> Floats:
     return np.einsum("ij,ij->i", X, X) if isinstance(X, np.ndarray) else X.multiply(X).sum(axis=1)
 
 
+def distinct_rows(X: Matrix) -> tuple[Indices, Indices]:
+    """Rising row numbers, and for each row the place among them of a row that is equal to it.
+
+    A weighted sum proposes which rows are equal, and they are then compared.
+    """
+    own = np.arange(X.shape[0])
+    if X.dtype != np.float64 or X.ndim != 2 or is_wide(X):
+        return own, own
+    mix = np.sin(1.0 + np.arange(X.shape[1]))
+    sums = np.einsum("ij,j->i", X, mix) if isinstance(X, np.ndarray) else X @ mix
+    _, first, place = np.unique(sums, return_index=True, return_inverse=True)
+    if len(first) == len(own):
+        return own, own
+    differences = (X[first[place]] != X).sum(axis=1)
+    return np.unique(np.where(differences == 0, first[place], own), return_inverse=True)
+
+
 def row_length(X: Matrix, origin: Floats | None = None) -> int:
     """The most entries in one row of X - origin that can be other than zero."""
     if isinstance(X, np.ndarray) or origin is not None:

@@ -7,14 +7,18 @@ into the data, so that a large offset does not cancel away every digit.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier
-from refsvm._trusted.arithmetic.sparse import dense, is_dense, is_wide
+from refsvm._trusted.arithmetic.sparse import dense, distinct_rows, is_dense, is_wide
 from refsvm._trusted.kernels.kernel import Gram, Kernel
+
+WORTH_SORTING = 2**18
+"""From so many kernel values, equal points are looked for, and evaluated once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +64,12 @@ class Space:
             return self.tier.rows_times(points, self.origin, vector.coef)
         if vector.centres.shape[0] == 0:
             return self.tier.enclose(np.zeros(points.shape[0]))
-        return self.kernel._times(self.tier, self.gram, points, vector.centres, vector.coef)
+        times = partial(self.kernel._times, self.tier, self.gram)
+        if points.shape[0] * vector.centres.shape[0] > WORTH_SORTING:
+            kept, place = distinct_rows(points)
+            if len(kept) < len(place):
+                return times(points[kept], vector.centres, vector.coef)[place]
+        return times(points, vector.centres, vector.coef)
 
     def value_at_origin(self, vector: Vector) -> Bounds:
         """<vector, origin>, by which <vector, phi(x)> exceeds <vector, psi(x)>."""
