@@ -1,14 +1,20 @@
 """Every formulation is solved by the fast routes alone, and agrees with the dense solver."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy.sparse import random_array
+from scipy.sparse import csr_array, random_array
 
 import refsvm
+from refsvm._solvers.routes.merged import MergedRoute
 from refsvm._solvers.tuning import Tuning
+from refsvm._trusted.arithmetic.exact_tier import ExactTier, has_few_monomials, polynomial_gram
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.rationals import rationals
+from refsvm._trusted.arithmetic.sparse import distinct_rows
+from refsvm._trusted.kernels import Gram
 from tests.scale.forcing import noisy, tuned
 
 RBF, CUBIC = refsvm.RBF(gamma=0.3), refsvm.Polynomial(3, coef0=1, gamma=0.05)
@@ -128,3 +134,30 @@ def test_high_precision_gives_up_after_a_counted_amount_of_work():
     problem = refsvm.SoftMargin(*noisy(60, 2)[:2], kernel=RBF)
     with tuned(Tuning(exact_work=100)), pytest.raises(refsvm.UndecidedError):
         refsvm.solve(problem, rtol=1e-30)
+
+
+@pytest.mark.parametrize("name", FORMULATIONS)
+@pytest.mark.usefixtures("no_fallback")
+def test_equal_rows_are_solved_as_one_and_share_its_alpha(name):
+    X, y, target = noisy(40, 3)
+    drawn = np.random.default_rng(0).integers(40, size=900)
+    problem = FORMULATIONS[name](
+        X[drawn], y[drawn] * (-1) ** (np.arange(900) < 9), target[drawn], RBF
+    )
+    assert len(MergedRoute(problem._terms, Gram()).inner.terms.live) < 50
+    assert refsvm.verify(assert_solved(problem).certificate)
+
+
+def test_rows_that_only_a_weighted_sum_takes_for_equal_are_kept_apart():
+    X = np.array([[1e30, 1], [1e30, 2], [1e30, 1], [0, 0]])
+    for rows in (X, csr_array(X)):
+        assert [each.tolist() for each in distinct_rows(rows)] == [[0, 1, 3], [0, 1, 0, 2]]
+
+
+@pytest.mark.parametrize(("degree", "coef0"), [(0, 2), (1, 0), (3, 0), (4, Fraction(2, 3))])
+def test_monomials_give_the_very_product_that_the_kernels_matrix_gives(degree, coef0):
+    X, _, coef = noisy(40, 2)
+    assert has_few_monomials(X, degree)
+    found = ExactTier().polynomial_times(X[:5], X, ExactTier.enclose(coef), degree, coef0, 0.3)
+    wanted = polynomial_gram(X[:5], X, degree, coef0, 0.3) @ rationals(coef)
+    assert found.lo.tolist() == found.hi.tolist() == wanted.tolist()

@@ -23,7 +23,7 @@ Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 """From a part and a start to the part's optimum, or to None if the method fails."""
 
 POLISH = 1e-5
-"""In a large program, SMO first takes a part this far, so that one factorisation is often enough."""
+"""In a large program, SMO takes a part this far, so that one factorisation is often enough."""
 
 PATIENCE = 6
 """So many rounds may pass without halving the worst slope."""
@@ -66,6 +66,10 @@ def by_active_set(part: Program, start: Iterate) -> Iterate | None:
     """Quick, from a start that has most terms on their final sides."""
     if isinstance(part, GramProgram) and len(part.terms) >= COMPILED_FROM:
         start = polished(part, start, POLISH * part.unit, 5 * len(part))[0]
+    return _crossed(part, start)
+
+
+def _crossed(part: Program, start: Iterate) -> Iterate | None:
     point, is_done = cross_over(part, start, part.sides(start))
     return point if is_done and _is_feasible(part, point) else None
 
@@ -75,10 +79,12 @@ def by_pairs(part: Program, start: Iterate) -> Iterate | None:
     if isinstance(part, GramProgram) and len(part.terms) >= COMPILED_FROM:
         tolerance = 1e-9 * part.worth(start) / part.cost.sum()
         most = part.free_count(start) ** 3 // (150 * len(part))
-        if tolerance > 1e-11 * part.size and most > 3 * len(part):
-            start, is_done = polished(part, start, tolerance, most)
+        if tolerance > 1e-11 * part.size and most > 5 * len(part):
+            # It goes on only if its pace on the way to POLISH promises to get there.
+            start, is_done = polished(part, start, POLISH * part.unit, most // 4)
             if is_done:
-                return start
+                start, is_done = polished(part, start, tolerance, most)
+            return start if is_done else _crossed(part, start)
     return by_active_set(part, start)
 
 

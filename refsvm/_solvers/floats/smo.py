@@ -72,7 +72,9 @@ def descend(
         budget -= max(steps, len(chosen) // 4)
 
 
-def polished(part: GramProgram, point: Iterate, tolerance: float, most: int) -> tuple[Iterate, bool]:
+def polished(
+    part: GramProgram, point: Iterate, tolerance: float, most: int
+) -> tuple[Iterate, bool]:
     """The same on a program whose whole matrix is at hand, and whether the pulls came to agree."""
     coef, pull = part.sign * point.alpha, -part.sign * part.slopes(point)
     order, alpha = _groups(part).nonzero()[1], point.alpha.copy()
@@ -147,9 +149,13 @@ def _working_set(
     count, is_open = (size - len(kept)) // 2, group.copy()
     is_open[kept] = False
     rest = np.flatnonzero(is_open)
-    worst = np.union1d(
-        np.argpartition(-rising[rest], count)[:count], np.argpartition(falling[rest], count)[:count]
-    )
+    up, down = rising[rest], falling[rest]
+    # The very worst are often neighbours, which one step would mend together. So lots are drawn.
+    luck = np.random.default_rng(before.sum()).random(len(rest)) ** 2
+    luck[[up.argmax(), down.argmin()]] = 1
+    middle = np.median(rising[kept]) if len(kept) else np.nan_to_num((up.max() + down.min()) / 2)
+    offences = (np.minimum(each, each * luck) for each in (up - middle, middle - down))
+    worst = np.union1d(*(np.argpartition(-each, count)[:count] for each in offences))
     return np.concatenate([kept, rest[worst]])
 
 

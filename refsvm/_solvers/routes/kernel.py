@@ -61,10 +61,14 @@ def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
     start = feasible(program, -program.target)
     point, left = descend(program, start, ROUGH * program.unit, budget)
     if left > 0 and program.free_count(point) <= easy:
+        if (free := program.free_count(point)) > 500:
+            point = descend(program, point, ROUGH / 8 * program.unit, 6 * free)[0]
         finished, is_done = _finished(program, point, by_pairs, rounds=3)
         if is_done:
             yield from _with_second_look(program, finished)
             return
+        # The free terms are near singular, and SMO will get ever slower.
+        left = min(left, budget - left)
     point, left = descend(program, point, CLOSE * program.unit, left)
     if left > 0 and program.free_count(point) > easy:
         point, is_needed = yield from _all_the_way(program, point)
@@ -91,7 +95,7 @@ def _finished(
     program: KernelProgram, point: Iterate, method: Method, rounds: int
 ) -> tuple[Iterate, bool]:
     free = program.free_count(point)
-    spare = HARD_PART // 4 if method is by_either else 50 + min(free // 4, 300)
+    spare = HARD_PART // 6 if method is by_either else 50 + min(free // 4, 300)
     most = min(max(free + 2 * spare, HARD_PART), _room_for_part())
     return finish(program, point, method, spare, most, rounds)
 

@@ -35,7 +35,7 @@ class MergedRoute(Route):
         super().__init__(terms, gram)
         first, self.group = _groups(terms)
         self.weight = np.ones(len(terms)) if terms.weight is None else approximate(terms.weight)
-        self.total = np.bincount(self.group, self.weight)
+        self.total = np.bincount(self.group, self.weight).astype(np.float64)
         merged = replace(
             terms,
             live=terms.live[first[first < len(terms.live)]],
