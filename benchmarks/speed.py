@@ -8,9 +8,9 @@ import argparse
 import importlib.util
 import multiprocessing
 import pickle
+import re
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,13 +21,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from speed_cases import AUDIT, CASES, LARGEST, RBF, SMALL_LINEAR, TALL, TALLEST, TEXT
+from speed_cases import AGAINST_RELEASE, CASES
+from speed_targets import targets
 
 import refsvm
 
+SOLVERS = ("solve", "scaled", "weighted")
 WARM_ROWS = 1600
-MOST_RUNS, ENOUGH_SECONDS = 7, 4.0
-HEART_SCALE = Path(__file__).resolve().parents[2] / "shared" / "data"
+MOST_RUNS, ENOUGH_SECONDS = 7, 1.5
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Result:
     peak: float
     """The whole process's greatest resident memory, in bytes."""
     answer: object
+    one_pass: float | None = None
+    """The time of f on every row, which any proof needs."""
 
 
 def measure(case, contender, path, without_numba):
@@ -45,27 +48,31 @@ def measure(case, contender, path, without_numba):
         sys.modules["numba"] = None
     with open(path, "rb") as file:
         X, y, fitted = pickle.load(file)
-
-    def run(X, y):
-        if contender == "check_fitted":
-            return refsvm.check_fitted(fitted, X, y)
-        if contender == "solve":
-            return refsvm.solve(case.problem(X, y)).objective
-        return case.estimator(contender).fit(X, y)
-
-    if contender != "check_fitted":
-        rows = WARM_ROWS if contender == "solve" else 100
-        run(X[:rows], y[:rows])
-    times = []
-    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
-        start = time.perf_counter()
-        answer = run(X, y)
-        times.append(time.perf_counter() - start)
-    if contender == "check_fitted":
+    if not contender.startswith("check"):
+        rows = 100 if contender not in SOLVERS or case.kernel != "rbf" else WARM_ROWS
+        case.task(contender, X[:rows], y[:rows])()
+    seconds, answer = timed(case.task(contender, X, y, fitted))
+    result = Result(seconds, peak_memory(), answer)
+    if contender.startswith("check"):
         assert answer, answer
+        result.answer = None
+    elif contender in SOLVERS:
+        result.answer = answer.objective.lower, answer.objective.width
+        if case.rows >= 5000:
+            f = answer.model.decision_function if answer.w is None else lambda X: X @ answer.w
+            result.one_pass = timed(lambda: f(X), 0.3)[0]
     elif contender == "oneDAL":
-        answer = answer.support_, answer.dual_coef_, answer.intercept_
-    return Result(statistics.median(times), peak_memory(), answer)
+        result.answer = answer.support_, answer.dual_coef_, answer.intercept_
+    return result
+
+
+def timed(task, enough=ENOUGH_SECONDS):
+    times = []
+    while len(times) < MOST_RUNS and sum(times) < enough:
+        answer, start = None, time.perf_counter()
+        answer = task()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times), answer
 
 
 def peak_memory():
@@ -78,11 +85,15 @@ def peak_memory():
 
 def gap_of(case, contender, answer, X, y, optimum):
     """For refsvm, the proven relative width. For a peer, how far its objective is above that."""
-    if contender == "solve":
-        return answer.width / answer.lower
-    if contender == "LinearSVC":
-        optimum = refsvm.solve(case.problem(X, y, intercept="penalized")).objective
-        w, b = answer.coef_[0], answer.intercept_[0]
+    if isinstance(answer, tuple) and contender != "oneDAL":
+        return answer[1] / abs(answer[0])
+    if case.form != "SoftMargin":
+        return None
+    if contender in ("LinearSVC", "ReHLine"):
+        w, b = answer.coef_.ravel(), 0.0
+        if case.intercept != "none":
+            optimum = refsvm.solve(case.problem(X, y, intercept="penalized")).objective.lower
+            b = answer.intercept_[0]
         f, norm_squared = X @ w + b, w @ w + b * b
     else:
         if contender == "SVC":
@@ -93,105 +104,65 @@ def gap_of(case, contender, answer, X, y, optimum):
         f = refsvm.Model.from_dual(case.problem(X, y), coef, b).decision_function(X)
         norm_squared = coef @ (f - b)
     objective = norm_squared / 2 + case.C * (1 - (2 * y - 1) * f).clip(0).sum()
-    return objective / optimum.lower - 1
+    return objective / optimum - 1
 
 
-def compare(case, options, folder):
-    X, y = case.data(options.seed)
+def in_own_process(source, *arguments):
+    """With refsvm from the folder `source`, if there is one."""
+    usual = sys.path
+    sys.path = usual if source is None else [source, *usual]
+    try:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return pool.submit(measure, *arguments).result()
+    finally:
+        sys.path = usual
+
+
+def compare(case, options, path):
+    X, y = case.table(case.rows, case.features, options.seed)
     peers = [p for p in case.peers if p != "oneDAL" or importlib.util.find_spec("sklearnex")]
-    results, path = {}, folder / "data.pickle"
-    for contender in [*peers, case.ours]:
-        fitted = results["SVC"].answer if contender == "check_fitted" else None
+    release = ["release"] * bool(options.release and case in AGAINST_RELEASE)
+    results = {}
+    for contender in [*peers, case.ours, *release]:
+        source, task = (options.release, case.ours) if contender in release else (None, contender)
+        fitted = results[peers[0]].answer if task == "check_fitted" else None
         with open(path, "wb") as file:
             pickle.dump((X, y, fitted), file, protocol=5)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            task = pool.submit(measure, case, contender, path, options.without_numba)
-            results[contender] = task.result()
+        results[contender] = in_own_process(source, case, task, path, options.without_numba)
     for contender, result in results.items():
-        gap = ""
+        figures = f"{result.seconds:9.3f} s {result.peak / 1e6:7,.0f} MB"
         if case.ours == "solve":
-            gap = f"{gap_of(case, contender, result.answer, X, y, results['solve'].answer):.0e}"
-        figures = f"{result.seconds:9.3f} s {result.peak / 1e6:7,.0f} MB {gap:>8}"
-        print(f"{case!s:36}{contender:13}{figures}", flush=True)
+            gap = gap_of(case, contender, result.answer, X, y, results["solve"].answer[0])
+            figures += "" if gap is None else f"{gap:9.0e}"
+            figures += "" if result.one_pass is None else f"{result.one_pass:9.4f} s"
+        print(f"{case!s:48}{contender:13}{figures}", flush=True)
     return results
-
-
-def whole_process():
-    """The median wall time of `refsvm check` on LIBSVM's heart_scale, if that is at hand."""
-    files = [HEART_SCALE / "heart_scale", HEART_SCALE / "models" / "heart_scale.libsvm.model"]
-    if not all(file.exists() for file in files):
-        return None
-    times = []
-    for _ in range(MOST_RUNS):
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "refsvm", "check", *files, "-C", "1"]
-        subprocess.run(command, check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def targets(results):
-    """For each target: its name, a way to get the figure, and the most that it may be."""
-
-    def ratio(case, peer):
-        return results[case][case.ours].seconds / results[case][peer].seconds
-
-    def gigabytes(case):
-        return results[case][case.ours].peak / 1e9
-
-    def mean(peer):
-        return statistics.geometric_mean([ratio(case, peer) for case in RBF])
-
-    def worst(cases, *peers):
-        return max(ratio(case, peer) for case in cases for peer in peers)
-
-    def growth():
-        return results[TALLEST]["solve"].seconds / results[TALL]["solve"].seconds
-
-    data = 8e-9 * TALLEST.rows * TALLEST.features
-    return [
-        ("RBF, time over SVC's: geometric mean", lambda: mean("SVC"), 1),
-        ("RBF, time over SVC's: worst", lambda: worst(RBF, "SVC"), 2.5),
-        ("RBF, time over oneDAL's: geometric mean", lambda: mean("oneDAL"), None),
-        ("Small linear, time over SVC's: worst", lambda: worst(SMALL_LINEAR, "SVC"), 0.1),
-        ("Small linear, time over oneDAL's: worst", lambda: worst(SMALL_LINEAR, "oneDAL"), 0.1),
-        ("100,000 rows, time over LinearSVC's", lambda: ratio(TALL, "LinearSVC"), 1 / 3),
-        ("1,000,000 rows, time over 100,000 rows'", growth, 20),
-        ("1,000,000 rows, memory over the data's", lambda: gigabytes(TALLEST) / data, 5),
-        ("Text, time over SVC's", lambda: ratio(TEXT, "SVC"), 0.2),
-        ("Text, GB", lambda: gigabytes(TEXT), 1),
-        ("check_fitted, time over the fit's", lambda: ratio(AUDIT, "SVC"), 0.3),
-        ("check_fitted, GB", lambda: gigabytes(AUDIT), 1),
-        ("RBF 50,000 x 20, GB", lambda: gigabytes(LARGEST), 4),
-        ("refsvm check on heart_scale, seconds", whole_process, 1),
-    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="run the cases with this in their name")
+    parser.add_argument("only", nargs="?", default="", help="a pattern for the cases' names")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--without-numba", action="store_true")
-    options = parser.parse_args()
-    print(f"{'':49}{'time':>11} {'peak':>10} {'gap':>8}")
+    parser.add_argument("--release", metavar="FOLDER", help="also time this checkout of refsvm")
+    options, results = parser.parse_args(), {}
+    print(f"{'':61}{'time':>11} {'peak':>10} {'gap':>8} {'one pass':>10}")
     with tempfile.TemporaryDirectory() as folder:
-        chosen = [case for case in CASES if options.only in str(case)]
-        results = {case: compare(case, options, Path(folder)) for case in chosen}
+        for case in (case for case in CASES if re.search(options.only, str(case))):
+            try:
+                results[case] = compare(case, options, Path(folder) / "data.pickle")
+            except FileNotFoundError as error:
+                print(f"{case!s:48}left out: there is no {error.filename}")
     print()
     misses = 0
     for name, figure, most in targets(results):
-        value = None
-        with suppress(KeyError):
+        try:
             value = figure()
-        if value is None:
-            print(f"{name:44}not measured")
-        elif most is None:
-            print(f"{name:44}{value:7.3f}")
-        else:
-            misses += value > most
-            print(
-                f"{name:44}{value:7.3f}  at most {most:.3g}: {'MISSED' if value > most else 'met'}"
-            )
+        except (KeyError, ValueError):
+            print(f"{name:52}not measured")
+            continue
+        misses += value > most
+        print(f"{name:52}{value:7.3f}  at most {most:.3g}: {'MISSED' if value > most else 'met'}")
     return 1 if misses else 0
 
 

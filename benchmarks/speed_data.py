@@ -1,19 +1,21 @@
-"""The tables of benchmarks/speed.py. Each takes a shape and a seed, and gives X and y."""
+"""The tables of benchmarks/speed.py. Each takes a shape and a seed, and gives X and y.
+
+scikit-learn is imported where it is used, so that it does not count in refsvm's memory.
+"""
 
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
-from sklearn import datasets
-from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.preprocessing import OneHotEncoder
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 """Where LIBSVM's data sets are looked for. A case whose file is not there is left out."""
 
 
 def standard(rows, features, seed):
-    X, y = datasets.make_classification(
+    from sklearn.datasets import make_classification
+
+    X, y = make_classification(
         rows, features, n_informative=features // 2, flip_y=0.05, random_state=seed
     )
     X -= X.mean(axis=0)
@@ -37,6 +39,8 @@ def prices(rows, features, seed):
 
 def census(rows, features, seed):
     """Eight categories, one-hot and sparse, then an age and an income."""
+    from sklearn.preprocessing import OneHotEncoder
+
     random = np.random.default_rng(seed)
     levels = OneHotEncoder().fit_transform(random.zipf(1.3, (rows, 8)) % (features // 8))
     numbers = np.c_[random.integers(17, 90, rows), random.lognormal(12, 0.5, rows).round()]
@@ -68,16 +72,22 @@ def repeated(rows, features, seed):
 
 
 def many_classes(rows, features, seed):
-    return datasets.make_blobs(rows, features, centers=50, center_box=(-2, 2), random_state=seed)
+    from sklearn.datasets import make_blobs
+
+    return make_blobs(rows, features, centers=50, center_box=(-2, 2), random_state=seed)
 
 
 def targets(rows, features, seed):
-    X, y = datasets.make_friedman1(rows, features, noise=1, random_state=seed)
+    from sklearn.datasets import make_friedman1
+
+    X, y = make_friedman1(rows, features, noise=1, random_state=seed)
     return scaled(X), scaled(y)
 
 
 def text(rows, words, seed):
     """TF-IDF of 100 words a row. Each topic bends Zipf's law its own way; 5% of labels flip."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+
     random = np.random.default_rng(seed)
     topic, drawn = random.integers(2, size=rows), np.empty((rows, 100), dtype=np.int32)
     for each in (0, 1):
@@ -89,18 +99,24 @@ def text(rows, words, seed):
 
 
 def breast_cancer(rows, features, seed):
-    return datasets.load_breast_cancer(return_X_y=True)
+    from sklearn.datasets import load_breast_cancer
+
+    return load_breast_cancer(return_X_y=True)
 
 
 def digits(rows, features, seed):
-    X, y = datasets.load_digits(return_X_y=True)
+    from sklearn.datasets import load_digits
+
+    X, y = load_digits(return_X_y=True)
     return X, y % 2
 
 
 def svmguide1(rows, features, seed):
     """Astroparticle data, unscaled: so many of its training and test rows, drawn at random."""
+    from sklearn.datasets import load_svmlight_files
+
     files = [PUBLIC_DATA / "svmguide1", PUBLIC_DATA / "svmguide1.t"]
-    X, y, more_X, more_y = datasets.load_svmlight_files(files)
+    X, y, more_X, more_y = load_svmlight_files(files)
     X, y = sparse.vstack([X, more_X]).toarray(), np.r_[y, more_y]
     drawn = np.random.default_rng(seed).permutation(len(y))[:rows]
     return X[drawn], y[drawn]

@@ -7,10 +7,13 @@ it. Finding them is itself an SVM: a regression on what is left, with each multi
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
+from refsvm._search.projection import projected
 from refsvm._search.sparse_multipliers import nearest_sums
+from refsvm._solvers import tuning
 from refsvm._solvers.exact.pivoting import pivot
 from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
@@ -46,7 +49,13 @@ class Multipliers:
         """The model's own multipliers come first, so that a usual audit solves nothing."""
         if rule.candidate.has_rows:
             return self.starting_at(rule, _own(rule))
-        return self.starting_at(rule, ((rule.least + rule.most) / 2).middle)
+        middle = ((rule.least + rule.most) / 2).middle
+        has_w = rule.candidate.w.centres is None and not isinstance(rule, SparseKktRule)
+        if has_w and middle.dtype != object and len(middle) > tuning.current.small:
+            with suppress(np.linalg.LinAlgError):
+                guess = projected(rule, middle)
+                middle = guess if np.isfinite(guess).all() else middle
+        return self.starting_at(rule, middle)
 
     def starting_at(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
         if isinstance(rule, SparseKktRule):
@@ -111,7 +120,7 @@ class Multipliers:
         )
         with suppress(OutOfReachError, np.linalg.LinAlgError, StopIteration):
             moved = _solved(regression, rule.problem)
-            change = np.zeros_like(moved, shape=count)
+            change = cast(Numbers, np.zeros_like(moved, shape=count))
             np.add.at(change, term, moved * way)
             return change
         return None
@@ -150,7 +159,9 @@ def _solved(regression: Terms, problem: EnclosedProblem) -> Numbers:
     """Its alpha, about as precisely as the tier will check it."""
     tier = problem.space.tier
     if not isinstance(tier, ExactTier) or len(regression) > PRECISE_TERMS:
-        return np.nan_to_num(next(route_for(regression, problem.gram).witnesses()).alpha)
+        return np.nan_to_num(
+            approximate(next(route_for(regression, problem.gram).witnesses()).alpha)
+        )
     found = pivot(regression, problem.gram, None, 2 * tier.bits)
     assert isinstance(found, Witness)
     return found.alpha
