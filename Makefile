@@ -36,6 +36,7 @@ bench: $(VENV)/.bench
 
 verdicts: $(VENV)/.scoreboard
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts.py --seed 1
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_nu.py --seed 1
 
 scoreboard: $(VENV)/.scoreboard
 	$(BIN)/python benchmarks/scoreboard.py

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from scoreboard_evidence import SYMPTOMS, Witness
+from scoreboard_family import section as family_section
 
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.child import Child
@@ -186,7 +187,7 @@ def main() -> None:
         print(line, *section, sep="\n", flush=True)
         table.append(line)
         sections += section
-    page = "\n".join([INTRODUCTION, *table, "", METHOD, *sections])
+    page = "\n".join([INTRODUCTION, *table, "", *family_section(), "", METHOD, *sections])
     (ROOT / "docs" / "scoreboard.md").write_text(page)
 
 

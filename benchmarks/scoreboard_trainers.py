@@ -43,12 +43,14 @@ def libsvm() -> Adapter:
     from libsvm.svmutil import svm_predict, svm_train
 
     flags = {"C": "-c", "epsilon": "-p", "degree": "-d", "gamma": "-g", "coef0": "-r"}
+    flags["nu"] = "-n"
+    types = ["classification", "nu_classification", "one_class", "regression", "nu_regression"]
 
     def train(request: Message) -> Message:
-        words = ["-q", "-s", 3 * (request["task"] == "regression")]
+        words = ["-q", "-s", types.index(request["task"])]
         words += ["-t", KERNELS.index(request["kernel"]["type"])]
         for name, value in (request | request["kernel"]).items():
-            words += [flags[name], value] if name in flags else []
+            words += [flags[name], value] if name in flags and value is not None else []
         # LIBSVM warns from C, on standard error.
         with TemporaryFile() as errors:
             kept = os.dup(2)

@@ -136,7 +136,7 @@ COLUMNS = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--fits", type=int, default=100, help="for each row")
+    parser.add_argument("--fits", type=int, default=50, help="for each row")
     options, listed = parser.parse_args(), defaultdict(list)
     warnings.simplefilter("ignore")
     print(f"| Fits | {' | '.join(COLUMNS.values())} |\n|---|{'---:|' * len(COLUMNS)}")

@@ -110,9 +110,8 @@ def _led_by(faults: list[Finding], report: Report) -> Report:
         verdict=Verdict.FAIL,
         findings=(*faults, *report.findings),
         notes=(*report.notes, note) if report else report.notes,
-        _is_inconsistent=report.verdict != Verdict.FAIL
-        or report._is_inconsistent
-        or not report.findings,
+        _is_inconsistent=faults[0].code != "infeasible_nu"
+        and (report.verdict != Verdict.FAIL or report._is_inconsistent or not report.findings),
     )
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._search.solution import Solution
+from refsvm._search.trivial import triviality
 from refsvm._solvers.programs.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
@@ -13,6 +14,9 @@ from refsvm._trusted.formulations.terms import Terms
 
 VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
+
+FEW = 50
+"""With more terms than this, it takes seconds to show that a trivial w is exactly 0."""
 
 
 def width_of(solution: Solution) -> Fraction:
@@ -24,6 +28,9 @@ def has_vague_w(solution: Solution) -> bool:
     if enclosure.problem.terms.penalty.is_sparse:
         return False
     if not isinstance(enclosure.objective, FloatBounds) or not width_of(solution):
+        return False
+    terms = solution.problem._terms
+    if len(terms) > FEW and terms.kernel._is_rational and triviality(enclosure):
         return False
     return bool(enclosure.radius.hi > VAGUE * np.sqrt(enclosure.primal.norm_squared.hi))
 

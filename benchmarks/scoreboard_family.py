@@ -1,0 +1,59 @@
+"""The scoreboard's rows for the suite `family`. Run alone, it prints them."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from scoreboard_trainers import Message, libsvm
+
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._conformance.judging import attempt
+from refsvm._conformance.suites import cases_of
+from refsvm._conformance.trainers import trainer_of
+
+HEADING = """\
+## The other formulations
+
+These are the verdicts on `family`, without the second opinion below.
+
+| Trainer | Version | Passes | Does not pass |
+|---|---|---|---|"""
+
+
+def liblinear_one_class(request: Message) -> Message:
+    from liblinear.liblinearutil import train
+
+    model = train(request["y"], request["X"], f"-q -s 21 -e 1e-6 -n {request['nu']}")
+    return {"w": np.array(model.w[: model.nr_feature]), "b": -model.rho}
+
+
+def trainers() -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
+    """A name, a package, a trainer, and what it declares."""
+    import sklearn.svm
+    import sklearnex.svm
+
+    for name in ("NuSVC", "NuSVR", "OneClassSVM"):
+        yield f"scikit-learn `{name}`", "scikit-learn", getattr(sklearn.svm, name)(), {}
+    for name in ("NuSVC", "NuSVR"):
+        yield f"oneDAL `{name}`", "scikit-learn-intelex", getattr(sklearnex.svm, name)(), {}
+    for flag, task in enumerate(["", "nu_classification", "one_class", "", "nu_regression"]):
+        if task:
+            yield f"LIBSVM `-s {flag}`", "libsvm-official", libsvm()[1], {"tasks": [task]}
+    declared = {"tasks": ["one_class"], "kernels": ["linear"]}
+    yield "LIBLINEAR `-s 21 -e 1e-6`", "liblinear-official", liblinear_one_class, declared
+
+
+def section() -> Iterator[str]:
+    yield HEADING
+    for name, package, given, declared in trainers():
+        trainer = trainer_of(given, declared, 20, False)
+        outcomes = (attempt(trainer, case, DEFAULT_TOL) for case in cases_of("family"))
+        asked = [each for each in outcomes if each.was_asked]
+        others = [f"`{each.case.id}` ({each.code})" for each in asked if each.code]
+        passes = f"{len(asked) - len(others)} of {len(asked)}"
+        yield f"| {name} | {version(package)} | {passes} | {', '.join(others)} |"
+
+
+if __name__ == "__main__":
+    print(*section(), sep="\n")
