@@ -3,6 +3,7 @@
 from refsvm import equations
 from refsvm._api.check import check
 from refsvm._api.check_fitted import check_fitted
+from refsvm._api.check_predictions import check_predictions
 from refsvm._api.saving import load_model, save_model
 from refsvm._api.solve import solve
 from refsvm._api.verify import verify
@@ -58,6 +59,7 @@ __all__ = [
     "check",
     "check_fitted",
     "check_mercer",
+    "check_predictions",
     "equations",
     "load_model",
     "save_model",

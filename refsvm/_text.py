@@ -56,3 +56,10 @@ def flag(argument: str) -> str:
 def listed(items: list[str], most: int = 10) -> str:
     """The first few of the items, and a count of the rest."""
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if items[most:] else "")
+
+
+def label_text(label: object) -> str:
+    """A label as a data file would have it: 1, not 1.0."""
+    if isinstance(label, float) and label.is_integer() and abs(label) < 2**53:
+        label = int(label)
+    return printable(str(label))

@@ -8,7 +8,7 @@ import numpy as np
 
 from refsvm._api.check import Checker, combined, unsettled
 from refsvm._diagnosis.hunches import SAID_SO, for_linear_solver
-from refsvm._diagnosis.saving import blamed_on_saving
+from refsvm._diagnosis.saving import blamed_on_float32, blamed_on_saving
 from refsvm._errors import UndecidedError
 from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, undecided
@@ -79,6 +79,7 @@ class Auditor:
                 report = for_linear_solver(report)
             elif imported.header_digits is not None:
                 report = blamed_on_saving(problem, model, report, imported.header_digits)
+            report = blamed_on_float32(problem, report, imported.rounding_cost)
             if imported.stopped_at_limit and not report.diagnosis:
                 report = replace(report, diagnosis=(SAID_SO.diagnosis,))
         return report if imported.rows is None else report._renumbered(imported.rows)

@@ -11,7 +11,9 @@ from typing import Any
 from refsvm._api.comparison import compared
 from refsvm._diagnosis.inquiry import diagnose
 from refsvm._errors import InputError, UndecidedError
+from refsvm._importers.loaded import ScaledModel, export_of
 from refsvm._importers.matching import REORDERED, on_rows
+from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import Report, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
@@ -52,6 +54,13 @@ def check(
     """
     require_problem(problem)
     checker = Checker(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
+    if isinstance(model, ScaledModel):
+        raise InputError(
+            "This model is behind a scaler. State the problem on model.transform(X), "
+            "and check model.model."
+        )
+    if export_of(model).has_any_width and problem.X.shape[1] > functions_of(model)[0].n_features:
+        model = widened_model(model, problem.X.shape[1])
     with job.running(executor):
         problem, model, notes = _in_one_order(problem, model, checker.tol)
         report = checker.report(problem, model)

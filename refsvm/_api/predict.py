@@ -26,6 +26,8 @@ from refsvm._trusted.model import Model, MulticlassModel
 class Predictions:
     values: Labels
     """Labels, or for regression numbers."""
+    decision: Floats
+    """The model's own f, with one column for each part."""
     lower: Floats
     upper: Floats
     """Bounds on f*, with one column for each part; infinite where there is no proof."""
@@ -38,7 +40,7 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     X = compacted(X, functions_of(saved.model)[0].n_features)
     width = X.shape[1]
     model = widened_model(saved.model, width)
-    values = model.predict(X)
+    f = model.decision_function(X).reshape(X.shape[0], -1)
     upper = np.full((X.shape[0], len(functions_of(model))), np.inf)
     lower = -upper
     if saved.certificate is not None:
@@ -47,9 +49,10 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
                 if solution is not None:
                     lower[:, column], upper[:, column] = solution.decision_bounds(X)
     if model.classes is None:
-        return Predictions(values, lower, upper, np.isfinite(upper - lower)[:, 0])
-    chosen = np.searchsorted(model.classes, values)
-    return Predictions(values, lower, upper, _settled(model, chosen, lower, upper))
+        return Predictions(f[:, 0], f, lower, upper, np.isfinite(upper - lower)[:, 0])
+    chosen = (f[:, 0] >= 0) * 1 if isinstance(model, Model) else model._scores(f).argmax(axis=1)
+    settled = _settled(model, chosen, lower, upper)
+    return Predictions(model.classes[chosen], f, lower, upper, settled)
 
 
 def _settled(

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from refsvm._errors import InputError
-from refsvm._io.files import place_of, read_bytes, write_atomically
-from refsvm._io.model_json import SavedModel, encode_model, parse_model
+from refsvm._importers.loaded import ScaledModel
+from refsvm._importers.model_files import open_model
+from refsvm._io.files import write_atomically
+from refsvm._io.model_json import SavedModel, encode_model
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -26,6 +28,14 @@ def save_model(
     write_atomically(path, encode_model(saved))
 
 
-def load_model(path: str | Path) -> Model | MulticlassModel:
-    """Read a model that `save_model` or `refsvm solve --model` wrote."""
-    return parse_model(read_bytes(path), place_of(path)).model
+def load_model(path: str | Path) -> Model | MulticlassModel | ScaledModel:
+    """Read a model file of refsvm, LIBSVM, LIBLINEAR, ONNX, OpenCV or SVMlight.
+
+    The result has `decision_function` and `predict`, and f is positive for the larger label
+    whatever the tool's own convention. An ONNX model behind a scaler takes unscaled rows; it has
+    the SVM as `model`, and the scaler as `transform`. A kernel or an ONNX operator that refsvm
+    does not have raises `UndecidedError`. Nothing in a file is executed.
+    """
+    file = open_model(path)
+    model = file.saved().model
+    return model if file.scaler is None else ScaledModel(model, file.scaler)

@@ -17,14 +17,14 @@ from refsvm._cli.options import (
     require_writable,
     stated_arguments,
 )
-from refsvm._cli.output import EXIT_CODES, finish, json_option, label_text
+from refsvm._cli.output import EXIT_CODES, finish, json_option
 from refsvm._errors import InputError
 from refsvm._importers.imported import Imported
 from refsvm._importers.model_files import open_model
 from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
-from refsvm._text import printable
+from refsvm._text import label_text, printable
 from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, ByPairs, Multiclass
 
 
@@ -52,8 +52,9 @@ from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, ByPairs, Mul
 def check(data: str, model: str, as_json: bool, **options: Any) -> None:
     """Prove that MODEL solves the SVM problem on its training DATA, or that it does not.
 
-    MODEL is a file of LIBSVM, LIBLINEAR or refsvm. It gives the kernel and the kind of problem.
-    It does not give C, nu or the weights: state them as they were in training.
+    MODEL is a file of LIBSVM, LIBLINEAR, ONNX, OpenCV, SVMlight or refsvm. It gives the kernel
+    and the kind of problem. Only OpenCV's gives C, nu and the weights: for the others, state
+    them as they were in training.
 
     \b
     Examples:

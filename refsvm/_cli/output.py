@@ -34,9 +34,3 @@ def finish(code: int, text: str, document: Mapping[str, Any], as_json: bool) -> 
 def finish_with(report: "Report", as_json: bool, heading: str = "", **more: Any) -> NoReturn:
     text = f"{heading}\n{report}" if heading else str(report)
     finish(EXIT_CODES[report.verdict], text, report.to_dict() | more, as_json)
-
-
-def label_text(label: Any) -> str:
-    """A label as a data file would have it: 1, not 1.0."""
-    is_whole = isinstance(label, float) and label.is_integer() and abs(label) < 2**53
-    return printable(str(int(label) if is_whole else label))

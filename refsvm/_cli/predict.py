@@ -1,76 +1,137 @@
 """refsvm predict"""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 import numpy as np
 
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._api.check_predictions import check_predictions
 from refsvm._api.predict import Predictions, predictions
-from refsvm._cli.options import data_options, dataset_of, require_writable
-from refsvm._cli.output import PASSED, finish, json_option, label_text, say
-from refsvm._errors import InputError
+from refsvm._cli.options import Number, data_options, dataset_of, require_writable
+from refsvm._cli.output import PASSED, finish, finish_with, json_option, say
+from refsvm._importers.loaded import ScaledModel, export_of
 from refsvm._importers.model_files import open_model
 from refsvm._importers.own_model import OwnFile
+from refsvm._importers.pairing import ModelFile, with_columns
+from refsvm._importers.returned import spelled
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.files import write_atomically
-from refsvm._io.model_json import SavedModel, functions_of
+from refsvm._io.matrices import compacted
+from refsvm._io.model_json import SavedModel, functions_of, widened_model
+from refsvm._io.outputs_file import KINDS, read_outputs
+from refsvm._text import label_text
+from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.model import Model, MulticlassModel
 
 
 @click.command()
 @click.argument("data")
 @click.argument("model")
 @click.option("-o", "--output", metavar="FILE", help="Write the rows here, not to standard output.")
+@click.option("--values", is_flag=True, help="Print the decision values f, not labels.")
+@click.option("--against", metavar="FILE", help="Judge another runtime's outputs for DATA.")
+@click.option("--holds", type=click.Choice(KINDS), help="What that file has, if it is not plain.")
+@click.option("--tol", type=Number(), help="How far its values may be from f [2e-3].")
 @data_options
 @json_option
 def predict(data: str, model: str, output: str | None, as_json: bool, **options: Any) -> None:
-    """Apply MODEL, saved by `refsvm solve --model`, to the rows of DATA.
+    """Apply MODEL to the rows of DATA, or prove that another runtime's outputs are MODEL's.
 
-    It prints a label for each row. "unsettled" follows it where the model's certificate does not
-    prove that every optimum gives that label. For regression it prints the value, and proven
-    lower and upper bounds on every optimum's. DATA needs no labels.
+    MODEL is a file of refsvm, LIBSVM, LIBLINEAR, ONNX, OpenCV or SVMlight. DATA needs no labels.
+
+    It prints a label for each row. For a model from `refsvm solve --model`, "unsettled" follows
+    it where the certificate does not prove that every optimum gives that label; and a value of a
+    regression is followed by proven lower and upper bounds on every optimum's.
 
     \b
-    Example:
+    Examples:
       refsvm solve train.csv -C 10 --model model.json
       refsvm predict new.csv model.json
+      refsvm predict new.csv model.onnx --against device.txt --tol 1e-4
     """
+    _require_usable(data, model, output, options)
     require_writable([output], [data, model], as_json)
-    saved = _saved_model(model)
-    part = functions_of(saved.model)[0]
-    is_table = part.kernel._is_table
-    layout = saved.layout or Layout(part.n_features, precomputed=is_table)
-    is_numeric = saved.model.classes is None or not isinstance(saved.model.classes[0], str)
-    rows = dataset_of(data, options, layout=layout, precomputed=is_table, numeric_labels=is_numeric)
-    found = predictions(saved, rows.X)
+    file = open_model(model, options["encoding"])
+    rows = _rows(data, file, options)
+    file.settle(rows, {})
+    saved, is_own = file.saved(), isinstance(file, OwnFile)
+    if options["against"] is not None:
+        _judge(rows, file, saved.model, options, as_json)
+    found = predictions(saved, rows.X if file.scaler is None else file.scaler.transform(rows.X))
     is_regression = saved.model.classes is None
-    text = "\n".join(_lines(found, is_regression))
+    text = "\n".join(
+        _table(found.decision) if options["values"] else _lines(found, is_regression, is_own)
+    )
     if output is not None:
         write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
     scores = _scores(rows, found, saved)
     if not as_json:
-        say(f"{rows.describe()}\n{_summary(found, scores, saved)}", err=True)
+        say(f"{rows.describe()}\n{_summary(found, scores, saved, is_own)}", err=True)
     if as_json or output is None:
-        finish(PASSED, text, _document(rows, found) | scores, as_json)
+        values = {"values": found.decision.tolist()} if options["values"] else {}
+        finish(PASSED, text, _document(rows, found) | scores | values, as_json)
 
 
-def _saved_model(path: str) -> SavedModel:
-    file = open_model(path)
-    if not isinstance(file, OwnFile):
-        raise InputError(
-            f"{file.place}: is another tool's model, which carries no proof. Judge it with "
-            "`refsvm check`, or save a model with `refsvm solve --model FILE`."
-        )
-    return file.contents
+def _require_usable(data: str, model: str, output: str | None, options: dict[str, Any]) -> None:
+    if options["against"] is None:
+        if options["tol"] is not None or options["holds"] is not None:
+            raise click.UsageError("--tol and --holds need --against FILE.")
+    elif output is not None or options["values"]:
+        raise click.UsageError("--against prints a verdict, so -o and --values do not go with it.")
+    if [data, model, options["against"]].count("-") > 1:
+        raise click.UsageError("Only one file can come from standard input.")
 
 
-def _lines(found: Predictions, is_regression: bool) -> list[str]:
+def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
+    saved = file.saved()
+    part, classes = functions_of(saved.model)[0], saved.model.classes
+    is_table = part.kernel._is_table
+    layout = saved.layout or Layout(part.n_features, precomputed=is_table)
+    is_numeric = classes is None or not isinstance(classes[0], str)
+    rows = dataset_of(data, options, layout=layout, precomputed=is_table, numeric_labels=is_numeric)
+    if file.float32_numbers:
+        with_columns(rows, part.n_features, file.place)
+    return rows
+
+
+def _judge(
+    rows: Dataset,
+    file: ModelFile,
+    model: Model | MulticlassModel,
+    options: dict[str, Any],
+    as_json: bool,
+) -> NoReturn:
+    outputs = read_outputs(
+        options["against"],
+        rows.X.shape[0],
+        [] if model.classes is None else list(map(spelled, model.classes.tolist())),
+        has_platt=bool(export_of(model).platt),
+        **{name: options[name] for name in ("holds", "decimal", "encoding")},
+    )
+    X = compacted(rows.X, functions_of(model)[0].n_features)
+    model = widened_model(model, X.shape[1])
+    applied = model if file.scaler is None else ScaledModel(model, file.scaler)
+    tol = DEFAULT_TOL if options["tol"] is None else options["tol"]
+    report = check_predictions(applied, X, tol=tol, **outputs.arrays)
+    report = report if rows.format == "npz" else report._with_lines(rows.lines)
+    heading = f"{rows.describe()}\n{file.place}: {file.description}\n{outputs.describe()}"
+    against = {"source": outputs.place, "holds": list(outputs.arrays)}
+    finish_with(report, as_json, heading, data=rows.to_dict(), against=against)
+
+
+def _lines(found: Predictions, is_regression: bool, is_own: bool) -> list[str]:
+    """Another tool's model makes no claim to be optimal, so nothing is marked."""
     if is_regression:
-        columns = np.c_[found.values, found.lower, found.upper]
-        return ["\t".join(map(repr, row)) for row in columns.tolist()]
-    marks = np.where(found.settled, "", "\tunsettled")
+        return _table(np.c_[found.values, found.lower, found.upper] if is_own else found.decision)
+    marks = np.where(found.settled | (not is_own), "", "\tunsettled")
     return [
         label_text(label) + mark for label, mark in zip(found.values.tolist(), marks, strict=True)
     ]
+
+
+def _table(columns: Floats) -> list[str]:
+    return ["\t".join(map(repr, row)) for row in columns.tolist()]
 
 
 def _scores(rows: Dataset, found: Predictions, saved: SavedModel) -> dict[str, Any]:
@@ -86,13 +147,15 @@ def _scores(rows: Dataset, found: Predictions, saved: SavedModel) -> dict[str, A
     return {"mean_squared_error": error} if np.isfinite(error) else {}
 
 
-def _summary(found: Predictions, scores: dict[str, Any], saved: SavedModel) -> str:
+def _summary(found: Predictions, scores: dict[str, Any], saved: SavedModel, is_own: bool) -> str:
     count, settled = len(found.values), int(found.settled.sum())
     what = "values" if saved.model.classes is None else "labels"
     verb = "bounds" if saved.model.classes is None else "settles"
     lines = [f"The proof {verb} {settled:,} of {count:,} {what}."]
     if saved.certificate is None:
         lines = ["The model was saved without a certificate, so nothing is proven."]
+    if not is_own:
+        lines = ["Another tool's model carries no proof; `refsvm check` judges it."]
     if "correct" in scores:
         lines.append(f"{scores['correct']:,} of {count:,} agree with the file's labels.")
     if "mean_squared_error" in scores:

@@ -8,7 +8,7 @@ import click
 from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
 from refsvm._cli.options import Number, cost_options, data_options, dataset_of, require_writable
-from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option, label_text
+from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option
 from refsvm._cli.stating import has_classes, needs_labels, problem_of, require_compatible
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
@@ -17,6 +17,7 @@ from refsvm._io.model_json import SavedModel, encode_model
 from refsvm._io.report import part_classes, shift_notes
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
+from refsvm._text import label_text
 from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, Problem
 from refsvm._trusted.interval import ends_of
 

@@ -6,11 +6,10 @@ import click
 import numpy as np
 
 from refsvm._cli.options import ARGUMENTS, stated_arguments
-from refsvm._cli.output import label_text
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation
 from refsvm._io.dataset import Dataset
-from refsvm._text import flag, quoted
+from refsvm._text import flag, label_text, quoted
 from refsvm._trusted.formulations import (
     HardMargin,
     Hinge,

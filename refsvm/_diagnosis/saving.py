@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm._diagnosis.causes.intercept import with_best_b
-from refsvm._diagnosis.causes.kernels import with_gamma
 from refsvm._diagnosis.suspect import Suspect
 from refsvm._errors import RefsvmError
+from refsvm._importers.conventions import with_gamma
 from refsvm._io.report import Diagnosis, Report
 from refsvm._search.judge import Judge
 from refsvm._trusted.arithmetic.rationals import nearest
@@ -44,6 +44,19 @@ def blamed_on_saving(
                 )
                 return replace(report, diagnosis=(Diagnosis("saved_rounding", message, True),))
     return report
+
+
+def blamed_on_float32(problem: Problem, report: Report, cost: float) -> Report:
+    """The report, led by a guess where a file's float32 may move f by as much as the tolerance."""
+    unit = next(iter(problem._singles.values()))._terms.unit
+    if 2 * cost <= (report.tol or 0) * unit or any(cause.tested for cause in report.diagnosis):
+        return report
+    message = (
+        f"the file holds float32, which can move f by about {cost:.2g} on this data. "
+        "Centre and scale the features before training"
+    )
+    guess = Diagnosis("saved_rounding", message, False)
+    return replace(report, diagnosis=(guess, *report.diagnosis))
 
 
 def _kernels(problem: Problem, digits: int) -> Iterator[Kernel]:

@@ -59,6 +59,10 @@ def named_kernel(name: str, gamma: Any, degree: Any, coef0: Any) -> Kernel:
     return RBF(gamma=gamma) if name == "rbf" else Polynomial(degree, coef0=coef0, gamma=gamma)
 
 
+def with_gamma(kernel: Kernel, gamma: float) -> Kernel:
+    return type(kernel)(**vars(kernel) | {"gamma": gamma})
+
+
 def scale_gamma(X: FloatMatrix, weight: Floats | None = None) -> float:
     """gamma="scale": 1 / (columns * variance of all entries), or 1 where there is no variance.
 

@@ -51,6 +51,8 @@ class Imported:
     """What was assumed, and what is not judged."""
     header_digits: int | None = None
     """For a model from a file: the significant digits to which b and gamma may be rounded."""
+    rounding_cost: float = 0.0
+    """For a file that holds float32: about the most by which that has moved f."""
     is_linear_solver: bool = False
     """Whether the trainer is known to work on w, with no kernel values."""
     stopping: Stopping | None = None

@@ -45,7 +45,7 @@ _PENALISED = (
 
 class LiblinearFile(ModelFile):
     format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
-    is_linear_solver = True
+    is_linear_solver, first_index = True, 1
     reach = 0.25, "a LIBLINEAR file does not record its -e, and its default stops early"
     stopping = LIBLINEAR_DEFAULT
 
@@ -62,6 +62,9 @@ class LiblinearFile(ModelFile):
     @staticmethod
     def recognises(stored: bytes) -> bool:
         return opens_with(stored, rb"(?m)^[ \t]*solver_type[ \t]")
+
+    def functions(self) -> dict[object, Model]:
+        return self._functions(self.contents.weights)
 
     def aligned(self, data: Dataset) -> Aligned:
         """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""

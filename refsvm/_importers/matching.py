@@ -6,7 +6,7 @@ in the way that suits the model best. Nothing here is trusted: the checker confi
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
@@ -33,13 +33,14 @@ def on_rows(
     functions: Mapping[Any, Model],
     tol: float,
     digits: Sequence[int] = (ALL_DIGITS,),
+    indexed: Callable[[Matrix, int], "RowIndex"] | None = None,
 ) -> tuple[Model | MulticlassModel, tuple[str, ...]]:
     """The problem's model, with the row of each support vector, and notes on how that went.
 
     `digits` are those to which the vectors may have been rounded, likeliest first.
     """
     parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
-    index = cache(lambda count: RowIndex(problem.X, count))
+    index = cache(lambda count: (indexed or RowIndex)(problem.X, count))
     models, notes, strangers = {}, [], []
     for key, part in parts.items():
         model = functions[key]
@@ -70,7 +71,7 @@ def _placed(
         rows = match(problem, model, index, tol)
         centres = rows if model.kernel._is_table else model.centres
         for doubt in (None, index.digits):
-            placed = replace(model, centres=centres, rows=rows, _digits=doubt)
+            placed = replace(model, centres=centres, rows=rows, _digits=doubt, _leeway=index.leeway)
             if maps_to_rows(problem.X, placed):
                 return placed, 0
         missing.append(int(np.sum(rows < 0)) or len(rows))
@@ -93,6 +94,9 @@ def _is_reordered(problem: Single, model: Model, placed: Model, index: "RowIndex
 class RowIndex:
     """The rows of X, by their values at so many significant digits."""
 
+    leeway = 0.0
+    """How far an entry may be from its row's, besides the rounding to those digits."""
+
     def __init__(self, X: Matrix, digits: int) -> None:
         self.digits, self.is_dense = digits, isinstance(X, np.ndarray)
         self.rows: dict[bytes, list[int]] = defaultdict(list)
@@ -101,17 +105,18 @@ class RowIndex:
 
     def keys(self, X: Matrix) -> Iterator[bytes]:
         if self.is_dense:
-            values = rounded(
-                approximate(X) if isinstance(X, np.ndarray) else X.toarray(), self.digits
-            )
+            values = self._rounded(approximate(X) if isinstance(X, np.ndarray) else X.toarray())
             return (row.tobytes() for row in values)
         from scipy.sparse import csr_array
 
         X = csr_array(approximate(X), copy=True)
         X.eliminate_zeros()
         X.sort_indices()
-        pairs = np.c_[X.indices, rounded(X.data, self.digits)]
+        pairs = np.c_[X.indices, self._rounded(X.data)]
         return (row.tobytes() for row in np.split(pairs, X.indptr[1:-1])[: X.shape[0]])
+
+    def _rounded(self, values: Floats) -> Floats:
+        return rounded(values, self.digits)
 
 
 def rounded(values: Floats, digits: int) -> Floats:

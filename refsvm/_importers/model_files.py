@@ -5,12 +5,22 @@ from pathlib import Path
 from refsvm._errors import InputError
 from refsvm._importers.liblinear import LiblinearFile
 from refsvm._importers.libsvm import LibsvmFile
+from refsvm._importers.onnx import OnnxFile
+from refsvm._importers.opencv import OpencvFile
 from refsvm._importers.own_model import OwnFile
 from refsvm._importers.pairing import ModelFile
+from refsvm._importers.svmlight import SvmlightFile
 from refsvm._io.decoding import decode_lines
 from refsvm._io.files import place_of, read_bytes
 
-FORMATS: tuple[type[ModelFile], ...] = (OwnFile, LibsvmFile, LiblinearFile)
+FORMATS: tuple[type[ModelFile], ...] = (
+    OnnxFile,
+    OwnFile,
+    LibsvmFile,
+    LiblinearFile,
+    SvmlightFile,
+    OpencvFile,
+)
 """Tried in this order. Those that do not take an encoding come first."""
 
 

@@ -1,5 +1,6 @@
 """One of refsvm's own model files, as a model of a data file."""
 
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -8,7 +9,7 @@ from refsvm._importers.conventions import Formulation
 from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
 from refsvm._io.dataset import Dataset
 from refsvm._io.matrices import widened
-from refsvm._io.model_json import functions_of, parse_model, widened_model
+from refsvm._io.model_json import SavedModel, functions_of, parse_model, widened_model
 from refsvm._io.model_text import opens_with
 from refsvm._text import counted
 from refsvm._trusted.formulations import (
@@ -45,7 +46,7 @@ class OwnFile(ModelFile):
 
     @staticmethod
     def recognises(stored: bytes) -> bool:
-        return opens_with(stored, rb"\A\s*\{")
+        return opens_with(stored, rb'\A\s*\{(?!\s*"opencv_)')
 
     def data_hints(self) -> dict[str, Any]:
         is_table = self._first.kernel._is_table
@@ -64,8 +65,15 @@ class OwnFile(ModelFile):
             is_one_sided = first.centres is not None and (first.coef > 0).all()
             self.formulation = Formulation(OneClass if is_one_sided else NuSoftMargin)
 
+    def functions(self) -> Mapping[Any, Model]:
+        model = self.contents.model
+        return model.parts if isinstance(model, MulticlassModel) else {None: model}
+
+    def saved(self) -> SavedModel:
+        return self.contents
+
     def aligned(self, data: Dataset) -> Aligned:
-        model, ours, theirs = self.contents.model, data.X.shape[1], self._first.n_features
+        ours, theirs = data.X.shape[1], self._first.n_features
         if not self._first.kernel._is_table:
             require_points(data)
         if ours != theirs and (data.precomputed or data.format != "svmlight"):
@@ -74,8 +82,7 @@ class OwnFile(ModelFile):
                 f"{ours:,}. {SAME_DATA}"
             )
         width = max(ours, theirs)
-        parts = model.parts if isinstance(model, MulticlassModel) else {None: model}
-        functions = {key: widened_model(part, width) for key, part in parts.items()}
+        functions = {key: widened_model(part, width) for key, part in self.functions().items()}
         return Aligned(widened(data.X, width), functions)
 
     def _formulation(self) -> Formulation:

@@ -1,21 +1,25 @@
 """What each format of model file supplies, and how that and a data file become an `Imported`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation
+from refsvm._importers.float32 import rounding_cost
 from refsvm._importers.imported import Imported
-from refsvm._importers.matching import ALL_DIGITS, on_rows
+from refsvm._importers.loaded import Export, Scaler, exported, slope_notes
+from refsvm._importers.matching import ALL_DIGITS, REORDERED, RowIndex, on_rows
 from refsvm._importers.stopping import Stopping
-from refsvm._io.dataset import Dataset
+from refsvm._io.dataset import Dataset, Layout
+from refsvm._io.matrices import widened
+from refsvm._io.model_json import SavedModel, functions_of
 from refsvm._io.report import Finding
-from refsvm._text import flag, quoted
-from refsvm._trusted.arithmetic.arrays import Labels, Matrix
+from refsvm._text import counted, flag, quoted
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.formulations import HardMargin, Problem, SoftMargin
 from refsvm._trusted.model import Model
 
@@ -32,6 +36,10 @@ class Aligned:
     functions: Mapping[Any, Model]
     """Keyed as a multiclass problem's parts are; a lone function is under None."""
     notes: tuple[str, ...] = ()
+    index: Callable[[Matrix, int], RowIndex] = RowIndex
+    """What finds the rows of support vectors."""
+    blur: Floats | None = None
+    """For each column, how far a rounded scaler may have moved X."""
 
 
 class ModelFile(ABC):
@@ -43,8 +51,9 @@ class ModelFile(ABC):
     """How such a file starts, in words."""
     takes_encoding: ClassVar[bool] = True
     """Not so for a binary format, or one that settles its own."""
-    has_whole_labels: ClassVar[bool] = True
-    """Whether the tool cuts class labels to whole numbers."""
+    keeps_row_order: ClassVar[bool] = True
+    """Whether it lists the support vectors of a class in the order of their rows."""
+    float32_numbers: ClassVar[Literal["vectors", "all"] | None] = None
     is_linear_solver: ClassVar[bool] = False
     reach: ClassVar[tuple[float, str] | None] = None
     """The gap rule's bound on f where the user states no tolerance, and the reason for it."""
@@ -60,6 +69,11 @@ class ModelFile(ABC):
     digits: Sequence[int] = (ALL_DIGITS,)
     """The significant digits to which support vectors may have been rounded, likeliest first."""
     header_digits: int = ALL_DIGITS
+    has_whole_labels: bool = True
+    """Whether the tool cuts class labels to whole numbers."""
+    first_index: int | None = None
+    """Of a format that numbers its features, and so goes with data of any width."""
+    scaler: Scaler | None = None
 
     def __init__(self, stored: bytes, place: str) -> None:
         self.place = place
@@ -70,6 +84,25 @@ class ModelFile(ABC):
 
     @abstractmethod
     def aligned(self, data: Dataset) -> Aligned: ...
+
+    @abstractmethod
+    def functions(self) -> Mapping[Any, Model]:
+        """Those of `aligned`, on the file's own columns. UndecidedError if refsvm has no such f."""
+
+    def export(self) -> Export:
+        return Export(labels=self.labels or (), has_any_width=self.first_index is not None)
+
+    def saved(self) -> SavedModel:
+        """The model, to be applied to new rows once the `scaler` has been."""
+        if self.labels is not None and len(self.labels) < 2:
+            raise InputError(f"{self.place}: has only one class, so it holds no function.")
+        model = exported(self.functions(), self.export())
+        first = functions_of(model)[0]
+        layout = Layout(first.n_features, self.first_index, precomputed=first.kernel._is_table)
+        return SavedModel(model, layout)
+
+    def settle(self, data: Dataset, given: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take from the data, or the user's arguments, what the file leaves open."""
 
     def data_hints(self) -> dict[str, Any]:
         """Arguments of `read_data` that the model settles."""
@@ -85,6 +118,7 @@ class ModelFile(ABC):
 
 def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float) -> Imported:
     """`given` has the problem's arguments that the user stated, with C=None for a hard margin."""
+    file.settle(data, given)
     if isinstance(file.formulation, Finding):
         return Imported(problem="this kind of model", obstacle=file.formulation)
     aligned = file.aligned(data)
@@ -97,11 +131,19 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float)
     if formulation.kind is not HardMargin:
         arguments = defaults | arguments
     problem = _problem(formulation, aligned.X, y, len(file.labels or ()), function, arguments)
-    model, matching = on_rows(problem, aligned.functions, tol, file.digits)
+    model, matching = on_rows(problem, aligned.functions, tol, file.digits, aligned.index)
+    notes += [note for _, note in assumed.values()]
+    notes += [note for note in matching if file.keeps_row_order or note != REORDERED]
+    notes += slope_notes(file.export().platt)
+    cost = 0.0
+    if file.float32_numbers:
+        cost = rounding_cost(model, problem.X, aligned.blur, file.float32_numbers == "all")
+        notes.append(f"the file holds float32, which moves f by up to about {cost:.2g}")
     return Imported(
         problem=problem,
         model=model,
-        notes=(*aligned.notes, *notes, *(note for _, note in assumed.values()), *matching),
+        notes=(*aligned.notes, *notes),
+        rounding_cost=cost,
         header_digits=file.header_digits,
         is_linear_solver=file.is_linear_solver,
         stopping=file.stopping,
@@ -113,12 +155,23 @@ def require_points(data: Dataset) -> None:
         raise InputError(f"{data.source}: holds a precomputed kernel, and the model has its own.")
 
 
+def with_columns(data: Dataset, width: int, place: str) -> FloatMatrix:
+    """X for a model that records its number of features. svmlight data may lack the last ones."""
+    require_points(data)
+    ours = data.X.shape[1]
+    if ours > width or (ours < width and data.format != "svmlight"):
+        raise InputError(
+            f"{place}: has {counted(width, 'feature')}, and {data.source} has {ours:,}. {SAME_DATA}"
+        )
+    return widened(data.X, width)
+
+
 def _assumed(file: ModelFile) -> Mapping[str, tuple[object, str]]:
     assert isinstance(file.formulation, Formulation)
     if not file.formulation.takes("epsilon") or "epsilon" in file.formulation.arguments:
         return file.assumed
     note = (
-        f"the file does not record epsilon, so {file.tool}'s default of 0.1 is assumed; "
+        "the file does not record epsilon, so the usual default of 0.1 is assumed; "
         "if it was another, pass --epsilon"
     )
     return {"epsilon": (0.1, note), **file.assumed}

@@ -26,6 +26,7 @@ _OTHER_FILES = {
 _OTHER_TEXT = {
     r"svm_type\s": "a LIBSVM model, not data. Check the order of the arguments",
     r"solver_type\s": "a LIBLINEAR model, not data. Check the order of the arguments",
+    r"SVM-light Version": "an SVMlight model, not data. Check the order of the arguments",
     r"\{|\[\s*[\[{]|\[[^\]]*\]\s*\Z": "JSON. Data must be svmlight, CSV or .npz",
     r"(?i)@relation\b": "ARFF. Save it as CSV",
 }

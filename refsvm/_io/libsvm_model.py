@@ -1,7 +1,7 @@
 """LIBSVM's model files, as plain values."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -70,6 +70,9 @@ class LibsvmModel:
         self.vectors = None if is_table else pairs.matrix(pairs.first_index)
         self.serials = _serials(text, pairs) if is_table else None
         self.has_probability = any(key in text.header for key in _PROBABILITY_KEYWORDS)
+        self.platt: Floats | None = None
+        if self.labels and {"probA", "probB"} <= {*text.header}:
+            self.platt = np.c_[*(text.numbers(key, len(self.rho)) for key in ("probA", "probB"))]
         # LIBSVM writes 17 and 8 digits of these; its older versions, 6 and 8.
         header = [text.header[key][1] for key in ("gamma", "coef0", "rho") if key in text.header]
         self.header_digits = significant_digits(chain(*header))
@@ -77,14 +80,18 @@ class LibsvmModel:
 
     def pairs(self) -> Iterator[Pair]:
         """The decision functions: one for each pair of classes, or one if there are no classes."""
-        if not self.labels:
-            yield Pair(0, 1, np.arange(len(self.coef)), self.coef[:, 0], float(self.rho[0]))
-            return
-        members = np.split(np.arange(len(self.coef)), np.cumsum(self.class_sizes)[:-1])
-        classes = combinations(range(len(self.labels)), 2)
-        for (i, j), rho in zip(classes, self.rho, strict=True):
-            coef = np.concatenate([self.coef[members[i], j - 1], self.coef[members[j], i]])
-            yield Pair(i, j, np.concatenate([members[i], members[j]]), coef, float(rho))
+        return pairs_of(self.coef, self.class_sizes, self.rho)
+
+
+def pairs_of(coef: Floats, class_sizes: Sequence[int], rho: Floats) -> Iterator[Pair]:
+    """From LIBSVM's table: a row for each vector, class by class, and a column for each rival."""
+    if len(class_sizes) == 1 and len(rho):
+        yield Pair(0, 1, np.arange(len(coef)), coef[:, 0], float(rho[0]))
+        return
+    members = np.split(np.arange(len(coef)), np.cumsum(class_sizes)[:-1])
+    for (i, j), each in zip(combinations(range(len(class_sizes)), 2), rho, strict=True):
+        used = np.concatenate([coef[members[i], j - 1], coef[members[j], i]])
+        yield Pair(i, j, np.concatenate([members[i], members[j]]), used, float(each))
 
 
 def _coefficients(text: ModelText, width: int) -> tuple[Floats, list[PairLine]]:

@@ -18,7 +18,8 @@ _ENCODING_BYTES = b"\0\xef\xbb\xbf\xfe\xff"
 
 def opens_with(data: bytes, pattern: bytes) -> bool:
     """Whether the pattern is in the first lines of a text file."""
-    return re.search(pattern, data[:4096].translate(None, _ENCODING_BYTES)) is not None
+    start = data[:65536].translate(None, _ENCODING_BYTES).replace(b"\r", b"\n")
+    return re.search(pattern, start) is not None
 
 
 def significant_digits(numbers: Iterable[str]) -> int:
@@ -134,6 +135,8 @@ def split_model(data: bytes, place: str, keywords: Collection[str], opener: str)
     number = 1
     for number, line in filled:
         keyword, *words = line.split()
+        if keyword.startswith("#"):
+            continue
         if keyword == opener and not words:
             return ModelText(place, header, number, list(filled), lines[-1].lstrip())
         if keyword not in keywords or keyword in header:

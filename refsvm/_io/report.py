@@ -71,7 +71,7 @@ class Report:
     problem: str
     """The problem that was assumed, as a formula."""
     rule: str | None = None
-    """"kkt", "gap" or "certificate"; None where no rule was reached."""
+    """"kkt", "gap", "certificate" or "outputs"; None where no rule was reached."""
     tol: float | None = None
     achieved: float | None = None
     """After a fail, a tolerance at which it passes. After a pass, about the least one."""
@@ -152,6 +152,8 @@ class Report:
     def _headline(self) -> str:
         if self.rule == "certificate":
             claim = ("the certificate holds for", "the certificate does not hold for")
+        elif self.rule == "outputs":
+            claim = ("the outputs are those of", "the outputs are not those of")
         elif self._is_inconsistent:
             claim = ("the model solves", "the model contradicts itself on")
         else:

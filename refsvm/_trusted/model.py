@@ -48,6 +48,8 @@ class Model:
     """The labels for f < 0 and f >= 0. None for regression."""
     _digits: int | None = None
     """The significant digits to which a file rounded the centres."""
+    _leeway: float = 0.0
+    """How much further a rounded scaler may have put them from their rows, in any column."""
     _names: Names = None
 
     @classmethod

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from refsvm._diagnosis.causes.intercept import with_best_b
-from refsvm._diagnosis.causes.kernels import scalings_by, with_gamma
+from refsvm._diagnosis.causes.kernels import scalings_by
 from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.fitting import best_log, roundings, stationary_factors
 from refsvm._diagnosis.screen import objective
 from refsvm._diagnosis.suspect import Suspect, floats
-from refsvm._importers.conventions import scale_gamma
+from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.kernels import Kernel
 

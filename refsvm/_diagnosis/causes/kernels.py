@@ -8,7 +8,7 @@ from functools import partial
 from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.fitting import best_log, is_usable, roundings
 from refsvm._diagnosis.suspect import Suspect, floats
-from refsvm._importers.conventions import scale_gamma
+from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.kernels import Kernel, Linear, Polynomial
 
@@ -77,10 +77,6 @@ def scalings_by(factor: float) -> Iterator[Change]:
             is_fitted=True,
             amount=f"by {each:.3g}",
         )
-
-
-def with_gamma(kernel: Kernel, gamma: float) -> Kernel:
-    return type(kernel)(**vars(kernel) | {"gamma": gamma})
 
 
 def _named_gammas(part: Suspect, gamma: float) -> Iterator[tuple[str, float, str]]:

@@ -136,7 +136,7 @@ def maps_to_rows(X: Matrix, model: Model) -> bool:
     if model._digits is None:
         return not _any(own != centres)
     own, centres = approximate(own), approximate(centres)
-    return not _any(abs(own - centres) > abs(own) * 10.0 ** (1 - model._digits))
+    return not _any(abs(own - centres) - abs(own) * 10.0 ** (1 - model._digits) > model._leeway)
 
 
 def _any(flags: Matrix) -> bool:

@@ -126,7 +126,7 @@ def wrong_weight(model: Model | MulticlassModel, weights: Floats, tol: float) ->
 
     That sum is rounded both here and by the program, and twice the bound on either is allowed.
     """
-    for row, part in enumerate(_parts(model)):
+    for row, part in enumerate(parts_of(model)):
         assert part.centres is not None
         coef, centres = approximate(part.coef), approximate(part.centres)
         w, mass = coef @ centres, abs(coef) @ abs(centres)
@@ -151,12 +151,12 @@ def _proven(
 
     def attempt(tier: Tier) -> list[Mismatch] | None:
         ends = []
-        for part in _parts(model):
+        for part in parts_of(model):
             f = part._enclose(X, tier)
             leeway = (abs(f) * share).maximum(allowed)
             low, high = f - leeway, f + leeway
             pairs = (round_down, low.lo), (round_up, high.hi), (round_up, low.hi)
-            ends.append([_floats(*pair) for pair in (*pairs, (round_down, high.lo))])
+            ends.append([floats_of(*pair) for pair in (*pairs, (round_down, high.lo))])
         lowest, highest, low, high = np.transpose(ends, (1, 2, 0))
         if (mismatch := worst(lowest, highest)) is not None:
             return [mismatch]
@@ -170,7 +170,7 @@ def _proven(
         ) from None
 
 
-def _floats(rounded: Callable[[object], float], ends: Numbers) -> Floats:
+def floats_of(rounded: Callable[[object], float], ends: Numbers) -> Floats:
     return np.array(list(map(rounded, ends)) if ends.dtype == object else ends)
 
 
@@ -185,5 +185,5 @@ def _for_each_class(low: Floats, high: Floats) -> Range:
     return least, most
 
 
-def _parts(model: Model | MulticlassModel) -> list[Model]:
+def parts_of(model: Model | MulticlassModel) -> list[Model]:
     return [model] if isinstance(model, Model) else list(model.parts.values())

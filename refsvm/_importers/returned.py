@@ -1,0 +1,146 @@
+"""What another runtime returned for some rows, brought to the model's classes and columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._importers.loaded import export_of
+from refsvm._io.model_json import functions_of
+from refsvm._text import counted, label_text
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.outputs import Range, Scoring, plain, ranked_votes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Returned:
+    """Each array has a row for each point."""
+
+    decision: Floats | None = None
+    readings: Mapping[str, Scoring] = field(default_factory=dict)
+    """The ways in which `decision` may follow from f, by their descriptions."""
+    labels: Labels | None = None
+    chosen: Indices | None = None
+    """Each label's place among the model's classes, or -1."""
+    probabilities: Floats | None = None
+    """With columns in the order of the model's classes."""
+
+    def at(self, rows: Indices) -> Returned:
+        arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        selected: dict[str, Any] = {name: array[rows] for name, array in arrays.items()}
+        return replace(self, **selected)
+
+
+@dataclass(frozen=True, eq=False)
+class Rearranged:
+    """A scoring in which column c is `signs[c]` times the f of part `parts[c]`."""
+
+    parts: list[int]
+    signs: list[int]
+
+    def __call__(self, low: Floats, high: Floats) -> Range:
+        ends = low[:, self.parts] * self.signs, high[:, self.parts] * self.signs
+        return np.minimum(*ends), np.maximum(*ends)
+
+
+def returned(
+    model: Model | MulticlassModel, count: int, decision: Any, labels: Any, probabilities: Any
+) -> Returned:
+    """The user's arrays, validated against the model and the `count` rows of X."""
+    found = Returned()
+    if decision is None and labels is None and probabilities is None:
+        raise InputError("Give the outputs to check: decision, labels or probabilities.")
+    if decision is not None:
+        values = _numbers(decision, "decision", count, model)
+        found = replace(found, decision=values, readings=_readings(model, values.shape[1]))
+    if labels is not None:
+        if model.classes is None:
+            raise InputError("A regression model has no labels. Give its values as decision.")
+        given = _table(labels, "labels", count, object)
+        if given.shape[1] != 1:
+            raise InputError(f"labels has {given.shape[1]} columns; it needs one.")
+        places = {spelled(label): place for place, label in enumerate(model.classes.tolist())}
+        chosen = np.array([places.get(spelled(label), -1) for label in given[:, 0]])
+        found = replace(found, labels=given[:, 0], chosen=chosen)
+    if probabilities is not None:
+        found = replace(found, probabilities=_probabilities(probabilities, count, model))
+    return found
+
+
+def spelled(label: object) -> str:
+    """The same for 1, 1.0, "1" and True, since runtimes differ in the type that they return."""
+    label = label.item() if isinstance(label, np.generic) else label
+    if isinstance(label, bytes):
+        return label.decode(errors="replace")
+    return label_text(int(label) if isinstance(label, bool) else label)
+
+
+def _table(given: Any, name: str, count: int, kind: type) -> Labels:
+    try:
+        with np.errstate(invalid="ignore"):
+            table: Labels = np.array(given, dtype=kind)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be an array of numbers, with a row for each of X.") from None
+    if table.ndim not in (1, 2) or len(table) != count or not table.size:
+        raise InputError(f"{name} has shape {table.shape}, and X has {counted(count, 'row')}.")
+    return table.reshape(count, -1)
+
+
+def _numbers(given: Any, name: str, count: int, model: Model | MulticlassModel) -> Floats:
+    """ONNX's ZipMap returns a dictionary for each row."""
+    if isinstance(given, list) and given and all(isinstance(row, Mapping) for row in given):
+        classes = [] if model.classes is None else list(map(spelled, model.classes.tolist()))
+        rows = [{spelled(label): value for label, value in row.items()} for row in given]
+        if any(row.keys() != set(classes) for row in rows):
+            raise InputError(f"The keys in each row of {name} must be the model's classes.")
+        given = [[row[label] for label in classes] for row in rows]
+    return _table(given, name, count, float)
+
+
+def _probabilities(given: Any, count: int, model: Model | MulticlassModel) -> Floats:
+    if model.classes is None or not export_of(model).platt:
+        raise InputError(
+            "This model carries no Platt coefficients, so it gives no probabilities to check. "
+            "LIBSVM's files have them after -b 1, and ONNX's after probability=True."
+        )
+    p = _numbers(given, "probabilities", count, model)
+    p = np.c_[1 - p, p] if p.shape[1] == 1 and len(model.classes) == 2 else p
+    if p.shape[1] != len(model.classes):
+        has = counted(p.shape[1], "column")
+        raise InputError(f"probabilities has {has}, and the model {len(model.classes)} classes.")
+    return p
+
+
+def _readings(model: Model | MulticlassModel, columns: int) -> dict[str, Scoring]:
+    """One column is always f. Several may also be laid out as the file's own runtime has them."""
+    export, parts = export_of(model), len(functions_of(model))
+    readings: dict[str, Scoring] = {"f": plain} if columns == parts else {}
+    if isinstance(model, Model):
+        if columns == 2 and model.classes is not None:
+            name, sign = ("f and -f", 1) if export.has_f_first else ("-f and f", -1)
+            readings[name] = Rearranged([0, 0], [sign, -sign])
+    else:
+        if columns == parts and export.labels:
+            readings["f in the file's own order and signs"] = _as_in_file(model)
+        if model._by_pairs and columns == len(model.classes):
+            readings["scikit-learn's scores for each class"] = ranked_votes
+    if not readings:
+        has = counted(columns, "column")
+        raise InputError(f"decision has {has}, and the model {counted(parts, 'function')}.")
+    return readings
+
+
+def _as_in_file(model: MulticlassModel) -> Rearranged:
+    """Classes come in the file's order, and a pair's value is positive for its first."""
+    labels, place = export_of(model).labels, {key: k for k, key in enumerate(model.parts)}
+    if not model._by_pairs:
+        return Rearranged([place[label] for label in labels], [1] * len(labels))
+    pairs = list(combinations(labels, 2))
+    signs = [1 if first > second else -1 for first, second in pairs]
+    return Rearranged([place[tuple(sorted(pair))] for pair in pairs], signs)
