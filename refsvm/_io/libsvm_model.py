@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refsvm._errors import InputError
+from refsvm._io.limits import MAX_MODEL_CLASSES
 from refsvm._io.model_text import ModelText, significant_digits, split_model
 from refsvm._io.pairs import PairLine, Pairs, parse_pairs
 from refsvm._text import counted
@@ -56,6 +57,10 @@ class LibsvmModel:
         self.gamma = text.number("gamma") if "gamma" in needed else None
         self.coef0 = text.number("coef0") if "coef0" in needed else None
         self.labels, count = text.classes(self.svm_type in _CLASSIFIERS)
+        if count > MAX_MODEL_CLASSES:
+            raise text.error(
+                "nr_class", f"is over refsvm's limit of {MAX_MODEL_CLASSES:,} classes."
+            )
         (total,) = text.integers("total_sv", 1, least=0)
         self.class_sizes = text.integers("nr_sv", count, least=0) if self.labels else (total,)
         if (found := sum(self.class_sizes)) != total:

@@ -15,6 +15,9 @@ MAX_FEATURE_INDEX = 10**8
 
 MAX_LABEL_LENGTH = 256
 
+MAX_MODEL_CLASSES = 1000
+"""In a file that needs only a few bytes for each pair of them."""
+
 MAX_REPLY_BYTES = 2**26
 """One line from a trainer's process."""
 

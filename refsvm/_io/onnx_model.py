@@ -6,6 +6,7 @@ import numpy as np
 
 from refsvm._errors import UndecidedError
 from refsvm._io.libsvm_model import Pair, pairs_of
+from refsvm._io.limits import MAX_MODEL_CLASSES
 from refsvm._io.onnx_graph import Graph, Operator
 from refsvm._text import counted, quoted
 from refsvm._trusted.arithmetic.arrays import Floats
@@ -74,6 +75,8 @@ def _labels(core: Operator) -> list[int] | list[str]:
     labels = core.texts("classlabels_strings") or core.integers("classlabels_ints")
     if len(set(labels)) < max(2, len(labels)):
         raise core.error("needs two or more class labels, all different")
+    if len(labels) > MAX_MODEL_CLASSES:
+        raise core.error(f"is over refsvm's limit of {MAX_MODEL_CLASSES:,} classes")
     return labels
 
 

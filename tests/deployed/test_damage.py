@@ -52,7 +52,7 @@ def test_a_changed_byte_raises_only_refsvms_errors(load, name):
         ("svc.xml", "<gamma>0.5", "<gamma>.Nan", 'in "gamma", ".Nan" is not a number'),
         ("svc.xml", "svmType>", "kind>", "must hold one trained SVM"),
         ("svr.yml", "format: 3", "format: &a [1]\n   more: *a", "line 5: has an alias"),
-        ("svr.yml", "format: 3", "format: " + "[" * 5000, "nested more than 16"),
+        ("svr.yml", "format: 3", "format: " + "[" * 20 + "]" * 20, "nested more than 16"),
         ("svr.yml", "C: 2.", "C: !!python/object/apply:print [x]", '"x" is not a number'),
         ("svr.yml", "C: 2.", "C: 2.\n   C: 3.", '"C" appears twice'),
         ("linear.yml", "index: [ 2 ]", "index: [ 3 ]", "from 0 to 2, not 3"),

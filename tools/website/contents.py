@@ -18,7 +18,10 @@ from refsvm._study.explain.contents import pages
 from tools.website.sources import definitions_in, source_page
 
 ROOT = Path(__file__).resolve().parents[2]
-FIRST = "solving nu command-line data-files scikit-learn model-files verdicts diagnosis conformance"
+FIRST = (
+    "solving nu command-line data-files scikit-learn model-files deployed "
+    "verdicts diagnosis conformance"
+)
 PUBLIC_MODULES = "refsvm", "refsvm.estimators", "refsvm.testing", "refsvm.equations"
 STYLES = "tools/website/style.css", "tools/website/moving/style.css"
 PICTURES = ".png", ".svg"
