@@ -13,6 +13,7 @@ from refsvm._io.report import Report
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.mercer import check_mercer
 from refsvm._trusted.formulations import (
+    CrammerSinger,
     HardMargin,
     Hinge,
     NuOneVsOne,
@@ -32,6 +33,7 @@ from refsvm._trusted.verdict import Verdict
 __all__ = [
     "RBF",
     "Certificate",
+    "CrammerSinger",
     "HardMargin",
     "Hinge",
     "InputError",

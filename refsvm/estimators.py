@@ -10,11 +10,13 @@ from refsvm._errors import InputError
 from refsvm._extras import require
 from refsvm._importers.conventions import scale_gamma
 from refsvm._io.certificate import Certificate
+from refsvm._io.model_json import functions_of
 from refsvm._search.trivial import triviality
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Numbers
-from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import (
+    CrammerSinger,
     NuOneVsOne,
     NuRegression,
     NuSoftMargin,
@@ -38,6 +40,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 __all__ = [
+    "CrammerSingerClassifier",
     "NuSVMClassifier",
     "NuSVMRegressor",
     "SVMClassifier",
@@ -162,15 +165,19 @@ class _Classifier(ClassifierMixin, _SVM):
     def _either(
         self, binary: type, family: type, X: FloatMatrix, y: Labels, **options: Any
     ) -> Problem:
+        options = self._weighted(y, options)
+        problem = family(X, y, **options)
+        return problem if len(problem.classes) > 2 else binary(X, y, **options)
+
+    def _weighted(self, y: Labels, options: dict[str, Any]) -> dict[str, Any]:
         check_classification_targets(y)
-        options["class_weight"] = self.class_weight
+        options = options | {"class_weight": self.class_weight}
         if isinstance(self.class_weight, dict):
             # A fold of a cross-validation may lack a class that the whole data has.
             labels = np.unique(y).tolist()
             if all(label in self.class_weight for label in labels):
                 options["class_weight"] = {label: self.class_weight[label] for label in labels}
-        problem = family(X, y, **options)
-        return problem if len(problem.classes) > 2 else binary(X, y, **options)
+        return options
 
 
 class SVMClassifier(_Classifier):
@@ -208,6 +215,55 @@ class SVMClassifier(_Classifier):
     def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
         family = _FAMILIES[validation.choice(self.multiclass, "multiclass", tuple(_FAMILIES))]
         return self._either(SoftMargin, family, X, y, **options)
+
+
+class CrammerSingerClassifier(_Classifier):
+    """`refsvm.CrammerSinger`. Its weights and attributes are those of SVMClassifier.
+
+    As in scikit-learn's LinearSVC, the intercept is penalised by default, and of two classes
+    `coef_`, `intercept_` and `decision_function` give the larger one's score less the other's.
+    """
+
+    kernel = "linear"
+
+    def __init__(
+        self,
+        *,
+        C: Any = 1.0,
+        class_weight: Any = None,
+        intercept: str = "penalized",
+        intercept_scaling: Any = 1.0,
+        rtol: Any = DEFAULT_RTOL,
+    ) -> None:
+        self.C, self.class_weight = C, class_weight
+        self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
+
+    def decision_function(self, X: Any) -> Floats:
+        """Each row's score for each class."""
+        scores = super().decision_function(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    @property
+    def coef_(self) -> Floats:
+        """w, in a row for each class."""
+        return self._of_two(np.array([approximate(f.coef) for f in functions_of(self._model)]))
+
+    @property
+    def intercept_(self) -> Floats:
+        """b, for each class."""
+        return self._of_two(np.array([nearest(f.b) for f in functions_of(self._model)]))
+
+    @property
+    def support_(self) -> Indices:
+        """The training rows that have a multiplier against another class, in rising order."""
+        check_is_fitted(self)
+        return self.solution_._support
+
+    def _of_two(self, values: Floats) -> Floats:
+        return np.diff(values, axis=0) if len(values) == 2 else values
+
+    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
+        return CrammerSinger(X, y, **self._weighted(y, options))
 
 
 class SVMRegressor(RegressorMixin, _SVM):

@@ -164,6 +164,40 @@ def bounds(certificate: Json, kernel: Kernel, part: Part) -> tuple[Fraction, Fra
     return part.scale * max(lower, ZERO), part.scale * upper  # No primal value is below 0.
 
 
+def joint_bounds(kernel: Kernel, parts: list[Part]) -> tuple[Fraction, Fraction]:
+    """Crammer-Singer has a part for each class, in which a row of that class has the sign 1.
+
+    A row pays for its largest shortfall, which is at least any mean of them weighted by alpha.
+    """
+    lists = (
+        [*p.witness["alpha"], *p.witness.get("w", ()), p.witness.get("b", ZERO)] for p in parts
+    )
+    measure([value for values in lists for value in values])  # They meet in one sum.
+    coefs: list[Vector] = [{} for _ in parts]
+    lower = upper = ZERO
+    owners = {t.row: k for k, part in enumerate(parts) for t in part.terms if t.sign > 0}
+    for place, (row, _, _, cost) in enumerate(parts[0].terms):
+        spent = ZERO
+        for k, part in enumerate(parts):
+            wanted = ZERO if k == owners[row] else part.witness["alpha"][place]
+            coefs[k][row] = -HINGE.clip(cost - spent, wanted)
+            spent -= coefs[k][row]
+        coefs[owners[row]][row] = spent
+        lower += spent
+    scores = []
+    for part, coef in zip(parts, coefs, strict=True):
+        w, b = combined(kernel, coef), part.scaling**2 * sum(coef.values())
+        lower -= (dot(w, w) + (b / (part.scaling or ONE)) ** 2) / 2
+        if "w" in part.witness:
+            w, b = dict(enumerate(part.witness["w"])), part.witness.get("b", 0) * bool(part.scaling)
+        upper += (dot(w, w) + (b / (part.scaling or ONE)) ** 2) / 2
+        scores.append({row: dot(kernel.X[row], w) + b for row in coef})
+    for row, _, _, cost in parts[0].terms:
+        best = max(f[row] + (k != owners[row]) for k, f in enumerate(scores))
+        upper += cost * (best - scores[owners[row]][row])
+    return max(lower, ZERO), upper
+
+
 def repaired(part: Part) -> list[Fraction]:
     """A feasible alpha: clip it, then scale each offset's heavier side down, or meet its price."""
     alpha = list(map(part.loss.clip, (term.cost for term in part.terms), part.witness["alpha"]))
@@ -314,7 +348,11 @@ def prove(certificate: Json, X: list[Vector], parts: list[Part]) -> str:
     afford(sum(steps_for(part, kernel) for part in parts))
     if certificate["kind"] == "not_separable":
         return prove_overlap(certificate, kernel, parts[0])
-    lowers, uppers = zip(*(bounds(certificate, kernel, part) for part in parts), strict=True)
+    if certificate["problem"]["type"] == "crammer_singer":
+        found = [joint_bounds(kernel, parts)]
+    else:
+        found = [bounds(certificate, kernel, part) for part in parts]
+    lowers, uppers = zip(*found, strict=True)
     measure(lowers + uppers)  # Sums of many long fractions count against the limit too.
     lower, upper, (floor, ceiling) = sum(lowers, ZERO), sum(uppers, ZERO), claim_of(certificate)
     if lower < floor or ceiling < upper:
@@ -542,6 +580,10 @@ PROBLEMS = NU_FORMS | {
     "soft_margin": (f"{COSTS} {WEIGHTS}", SOFT),
     "one_vs_rest": (f"{COSTS} {WEIGHTS}", f"{SOFT}, summed over classes against the rest"),
     "one_vs_one": (f"{COSTS} {WEIGHTS}", f"{SOFT}, summed over pairs of classes"),
+    "crammer_singer": (
+        f"C intercept intercept_scaling {WEIGHTS}",
+        "sum over classes of |w|^2 / 2 + C * sum of weight * hinge(own score - best other score)",
+    ),
     "regression": (f"{COSTS} epsilon sample_weight?", SOFT),
 }
 LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED, "logistic": LOGISTIC}
@@ -720,11 +762,13 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
     for i, name in enumerate(y):
         if cost := C * weights[i] * by_class.get(name, 1):
             members[name].append((i, cost))
-    classes = sorted(members)
-    is_enough = len(classes) == 2 or (len(classes) > 2 and "one_vs" in kind)
+    classes, is_joint = sorted(members), kind == "crammer_singer"
+    is_enough = len(classes) == 2 or (len(classes) > 2 and ("one_vs" in kind or is_joint))
     require(is_enough, f"{kind} cannot take {len(classes)} class(es) of positive weight")
+    if is_joint:  # A class_weight of 0 takes away a class's costs, and not its score.
+        classes = sorted({name for name, weight in zip(y, weights, strict=True) if weight})
     afford(1000 * len(classes) * n)
-    if kind == "one_vs_rest":
+    if kind == "one_vs_rest" or is_joint:
         parts = [dict.fromkeys(classes, -1) | {name: 1} for name in classes]
     else:
         parts = [{low: -1, high: 1} for low, high in combinations(classes, 2)]
@@ -765,6 +809,8 @@ def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:
     is_apt = ("l1_ratio" in problem) == (penalty == "elasticnet") and ratio <= 1
     require(is_apt, "elasticnet needs an l1_ratio of at most 1, and no other penalty takes one")
     require(penalty == "l2" or kernel == "linear", f"the penalty {penalty} needs the linear kernel")
+    is_apt = kind != "crammer_singer" or (kernel == "linear" and intercept != "free")
+    require(is_apt, "crammer_singer needs the linear kernel, and takes no free intercept")
     parts, family = [], terms_of(problem, n)
     require(len(witnesses) == len(family), f"the number of witnesses must be {len(family)}")
     nu = feasible(problem["nu"], family) if kind in NU_FORMS else ZERO

@@ -10,6 +10,7 @@ from typing import Any
 
 from refsvm._api.comparison import compared
 from refsvm._diagnosis.inquiry import diagnose
+from refsvm._diagnosis.joint import diagnose_jointly
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.loaded import ScaledModel, export_of
 from refsvm._importers.matching import REORDERED, on_rows
@@ -17,11 +18,12 @@ from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import Report, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
+from refsvm._search.joint_judge import JointJudge
 from refsvm._search.judge import Judge
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
-from refsvm._trusted.formulations import Multiclass, Problem, Single
+from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.interval import sum_of
 from refsvm._trusted.kernels import Gram
@@ -81,6 +83,8 @@ class Checker:
         try:
             require_readable(problem, model)
             pairs = _paired(problem, model)
+            if isinstance(problem, CrammerSinger) and isinstance(model, MulticlassModel):
+                return self._jointly(problem, model)
             part, _ = next(iter(pairs.values()))
             gram = problem.kernel._admit_nearly(problem.X, part._terms.intercept.is_balanced)
         except UndecidedError as error:
@@ -94,6 +98,21 @@ class Checker:
                 job.checkpoint()
                 return replace(report, diagnosis=diagnose(problem, model, report, self.rule))
         return report
+
+    def _jointly(self, problem: CrammerSinger, model: MulticlassModel) -> Report:
+        judge, report = JointJudge(problem, self.tol), None
+        try:
+            job.checkpoint()
+            report = judge.report(model, self.rule, reach=self.reach, measure=self.measure)
+            needs_cause = report.verdict == Verdict.FAIL and self.compare is not False
+            if self.compare or needs_cause:
+                report = judge.compared(report, model)
+            if needs_cause:
+                with job.headed("looking for the cause: "):
+                    return replace(report, diagnosis=diagnose_jointly(problem, model, report))
+            return report
+        except job.TimeIsUpError as error:
+            return unsettled(problem, error, self.tol) if report is None else report
 
     def _on_part(self, gram: Gram, end: float, pair: tuple[Single, Model]) -> Report:
         """`end` is by the wall clock, which other machines share. A verdict outlasts it."""

@@ -10,14 +10,15 @@ from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
+from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
+from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import Single
+from refsvm._trusted.formulations import CrammerSinger, Single
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -43,7 +44,12 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     f = model.decision_function(X).reshape(X.shape[0], -1)
     upper = np.full((X.shape[0], len(functions_of(model))), np.inf)
     lower = -upper
-    if saved.certificate is not None:
+    if saved.certificate is not None and isinstance(saved.problem, CrammerSinger):
+        with suppress(UndecidedError, OutOfReachError):
+            lower, upper = _joint_solution(saved.problem, saved.certificate, width).decision_bounds(
+                X
+            )
+    elif saved.certificate is not None:
         for column, solution in enumerate(_solutions(saved.certificate, width)):
             with suppress(UndecidedError):
                 if solution is not None:
@@ -73,28 +79,38 @@ def _settled(
     return ((rival == 0) | (own > most) | ((rival > 0) & (own == most))).all(axis=1)
 
 
+def _witnesses(certificate: Certificate, width: int) -> list[Witness]:
+    return [
+        each if each.w is None else replace(each, w=padded(each.w, width))
+        for each in certificate._witnesses
+        if isinstance(each, Witness)
+    ]
+
+
+def _rungs(witness: Witness) -> list[Rung]:
+    """Floats would lose what a witness of fractions has over them."""
+    rungs = ladder(witness.bits)
+    return rungs[-1:] if witness.alpha.dtype == object else rungs
+
+
+def _joint_solution(problem: CrammerSinger, certificate: Certificate, width: int) -> JointSolution:
+    problem, witnesses = problem._with(X=padded(problem.X, width)), _witnesses(certificate, width)
+    return climb(lambda tier: JointSolution(problem, witnesses, tier), _rungs(witnesses[0]))
+
+
 def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
     """What the stored witnesses prove. The file's own claims are not used."""
     problem = certificate.problem
     gram = problem.kernel._admit(problem.X, certificate._delta)
     X = padded(problem.X, width)
-    solutions: list[Solution | None] = []
-    for part, witness in zip(problem._singles.values(), certificate._witnesses, strict=True):
-        assert isinstance(witness, Witness)
-        if witness.w is not None:
-            witness = replace(witness, w=padded(witness.w, width))
-        solutions.append(_solution(part._with(X=X), gram, witness))
-    return solutions
+    pairs = zip(problem._singles.values(), _witnesses(certificate, width), strict=True)
+    return [_solution(part._with(X=X), gram, witness) for part, witness in pairs]
 
 
 def _solution(part: Single, gram: Gram, witness: Witness) -> Solution | None:
     def enclosed(tier: Tier) -> Enclosure:
         return enclose_optimum(EnclosedProblem(part._terms, tier, gram), witness)
 
-    rungs = ladder(witness.bits)
     with suppress(OutOfReachError):
-        # Floats would lose what a witness of fractions has over them.
-        return Solution(
-            part, witness, climb(enclosed, rungs[-1:] if witness.alpha.dtype == object else rungs)
-        )
+        return Solution(part, witness, climb(enclosed, _rungs(witness)))
     return None

@@ -12,13 +12,15 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._io.report import part_name
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
+from refsvm._search.joint_search import JointSearch
+from refsvm._search.joint_solution import JointSolution
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations import Multiclass, Problem, Single
+from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.kernels import Gram
 
@@ -37,6 +39,15 @@ def solve(
     time_limit: Any = ...,
     executor: Executor | None = ...,
 ) -> Solution: ...
+@overload
+def solve(
+    problem: CrammerSinger,
+    *,
+    method: str = ...,
+    rtol: Any = ...,
+    time_limit: Any = ...,
+    executor: Executor | None = ...,
+) -> JointSolution: ...
 @overload
 def solve(
     problem: Multiclass,
@@ -78,6 +89,8 @@ def solve(
     require_few_classes(problem)
     end, parts = time.time() + seconds, problem._singles
     with job.running(executor=executor):
+        if isinstance(problem, CrammerSinger):
+            return _jointly(problem, _Attempt(Gram(), method, width, seconds, end))
         for part in islice(parts.values(), FEW_PARTS):
             require_within_limits(part._terms, method)  # the others when their turn comes
         try:
@@ -116,7 +129,8 @@ def checked_seconds(time_limit: Any) -> float:
 
 @dataclass(frozen=True)
 class _Outcome:
-    best: Solution | None
+    best: Any
+    """The search's best solution, or None."""
     shortfall: str = ""
     """Why `best` is not what was asked for, if it is not."""
     is_interrupted: bool = False
@@ -135,7 +149,9 @@ class _Attempt:
 
     def __call__(self, part: Single) -> _Outcome:
         require_within_limits(part._terms, self.method)
-        search = Search(part, self.gram, self.method, self.rtol)
+        return self.outcome(Search(part, self.gram, self.method, self.rtol))
+
+    def outcome(self, search: Search | JointSearch) -> _Outcome:
         try:
             with job.limited(self.end - time.time()):
                 return _Outcome(search.run())
@@ -153,6 +169,16 @@ class _Attempt:
 
     def unstarted(self, part: Single) -> _Outcome:
         return _Outcome(Search(part, self.gram, self.method, self.rtol).salvaged()[0])
+
+
+def _jointly(problem: CrammerSinger, attempt: _Attempt) -> JointSolution:
+    require_within_limits(problem._rows, attempt.method)
+    outcome = attempt.outcome(JointSearch(problem, attempt.method, attempt.rtol))
+    if outcome.is_interrupted:
+        _raise_with(KeyboardInterrupt(), outcome.best)
+    if outcome.shortfall:
+        raise UndecidedError(outcome.shortfall, outcome.best)
+    return outcome.best
 
 
 def _joined(

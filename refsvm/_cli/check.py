@@ -25,7 +25,13 @@ from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
 from refsvm._text import label_text, printable
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, ByPairs, Multiclass
+from refsvm._trusted.formulations import (
+    LOSSES,
+    REGRESSION_LOSSES,
+    ByPairs,
+    CrammerSinger,
+    Multiclass,
+)
 
 
 @click.command()
@@ -134,6 +140,7 @@ def _finish(
         classes = facts["classes"] = problem.classes.tolist()
         if isinstance(problem, Multiclass):
             way = "one-vs-one" if isinstance(problem, ByPairs) else "one-vs-rest"
+            way = "Crammer-Singer" if isinstance(problem, CrammerSinger) else way
             lines.append(f"{len(classes)} classes, {way}")
         elif len(classes) == 2:
             facts["positive_class"] = classes[1]

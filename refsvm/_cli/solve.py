@@ -15,6 +15,7 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.files import write_atomically
 from refsvm._io.model_json import SavedModel, encode_model
 from refsvm._io.report import part_classes, shift_notes
+from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
 from refsvm._text import label_text
@@ -39,7 +40,11 @@ from refsvm._trusted.interval import ends_of
 )
 @click.option("--regression", is_flag=True, help="Fit numeric targets; --epsilon is then 0.1.")
 @click.option("--one-class", is_flag=True, help="Find outliers, with no labels; --nu is then 0.5.")
-@click.option("--multiclass", type=click.Choice(["ovr", "ovo"]), help="One-vs-rest or one-vs-one.")
+@click.option(
+    "--multiclass",
+    type=click.Choice(["ovr", "ovo", "cs"]),
+    help="One-vs-rest, one-vs-one or Crammer-Singer.",
+)
 @click.option("--method", type=click.Choice(METHODS), default="auto")
 @click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
 @click.option("--time-limit", type=Number(), metavar="SECONDS", help="Stop with the best bounds.")
@@ -163,6 +168,11 @@ class _Run:
 
 def _results(solution: Solution | MulticlassSolution) -> dict[str, Any]:
     results: dict[str, Any] = {"objective": ends_of(solution.objective)}
+    if isinstance(solution, JointSolution):
+        pairs = zip(solution.problem.parts, solution.intercepts, strict=True)
+        return results | {
+            "parts": [{"classes": part_classes(key), "intercept": ends_of(b)} for key, b in pairs]
+        }
     if isinstance(solution, MulticlassSolution):
         parts = solution.parts.items()
         return results | {

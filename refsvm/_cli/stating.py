@@ -11,6 +11,7 @@ from refsvm._importers.conventions import Formulation
 from refsvm._io.dataset import Dataset
 from refsvm._text import flag, label_text, quoted
 from refsvm._trusted.formulations import (
+    CrammerSinger,
     HardMargin,
     Hinge,
     NuOneVsOne,
@@ -39,6 +40,7 @@ FORMULATIONS = {
     ("epsilon",): Formulation(Regression),
     ("multiclass=ovr",): Formulation(OneVsRest),
     ("multiclass=ovo",): Formulation(OneVsOne),
+    ("multiclass=cs",): Formulation(CrammerSinger),
     (): Formulation(SoftMargin),
 }
 """By the flags that choose it; the first row whose flags are all given is taken.
@@ -143,5 +145,6 @@ def _require_classes(data: Dataset, options: dict[str, Any]) -> None:
             f"{data.source}: has {len(labels):,} different labels (the rarest, "
             f"{quoted(label_text(labels[rarest].item()))}, is first on line "
             f"{data.lines[first[rarest]]}). For more than two classes add --multiclass "
-            f"{'ovr or ' * (options['nu'] is None)}ovo; for numeric targets, --regression."
+            f"{'ovr or ovo (or cs)' if options['nu'] is None else 'ovo'}; "
+            "for numeric targets, --regression."
         )

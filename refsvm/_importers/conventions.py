@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +28,9 @@ class Formulation:
 
     def takes(self, argument: str) -> bool:
         return argument in inspect.signature(self.kind).parameters
+
+    def stating(self, **arguments: object) -> "Formulation":
+        return replace(self, arguments={**self.arguments, **arguments})
 
     def problem(self, X: Matrix, y: Labels | None, classes: int, **arguments: object) -> Problem:
         kind = self.multiclass if classes > 2 and self.multiclass else self.kind

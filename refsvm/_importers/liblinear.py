@@ -13,20 +13,19 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.liblinear_model import LiblinearModel
 from refsvm._io.matrices import widened
 from refsvm._io.model_text import opens_with
-from refsvm._io.report import Finding
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
-from refsvm._trusted.formulations import OneClass, Regression, SoftMargin
+from refsvm._trusted.formulations import CrammerSinger, OneClass, Regression, SoftMargin
 from refsvm._trusted.model import Model
 
-FORMULATIONS: dict[str, Formulation | str] = {
+FORMULATIONS: dict[str, Formulation] = {
     "L2R_L1LOSS_SVC_DUAL": Formulation(SoftMargin, OwnClassWeighted, {"loss": "hinge"}),
     "L2R_L2LOSS_SVC_DUAL": Formulation(SoftMargin, OwnClassWeighted, {"loss": "squared_hinge"}),
     "L2R_L2LOSS_SVC": Formulation(SoftMargin, OwnClassWeighted, {"loss": "squared_hinge"}),
     "L2R_L1LOSS_SVR_DUAL": Formulation(Regression, None, {"loss": "epsilon_insensitive"}),
     "L2R_L2LOSS_SVR_DUAL": Formulation(Regression, None, {"loss": "squared_epsilon_insensitive"}),
     "L2R_L2LOSS_SVR": Formulation(Regression, None, {"loss": "squared_epsilon_insensitive"}),
-    "MCSVM_CS": "a Crammer-Singer multiclass SVM",
+    "MCSVM_CS": Formulation(CrammerSinger),
     "L1R_L2LOSS_SVC": Formulation(
         SoftMargin, OwnClassWeighted, {"loss": "squared_hinge", "penalty": "l1"}
     ),
@@ -35,7 +34,7 @@ FORMULATIONS: dict[str, Formulation | str] = {
     "L2R_LR_DUAL": Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic"}),
     "ONECLASS_SVM": Formulation(OneClass),
 }
-"""By solver_type. Words name a problem that refsvm does not have."""
+"""By solver_type."""
 
 _PENALISED = (
     "the file does not record whether the bias was penalised; LIBLINEAR's default, that it was, "
@@ -56,7 +55,9 @@ class LiblinearFile(ModelFile):
         bias = "no bias" if file.bias is None else f"bias {file.bias:g}"
         self.description = f"LIBLINEAR {file.solver_type}, {features}, {bias}"
         self.formulation, self.labels = self._formulation(), file.labels or None
-        if file.bias and file.rho is None:
+        if file.bias and self.formulation.kind is CrammerSinger:
+            self.formulation = self.formulation.stating(intercept="penalized")
+        elif file.bias and file.rho is None:
             self.assumed = {"intercept": ("penalized", _PENALISED)}
 
     @staticmethod
@@ -82,15 +83,12 @@ class LiblinearFile(ModelFile):
         weights = np.pad(self.contents.weights, [(0, 0), (0, width - theirs)])
         return Aligned(widened(data.X, width), self._functions(weights), tuple(notes))
 
-    def _formulation(self) -> Formulation | Finding:
+    def _formulation(self) -> Formulation:
         file, row = self.contents, FORMULATIONS[self.contents.solver_type]
-        if isinstance(row, str):
-            message = f"This is {row} ({file.solver_type}), which is out of scope."
-            return Finding("out_of_scope", message)
         if not row.takes("intercept"):
             return row
         bias = {"intercept_scaling": file.bias} if file.bias else {"intercept": "none"}
-        return replace(row, arguments={**row.arguments, **bias})
+        return row.stating(**bias)
 
     def _functions(self, weights: Floats) -> dict[object, Model]:
         """With two classes, LIBLINEAR's f is positive for the first; refsvm's, for the larger."""
@@ -101,7 +99,7 @@ class LiblinearFile(ModelFile):
             return {None: Model.linear(weights[0], b[0] - Fraction(file.rho))}
         if not labels:
             return {None: replace(Model.linear(weights[0], b[0]), classes=None)}
-        if len(labels) != 2:
+        if len(weights) > 1 or len(labels) != 2:
             return {label: Model.linear(weights[k], b[k]) for k, label in enumerate(labels)}
         sign = 1 if labels[0] > labels[1] else -1
         model = Model.linear(sign * weights[0], sign * b[0])

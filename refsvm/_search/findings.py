@@ -78,7 +78,8 @@ def findings_of(
         yield _no_multipliers(test, ruling.conditions[0], step)
     for condition in ruling.conditions:
         if condition.code == "objective":
-            yield _objective(problem, tol, achieved)
+            equation = 34 if isinstance(problem, Hinge) else problem._terms.loss.equations.primal
+            yield high_objective(equation, tol, achieved)
         elif condition.code == "far_from_optimum" and isinstance(test, GapRule):
             yield _far(test, condition)
         elif step is None:
@@ -258,8 +259,7 @@ def _distance(rule: KktRule, separation: Condition, step: Direction) -> tuple[fl
     return distance / scale, float(_floats(rule.allowance)[0]) / scale
 
 
-def _objective(problem: Single, tol: float, achieved: float | None) -> Finding:
-    equation = 34 if isinstance(problem, Hinge) else problem._terms.loss.equations.primal
+def high_objective(equation: int | None, tol: float, achieved: float | None) -> Finding:
     text = "the objective is above the optimum by more than the tolerance allows"
     if achieved is None or achieved > LOOSE:
         return Finding("objective", text, equation, None, achieved, tol)

@@ -133,13 +133,15 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     """About the least tolerance at which the witness of a pass would do."""
     test, witness = ruling.test, ruling.witness
     if isinstance(test, GapRule):
-        return min(tol, _least(lambda each: _passes(gap_ruling(test, each, reach)), 0, tol))
+        return min(tol, least_passing(lambda each: is_pass(gap_ruling(test, each, reach)), 0, tol))
     assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
     if (candidate := test.candidate).problem.terms.penalty.is_sparse:
         # Its witness says nothing of lower tolerances, and a search is worth it only if quick.
         if candidate.problem.terms.points.size > 100_000:
             return tol
-        return min(tol, _least(lambda each: _passes(kkt_ruling(candidate, each, QUICK)), 0, tol))
+        return min(
+            tol, least_passing(lambda each: is_pass(kkt_ruling(candidate, each, QUICK)), 0, tol)
+        )
     terms = test.problem.terms
     alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
     off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / unit_in(test.candidate)
@@ -155,17 +157,17 @@ def _needed(ruling: Ruling, tol: float) -> float:
     assert candidate is not None
     most = 1 if candidate.problem.terms.loss.is_constraint else math.inf
     if ruling.rule == "kkt":
-        return _least(lambda each: _passes(kkt_ruling(candidate, each, QUICK)), tol, most)
+        return least_passing(lambda each: is_pass(kkt_ruling(candidate, each, QUICK)), tol, most)
     if isinstance(test, GapRule):
-        return _least(lambda each: _passes(gap_ruling(test, each)), tol, most)
+        return least_passing(lambda each: is_pass(gap_ruling(test, each)), tol, most)
     return math.inf
 
 
-def _passes(ruling: Ruling | None) -> bool:
+def is_pass(ruling: Ruling | None) -> bool:
     return ruling is not None and ruling.verdict == Verdict.PASS
 
 
-def _least(passes: Callable[[float], bool], above: float, below: float) -> float:
+def least_passing(passes: Callable[[float], bool], above: float, below: float) -> float:
     """Bisection returns only a tolerance that it has tried."""
 
     def is_proven(tol: float) -> bool:

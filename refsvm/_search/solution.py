@@ -58,14 +58,7 @@ class Solution(_Shown):
     @cached_property
     def objective(self) -> Interval:
         """Holds the optimal value."""
-        bounds = self._enclosure.objective
-        if isinstance(bounds, FloatBounds):
-            # A little room, so that float64 on another machine verifies the certificate too.
-            dual, primal = self._enclosure.dual_value, self._enclosure.primal_value
-            lower = max(min(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
-            upper = min(np.finfo(float).max, bounds.hi + (primal.hi - primal.lo) / 4)
-            bounds = FloatBounds(lower, upper if bounds.hi > 0 else min(upper, 0.0))
-        return interval_of(bounds, self.problem._terms.objective_scale)
+        return objective_of(self._enclosure)
 
     @cached_property
     def intercept(self) -> Interval:
@@ -89,10 +82,7 @@ class Solution(_Shown):
             return np.zeros(0), np.zeros(0)
         method = decision_from_rows if kernel._is_table else Enclosure.decision
         bounds = self._proven(lambda enclosure: enclosure.reported(method(enclosure, X)))
-        if isinstance(bounds, FloatBounds):
-            return np.array(bounds.lo), np.array(bounds.hi)
-        lower, upper = map(exact.round_down, bounds.lo), map(exact.round_up, bounds.hi)
-        return np.array(list(lower)), np.array(list(upper))
+        return float_ends(bounds)
 
     @cached_property
     def alpha(self) -> Numbers:
@@ -293,6 +283,24 @@ class MulticlassSolution(_Shown):
         lines = [f"SOLVED  {self.problem}", f"  sum of objectives in {self.objective}"]
         lines += [f"  {part_name(key)}: {part.objective}" for key, part in self.parts.items()]
         return "\n".join(map(printable, lines))
+
+
+def objective_of(enclosure: Enclosure) -> Interval:
+    bounds = enclosure.objective
+    if isinstance(bounds, FloatBounds):
+        # A little room, so that float64 on another machine verifies the certificate too.
+        dual, primal = enclosure.dual_value, enclosure.primal_value
+        lower = max(min(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
+        upper = min(np.finfo(float).max, bounds.hi + (primal.hi - primal.lo) / 4)
+        bounds = FloatBounds(lower, upper if bounds.hi > 0 else min(upper, 0.0))
+    return interval_of(bounds, enclosure.problem.terms.objective_scale)
+
+
+def float_ends(bounds: Bounds) -> tuple[Floats, Floats]:
+    if isinstance(bounds, FloatBounds):
+        return np.array(bounds.lo), np.array(bounds.hi)
+    lower, upper = map(exact.round_down, bounds.lo), map(exact.round_up, bounds.hi)
+    return np.array(list(lower)), np.array(list(upper))
 
 
 def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:

@@ -8,6 +8,12 @@ the same functions on arrays of symbolic size. A constraint returns its residual
 """
 
 from refsvm.equations._table import FUNCTIONS
+from refsvm.equations.crammer_singer import (
+    crammer_singer_dual,
+    crammer_singer_primal,
+    crammer_singer_weights,
+    rival_shortfall,
+)
 from refsvm.equations.general import general_dual, general_primal, squared_loss_dual, term_surplus
 from refsvm.equations.kernels import (
     asymmetry,
@@ -90,6 +96,9 @@ __all__ = [
     "closest_point_residual",
     "complementarity",
     "cost_of_lambda",
+    "crammer_singer_dual",
+    "crammer_singer_primal",
+    "crammer_singer_weights",
     "discriminant",
     "distance",
     "dual_discriminant",
@@ -134,6 +143,7 @@ __all__ = [
     "regression_dual_objective",
     "regression_objective",
     "relaxed_residual",
+    "rival_shortfall",
     "share_residual",
     "sigmoid_probability",
     "slack_residual",

@@ -20,6 +20,7 @@ _TOPICS = (
     "general-form",
     "sparse-penalties",
     "logistic",
+    "crammer-singer",
 )
 _functions: dict[int | str, tuple[Callable[..., Any], ...]] = dict.fromkeys(
     (*range(1, 35), *_TOPICS), ()

@@ -33,6 +33,8 @@ EXAMPLE = {
     "w": ["1/3", -2],
     "X": [[1, "2/3"], ["-1/5", 0], [3, -1]],
     "Z": [[0, 1], ["1/2", 2]],
+    "W": [["1/3", -2], [0, 1], [2, "1/5"]],
+    "own": [[1, 0, 0], [0, 0, 1], [0, 1, 0]],
     "norm_squared": "7/3",
     **dict.fromkeys(("y", "sign"), (1, -1, 1)),
     **dict.fromkeys(("gram", "dot", "squared_distance"), TABLE),
@@ -47,6 +49,8 @@ def results(function, convert):
     vectors = {name: [Fraction(k + 1, 3), Fraction(-2, k + 5), 2] for k, name in enumerate(names)}
     if function is eq.logistic_dual:
         vectors |= {"alpha": ["1/3", "1/5", 2], "cost": [1, "1/4", 3]}
+    if "own" in names:
+        vectors["alpha"] = TABLE
     given = [WHOLE.get(name) or convert(exact((vectors | EXAMPLE)[name])) for name in names]
     return flat(function(*given))
 

@@ -67,7 +67,7 @@ def test_features_that_one_side_lacks_are_zero(cli, write, liblinear_train):
 
 @pytest.mark.parametrize(
     ("solver", "name"),
-    [(0, "logistic"), (4, "Crammer-Singer"), (5, "L1 penalty"), (6, "L1 penalty"), (7, "logistic")],
+    [(0, "logistic"), (5, "L1 penalty"), (6, "L1 penalty"), (7, "logistic")],
 )
 def test_other_solvers_are_undecided_by_name(cli, write, liblinear_train, solver, name):
     data = write("data", *sample(5))

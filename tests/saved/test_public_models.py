@@ -20,7 +20,7 @@ FFSVM = [
         ("heart_scale.libsvm", 2, 1, "C/2 = 1"),
         ("heart_scale.liblinear_l2dual", 1, 0, "objective 121.13935"),
         ("heart_scale.liblinear_l2dual", 1, 0, "optimum 121.13472"),
-        ("heart_scale.liblinear_mcsvm", 1, 3, "Crammer-Singer"),
+        ("heart_scale.liblinear_mcsvm", 1, 0, "Crammer-Singer"),
     ],
 )
 def test_verdicts_on_heart_scale(cli, public_data, model, C, code, words):

@@ -17,7 +17,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC, SVR, LinearSVC
+from sklearn.svm import SVC, SVR
 
 from refsvm import InputError, check_fitted
 from tests.scikit_learn.data import blobs, codes, quiet
@@ -30,7 +30,6 @@ X, y, WEIGHT = blobs()
     ("estimator", "code", "name"),
     [
         (SGDOneClassSVM(fit_intercept=False), "out_of_scope", "fit_intercept"),
-        (LinearSVC(multi_class="crammer_singer"), "out_of_scope", "Crammer-Singer"),
         (SGDClassifier(loss="modified_huber"), "out_of_scope", "modified_huber"),
         (SGDClassifier(loss="epsilon_insensitive"), "out_of_scope", "epsilon_insensitive"),
         (LogisticRegression(C=np.inf), "out_of_scope", "no penalty"),

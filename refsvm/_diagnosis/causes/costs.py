@@ -14,7 +14,7 @@ from refsvm._text import apart
 _DEFAULT = "the usual default, C"
 _MEAN = "the loss was averaged over the rows, not summed"
 _LAMBDA = "C was taken for lambda, the weight of"
-_NAMED: dict[str, tuple[Callable[[float, int, float], float], str]] = {
+NAMED: dict[str, tuple[Callable[[float, int, float], float], str]] = {
     "C/n": (lambda C, n, total: C / n, _MEAN),
     "2C": (lambda C, n, total: 2 * C, "the 1/2 before |w|^2 was counted twice"),
     "C/2": (lambda C, n, total: C / 2, "the 1/2 before |w|^2 was left out"),
@@ -38,7 +38,7 @@ def other_costs(parts: Sequence[Suspect]) -> Iterator[Change]:
     C = 1.0 if is_hard else lead.setting("C")
     if C is None:
         return
-    names = {} if is_hard else {name: _named_cost(name, lead) / C for name in _NAMED}
+    names = {} if is_hard else {name: _named_cost(name, lead) / C for name in NAMED}
     matched = set()
     for low, high, leeway in _estimates(parts):
         if not (is_usable(C * low) and low <= high):
@@ -93,11 +93,11 @@ def _named_cost(name: str, part: Suspect) -> float:
     terms = part.terms
     n = len(terms.live)
     total = n if terms.weight is None else floats(terms.weight[:n]).sum()
-    return float(_NAMED[name][0](part.setting("C") or 1, n, total))
+    return float(NAMED[name][0](part.setting("C") or 1, n, total))
 
 
 def _named(name: str, lead: Suspect, *, is_shared: bool, is_weak: bool) -> Change:
-    cost, cause = _named_cost(name, lead), _NAMED[name][1]
+    cost, cause = _named_cost(name, lead), NAMED[name][1]
     value = f" = {cost:.6g}" if is_shared or "n" not in name else ""
     if cost == 1 and name != _DEFAULT:
         cause += ", or the usual default was used"

@@ -23,7 +23,14 @@ from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
 from refsvm._trusted.arithmetic.rationals import fractions
 from refsvm._trusted.arithmetic.sparse import has_repeated_indices
-from refsvm._trusted.formulations import HardMargin, Multiclass, OneVsOne, Problem, SoftMargin
+from refsvm._trusted.formulations import (
+    CrammerSinger,
+    HardMargin,
+    Multiclass,
+    OneVsOne,
+    Problem,
+    SoftMargin,
+)
 from refsvm._trusted.formulations.nu import InfeasibleNuError
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -149,7 +156,7 @@ def _svm(fit: Fit, tol: float) -> Imported:
     )
     if not functions:
         return imported
-    model, matching = on_rows(problem, functions, tol)
+    model, matching = on_rows(problem, _by_class(problem, functions), tol)
     if (scale := scale_of(estimator, data)) != 1 and isinstance(model, Model):
         model = Model.linear(fractions(model.coef) * scale, Fraction(model.b) * scale)
         matching += (f"f is judged on LIBSVM's scale, which is {float(scale):g} times its own",)
@@ -157,7 +164,7 @@ def _svm(fit: Fit, tol: float) -> Imported:
     notes = [*data.fit.notes, *(support.notes or matching)]
     if getattr(estimator, "probability", False) is True:
         notes.append("not judged: its probabilities")
-    if dropped := [part_name(key) for key in functions if key not in parts]:
+    if dropped := [part_name(key) for key in _by_class(problem, functions) if key not in parts]:
         notes.append(f"not judged, for want of weight: {', '.join(dropped)}")
     whole = functions.get(None) or MulticlassModel(
         classes=np.asarray(data.classes), parts=functions
@@ -170,6 +177,15 @@ def _svm(fit: Fit, tol: float) -> Imported:
         imported, model=model, outputs=outputs, defects=(*support.defects, *silent), notes=(*notes,)
     )
     return _with_hard_margins(imported, problem, model, fit) if is_hard(estimator) else imported
+
+
+def _by_class(problem: Problem, functions: Mapping[Any, Model]) -> Mapping[Any, Model]:
+    """Of two Crammer-Singer scores only the difference is kept. At an optimum they sum to 0."""
+    if not isinstance(problem, CrammerSinger) or None not in functions:
+        return functions
+    f, halves = functions[None], (Fraction(-1, 2), Fraction(1, 2))
+    scores = [Model.linear(fractions(f.coef) * half, Fraction(f.b) * half) for half in halves]
+    return dict(zip(problem.parts, scores, strict=True))
 
 
 def _with_hard_margins(

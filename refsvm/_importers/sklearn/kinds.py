@@ -11,6 +11,7 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
 from refsvm._trusted.formulations import (
     REGRESSION_LOSSES,
+    CrammerSinger,
     NuOneVsOne,
     NuRegression,
     NuSoftMargin,
@@ -44,7 +45,7 @@ KINDS = (
     Kind("NuSVC", Formulation(NuSoftMargin, NuOneVsOne)),
     Kind("NuSVR", Formulation(NuRegression)),
     Kind("OneClassSVM", Formulation(OneClass)),
-    Kind("LinearSVC", "is a Crammer-Singer SVM here", {"multi_class": ("crammer_singer",)}),
+    Kind("LinearSVC", Formulation(CrammerSinger), {"multi_class": ("crammer_singer",)}),
     Kind("LinearSVC", Formulation(SoftMargin, OwnClassWeighted)),
     Kind("LinearSVR", Formulation(Regression)),
     Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": _HINGES}),
@@ -168,6 +169,8 @@ def stopped_at_limit(estimator: Any) -> bool:
     """Whether the library itself said that it had not converged."""
     if is_a(estimator, *LIBSVM):
         return getattr(estimator, "fit_status_", 0) == 1
+    if getattr(estimator, "multi_class", None) == "crammer_singer":
+        return bool(estimator.n_iter_ >= 100_000)  # That solver is never told of max_iter.
     if is_a(estimator, *SGD) and estimator.tol is None:
         return False
     return bool(np.max(getattr(estimator, "n_iter_", 0)) >= estimator.max_iter)

@@ -114,7 +114,7 @@ def _primal(
         if lam is None
         else hinge_form(program.sign, features, nearest(lam))
     )
-    if not _solved(form, settings):
+    if not is_solved(form.problem, settings):
         return None
     found = {name: np.asarray(variable.value) for name, variable in form.variables.items()}
     w, b = found["w"], found.get("b", np.zeros(0))
@@ -127,7 +127,7 @@ def _primal(
 
 def _dual(program: GramProgram, settings: dict[str, float]) -> Iterate | None:
     form = dual_form(program, program.Q)
-    if not _solved(form, settings):
+    if not is_solved(form.problem, settings):
         return None
     b = form.problem.constraints[-1].dual_value if program.terms.offsets else np.zeros(0)
     return Iterate(np.asarray(form.variables["alpha"].value), b, np.zeros(0))
@@ -158,13 +158,13 @@ def _sides(program: Program, point: Iterate) -> Indices:
     )
 
 
-def _solved(form: Form, settings: dict[str, float]) -> bool:
+def is_solved(problem: cp.Problem, settings: dict[str, float]) -> bool:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             job.checkpoint()
             job.report("solving in cvxpy")
-            form.problem.solve(solver=cp.CLARABEL, time_limit=job.seconds_left(), **settings)
+            problem.solve(solver=cp.CLARABEL, time_limit=job.seconds_left(), **settings)
         except (cp.SolverError, ValueError):
             return False
-    return all(variable.value is not None for variable in form.problem.variables())
+    return all(variable.value is not None for variable in problem.variables())

@@ -130,7 +130,7 @@ def enclose_optimum(
     support, alpha, dual = dual_point(problem, witness.alpha)
     gain = terms.loss.dual(alpha, problem.target[support], problem.cost[support])
     lower = gain - terms.penalty.conjugate(dual)
-    point = dual if witness.w is None else _point_of_w(problem, witness)
+    point = dual if witness.w is None else point_of_w(problem, witness)
     primal, upper = _primal(problem, point)
     if not terms.penalty.has_radius:
         every, ends = alpha.scattered(support, len(terms)), type(lower)(lower.lo, upper.hi)
@@ -173,7 +173,7 @@ def row_coefficients(problem: EnclosedProblem, alpha: Bounds) -> Bounds:
 def dual_point(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds, Point]:
     """The terms that may have an alpha, a feasible alpha for each, and what those sum to."""
     support, alpha = _feasible(problem, proposed)
-    dual = _point_of_alpha(problem, support, alpha)
+    dual = point_of_alpha(problem, support, alpha)
     if (factor := problem.terms.penalty.shrinkage(dual)) is None:
         return support, alpha, dual
     # No offset has a price under such a penalty, so a smaller alpha is still feasible.
@@ -208,7 +208,7 @@ def _payers(terms: Terms, is_used: Flags) -> Flags:
     return is_used
 
 
-def _point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -> Point:
+def point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -> Point:
     """With a moved origin the coefficients sum to 0, so psi serves in place of phi."""
     terms, space, intercept = problem.terms, problem.space, problem.terms.intercept
     coef, place = alpha.signed(terms.sign[support]), terms.point[support]
@@ -224,7 +224,7 @@ def _point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -
     return Point(w, b, g + b, length.maximum(0) + intercept.product(b, b))
 
 
-def _point_of_w(problem: EnclosedProblem, witness: Witness) -> Point:
+def point_of_w(problem: EnclosedProblem, witness: Witness) -> Point:
     w, intercept = Vector(problem.enclose(witness.w)), problem.terms.intercept
     b = problem.enclose(witness.b if intercept.scaling else 0)
     values = problem.space.values(w, problem.terms.points) + b

@@ -18,7 +18,14 @@ from refsvm._trusted.certificates.schema import (
     ProblemJson,
     WitnessJson,
 )
-from refsvm._trusted.formulations import ByPairs, HardMargin, OneVsRest, Problem, Single
+from refsvm._trusted.formulations import (
+    ByPairs,
+    CrammerSinger,
+    HardMargin,
+    OneVsRest,
+    Problem,
+    Single,
+)
 
 NEWEST_VERSION = 2
 
@@ -67,7 +74,7 @@ def _numbers(problem: ProblemJson, witnesses: list[WitnessJson]) -> Iterator[Exa
 def _require_one_each(problem: Problem, witnesses: list[WitnessJson]) -> None:
     """Counted before the parts are made, so that a short file cannot ask for millions of them."""
     classes = len(getattr(problem, "classes", ()))
-    needed = classes if isinstance(problem, OneVsRest) else 1
+    needed = classes if isinstance(problem, OneVsRest | CrammerSinger) else 1
     needed = math.comb(classes, 2) if isinstance(problem, ByPairs) else needed
     if len(witnesses) != needed:
         raise InputError(f"the problem needs {needed} witnesses, and there are {len(witnesses)}.")
@@ -75,7 +82,7 @@ def _require_one_each(problem: Problem, witnesses: list[WitnessJson]) -> None:
         raise InputError("each witness needs one alpha for each row of positive weight.")
 
 
-def _read_witness(stored: WitnessJson, problem: Single) -> Witness:
+def _read_witness(stored: WitnessJson, problem: Single | CrammerSinger) -> Witness:
     alpha, w = documents.read_numbers(stored.alpha, "alpha"), None
     if stored.w is not None:
         if not problem.kernel._has_weights:
@@ -84,9 +91,8 @@ def _read_witness(stored: WitnessJson, problem: Single) -> Witness:
             documents.read_numbers(stored.w, "w"), "w", problem.X.shape[1], "column"
         )
     b = validation.scalar(documents.read_number(stored.b, "b"), "b")
-    return Witness(
-        validation.vector(alpha, "alpha", len(problem._terms), "term"), w, b, stored.bits
-    )
+    terms = problem._rows if isinstance(problem, CrammerSinger) else problem._terms
+    return Witness(validation.vector(alpha, "alpha", len(terms), "term"), w, b, stored.bits)
 
 
 def _read_ends(stored: ObjectiveJson | None) -> tuple[Fraction, Fraction]:

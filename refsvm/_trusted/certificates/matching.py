@@ -9,7 +9,7 @@ import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Numbers
-from refsvm._trusted.formulations import Problem
+from refsvm._trusted.formulations import CrammerSinger, Problem
 from refsvm._trusted.formulations.terms import Terms
 
 
@@ -37,8 +37,8 @@ def problem_difference(problem: Problem, other: Problem) -> tuple[str, int | Non
     """The same for a whole problem. Two spellings of one, as with weights of 1, are equal."""
     if difference := data_difference(problem, other.X, other.y):
         return difference
-    ours, theirs = problem._singles, other._singles
-    if list(ours) != list(theirs) or not all(_same(ours[k]._terms, theirs[k]._terms) for k in ours):
+    ours, theirs = _terms_of(problem), _terms_of(other)
+    if list(ours) != list(theirs) or not all(_same(ours[k], theirs[k]) for k in ours):
         remark = ", in its weights or in digits not shown" * (str(problem) == str(other))
         return f"the problem that was given differs{remark}: {other}", None
     return None
@@ -64,6 +64,12 @@ def _entries(X: Matrix) -> tuple[Indices, Numbers]:
         return np.flatnonzero(X), X[X != 0]
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
     return (rows * X.shape[1] + X.indices)[X.data != 0], X.data[X.data != 0]
+
+
+def _terms_of(problem: Problem) -> dict[Any, Terms]:
+    if isinstance(problem, CrammerSinger):
+        return {(problem._tag, *problem.parts): problem._rows}
+    return {key: part._terms for key, part in problem._singles.items()}
 
 
 def _same(a: Terms, b: Terms) -> bool:

@@ -8,10 +8,12 @@ from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier, TooCloseError, climb, ladder
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.joint import JointProblem, enclose_scores
 from refsvm._trusted.bounds.optimum import Enclosure, UnseparatedError, enclose_optimum
 from refsvm._trusted.bounds.overlap import overlap_flaw
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.claim import Claim
+from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.kernels import Gram
@@ -45,18 +47,25 @@ def _prove_optimum(claim: Claim, gram: Gram) -> Proof:
     assert claim._claim is not None
     (lower, upper), tried = claim._claim, []
     witnesses = [each for each in claim._witnesses if isinstance(each, Witness)]
-    parts = [part._terms for part in claim.problem._singles.values()]
 
-    def total(bounds: list[Bounds]) -> Interval:
-        return sum_of([interval_of(each, Fraction(parts[0].objective_scale)) for each in bounds])
+    def enclosures(tier: Tier) -> list[Enclosure]:
+        """Their objectives add up to the problem's."""
+        if isinstance(claim.problem, CrammerSinger):
+            return [enclose_scores(JointProblem(claim.problem, tier), witnesses)[0]]
+        return [
+            enclose_optimum(
+                EnclosedProblem(part._terms, tier, gram), witness, of_shifted=claim._is_of_shifted
+            )
+            for part, witness in zip(claim.problem._singles.values(), witnesses, strict=True)
+        ]
 
     def attempt(tier: Tier) -> Proof | None:
-        found = [
-            enclose_optimum(
-                EnclosedProblem(terms, tier, gram), witness, of_shifted=claim._is_of_shifted
-            )
-            for terms, witness in zip(parts, witnesses, strict=True)
-        ]
+        found = enclosures(tier)
+
+        def total(bounds: list[Bounds]) -> Interval:
+            scale = Fraction(found[0].problem.terms.objective_scale)
+            return sum_of([interval_of(each, scale) for each in bounds])
+
         if claim._is_of_shifted and any(map(_rests_on_shift, found)):
             raise UndecidedError(f"In this certificate of version 1, {TOO_SHIFTED}.")
         proven = total([each.objective for each in found])

@@ -2,6 +2,7 @@
 
 from typing import TypeAlias
 
+from refsvm._trusted.formulations.crammer_singer import CrammerSinger
 from refsvm._trusted.formulations.hard_margin import HardMargin
 from refsvm._trusted.formulations.hinge import Hinge
 from refsvm._trusted.formulations.intercepts import INTERCEPTS
@@ -20,6 +21,7 @@ __all__ = [
     "PENALTIES",
     "REGRESSION_LOSSES",
     "ByPairs",
+    "CrammerSinger",
     "HardMargin",
     "Hinge",
     "Multiclass",
@@ -52,5 +54,6 @@ FORMULATIONS: dict[str, type[Problem]] = {
         NuOneVsOne,
         NuRegression,
         OneClass,
+        CrammerSinger,
     )
 }

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.formulations.classes import Classified
 from refsvm._trusted.formulations.problem import Single
 from refsvm._trusted.formulations.soft_margin import SoftMargin, Weighted
@@ -17,7 +18,7 @@ _SIGNS = np.int8(1), np.int8(-1)
 
 
 class Multiclass(Classified):
-    """Its objective is the sum of its parts'."""
+    """Its objective is the sum of its parts', unless it is a CrammerSinger."""
 
     _binary: ClassVar[type[Single]] = SoftMargin
 
@@ -28,6 +29,16 @@ class Multiclass(Classified):
     @property
     def _singles(self) -> Mapping[Any, Single]:
         return self.parts
+
+    def _row_weights(self) -> Numbers | None:
+        """Each row's sample weight times that of its class."""
+        if self.class_weight is None:
+            return self.sample_weight
+        weight = exact.rationals([self.class_weight[label] for label in self.y.tolist()])
+        if self.sample_weight is not None:
+            weight = weight * exact.rationals(self.sample_weight)
+        floats = exact.approximate(weight)
+        return floats if np.all(exact.rationals(floats) == weight) else exact.fractions(weight)
 
     def _part(self, **changes: Any) -> Any:
         """A binary problem that shares this one's validated arrays."""
@@ -48,14 +59,7 @@ class OneVsRest(Multiclass, Weighted):
     @cached_property
     def parts(self) -> Mapping[Any, SoftMargin]:
         """For each class, the problem in which it is +1 and the rest are -1."""
-        weight = self.sample_weight
-        if self.class_weight is not None:
-            weight = exact.rationals([self.class_weight[label] for label in self.y.tolist()])
-            if self.sample_weight is not None:
-                weight = weight * exact.rationals(self.sample_weight)
-            floats = exact.approximate(weight)
-            is_same = np.all(exact.rationals(floats) == weight)
-            weight = floats if is_same else exact.fractions(weight)
+        weight = self._row_weights()
         shared = {"classes": np.array([-1, 1]), "class_weight": None}
         return MappingProxyType(
             {

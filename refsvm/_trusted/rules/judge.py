@@ -74,12 +74,12 @@ def decide(
 
 def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Ruling | None:
     """In the candidate's tier. None where that is too coarse, or no witness is good enough."""
-    met = _from("kkt", primal_constraints(candidate, tol), candidate)
+    met = ruling_on("kkt", primal_constraints(candidate, tol), candidate)
     if met.verdict == Verdict.PASS:
         kind = SparseKktRule if candidate.problem.terms.penalty.is_sparse else KktRule
         rule = kind(candidate, tol)
         own = dual_constraints(candidate, tol) if candidate.has_rows else ()
-        met = replace(_from("kkt", (*met.conditions, *own), candidate), test=rule)
+        met = replace(ruling_on("kkt", (*met.conditions, *own), candidate), test=rule)
     if met.verdict != Verdict.PASS:
         return met if met.verdict == Verdict.FAIL else None
     for witness in witnesses.for_kkt(rule):
@@ -95,7 +95,7 @@ def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Rul
 
 
 def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
-    return replace(_from("gap", rule.conditions(tol, reach), rule.candidate), test=rule)
+    return replace(ruling_on("gap", rule.conditions(tol, reach), rule.candidate), test=rule)
 
 
 def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
@@ -135,7 +135,7 @@ def _by_gap(
 
     # A broken constraint needs no optimum, and a hard margin may have none.
     def constraints(candidate: Candidate) -> Ruling | None:
-        found = _from("gap", primal_constraints(candidate, tol), candidate)
+        found = ruling_on("gap", primal_constraints(candidate, tol), candidate)
         return None if found.verdict == Verdict.UNDECIDED else found
 
     found = _in_some_tier("gap", terms, gram, model, constraints)
@@ -156,7 +156,9 @@ def _in_some_tier(
         return Ruling(Verdict.UNDECIDED, rule, obstacle=("precision", reason))
 
 
-def _from(rule: str, conditions: Iterable[Condition], candidate: Candidate) -> Ruling:
+def ruling_on(
+    rule: str, conditions: Iterable[Condition], candidate: Candidate | None = None
+) -> Ruling:
     """The verdict on conditions that must all hold."""
     every = tuple(conditions)
     if broken := tuple(each for each in every if each.is_broken):

@@ -1,0 +1,202 @@
+"""Find the witnesses that Crammer-Singer's rules ask for, and put their rulings into a report."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property, partial
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._io.report import Finding, Report
+from refsvm._search.findings import high_objective
+from refsvm._search.joint_search import JointSearch
+from refsvm._search.joint_solution import JointSolution
+from refsvm._search.judge import is_pass, least_passing
+from refsvm._solvers.joint.pivoting import pivot
+from refsvm._solvers.joint.program import JointProgram, Layout
+from refsvm._trusted.arithmetic.arrays import Flags, Numbers
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.bounds.joint import JointProblem, largest
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations import CrammerSinger
+from refsvm._trusted.interval import interval_of
+from refsvm._trusted.model import MulticlassModel
+from refsvm._trusted.rules.candidate import Condition
+from refsvm._trusted.rules.joint import (
+    JointKkt,
+    Scores,
+    decide_jointly,
+    joint_gap_ruling,
+    joint_kkt_ruling,
+)
+from refsvm._trusted.rules.judge import Ruling
+from refsvm._trusted.verdict import Verdict
+
+SHARES = (1e-4, 1e-3, 1e-2, 0.05, 0.1, 0.25, 0.5, 1)
+"""After a pass, the tolerance reached is one of these times `tol`. Each trial is a solve."""
+
+
+class JointJudge:
+    """Judges models of one problem, as `Judge` does. It solves the problem only if need be."""
+
+    def __init__(self, problem: CrammerSinger, tol: float) -> None:
+        self.problem, self.tol = problem, tol
+        self._rule: JointKkt | None = None
+        """The last one that asked for witnesses."""
+
+    def report(
+        self, model: MulticlassModel, rule: str, *, reach: float | None = None, measure: bool = True
+    ) -> Report:
+        tol = self.tol
+        verdict, rulings = decide_jointly(self.problem, model, rule, tol, self, reach)
+        deciding, achieved = [each for each in rulings if each.verdict == verdict], None
+        if verdict != Verdict.UNDECIDED and measure:
+            with np.errstate(all="ignore"):
+                achieved = min(self._achieved(each, model, reach) for each in deciding)
+        told = [] if verdict == Verdict.PASS else reversed(rulings)
+        findings = [found for each in told for found in _findings(each, tol, achieved)]
+        return Report(
+            verdict=verdict,
+            problem=str(self.problem),
+            rule=deciding[-1].rule,
+            tol=tol,
+            achieved=achieved,
+            findings=tuple(dict.fromkeys(findings)),
+            guarantee=_guarantee(deciding[0].rule, tol, reach),
+        )
+
+    def compared(self, report: Report, model: MulticlassModel) -> Report:
+        """The same verdict, with the objective, the optimum and the labels that differ."""
+        if self.solution is None:
+            return report
+        report = replace(report, optimum=self.solution.objective)
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            scores = Scores(self.solution._enclosed, model)
+            ours = [point.values for point in scores.points]
+            best = [each.values for each in self.solution._enclosures]
+            return replace(
+                report,
+                objective=interval_of(scores.problem.objective(scores.points)),
+                labels_changed=int((~(_may_win(ours) & _may_win(best)).any(axis=0)).sum()),
+            )
+        return report
+
+    @cached_property
+    def solution(self) -> JointSolution | None:
+        """The optimum, as closely as it could be enclosed."""
+        return self._solve(min(Fraction(1, 10**8), Fraction(self.tol) / 100))
+
+    def optima(self) -> Iterator[tuple[JointProblem, Sequence[Witness]]]:
+        if self.solution is not None:
+            yield self.solution._enclosed, self.solution._witnesses
+        for digits in (13, 60):
+            if (closer := self._solve(Fraction(1, 10**digits))) is not None:
+                self.solution = closer
+                yield closer._enclosed, closer._witnesses
+
+    def for_kkt(self, rule: JointKkt) -> Iterator[Sequence[Witness]]:
+        """The allowed alphas that sum nearest to the model's W, and what is then left of that W."""
+        from refsvm._solvers.joint.multipliers import rounds
+
+        self._rule = rule
+        if not rule.is_allowed.any(axis=0).all():
+            return
+        (layout, program), w, c = nearest_sum(self.problem, rule, False), _weights(rule), None
+        allowed = nearest(rule.allowance.lo.item()) ** 2 / 2
+        for c, W, gap, size, _ in rounds(program, rtol=1e-8):  # noqa: B007
+            if size < allowed / 2 or 2 * gap < size - allowed:
+                break
+        if c is not None:
+            yield layout.witnesses(c, -W, w)
+        if isinstance(rule.problem.rows.space.tier, ExactTier):
+            layout, program = nearest_sum(self.problem, rule, True)
+            c, W = pivot(program, c)
+            yield layout.witnesses(c, -W, w)
+
+    def _achieved(self, ruling: Ruling, model: MulticlassModel, reach: float | None) -> float:
+        """About the least tolerance at which the model is proven to pass under a ruling's rule."""
+        has_passed, test = ruling.verdict == Verdict.PASS, None
+        if ruling.rule == "kkt" and self._rule is not None:
+            test = partial(joint_kkt_ruling, self._rule.scores, witnesses=self)
+        elif ruling.rule == "gap" and self.solution is not None:
+            scores, best = Scores(self.solution._enclosed, model), self.solution._enclosures
+            test = partial(joint_gap_ruling, scores, best, reach=reach if has_passed else None)
+        if test is None:
+            return math.inf
+        if not has_passed:
+            return least_passing(lambda tol: is_pass(test(tol)), self.tol, math.inf)
+        with suppress(OutOfReachError):
+            shares = [share * self.tol for share in SHARES]
+            return shares[bisect_left(shares[:-1], True, key=lambda tol: is_pass(test(tol)))]
+        return self.tol
+
+    def _solve(self, rtol: Fraction) -> JointSolution | None:
+        try:
+            return JointSearch(self.problem, "auto", rtol).run()
+        except UndecidedError as error:
+            return error.solution
+
+
+def nearest_sum(
+    problem: CrammerSinger, rule: JointKkt, is_exact: bool
+) -> tuple[Layout, JointProgram]:
+    """The program of the allowed alphas whose sum W' is nearest to the model's. It finds W' - W."""
+    layout = Layout(problem, is_exact)
+    b = np.array([np.asarray(point.b.middle).item() for point in rule.scores.points])
+    start = -layout.weights(_weights(rule), b)
+    return layout, replace(layout.program, is_allowed=rule.is_allowed, start=start, margin=0)
+
+
+def _weights(rule: JointKkt) -> Numbers:
+    space = rule.problem.rows.space
+    return np.array([space._weights(point.w).middle for point in rule.scores.points])
+
+
+def _guarantee(rule: str, tol: float, reach: float | None) -> str:
+    if rule == "kkt":
+        return (
+            f"throughout the data, each score is within {tol:.2g} of the exact optimum of this "
+            f"problem with each margin moved by at most {2 * tol:.2g}"
+        )
+    return (
+        f"on every training row each score is within {reach or math.sqrt(tol):.2g} of the "
+        f"optimum's, and with each margin eased by {tol:.2g} the objective is within "
+        f"{200 * tol:.2g}% of the optimum, plus the cost of a w that moves a score by {tol:.2g}"
+    )
+
+
+def _findings(ruling: Ruling, tol: float, achieved: float | None) -> Iterator[Finding]:
+    if ruling.obstacle is not None:
+        yield Finding(*ruling.obstacle)
+    for condition in ruling.conditions if ruling.verdict == Verdict.FAIL else ():
+        is_objective = condition.code == "objective"
+        yield high_objective(None, tol, achieved) if is_objective else _broken(condition)
+
+
+def _broken(condition: Condition) -> Finding:
+    values, bound = (
+        approximate(np.atleast_1d(condition.value.lo)),
+        nearest(condition.allowed.hi.item()),
+    )
+    value = float(values.max())
+    text = {
+        "intercept": "every b must be 0 in this problem, but one has size {:.6g}; it may be {:.2g}",
+        "not_the_optimum": (
+            "with each row's C shared among the classes that it falls shortest against, the sum "
+            "of alpha x is at least {:.3g} from w; it may be {:.2g}"
+        ),
+        "far_from_optimum": "has a score {:.3g} or more from the optimum's; it may be {:.2g}",
+    }[condition.code]
+    row = None if condition.rows is None else int(condition.rows[values.argmax()])
+    return Finding(condition.code, text.format(value, bound), None, row, value, bound)
+
+
+def _may_win(scores: Sequence[Bounds]) -> Flags:
+    top = largest(scores)
+    return np.array([score.hi >= top.lo for score in scores])
