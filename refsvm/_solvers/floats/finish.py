@@ -13,7 +13,6 @@ from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.floats.crossover import cross_over
 from refsvm._solvers.floats.interior import interior_points
-from refsvm._solvers.floats.pair_steps import COMPILED_FROM
 from refsvm._solvers.floats.smo import polished
 from refsvm._solvers.programs.gram import GramProgram
 from refsvm._solvers.programs.program import Iterate, Program, without
@@ -22,8 +21,8 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 """From a part and a start to the part's optimum, or to None if the method fails."""
 
-POLISH = 1e-5
-"""In a large program, SMO takes a part this far, so that one factorisation is often enough."""
+POLISH_FROM, POLISH = 1200, 1e-5
+"""SMO first takes a part this large this far, so that one factorisation is often enough."""
 
 PATIENCE = 6
 """So many rounds may pass without halving the worst slope."""
@@ -64,7 +63,7 @@ def finish(
 
 def by_active_set(part: Program, start: Iterate) -> Iterate | None:
     """Quick, from a start that has most terms on their final sides."""
-    if isinstance(part, GramProgram) and len(part.terms) >= COMPILED_FROM:
+    if isinstance(part, GramProgram) and len(part) >= POLISH_FROM:
         start = polished(part, start, POLISH * part.unit, 5 * len(part))[0]
     return _crossed(part, start)
 
@@ -76,7 +75,7 @@ def _crossed(part: Program, start: Iterate) -> Iterate | None:
 
 def by_pairs(part: Program, start: Iterate) -> Iterate | None:
     """SMO to a gap of about 1e-9, for as long as a factorisation would take. Then that is made."""
-    if isinstance(part, GramProgram) and len(part.terms) >= COMPILED_FROM:
+    if isinstance(part, GramProgram) and len(part) >= POLISH_FROM:
         tolerance = 1e-9 * part.worth(start) / part.cost.sum()
         most = part.free_count(start) ** 3 // (150 * len(part))
         if tolerance > 1e-11 * part.size and most > 5 * len(part):

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers.programs import linear_systems
 from refsvm._solvers.programs.points import (
     column_excess,
@@ -83,7 +84,11 @@ class FeatureProgram(Program):
         return self.points[chosen % count]
 
     def margins(self, point: Iterate) -> Floats:
-        return self.sign * self.for_terms(self.points @ point.w)
+        X = self.points
+        if not isinstance(X, np.ndarray) or X.size < 2**22:
+            return self.sign * self.for_terms(X @ point.w)
+        parts = on_threads(lambda rows: X[rows] @ point.w, slices(len(X), len(X) // 8 + 1))
+        return self.sign * self.for_terms(np.concatenate(parts))
 
     def w_residual(self, point: Iterate) -> Floats:
         return self._summed(point.alpha) - point.w

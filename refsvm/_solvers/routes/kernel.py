@@ -61,7 +61,8 @@ def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
     start = feasible(program, -program.target)
     point, left = descend(program, start, ROUGH * program.unit, budget)
     if left > 0 and program.free_count(point) <= easy:
-        if (free := program.free_count(point)) > 500:
+        if (free := program.free_count(point)) > 1000:
+            # A second round of the finish would cost more than this does.
             point = descend(program, point, ROUGH / 8 * program.unit, 6 * free)[0]
         finished, is_done = _finished(program, point, by_pairs, rounds=3)
         if is_done:

@@ -12,7 +12,7 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat
 
 from refsvm._trusted.arithmetic import mode
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Matrix, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices, Matrix, Numbers, Rationals
 from refsvm._trusted.arithmetic.arrays import Number as Number
 
 Array: TypeAlias = Any
@@ -80,6 +80,12 @@ def approximate(values: Matrix) -> FloatMatrix:
     if values.dtype != object:
         return values
     return np.array([nearest(value) for value in values.ravel()]).reshape(values.shape)
+
+
+def rising(values: Numbers) -> Indices:
+    """The order that sorts them. Rationals compare slowly, so floats make a first order."""
+    order = np.argsort(approximate(values))
+    return order[np.argsort(values[order], kind="stable")] if values.dtype == object else order
 
 
 def round_down(value: Any) -> float:

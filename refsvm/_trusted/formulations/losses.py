@@ -13,6 +13,7 @@ import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags, Floats
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.rationals import rising
 from refsvm.equations.general import general_dual, general_primal, squared_loss_dual
 
 NO_W = Fraction(0)
@@ -109,7 +110,7 @@ class HingeLoss(Loss):
 
         While that is proven negative, the sum falls all the way to the next level.
         """
-        order, pull = np.argsort(level.lo), cost[up].sum() - price
+        order, pull = rising(level.lo), cost[up].sum() - price
         falling = int(np.count_nonzero(cost[order].running_sum().hi < pull.lo))
         return level.lo[order[min(falling, len(order) - 1)]]
 
@@ -136,7 +137,7 @@ class SquaredHingeLoss(Loss):
 
     def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
         """The slope rises with b, linearly between levels: find a level where it is below 0."""
-        order = np.argsort(level.lo)
+        order = rising(level.lo)
 
         def slope_above(place: int) -> tuple[Bounds, Bounds]:
             b = level[order[place]]
