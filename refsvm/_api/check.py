@@ -53,6 +53,14 @@ def check(
     `compare` solves the problem and adds how far the model is from the optimum, and a diagnosis:
     by default only after a `fail`. It never changes the verdict. An `executor` is given the parts
     of a multiclass problem, or else blocks of rows.
+
+    Examples:
+        >>> import refsvm
+        >>> problem = refsvm.SoftMargin([[0], [1], [3]], [-1, 1, 1], C=10)
+        >>> print(refsvm.check(problem, refsvm.Model.linear([2], -1)).verdict)
+        pass
+        >>> print(refsvm.check(problem, refsvm.Model.linear([4], -2)))  # its band is too narrow
+        FAIL  the model does not solve ...
     """
     require_problem(problem)
     checker = Checker(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)

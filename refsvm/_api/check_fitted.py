@@ -31,6 +31,15 @@ def check_fitted(
     be inside a pipeline, a search or another wrapper. Its `decision_function`, `predict`, `coef_`
     and `support_` are also held against its coefficients. What is not settled after `time_limit`
     seconds is `undecided`. The other arguments are those of `check`.
+
+    Examples:
+        >>> import refsvm
+        >>> from sklearn.svm import SVC
+        >>> X, y = [[0], [1], [3]], ["no", "yes", "yes"]
+        >>> svc = SVC(kernel="linear", C=10).fit(X, y)
+        >>> assert refsvm.check_fitted(svc, X, y)  # only a pass is true
+        >>> print(refsvm.check_fitted(svc.set_params(C=0.1), X, y).verdict)  # not fitted again
+        fail
     """
     validation.choice(rule, "rule", RULES)
     auditor = Auditor(checked_tol(tol), rule, compare, allows_for_stopping=tol is DEFAULT_TOL)

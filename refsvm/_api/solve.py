@@ -74,6 +74,15 @@ def solve(
     Raises NotSeparableError, with a certificate, where a hard margin has no solution, and
     UndecidedError, with the best solution proven, where `rtol` is out of reach or `time_limit`
     seconds have passed. After Ctrl-C the KeyboardInterrupt has the same `solution` and `objective`.
+
+    Examples:
+        >>> import refsvm
+        >>> problem = refsvm.SoftMargin([[0], [1], [3]], [-1, 1, 1], C=10)
+        >>> solution = refsvm.solve(problem)
+        >>> 2 in solution.objective and -1 in solution.intercept  # both are proven intervals
+        True
+        >>> solution.model.predict([[0.25], [2]]).tolist()
+        [-1, 1]
     """
     require_problem(problem)
     require_readable(problem)
