@@ -65,7 +65,7 @@ def planted(family, ask=lambda request: {}, answer=lambda reply: reply):
 
 
 def first_failure(trainer):
-    outcomes = (attempt(trainer, case, TOL) for case in CASES)
+    outcomes = (attempt(trainer, case, TOL) for case in reversed(CASES))
     return next((each for each in outcomes if each.code == "wrong"), None)
 
 

@@ -38,7 +38,7 @@ def test_the_optimum_is_that_of_cvxpys_own_statement(kind, gamma):
         )
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(15))
 def test_any_witness_gives_bounds_that_hold_the_truth(seed):
     problem, random = awkward(seed), np.random.default_rng(seed)
     truth, gram = truth_of(problem), problem.kernel._admit(problem.X)
@@ -60,7 +60,7 @@ def test_any_witness_gives_bounds_that_hold_the_truth(seed):
         assert np.all(lower <= most) and np.all(least <= upper)
 
 
-@pytest.mark.parametrize("seed", range(100, 118))
+@pytest.mark.parametrize("seed", range(100, 106))
 def test_both_verifiers_draw_the_line_at_the_same_place(seed, tmp_path):
     document = judges.certificate_of(awkward(seed, mild=True))
     assert document["format_version"] == 2

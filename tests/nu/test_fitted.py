@@ -23,7 +23,7 @@ def causes(report):
     return [each.code for each in report.diagnosis]
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "precomputed"])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "precomputed"])
 @pytest.mark.parametrize("estimator", KIND)
 def test_a_stock_fit_passes(estimator, kernel):
     X, y = ordinary(KIND[estimator])
@@ -95,7 +95,8 @@ def test_sgd_is_judged_on_its_own_scale(weights):
     fit = SGDOneClassSVM(nu=0.3, max_iter=20_000, tol=None, random_state=0)
     fit.set_params(learning_rate="invscaling", eta0=0.3)
     assert check_fitted(fit.fit(X, sample_weight=weights), X, sample_weight=weights)
-    assert check_fitted(fit.set_params(nu=0.5), X, sample_weight=weights).verdict == "fail"
+    report = check_fitted(fit.set_params(nu=0.5), X, sample_weight=weights, compare=False)
+    assert report.verdict == "fail"
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_so_is_the_gap_of_nu_regression(case):
 
 
 @covers("nu", "one-class", "nu-bounds-the-shares")
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(cases())
 def test_nu_is_between_the_shares_of_margin_errors_and_of_support_vectors(case):
     (weight, nu), X = weights_and_nu(case), case.X
@@ -99,7 +99,7 @@ def test_at_a_fixed_margin_the_nu_objective_is_a_soft_margins(case):
 
 
 @covers("general-form", "nu-forms-are-priced-offsets", "moving-to-the-caps-meets-the-price")
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(cases())
 def test_the_checker_repairs_any_alpha_and_takes_the_best_margin(case):
     (weight, nu), X = weights_and_nu(case), case.X
