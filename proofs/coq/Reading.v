@@ -24,3 +24,7 @@ Definition matrix_of (rows : list qvector) : qmatrix := fun i => nth i rows (fun
 
 Definition indices_of (numbers : list int) : nat -> nat :=
   let entries := map (fun each => Z.to_nat (to_Z each)) numbers in fun i => nth i entries O.
+
+(** Term k is a member of the offset [offset k], and of no other. *)
+Definition members_of (offset : nat -> nat) : qmatrix :=
+  fun g k => if Nat.eqb (offset k) g then 1%Q else 0%Q.

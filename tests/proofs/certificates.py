@@ -32,6 +32,7 @@ PROBLEMS = {
     "regression": refsvm.Regression(X, targets, epsilon=0.2, kernel=POLY, **PENALISED),
     "one against the rest": refsvm.OneVsRest(X, three, kernel=POLY, class_weight={0: 2}),
     "one against one": refsvm.OneVsOne(X, three),
+    "Crammer-Singer": refsvm.CrammerSinger(X, three, class_weight={0: 2}, **PENALISED),
     "nu": refsvm.NuSoftMargin(apart, y, nu=0.3, sample_weight=weights),
     "nu by pairs": refsvm.NuOneVsOne(X + three[:, None], three, nu=0.7),
     "nu regression": refsvm.NuRegression(X @ X.T, targets, kernel=TABLE),

@@ -1,15 +1,17 @@
 """A certificate, as a question to the checker of Checker.v.
 
-Coq's verdict is about the problem as it is written here, so that much of this file is trusted.
+Coq's verdict is about the problem as it is written here, so that much is trusted, with
+`forms`, `spaces` and `script`.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from refsvm._study.coq.script import Script, Written, listed, record
-from refsvm._study.coq.witnesses import NOTHING, Points, factor_of, points_of
+from refsvm._study.coq.forms import LOSSES, Form, form_of, joint_form
+from refsvm._study.coq.script import Script, listed, record
+from refsvm._study.coq.spaces import Space, space_of, written_out
+from refsvm._study.coq.witnesses import NOTHING, Points, factor_of, joint_points, points_of
 from refsvm._trusted import formulations
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Rationals
@@ -18,10 +20,9 @@ from refsvm._trusted.arithmetic.sparse import dense, on_used_columns
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.claim import Claim
 from refsvm._trusted.formulations.elastic_net import ElasticNet
-from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE
 from refsvm._trusted.formulations.penalties import HalfSquaredNorm
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.kernels import Gram, Linear, Polynomial, Precomputed
+from refsvm._trusted.kernels import Linear, Polynomial, Precomputed
 
 MAX_ENTRIES = 100_000
 """Rows times columns, of which those that are 0 in a sparse matrix are not counted."""
@@ -38,23 +39,11 @@ FORMULATIONS = (
     formulations.NuOneVsOne,
     formulations.NuRegression,
     formulations.OneClass,
+    formulations.CrammerSinger,
 )
 """Named one by one, so that a new formulation is left out until its terms are known to fit."""
 KERNELS = Linear, Polynomial, Precomputed
 PENALTIES = HalfSquaredNorm, ElasticNet
-LOSSES = {HINGE: "Hinge", SQUARED_HINGE: "Squared", HARD: "Hard"}
-
-
-class Data(NamedTuple):
-    """The `space` of Certificate.v, which all parts share."""
-
-    space: Written
-    place: Indices
-    """For each row of X, its row there."""
-    steps: int = 0
-    """What one value of the kernel takes."""
-    table: Rationals | None = None
-    """What must be shown to be positive semi-definite."""
 
 
 def not_covered(claim: Claim) -> str | None:
@@ -64,6 +53,8 @@ def not_covered(claim: Claim) -> str | None:
         return f"the {type(problem.kernel).__name__} kernel, whose values are not rational"
     if type(problem) not in FORMULATIONS:
         return f"the formulation {type(problem).__name__}"
+    if isinstance(problem, formulations.CrammerSinger):
+        return None
     terms = next(iter(problem._singles.values()))._terms
     if terms.loss not in LOSSES:
         return f"the {type(terms.loss).__name__.removesuffix('Loss').lower()} loss"
@@ -75,33 +66,50 @@ def not_covered(claim: Claim) -> str | None:
 
 def question(claim: Claim) -> str:
     """A Coq module that prints the verdict. Raises OutOfReachError beyond the limits."""
-    columns, X = _used_columns(claim.problem.X)
+    problem, script = claim.problem, Script()
+    columns, X = _used_columns(problem.X)
     _require_at_most(len(claim._witnesses), MAX_PARTS, "parts")
     _require_at_most(X.shape[0] * X.shape[1], MAX_ENTRIES, "entries in X")
-    X, kernel = dense(X), claim.problem.kernel
-    parts = [replace(part._terms, X=X) for part in claim.problem._singles.values()]
-    most = MAX_TERMS if kernel._has_weights else MAX_KERNEL_TERMS
+    X = dense(X)
+    witnesses = [
+        each if each.w is None else replace(each, w=each.w[columns])
+        for each in claim._witnesses
+        if isinstance(each, Witness)
+    ]
+    if isinstance(problem, formulations.CrammerSinger):
+        rows, classes = replace(problem._rows, X=X), len(problem.classes)
+        _require_at_most(len(rows) * classes, MAX_TERMS, "terms")
+        _require_at_most(X.size * classes**2, MAX_ENTRIES, "entries in X, for all pairs of classes")
+        form, features = joint_form(rows, problem._own, classes)
+        points = joint_points(problem, rows, witnesses)
+        part = _part(script, form, written_out(script, features), points, _table_proof(script))
+        return _asking_for_optimum(script, claim, [part], rows)
+
+    parts = [replace(part._terms, X=X) for part in problem._singles.values()]
+    most = MAX_TERMS if problem.kernel._has_weights else MAX_KERNEL_TERMS
     _require_at_most(max(len(X), *map(len, parts)), most, "rows or terms, under this kernel")
-
-    script, gram = Script(), kernel._admit(X, claim._delta)
+    gram = problem.kernel._admit(X, claim._delta)
     is_lifted = bool(gram.delta) and not claim._is_of_shifted
-    data = _data(script, parts[0], gram, is_lifted)
-    problems = [_problem(script, terms, data) for terms in parts]
-    if claim._claim is None:
-        (overlap,) = claim._witnesses
-        assert isinstance(overlap, Overlap)
+    space = space_of(script, parts[0], gram, is_lifted)
+    if isinstance(overlap := claim._witnesses[0], Overlap):
         points = Points(exact.rationals(overlap.weights), NOTHING, NOTHING)
-        witness = _witness(script, parts[0], problems[0], data, points, _table_proof(script))
-        return _asking(script, f"check_overlap {problems[0]} {witness}")
+        part = _part(script, form_of(parts[0]), space, points, _table_proof(script))
+        return _asking(script, f"check_overlap {' '.join(part)}")
+    proof = _table_proof(script, space.table, gram.delta * is_lifted, len(parts))
+    written = [
+        _part(script, form_of(terms), space, points_of(terms, gram, given, is_lifted), proof)
+        for terms, given in zip(parts, witnesses, strict=True)
+    ]
+    return _asking_for_optimum(script, claim, written, parts[0])
 
-    proof, pairs = _table_proof(script, data.table, gram.delta * is_lifted, len(parts)), []
-    for terms, problem, given in zip(parts, problems, claim._witnesses, strict=True):
-        assert isinstance(given, Witness)
-        given = given if given.w is None else replace(given, w=given.w[columns])
-        points = points_of(terms, gram, given, is_lifted)
-        pairs.append(f"({problem}, {_witness(script, terms, problem, data, points, proof)})")
-    ends = (str(script.number(each)) for each in (parts[0].objective_scale, *claim._claim))
-    return _asking(script, f"check_optimum {listed(pairs)} {' '.join(ends)}")
+
+def _asking_for_optimum(
+    script: Script, claim: Claim, parts: list[tuple[str, str]], terms: Terms
+) -> str:
+    assert claim._claim is not None
+    pairs = listed(f"({problem}, {witness})" for problem, witness in parts)
+    ends = (str(script.number(each)) for each in (terms.objective_scale, *claim._claim))
+    return _asking(script, f"check_optimum {pairs} {' '.join(ends)}")
 
 
 def _asking(script: Script, term: str) -> str:
@@ -121,60 +129,6 @@ def _used_columns(X: Matrix) -> tuple[Indices, Matrix]:
     return used if len(used) else np.arange(1), narrow
 
 
-def _data(script: Script, terms: Terms, gram: Gram, is_lifted: bool) -> Data:
-    """A penalised intercept is one more feature, or adds its square to the kernel."""
-    kernel, intercept, each_row = terms.kernel, terms.intercept, np.arange(terms.X.shape[0])
-    if isinstance(kernel, Precomputed):
-        return _table(script, exact.rationals(gram.table), gram.delta, terms, is_lifted)
-    X = exact.rationals(terms.X)
-    if not isinstance(kernel, Polynomial):
-        if intercept.scaling:
-            X = np.c_[X, exact.rationals([intercept.scaling] * len(X))]
-        rows = script.matrix(X)
-        ratio = script.optional(terms.penalty.l1_ratio or None)
-        return Data(Written(f"Features {X.shape[1]}%nat {rows} {ratio}", rows.bits), each_row)
-    rows = script.matrix(X)
-    given = kernel.coef0 if kernel.degree else 0, kernel.gamma, intercept.constant
-    coef0, gamma, added = map(script.number, given)
-    bits = kernel.degree * (2 * rows.bits + gamma.bits + coef0.bits) + added.bits
-    space = f"Polynomial {X.shape[1]}%nat {rows} {kernel.degree}%nat {coef0} {gamma} {added}"
-    return Data(Written(space, bits), each_row, X.shape[1] * (rows.bits + 16) ** 2 + bits**2 // 2)
-
-
-def _table(script: Script, K: Rationals, delta: float, terms: Terms, is_lifted: bool) -> Data:
-    """Rows that are the same point are kept once, since they would make the table singular."""
-    K, place = K + exact.rational(terms.intercept.constant), np.arange(len(K))
-    shifted = K + exact.rationals(np.eye(len(K)) * delta)
-    if not delta:
-        first: dict[tuple[object, ...], int] = {}
-        twin = [first.setdefault(tuple(row), number) for number, row in enumerate(K)]
-        kept, place = np.unique(twin, return_inverse=True)
-        shifted = K[np.ix_(kept, kept)]
-    rows = script.matrix(np.where(np.tri(len(shifted)), K if is_lifted else shifted, exact.ZERO))
-    space = f"{'Indefinite' if is_lifted else 'Table'} {len(shifted)}%nat {rows}"
-    return Data(Written(space, rows.bits), place, table=shifted)
-
-
-def _problem(script: Script, terms: Terms, data: Data) -> Written:
-    target, cost = (each(exact.rationals) for each in (terms.target, terms.cost))
-    members = np.array([offset.covers(terms.sign) for offset in terms.offsets], dtype=float)
-    targets, costs = script.vector(target), script.vector(cost)
-    shape = record(
-        qterms=len(terms),
-        qkind=LOSSES[terms.loss],
-        qsign=script.vector(terms.sign),
-        qtarget=targets,
-        qcost=costs,
-        qoffsets=len(terms.offsets),
-        qmember=script.matrix(members.reshape(-1, len(terms))),
-        qtotal=script.vector(exact.objects([offset.price for offset in terms.offsets])),
-    )
-    if terms.loss is SQUARED_HINGE:  # Its dual divides by each cost, and the divisors multiply.
-        script.multiply(4 * len(terms), len(set(cost)) * costs.bits, 400 + costs.bits)
-    problem = record(shape=shape, row=script.indices(data.place[terms.rows]), data=data.space)
-    return Written(script.define(problem, "problem"), targets.bits + costs.bits)
-
-
 def _table_proof(
     script: Script, table: Rationals | None = None, lift: float = 0.0, times: int = 1
 ) -> dict[str, object]:
@@ -185,20 +139,32 @@ def _table_proof(
     return {"rank": len(pivots), "factor": rows, "pivots": weights, "lift": script.number(lift)}
 
 
-def _witness(
-    script: Script,
-    terms: Terms,
-    problem: Written,
-    data: Data,
-    points: Points,
-    table_proof: dict[str, object],
-) -> str:
+def _part(
+    script: Script, form: Form, space: Space, points: Points, table_proof: dict[str, object]
+) -> tuple[str, str]:
+    """The names of a `problem` and of its `witness`, once their work is allowed for."""
+    sign, target, cost, total = map(script.vector, (form.sign, form.target, form.cost, form.total))
     alpha, point, shifts = map(script.vector, (points.alpha, points.point, points.shifts))
-    count, width = len(terms), terms.X.shape[1] if terms.kernel._has_weights else len(terms)
-    script.spend(count * width * (data.steps + count))
-    script.multiply(count * width, data.space.bits, alpha.bits + point.bits)
-    surplus = data.space.bits + point.bits + shifts.bits + problem.bits
+    count, offsets = len(form.sign), len(form.total)
+    width = space.width or count
+    script.spend(count * (width * (space.steps + count) + offsets * 3 * count))
+    script.multiply(count * width, space.bits, alpha.bits + point.bits)
+    surplus = space.bits + point.bits + shifts.bits + target.bits + cost.bits
     script.multiply(count, surplus, surplus)
+    if form.kind == "Squared":  # Its dual divides by each cost, and the divisors multiply.
+        script.multiply(4 * count, len(set(form.cost)) * cost.bits, 2 * alpha.bits + cost.bits)
+
+    shape = record(
+        qterms=count,
+        qkind=form.kind,
+        qsign=sign,
+        qtarget=target,
+        qcost=cost,
+        qoffsets=offsets,
+        qmember=f"members_of {script.indices(form.offset)}",
+        qtotal=total,
+    )
+    problem = record(shape=shape, row=script.indices(space.place[form.row]), data=space.text)
     budget = script.optional(points.budget)
-    fields = record(alpha=alpha, point=point, shifts=shifts, budget=budget, **table_proof)
-    return script.define(fields, "witness")
+    witness = record(alpha=alpha, point=point, shifts=shifts, budget=budget, **table_proof)
+    return script.define(problem, "problem"), script.define(witness, "witness")

@@ -1,6 +1,7 @@
 """The exact numbers that Coq's checker evaluates. Coq believes none of them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from refsvm._trusted.arithmetic.arrays import Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.joint import JointProblem, enclose_scores, largest
 from refsvm._trusted.bounds.optimum import (
     Enclosure,
     UnseparatedError,
@@ -19,7 +21,9 @@ from refsvm._trusted.bounds.optimum import (
     most_alpha,
 )
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
+from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
@@ -66,10 +70,31 @@ def points_of(terms: Terms, gram: Gram, witness: Witness, is_lifted: bool) -> Po
     primal = found.primal
     at_origin = problem.space.value_at_origin(primal.w)
     shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
-    if not terms.kernel._has_weights:
-        return Points(alpha, primal.w.coef.scattered(support, len(terms)).lo, shifts, budget)
-    last = [(primal.b / terms.intercept.scaling).lo[()]] if terms.intercept.scaling else []
-    return Points(alpha, exact.objects([*primal.w.coef.lo, *last]), shifts)
+    if terms.kernel._has_weights:
+        return Points(alpha, exact.objects(_weights(primal, terms)), shifts)
+    size = abs(found.dual.w.coef).sum()  # Under the hard margin, the primal point is stretched.
+    stretch = abs(primal.w.coef).sum() / size if size.lo else 1
+    coef = (repaired * stretch).scattered(support, len(terms)).signed(terms.sign)
+    return Points(alpha, coef.lo, shifts, budget)
+
+
+def joint_points(problem: CrammerSinger, rows: Terms, witnesses: Sequence[Witness]) -> Points:
+    """For `joint_form`. What a row's rivals leave of its cost goes to its own class's term."""
+    joint = JointProblem(problem, ExactTier())
+    joint.rows = EnclosedProblem(rows, ExactTier(), Gram())
+    found = enclose_scores(joint, witnesses)
+    is_below_zero = found[0].dual_value.hi < 0
+    alphas, left = joint.feasible([each.alpha * int(not is_below_zero) for each in witnesses])
+    pairs = zip(alphas, joint.is_own, strict=True)
+    alpha = np.column_stack([left.where(is_own, each).lo for each, is_own in pairs])
+    weights = [weight for each in found for weight in _weights(each.primal, rows)]
+    slack = largest(joint.shortfalls([each.primal.values for each in found]))
+    return Points(alpha.ravel(), exact.objects(weights), slack.lo)
+
+
+def _weights(point: Point, terms: Terms) -> list[fmpq]:
+    last = [(point.b / terms.intercept.scaling).lo[()]] if terms.intercept.scaling else []
+    return [*point.w.coef.lo, *last]
 
 
 def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
@@ -95,8 +120,8 @@ def factor_of(table: Rationals) -> tuple[Rationals, Rationals]:
 
 def _rounded_factor(table: Rationals) -> Rationals | None:
     """Cholesky's, in whole multiples of a step. A margin on the diagonal pays for the rounding."""
-    count, largest = len(table), table.diagonal().max()
-    step = fmpq(2) ** ((largest.p.bit_length() - largest.q.bit_length()) // 2 - FACTOR_BITS)
+    count, size = len(table), table.diagonal().max()
+    step = fmpq(2) ** ((size.p.bit_length() - size.q.bit_length()) // 2 - FACTOR_BITS)
     rest = np.frompyfunc(lambda entry: int((entry / step**2).floor()), 1, 1)(table)
     factor = np.zeros_like(rest)
     for k in range(count):
