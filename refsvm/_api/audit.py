@@ -14,6 +14,7 @@ from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, undecided
 from refsvm._runtime.job import TimeIsUpError
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
+from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.validation import shown
 from refsvm._trusted.verdict import Verdict
 
@@ -131,6 +132,13 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
                 f"gets {given:.8g}{column} from {method}, but the coefficients give {wrong.due:.8g}"
             )
             yield Finding(method, text, row=row)
+    if outputs.probabilities is not None and outputs.platt is not None:
+        # The slope multiplies whatever error f is allowed.
+        eased = tol + allowed * float(abs(outputs.platt[:, 0]).max())
+        p = outputs.probabilities.astype(float)
+        if (worst := wrong_probability(model, X, p, outputs.platt, eased)) is not None:
+            text = "gets probabilities from predict_proba that probA_ and probB_ do not give"
+            yield Finding("predict_proba", text, row=int(outputs.rows[worst]))
     for method, (labels, voting) in outputs.labels.items():
         assert model.classes is not None
         classes, names = model.classes.tolist(), labels.tolist()

@@ -49,7 +49,9 @@ def blamed_on_saving(
 def blamed_on_float32(problem: Problem, report: Report, cost: float) -> Report:
     """The report, led by a guess where a file's float32 may move f by as much as the tolerance."""
     unit = next(iter(problem._singles.values()))._terms.unit
-    if 2 * cost <= (report.tol or 0) * unit or any(cause.tested for cause in report.diagnosis):
+    # A small error of any origin passes the test of an early stop.
+    is_explained = any(cause.tested and cause.code != "early_stop" for cause in report.diagnosis)
+    if is_explained or 2 * cost <= (report.tol or 0) * unit:
         return report
     message = (
         f"the file holds float32, which can move f by about {cost:.2g} on this data. "

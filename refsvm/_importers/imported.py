@@ -26,6 +26,9 @@ class Outputs:
     values: Mapping[str, tuple[Floats, Scoring]]
     """By the method that returned them, with how they follow from f."""
     labels: Mapping[str, tuple[Labels, Scoring | None]]
+    probabilities: Floats | None = None
+    platt: Floats | None = None
+    """The A and B that they should follow from, in a row for each part, as in `loaded.Platt`."""
     weights: Floats | None = None
     """The library's own w, in a row for each part."""
 

@@ -25,7 +25,7 @@ from refsvm._io.cells import plain_number
 from refsvm._io.dataset import Dataset
 from refsvm._io.onnx_model import OnnxModel
 from refsvm._io.report import Finding
-from refsvm._text import counted, printable, quoted
+from refsvm._text import counted, quoted
 from refsvm._trusted.formulations import Regression, SoftMargin
 from refsvm._trusted.model import Model
 
@@ -67,7 +67,7 @@ class OnnxFile(ModelFile):
         size = counted(file.vectors.shape[1], "feature")
         if not file.is_linear:
             vectors = counted(len(file.vectors), "support vector")
-            size = f"{printable(file.kernel_type)} kernel, {vectors}"
+            size = f"{file.kernel_type} kernel, {vectors}"
         self.description = f"ONNX {file.operator}{' behind a scaler' * bool(file.steps)}, {size}"
 
     @staticmethod

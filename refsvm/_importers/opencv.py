@@ -13,7 +13,7 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.model_text import opens_with
 from refsvm._io.opencv_model import OpencvModel
 from refsvm._io.report import Finding
-from refsvm._text import counted, printable
+from refsvm._text import counted
 from refsvm._trusted.kernels import Linear
 from refsvm._trusted.model import Model
 
@@ -33,7 +33,7 @@ class OpencvFile(ModelFile):
             pair.coef.tolist() == [1] for pair in file.pairs
         )
         size = "weights only" if self._has_weights else counted(len(file.vectors), "support vector")
-        self.description = f"OpenCV {file.svm_type}, {printable(file.kernel_type)} kernel, {size}"
+        self.description = f"OpenCV {file.svm_type}, {file.kernel_type} kernel, {size}"
         row = FORMULATIONS[file.svm_type.lower().replace("eps", "epsilon")]
         self.formulation = kernel_obstacle(file.kernel_type) or row
         if file.selects_features:

@@ -59,6 +59,8 @@ class OnnxModel:
         if min(sizes) < 0 or len(sizes) != (len(self.labels) or 1):
             raise core.error("does not have one count of support vectors for each class")
         self.kernel_type = core.text("kernel_type", "LINEAR")
+        if self.kernel_type not in ("LINEAR", "POLY", "RBF", "SIGMOID"):
+            raise core.error(f"{quoted(self.kernel_type)} is not a known kernel_type")
         if self.kernel_type != "LINEAR":
             self.gamma, self.coef0, self.degree = core.floats("kernel_params", 3).tolist()
         classes = len(self.labels) or 2

@@ -19,6 +19,7 @@ _SETTINGS = {
     "EPS_SVR": ("C", "p"),
     "NU_SVR": ("C", "nu"),
 }
+_KERNELS = ("LINEAR", "POLY", "RBF", "SIGMOID", "CHI2", "INTER", "CUSTOM")
 _KERNEL_PARAMETERS = {"POLY": ("degree", "gamma", "coef0"), "RBF": ("gamma",)}
 
 
@@ -31,10 +32,8 @@ class OpencvModel:
     def __init__(self, data: bytes, place: str) -> None:
         svm = _only_svm(read_storage(data, place))
         kind = svm["svm_type" if "svm_type" in svm.fields else "svmType"]
-        self.svm_type, self.kernel_type = kind.word(), svm["kernel"]["type"].word()
-        if self.svm_type not in _SETTINGS:
-            known = ", ".join(_SETTINGS)
-            raise kind.error(f"{quoted(self.svm_type)} is not a known svmType ({known})")
+        self.svm_type = kind.choice(_SETTINGS)
+        self.kernel_type = svm["kernel"]["type"].choice(_KERNELS)
         needed = _KERNEL_PARAMETERS.get(self.kernel_type, ())
         self.kernel = {name: svm["kernel"][name].number() for name in needed}
         settings = (name for name in _SETTINGS[self.svm_type] if name in svm.fields)

@@ -6,6 +6,7 @@ Entities, aliases and tags are never expanded or run: the parsers only report wh
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
@@ -40,11 +41,14 @@ class Node:
             raise self.error(f'{quoted(self.name)} has no "{name}". It is damaged or cut short')
         return self.fields[name]
 
-    def word(self) -> str:
-        return self._exactly(1, self.words)[0].strip('"')
+    def choice(self, choices: Collection[str]) -> str:
+        if (word := " ".join(self.words).strip('"')) not in choices:
+            raise self.error(f"{quoted(word)} is not a known {self.name} ({', '.join(choices)})")
+        return word
 
     def numbers(self, count: int) -> Floats:
-        values = [plain_number(word) for word in self._exactly(count, self.words)]
+        self._require(count, len(self.words))
+        values = [plain_number(word) for word in self.words]
         if None in values:
             word = self.words[values.index(None)]
             raise self.error(f"in {quoted(self.name)}, {not_a_number(word)}")
@@ -66,14 +70,13 @@ class Node:
         return int(self.integers(1, least)[0])
 
     def sequence(self, count: int) -> list[Node]:
-        self._exactly(count, self.items)
+        self._require(count, len(self.items))
         return self.items
 
-    def _exactly(self, count: int, found: list[str] | list[Node]) -> list[str]:
-        if len(found) != count:
-            has = counted(len(found), "value")
+    def _require(self, count: int, found: int) -> None:
+        if found != count:
+            has = counted(found, "value")
             raise self.error(f"{quoted(self.name)} has {has}, and needs {count:,}")
-        return self.words
 
 
 def read_storage(data: bytes, place: str) -> Node:

@@ -10,12 +10,13 @@ from refsvm._errors import InputError
 from refsvm._io.cells import Notation, is_numeric, not_a_number
 from refsvm._io.decoding import decode_lines
 from refsvm._io.files import place_of, read_bytes
-from refsvm._io.records import Record, find_delimiter, split_records
+from refsvm._io.records import JOINT, Record, find_delimiter, split_records
 from refsvm._text import counted, label_text
 from refsvm._trusted.arithmetic.arrays import Floats
 
 KINDS = ("labels", "decision", "probabilities")
 _NOT_FINITE = re.compile(r"(?i)[+-]?(nan|inf|infinity)")
+_TWO_READINGS = re.compile(r"\s*[+-]?\d+,\d+\s*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,8 @@ def read_outputs(
     def number(cell: str, line: int) -> float:
         value = float(cell) if _NOT_FINITE.fullmatch(cell) else notation.number(cell)
         if value is None:
-            raise InputError(f"{place}, line {line}: {not_a_number(cell)}.")
+            advice = ' For decimal commas, pass --decimal ",".' * ("," in cell)
+            raise InputError(f"{place}, line {line}: {not_a_number(cell)}.{advice}")
         return value
 
     first, width = [label(record.cells[0]) for record in records], len(records[0].cells)
@@ -74,10 +76,15 @@ def read_outputs(
 def _records(
     source: str | Path, count: int, classes: list[str], decimal: str | None, encoding: str | None
 ) -> tuple[list[str], list[Record]]:
-    """The header's cells if there is one, and `count` records of one width."""
+    """The header's cells if there is one, and `count` records of one width, with labels first."""
     place = place_of(source)
     lines, _ = decode_lines(read_bytes(source), place, encoding)
     lines = ["" if x.lstrip().startswith("#") and x.strip() not in classes else x for x in lines]
+    if decimal is None and sum(bool(_TWO_READINGS.fullmatch(x)) for x in lines) == count:
+        raise InputError(
+            f"{place}: each line may be one number or two. Give the decimal mark with "
+            '--decimal "," or --decimal ".".'
+        )
     delimiter = find_delimiter(lines)
     records = split_records(lines, ";" if delimiter == decimal else delimiter, place)
     header = records[0].cells if len(records) == count + 1 else []
@@ -96,6 +103,11 @@ def _records(
                 f"{place}, line {record.line}: has {counted(len(record.cells), 'value')}, "
                 f"and line {records[0].line} has {width:,}."
             )
+    named = [k for k, name in enumerate(header) if "label" in name.lower()]
+    if len(header) == width and len(named) == 1:
+        order = [*named, *(k for k in range(width) if k not in named)]
+        header = [header[k] for k in order]
+        records = [Record(x.line, JOINT.join(x.cells[k] for k in order)) for x in records]
     return header, records
 
 

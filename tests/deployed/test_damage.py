@@ -54,6 +54,7 @@ def test_a_changed_byte_raises_only_refsvms_errors(load, name):
         ("svr.yml", "format: 3", "format: &a [1]\n   more: *a", "line 5: has an alias"),
         ("svr.yml", "format: 3", "format: " + "[" * 20 + "]" * 20, "nested more than 16"),
         ("svr.yml", "C: 2.", "C: !!python/object/apply:print [x]", '"x" is not a number'),
+        ("svr.yml", "RBF", "rbf", 'line 7: "rbf" is not a known type'),
         ("svr.yml", "C: 2.", "C: 2.\n   C: 3.", '"C" appears twice'),
         ("linear.yml", "index: [ 2 ]", "index: [ 3 ]", "from 0 to 2, not 3"),
         ("rbf.svmlight", "13 # number of sup", "999999999999 # ", "It was cut short"),

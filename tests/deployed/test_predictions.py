@@ -132,6 +132,7 @@ def against(cli, tmp_path):
         (F, ["decision"]),
         (np.sign(F), ["labels"]),
         (["label,score", *(f"{np.sign(f):+g},{f:.4f}" for f in F)], ["labels", "decision"]),
+        (["score;label", *(f"{f:.4f};{np.sign(f):+g}" for f in F)], ["labels", "decision"]),
         (["# device 7", *(f"{-f} {f}" for f in F), ""], ["decision"]),
     ],
 )
@@ -155,5 +156,7 @@ def test_against_fails_with_the_line_and_the_cause(against):
     assert ran.json["findings"][0]["message"].startswith(f"row {worst} (line {worst + 1}) ")
     assert against(F.round(2)).code == 1 and against(F.round(2), "--tol", "0.006").code == 0
     assert against(np.sign(F), "--holds", "decision").code == 1
+    commas = [f"{f:.4f}".replace(".", ",") for f in F]
+    assert "may be one number or two" in against(commas).err
     assert "has 23 rows, and the data has 24" in against(F[1:]).err
     assert 'line 2: "oops" is not a number' in against([F[0], "oops", *F[2:]]).err

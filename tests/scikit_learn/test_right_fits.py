@@ -142,9 +142,13 @@ def test_a_class_of_no_weight_is_dropped_and_named():
 
 
 @pytest.mark.skipif("probability" not in SVC().get_params(), reason="the option is gone")
-def test_probabilities_do_not_change_the_problem():
-    report = audit(SVC(probability=True, random_state=0), *blobs(3))
-    assert report and "not judged: its probabilities" in report.notes
+@pytest.mark.parametrize("classes", [2, 3])
+def test_probabilities_are_held_against_platts_coefficients(classes):
+    X, y, *_ = blobs(classes)
+    svc = SVC(probability=True, random_state=0).fit(X, y)
+    assert check_fitted(svc, X, y)
+    svc.predict_proba = lambda rows, right=svc.predict_proba: right(rows)[:, ::-1]
+    assert [finding.code for finding in check_fitted(svc, X, y).findings] == ["predict_proba"]
 
 
 @pytest.mark.parametrize("estimator", [SVC(kernel="linear"), LinearSVC(**TIGHT)], ids=str)

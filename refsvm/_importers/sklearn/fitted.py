@@ -9,11 +9,12 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.imported import Imported
+from refsvm._importers.loaded import slope_notes
 from refsvm._importers.matching import on_rows
 from refsvm._importers.sklearn import kinds
 from refsvm._importers.sklearn.kinds import OutOfScopeError, holds_svm, is_a, require_fitted
 from refsvm._importers.sklearn.models import attributes_of
-from refsvm._importers.sklearn.outputs import outputs_of
+from refsvm._importers.sklearn.outputs import outputs_of, platt_of
 from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
 from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
 from refsvm._importers.sklearn.training import Fit, training_of
@@ -162,7 +163,9 @@ def _svm(fit: Fit, tol: float) -> Imported:
         matching += (f"f is judged on LIBSVM's scale, which is {float(scale):g} times its own",)
     parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
     notes = [*data.fit.notes, *(support.notes or matching)]
-    if getattr(estimator, "probability", False) is True:
+    if (platt := platt_of(estimator, len(functions))) is not None:
+        notes += slope_notes(dict(zip(functions, map(tuple, platt.tolist()), strict=True)))
+    elif getattr(estimator, "probability", False) is True:
         notes.append("not judged: its probabilities")
     if dropped := [part_name(key) for key in _by_class(problem, functions) if key not in parts]:
         notes.append(f"not judged, for want of weight: {', '.join(dropped)}")

@@ -59,6 +59,13 @@ def outputs_of(
         if weights.shape != (shape := (len(parts), data.X.shape[1])):
             defects.append(Finding("coef", f"coef_ has shape {weights.shape}; it must be {shape}"))
             weights = None
+    platt, probabilities = platt_of(estimator, len(parts)), None
+    try:
+        if platt is not None:
+            shape = (len(rows), len(estimator.classes_))
+            probabilities = _numbers(_call(estimator, "predict_proba", given, shape))
+    except _NoAnswerError as error:
+        defects.append(Finding("predict_proba", f"predict_proba {error}"))
     outputs = Outputs(
         model=model,
         X=data.X[rows],
@@ -66,9 +73,22 @@ def outputs_of(
         unit=unit,
         values=values,
         labels=labels,
+        probabilities=probabilities,
+        platt=platt,
         weights=weights,
     )
     return outputs, defects
+
+
+def platt_of(estimator: Any, pairs: int) -> Floats | None:
+    """scikit-learn's A and B are for the smaller label of each pair."""
+    if getattr(estimator, "probability", False) is not True:
+        return None
+    with warnings.catch_warnings(action="ignore"):
+        slope, offset = (np.ravel(getattr(estimator, name, ())) for name in ("probA_", "probB_"))
+    if not len(slope) == len(offset) == pairs or not np.isfinite([slope, offset]).all():
+        return None
+    return np.c_[slope, -offset].astype(float)
 
 
 def _as_predict_takes(estimator: Any, X: Any) -> Any:
