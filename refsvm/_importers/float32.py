@@ -80,7 +80,7 @@ def term_sizes(model: Model, X: Matrix) -> Floats:
     if isinstance(kernel, RBF):
         # An error in the exponent is one in K, and the points' own error is one in the exponent.
         length = np.sqrt(approximate(X) ** 2 @ np.ones(X.shape[1]))
-        return sizes * (1 + np.sqrt(nearest(kernel.gamma)) * length)
+        return sizes + (sizes - abs(nearest(model.b))) * np.sqrt(nearest(kernel.gamma)) * length
     return sizes * (1 + kernel.degree if isinstance(kernel, Polynomial) else 1)
 
 

@@ -51,7 +51,7 @@ def read_outputs(
     def number(cell: str, line: int) -> float:
         value = float(cell) if _NOT_FINITE.fullmatch(cell) else notation.number(cell)
         if value is None:
-            advice = ' For decimal commas, pass --decimal ",".' * ("," in cell)
+            advice = " Write numbers with a decimal point." * ("," in cell)
             raise InputError(f"{place}, line {line}: {not_a_number(cell)}.{advice}")
         return value
 
@@ -82,8 +82,8 @@ def _records(
     lines = ["" if x.lstrip().startswith("#") and x.strip() not in classes else x for x in lines]
     if decimal is None and sum(bool(_TWO_READINGS.fullmatch(x)) for x in lines) == count:
         raise InputError(
-            f"{place}: each line may be one number or two. Give the decimal mark with "
-            '--decimal "," or --decimal ".".'
+            f"{place}: each line may be one number or two. If one, write it with a decimal "
+            'point; if two, pass --decimal ".".'
         )
     delimiter = find_delimiter(lines)
     records = split_records(lines, ";" if delimiter == decimal else delimiter, place)
