@@ -32,11 +32,13 @@ mutants: $(VENV)/.dev
 	$(BIN)/python tools/mutate.py
 
 bench: $(VENV)/.bench
+	$(BIN)/python benchmarks/speed_sparse.py
 	$(BIN)/python benchmarks/speed.py
 
 verdicts: $(VENV)/.scoreboard
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts.py --seed 1
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_nu.py --seed 1
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_sparse.py
 
 scoreboard: $(VENV)/.scoreboard
 	$(BIN)/python benchmarks/scoreboard.py

@@ -1,6 +1,7 @@
 """The scoreboard's rows for the suite `family`. Run alone, it prints them."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -28,10 +29,19 @@ def liblinear_one_class(request: Message) -> Message:
     return {"w": np.array(model.w[: model.nr_feature]), "b": -model.rho}
 
 
+def liblinear_classifier(solver: int, request: Message) -> Message:
+    from liblinear.liblinearutil import train
+
+    model = train(request["y"], request["X"], f"-q -s {solver} -B 1 -e 1e-6 -c {request['C']}")
+    w, b = model.get_decfun()
+    return {"w": w, "b": b}
+
+
 def trainers() -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
     """A name, a package, a trainer, and what it declares."""
     import sklearn.svm
     import sklearnex.svm
+    from sklearn.linear_model import LogisticRegression
 
     for name in ("NuSVC", "NuSVR", "OneClassSVM"):
         yield f"scikit-learn `{name}`", "scikit-learn", getattr(sklearn.svm, name)(), {}
@@ -42,6 +52,17 @@ def trainers() -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
             yield f"LIBSVM `-s {flag}`", "libsvm-official", libsvm()[1], {"tasks": [task]}
     declared = {"tasks": ["one_class"], "kernels": ["linear"]}
     yield "LIBLINEAR `-s 21 -e 1e-6`", "liblinear-official", liblinear_one_class, declared
+    yield "scikit-learn `LinearSVC`, L1", "scikit-learn", sklearn.svm.LinearSVC(penalty="l1"), {}
+    yield "scikit-learn `LogisticRegression`", "scikit-learn", LogisticRegression(), {}
+    for solver in (0, 5, 6, 7):
+        form = {
+            "loss": "squared_hinge" if solver == 5 else "logistic",
+            "penalty": "l1" if solver in (5, 6) else "l2",
+            "intercept": "penalized",
+            "kernels": ["linear"],
+        }
+        name = f"LIBLINEAR `-s {solver} -B 1 -e 1e-6`"
+        yield name, "liblinear-official", partial(liblinear_classifier, solver), form
 
 
 def section() -> Iterator[str]:

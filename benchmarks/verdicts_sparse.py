@@ -104,6 +104,8 @@ def right_fits(options):
     )
     print("|---|" + "---:|" * 6)
     for place, (name, trainer) in enumerate(TRAINERS.items()):
+        if options.only not in name:
+            continue
         tally = Counter()
         for number in range(options.right):
             X, y = draw(np.random.default_rng([options.seed, place, number]))
@@ -156,6 +158,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--right", type=int, default=20, help="data sets for each trainer")
     parser.add_argument("--wrong", type=int, default=35, help="data sets for each fault")
+    parser.add_argument("--only", default="", help="the trainers with this in their name")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     warnings.simplefilter("ignore")

@@ -126,7 +126,7 @@ def _is_a_regression(outcome: Outcome) -> bool:
 
 def _skip(case: Case, greeting: Greeting, reason: str) -> NoReturn:
     __tracebackhide__ = True
-    if all(reason_to_skip(other._request, greeting) for other in cases_of(case._suite)):
+    if all(reason_to_skip(other, greeting) for other in cases_of(case._suite)):
         raise InputError(f"The trainer declares nothing that any case needs: {reason}.")
     hypothesis = sys.modules.get("hypothesis")
     if hypothesis is not None and hypothesis.currently_in_test_context():

@@ -126,7 +126,7 @@ def _results(run: Run) -> Iterator[Result]:
 
 def _list(options: ConformOptions) -> NoReturn:
     greeting = options.greeting()
-    cases = [case for case in options.cases() if not reason_to_skip(case._request, greeting)]
+    cases = [case for case in options.cases() if not reason_to_skip(case, greeting)]
     listed = [{"id": case.id, "catches": case.catches} for case in cases]
     kinds = {case.catches: KINDS[case.catches] for case in cases}
     document = {"suite": options.suite, "kinds": kinds, "cases": listed}

@@ -41,8 +41,13 @@ class Case:
         return f"<Case {self.id}{f': {self._request}' if is_small else ''}>"
 
 
-def reason_to_skip(request: Request, greeting: Greeting) -> str | None:
-    """What the request needs and the greeting does not declare, if anything."""
+def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
+    """What the case needs and the greeting does not declare, if anything."""
+    request = case._request
+    if case.catches == "sparsity" and greeting.penalty == "l2":
+        return 'a "penalty" with an L1 part is not declared'
+    if case.catches == "logistic" and greeting.loss != "logistic":
+        return 'loss "logistic" is not declared'
     if request.task not in greeting.tasks:
         is_elsewhere = request.task in TASKS and set(greeting.tasks) <= set(FAMILY_TASKS)
         return f'task "{request.task}" is not declared' + ': try the suite "family"' * is_elsewhere
@@ -70,11 +75,14 @@ def problem_of(request: Request, greeting: Greeting) -> Single:
         "sample_weight": request.sample_weight,
         "intercept": greeting.intercept,
         "intercept_scaling": greeting.intercept_scaling,
+        "penalty": greeting.penalty,
+        "l1_ratio": greeting.l1_ratio if greeting.penalty == "elasticnet" else None,
     }
     if request.task == "regression":
         loss = f"{squared}epsilon_insensitive"
         return Regression(request.X, request.y, epsilon=request.epsilon, loss=loss, **shared)
-    return SoftMargin(request.X, request.y, loss=f"{squared}hinge", **shared)
+    loss = "logistic" if greeting.loss == "logistic" else f"{squared}hinge"
+    return SoftMargin(request.X, request.y, loss=loss, **shared)
 
 
 def _nu_problem(request: Request, **shared: Any) -> Single:

@@ -21,7 +21,9 @@ FAMILY_TASKS = ("nu_classification", "nu_regression", "one_class")
 """Those of the suite `family`."""
 STATUSES = ("converged", "not_converged", "infeasible", "unsupported")
 
-Loss = Literal["hinge", "squared_hinge", "epsilon_insensitive", "squared_epsilon_insensitive"]
+Loss = Literal[
+    "hinge", "squared_hinge", "logistic", "epsilon_insensitive", "squared_epsilon_insensitive"
+]
 
 
 class TrainerError(RefsvmError):
@@ -45,6 +47,17 @@ class Greeting(msgspec.Struct, frozen=True, kw_only=True):
     intercept_scaling: Annotated[float, msgspec.Meta(gt=0, le=1e100)] = 1.0
     sample_weight: bool = False
     hard_margin: bool = False
+    penalty: Literal["l2", "l1", "elasticnet"] = "l2"
+    l1_ratio: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.penalty == "elasticnet" and self.l1_ratio is None:
+            raise InputError('"elasticnet" needs an "l1_ratio"')
+        if self.penalty != "l2":
+            # It is on the entries of w, whichever kernels the trainer has for its other penalty.
+            msgspec.structs.force_setattr(self, "kernels", ("linear",))
+        if self.loss == "logistic" and "regression" in self.tasks:
+            raise InputError('"logistic" is no loss for regression')
 
 
 class KernelSpec(Strict, frozen=True):  # type: ignore[misc]

@@ -9,7 +9,8 @@ import numpy as np
 from refsvm._conformance.child_protocol import Greeting, TrainerError
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._importers.sklearn.kinds import LIBLINEAR, is_a, is_own
+from refsvm._importers.sklearn.kinds import LOGISTIC, is_a, is_own, uses_liblinear
+from refsvm._importers.sklearn.problems import penalty_of
 from refsvm._search.solution import Solution
 
 _NEEDS = {
@@ -36,21 +37,23 @@ def greeting_of(estimator: Any) -> Greeting:
             f"{type(estimator).__name__} has no parameter C or nu, so it cannot be given a case. "
             "Wrap it in a function from request to reply."
         )
-    intercept = settings.get("intercept", "penalized" if is_a(estimator, *LIBLINEAR) else "free")
+    intercept = settings.get("intercept", "penalized" if uses_liblinear(estimator) else "free")
     is_tagged = hasattr(estimator, "__sklearn_tags__")
     kind = getattr(estimator, "_estimator_type", None)
     regresses = kind == "regressor" or (is_tagged and is_regressor(estimator))
     task = "regression" if regresses else "classification"
     if "nu" in settings and ("C" not in settings or is_a(estimator, "NuSVR") or is_own(estimator)):
         task = "one_class" if is_a(estimator, "OutlierMixin") else f"nu_{task}"
+    has_penalty = is_a(estimator, "LinearSVC", LOGISTIC) or is_own(estimator)
     return Greeting(
         kernels=tuple(kernel for kernel, names in _NEEDS.items() if names <= settings.keys()),
         tasks=(task,),
-        loss=settings.get("loss", "hinge"),
+        loss=settings.get("loss", "logistic" if is_a(estimator, LOGISTIC) else "hinge"),
         intercept=intercept if settings.get("fit_intercept", True) else "none",
         intercept_scaling=float(settings.get("intercept_scaling", 1)),
         sample_weight=has_fit_parameter(estimator, "sample_weight"),
         hard_margin=is_a(estimator, "SVC"),
+        **(penalty_of(estimator) if has_penalty else {}),
     )
 
 
@@ -83,7 +86,7 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
     }
     if has_w:
         reply["w"] = np.ravel(fitted.coef_)
-    if is_ours:
+    if is_ours and fitted.solution_.model.rows is not None:
         rows, values = fitted.solution_.model.rows, fitted.solution_.model.coef
     elif not is_dual:
         return reply

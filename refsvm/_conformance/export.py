@@ -67,7 +67,7 @@ class Export(Strict):
 
 def exported(suite: str, cases: Iterable[Case], greeting: Greeting) -> Export:
     """The cases that the greeting declares, solved for the problem that it declares."""
-    chosen = [case for case in cases if not reason_to_skip(case._request, greeting)]
+    chosen = [case for case in cases if not reason_to_skip(case, greeting)]
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return Export(
         format_version=FORMAT_VERSION,

@@ -1,6 +1,7 @@
 """The `family` suite: the other formulations, as mildly as `core` has the soft margin.
 
-A case reaches only a trainer that declares its task. None is trivial, or at the largest nu.
+A case reaches only a trainer that declares its task, or its penalty or loss.
+None is trivial, or at the largest nu.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,16 @@ from msgspec.structs import replace
 
 from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.core import KERNELS, Family, tag
-from refsvm._conformance.shapes import Data, blobs, curve, listed, request_of, separated, weights
+from refsvm._conformance.shapes import (
+    LINEAR,
+    Data,
+    blobs,
+    curve,
+    listed,
+    request_of,
+    separated,
+    weights,
+)
 
 HEAVY = (0.5, 1, 1.5, 3)
 """Weights whose sum is well above the number of rows."""
@@ -58,4 +68,34 @@ def one_class() -> Family:
     yield from _with_nu(task, "weighted", rows, 0.4375, weight=weights("one class", 15, HEAVY))
 
 
-FAMILIES = (nu_svc, nu_svr, one_class)
+def sparsity() -> Family:
+    """Weights that are only shrunk or cut off, a penalty on another scale, or copies paid twice."""
+    clouds, targets = blobs("sparse", 20, 5), curve("sparse", 14, 4)
+    copied = Data([[*row, row[0]] for row in clouds.X], clouds.y)
+    uneven = Data([[row[0] * 16, row[1] / 8, *row[2:]] for row in clouds.X], clouds.y)
+    for C in (1 / 64, 0.25, 1, 8):
+        yield f"blobs-C{tag(C)}", request_of(clouds, C, LINEAR)
+    yield "copied-column", request_of(copied, 1, LINEAR)
+    yield "constant-column", request_of(clouds.with_column(2), 1, LINEAR)
+    yield "uneven-columns", request_of(uneven, 1, LINEAR)
+    yield "wide", request_of(blobs("sparse wide", 8, 12), 2, LINEAR)
+    yield "skewed", request_of(blobs("sparse skewed", 20, 3, positives=4), 0.5, LINEAR)
+    yield "weighted", request_of(clouds, 0.5, LINEAR, weight=weights("sparse", 20, HEAVY))
+    for C in (0.25, 2):
+        yield f"curve-C{tag(C)}", request_of(targets, C, LINEAR, epsilon=0.125)
+
+
+def logistic() -> Family:
+    """An exp that overflows or is clipped, logarithms to base 2, or far rows that are dropped."""
+    clouds, apart = blobs("logistic", 18), separated("logistic", 12)
+    for kind, kernel in KERNELS.items():
+        yield f"{kind}-blobs", request_of(clouds, 1, kernel)
+        yield f"{kind}-separated", request_of(apart, 16, kernel)
+    yield "far-row", request_of(listed([-2, -1, 0.5, 1, 2, 4096], [-1, -1, -1, 1, 1, 1]), 4, LINEAR)
+    outlier = listed([*[-1] * 8, *[1] * 8, 8], [*[-1] * 8, *[1] * 8, -1])
+    yield "outlier", request_of(outlier, 2, LINEAR, weight=[*[4] * 16, 0.25])
+    yield "skewed", request_of(blobs("logistic skewed", 20, positives=3), 2, LINEAR)
+    yield "weighted", request_of(clouds, 0.5, LINEAR, weight=weights("logistic", 18, HEAVY))
+
+
+FAMILIES = (nu_svc, nu_svr, one_class, sparsity, logistic)

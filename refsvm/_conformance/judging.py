@@ -18,6 +18,7 @@ from refsvm._io.report import Diagnosis, Finding, Report, undecided
 from refsvm._text import apart, denoised
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.formulations import HardMargin, Single
+from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.outputs import wrong_value
 from refsvm._trusted.verdict import Verdict, worst_of
@@ -54,7 +55,7 @@ class Outcome:
 
 def attempt(trainer: Trainer, case: Case, tol: float) -> Outcome:
     """Ask the trainer, and judge what it says."""
-    if reason := reason_to_skip(case._request, trainer.greeting):
+    if reason := reason_to_skip(case, trainer.greeting):
         return Outcome(case, "skipped", message=reason)
     start = time.monotonic()
     try:
@@ -83,14 +84,19 @@ def judge(case: Case, greeting: Greeting, reply: Reply, tol: float) -> Outcome:
 
 def models_of(problem: Single, reply: Reply) -> list[Model]:
     """The first is the one that is judged. The other, if any, must agree with it."""
-    by_coef = [] if reply.coef is None else [Model.from_dual(problem, reply.coef, reply.b)]
+    # Under an L1 part, w is no sum of the multipliers that a trainer may report beside it.
+    is_w_alone = reply.coef is None or (reply.w is not None and problem._terms.penalty.is_sparse)
+    by_coef = [] if is_w_alone else [Model.from_dual(problem, reply.coef, reply.b)]
     return by_coef + ([] if reply.w is None else [Model.linear(reply.w, reply.b)])
 
 
 def report_on(case: Case, problem: Single, model: Model, tol: float, *, measure: bool) -> Report:
-    """By the kkt rule. A first implementation may meet the gap rule instead."""
+    """By the kkt rule. A first implementation may meet the gap rule instead.
+
+    So may a trainer of the logistic loss, which has no exact end, and stops on its gradient.
+    """
     report = Checker(tol, "kkt", compare=False, measure=measure).report(problem, model)
-    if case._suite != "starter" or report:
+    if report or not (case._suite == "starter" or problem._terms.loss is LOGISTIC):
         return report
     lenient = Checker(tol, "gap", compare=False, measure=measure).report(problem, model)
     if lenient.verdict != Verdict.FAIL or report.verdict != Verdict.FAIL:

@@ -71,10 +71,11 @@ def _validate(request: Request) -> None:
 
 
 def closely_solved(request: Request, greeting: Greeting) -> Solution:
-    """In fractions, or for the irrational RBF kernel to 30 digits."""
+    """In fractions, or for the irrational RBF kernel and logistic loss to many digits."""
     problem = problem_of(request, greeting)
-    if request.kernel.type == "rbf":
-        return solve(problem, rtol=1e-30)
+    if not problem._is_rational:
+        is_rough = greeting.loss == "logistic" and request.kernel.type != "linear"
+        return solve(problem, rtol=1e-20 if is_rough else 1e-30)
     return solve(problem, method="exact")
 
 
@@ -91,10 +92,11 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
         return
     signs = [1] * len(request.y) if request.has_targets else request.y
     coef = [alpha * int(sign) for alpha, sign in zip(solution.alpha, signs, strict=True)]
-    parts = [f"objective {_range(solution.objective)}", f"coef = {_listed(coef)}"]
+    parts = [f"objective {_range(solution.objective)}"]
+    parts += [] if solution.problem._terms.penalty.is_sparse else [f"coef = {_listed(coef)}"]
     parts += [] if solution.w is None else [f"w = {_listed(solution.w)}"]
     parts.append(f"b {_range(b)}")
-    exactness = "answer, to 10 digits" if request.kernel.type == "rbf" else "exact answer"
+    exactness = "exact answer" if solution.problem._is_rational else "answer, to 10 digits"
     yield f"{exactness}: {', '.join(parts)}"
 
 

@@ -31,7 +31,7 @@ def outcomes_of(
     lost: list[float] = []
     for case in cases:
         is_hopeless = len(lost) >= LOST_IN_A_ROW and sum(lost) >= patience
-        if is_hopeless and not reason_to_skip(case._request, trainer.greeting):
+        if is_hopeless and not reason_to_skip(case, trainer.greeting):
             message = f"gave up after {len(lost)} cases in a row went unanswered"
             yield Outcome(case, "undecided", "not_run", message)
             continue

@@ -23,14 +23,21 @@ def misfit(part: Suspect, tol: float) -> float:
 def violations(part: Suspect, surplus: Floats) -> tuple[Floats, Floats]:
     """For each term of a dual model: how far beyond the margin it is, and how far inside."""
     loss, alpha = part.terms.loss, part.alpha
-    slope, cap = (surplus + alpha * loss.ridge(part.cost)) / part.unit, loss.cap(part.cost)
+    slope, cap = (surplus - loss.surplus_for(alpha, part.cost)) / part.unit, loss.cap(part.cost)
     room = 1 if cap is None else np.maximum(1 - alpha / cap, 0)
     return np.maximum(alpha, 0) / (alpha.max() or 1) * slope, -room * slope
 
 
-def objective(part: Suspect, norm_squared: float, b: float, surplus: Floats) -> float:
+def objective(
+    part: Suspect, norm_squared: float, b: float, surplus: Floats, w: Floats | None = None
+) -> float:
+    """An L1 part needs w itself, which unless it is given is a multiple of the model's."""
     scaling = float(part.terms.intercept.scaling)
     penalty = (norm_squared + ((b / scaling) ** 2 if scaling else 0)) / 2
+    if ratio := float(part.terms.penalty.l1_ratio):
+        assert part.w is not None
+        w = part.w * math.sqrt(norm_squared / (part.norm_squared or 1)) if w is None else w
+        penalty += ratio * (abs(w).sum() + abs(b) / (scaling or math.inf) - penalty)
     paid = part.price * (-part.margin if part.terms.intercept.has_margin else b)
     return float(penalty + paid + part.terms.loss.total(surplus, part.cost))
 
@@ -73,26 +80,27 @@ def _room_to_descend(part: Suspect, tol: float) -> float:
         return abs(part.surplus.min()) if abs(part.surplus.min()) <= 4 * tol else math.inf
     own = best = objective(part, part.norm_squared, part.b, part.surplus)
     eased = objective(part, part.norm_squared, part.b, part.surplus + tol * part.unit)
-    for along, length_squared, db, df in _directions(part):
+    for along, length_squared, dw, db, df in _directions(part):
         rise = terms.sign * df
         for step in _STEPS * part.unit / (abs(df).max() or 1):
             length = part.norm_squared + 2 * step * along + step**2 * length_squared
-            tried = objective(part, length, part.b + step * db, part.surplus + step * rise)
+            w = part.w + step * dw if terms.penalty.is_sparse and dw is not None else part.w
+            tried = objective(part, length, part.b + step * db, part.surplus + step * rise, w)
             best = min(best, tried)
             if eased - best > 2 * tol * abs(best):
                 return math.inf
     return (own - best) / abs(own) if own else 0.0
 
 
-def _directions(part: Suspect) -> Iterator[tuple[float, float, float, Floats]]:
-    """For a step dw, db: w . dw, |dw|^2, db, and the step in f at each term."""
+def _directions(part: Suspect) -> Iterator[tuple[float, float, Floats | None, float, Floats]]:
+    """For a step dw, db: w . dw, |dw|^2, dw, db, and the step in f at each term."""
     terms = part.terms
     f = part.f[terms.rows]
     centre = f.mean() * terms.intercept.is_balanced
-    yield part.norm_squared, part.norm_squared, part.b - centre, f - centre
+    yield part.norm_squared, part.norm_squared, part.w, part.b - centre, f - centre
     if not terms.intercept.is_absent:
-        yield 0, 0, 1, np.ones(len(f))
+        yield 0, 0, None, 1, np.ones(len(f))
     if part.w is not None:
         dw, db = unexplained(part)
         df = (approximate(terms.points) @ dw)[terms.point] + db
-        yield float(part.w @ dw), float(dw @ dw), db, df
+        yield float(part.w @ dw), float(dw @ dw), dw, db, df

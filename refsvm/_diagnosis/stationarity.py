@@ -24,6 +24,7 @@ class _System:
     """`wanted` = C' / C * (`known` + `basis` @ share), with each share from 0 to 1.
 
     The last equation is that of b: the balance where b is free, and its own weight otherwise.
+    Under an L1 part `wanted` is the penalty's slope, and a weight of 0 has no equation.
     """
 
     def __init__(self, part: Suspect, width: float) -> None:
@@ -42,6 +43,12 @@ class _System:
         self.known = np.append(total, coef.sum() * self.scale)
         self.basis = np.vstack([rows.T, np.full(len(on), self.scale)]) * signed[on]
         self.wanted = np.append(part.w, part.b / self.scale if terms.intercept.constant else 0)
+        self.weights = self.wanted
+        if ratio := float(terms.penalty.l1_ratio):
+            is_used = abs(self.weights) > 1e-6 * abs(self.weights).max()
+            self.wanted = (self.weights + ratio * (np.sign(self.weights) - self.weights)) * is_used
+            is_used[-1] |= bool(terms.offsets)
+            self.known, self.basis = self.known * is_used, self.basis * is_used[:, None]
         self.total, self.signed = coef.sum(), signed[on]
 
 
@@ -80,6 +87,15 @@ def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
             ends = np.sort([shares[:, 1] / shares[:, 0], (shares[:, 1] + 1) / shares[:, 0]], axis=0)
             low, high = max(ends[0].max(), 0), ends[1].min()
             yield 1 / high, 1 / low if low else math.inf
+
+
+def l1_ratios(part: Suspect) -> Iterator[float]:
+    """The L1 ratio at which w is stationary: sum alpha y x - w is that times sign(w) - w."""
+    for width in WIDTHS[:1] if part.terms.loss.is_smooth else WIDTHS:
+        system = _System(part.restated(penalty="l1", l1_ratio=None), width)
+        weights = system.weights * (system.wanted != 0)
+        sides = np.c_[system.wanted - weights, -system.basis]
+        yield float(_least_squares(sides, system.known - weights)[0])
 
 
 def coefficient_sum(part: Suspect) -> float:

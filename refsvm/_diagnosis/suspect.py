@@ -18,7 +18,7 @@ from refsvm._trusted.formulations import Hinge, Problem, Single, SoftMargin
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram, Kernel
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import maps_to_rows
+from refsvm._trusted.rules.candidate import has_multipliers
 from refsvm._trusted.rules.margin import unit_of
 
 SAMPLE = 64
@@ -58,7 +58,7 @@ class Suspect:
             model=model,
             gram=gram,
             tol=tol,
-            is_dual=rule != "gap" and maps_to_rows(problem.X, model),
+            is_dual=rule != "gap" and has_multipliers(problem._terms, model),
             f=_values(problem, model),
             solved=cache(lambda: Judge(problem, gram, tol).solution),
         )

@@ -35,7 +35,9 @@ class Formulation:
     def problem(self, X: Matrix, y: Labels | None, classes: int, **arguments: object) -> Problem:
         kind = self.multiclass if classes > 2 and self.multiclass else self.kind
         data = (X, y) if self.takes("y") else (X,)
-        return kind(*data, **{**self.arguments, **arguments})
+        # The row's l1_ratio belongs to the row's penalty.
+        unset = {"l1_ratio": None} if "penalty" in arguments else {}
+        return kind(*data, **{**self.arguments, **unset, **arguments})
 
 
 class OwnClassWeighted(OneVsRest):

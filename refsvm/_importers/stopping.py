@@ -38,8 +38,11 @@ class Stopping:
         return float(f"{self.share * largest:.2g}")
 
 
-LIBLINEAR_DEFAULT = Stopping(gradient=0.0101, tol=0.05, share=0.25)
-"""For its -e of 0.01. benchmarks/verdicts_sparse.py holds these figures against real fits."""
+LIBLINEAR_DEFAULT = Stopping(gradient=0.02, tol=0.05, share=0.5)
+"""Twice its -e of 0.01, which -s 5 tests while the weights still move.
+
+benchmarks/verdicts_sparse.py holds these figures, and the next, against real fits.
+"""
 
 SCIKIT_LEARN_DEFAULT = Stopping(gradient=0.01, tol=0.002, share=0.1)
 """For tol=1e-4, which each of its solvers reads in a way of its own."""

@@ -65,17 +65,6 @@ def test_features_that_one_side_lacks_are_zero(cli, write, liblinear_train):
     assert ran.code == 1 and "the missing ones are taken as 0" in ran.out
 
 
-@pytest.mark.parametrize(
-    ("solver", "name"),
-    [(0, "logistic"), (5, "L1 penalty"), (6, "L1 penalty"), (7, "logistic")],
-)
-def test_other_solvers_are_undecided_by_name(cli, write, liblinear_train, solver, name):
-    data = write("data", *sample(5))
-    ran = cli("check", data, liblinear_train(data, f"-s {solver}"), "-C", 1, "--json")
-    (finding,) = ran.json["findings"]
-    assert (ran.code, finding["code"]) == (3, "out_of_scope") and name in finding["message"]
-
-
 def test_a_solver_without_a_kernel_is_not_suspected_of_rounding_one(cli, write, liblinear_train):
     X, y = sample(3)
     data = write("data", 1000 * X, y)

@@ -147,6 +147,6 @@ def test_the_command_line_solves_saves_predicts_and_checks(cli, tmp_path):
     dump_svmlight_file(X, THREE, rows, zero_based=False)
     flags = ["--loss", "logistic", "--penalty", "elasticnet", "--multiclass", "ovr"]
     assert "--l1-ratio" in cli("solve", rows, *flags).err
-    assert cli("solve", rows, *flags, "--l1-ratio", "1/3", "--model", model).code == 0
-    assert cli("predict", rows, model).code == cli("check", rows, model).code == 0
-    assert cli("check", rows, model, "--penalty", "l1", "--no-compare").code == 1
+    assert cli("solve", rows, *flags, "--l1-ratio", "1/3", "--model", model, "--explain").code == 0
+    assert cli("predict", rows, model).code == cli("check", rows, model, "-C", "1").code == 0
+    assert cli("check", rows, model, "-C", "1", "--penalty", "l1", "--no-compare").code == 1

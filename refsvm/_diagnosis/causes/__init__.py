@@ -13,6 +13,7 @@ from refsvm._diagnosis.causes.formulation import other_intercepts, other_losses,
 from refsvm._diagnosis.causes.intercept import other_b
 from refsvm._diagnosis.causes.kernels import fitted_gamma, other_kernels
 from refsvm._diagnosis.causes.layout import lost_features, off_by_one, other_row_orders
+from refsvm._diagnosis.causes.penalties import logistic_or_hinge, other_penalties
 from refsvm._diagnosis.causes.rounding import rounded_kernel
 from refsvm._diagnosis.causes.shares import other_shares
 from refsvm._diagnosis.causes.signs import lost_signs, scaled_w
@@ -37,7 +38,7 @@ SLIPS: tuple[Source, ...] = (
 
 QUICK: tuple[Source, ...] = (
     *(source for source in CONVENTIONS if source is not fitted_gamma),
-    *(rounded_kernel, rescalings, other_b),
+    *(other_penalties, logistic_or_hinge, rounded_kernel, rescalings, other_b),
 )
 """Tried first. Where one of these fits exactly, the others are not tried."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from refsvm._diagnosis.change import Change, restating
 from refsvm._diagnosis.fitting import is_usable, shortest
-from refsvm._diagnosis.stationarity import cost_factors
+from refsvm._diagnosis.stationarity import cost_factors, slopes
 from refsvm._diagnosis.suspect import Suspect, floats
 from refsvm._text import apart
 
@@ -76,8 +76,8 @@ def _estimates(parts: Sequence[Suspect]) -> Iterator[tuple[float, float, float]]
     """The ends of a range of multiples of C, and the factor by which they may be off."""
     lead = parts[0]
     if lead.is_dual and lead.terms.loss.is_smooth:
-        slack = np.fmax(-lead.surplus, 0)
-        factor = lead.alpha**2 @ lead.terms.loss.ridge(lead.cost) / (lead.alpha @ slack)
+        shares, due = lead.alpha / lead.cost, slopes(lead, np.nan_to_num(lead.surplus, nan=1e9))
+        factor = float(shares @ lead.alpha / (shares @ due))
         yield factor, factor, 1.02
     elif lead.is_dual:
         factors = [(part.alpha / part.cost).max() for part in parts if part.is_dual]

@@ -28,7 +28,7 @@ SAME_GAMMA = 1e-5
 def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Problem:
     """For C = inf, the problem at C = 1, which has the same parts and live rows."""
     arguments = {name: getattr(estimator, name, None) for name in SHARED_PARAMETERS}
-    arguments |= _penalty(estimator)
+    arguments |= penalty_of(estimator)
     if is_hard(estimator):
         arguments["C"] = 1
     if is_a(estimator, *SGD):
@@ -64,7 +64,7 @@ def is_hard(estimator: Any) -> bool:
     return is_a(estimator, "SVC") and math.isinf(estimator.C)
 
 
-def _penalty(estimator: Any) -> dict[str, Any]:
+def penalty_of(estimator: Any) -> dict[str, Any]:
     """From version 1.8, LogisticRegression says which it has by `l1_ratio` alone."""
     penalty, ratio = getattr(estimator, "penalty", "deprecated"), getattr(estimator, "l1_ratio", 0)
     ratio = {"l2": 0, "l1": 1}.get(penalty, ratio or 0)

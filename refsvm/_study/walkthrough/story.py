@@ -11,9 +11,11 @@ from refsvm._api.solve import solve
 from refsvm._errors import UndecidedError
 from refsvm._io.report import part_name
 from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._solvers.programs.program import is_quadratic
 from refsvm._study.plots.scene import short
 from refsvm._study.walkthrough.ledger import Ledger, shown
 from refsvm._study.walkthrough.shares import sentences_on
+from refsvm._study.walkthrough.slopes import on_slopes
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.rationals import fraction, nearest, rational, square_root_ends
@@ -30,8 +32,10 @@ def walk_through(solution: Solution | MulticlassSolution) -> str:
     """alpha, w, b, the slack and each row's case, under their equation numbers."""
     if isinstance(solution, MulticlassSolution):
         return _each_part(solution)
-    if solution.problem._terms.intercept.has_price:
-        sentences = (str(solution.problem), *sentences_on(solution))
+    terms = solution.problem._terms
+    if terms.intercept.has_price or not is_quadratic(terms):
+        source = sentences_on if terms.intercept.has_price else on_slopes
+        sentences = (str(solution.problem), *source(solution))
         return "\n".join(
             [
                 "The problem",
