@@ -18,6 +18,20 @@ _BREAKS = (
 _OPENS, _CLOSES = r"\{|\\left\b|\\begin\b", r"\}|\\right\b|\\end\b"
 TOO_SHORT, SHORT = 9, 30
 """The characters of LaTeX that should not be left alone on a line, and that fit on any."""
+LONGEST_WHOLE = 64
+"""The characters of LaTeX that brackets may hold and still stretch, and so stay unbroken."""
+
+
+def with_breakable_brackets(latex: str) -> str:
+    opened, dropped = [], set()
+    for mark in re.finditer(r"\\(left|right)\b", latex):
+        if mark[1] == "left":
+            opened.append(mark.start())
+        elif mark.start() - (start := opened.pop()) > LONGEST_WHOLE:
+            dropped |= {start, mark.start()}
+    return re.sub(
+        r"\\(left|right)\b", lambda mark: "" if mark.start() in dropped else mark[0], latex
+    )
 
 
 def pieces(latex: str, level: int = 0) -> Pieces:

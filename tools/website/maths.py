@@ -9,7 +9,7 @@ from markdown.inlinepatterns import InlineProcessor
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
-from tools.website.line_breaks import Pieces, pieces
+from tools.website.line_breaks import Pieces, pieces, with_breakable_brackets
 
 FONT = "ziamath/fonts/STIXTwoMath-Regular.ttf"
 _INLINE = r"(?<![\\\w])\$([^$\s](?:[^$\n]*[^$\s])?)\$(?!\w)([.,:;?)]*)"
@@ -18,8 +18,7 @@ _ALIGNED = re.compile(r"\\begin\{aligned\}(.*)\\end\{aligned\}")
 _NUMBERED = re.compile(r"(.*?)(?:(?:&&|\\qquad) *\((\d+)\))?")
 _PLAINER = {
     r"\\big[lr]?(?=[()])": "",
-    r"\\left\(((?:(?!frac|\\sum|\\left).)*?)\\right\)": r"(\1)",  # These need not stretch,
-    r"\\left\(((?:(?!\\left|\\right).){64,})\\right\)": r"(\1)",  # and these must break.
+    r"\\left\(((?:(?!frac|\\sum|\\left).)*?)\\right\)": r"(\1)",  # These need not stretch.
     r"\\\|": r"\\Vert ",
 }
 _RESPELT = {  # latex2mathml does not know the first, and sets the rest badly.
@@ -70,7 +69,7 @@ def _set(latex: str, displayed: bool) -> str:
             mathml = _LEADING_SIGN.sub(r'\1 form="infix"', mathml)
         return mathml.replace("<math", '<math displaystyle="true"') if displayed else mathml
 
-    latex = _respelt(latex, _PLAINER).strip()
+    latex = with_breakable_brackets(_respelt(latex, _PLAINER)).strip()
     return html(pieces(latex)) if latex else ""
 
 
