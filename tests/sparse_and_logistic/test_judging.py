@@ -148,5 +148,6 @@ def test_the_command_line_solves_saves_predicts_and_checks(cli, tmp_path):
     flags = ["--loss", "logistic", "--penalty", "elasticnet", "--multiclass", "ovr"]
     assert "--l1-ratio" in cli("solve", rows, *flags).err
     assert cli("solve", rows, *flags, "--l1-ratio", "1/3", "--model", model, "--explain").code == 0
+    assert cli("solve", rows, *flags, "--l1-ratio", "1", "--plot", f"{model}.svg").code == 0
     assert cli("predict", rows, model).code == cli("check", rows, model, "-C", "1").code == 0
     assert cli("check", rows, model, "-C", "1", "--penalty", "l1", "--no-compare").code == 1

@@ -145,7 +145,8 @@ def _residuals(axes: Axes, scene: Scene, model: Model) -> Places:
 
 def _edges(scene: Scene) -> list[int]:
     """The values of f on the margin. In one class, that is the boundary itself."""
-    return [-1, 1] if scene.problem._has_y else []
+    has_margin = scene.problem._has_y and getattr(scene.problem, "loss", None) != "logistic"
+    return [-1, 1] if has_margin else []
 
 
 def _tube(scene: Scene, model: Model) -> Floats:

@@ -60,7 +60,10 @@ def plot_check(
 
 
 def draw_solution(axes: Axes, scene: Scene, model: AnyModel) -> Places:
-    """An optimal model, with its support vectors ringed."""
+    """An optimal model, with its support vectors ringed, where w is a sum over a few rows."""
+    loss, penalty = (getattr(scene.problem, name, None) for name in ("loss", "penalty"))
+    if loss == "logistic" or penalty in ("l1", "elasticnet"):
+        return draw_model(axes, scene, model)
     places = draw_model(axes, scene, model)
     support = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
     ring(axes, scene, places, support, **SUPPORT)
