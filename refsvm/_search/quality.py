@@ -48,7 +48,11 @@ def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
     """How far each surplus is from one at which the term's alpha is a slope of its loss."""
     cost = terms.cost(approximate)
     cap, slope = terms.loss.cap(cost), surplus - terms.loss.surplus_for(alpha, cost)
-    can_rise = True if cap is None else alpha < cap * (1 - 1e-12)
+    # All alphas are on one grid, so a small cap is met only to within a step of that.
+    step = alpha.max() * 2.0**-50
+    can_rise = (
+        True if cap is None else alpha < (cap - step).clip(cap * (1 - 1e-6), cap * (1 - 1e-12))
+    )
     return np.maximum(np.where(alpha > 0, slope, 0), np.where(can_rise, -slope, 0))
 
 

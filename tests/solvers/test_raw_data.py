@@ -41,6 +41,23 @@ def test_a_tall_table(name, form):
     assert_solved_in_floats(FORMS[name](form(np.c_[X, times_and_prices(3300)]), y, target))
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"class_weight": "balanced"},
+        {"C": 0.3, "sample_weight": np.linspace(1e-6, 1, 20_000), "intercept": "none"},
+    ],
+)
+def test_costs_that_no_float_equals_are_solved_in_floats_too(options):
+    X, y, _ = noisy(20_000, 12)
+    problem = refsvm.SoftMargin(np.c_[X, times_and_prices(20_000)], y, **options)
+    with tuned(Tuning(exact_work=0)):
+        solution = refsvm.solve(problem)
+    assert isinstance(solution._enclosure.objective, FloatBounds)
+    f = solution.model.decision_function(problem.X)
+    assert abs(f - f.mean() - (problem.X - problem.X.mean(axis=0)) @ solution.w).max() < 1e-5
+
+
 @pytest.mark.parametrize("density", [0.01, 1])
 def test_a_table_with_more_columns_than_rows(density):
     X = random_array((310, 600), density=density, random_state=np.random.default_rng(0))

@@ -31,7 +31,8 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
         way = -sign if excess > 0 else sign
         room = np.where(way < 0, steps, (tops - steps) * way * bool(price))
         able, owed = np.flatnonzero(room), abs(excess)
-        is_bound = ((steps == 0) | (steps == tops))[able]
+        # A cost that no float equals is met only to within a few steps.
+        is_bound = ((steps == 0) | (steps >= tops - 8))[able]
         for term in able[np.lexsort((-room[able], is_bound))]:
             if not owed:
                 break
