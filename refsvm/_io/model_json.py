@@ -33,7 +33,7 @@ from refsvm._trusted.certificates.schema import (
     Width,
 )
 from refsvm._trusted.formulations import ByPairs, Multiclass, Problem
-from refsvm._trusted.kernels import Kernel, Linear
+from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 
 FORMAT_VERSION = 1
@@ -171,7 +171,7 @@ def _read_function(
     if kernel._is_table:
         centres, fits = rows, rows is not None and bool(np.all(rows < width))
     elif stored.centres is None:
-        fits = isinstance(kernel, Linear) and len(coef) == width and rows is None
+        fits = kernel._has_weights and len(coef) == width and rows is None
     else:
         points = documents.read_matrix(stored.centres, "centres")
         centres = validation.matrix(no_rows(width) if stored.centres == [] else points, "centres")

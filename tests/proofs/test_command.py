@@ -4,11 +4,11 @@ import pytest
 
 from refsvm import equations as eq
 from refsvm._errors import RefsvmError
-from refsvm._study import bundled
+from refsvm._study import bundled, prove
 
 
 def test_json_lists_every_claim(cli, claims, monkeypatch):
-    monkeypatch.setattr("refsvm._study.prove.prove_all", lambda numbers: tuple(claims.values()))
+    monkeypatch.setattr(prove, "prove_all", lambda numbers: tuple(claims.values()))
     ran = cli("prove", "--json")
     assert ran.code == 0
     listed = [(each["id"], tuple(each["equations"]), each["status"]) for each in ran.json["claims"]]

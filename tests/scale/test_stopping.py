@@ -8,6 +8,7 @@ import pytest
 
 import refsvm
 from refsvm._runtime import job, memory, progress
+from refsvm._search.search import Search
 from tests.scale.forcing import noisy
 
 X, y, target = noisy(1400, 6)
@@ -100,7 +101,7 @@ def test_progress_shows_on_a_terminal_only(is_terminal, monkeypatch):
 def test_a_problem_too_large_for_its_method_is_refused_before_any_work(
     method, kernel, shape, limit, monkeypatch
 ):
-    monkeypatch.setattr("refsvm._api.solve.Search", None)
+    monkeypatch.setattr(Search, "run", None)
     problem = refsvm.SoftMargin(np.ones(shape), np.arange(shape[0]) % 2, kernel=kernel)
     with pytest.raises(refsvm.UndecidedError, match=f"limited to {limit}"):
         refsvm.solve(problem, method=method)

@@ -6,17 +6,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat
 
 from refsvm._trusted.arithmetic import mode
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices, Matrix, Numbers, Rationals
-from refsvm._trusted.arithmetic.arrays import Number as Number
-
-Array: TypeAlias = Any
-"""An array whose entries are exact as they stand: float64, or objects that are rationals."""
 
 ZERO: Any = fmpq(0)
 
