@@ -93,7 +93,7 @@ def joint_points(problem: CrammerSinger, rows: Terms, witnesses: Sequence[Witnes
 
 
 def _weights(point: Point, terms: Terms) -> list[fmpq]:
-    last = [(point.b / terms.intercept.scaling).lo[()]] if terms.intercept.scaling else []
+    last = [(point.b / terms.intercept.scaling).lo.item()] if terms.intercept.scaling else []
     return [*point.w.coef.lo, *last]
 
 
