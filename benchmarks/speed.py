@@ -27,7 +27,6 @@ from speed_targets import targets
 import refsvm
 
 SOLVERS = ("solve", "scaled", "weighted")
-WARM_ROWS = 1600
 MOST_RUNS, ENOUGH_SECONDS = 7, 1.5
 
 
@@ -49,7 +48,7 @@ def measure(case, contender, path, without_numba):
     with open(path, "rb") as file:
         X, y, fitted = pickle.load(file)
     if not contender.startswith("check"):
-        rows = 100 if contender not in SOLVERS or case.kernel != "rbf" else WARM_ROWS
+        rows = case.warm_rows if contender in SOLVERS else 100
         case.task(contender, X[:rows], y[:rows])()
     seconds, answer = timed(case.task(contender, X, y, fitted))
     result = Result(seconds, peak_memory(), answer)
@@ -58,7 +57,7 @@ def measure(case, contender, path, without_numba):
         result.answer = None
     elif contender in SOLVERS:
         result.answer = answer.objective.lower, answer.objective.width
-        if case.rows >= 5000:
+        if case.rows >= 5000 and contender == case.ours:
             f = answer.model.decision_function if answer.w is None else lambda X: X @ answer.w
             result.one_pass = timed(lambda: f(X), 0.3)[0]
     elif contender == "oneDAL":

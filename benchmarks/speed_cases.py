@@ -26,6 +26,8 @@ class Case:
     form: str = "SoftMargin"
     intercept: str = "free"
     ours: str = "solve"
+    warm_rows: int = 1600
+    """So many are solved first, untimed, which loads what the solver needs."""
 
     def __str__(self):
         words = [self.kernel, f"{self.rows:,} x {self.features:,}"]
@@ -125,9 +127,11 @@ RAW = [
     Case("linear", 7089, 4, ("scaled",), tables.svmguide1),
 ]
 DIGITS = Case("rbf", 1797, 64, PEERS, tables.digits, gamma=0.001)
-CUBIC, WHOLE_CUBIC = (Case("cubic", rows, 4, (), tables.svmguide1) for rows in (3000, 7089))
+CUBIC, WHOLE_CUBIC = (
+    Case("cubic", rows, 4, (), tables.svmguide1, warm_rows=50) for rows in (3000, 7089)
+)
 REPEATED = Case("rbf", 20_000, 20, ("weighted",), tables.repeated)
-PAIRS = Case("linear", 1000, 20, (), tables.many_classes, form="OneVsOne")
+PAIRS = Case("linear", 1000, 20, (), tables.many_classes, form="OneVsOne", warm_rows=10)
 PAIRS_CHECK = replace(PAIRS, ours="check")
 NU = [
     Case("rbf", 8000, 20, ("NuSVC",), form="NuSoftMargin"),
