@@ -224,7 +224,7 @@ class CrammerSingerClassifier(_Classifier):
     `coef_`, `intercept_` and `decision_function` give the larger one's score less the other's.
     """
 
-    kernel = "linear"
+    kernel, _is_joint = "linear", True
 
     def __init__(
         self,

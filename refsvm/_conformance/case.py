@@ -6,6 +6,7 @@ from typing import Any
 from refsvm._conformance.baseline import EMPTY, Baseline
 from refsvm._conformance.child_protocol import FAMILY_TASKS, TASKS, Greeting, KernelSpec, Request
 from refsvm._trusted.formulations import (
+    CrammerSinger,
     HardMargin,
     NuRegression,
     NuSoftMargin,
@@ -55,6 +56,8 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
         return f'kernel "{request.kernel.type}" is not declared'
     if request.sample_weight is not None and not greeting.sample_weight:
         return '"sample_weight" is not declared'
+    if request.has_scores and greeting.intercept == "free":
+        return 'Crammer-Singer needs the intercept "none" or "penalized"'
     if request.is_hard and not greeting.hard_margin:
         return '"hard_margin" is not declared'
     if request.is_hard and greeting.intercept != "free":
@@ -62,8 +65,18 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
     return None
 
 
-def problem_of(request: Request, greeting: Greeting) -> Single:
+def problem_of(request: Request, greeting: Greeting) -> Single | CrammerSinger:
     kernel = kernel_of(request.kernel)
+    if request.has_scores:
+        return CrammerSinger(
+            request.X,
+            request.y,
+            C=request.C,
+            kernel=kernel,
+            sample_weight=request.sample_weight,
+            intercept="none" if greeting.intercept == "free" else greeting.intercept,
+            intercept_scaling=greeting.intercept_scaling,
+        )
     if request.nu is not None:
         return _nu_problem(request, kernel=kernel, sample_weight=request.sample_weight)
     if request.C is None:
@@ -83,6 +96,10 @@ def problem_of(request: Request, greeting: Greeting) -> Single:
         return Regression(request.X, request.y, epsilon=request.epsilon, loss=loss, **shared)
     loss = "logistic" if greeting.loss == "logistic" else f"{squared}hinge"
     return SoftMargin(request.X, request.y, loss=loss, **shared)
+
+
+def unit_of(problem: Single | CrammerSinger) -> float:
+    return 1.0 if isinstance(problem, CrammerSinger) else problem._terms.unit
 
 
 def _nu_problem(request: Request, **shared: Any) -> Single:

@@ -17,7 +17,7 @@ from refsvm._trusted.certificates.schema import Strict
 PROTOCOL = 1
 KERNELS = ("linear", "poly", "rbf")
 TASKS = ("classification", "regression")
-FAMILY_TASKS = ("nu_classification", "nu_regression", "one_class")
+FAMILY_TASKS = ("nu_classification", "nu_regression", "one_class", "crammer_singer")
 """Those of the suite `family`."""
 STATUSES = ("converged", "not_converged", "infeasible", "unsupported")
 
@@ -72,7 +72,14 @@ class KernelSpec(Strict, frozen=True):  # type: ignore[misc]
 class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
     """One problem, as a trainer receives it. Without a nu, a C of null is the hard margin."""
 
-    task: Literal["classification", "regression", "nu_classification", "nu_regression", "one_class"]
+    task: Literal[
+        "classification",
+        "regression",
+        "nu_classification",
+        "nu_regression",
+        "one_class",
+        "crammer_singer",
+    ]
     X: list[list[float]]
     y: list[int | float]
     C: float | None
@@ -87,19 +94,27 @@ class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
         return self.C is None and self.nu is None
 
     @property
+    def has_scores(self) -> bool:
+        """Whether the reply has a w and a b for each class."""
+        return self.task == "crammer_singer"
+
+    @property
     def has_targets(self) -> bool:
         return self.task.endswith("regression")
 
 
 @dataclass(frozen=True)
 class Reply:
-    """A well-formed answer to one request. Every number is finite, and every length is right."""
+    """A well-formed answer to one request. Every number is finite, and every length is right.
+
+    For Crammer-Singer, `w`, `b` and each entry of `decision` have an entry for each class.
+    """
 
     status: str
     coef: list[float] | None = None
-    w: list[float] | None = None
-    b: float = 0.0
-    decision: list[float] | None = None
+    w: list[Any] | None = None
+    b: Any = 0.0
+    decision: list[Any] | None = None
 
 
 def decode_line(line: bytes) -> dict[str, Any]:
@@ -135,6 +150,8 @@ def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
         raise _bad(f'"status" is {_shown(status)}; it must be one of {", ".join(STATUSES)}')
     if status in ("infeasible", "unsupported"):
         return Reply(status)
+    if request.has_scores:
+        return _scores(status, message, request)
     coef = _coef(message.get("coef"), message.get("support_vectors"), request)
     w = _numbers(message.get("w"), '"w"', len(request.X[0]), "column of X")
     if w is not None and request.kernel.type != "linear":
@@ -144,6 +161,28 @@ def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
     b = _number(message.get("b"), '"b"')
     decision = _numbers(message.get("decision"), '"decision"', len(request.probe), "row of probe")
     return Reply(status, coef, w, b, decision)
+
+
+def _scores(status: str, message: Mapping[str, Any], request: Request) -> Reply:
+    weights = request.sample_weight or [1.0] * len(request.y)
+    count = len({label for label, weight in zip(request.y, weights, strict=True) if weight})
+
+    def table(key: str, height: int, row: str, width: int, entry: str) -> list[Any]:
+        rows = message.get(key)
+        is_table = isinstance(rows, list) and all(isinstance(each, list) for each in rows)
+        if not (isinstance(rows, list) and is_table and len(rows) == height):
+            raise _bad(f'"{key}" must be a list of {height} lists, one for each {row}')
+        return [_numbers(each, f'"{key}"[{k}]', width, entry) for k, each in enumerate(rows)]
+
+    w = table("w", count, "class", len(request.X[0]), "column of X")
+    b = _numbers(message.get("b"), '"b"', count, "class")
+    if b is None:
+        raise _bad('the reply needs "b", with a number for each class')
+    if message.get("decision") is None:
+        return Reply(status, None, w, b)
+    return Reply(
+        status, None, w, b, table("decision", len(request.probe), "row of probe", count, "class")
+    )
 
 
 def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:

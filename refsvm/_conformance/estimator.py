@@ -12,6 +12,7 @@ from refsvm._extras import require
 from refsvm._importers.sklearn.kinds import LOGISTIC, is_a, is_own, uses_liblinear
 from refsvm._importers.sklearn.problems import penalty_of
 from refsvm._search.solution import Solution
+from refsvm._trusted.arithmetic.arrays import Floats
 
 _NEEDS = {
     "linear": set(),
@@ -44,6 +45,8 @@ def greeting_of(estimator: Any) -> Greeting:
     task = "regression" if regresses else "classification"
     if "nu" in settings and ("C" not in settings or is_a(estimator, "NuSVR") or is_own(estimator)):
         task = "one_class" if is_a(estimator, "OutlierMixin") else f"nu_{task}"
+    if settings.get("multi_class") == "crammer_singer" or getattr(estimator, "_is_joint", False):
+        task = "crammer_singer"
     has_penalty = is_a(estimator, "LinearSVC", LOGISTIC) or is_own(estimator)
     return Greeting(
         kernels=tuple(kernel for kernel, names in _NEEDS.items() if names <= settings.keys()),
@@ -68,6 +71,8 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
         warnings.simplefilter("always")
         fitted.fit(request["X"], request["y"], **weights)
     has_warned = any(issubclass(each.category, ConvergenceWarning) for each in caught)
+    if request["task"] == "crammer_singer":
+        return {"status": "converged"} | _scores(fitted, request["probe"])
     decide = "predict" if request["task"].endswith("regression") else "decision_function"
     has_w = request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_")
     is_ours = isinstance(getattr(fitted, "solution_", None), Solution)
@@ -98,6 +103,19 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
     coef = np.zeros(len(request["y"]))
     coef[rows] = values
     return reply | {"coef": coef}
+
+
+def _scores(fitted: Any, probe: Floats) -> dict[str, Any]:
+    """Of two classes' scores an estimator gives the difference. At an optimum they sum to 0.
+
+    Its warnings are not read: LinearSVC gives one at a max_iter that this solver never sees.
+    """
+    w, decision = fitted.coef_, fitted.decision_function(probe)
+    b = np.broadcast_to(fitted.intercept_, len(w))
+    if len(w) == 1:
+        halves = np.array([-0.5, 0.5])
+        w, b, decision = np.outer(halves, w), halves * b, np.outer(decision, halves)
+    return {"w": w, "b": b, "decision": decision}
 
 
 def _lacking(estimator: Any, *names: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from refsvm._api.check import Checker
 from refsvm._api.comparison import compared
 from refsvm._conformance.case import problem_of
 from refsvm._conformance.child_protocol import Greeting
@@ -15,12 +16,14 @@ from refsvm._conformance.patterns import has_no_free_vector, pattern_of
 from refsvm._diagnosis.consensus import Failure, settle
 from refsvm._diagnosis.hunches import SAID_SO, Hunch
 from refsvm._diagnosis.inquiry import OUT_OF_REACH, Inquiry
+from refsvm._diagnosis.joint import TITLES
 from refsvm._diagnosis.screen import misfit
 from refsvm._diagnosis.suspect import Suspect
 from refsvm._io.report import Diagnosis
 from refsvm._search.findings import LOOSE
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.verdict import Verdict
 
@@ -86,6 +89,12 @@ def _examined(outcome: Outcome, greeting: Greeting, tol: float) -> tuple[Outcome
     problem = problem_of(case._request, greeting)
     models = models_of(problem, reply)
     rule, said = "auto" if case._suite == "starter" else "kkt", reply.status == "not_converged"
+    if isinstance(problem, CrammerSinger):
+        if reply.w is None:
+            return outcome, Failure(None)
+        full = Checker(tol, "kkt", compare=None).report(problem, models[0])
+        causes = [Hunch(TITLES[cause.code], cause) for cause in full.diagnosis]
+        return outcome if full else replace(outcome, report=full), Failure(None, causes)
     with suppress(*OUT_OF_REACH):
         for model in models:
             # The tolerance at which it would pass takes long to find, and says little if large.

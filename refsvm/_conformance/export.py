@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child_protocol import Greeting, Request
 from refsvm._conformance.suites import KINDS, SUITE_VERSION
 from refsvm._errors import NotSeparableError
+from refsvm._search.joint_solution import JointSolution
 from refsvm._trusted.certificates.schema import Strict
 from refsvm._trusted.interval import Interval
 
@@ -25,14 +27,17 @@ class Range(Strict):
 
 
 class Optimum(Strict, kw_only=True, tag_field="status", tag="converged"):
-    """What is unique about the optimum. b and decision cover every optimal b; w is rounded."""
+    """What is unique about the optimum. b and decision cover every optimal b; w is rounded.
+
+    For Crammer-Singer, b, w and each entry of decision and fitted have an entry for each class.
+    """
 
     objective: Range
-    b: Range
-    w: list[float] | None = None
-    decision: list[Range]
+    b: Range | list[Range]
+    w: list[float | list[float]] | None = None
+    decision: list[Range | list[Range]]
     """At each row of probe."""
-    fitted: list[Range]
+    fitted: list[Range | list[Range]]
     """At each row of X."""
     certificate: dict[str, Any]
 
@@ -92,13 +97,15 @@ def _answer(case: Case, greeting: Greeting) -> Optimum | Infeasible:
         assert error.certificate is not None
         return Infeasible(certificate=error.certificate.to_dict())
 
-    def ranges(points: list[list[float]]) -> list[Range]:
-        ends = zip(*solution.decision_bounds(points), strict=True)
-        return [Range(lower=float(lower), upper=float(upper)) for lower, upper in ends]
+    def ranges(points: list[list[float]]) -> list[Range | list[Range]]:
+        pair = np.frompyfunc(lambda lower, upper: Range(lower=lower, upper=upper), 2, 1)
+        return pair(*solution.decision_bounds(points)).tolist()
 
     return Optimum(
         objective=_range(solution.objective),
-        b=_range(solution.intercept),
+        b=list(map(_range, solution.intercepts))
+        if isinstance(solution, JointSolution)
+        else _range(solution.intercept),
         w=None if solution.w is None else solution.w.tolist(),
         decision=ranges(request.probe),
         fitted=ranges(request.X),

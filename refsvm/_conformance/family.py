@@ -98,4 +98,25 @@ def logistic() -> Family:
     yield "weighted", request_of(clouds, 0.5, LINEAR, weight=weights("logistic", 18, HEAVY))
 
 
-FAMILIES = (nu_svc, nu_svr, one_class, sparsity, logistic)
+def crammer_singer() -> Family:
+    """Classes trained apart, a slack for each rival, the last class held at 0, or C for two."""
+    first, second = blobs("three", 16), blobs("three more", 8).moved(offset=0.75)
+    three = Data(first.X + second.X, [1 + label for label in first.y] + [1] * 8)
+    many = blobs("five", 20, 3)
+    five = Data(many.X, [2 * row % 5 for row in range(20)])
+    corners = listed([[2, 0], [0, 2], [-1, -1], [2, 1]], [0, 1, 2, 1])
+    named = {
+        "corners": (corners, 1, None),
+        "three-C1_8": (three, 0.125, None),
+        "three-C4": (three, 4, None),
+        "three-weighted": (three, 0.5, weights("three", 24, HEAVY)),
+        "three-zero-row": (three.joined(listed([[0, 0]], [2])), 1, None),
+        "five": (five, 0.5, None),
+        "two": (Data(first.X, [(1 + label) // 2 for label in first.y]), 0.5, None),
+        "lone-row": (three.joined(listed([[-2, 3]], [3])), 2, None),
+    }
+    for name, (data, C, weight) in named.items():
+        yield name, replace(request_of(data, C, weight=weight), task="crammer_singer")
+
+
+FAMILIES = (nu_svc, nu_svr, one_class, sparsity, logistic, crammer_singer)

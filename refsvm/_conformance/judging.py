@@ -5,21 +5,21 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from refsvm._api.check import Checker
 from refsvm._api.solve import solve
-from refsvm._conformance.case import Case, problem_of, reason_to_skip
+from refsvm._conformance.case import Case, problem_of, reason_to_skip, unit_of
 from refsvm._conformance.child_protocol import Greeting, Reply, Request, TrainerError
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis, Finding, Report, undecided
 from refsvm._text import apart, denoised
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.formulations import HardMargin, Single
+from refsvm._trusted.formulations import CrammerSinger, HardMargin, Single
 from refsvm._trusted.formulations.logistic import LOGISTIC
-from refsvm._trusted.model import Model
+from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import wrong_value
 from refsvm._trusted.verdict import Verdict, worst_of
 
@@ -82,21 +82,32 @@ def judge(case: Case, greeting: Greeting, reply: Reply, tol: float) -> Outcome:
     return Outcome(case, report.verdict.value, codes[report.verdict], message, report, reply)
 
 
-def models_of(problem: Single, reply: Reply) -> list[Model]:
+def models_of(problem: Single | CrammerSinger, reply: Reply) -> list[Any]:
     """The first is the one that is judged. The other, if any, must agree with it."""
+    if isinstance(problem, CrammerSinger):
+        parts = zip(problem.parts, map(Model.linear, reply.w or (), reply.b), strict=True)
+        return [MulticlassModel.from_parts(problem, dict(parts))]
     # Under an L1 part, w is no sum of the multipliers that a trainer may report beside it.
     is_w_alone = reply.coef is None or (reply.w is not None and problem._terms.penalty.is_sparse)
     by_coef = [] if is_w_alone else [Model.from_dual(problem, reply.coef, reply.b)]
     return by_coef + ([] if reply.w is None else [Model.linear(reply.w, reply.b)])
 
 
-def report_on(case: Case, problem: Single, model: Model, tol: float, *, measure: bool) -> Report:
+def report_on(
+    case: Case,
+    problem: Single | CrammerSinger,
+    model: Model | MulticlassModel,
+    tol: float,
+    *,
+    measure: bool,
+) -> Report:
     """By the kkt rule. A first implementation may meet the gap rule instead.
 
     So may a trainer of the logistic loss, which has no exact end, and stops on its gradient.
     """
     report = Checker(tol, "kkt", compare=False, measure=measure).report(problem, model)
-    if report or not (case._suite == "starter" or problem._terms.loss is LOGISTIC):
+    is_logistic = isinstance(problem, Single) and problem._terms.loss is LOGISTIC
+    if report or not (case._suite == "starter" or is_logistic):
         return report
     lenient = Checker(tol, "gap", compare=False, measure=measure).report(problem, model)
     if lenient.verdict != Verdict.FAIL or report.verdict != Verdict.FAIL:
@@ -105,7 +116,7 @@ def report_on(case: Case, problem: Single, model: Model, tol: float, *, measure:
     return replace(report, achieved=reached)
 
 
-def _on_infeasible(problem: Single) -> Report:
+def _on_infeasible(problem: Single | CrammerSinger) -> Report:
     reason = "only a hard margin can be infeasible"
     if isinstance(problem, HardMargin):
         try:
@@ -121,7 +132,7 @@ def _on_infeasible(problem: Single) -> Report:
     return Report(verdict=Verdict.FAIL, problem=str(problem), findings=(finding,))
 
 
-def _on_model(problem: Single, case: Case, reply: Reply, tol: float) -> Report:
+def _on_model(problem: Single | CrammerSinger, case: Case, reply: Reply, tol: float) -> Report:
     request, (model, *others) = case._request, models_of(problem, reply)
     report = report_on(case, problem, model, tol, measure=False)
     outputs = [] if reply.decision is None else [("decision", "probe", reply.decision)]
@@ -143,12 +154,18 @@ def _on_model(problem: Single, case: Case, reply: Reply, tol: float) -> Report:
 
 
 def _disagreement(
-    problem: Single, model: Model, key: str, place: str, points: list, values: list, tol: float
+    problem: Single | CrammerSinger,
+    model: Model | MulticlassModel,
+    key: str,
+    place: str,
+    points: list,
+    values: list,
+    tol: float,
 ) -> Iterator[Finding]:
     """Values must be within tol of the model's, or within that share of a large value."""
-    unit = problem._terms.unit
+    unit = unit_of(problem)
     if wrong := wrong_value(model, np.array(points), np.array(values), tol * unit, share=tol):
-        theirs, ours = values[wrong.row], wrong.due
+        theirs, ours = float(np.ravel(values[wrong.row])[wrong.column]), wrong.due
         shown, due = apart(denoised(theirs, unit), denoised(ours, unit))
         message = (
             f'at row {wrong.row} of {place}, "{key}" gives f = {shown}, '

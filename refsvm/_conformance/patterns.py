@@ -10,6 +10,7 @@ from refsvm._conformance.child_protocol import Greeting, Request
 from refsvm._conformance.judging import Outcome
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.formulations import CrammerSinger
 
 BY_CHANCE = 0.01
 """A pattern is named if failures that struck at random would show it less often than this."""
@@ -39,6 +40,8 @@ def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: G
 def has_no_free_vector(request: Request, greeting: Greeting) -> bool:
     """Whether every alpha of the optimum is 0 or C, so that no row fixes b."""
     problem = problem_of(request, greeting)
+    if isinstance(problem, CrammerSinger):
+        return False
     terms = problem._terms
     if terms.loss.has_cap:
         with suppress(NotSeparableError, UndecidedError):

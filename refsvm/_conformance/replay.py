@@ -12,6 +12,7 @@ from refsvm._conformance.case import TEXTBOOK, Case, problem_of
 from refsvm._conformance.child_protocol import Greeting, Request
 from refsvm._errors import InputError, NotSeparableError, UndecidedError
 from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import Solution
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.rationals import nearest
@@ -59,7 +60,7 @@ def _validate(request: Request) -> None:
         raise InputError("nu goes with the nu forms and one_class, and they need it.")
     if request.has_targets and request.C is None:
         raise InputError("regression needs a C.")
-    if not request.has_targets and not set(request.y) <= {-1, 1}:
+    if not (request.has_targets or request.has_scores) and not set(request.y) <= {-1, 1}:
         raise InputError("the labels in y must be -1 and 1.")
     if request.task != "regression" and request.epsilon is not None:
         raise InputError("only regression takes an epsilon.")
@@ -70,7 +71,7 @@ def _validate(request: Request) -> None:
         raise InputError("probe needs at least one row, and as many columns as X.")
 
 
-def closely_solved(request: Request, greeting: Greeting) -> Solution:
+def closely_solved(request: Request, greeting: Greeting) -> Solution | JointSolution:
     """In fractions, or for the irrational RBF kernel and logistic loss to many digits."""
     problem = problem_of(request, greeting)
     if not problem._is_rational:
@@ -86,6 +87,11 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
     yield f"request: {msgspec.json.encode(request).decode()}"
     try:
         solution = closely_solved(request, greeting)
+        if isinstance(solution, JointSolution):
+            w, value = ", ".join(map(_listed, solution.w)), _range(solution.objective)
+            offsets = _listed([f.b for f in solution.model.parts.values()])
+            yield f"exact answer: objective {value}, w = [{w}], b = {offsets}"
+            return
         b = solution.intercept
     except (NotSeparableError, UndecidedError) as error:
         yield f"answer: {error}"

@@ -28,6 +28,18 @@ from refsvm._trusted.rules.joint import JointKkt, Scores
 MOST_SOLVED = 200_000
 """Up to so many entries of X, an explanation is also tried under the gap rule, which solves it."""
 
+TITLES = {
+    "c_scaled": "another C",
+    "class_order": "scores in the order in which the classes appear",
+    "early_stop": "stopping early",
+    "ignored_weights": "ignoring the weights",
+    "no_intercept": "a missing intercept",
+    "one_vs_rest": "training each class against the rest",
+    "penalized_intercept": "another penalty on the intercept",
+    "swapped_labels": "scores of the wrong sign",
+}
+"""For each code, words that are the same on any data."""
+
 
 class Explanation(NamedTuple):
     code: str

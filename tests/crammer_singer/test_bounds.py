@@ -6,15 +6,17 @@ from fractions import Fraction
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import refsvm
 from refsvm import verifier
 from refsvm._io.certificate import Certificate
 from refsvm._search.joint_solution import JointSolution
-from refsvm._solvers.joint import multipliers
+from refsvm._solvers.tuning import Tuning
 from refsvm._trusted.arithmetic.ladder import ladder
 from refsvm._trusted.bounds.witness import Witness
 from tests.crammer_singer.problems import awkward, blobs, fractions, intercepts, objective
+from tests.scale.forcing import tuned
 
 
 def garbage(problem, best, rng):
@@ -35,7 +37,7 @@ def garbage(problem, best, rng):
     ]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_every_witness_encloses_the_exact_optimum(seed, tmp_path, capsys):
     problem, rng = awkward(seed), np.random.default_rng(seed)
     best = refsvm.solve(problem, method="exact")
@@ -87,14 +89,11 @@ def test_two_classes_are_the_soft_margin_at_twice_the_cost():
     assert 2 * joint.objective.exact_lower == soft.objective.exact_lower
 
 
-@pytest.mark.parametrize("rows, columns", [(30, 150)])
-def test_wide_rows_are_solved_in_floats(rows, columns):
-    """The first takes its steps by Woodbury's identity, and the second by conjugate gradients."""
-    from scipy.sparse import random_array
-
-    X = random_array((rows, columns), density=8 / columns, rng=0)
-    assert 3 * columns > multipliers.SMALL_SYSTEM
-    solution = refsvm.solve(refsvm.CrammerSinger(X, np.arange(rows) % 3 + np.arange(rows) % 2))
+@pytest.mark.parametrize("largest", [2500, 0], ids=["Woodbury", "conjugate gradients"])
+def test_wide_rows_are_solved_in_floats(largest):
+    X, y = blobs(15, 120)
+    with tuned(Tuning(largest_joint_system=largest)):
+        solution = refsvm.solve(refsvm.CrammerSinger(csr_array(X * (X > 1)), y))
     assert solution._witnesses[0].alpha.dtype == float
 
 

@@ -12,14 +12,13 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from refsvm._runtime import job
+from refsvm._solvers import tuning
 from refsvm._solvers.joint.program import JointProgram, Round
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
 
 MOST_ROUNDS, MOST_STEPS, GROWTH = 60, 60, 4
 ROUNDING = 2.0**-50
-SMALL_SYSTEM, LARGEST_SYSTEM = 300, 2500
-"""The unknowns of a Newton step that is always solved for W, and that is solved directly at all."""
 
 
 def rounds(program: JointProgram, rtol: float) -> Iterator[Round]:
@@ -124,11 +123,12 @@ def _newton(X: FloatMatrix, is_used: Flags, pace: Floats, descent: Floats) -> Fl
     shares = is_used / is_used.sum(axis=0)
     if not len(rows):
         return descent
+    small, largest = tuning.current.small, tuning.current.largest_joint_system
     try:
-        if descent.size <= min(max(entries, SMALL_SYSTEM), LARGEST_SYSTEM):
+        if descent.size <= min(max(entries, small), largest):
             hessian = _hessian(X, is_used, pace / is_used.sum(axis=0))
             return np.linalg.solve(hessian, descent.ravel()).reshape(descent.shape)
-        if entries <= LARGEST_SYSTEM:
+        if entries <= largest:
             # Woodbury's identity, with an unknown for each class that a row uses.
             classes, places = np.nonzero(is_used)
             centred = (np.arange(len(is_used))[:, None] == classes) - shares[:, places]

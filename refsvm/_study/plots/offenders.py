@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from refsvm._io.report import Report
-from refsvm._study.plots.scene import AnyModel, parts_of
+from refsvm._study.plots.scene import AnyModel, leads, parts_of
 from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import Problem, Single
+from refsvm._trusted.formulations import CrammerSinger, Problem, Single
 from refsvm._trusted.model import Model
 from refsvm._trusted.verdict import Verdict
 
@@ -23,6 +23,12 @@ def offending_rows(
     rows = [row for finding in report.findings for row in finding.rows]
     if rows or best is None:
         return np.unique(np.array(rows, dtype=np.intp)), "breaks a condition of optimality"
+    if isinstance(problem, CrammerSinger):
+        live, tol = problem._rows.live, report.tol or 0
+        theirs, ours = (leads(problem, each, live)[:, None] for each in (model, best))
+        crosses = (theirs < np.array([0, 1]) - tol) != (ours < np.array([0, 1]) - tol)
+        is_off = (crosses & (abs(theirs - ours) > tol)).any(axis=1)
+        return live[is_off], "on the other side of the optimum's margin or boundary"
     for (part, function), (_, optimum) in zip(parts, parts_of(problem, best), strict=True):
         rows += _placed_otherwise(part, function, optimum, report.tol or 0)
     edge = "tube" if problem._has_targets else "margin or boundary"

@@ -13,7 +13,7 @@ from refsvm._study.plots.canvas import GREY, RED, Style, class_style
 from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import NuRegression, Regression
+from refsvm._trusted.formulations import CrammerSinger, NuRegression, Regression
 from refsvm._trusted.model import Model, MulticlassModel
 
 if TYPE_CHECKING:
@@ -167,6 +167,8 @@ def _tube(scene: Scene, model: Model) -> Floats:
 def _margins(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     is_many = isinstance(model, MulticlassModel)
     ylabel = "least margin y f(x) over the parts" if is_many else "margin y f(x)"
+    if isinstance(scene.problem, CrammerSinger):
+        ylabel = "lead of the row's own score over the best other"
     ylabel = ylabel if scene.problem._has_y else "f(x)"
     axes.set(xlabel="row, counted from 0", ylabel=ylabel)
     axes.locator_params(axis="x", integer=True)

@@ -16,8 +16,8 @@ from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.canvas import add_legend, canvas
 from refsvm._study.plots.offenders import offending_rows
 from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
-from refsvm._study.plots.scene import AnyModel, Scene, parts_of, thinned
-from refsvm._trusted.formulations import Problem
+from refsvm._study.plots.scene import AnyModel, Scene, leads, parts_of, thinned
+from refsvm._trusted.formulations import CrammerSinger, Problem
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,7 +65,11 @@ def draw_solution(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     if loss == "logistic" or penalty in ("l1", "elasticnet"):
         return draw_model(axes, scene, model)
     places = draw_model(axes, scene, model)
-    support = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
+    if isinstance(scene.problem, CrammerSinger):
+        live = scene.problem._rows.live
+        support = live[leads(scene.problem, model, live) <= 1 + 1e-6]
+    else:
+        support = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
     ring(axes, scene, places, support, **SUPPORT)
     return places
 

@@ -10,7 +10,7 @@ from refsvm._errors import InputError
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import Multiclass, Problem, Single
+from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
 from refsvm._trusted.model import Model, MulticlassModel
 
 MOST_ROWS = 2000
@@ -60,6 +60,9 @@ class Scene:
 
     def margins(self, model: AnyModel) -> Floats:
         """y f(x) at each row: the least over the binary problems in which its class takes part."""
+        if isinstance(self.problem, CrammerSinger):
+            drawable(model.decision_function(self.X))
+            return leads(self.problem, model, self.rows)
         least = np.full(len(self.rows), np.nan)
         for part, function in parts_of(self.problem, model):
             y = part.y[self.rows]
@@ -74,6 +77,16 @@ def parts_of(problem: Problem, model: AnyModel) -> list[tuple[Single, Model]]:
         assert isinstance(problem, Multiclass)
         return [(part, model.parts[key]) for key, part in problem.parts.items()]
     return [(part, model) for part in problem._singles.values()]
+
+
+def leads(problem: CrammerSinger, model: AnyModel, rows: Indices) -> Floats:
+    """Each row's own score, less the best of the others. NaN where its class has no score."""
+    scores, is_own = (
+        model.decision_function(problem.X[rows]),
+        problem.y[rows, None] == problem.classes,
+    )
+    own = np.fmax.reduce(np.where(is_own, scores, np.nan), axis=1)
+    return own - np.where(is_own, -np.inf, scores).max(axis=1)
 
 
 def thinned(rows: Indices) -> Indices:

@@ -10,10 +10,12 @@ import numpy as np
 from refsvm._api.solve import solve
 from refsvm._errors import UndecidedError
 from refsvm._io.report import part_name
+from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._solvers.programs.program import is_quadratic
 from refsvm._study.plots.scene import short
 from refsvm._study.walkthrough.ledger import Ledger, shown
+from refsvm._study.walkthrough.scores import lines_on
 from refsvm._study.walkthrough.shares import sentences_on
 from refsvm._study.walkthrough.slopes import on_slopes
 from refsvm._text import counted, printable
@@ -30,6 +32,8 @@ WIDTH = 92
 
 def walk_through(solution: Solution | MulticlassSolution) -> str:
     """alpha, w, b, the slack and each row's case, under their equation numbers."""
+    if isinstance(solution, JointSolution):
+        return "\n".join(lines_on(solution))
     if isinstance(solution, MulticlassSolution):
         return _each_part(solution)
     terms = solution.problem._terms

@@ -1,0 +1,95 @@
+"""Verdicts on Crammer-Singer models: refsvm's own, wrong ones, and the libraries'."""
+
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from sklearn.svm import LinearSVC
+
+import refsvm
+from refsvm._search.joint_solution import JointSolution
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.bounds.joint import JointProblem
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.rules.joint import JointKkt, Scores
+from refsvm.estimators import CrammerSingerClassifier
+from tests.crammer_singer.problems import blobs, intercepts, model_of
+
+X, y = blobs(24, 2)
+PROBLEM = refsvm.CrammerSinger(X, y, C=0.5, intercept="penalized")
+
+
+@pytest.fixture(scope="module")
+def best():
+    return refsvm.solve(PROBLEM)
+
+
+@pytest.mark.parametrize("rule", ["kkt", "gap"])
+def test_the_optimum_passes_and_a_shift_of_every_score_fails(best, rule):
+    assert "each score is within" in refsvm.check(PROBLEM, best.model, rule=rule).guarantee
+    shifted = model_of(PROBLEM, best.w, intercepts(best) + 0.06)
+    report = refsvm.check(PROBLEM, shifted, rule=rule, compare=False)
+    assert report.verdict == "fail"
+    assert refsvm.check(PROBLEM, shifted, rule=rule, tol=report.achieved)
+
+
+def test_a_b_where_there_is_none_fails():
+    problem = refsvm.CrammerSinger(X, y)
+    model = model_of(problem, refsvm.solve(problem).w, [1e-3] * 3)
+    assert refsvm.check(problem, model, compare=False).findings[0].code == "intercept"
+
+
+def test_no_witness_passes_a_wrong_model_or_fails_a_right_one(best):
+    rng, enclosed = np.random.default_rng(0), JointProblem(PROBLEM, FloatTier())
+    other = refsvm.solve(refsvm.CrammerSinger(X, y, C=0.6, intercept="penalized"))
+    right, wrong = (JointKkt(Scores(enclosed, each.model), 2e-3) for each in (best, other))
+    assert right.nearness(list(best.alpha.T)).holds
+    for noise in [0, *10.0 ** rng.uniform(-6, 2, 20)]:
+        assert not wrong.nearness(list(other.alpha.T + noise * rng.normal(size=(3, 24)))).holds
+        step = [Witness(np.zeros(24), noise * rng.normal(size=2), rng.normal()) for _ in range(3)]
+        with suppress(OutOfReachError):
+            assert not right.separation([enclosed.point(each) for each in step]).is_broken
+
+
+def test_a_pass_under_kkt_has_the_multipliers_that_the_rule_speaks_of(best):
+    import cvxpy as cp
+
+    tol, own, rows = 0.05, np.eye(3)[y], np.c_[X, np.ones(24)]
+    W = np.c_[best.w, intercepts(best)] * 1.002
+    assert refsvm.check(PROBLEM, model_of(PROBLEM, W[:, :2], W[:, 2]), rule="kkt", tol=tol)
+    z = rows @ W.T - (rows * W[y]).sum(axis=1)[:, None] + 1 - own
+    floor = z.max(axis=1, keepdims=True) - tol
+    alpha = cp.Variable((24, 3), nonneg=True)
+    summed = (0.5 * own - alpha).T @ rows
+    limits = [cp.sum(alpha, axis=1) == 0.5, cp.multiply(alpha, z < floor) == 0]
+    distance = cp.Problem(cp.Minimize(cp.norm(summed - W, "fro")), limits).solve(cp.CLARABEL)
+    assert distance * np.sqrt(2 * (rows**2).sum(axis=1).max()) <= tol
+
+
+@pytest.mark.parametrize(
+    "classes, settings",
+    [
+        (2, {"class_weight": {0: 3}}),
+        (2, {"fit_intercept": False}),
+        (3, {"intercept_scaling": 4, "class_weight": "balanced", "penalty": "l1"}),
+        (3, {"class_weight": {1: 0}, "C": 0.2}),
+    ],
+)
+def test_linear_svc_passes_and_fails_for_other_weights(classes, settings):
+    (X, y), weight = blobs(30, 2, classes), np.resize([1, 0, 3, 0.5], 30)
+    labels = y if "class_weight" in settings else np.array(["b", "a", "c"])[y]
+    fitted = LinearSVC(multi_class="crammer_singer", random_state=0, max_iter=10**5, **settings)
+    assert refsvm.check_fitted(fitted.fit(X, labels, weight), X, labels, sample_weight=weight)
+    assert refsvm.check_fitted(fitted, X, labels, compare=False).verdict == "fail"
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_our_classifier_is_shaped_as_linear_svc(classes):
+    X, y = blobs(20, 2, classes)
+    ours = CrammerSingerClassifier().fit(X, y)
+    theirs = LinearSVC(multi_class="crammer_singer", tol=1e-9, max_iter=10**5).fit(X, y)
+    assert isinstance(ours.solution_, JointSolution) and refsvm.check_fitted(ours, X, y)
+    for name in ("coef_", "intercept_"):
+        assert getattr(ours, name) == pytest.approx(getattr(theirs, name), abs=1e-6)
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-6)

@@ -1,0 +1,27 @@
+"""Crammer-Singer on the command line, and LIBLINEAR's -s 4."""
+
+import pytest
+
+from tests.crammer_singer.problems import blobs
+
+
+@pytest.mark.parametrize("classes, flags", [(2, "-B 2"), (3, "")])
+def test_liblinear_passes_with_its_weights_and_fails_without(
+    cli, write, liblinear_train, classes, flags
+):
+    X, y = blobs(30, 2, classes)
+    data = write("data", X, 5 - y)
+    model = liblinear_train(data, f"-s 4 -c 0.5 -w4 3 -e 1e-6 {flags}")
+    assert cli("check", data, model, "-C", 0.5, "--class-weight", "4=3", "--tol", 1e-4).code == 0
+    assert cli("check", data, model, "-C", 0.5, "--tol", 2e-3, "--no-compare").code == 1
+
+
+def test_a_solution_is_saved_verified_checked_explained_and_applied(cli, write, tmp_path):
+    data, model, proof = write("data", *blobs(15)), tmp_path / "m.json", tmp_path / "c.json"
+    flags = "--multiclass", "cs", "--intercept", "penalized", "-C", 2, "--explain"
+    ran = cli("solve", data, *flags, "--model", model, "--certificate", proof, "--json")
+    assert ran.code == 0 and len(ran.json["parts"]) == 3 and "against" in ran.json["explanation"]
+    assert cli("verify", proof, "--data", data).code == 0
+    assert "Crammer-Singer" in (ran := cli("check", data, model, "-C", 2)).out and ran.code == 0
+    assert cli("predict", data, model).code == 0
+    assert "linear kernel" in cli("solve", data, *flags, "--kernel", "rbf", "--gamma", 1).err
