@@ -14,7 +14,9 @@ from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
 import refsvm
-from refsvm._api.check import DEFAULT_TOL, Checker
+from refsvm._api.audit import Auditor
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._importers.imported import Imported
 from refsvm._importers.liblinear import LiblinearFile
 from refsvm._importers.sklearn.fitted import import_fitted
 from refsvm._importers.sklearn.training import Fit
@@ -65,8 +67,10 @@ def planted(rng, X, y):
     return refsvm.CrammerSinger(X, y, **asked), refsvm.solve(kind(X, y, **asked | fault)).model
 
 
-def outcome(problem, model, reach):
-    report = Checker(DEFAULT_TOL, "auto", False, reach, measure=False).report(problem, model)
+def outcome(problem, model, file):
+    """A LIBLINEAR fit is judged as its file is, when the user states no tolerance."""
+    imported = Imported(problem=problem, model=model, stopping=file and file.stopping)
+    report = Auditor(DEFAULT_TOL, "auto", False, file and file.reach[0], True).report(imported)
     f = model.decision_function(problem.X)
     lower, upper = refsvm.solve(problem).decision_bounds(problem.X)
     is_off = report.verdict != "undecided" and np.maximum(lower - f, f - upper).max() >= MATERIAL
@@ -75,20 +79,20 @@ def outcome(problem, model, reach):
 
 ROWS = {
     "`LinearSVC`, at its defaults": (stock, None),
-    "LIBLINEAR `-s 4`, at its defaults": (liblinear, LiblinearFile.reach[0]),
+    "LIBLINEAR `-s 4`, at its defaults": (liblinear, LiblinearFile),
     "With a planted fault": (planted, None),
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fits", type=int, default=30, help="for each row")
+    parser.add_argument("--fits", type=int, default=20, help="for each row")
     fits = parser.parse_args().fits
     warnings.simplefilter("ignore")
     print(f"| Fits | {' | '.join(COLUMNS)} |\n|---|{'---:|' * len(COLUMNS)}")
-    for place, (name, (maker, reach)) in enumerate(ROWS.items()):
+    for place, (name, (maker, file)) in enumerate(ROWS.items()):
         streams = (np.random.default_rng([place, number]) for number in range(fits))
-        tally = Counter(outcome(*maker(rng, *drawn(rng)), reach) for rng in streams)
+        tally = Counter(outcome(*maker(rng, *drawn(rng)), file) for rng in streams)
         print(f"| {name} | {' | '.join(str(tally[key]) for key in COLUMNS)} |", flush=True)
 
 

@@ -13,6 +13,7 @@ from refsvm._errors import UndecidedError
 from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, undecided
 from refsvm._runtime.job import TimeIsUpError
+from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
 from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.validation import shown
@@ -89,11 +90,20 @@ class Auditor:
         """The wider bound is tried only on a fit that does not pass without it."""
         problem, model, stopping = imported.problem, imported.model, imported.stopping
         assert not isinstance(problem, str) and model is not None
-        if stopping is None or not self.allows_for_stopping or self.rule == "kkt":
-            return None
-        if (reach := stopping.reach(problem, model)) is None:
+        if stopping is None or not self.allows_for_stopping:
             return None
         quiet = replace(checker, compare=bool(checker.compare), measure=False)
+        if isinstance(problem, CrammerSinger) and stopping.tie and self.rule != "gap":
+            loose = replace(quiet, tol=stopping.tie, rule="kkt").report(problem, model)
+            if not loose or quiet.report(problem, model):
+                return None
+            note = (
+                "the fit stopped where its trainer's default lets it, so tol is "
+                f"{stopping.tie:g}; state a tolerance to have it judged by that"
+            )
+            return replace(loose, notes=(*loose.notes, note))
+        if self.rule == "kkt" or (reach := stopping.reach(problem, model)) is None:
+            return None
         if report := quiet.report(problem, model):
             return report
         report = replace(quiet, tol=stopping.tol, rule="gap", reach=reach).report(problem, model)

@@ -24,6 +24,8 @@ class Stopping:
     """The tolerance that the objective of such a fit meets."""
     share: float
     """Of the largest |f|, by which its f may be off."""
+    tie: float | None = None
+    """For Crammer-Singer: the tolerance of the kkt rule, which is LIBLINEAR's own test there."""
 
     def reach(self, problem: Problem, model: Model | MulticlassModel) -> float | None:
         """The gap rule's bound on f, for a fit that did get that far. No verdict rests on this."""

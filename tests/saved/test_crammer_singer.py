@@ -25,3 +25,14 @@ def test_a_solution_is_saved_verified_checked_explained_and_applied(cli, write, 
     assert "Crammer-Singer" in (ran := cli("check", data, model, "-C", 2)).out and ran.code == 0
     assert cli("predict", data, model).code == 0
     assert "linear kernel" in cli("solve", data, *flags, "--kernel", "rbf", "--gamma", 1).err
+
+
+def test_a_default_fit_passes_by_its_own_test_unless_a_tolerance_is_stated(
+    cli, write, liblinear_train
+):
+    data = write("data", *blobs(40, 4, 4))
+    model = liblinear_train(data, "-s 4")
+    ran = cli("check", data, model, "-C", 1)
+    assert ran.code == 0 and "so tol is 0.2" in ran.out
+    assert cli("check", data, model, "-C", 1, "--tol", 2e-3, "--no-compare").code == 1
+    assert cli("check", data, model, "-C", 0.1, "--no-compare").code == 1
