@@ -34,9 +34,11 @@ mutants: $(VENV)/.dev
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed_sparse.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed_crammer_singer.py
 
 verdicts: $(VENV)/.scoreboard
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts.py --seed 1
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_crammer_singer.py
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_nu.py --seed 1
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_sparse.py
 

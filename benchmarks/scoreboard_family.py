@@ -37,6 +37,15 @@ def liblinear_classifier(solver: int, request: Message) -> Message:
     return {"w": w, "b": b}
 
 
+def liblinear_crammer_singer(request: Message) -> Message:
+    from liblinear.liblinearutil import train
+
+    model = train(request["y"], request["X"], f"-q -s 4 -B 1 -e 1e-6 -c {request['C']}")
+    table = np.reshape(model.w[: (model.nr_feature + 1) * model.nr_class], (-1, model.nr_class))
+    table = table.T[np.argsort(model.get_labels())]
+    return {"w": table[:, :-1], "b": table[:, -1]}
+
+
 def trainers() -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
     """A name, a package, a trainer, and what it declares."""
     import sklearn.svm
@@ -50,6 +59,10 @@ def trainers() -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
     for flag, task in enumerate(["", "nu_classification", "one_class", "", "nu_regression"]):
         if task:
             yield f"LIBSVM `-s {flag}`", "libsvm-official", libsvm()[1], {"tasks": [task]}
+    joint = sklearn.svm.LinearSVC(multi_class="crammer_singer")
+    yield "scikit-learn `LinearSVC`, Crammer-Singer", "scikit-learn", joint, {}
+    declared = {"tasks": ["crammer_singer"], "kernels": ["linear"], "intercept": "penalized"}
+    yield "LIBLINEAR `-s 4 -B 1 -e 1e-6`", "liblinear-official", liblinear_crammer_singer, declared
     declared = {"tasks": ["one_class"], "kernels": ["linear"]}
     yield "LIBLINEAR `-s 21 -e 1e-6`", "liblinear-official", liblinear_one_class, declared
     yield "scikit-learn `LinearSVC`, L1", "scikit-learn", sklearn.svm.LinearSVC(penalty="l1"), {}

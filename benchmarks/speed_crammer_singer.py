@@ -54,7 +54,8 @@ def main():
         print(
             f"Crammer-Singer, {ROWS:,} x {COLUMNS}, {name}: {ours:.2f} s, in {memory:.1f} times "
             f"the data's memory; LIBLINEAR -s 4: {'over ' * is_cut}{theirs.value:.2f} s. Ratio "
-            f"{'under ' * is_cut}{ratio:.2f}, at most {MOST}: {'MISSED' if ratio > MOST else 'met'}",
+            f"{'under ' * is_cut}{ratio:.2f}, at most {MOST}: "
+            f"{'MISSED' if ratio > MOST else 'met'}",
             flush=True,
         )
     return 1 if misses else 0

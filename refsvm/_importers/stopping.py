@@ -25,7 +25,10 @@ class Stopping:
     share: float
     """Of the largest |f|, by which its f may be off."""
     tie: float | None = None
-    """For Crammer-Singer: the tolerance of the kkt rule, which is LIBLINEAR's own test there."""
+    """For Crammer-Singer: a tolerance for the kkt rule, which is LIBLINEAR's own test there.
+
+    It is twice the -e of 0.1, which that solver tests while the weights still move.
+    """
 
     def reach(self, problem: Problem, model: Model | MulticlassModel) -> float | None:
         """The gap rule's bound on f, for a fit that did get that far. No verdict rests on this."""
@@ -40,7 +43,7 @@ class Stopping:
         return float(f"{self.share * largest:.2g}")
 
 
-LIBLINEAR_DEFAULT = Stopping(gradient=0.02, tol=0.05, share=0.5)
+LIBLINEAR_DEFAULT = Stopping(gradient=0.02, tol=0.05, share=0.5, tie=0.2)
 """Twice its -e of 0.01, which -s 5 tests while the weights still move.
 
 benchmarks/verdicts_sparse.py holds these figures, and the next, against real fits.
