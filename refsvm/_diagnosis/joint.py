@@ -154,7 +154,9 @@ def _cost_factors(
         if len(ties.cost):
             scaled = replace(ties, cost=ties.cost * factor, start=start)
             left = start + deque(rounds(scaled, rtol=1e-4), 1)[0].c @ ties.X
-        return 0.0 if np.linalg.norm(left) <= allowed else np.vdot(left, left - program.start)
+        return (
+            0.0 if np.linalg.norm(left) <= allowed else float(np.vdot(left, left - program.start))
+        )
 
     ends = []
     for is_lower in (True, False):

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -116,12 +116,13 @@ class JointJudge:
             yield layout.witnesses(c, -W, w)
         if isinstance(rule.problem.rows.space.tier, ExactTier):
             layout, program = nearest_sum(self.problem, rule, True)
-            c, W = pivot(program, c)
-            yield layout.witnesses(c, -W, w)
+            best, left = pivot(program, c)
+            yield layout.witnesses(best, -left, w)
 
     def _achieved(self, ruling: Ruling, model: MulticlassModel, reach: float | None) -> float:
         """About the least tolerance at which the model is proven to pass under a ruling's rule."""
-        has_passed, test = ruling.verdict == Verdict.PASS, None
+        has_passed = ruling.verdict == Verdict.PASS
+        test: Callable[[float], Ruling | None] | None = None
         if ruling.rule == "kkt" and self._rule is not None:
             test = partial(joint_kkt_ruling, self._rule.scores, witnesses=self)
         elif ruling.rule == "gap" and self.solution is not None:

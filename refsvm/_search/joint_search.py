@@ -92,7 +92,11 @@ class JointSearch:
             return
         for found in [self.latest] if self.latest.misfit <= MODEL_TOL else [fittest, self.latest]:
             # At a large C, a margin that rounding left short of 1 costs more than a longer W.
-            for rung, stretch in ((FLOATS, 0), (EXTENDED, 0), (EXTENDED, min(self.rtol, 1e-8) / 8)):
+            for rung, stretch in (
+                (FLOATS, 0),
+                (EXTENDED, 0),
+                (EXTENDED, min(float(self.rtol), 1e-8) / 8),
+            ):
                 W = found.W * float(1 + stretch)
                 solutions = list(self._checked(self._floats, found.c, W, rung))
                 if found.misfit <= MODEL_TOL:

@@ -13,7 +13,7 @@ from refsvm._io.certificate import Certificate
 from refsvm._search.solution import MulticlassSolution, float_ends, objective_of
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Floats, Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import require_readable
@@ -70,10 +70,10 @@ class JointSolution(MulticlassSolution):
     def alpha(self) -> Numbers:
         """Each row's multiplier against each class. Its own class has the rest of its cost."""
         terms, own = self.problem._rows, self.problem._own
-        rivals = self._shown(np.stack([each.alpha for each in self._witnesses], axis=1))
+        rivals = self._shown(np.array([each.alpha for each in self._witnesses]).T)
         rest = self._shown(terms.exact_cost) - rivals.sum(axis=1)
         rivals[np.arange(len(own)), own] = np.maximum(rest, 0)
-        alpha = np.zeros_like(rivals, shape=(self.problem.X.shape[0], rivals.shape[1]))
+        alpha: Any = np.zeros_like(rivals, shape=(self.problem.X.shape[0], rivals.shape[1]))
         alpha[terms.live] = rivals
         return alpha
 
@@ -106,7 +106,7 @@ class JointSolution(MulticlassSolution):
         return "\n".join(map(printable, lines))
 
     @property
-    def _support(self) -> Any:
+    def _support(self) -> Indices:
         is_used = np.any([each.alpha > 0 for each in self._witnesses], axis=0)
         return self.problem._rows.live[is_used]
 

@@ -30,7 +30,7 @@ def test_a_solution_is_saved_verified_checked_explained_and_applied(cli, write, 
 def test_a_default_fit_passes_by_its_own_test_unless_a_tolerance_is_stated(
     cli, write, liblinear_train
 ):
-    data = write("data", *blobs(40, 4, 4))
+    data = write("data", *blobs(60, 8, 5))
     model = liblinear_train(data, "-s 4")
     ran = cli("check", data, model, "-C", 1)
     assert ran.code == 0 and "so tol is 0.2" in ran.out

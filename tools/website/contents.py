@@ -19,8 +19,8 @@ from tools.website.sources import definitions_in, source_page
 
 ROOT = Path(__file__).resolve().parents[2]
 FIRST = (
-    "solving nu penalties-and-losses crammer-singer command-line data-files scikit-learn model-files deployed "
-    "verdicts diagnosis conformance"
+    "solving nu penalties-and-losses crammer-singer command-line data-files "
+    "scikit-learn model-files deployed verdicts diagnosis conformance"
 )
 PUBLIC_MODULES = "refsvm", "refsvm.estimators", "refsvm.testing", "refsvm.equations"
 STYLES = "tools/website/style.css", "tools/website/moving/style.css"

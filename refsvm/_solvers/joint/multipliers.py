@@ -26,7 +26,7 @@ def rounds(program: JointProgram, rtol: float) -> Iterator[Round]:
     X, squares = program.X, row_squares(program.X)
     squares = np.maximum(squares, squares.mean() / 100 or 1.0)
     pace = np.minimum(program.cost, 10 / squares)
-    c = _projected(program, 0 * program.caps, program.margins * 0.0)[0]
+    c = _projected(program, 0 * program.caps, np.zeros(program.is_own.shape))[0]
     W, idle = 0 * program.start, 0
     least = closest = moved = np.inf
     z = _shortfalls(program, W)
@@ -123,11 +123,15 @@ def _newton(X: FloatMatrix, is_used: Flags, pace: Floats, descent: Floats) -> Fl
     shares = is_used / is_used.sum(axis=0)
     if not len(rows):
         return descent
-    small, largest = tuning.current.small, tuning.current.largest_joint_system
+    # A direct solve may cost as much as a thousand products with these rows.
+    small, affordable = tuning.current.small, np.cbrt(6000 * len(is_used) * X.size)
+    largest = min(tuning.current.largest_joint_system, max(2 * small, affordable))
     try:
         if descent.size <= min(max(entries, small), largest):
             hessian = _hessian(X, is_used, pace / is_used.sum(axis=0))
-            return np.linalg.solve(hessian, descent.ravel()).reshape(descent.shape)
+            return np.reshape(np.linalg.solve(hessian, descent.ravel()), descent.shape).astype(
+                float
+            )
         if entries <= largest:
             # Woodbury's identity, with an unknown for each class that a row uses.
             classes, places = np.nonzero(is_used)

@@ -15,7 +15,7 @@ MOST_WORK = 3e10
 
 def pivot(program: JointProgram, guess: Floats | None) -> tuple[Rationals, Rationals]:
     """The optimal c and W. Each step makes the classes in use tie, or stops where an alpha is 0."""
-    alpha, X, work = _feasible(program, guess), program.X, 0.0
+    alpha, X, work = _feasible(program, guess), exact.rationals(program.X), 0.0
     is_used, caps, margins = alpha > 0, program.caps, exact.rationals(program.margins)
     while True:
         job.checkpoint()

@@ -5,10 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from refsvm._solvers import tuning
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.exact_tier import read_rows
-from refsvm._trusted.arithmetic.sparse import on_used_columns, with_columns
+from refsvm._trusted.arithmetic.sparse import dense, on_used_columns, with_columns
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import CrammerSinger
 
@@ -76,6 +77,7 @@ class Layout:
         if not isinstance(X, np.ndarray) and X.nnz:
             self.used, (X,) = on_used_columns(X)
         X = read_rows(X) if is_exact else exact.approximate(X)
+        X = dense(X) if X.shape[0] * X.shape[1] <= tuning.current.few_entries else X
         self.scaling = self.read(exact.objects([terms.intercept.scaling]))[0]
         X = with_columns(X, self.scaling) if self.scaling else X
         is_own = problem._own == np.arange(count)[:, None]
