@@ -70,7 +70,8 @@ class JointSolution(MulticlassSolution):
     def alpha(self) -> Numbers:
         """Each row's multiplier against each class. Its own class has the rest of its cost."""
         terms, own = self.problem._rows, self.problem._own
-        rivals = self._shown(np.array([each.alpha for each in self._witnesses]).T)
+        by_class: Any = np.array([each.alpha for each in self._witnesses])
+        rivals = self._shown(by_class.T)
         rest = self._shown(terms.exact_cost) - rivals.sum(axis=1)
         rivals[np.arange(len(own)), own] = np.maximum(rest, 0)
         alpha: Any = np.zeros_like(rivals, shape=(self.problem.X.shape[0], rivals.shape[1]))
