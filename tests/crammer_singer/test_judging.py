@@ -93,3 +93,9 @@ def test_our_classifier_is_shaped_as_linear_svc(classes):
     for name in ("coef_", "intercept_"):
         assert getattr(ours, name) == pytest.approx(getattr(theirs, name), abs=1e-6)
     assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-6)
+
+
+@pytest.mark.parametrize("scale, C", [(1e-200, 1), (1, 1e-300), (1e4, 1e6)])
+def test_our_own_model_passes_where_the_objective_says_little_of_w(scale, C):
+    problem = refsvm.CrammerSinger(X[:9] * scale, y[:9], C=C)
+    assert refsvm.check(problem, refsvm.solve(problem).model, compare=False)

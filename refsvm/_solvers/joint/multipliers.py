@@ -36,8 +36,8 @@ def rounds(program: JointProgram, rtol: float) -> Iterator[Round]:
         moved = abs(z - before)[program.is_allowed].max()
         summed = program.start + c @ X
         gap = ((W - summed) ** 2).sum() / 2 - ((program.caps - c) * z).sum()
-        size, error = (summed**2).sum() / 2, np.linalg.norm(W - summed)
-        reach = max(np.sqrt(2 * squares.max()), 1 / (np.linalg.norm(W) or np.inf))
+        size, error = (summed**2).sum() / 2, abs(W - summed).max()
+        reach = max(np.sqrt(2 * squares.max()), 1 / (abs(summed).max() or np.inf))
         misfit = max(-z[c < program.caps].min(initial=0), error * reach)
         job.report(f"solving by multipliers: the gap is about {min(gap / (size or 1), 1):.0e}")
         # The gap need not fall before the pace is large against both the data and the costs.
