@@ -46,10 +46,11 @@ def check_predictions(
     passes if some such value gives it, so a tie never fails. `probabilities`, with a column for
     each class in rising order, are held against the Platt coefficients in the model's file.
 
-    >>> import refsvm
-    >>> model, X = refsvm.Model.linear([1], -2), [[0], [2], [4]]
-    >>> bool(refsvm.check_predictions(model, X, decision=[-2, 0, 2.001], labels=[-1, -1, 1]))
-    True
+    Examples:
+        >>> import refsvm
+        >>> model, X = refsvm.Model.linear([1], -2), [[0], [2], [4]]
+        >>> bool(refsvm.check_predictions(model, X, decision=[-2, 0, 2.001], labels=[-1, -1, 1]))
+        True
     """
     tol = round_down(validation.positive(tol, "tol"))
     function, points, unscaled = _applied(model, X)

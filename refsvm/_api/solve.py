@@ -67,8 +67,10 @@ def solve(
 ) -> Solution | MulticlassSolution:
     """Solve a problem, and prove that the optimum lies in an interval of relative width `rtol`.
 
-    "auto" starts in float64 and raises the precision as needed. "exact" finds the optimum itself,
-    in fractions, but for RBF and the logistic loss. "primal" and "dual" give cvxpy the programs.
+    The `method` "auto" starts in float64 and raises the precision as needed. "exact" finds the
+    optimum itself, in fractions; it refuses RBF and the logistic loss, whose values are irrational.
+    "primal" and "dual" give that program to cvxpy.
+
     An `executor` is given the parts of a multiclass problem, or else the proof's blocks of rows.
 
     Raises NotSeparableError, with a certificate, where a hard margin has no solution, and
