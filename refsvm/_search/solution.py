@@ -72,7 +72,10 @@ class Solution(_Shown):
         if not terms.intercept.has_price:
             return None
         margin = self._proven(Enclosure.margin, is_divided=False)
-        return interval_of((-margin if terms.two_sided else margin).maximum(0))
+        if terms.two_sided:
+            return interval_of((-margin).maximum(0))
+        # nu n rho is |w|^2 plus the slacks, and that is negative only under an indefinite K.
+        return interval_of(margin.maximum(0) if self._enclosure.shift is None else margin)
 
     def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
         """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""

@@ -12,6 +12,7 @@ from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.bounds.witness import Witness
 from tests.checker.test_soundness import meet, spoiled, truth_of
 from tests.nu.problems import KINDS, awkward, by_cvxpy, ordinary, problem_of
 from tests.verifier import judges
@@ -96,6 +97,16 @@ def test_an_optimum_may_be_above_0_under_a_kernel_that_is_barely_indefinite(tmp_
     for upper, expected in [(0, FAIL), (1, PASS)]:
         edited = judges.claiming(document, -1, upper)
         assert ours(edited, tmp_path) == theirs(edited) == expected
+
+
+@pytest.mark.parametrize("kind", [refsvm.OneClass, refsvm.NuSoftMargin])
+def test_rho_may_be_below_0_under_a_kernel_that_is_barely_indefinite(kind):
+    """Both alphas are 1/2, so rho is (1 - (1 + 2^-50)) / 2."""
+    far = (1 + 2.0**-50) * (-1 if kind is refsvm.OneClass else 1)
+    problem = problem_of(kind, [[1, far], [far, 1]], [-1, 1], kernel=refsvm.Precomputed())
+    witness, gram = Witness(np.full(2, 0.5)), problem.kernel._admit(problem.X)
+    enclosure = enclose_optimum(EnclosedProblem(problem._terms, ExactTier(), gram), witness)
+    assert -(2.0**-51) in refsvm.Solution(problem, witness, enclosure).margin
 
 
 def test_at_the_largest_nu_there_is_an_objective_and_a_model_but_no_bound_on_b():
