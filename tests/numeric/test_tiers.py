@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
@@ -69,6 +69,15 @@ def test_bounds_hold_and_stay_narrow_where_the_sum_cancels(name, tier, is_sparse
     assert np.all(exact.rationals(bounds.lo) <= truth.lo)
     assert np.all(truth.hi <= exact.rationals(bounds.hi))
     assert np.all(bounds.hi - bounds.lo < 2e5 * tier.u)
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_a_column_that_is_summed_again_keeps_the_last_bit_of_a_tiny_coefficient(tier):
+    """Halving such an end, as `middle` does, loses that bit."""
+    coef, X = np.array([2.0**-1022 + 2.0**-1074, -(2.0**-1022)]), np.full((2, 1), 2.0**1000)
+    with np.errstate(all="ignore"):
+        bounds = tier().times_rows(FloatBounds(coef, coef.copy()), X, None)
+    assert bounds.lo[0] <= 2.0**-74 <= bounds.hi[0]
 
 
 def test_exp_is_as_accurate_as_the_float_tier_assumes():

@@ -83,7 +83,7 @@ class FloatTier:
             chosen, total = blurring[np.argsort(-error[blurring])[:256]], coef.sum()
             columns = X[:, chosen]
             for place, column in enumerate(chosen):
-                close = close_dot(middle, dense(columns[:, [place]]).ravel())
+                close = close_dot(coef.lo, dense(columns[:, [place]]).ravel())
                 close = close if origin is None else close - total * origin[column]
                 sums.lo[column] = max(sums.lo[column], close.lo)
                 sums.hi[column] = min(sums.hi[column], close.hi)
