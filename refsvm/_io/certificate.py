@@ -83,7 +83,7 @@ def _write_witness(witness: Witness | Overlap) -> WitnessJson:
 def _write_claim(lower: Fraction, upper: Fraction) -> ObjectiveJson:
     below, above = round_down(lower), round_up(upper)
     return ObjectiveJson(
-        lower=below,
+        lower=below if below > -math.inf else write_number(lower),
         upper=above if above < math.inf else None,
         exact_lower=None if below == lower else write_number(lower),
         exact_upper=None if above == upper else write_number(upper),

@@ -109,6 +109,13 @@ def test_rho_may_be_below_0_under_a_kernel_that_is_barely_indefinite(kind):
     assert -(2.0**-51) in refsvm.Solution(problem, witness, enclosure).margin
 
 
+def test_an_optimum_below_the_range_of_floats_has_a_certificate_that_can_be_read(tmp_path):
+    solution = refsvm.solve(refsvm.OneClass([[2.0**600], [2.0**601]]))
+    document = solution.certificate.to_dict()
+    assert -(2**1199) in solution.objective
+    assert ours(document, tmp_path) == theirs(document) == PASS
+
+
 def test_at_the_largest_nu_there_is_an_objective_and_a_model_but_no_bound_on_b():
     X, y = np.arange(10.0)[:, None], [-1] * 9 + [1]
     for problem in (refsvm.NuSoftMargin(X, y, nu=0.2), refsvm.OneClass(X, nu=1)):
