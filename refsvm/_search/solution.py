@@ -24,6 +24,7 @@ from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachErr
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import climb, ladder
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
+from refsvm._trusted.arithmetic.rounding import TINY
 from refsvm._trusted.arithmetic.sparse import on_used_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import ENDLESS, Enclosure, enclose_optimum
@@ -193,7 +194,11 @@ class Solution(_Shown):
         return exact.fraction(np.asarray(self._margin).item() if is_due and self._margin > 0 else 1)
 
     def _divided(self, values: Numbers) -> Numbers:
-        if values.dtype == object:
+        """In fractions, where floats could overflow or underflow."""
+        if values.dtype != object and self._divisor == 1:
+            return values
+        sizes = self._divisor, exact.fraction(abs(values).max(initial=0)) / self._divisor
+        if values.dtype == object or not all(TINY < size < 1 / TINY for size in sizes):
             return exact.fractions(values) / self._divisor
         return values / exact.nearest(self._divisor)
 

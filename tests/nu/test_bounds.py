@@ -116,6 +116,16 @@ def test_an_optimum_below_the_range_of_floats_has_a_certificate_that_can_be_read
     assert ours(document, tmp_path) == theirs(document) == PASS
 
 
+@pytest.mark.parametrize("size", [2.0**-530, 2.0**550])
+def test_alphas_divided_by_rho_may_leave_the_range_of_floats(size):
+    problem = refsvm.NuSoftMargin([[-size], [size]], [-1, 1])
+    witness, gram = Witness(np.full(2, 0.5)), problem.kernel._admit(problem.X)
+    enclosure = enclose_optimum(EnclosedProblem(problem._terms, ExactTier(), gram), witness)
+    solution = refsvm.Solution(problem, witness, enclosure)
+    assert solution.model.decision_function(problem.X).tolist() == [-1, 1]
+    assert solution.w.tolist() == [1 / size] and "2 of 2 rows" in repr(solution)
+
+
 def test_at_the_largest_nu_there_is_an_objective_and_a_model_but_no_bound_on_b():
     X, y = np.arange(10.0)[:, None], [-1] * 9 + [1]
     for problem in (refsvm.NuSoftMargin(X, y, nu=0.2), refsvm.OneClass(X, nu=1)):
