@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from decimal import ROUND_CEILING, Context
+from fractions import Fraction
+
 _LONGEST_QUOTE = 40
 
 
@@ -37,6 +40,17 @@ def apart(one: float, other: float, digits: int = 6) -> tuple[str, str]:
     while digits < 17 and one != other and f"{one:.{digits}g}" == f"{other:.{digits}g}":
         digits += 1
     return f"{one + 0:.{digits}g}", f"{other + 0:.{digits}g}"
+
+
+def rounded_up(bound: Fraction | float) -> str:
+    """To two digits, so that "within" stays true. A float's own rounding does not count.
+
+    >>> rounded_up(0.002), rounded_up(0.104), rounded_up(Fraction(1, 10**400))
+    ('0.002', '0.11', '1.0e-400')
+    """
+    eased = Fraction(bound) * (1 - Fraction(1, 2**44))
+    shown = Context(2, ROUND_CEILING).divide(eased.numerator, eased.denominator)
+    return f"{float(shown):.2g}" if abs(shown.adjusted()) < 300 else f"{shown:g}"
 
 
 def denoised(value: float, size: float) -> float:

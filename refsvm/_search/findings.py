@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
 from refsvm._io.report import Finding
-from refsvm._text import apart
+from refsvm._text import apart, rounded_up
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.rationals import approximate, fraction, nearest
 from refsvm._trusted.formulations import Hinge, Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.rules.candidate import Candidate, Condition
@@ -28,22 +29,23 @@ LOOSE = 0.25
 def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
     assert ruling.candidate is not None
     terms = ruling.candidate.problem.terms
-    unit = unit_in(ruling.candidate) / _floats(ruling.candidate.scale)[0]
-    ease, moved = tol * unit, "target" if terms.two_sided else "margin"
+    unit = _exactly(ruling.candidate.unit) / _exactly(ruling.candidate.scale)
+    ease, moved = rounded_up(Fraction(tol) * unit), "target" if terms.two_sided else "margin"
     if ruling.rule == "kkt":
         which = "the" if terms.penalty.has_radius else "an"
-        rates = f", and each weight's L1 penalty by at most {100 * tol:.2g}%"
+        rates = f", and each weight's L1 penalty by at most {rounded_up(100 * tol)}%"
         is_far = _floats(abs(ruling.candidate.f).max())[0] > FAR * unit_in(ruling.candidate)
         return (
-            f"throughout the data, f is within {ease:.2g} of {which} exact optimum of this problem "
-            f"with each {moved} moved by at most {2 * ease:.2g}"
-            + f" (both in proportion where |f| exceeds {FAR * unit:.2g})" * bool(is_far)
+            f"throughout the data, f is within {ease} of {which} exact optimum of this problem "
+            f"with each {moved} moved by at most {rounded_up(2 * Fraction(tol) * unit)}"
+            + f" (both in proportion where |f| exceeds {FAR * nearest(unit):.2g})" * bool(is_far)
             + rates * terms.penalty.is_sparse
         )
+    distance = rounded_up(Fraction(reach or math.sqrt(tol)) * unit)
     return (
-        f"on every training row f is within {(reach or math.sqrt(tol)) * unit:.2g} of an "
-        f"optimum's, and with each {moved} eased by {ease:.2g} the objective is within "
-        f"{200 * tol:.2g}% of the optimum, plus the cost of a w that moves f by {ease:.2g}"
+        f"on every training row f is within {distance} of an "
+        f"optimum's, and with each {moved} eased by {ease} the objective is within "
+        f"{rounded_up(200 * tol)}% of the optimum, plus the cost of a w that moves f by {ease}"
     )
 
 
@@ -285,6 +287,10 @@ def _at(finding: Finding, rows: Indices, worst: int, is_off: Flags) -> Finding:
     every = tuple(np.unique(rows[is_off]).tolist())
     text = finding.text + f" (the worst of {len(every):,} rows)" * (len(every) > 1)
     return replace(finding, text=text, row=int(rows[worst]), rows=every)
+
+
+def _exactly(number: Bounds) -> Fraction:
+    return fraction(np.asarray(number.middle).item())
 
 
 def _floats(bounds: Bounds) -> Floats:

@@ -191,3 +191,10 @@ def test_the_tolerance_reached_by_a_pass_counts_the_coefficients_constraints():
     problem = SoftMargin([[-1], [1]], [-1, 1], C=10)
     model = Model.from_dual(problem, [-0.5, 0.500001], 0)
     assert check(problem, model, tol=1.1 * check(problem, model).achieved)
+
+
+def test_the_bound_in_a_guarantee_is_rounded_up():
+    """The only optimum is f = 1000, and sqrt(tol) is 0.1049."""
+    problem = Regression([[0], [0]], [1000, 1050], epsilon=0, sample_weight=[1.001, 1])
+    report = check(problem, Model.linear([0], 1000.104), rule="gap", tol=0.011)
+    assert "f is within 0.11 of" in report.guarantee
