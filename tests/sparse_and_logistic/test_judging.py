@@ -151,3 +151,13 @@ def test_the_command_line_solves_saves_predicts_and_checks(cli, tmp_path):
     assert cli("solve", rows, *flags, "--l1-ratio", "1", "--plot", f"{model}.svg").code == 0
     assert cli("predict", rows, model).code == cli("check", rows, model, "-C", "1").code == 0
     assert cli("check", rows, model, "-C", "1", "--penalty", "l1", "--no-compare").code == 1
+
+
+@pytest.mark.parametrize(("size", "C"), [(1e10, 1), (1e6, 1e8)])
+def test_gap_holds_b_where_the_logistic_slopes_are_far_below_the_costs(size, C):
+    """By symmetry the optimal b is 0, and the rule lets f be off by 0.0447."""
+    problem = refsvm.SoftMargin([[-size], [size]], [0, 1], C=C, loss="logistic")
+    w = refsvm.solve(problem).w
+    for b, verdict in ((0.04, "pass"), (0.1, "fail")):
+        model = refsvm.Model.linear(w, b)
+        assert refsvm.check(problem, model, rule="gap", compare=False).verdict == verdict

@@ -21,6 +21,7 @@ class LogisticLoss(Loss):
     formula = "log(1 + exp(-y f(x)))"
     margin = 0
     is_smooth = True
+    is_strictly_convex = True
 
     def total(self, surplus: Any, cost: Any) -> Any:
         return logistic_primal(NO_W, surplus, cost)

@@ -38,6 +38,8 @@ class Loss(ABC):
     """Whether a negative surplus is forbidden, and not paid for."""
     is_smooth: ClassVar[bool] = False
     """Whether it has one slope at every surplus, so that f alone settles alpha."""
+    is_strictly_convex: ClassVar[bool] = False
+    """Whether it is so at every surplus, which makes one b the best for each w."""
     margin: ClassVar[int] = 1
     """The target of y f(x) in classification."""
 
