@@ -99,3 +99,11 @@ def test_our_classifier_is_shaped_as_linear_svc(classes):
 def test_our_own_model_passes_where_the_objective_says_little_of_w(scale, C):
     problem = refsvm.CrammerSinger(X[:9] * scale, y[:9], C=C)
     assert refsvm.check(problem, refsvm.solve(problem).model, compare=False)
+
+
+@pytest.mark.parametrize("size", [1e-100, 1e-140])
+def test_gap_keeps_its_allowance_for_w_where_underflow_hides_the_radius(size):
+    """The scores are the optimum's, and a weight of 1 is far less than tol / R."""
+    problem = refsvm.CrammerSinger([[size, 0], [-size, 0]], [0, 1])
+    model = model_of(problem, [[2 * size, 1], [-2 * size, 1]], [0, 0])
+    assert refsvm.check(problem, model, rule="gap", compare=False).verdict == "pass"

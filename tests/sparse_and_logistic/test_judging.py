@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.datasets import dump_svmlight_file, load_breast_cancer
 from sklearn.ensemble import StackingClassifier
@@ -161,3 +162,12 @@ def test_gap_holds_b_where_the_logistic_slopes_are_far_below_the_costs(size, C):
     for b, verdict in ((0.04, "pass"), (0.1, "fail")):
         model = refsvm.Model.linear(w, b)
         assert refsvm.check(problem, model, rule="gap", compare=False).verdict == verdict
+
+
+@pytest.mark.parametrize("stored", [np.array, csr_array])
+def test_gap_keeps_its_allowance_for_w_where_an_offset_hides_the_radius(stored):
+    """w* is 0 and R is 1, so |w| may be 0.0016. Sparse rows are not centred."""
+    rows = stored(np.array([[0.0], [1], [2]]) + 1e9)
+    problem = refsvm.Regression(rows, [-1, 0, 1], epsilon=0.5, C=1e-9, penalty="l1")
+    model = refsvm.Model.linear([2.0**-14], -(1e9 + 1) * 2.0**-14)
+    assert refsvm.check(problem, model, rule="gap", compare=False).verdict == "pass"

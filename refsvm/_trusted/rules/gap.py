@@ -14,6 +14,20 @@ from refsvm._trusted.rules.constraints import primal_constraints
 from refsvm._trusted.rules.kkt import ROUNDING
 
 
+def near_optimum(objective: Bounds, optimum: Enclosure, tol: float, ease: Bounds) -> Condition:
+    """The first condition, for an objective with each target eased by `ease`."""
+    problem, best = optimum.problem, optimum.objective
+    allowed, spread = best + abs(best) * 2 * tol, problem.spread.max()
+    if spread.lo > 0:
+        # An optimum of about 0 leaves no share to allow, so w may be as long as moves f by tol.
+        length, ratio = ease / spread.sqrt(), problem.terms.penalty.l1_ratio
+        allowed += length * ratio + length**2 * (1 - ratio) / 2
+    elif spread.hi > 0:
+        # Rounding hides how close the rows are, so that length may be any, and no fail is proven.
+        allowed = type(allowed)(allowed.lo, allowed.maximum(objective).hi)
+    return Condition("objective", objective, allowed)
+
+
 class GapRule:
     """One model, against an enclosure in the same tier."""
 
@@ -27,13 +41,7 @@ class GapRule:
         yield from primal_constraints(candidate, tol)
 
         ease, spread = problem.enclose(tol) * unit, problem.spread.max()
-        best = self.optimum.objective
-        allowed = best + abs(best) * 2 * tol
-        if spread.lo > 0:
-            # An optimum of about 0 leaves no share to allow, so w may be as long as moves f by tol.
-            length, ratio = ease / spread.sqrt(), problem.terms.penalty.l1_ratio
-            allowed += length * ratio + length**2 * (1 - ratio) / 2
-        yield Condition("objective", candidate.objective(ease), allowed)
+        yield near_optimum(candidate.objective(ease), self.optimum, tol, ease)
 
         # Within a share s of |f| / (1 + s) is within that share of |f*|.
         share = problem.enclose(tol).sqrt() if reach is None else problem.enclose(reach)

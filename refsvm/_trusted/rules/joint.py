@@ -32,6 +32,7 @@ from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.model import MulticlassModel
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.constraints import STRICTER
+from refsvm._trusted.rules.gap import near_optimum
 from refsvm._trusted.rules.judge import Ruling, ruling_on
 from refsvm._trusted.verdict import Verdict
 
@@ -157,11 +158,9 @@ def joint_gap_ruling(
     """The conditions are those of `GapRule`, for an optimum that is unique."""
     rows = scores.problem.rows
     assert all(each.problem is rows for each in optimum)
-    ease, spread = rows.enclose(tol), rows.spread.max()
-    allowed = optimum[0].objective * (1 + 2 * ease)
-    if spread.lo > 0:
-        allowed += ease**2 / spread / 2
-    objective = Condition("objective", scores.problem.objective(scores.points, 1 - ease), allowed)
+    ease = rows.enclose(tol)
+    eased = scores.problem.objective(scores.points, 1 - ease)
+    objective = near_optimum(eased, optimum[0], tol, ease)
 
     share = ease.sqrt() if reach is None else rows.enclose(reach)
     relative = share * scores.size / (1 + share) + scores.negligible * scores.radius
