@@ -1,5 +1,6 @@
 """An oracle must not accuse correct code."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -149,6 +150,20 @@ def test_probabilities_are_held_against_platts_coefficients(classes):
     assert check_fitted(svc, X, y)
     svc.predict_proba = lambda rows, right=svc.predict_proba: right(rows)[:, ::-1]
     assert [finding.code for finding in check_fitted(svc, X, y).findings] == ["predict_proba"]
+
+
+@pytest.mark.skipif("probability" not in SVC().get_params(), reason="the option is gone")
+def test_probabilities_that_are_not_libsvms_or_not_to_be_had_fail_no_svm(tmp_path):
+    class Tempered(SVC):
+        def predict_proba(self, X):
+            return (super().predict_proba(X) + 0.5) / 2
+
+    X, y, _ = blobs()
+    report = check_fitted(Tempered(probability=True, random_state=0).fit(X, y), X, y)
+    assert report
+    assert "not judged: its probabilities" in report.notes
+    joblib.dump(SVC(probability=True, random_state=0).fit(X, y), tmp_path / "svc")
+    assert check_fitted(joblib.load(tmp_path / "svc", mmap_mode="r"), X, y)
 
 
 @pytest.mark.parametrize("estimator", [SVC(kernel="linear"), LinearSVC(**TIGHT)], ids=str)

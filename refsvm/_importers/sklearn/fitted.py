@@ -165,8 +165,6 @@ def _svm(fit: Fit, tol: float) -> Imported:
     notes = [*data.fit.notes, *(support.notes or matching)]
     if (platt := platt_of(estimator, len(functions))) is not None:
         notes += slope_notes(dict(zip(functions, map(tuple, platt.tolist()), strict=True)))
-    elif getattr(estimator, "probability", False) is True:
-        notes.append("not judged: its probabilities")
     if dropped := [part_name(key) for key in _by_class(problem, functions) if key not in parts]:
         notes.append(f"not judged, for want of weight: {', '.join(dropped)}")
     whole = functions.get(None) or MulticlassModel(
@@ -176,6 +174,8 @@ def _svm(fit: Fit, tol: float) -> Imported:
     if isinstance(whole, Model) and not problem._has_y:
         unit = max(unit, abs(float(whole.b)))
     outputs, silent = outputs_of(estimator, data, whole, unit)
+    if outputs.probabilities is None and getattr(estimator, "probability", False) is True:
+        notes.append("not judged: its probabilities")
     imported = replace(
         imported, model=model, outputs=outputs, defects=(*support.defects, *silent), notes=(*notes,)
     )

@@ -1,6 +1,7 @@
 """Collect what an estimator's own methods return on some of its training rows."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,12 +61,11 @@ def outputs_of(
             defects.append(Finding("coef", f"coef_ has shape {weights.shape}; it must be {shape}"))
             weights = None
     platt, probabilities = platt_of(estimator, len(parts)), None
-    try:
-        if platt is not None:
+    if platt is not None and _has_libsvm_probabilities(estimator):
+        # It raises on read-only arrays, as a memory map gives. That says nothing of the SVM.
+        with suppress(_NoAnswerError):
             shape = (len(rows), len(estimator.classes_))
             probabilities = _numbers(_call(estimator, "predict_proba", given, shape))
-    except _NoAnswerError as error:
-        defects.append(Finding("predict_proba", f"predict_proba {error}"))
     outputs = Outputs(
         model=model,
         X=data.X[rows],
@@ -89,6 +89,12 @@ def platt_of(estimator: Any, pairs: int) -> Floats | None:
     if not len(slope) == len(offset) == pairs or not np.isfinite([slope, offset]).all():
         return None
     return np.c_[slope, -offset].astype(float)
+
+
+def _has_libsvm_probabilities(estimator: Any) -> bool:
+    """A subclass may calibrate in its own way, and owes nothing to probA_ and probB_."""
+    owners = (base for base in type(estimator).__mro__ if "predict_proba" in vars(base))
+    return next(owners, object).__module__.startswith("sklearn.")
 
 
 def _as_predict_takes(estimator: Any, X: Any) -> Any:
