@@ -107,3 +107,8 @@ def test_gap_keeps_its_allowance_for_w_where_underflow_hides_the_radius(size):
     problem = refsvm.CrammerSinger([[size, 0], [-size, 0]], [0, 1])
     model = model_of(problem, [[2 * size, 1], [-2 * size, 1]], [0, 0])
     assert refsvm.check(problem, model, rule="gap", compare=False).verdict == "pass"
+
+
+def test_the_optimum_passes_where_the_float_solver_overflows():
+    problem = refsvm.CrammerSinger([[1], [-1], [2], [-3]], [0, 1, 2, 0], C=1e300)
+    assert refsvm.check(problem, refsvm.solve(problem).model, rule="kkt")

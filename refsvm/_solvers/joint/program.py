@@ -96,4 +96,6 @@ class Layout:
         alpha, b = np.where(self.program.is_own, 0 * c, 0 - c), W[:, -1] * self.scaling
         if W.dtype == object:
             alpha, w, b = map(exact.fractions, (alpha, w, b))
+        else:  # Floats may have overflowed. Any witness is sound, but it must hold numbers.
+            alpha, w, b = (np.nan_to_num(each) for each in (alpha, w, b))
         return [Witness(*each) for each in zip(alpha, w, b.tolist(), strict=True)]
