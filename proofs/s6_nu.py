@@ -177,6 +177,5 @@ def moving_to_the_caps_meets_the_price(p: Proof) -> None:
     )
     p.show("It is between 0 and 1.", (share > 0) & (share <= 1))
     moved = p.let("Move each α by that share.", "α′", alpha + share * room)
-    p.show(
-        "It is in its box, and has the sum.", (moved >= 0) & (moved <= cost), moved.sum() == price
-    )
+    p.show("It is in its box.", (moved >= 0) & (moved <= cost))
+    p.show("It has the sum.", eq.imbalance(moved, 1 + 0 * moved) == price)

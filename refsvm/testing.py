@@ -114,7 +114,7 @@ def problems(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Sin
     """A hypothesis strategy of the same cases as refsvm problems, for properties of your own."""
     greeting = greeting_with(PLAIN, declared)
     cases = random_cases(max_rows=max_rows, **declared)
-    return cases.map(lambda case: cast(Single, problem_of(case._request, greeting)))
+    return cases.map(lambda case: cast("Single", problem_of(case._request, greeting)))
 
 
 def _is_a_regression(outcome: Outcome) -> bool:

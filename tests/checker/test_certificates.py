@@ -94,7 +94,8 @@ def test_non_separability_is_proven_exactly():
 
 
 def test_an_indefinite_kernel_cannot_be_certified():
-    certificate = refsvm.solve(PROBLEMS["precomputed"]).certificate.to_dict()
+    singular = refsvm.SoftMargin(X @ X.T, y, kernel=refsvm.Precomputed())
+    certificate = refsvm.solve(singular).certificate.to_dict()
     assert certificate["delta"] > 0
     assert refsvm.verify(certificate | {"delta": 0.0}).verdict == "undecided"
     certificate["problem"]["X"][0][0] = -1.0
@@ -109,11 +110,12 @@ def test_a_newer_format_is_named(certificate):
 def test_verify_runs_no_solver(tmp_path):
     refsvm.solve(PROBLEMS["rbf"]).certificate.save(tmp_path / "proof.json")
     script = """
-import sys, refsvm
+import sys
+from refsvm import verify
 def watch(frame, event, argument):
     assert "_solvers" not in frame.f_code.co_filename
 sys.setprofile(watch)
-assert refsvm.verify(sys.argv[1])
+assert verify(sys.argv[1])
 print(sorted({"cvxpy", "sympy", "z3", "numba", "hypothesis", "matplotlib"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", script, tmp_path / "proof.json"]

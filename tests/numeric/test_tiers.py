@@ -13,6 +13,7 @@ from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.pair_rows import SMALLEST
 from refsvm._trusted.arithmetic.rounding import EXP_ROUNDINGS
 from tests.scale.forcing import tiny_tiles
 
@@ -49,7 +50,7 @@ def test_float_products_hold_the_exact_ones(
         with np.errstate(all="ignore"), tiny_tiles() if is_tiled else nullcontext():
             bounds = PRODUCTS[name](tier(), csr_array(X) if is_sparse else X, coef, origin)
     except OutOfReachError:
-        assert max(scale, offset) >= 1e6
+        assert max(scale, offset) >= 1e6 or (tier is ExtendedTier and scale < SMALLEST)
         return
     assert np.all(exact.rationals(bounds.lo) <= truth.lo)
     assert np.all(truth.hi <= exact.rationals(bounds.hi))

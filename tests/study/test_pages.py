@@ -98,7 +98,10 @@ def test_an_answer_that_its_code_does_not_bear_out_stops_the_pages(said):
 
 @pytest.mark.parametrize("pattern", CLUTTER.values(), ids=CLUTTER)
 def test_no_formula_has_clutter(pattern):
-    formulas = re.findall(r"```math\n(.*?)```", with_math_blocks("".join(WRITTEN.values())), re.S)
+    pages = dict(WRITTEN)
+    if pattern == CLUTTER["one coordinate of w"]:
+        del pages["sparse-penalties.md"]  # An L1 penalty is about single coordinates.
+    formulas = re.findall(r"```math\n(.*?)```", with_math_blocks("".join(pages.values())), re.S)
     assert len(formulas) > 400
     assert [formula for formula in formulas if re.search(pattern, formula)] == []
 

@@ -4,28 +4,19 @@ import re
 import textwrap
 from collections import deque
 
-_GREEK = "alpha beta gamma delta epsilon theta kappa lambda mu xi sigma phi"
+_GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu xi pi rho sigma tau phi"
 _SYMBOLS = (
-    dict(zip(_GREEK.split(), "αβγδεθκλμξσφ", strict=True))
+    dict(zip(_GREEK.split(), "αβγδεηθκλμνξπρστφ", strict=True))
     | {"le": "≤", "ge": "≥", "lt": "<", "gt": ">", "ne": "≠", "in": "∈", "approx": "≈"}
     | {"Longrightarrow": "⟹", "Longleftrightarrow": "⟺", "to": "→", "mid": "|", "pm": "±"}
     | {"cdot": "·", "times": "×", "dots": "…", "cdots": "…", "infty": "∞", "partial": "∂"}
-    | {
-        "rho": "ρ",
-        "tau": "τ",
-        "nabla": "∇",
-        "ell": "ℓ",
-        "Delta": "Δ",
-        "top": "T",
-        "ast": "*",
-        "sum": "Σ",
-    }
+    | {"nabla": "∇", "ell": "ℓ", "Delta": "Δ", "top": "T", "ast": "*", "sum": "Σ"}
     | {name: name for name in ("min", "max", "arg", "exp", "log")}
     | {"quad": "\t", "qquad": "\t\t", ",": " ", " ": " ", "\\": "\n", "left": "", "right": ""}
 )
 _BARS = {"Vert": "‖", "vert": "|"}
 _WORDS = ("text", "mathrm")
-_LOWERED = dict(zip("0123456789+−hijklmnprstv,", [*"₀₁₂₃₄₅₆₇₈₉₊₋ₕᵢⱼₖₗₘₙₚᵣₛₜᵥ", ""], strict=True))
+_LOWERED = dict(zip("0123456789+−hijklmnprstvy,", [*"₀₁₂₃₄₅₆₇₈₉₊₋ₕᵢⱼₖₗₘₙₚᵣₛₜᵥᵧ", ""], strict=True))
 _RAISED = dict(zip("0123456789+−dnpT* ", [*"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵈⁿᵖᵀ*", ""], strict=True))
 _VULGAR = {("1", "2"): "½", ("1", "4"): "¼"}
 _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|\\(?:text|mathrm)\{[^{}]*\}|\\[A-Za-z]+|\\.|.", re.S)

@@ -21,13 +21,8 @@ RELATIONS = {
     "implies": (r"\quad\Longrightarrow\quad", " ⟹ "),
     "iff": (r"\quad\Longleftrightarrow\quad", " ⟺ "),
 }
-_GREEK = dict(
-    zip(
-        "αβγδεθκλμξρστφℓ",
-        "alpha beta gamma delta epsilon theta kappa lambda mu xi rho sigma tau phi ell".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
+_NAMES = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu xi pi rho sigma tau phi ell"
+_GREEK = dict(zip("αβγδεηθκλμνξπρστφℓ", _NAMES.split(), strict=True))
 _TO_LATEX = str.maketrans(
     {letter: f"\\{word} " for letter, word in _GREEK.items()}
     | {"*": r"^{\ast}", "′": "'", "⁺": "^{+}", "⁻": "^{-}", "₀": "_0", "₁": "_1", "₂": "_2"}
