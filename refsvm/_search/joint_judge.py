@@ -18,6 +18,7 @@ from refsvm._search.joint_solution import JointSolution
 from refsvm._search.judge import is_pass, least_passing
 from refsvm._solvers.joint.pivoting import pivot
 from refsvm._solvers.joint.program import JointProgram, Layout
+from refsvm._text import rounded_up
 from refsvm._trusted.arithmetic.arrays import Flags, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
@@ -160,15 +161,16 @@ def _weights(rule: JointKkt) -> Numbers:
 
 
 def _guarantee(rule: str, tol: float, reach: float | None) -> str:
+    ease, distance = rounded_up(tol), rounded_up(reach or math.sqrt(tol))
     if rule == "kkt":
         return (
-            f"throughout the data, each score is within {tol:.2g} of the exact optimum of this "
-            f"problem with each margin moved by at most {2 * tol:.2g}"
+            f"throughout the data, each score is within {ease} of the exact optimum of this "
+            f"problem with each margin moved by at most {rounded_up(2 * tol)}"
         )
     return (
-        f"on every training row each score is within {reach or math.sqrt(tol):.2g} of the "
-        f"optimum's, and with each margin eased by {tol:.2g} the objective is within "
-        f"{200 * tol:.2g}% of the optimum, plus the cost of a w that moves a score by {tol:.2g}"
+        f"on every training row each score is within {distance} of the optimum's, and with each "
+        f"margin eased by {ease} the objective is within {rounded_up(200 * tol)}% of the optimum, "
+        f"plus the cost of a w that moves a score by {ease}"
     )
 
 
