@@ -58,6 +58,7 @@ def _start(program: FeatureProgram, typical: float) -> tuple[Iterate, float, Flo
     chosen = np.sort(np.random.default_rng(0).choice(len(program), count, replace=False))
     sample = program.sample(chosen)
     for point, gap, stiffness in _rounds(sample):
+        program.latest = replace(point, alpha=cold[0].alpha)
         # A narrower band would hold too few terms to outweigh the sample's noise.
         if gap < 1e-4 or (gap < 0.7 and sample.free_count(point) < 15 * program.width):
             band = float(np.max(sample.cost / stiffness))
