@@ -165,3 +165,15 @@ def test_multipliers_that_cancel_are_not_held_against_a_model_for_the_shift(kind
     problem = refsvm.SoftMargin(kind(x @ x.T), [-1, 1, -1, 1, 1, -1, 1], C=C, kernel=TABLE)
     model = refsvm.Model.from_dual(problem, np.r_[-1, 1, np.zeros(5)] / 2.42, 0)
     assert refsvm.check(problem, model, compare=False).verdict != "fail"
+
+
+def test_what_the_shift_moves_f_by_is_taken_out_of_a_passing_tolerance():
+    x = np.array([-1.0, 1, 3])
+    problem = refsvm.SoftMargin(np.outer(x, x) - np.diag([0, 0, 2.0**-20]), [0, 1, 1], kernel=TABLE)
+    shift = problem.kernel._admit_nearly(problem.X, True).delta / 2
+    tol = 25 * shift
+    verdicts = [
+        refsvm.check(problem, refsvm.Model.from_dual(problem, [-0.5, 0.5, 0], b), tol=tol).verdict
+        for b in (tol - 2 * shift, tol - shift / 2, tol + shift)
+    ]
+    assert shift > 0 and verdicts == ["pass", "undecided", "fail"]

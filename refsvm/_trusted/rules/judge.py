@@ -99,7 +99,10 @@ def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
 
 
 def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
-    ruling = _in_some_tier("kkt", terms, gram, model, lambda each: kkt_ruling(each, tol, witnesses))
+    def at(ease: float) -> Ruling:
+        return _in_some_tier("kkt", terms, gram, model, lambda c: kkt_ruling(c, ease, witnesses))
+
+    ruling = at(tol)
     if ruling.candidate is None or not (gram.delta or gram.tilt):
         return ruling
     # The guarantee is for the kernel that was proven, whose f is the model's but for this shift.
@@ -107,14 +110,13 @@ def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witne
     if gram.tilt is not None:
         shift += np.ptp(gram.tilt.a) * abs(nearest(rationals(model.coef).sum(initial=ZERO)))
     shift *= nearest(ruling.candidate.scale.hi.item()) / nearest(ruling.candidate.unit.lo.item())
-    if shift <= tol / 20:
+    if ruling.verdict == Verdict.PASS:
+        stands = shift <= tol / 20 and at(tol - shift).verdict == Verdict.PASS
+    else:
+        eased = tol + 2 * shift
+        stands = shift <= tol / 20 or (eased < 0.5 and at(eased).verdict == Verdict.FAIL)
+    if stands:
         return ruling
-    if ruling.verdict == Verdict.FAIL and (eased := tol + 2 * shift) < 0.5:
-        again = _in_some_tier(
-            "kkt", terms, gram, model, lambda each: kkt_ruling(each, eased, witnesses)
-        )
-        if again.verdict == Verdict.FAIL:
-            return ruling
     reason = (
         f"The answer rests on the {gram.delta:.3g} that had to be added to the precomputed "
         "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."
