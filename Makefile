@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup
 
 # Bytecode is made on first import, which is much quicker than compiling every package on install.
 unexport PYTHONDONTWRITEBYTECODE
@@ -12,11 +13,11 @@ demo: $(VENV)/.sklearn
 	@$(BIN)/refsvm demo
 
 test: $(VENV)/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m "not slow"
 
-# The site in Chromium, the lab, the notebook, and certificates in Coq.
+# The other tests: those that start other programs, and the long searches.
 test-slow: $(VENV)/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q tests/slow
+	$(PYTEST) -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -91,6 +91,7 @@ def test_a_sparse_kernel_matrix_is_measured_before_it_is_filled_in():
         SoftMargin(csr_array((2, 10**9)), [0, 1], kernel=Precomputed())
 
 
+@pytest.mark.slow
 def test_very_heavy_twins_do_not_drown_the_light_rows_that_fix_b():
     weights = [1e10, 1e10, 1, 1, 1, 1, 1]
     problem = SoftMargin([[0]] * 7, [1, -1, 1, 1, 1, 1, 1], sample_weight=weights)
@@ -122,6 +123,7 @@ def test_a_kernel_row_too_large_to_invert_still_gets_bounds():
     assert lower[0] <= -1e300 <= upper[0]
 
 
+@pytest.mark.slow
 def test_a_table_of_fractions_with_no_short_denominator_is_proven_in_floats():
     K = [
         [Fraction(100 if i == j else 1, 1000003 + 7 * (61 * i * j + i + j)) for j in range(60)]

@@ -87,6 +87,7 @@ def is_near_an_optimum(problem, model, best):
     return np.maximum(lower - f, f - upper).max() <= TOL**0.5 * size + 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["kkt", "gap"])
 @settings(max_examples=20)
 @given(awkward_problems(mild=True), st.integers(0, 2**32))

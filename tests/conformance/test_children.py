@@ -17,6 +17,8 @@ from refsvm._conformance.trainers import trainer_of
 from refsvm._io.limits import MAX_REPLY_BYTES
 from tests.conformance.commands import FOUR, STRUCK, child, failures, message
 
+pytestmark = pytest.mark.slow
+
 needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs /proc")
 
 

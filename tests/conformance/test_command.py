@@ -9,6 +9,8 @@ import pytest
 
 from tests.conformance.commands import FOUR, STRUCK, failures
 
+pytestmark = pytest.mark.slow
+
 LINEAR_ONLY = ["greets_with", '{"kernels": ["linear"], "from_a_later_version": 1}']
 WRONG_B = ["replies_with", '{"b": 9, "decision": null}']
 

@@ -12,6 +12,8 @@ from tests.conformance.causes import CAUSES, SLIPS_OF_PORTS
 from tests.conformance.first_attempts import FAITHFUL, USUAL_MISTAKES
 from tests.conformance.right import smo
 
+pytestmark = pytest.mark.slow
+
 STARTER = cases_of("starter")
 
 

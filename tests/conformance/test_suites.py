@@ -19,6 +19,8 @@ from refsvm._conformance.trainers import trainer_of
 from tests.conformance.right import EVERYTHING, RIGHT
 from tests.conformance.wrong import BEYOND_CORE, MISTAKES
 
+pytestmark = pytest.mark.slow
+
 TOL = 2e-3
 CORE = cases_of("core")
 FLAGGED = {

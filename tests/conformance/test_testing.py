@@ -22,7 +22,7 @@ CASES = {case.id: case for suite in SUITES for case in cases_of(suite)}
 XOR = CASES["basics/rbf-xor"]
 EXAMPLE = Path(__file__).parents[2] / "examples" / "test_svc.py"
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 
 
 def run_pytest(path, *options):

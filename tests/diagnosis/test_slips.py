@@ -12,6 +12,8 @@ import refsvm
 from refsvm import Model, Regression, SoftMargin
 from tests.diagnosis.test_causes import TARGET, N, X, Y, diagnosis
 
+pytestmark = pytest.mark.slow
+
 SHUFFLED = np.random.default_rng(0).permutation(N)
 TRAINED_ON = {
     "as given": (X, Y),

@@ -74,6 +74,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FILES)
 @thoroughly
 @given(data=st.data(), options=st.just({}) | OPTIONS, layout=st.none() | LAYOUTS)

@@ -12,11 +12,14 @@ from dataclasses import replace
 from fractions import Fraction
 
 import flint
+import pytest
 import z3
 
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.examples import SIZES, Size, chosen_indices, conditions, is_algebraic
 from refsvm._study.symbolic.logic import Logic
+
+pytestmark = pytest.mark.slow
 
 CLOSE = Fraction(1, 2**100)  # irrational values are fractions that are good to 2^-200
 POOLS = {

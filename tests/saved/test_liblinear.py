@@ -5,6 +5,8 @@ import pytest
 
 from tests.saved.conftest import causes, sample
 
+pytestmark = pytest.mark.slow
+
 SOLVERS = [
     *((task, solver) for task in ("binary", "multiclass") for solver in (1, 2, 3)),
     *(("regression", solver) for solver in (11, 12, 13)),

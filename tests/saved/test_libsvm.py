@@ -7,6 +7,8 @@ import pytest
 
 from tests.saved.conftest import causes, sample
 
+pytestmark = pytest.mark.slow
+
 KERNELS = ["-t 0", "-t 1", "-t 1 -d 2 -r 1 -g 0.5", "-t 2", "-t 2 -g 3 -b 1"]
 
 

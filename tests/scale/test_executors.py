@@ -9,6 +9,8 @@ from threadpoolctl import threadpool_info
 import refsvm
 from tests.scale.forcing import noisy
 
+pytestmark = pytest.mark.slow
+
 X, y, target = noisy(900, 4)
 KERNEL = refsvm.RBF(gamma=0.3)
 BINARY = refsvm.SoftMargin(X, y, kernel=KERNEL)

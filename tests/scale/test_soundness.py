@@ -18,6 +18,8 @@ from tests.checker.test_soundness import meet, spoiled, truth_of
 from tests.problems import awkward_problems, solved
 from tests.scale.forcing import as_if_large, spread_out, tiny_tiles
 
+pytestmark = pytest.mark.slow
+
 
 def widened(problem):
     is_table = isinstance(problem.kernel, refsvm.Precomputed)

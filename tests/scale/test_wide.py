@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 import refsvm
 from tests.scale.forcing import noisy, spread_out
 
+pytestmark = pytest.mark.slow
+
 MEGABYTE = 2**20
 
 

@@ -11,6 +11,8 @@ from tests.scale.forcing import as_if_large
 from tests.sceptic.problems import awkward
 from tests.sceptic.reference import Reference, fractions
 
+pytestmark = pytest.mark.slow
+
 SLIVER = Fraction(1, 10**20)
 """The share by which the reference's own f may be off: it starts from a gap of 1e-80."""
 

@@ -21,6 +21,7 @@ KERNELS = [
 ]
 
 
+@pytest.mark.slow
 @parametrize_with_checks([SVMClassifier(), SVMRegressor(kernel="rbf")])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)

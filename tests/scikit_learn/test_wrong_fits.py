@@ -12,7 +12,7 @@ from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 from refsvm import check_fitted
 from tests.scikit_learn.data import blobs, causes, codes, curve, name_of, quiet
 
-pytestmark = quiet
+pytestmark = [pytest.mark.slow, quiet]
 
 
 def altered(estimator, name, change):

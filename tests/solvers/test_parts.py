@@ -33,6 +33,7 @@ def run(setup="", **variables):
     )
 
 
+@pytest.mark.slow
 def test_without_numba_the_answer_is_the_same_and_there_is_one_hint():
     pytest.importorskip("numba")
     fast, slow = run(), run("sys.modules['numba'] = None")
@@ -40,6 +41,7 @@ def test_without_numba_the_answer_is_the_same_and_there_is_one_hint():
     assert fast.stderr == "" and slow.stderr.count("pip install numba") == 1
 
 
+@pytest.mark.slow
 def test_numba_works_with_nowhere_to_keep_its_cache():
     pytest.importorskip("numba")
     result = run("import numba.core.caching as c; c.CacheImpl._locator_classes = []")

@@ -98,6 +98,7 @@ def test_a_huge_c_on_a_nearly_singular_kernel_is_proven_in_extended_floats(no_fa
     assert refsvm.verify(solution.certificate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kernel", "rows"), [(None, 3500), (CUBIC, 1200)], ids=str)
 def test_overlap_is_proven_at_size_though_a_column_is_a_rounded_sum(kernel, rows):
     X, y, _ = noisy(rows, 4)
@@ -126,6 +127,7 @@ def test_a_polynomial_kernel_on_unscaled_rows_is_solved_through_its_monomials():
         assert_solved(refsvm.SoftMargin(X * [1, 300] + 50, y, kernel=refsvm.Polynomial(3, coef0=1)))
 
 
+@pytest.mark.slow
 def test_a_weak_signal_leaves_most_rows_on_the_margin_of_a_singular_kernel(no_fallback):
     assert_solved(refsvm.SoftMargin(noisy(2100, 2)[0], np.arange(2100) % 10 == 0, kernel=RBF))
 

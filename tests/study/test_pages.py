@@ -11,7 +11,6 @@ from refsvm._study.errata import ERRATA
 from refsvm._study.explain.contents import pages
 from refsvm._study.explain.folded_maths import with_math_blocks
 from tests.docs.reading import ROOT
-from tests.proofs.conftest import every_claim
 from tools.book.exercises import exercises
 from tools.book.figures import FIGURES, draw_figure, is_current
 from tools.book.figures.overview import mapped_pages
@@ -29,14 +28,14 @@ CLUTTER = {
 }
 
 
-def test_no_page_is_stale():
-    made = write_up(every_claim(), ROOT / "tests")
+def test_no_page_is_stale(claims):
+    made = write_up(tuple(claims.values()), ROOT / "tests")
     stale = sorted(name for name in made | WRITTEN if made.get(name) != WRITTEN.get(name))
     assert stale == [], "run: make pages"
 
 
-def test_a_broken_claim_or_one_with_no_page_stops_the_pages():
-    first, *rest = every_claim()
+def test_a_broken_claim_or_one_with_no_page_stops_the_pages(claims):
+    first, *rest = claims.values()
     for change in ({"status": Status.BROKEN}, {"id": "a-new-claim"}):
         with pytest.raises(RefsvmError, match=first.id):
             write_up([replace(first, **change), *rest], ROOT / "tests")

@@ -13,6 +13,8 @@ from refsvm._study.plots.results import draw_solution
 from refsvm._study.plots.scene import MOST_ROWS, Scene
 from tools.book.samples import running_data
 
+pytestmark = pytest.mark.slow
+
 X, Y = running_data("seven points")
 LINE, WIDE = [[a] for a, _ in X], [[a, b, a * b] for a, b in X]
 THREE = list("aaabbcc")
