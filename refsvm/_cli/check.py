@@ -44,6 +44,9 @@ from refsvm._trusted.formulations import (
     metavar="LOSS",
     help=f"Instead of the file's: one of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
 )
+@click.option(
+    "--multiclass", type=click.Choice(["cs"]), help="Crammer-Singer, if the file does not say."
+)
 @click.option("--tol", type=Number(), help="The tolerance to meet [2e-3].")
 @click.option("--rule", type=click.Choice(RULES), default="auto", help="The verdict rule [auto].")
 @click.option(
@@ -80,6 +83,8 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     is_numeric = not any(isinstance(label, str) for label in file.labels or ())
     if options["nu"] is not None:
         file.expect_nu()
+    if options["multiclass"]:
+        file.expect_joint()
     labels = {"numeric_labels": is_numeric and file.needs_labels, "needs_labels": file.needs_labels}
     rows = dataset_of(data, options, **labels, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})

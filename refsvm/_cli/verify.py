@@ -32,6 +32,8 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
       refsvm verify proof.json --data train.svm
       refsvm verify proof.json --coq
     """
+    if data is None and any(value not in (None, ()) for value in options.values()):
+        raise click.UsageError("The flags that say how to read a data file need --data.")
     given = parse_certificate(read_bytes(certificate), place_of(certificate))
     checker = _by_coq if coq else None
     if data is None:

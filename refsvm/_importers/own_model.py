@@ -13,6 +13,7 @@ from refsvm._io.model_json import SavedModel, functions_of, parse_model, widened
 from refsvm._io.model_text import opens_with
 from refsvm._text import counted
 from refsvm._trusted.formulations import (
+    CrammerSinger,
     Hinge,
     NuOneVsOne,
     NuRegression,
@@ -64,6 +65,11 @@ class OwnFile(ModelFile):
             # A classifier's coefficients sum to 0.
             is_one_sided = first.centres is not None and (first.coef > 0).all()
             self.formulation = Formulation(OneClass if is_one_sided else NuSoftMargin)
+
+    def expect_joint(self) -> None:
+        if self.contents.problem is None and self.formulation == Formulation(OneVsRest):
+            self.formulation = Formulation(CrammerSinger)
+        super().expect_joint()
 
     def functions(self) -> Mapping[Any, Model]:
         model = self.contents.model

@@ -20,7 +20,7 @@ from refsvm._io.model_json import SavedModel, functions_of
 from refsvm._io.report import Finding
 from refsvm._text import counted, flag, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
-from refsvm._trusted.formulations import HardMargin, Problem, SoftMargin
+from refsvm._trusted.formulations import CrammerSinger, HardMargin, Problem, SoftMargin
 from refsvm._trusted.model import Model
 
 SAME_DATA = "Give the data that it was trained on."
@@ -110,6 +110,11 @@ class ModelFile(ABC):
 
     def expect_nu(self) -> None:  # noqa: B027
         """The user has stated a nu, which settles the problem of a file that does not name one."""
+
+    def expect_joint(self) -> None:
+        """The user has stated Crammer-Singer, whose functions look like those of one-vs-rest."""
+        if getattr(self.formulation, "kind", None) is not CrammerSinger:
+            raise InputError(f"{self.place}: is no Crammer-Singer model. Leave --multiclass out.")
 
     @property
     def needs_labels(self) -> bool:

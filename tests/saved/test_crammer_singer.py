@@ -2,6 +2,7 @@
 
 import pytest
 
+import refsvm
 from tests.crammer_singer.problems import blobs
 
 
@@ -36,3 +37,20 @@ def test_a_default_fit_passes_by_its_own_test_unless_a_tolerance_is_stated(
     assert ran.code == 0 and "so tol is 0.2" in ran.out
     assert cli("check", data, model, "-C", 1, "--tol", 2e-3, "--no-compare").code == 1
     assert cli("check", data, model, "-C", 0.1, "--no-compare").code == 1
+
+
+def test_a_model_saved_without_its_problem_is_judged_as_the_flag_says(cli, write, tmp_path):
+    X, y = blobs(15)
+    data, model = write("data", X, y), tmp_path / "m.json"
+    solution = refsvm.solve(refsvm.CrammerSinger(X, y))
+    assert all(b.lower == b.upper == 0 for b in solution.intercepts)
+    refsvm.save_model(solution.model, model)
+    assert cli("check", data, model, "-C", 1, "--multiclass", "cs").code == 0
+    assert cli("check", data, model, "-C", 1, "--no-compare").code == 1
+    refsvm.save_model(refsvm.solve(refsvm.OneVsOne(X, y)).model, model)
+    assert "no Crammer-Singer" in cli("check", data, model, "-C", 1, "--multiclass", "cs").err
+
+
+def test_verify_refuses_a_flag_for_data_that_it_was_not_given(cli):
+    ran = cli("verify", "proof.json", "--label", "kind")
+    assert ran.code == 2 and "need --data" in ran.err

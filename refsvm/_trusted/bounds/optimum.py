@@ -84,9 +84,10 @@ class Enclosure:
     def intercept(self) -> Bounds:
         """Holds every optimal b, which is f* at phi = 0."""
         problem = self.problem
+        if problem.terms.intercept.is_absent:
+            return problem.enclose(0)
         if self.pinned is not None:
-            is_absent, zero = problem.terms.intercept.is_absent, (1, problem.terms.X.shape[1])
-            return problem.enclose(0) if is_absent else self.decision(np.zeros(zero))[0]
+            return self.decision(np.zeros((1, problem.terms.X.shape[1])))[0]
         at_zero = self.primal.b - problem.space.value_at_origin(self.primal.w)
         reach = problem.anchor_length + problem.terms.intercept.scaling
         return at_zero.widened(self.radius * reach) + self.offset
