@@ -148,7 +148,8 @@ def _notes(table: Table, columns: Columns, X: Floats) -> Iterator[str]:
         yield f"left out {listed(list(map(table.title, unused)), 5)}"
     spans_rows = np.ptp(X / 2, axis=0) == (len(X) - 1) / 2 if len(X) > 2 else np.zeros(X.shape[1])
     for place, column in enumerate(columns.features):
-        counts = spans_rows[place] and np.all(np.diff(np.sort(X[:, place])) == 1)
+        values = X[:, place]
+        counts = spans_rows[place] and values.min() >= 0 and np.all(np.diff(np.sort(values)) == 1)
         if counts or table.name(column).lower() in _IDENTIFIER_HEADERS:
             what = f"{table.title(column)}{' numbers the rows, and' if counts else ''}"
             yield f"{what} is used as a feature (--ignore {table.number(column)} leaves it out)"

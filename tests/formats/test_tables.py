@@ -204,3 +204,8 @@ def test_a_short_table_is_not_taken_for_another_encoding(read, label):
 def test_a_suggested_number_is_not_the_name_of_another_column(read):
     with pytest.raises(InputError, match="--label 01 or --label 4"):
         read("0,0,1,2\n1,.5,.6,.7\n0,.3,.4,.5\n", header=True)
+
+
+def test_whole_numbers_below_0_do_not_number_the_rows(read):
+    rows = [f"{k},{line}" for k, line in zip((0, 2, -1, 1), BODY.splitlines(), strict=True)]
+    assert not read("\n".join(["c,a,b,kind", *rows])).notes
