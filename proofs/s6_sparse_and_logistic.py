@@ -139,3 +139,7 @@ def slopes_of_the_penalty_make_an_optimum(p: Proof) -> None:
     p.show("For any v, the L1 part pays at least the pull.", rate * abs(other) >= pull * other)
     p.show("Squares are not negative.", (1 - ratio) * (other - w) ** 2 >= 0)
     p.add_up("So each weight is best, and so are all together.", value(w) <= value(other))
+    p.show(
+        "With every λ at ρ, the penalty is the elastic net.",
+        (value(w) + (ratio - rate) * abs(w)).sum() == eq.elastic_net(w, ratio) - w @ u,
+    )

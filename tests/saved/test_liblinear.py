@@ -39,7 +39,7 @@ def test_a_class_weight_counts_as_liblinear_applies_it(cli, write, liblinear_tra
     data = write("data", X, y)
     model = liblinear_train(data, f"-s 2 -B 1 -e 1e-7 -w{y.min()} 8")
     assert cli("check", data, model, "-C", 1, "--class-weight", f"{y.min()}=8").code == 0
-    assert cli("check", data, model, "-C", 1).code == 1
+    assert cli("check", data, model, "-C", 1, "--no-compare").code == 1
 
 
 def test_a_loose_stop_names_the_tolerance_that_passes(cli, write, liblinear_train):
