@@ -5,6 +5,7 @@ rest stay at their bounds. If one of those then turns out wrong, it joins the ne
 """
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -58,6 +59,8 @@ def finish(
             return point, True
         if min(worst) > min(worst[:-PATIENCE], default=np.inf) / 2:
             break
+        if all(later < earlier / 2 for earlier, later in pairwise(worst)):
+            chosen = chosen[:0]  # While every round gains, small parts will do.
     return point, False
 
 
