@@ -50,6 +50,8 @@ def measure(case, contender, path, without_numba):
     if not contender.startswith("check"):
         rows = case.warm_rows if contender in SOLVERS else 100
         case.task(contender, X[:rows], y[:rows])()
+    elif contender == "check_fitted":
+        case.task(contender, X, y, fitted)()
     seconds, answer = timed(case.task(contender, X, y, fitted))
     result = Result(seconds, peak_memory(), answer)
     if contender.startswith("check"):

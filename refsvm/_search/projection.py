@@ -13,11 +13,11 @@ from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.rounding import centred
 from refsvm._trusted.rules.kkt import KktRule
 
-STEPS, FEW = 5, 10_000
+STEPS, FEW = 5, 1000
 
 
 def projected(rule: KktRule, alpha: Floats) -> Floats:
-    """A few of the multipliers that have room are tried first, and then all."""
+    """A few of the multipliers that have room are tried first, then more, and then all."""
     terms, origin = rule.problem.terms, rule.problem.space.origin
     X, w, alpha = terms.points, approximate(rule.candidate.w.coef.middle), alpha.copy()
     least, most = approximate(rule.least.hi), approximate(rule.most.lo)
@@ -26,7 +26,7 @@ def projected(rule: KktRule, alpha: Floats) -> Floats:
     reached = coef @ X - (0 if origin is None else coef.sum() * origin)
     wanting = np.append(w - reached, prices - lines @ (terms.sign * alpha))
     enough = nearest(rule.allowance.lo.item()) / 8
-    for count in (FEW + 4 * len(w), len(alpha)):
+    for count in (FEW + 4 * len(w), 10 * FEW + 4 * len(w), len(alpha)):
         chosen = np.flatnonzero((least < alpha) & (alpha < most))
         if len(chosen) < 2 * len(wanting) or np.linalg.norm(wanting) < enough:
             break

@@ -59,10 +59,13 @@ def shown(value: Any) -> str:
     return quoted(value if isinstance(value, str) else repr(value))
 
 
-def matrix(values: Any, name: str = "X") -> Matrix:
-    """A private copy: float64, CSR where it came sparse, or Fractions where floats would round."""
+def matrix(values: Any, name: str = "X", *, copy: bool = True) -> Matrix:
+    """A private copy: float64, CSR where it came sparse, or Fractions where floats would round.
+
+    Without `copy` it may be a view, which is for a caller that keeps nothing.
+    """
     require_readable(values)
-    result = _sparse(values, name) if hasattr(values, "tocsr") else _dense(values, name)
+    result = _sparse(values, name) if hasattr(values, "tocsr") else _dense(values, name, copy)
     if result.ndim != 2:
         advice = " For one feature, use reshape(-1, 1)." if result.ndim == 1 and result.size else ""
         raise InputError(
@@ -171,7 +174,7 @@ def _one_each(array: Labels, name: str, length: int | None, per: str) -> None:
         raise InputError(f"{name} has {len(array)} entries; it needs {length}, one for each {per}.")
 
 
-def _dense(values: Any, name: str) -> Numbers:
+def _dense(values: Any, name: str, copy: bool = True) -> Numbers:
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries. Fill or drop them; refsvm does not impute.")
     try:
@@ -179,7 +182,7 @@ def _dense(values: Any, name: str) -> Numbers:
     except ValueError:
         raise InputError(f"The rows of {name} do not all have the same length.") from None
     if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
-        floats = np.array(array, dtype=np.float64, order="C")
+        floats = np.array(array.view(), dtype=np.float64, order="C", copy=copy or None)
         largest = _require_finite(floats, name)
         came_as_floats = isinstance(values, np.ndarray) and array.dtype.kind == "f"
         if largest < 2**53 or came_as_floats:

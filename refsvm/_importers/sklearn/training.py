@@ -81,7 +81,8 @@ def training_of(fit: Fit, *, has_targets: bool) -> Training:
     """Raises InputError where these cannot be the data that the estimator was fitted on."""
     estimator, given = fit.estimator, fit.X.tocsr() if hasattr(fit.X, "tocsr") else fit.X
     kernel = getattr(estimator, "kernel", None)
-    X = validation.matrix(_in_float64(dense(kernel(given, given)) if callable(kernel) else given))
+    values = dense(kernel(given, given)) if callable(kernel) else given
+    X = validation.matrix(_in_float64(values), copy=False)  # The problem makes its own.
     _require_shape(estimator, given, X)
     if has_targets and fit.y is None:
         raise InputError(f"y is needed for a {type(estimator).__name__}. {SAME_DATA}")

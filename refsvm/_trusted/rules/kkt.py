@@ -108,7 +108,10 @@ class KktRule:
             b = candidate.b - coef.sum() * terms.intercept.constant
         if not candidate.is_on_rows:
             used = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
-            reached = space.combine(coef[used], terms.points[used])
+            # Copying most of the rows would take longer than their product does.
+            is_most = 3 * len(used) > len(terms.live) > 1000
+            coef, points = (coef, terms.points) if is_most else (coef[used], terms.points[used])
+            reached = space.combine(coef, points)
             return Direction(space.difference(candidate.w, reached), b), nothing
         # Subtracting row by row leaves nothing to cancel in the kernel's products.
         count, own = terms.X.shape[0], candidate.coef
