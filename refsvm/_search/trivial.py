@@ -3,7 +3,7 @@
 import math
 
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.arithmetic.rationals import round_up
 from refsvm._trusted.bounds.optimum import Enclosure
 
 NOTHING = 2.0**-20
@@ -23,7 +23,7 @@ def triviality(enclosure: Enclosure) -> str:
             return ""
     except OutOfReachError:
         return ""
-    size = nearest(length.hi.item())
+    size = round_up(length.hi.item())
     shown = f"|w| < {10 ** math.floor(math.log10(size) + 1):g}" if size else "w = 0"
     advice = (
         "The classes overlap by more than nu: raise it, or use a richer kernel"

@@ -52,7 +52,7 @@ def with_best_b(part: Suspect) -> Suspect:
         return part.with_b(0.0)
     if part.is_dual and terms.intercept.scaling:
         return part.with_b(float(part.coef.sum()) * nearest(terms.intercept.constant))
-    reach = np.nanmax(abs(part.surplus)) + abs(part.b) * bool(terms.intercept.scaling)
+    reach = np.fmax.reduce(abs(part.surplus)) + abs(part.b) * bool(terms.intercept.scaling)
     low, high = -reach, reach
     points = 33 if part.is_dual and len(terms) < 2000 else 5
     for _ in range(60):
