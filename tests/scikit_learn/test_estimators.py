@@ -11,7 +11,13 @@ from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import refsvm
-from refsvm.estimators import SVMClassifier, SVMRegressor
+from refsvm.estimators import (
+    CrammerSingerClassifier,
+    NuSVMRegressor,
+    SVMClassifier,
+    SVMOutlierDetector,
+    SVMRegressor,
+)
 from tests.scikit_learn.data import blobs, curve
 
 KERNELS = [
@@ -22,7 +28,15 @@ KERNELS = [
 
 
 @pytest.mark.slow
-@parametrize_with_checks([SVMClassifier(), SVMRegressor(kernel="rbf")])
+@parametrize_with_checks(
+    [
+        SVMClassifier(),
+        SVMRegressor(kernel="rbf"),
+        CrammerSingerClassifier(),
+        NuSVMRegressor(),
+        SVMOutlierDetector(),
+    ]
+)
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
