@@ -41,6 +41,7 @@ def nu_weak_duality(p: Proof) -> None:
 def one_class_weak_duality(p: Proof) -> None:
     """In the one-class SVM, the dual at any feasible α is at most the objective at any w and ρ."""
     excess = eq.share_residual(alpha, weight, nu)
+    p.show("What α has beyond its due sum.", excess == (alpha - nu * weight).sum())
     p.assume("α is in its box, and has its sum.", alpha >= 0, alpha <= weight, excess == 0)
     r = p.let("How far each point is beyond ρ. This is f.", "r", X @ w - rho)
     v = p.let("The vector of (11), with every label 1.", "w(α)", alpha @ X)

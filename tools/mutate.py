@@ -62,6 +62,13 @@ REASONS = {
     "only the size of the difference is used": (
         "rbf_kernel: difference = Z[None, :, :] - X[:, None, :]",
         "regression_objective: errors = discriminant(w, b, X) - y",
+        "nu_regression_objective: "
+        "slack = epsilon_insensitive_loss(discriminant(w, b, X) - y, epsilon)",
+    ),
+    "only the square is used": (
+        "elastic_net_conjugate: "
+        "return whole_power(-positive_part(abs(sums) - l1_ratio), 2).sum() / (2 * (1 - l1_ratio))",
+        "crammer_singer_dual: W = -crammer_singer_weights(alpha, own, cost, X)",
     ),
 }
 EQUIVALENT = {label: reason for reason, labels in REASONS.items() for label in labels}

@@ -21,6 +21,7 @@ def test_the_elastic_net_meets_its_conjugate_exactly_at_its_slopes(case, ratio):
     assert (
         eq.elastic_net(case.w, ratio) + eq.elastic_net_conjugate(case.v, ratio) >= case.w @ case.v
     )
+    assert eq.elastic_net_conjugate(ratio * np.sign(case.v) / 2, ratio) == 0
     signs = np.where(case.w == 0, case.v / 3, np.sign(case.w))
     slopes = ratio * signs + (1 - ratio) * case.w
     assert (
