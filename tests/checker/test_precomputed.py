@@ -1,3 +1,6 @@
+from dataclasses import replace
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -177,3 +180,31 @@ def test_what_the_shift_moves_f_by_is_taken_out_of_a_passing_tolerance():
         for b in (tol - 2 * shift, tol - shift / 2, tol + shift)
     ]
     assert shift > 0 and verdicts == ["pass", "undecided", "fail"]
+
+
+def shifted_table(*points):
+    """Of points on a line, and a little indefinite at the third."""
+    table = np.outer(points, points).astype(float)
+    table[2, 2] -= 2.0**-20
+    return table
+
+
+def test_a_coefficient_that_is_listed_in_pieces_hides_no_shift():
+    C, pieces = 2.0**16, [1, 1, 256, 256]
+    problem = refsvm.SoftMargin(shifted_table(-1, 1, 3, 0, 0), [0, 1, 1, 0, 1], C=C, kernel=TABLE)
+    whole = refsvm.Model.from_dual(problem, [-0.5, 0.5, 0, -C, C], 0)
+    coef, centres = np.repeat(whole.coef / pieces, pieces), np.repeat(whole.centres, pieces)
+    for model in (whole, replace(whole, coef=coef, centres=centres, rows=None)):
+        assert refsvm.check(problem, model, rule="kkt", compare=False).verdict == "undecided"
+
+
+@pytest.mark.parametrize("size", [1, 2.0**-1060, Fraction(1, 10**400), 10**400], ids=range(4))
+def test_the_shift_is_counted_at_any_scale(size):
+    two = refsvm.NuSoftMargin(shifted_table(-1, 1, 3), [0, 1, 1], nu=0.5, kernel=TABLE)
+    one = refsvm.OneClass(
+        shifted_table(1, 2, 3), nu=Fraction(1, 3), kernel=TABLE, sample_weight=[size] * 3
+    )
+    for problem, coef, b in ((two, [-size, size, 0], 0), (one, [size, 0, 0], -size)):
+        model = refsvm.Model.from_dual(problem, coef, b)
+        verdicts = [refsvm.check(problem, model, tol=tol).verdict for tol in (1e-3, 1e-8)]
+        assert verdicts == ["pass", "undecided"]

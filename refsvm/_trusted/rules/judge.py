@@ -11,7 +11,7 @@ from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import climb, ladder
-from refsvm._trusted.arithmetic.rationals import ZERO, nearest, rationals
+from refsvm._trusted.arithmetic.rationals import ZERO, rational, rationals, round_up
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.formulations.terms import Terms
@@ -98,6 +98,20 @@ def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
     return replace(ruling_on("gap", rule.conditions(tol, reach), rule.candidate), test=rule)
 
 
+def shift_of(candidate: Candidate) -> float:
+    """By how many units f differs under the kernel that was proven, which a guarantee is for."""
+    gram, model = candidate.problem.gram, candidate.model
+    if not (gram.delta or gram.tilt):
+        return 0.0
+    coef = np.full(len(gram.table), ZERO)
+    np.add.at(coef, np.asarray(model.centres, np.intp), rationals(model.coef))  # Rows may repeat.
+    shift = rational(gram.delta) * abs(coef).max()
+    if gram.tilt is not None:
+        shift += np.ptp(rationals(gram.tilt.a)) * abs(coef.sum())
+    shift *= rational(candidate.scale.hi.item()) / rational(candidate.unit.lo.item())
+    return round_up(shift)
+
+
 def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
     def at(ease: float) -> Ruling:
         return _in_some_tier("kkt", terms, gram, model, lambda c: kkt_ruling(c, ease, witnesses))
@@ -105,11 +119,7 @@ def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witne
     ruling = at(tol)
     if ruling.candidate is None or not (gram.delta or gram.tilt):
         return ruling
-    # The guarantee is for the kernel that was proven, whose f is the model's but for this shift.
-    shift = gram.delta * nearest(abs(model.coef).max(initial=0))
-    if gram.tilt is not None:
-        shift += np.ptp(gram.tilt.a) * abs(nearest(rationals(model.coef).sum(initial=ZERO)))
-    shift *= nearest(ruling.candidate.scale.hi.item()) / nearest(ruling.candidate.unit.lo.item())
+    shift = shift_of(ruling.candidate)
     if ruling.verdict == Verdict.PASS:
         stands = shift <= tol / 20 and at(tol - shift).verdict == Verdict.PASS
     else:
