@@ -27,7 +27,7 @@ from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import Candidate
 from refsvm._trusted.rules.gap import GapRule
-from refsvm._trusted.rules.judge import Ruling, decide, gap_ruling, kkt_ruling
+from refsvm._trusted.rules.judge import Ruling, decide, gap_ruling, kkt_ruling, shift_of
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.verdict import Verdict
 
@@ -157,7 +157,12 @@ def _needed(ruling: Ruling, tol: float) -> float:
     assert candidate is not None
     most = 1 if candidate.problem.terms.loss.is_constraint else math.inf
     if ruling.rule == "kkt":
-        return least_passing(lambda each: is_pass(kkt_ruling(candidate, each, QUICK)), tol, most)
+        shift = shift_of(candidate)  # A pass takes it out of a tolerance 20 times as large.
+        return least_passing(
+            lambda each: is_pass(kkt_ruling(candidate, each - shift, QUICK)),
+            max(tol, 20 * shift),
+            most,
+        )
     if isinstance(test, GapRule):
         return least_passing(lambda each: is_pass(gap_ruling(test, each)), tol, most)
     return math.inf

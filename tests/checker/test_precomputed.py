@@ -208,3 +208,12 @@ def test_the_shift_is_counted_at_any_scale(size):
         model = refsvm.Model.from_dual(problem, coef, b)
         verdicts = [refsvm.check(problem, model, tol=tol).verdict for tol in (1e-3, 1e-8)]
         assert verdicts == ["pass", "undecided"]
+
+
+@pytest.mark.parametrize("b", [9.9e-7, 9.995e-5])
+def test_a_model_passes_at_the_tolerance_that_its_fail_names_in_spite_of_the_shift(b):
+    problem = refsvm.SoftMargin(shifted_table(-1, 1, 3), [0, 1, 1], kernel=TABLE)
+    model = refsvm.Model.from_dual(problem, [-0.5, 0.5, 0], b)
+    report = refsvm.check(problem, model, tol=b / 2, compare=False)
+    assert report.verdict == "fail"
+    assert refsvm.check(problem, model, tol=report.achieved).verdict == "pass"
