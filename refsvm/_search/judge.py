@@ -148,7 +148,7 @@ def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
     shares = [
         np.max(approximate(c.value.hi) / approximate(c.allowed.lo)) for c in ruling.conditions
     ]
-    return float(min(tol, np.nanmax([off.max(), *np.multiply(shares, tol)])))
+    return float(min(tol, np.fmax.reduce([off.max(), *np.multiply(shares, tol)])))
 
 
 def _needed(ruling: Ruling, tol: float) -> float:

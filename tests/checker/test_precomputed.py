@@ -198,6 +198,7 @@ def test_a_coefficient_that_is_listed_in_pieces_hides_no_shift():
         assert refsvm.check(problem, model, rule="kkt", compare=False).verdict == "undecided"
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("size", [1, 2.0**-1060, Fraction(1, 10**400), 10**400], ids=range(4))
 def test_the_shift_is_counted_at_any_scale(size):
     two = refsvm.NuSoftMargin(shifted_table(-1, 1, 3), [0, 1, 1], nu=0.5, kernel=TABLE)
