@@ -7,7 +7,15 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).resolve().parents[2]
-PATTERNS = "*.md", "docs/*.md", "derivations/*.md", "proofs/*.md", "examples/**/README.md"
+# Not every folder below examples: running an adapter installs other projects' pages there.
+PATTERNS = (
+    "*.md",
+    "docs/*.md",
+    "derivations/*.md",
+    "proofs/*.md",
+    "examples/*.md",
+    "examples/*/*.md",
+)
 PAGES = [path.relative_to(ROOT).as_posix() for each in PATTERNS for path in sorted(ROOT.glob(each))]
 
 
