@@ -196,7 +196,7 @@ def _in_readers_terms(
 def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Finding:
     """It names the row that would have helped most for the least move, had its alpha been free."""
     terms, surplus = rule.problem.terms, _floats(rule.candidate.surplus)
-    rise = _floats(rule.rises(step)[0])
+    rise = _floats(rule.rises(step, rule.problem.space)[0])
     with np.errstate(all="ignore"):
         is_fixed = _floats(rule.most) - _floats(rule.least) < _floats(rule.most) / 2
         helps = np.where(is_fixed | (_floats(rule.most) == 0), rise / surplus, 0)

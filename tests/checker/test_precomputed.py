@@ -13,6 +13,8 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.kernels.mercer import _is_psd_by_factor
+from refsvm._trusted.rules.candidate import Candidate
+from refsvm._trusted.rules.kkt import Direction, KktRule
 from tests.problems import overlapping
 
 TABLE = refsvm.Precomputed()
@@ -168,6 +170,19 @@ def test_multipliers_that_cancel_are_not_held_against_a_model_for_the_shift(kind
     problem = refsvm.SoftMargin(kind(x @ x.T), [-1, 1, -1, 1, 1, -1, 1], C=C, kernel=TABLE)
     model = refsvm.Model.from_dual(problem, np.r_[-1, 1, np.zeros(5)] / 2.42, 0)
     assert refsvm.check(problem, model, compare=False).verdict != "fail"
+
+
+def test_no_direction_fails_a_model_that_some_multipliers_pass_under_the_shifted_kernel():
+    delta = 2.0**-20
+    table = np.array([[1, 1 + delta], [1 + delta, 1]])  # (1, -1) has the eigenvalue -delta.
+    problem = refsvm.SoftMargin(table, [1, -1], kernel=TABLE)
+    enclosed = EnclosedProblem(problem._terms, ExactTier(), Gram(table, delta))
+    rule = KktRule(Candidate(enclosed, refsvm.Model.from_dual(problem, [0.5, -0.5], 0)), 0.002)
+    assert rule.nearness(rule.allowed_near(np.ones(2))).holds
+    for coef in ([1, -1], [-1, 1]):
+        w = enclosed.space.combine(enclosed.enclose(coef), np.arange(2))
+        step = Direction(w, enclosed.enclose(0), [enclosed.enclose(0)])
+        assert not rule.separation(step).is_broken
 
 
 def test_what_the_shift_moves_f_by_is_taken_out_of_a_passing_tolerance():

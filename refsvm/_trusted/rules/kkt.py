@@ -14,7 +14,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.bounds.optimum import row_coefficients
-from refsvm._trusted.kernels.space import Vector
+from refsvm._trusted.kernels.space import Space, Vector
 from refsvm._trusted.rules.candidate import Candidate, Condition
 
 FAR = 2.0**20
@@ -40,7 +40,6 @@ class KktRule:
         self.candidate, self.problem = candidate, candidate.problem
         problem, terms, surplus = self.problem, self.problem.terms, candidate.surplus
         ease, length = problem.enclose(tol) * candidate.unit, candidate.point.norm_squared.sqrt()
-        self._unshifted = replace(problem.space, gram=replace(problem.gram, delta=0.0))
         distances = problem.spread.sqrt()[terms.point]
         size = abs(surplus).minimum(abs(candidate.f)[terms.point]) / candidate.unit
         self.radius = (distances / (size / FAR).maximum(1)).max()
@@ -81,18 +80,26 @@ class KktRule:
     def separation(self, step: Direction) -> Condition:
         """If it is broken, the model fails: <w - w', step> is too large for every allowed w'.
 
-        The product is taken without a precomputed kernel's delta, which is no fault of the model.
+        That proves it in the space of a precomputed kernel with its delta. It must be so without
+        the delta too, which is no fault of the model.
         """
-        intercept, (rise, paid) = self.problem.terms.intercept, self.rises(step)
-        along = self._unshifted.dot(self.candidate.w, step.w) + paid
-        along += intercept.product(self.candidate.b, step.b)
-        farthest = (self.least * rise).maximum(self.most * rise).sum()
-        return Condition("not_the_optimum", along - farthest, self.allowance * self.length(step))
+        space = self.problem.space
+        least = self._least_product(step, space)
+        if space.gram.delta:
+            unshifted = replace(space, gram=replace(space.gram, delta=0.0))
+            least = least.minimum(self._least_product(step, unshifted))
+        return Condition("not_the_optimum", least, self.allowance * self.length(step))
 
-    def rises(self, step: Direction) -> tuple[Bounds, Bounds]:
+    def _least_product(self, step: Direction, space: Space) -> Bounds:
+        rise, paid = self.rises(step, space)
+        along = space.dot(self.candidate.w, step.w) + paid
+        along += self.problem.terms.intercept.product(self.candidate.b, step.b)
+        return along - (self.least * rise).maximum(self.most * rise).sum()
+
+    def rises(self, step: Direction, space: Space) -> tuple[Bounds, Bounds]:
         """What the step adds to each surplus, and to the offsets' prices."""
         problem, terms = self.problem, self.problem.terms
-        values = self._unshifted.values(step.w, terms.points)
+        values = space.values(step.w, terms.points)
         f, paid = problem.with_offsets(
             values + step.b if terms.intercept.scaling else values, step.offsets
         )

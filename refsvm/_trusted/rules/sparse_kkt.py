@@ -48,7 +48,7 @@ class SparseKktRule(KktRule):
 
     def separation(self, step: Direction) -> Condition:
         """If it is broken, <u, step> is smaller for all allowed multipliers than the ranges ask."""
-        rise, paid = self.rises(step)
+        rise, paid = self.rises(step, self.problem.space)
         change = self.penalty.weights(step.w.coef, step.b)
         asked = (self.low * change).minimum(self.high * change).sum() + paid
         farthest = (self.least * rise).maximum(self.most * rise).sum()
