@@ -1,10 +1,15 @@
 """The rules of proof refuse what does not follow, and a claim gets only the status it earns."""
 
+import itertools
+import operator
+from functools import reduce
+
 import pytest
 
 from refsvm._study.claims import Status
 from refsvm._study.proof import Proof, StepFailed
 from refsvm._study.prove import claim
+from refsvm._study.symbolic import logic
 from refsvm._study.symbolic.arrays import symbol
 from refsvm._study.symbolic.notation import POINTS, C, alpha, b, w, xi, y
 from refsvm.equations._arithmetic import exp, log, smallest, sqrt
@@ -34,6 +39,20 @@ def test_what_does_not_follow_is_refused(given, goal):
     proof.assume("Given.", *given)
     with pytest.raises(StepFailed):
         proof.show("So.", goal)
+
+
+def test_z3_is_stopped_where_its_count_does_not_stop_it_and_then_proves_nothing(monkeypatch):
+    def crowded(holes):
+        """One number more than there are holes, each in a hole of its own: a contradiction."""
+        numbers = [symbol(f"t{k}") for k in range(holes + 1)]
+        apart = [s != t for s, t in itertools.combinations(numbers, 2)]
+        within = [reduce(operator.or_, (t == k for k in range(holes))) for t in numbers]
+        return logic.Logic().follows((b > 0).entry(), [*apart, *within], [])
+
+    assert crowded(2)
+    monkeypatch.setattr(logic, "_EFFORT", 0)  # no limit
+    monkeypatch.setattr(logic, "_MILLISECONDS", 50)
+    assert not crowded(20)
 
 
 def test_a_hypothesis_about_one_point_says_nothing_of_the_others():

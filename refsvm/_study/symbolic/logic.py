@@ -20,6 +20,7 @@ from refsvm._study.symbolic.normal_form import SignEntry, WholeEntry, normal_for
 from refsvm._study.symbolic.tree import Index, Node
 
 _EFFORT = 400_000  # Z3's count of its own work: unlike a time limit, it is the same on any machine
+_MILLISECONDS = 30_000  # Z3 leaves some work uncounted, and on a false step may not stop
 
 _OPERATIONS: dict[str, Any] = {
     **tree.ARITHMETIC,
@@ -69,7 +70,7 @@ class Logic:
 
     def _decide(self, formulas: list[Any]) -> tuple[Any, Any]:
         for solver in (z3.SimpleSolver(self._context), z3.SolverFor("QF_NRA", self._context)):
-            solver.set(rlimit=_EFFORT)
+            solver.set(rlimit=_EFFORT, timeout=_MILLISECONDS)
             solver.add(*self._axioms, *formulas)
             if (answer := solver.check()) != z3.unknown:
                 break
