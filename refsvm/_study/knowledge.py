@@ -85,7 +85,7 @@ class Knowledge:
             if condition in self._settled:
                 continue
             if not self._follows(condition):
-                raise self.refusal(f'"{description}" divides by 0, or leaves a function\'s domain')
+                raise self.refusal(f'"{description}" may divide by 0 or leave a function\'s domain')
             self._settled.append(condition)
         return entry
 
@@ -97,7 +97,7 @@ class Knowledge:
     def require_example(self, description: str) -> None:
         if not has_example(self._logic, self.given):
             raise self.refusal(
-                f'at "{description}" the hypotheses contradict each other, or have no small example'
+                f'at "{description}" the hypotheses may contradict each other: Z3 found no example'
             )
 
     def derive(self, description: str, fact: Array) -> Reason:
