@@ -6,9 +6,9 @@ import click
 
 from refsvm._errors import RefsvmError
 from refsvm._study.coq.definitions import generated_files
-from refsvm._study.index import as_markdown, lecture_index
 from refsvm._study.prove import prove_all
 from tools.book.figures import FIGURES, draw_figure, is_current
+from tools.book.index import as_markdown, lecture_index
 from tools.book.pages import write_up
 
 ROOT = Path(__file__).resolve().parents[1]

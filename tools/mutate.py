@@ -35,9 +35,9 @@ sys.path.insert(0, str(ROOT))
 from refsvm import equations  # noqa: E402
 from refsvm._study.coq import definitions  # noqa: E402
 from refsvm._study.coq.running import Coq, CoqError  # noqa: E402
-from refsvm._study.index import read_properties  # noqa: E402
 from refsvm._study.proof import Proof, StepFailed  # noqa: E402
 from refsvm._study.prove import arguments  # noqa: E402
+from tools.book.index import read_properties  # noqa: E402
 
 REASONS = {
     "y is 1 or -1, so dividing by it is multiplying by it": (

@@ -5,8 +5,8 @@ import sys
 import click
 from rich.console import Console
 
-from refsvm._study.explain.contents import page_named
-from refsvm._study.explain.terminal import listing, page_text
+from refsvm._study.course import page_named
+from refsvm._study.explain import listing, page_text
 
 
 @click.command()

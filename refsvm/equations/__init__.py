@@ -14,7 +14,16 @@ from refsvm.equations.crammer_singer import (
     crammer_singer_weights,
     rival_shortfall,
 )
-from refsvm.equations.general import general_dual, general_primal, squared_loss_dual, term_surplus
+from refsvm.equations.general import (
+    elastic_net,
+    elastic_net_conjugate,
+    general_dual,
+    general_primal,
+    logistic_dual,
+    logistic_primal,
+    squared_loss_dual,
+    term_surplus,
+)
 from refsvm.equations.kernels import (
     asymmetry,
     gamma_of_sigma,
@@ -27,7 +36,6 @@ from refsvm.equations.kernels import (
     rbf_kernel,
     rbf_of_distance,
 )
-from refsvm.equations.logistic import logistic_dual, logistic_primal
 from refsvm.equations.losses import (
     cost_of_lambda,
     epsilon_insensitive_loss,
@@ -47,16 +55,8 @@ from refsvm.equations.nu import (
     one_class_objective,
     share_residual,
 )
-from refsvm.equations.penalties import elastic_net, elastic_net_conjugate
-from refsvm.equations.programs import (
-    Program,
-    hard_margin_dual,
-    hard_margin_primal,
-    soft_margin_dual,
-    soft_margin_primal,
-    widest_margin,
-)
 from refsvm.equations.separable import (
+    Program,
     classify,
     closest_point_residual,
     complementarity,
@@ -64,6 +64,8 @@ from refsvm.equations.separable import (
     distance,
     dual_discriminant,
     dual_objective,
+    hard_margin_dual,
+    hard_margin_primal,
     imbalance,
     intercepts,
     inverse_norm,
@@ -76,6 +78,7 @@ from refsvm.equations.separable import (
     projection_length,
     smallest_distance,
     weights,
+    widest_margin,
 )
 from refsvm.equations.soft_margin import (
     box_residuals,
@@ -83,6 +86,8 @@ from refsvm.equations.soft_margin import (
     relaxed_residual,
     slack_residual,
     soft_lagrangian,
+    soft_margin_dual,
+    soft_margin_primal,
     soft_objective,
 )
 

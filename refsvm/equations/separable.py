@@ -4,8 +4,19 @@
 the dot product, or the kernel, of training point j with point i.
 """
 
+from typing import Literal, NamedTuple
+
 from refsvm.equations._arithmetic import Matrix, Scalar, Vector, sign, smallest, sqrt
 from refsvm.equations._table import equation
+
+
+class Program(NamedTuple):
+    """A problem evaluated at a point, which is feasible if each residual is what its field says."""
+
+    sense: Literal["min", "max"]
+    objective: Scalar
+    at_least_zero: tuple[Vector, ...]
+    zero: tuple[Scalar, ...] = ()
 
 
 @equation(1, 16)
@@ -62,10 +73,22 @@ def inverse_norm(w: Vector) -> Scalar:
     return 1 / sqrt(w @ w)
 
 
+@equation(6, 7)
+def widest_margin(w: Vector, b: Scalar, X: Matrix, y: Vector) -> Program:
+    """Make the band between f = -1 and f = 1 as wide as it can be while it stays empty."""
+    return Program("max", inverse_norm(w), (margin_residual(w, b, X, y),))
+
+
 @equation(8)
 def primal_objective(w: Vector) -> Scalar:
     """Half of |w|^2: smallest where the margin is widest."""
     return w @ w / 2
+
+
+@equation(8, 9)
+def hard_margin_primal(w: Vector, b: Scalar, X: Matrix, y: Vector) -> Program:
+    """The same problem as a quadratic program in w and b."""
+    return Program("min", primal_objective(w), (margin_residual(w, b, X, y),))
 
 
 @equation(10)
@@ -97,6 +120,13 @@ def dual_objective(alpha: Vector, y: Vector, gram: Matrix) -> Scalar:
 def multiplier_residual(alpha: Vector) -> Vector:
     """At least zero for each multiplier that is allowed."""
     return alpha
+
+
+@equation(13, 14, 15)
+def hard_margin_dual(alpha: Vector, y: Vector, gram: Matrix) -> Program:
+    """The dual of (8)-(9), with one variable for each point."""
+    objective = dual_objective(alpha, y, gram)
+    return Program("max", objective, (multiplier_residual(alpha),), (imbalance(alpha, y),))
 
 
 @equation(17, 30)

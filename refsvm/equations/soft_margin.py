@@ -2,7 +2,14 @@
 
 from refsvm.equations._arithmetic import Matrix, Scalar, Vector, positive_part
 from refsvm.equations._table import equation
-from refsvm.equations.separable import margin_residual, multiplier_residual, primal_objective
+from refsvm.equations.separable import (
+    Program,
+    dual_objective,
+    imbalance,
+    margin_residual,
+    multiplier_residual,
+    primal_objective,
+)
 
 
 @equation(23, 25)
@@ -23,6 +30,15 @@ def slack_residual(xi: Vector) -> Vector:
     return xi
 
 
+@equation(24, 25, 26)
+def soft_margin_primal(
+    w: Vector, b: Scalar, xi: Vector, X: Matrix, y: Vector, C: Scalar
+) -> Program:
+    """The primal problem in which a point may buy its way inside the margin."""
+    residuals = relaxed_residual(w, b, xi, X, y), slack_residual(xi)
+    return Program("min", soft_objective(w, xi, C), residuals)
+
+
 @equation(27)
 def soft_lagrangian(
     w: Vector, b: Scalar, xi: Vector, alpha: Vector, mu: Vector, X: Matrix, y: Vector, C: Scalar
@@ -36,6 +52,13 @@ def soft_lagrangian(
 def box_residuals(alpha: Vector, C: Scalar) -> tuple[Vector, Vector]:
     """Both at least zero for each multiplier between 0 and C."""
     return multiplier_residual(alpha), C - alpha
+
+
+@equation(27, 28, 29)
+def soft_margin_dual(alpha: Vector, y: Vector, gram: Matrix, C: Scalar) -> Program:
+    """The dual of (24)-(26): that of the hard margin, with alpha capped at C."""
+    objective = dual_objective(alpha, y, gram)
+    return Program("max", objective, box_residuals(alpha, C), (imbalance(alpha, y),))
 
 
 @equation("three-cases")

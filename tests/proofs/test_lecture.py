@@ -7,9 +7,9 @@ import pytest
 
 from refsvm._study.claims import Reason, Status
 from refsvm._study.errata import ERRATA
-from refsvm._study.index import as_markdown, lecture_index, read_properties
 from refsvm._study.prove import arguments
 from refsvm.equations import FUNCTIONS
+from tools.book.index import as_markdown, lecture_index, read_properties
 
 TESTS = Path(__file__).resolve().parents[1]
 SYMBOLIC = {Reason.ALGEBRA, Reason.Z3, Reason.SUMMED}

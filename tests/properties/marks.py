@@ -2,5 +2,5 @@
 
 
 def covers(*keys):
-    """`refsvm._study.index` reads this mark from the source, so it must be the first decorator."""
+    """`tools.book.index` reads this mark from the source, so it must be the first decorator."""
     return lambda test: test

@@ -7,8 +7,7 @@ import re
 import pytest
 
 import refsvm
-from refsvm._study.explain.contents import pages
-from refsvm._study.explain.folded_maths import with_math_blocks
+from refsvm._study.course import pages, with_math_blocks
 from tests.docs.reading import PAGES, ROOT, blocks_of
 from tests.docs.running import commands_of
 from tests.docs.test_api_page import MODULES

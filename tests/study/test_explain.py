@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from refsvm._study.explain.contents import APPENDICES, page_named, pages
-from refsvm._study.explain.plain_maths import plain_maths
+from refsvm._study.course import APPENDICES, page_named, pages
+from refsvm._study.plain_maths import plain_maths
 
 RAW = re.compile(r"\\[A-Za-z\\]|[_^]\{|\$|```|\]\(|<!--|</?details|\*\*\d+[a-z]?\.|␣|\x1b")
 

@@ -7,9 +7,8 @@ import pytest
 
 from refsvm import RefsvmError
 from refsvm._study.claims import Status
+from refsvm._study.course import pages, with_math_blocks
 from refsvm._study.errata import ERRATA
-from refsvm._study.explain.contents import pages
-from refsvm._study.explain.folded_maths import with_math_blocks
 from tests.docs.reading import ROOT
 from tools.book.exercises import exercises
 from tools.book.figures import FIGURES, draw_figure, is_current

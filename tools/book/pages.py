@@ -7,11 +7,11 @@ from pathlib import Path
 
 from refsvm._errors import RefsvmError
 from refsvm._study.claims import Claim, Status
+from refsvm._study.course import Page, pages
 from refsvm._study.errata import ERRATA, Erratum, Kind
-from refsvm._study.explain.contents import Page, pages
-from refsvm._study.index import Property, read_properties
 from refsvm.equations import FUNCTIONS
 from tools.book.exercises import exercises
+from tools.book.index import Property, read_properties
 from tools.book.samples import source_block, with_output
 from tools.book.steps import REASONS, STATUSES, derivation, escaped, folded, heading_of
 

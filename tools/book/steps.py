@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase
 
 from refsvm._study.claims import Claim, Reason, Statement, Status, Step
-from refsvm._study.explain.folded_maths import on_one_line
-from refsvm._study.explain.plain_maths import plain_maths
+from refsvm._study.course import on_one_line
+from refsvm._study.plain_maths import plain_maths
 
 STATUSES = {
     Status.PROVED: (

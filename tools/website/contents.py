@@ -14,7 +14,7 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files, InclusionLevel
 
-from refsvm._study.explain.contents import pages
+from refsvm._study.course import pages
 from tools.website.sources import definitions_in, source_page
 
 ROOT = Path(__file__).resolve().parents[2]

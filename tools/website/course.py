@@ -10,8 +10,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 from mkdocs.utils import get_relative_url
 
-from refsvm._study.explain.contents import pages
-from refsvm._study.explain.folded_maths import with_math_blocks
+from refsvm._study.course import pages, with_math_blocks
 from tools.book.samples import running_data
 
 MOVING = {

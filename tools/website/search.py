@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
 
-from refsvm._study.explain.contents import pages
+from refsvm._study.course import pages
 
 KEYWORDS = {
     "docs/command-line.html": ["exit code"],

@@ -1,9 +1,9 @@
-"""The pictures behind `--plot`."""
+"""The pictures behind `--plot`, of a solution or of a judged model."""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,10 +14,13 @@ from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Report
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.canvas import add_legend, canvas
-from refsvm._study.plots.offenders import offending_rows
 from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
 from refsvm._study.plots.scene import AnyModel, Scene, leads, parts_of, thinned
-from refsvm._trusted.formulations import CrammerSinger, Problem
+from refsvm._trusted.arithmetic.arrays import Indices
+from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.formulations import CrammerSinger, Problem, Single
+from refsvm._trusted.model import Model
+from refsvm._trusted.verdict import Verdict
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,3 +93,36 @@ def _finish(figure: Figure, scene: Scene, title: str, columns: int) -> None:
         title += f"; {len(scene.rows):,} of {len(scene.problem.y):,} rows are drawn"
     figure.suptitle(textwrap.fill(title, int(11 * figure.get_figwidth())))
     add_legend(figure, columns)
+
+
+def offending_rows(
+    problem: Problem, model: AnyModel, best: AnyModel | None, report: Report
+) -> tuple[Indices, str]:
+    """The rows that speak against a failed model, and what is wrong with them."""
+    if report.verdict != Verdict.FAIL:
+        return np.zeros(0, dtype=np.intp), ""
+    parts = parts_of(problem, model)
+    rows = [row for finding in report.findings for row in finding.rows]
+    if rows or best is None:
+        return np.unique(np.array(rows, dtype=np.intp)), "breaks a condition of optimality"
+    if isinstance(problem, CrammerSinger):
+        live, tol = problem._rows.live, report.tol or 0
+        theirs, ours = (leads(problem, each, live)[:, None] for each in (model, best))
+        crosses = (theirs < np.array([0, 1]) - tol) != (ours < np.array([0, 1]) - tol)
+        is_off = (crosses & (abs(theirs - ours) > tol)).any(axis=1)
+        return live[is_off], "on the other side of the optimum's margin or boundary"
+    for (part, function), (_, optimum) in zip(parts, parts_of(problem, best), strict=True):
+        rows += _placed_otherwise(part, function, optimum, report.tol or 0)
+    edge = "tube" if problem._has_targets else "margin or boundary"
+    return np.unique(np.array(rows, dtype=np.intp)), f"on the other side of the optimum's {edge}"
+
+
+def _placed_otherwise(problem: Single, model: Model, optimum: Model, tol: float) -> Iterator[int]:
+    """Rows that are clearly short of a line for one function, and not for the other."""
+    terms = problem._terms
+    target = terms.target(approximate)
+    theirs, ours = (terms.sign * f.decision_function(terms.X)[terms.rows] for f in (model, optimum))
+    for line in [target] if terms.two_sided else [target, 0]:
+        near = np.abs(theirs - ours) <= tol * terms.unit
+        edge = line - tol * terms.unit
+        yield from terms.rows[((theirs < edge) != (ours < edge)) & ~near]

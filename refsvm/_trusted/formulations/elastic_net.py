@@ -8,7 +8,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.penalties import Penalty, Point
-from refsvm.equations.penalties import elastic_net, elastic_net_conjugate
+from refsvm.equations.general import elastic_net, elastic_net_conjugate
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from refsvm._trusted.arithmetic.logarithms import decay
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.losses import NO_W, Loss
 from refsvm.equations._arithmetic import softplus
-from refsvm.equations.logistic import logistic_dual, logistic_primal
+from refsvm.equations.general import logistic_dual, logistic_primal
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import textwrap
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
-from refsvm._study.explain.contents import Page, pages
+from refsvm._study.course import Page, pages
 from refsvm._study.plots.canvas import GREY, PALETTE, add_legend
 
 _GRID = """

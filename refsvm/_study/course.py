@@ -1,4 +1,4 @@
-"""The list of pages, and the page that a number or a word stands for. It is quick to import."""
+"""The course's pages, and the page that a number or a word stands for. It is quick to import."""
 
 import difflib
 import re
@@ -18,6 +18,7 @@ APPENDICES = {
 }
 """The pages outside the reading order: the word for each, its name, and what it holds."""
 
+_ONE_LINE = re.compile(r"^\$`\\displaystyle (.*)`\$$", re.M)
 _NUMBERS = re.compile(r"(?:eq(?:uation)?\.?-?)?\(?([0-9]{1,3})\)?(?:[-–]+\(?[0-9]{1,3}\)?)?")
 
 
@@ -79,3 +80,13 @@ def page_named(request: str) -> str:
         f"There is no page for {quoted(request)}.{hint} The lecture's equations are 1 to 34, "
         "and `refsvm explain` lists the topics."
     )
+
+
+def on_one_line(latex: str) -> str:
+    """A formula for a folded section, where GitHub typesets only what is written inline."""
+    return rf"$`\displaystyle {' '.join(latex.split())}`$"
+
+
+def with_math_blocks(markdown: str) -> str:
+    """The page with each formula of `on_one_line` as a math block, like all that stand alone."""
+    return _ONE_LINE.sub(r"```math\n\1\n```", markdown)

@@ -13,9 +13,8 @@ from rich.text import Text
 
 from refsvm._errors import RefsvmError
 from refsvm._study.bundled import bundled_folder
-from refsvm._study.explain.contents import APPENDICES, pages
-from refsvm._study.explain.folded_maths import with_math_blocks
-from refsvm._study.explain.plain_maths import plain_maths
+from refsvm._study.course import APPENDICES, pages, with_math_blocks
+from refsvm._study.plain_maths import plain_maths
 
 WIDEST = 100
 """Longer lines of prose are hard to read."""

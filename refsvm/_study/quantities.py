@@ -29,7 +29,7 @@ def shown(value: Number | np.integer) -> str:
     return f"{value + 0.0:.6g}"
 
 
-class Ledger:
+class Quantities:
     """Every array has one entry for each row of positive weight."""
 
     def __init__(self, solution: Solution, is_exact: bool) -> None:
