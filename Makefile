@@ -39,9 +39,6 @@ bench: $(VENV)/.bench
 
 verdicts: $(VENV)/.scoreboard
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts.py --seed 1
-	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_crammer_singer.py
-	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_nu.py --seed 1
-	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts_sparse.py
 
 scoreboard: $(VENV)/.scoreboard
 	$(BIN)/python benchmarks/scoreboard.py

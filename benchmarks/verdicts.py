@@ -27,9 +27,9 @@ RELATIVE = "0.05 max(1, abs(f))"
 """At a far row, even a right fit's f is off by more than 0.05."""
 
 
-def judged(problem, model, rule="auto", reach=None):
+def judged(problem, model, rule="auto"):
     """`check`, without the search for the tolerance at which a failing model would pass."""
-    return Checker(DEFAULT_TOL, rule, False, reach, measure=False).report(problem, model)
+    return Checker(DEFAULT_TOL, rule, False, measure=False).report(problem, model)
 
 
 def solved(problem, rtol=1e-8):
@@ -69,7 +69,7 @@ def right_fits(options):
     for place, (library, (maker, tenths)) in enumerate(LIBRARIES.items()):
         tally, fits = Counter(), converged(maker, [options.seed, place])
         for name, problem, model in islice(fits, math.ceil(options.right * tenths / 10)):
-            report = judged(problem, model, reach=0.25 if library == "LIBLINEAR" else None)
+            report = judged(problem, model)
             outcome = str(report.verdict)
             if not report:
                 off = distance(model, solved(problem))

@@ -13,7 +13,6 @@ from refsvm._errors import UndecidedError
 from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, undecided
 from refsvm._runtime.job import TimeIsUpError
-from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
 from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.validation import shown
@@ -31,9 +30,6 @@ class Auditor:
     tol: float
     rule: str
     compare: bool | None
-    reach: float | None = None
-    allows_for_stopping: bool = False
-    """Whether the user left the tolerance open, so that a trainer's default may set it."""
 
     def report(self, imported: Imported) -> Report:
         """The report on the function, and on all that came with it. It leaves out the notes."""
@@ -74,8 +70,7 @@ class Auditor:
         assert not isinstance(problem, str) and model is not None
         # A fail that is in doubt needs no cause.
         compare = bool(self.compare) if imported.doubt else self.compare
-        checker = Checker(self.tol, self.rule, compare, self.reach)
-        report = self._as_stopped(imported, checker) or checker.report(problem, model)
+        report = Checker(self.tol, self.rule, compare).report(problem, model)
         if report.verdict == Verdict.FAIL and compare is not False:
             if imported.is_linear_solver:
                 report = for_linear_solver(report)
@@ -85,33 +80,6 @@ class Auditor:
             if imported.stopped_at_limit and not report.diagnosis:
                 report = replace(report, diagnosis=(SAID_SO.diagnosis,))
         return report if imported.rows is None else report._renumbered(imported.rows)
-
-    def _as_stopped(self, imported: Imported, checker: Checker) -> Report | None:
-        """The wider bound is tried only on a fit that does not pass without it."""
-        problem, model, stopping = imported.problem, imported.model, imported.stopping
-        assert not isinstance(problem, str) and model is not None
-        if stopping is None or not self.allows_for_stopping:
-            return None
-        quiet = replace(checker, compare=bool(checker.compare), measure=False)
-        if isinstance(problem, CrammerSinger) and stopping.tie and self.rule != "gap":
-            loose = replace(quiet, tol=stopping.tie, rule="kkt").report(problem, model)
-            if not loose or quiet.report(problem, model):
-                return None
-            note = (
-                "the fit stopped where its trainer's default lets it, so tol is "
-                f"{stopping.tie:g}; state a tolerance to have it judged by that"
-            )
-            return replace(loose, notes=(*loose.notes, note))
-        if self.rule == "kkt" or (reach := stopping.reach(problem, model)) is None:
-            return None
-        if report := quiet.report(problem, model):
-            return report
-        report = replace(quiet, tol=stopping.tol, rule="gap", reach=reach).report(problem, model)
-        note = (
-            "the fit stopped where its trainer's default lets it, so the gap rule's bound on f is "
-            f"{reach:g}; state a tolerance to have it judged by that"
-        )
-        return replace(report, notes=(*report.notes, note))
 
 
 def _led_by(faults: list[Finding], report: Report) -> Report:

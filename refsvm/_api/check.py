@@ -79,12 +79,11 @@ def check(
 
 @dataclass(frozen=True)
 class Checker:
-    """`check`, with its arguments validated, and two more that `Judge.report` explains."""
+    """`check`, with its arguments validated, and one more that `Judge.report` explains."""
 
     tol: float
     rule: str
     compare: bool | None
-    reach: float | None = None
     measure: bool = True
 
     def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
@@ -111,7 +110,7 @@ class Checker:
         judge, report = JointJudge(problem, self.tol), None
         try:
             job.checkpoint()
-            report = judge.report(model, self.rule, reach=self.reach, measure=self.measure)
+            report = judge.report(model, self.rule, measure=self.measure)
             needs_cause = report.verdict == Verdict.FAIL and self.compare is not False
             if self.compare or needs_cause:
                 report = judge.compared(report, model)
@@ -129,7 +128,7 @@ class Checker:
         try:
             with job.limited(end - time.time()):
                 job.checkpoint()
-                report = judge.report(model, self.rule, reach=self.reach, measure=self.measure)
+                report = judge.report(model, self.rule, measure=self.measure)
                 if self.compare or (self.compare is None and report.verdict == Verdict.FAIL):
                     return compared(report, model, judge.solution)
                 return report

@@ -30,9 +30,7 @@ def check_fitted(
     `X`, `y` and `sample_weight` are what its `fit` was given; a one-class SVM needs no `y`. It may
     be inside a pipeline, a search or another wrapper. Its `decision_function`, `predict`, `coef_`
     and `support_` are also held against its coefficients. What is not settled after `time_limit`
-    seconds is `undecided`. The other arguments are those of `check`. If `tol` is not given, a fit
-    with an L1 penalty or the logistic loss may get a wider bound for having stopped where its
-    defaults let it; the report then says so.
+    seconds is `undecided`. The other arguments are those of `check`.
 
     Examples:
         >>> import refsvm
@@ -44,7 +42,7 @@ def check_fitted(
         fail
     """
     validation.choice(rule, "rule", RULES)
-    auditor = Auditor(checked_tol(tol), rule, compare, allows_for_stopping=tol is DEFAULT_TOL)
+    auditor = Auditor(checked_tol(tol), rule, compare)
     fit = Fit(estimator, X, y, sample_weight)
     try:
         with job.running(executor), job.limited(checked_seconds(time_limit)):

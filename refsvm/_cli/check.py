@@ -1,6 +1,5 @@
 """refsvm check"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -89,12 +88,7 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     rows = dataset_of(data, options, **labels, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
-    reach, reason = file.reach if file.reach and options["tol"] is None else (None, "")
-    auditor = Auditor(tol, options["rule"], options["compare"], reach, options["tol"] is None)
-    report = auditor.report(imported)
-    if reach and report.rule == "gap" and report.tol == tol:
-        note = f"without --tol, the gap rule's bound on f is {reach:g}, not sqrt(tol): {reason}"
-        report = replace(report, notes=(*report.notes, note))
+    report = Auditor(tol, options["rule"], options["compare"]).report(imported)
     problem, function = imported.problem, imported.model
     if options["plot"] is not None and function is not None and not isinstance(problem, str):
         from refsvm._study.plots import plot_check

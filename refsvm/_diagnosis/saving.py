@@ -48,6 +48,8 @@ def blamed_on_saving(
 
 def blamed_on_float32(problem: Problem, report: Report, cost: float) -> Report:
     """The report, led by a guess where a file's float32 may move f by as much as the tolerance."""
+    if not cost:
+        return report
     unit = next(iter(problem._singles.values()))._terms.unit
     # A small error of any origin passes the test of an early stop.
     is_explained = any(cause.tested and cause.code != "early_stop" for cause in report.diagnosis)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from refsvm._importers.stopping import Stopping
 from refsvm._io.report import Finding
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
 from refsvm._trusted.formulations import Problem
@@ -58,7 +57,5 @@ class Imported:
     """For a file that holds float32: about the most by which that has moved f."""
     is_linear_solver: bool = False
     """Whether the trainer is known to work on w, with no kernel values."""
-    stopping: Stopping | None = None
-    """How early it may have stopped by its own defaults."""
     stopped_at_limit: bool = False
     """Whether the library itself said that it had not converged."""

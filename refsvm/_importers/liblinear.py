@@ -8,7 +8,6 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation, OwnClassWeighted
 from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
-from refsvm._importers.stopping import LIBLINEAR_DEFAULT
 from refsvm._io.dataset import Dataset
 from refsvm._io.liblinear_model import LiblinearModel
 from refsvm._io.matrices import widened
@@ -45,8 +44,6 @@ _PENALISED = (
 class LiblinearFile(ModelFile):
     format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
     is_linear_solver, first_index = True, 1
-    reach = 0.25, "a LIBLINEAR file does not record its -e, and its default stops early"
-    stopping = LIBLINEAR_DEFAULT
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)

@@ -40,7 +40,7 @@ _LINEAR: dict[tuple[str, str], tuple[Formulation, str, dict[str, object]]] = {
     ("LinearRegressor", "NONE"): (
         Formulation(Regression),
         "LinearSVR",
-        {"loss": "epsilon_insensitive", "epsilon": 0},
+        {"loss": "epsilon_insensitive"},
     ),
 }
 """The operator names no problem, so that of the estimator which it usually stands for is taken."""

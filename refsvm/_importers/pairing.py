@@ -13,7 +13,6 @@ from refsvm._importers.float32 import rounding_cost
 from refsvm._importers.imported import Imported
 from refsvm._importers.loaded import Export, Scaler, exported, slope_notes
 from refsvm._importers.matching import ALL_DIGITS, REORDERED, RowIndex, on_rows
-from refsvm._importers.stopping import Stopping
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.matrices import widened
 from refsvm._io.model_json import SavedModel, functions_of
@@ -24,7 +23,11 @@ from refsvm._trusted.formulations import CrammerSinger, HardMargin, Problem, Sof
 from refsvm._trusted.model import Model
 
 SAME_DATA = "Give the data that it was trained on."
-_NEVER_GUESSED = {"C": "svm-train's default is -C 1", "nu": "svm-train's default is -n 0.5"}
+_NEVER_GUESSED = {
+    "C": "svm-train's default is -C 1",
+    "nu": "svm-train's default is -n 0.5",
+    "epsilon": "svm-train's default is -p 0.1",
+}
 """The arguments that the user must state, where the problem has them and the file does not."""
 
 
@@ -55,9 +58,6 @@ class ModelFile(ABC):
     """Whether it lists the support vectors of a class in the order of their rows."""
     float32_numbers: ClassVar[Literal["vectors", "all"] | None] = None
     is_linear_solver: ClassVar[bool] = False
-    reach: ClassVar[tuple[float, str] | None] = None
-    """The gap rule's bound on f where the user states no tolerance, and the reason for it."""
-    stopping: ClassVar[Stopping | None] = None
 
     description: str
     formulation: Formulation | Finding
@@ -129,7 +129,7 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float)
     aligned = file.aligned(data)
     y, notes = _labels(file, data, aligned, given) if file.needs_labels else (None, [])
     function = next(iter(aligned.functions.values()))
-    assumed = {name: each for name, each in _assumed(file).items() if name not in given}
+    assumed = {name: each for name, each in file.assumed.items() if name not in given}
     defaults = {name: value for name, (value, _) in assumed.items()}
     formulation = _formulation(file, file.formulation, given)
     arguments = {name: value for name, value in given.items() if value is not None}
@@ -151,7 +151,6 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float)
         rounding_cost=cost,
         header_digits=file.header_digits,
         is_linear_solver=file.is_linear_solver,
-        stopping=file.stopping,
     )
 
 
@@ -169,17 +168,6 @@ def with_columns(data: Dataset, width: int, place: str) -> FloatMatrix:
             f"{place}: has {counted(width, 'feature')}, and {data.source} has {ours:,}. {SAME_DATA}"
         )
     return widened(data.X, width)
-
-
-def _assumed(file: ModelFile) -> Mapping[str, tuple[object, str]]:
-    assert isinstance(file.formulation, Formulation)
-    if not file.formulation.takes("epsilon") or "epsilon" in file.formulation.arguments:
-        return file.assumed
-    note = (
-        "the file does not record epsilon, so the usual default of 0.1 is assumed; "
-        "if it was another, pass --epsilon"
-    )
-    return {"epsilon": (0.1, note), **file.assumed}
 
 
 def _formulation(file: ModelFile, own: Formulation, given: Mapping[str, Any]) -> Formulation:

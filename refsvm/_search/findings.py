@@ -26,7 +26,7 @@ LOOSE = 0.25
 """A model whose objective is too high, but that passes at this tolerance, stopped too early."""
 
 
-def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
+def guarantee_of(ruling: Ruling, tol: float) -> str:
     assert ruling.candidate is not None
     terms = ruling.candidate.problem.terms
     unit = _exactly(ruling.candidate.unit) / _exactly(ruling.candidate.scale)
@@ -41,7 +41,7 @@ def guarantee_of(ruling: Ruling, tol: float, reach: float | None) -> str:
             + f" (both in proportion where |f| exceeds {FAR * nearest(unit):.2g})" * bool(is_far)
             + rates * terms.penalty.is_sparse
         )
-    distance = rounded_up(Fraction(reach or math.sqrt(tol)) * unit)
+    distance = rounded_up(Fraction(math.sqrt(tol)) * unit)
     return (
         f"on every training row f is within {distance} of an "
         f"optimum's, and with each {moved} eased by {ease} the objective is within "

@@ -51,15 +51,13 @@ class JointJudge:
         self._rule: JointKkt | None = None
         """The last one that asked for witnesses."""
 
-    def report(
-        self, model: MulticlassModel, rule: str, *, reach: float | None = None, measure: bool = True
-    ) -> Report:
+    def report(self, model: MulticlassModel, rule: str, *, measure: bool = True) -> Report:
         tol = self.tol
-        verdict, rulings = decide_jointly(self.problem, model, rule, tol, self, reach)
+        verdict, rulings = decide_jointly(self.problem, model, rule, tol, self)
         deciding, achieved = [each for each in rulings if each.verdict == verdict], None
         if verdict != Verdict.UNDECIDED and measure:
             with np.errstate(all="ignore"):
-                achieved = min(self._achieved(each, model, reach) for each in deciding)
+                achieved = min(self._achieved(each, model) for each in deciding)
         told = [] if verdict == Verdict.PASS else reversed(rulings)
         findings = [found for each in told for found in _findings(each, tol, achieved)]
         return Report(
@@ -69,7 +67,7 @@ class JointJudge:
             tol=tol,
             achieved=achieved,
             findings=tuple(dict.fromkeys(findings)),
-            guarantee=_guarantee(deciding[0].rule, tol, reach),
+            guarantee=_guarantee(deciding[0].rule, tol),
         )
 
     def compared(self, report: Report, model: MulticlassModel) -> Report:
@@ -120,7 +118,7 @@ class JointJudge:
             best, left = pivot(program, c)
             yield layout.witnesses(best, -left, w)
 
-    def _achieved(self, ruling: Ruling, model: MulticlassModel, reach: float | None) -> float:
+    def _achieved(self, ruling: Ruling, model: MulticlassModel) -> float:
         """About the least tolerance at which the model is proven to pass under a ruling's rule."""
         has_passed = ruling.verdict == Verdict.PASS
         test: Callable[[float], Ruling | None] | None = None
@@ -128,7 +126,7 @@ class JointJudge:
             test = partial(joint_kkt_ruling, self._rule.scores, witnesses=self)
         elif ruling.rule == "gap" and self.solution is not None:
             scores, best = Scores(self.solution._enclosed, model), self.solution._enclosures
-            test = partial(joint_gap_ruling, scores, best, reach=reach if has_passed else None)
+            test = partial(joint_gap_ruling, scores, best)
         if test is None:
             return math.inf
         if not has_passed:
@@ -160,8 +158,8 @@ def _weights(rule: JointKkt) -> Numbers:
     return np.array([space._weights(point.w).middle for point in rule.scores.points])
 
 
-def _guarantee(rule: str, tol: float, reach: float | None) -> str:
-    ease, distance = rounded_up(tol), rounded_up(reach or math.sqrt(tol))
+def _guarantee(rule: str, tol: float) -> str:
+    ease, distance = rounded_up(tol), rounded_up(math.sqrt(tol))
     if rule == "kkt":
         return (
             f"throughout the data, each score is within {ease} of the exact optimum of this "

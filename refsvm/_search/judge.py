@@ -51,16 +51,13 @@ class Judge:
     def __init__(self, problem: Single, gram: Gram, tol: float) -> None:
         self.problem, self.gram, self.tol = problem, gram, tol
 
-    def report(
-        self, model: Model, rule: str, *, reach: float | None = None, measure: bool = True
-    ) -> Report:
+    def report(self, model: Model, rule: str, *, measure: bool = True) -> Report:
         """The verdict and its findings, without the comparison with the optimum.
 
-        `reach` is the gap rule's bound on f, if not sqrt(tol). Without `measure`, the tolerance
-        at which a failing model would pass is not looked for.
+        Without `measure`, the tolerance at which a failing model would pass is not looked for.
         """
         terms, tol = self.problem._terms, self.tol
-        verdict, rulings = decide(terms, self.gram, model, rule, tol, self, reach)
+        verdict, rulings = decide(terms, self.gram, model, rule, tol, self)
         trivial = self._triviality(rulings[0].candidate)
         if trivial and verdict != Verdict.PASS:
             return undecided(self.problem, "trivial", trivial, tol=tol)
@@ -68,7 +65,7 @@ class Judge:
         achieved = None
         with np.errstate(all="ignore"):
             if verdict == Verdict.PASS:
-                achieved = _reached(deciding[0], tol, reach)
+                achieved = _reached(deciding[0], tol)
             elif verdict == Verdict.FAIL and measure:
                 achieved = min(_needed(each, tol) for each in rulings)
             told = [] if verdict == Verdict.PASS else reversed(rulings)
@@ -84,7 +81,7 @@ class Judge:
             tol=tol,
             achieved=achieved,
             findings=tuple(findings),
-            guarantee=guarantee_of(deciding[0], tol, reach) if verdict == Verdict.PASS else None,
+            guarantee=guarantee_of(deciding[0], tol) if verdict == Verdict.PASS else None,
             notes=(
                 *filter(None, [trivial, TILTED * bool(self.gram.tilt)]),
                 *shift_notes(self.gram.delta),
@@ -129,11 +126,11 @@ class Judge:
             return search.best or error
 
 
-def _reached(ruling: Ruling, tol: float, reach: float | None) -> float:
+def _reached(ruling: Ruling, tol: float) -> float:
     """About the least tolerance at which the witness of a pass would do."""
     test, witness = ruling.test, ruling.witness
     if isinstance(test, GapRule):
-        return min(tol, least_passing(lambda each: is_pass(gap_ruling(test, each, reach)), 0, tol))
+        return min(tol, least_passing(lambda each: is_pass(gap_ruling(test, each)), 0, tol))
     assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
     if (candidate := test.candidate).problem.terms.penalty.is_sparse:
         # Its witness says nothing of lower tolerances, and a search is worth it only if quick.

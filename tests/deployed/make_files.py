@@ -112,7 +112,7 @@ def main():
     onnx("svc-platt", SVC(**chances), "two", "-C 1")
     onnx("svc-platt-three", SVC(**chances), "three", "-C 1")
     onnx("svc-scaled", make_pipeline(StandardScaler(), SVC()), "two", "-C 1")
-    onnx("svr-scaled", make_pipeline(MinMaxScaler(), SVR()), "line", "-C 1")
+    onnx("svr-scaled", make_pipeline(MinMaxScaler(), SVR()), "line", "-C 1 --epsilon 0.1")
     onnx("nu-svc", NuSVC(nu=0.4, **tight), "two", "--nu 0.4")
     onnx("one-class", OneClassSVM(nu=0.4, **tight), "two", "--nu 0.4")
     onnx("linear-svc", LinearSVC(**tight), "two", "-C 1")
@@ -121,7 +121,7 @@ def main():
         "linear-svr",
         make_pipeline(StandardScaler(), LinearSVR(random_state=0, **tight)),
         "line",
-        "-C 1",
+        "-C 1 --epsilon 0",
     )
     onnx("logistic", LogisticRegression(**tight), "two", "-C 1")
     onnx("pca", make_pipeline(PCA(2), SVC()), "two", None)
@@ -144,10 +144,10 @@ def main():
     svmlight("sigmoid.svmlight", "-c 1 -t 3 -s 0.01", "two", None)
     libsvm("three.libsvm", "", "three", "-C 1")
     libsvm("platt.libsvm", "-b 1", "three", "-C 1")
-    libsvm("svr.libsvm", "-s 3", "line", "-C 1")
+    libsvm("svr.libsvm", "-s 3", "line", "-C 1 --epsilon 0.1")
     libsvm("one-class.libsvm", "-s 2 -n 0.4 -e 1e-6", "two", "--nu 0.4")
     liblinear("three.liblinear", "-s 2 -B 1", "three", "-C 1")
-    liblinear("svr.liblinear", "-s 11", "line", "-C 1")
+    liblinear("svr.liblinear", "-s 11", "line", "-C 1 --epsilon 0.1")
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in RECORD.items())
     (FILES / "recorded.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -59,3 +59,8 @@ def liblinear_train(tmp_path):
 
 def causes(ran):
     return [each["code"] for each in ran.json["diagnosis"] if each["tested"]]
+
+
+def tube(task):
+    """The flag that states the tools' default epsilon, which no file of theirs records."""
+    return ["--epsilon", 0.1] * (task == "regression")

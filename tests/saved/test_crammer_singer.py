@@ -28,15 +28,12 @@ def test_a_solution_is_saved_verified_checked_explained_and_applied(cli, write, 
     assert "linear kernel" in cli("solve", data, *flags, "--kernel", "rbf", "--gamma", 1).err
 
 
-def test_a_default_fit_passes_by_its_own_test_unless_a_tolerance_is_stated(
-    cli, write, liblinear_train
-):
+def test_a_default_fit_needs_a_stated_tolerance(cli, write, liblinear_train):
     data = write("data", *blobs(60, 8, 5))
     model = liblinear_train(data, "-s 4")
-    ran = cli("check", data, model, "-C", 1)
-    assert ran.code == 0 and "so tol is 0.2" in ran.out
-    assert cli("check", data, model, "-C", 1, "--tol", 2e-3, "--no-compare").code == 1
-    assert cli("check", data, model, "-C", 0.1, "--no-compare").code == 1
+    assert cli("check", data, model, "-C", 1, "--no-compare").code == 1
+    assert cli("check", data, model, "-C", 1, "--tol", 0.2).code == 0
+    assert cli("check", data, model, "-C", 0.1, "--tol", 0.2, "--no-compare").code == 1
 
 
 def test_a_model_saved_without_its_problem_is_judged_as_the_flag_says(cli, write, tmp_path):

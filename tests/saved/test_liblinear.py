@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.saved.conftest import causes, sample
+import refsvm
+from tests.saved.conftest import causes, sample, tube
 
 pytestmark = pytest.mark.slow
 
@@ -20,10 +21,10 @@ def test_a_model_passes_at_its_own_c_and_fails_at_another(
 ):
     data = write("data", *sample(1, task))
     model = liblinear_train(data, f"-s {solver} -B {bias} -c 0.05 -e 1e-7")
-    right = cli("check", data, model, "-C", 0.05)
+    right = cli("check", data, model, "-C", 0.05, *tube(task))
     assert right.code == 0
     assert ("pass --intercept free" in right.out) == (bias > 0)
-    wrong = cli("check", data, model, "-C", 2, "--json")
+    wrong = cli("check", data, model, "-C", 2, "--json", *tube(task))
     assert (wrong.code, causes(wrong)) == (1, ["c_scaled"])
 
 
@@ -74,9 +75,12 @@ def test_a_solver_without_a_kernel_is_not_suspected_of_rounding_one(cli, write, 
     assert [each["code"] for each in ran.json["diagnosis"]] == ["early_stop"]
 
 
-def test_without_tol_the_bound_on_f_is_wider_and_the_report_says_so(cli, write):
+def test_a_file_gets_the_verdict_of_its_numbers_whether_or_not_tol_is_stated(cli, write):
     data = write("data", [[-1.0], [1.0]], [-1, 1])
     header = "solver_type L2R_L2LOSS_SVC\nnr_class 2\nlabel 1 -1\nnr_feature 1\nbias -1\nw\n"
-    words = ("check", data, write("model", header + "0.81 \n"), "-C", 1)
-    assert "bound on f is 0.25" in cli(*words).out and cli(*words).code == 0
-    assert "0.25" not in cli(*words, "--tol", 0.002).out
+    problem = refsvm.SoftMargin([[-1], [1]], [-1, 1], loss="squared_hinge", intercept="none")
+    for w, code in ((0.801, 0), (0.84, 1)):
+        model = write("model", f"{header}{w} \n")
+        words = "check", data, model, "-C", 1
+        assert cli(*words).code == cli(*words, "--tol", 0.002).code == code
+        assert bool(refsvm.check(problem, refsvm.load_model(model))) == (code == 0)

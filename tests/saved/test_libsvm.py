@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from tests.saved.conftest import causes, sample
+from tests.saved.conftest import causes, sample, tube
 
 pytestmark = pytest.mark.slow
 
@@ -17,9 +17,9 @@ KERNELS = ["-t 0", "-t 1", "-t 1 -d 2 -r 1 -g 0.5", "-t 2", "-t 2 -g 3 -b 1"]
 def test_a_model_passes_at_its_own_c_and_fails_at_another(cli, write, svm_train, task, kernel):
     data = write("data", *sample(1, task))
     model = svm_train(data, f"{kernel} -c 0.3 -s {3 * (task == 'regression')}")
-    right = cli("check", data, model, "-C", 0.3, "--json")
+    right = cli("check", data, model, "-C", 0.3, *tube(task), "--json")
     assert (right.code, right.json["rule"]) == (0, "kkt")
-    wrong = cli("check", data, model, "-C", 3, "--json")
+    wrong = cli("check", data, model, "-C", 3, *tube(task), "--json")
     assert (wrong.code, causes(wrong)) == (1, ["c_scaled"])
 
 
@@ -62,8 +62,8 @@ def test_a_precomputed_kernel_is_matched_by_serial(cli, write, svm_train, task):
     table = np.c_[np.arange(1, len(y) + 1), X @ X.T]
     data = write("data", table[order], y[order], first=0)
     model = svm_train(data, f"-t 4 -s {3 * (task == 'regression')}")
-    assert cli("check", data, model, "-C", 1).code == 0
-    assert causes(cli("check", data, model, "-C", 2, "--json")) == ["c_scaled"]
+    assert cli("check", data, model, "-C", 1, *tube(task)).code == 0
+    assert causes(cli("check", data, model, "-C", 2, *tube(task), "--json")) == ["c_scaled"]
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -77,14 +77,13 @@ def test_class_weights_must_be_stated_and_are_found_if_not(cli, write, svm_train
     assert f"{y.max()}=3" in ran.json["diagnosis"][0]["message"]
 
 
-def test_epsilon_is_the_default_unless_stated(cli, write, svm_train):
+def test_epsilon_is_asked_for(cli, write, svm_train):
     data = write("data", *sample(7, "regression"))
     model = svm_train(data, "-s 3 -p 0.35")
-    stated = cli("check", data, model, "-C", 1, "--epsilon", 0.35)
-    assert stated.code == 0 and "assumed" not in stated.out
-    assumed = cli("check", data, model, "-C", 1)
-    assert assumed.code == 1
-    assert "default of 0.1 is assumed" in assumed.out and "for epsilon = 0.35" in assumed.out
+    assert cli("check", data, model, "-C", 1, "--epsilon", 0.35).code == 0
+    unstated = cli("check", data, model, "-C", 1)
+    assert unstated.code == 2 and "Missing option --epsilon" in unstated.err
+    assert "for epsilon = 0.35" in cli("check", data, model, "-C", 1, "--epsilon", 0.1).out
 
 
 def test_a_model_without_support_vectors(cli, write, svm_train):
@@ -99,7 +98,7 @@ def test_rows_that_repeat_with_other_labels(cli, write, svm_train, task, seed):
     X = np.sign(X) / 3 + np.arange(60)[:, None] * 1e-12 * (seed % 2)
     data = write("data", X, y)
     model = svm_train(data, f"-t {seed % 3} -c 2 -s {3 * (task == 'regression')}")
-    ran = cli("check", data, model, "-C", 2, "--json")
+    ran = cli("check", data, model, "-C", 2, *tube(task), "--json")
     assert (ran.code, ran.json["rule"]) == (0, "kkt")
 
 
@@ -117,7 +116,7 @@ def test_a_rho_of_six_digits_is_blamed_only_within_its_rounding(cli, write, svm_
     rho = float(re.search(r"rho (\S+)", text)[1])
     for shift, cause in [(0, "saved_rounding"), (2, "wrong_b")]:
         old = write("old", re.sub(r"rho \S+", f"rho {rho + shift:g}", text))
-        assert causes(cli("check", data, old, "-C", 1, "--json")) == [cause]
+        assert causes(cli("check", data, old, "-C", 1, *tube("regression"), "--json")) == [cause]
 
 
 def test_a_file_with_six_digits_throughout(cli, write, svm_train):

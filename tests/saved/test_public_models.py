@@ -7,6 +7,7 @@ from refsvm._importers.model_files import open_model
 from refsvm._importers.pairing import paired
 from refsvm._io.data import read_data
 from refsvm._io.libsvm_model import LibsvmModel
+from tests.saved.conftest import tube
 
 FFSVM = [
     f"ffsvm/m_{task}_{k}.libsvm" for task in ("csvm", "e_svr") for k in ("linear", "poly", "rbf")
@@ -20,7 +21,7 @@ FFSVM = [
         ("heart_scale.libsvm", 2, 1, "C/2 = 1"),
         ("heart_scale.liblinear_l2dual", 1, 0, "objective 121.13935"),
         ("heart_scale.liblinear_l2dual", 1, 0, "optimum 121.13472"),
-        ("heart_scale.liblinear_mcsvm", 1, 0, "Crammer-Singer"),
+        ("heart_scale.liblinear_mcsvm", 1, 1, "Crammer-Singer"),
     ],
 )
 def test_verdicts_on_heart_scale(cli, public_data, model, C, code, words):
@@ -34,7 +35,8 @@ def test_every_ffsvm_model_passes_unless_its_kernel_is_sigmoid(cli, public_data)
     data = public_data / "ffsvm/problem.in"
     assert len(models) == 10
     for model in models:
-        assert cli("check", data, model, "-C", 1).code == 3 * ("sigmoid" in model.name)
+        flags = tube("regression" if "svr" in model.name else "binary")
+        assert cli("check", data, model, "-C", 1, *flags).code == 3 * ("sigmoid" in model.name)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +47,8 @@ def test_every_ffsvm_model_passes_unless_its_kernel_is_sigmoid(cli, public_data)
     ],
 )
 def test_predictions_match_the_recorded_ones(public_data, data, model, recorded):
-    saved = paired(open_model(public_data / model), read_data(public_data / data), {"C": 1}, 2e-3)
+    given = {"C": 1, "epsilon": 0.1} if "svr" in model else {"C": 1}
+    saved = paired(open_model(public_data / model), read_data(public_data / data), given, 2e-3)
     expected = np.loadtxt(public_data / recorded)
     # The values were recorded with six digits.
     np.testing.assert_allclose(saved.model.predict(saved.problem.X), expected, rtol=5e-6)

@@ -6,8 +6,9 @@ import pytest
 import sklearn
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.decomposition import NMF
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.datasets import make_classification
+from sklearn.decomposition import NMF, PCA
 from sklearn.ensemble import (
     AdaBoostClassifier,
     BaggingClassifier,
@@ -176,3 +177,17 @@ def test_data_is_converted_as_the_wrapper_converted_it():
     frame = pd.DataFrame({"a": targets, "b": X[:, 1]})
     family = OneVsOneClassifier(make_pipeline(StandardScaler(), SVC())).fit(frame, y)
     assert check_fitted(family, frame, y)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [StandardScaler(), PCA(2), make_column_transformer((StandardScaler(), [0, 1]))],
+    ids=["scaler", "pca", "nested"],
+)
+def test_a_step_that_counted_other_rows_prevents_a_fail(step):
+    rows, labels = make_classification(60, 4, random_state=0)
+    fit = make_pipeline(step, LinearSVC(tol=1e-8)).fit(rows[:45], labels[:45])
+    report = check_fitted(fit, rows, labels)
+    assert report.verdict == "undecided" and "fitted on 45 rows, and X has 60" in str(report)
+    fit[-1].C = 0.1
+    assert check_fitted(fit, rows[:45], labels[:45], compare=False).verdict == "fail"

@@ -103,14 +103,13 @@ def test_sgd_minimises_the_mean_loss_plus_alpha_times_the_penalty(estimator, lab
     assert not refsvm.check_fitted(estimator.set_params(alpha=0.4), X, labels, compare=False)
 
 
-def test_a_fit_at_the_default_tolerance_gets_a_wider_bound_unless_one_is_stated():
+def test_a_loose_fit_fails_whatever_its_estimator_says_of_its_own_tolerance():
     rows, labels = load_breast_cancer(return_X_y=True)
     rows, labels = scale(rows)[:150], labels[:150]
     fit = LogisticRegression(tol=1e-3).fit(rows, labels)
-    report = refsvm.check_fitted(fit, rows, labels)
-    assert report and "stopped where its trainer's default lets it" in str(report)
-    assert not refsvm.check_fitted(fit, rows, labels, tol=0.002, compare=False)
-    assert not refsvm.check_fitted(fit.set_params(C=2), rows, labels, compare=False)
+    for tol in (1e-3, 1e-9):
+        assert not refsvm.check_fitted(fit.set_params(tol=tol), rows, labels, compare=False)
+    assert refsvm.check_fitted(fit.fit(rows, labels), rows, labels)
 
 
 def test_multinomial_regression_is_undecided_by_name_and_one_vs_rest_is_judged():
@@ -135,10 +134,11 @@ def test_refsvms_own_estimators_take_the_new_arguments():
 
 @pytest.mark.skipif(not shutil.which("liblinear-train"), reason="needs LIBLINEAR's tools")
 @pytest.mark.parametrize(("solver", "labels"), [(0, THREE), (5, y), (6, THREE), (7, y)])
-def test_liblinears_files_pass_at_its_defaults(solver, labels, cli, tmp_path):
+def test_liblinears_files_pass_when_trained_tightly(solver, labels, cli, tmp_path):
     rows, model = str(tmp_path / "rows"), str(tmp_path / "model")
     dump_svmlight_file(X, labels, rows, zero_based=False)
-    subprocess.run(["liblinear-train", "-q", "-s", str(solver), "-B", "2", rows, model], check=True)
+    flags = ["-q", "-s", str(solver), "-B", "2", "-e", "1e-6"]
+    subprocess.run(["liblinear-train", *flags, rows, model], check=True)
     assert cli("check", rows, model, "-C", "1").code == 0
     assert cli("check", rows, model, "-C", "0.1", "--no-compare").code == 1
 

@@ -19,7 +19,6 @@ from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
 from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
 from refsvm._importers.sklearn.training import Fit, training_of
 from refsvm._importers.sklearn.wrappers import WRAPPERS, declines_weights
-from refsvm._importers.stopping import SCIKIT_LEARN_DEFAULT
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
 from refsvm._trusted.arithmetic.rationals import fractions
@@ -152,7 +151,6 @@ def _svm(fit: Fit, tol: float) -> Imported:
         doubt=_doubt(fit),
         defects=support.defects,
         is_linear_solver=not is_a(estimator, *kinds.LIBSVM),
-        stopping=SCIKIT_LEARN_DEFAULT if kinds.stops_loosely(estimator) else None,
         stopped_at_limit=kinds.stopped_at_limit(estimator),
     )
     if not functions:

@@ -160,11 +160,6 @@ def _obstacle(estimator: Any) -> str | None:
     return None
 
 
-def stops_loosely(estimator: Any) -> bool:
-    """Whether it stops on its gradient, at the default tolerance or a looser one."""
-    return is_a(estimator, LOGISTIC, "LinearSVC") and estimator.tol >= 1e-4
-
-
 def stopped_at_limit(estimator: Any) -> bool:
     """Whether the library itself said that it had not converged."""
     if is_a(estimator, *LIBSVM):

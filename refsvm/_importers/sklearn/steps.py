@@ -6,6 +6,7 @@ among others. Fresh copies are fitted to find out, and never the step itself.
 
 import inspect
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,11 @@ def through(step: Any, fit: Fit, *, replay: bool) -> Fit:
 
 def _replayed(step: Any, before: Fit, after: Fit) -> Fit:
     name, given = type(step).__name__, _copy(before.X)
-    first, later = _fitted_afresh(step, given, before.y)
+    first, later, fresh = _fitted_afresh(step, given, before.y)
+    if (seen := _other_count(step, fresh, before.weight)) is not None:
+        return after.doubted(
+            f"{name} was fitted on {seen:,g} rows, and X has {np.shape(first)[0]:,}"
+        )
     is_same_fit = _is_same(later, after.X)
     if any(_takes_fit_parameters(each) for each in _within(step)):
         return after.doubted(f"{name} takes fit parameters, which may change what it passes on")
@@ -76,6 +81,31 @@ def _replayed(step: Any, before: Fit, after: Fit) -> Fit:
     )
 
 
+def _other_count(step: Any, fresh: Any, weight: Any) -> float | None:
+    """How many rows the step records having seen, if a copy that was fitted on X records otherwise.
+
+    A scaler that was given the weights records their sum instead.
+    """
+    total = None if weight is None else np.sum(weight)
+    for seen, due in zip(_counts(step), _counts(fresh), strict=False):
+        if seen != due and not (total is not None and np.isclose(seen, total)):
+            return seen
+    return None
+
+
+def _counts(value: Any) -> Iterator[float]:
+    """The numbers of rows that a fitted step records, and those of the steps inside it."""
+    if isinstance(value, list | tuple):
+        for each in value:
+            yield from _counts(each)
+    elif hasattr(value, "get_params") and not isinstance(value, type):
+        for name, each in vars(value).items():
+            if name in ("n_samples_seen_", "n_samples_", "n_samples_fit_"):
+                yield float(np.max(each))
+            else:
+                yield from _counts(each)
+
+
 def _holds_generator(value: Any) -> bool:
     """Whether it is a random generator, or has one as an attribute, as a splitter may."""
     generators = (np.random.RandomState, np.random.Generator)
@@ -83,15 +113,15 @@ def _holds_generator(value: Any) -> bool:
     return any(isinstance(each, generators) for each in (value, *inner))
 
 
-def _fitted_afresh(step: Any, X: Any, y: Any, then: Any = None) -> tuple[Any, Any]:
-    """What a copy passes on in fit, and its transform of the same X afterwards, or of another."""
+def _fitted_afresh(step: Any, X: Any, y: Any, then: Any = None) -> tuple[Any, Any, Any]:
+    """What a copy passes on in fit, its later transform of X (or of `then`), and the copy."""
     from sklearn.base import clone
 
     job.checkpoint()
     copy, again = clone(step), _copy(X if then is None else then)
     has_both = hasattr(copy, "fit_transform")
     first = copy.fit_transform(X, y) if has_both else copy.fit(X, y).transform(X)
-    return first, copy.transform(again)
+    return first, copy.transform(again), copy
 
 
 def _within(step: Any) -> list[Any]:
