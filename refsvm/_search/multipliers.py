@@ -14,7 +14,7 @@ import numpy as np
 from refsvm._search.projection import projected
 from refsvm._search.sparse_multipliers import nearest_sums
 from refsvm._solvers import tuning
-from refsvm._solvers.exact.pivoting import pivot
+from refsvm._solvers.exact_active_set import pivot
 from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError

@@ -6,8 +6,8 @@ is one linear system, and it usually stays in their ranges.
 
 import numpy as np
 
-from refsvm._solvers.programs.linear_systems import System, downhill
-from refsvm._solvers.programs.points import column_excess, column_sizes
+from refsvm._solvers.linear_systems import System, downhill
+from refsvm._solvers.points import column_excess, column_sizes
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.rounding import centred

@@ -6,7 +6,7 @@ import numpy as np
 
 from refsvm._search.solution import Solution
 from refsvm._search.trivial import triviality
-from refsvm._solvers.programs.program import is_quadratic
+from refsvm._solvers.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest

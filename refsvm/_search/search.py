@@ -17,14 +17,12 @@ from refsvm._search.quality import has_good_model, has_vague_w, is_limited_by_ro
 from refsvm._search.solution import Solution
 from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
-from refsvm._solvers.composite.refining import refined
-from refsvm._solvers.exact.meeting import meeting_point, twins
-from refsvm._solvers.exact.pivoting import pivot
-from refsvm._solvers.exact.rational_matrix import by_monomials
-from refsvm._solvers.floats.balance import balanced, free_count, is_far_from_cost, stretched
-from refsvm._solvers.programs.program import is_quadratic
-from refsvm._solvers.routes import route_for
-from refsvm._solvers.routes.merged import MergedRoute
+from refsvm._solvers.exact_active_set import by_monomials, pivot
+from refsvm._solvers.exact_newton import refined
+from refsvm._solvers.overlap import meeting_point, twins
+from refsvm._solvers.program import is_quadratic
+from refsvm._solvers.rounding import balanced, free_count, is_far_from_cost, stretched
+from refsvm._solvers.routes import MergedRoute, route_for
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MAX_BITS, afford
@@ -191,7 +189,7 @@ class Search:
             yield from self._checked(witness, EXACT)
 
     def _by_lecture(self) -> Iterator[Solution]:
-        from refsvm._solvers.routes.lecture import lecture_witnesses
+        from refsvm._solvers.in_cvxpy import lecture_witnesses
 
         lam = getattr(self.problem, "lam", None)
         for proposed in lecture_witnesses(self.terms, self.gram, self.method, lam):

@@ -16,7 +16,7 @@ from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.report import part_name, shift_notes
 from refsvm._search.trivial import triviality
-from refsvm._solvers.programs.program import is_quadratic
+from refsvm._solvers.program import is_quadratic
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Numbers

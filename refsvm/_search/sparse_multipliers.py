@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._solvers.composite.kinks import Kinks
-from refsvm._solvers.routes.composite import FEW_COLUMNS, term_rows
+from refsvm._solvers.kinks import Kinks
+from refsvm._solvers.primal_route import FEW_COLUMNS, term_rows
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.rules.sparse_kkt import SparseKktRule

@@ -13,7 +13,7 @@ from refsvm._io.report import part_name
 from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
-from refsvm._solvers.programs.program import is_quadratic
+from refsvm._solvers.program import is_quadratic
 from refsvm._study.plots.scene import leads, short
 from refsvm._study.quantities import NEAR, Quantities, shown
 from refsvm._text import counted, printable

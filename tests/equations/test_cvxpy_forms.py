@@ -8,8 +8,8 @@ from pytest import approx
 
 import refsvm
 from refsvm import equations as eq
-from refsvm._solvers.programs.program import Program
-from refsvm._solvers.routes.lecture import dual_form, hinge_form, primal_form
+from refsvm._solvers.in_cvxpy import dual_form, hinge_form, primal_form
+from refsvm._solvers.program import Program
 from tests.strategies import cases, floats
 
 hard_and_soft = pytest.mark.parametrize("hard", [True, False], ids=["hard", "soft"])

@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._solvers.floats.balance import balanced
+from refsvm._solvers.rounding import balanced
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import refsvm
-from refsvm._solvers.exact.pivoting import pivot
-from refsvm._solvers.floats.balance import balanced
-from refsvm._solvers.programs.gram import GramProgram
+from refsvm._solvers.exact_active_set import pivot
+from refsvm._solvers.in_cvxpy import lecture_witnesses
+from refsvm._solvers.program import GramProgram
+from refsvm._solvers.rounding import balanced
 from refsvm._solvers.routes import route_for
-from refsvm._solvers.routes.lecture import lecture_witnesses
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.intercepts import Intercept, Offset

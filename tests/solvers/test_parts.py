@@ -9,10 +9,10 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._solvers.floats.pair_steps import in_numpy
-from refsvm._solvers.programs.cholesky import factored
-from refsvm._solvers.programs.kernel_matrix import KernelMatrix
-from refsvm._solvers.programs.row_cache import RowCache
+from refsvm._solvers.kernel_matrix import KernelMatrix
+from refsvm._solvers.kernel_program import RowCache
+from refsvm._solvers.linear_systems import factored
+from refsvm._solvers.pair_steps import compiled, in_numpy
 from refsvm._trusted.kernels import Gram
 from tests.scale.forcing import as_if_large, noisy
 
@@ -52,12 +52,10 @@ def test_numba_works_with_nowhere_to_keep_its_cache():
 @pytest.mark.parametrize("edges", [[0, 101], [0, 40, 101]])
 def test_the_compiled_loop_and_the_numpy_loop_agree_to_the_last_bit(dtype, edges):
     pytest.importorskip("numba")
-    from refsvm._solvers.floats.compiled import pair_steps
-
     X, y, _ = noisy(101, 3)
     K = refsvm.equations.rbf_kernel(X.round(), X.round(), 1.0).astype(dtype)
     results = []
-    for steps in (in_numpy, pair_steps):
+    for steps in (in_numpy, compiled()):
         coef, pull, box = np.zeros(101), y * 1.0, (np.minimum(y, 0.0), np.maximum(y, 0.0))
         count = steps(K, np.ones(101), coef, pull, *box, np.array(edges), 1e-6, 1e-12, 10_000)
         results.append((count, coef.tolist(), pull.tolist()))

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array, random_array
 
 import refsvm
-from refsvm._solvers.routes.merged import MergedRoute
+from refsvm._solvers.routes import MergedRoute
 from refsvm._solvers.tuning import Tuning
 from refsvm._trusted.arithmetic.exact_tier import ExactTier, has_few_monomials, polynomial_gram
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import cvxpy as cp
 import numpy as np
 
+from refsvm._solvers.in_cvxpy import TIGHT, is_solved
 from refsvm._solvers.joint.program import JointProgram
-from refsvm._solvers.routes.lecture import TIGHT, is_solved
 from refsvm._trusted.arithmetic.arrays import Floats
 
 

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refsvm._solvers.programs.cholesky import factored
-from refsvm._solvers.programs.linear_systems import conjugate_gradients, weighted_squares
+from refsvm._solvers.linear_systems import conjugate_gradients, factored, weighted_squares
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats
 
 WIDEST, WIDEST_WITH_RIDGE = 5000, 1000

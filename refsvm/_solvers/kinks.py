@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.composite.curvature import Curvature
+from refsvm._solvers.curvature import Curvature
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices
 
 MOST_STEPS = 200

@@ -7,9 +7,8 @@ from flint import arb_mat, nmod_mat
 
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
-from refsvm._solvers.exact.rational_matrix import RationalMatrix
-from refsvm._solvers.programs.features import FeatureProgram, suits_features
-from refsvm._solvers.programs.gram import GramProgram
+from refsvm._solvers.exact_active_set import RationalMatrix
+from refsvm._solvers.program import FeatureProgram, GramProgram, suits_features
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Numbers, Rationals
 from refsvm._trusted.bounds.witness import Overlap

@@ -1,4 +1,4 @@
-"""The route for other kernels: SMO, and then a finish on the free terms."""
+"""The routes for kernels other than the linear one."""
 
 from collections.abc import Generator, Iterator
 
@@ -6,20 +6,31 @@ import numpy as np
 
 from refsvm._runtime import memory
 from refsvm._solvers import tuning
-from refsvm._solvers.floats.finish import Method, by_active_set, by_either, by_pairs, finish
-from refsvm._solvers.floats.multipliers import relative_gap
-from refsvm._solvers.floats.smo import descend, feasible
-from refsvm._solvers.programs.features import FeatureProgram
-from refsvm._solvers.programs.kernel import KernelProgram
-from refsvm._solvers.programs.kernel_matrix import has_blocks
-from refsvm._solvers.programs.low_rank import low_rank_features, monomials
-from refsvm._solvers.programs.program import Iterate, is_quadratic
-from refsvm._solvers.routes.gram import GramRoute
-from refsvm._solvers.routes.linear import by_features
+from refsvm._solvers.active_set import Method, by_active_set, by_either, by_pairs, finish, whole
+from refsvm._solvers.augmented_lagrangian import relative_gap
+from refsvm._solvers.kernel_matrix import has_blocks, low_rank_features, monomials
+from refsvm._solvers.kernel_program import KernelProgram
+from refsvm._solvers.linear_route import by_features
+from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, is_quadratic
+from refsvm._solvers.route import Route
+from refsvm._solvers.smo import descend, feasible
 from refsvm._trusted.arithmetic.arrays import FloatMatrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
+
+
+class GramRoute(Route):
+    """Interior points on the whole Gram matrix."""
+
+    @staticmethod
+    def accepts(terms: Terms) -> bool:
+        return is_quadratic(terms)
+
+    def witnesses(self) -> Iterator[Witness]:
+        self.program = program = GramProgram(self.terms, self.gram)
+        yield from map(program.witness, whole(program))
+
 
 ROUGH, CLOSE, FINE = 0.2, 1e-3, (1e-6, 1e-9, 1e-12)
 """SMO's tolerances: for a quick finish, for a sure one, and where there can be none."""
@@ -37,6 +48,8 @@ HOPELESS = 1e9
 
 
 class KernelRoute(GramRoute):
+    """SMO on rows of the kernel that are computed on demand, then a finish on the free terms."""
+
     @staticmethod
     def accepts(terms: Terms) -> bool:
         is_large = len(terms) > tuning.current.few_terms

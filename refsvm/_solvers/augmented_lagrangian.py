@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.programs.features import FeatureProgram
-from refsvm._solvers.programs.linear_systems import downhill
-from refsvm._solvers.programs.program import Iterate
+from refsvm._solvers.linear_systems import downhill
+from refsvm._solvers.program import FeatureProgram, Iterate
 from refsvm._trusted.arithmetic.arrays import Floats
 
 MAX_ROUNDS, MAX_STEPS = 40, 60

@@ -7,10 +7,10 @@ from itertools import count
 import numpy as np
 
 from refsvm._runtime import memory
-from refsvm._solvers.composite.form import SMOOTH, Answer, Form
-from refsvm._solvers.programs.gram import GramProgram
-from refsvm._solvers.programs.points import float_points
-from refsvm._solvers.routes.route import Route
+from refsvm._solvers.points import float_points
+from refsvm._solvers.program import GramProgram
+from refsvm._solvers.proximal_newton import SMOOTH, Answer, Form
+from refsvm._solvers.route import Route
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import is_wide, with_columns
@@ -22,7 +22,7 @@ FEW_COLUMNS = 200
 """Of more, an L1 part leaves most at 0. Then the work starts with so many, and takes in others."""
 
 
-class CompositeRoute(Route):
+class PrimalRoute(Route):
     _latest: Answer | None = None
     _columns: Indices | slice = slice(None)
 

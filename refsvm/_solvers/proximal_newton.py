@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.composite.curvature import Curvature
-from refsvm._solvers.composite.kinks import Kinks
+from refsvm._solvers.curvature import Curvature
+from refsvm._solvers.kinks import Kinks
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.formulations.losses import SQUARED_HINGE, Loss

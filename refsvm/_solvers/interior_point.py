@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.programs.program import Iterate, Newton, Program
+from refsvm._solvers.program import Iterate, Newton, Program
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 MAX_STEPS = 120

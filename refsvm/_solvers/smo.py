@@ -12,11 +12,10 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers import tuning
-from refsvm._solvers.floats.pair_steps import pair_steps
-from refsvm._solvers.programs.gram import GramProgram
-from refsvm._solvers.programs.kernel import KernelProgram
-from refsvm._solvers.programs.points import submatrix
-from refsvm._solvers.programs.program import Iterate, Program
+from refsvm._solvers.kernel_program import KernelProgram
+from refsvm._solvers.pair_steps import pair_steps
+from refsvm._solvers.points import submatrix
+from refsvm._solvers.program import GramProgram, Iterate, Program
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 
 INNER = 0.1

@@ -1,4 +1,4 @@
-"""Equal rows with equal targets are solved as one, which has all of their weight."""
+"""Choose the route that solves a problem in floats. docs/performance.md has a map of them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm._solvers import tuning
-from refsvm._solvers.programs.program import is_quadratic
-from refsvm._solvers.routes import route_for
-from refsvm._solvers.routes.route import Route
+from refsvm._solvers.kernel_route import GramRoute, KernelRoute
+from refsvm._solvers.linear_route import LinearRoute
+from refsvm._solvers.primal_route import PrimalRoute
+from refsvm._solvers.program import is_quadratic
+from refsvm._solvers.route import Route
 from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import distinct_rows
@@ -21,7 +23,7 @@ WORTHWHILE = 0.9
 
 
 class MergedRoute(Route):
-    """It hands the smaller problem to the route that takes that."""
+    """Equal rows with equal targets are solved as one row, which has all of their weight."""
 
     @staticmethod
     def accepts(terms: Terms) -> bool:
@@ -77,3 +79,11 @@ def _groups(terms: Terms) -> tuple[Indices, Indices]:
     if terms.two_sided:
         return np.r_[first, first + count], np.r_[group, group + len(first)]
     return first, group
+
+
+ROUTES: tuple[type[Route], ...] = (LinearRoute, KernelRoute, GramRoute, PrimalRoute)
+"""The first that accepts a problem takes it."""
+
+
+def route_for(terms: Terms, gram: Gram) -> Route:
+    return next(route for route in ROUTES if route.accepts(terms))(terms, gram)

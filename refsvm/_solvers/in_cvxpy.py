@@ -8,10 +8,8 @@ import cvxpy as cp
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.floats.crossover import cross_over
-from refsvm._solvers.programs.features import FeatureProgram
-from refsvm._solvers.programs.gram import GramProgram
-from refsvm._solvers.programs.program import Iterate, Program, is_quadratic
+from refsvm._solvers.active_set import cross_over
+from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, Program, is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness

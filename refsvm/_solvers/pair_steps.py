@@ -4,7 +4,6 @@ Both forms do the same operations in the same order, so their results agree to t
 """
 
 import logging
-import sys
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
@@ -15,6 +14,9 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 COMPILED_FROM = 1500
 """Loading numba takes about half a second, which programs of fewer terms seldom win back."""
+
+MAGNITUDE = 2**63 - 1
+"""The bits of a float64 other than its sign."""
 
 BLOCKED = 1e140
 """Added to or taken from the pull of a term that cannot move that way."""
@@ -37,8 +39,8 @@ def pair_steps(
     lies within one group, from one of `edges` to the next, and the groups take turns. Returns the
     number of steps, which is at most `most`. `terms` is the size of the whole program.
     """
-    is_loaded = "refsvm._solvers.floats.compiled" in sys.modules
-    steps = (_compiled() if terms >= COMPILED_FROM or is_loaded else None) or in_numpy
+    is_loaded = compiled.cache_info().currsize > 0
+    steps = (compiled() if terms >= COMPILED_FROM or is_loaded else None) or in_numpy
     diagonal = K.diagonal().astype(np.float64)
     flat = max(1e-12 * float(diagonal.max()), 1e-100)
     return int(steps(K, diagonal, coef, pull, box[0], box[1], edges, tolerance, flat, most))
@@ -89,12 +91,83 @@ def in_numpy(
 
 
 @cache
-def _compiled() -> Callable[..., int] | None:
+def compiled() -> Callable[..., int] | None:
     try:
-        from refsvm._solvers.floats.compiled import pair_steps
+        import numba
     except ImportError:
         logging.getLogger("refsvm").warning(
             "refsvm: this problem would be solved faster with numba. Run: pip install numba"
         )
         return None
-    return pair_steps
+    rest = "f8[::1], f8[::1], f8[::1], f8[::1], f8[::1], intp[::1], f8, f8, i8"
+    signatures = [f"i8({entry}[:, ::1], {rest})" for entry in ("f4", "f8")]
+    options = {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(signatures, cache=True, **options)(as_loops)
+    except Exception:
+        # There is nowhere to write the cache, or what is there cannot be read.
+        return numba.njit(signatures, **options)(as_loops)
+
+
+def as_loops(
+    K: Floats,
+    diagonal: Floats,
+    coef: Floats,
+    pull: Floats,
+    low: Floats,
+    high: Floats,
+    edges: Indices,
+    tolerance: float,
+    flat: float,
+    most: int,
+) -> int:
+    """`in_numpy` again, as loops that numba turns into vector instructions."""
+    size = len(coef)
+    rise, fall, score = np.empty(size), np.empty(size), np.empty(size)
+
+    def mark(k: int) -> None:
+        rise[k] = 0.0 if coef[k] < high[k] else -BLOCKED
+        fall[k] = 0.0 if coef[k] > low[k] else BLOCKED
+
+    def best(scores: Floats) -> int:
+        """The first greatest score. Integers in the floats' order let the search be vectorised."""
+        bits, top = scores.view(np.int64), -MAGNITUDE
+        for k in range(len(bits)):
+            top = max(top, bits[k] ^ (MAGNITUDE if bits[k] < 0 else 0))
+        top ^= MAGNITUDE if top < 0 else 0
+        for k in range(len(bits)):
+            if bits[k] == top:
+                return k
+        return 0
+
+    for k in range(size):
+        mark(k)
+        score[k] = pull[k] + rise[k]
+    groups, idle = len(edges) - 1, 0
+    for step in range(most):
+        if idle == groups:
+            return step
+        start, stop = edges[step % groups], edges[step % groups + 1]
+        scores, pulls, falls = score[start:stop], pull[start:stop], fall[start:stop]
+        i = start + best(scores)
+        row, squares = K[i, start:stop], diagonal[start:stop]
+        greatest, own, offenders = score[i], diagonal[i], 0
+        for k in range(len(scores)):
+            gain = greatest - (pulls[k] + falls[k])
+            offenders += gain > tolerance
+            scores[k] = gain * abs(gain) / max((squares[k] + own) - 2.0 * row[k], flat)
+        idle = 0 if offenders else idle + 1
+        j, length = start + best(scores), 0.0
+        if offenders:
+            up, down = high[i] - coef[i], coef[j] - low[j]
+            curvature = max((diagonal[j] + own) - 2.0 * K[i, j], flat)
+            length = min((greatest - (pull[j] + fall[j])) / curvature, up, down)
+            coef[i] = high[i] if length == up else coef[i] + length
+            coef[j] = low[j] if length == down else coef[j] - length
+            mark(i)
+            mark(j)
+        one, other = K[i], K[j]
+        for k in range(size):
+            pull[k] -= length * (np.float64(one[k]) - other[k])
+            score[k] = pull[k] + rise[k]
+    return most

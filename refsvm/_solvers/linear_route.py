@@ -6,14 +6,12 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers import tuning
-from refsvm._solvers.floats.crossover import cross_over
-from refsvm._solvers.floats.finish import by_interior, finish, whole
-from refsvm._solvers.floats.lattice import steered
-from refsvm._solvers.floats.multipliers import multiplier_rounds
-from refsvm._solvers.programs.features import FeatureProgram, suits_features
-from refsvm._solvers.programs.linear_systems import direct_cost
-from refsvm._solvers.programs.program import Iterate, is_quadratic
-from refsvm._solvers.routes.route import Route
+from refsvm._solvers.active_set import by_interior, cross_over, finish, whole
+from refsvm._solvers.augmented_lagrangian import multiplier_rounds
+from refsvm._solvers.linear_systems import direct_cost
+from refsvm._solvers.program import FeatureProgram, Iterate, is_quadratic, suits_features
+from refsvm._solvers.rounding import steered
+from refsvm._solvers.route import Route
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 

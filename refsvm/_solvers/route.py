@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
-from refsvm._solvers.programs.program import Program
+from refsvm._solvers.program import Program
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram

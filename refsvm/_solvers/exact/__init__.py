@@ -1,1 +1,0 @@
-"""Methods in rationals, for what floats cannot settle."""

@@ -1,1 +1,0 @@
-"""Methods that work on a program, in floats."""

@@ -1,1 +1,0 @@
-"""The dual as a quadratic program in floats, in three ways of holding its matrix."""
