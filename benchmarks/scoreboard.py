@@ -17,8 +17,8 @@ from scoreboard_family import section as family_section
 
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.child import Child
-from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.judging import Outcome, attempt
+from refsvm._conformance.protocol import Request
 from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import SUITE_VERSION, cases_of
 

@@ -16,8 +16,8 @@ from refsvm import NotSeparableError, solve
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.case import Case, problem_of
 from refsvm._conformance.child import Child
-from refsvm._conformance.child_protocol import Reply, Request, TrainerError
 from refsvm._conformance.judging import attempt, judge
+from refsvm._conformance.protocol import Reply, Request, TrainerError
 
 CLEARLY = Fraction(1, 100)
 """A value is wrong if it is off by this share of itself, or of the margin if that is more."""

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from refsvm._conformance import estimator
-from refsvm._conformance.child_protocol import KERNELS, TASKS
+from refsvm._conformance.protocol import KERNELS, TASKS
 
 Message = dict[str, Any]
 Adapter = tuple[Message, Callable[[Message], Message]]

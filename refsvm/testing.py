@@ -23,11 +23,11 @@ from refsvm._api.check import DEFAULT_TOL, checked_tol
 from refsvm._conformance.baseline import EMPTY, read_baseline
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, checked_timeout
-from refsvm._conformance.child_protocol import Greeting
-from refsvm._conformance.explaining import explained
+from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import Outcome, attempt
+from refsvm._conformance.protocol import Greeting
 from refsvm._conformance.regressions import held_to
-from refsvm._conformance.search import MAX_ROWS
+from refsvm._conformance.search import MAX_ROWS, drawn_cases
 from refsvm._conformance.suites import cases_of, default_tol
 from refsvm._conformance.summary import described
 from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
@@ -103,8 +103,6 @@ def assert_conforms(
 
 def random_cases(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Case]:
     """A hypothesis strategy of cases as mild as those of "core", for `assert_conforms`."""
-    from refsvm._conformance.strategies import drawn_cases
-
     if not isinstance(max_rows, int) or max_rows < 2:
         raise InputError("max_rows must be a whole number, and at least 2.")
     return drawn_cases(greeting_with(PLAIN, declared), max_rows)

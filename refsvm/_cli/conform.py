@@ -19,8 +19,8 @@ from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._conformance.baseline import locked, write_baseline
 from refsvm._conformance.case import reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child
-from refsvm._conformance.explaining import explained
 from refsvm._conformance.export import exported
+from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.regressions import held_to, updated
 from refsvm._conformance.replay import read_replay, write_replay

@@ -14,7 +14,7 @@ from refsvm._cli.options import require_writable
 from refsvm._conformance.baseline import EMPTY, Baseline, read_baseline
 from refsvm._conformance.case import TEXTBOOK, Case
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
-from refsvm._conformance.child_protocol import FAMILY_TASKS, Greeting
+from refsvm._conformance.protocol import FAMILY_TASKS, Greeting
 from refsvm._conformance.served import Served
 from refsvm._conformance.suites import cases_of
 from refsvm._errors import InputError

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from refsvm._conformance.baseline import EMPTY, Baseline
-from refsvm._conformance.child_protocol import FAMILY_TASKS, TASKS, Greeting, KernelSpec, Request
+from refsvm._conformance.protocol import FAMILY_TASKS, TASKS, Greeting, KernelSpec, Request
 from refsvm._trusted.formulations import (
     CrammerSinger,
     HardMargin,

@@ -1,14 +1,24 @@
-"""A trainer in another process: greet it, ask it, and start it again when it is lost."""
+"""A trainer in another process: greet it, ask it, and start it again when it is lost.
 
+The process cannot block its parent, fill its memory, or leave processes behind.
+"""
+
+import os
+import queue
 import re
+import signal
+import subprocess
+import threading
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import IO, Any, Self
 
 import msgspec
+import psutil
 
-from refsvm._conformance.child_process import Process
-from refsvm._conformance.child_protocol import (
+from refsvm._conformance.protocol import (
     Greeting,
     Reply,
     Request,
@@ -29,6 +39,13 @@ LEAST_START_TIME = 20.0
 _LONGEST = 1e6
 _REPLY_KEYS = {"status", "coef", "w", "b"}
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_CHUNK = 2**16
+_TAIL_BYTES, _TAIL_LINES, _TAIL_WIDTH = 4096, 8, 200
+_OUTER_FRAMES = re.compile(r"^([ \t]+at .*\n)(?:[ \t]+at .*\n)+", re.MULTILINE)
+"""JavaScript, Java and C# print the cause first, and would bury it under their stack."""
+_POLL = 0.05
+_GRACE = 1.0
+"""Seconds for a child to finish once its input is closed, and for its last output to arrive."""
 
 
 def checked_timeout(seconds: Any) -> float:
@@ -151,3 +168,128 @@ def _message_on(line: bytes, sign: re.Pattern[bytes], what: str) -> dict[str, An
         if sign.match(text):
             raise TrainerError(error.code, f"the {what} is {error}") from None
         return None
+
+
+class Process:
+    """Threads serve the three pipes, so only `next_line` waits, and only until its deadline."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        pipe = subprocess.PIPE
+        try:
+            self._child = subprocess.Popen(
+                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"{printable(command[0])}: cannot be started: {cause}.") from None
+        self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._output: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self._lines: deque[bytes] = deque()
+        self._partial = bytearray()
+        self._errors = b""
+        self._is_ended = self._is_drained = False
+        self._error_reader = threading.Thread(target=self._keep_errors, daemon=True)
+        self._error_reader.start()
+        for serve in (self._feed, self._collect):
+            threading.Thread(target=serve, daemon=True).start()
+
+    def send(self, data: bytes) -> None:
+        self._errors = b""
+        self._input.put(data)
+
+    def next_line(self, deadline: float) -> bytes:
+        """Raises TimeoutError or EOFError. A line over the limit comes cut, but still over it."""
+        gone_by = None
+        while not self._lines:
+            now = time.monotonic()
+            if self._is_drained or (gone_by is not None and now > min(gone_by, deadline)):
+                raise EOFError
+            if now > deadline:
+                raise TimeoutError
+            with suppress(queue.Empty):
+                self._split(self._output.get(timeout=_POLL))
+                continue
+            # A child of the child may hold the pipe open, so an exit need not bring its end.
+            if gone_by is None and self._child.poll():
+                gone_by = now + _GRACE
+        return self._lines.popleft()
+
+    @property
+    def unfinished_line(self) -> bytes:
+        return bytes(self._partial[:_TAIL_BYTES])
+
+    def end(self, *, gently: bool = False) -> str:
+        """End the child and its children, and say how it ended."""
+        family = _family(self._child.pid) if self._child.returncode is None else set()
+        self._is_ended = True
+        self._input.put(None)
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(_GRACE if gently else 0)
+        finally:
+            code = self._child.returncode
+            if hasattr(os, "killpg"):
+                with suppress(OSError):
+                    family |= _family(self._child.pid)
+                    os.killpg(self._child.pid, signal.SIGKILL)
+            for process in family:
+                with suppress(psutil.Error):
+                    process.kill()
+            self._child.wait()
+        self._error_reader.join(_GRACE)
+        if code is None:
+            return "closed its output"
+        if code >= 0:
+            return f"exited with code {code}"
+        return f"was ended by signal {-code} ({signal.strsignal(-code)})"
+
+    def last_errors(self) -> list[str]:
+        """The last lines on its standard error since the last request, fit to be shown."""
+        text = _OUTER_FRAMES.sub(r"\1", self._errors.decode(errors="replace"))
+        lines = text.strip().splitlines()[-_TAIL_LINES:]
+        return [printable(line[:_TAIL_WIDTH]) for line in lines]
+
+    def _split(self, chunk: bytes) -> None:
+        self._is_drained = not chunk
+        first, *rest = (chunk or b"\n").split(b"\n")
+        self._partial += first[: limits.MAX_REPLY_BYTES + 1 - len(self._partial)]
+        if rest:
+            self._lines.extend([bytes(self._partial), *rest[:-1]])
+            self._partial = bytearray(rest[-1])
+
+    def _feed(self) -> None:
+        assert self._child.stdin is not None
+        with suppress(OSError), self._child.stdin as stream:
+            while data := self._input.get():
+                while data:
+                    data = data[stream.write(data) :]
+
+    def _collect(self) -> None:
+        for chunk in _chunks(self._child.stdout):
+            while not self._is_ended:
+                with suppress(queue.Full):
+                    self._output.put(chunk, timeout=_POLL)
+                    break
+
+    def _keep_errors(self) -> None:
+        for chunk in _chunks(self._child.stderr):
+            self._errors = (self._errors + chunk)[-_TAIL_BYTES:]
+
+
+def _chunks(stream: IO[bytes] | None) -> Iterator[bytes]:
+    """Everything that the stream gives, and then one empty chunk."""
+    assert stream is not None
+    with suppress(OSError), stream:
+        while chunk := stream.read(_CHUNK):
+            yield chunk
+    yield b""
+
+
+def _family(leader: int) -> set[psutil.Process]:
+    """The leader with its offspring, and the orphans that are still in its session."""
+    family = set()
+    for pid in psutil.pids() if hasattr(os, "getsid") else [leader]:
+        with suppress(OSError, psutil.Error):
+            if pid == leader or os.getsid(pid) == leader:
+                family |= {process := psutil.Process(pid), *process.children(recursive=True)}
+    return family

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TypeAlias
 
-from refsvm._conformance.child_protocol import Request
+from refsvm._conformance.protocol import Request
 from refsvm._conformance.shapes import (
     LINEAR,
     Data,

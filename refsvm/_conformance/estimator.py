@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._conformance.child_protocol import Greeting, TrainerError
+from refsvm._conformance.protocol import Greeting, TrainerError
 from refsvm._errors import InputError
 from refsvm._extras import require
 from refsvm._importers.sklearn.kinds import LOGISTIC, is_a, is_own, uses_liblinear

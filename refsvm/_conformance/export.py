@@ -8,7 +8,7 @@ import numpy as np
 
 from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
-from refsvm._conformance.child_protocol import Greeting, Request
+from refsvm._conformance.protocol import Greeting, Request
 from refsvm._conformance.suites import KINDS, SUITE_VERSION
 from refsvm._errors import NotSeparableError
 from refsvm._search.joint_solution import JointSolution

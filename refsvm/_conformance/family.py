@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.core import KERNELS, Family, tag
+from refsvm._conformance.protocol import Request
 from refsvm._conformance.shapes import (
     LINEAR,
     Data,

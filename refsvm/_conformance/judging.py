@@ -12,7 +12,7 @@ import numpy as np
 from refsvm._api.check import Checker
 from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of, reason_to_skip, unit_of
-from refsvm._conformance.child_protocol import Greeting, Reply, Request, TrainerError
+from refsvm._conformance.protocol import Greeting, Reply, Request, TrainerError
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis, Finding, Report, undecided
 from refsvm._text import apart, denoised

@@ -9,8 +9,8 @@ import numpy as np
 from refsvm._api.solve import solve
 from refsvm._conformance.baseline import FORMAT_VERSION, Baseline
 from refsvm._conformance.case import problem_of, unit_of
-from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.judging import Outcome, models_of
+from refsvm._conformance.protocol import Greeting
 from refsvm._errors import NotSeparableError, UndecidedError
 
 GROWTH = 2

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from refsvm._conformance.case import Case, reason_to_skip
-from refsvm._conformance.child_protocol import Greeting
-from refsvm._conformance.explaining import RunFinding, explained, findings_of
+from refsvm._conformance.findings import RunFinding, explained, findings_of
 from refsvm._conformance.judging import NO_ANSWER, Outcome, Trainer, attempt
+from refsvm._conformance.protocol import Greeting
 from refsvm._conformance.suites import SUITE_VERSION
 from refsvm._trusted.verdict import Verdict
 

@@ -1,12 +1,19 @@
 """Random cases, for the seeded search and for hypothesis. The least draws give the simplest."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from itertools import count
+from typing import TYPE_CHECKING
 
 from refsvm._conformance.case import Case
-from refsvm._conformance.child_protocol import KERNELS, TASKS, Greeting, KernelSpec, Request
 from refsvm._conformance.judging import Outcome, Trainer, attempt
+from refsvm._conformance.protocol import KERNELS, TASKS, Greeting, KernelSpec, Request
 from refsvm._conformance.shapes import LINEAR, Data, Draws, poly, rbf, request_of
+from refsvm._errors import InputError
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 MAX_ROWS, MAX_COLUMNS = 24, 4
 
@@ -21,6 +28,23 @@ def search(trainer: Trainer, suite: str, seed: int, tries: int, tol: float) -> I
         yield outcome
         if outcome.verdict == "fail":
             return
+
+
+def drawn_cases(greeting: Greeting, max_rows: int) -> SearchStrategy[Case]:
+    """The same cases with hypothesis as the source of the draws, so that it can shrink them."""
+    from hypothesis import strategies as st
+
+    @st.composite
+    def cases(draw: st.DrawFn) -> Case:
+        class Drawn(Draws):
+            def integer(self, least: int, most: int) -> int:
+                return draw(st.integers(least, most))
+
+        if not can_draw(greeting):
+            raise InputError("Random cases are for classification and regression with a C.")
+        return Case("random", "random", random_request(Drawn(""), greeting, max_rows=max_rows))
+
+    return cases()
 
 
 def can_draw(greeting: Greeting) -> bool:

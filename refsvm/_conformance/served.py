@@ -16,9 +16,8 @@ from typing import Any
 import msgspec
 
 from refsvm._conformance.child import Child
-from refsvm._conformance.child_protocol import PROTOCOL, Request, TrainerError
-from refsvm._conformance.in_process import Function
-from refsvm._conformance.trainers import function_of
+from refsvm._conformance.protocol import PROTOCOL, Request, TrainerError
+from refsvm._conformance.trainers import Function, function_of
 from refsvm._errors import InputError
 from refsvm._text import printable, quoted
 

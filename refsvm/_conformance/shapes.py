@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
-from refsvm._conformance.child_protocol import KernelSpec, Request
+from refsvm._conformance.protocol import KernelSpec, Request
 
 GRID = 16
 LINEAR = KernelSpec(type="linear")

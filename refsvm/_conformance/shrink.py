@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace as changed
 
 from refsvm._conformance.case import problem_of
-from refsvm._conformance.child_protocol import Request
 from refsvm._conformance.judging import Outcome, Trainer, attempt
+from refsvm._conformance.protocol import Request
 from refsvm._conformance.shapes import LINEAR, Draws
 from refsvm._errors import InputError
 

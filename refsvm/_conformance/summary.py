@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from textwrap import indent
 
-from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.judging import Outcome
+from refsvm._conformance.protocol import Greeting
 from refsvm._conformance.replay import worked_out
 from refsvm._conformance.runner import Run
 from refsvm._conformance.suites import KINDS

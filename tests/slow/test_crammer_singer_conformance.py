@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
 
-from refsvm._conformance.explaining import explained
 from refsvm._conformance.export import exported
+from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.regressions import error_of
 from refsvm._conformance.replay import read_replay, worked_out, write_replay

@@ -1,4 +1,4 @@
-"""Why a trainer's cases failed: a cause for each, and what the run as a whole shows."""
+"""What a run's failures show together: their cause, and what their cases have in common."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,20 +9,22 @@ import numpy as np
 
 from refsvm._api.check import Checker
 from refsvm._api.comparison import compared
+from refsvm._api.solve import solve
 from refsvm._conformance.case import problem_of
-from refsvm._conformance.child_protocol import Greeting
 from refsvm._conformance.judging import Outcome, models_of, report_on
-from refsvm._conformance.patterns import has_no_free_vector, pattern_of
+from refsvm._conformance.protocol import Greeting, Request
 from refsvm._diagnosis.consensus import Failure, settle
 from refsvm._diagnosis.hunches import SAID_SO, Hunch
 from refsvm._diagnosis.inquiry import OUT_OF_REACH, Inquiry
 from refsvm._diagnosis.joint import TITLES
 from refsvm._diagnosis.screen import misfit
 from refsvm._diagnosis.suspect import Suspect
+from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis
 from refsvm._search.findings import LOOSE
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.verdict import Verdict
@@ -126,3 +128,58 @@ def _misreported(given: Floats, f: Floats, b: float, ease: float) -> Iterator[Hu
         if abs(given - values).max() <= ease < abs(given - f).max():
             message = f'the model is right, but "decision" {words}'
             yield Hunch(f'a "decision" that {words}', Diagnosis("wrong_decision", message, False))
+
+
+BY_CHANCE = 0.01
+"""A pattern is named if failures that struck at random would show it less often than this."""
+
+_KERNELS = {"linear": "linear", "poly": "polynomial", "rbf": "RBF"}
+
+
+def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: Greeting) -> str:
+    """The rarest trait that every failure has, in a sentence, or nothing."""
+    total = len(failed) + len(passed)
+    shared = set.intersection(*(set(_traits(each.case._request)) for each in failed))
+    others = Counter(trait for each in passed for trait in _traits(each.case._request))
+    if len(kinds := {each.case.catches for each in failed}) == 1:
+        shared.add(trait := f"cases of the family {kinds.pop()}")
+        others[trait] = sum(each.case.catches == failed[0].case.catches for each in passed)
+    if all(has_no_free_vector(each.case._request, greeting) for each in failed):
+        shared.add(trait := "cases with no free support vector")
+        others[trait] = sum(has_no_free_vector(each.case._request, greeting) for each in passed)
+    if not shared:
+        return ""
+    trait = min(shared, key=lambda trait: (others[trait], len(trait), trait))
+    count = len(failed) + others[trait]
+    is_telling = (count / total) ** len(failed) < BY_CHANCE
+    return f"only {trait} fail: {len(failed)} of those {count}" if is_telling else ""
+
+
+def has_no_free_vector(request: Request, greeting: Greeting) -> bool:
+    """Whether every alpha of the optimum is 0 or C, so that no row fixes b."""
+    problem = problem_of(request, greeting)
+    if isinstance(problem, CrammerSinger):
+        return False
+    terms = problem._terms
+    if terms.loss.has_cap:
+        with suppress(NotSeparableError, UndecidedError):
+            share = abs(approximate(solve(problem).alpha)[terms.rows]) / terms.cost(approximate)
+            return not ((share > 1e-6) & (share < 1 - 1e-6)).any()
+    return False
+
+
+def _traits(request: Request) -> Iterator[str]:
+    kernel, rows, columns = _KERNELS[request.kernel.type], len(request.X), len(request.X[0])
+    yield from (f"{kernel} cases", f"{request.task} cases", f"{kernel} {request.task} cases")
+    yield from (f"cases of over {size} rows" for size in (4, 16, 64, 256) if rows > size)
+    yield from (f"cases of over {size} columns" for size in (2, 8, 64) if columns > size)
+    has = {
+        "polynomial and RBF cases": kernel != "linear",
+        "cases of several columns": columns > 1,
+        "weighted cases": request.sample_weight is not None,
+        "hard-margin cases": request.is_hard,
+        "cases with repeated rows": len(set(map(tuple, request.X))) < rows,
+        "cases whose first label is -1": request.task == "classification" and request.y[0] == -1,
+        "cases whose first label is 1": request.task == "classification" and request.y[0] == 1,
+    }
+    yield from (trait for trait, holds in has.items() if holds)

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from refsvm._conformance.support_vectors import coef_by_row
 from refsvm._errors import InputError, RefsvmError
 from refsvm._text import printable, quoted
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.certificates.schema import Strict
 
 PROTOCOL = 1
@@ -20,6 +20,9 @@ TASKS = ("classification", "regression")
 FAMILY_TASKS = ("nu_classification", "nu_regression", "one_class", "crammer_singer")
 """Those of the suite `family`."""
 STATUSES = ("converged", "not_converged", "infeasible", "unsupported")
+
+ROUNDING = 1e-6
+"""A support vector may miss its row by this share of the data's extent, as it may in float32."""
 
 Loss = Literal[
     "hinge", "squared_hinge", "logistic", "epsilon_insensitive", "squared_epsilon_insensitive"
@@ -203,7 +206,7 @@ def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:
     weight = np.array(request.sample_weight or [1.0] * n)
     try:
         with np.errstate(all="ignore"):
-            by_row = coef_by_row(np.array(rows), values, np.array(request.X), labels, weight)
+            by_row = _coef_by_row(np.array(rows), values, np.array(request.X), labels, weight)
     except ValueError as error:
         raise _bad(f'"support_vectors"{error}') from None
     return _numbers(by_row.tolist(), 'the sum of "coef" by row', n, "row of X")
@@ -237,3 +240,25 @@ def _shown(value: Any) -> str:
 
 def _bad(message: str) -> TrainerError:
     return TrainerError("bad_reply", message)
+
+
+def _coef_by_row(
+    vectors: Floats, coef: Floats, X: Floats, labels: Floats | None, weight: Floats
+) -> Floats:
+    """Support vectors and their coefficients, as one coefficient for each row.
+
+    Equal rows of one class share their total by weight, which is right if any sharing is.
+    Raises ValueError, with a message, for a vector that stands for no particular row.
+    """
+    by_row = np.zeros(len(X))
+    for place, (vector, value) in enumerate(zip(vectors, coef, strict=True)):
+        distance = abs(X - vector).max(axis=1)
+        if distance.min() > ROUNDING * np.ptp(X, axis=0).max():
+            raise ValueError(f"[{place}] is no row of X; give it unscaled and with all its digits")
+        is_equal = (X[distance.argmin()] == X).all(axis=1)
+        if labels is None and is_equal.sum() > 1:
+            raise ValueError(f'[{place}] is several rows of X; give a "coef" for each row instead')
+        share = is_equal * weight * (True if labels is None else labels * value > 0)
+        share = share if share.any() else is_equal * 1.0
+        by_row += value * (share / share.sum())
+    return by_row
