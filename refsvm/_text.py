@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 
 _LONGEST_QUOTE = 40
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_FORMULA = re.compile(r"""(^|[,;])(?=[ "]*(?:[=@]|[+-](?![\w .]*$)))""")
 
 
 def printable(text: str) -> str:
@@ -77,3 +80,14 @@ def label_text(label: object) -> str:
     if isinstance(label, float) and label.is_integer() and abs(label) < 2**53:
         label = int(label)
     return printable(str(label))
+
+
+def label_cell(label: object) -> str:
+    """A label as a file gets it: unchanged, unless it would break its line or run as a formula.
+
+    >>> label_cell("-ve"), label_cell("=1+1"), label_cell(-1.0)
+    ('-ve', "'=1+1", '-1')
+    """
+    if not isinstance(label, str):
+        return label_text(label)
+    return _FORMULA.sub(r"\1'", _CONTROLS.sub(lambda found: printable(found[0]), label))

@@ -5,14 +5,17 @@ from pathlib import Path
 from refsvm._errors import InputError
 from refsvm._importers.loaded import ScaledModel
 from refsvm._importers.model_files import open_model
-from refsvm._io.files import write_atomically
 from refsvm._io.model_json import SavedModel, encode_model
+from refsvm._io.writing import MODEL, require_replaceable, write_atomically
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted.model import Model, MulticlassModel
 
 
 def save_model(
-    source: Solution | MulticlassSolution | Model | MulticlassModel, path: str | Path
+    source: Solution | MulticlassSolution | Model | MulticlassModel,
+    path: str | Path,
+    *,
+    force: bool = False,
 ) -> None:
     """Write a model as JSON, for `load_model`, `refsvm check` and `refsvm predict`.
 
@@ -25,6 +28,8 @@ def save_model(
         saved = SavedModel(source)
     else:
         raise InputError(f"Expected a solution or a model, not a {type(source).__name__}.")
+    if not force:
+        require_replaceable(path, MODEL, "force=True")
     write_atomically(path, encode_model(saved))
 
 

@@ -13,16 +13,17 @@ from refsvm._cli.options import (
     cost_options,
     data_options,
     dataset_of,
-    require_writable,
     stated_arguments,
 )
 from refsvm._cli.output import EXIT_CODES, finish, json_option
+from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import InputError
 from refsvm._importers.imported import Imported
 from refsvm._importers.model_files import open_model
 from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
+from refsvm._io.writing import JUNIT, PLOT, all_or_none
 from refsvm._text import label_text, printable
 from refsvm._trusted.formulations import (
     LOSSES,
@@ -33,7 +34,7 @@ from refsvm._trusted.formulations import (
 )
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("data")
 @click.argument("model")
 @cost_options
@@ -56,6 +57,7 @@ from refsvm._trusted.formulations import (
 @click.option("--plot", metavar="FILE", help="Draw the model beside the optimum.")
 @junit_option
 @data_options
+@force_option
 @json_option
 def check(data: str, model: str, as_json: bool, **options: Any) -> None:
     """Prove that MODEL solves the SVM problem on its training DATA, or that it does not.
@@ -71,7 +73,7 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
       refsvm check train.svm weighted.model -C 1 --class-weight 1=5
       refsvm check readings.svm outliers.model --nu 0.05
     """
-    _require_usable(data, model, options, as_json)
+    _require_usable(data, model, options)
     with reporting_errors(options["junit"], "refsvm.check"):
         _check(data, model, options, as_json)
 
@@ -90,21 +92,25 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     imported = paired(file, rows, stated, tol)
     report = Auditor(tol, options["rule"], options["compare"]).report(imported)
     problem, function = imported.problem, imported.model
-    if options["plot"] is not None and function is not None and not isinstance(problem, str):
-        from refsvm._study.plots import plot_check
+    report = report if rows.format == "npz" else report._with_lines(rows.lines)
+    with all_or_none():
+        if options["plot"] is not None and function is not None and not isinstance(problem, str):
+            from refsvm._study.plots import plot_check
 
-        plot_check(problem, function, report, options["plot"], rows.feature_names)
-    _finish(report, rows, file, imported, as_json, options["junit"])
+            plot_check(problem, function, report, options["plot"], rows.feature_names)
+        if options["junit"] is not None:
+            write_report(options["junit"], file.place, report)
+    _finish(report, rows, file, imported, as_json)
 
 
-def _require_usable(data: str, model: str, options: dict[str, Any], as_json: bool) -> None:
+def _require_usable(data: str, model: str, options: dict[str, Any]) -> None:
     if options["hard"] and options["cost"] is not None:
         raise click.UsageError("-C does not go with --hard.")
     if [data, model, options["sample_weight"]].count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
     make_folder_for(options["junit"])
     require_writable(
-        [options["plot"], options["junit"]], [data, model, options["sample_weight"]], as_json
+        {PLOT: options["plot"], JUNIT: options["junit"]}, [data, model, options["sample_weight"]]
     )
     if options["plot"] is not None:
         from refsvm._study.plots import check_plot_path
@@ -126,12 +132,7 @@ def _model_file(model: str, data: str, encoding: str | None) -> ModelFile:
 
 
 def _finish(
-    report: Report,
-    rows: Dataset,
-    file: ModelFile,
-    imported: Imported,
-    as_json: bool,
-    junit: str | None,
+    report: Report, rows: Dataset, file: ModelFile, imported: Imported, as_json: bool
 ) -> NoReturn:
     lines, facts = [rows.describe(), f"{file.place}: {file.description}"], rows.to_dict()
     problem, notes = imported.problem, imported.notes
@@ -146,9 +147,6 @@ def _finish(
             lines.append("positive class {1}, negative class {0}".format(*map(label_text, classes)))
     lines += [printable(f"note: {note}") for note in notes]
     about = {"source": file.place, "format": file.format, "description": file.description}
-    report = report if rows.format == "npz" else report._with_lines(rows.lines)
-    if junit is not None:
-        write_report(junit, file.place, report)
     document = report.to_dict()
     document.update(data=facts, model=about | {"notes": list(notes)})
     for each in (document, *document["parts"]):

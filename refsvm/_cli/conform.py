@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -16,6 +16,7 @@ from refsvm._api.check import DEFAULT_TOL, checked_tol
 from refsvm._cli.conform_options import ConformOptions
 from refsvm._cli.junit import Result, junit_option, reporting_errors, write_junit
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
+from refsvm._cli.verb import Verb, force_option
 from refsvm._conformance.baseline import locked, write_baseline
 from refsvm._conformance.case import reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child
@@ -30,12 +31,12 @@ from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import KINDS, SUITES, default_tol
 from refsvm._conformance.summary import described, details, summary
 from refsvm._errors import UndecidedError
-from refsvm._io.files import write_atomically
+from refsvm._io.writing import all_or_none, write_atomically
 from refsvm._text import counted, printable
 from refsvm._trusted.certificates import documents
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@click.command(cls=Verb, context_settings={"allow_interspersed_args": False})
 @click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
 @click.option("--trainer", metavar="MODULE:NAME", help="A Python function or estimator to test.")
 @click.option("--suite", type=click.Choice(SUITES), default="core", help="Default: core.")
@@ -54,6 +55,7 @@ from refsvm._trusted.certificates import documents
 @click.option("--save", metavar="FILE", help="Shrink a failure, and save it for --replay.")
 @click.option("--replay", metavar="FILE", help="Run the one case that was saved in FILE.")
 @click.option("--export", metavar="FILE", help="Write the cases and their answers; train nothing.")
+@force_option
 @json_option
 def conform(**given: Any) -> None:
     """Run the conformance suite on any SVM trainer.
@@ -85,26 +87,28 @@ def _run(options: ConformOptions) -> NoReturn:
         cases, suite = [case], "replay"
     tol = tol if options.tol is None else checked_tol(options.tol)
     baseline = options.stored_baseline()
-    with options.started() as child:
-        if options.search is None:
-            outcomes = _watched(outcomes_of(child, cases, tol, baseline.failures), len(cases))
-        else:
-            found = search(child, suite, options.seed, options.search, tol)
-            outcomes, suite = _watched(found, options.search), f"search-{suite}-{options.seed}"
-        if not options.update_baseline:
-            outcomes = [held_to(baseline, each, child.greeting, tol) for each in outcomes]
-        run = Run(suite, child.greeting, tol, outcomes, baseline.failures)
-        lines, more = _shrunk(options, child, run)
-    if options.baseline is not None and options.update_baseline:
-        with locked(options.baseline):
+    with ExitStack() as lock, all_or_none():
+        with options.started() as child:
+            if options.search is None:
+                outcomes = _watched(outcomes_of(child, cases, tol, baseline.failures), len(cases))
+            else:
+                found = search(child, suite, options.seed, options.search, tol)
+                outcomes, suite = _watched(found, options.search), f"search-{suite}-{options.seed}"
+            if not options.update_baseline:
+                outcomes = [held_to(baseline, each, child.greeting, tol) for each in outcomes]
+            run = Run(suite, child.greeting, tol, outcomes, baseline.failures)
+            lines, more = _shrunk(options, child, run)
+        if options.baseline is not None and options.update_baseline:
+            lock.enter_context(locked(options.baseline))
             baseline = updated(options.stored_baseline(), outcomes, run.greeting)
             write_baseline(options.baseline, baseline)
-        run = replace(run, known=baseline.failures)
-        lines.append(f"{printable(options.baseline)} now lists {counted(len(run.known), 'case')}")
-    run = run.explained()
-    if options.junit is not None:
-        found_out = "\n".join(each.message for each in run.findings)
-        write_junit(options.junit, f"refsvm.{suite}", _results(run), found_out)
+            run = replace(run, known=baseline.failures)
+            listed = counted(len(run.known), "case")
+            lines.append(f"{printable(options.baseline)} now lists {listed}")
+        run = run.explained()
+        if options.junit is not None:
+            found_out = "\n".join(each.message for each in run.findings)
+            write_junit(options.junit, f"refsvm.{suite}", _results(run), found_out)
     if not options.as_json:
         *body, last = summary(run)
         lines = [*body, *lines, last]

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from refsvm._cli.junit import make_folder_for
-from refsvm._cli.options import require_writable
+from refsvm._cli.verb import require_writable
 from refsvm._conformance.baseline import EMPTY, Baseline, read_baseline
 from refsvm._conformance.case import TEXTBOOK, Case
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
@@ -18,6 +18,7 @@ from refsvm._conformance.protocol import FAMILY_TASKS, Greeting
 from refsvm._conformance.served import Served
 from refsvm._conformance.suites import cases_of
 from refsvm._errors import InputError
+from refsvm._io.writing import BASELINE, CASES, JUNIT, REPLAY, holds
 from refsvm._text import printable, quoted
 
 _EXCLUDES = {
@@ -47,6 +48,7 @@ class ConformOptions:
     save: str | None
     replay: str | None
     export: str | None
+    force: bool
     as_json: bool
 
     def check_usage(self) -> None:
@@ -77,16 +79,16 @@ class ConformOptions:
     def _check_files(self) -> None:
         """Before the run, so that its results are not lost and no input is overwritten."""
         inputs = [self.replay, *self.command, (self.trainer or "").rpartition(":")[0]]
-        outputs = {"junit": self.junit, "save": self.save, "export": self.export}
+        outputs = {JUNIT: self.junit, REPLAY: self.save, CASES: self.export}
         if self.update_baseline:
-            outputs["baseline"] = self.baseline
+            outputs[BASELINE] = self.baseline
         else:
             inputs.append(self.baseline)
-        for name, path in outputs.items():
-            if path == "-" and name != "export":
+        for name in ("junit", "save", "baseline"):
+            if getattr(self, name) == "-":
                 raise InputError(f"--{name} needs a file: standard output carries the results.")
         make_folder_for(self.junit)
-        require_writable(list(outputs.values()), inputs, self.as_json)
+        require_writable(outputs, inputs)
 
     def cases(self) -> Sequence[Case]:
         cases = list(cases_of(self.suite))
@@ -105,12 +107,12 @@ class ConformOptions:
     def stored_baseline(self) -> Baseline:
         if self.baseline is None:
             return EMPTY
-        if os.path.exists(self.baseline):
-            return read_baseline(self.baseline)
-        if not self.update_baseline:
+        if self.update_baseline and not holds(self.baseline, BASELINE):
+            return EMPTY
+        if not os.path.exists(self.baseline):
             place = printable(self.baseline)
             raise InputError(f"{place}: does not exist. Add --update-baseline to create it.")
-        return EMPTY
+        return read_baseline(self.baseline)
 
     def command_line(self, *words: str) -> str:
         flags = ["--timeout", f"{self.timeout:g}"] * (self.timeout != DEFAULT_TIMEOUT)

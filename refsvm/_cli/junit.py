@@ -10,8 +10,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import click
 
 from refsvm._errors import InputError, RefsvmError
-from refsvm._io.files import write_atomically
 from refsvm._io.report import Report
+from refsvm._io.writing import JUNIT, holds, write_atomically
 from refsvm._text import printable
 
 _TAGS = {"fail": "failure", "undecided": "error", "skipped": "skipped"}
@@ -37,6 +37,13 @@ def make_folder_for(path: str | None) -> None:
     if path is not None:
         with suppress(OSError, ValueError):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
+
+
+def forget_last_run(path: str, suite: str) -> None:
+    """Replace an earlier report before anything else happens, since a run can be killed."""
+    if holds(path, JUNIT):
+        cause = "The run was refused or cancelled before it had a result."
+        write_junit(path, suite, [Result(suite, "run", "undecided", "not_run", cause)])
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Options that several verbs share, and what they mean."""
 
-import os
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -12,7 +11,7 @@ from refsvm._io.data import read_data
 from refsvm._io.dataset import Dataset
 from refsvm._io.decoding import decode_lines
 from refsvm._io.files import place_of, read_bytes
-from refsvm._text import printable, quoted
+from refsvm._text import quoted
 from refsvm._trusted.formulations import INTERCEPTS, PENALTIES
 
 ARGUMENTS = (
@@ -131,23 +130,3 @@ def _number(text: str, place: str) -> Any:
         return Number().convert(text, None, None)
     except click.BadParameter as error:
         raise InputError(f"{place}: {error.message}") from None
-
-
-def require_writable(outputs: list[str | None], inputs: list[str | None], as_json: bool) -> None:
-    """Refuse, before any work, an output that has nowhere to go or would replace another file."""
-    taken = {os.path.realpath(path) for path in inputs if path not in (None, "-") and path}
-    for path in outputs:
-        if path is None:
-            continue
-        if path in ("-", "/dev/stdout"):
-            if as_json:
-                raise InputError("With --json, standard output cannot take a file as well.")
-            continue
-        target, place = os.path.realpath(path), printable(path)
-        if target in taken and not target.startswith("/dev/"):
-            raise InputError(f"{place}: is named twice, and writing it would lose the other file.")
-        if os.path.isdir(target):
-            raise InputError(f"{place}: cannot be written: it is a directory.")
-        if not os.path.isdir(os.path.dirname(target)):
-            raise InputError(f"{place}: cannot be written: its directory does not exist.")
-        taken.add(target)

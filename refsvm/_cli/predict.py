@@ -1,5 +1,7 @@
 """refsvm predict"""
 
+import sys
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import click
@@ -8,24 +10,25 @@ import numpy as np
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._api.check_predictions import check_predictions
 from refsvm._api.predict import Predictions, predictions
-from refsvm._cli.options import Number, data_options, dataset_of, require_writable
+from refsvm._cli.options import Number, data_options, dataset_of
 from refsvm._cli.output import PASSED, finish, finish_with, json_option, say
+from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._importers.loaded import ScaledModel, export_of
 from refsvm._importers.model_files import open_model
 from refsvm._importers.own_model import OwnFile
 from refsvm._importers.pairing import ModelFile, with_columns
 from refsvm._importers.returned import spelled
 from refsvm._io.dataset import Dataset, Layout
-from refsvm._io.files import write_atomically
 from refsvm._io.matrices import compacted
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._io.outputs_file import KINDS, read_outputs
-from refsvm._text import label_text
+from refsvm._io.writing import Kind, write_atomically
+from refsvm._text import label_cell, label_text
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.model import Model, MulticlassModel
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("data")
 @click.argument("model")
 @click.option("-o", "--output", metavar="FILE", help="Write the rows here, not to standard output.")
@@ -34,6 +37,7 @@ from refsvm._trusted.model import Model, MulticlassModel
 @click.option("--holds", type=click.Choice(KINDS), help="What that file has, if it is not plain.")
 @click.option("--tol", type=Number(), help="How far its values may be from f [2e-3].")
 @data_options
+@force_option
 @json_option
 def predict(data: str, model: str, output: str | None, as_json: bool, **options: Any) -> None:
     """Apply MODEL to the rows of DATA, or prove that another runtime's outputs are MODEL's.
@@ -51,8 +55,8 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
       refsvm predict new.csv model.onnx --against device.txt --tol 1e-4
     """
     _require_usable(data, model, output, options)
-    require_writable([output], [data, model], as_json)
     file = open_model(model, options["encoding"])
+    require_writable({_kind_of_output(file.saved().model): output}, [data, model])
     rows = _rows(data, file, options)
     file.settle(rows, {})
     saved, is_own = file.saved(), isinstance(file, OwnFile)
@@ -64,11 +68,13 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
         _table(found.decision) if options["values"] else _lines(found, is_regression, is_own)
     )
     if output is not None:
-        write_atomically(output, f"{text}\n".encode(errors="backslashreplace"))
+        write_atomically(output, f"{text}\n".encode())
     scores = _scores(rows, found, saved)
     if not as_json:
         say(f"{rows.describe()}\n{_summary(found, scores, saved, is_own)}", err=True)
-    if as_json or output is None:
+    if output is None and not as_json and not sys.stdout.isatty():
+        click.echo(text.encode())  # As bytes, so that the locale of a pipe changes no label.
+    elif as_json or output is None:
         values = {"values": found.decision.tolist()} if options["values"] else {}
         finish(PASSED, text, _document(rows, found) | scores | values, as_json)
 
@@ -81,6 +87,28 @@ def _require_usable(data: str, model: str, output: str | None, options: dict[str
         raise click.UsageError("--against prints a verdict, so -o and --values do not go with it.")
     if [data, model, options["against"]].count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
+
+
+def _kind_of_output(model: Model | MulticlassModel) -> Kind:
+    """A line that `predict` writes is one of the model's labels, or its floats between tabs."""
+    labels = {
+        label_cell(each) for each in ([] if model.classes is None else model.classes.tolist())
+    }
+
+    def is_line(line: str) -> bool:
+        if line.removesuffix("\tunsettled") in labels:
+            return True
+        with suppress(ValueError):
+            values = [float(cell) for cell in line.split("\t")]
+            has_bounds = model.classes is None and len(values) == 3 and values[1] <= values[2]
+            is_wide_enough = has_bounds or len(values) == len(functions_of(model))
+            return is_wide_enough and "\t".join(map(repr, values)) == line
+        return False
+
+    return Kind(
+        "a list of this model's predictions",
+        lambda contents: all(map(is_line, contents.decode(errors="replace").splitlines())),
+    )
 
 
 def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
@@ -126,7 +154,7 @@ def _lines(found: Predictions, is_regression: bool, is_own: bool) -> list[str]:
         return _table(np.c_[found.values, found.lower, found.upper] if is_own else found.decision)
     marks = np.where(found.settled | (not is_own), "", "\tunsettled")
     return [
-        label_text(label) + mark for label, mark in zip(found.values.tolist(), marks, strict=True)
+        label_cell(label) + mark for label, mark in zip(found.values.tolist(), marks, strict=True)
     ]
 
 

@@ -7,14 +7,15 @@ import click
 
 from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
-from refsvm._cli.options import Number, cost_options, data_options, dataset_of, require_writable
+from refsvm._cli.options import Number, cost_options, data_options, dataset_of
 from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option
 from refsvm._cli.stating import has_classes, needs_labels, problem_of, require_compatible
+from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
-from refsvm._io.files import write_atomically
 from refsvm._io.model_json import SavedModel, encode_model
 from refsvm._io.report import part_classes, shift_notes
+from refsvm._io.writing import CERTIFICATE, MODEL, PLOT, all_or_none, write_atomically
 from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
@@ -23,11 +24,16 @@ from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, 
 from refsvm._trusted.interval import ends_of
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("data")
 @cost_options
 @click.option("--lam", type=Number(), help="Solve (34): sum of hinge + LAM |w|^2.")
-@click.option("--kernel", type=click.Choice(["linear", "poly", "rbf", "precomputed"]))
+@click.option(
+    "--kernel",
+    type=click.Choice(["linear", "poly", "rbf", "precomputed"]),
+    metavar="KERNEL",
+    help="One of linear, poly, rbf, precomputed [linear].",
+)
 @click.option("--gamma", type=Number(), help="rbf: exp(-GAMMA |x - z|^2). poly: the factor on x.z.")
 @click.option("--sigma", type=Number(), help="rbf: the lecture's width; gamma = 1 / (2 SIGMA^2).")
 @click.option("--degree", type=int, help="poly: (gamma x.z + coef0)^DEGREE.")
@@ -45,7 +51,13 @@ from refsvm._trusted.interval import ends_of
     type=click.Choice(["ovr", "ovo", "cs"]),
     help="One-vs-rest, one-vs-one or Crammer-Singer.",
 )
-@click.option("--method", type=click.Choice(METHODS), default="auto")
+@click.option(
+    "--method",
+    type=click.Choice(METHODS),
+    default="auto",
+    metavar="METHOD",
+    help=f"One of {', '.join(METHODS)} [auto].",
+)
 @click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
 @click.option("--time-limit", type=Number(), metavar="SECONDS", help="Stop with the best bounds.")
 @click.option("--certificate", metavar="FILE", help="Save the proof, for `refsvm verify`.")
@@ -55,6 +67,7 @@ from refsvm._trusted.interval import ends_of
     "--plot", metavar="FILE", help="Draw the boundary, or the margins (.png, .svg, .pdf)."
 )
 @data_options
+@force_option
 @json_option
 def solve(data: str, as_json: bool, **options: Any) -> None:
     """Solve the SVM on DATA, and prove where the optimum and the intercept lie.
@@ -69,8 +82,8 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
       refsvm solve readings.csv --one-class --nu 0.05 --kernel rbf --gamma 0.5
     """
     require_compatible(options)
-    outputs = [options["certificate"], options["model"], options["plot"]]
-    require_writable(outputs, [data, options["sample_weight"]], as_json)
+    outputs = {CERTIFICATE: options["certificate"], MODEL: options["model"], PLOT: options["plot"]}
+    require_writable(outputs, [data, options["sample_weight"]])
     if options["plot"] is not None:
         from refsvm._study.plots import check_plot_path
 
@@ -99,7 +112,7 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
 
 
 class _Run:
-    """The three ways in which a solve ends."""
+    """The three ways in which a solve ends. `require_writable` has cleared each output's path."""
 
     def __init__(
         self, rows: Dataset, problem: Problem, options: dict[str, Any], as_json: bool
@@ -108,25 +121,29 @@ class _Run:
 
     def solved(self, solution: Solution | MulticlassSolution) -> NoReturn:
         lines, results = [repr(solution)], _results(solution)
-        if self.options["model"] is not None:
-            saved = SavedModel(solution.model, self.rows.layout, solution.certificate)
-            write_atomically(self.options["model"], encode_model(saved))
-        if self.options["certificate"] is not None:
-            solution.certificate.save(self.options["certificate"])
-        if self.options["plot"] is not None:
-            from refsvm._study.plots import plot_solution
-
-            plot_solution(solution, self.options["plot"], self.rows.feature_names)
         if self.options["explain"]:
             from refsvm._study.walkthrough import walk_through
 
             results["explanation"] = walk_through(solution)
             lines += ["", results["explanation"]]
+        with all_or_none():
+            self._save(solution)
         self._finish(PASSED, "solved", lines, results)
+
+    def _save(self, solution: Solution | MulticlassSolution) -> None:
+        if self.options["model"] is not None:
+            saved = SavedModel(solution.model, self.rows.layout, solution.certificate)
+            write_atomically(self.options["model"], encode_model(saved))
+        if self.options["certificate"] is not None:
+            solution.certificate.save(self.options["certificate"], force=True)
+        if self.options["plot"] is not None:
+            from refsvm._study.plots import plot_solution
+
+            plot_solution(solution, self.options["plot"], self.rows.feature_names)
 
     def not_separable(self, error: NotSeparableError) -> NoReturn:
         if self.options["certificate"] is not None and error.certificate is not None:
-            error.certificate.save(self.options["certificate"])
+            error.certificate.save(self.options["certificate"], force=True)
         lines = [f"NOT SEPARABLE  {self.problem}", f"  {error} (Rows count from 0.)"]
         self._finish(FAILED, "not_separable", lines, {"message": str(error)})
 

@@ -7,6 +7,7 @@ import click
 from refsvm._api.verify import verified
 from refsvm._cli.options import data_options, dataset_of
 from refsvm._cli.output import finish_with, json_option
+from refsvm._cli.verb import Verb
 from refsvm._io.certificate import Certificate, parse_certificate
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import place_of, read_bytes
@@ -17,7 +18,7 @@ from refsvm._trusted.certificates.matching import data_difference
 from refsvm._trusted.formulations import Problem
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("certificate")
 @click.option("--data", metavar="FILE", help="Also prove that it is about these rows and labels.")
 @click.option("--coq", is_flag=True, help="Have Coq check it, with a checker that is proved sound.")

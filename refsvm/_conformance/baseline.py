@@ -10,7 +10,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from refsvm._errors import InputError
-from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._io.files import place_of, read_bytes
+from refsvm._io.writing import write_atomically
 from refsvm._text import printable
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict

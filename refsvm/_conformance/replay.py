@@ -11,7 +11,8 @@ from refsvm._api.solve import solve
 from refsvm._conformance.case import TEXTBOOK, Case, problem_of
 from refsvm._conformance.protocol import Greeting, Request
 from refsvm._errors import InputError, NotSeparableError, UndecidedError
-from refsvm._io.files import place_of, read_bytes, write_atomically
+from refsvm._io.files import place_of, read_bytes
+from refsvm._io.writing import write_atomically
 from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import Solution
 from refsvm._text import denoised

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 
 from refsvm._errors import InputError
-from refsvm._io.files import write_atomically
 from refsvm._io.json_writing import write_number, write_numbers, write_problem
+from refsvm._io.writing import CERTIFICATE, require_replaceable, write_atomically
 from refsvm._trusted.arithmetic.mode import require_parsable, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.bounds.witness import Overlap, Witness
@@ -34,8 +34,10 @@ class Certificate(Claim):
         require_readable(self)
         return documents.encode(write_certificate(self)).decode()
 
-    def save(self, path: str | Path) -> None:
-        """Write the JSON form. A failure leaves an existing file whole."""
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the JSON form. Without `force`, it replaces no file but another certificate."""
+        if not force:
+            require_replaceable(path, CERTIFICATE, "force=True")
         write_atomically(path, self.to_json().encode())
 
     def __repr__(self) -> str:

@@ -1,13 +1,12 @@
-"""Reading and writing whole files. Every failure is an InputError that names the file."""
+"""Reading whole files. Every failure is an InputError that names the file."""
 
 import gzip
 import io
 import os
-import re
-import shutil
 import sys
-import tempfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -18,8 +17,6 @@ from refsvm._trusted.arithmetic.mode import require_parsable
 
 _CHUNK = 2**22
 _OTHER_COMPRESSION = {b"BZh91AY&SY": "bzip2", b"\xfd7zXZ\x00": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
-_DESCRIPTOR = re.compile(r"(?:/dev|/proc/self)/fd/([0-9]+)")
-_STREAM_NAMES = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def place_of(source: str | Path) -> str:
@@ -35,7 +32,7 @@ def read_bytes(source: str | Path) -> bytes:
 def read_stored(source: str | Path) -> bytes:
     """The contents of a file, or of standard input for "-", as they are stored."""
     place, limit = place_of(source), limits.MAX_FILE_BYTES
-    try:
+    with failing_as(place, "cannot be read"):
         if str(source) != "-":
             with open(source, "rb") as stream:
                 data = _read_at_most(stream, limit) if os.path.getsize(source) <= limit else None
@@ -43,8 +40,6 @@ def read_stored(source: str | Path) -> bytes:
             raise OSError("it is closed")
         else:
             data = _read_at_most(sys.stdin.buffer, limit)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{place}: cannot be read: {_cause(error)}.") from None
     if data is None:
         raise InputError(f"{place}: is over refsvm's limit of {limit:,} bytes.")
     return data
@@ -81,22 +76,13 @@ def _gunzipped(data: bytes, place: str) -> bytes:
     return contents
 
 
-def write_atomically(path: str | Path, data: bytes) -> None:
-    """Write the file whole or not at all. Devices, pipes and "-" are written to directly."""
-    # A name like /dev/stdout may stand for a file, which must not be replaced.
-    numbered = _DESCRIPTOR.fullmatch(str(path))
-    descriptor = int(numbered[1]) if numbered else _STREAM_NAMES.get(str(path))
+@contextmanager
+def failing_as(path: str | Path, failure: str) -> Iterator[None]:
+    """Turn the system's error into an InputError that names the file, the failure and its cause."""
     try:
-        if descriptor is not None:
-            sys.stdout.flush()
-            with open(descriptor, "wb", closefd=False) as stream:
-                stream.write(data)
-        elif os.path.exists(path) and not os.path.isfile(path):
-            Path(path).write_bytes(data)
-        else:
-            _replace(Path(os.path.realpath(path)), data)
+        yield
     except (OSError, ValueError) as error:
-        raise InputError(f"{printable(str(path))}: cannot be written: {_cause(error)}.") from None
+        raise InputError(f"{printable(str(path))}: {failure}: {_cause(error)}.") from None
 
 
 def _read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes | None:
@@ -107,19 +93,6 @@ def _read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes | None
             return None
         chunks.append(chunk)
     return b"".join(chunks)
-
-
-def _replace(target: Path, data: bytes) -> None:
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError("it is read-only")
-    with tempfile.TemporaryDirectory(prefix=".refsvm-", dir=target.parent) as folder:
-        with open(draft := Path(folder, "draft"), "xb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
 
 
 def _cause(error: Exception) -> str:

@@ -7,7 +7,7 @@ from refsvm._runtime import memory
 from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.arithmetic.exact_tier import MAX_ENTRIES
 from refsvm._trusted.arithmetic.sparse import narrowed
-from refsvm._trusted.formulations import OneVsOne, Problem
+from refsvm._trusted.formulations import ByPairs, Problem
 from refsvm._trusted.formulations.terms import Terms
 
 MAX_GRAM_TERMS = 3000
@@ -23,7 +23,7 @@ USE_AUTO = 'Use method="auto".'
 
 def require_few_classes(problem: Problem) -> None:
     """So many labels are usually numeric targets, and each class or pair is a problem to solve."""
-    limit = MAX_PAIRED_CLASSES if isinstance(problem, OneVsOne) else MAX_CLASSES
+    limit = MAX_PAIRED_CLASSES if isinstance(problem, ByPairs) else MAX_CLASSES
     if (count := len(getattr(problem, "classes", ()))) > limit:
         raise InputError(
             f"There are {count:,} classes, and refsvm's limit is {MAX_CLASSES:,}, or "

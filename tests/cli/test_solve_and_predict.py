@@ -80,7 +80,7 @@ def test_overlap_under_a_hard_margin_exits_1_with_a_certificate(cli, write):
 def test_a_run_that_falls_short_exits_3_and_leaves_files_whole(cli, write, tmp_path):
     (tmp_path / "kept").write_text("earlier")
     flags = ["--method", "dual", "--rtol", "1e-40", "--certificate", "kept", "--model", "model"]
-    ran = cli("solve", write("train", X, y), *flags, "--json")
+    ran = cli("solve", write("train", X, y), *flags, "--force", "--json")
     assert (ran.code, ran.json["status"]) == (3, "undecided") and ran.json["objective"]["lower"] > 0
     assert (tmp_path / "kept").read_text() == "earlier" and not (tmp_path / "model").exists()
 
@@ -206,3 +206,5 @@ def test_many_classes_honour_the_time_limit_and_too_many_are_refused(cli, tmp_pa
     for way in ("ovr", "ovo"):
         ran = cli("solve", data, "--multiclass", way)
         assert ran.code == 2 and "1,001 classes" in ran.err and "--regression" in ran.err
+    data.write_text("".join(f"{k} 1:{k}\n" for k in range(301)))
+    assert "300" in cli("solve", data, "--multiclass", "ovo", "--nu", 0.5).err

@@ -1,8 +1,6 @@
 import gzip
 import io
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import pytest
 
 from refsvm._errors import InputError
 from refsvm._io import limits
-from refsvm._io.files import read_bytes, write_atomically
+from refsvm._io.files import read_bytes
 from refsvm._text import printable, quoted
 
 
@@ -56,41 +54,3 @@ def test_the_manual_states_every_limit():
     for name, value in vars(limits).items():
         if name.startswith(("MAX_", "FREE_")):
             assert f" {value:,} " in page, name
-
-
-def test_writing_keeps_permissions_and_follows_links(tmp_path):
-    target, link = tmp_path / "target", tmp_path / "link"
-    target.write_bytes(b"old")
-    target.chmod(0o640)
-    link.symlink_to(target)
-    write_atomically(link, b"new")
-    assert link.is_symlink()
-    assert (target.read_bytes(), target.stat().st_mode & 0o777) == (b"new", 0o640)
-
-
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
-    def full_disk(descriptor):
-        raise OSError(28, "No space left on device")
-
-    target = tmp_path / "target"
-    target.write_bytes(b"old")
-    monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(InputError, match="target: cannot be written: no space"):
-        write_atomically(target, b"new")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
-
-
-@pytest.mark.parametrize("name", [".", "absent/file"])
-def test_an_unwritable_path_is_refused(tmp_path, name):
-    with pytest.raises(InputError, match="cannot be written"):
-        write_atomically(tmp_path / name, b"new")
-
-
-def test_redirected_standard_output_is_written_in_order(tmp_path):
-    script = (
-        "from refsvm._io.files import write_atomically\n"
-        "print('a'); write_atomically('/dev/stdout', b'b'); print('c')"
-    )
-    with open(tmp_path / "out", "wb") as out:
-        subprocess.run([sys.executable, "-c", script], stdout=out, check=True)
-    assert (tmp_path / "out").read_bytes() == b"a\nbc\n"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._io.files import write_atomically
+from refsvm._io.writing import write_atomically
 from refsvm._text import printable
 
 if TYPE_CHECKING:
