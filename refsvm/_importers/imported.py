@@ -57,5 +57,7 @@ class Imported:
     """For a file that holds float32: about the most by which that has moved f."""
     is_linear_solver: bool = False
     """Whether the trainer is known to work on w, with no kernel values."""
+    tighter: str = ""
+    """How to make the trainer go on for longer, in its own words, such as "-e 1e-5"."""
     stopped_at_limit: bool = False
     """Whether the library itself said that it had not converged."""

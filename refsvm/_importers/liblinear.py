@@ -43,6 +43,7 @@ _PENALISED = (
 
 class LiblinearFile(ModelFile):
     format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
+    tighter = "-e 1e-5"
     is_linear_solver, first_index = True, 1
 
     def __init__(self, stored: bytes, place: str) -> None:

@@ -51,6 +51,7 @@ VECTOR_DIGITS, FEWEST_DIGITS = 8, 6
 
 class LibsvmFile(ModelFile):
     format, tool, opening = "libsvm", "LIBSVM", '"svm_type"'
+    tighter = "-e 1e-5"
 
     def __init__(self, stored: bytes, place: str) -> None:
         super().__init__(stored, place)

@@ -24,6 +24,7 @@ _ONE_CLASS = (1, 0)
 
 class OpencvFile(ModelFile):
     format, tool, opening = "opencv", "OpenCV", '"<?xml" or "%YAML"'
+    tighter = "an epsilon of 1e-6 and a larger maxCount in setTermCriteria"
     keeps_row_order, float32_numbers, digits = False, "vectors", (float32.DIGITS,)
 
     def __init__(self, stored: bytes, place: str) -> None:

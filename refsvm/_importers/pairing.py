@@ -58,6 +58,8 @@ class ModelFile(ABC):
     """Whether it lists the support vectors of a class in the order of their rows."""
     float32_numbers: ClassVar[Literal["vectors", "all"] | None] = None
     is_linear_solver: ClassVar[bool] = False
+    tighter: ClassVar[str] = ""
+    """As in `Imported`."""
 
     description: str
     formulation: Formulation | Finding
@@ -151,6 +153,7 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, Any], tol: float)
         rounding_cost=cost,
         header_digits=file.header_digits,
         is_linear_solver=file.is_linear_solver,
+        tighter=file.tighter,
     )
 
 

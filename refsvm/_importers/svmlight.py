@@ -34,6 +34,7 @@ _UNBIASED = "the threshold is exactly 0 and the coefficients do not sum to 0, so
 
 class SvmlightFile(ModelFile):
     format, tool, opening = "svmlight", "SVMlight", '"SVM-light"'
+    tighter = "-e 1e-5"
     has_whole_labels = keeps_row_order = False
     first_index, digits = 1, (float32.DIGITS,)
 

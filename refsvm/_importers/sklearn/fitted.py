@@ -151,6 +151,7 @@ def _svm(fit: Fit, tol: float) -> Imported:
         doubt=_doubt(fit),
         defects=support.defects,
         is_linear_solver=not is_a(estimator, *kinds.LIBSVM),
+        tighter=kinds.tighter(estimator),
         stopped_at_limit=kinds.stopped_at_limit(estimator),
     )
     if not functions:

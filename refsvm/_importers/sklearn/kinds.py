@@ -160,6 +160,17 @@ def _obstacle(estimator: Any) -> str | None:
     return None
 
 
+def tighter(estimator: Any) -> str:
+    """The parameters with which the estimator would go on for longer."""
+    name = type(estimator).__name__
+    if stopped_at_limit(estimator):
+        return f"a larger max_iter in {name}"
+    if is_a(estimator, *SGD):
+        return f'{name}(tol=1e-6, learning_rate="adaptive", eta0=0.01) and a larger max_iter'
+    tol = f"{min(1e-6, estimator.tol / 100):.0e}".replace("e-0", "e-")
+    return f"{name}(tol={tol})"
+
+
 def stopped_at_limit(estimator: Any) -> bool:
     """Whether the library itself said that it had not converged."""
     if is_a(estimator, *LIBSVM):
