@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name == "equations":
-            return import_module("refsvm.equations")
+        if name in ("equations", "lecture"):
+            return import_module(f"refsvm.{name}")
         if not name.startswith("_") or name == "__all__":
             public = vars(import_module("refsvm._public"))
             if name in public:

@@ -8,7 +8,7 @@ import refsvm
 from tests.docs.reading import ROOT
 from tests.docs.running import LOOSELY
 
-MODULES = "refsvm", "refsvm.estimators", "refsvm.testing"
+MODULES = "refsvm", "refsvm.estimators", "refsvm.lecture", "refsvm.testing"
 
 
 def test_the_overview_of_the_api_has_every_public_name():

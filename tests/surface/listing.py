@@ -13,7 +13,7 @@ import click
 import refsvm
 from refsvm._cli.main import refsvm as command
 
-MODULES = ("refsvm", "refsvm.equations", "refsvm.estimators", "refsvm.testing")
+MODULES = ("refsvm", "refsvm.equations", "refsvm.estimators", "refsvm.lecture", "refsvm.testing")
 
 RESULTS = ("Case", "Certificate", "Model", "Report", "Solution", "Error")
 """Classes whose names end like this are made by refsvm alone: their constructors are private."""

@@ -22,7 +22,13 @@ FIRST = (
     "solving nu penalties-and-losses crammer-singer command-line data-files "
     "scikit-learn model-files deployed verdicts diagnosis conformance"
 )
-PUBLIC_MODULES = "refsvm", "refsvm.estimators", "refsvm.testing", "refsvm.equations"
+PUBLIC_MODULES = (
+    "refsvm",
+    "refsvm.estimators",
+    "refsvm.testing",
+    "refsvm.lecture",
+    "refsvm.equations",
+)
 STYLES = "tools/website/style.css", "tools/website/moving/style.css"
 PICTURES = ".png", ".svg"
 _LINK = re.compile(r"(`[\w.]+`)?\]\((?![a-z]+:)([^)#\s]+)(#[^)\s]*)?\)")
