@@ -11,7 +11,6 @@ import numpy as np
 from refsvm._search.judge import Judge
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Matrix, Numbers
-from refsvm._trusted.arithmetic.bounds import FloatBounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
 from refsvm._trusted.formulations import Hinge, Problem, Single, SoftMargin
@@ -19,7 +18,6 @@ from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram, Kernel
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import has_multipliers
-from refsvm._trusted.rules.margin import unit_of
 
 SAMPLE = 64
 """Under another kernel, f is screened on about twice this many rows."""
@@ -129,8 +127,7 @@ class Suspect:
         if not self.terms.is_homogeneous:
             return self.terms.unit
         rho = self.margin if self.terms.intercept.has_margin else self.b
-        size = FloatBounds.of(abs(rho) * self.scale or 1.0)
-        return float(unit_of(size).hi) / self.scale
+        return replace(self.terms, size=abs(rho) * self.scale or 1.0).unit / self.scale
 
     @cached_property
     def scale(self) -> float:

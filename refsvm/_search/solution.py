@@ -34,7 +34,7 @@ from refsvm._trusted.formulations import Multiclass, Single
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.model import Model, MulticlassModel, read_points
-from refsvm._trusted.rules.margin import size_of
+from refsvm._trusted.rules.unit import size_of
 
 
 class _Shown:
@@ -185,7 +185,7 @@ class Solution(_Shown):
         if not problem.terms.is_homogeneous:
             return problem.terms.unit
         rho = self._margin if problem.terms.intercept.has_margin else self._offset
-        return exact.nearest(size_of(problem, problem.enclose(rho), g).hi.item())
+        return exact.nearest(size_of(problem, g + self._offset, problem.enclose(rho)).hi.item())
 
     @cached_property
     def _divisor(self) -> Fraction:

@@ -10,6 +10,8 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.arithmetic.sparse import dense, is_dense, on_used_columns
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
@@ -90,11 +92,17 @@ class EnclosedProblem:
 
     @cached_property
     def anchor_sample(self) -> Indices:
-        """Up to 64 places among the live rows, evenly spaced, but for those that lie far out."""
-        count = min(len(self.terms.live), 64)
-        sample = np.arange(count) * len(self.terms.live) // count
-        lengths = self.lengths.hi[sample]
-        return sample[lengths / 100 <= max(np.sort(lengths)[count // 2], 0)]
+        """Up to 64 places among the live rows, evenly spaced, but for those that lie far out.
+
+        It is found in float64 from the rows alone, so that every tier and verifier has the same.
+        """
+        live = self.terms.live
+        count = min(len(live), 64)
+        sample = np.arange(count) * len(live) // count
+        rows = self.terms.X[live[sample]]
+        rows = dense(approximate(rows if is_dense(rows) else on_used_columns(rows)[1][0]))
+        distances = abs(rows / 2 - np.sort(rows, axis=0)[(count - 1) // 2] / 2).max(axis=1)
+        return sample[distances / 16 <= np.sort(distances)[count // 2]]
 
     @cached_property
     def anchor(self) -> Vector:

@@ -77,21 +77,21 @@ def tube(problem: WeightedRows, C: Number, **parts: Any) -> Terms:
         rates=(Fraction(C), Fraction(C)),
         weight=problem._weights(np.tile(live, 2)),
         two_sided=True,
-        unit=spread_of(approximate(problem.y[live])),
+        size=typical_deviation(approximate(problem.y[live])),
         **parts,
     )
 
 
-def spread_of(y: Floats) -> float:
-    """The size of f that a tolerance is relative to. docs/verdicts.md gives the reasons.
+def typical_deviation(y: Floats) -> float:
+    """The lower median distance from y's lower median, among the targets that differ from that.
 
-    A few wild targets must not loosen the test of all the others. So the spread counts for at
-    most ten times the shortest range that holds half of the distinct targets.
+    Targets that differ only by rounding are equal. Where all are, it is their size, up to 1.
     """
-    distinct = np.unique(y)
-    half = len(distinct) // 2
-    bulk = float((distinct[-half - 1 :] / 2 - distinct[: half + 1] / 2).min()) * 2
-    size = float(np.abs(y).max()) or 1.0
-    spread = float(np.std(y / size)) * size if y.min() < y.max() else min(size, 1.0)
-    cap = 10 * bulk if half else spread
-    return max(min(spread, cap), min(1.0, 50 * spread)) or 1.0
+    middle = np.sort(y)[(len(y) - 1) // 2]
+    with np.errstate(over="ignore"):
+        distances = np.sort(abs(y - middle).clip(max=np.finfo(float).max))
+    distances = distances[distances > abs(middle) * 2.0**-50]
+    if not len(distances):
+        return float(min(abs(middle), 1) or 1)
+    is_lone = len(distances) == 1  # One wild target must not loosen the others.
+    return float(min(distances[0], 1) if is_lone else distances[(len(distances) - 1) // 2])

@@ -28,6 +28,12 @@ Reader = Callable[[Numbers], Any]
 
 Values = TypeVar("Values", bound=Numbers)
 
+LENIENCE = 10
+"""Solvers stop at an absolute error, so a tolerance stays absolute down to a size of 1 / LENIENCE.
+
+There the default tolerance is 2% of the size, and it grows no further.
+"""
+
 
 @dataclass(frozen=True, eq=False)
 class Terms:
@@ -54,13 +60,18 @@ class Terms:
     """How far f may fall short of y for nothing."""
     two_sided: bool = False
     """Whether each live row has two terms, not one: first all upward ones, then all downward."""
-    unit: float = 1.0
-    """The size of f that a tolerance is relative to."""
+    size: float = 1.0
+    """How much the targets typically vary. Between two classes it is the margin, 1."""
     objective_scale: Fraction = Fraction(1)
     """The problem's own objective, divided by the one above."""
 
     def __len__(self) -> int:
         return len(self.sign)
+
+    @property
+    def unit(self) -> float:
+        """The problem's own scale for errors in f. A verdict's unit also reads the model."""
+        return max(self.size, min(1.0, LENIENCE * self.size))
 
     @property
     def offsets(self) -> tuple[Offset, ...]:

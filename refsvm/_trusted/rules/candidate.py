@@ -13,7 +13,8 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.margin import best_margin, best_scale, size_of, unit_of
+from refsvm._trusted.rules.margin import best_margin, best_scale
+from refsvm._trusted.rules.unit import size_of, unit_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,14 @@ class Candidate:
         return Point(self.w, b, self.f, self._norm_squared() + intercept.product(b, b))
 
     @cached_property
+    def size(self) -> Bounds:
+        """How large f typically is."""
+        return size_of(self.problem, self.f, self.margin)
+
+    @cached_property
     def unit(self) -> Bounds:
-        """The size of f that a tolerance is relative to."""
-        if not self.problem.terms.is_homogeneous:
-            return self.problem.enclose(self.problem.terms.unit)
-        return unit_of(size_of(self.problem, self.margin, self.g))
+        """What a tolerance is relative to."""
+        return unit_of(self.problem, self.size)
 
     def objective(self, ease: Bounds | int = 0) -> Bounds:
         """With each target eased by so much."""

@@ -18,7 +18,7 @@ def primal_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     if terms.loss.is_constraint:
         yield Condition("inside_margin", -candidate.surplus, enclose(tol), terms.rows)
     if terms.intercept.is_absent and candidate.model.b != 0:
-        size = abs(candidate.g).max().minimum(terms.unit)
+        size = abs(candidate.g).max().minimum(candidate.unit)
         yield Condition("intercept", abs(candidate.b), size * tol / STRICTER)
 
 
@@ -49,7 +49,7 @@ def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     if terms.intercept.scaling:
         constant = terms.intercept.constant
         error = abs(candidate.b - candidate.coef.sum() * constant)
-        reach = (mass * problem.spread.max()).minimum(terms.unit)
+        reach = (mass * problem.spread.max()).minimum(candidate.unit)
         yield Condition("intercept", error, reach * tol + mass * constant * 2.0**-48)
 
 

@@ -35,8 +35,7 @@ class GapRule:
         assert candidate.problem is optimum.problem
         self.candidate, self.optimum, self.problem = candidate, optimum, optimum.problem
 
-    def conditions(self, tol: float, reach: float | None = None) -> Iterator[Condition]:
-        """`reach`, if it is given, takes the place of sqrt(tol)."""
+    def conditions(self, tol: float) -> Iterator[Condition]:
         candidate, problem, unit = self.candidate, self.problem, self.candidate.unit
         yield from primal_constraints(candidate, tol)
 
@@ -44,8 +43,8 @@ class GapRule:
         yield near_optimum(candidate.objective(ease), self.optimum, tol, ease)
 
         # Within a share s of |f| / (1 + s) is within that share of |f*|.
-        share = problem.enclose(tol).sqrt() if reach is None else problem.enclose(reach)
-        relative = share * abs(candidate.f).max() / (1 + share)
+        share = problem.enclose(tol).sqrt()
+        relative = share * candidate.size.minimum(abs(candidate.f).max() / (1 + share))
         relative += candidate.negligible(ease) * spread.sqrt()
         yield Condition("far_from_optimum", self.distance, relative.minimum(share * unit))
 

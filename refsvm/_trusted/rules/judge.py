@@ -59,7 +59,6 @@ def decide(
     rule: str,
     tol: float,
     witnesses: Witnesses,
-    reach: float | None = None,
 ) -> tuple[Verdict, list[Ruling]]:
     """The verdict, and the ruling of each rule that was tried. One pass is enough, under "auto"."""
     rulings = []
@@ -67,7 +66,7 @@ def decide(
         rulings.append(_by_kkt(terms, gram, model, tol, witnesses))
     needs_gap = rule == "auto" and not has_multipliers(terms, model)
     if rule == "gap" or (needs_gap and rulings[0].verdict != Verdict.PASS):
-        rulings.append(_by_gap(terms, gram, model, tol, witnesses, reach))
+        rulings.append(_by_gap(terms, gram, model, tol, witnesses))
     order = [Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL]
     return min((each.verdict for each in rulings), key=order.index), rulings
 
@@ -94,8 +93,8 @@ def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Rul
     return None
 
 
-def gap_ruling(rule: GapRule, tol: float, reach: float | None = None) -> Ruling:
-    return replace(ruling_on("gap", rule.conditions(tol, reach), rule.candidate), test=rule)
+def gap_ruling(rule: GapRule, tol: float) -> Ruling:
+    return replace(ruling_on("gap", rule.conditions(tol), rule.candidate), test=rule)
 
 
 def shift_of(candidate: Candidate) -> float:
@@ -134,14 +133,12 @@ def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witne
     return Ruling(Verdict.UNDECIDED, "kkt", obstacle=("not_mercer", reason))
 
 
-def _by_gap(
-    terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses, reach: float | None
-) -> Ruling:
+def _by_gap(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
     ruling = None
     for optimum in witnesses.optima():
         assert optimum.problem.terms is terms
         with np.errstate(all="ignore"), suppress(OutOfReachError):
-            ruling = gap_ruling(GapRule(Candidate(optimum.problem, model), optimum), tol, reach)
+            ruling = gap_ruling(GapRule(Candidate(optimum.problem, model), optimum), tol)
             if ruling.verdict != Verdict.UNDECIDED:
                 return ruling
 

@@ -1,0 +1,56 @@
+"""The size of f that a tolerance is relative to. docs/verdicts.md defines it."""
+
+import numpy as np
+
+from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.formulations.terms import LENIENCE
+
+ZERO = 2.0**-200
+"""An entry counts as 0 if it is at most this share of the largest."""
+
+NOISE = 2.0**-17
+"""A solver leaves about 2^-26 of the sum that f is made of, which is the default tol of this."""
+
+LEAST_FLOOR, GREATEST_FLOOR = 2.0**-36, 2.0**-14
+"""The default tol of the first is near the rounding of a margin. The second is for a large C."""
+
+
+def typical(sizes: Bounds) -> Bounds:
+    """The lower median of the entries that are not 0, or 0 if all are.
+
+    Zeros are left out because a sparse w can give most rows an f of exactly 0.
+    """
+    least = sizes.max() * ZERO
+    maybe, surely = np.count_nonzero(sizes.hi > least.lo), np.count_nonzero(sizes.lo > least.hi)
+    # Counted from the largest, the median's place rises with the number of entries that count.
+    return type(sizes)(np.sort(sizes.lo)[-1 - maybe // 2], np.sort(sizes.hi)[-1 - surely // 2])
+
+
+def size_of(problem: EnclosedProblem, f: Bounds, margin: Bounds) -> Bounds:
+    """How large f typically is, or in regression how much the targets typically vary.
+
+    In nu-SVC and one class it is the margin, unless most of that is a constant in f, as for data
+    far from the origin. Then it is how large f is, or a change of the alphas could make it.
+    """
+    terms = problem.terms
+    if terms.two_sided:
+        return problem.enclose(terms.size)
+    size = typical(abs(f))
+    if not terms.is_homogeneous:
+        return size
+    leverage = typical(problem.spread) * terms.intercept.total_price
+    floor = abs(margin).maximum(size) * 2.0**-40
+    size = abs(margin).minimum(size.maximum(leverage)).maximum(floor)
+    return size if size.hi > 0 else size.of(1)
+
+
+def unit_of(problem: EnclosedProblem, size: Bounds) -> Bounds:
+    """Where the margins are 1, the unit is at most 1, and has a floor for an optimum of f = 0."""
+    unit = (size * LENIENCE).minimum(1)
+    if problem.terms.two_sided or problem.terms.is_homogeneous:
+        return unit.maximum(size)
+    if unit.lo >= problem.enclose(GREATEST_FLOOR).hi:
+        return unit
+    noise = problem.cost.sum() * typical(problem.spread) * NOISE
+    return unit.maximum(noise.maximum(LEAST_FLOOR).minimum(GREATEST_FLOOR))
