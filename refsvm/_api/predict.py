@@ -11,11 +11,12 @@ from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._search.joint_solution import JointSolution
-from refsvm._search.solution import Solution
+from refsvm._search.solution import Solution, float_ends
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.neighbourhood import Neighbourhood
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import CrammerSinger, Single
@@ -37,28 +38,42 @@ class Predictions:
 
 
 def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
-    """X may have more columns than the model: the training rows are zero there."""
+    """X may have more columns than the model: the training rows are zero there.
+
+    A certificate, where there is one, takes the place of the bounds that the file stores.
+    """
     X = compacted(X, functions_of(saved.model)[0].n_features)
     width = X.shape[1]
     model = widened_model(saved.model, width)
     f = model.decision_function(X).reshape(X.shape[0], -1)
-    upper = np.full((X.shape[0], len(functions_of(model))), np.inf)
+    upper = np.full(f.shape, np.inf)
     lower = -upper
-    if saved.certificate is not None and isinstance(saved.problem, CrammerSinger):
+    if saved.certificate is not None and isinstance(saved.certificate.problem, CrammerSinger):
         with suppress(UndecidedError, OutOfReachError):
-            lower, upper = _joint_solution(saved.problem, saved.certificate, width).decision_bounds(
-                X
-            )
+            joint = _joint_solution(saved.certificate.problem, saved.certificate, width)
+            lower, upper = joint.decision_bounds(X)
     elif saved.certificate is not None:
         for column, solution in enumerate(_solutions(saved.certificate, width)):
             with suppress(UndecidedError):
                 if solution is not None:
                     lower[:, column], upper[:, column] = solution.decision_bounds(X)
+    elif saved.origin is not None:
+        for column, near in enumerate(saved.origin.bounds):
+            with suppress(OutOfReachError):
+                if near is not None:
+                    part = functions_of(model)[column]
+                    lower[:, column], upper[:, column] = _stored_bounds(near, part, X)
     if model.classes is None:
         return Predictions(f[:, 0], f, lower, upper, np.isfinite(upper - lower)[:, 0])
     chosen = (f[:, 0] >= 0) * 1 if isinstance(model, Model) else model._scores(f).argmax(axis=1)
     settled = _settled(model, chosen, lower, upper)
     return Predictions(model.classes[chosen], f, lower, upper, settled)
+
+
+def _stored_bounds(near: Neighbourhood, model: Model, X: FloatMatrix) -> tuple[Floats, Floats]:
+    if near.anchor is not None:
+        near = replace(near, anchor=padded(near.anchor, X.shape[1]))
+    return float_ends(climb(lambda tier: near.decision(model, X, tier), ladder()))
 
 
 def _settled(

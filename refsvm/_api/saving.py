@@ -1,13 +1,28 @@
 """The public `save_model` and `load_model`."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.loaded import ScaledModel
 from refsvm._importers.model_files import open_model
-from refsvm._io.model_json import SavedModel, encode_model
+from refsvm._io.dataset import Layout
+from refsvm._io.model_json import SavedModel, encode_model, functions_of, origin_of
 from refsvm._io.writing import MODEL, require_replaceable, write_atomically
+from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Floats, Matrix
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.ladder import climb, ladder
+from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
+from refsvm._trusted.bounds.neighbourhood import Neighbourhood, neighbourhood
+from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.kernels.space import centre_of
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -19,11 +34,14 @@ def save_model(
 ) -> None:
     """Write a model as JSON, for `load_model`, `refsvm check` and `refsvm predict`.
 
-    A solution is saved with its certificate, which holds the training data and lets
-    `refsvm predict` say which labels are proven. Its `model` alone is saved without.
+    A solution is saved as w and b under the linear kernel, and otherwise as its support vectors,
+    with the proven bounds from which `refsvm predict` says which labels are settled. No other
+    training row goes into the file. A model is saved as it is, with no bounds.
+
+    Without `force`, it replaces no file but another of refsvm's models.
     """
     if isinstance(source, Solution | MulticlassSolution):
-        saved = SavedModel(source.model, None, source.certificate)
+        saved = saved_solution(source)
     elif isinstance(source, Model | MulticlassModel):
         saved = SavedModel(source)
     else:
@@ -44,3 +62,68 @@ def load_model(path: str | Path) -> Model | MulticlassModel | ScaledModel:
     file = open_model(path)
     model = file.saved().model
     return model if file.scaler is None else ScaledModel(model, file.scaler)
+
+
+def saved_solution(
+    solution: Solution | MulticlassSolution, layout: Layout | None = None
+) -> SavedModel:
+    """All that prediction needs of a solution, and no more of its data."""
+    if isinstance(solution, JointSolution):
+        enclosures = list(solution._enclosures)
+    else:
+        parts = [solution] if isinstance(solution, Solution) else solution.parts.values()
+        enclosures = [part._enclosure for part in parts]
+    pairs = zip(functions_of(solution.model), enclosures, strict=True)
+    functions, bounds = zip(*(_shipped(*pair) for pair in pairs), strict=True)
+    model = functions[0]
+    if isinstance(solution.model, MulticlassModel):
+        model = replace(
+            solution.model, parts=dict(zip(solution.model.parts, functions, strict=True))
+        )
+    return SavedModel(model, layout, origin_of(solution.problem, bounds))
+
+
+def _shipped(model: Model, enclosure: Enclosure) -> tuple[Model, Neighbourhood | None]:
+    anchor = None
+    if model.kernel._has_weights:
+        anchor = _anchor(enclosure.problem.terms.points)
+        model = model if model.centres is None else _as_weights(model, model.centres, anchor)
+    with np.errstate(all="ignore"), suppress(OutOfReachError):
+        return model, neighbourhood(enclosure, model, anchor)
+    return model, None
+
+
+def _anchor(points: Matrix) -> Floats | None:
+    """The middle of data that lies far from 0, rounded coarsely so that it shows no row's value."""
+    if not isinstance(points, np.ndarray):
+        return None
+    sample = exact.approximate(points[:: 1 + len(points) // 128])
+    if (middle := centre_of(sample)) is None:
+        return None
+    with np.errstate(all="ignore"):
+        step = np.exp2(np.floor(np.log2(np.subtract(*np.quantile(sample, [0.9, 0.1], axis=0)) / 4)))
+        rounded = np.rint(middle / step) * step
+    return np.where(np.isfinite(rounded), rounded, middle)
+
+
+def _as_weights(model: Model, centres: Matrix, anchor: Floats | None) -> Model:
+    """The same linear function as w and b, since its support vectors are training rows."""
+    used, (columns,) = on_used_columns(centres) if is_wide(centres) else (None, [centres])
+    is_exact = object in (model.coef.dtype, centres.dtype)
+    # The sum can cancel, so plain floats are not tried. A small one is rounded only once.
+    rungs = ladder()[2 if is_exact or columns.size <= 1000 else 1 :]
+    w = climb(lambda tier: tier.times_rows(tier.enclose(model.coef), columns, None).middle, rungs)
+    if used is not None:
+        from scipy.sparse import csr_array
+
+        entries = exact.approximate(w)[: len(used)], used, [0, len(used)]
+        row = csr_array(entries, shape=(1, model.n_features))
+        return replace(model, coef=np.ones(1), centres=row, rows=None)
+    w, b = exact.fractions(w) if is_exact else exact.approximate(w), model.b
+    if anchor is not None and not is_exact:
+        # Times a large offset, the rounding of w would move f. So f is kept as it is at the anchor.
+        at_anchor = exact.rational(
+            climb(partial(model._enclose, anchor[None]), rungs).middle.item()
+        )
+        b = exact.fraction(at_anchor - exact.rationals(w) @ exact.rationals(anchor))
+    return replace(model, coef=w, b=b, centres=None, rows=None)

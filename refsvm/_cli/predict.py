@@ -13,12 +13,15 @@ from refsvm._api.predict import Predictions, predictions
 from refsvm._cli.options import Number, data_options, dataset_of
 from refsvm._cli.output import PASSED, finish, finish_with, json_option, say
 from refsvm._cli.verb import Verb, force_option, require_writable
+from refsvm._errors import InputError
 from refsvm._importers.loaded import ScaledModel, export_of
 from refsvm._importers.model_files import open_model
 from refsvm._importers.own_model import OwnFile
 from refsvm._importers.pairing import ModelFile, with_columns
 from refsvm._importers.returned import spelled
+from refsvm._io.certificate import parse_certificate
 from refsvm._io.dataset import Dataset, Layout
+from refsvm._io.files import place_of, read_bytes
 from refsvm._io.matrices import compacted
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._io.outputs_file import KINDS, read_outputs
@@ -33,6 +36,7 @@ from refsvm._trusted.model import Model, MulticlassModel
 @click.argument("model")
 @click.option("-o", "--output", metavar="FILE", help="Write the rows here, not to standard output.")
 @click.option("--values", is_flag=True, help="Print the decision values f, not labels.")
+@click.option("--certificate", metavar="FILE", help="Prove the bounds again, from this proof.")
 @click.option("--against", metavar="FILE", help="Judge another runtime's outputs for DATA.")
 @click.option("--holds", type=click.Choice(KINDS), help="What that file has, if it is not plain.")
 @click.option("--tol", type=Number(), help="How far its values may be from f [2e-3].")
@@ -45,7 +49,7 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
     MODEL is a file of refsvm, LIBSVM, LIBLINEAR, ONNX, OpenCV or SVMlight. DATA needs no labels.
 
     It prints a label for each row. For a model from `refsvm solve --model`, "unsettled" follows
-    it where the certificate does not prove that every optimum gives that label; and a value of a
+    it where its bounds do not prove that every optimum gives that label; and a value of a
     regression is followed by proven lower and upper bounds on every optimum's.
 
     \b
@@ -56,12 +60,16 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
     """
     _require_usable(data, model, output, options)
     file = open_model(model, options["encoding"])
-    require_writable({_kind_of_output(file.saved().model): output}, [data, model])
+    require_writable(
+        {_kind_of_output(file.saved().model): output}, [data, model, options["certificate"]]
+    )
     rows = _rows(data, file, options)
     file.settle(rows, {})
     saved, is_own = file.saved(), isinstance(file, OwnFile)
     if options["against"] is not None:
         _judge(rows, file, saved.model, options, as_json)
+    if options["certificate"] is not None:
+        saved = _with_certificate(file, options["certificate"])
     found = predictions(saved, rows.X if file.scaler is None else file.scaler.transform(rows.X))
     is_regression = saved.model.classes is None
     text = "\n".join(
@@ -83,9 +91,9 @@ def _require_usable(data: str, model: str, output: str | None, options: dict[str
     if options["against"] is None:
         if options["tol"] is not None or options["holds"] is not None:
             raise click.UsageError("--tol and --holds need --against FILE.")
-    elif output is not None or options["values"]:
-        raise click.UsageError("--against prints a verdict, so -o and --values do not go with it.")
-    if [data, model, options["against"]].count("-") > 1:
+    elif output is not None or options["values"] or options["certificate"] is not None:
+        raise click.UsageError("-o, --values and --certificate do not go with --against.")
+    if [data, model, options["against"], options["certificate"]].count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
 
 
@@ -109,6 +117,16 @@ def _kind_of_output(model: Model | MulticlassModel) -> Kind:
         "a list of this model's predictions",
         lambda contents: all(map(is_line, contents.decode(errors="replace").splitlines())),
     )
+
+
+def _with_certificate(file: ModelFile, path: str) -> SavedModel:
+    if not isinstance(file, OwnFile):
+        raise click.UsageError("--certificate goes with a model from `refsvm solve`.")
+    certificate = parse_certificate(read_bytes(path), place_of(path))
+    try:
+        return file.saved().with_certificate(certificate)
+    except InputError as error:
+        raise InputError(f"{place_of(path)}: {error}") from None
 
 
 def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
@@ -180,8 +198,10 @@ def _summary(found: Predictions, scores: dict[str, Any], saved: SavedModel, is_o
     what = "values" if saved.model.classes is None else "labels"
     verb = "bounds" if saved.model.classes is None else "settles"
     lines = [f"The proof {verb} {settled:,} of {count:,} {what}."]
-    if saved.certificate is None:
-        lines = ["The model was saved without a certificate, so nothing is proven."]
+    if saved.certificate is None and not (saved.origin and any(saved.origin.bounds)):
+        lines = ["The model has no bounds, so nothing is proven without --certificate."]
+    elif saved.certificate is None:
+        lines.append("Its bounds are the model file's; --certificate proves them again.")
     if not is_own:
         lines = ["Another tool's model carries no proof; `refsvm check` judges it."]
     if "correct" in scores:

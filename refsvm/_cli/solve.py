@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 import click
 
+from refsvm._api.saving import saved_solution
 from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
 from refsvm._cli.options import Number, cost_options, data_options, dataset_of
@@ -13,7 +14,7 @@ from refsvm._cli.stating import has_classes, needs_labels, problem_of, require_c
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
-from refsvm._io.model_json import SavedModel, encode_model
+from refsvm._io.model_json import encode_model
 from refsvm._io.report import part_classes, shift_notes
 from refsvm._io.writing import CERTIFICATE, MODEL, PLOT, all_or_none, write_atomically
 from refsvm._search.joint_solution import JointSolution
@@ -60,8 +61,8 @@ from refsvm._trusted.interval import ends_of
 )
 @click.option("--rtol", type=Number(), default=DEFAULT_RTOL, help="Relative width to prove [1e-8].")
 @click.option("--time-limit", type=Number(), metavar="SECONDS", help="Stop with the best bounds.")
-@click.option("--certificate", metavar="FILE", help="Save the proof, for `refsvm verify`.")
-@click.option("--model", metavar="FILE", help="Save model and proof, for `refsvm predict`.")
+@click.option("--certificate", metavar="FILE", help="Save the proof, with the data, to verify.")
+@click.option("--model", metavar="FILE", help="Save the model and its bounds, to predict.")
 @click.option("--explain", is_flag=True, help="Walk through the lecture's equations on this data.")
 @click.option(
     "--plot", metavar="FILE", help="Draw the boundary, or the margins (.png, .svg, .pdf)."
@@ -132,7 +133,7 @@ class _Run:
 
     def _save(self, solution: Solution | MulticlassSolution) -> None:
         if self.options["model"] is not None:
-            saved = SavedModel(solution.model, self.rows.layout, solution.certificate)
+            saved = saved_solution(solution, self.rows.layout)
             write_atomically(self.options["model"], encode_model(saved))
         if self.options["certificate"] is not None:
             solution.certificate.save(self.options["certificate"], force=True)

@@ -44,7 +44,9 @@ def on_rows(
     models, notes, strangers = {}, [], []
     for key, part in parts.items():
         model = functions[key]
-        if model.centres is not None and not maps_to_rows(problem.X, model):
+        # A wide and sparse w is stored as one centre with a coefficient of 1.
+        is_w = model.kernel._has_weights and model.rows is None and model.coef.tolist() == [1]
+        if model.centres is not None and not is_w and not maps_to_rows(problem.X, model):
             model, missing = _placed(part, model, map(index, digits), tol)
             if missing:
                 where = "" if key is None else f"for {part_name(key)}, "

@@ -1,7 +1,6 @@
 """One of refsvm's own model files, as a model of a data file."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from refsvm._errors import InputError
@@ -26,9 +25,6 @@ from refsvm._trusted.formulations import (
 )
 from refsvm._trusted.model import Model, MulticlassModel
 
-_NOT_TAKEN = ("X", "y", "kernel", "classes", "C", "nu", "sample_weight", "class_weight")
-"""A stored problem gives its formulation, but C, nu and the weights are the user's to state."""
-
 
 class OwnFile(ModelFile):
     format, tool, opening = "json", "refsvm", '"{"'
@@ -41,7 +37,7 @@ class OwnFile(ModelFile):
         self._first, count = functions[0], counted(len(functions), "function")
         self.description = f"refsvm model, {self._first.kernel}, {count}"
         self.formulation = self._formulation()
-        goes_with_any = isinstance(model, Model) and model.centres is None and file.problem is None
+        goes_with_any = isinstance(model, Model) and model.centres is None and file.origin is None
         if model.classes is not None and not goes_with_any:
             self.labels = model.classes.tolist()
 
@@ -55,7 +51,7 @@ class OwnFile(ModelFile):
 
     def expect_nu(self) -> None:
         model, first = self.contents.model, self._first
-        if self.contents.problem is not None:
+        if self.contents.origin is not None:
             return
         if isinstance(model, MulticlassModel):
             self.formulation = Formulation(NuOneVsOne) if model._by_pairs else self.formulation
@@ -67,7 +63,7 @@ class OwnFile(ModelFile):
             self.formulation = Formulation(OneClass if is_one_sided else NuSoftMargin)
 
     def expect_joint(self) -> None:
-        if self.contents.problem is None and self.formulation == Formulation(OneVsRest):
+        if self.contents.origin is None and self.formulation == Formulation(OneVsRest):
             self.formulation = Formulation(CrammerSinger)
         super().expect_joint()
 
@@ -92,10 +88,9 @@ class OwnFile(ModelFile):
         return Aligned(widened(data.X, width), functions)
 
     def _formulation(self) -> Formulation:
-        model, problem = self.contents.model, self.contents.problem
-        if problem is not None and not isinstance(problem, Hinge):
-            names = [field.name for field in fields(problem) if field.name not in _NOT_TAKEN]
-            return Formulation(type(problem), None, {key: getattr(problem, key) for key in names})
+        model, origin = self.contents.model, self.contents.origin
+        if origin is not None and origin.kind is not Hinge:
+            return Formulation(origin.kind, None, origin.arguments)
         if isinstance(model, MulticlassModel):
             return Formulation(OneVsOne if model._by_pairs else OneVsRest)
         return Formulation(Regression if model.classes is None else SoftMargin)

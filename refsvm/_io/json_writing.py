@@ -24,7 +24,8 @@ def write_kernel(kernel: Kernel) -> KernelJson:
     return KernelJson(type=kernel._tag, **_parameters(kernel))
 
 
-def write_problem(problem: Problem) -> ProblemJson:
+def write_arguments(problem: Problem) -> dict[str, Any]:
+    """All that states a problem, but for its data and its kernel."""
     keys = _parameters(problem)
     if "sample_weight" in keys:
         keys["sample_weight"] = write_numbers(keys["sample_weight"])
@@ -32,6 +33,11 @@ def write_problem(problem: Problem) -> ProblemJson:
         labels = write_labels(exact.objects(list(keys["class_weight"])))
         weights = map(write_number, keys["class_weight"].values())
         keys["class_weight"] = list(zip(labels, weights, strict=True))
+    return keys
+
+
+def write_problem(problem: Problem) -> ProblemJson:
+    keys = write_arguments(problem)
     if problem._has_y:
         keys["y"] = write_numbers(problem.y) if problem._has_targets else write_labels(problem.y)
     X, kernel = write_matrix(problem.X), write_kernel(problem.kernel)

@@ -1,16 +1,20 @@
 """refsvm's own model files. docs/certificates.md is the specification."""
 
+import hashlib
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
+from msgspec import Meta
 
 from refsvm._errors import InputError
-from refsvm._io.certificate import Certificate, read_certificate, write_certificate
+from refsvm._io.certificate import Certificate, read_certificate
 from refsvm._io.dataset import Layout
 from refsvm._io.json_writing import (
+    write_arguments,
     write_kernel,
     write_labels,
     write_matrix,
@@ -19,9 +23,11 @@ from refsvm._io.json_writing import (
 )
 from refsvm._io.matrices import no_rows, padded
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Labels
+from refsvm._trusted.arithmetic.arrays import Labels, Matrix
+from refsvm._trusted.bounds.neighbourhood import Neighbourhood
 from refsvm._trusted.certificates import documents
-from refsvm._trusted.certificates.problem_json import read_kernel
+from refsvm._trusted.certificates.matching import digest
+from refsvm._trusted.certificates.problem_json import WORDS, keys_of, read_kernel
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     Exact,
@@ -32,11 +38,17 @@ from refsvm._trusted.certificates.schema import (
     Strict,
     Width,
 )
-from refsvm._trusted.formulations import ByPairs, Multiclass, Problem
+from refsvm._trusted.formulations import FORMULATIONS, ByPairs, Multiclass, Problem
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_STATED_BY_THE_USER = {"C", "lam", "nu", "sample_weight", "class_weight"}
+"""The arguments that a model file does not keep, and `refsvm check` never takes from one."""
+
+Task = Literal["classification", "regression", "one_vs_rest", "one_vs_one"]
+_AnyModel = TypeVar("_AnyModel", bound=Model | MulticlassModel)
 
 
 class FunctionJson(Strict):
@@ -46,16 +58,43 @@ class FunctionJson(Strict):
     rows: list[Index] | None = None
 
 
+class NeighbourhoodJson(Strict):
+    radius: Annotated[float, Meta(ge=0)]
+    shift: tuple[float, float]
+    anchor: list[float] | None = None
+
+
+class OriginJson(Strict):
+    type: str
+    arguments: dict[str, Exact]
+    problem_sha256: str
+    parts_sha256: str
+    bounds: list[NeighbourhoodJson | None]
+
+
 class ModelJson(Strict, kw_only=True):
     format_version: int
     kind: Literal["model"]
-    task: Literal["classification", "regression", "one_vs_rest", "one_vs_one"]
+    task: Task
     kernel: KernelJson
     n_features: Width
     classes: list[Label] | None = None
     layout: Layout | None = None
     parts: list[FunctionJson]
+    origin: OriginJson | None = None
     certificate: CertificateJson | None = None
+    """Version 1 had this in place of `origin`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What a model remembers of the problem that it solves, with none of that problem's data."""
+
+    kind: type[Problem]
+    arguments: Mapping[str, object]
+    fingerprint: str
+    bounds: Sequence[Neighbourhood | None] = ()
+    """One for each of the model's functions, or none at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,51 +102,62 @@ class SavedModel:
     model: Model | MulticlassModel
     layout: Layout | None = None
     """How the training file's columns were arranged."""
+    origin: Origin | None = None
     certificate: Certificate | None = None
+    """From a file of version 1, or from `with_certificate`. It is never written."""
 
-    @property
-    def problem(self) -> Problem | None:
-        return None if self.certificate is None else self.certificate.problem
+    def with_certificate(self, certificate: Certificate) -> "SavedModel":
+        """Raises unless the certificate is about the problem that this model came from."""
+        problem, first = certificate.problem, functions_of(self.model)[0]
+        its = _task_of(type(problem)), problem.kernel, problem.X.shape[1], _classes_of(problem)
+        ours = _task(self.model), first.kernel, first.n_features, _classes_of(self.model)
+        if its != ours or certificate._claim is None:
+            raise InputError("the certificate is not about this model's task, kernel and classes.")
+        origin = origin_of(problem)
+        if self.origin is not None and self.origin.fingerprint != origin.fingerprint:
+            raise InputError("the certificate is about other data or settings than the model.")
+        return replace(self, origin=origin, certificate=certificate)
+
+
+def origin_of(problem: Problem, bounds: Sequence[Neighbourhood | None] = ()) -> Origin:
+    kept = {name: getattr(problem, name) for name in sorted(keys_of(problem) - _STATED_BY_THE_USER)}
+    whole = [problem._tag, sorted(write_arguments(problem).items()), digest(problem)]
+    return Origin(type(problem), kept, _sha256(whole), bounds)
 
 
 def functions_of(model: Model | MulticlassModel) -> list[Model]:
     return [model] if isinstance(model, Model) else list(model.parts.values())
 
 
-def widened_model(model: Any, width: int) -> Any:
+def widened_model(model: _AnyModel, width: int) -> _AnyModel:
     """The same functions, for data with further columns."""
+    changes: dict[str, Any] = {}
     if isinstance(model, MulticlassModel):
-        parts: dict[Any, Any] = {
-            key: widened_model(part, width) for key, part in model.parts.items()
-        }
-        return replace(model, parts=parts)
-    if width == model.n_features or model.kernel._is_table:
-        return model
-    name = "coef" if model.centres is None else "centres"
-    return replace(model, n_features=width, **{name: padded(getattr(model, name), width)})
+        changes["parts"] = {key: widened_model(part, width) for key, part in model.parts.items()}
+    elif width != model.n_features and not model.kernel._is_table:
+        name = "coef" if model.centres is None else "centres"
+        changes = {"n_features": width, name: padded(getattr(model, name), width)}
+    return replace(model, **changes) if changes else model
 
 
 def encode_model(saved: SavedModel) -> bytes:
-    model, parts, proof = saved.model, functions_of(saved.model), saved.certificate
+    model, parts = saved.model, functions_of(saved.model)
     if len({(part.kernel, part.n_features) for part in parts}) > 1:
         raise InputError("The parts of a saved model must share their kernel and their columns.")
-    task: Any = "regression" if model.classes is None else "classification"
-    if isinstance(model, MulticlassModel):
-        task = "one_vs_one" if model._by_pairs else "one_vs_rest"
     width, names = parts[0].n_features, parts[0]._names
-    return documents.encode(
-        ModelJson(
-            format_version=FORMAT_VERSION,
-            kind="model",
-            task=task,
-            kernel=write_kernel(parts[0].kernel),
-            n_features=width,
-            classes=None if model.classes is None else write_labels(model.classes),
-            layout=saved.layout or (Layout(width, feature_names=names) if names else None),
-            parts=[_write_function(part) for part in parts],
-            certificate=None if proof is None else write_certificate(proof),
-        )
+    stored = ModelJson(
+        format_version=FORMAT_VERSION,
+        kind="model",
+        task=_task(model),
+        kernel=write_kernel(parts[0].kernel),
+        n_features=width,
+        classes=None if model.classes is None else write_labels(model.classes),
+        layout=saved.layout or (Layout(width, feature_names=names) if names else None),
+        parts=[_write_function(part) for part in parts],
     )
+    if saved.origin is not None:
+        stored.origin = _write_origin(saved.origin, stored)
+    return documents.encode(stored)
 
 
 def parse_model(data: bytes, place: str) -> SavedModel:
@@ -116,11 +166,71 @@ def parse_model(data: bytes, place: str) -> SavedModel:
         None if stored.certificate is None else read_certificate(stored.certificate, place)
     )
     try:
-        saved = SavedModel(_read_model(stored), stored.layout, certificate)
-        _require_consistent(saved, stored)
+        _require_fitting_layout(stored)
+        saved = SavedModel(_read_model(stored), stored.layout, _read_origin(stored))
+        return saved if certificate is None else saved.with_certificate(certificate)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    return saved
+
+
+def _task(model: Model | MulticlassModel) -> Task:
+    if isinstance(model, MulticlassModel):
+        return "one_vs_one" if model._by_pairs else "one_vs_rest"
+    return "regression" if model.classes is None else "classification"
+
+
+def _task_of(kind: type[Problem]) -> Task:
+    if issubclass(kind, Multiclass):
+        return "one_vs_one" if issubclass(kind, ByPairs) else "one_vs_rest"
+    return "regression" if kind._has_targets else "classification"
+
+
+def _classes_of(source: Problem | Model | MulticlassModel) -> list[Label] | None:
+    classes = getattr(source, "classes", None)
+    return None if classes is None else classes.tolist()
+
+
+def _sha256(document: object) -> str:
+    return hashlib.sha256(documents.encode(document)).hexdigest()
+
+
+def _write_origin(origin: Origin, whole: ModelJson) -> OriginJson:
+    def written(each: Neighbourhood) -> NeighbourhoodJson:
+        anchor = None if each.anchor is None else each.anchor.tolist()
+        return NeighbourhoodJson(radius=each.radius, shift=each.shift, anchor=anchor)
+
+    given = {name: value for name, value in origin.arguments.items() if value is not None}
+    return OriginJson(
+        type=origin.kind._tag,
+        arguments={k: str(v) if k in WORDS else write_number(v) for k, v in given.items()},
+        problem_sha256=origin.fingerprint,
+        parts_sha256=_sha256([whole.kernel, whole.parts]),
+        bounds=[each and written(each) for each in origin.bounds],
+    )
+
+
+def _read_origin(whole: ModelJson) -> Origin | None:
+    def read(each: NeighbourhoodJson) -> Neighbourhood:
+        is_due = each.anchor is not None
+        anchor = validation.vector(each.anchor, "anchor", whole.n_features) if is_due else None
+        if kernel._is_table or (is_due and not kernel._has_weights):
+            raise InputError("the bounds do not fit the kernel.")
+        if not -math.inf < each.shift[0] <= each.shift[1] < math.inf or each.radius == math.inf:
+            raise InputError("the bounds must be finite, with the lower end of shift first.")
+        return Neighbourhood(each.radius, each.shift, anchor)
+
+    if (stored := whole.origin) is None:
+        return None
+    kind = FORMULATIONS[validation.choice(stored.type, "The origin's type", FORMULATIONS)]
+    is_known = stored.arguments.keys() <= keys_of(kind) - _STATED_BY_THE_USER
+    if _task_of(kind) != whole.task or not is_known or len(stored.bounds) != len(whole.parts):
+        raise InputError("the origin does not fit the model's task and parts.")
+    given, kernel = stored.arguments.items(), read_kernel(whole.kernel)
+    arguments = {k: v if k in WORDS else documents.read_number(v, k) for k, v in given}
+    bounds = [each and read(each) for each in stored.bounds]
+    # The bounds were proven for the functions as they were saved, and say nothing of edited ones.
+    is_as_saved = stored.parts_sha256 == _sha256([whole.kernel, whole.parts])
+    return Origin(kind, arguments, stored.problem_sha256, bounds if is_as_saved else ())
 
 
 def _write_function(model: Model) -> FunctionJson:
@@ -167,7 +277,7 @@ def _read_function(
     width, names = whole.n_features, whole.layout.feature_names if whole.layout else None
     coef = validation.vector(documents.read_numbers(stored.coef, "coef"), "coef")
     rows = None if stored.rows is None else np.array(stored.rows, dtype=np.int64)
-    centres: Any = None
+    centres: Matrix | None = None
     if kernel._is_table:
         centres, fits = rows, rows is not None and bool(np.all(rows < width))
     elif stored.centres is None:
@@ -183,26 +293,17 @@ def _read_function(
     return replace(model, classes=classes, _names=None if kernel._is_table else names)
 
 
-def _require_consistent(saved: SavedModel, stored: ModelJson) -> None:
-    layout, problem = saved.layout, saved.problem
-    if layout is not None:
-        width = stored.n_features
-        lists = [each for each in (layout.feature_names, layout.serials) if each is not None]
-        if not (
-            layout.n_features == width
-            and all(len(each) == width for each in lists)
-            and layout.first_index in (None, 0, 1)
-            and 0 <= (layout.label_position or 0) <= width
-            and layout.n_ignored >= 0
-            and all(0 < serial <= validation.MAX_COLUMNS for serial in layout.serials or ())
-        ):
-            raise InputError("the layout does not fit n_features.")
-    if problem is not None and stored.certificate is not None:
-        task = "regression" if problem._has_targets else "classification"
-        if isinstance(problem, Multiclass):
-            task = "one_vs_one" if isinstance(problem, ByPairs) else "one_vs_rest"
-        classes = problem.classes.tolist() if hasattr(problem, "classes") else None
-        its = (task, problem.kernel, problem.X.shape[1], classes, stored.certificate.kind)
-        ours = (stored.task, read_kernel(stored.kernel), stored.n_features, stored.classes)
-        if its != (*ours, "optimum"):
-            raise InputError("the certificate is not about this model's task, kernel and classes.")
+def _require_fitting_layout(stored: ModelJson) -> None:
+    layout, width = stored.layout, stored.n_features
+    if layout is None:
+        return
+    lists = [each for each in (layout.feature_names, layout.serials) if each is not None]
+    if not (
+        layout.n_features == width
+        and all(len(each) == width for each in lists)
+        and layout.first_index in (None, 0, 1)
+        and 0 <= (layout.label_position or 0) <= width
+        and layout.n_ignored >= 0
+        and all(0 < serial <= validation.MAX_COLUMNS for serial in layout.serials or ())
+    ):
+        raise InputError("the layout does not fit n_features.")

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import refsvm
 from refsvm._api.predict import predictions
+from refsvm._api.saving import saved_solution
 from refsvm._cli.main import VERBS
-from refsvm._io.model_json import SavedModel, encode_model, parse_model
+from refsvm._io.model_json import encode_model, parse_model
 from tests.checker.test_certificates import PROBLEMS, junk, places
 from tests.problems import overlapping
 
@@ -64,8 +65,10 @@ def test_the_command_line_reaches_every_formulation(cli, write, flags, problem):
     assert ran.code == 0
     assert ran.json["objective"]["lower"] == pytest.approx(solution.objective.lower, rel=1e-8)
     assert cli("verify", "proof", "--json").json["verdict"] == "pass"
-    predicted = cli("predict", data, "model", "--json").json
-    assert predicted["predictions"] == pytest.approx(solution.model.predict(X), abs=1e-6)
+    predicted = cli("predict", data, "model", "--values", "--json").json
+    expected = solution.model.decision_function(X).ravel()
+    assert np.ravel(predicted["values"]) == pytest.approx(expected, abs=1e-6)
+    assert predicted["predictions"] == pytest.approx(refsvm.load_model("model").predict(X))
     assert refsvm.check(problem, refsvm.load_model("model"))
 
 
@@ -125,16 +128,16 @@ def test_predict_counts_features_that_training_never_saw(cli, write):
     assert found["lower"] == pytest.approx(solution.model.decision_function(wide), abs=1e-4)
 
 
-def test_an_edited_model_is_not_vouched_for_by_its_certificate(cli, write, tmp_path):
+def test_an_edited_model_is_not_vouched_for_by_its_bounds(cli, write, tmp_path):
     cli("solve", write("train", [[-1], [1]], [-1, 1]), "--model", "model")
     stored = json.loads((tmp_path / "model").read_text())
     stored["parts"][0]["b"] = 9
     (tmp_path / "model").write_text(json.dumps(stored))
-    assert cli("predict", "train", "model").out.splitlines() == ["1\tunsettled", "1"]
+    assert cli("predict", "train", "model").out.splitlines() == ["1\tunsettled"] * 2
 
 
 def test_a_model_saved_without_its_proof_settles_nothing(cli, write):
-    refsvm.save_model(refsvm.solve(refsvm.SoftMargin(X, y)).model, write("model", X, y))
+    refsvm.save_model(refsvm.solve(refsvm.SoftMargin(X, y)).model, "model")
     assert not any(cli("predict", write("new", X, y), "model", "--json").json["settled"])
 
 
@@ -142,20 +145,20 @@ def test_a_model_saved_without_its_proof_settles_nothing(cli, write):
 def test_a_settled_label_is_the_exact_optimums(name):
     rough, best = (refsvm.solve(PROBLEMS[name], method=method) for method in ("auto", "exact"))
     points = overlapping(seed=1, rows=200)[0] * 3
-    found = predictions(SavedModel(rough.model, None, rough.certificate), points)
+    found = predictions(saved_solution(rough), points)
     assert found.settled.sum() > 20
     assert np.array_equal(found.values[found.settled], best.model.predict(points)[found.settled])
 
 
 SOLUTIONS = [refsvm.solve(problem) for problem in PROBLEMS.values()]
-FILES = [encode_model(SavedModel(each.model, None, each.certificate)) for each in SOLUTIONS]
+FILES = [encode_model(saved_solution(each)) for each in SOLUTIONS]
 
 
 @settings(max_examples=150)
 @given(st.sampled_from(FILES), junk, st.data())
 def test_a_damaged_model_is_usable_or_an_input_error(contents, value, data):
     document = inner = json.loads(contents)
-    outside = [path for path in places(document) if path and path[:2] != ("certificate", "problem")]
+    outside = [path for path in places(document) if path]
     *parents, last = data.draw(st.sampled_from(outside))
     for key in parents:
         inner = inner[key]

@@ -64,6 +64,17 @@ class Pinned:
         return total.minimum(crude)
 
     @cached_property
+    def radius(self) -> Bounds:
+        """At least |w* - w|, for every optimum."""
+        crude, total = (self.moves**2).sum().sqrt(), (self.inactive**2).sum().sqrt()
+        if self._edges is None:
+            return crude
+        edges, stretch = self._edges
+        for edge in edges:
+            total += (self.problem.enclose(edge) ** 2).sum().sqrt() * stretch
+        return total.minimum(crude)
+
+    @cached_property
     def _edges(self) -> tuple[Floats, Bounds] | None:
         """Rows e_i and a factor: the active part of w* - w is sum t_i e_i, each |t_i| <= factor.
 
