@@ -37,6 +37,7 @@ from refsvm._study.coq import definitions  # noqa: E402
 from refsvm._study.coq.running import Coq, CoqError  # noqa: E402
 from refsvm._study.proof import Proof, StepFailed  # noqa: E402
 from refsvm._study.prove import arguments  # noqa: E402
+from refsvm.equations import _arithmetic  # noqa: E402
 from tools.book.index import read_properties  # noqa: E402
 
 REASONS = {
@@ -57,6 +58,10 @@ REASONS = {
         "(-imbalance(alpha, y),))",
         "soft_margin_dual: return Program('max', objective, box_residuals(alpha, C), "
         "(-imbalance(alpha, y),))",
+    ),
+    "a ball that is centred on 0 is its own negative": (
+        "whole_power: if _is_ball(t) and t.mid() == 0 and (exponent > 0):\n"
+        "    return -math.prod([t] * exponent)",
     ),
     "the factor is 1": ("quadratic_features: return (one, sqrt(2 / one) * x, whole_power(x, 2))",),
     "only the size of the difference is used": (
@@ -80,6 +85,20 @@ OTHER_OPERATORS = {
     ast.Pow: (ast.Mult,),
     ast.MatMult: (ast.Mult,),
 }
+OTHER_FUNCTIONS = {
+    "min": "max",
+    "max": "min",
+    "argmax": "argmin",
+    "exp": "log",
+    "log": "exp",
+    "sqrt": "exp",
+    "sign": "abs",
+    "logaddexp": "maximum",
+}
+PRIMITIVES = [
+    inspect.unwrap(each) for each in vars(_arithmetic).values() if hasattr(each, "dispatch")
+]
+"""What the equations are written in. Their versions for numbers are mutated too."""
 AS_EXPECTED = "refuted", "shape error", "equivalent"
 SECONDS_FOR_A_MUTANT = 120
 
@@ -111,8 +130,10 @@ def variants(node: ast.AST) -> Iterator[ast.expr]:
                 yield ast.BinOp(right, op, left)
         case ast.Constant(int(value)):
             yield from (ast.Constant(value + 1), ast.Constant(value - 1))
-        case ast.Constant("min" | "max" as sense):
-            yield ast.Constant("max" if sense == "min" else "min")
+        case ast.Constant(str(name)) if name in OTHER_FUNCTIONS:
+            yield ast.Constant(OTHER_FUNCTIONS[name])
+        case ast.Attribute(owner, name) if name in OTHER_FUNCTIONS:
+            yield ast.Attribute(owner, OTHER_FUNCTIONS[name], ast.Load())
         case ast.UnaryOp(operand=inner) | ast.Attribute(inner, "T"):
             yield inner
         case ast.Call(ast.Attribute(inner, "sum")) | ast.Call(ast.Name(), [inner]):
@@ -123,6 +144,14 @@ def variants(node: ast.AST) -> Iterator[ast.expr]:
             )
     if isinstance(node, ast.Call) and not ast.unparse(node).startswith("Program"):
         yield ast.UnaryOp(ast.USub(), node)
+
+
+def computing(node: ast.AST) -> Iterator[ast.AST]:
+    """All of a statement but its tests, which only choose the branch for a type of number."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not (child is getattr(node, "test", None) or isinstance(child, ast.BoolOp | ast.Raise)):
+            yield from computing(child)
 
 
 def definition_of(function: Any) -> ast.FunctionDef:
@@ -136,7 +165,7 @@ def mutants_of(function: Any) -> Iterator[Mutant]:
     original = definition_of(function)
     seen = {ast.unparse(original)}
     for line, statement in enumerate(original.body):
-        changes = [(node, new) for node in ast.walk(statement) for new in variants(node)]
+        changes = [(node, new) for node in computing(statement) for new in variants(node)]
         if isinstance(statement, ast.Return) and isinstance(statement.value, ast.BinOp | ast.Name):
             changes.append((statement.value, ast.UnaryOp(ast.USub(), statement.value)))
         for node, new in changes:
@@ -280,9 +309,7 @@ def run_coq(mutants: list[Mutant]) -> bool:
 
 def main(names: list[str], coq: bool, every: int) -> int:
     listed = [function for group in equations.FUNCTIONS.values() for function in group]
-    functions = {
-        f.__name__: f for f in (*listed, inspect.unwrap(equations._arithmetic.positive_part))
-    }
+    functions = {f.__name__: f for f in (*listed, *PRIMITIVES)}
     if coq:
         functions = {f.__name__: f for f in definitions.in_coq()}
     if unknown := set(names) - set(functions):

@@ -7,7 +7,7 @@ import pytest
 from refsvm import equations as eq
 from refsvm._study.proof import StepFailed
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import as_array, factorial, stack, symbol
+from refsvm._study.symbolic.arrays import Array, as_array, factorial, stack, symbol, tabulate
 from refsvm._study.symbolic.notation import FEATURES, POINTS, alpha, b, w, x, y
 from refsvm._study.symbolic.tree import Axis, Index
 from refsvm.equations._arithmetic import exp, log, place_of_largest, smallest, sqrt
@@ -309,6 +309,35 @@ def a_law_of_whole_numbers_is_used_for_a_real(p):
     with p.induction("Suppose.", fact, k):
         pass
     p.special_case("So.", fact, k, b)
+
+
+@refused("does not give")
+def a_fact_changes_with_a_loop_variable(p):
+    for s in (1, -1):
+        if s == 1:
+            p.show("A square.", tabulate(POINTS, lambda i: s * alpha[i] ** 2) >= 0)  # noqa: B023
+    p.show("So.", alpha == 0)
+
+
+@refused("does not give")
+def a_fact_is_another_each_time_it_is_read(p):
+    readings = [alpha == alpha] + [alpha == 0] * 9
+    p.show("Once.", Array((POINTS,), lambda i: readings.pop(0).entry(i)))
+    p.show("So.", alpha == 0)
+
+
+@refused("does not give")
+def a_row_is_another_at_a_chosen_place(p):
+    s = p.any_place("s", POINTS)
+    p.show("Anywhere.", tabulate(POINTS, lambda i: alpha[i] * int(i == s)) == 0)
+    p.show("So.", alpha[s] == 0)
+
+
+@refused("cannot be changed")
+def a_fact_is_overwritten(p):
+    p.show("True.", fact := alpha == alpha)
+    fact.entry = (alpha == 0).entry
+    p.show("So.", alpha == 0)
 
 
 @pytest.mark.parametrize(("write", "words"), OFFERS.values(), ids=OFFERS)

@@ -6,6 +6,8 @@ from fractions import Fraction
 import pytest
 
 from refsvm import equations as eq
+from refsvm._study.proof import Proof
+from refsvm._study.prove import arguments
 from tools import mutate
 
 
@@ -16,9 +18,19 @@ def test_it_changes_signs_constants_operators_and_factors():
 
 
 def test_each_mutant_listed_as_equivalent_exists():
-    functions = {getattr(eq, label.partition(":")[0]) for label in mutate.EQUIVALENT}
+    named = vars(eq) | {each.__name__: each for each in mutate.PRIMITIVES}
+    functions = {named[label.partition(":")[0]] for label in mutate.EQUIVALENT}
     labels = {mutant.label for function in functions for mutant in mutate.mutants_of(function)}
     assert set(mutate.EQUIVALENT) <= labels
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="mutants run in forked processes")
+def test_a_minimum_that_takes_the_maximum_breaks_a_proof():
+    (smallest,) = (each for each in mutate.PRIMITIVES if each.__name__ == "smallest")
+    mutants = {mutant.label: mutant for mutant in mutate.mutants_of(smallest)}
+    (tie,) = (each for each in arguments() if each.id == "primitives-mean-the-same-on-numbers")
+    wrong = mutants["smallest: return np.max(values)"]
+    assert mutate.try_in_a_copy(wrong, [lambda: tie.write(Proof())]) is mutate.Outcome.REFUTED
 
 
 def at_one():

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial, reduce
+from types import MappingProxyType
 from typing import Any, TypeAlias
 
 from refsvm._study.symbolic import tree
@@ -13,8 +14,6 @@ from refsvm._study.symbolic.tree import Axis, Index, Kind, Node
 from refsvm.equations import _arithmetic
 
 Shape: TypeAlias = tuple[Axis | None, ...]  # None is an axis of length 1, as in x[:, None]
-
-_serial = itertools.count()
 
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[[Array, Any], Array]:
@@ -24,13 +23,32 @@ def _operator(op: str, *, reflected: bool = False) -> Callable[[Array, Any], Arr
 
 
 class Array:
-    """A shape, and a function from indices to the entry there. A comparison is an array too."""
+    """A shape, and a formula for the entry at any indices. A comparison is an array too.
+
+    It is an immutable value. The function that gives the formula runs at once and is not kept, so
+    a fact says at every later step what it said when it was checked.
+    """
 
     __array_ufunc__ = None  # NumPy must not treat this as one opaque number
 
+    shape: Shape
+    _formulas: Mapping[tuple[int, ...], tuple[tuple[Index | None, ...], Node]]
+    """For each choice of a part on each stacked axis: general indices, and the entry there."""
+
     def __init__(self, shape: Shape, entry: Callable[..., Node]) -> None:
-        self.shape = shape
-        self.entry = entry
+        formulas = {
+            _parts(shape, at): (_inner(shape, at), entry(*at))
+            for at in itertools.product(*map(_general_places, shape))
+        }
+        vars(self).update(shape=tuple(shape), _formulas=MappingProxyType(formulas))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a symbolic array cannot be changed")
+
+    def entry(self, *at: Index | None) -> Node:
+        general, formula = self._formulas[_parts(self.shape, at)]
+        pairs = zip(general, _inner(self.shape, at), strict=True)
+        return tree.reindexed(formula, {old: new for old, new in pairs if old and new})
 
     __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
     __sub__, __rsub__ = _operator("-"), _operator("-", reflected=True)
@@ -153,7 +171,7 @@ def stack(*pieces: Any) -> Array:
 
 def tabulate(axis: Axis, row: Callable[[Index], Array]) -> Array:
     """The array that has `row(k)` at each place k of a new first axis."""
-    return Array((axis, *row(_fresh(axis)).shape), lambda k, *at: row(k).entry(*at))
+    return Array((axis, *row(tree.fresh(axis)).shape), lambda k, *at: row(k).entry(*at))
 
 
 def factorial(number: Array) -> Array:
@@ -161,8 +179,20 @@ def factorial(number: Array) -> Array:
     return elementwise("factorial", number)
 
 
-def _fresh(axis: Axis) -> Index:
-    return Index(axis, f"_{next(_serial)}")
+def _general_places(axis: Axis | None) -> list[Index | None]:
+    """A new index that stands for every place on the axis, or one for each part of a stack."""
+    if axis is None or not axis.parts:
+        return [axis and tree.fresh(axis)]
+    return [Index(axis, "", k, part and tree.fresh(part)) for k, part in enumerate(axis.parts)]
+
+
+def _parts(shape: Shape, at: Sequence[Any]) -> tuple[int, ...]:
+    return tuple(k.part for axis, k in zip(shape, at, strict=True) if axis and axis.parts)
+
+
+def _inner(shape: Shape, at: Sequence[Any]) -> tuple[Index | None, ...]:
+    """The indices that an entry can mention. On a stack, that is the place within the part."""
+    return tuple(axis and (k.inner if axis.parts else k) for axis, k in zip(shape, at, strict=True))
 
 
 def _total(axis: Axis | None, term: Callable[[Any], Node]) -> Node:
@@ -173,7 +203,7 @@ def _total(axis: Axis | None, term: Callable[[Any], Node]) -> Node:
             _total(part, partial(_in_part, term, axis, k)) for k, part in enumerate(axis.parts)
         )
         return reduce(partial(tree.apply, "+"), totals)
-    index = _fresh(axis)
+    index = tree.fresh(axis)
     body = term(index)
     return body if body == tree.ZERO else tree.Reduce("sum", index, body)
 
@@ -185,12 +215,16 @@ def _in_part(term: Callable[[Index], Node], axis: Axis, part: int, inner: Index 
 class Extreme(Array):
     """The "min" of a vector, or its "argmax"."""
 
+    op: str
+    axis: Axis
+    values: Array
+
     def __init__(self, op: str, values: Array) -> None:
         (axis,) = values.shape
         if axis is None or axis.parts:
             raise ValueError(f"shape mismatch: {op} needs a plain axis")
-        super().__init__((), lambda: tree.Reduce(op, (k := _fresh(axis)), values.entry(k)))
-        self.op, self.axis, self.values = op, axis, values
+        super().__init__((), lambda: tree.Reduce(op, (k := tree.fresh(axis)), values.entry(k)))
+        vars(self).update(op=op, axis=axis, values=values)
 
 
 for _name in ("positive_part", "exp", "log", "sqrt", "sign"):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias
@@ -105,6 +106,28 @@ class Reduce:
 Node: TypeAlias = Number | Symbol | Named | Apply | Reduce
 
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
+
+_serial = itertools.count()
+
+
+def fresh(axis: Axis) -> Index:
+    """An index that no expression has yet."""
+    return Index(axis, f"_{next(_serial)}")
+
+
+def reindexed(node: Node, new: Mapping[Index, Index]) -> Node:
+    """The expression at other indices. Each sum gets a fresh one, so that it captures none."""
+    match node:
+        case Symbol(name, indices, kind):
+            return Symbol(name, tuple(new.get(k, k) for k in indices), kind)
+        case Named(name, indices, value):
+            return Named(name, tuple(new.get(k, k) for k in indices), reindexed(value, new))
+        case Apply(op, args):
+            return Apply(op, tuple(reindexed(arg, new) for arg in args))
+        case Reduce(op, index, body):
+            bound = fresh(index.axis)
+            return Reduce(op, bound, reindexed(body, {**new, index: bound}))
+    return node
 
 
 def apply(op: str, *args: Node) -> Node:
