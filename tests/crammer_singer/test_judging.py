@@ -1,14 +1,11 @@
 """Verdicts on Crammer-Singer models: refsvm's own, wrong ones, and the libraries'."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
 
 import refsvm
 from refsvm._search.joint_solution import JointSolution
-from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.bounds.joint import JointProblem
 from refsvm._trusted.bounds.witness import Witness
@@ -48,8 +45,12 @@ def test_no_witness_passes_a_wrong_model_or_fails_a_right_one(best):
     for noise in [0, *10.0 ** rng.uniform(-6, 2, 20)]:
         assert not wrong.nearness(list(other.alpha.T + noise * rng.normal(size=(3, 24)))).holds
         step = [Witness(np.zeros(24), noise * rng.normal(size=2), rng.normal()) for _ in range(3)]
-        with suppress(OutOfReachError):
-            assert not right.separation([enclosed.point(each) for each in step]).is_broken
+        assert not right.separation([enclosed.point(each) for each in step]).is_broken
+    # The step from the optimum to the wrong model refutes that model, and not the right one.
+    apart = zip(other.w - best.w, np.subtract(intercepts(other), intercepts(best)), strict=True)
+    step = [enclosed.point(Witness(np.zeros(24), w, b)) for w, b in apart]
+    assert wrong.separation(step).is_broken
+    assert not right.separation(step).is_broken
 
 
 def test_a_pass_under_kkt_has_the_multipliers_that_the_rule_speaks_of(best):

@@ -1,6 +1,5 @@
 """Damaged, oversized and unusual files: a clear error or `undecided`, and nothing run or read."""
 
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -26,8 +25,11 @@ def test_a_file_that_is_cut_short_is_refused_or_whole(load, name):
     stored = (FILES / name).read_bytes()
     f = load(stored).decision_function(X)
     for size in [*range(1, len(stored), len(stored) // 25), *range(len(stored) - 25, len(stored))]:
-        with suppress(refsvm.InputError):
-            assert (load(stored[:size]).decision_function(X) == f).all(), size
+        try:
+            model = load(stored[:size])
+        except refsvm.InputError:
+            continue
+        assert (model.decision_function(X) == f).all(), size
 
 
 @pytest.mark.parametrize("name", each(SAMPLES))

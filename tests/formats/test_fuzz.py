@@ -1,6 +1,5 @@
 """Whatever the bytes, a parser returns a sound value or raises InputError."""
 
-import contextlib
 import io
 import zipfile
 
@@ -94,12 +93,15 @@ def test_data_is_read_or_refused(read, kind, data, options, layout):
 @thoroughly
 @given(damaged([test_model_files.LIBSVM, test_model_files.LIBLINEAR]))
 def test_a_model_is_read_or_refused(contents):
-    with contextlib.suppress(InputError):
+    try:
         if LibsvmFile.recognises(contents):
-            pairs = LibsvmModel(contents, "m").pairs()
-            assert all(np.isfinite(pair.coef).all() for pair in pairs)
+            numbers = [pair.coef for pair in LibsvmModel(contents, "m").pairs()]
         else:
-            assert np.isfinite(LiblinearModel(contents, "m").weights).all()
+            numbers = [LiblinearModel(contents, "m").weights]
+    except InputError as error:
+        assert str(error).isprintable()
+    else:
+        assert numbers and all(np.isfinite(each).all() for each in numbers)
 
 
 @thoroughly

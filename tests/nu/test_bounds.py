@@ -50,14 +50,15 @@ def test_any_witness_gives_bounds_that_hold_the_truth(seed):
             enclosure = enclose_optimum(EnclosedProblem(problem._terms, tier, gram), witness)
         claimed = refsvm.Solution(problem, witness, enclosure)
         assert inside(truth.objective, claimed.objective)
-        try:
-            assert inside(truth.margin, claimed.margin)
-            assert meet(truth.intercept, claimed.intercept)
-            (lower, upper), (least, most) = (
-                each.decision_bounds(problem.X) for each in (claimed, truth)
-            )
-        except refsvm.UndecidedError:
+        if problem._terms.endless:  # At the largest nu, b and the margin have no bounds.
             continue
+        assert inside(truth.margin, claimed.margin)
+        if problem._terms.is_scale_free and claimed.margin.lower <= 0:  # The margin divides f.
+            continue
+        assert meet(truth.intercept, claimed.intercept)
+        (lower, upper), (least, most) = (
+            each.decision_bounds(problem.X) for each in (claimed, truth)
+        )
         assert np.all(lower <= most) and np.all(least <= upper)
 
 
