@@ -140,7 +140,7 @@ class Solution(_Shown):
 
     def _on_sparsity(self) -> str:
         if self.problem._terms.penalty.is_sparse and self.w is not None:
-            remark = "; other optima may differ" * (self._enclosure.pinned is not None)
+            remark = "; other optima may differ" * (self._enclosure.box is not None)
             return f"{np.count_nonzero(self.w):,} of {len(self.w):,} weights are not 0{remark}"
         return f"{np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors"
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import require_readable
-from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.arithmetic.rationals import approximate, objects
 from refsvm._trusted.formulations import ByPairs, Multiclass, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.frames import Names, by_name
@@ -120,6 +120,13 @@ class Model:
         coef = space.tier.enclose(self.coef)
         return Vector(coef) if self.centres is None else space.expand(coef, self.centres)
 
+    @property
+    def _weights(self) -> Numbers:
+        """Exactly w, under the linear kernel."""
+        if self.centres is None:
+            return self.coef
+        return ExactTier().times_rows(ExactTier.enclose(self.coef), self.centres, None).lo
+
     def _enclose(self, X: Matrix, tier: Tier) -> Bounds:
         if self.kernel._is_table:
             return (
@@ -170,6 +177,14 @@ class MulticlassModel:
 
     def __repr__(self) -> str:
         return f"<MulticlassModel: {len(self.classes)} classes, {len(self.parts)} parts>"
+
+    @cached_property
+    def _stacked(self) -> Model:
+        """Linear scores as the checker reads them: one model, with a line of w for each class."""
+        lines = [part._weights for part in self.parts.values()]
+        b = objects([part.b for part in self.parts.values()])[:, None]
+        w = np.stack(lines)
+        return Model(kernel=Linear(), coef=w, b=cast(Number, b), n_features=w.shape[1])
 
     @property
     def _by_pairs(self) -> bool:

@@ -8,12 +8,6 @@ the same functions on arrays of symbolic size. A constraint returns its residual
 """
 
 from refsvm.equations._table import FUNCTIONS
-from refsvm.equations.crammer_singer import (
-    crammer_singer_dual,
-    crammer_singer_primal,
-    crammer_singer_weights,
-    rival_shortfall,
-)
 from refsvm.equations.general import (
     elastic_net,
     elastic_net_conjugate,
@@ -46,6 +40,12 @@ from refsvm.equations.losses import (
     regression_dual_objective,
     regression_objective,
     sigmoid_probability,
+)
+from refsvm.equations.multiclass import (
+    crammer_singer_dual,
+    crammer_singer_primal,
+    crammer_singer_weights,
+    rival_shortfall,
 )
 from refsvm.equations.nu import (
     nu_dual_objective,

@@ -50,9 +50,21 @@ def softplus(t: Any) -> Any:
 @singledispatch
 def entropy(p: Any) -> Any:
     """-p log(p) - (1 - p) log(1 - p). At 0 and 1 it is 0, where floats take the limit."""
-    if isinstance(p, float | np.ndarray) and not _holds_objects(p):
-        return -sum(share * np.log(share + (share == 0)) for share in (p, 1 - p))
-    return -p * log(p) - (1 - p) * log(1 - p)
+    return information(p) + information(1 - p)
+
+
+@singledispatch
+def information(p: Any) -> Any:
+    """-p log(p). At 0 it is 0, where floats take the limit."""
+    is_float = isinstance(p, float | np.ndarray) and not _holds_objects(p)
+    return -p * log(p + (p == 0) if is_float else p)
+
+
+@singledispatch
+def log_sum_exp(t: Any) -> Any:
+    """log(sum of exp(t)) down each column, which in floats must not overflow."""
+    is_float = isinstance(t, np.ndarray) and not _holds_objects(t)
+    return np.logaddexp.reduce(t, axis=0) if is_float else log(exp(t).sum(axis=0))
 
 
 @singledispatch

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -42,8 +44,38 @@ class Bounds:
         """Enclose two ends that each came from one operation of this arithmetic."""
         return cls(lo, hi)
 
+    @classmethod
+    def stacked(cls, lines: Sequence[Bounds]) -> Self:
+        """The lines as one array, which has one more axis in front."""
+        return cls.between(np.stack([each.lo for each in lines]), np.stack([e.hi for e in lines]))
+
+    def lines(self) -> list[Self]:
+        return [self[place] for place in range(len(self.lo))]
+
+    def joined(self, other: Bounds) -> Self:
+        """These entries and then the other's, along the last axis."""
+        ends = (self.lo, other.lo), (self.hi, other.hi)
+        return self.between(*(np.concatenate(pair, axis=-1) for pair in ends))
+
+    def reshape(self, *shape: int) -> Self:
+        return type(self)(*(end.reshape(shape) for end in self._ends()))
+
+    def picked(self, is_chosen: Flags) -> Self:
+        """From each column, the one entry that is chosen."""
+        return self[is_chosen.argmax(axis=0), np.arange(is_chosen.shape[1])]
+
     def sum(self) -> Self:
+        """The sum of all entries."""
         raise NotImplementedError
+
+    def line_sums(self) -> Self:
+        """The sum of each line, as a column. A vector has one line, and gives a number."""
+        if self.lo.ndim < 2:
+            return self.sum()
+        return self.stacked([line.sum() for line in self.lines()]).reshape(-1, 1)
+
+    def column_sums(self) -> Self:
+        return reduce(type(self).__add__, self.lines())
 
     def running_sum(self) -> Self:
         """Cumulative sums of entries that are not negative."""
@@ -83,10 +115,10 @@ class Bounds:
         return type(self)(np.where(is_kept, self.lo, other.lo), hi)
 
     def scattered(self, places: Any, length: int) -> Self:
-        """A vector of zeros, with these entries at distinct places."""
-        ends = [np.full(length, self.of(0).lo[()]) for _ in self._ends()]
+        """Lines of zeros, with these entries at distinct places."""
+        ends = [np.full((*end.shape[:-1], length), self.of(0).lo[()]) for end in self._ends()]
         for end, entries in zip(ends, self._ends(), strict=True):
-            end[places] = entries
+            end[..., places] = entries
         return type(self)(*ends)
 
     def __abs__(self) -> Self:
@@ -132,11 +164,11 @@ class Bounds:
     def minimum(self, value: Any) -> Self:
         return -(-self).maximum(-self.of(value))
 
-    def max(self) -> Self:
-        return type(self)(self.lo.max(), None if self.lo is self.hi else self.hi.max())
+    def max(self, axis: int | None = None) -> Self:
+        return type(self)(*(end.max(axis) for end in self._ends()))
 
-    def min(self) -> Self:
-        return -(-self).max()
+    def min(self, axis: int | None = None) -> Self:
+        return type(self)(*(end.min(axis) for end in self._ends()))
 
     def widened(self, radius: Bounds) -> Self:
         """Every number within `radius` of the value."""
@@ -210,7 +242,7 @@ class FloatBounds(Bounds):
     def sum(self) -> Self:
         require_standard_mode()
         try:
-            ends = [math.fsum(end.data) for end in self._ends()]
+            ends = [math.fsum(end.ravel().data) for end in self._ends()]
         except OverflowError:
             raise OutOfReachError("a sum overflows float64") from None
         if not any(ends):
@@ -260,7 +292,7 @@ class ExactBounds(Bounds):
         return value if isinstance(value, cls) else cls(exact.rationals(value))
 
     def sum(self) -> Self:
-        return type(self)(*(sum(end.tolist(), exact.ZERO) for end in self._ends()))
+        return type(self)(*(sum(end.ravel().tolist(), exact.ZERO) for end in self._ends()))
 
     def running_sum(self) -> Self:
         return type(self)(*(np.cumsum(end) for end in self._ends()))

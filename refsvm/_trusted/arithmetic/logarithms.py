@@ -1,4 +1,4 @@
-"""Bounds on exp and log, and on the two functions of the logistic loss that are made of them."""
+"""Bounds on exp and log, and on the functions of the logistic losses that are made of them."""
 
 from fractions import Fraction
 
@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds
 from refsvm._trusted.arithmetic.rounding import EXP_ROUNDINGS, around
-from refsvm.equations._arithmetic import entropy, softplus
+from refsvm.equations._arithmetic import entropy, information, log_sum_exp, softplus
 
 BITS = 256
 """Arb's precision, for rational ends."""
@@ -30,15 +30,33 @@ def _(t: Bounds) -> Bounds:
     return t.maximum(0) + _rising("log1p", decay(abs(t))).maximum(0)
 
 
-@entropy.register
-def _(share: Bounds) -> Bounds:
-    """For a share that is known to be from 0 to 1. The entropy of 1 - p is that of p.
+@log_sum_exp.register
+def _(t: Bounds) -> Bounds:
+    """It rises with every entry. At either end, a column's largest is taken out of the sum."""
+
+    def at(point: Bounds) -> Bounds:
+        is_top = np.arange(len(point.lo))[:, None] == point.lo.argmax(axis=0)
+        top = point.picked(is_top)
+        return top + _rising("log1p", decay(top - point).where(~is_top, 0).column_sums().maximum(0))
+
+    return type(t)(at(t.lower).lo, at(t.upper).hi)
+
+
+@information.register
+def _(p: Bounds) -> Bounds:
+    """For a p that is known to be from 0 to 1.
 
     For p below FAINT, -p log(p) exceeds -p log(FAINT) by p log(FAINT / p), which is below FAINT.
     """
-    p = share.minimum(1 - share).maximum(0)
-    value = -p * _rising("log", p.maximum(FAINT)) - (1 - p) * _rising("log1p", -p)
+    value = -p * _rising("log", p.maximum(FAINT))
     return type(p)(value.lo, (value + FAINT).hi)
+
+
+@entropy.register
+def _(share: Bounds) -> Bounds:
+    """For a share that is known to be from 0 to 1. The entropy of 1 - p is that of p."""
+    p = share.minimum(1 - share).maximum(0)
+    return information(p) - (1 - p) * _rising("log1p", -p)
 
 
 def _rising(name: str, t: Bounds) -> Bounds:

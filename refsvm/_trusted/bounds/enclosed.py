@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Indices, Matrix
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, on_used_columns
+from refsvm._trusted.formulations.losses import Loss
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.kernels.space import Space, Vector, centre_of
-from refsvm.equations.general import term_surplus
 
 
 class EnclosedProblem:
@@ -31,7 +31,8 @@ class EnclosedProblem:
         self.enclose: Callable[[Any], Bounds] = tier.enclose
         may_move = terms.intercept.is_balanced and terms.kernel._has_weights
         origin = centre_of(terms.points) if may_move else None
-        self.space = Space(terms.kernel, tier, origin, gram, terms.penalty.is_sparse)
+        needs_weights = terms.penalty.is_sparse or terms.loss.arity > 1
+        self.space = Space(terms.kernel, tier, origin, gram, needs_weights)
         self.sign: Bounds = tier.enclose(terms.sign)
         self.target: Bounds = terms.target(tier.enclose)
         self.cost: Bounds = terms.cost(tier.enclose)
@@ -43,11 +44,11 @@ class EnclosedProblem:
 
     def surplus(self, f: Bounds) -> Bounds:
         """Each term's surplus, from f at the live rows."""
-        return term_surplus(f[self.terms.point], self.sign, self.target)
+        return self.terms.loss.surplus(self.terms.at_terms(f), self.sign, self.target)
 
     def with_offsets(self, g: Bounds, values: Sequence[Bounds]) -> tuple[Bounds, Bounds]:
         """From g at the live rows: f for each term, offsets added, and their total price."""
-        f, paid = g[self.terms.point], self.enclose(0)
+        f, paid = self.terms.at_terms(g), self.enclose(0)
         for offset, value in zip(self.terms.offsets, values, strict=True):
             f = (f + value).where(offset.covers(self.terms.sign), f)
             paid = paid + value * offset.price if offset.price else paid
@@ -58,22 +59,17 @@ class EnclosedProblem:
         return self.terms.penalty.value(point) + self.terms.loss.total(surplus, self.cost)
 
     def best_offsets(self, g: Bounds, more_price: Bounds | int = 0) -> list[Bounds]:
-        """For each offset: holds every value that is best for g, for every g within the bounds.
+        """For each offset: holds every value that is best for g, for every g within the bounds."""
+        return [offset.best(*self._levelled(g), more_price) for offset in self.terms.offsets]
 
-        Term k has surplus sign * (b - level_k), so its loss bends at b = level_k. Both ends of the
-        set of best b rise with every level. So the least end is bounded from the levels' lower
-        bounds, and the greatest end in the same way after a reflection. Where the set is
-        endless, this is its part among the levels.
-        """
-        terms, least = self.terms, self.terms.loss.least_offset
-        levels, found = self.target.signed(terms.sign) - g[terms.point], []
-        for offset in terms.offsets:
-            own = offset.covers(terms.sign)
-            level, up, cost = levels[own], terms.sign[own] > 0, self.cost[own]
-            price = self.enclose(offset.price) + more_price
-            ends = least(level.lower, up, cost, price), -least(-level.upper, ~up, cost, -price)
-            found.append(type(g)(*ends))
-        return found
+    def chosen_offsets(self, g: Bounds) -> list[Bounds]:
+        """For each offset: holds the value at which the objective of g is taken."""
+        return [offset.chosen(*self._levelled(g)) for offset in self.terms.offsets]
+
+    def _levelled(self, g: Bounds) -> tuple[Loss, Bounds, Floats, Bounds]:
+        """The loss, and each term's level, sign and cost. Its surplus is sign * (b - level)."""
+        terms = self.terms
+        return terms.loss, self.target.signed(terms.sign) - terms.at_terms(g), terms.sign, self.cost
 
     def best_intercepts(self, g: Bounds, more_price: Bounds | int = 0) -> Bounds:
         """The same for a free b, which is the mean of the offsets; otherwise 0."""
@@ -118,6 +114,12 @@ class EnclosedProblem:
     def spread(self) -> Bounds:
         """|phi(x) - m|^2 at each live row, with a penalised intercept's feature."""
         return self.spread_at(self.terms.points)
+
+    @cached_property
+    def reach(self) -> Bounds:
+        """At each live row, the most that a step in w of length 1 can add to a surplus."""
+        arity = self.terms.loss.arity
+        return (self.spread if arity == 1 else self.spread * arity).sqrt()
 
     def spread_at(self, points: Matrix) -> Bounds:
         is_known = points is self.terms.points

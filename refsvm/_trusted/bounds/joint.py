@@ -24,7 +24,7 @@ from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.kernels import Gram
-from refsvm.equations.crammer_singer import rival_shortfall
+from refsvm.equations.multiclass import rival_shortfall
 
 
 class JointProblem:

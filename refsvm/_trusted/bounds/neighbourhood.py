@@ -58,7 +58,7 @@ def neighbourhood(enclosure: Enclosure, model: Model, anchor: Floats | None) -> 
 def _radius(enclosure: Enclosure, model: Model) -> Bounds:
     """At least |w* - w|, by the triangle inequality through the witness's weights v."""
     space, w = enclosure.problem.space, model._vector(enclosure.problem.space)
-    around_v = enclosure.radius if enclosure.pinned is None else enclosure.pinned.radius
+    around_v = enclosure.radius if enclosure.box is None else enclosure.box.radius
 
     def length(vector: Vector) -> Bounds:
         return space.dot(vector, vector).sqrt()

@@ -1,7 +1,7 @@
 """From any witness to proven bounds on the optimum, on b and on f*.
 
 Weak duality gives D(alpha) <= P* <= P(w, b) for every feasible alpha and (w, b). Where the penalty
-is strongly convex, the gap between the two also bounds |w - w*|. `pinned` has the other case.
+is strongly convex, the gap between the two also bounds |w - w*|. `l1_bounds` has the other case.
 """
 
 from dataclasses import dataclass
@@ -12,12 +12,11 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Flags, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.pinned import Pinned
+from refsvm._trusted.bounds.l1_bounds import L1Box
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
-from refsvm.equations.general import term_surplus
 
 ENDLESS = "at the largest feasible nu, the optimal intercepts have no end"
 
@@ -37,7 +36,7 @@ class Enclosure:
     primal: Point
     dual: Point
     """The w that the repaired alpha sums to."""
-    pinned: Pinned | None = None
+    box: L1Box | None = None
     """What takes the place of a radius, where the penalty has none."""
     shift: Bounds | None = None
     """Under a precomputed kernel: at least what delta adds to f* at each live row."""
@@ -86,9 +85,11 @@ class Enclosure:
         problem = self.problem
         if problem.terms.intercept.is_absent:
             return problem.enclose(0)
-        if self.pinned is not None:
-            return self.decision(np.zeros((1, problem.terms.X.shape[1])))[0]
+        if self.box is not None:
+            at_zero = self.decision(np.zeros((1, problem.terms.X.shape[1])))
+            return at_zero[0] if at_zero.lo.ndim == 1 else at_zero
         at_zero = self.primal.b - problem.space.value_at_origin(self.primal.w)
+        at_zero = problem.terms.loss.visible(at_zero)
         reach = problem.anchor_length + problem.terms.intercept.scaling
         return at_zero.widened(self.radius * reach) + self.offset
 
@@ -102,7 +103,7 @@ class Enclosure:
         problem, lower = self.problem, self.dual_value.maximum(self.objective.lower)
         if problem.terms.loss.is_constraint or self.shift is not None:
             return lower, lower
-        offsets = problem.best_offsets(self.primal.values)
+        offsets = problem.chosen_offsets(self.primal.values)
         upper = _objective_at(problem, self.primal, offsets)
         return lower, self._at_most_zero(upper).maximum(lower)
 
@@ -113,9 +114,9 @@ class Enclosure:
 
     def _near(self, values: Bounds, points: Matrix) -> Bounds:
         """Cauchy-Schwarz: between m and x, f* and the primal point differ by r |phi(x) - m|."""
-        if self.pinned is not None:
-            return values.widened(self.pinned.reach(points))
-        problem = self.problem
+        problem, values = self.problem, self.problem.terms.loss.visible(values)
+        if self.box is not None:
+            return values.widened(self.box.reach(points))
         spread = problem.spread if points is problem.terms.points else problem.spread_at(points)
         return values.widened(self.radius * spread.sqrt())
 
@@ -129,14 +130,14 @@ def enclose_optimum(
     """
     terms, delta = problem.terms, 0.0 if of_shifted else problem.gram.delta
     support, alpha, dual = dual_point(problem, witness.alpha)
-    gain = terms.loss.dual(alpha, problem.target[support], problem.cost[support])
+    gain = terms.loss.dual(alpha, problem.target[..., support], problem.cost[support])
     lower = gain - terms.penalty.conjugate(dual)
     point = dual if witness.w is None else point_of_w(problem, witness)
     primal, upper = _primal(problem, point)
     if not terms.penalty.has_radius:
         every, ends = alpha.scattered(support, len(terms)), type(lower)(lower.lo, upper.hi)
-        pinned = Pinned(problem, primal, dual, every, ends)
-        return Enclosure(problem, lower, upper, primal, dual, pinned)
+        box = L1Box(problem, primal, dual, every, ends)
+        return Enclosure(problem, lower, upper, primal, dual, box)
     if not delta:
         return Enclosure(problem, lower, upper, primal, dual)
     # The dual under K is that under K + delta I, plus delta / 2 times the squared coefficients.
@@ -182,17 +183,14 @@ def dual_point(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bo
 
 
 def _feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds]:
-    """Clip to the box, then meet each equality. Returns the terms that may have an alpha.
-
-    Without a price, the heavier side is scaled down. With one, its terms move to 0 or to the caps.
-    """
-    terms, support = problem.terms, np.flatnonzero(_payers(problem.terms, proposed > 0))
-    alpha = problem.enclose(proposed[support]).maximum(0)
-    if (cap := terms.loss.cap(problem.cost[support])) is not None:
-        alpha = alpha.minimum(cap)
+    """Move into the dual's domain, and meet each equality. Returns the terms that may be used."""
+    terms = problem.terms
+    is_used = proposed > 0 if proposed.ndim == 1 else np.ones(len(terms), bool)
+    support = np.flatnonzero(_payers(terms, is_used))
+    cost = problem.cost[support]
+    alpha = terms.loss.feasible(problem.enclose(proposed[..., support]), cost)
     for offset in terms.offsets:
-        most = problem.cost[support] if offset.price else alpha
-        alpha = offset.repaired(alpha, terms.sign[support], problem.enclose(0), most)
+        alpha = offset.feasible(alpha, terms.sign[support], cost)
     return support, alpha
 
 
@@ -218,9 +216,10 @@ def point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) ->
         coef = row_coefficients(problem, alpha.scattered(support, len(terms)))
         place = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
         coef = coef[place]
-    w = space.combine(coef, terms.points[place])
+    is_whole = np.array_equal(place, np.arange(len(terms.live)))
+    w = space.combine(coef, terms.points if is_whole else terms.points[place])
     g = space.values(w, terms.points)
-    b = coef.sum() * intercept.constant if intercept.scaling else problem.enclose(0)
+    b = coef.line_sums() * intercept.constant if intercept.scaling else problem.enclose(0)
     length = (w.coef**2 if w.centres is None else coef * g[place]).sum()
     return Point(w, b, g + b, length.maximum(0) + intercept.product(b, b))
 
@@ -228,6 +227,8 @@ def point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) ->
 def point_of_w(problem: EnclosedProblem, witness: Witness) -> Point:
     w, intercept = Vector(problem.enclose(witness.w)), problem.terms.intercept
     b = problem.enclose(witness.b if intercept.scaling else 0)
+    if intercept.offsets and w.coef.lo.ndim == 2:
+        b = problem.enclose(witness.b) + problem.space.value_at_origin(w)
     values = problem.space.values(w, problem.terms.points) + b
     return Point(w, b, values, (w.coef**2).sum() + intercept.product(b, b))
 
@@ -238,13 +239,13 @@ def _primal(problem: EnclosedProblem, point: Point) -> tuple[Point, Bounds]:
     if terms.loss.is_constraint:
         point = _stretched(problem, point)
         return point, terms.penalty.value(point)
-    offsets = problem.best_offsets(point.values)
+    offsets = problem.chosen_offsets(point.values)
     return point, _objective_at(problem, point, [problem.enclose(b.middle) for b in offsets])
 
 
 def _objective_at(problem: EnclosedProblem, point: Point, offsets: list[Bounds]) -> Bounds:
     f, paid = problem.with_offsets(point.values, offsets)
-    value = problem.objective(point, term_surplus(f, problem.sign, problem.target))
+    value = problem.objective(point, problem.terms.loss.surplus(f, problem.sign, problem.target))
     return value + paid if problem.terms.intercept.has_price else value
 
 

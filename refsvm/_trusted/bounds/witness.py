@@ -13,8 +13,8 @@ class Witness:
     """One multiplier for each term."""
     w: Numbers | None = None
     """Linear kernel only: a primal point, more accurate than the w that alpha sums to."""
-    b: Number = 0.0
-    """The intercept that goes with `w`, where it is penalised. A free b is the checker's choice."""
+    b: Number | Numbers = 0.0
+    """The intercept that goes with `w`, or a column of them. One free b is the checker's choice."""
     bits: int = 0
     """The precision of Arb that the witness deserves; 0 for one found in float64."""
 

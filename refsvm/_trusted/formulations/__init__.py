@@ -2,7 +2,6 @@
 
 from typing import TypeAlias
 
-from refsvm._trusted.formulations.crammer_singer import CrammerSinger
 from refsvm._trusted.formulations.hard_margin import HardMargin
 from refsvm._trusted.formulations.hinge import Hinge
 from refsvm._trusted.formulations.intercepts import INTERCEPTS
@@ -12,6 +11,7 @@ from refsvm._trusted.formulations.nu_soft_margin import NuOneVsOne, NuSoftMargin
 from refsvm._trusted.formulations.one_class import OneClass
 from refsvm._trusted.formulations.problem import PENALTIES, Penalised, Single
 from refsvm._trusted.formulations.regression import REGRESSION_LOSSES, Regression
+from refsvm._trusted.formulations.scored import CrammerSinger, Multinomial, Scored
 from refsvm._trusted.formulations.soft_margin import LOSSES, SoftMargin, Weighted
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "HardMargin",
     "Hinge",
     "Multiclass",
+    "Multinomial",
     "NuOneVsOne",
     "NuRegression",
     "NuSoftMargin",
@@ -34,6 +35,7 @@ __all__ = [
     "Penalised",
     "Problem",
     "Regression",
+    "Scored",
     "Single",
     "SoftMargin",
     "Weighted",
@@ -55,5 +57,6 @@ FORMULATIONS: dict[str, type[Problem]] = {
         NuRegression,
         OneClass,
         CrammerSinger,
+        Multinomial,
     )
 }

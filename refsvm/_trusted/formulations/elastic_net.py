@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
-
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.penalties import Penalty, Point
@@ -32,14 +30,14 @@ class ElasticNet(Penalty):
         """All that the penalty is on."""
         if not self.scaling:
             return w
-        last = b / self.scaling
-        return type(w).between(np.append(w.lo, last.lo), np.append(w.hi, last.hi))
+        return w.joined((b / self.scaling).reshape(*w.lo.shape[:-1], 1))
 
     def split(self, weights: Bounds) -> tuple[Bounds, Bounds]:
         """The reverse: w, and a penalised b."""
         if not self.scaling:
             return weights, weights.of(0)
-        return weights[:-1], weights[-1] * self.scaling
+        last = weights[-1] if weights.lo.ndim == 1 else weights[:, -1:]
+        return weights[..., :-1], last * self.scaling
 
     def value(self, point: Point) -> Bounds:
         weights = self.weights(point.w.coef, point.b)

@@ -8,6 +8,8 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.formulations.losses import Loss
+from refsvm._trusted.formulations.ranges import Ranges, share_of
 
 INTERCEPTS = ("free", "none", "penalized")
 
@@ -30,7 +32,39 @@ class Offset:
         total = alpha.signed(sign)[self.covers(sign)].sum()
         return total - self.price if self.price else total
 
-    def repaired(self, alpha: Bounds, sign: Floats, least: Bounds, most: Bounds) -> Bounds:
+    def feasible(self, alpha: Bounds, sign: Floats, cost: Bounds) -> Bounds:
+        """From multipliers in the dual's domain, ones there that meet the equality.
+
+        Without a price, the heavier side is scaled down. With one, terms move to 0 or to the caps.
+        """
+        return self._repaired(alpha, sign, cost.of(0), cost if self.price else alpha)
+
+    def balanced(self, alpha: Bounds, sign: Floats, ranges: Ranges) -> Bounds | None:
+        """From multipliers in their ranges, ones there that are proven to meet the equality."""
+        least, most = ranges.least, ranges.most
+        lowest = self.excess(least.where(sign > 0, most), sign)
+        highest = self.excess(most.where(sign > 0, least), sign)
+        return self._repaired(alpha, sign, least, most) if lowest.hi <= 0 <= highest.lo else None
+
+    def best(
+        self, loss: Loss, levels: Bounds, sign: Floats, cost: Bounds, more_price: Bounds | int = 0
+    ) -> Bounds:
+        """Holds every best value b, where the surpluses are sign * (b - level) for any such levels.
+
+        Both ends of the set of best b rise with every level. So the least end is bounded from the
+        levels' lower bounds, and the greatest end in the same way after a reflection. Where the set
+        is endless, this is its part among the levels.
+        """
+        own, price = self.covers(sign), cost.of(self.price) + more_price
+        level, up, cost = levels[own], sign[own] > 0, cost[own]
+        least = loss.least_offset(level.lower, up, cost, price)
+        return type(cost)(least, -loss.least_offset(-level.upper, ~up, cost, -price))
+
+    def chosen(self, loss: Loss, levels: Bounds, sign: Floats, cost: Bounds) -> Bounds:
+        """Holds the value at which a witness's objective is taken."""
+        return self.best(loss, levels, sign, cost)
+
+    def _repaired(self, alpha: Bounds, sign: Floats, least: Bounds, most: Bounds) -> Bounds:
         """Multipliers that meet the equality, if any from `least` to `most` do.
 
         Each goes the same share of its way to the end that helps.
@@ -41,7 +75,7 @@ class Offset:
             if wanted.hi > 0:
                 end = least.where(sign * direction > 0, most)
                 way = (end - alpha).where(self.covers(sign), 0)
-                moved = moved + way * _share(wanted, abs(way).sum())
+                moved = moved + way * share_of(wanted, abs(way).sum())
         return moved
 
 
@@ -92,7 +126,7 @@ class Intercept:
 
     def product(self, b: Bounds, other: Bounds) -> Bounds | int:
         """What two intercepts add to the dot product of their two w."""
-        return b * other / self.constant if self.scaling else 0
+        return (b * other).sum() / self.constant if self.scaling else 0
 
 
 FREE = Intercept("free intercept", (Offset(),))
@@ -102,10 +136,3 @@ ABSENT = Intercept("no intercept")
 def intercept_named(name: str, scaling: Number) -> Intercept:
     penalised = Intercept("penalised intercept", scaling=Fraction(scaling))
     return {"free": FREE, "none": ABSENT, "penalized": penalised}[name]
-
-
-def _share(part: Bounds, whole: Bounds) -> Bounds:
-    """min(part / whole, 1), for numbers of 0 or more. Of a whole of 0, any share will do."""
-    if whole.lo > 0:
-        return (part / whole).minimum(1)
-    return type(part)(part.of(0).lo, part.of(1).hi)

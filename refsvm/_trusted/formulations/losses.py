@@ -11,21 +11,35 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Flags, Floats
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
-from refsvm._trusted.arithmetic.rationals import rising
-from refsvm.equations.general import general_dual, general_primal, squared_loss_dual
+from refsvm._trusted.arithmetic.rationals import approximate, rising
+from refsvm._trusted.formulations.ranges import Ranges
+from refsvm.equations.general import general_dual, general_primal, squared_loss_dual, term_surplus
 
 NO_W = Fraction(0)
-"""The equations' |w|^2, which is the penalty's to add."""
+"""Passed as |w|^2, so that an equation returns the loss alone."""
+
+FINEST = 2.0**-36
+"""No surplus is pinned more closely, in units of f, since what is made of pins is in floats."""
 
 
 class Equations(NamedTuple):
-    """The lecture's numbers."""
+    """The lecture's numbers for a problem with this loss, if the lecture has it."""
 
-    primal: int = 24
-    dual: int = 27
-    balance: int = 29
+    primal: int | None = 24
+    dual: int | None = 27
+    balance: int | None = 29
+
+
+class Pins(NamedTuple):
+    """Combinations of f's values that every optimum has within a `width` of a given f's."""
+
+    terms: Indices
+    """For each pin, the term or group at whose row f is read."""
+    pattern: Floats
+    """A column for each pin: the factor on each of f's values there."""
+    width: Bounds
 
 
 class Loss(ABC):
@@ -42,10 +56,23 @@ class Loss(ABC):
     """Whether it is so at every surplus, which makes one b the best for each w."""
     margin: ClassVar[int] = 1
     """The target of y f(x) in classification."""
+    arity: ClassVar[int] = 1
+    """How many values of f a surplus reads: one, or the scores of two classes."""
 
     @property
     def has_cap(self) -> bool:
         return self.cap(1) is not None
+
+    def surplus(self, f: Bounds, sign: Bounds, target: Bounds) -> Bounds:
+        return term_surplus(f, sign, target)
+
+    def visible(self, f: Bounds) -> Bounds:
+        """f, less any part of it that can change no surplus."""
+        return f
+
+    def confidence(self, f: Bounds) -> Bounds:
+        """For each row, how far f is from giving another label."""
+        return abs(f)
 
     @abstractmethod
     def total(self, surplus: Any, cost: Any) -> Any:
@@ -58,6 +85,11 @@ class Loss(ABC):
     def cap(self, cost: Any) -> Any | None:
         """The dual's domain: alpha is from 0 to this, if there is such a limit."""
         return None
+
+    def feasible(self, proposed: Bounds, cost: Bounds) -> Bounds:
+        """Multipliers in the dual's domain that are near the proposed ones."""
+        alpha, cap = proposed.maximum(0), self.cap(cost)
+        return alpha if cap is None else alpha.minimum(cap)
 
     def ridge(self, cost: Any) -> Any:
         """The conjugate's second derivative, which a solver adds to its matrix's diagonal."""
@@ -73,13 +105,39 @@ class Loss(ABC):
         most = cost.where(surplus.hi <= 0, 0).lo, cost.where(surplus.lo <= 0, 0).hi
         return type(cost)(*least), type(cost)(*most)
 
-    @abstractmethod
+    def ranges(self, surplus: Bounds, ease: Bounds, cost: Bounds, move: Bounds) -> Ranges:
+        """The slopes at any surplus within `ease` of this one, for any cost within `move`."""
+        # A move is never negative, which rounding outward must not leave in doubt.
+        least = self.slopes(surplus + ease, (cost - move).minimum(cost))[0]
+        return Ranges(least, self.slopes(surplus - ease, (cost + move).maximum(cost))[1])
+
+    def steepest(self, surplus: Bounds, cost: Bounds) -> Bounds:
+        """For each cost, the greater of it and of the slope at the surplus."""
+        return cost
+
+    def pins(self, alpha: Bounds, surplus: Bounds, cost: Bounds, gap: Bounds, unit: float) -> Pins:
+        """Where a feasible alpha, whose dual value is within `gap` of the optimum, holds f* near f.
+
+        A term's part of the gap is convex in its surplus s, with slope alpha - the loss's own. If
+        that is positive at s0, the part exceeds the gap beyond s0 + gap / slope. So too downward.
+        """
+        used = np.flatnonzero(alpha.lo > 0)
+        surplus, alpha, cost = surplus[used], alpha[used], cost[used]
+        # Any trial step is sound. A kink needs only to be passed, and a smooth bend needs room.
+        trial = (gap / alpha * unit).sqrt() if self.is_smooth else abs(surplus) * 2
+        trial = (trial + FINEST * unit).upper
+        above = alpha - self.slopes(surplus + trial, cost)[0]
+        slope = above.minimum(self.slopes(surplus - trial, cost)[1] - alpha)
+        kept = np.flatnonzero(approximate(slope.lo) > 2.0**-200)
+        return Pins(used[kept], np.ones((1, len(kept))), (trial[kept] + gap / slope[kept]).upper)
+
     def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
         """A lower bound on each b that minimises price * b + the loss at sign * (b - level).
 
         `level` holds plain numbers, and `up` marks the terms of sign +1. Where those b have no
         lower end (see `Terms.endless`), it is for the ones from the least level up.
         """
+        raise NotImplementedError
 
     def most_alpha(
         self, cost: Bounds, optimum: Bounds, delta: float, total: Bounds | None
@@ -136,6 +194,9 @@ class SquaredHingeLoss(Loss):
     def slopes(self, surplus: Bounds, cost: Bounds) -> tuple[Bounds, Bounds]:
         slope = (2 * cost * (-surplus).maximum(0)).where(surplus.lo < 0, 0).maximum(0)
         return slope, slope
+
+    def steepest(self, surplus: Bounds, cost: Bounds) -> Bounds:
+        return self.slopes(surplus, cost)[1].maximum(cost)
 
     def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
         """The slope rises with b, linearly between levels: find a level where it is below 0."""

@@ -134,7 +134,6 @@ class Penalised(WeightedRows):
     """A problem that pays C for its losses."""
 
     C: Number
-    loss: str
     intercept: str
     intercept_scaling: Number
     penalty: str = field(default="l2", kw_only=True)
@@ -169,14 +168,6 @@ class Penalised(WeightedRows):
         return ElasticNet(ratio, self._intercept.scaling) if ratio else HALF_SQUARED_NORM
 
     @property
-    def _is_rational(self) -> bool:
-        return self.kernel._is_rational and self.loss != "logistic"
-
-    @property
-    def _format_version(self) -> int:  # type: ignore[override]
-        return 1 if self.penalty == "l2" and self.loss != "logistic" else 2
-
-    @property
     def _intercept(self) -> Intercept:
         return intercept_named(self.intercept, self.intercept_scaling)
 
@@ -185,6 +176,21 @@ class Penalised(WeightedRows):
             f"min {self._penalty.formula(self._intercept.formula)} + {nearest(self.C):g} * sum "
             f"{'weight * ' * is_weighted}{loss}  ({self.kernel}, {self._intercept})"
         )
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class WithLoss(Penalised):
+    """One whose loss the user names."""
+
+    loss: str
+
+    @property
+    def _is_rational(self) -> bool:
+        return self.kernel._is_rational and self.loss != "logistic"
+
+    @property
+    def _format_version(self) -> int:  # type: ignore[override]
+        return 1 if self.penalty == "l2" and self.loss != "logistic" else 2
 
 
 def require_problem(problem: Any) -> None:

@@ -11,7 +11,7 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Number
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
-from refsvm._trusted.formulations.problem import Penalised, Single, WeightedRows
+from refsvm._trusted.formulations.problem import Single, WeightedRows, WithLoss
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
 
@@ -19,7 +19,7 @@ REGRESSION_LOSSES = {"epsilon_insensitive": HINGE, "squared_epsilon_insensitive"
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class Regression(Penalised, Single):
+class Regression(WithLoss, Single):
     """min |w|^2 / 2 + C * sum of weight * max(|y - f(x)| - epsilon, 0).
 
     `loss` is "epsilon_insensitive" or "squared_epsilon_insensitive". The rest is as in SoftMargin.

@@ -9,7 +9,7 @@ from refsvm._trusted import validation
 from refsvm._trusted.formulations.classes import Classified
 from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
-from refsvm._trusted.formulations.problem import Penalised, Single
+from refsvm._trusted.formulations.problem import Single, WithLoss
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
 
@@ -17,7 +17,7 @@ LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED_HINGE, "logistic": LOGISTIC}
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
-class Weighted(Penalised, Classified):
+class Weighted(WithLoss, Classified):
     """Soft-margin classification, with any number of classes."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The one general form of a binary or regression problem, which checker and solvers both read."""
+"""The one general form of a problem, which checker and solvers both read."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from refsvm._trusted.arithmetic.arrays import (
     Numbers,
     Rationals,
 )
+from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import ZERO, fraction, objects, rationals
 from refsvm._trusted.formulations.intercepts import FREE, Intercept, Offset
 from refsvm._trusted.formulations.losses import Loss
@@ -39,7 +40,8 @@ There the default tolerance is 2% of the size, and it grows no further.
 class Terms:
     """min penalty(w) + sum of cost * loss(sign * f(x) - target), over w and the intercept.
 
-    The loss's argument is the term's surplus. `refsvm.equations.general` has the formulas.
+    The loss's argument is the term's surplus. `refsvm.equations.general` has the formulas. Where
+    each class has a score, the terms of a row are a group; `groups` has the arrays' layout.
     """
 
     X: Matrix
@@ -117,6 +119,10 @@ class Terms:
         is_X = is_whole and not self.kernel._is_table
         return self.X if is_X else self.kernel._points(self.X, self.live)
 
+    def at_terms(self, f: Bounds) -> Bounds:
+        """From values at the live rows, the value at each term's row."""
+        return f[self.point] if self.two_sided else f
+
     def target(self, read: Reader) -> Any:
         aim = read(self.signed(self.y))
         return aim - read(np.asarray(self.epsilon)) if self.epsilon else aim
@@ -139,9 +145,10 @@ class Terms:
 
     def row_coefficients(self, alpha: Values) -> Values:
         """sum(alpha * sign) over the terms of each live row."""
-        return self.signed(alpha).reshape(-1, len(self.live)).sum(axis=0)
+        coef = self.signed(alpha)
+        return coef.reshape(2, -1).sum(axis=0) if self.two_sided else coef
 
     def multipliers(self, coef: Values) -> Values:
         """The reverse. Of a row's two terms, the one of its coefficient's sign takes all of it."""
-        alpha = self.signed(coef[self.point])
+        alpha = self.signed(coef[..., self.point])
         return cast(Values, np.where(alpha > 0, alpha, 0 * alpha) if self.two_sided else alpha)

@@ -26,6 +26,7 @@ class Vector:
     """sum of coef * phi(centres), or, with no centres, the linear kernel's w itself.
 
     The linear kernel keeps its centres where they are sparse and w would be far larger than they.
+    Where each class has a score, w has a line for each, and so have its values.
     """
 
     coef: Bounds
@@ -48,10 +49,19 @@ class Space:
 
     def combine(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * psi(centres)."""
+        if coef.lo.ndim == 2:
+            return Vector(coef.stacked([self.combine_used(c, centres).coef for c in coef.lines()]))
         keeps_centres = is_wide(centres) and self.origin is None and not self.needs_weights
         if self.kernel._has_weights and not keeps_centres:
             return Vector(self.tier.times_rows(coef, centres, self.origin))
         return Vector(coef, centres)
+
+    def combine_used(self, coef: Bounds, centres: Matrix) -> Vector:
+        """The same, without the centres whose coefficient is 0, unless copying would cost more."""
+        used = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
+        if coef.lo.ndim == 2 or 3 * len(used) > centres.shape[0] > 1000:
+            return self.combine(coef, centres)
+        return self.combine(coef[used], centres[used])
 
     def expand(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * phi(centres)."""
@@ -60,6 +70,9 @@ class Space:
 
     def values(self, vector: Vector, points: Matrix) -> Bounds:
         """<vector, psi(x)> for each point."""
+        if vector.coef.lo.ndim == 2:
+            lines = vector.coef.lines()
+            return vector.coef.stacked([self.values(Vector(w), points) for w in lines])
         if vector.centres is None:
             return self.tier.rows_times(points, self.origin, vector.coef)
         if vector.centres.shape[0] == 0:
@@ -73,7 +86,9 @@ class Space:
 
     def value_at_origin(self, vector: Vector) -> Bounds:
         """<vector, origin>, by which <vector, phi(x)> exceeds <vector, psi(x)>."""
-        return self.tier.enclose(0) if self.origin is None else (vector.coef * self.origin).sum()
+        if self.origin is None:
+            return self.tier.enclose(0)
+        return (vector.coef * self.origin).line_sums()
 
     def squared_lengths(self, points: Matrix) -> Bounds:
         """|psi(x)|^2 for each point."""
@@ -89,8 +104,7 @@ class Space:
     def difference(self, a: Vector, b: Vector) -> Vector:
         if a.centres is None or b.centres is None:
             return Vector(self._weights(a) - self._weights(b))
-        ends = np.r_[a.coef.lo, -b.coef.hi], np.r_[a.coef.hi, -b.coef.lo]
-        return Vector(type(a.coef).between(*ends), _stacked(a.centres, b.centres))
+        return Vector(a.coef.joined(-b.coef), _stacked(a.centres, b.centres))
 
     def _weights(self, vector: Vector) -> Bounds:
         if vector.centres is None:

@@ -48,7 +48,7 @@ class Candidate:
         self._space = replace(problem.space, gram=problem.gram.given)
         self.w, self.b = model._vector(self._space), problem.enclose(model.b)
         self.g = self._space.values(self.w, problem.terms.points)
-        self.f = self.g + (self._space.value_at_origin(self.w) + self.b)
+        self.f = problem.terms.loss.visible(self.g + (self._space.value_at_origin(self.w) + self.b))
         self.has_rows = has_multipliers(problem.terms, model)
         self.rows = np.arange(0) if model.rows is None else model.rows
         self.is_on_rows = self.has_rows and model._digits is None
@@ -114,8 +114,8 @@ class Candidate:
         part makes w exactly 0 at ordinary costs. There, so is a w that moves f by `ease` / 10.
         """
         problem = self.problem
-        reach = problem.spread.sqrt()[problem.terms.point]
-        alpha = problem.terms.loss.slopes(self.surplus, problem.cost)[1].maximum(problem.cost)
+        reach = problem.terms.at_terms(problem.reach)
+        alpha = problem.terms.loss.steepest(self.surplus, problem.cost)
         noise = (alpha * (reach * 2.0**-26 + problem.anchor_length * 2.0**-48)).sum()
         if not (problem.terms.two_sided or problem.terms.penalty.is_sparse):
             return noise

@@ -17,9 +17,9 @@ def primal_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     terms, enclose = candidate.problem.terms, candidate.problem.enclose
     if terms.loss.is_constraint:
         yield Condition("inside_margin", -candidate.surplus, enclose(tol), terms.rows)
-    if terms.intercept.is_absent and candidate.model.b != 0:
+    if terms.intercept.is_absent and np.any(candidate.model.b != 0):
         size = abs(candidate.g).max().minimum(candidate.unit)
-        yield Condition("intercept", abs(candidate.b), size * tol / STRICTER)
+        yield Condition("intercept", abs(candidate.b).max(), size * tol / STRICTER)
 
 
 def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:

@@ -61,11 +61,11 @@ class GapRule:
         small reward its greatest. So the optimum nearest to f has a b between those two.
         """
         problem, values = self.problem, self.optimum.values
+        if problem.terms.loss.is_strictly_convex or not problem.terms.offsets:
+            # There is one optimal b, and slopes far below the costs would let any price move it.
+            return abs(self.errors - problem.best_intercepts(values)).max()
         tie = (problem.cost.sum() * ROUNDING).minimum(problem.cost.min() / 1024)
-        if problem.terms.loss.is_strictly_convex:
-            # There is no tie to break, and slopes far below the costs would let any price move b.
-            tie = problem.enclose(0)
-        elif problem.terms.loss.is_smooth:
+        if problem.terms.loss.is_smooth:
             # Its slopes are cost * f, and rounded weights break no ties.
             tie = tie * self.candidate.unit * 2.0**-20
         least, most = (problem.best_intercepts(values, price) for price in (tie, -tie))

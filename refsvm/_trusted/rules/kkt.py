@@ -40,13 +40,15 @@ class KktRule:
         self.candidate, self.problem = candidate, candidate.problem
         problem, terms, surplus = self.problem, self.problem.terms, candidate.surplus
         ease, length = problem.enclose(tol) * candidate.unit, candidate.point.norm_squared.sqrt()
-        distances = problem.spread.sqrt()[terms.point]
-        size = abs(surplus).minimum(abs(candidate.f)[terms.point]) / candidate.unit
+        distances = terms.at_terms(problem.reach)
+        size = abs(surplus).minimum(terms.at_terms(abs(candidate.f))) / candidate.unit
         self.radius = (distances / (size / FAR).maximum(1)).max()
 
         # min(tol / R, tol |w|), without dividing by an R that may be 0.
         relative = length * tol + candidate.negligible(ease)
-        room = ease - abs(candidate.b) if terms.intercept.is_absent else ease
+        room = ease
+        if terms.intercept.is_absent:
+            room = ease - abs(candidate.b).max() * terms.loss.arity
         self.allowance = relative / (relative * self.radius / room).maximum(1)
 
         cost = problem.cost
@@ -56,20 +58,15 @@ class KktRule:
         # All the costs' moves together must stay too small to move f by a sixteenth of tol.
         effect = cost.sum() * self.radius**2 * (16 * ROUNDING) / ease
         move = cost * (problem.enclose(ROUNDING) / effect.maximum(1))
-        # A move is never negative, which rounding outward must not leave in doubt.
-        self.least = terms.loss.slopes(surplus + ease, (cost - move).minimum(cost))[0]
-        self.most = terms.loss.slopes(surplus - ease, (cost + move).maximum(cost))[1]
+        self.ranges = terms.loss.ranges(surplus, ease, cost, move)
+        self.least, self.most = self.ranges.least, self.ranges.most
 
     def allowed_near(self, proposed: Numbers) -> Bounds | None:
         """Multipliers that are in their ranges and meet the equalities, if that is proven."""
-        sign, least, most = self.problem.terms.sign, self.least, self.most
-        alpha = self.problem.enclose(proposed).maximum(least).minimum(most)
-        for offset in self.problem.terms.offsets:
-            lowest = offset.excess(least.where(sign > 0, most), sign)
-            highest = offset.excess(most.where(sign > 0, least), sign)
-            if not lowest.hi <= 0 <= highest.lo:
-                return None
-            alpha = offset.repaired(alpha, sign, least, most)
+        terms = self.problem.terms
+        alpha: Bounds | None = self.ranges.near(self.problem.enclose(proposed))
+        for offset in terms.offsets:
+            alpha = alpha and offset.balanced(alpha, terms.sign, self.ranges)
         return alpha
 
     def nearness(self, alpha: Bounds) -> Condition:
@@ -94,7 +91,7 @@ class KktRule:
         rise, paid = self.rises(step, space)
         along = space.dot(self.candidate.w, step.w) + paid
         along += self.problem.terms.intercept.product(self.candidate.b, step.b)
-        return along - (self.least * rise).maximum(self.most * rise).sum()
+        return along - self.ranges.farthest(rise)
 
     def rises(self, step: Direction, space: Space) -> tuple[Bounds, Bounds]:
         """What the step adds to each surplus, and to the offsets' prices."""
@@ -112,13 +109,9 @@ class KktRule:
         coef = row_coefficients(problem, alpha)
         b = nothing
         if terms.intercept.scaling:
-            b = candidate.b - coef.sum() * terms.intercept.constant
+            b = candidate.b - coef.line_sums() * terms.intercept.constant
         if not candidate.is_on_rows:
-            used = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
-            # Copying most of the rows would take longer than their product does.
-            is_most = 3 * len(used) > len(terms.live) > 1000
-            coef, points = (coef, terms.points) if is_most else (coef[used], terms.points[used])
-            reached = space.combine(coef, points)
+            reached = space.combine_used(coef, terms.points)
             return Direction(space.difference(candidate.w, reached), b), nothing
         # Subtracting row by row leaves nothing to cancel in the kernel's products.
         count, own = terms.X.shape[0], candidate.coef

@@ -26,9 +26,9 @@ class SparseKktRule(KktRule):
         assert isinstance(self.problem.terms.penalty, ElasticNet)
         self.penalty = self.problem.terms.penalty
         self.weights = w = self.penalty.weights(candidate.w.coef, candidate.b)
-        model, is_used = candidate.model, np.ones(w.lo.size, bool)
+        model, is_used = candidate.model, np.ones(w.lo.shape, bool)
         if model.centres is None:
-            is_used = np.r_[model.coef != 0, model.b != 0][: w.lo.size]
+            is_used = np.hstack([model.coef != 0, model.b != 0])[..., : w.lo.shape[-1]]
         count = self.problem.enclose(max(1, int(np.count_nonzero(is_used))))
         move = (self.allowance / count.sqrt()).where(is_used, 0)
         self.low = self._least_slope((w - move).where(is_used, 0), tol)
@@ -39,7 +39,7 @@ class SparseKktRule(KktRule):
         problem, terms = self.problem, self.problem.terms
         coef = row_coefficients(problem, alpha)
         w = problem.space.combine(coef, terms.points)
-        return self.penalty.weights(w.coef, coef.sum() * terms.intercept.constant)
+        return self.penalty.weights(w.coef, coef.line_sums() * terms.intercept.constant)
 
     def nearness(self, alpha: Bounds) -> Condition:
         sums = self.sums(alpha)
@@ -51,7 +51,7 @@ class SparseKktRule(KktRule):
         rise, paid = self.rises(step, self.problem.space)
         change = self.penalty.weights(step.w.coef, step.b)
         asked = (self.low * change).minimum(self.high * change).sum() + paid
-        farthest = (self.least * rise).maximum(self.most * rise).sum()
+        farthest = self.ranges.farthest(rise)
         return Condition("not_the_optimum", asked - farthest, self.problem.enclose(0))
 
     def _least_slope(self, weight: Bounds, tol: float) -> Bounds:

@@ -36,7 +36,7 @@ def size_of(problem: EnclosedProblem, f: Bounds, margin: Bounds) -> Bounds:
     terms = problem.terms
     if terms.two_sided:
         return problem.enclose(terms.size)
-    size = typical(abs(f))
+    size = typical(terms.loss.confidence(f))
     if not terms.is_homogeneous:
         return size
     leverage = typical(problem.spread) * terms.intercept.total_price

@@ -1,9 +1,17 @@
-"""Crammer and Singer's SVM. A matrix has a row for each point, and a column for each class.
+"""A score for each class, in one problem: Crammer and Singer's SVM, and multinomial regression.
 
-`own` is 1 in the column of the row's label, and 0 elsewhere.
+For the first, a matrix has a row for each point and a column for each class, and `own` is 1 in the
+column of the row's label. For the second, it has a line for each class.
 """
 
-from refsvm.equations._arithmetic import Matrix, Scalar, Vector, whole_power
+from refsvm.equations._arithmetic import (
+    Matrix,
+    Scalar,
+    Vector,
+    information,
+    log_sum_exp,
+    whole_power,
+)
 from refsvm.equations._table import equation
 
 
@@ -30,3 +38,18 @@ def crammer_singer_dual(alpha: Matrix, own: Matrix, cost: Vector, X: Matrix) -> 
     """A lower bound on the primal, for alpha >= 0 whose rows sum to their costs."""
     W = crammer_singer_weights(alpha, own, cost, X)
     return (alpha * (1 - own)).sum() - whole_power(W, 2).sum() / 2
+
+
+def multinomial_loss(shortfall: Matrix) -> Vector:
+    """-log p(the row's label | x), from f_k(x) - f_y(x) in a line for each class k."""
+    return log_sum_exp(shortfall)
+
+
+def multinomial_primal(norm_squared: Scalar, shortfall: Matrix, cost: Vector) -> Scalar:
+    """Half of |W|^2, plus each row's loss."""
+    return norm_squared / 2 + (cost * multinomial_loss(shortfall)).sum()
+
+
+def multinomial_dual(norm_squared: Scalar, chance: Matrix, cost: Vector) -> Scalar:
+    """The dual, for any chances of the classes, where W = sum of cost * (own - chance) * x."""
+    return (cost * information(chance)).sum() - norm_squared / 2

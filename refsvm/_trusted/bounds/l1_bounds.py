@@ -10,6 +10,7 @@ in a slanted box. It is long only along directions in which the optima may diffe
 optima share gets narrow bounds, and the rest wide ones.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -18,9 +19,10 @@ from refsvm._runtime import job
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.arithmetic.sparse import dense
+from refsvm._trusted.arithmetic.sparse import dense, with_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.elastic_net import ElasticNet
+from refsvm._trusted.formulations.losses import FINEST, Pins
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.kernels.space import Vector
 
@@ -30,11 +32,8 @@ ACTIVE = 1e-3
 MOST_WORK = 1e10
 """No box is sought where the active weights, times the entries of X, are more."""
 
-FINEST = 2.0**-36
-"""No row is pinned more closely, in units of f, since the box's edges are found in floats."""
 
-
-class Pinned:
+class L1Box:
     """`alpha` is feasible and sums to `dual`. `objective` holds both its dual value and P*."""
 
     def __init__(
@@ -43,11 +42,12 @@ class Pinned:
         assert isinstance(problem.terms.penalty, ElasticNet)
         self.problem, self.penalty = problem, problem.terms.penalty
         self.primal, self.alpha, self.gap = primal, alpha, objective.upper - objective.lower
-        room = 1 - abs(self.penalty.weights(dual.w.coef, dual.b))
+        sums = self.penalty.weights(dual.w.coef, dual.b)
+        self.shape, room = sums.lo.shape, 1 - abs(sums).reshape(-1)
         is_active = ~(room.lo > problem.enclose(ACTIVE).lo)
         # The penalty alone is at most P*, which limits even the active weights.
         most = objective.upper.where(is_active, self.gap / room.where(~is_active, 1))
-        moves = (most + abs(self.penalty.weights(primal.w.coef, primal.b))).upper
+        moves = (most + abs(self.penalty.weights(primal.w.coef, primal.b)).reshape(-1)).upper
         self.moves, self.active = moves, np.flatnonzero(is_active)
         """At least |w*_j - w_j|, for each weight."""
         self.inactive = moves.where(~is_active, 0)
@@ -83,74 +83,69 @@ class Pinned:
         invertible, and t = E^-1 v meets t = A v + (I - A E) t. So |t| <= 1 / (1 - eta).
         """
         problem, count = self.problem, len(self.active)
-        work = count * max(problem.terms.points.size, 8 * count**2)
+        work = count * max(problem.terms.points.size * math.prod(self.shape[:-1]), 8 * count**2)
         if not (0 < work <= MOST_WORK and self.moves[self.active].min().lo > 0):
             return None
-        places, widths = self._pinned_rows()
-        points = problem.terms.points[places]
+        pins, reference = self._pins()
+        points, every = (
+            problem.terms.points[problem.terms.point[pins.terms]],
+            np.arange(len(reference)),
+        )
 
-        def at_pins(step: Bounds, rows: Matrix) -> Bounds:
-            """With a free b, only the differences from the first row are pinned."""
-            values = self._values(step, rows)
-            return values - self._values(step, points[:1]) if problem.terms.offsets else values
+        def combined(step: Bounds, chosen: Indices) -> Bounds:
+            values = self._values(step, points[chosen]).reshape(len(pins.pattern), len(chosen))
+            return (values * pins.pattern[:, chosen]).column_sums()
 
-        widths += abs(at_pins(_either_way(self.inactive), points))
-        widths = _joined(widths + FINEST * problem.terms.unit, self.moves[self.active]).upper
-        chosen, edges = _best_pins(self._rough_pins(points), approximate(widths.hi))
-        is_row, eta = chosen < len(places), problem.enclose(np.zeros(count))
-        rows, own = points[chosen[is_row]], chosen[~is_row] - len(places)
+        def at_pins(step: Bounds, chosen: Indices) -> Bounds:
+            """With a free b, a pin says something of w only once its reference is taken off."""
+            values = combined(step, chosen)
+            return values - combined(step, reference[chosen]) if problem.terms.offsets else values
+
+        widths = pins.width + pins.width[reference] if problem.terms.offsets else pins.width
+        widths += abs(at_pins(_either_way(self.inactive), every))
+        widths = (widths + FINEST * problem.terms.unit).joined(self.moves[self.active]).upper
+        rough = self._rough_pins(points, pins.pattern)
+        rough = rough - rough[reference] if problem.terms.offsets else rough
+        chosen, edges = _best_pins(np.r_[rough, np.eye(count)], approximate(widths.hi))
+        is_row, eta = chosen < len(every), problem.enclose(np.zeros(count))
+        rows, own = chosen[is_row], chosen[~is_row] - len(every)
         for edge, unit in zip(edges, np.eye(count), strict=True):
-            reached = _joined(at_pins(self._step(edge), rows), problem.enclose(edge[own]))
+            reached = at_pins(self._step(edge), rows).joined(problem.enclose(edge[own]))
             eta += abs(reached / widths[chosen] - unit)
         return (edges, problem.enclose(1) / (1 - eta.max())) if eta.max().hi * 2 < 1 else None
 
-    def _pinned_rows(self) -> tuple[Indices, Bounds]:
-        """Places among the live rows, and at least |f* - f| there; or that less the first row's.
-
-        A term's part of the gap is convex in s, with slope alpha - the loss's own multiplier. If
-        that is positive at s0, the part exceeds the gap beyond s0 + gap / slope. So too downward.
-        """
-        problem, terms = self.problem, self.problem.terms
-        used = np.flatnonzero(self.alpha.lo > 0)
-        f = self.primal.values + problem.best_intercepts(self.primal.values).middle
-        surplus, alpha, cost = problem.surplus(f)[used], self.alpha[used], problem.cost[used]
-        # Any trial step is sound. A kink needs only to be passed, and a smooth bend needs room.
-        trial = (self.gap / alpha * terms.unit).sqrt() if terms.loss.is_smooth else abs(surplus) * 2
-        trial = (trial + FINEST * terms.unit).upper
-        above = alpha - terms.loss.slopes(surplus + trial, cost)[0]
-        below = terms.loss.slopes(surplus - trial, cost)[1] - alpha
-        slope = above.minimum(below)
-        kept = np.flatnonzero(approximate(slope.lo) > 2.0**-200)
-        widths = (trial[kept] + self.gap / slope[kept]).upper
+    def _pins(self) -> tuple[Pins, Indices]:
+        """The narrowest pins, and for each its reference: the first with the same pattern."""
+        problem, terms, g = self.problem, self.problem.terms, self.primal.values
+        f = g + sum(problem.enclose(b.middle) for b in problem.chosen_offsets(g))
+        pins = terms.loss.pins(self.alpha, problem.surplus(f), problem.cost, self.gap, terms.unit)
         most = 4 * len(self.active) + 10**8 // len(self.active) ** 2
-        order = np.argsort(approximate(widths.hi), kind="stable")[:most]
-        widths = widths[order] + widths[order[0]] if terms.offsets and len(order) else widths[order]
-        return terms.point[used[kept[order]]], widths
+        order = np.argsort(approximate(pins.width.hi), kind="stable")[:most]
+        pins = Pins(pins.terms[order], pins.pattern[:, order], pins.width[order])
+        _, first, kind = np.unique(pins.pattern, axis=1, return_index=True, return_inverse=True)
+        return pins, first[kind.ravel()]
 
-    def _rough_pins(self, points: Matrix) -> Floats:
-        """The active weights' part in each pinned row, and then in each of themselves."""
-        columns = self.active[self.active < points.shape[1]]
-        rows = dense(approximate(points[:, columns]))
-        if len(columns) < len(self.active):
-            rows = np.c_[rows, np.full(len(rows), nearest(self.penalty.scaling))]
-        rows = rows - rows[:1] if self.problem.terms.offsets else rows
-        return np.r_[rows, np.eye(len(self.active))]
+    def _rough_pins(self, points: Matrix, pattern: Floats) -> Floats:
+        """The factor on each active weight in each pin, in floats."""
+        line, column = np.divmod(self.active, self.shape[-1])
+        rows = with_columns(approximate(points), nearest(self.penalty.scaling))
+        return dense(rows[:, column]) * pattern[line].T
 
     def _step(self, edge: Floats) -> Bounds:
         job.checkpoint()
         return self.problem.enclose(edge).scattered(self.active, self.moves.lo.size)
 
     def _values(self, step: Bounds, points: Matrix) -> Bounds:
-        w, b = self.penalty.split(step)
+        w, b = self.penalty.split(step.reshape(*self.shape))
         if not points.shape[0]:
             return self.problem.enclose(np.zeros(0))
         return self.problem.space.values(Vector(w), points) + b
 
     def _from_anchor(self, step: Bounds, points: Matrix) -> Bounds:
         values, problem = self._values(step, points), self.problem
-        if not problem.terms.offsets:
-            return values
-        return values - problem.space.dot(Vector(step), problem.anchor)
+        if problem.terms.offsets:
+            values -= (step.reshape(*self.shape) * problem.anchor.coef).line_sums()
+        return problem.terms.loss.visible(values)
 
 
 def _best_pins(pins: Floats, widths: Floats) -> tuple[Indices, Floats]:
@@ -167,7 +162,3 @@ def _best_pins(pins: Floats, widths: Floats) -> tuple[Indices, Floats]:
 
 def _either_way(size: Bounds) -> Bounds:
     return type(size)(-size.hi, size.hi)
-
-
-def _joined(first: Bounds, second: Bounds) -> Bounds:
-    return type(first)(np.r_[first.lo, second.lo], np.r_[first.hi, second.hi])

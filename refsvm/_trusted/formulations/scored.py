@@ -1,0 +1,177 @@
+"""A linear score for each class, and one problem for all of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar
+
+import numpy as np
+
+from refsvm._errors import InputError
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Indices, Number
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.formulations.groups import ClassOffsets, GroupLoss, LargestShortfall, Softmax
+from refsvm._trusted.formulations.intercepts import Intercept, intercept_named
+from refsvm._trusted.formulations.losses import HINGE
+from refsvm._trusted.formulations.multiclass import Multiclass
+from refsvm._trusted.formulations.problem import Penalised
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Kernel
+
+
+class Scored(Multiclass):
+    """Its model has a part for each class, but the parts have no problems of their own."""
+
+    _name: ClassVar[str]
+
+    @cached_property
+    def parts(self) -> Mapping[Any, Any]:
+        """The keys of a model's parts, each with this problem."""
+        return MappingProxyType(dict.fromkeys(self.classes.tolist(), self))
+
+    @cached_property
+    def _terms(self) -> Terms:
+        raise NotImplementedError
+
+    def _require_linear(self) -> None:
+        if not self.kernel._has_weights:
+            raise InputError(f"{self._name} takes the linear kernel, and not the {self.kernel}.")
+
+    def _groups(self, C: Number, kind: type[GroupLoss], **parts: Any) -> Terms:
+        """A group of terms for each row of positive weight."""
+        weight = self._row_weights()
+        live = np.arange(self.X.shape[0]) if weight is None else np.flatnonzero(weight > 0)
+        is_own = np.searchsorted(self.classes, self.y[live]) == np.c_[: len(self.classes)]
+        return Terms(
+            self.X,
+            self.kernel,
+            live,
+            sign=-np.ones(len(live)),
+            y=np.where(is_own, 0.0, -kind.margin),
+            loss=kind(is_own),
+            rates=(Fraction(C), Fraction(C)),
+            weight=None if weight is None else weight[live],
+            **parts,
+        )
+
+    def __str__(self) -> str:
+        terms = self._terms
+        return (
+            f"min sum over {len(self.classes)} classes of "
+            f"({terms.penalty.formula(terms.intercept.formula)}) + {nearest(terms.rates[0]):g} * "
+            f"sum {'weight * ' * self._is_weighted}{terms.loss.formula}  "
+            f"({self._name}, {terms.intercept})"
+        )
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class CrammerSinger(Scored):
+    """min sum of |w_k|^2 / 2 + C * sum of weight * hinge(lead), with a score f_k for each class.
+
+    A row's lead is its own class's score, less the best of the others. The class with the largest
+    score is predicted; in a tie, the smallest label. The kernel is linear, and `intercept` is
+    "none" or "penalized". The weights are SoftMargin's, but a class whose `class_weight` is 0
+    keeps its score, as in LIBLINEAR.
+    """
+
+    C: Number
+    intercept: str
+    intercept_scaling: Number
+
+    _tag, _name = "crammer_singer", "Crammer-Singer"
+    _format_version = 2
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        C: Any = 1,
+        kernel: Kernel | None = None,
+        sample_weight: Any = None,
+        class_weight: Mapping[Any, Any] | str | None = None,
+        intercept: str = "none",
+        intercept_scaling: Any = 1,
+    ) -> None:
+        self._read_classes(y, self._read_rows(X, kernel), sample_weight, class_weight)
+        self._require_linear()
+        self._set(
+            classes=np.unique(self.y[self._live()]),
+            C=validation.positive(C, "C"),
+            intercept=validation.choice(
+                intercept, "For Crammer-Singer, intercept", ("none", "penalized")
+            ),
+            intercept_scaling=validation.positive(intercept_scaling, "intercept_scaling"),
+        )
+
+    @cached_property
+    def _terms(self) -> Terms:
+        intercept = intercept_named(self.intercept, self.intercept_scaling)
+        return self._groups(self.C, LargestShortfall, intercept=intercept)
+
+    @cached_property
+    def _rows(self) -> Terms:
+        """A term for each row of positive weight. Its f is the row's lead."""
+        weight, C = self._row_weights(), Fraction(self.C)
+        live = np.arange(self.X.shape[0]) if weight is None else np.flatnonzero(weight > 0)
+        return Terms(
+            self.X,
+            self.kernel,
+            live,
+            sign=np.ones(len(live)),
+            y=np.ones(len(live)),
+            loss=HINGE,
+            intercept=intercept_named(self.intercept, self.intercept_scaling),
+            rates=(C, C),
+            weight=None if weight is None else weight[live],
+        )
+
+    @cached_property
+    def _own(self) -> Indices:
+        """For each of those rows, the place of its label in `classes`."""
+        return np.searchsorted(self.classes, self.y[self._rows.live])
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Multinomial(Scored, Penalised):
+    """min sum of |w_k|^2 / 2 - C * sum of weight * log p(y | x), where p is the softmax of f(x).
+
+    The class with the largest score f_k is predicted; in a tie, the smallest label. The kernel is
+    linear. The weights, `penalty` and `intercept` are SoftMargin's. Adding one number to all of a
+    row's scores changes no p, so whatever is proven about scores is about them less their mean.
+    """
+
+    _tag, _name = "multinomial", "Multinomial"
+    _format_version = 3
+    _is_rational = False
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        C: Any = 1,
+        kernel: Kernel | None = None,
+        sample_weight: Any = None,
+        class_weight: Mapping[Any, Any] | str | None = None,
+        intercept: str = "free",
+        intercept_scaling: Any = 1,
+        penalty: str = "l2",
+        l1_ratio: Any = None,
+    ) -> None:
+        self._read_classes(y, self._read_rows(X, kernel), sample_weight, class_weight)
+        self._require_linear()
+        self._read_costs(C, intercept, intercept_scaling)
+        self._read_penalty(penalty, l1_ratio)
+
+    @cached_property
+    def _terms(self) -> Terms:
+        terms = self._groups(self.C, Softmax, penalty=self._penalty, intercept=self._intercept)
+        if not terms.offsets:
+            return terms
+        assert isinstance(terms.loss, Softmax)
+        offsets = (ClassOffsets(is_own=terms.loss.is_own),)
+        return replace(terms, intercept=Intercept("free intercepts", offsets))
