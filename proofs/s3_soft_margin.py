@@ -344,3 +344,69 @@ def cross_validation_chooses_the_cost(p: Proof) -> None:
             f"Tried on each other's points, those two models make {expected} errors.",
             errors == expected,
         )
+
+
+@claim(21, 27, 29)
+def smo_climbs_a_parabola(p: Proof) -> None:
+    """A step t d in α y, where d sums to zero, keeps (29) and climbs (27) up to a parabola's top.
+
+    SMO's d is 1 at one point i, -1 at another point j, and 0 elsewhere. Its slope g is then the F
+    of i less the F of j, and its q is the squared distance between the two.
+    """
+    t, d = symbol("t"), symbol("d", POINTS)
+    p.assume("α meets (29), and d sums to zero.", eq.imbalance(alpha, y) == 0, d.sum() == 0)
+    moved = p.let("Add t d to α y.", "α′", alpha + t * y * d)
+    p.chain(
+        eq.imbalance(moved, y),
+        ("Split the sum in (29).", eq.imbalance(alpha, y) + t * d.sum()),
+        ("Both parts are zero, so the new multipliers balance too.", 0),
+    )
+    F = p.let("The values of (21).", "F", eq.intercepts(alpha, y, gram))
+    g = p.let("This will be the slope.", "g", d @ F)
+    q = p.let("This will be the curvature.", "q", eq.quadratic_form(d, gram))
+    w_alpha = p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
+    v = p.let("That vector moves by t times this one.", "v", d @ X)
+    after = named("D(α′)", eq.dual_objective(moved, y, gram))
+    before = named("D(α)", eq.dual_objective(alpha, y, gram))
+    p.chain(
+        after - before,
+        (
+            "The double sum in (27) is the squared length of the vector of (11).",
+            t * (d @ y) - squared_norm(w_alpha + t * v) / 2 + squared_norm(w_alpha) / 2,
+        ),
+        ("Expand the first square.", t * (d @ y - w_alpha @ v) - t**2 * squared_norm(v) / 2),
+        ("The bracket is g, and the squared length is q.", t * g - t**2 * q / 2),
+    )
+    rise, s = after - before, symbol("s")
+    p.squares("A squared length is not negative.", v)
+    with p.case("Let the slope be positive, and let t not pass the top.", g > 0, t > 0, t * q <= g):
+        p.show("Then the dual rises, by at least half of t g.", rise >= t * g / 2, rise > 0)
+        other = p.let("Another step s would raise it by this.", "R", s * g - s**2 * q / 2)
+        p.show("A shorter step gains less.", (s < t).implies(other < rise))
+        p.show("And if t is the top, no step gains more.", (t * q == g).implies(other <= rise))
+
+
+@claim(21, 28, topic="three-cases")
+def smo_stops_only_at_the_optimum(p: Proof) -> None:
+    """If no point that can rise has a larger F than one that can fall, the three cases all hold.
+
+    They hold with any b between those two groups, and make a feasible α optimal.
+    """
+    p.assume("α is in the box (28).", C > 0, alpha >= 0, alpha <= C)
+    F = p.let("The values of (21).", "F", eq.intercepts(alpha, y, gram))
+    p.assume(
+        "Take a b that is at least F wherever α y can rise.",
+        (((y > 0) & (alpha < C)) | ((y < 0) & (alpha > 0))).implies(F <= b),
+    )
+    p.assume(
+        "And let it be at most F wherever α y can fall.",
+        (((y > 0) & (alpha > 0)) | ((y < 0) & (alpha < C))).implies(F >= b),
+    )
+    u = p.let(
+        "The margin of each point.", "u", eq.margin(y, eq.dual_discriminant(alpha, b, y, gram))
+    )
+    p.show("A margin differs from 1 as b does from F.", u - 1 == y * (b - F))
+    p.show("So below the cap, a point is not inside the margin.", (alpha < C).implies(u >= 1))
+    p.show("And above zero, it is not beyond it.", (alpha > 0).implies(u <= 1))
+    beyond, short = eq.case_residuals(alpha, u, C)
+    p.show("Those are the three cases.", beyond == 0, short == 0)

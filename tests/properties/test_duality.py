@@ -8,7 +8,9 @@ from hypothesis import given
 from refsvm import equations as eq
 from refsvm._study.exact import is_feasible
 from tests.properties.marks import covers
+from tests.properties.solved import optimum
 from tests.strategies import cases, dot, separated_cases
+from tools.book.methods import objectives, smo_step
 
 
 @covers(10, 14, 18, 20, "lagrangian-enforces-the-constraints")
@@ -133,3 +135,14 @@ def test_the_soft_gap_is_a_square_plus_the_residuals_of_the_three_cases(case):
     assert primal.sense == "min"
     assert min(*beyond, *short) >= 0
     assert gap == dot(error, error) / 2 + sum(beyond) + sum(short)
+
+
+@covers(21, 27, "smo-climbs-a-parabola", "smo-stops-only-at-the-optimum")
+@given(cases())
+def test_an_smo_step_stays_feasible_and_climbs_unless_the_gap_is_zero(case):
+    y, gram, C = case.y, case.gram, case.C
+    for alpha in (case.alpha, optimum(case).alpha):
+        primal, dual = objectives(alpha, y, gram, C)
+        after = eq.soft_margin_dual(smo_step(alpha, y, gram, C), y, gram, C)
+        assert is_feasible(after)
+        assert after.objective > dual if primal > dual else after.objective == dual

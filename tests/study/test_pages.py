@@ -67,12 +67,12 @@ def test_each_erratum_is_on_the_page_of_its_equation():
         assert homes and all(f"errata.md#{anchor})" in text for text in homes)
 
 
-def test_only_the_errors_are_called_errors():
-    errors, notes = WRITTEN["errata.md"].split("## Notes for the reader")
-    assert re.findall(r"### Erratum (\d+)", errors) == ["1", "6", "14", "8", "9", "17"]
-    assert errors.count("\n> ") == 6
-    assert len(re.findall("### Note", notes)) == 11
-    assert notes.count("no fault of the lecture") == 3
+def test_the_errata_are_in_order_and_only_the_errors_are_called_errors():
+    text = WRITTEN["errata.md"]
+    assert re.findall(r"## \w+ (\d+)", text) == [str(number) for number in range(1, 18)]
+    assert re.findall(r"## Erratum (\d+)", text) == ["1", "6", "8", "9", "14", "17"]
+    assert text.count("\n> ") == 6
+    assert text.count("no fault of the lecture") == 3
 
 
 def test_each_quotation_is_in_the_lecture(public_data):

@@ -8,7 +8,7 @@ from pathlib import Path
 from refsvm._errors import RefsvmError
 from refsvm._study.claims import Claim, Status
 from refsvm._study.course import Page, pages
-from refsvm._study.errata import ERRATA, Erratum, Kind
+from refsvm._study.errata import ERRATA, Erratum
 from refsvm.equations import FUNCTIONS
 from tools.book.exercises import exercises
 from tools.book.index import Property, read_properties
@@ -122,23 +122,20 @@ def _tally(page: Page, claims: Mapping[str, Claim]) -> str:
 
 def _errata() -> Iterator[str]:
     errors = [each for each in ERRATA if each.is_error]
-    notes = [each for each in ERRATA if not each.is_error]
     yield "# Errata and notes"
     yield (
-        f"The lecture has {len(errors)} errors, and none of them is in a numbered equation. After "
-        f"them come {len(notes)} notes on things that it has right, or had no need to say, but "
-        "that a program can get wrong. Each has an example small enough to check by hand, which "
-        "`refsvm prove` works out in exact arithmetic. It calls them all `erratum-N`, so the two "
-        "lists share one run of numbers."
+        f"The lecture has {len(errors)} errors, and none of them is in a numbered equation: "
+        f"{', '.join(map(_erratum_link, errors))}. The other {len(ERRATA) - len(errors)} entries "
+        "are notes on things that it has right, or had no need to say, but that a program can get "
+        "wrong. Each has an example small enough to check by hand, which `refsvm prove` works out "
+        "in exact arithmetic under the name `erratum-N`."
     )
-    for title, members in (("Errors", errors), ("Notes for the reader", notes)):
-        yield f"## {title}"
-        for each in sorted(members, key=lambda each: list(Kind).index(each.kind)):
-            yield from _erratum(each)
+    for each in ERRATA:
+        yield from _erratum(each)
 
 
 def _erratum(erratum: Erratum) -> Iterator[str]:
-    yield f"### {_erratum_name(erratum)}"
+    yield f"## {_erratum_name(erratum)}"
     if erratum.is_error:
         yield from (f"{erratum.kind}. The lecture's words are:", f"> {escaped(erratum.quote)}")
         yield f"**Counterexample.** {escaped(erratum.counterexample)}"

@@ -70,7 +70,7 @@ def _steps(steps: Sequence[Step]) -> Iterator[str]:
 
 def heading_of(name: str) -> str:
     """The id of a claim, or the name of a test, as a sentence."""
-    proper = ("Lagrangian", "KKT", "RBF", "Mercer", "Gram", "PSD", "SVM")
+    proper = ("Lagrangian", "KKT", "RBF", "Mercer", "Gram", "PSD", "SMO", "SVM")
     spelt = {word.lower(): word for word in proper} | {"phi": "φ", "alpha": "α", "c": "C"}
     words = [spelt.get(word, word) for word in re.split("[-_]", name)]
     words = [f"({word})" if word.isdecimal() and 2 < int(word) <= 34 else word for word in words]
