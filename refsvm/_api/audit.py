@@ -1,18 +1,21 @@
 """Judge what an importer handed over, whichever library it came from."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from refsvm._api.check import Checker, combined, unsettled
+from refsvm._api.check import Checker, left_uncompared, unsettled
 from refsvm._diagnosis.hunches import SAID_SO, for_linear_solver
 from refsvm._diagnosis.saving import blamed_on_float32, blamed_on_saving
 from refsvm._errors import UndecidedError
 from refsvm._importers.imported import Imported, Outputs
-from refsvm._io.report import Finding, Report, undecided
+from refsvm._io.report import Finding, Report, combined, undecided
 from refsvm._runtime.job import TimeIsUpError
+from refsvm._search.tolerances import after_pass
+from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
 from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.validation import shown
@@ -30,6 +33,7 @@ class Auditor:
     tol: float
     rule: str
     compare: bool | None
+    measure: bool = True
 
     def report(self, imported: Imported) -> Report:
         """The report on the function, and on all that came with it. It leaves out the notes."""
@@ -37,7 +41,7 @@ class Auditor:
         if imported.obstacle is not None:
             return self._without_rule(Verdict.UNDECIDED, imported, imported.obstacle)
         if imported.members:
-            report = _together(problem, {k: self.noted(v) for k, v in imported.members.items()})
+            report = _together(problem, self._on_members(imported.members))
         elif imported.model is not None:
             report = self._on_function(imported)
         else:
@@ -46,7 +50,9 @@ class Auditor:
         if report.verdict == Verdict.FAIL and imported.stopped_at_limit:
             faults.insert(0, NOT_CONVERGED)
         try:
-            faults += contradictions(imported.outputs, self.tol) if imported.outputs else ()
+            if imported.outputs is not None:
+                report, contradicted = self._with_outputs(report, imported.outputs)
+                faults += contradicted
         except (UndecidedError, TimeIsUpError) as error:
             if report and not faults:
                 return unsettled(problem, error, self.tol)
@@ -61,6 +67,33 @@ class Auditor:
         report = self.report(imported)
         return replace(report, notes=(*imported.notes, *report.notes))
 
+    def _on_members(self, members: Mapping[object, Imported]) -> dict[object, Report]:
+        reports = {key: self.noted(member) for key, member in members.items()}
+        for key in left_uncompared(reports, self.compare):
+            again = replace(self, compare=True).noted(members[key])
+            reports[key] = again if again._impact else reports[key]
+        return reports
+
+    def _with_outputs(self, report: Report, outputs: Outputs) -> tuple[Report, list[Finding]]:
+        """The contradictions at `tol`. The tolerance that a pass reached must suit them too.
+
+        Outputs that agree at the lower tolerance agree at `tol`, so they are usually tested once.
+        """
+
+        def agree(tol: float) -> bool:
+            return not any(contradictions(outputs, tol))
+
+        if report and report.achieved is not None and report.achieved < self.tol:
+            with suppress(UndecidedError):
+                if agree(report.achieved):
+                    return report, []
+            with suppress(UndecidedError):
+                if agree(self.tol):
+                    reached = after_pass(agree, self.tol, 2 * report.achieved)
+                    return replace(report, achieved=reached), []
+            report = replace(report, achieved=self.tol)
+        return report, list(contradictions(outputs, self.tol))
+
     def _without_rule(self, verdict: Verdict, imported: Imported, *findings: Finding) -> Report:
         problem = str(imported.problem)
         return Report(verdict=verdict, problem=problem, tol=self.tol, findings=findings)
@@ -69,9 +102,12 @@ class Auditor:
         problem, model = imported.problem, imported.model
         assert not isinstance(problem, str) and model is not None
         # A fail that is in doubt needs no cause.
+        measure = self.measure and not imported.doubt
         compare = bool(self.compare) if imported.doubt else self.compare
-        report = Checker(self.tol, self.rule, compare).report(problem, model)
-        if report.verdict == Verdict.FAIL and compare is not False:
+        report = Checker(self.tol, self.rule, compare, measure).report(problem, model)
+        report = replace(report, _tighter=imported.tighter)
+        needs_cause = compare is not False and measure and not isinstance(problem, CrammerSinger)
+        if report.verdict == Verdict.FAIL and needs_cause:
             if imported.is_linear_solver:
                 report = for_linear_solver(report)
             elif imported.header_digits is not None:
@@ -85,6 +121,10 @@ class Auditor:
 def _led_by(faults: list[Finding], report: Report) -> Report:
     """The report on the function, failed for what is wrong beside it."""
     note = "the coefficients pass; the estimator fails for contradicting them"
+    if faults != [NOT_CONVERGED]:
+        # No tolerance mends such a fault.
+        impact = report._impact and replace(report._impact, is_contradicted=True)
+        report = replace(report, achieved=None, _impact=impact)
     return replace(
         report,
         verdict=Verdict.FAIL,
@@ -127,7 +167,7 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
             yield Finding(method, text, row=row)
 
 
-def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:
+def _together(formula: object, parts: Mapping[Any, Report]) -> Report:
     """One report on parts that were checked apart. A cause is kept if every failed part has it."""
     report = combined(formula, parts)
     failing = [part for part in parts.values() if part.verdict == Verdict.FAIL]
@@ -137,10 +177,8 @@ def _together(formula: Any, parts: Mapping[Any, Report]) -> Report:
         for cause in (failed[0] if failed else ())
         if all((cause.code, cause.tested) in [(d.code, d.tested) for d in each] for each in failed)
     )
-    has_rule = any(part.rule for part in parts.values())
     return replace(
         report,
         diagnosis=shared,
-        rule=report.rule if has_rule else None,
-        _is_inconsistent=all(part._is_inconsistent for part in failing),
+        _is_inconsistent=bool(failing) and all(part._is_inconsistent for part in failing),
     )

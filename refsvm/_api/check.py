@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from refsvm._api.comparison import compared
 from refsvm._diagnosis.inquiry import diagnose
@@ -15,7 +15,7 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.loaded import ScaledModel, export_of
 from refsvm._importers.matching import REORDERED, on_rows
 from refsvm._io.model_json import functions_of, widened_model
-from refsvm._io.report import Report, part_name, undecided
+from refsvm._io.report import Report, combined, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
 from refsvm._search.joint_judge import JointJudge
@@ -25,13 +25,15 @@ from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
 from refsvm._trusted.formulations.problem import require_problem
-from refsvm._trusted.interval import sum_of
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.judge import RULES
-from refsvm._trusted.verdict import Verdict, worst_of
+from refsvm._trusted.verdict import Verdict
 
 DEFAULT_TOL = 2e-3
+
+Key = TypeVar("Key")
+Pair: TypeAlias = tuple[Problem, Model | MulticlassModel]
 
 
 def check(
@@ -51,8 +53,8 @@ def check(
     each training row, and passes any other model that meets either rule.
 
     `compare` solves the problem and adds how far the model is from the optimum, and a diagnosis:
-    by default only after a `fail`. It never changes the verdict. An `executor` is given the parts
-    of a multiclass problem, or else blocks of rows.
+    by default only after a `fail`, which then has a `severity`. It never changes the verdict. An
+    `executor` is given the parts of a multiclass problem, or else blocks of rows.
 
     Examples:
         >>> import refsvm
@@ -60,7 +62,7 @@ def check(
         >>> print(refsvm.check(problem, refsvm.Model.linear([2], -1)).verdict)
         pass
         >>> print(refsvm.check(problem, refsvm.Model.linear([4], -2)))  # its band is too narrow
-        FAIL  the model does not solve ...
+        FAIL (serious)  the model does not solve ...
     """
     require_problem(problem)
     checker = Checker(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
@@ -79,52 +81,47 @@ def check(
 
 @dataclass(frozen=True)
 class Checker:
-    """`check`, with its arguments validated, and one more that `Judge.report` explains."""
+    """`check`, with its arguments validated."""
 
     tol: float
     rule: str
     compare: bool | None
     measure: bool = True
+    """Without it, a fail gets no search for its cause, or for the tolerance that it would meet."""
 
     def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
         try:
             require_readable(problem, model)
             pairs = _paired(problem, model)
-            if isinstance(problem, CrammerSinger) and isinstance(model, MulticlassModel):
-                return self._jointly(problem, model)
             part, _ = next(iter(pairs.values()))
-            gram = problem.kernel._admit_nearly(problem.X, part._terms.intercept.is_balanced)
+            is_joint = isinstance(problem, CrammerSinger)
+            is_balanced = not is_joint and part._terms.intercept.is_balanced
+            gram = problem.kernel._admit_nearly(problem.X, is_balanced)
         except UndecidedError as error:
             code = "precision" if isinstance(error, ModeError) else "not_mercer"
             return undecided(problem, code, str(error), tol=self.tol)
-        end = time.time() + job.seconds_left()
-        reports = dict(on_parts(partial(self._on_part, gram, end), pairs, part_name))
-        report = combined(problem, reports) if isinstance(problem, Multiclass) else reports[None]
-        if report.verdict == Verdict.FAIL and self.compare is not False:
+        reports = self._on_parts(gram, {None: (problem, model)} if is_joint else pairs)
+        report = combined(problem, reports) if None not in reports else reports[None]
+        if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
             with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
                 job.checkpoint()
+                if isinstance(problem, CrammerSinger) and isinstance(model, MulticlassModel):
+                    return replace(report, diagnosis=diagnose_jointly(problem, model, report))
                 return replace(report, diagnosis=diagnose(problem, model, report, self.rule))
         return report
 
-    def _jointly(self, problem: CrammerSinger, model: MulticlassModel) -> Report:
-        judge, report = JointJudge(problem, self.tol), None
-        try:
-            job.checkpoint()
-            report = judge.report(model, self.rule, measure=self.measure)
-            needs_cause = report.verdict == Verdict.FAIL and self.compare is not False
-            if self.compare or needs_cause:
-                report = judge.compared(report, model)
-            if needs_cause:
-                with job.headed("looking for the cause: "):
-                    return replace(report, diagnosis=diagnose_jointly(problem, model, report))
-            return report
-        except job.TimeIsUpError as error:
-            return unsettled(problem, error, self.tol) if report is None else report
+    def _on_parts(self, gram: Gram, pairs: Mapping[object, Pair]) -> dict[object, Report]:
+        end = time.time() + job.seconds_left()
+        reports = dict(on_parts(partial(self._on_part, gram, end), pairs, part_name))
+        again = partial(replace(self, compare=True)._on_part, gram, end)
+        rest = {key: pairs[key] for key in left_uncompared(reports, self.compare)}
+        return reports | {key: new for key, new in on_parts(again, rest, part_name) if new._impact}
 
-    def _on_part(self, gram: Gram, end: float, pair: tuple[Single, Model]) -> Report:
+    def _on_part(self, gram: Gram, end: float, pair: Pair) -> Report:
         """`end` is by the wall clock, which other machines share. A verdict outlasts it."""
         problem, model = pair
-        judge, report = Judge(problem, gram, self.tol), None
+        is_joint, report = isinstance(problem, CrammerSinger), None
+        judge: Any = JointJudge(problem, self.tol) if is_joint else Judge(problem, gram, self.tol)  # type: ignore[arg-type]
         try:
             with job.limited(end - time.time()):
                 job.checkpoint()
@@ -134,6 +131,12 @@ class Checker:
                 return report
         except job.TimeIsUpError as error:
             return unsettled(problem, error, self.tol) if report is None else report
+
+
+def left_uncompared(parts: Mapping[Key, Report], compare: bool | None) -> list[Key]:
+    """The parts beside one that failed, since the totals of a fail need their figures too."""
+    is_due = compare is None and any(part._impact for part in parts.values())
+    return [key for key, part in parts.items() if is_due and part.verdict != Verdict.FAIL]
 
 
 def unsettled(problem: object, error: Exception, tol: float) -> Report:
@@ -147,40 +150,6 @@ def checked_tol(tol: Any) -> float:
     if not 0 < value < 1:
         raise InputError(f"tol must be between 0 and 1, not {value:g}.")
     return value
-
-
-def combined(problem: Multiclass, parts: Mapping[Any, Report]) -> Report:
-    """One report from those on the parts: it passes only if each does."""
-    reports = list(parts.values())
-    reached = [report.achieved for report in reports]
-    objectives = [report.objective for report in reports if report.objective is not None]
-    optima = [report.optimum for report in reports if report.optimum is not None]
-    is_compared = len(objectives) == len(optima) == len(reports)
-    return Report(
-        verdict=worst_of([report.verdict for report in reports]),
-        problem=str(problem),
-        rule="kkt" if all(report.rule == "kkt" for report in reports) else "gap",
-        tol=reports[0].tol,
-        achieved=None if None in reached else max(filter(None, reached), default=0.0),
-        guarantee=_weakest(reports),
-        findings=tuple(
-            finding.within(part_name(key))
-            for key, report in parts.items()
-            for finding in report.findings
-        ),
-        objective=sum_of(objectives) if is_compared else None,
-        optimum=sum_of(optima) if is_compared else None,
-        notes=tuple(note for note in reports[0].notes if all(note in r.notes for r in reports)),
-        parts=parts,
-    )
-
-
-def _weakest(reports: list[Report]) -> str | None:
-    """What the passes of all parts guarantee."""
-    sentences = dict.fromkeys(report.guarantee or "" for report in reports)
-    return "in each part, " + "; or ".join(
-        each.removeprefix("in each part, ") for each in sentences
-    )
 
 
 def _in_one_order(

@@ -1,6 +1,7 @@
 """The public `check_fitted`."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from refsvm._api.audit import Auditor
@@ -11,6 +12,7 @@ from refsvm._importers.sklearn.training import Fit
 from refsvm._io.report import Report
 from refsvm._runtime import job
 from refsvm._trusted import validation
+from refsvm._trusted.verdict import Verdict
 
 
 def check_fitted(
@@ -44,12 +46,24 @@ def check_fitted(
     validation.choice(rule, "rule", RULES)
     auditor = Auditor(checked_tol(tol), rule, compare)
     fit = Fit(estimator, X, y, sample_weight)
+    with job.running(executor), job.limited(checked_seconds(time_limit)):
+        if time_limit is None:
+            return _audited(fit, auditor)
+        # The verdict comes first. The extras get the time that is left, and cannot lose it.
+        bare = _audited(fit, replace(auditor, compare=False, measure=False))
+        if not (compare or bare.verdict == Verdict.FAIL):
+            return bare
+        full = _audited(fit, auditor)
+        is_whole = all(finding.code != "time_limit" for finding in full.findings)
+        return full if is_whole and full.verdict == bare.verdict else bare
+
+
+def _audited(fit: Fit, auditor: Auditor) -> Report:
     try:
-        with job.running(executor), job.limited(checked_seconds(time_limit)):
-            report = auditor.noted(import_fitted(fit, auditor.tol, replay=False))
-            if any(finding.code == "training_rows" for finding in report.findings):
-                # Before the SVM is blamed: did its transformers hand it the rows that were judged?
-                report = auditor.noted(import_fitted(fit, auditor.tol, replay=True))
+        report = auditor.noted(import_fitted(fit, auditor.tol, replay=False))
+        if any(finding.code == "training_rows" for finding in report.findings):
+            # Before the SVM is blamed: did its transformers hand it the rows that were judged?
+            report = auditor.noted(import_fitted(fit, auditor.tol, replay=True))
     except job.TimeIsUpError as error:
-        return unsettled(f"the problem of this {type(estimator).__name__}", error, auditor.tol)
+        return unsettled(f"the problem of this {type(fit.estimator).__name__}", error, auditor.tol)
     return report

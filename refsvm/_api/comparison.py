@@ -1,66 +1,156 @@
 """What a report can add once the problem is solved: how far the model is from the optimum."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 
-from refsvm._io.report import Report
-from refsvm._search.solution import Solution
+from refsvm._io.report import SLIGHT, Impact, Report
+from refsvm._search.joint_solution import JointSolution
+from refsvm._search.solution import Solution, float_ends
 from refsvm._text import denoised
-from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
-from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.rationals import approximate, nearest, round_down
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
+from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense
-from refsvm._trusted.interval import interval_of
-from refsvm._trusted.model import Model
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.interval import Interval, interval_of
+from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import Candidate
+from refsvm._trusted.rules.joint import Scores
 
 FEATURES_SHOWN = 4
+"""A report lists the optimum's w beside the model's, if it has no more entries than this."""
+
+DIFFERENT = 0.05
+"""A prediction differs if it is off by more than this share of the spread of the targets."""
 
 
-def compared(report: Report, model: Model, solution: Solution | Exception) -> Report:
-    """The same verdict, with the objective, the optimum and the labels that differ."""
-    if not isinstance(solution, Solution):
+@dataclass(frozen=True)
+class SideBySide:
+    """A model and the optimum on the rows that have weight. Each f has a line for each score."""
+
+    terms: Terms
+    objective: Interval
+    f: FloatBounds
+    best: FloatBounds
+    """Holds the f of every optimum."""
+    notes: tuple[str, ...] = ()
+
+
+def compared(
+    report: Report,
+    model: Model | MulticlassModel,
+    solution: Solution | JointSolution | Exception,
+) -> Report:
+    """The same verdict, with the objective, the optimum and how much the difference matters."""
+    if isinstance(solution, Exception):
         return replace(report, notes=(*report.notes, str(solution)))
     report = replace(report, optimum=solution.objective)
-    try:
-        with np.errstate(all="ignore"):
-            return _with_model(report, Candidate(solution._enclosure.problem, model), solution)
-    except OutOfReachError:
-        return report
+    with np.errstate(all="ignore"), suppress(OutOfReachError):
+        pair = _side_by_side(model, solution)
+        impact = _impact(pair, solution.objective)
+        return replace(
+            report,
+            objective=pair.objective,
+            labels_changed=None if pair.terms.two_sided else impact.rows_off,
+            notes=(*report.notes, *pair.notes),
+            _impact=impact,
+        )
+    return report
 
 
-def _with_model(report: Report, candidate: Candidate, solution: Solution) -> Report:
-    problem, optimum, f = candidate.problem, solution._enclosure, candidate.f
-    best = optimum.values + optimum.offset
-    objective = candidate.objective()
-    differs = ((f.lo >= 0) & (best.hi < 0)) | ((f.hi < 0) & (best.lo >= 0))
-    notes = []
-    unit = problem.terms.unit
-    distance = denoised(round_down((abs(f - best).max() / candidate.scale).lo.item()), unit)
-    if distance > 0:
-        notes.append(f"on the training rows, f is up to {distance:.3g} away from every optimum's")
-    if candidate.model.n_features <= FEATURES_SHOWN and solution.w is not None:
-        w = (candidate.w.coef / candidate.scale).middle
-        reach = np.append(abs(dense(approximate(problem.terms.X))).max(axis=0), 1)
-        ours = _without_noise(solution.w, solution.model.b, reach, unit)
-        theirs = _without_noise(w, candidate.model.b, reach, unit)
-        digits = next((n for n in range(6, 12) if _listed(ours, n) != _listed(theirs, n)), None)
-        if digits is not None:
-            notes.append(f"expected {_listed(ours, digits)}; got {_listed(theirs, digits)}")
-    return replace(
-        report,
-        objective=interval_of(objective, problem.terms.objective_scale),
-        labels_changed=None if problem.terms.two_sided else int(np.count_nonzero(differs)),
-        notes=(*report.notes, *notes),
+def _impact(pair: SideBySide, optimum: Interval) -> Impact:
+    terms, f, best = pair.terms, pair.f, pair.best
+    errors = np.fmax(np.fmax(f.lo - best.hi, best.lo - f.hi), 0)
+    distance = denoised(float(errors.max()), min(1, abs(best.lo).max()))
+    excess = max(
+        pair.objective.exact_upper - optimum.exact_lower,
+        optimum.exact_upper - pair.objective.exact_lower,
+    )
+    if terms.two_sided:
+        spread = _spread(terms)
+        # An optimum below the price of one small error has no 1% to speak of, so f stands in.
+        is_near_zero = optimum.upper <= SLIGHT * spread * terms.cost(approximate).min()
+        if is_near_zero and distance <= SLIGHT * spread:
+            excess = Fraction(0)
+        off = np.count_nonzero(errors > DIFFERENT * spread)
+        return Impact(excess, distance, terms.live, int(off))
+    if terms.loss.is_constraint:
+        # The objective does not see a row inside the margin, so its depth counts as that share.
+        depth = np.max(1 - np.where(terms.sign > 0, f.lo, -f.hi))
+        excess = max(excess, Fraction(min(depth, 1.0)) * optimum.exact_upper)
+    off = np.count_nonzero(~(_may_win(f) & _may_win(best)).any(axis=0))
+    return Impact(excess, distance, terms.live, int(off))
+
+
+def _spread(terms: Terms) -> float:
+    """How far a typical distinct target is from their median. One wild target cannot move it."""
+    targets = np.unique(approximate(terms.y))
+    return float(np.median(abs(targets - np.median(targets))) or abs(targets[0]) or 1)
+
+
+def _may_win(f: FloatBounds) -> Flags:
+    """Which classes each row may be given. A tie goes to the earlier score.
+
+    A lone f is the score of the positive class, against 0 for the negative one.
+    """
+    low, high = (end if len(end) > 1 else np.r_[end, np.zeros_like(end)] for end in (f.lo, f.hi))
+    beats_earlier = [(high[k] > low[:k]).all(axis=0) for k in range(len(low))]
+    return np.array(beats_earlier) & (high >= low.max(axis=0))
+
+
+def _side_by_side(model: Model | MulticlassModel, solution: Solution | JointSolution) -> SideBySide:
+    if isinstance(solution, JointSolution):
+        assert isinstance(model, MulticlassModel)
+        scores = Scores(solution._enclosed, model)
+        return SideBySide(
+            solution.problem._rows,
+            interval_of(scores.problem.objective(scores.points)),
+            _in_floats([point.values for point in scores.points]),
+            _in_floats([each.values for each in solution._enclosures]),
+        )
+    assert isinstance(model, Model)
+    optimum, terms = solution._enclosure, solution.problem._terms
+    candidate = Candidate(optimum.problem, model)
+    f = candidate.f / candidate.scale
+    if not (model.coef.any() or model.b):
+        f = f.of(np.zeros(len(terms.live)))  # Rounding would leave the sign of f = 0 in doubt.
+    notes: tuple[str, ...] = ()
+    if model.n_features <= FEATURES_SHOWN and solution.w is not None:
+        notes = _on_weights(terms, solution, (candidate.w.coef / candidate.scale).middle, model.b)
+    return SideBySide(
+        terms,
+        interval_of(candidate.objective(), terms.objective_scale),
+        _in_floats([f]),
+        _in_floats([(optimum.values + optimum.offset) / candidate.scale]),
+        notes,
     )
 
 
-def _without_noise(w: Numbers, b: Number, reach: Floats, unit: float) -> list[float]:
-    """w and then b, with 0 for an entry that adds only rounding to f."""
+def _in_floats(scores: list[Bounds]) -> FloatBounds:
+    lower, upper = zip(*map(float_ends, scores), strict=True)
+    return FloatBounds(np.array(lower), np.array(upper))
+
+
+def _on_weights(terms: Terms, solution: Solution, w: Numbers, b: Number) -> tuple[str, ...]:
+    """A note with both models, to as many digits as tell them apart; none if 11 do not."""
+    assert solution.w is not None
+    sizes = np.append(abs(dense(approximate(terms.X))).max(axis=0), 1)
+    ours = _without_noise(solution.w, solution.model.b, sizes, terms.unit)
+    theirs = _without_noise(w, b, sizes, terms.unit)
+    for digits in range(6, 12):
+        if _listed(ours, digits) != _listed(theirs, digits):
+            return (f"expected {_listed(ours, digits)}; got {_listed(theirs, digits)}",)
+    return ()
+
+
+def _without_noise(w: Numbers, b: Number, sizes: Floats, unit: float) -> list[float]:
+    """w and then b, with 0 for an entry that adds only rounding to f. `sizes` are the columns'."""
     entries = np.append(approximate(w), nearest(b))
-    size = max(unit, (abs(entries) * reach).max())
-    return [denoised(*pair) for pair in zip(entries, size / reach, strict=True)]
+    size = max(unit, (abs(entries) * sizes).max())
+    return [denoised(*pair) for pair in zip(entries, size / sizes, strict=True)]
 
 
 def _listed(entries: list[float], digits: int) -> str:

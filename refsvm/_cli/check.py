@@ -1,5 +1,6 @@
 """refsvm check"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -91,6 +92,7 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
     report = Auditor(tol, options["rule"], options["compare"]).report(imported)
+    report = replace(report, _tol_is="--tol ")
     problem, function = imported.problem, imported.model
     report = report if rows.format == "npz" else report._with_lines(rows.lines)
     with all_or_none():

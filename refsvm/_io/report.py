@@ -4,16 +4,34 @@ from __future__ import annotations
 
 import html
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from fractions import Fraction
+from functools import reduce
 from typing import Any
 
-from refsvm._text import printable
+import numpy as np
+
+from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.arrays import Indices
-from refsvm._trusted.interval import Interval, ends_of
-from refsvm._trusted.verdict import Verdict
+from refsvm._trusted.interval import Interval, ends_of, sum_of
+from refsvm._trusted.verdict import Verdict, worst_of
 
 FINDINGS_SHOWN = 12
+
+SLIGHT = Fraction(1, 100)
+"""A fail is slight if the objective is within this share of the optimum, and of the rows no more
+than this share get another answer."""
+
+NEXT_STEPS = {
+    "precision": "centre and scale the features, or try a tol a little larger and a little smaller",
+    "optimum_not_located": 'judge it by the rule "kkt", which needs no optimum',
+    "not_mercer": "use a positive semi-definite kernel; give its points, and not a rounded table",
+    "out_of_scope": "if its problem is one that refsvm has, state that and call check",
+    "time_limit": "allow more time",
+}
+"""For `undecided`, by the code of its finding. The other codes' messages name their own."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +81,30 @@ class Diagnosis:
     tested: bool
 
 
+@dataclass(frozen=True, eq=False)
+class Impact:
+    """How much it matters that a model is not the optimum."""
+
+    excess: Fraction
+    """At least how far the objective is from the optimum. docs/verdicts.md has two exceptions."""
+    distance: float
+    rows: Indices
+    """The training rows that were compared."""
+    rows_off: int
+    """How many of them get another label, or in regression a plainly different prediction."""
+    is_contradicted: bool = False
+    """Whether the model's own outputs or attributes contradict it, which is never slight."""
+
+    def __add__(self, other: Impact) -> Impact:
+        return Impact(
+            self.excess + other.excess,
+            max(self.distance, other.distance),
+            np.union1d(self.rows, other.rows),
+            self.rows_off + other.rows_off,
+            self.is_contradicted or other.is_contradicted,
+        )
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Report:
     """The result of `check` or `verify`. It is true only for `pass`, and prints as plain text."""
@@ -74,7 +116,7 @@ class Report:
     """"kkt", "gap", "certificate" or "outputs"; None where no rule was reached."""
     tol: float | None = None
     achieved: float | None = None
-    """After a fail, a tolerance at which it passes. After a pass, about the least one."""
+    """About the least tolerance at which the model is proven to pass; infinite if none is found."""
     guarantee: str | None = None
     """What a model's pass proves, in one sentence."""
     findings: tuple[Finding, ...] = ()
@@ -89,6 +131,13 @@ class Report:
     """For a multiclass problem, the report on each class or pair."""
     _is_inconsistent: bool = False
     """Whether it fails only for what came with the function, such as its outputs."""
+    _impact: Impact | None = field(default=None, compare=False)
+    _unit: float = 1.0
+    """After a pass, the size of f that `tol` is relative to."""
+    _tighter: str = ""
+    """How to make the trainer go on for longer, in its own words, such as "-e 1e-5"."""
+    _tol_is: str = "tol="
+    """How the reader states a tolerance."""
 
     def __post_init__(self) -> None:
         if self.verdict != Verdict.PASS:
@@ -96,6 +145,42 @@ class Report:
             vars(self)["guarantee"] = None
             if self.achieved is not None and self.achieved <= (self.tol or 0):
                 vars(self)["achieved"] = None
+
+    @property
+    def severity(self) -> str | None:
+        """After a `fail` with a comparison, "slight" or "serious". It never changes the verdict."""
+        impact, optimum = self._impact, self.optimum
+        if self.verdict != Verdict.FAIL or impact is None or optimum is None:
+            return None
+        size = min(abs(optimum.exact_lower), abs(optimum.exact_upper))
+        is_near = impact.excess <= SLIGHT * size and impact.rows_off <= SLIGHT * len(impact.rows)
+        return "slight" if is_near and not impact.is_contradicted else "serious"
+
+    @property
+    def distance(self) -> float | None:
+        """After a comparison: on some training row, f is proven this far from every optimum's."""
+        return None if self._impact is None else self._impact.distance
+
+    @property
+    def advice(self) -> str | None:
+        """What to do about a model that did not pass, where its findings do not say."""
+        if self.rule in ("certificate", "outputs") or self:
+            return None
+        if self.verdict == Verdict.UNDECIDED:
+            return next(filter(None, (NEXT_STEPS.get(each.code) for each in self.findings)), None)
+        if self._is_inconsistent or self.rule is None:
+            return None
+        codes = [cause.code for cause in self.diagnosis]
+        step = f"train again with {self._tighter or 'a smaller stopping tolerance'}"
+        if codes and "early_stop" not in codes:
+            step = "remove that cause, from the training or from the problem as it is stated here"
+        elif not codes and self.severity != "slight":
+            step = f"make sure that these are the rows and settings of its training, then {step}"
+        if self.achieved is None:
+            return step
+        if math.isinf(self.achieved):
+            return f"{step}; no tolerance was found at which it passes"
+        return f"{step}; as it is, it would pass at {self._tol_is}{self.achieved:g}"
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PASS
@@ -113,6 +198,7 @@ class Report:
         """The report as plain JSON values, as `--json` prints it."""
         return {
             "verdict": self.verdict.value,
+            "severity": self.severity,
             "problem": self.problem,
             "rule": self.rule,
             "tol": self.tol,
@@ -121,8 +207,10 @@ class Report:
             "findings": [finding.to_dict() for finding in self.findings],
             "objective": ends_of(self.objective),
             "optimum": ends_of(self.optimum),
+            "distance": _finite(self.distance),
             "labels_changed": self.labels_changed,
             "diagnosis": [asdict(diagnosis) for diagnosis in self.diagnosis],
+            "advice": self.advice,
             "notes": list(self.notes),
             "parts": [
                 {"classes": part_classes(key), **part.to_dict()} for key, part in self.parts.items()
@@ -131,7 +219,8 @@ class Report:
 
     def _renumbered(self, rows: Indices) -> Report:
         """A report on a selection of rows, in the numbers that those have in the whole."""
-        return self._at_each_row("row", rows)
+        impact = self._impact and replace(self._impact, rows=rows[self._impact.rows])
+        return replace(self._at_each_row("row", rows), _impact=impact)
 
     def _with_lines(self, lines: Indices) -> Report:
         """The report with each row's line in its file."""
@@ -150,6 +239,9 @@ class Report:
         return replace(self, findings=tuple(map(changed, self.findings)), parts=parts)
 
     def _headline(self) -> str:
+        if self.severity == "slight":
+            near = f"the model is near the optimum of  {self.problem}"
+            return f"FAIL (slight)  {near},  but not within {self._tol_is}{self.tol:g}"
         if self.rule == "certificate":
             claim = ("the certificate holds for", "the certificate does not hold for")
         elif self.rule == "outputs":
@@ -159,29 +251,99 @@ class Report:
         else:
             claim = ("the model solves", "the model does not solve")
         words = {"pass": claim[0], "fail": claim[1], "undecided": "nothing is proven about"}
-        return f"{self.verdict.upper()}  {words[self.verdict]}  {self.problem}"
+        severity = f" ({self.severity})" if self.severity else ""
+        return f"{self.verdict.upper()}{severity}  {words[self.verdict]}  {self.problem}"
 
     def _details(self) -> Iterator[str]:
-        for finding in self.findings[:FINDINGS_SHOWN]:
-            yield f"  {f'({finding.equation})  ' if finding.equation else ''}{finding.message}"
-        if len(self.findings) > FINDINGS_SHOWN:
-            yield f"  and {len(self.findings) - FINDINGS_SHOWN} more, in `findings` and the JSON"
+        """After a fail: how bad it is, why, what to do, and then the evidence."""
+        figures = [self._figures()] if self.optimum is not None else []
+        causes = [
+            f"{'cause (tested)' if cause.tested else 'likely cause (guess)'}: {cause.message}"
+            for cause in self.diagnosis
+        ]
+        advice = [f"what to do: {self.advice}"] if self.advice else []
+        if self:
+            # The guarantee is about a problem with moved margins, and these figures are not.
+            lines = [*self._on_pass(), *(f"with nothing moved: {each}" for each in figures)]
+        elif advice and self.verdict == Verdict.FAIL:
+            lines = [*figures, *causes, *advice, *self._evidence()]
+        else:
+            lines = [*self._evidence(), *causes, *advice, *figures]
+        return (f"  {line}" for line in (*lines, *self.notes))
+
+    def _on_pass(self) -> Iterator[str]:
         if self.guarantee is not None:
-            yield f"  proven: {self.guarantee}"
-        if self.achieved is not None and self:
-            yield f"  rule {self.rule}: tolerance reached {self.achieved:.2g}, allowed {self.tol:g}"
-        elif self.achieved is not None and self.achieved >= 1:
-            yield f"  it fails at tol={self.tol:g}, and none below 1 was found at which it passes"
-        elif self.achieved is not None:
-            yield f"  it fails at tol={self.tol:g}, and would pass at tol={self.achieved:g}"
-        if self.optimum is not None:
-            yield "  " + _comparison(self.objective, self.optimum)
-        if self.labels_changed:
-            yield f"  training rows labelled differently by the optimum: {self.labels_changed}"
-        yield from (f"  {note}" for note in self.notes)
-        for diagnosis in self.diagnosis:
-            kind = "cause (tested)" if diagnosis.tested else "likely cause (guess)"
-            yield f"  {kind}: {diagnosis.message}"
+            yield f"proven: {self.guarantee}"
+        if self.achieved is not None:
+            unit = f", in units of {'up to ' * bool(self.parts)}{self._unit:.2g}"
+            reached = f"tolerance reached {self.achieved:g}, allowed {self.tol:g}"
+            yield f"rule {self.rule}: {reached}{unit * (self._unit != 1)}"
+
+    def _evidence(self) -> Iterator[str]:
+        for finding in self.findings[:FINDINGS_SHOWN]:
+            yield f"{f'({finding.equation})  ' if finding.equation else ''}{finding.message}"
+        if len(self.findings) > FINDINGS_SHOWN:
+            yield f"and {len(self.findings) - FINDINGS_SHOWN} more, in `findings` and the JSON"
+
+    def _figures(self) -> str:
+        objective, optimum, impact = self.objective, self.optimum, self._impact
+        assert optimum is not None
+        if objective is None:
+            return f"optimum in {optimum}"
+        figures = [_on_objective(objective, optimum)]
+        if impact is not None:
+            answers = "predictions" if self.labels_changed is None else "labels"
+            # Parts that share their rows can have more changes than there are rows.
+            total = f" of {len(impact.rows):,}" * (impact.rows_off <= len(impact.rows))
+            figures += [f"f off by up to {impact.distance:.2g}"] * (impact.distance > 0)
+            figures += [f"{impact.rows_off:,}{total} training {answers} differ"]
+        summed = f", summed over {counted(len(self.parts), 'part')}" * (len(self.parts) > 1)
+        return "; ".join(figures) + summed
+
+
+def combined(problem: object, parts: Mapping[Any, Report]) -> Report:
+    """One report from those on the parts: it passes only if each does, and its figures are sums."""
+    reports = list(parts.values())
+    reached = [report.achieved for report in reports]
+    rules = {report.rule for report in reports} - {None}
+    whole = Report(
+        verdict=worst_of([report.verdict for report in reports]),
+        problem=str(problem),
+        rule="gap" if "gap" in rules else next(iter(rules), None),
+        tol=reports[0].tol,
+        achieved=None if None in reached else max(filter(None, reached), default=0.0),
+        guarantee=_weakest(reports),
+        findings=tuple(
+            finding.within(part_name(key))
+            for key, report in parts.items()
+            for finding in report.findings
+        ),
+        notes=tuple(note for note in reports[0].notes if all(note in r.notes for r in reports)),
+        parts=parts,
+        _unit=max(report._unit for report in reports),
+        _tighter=next((each._tighter for each in reports if each._tighter and not each), ""),
+    )
+    known = [report for report in reports if report._impact is not None]
+    if len(known) < len(reports):
+        return whole
+    labels = [report.labels_changed for report in known if report.labels_changed is not None]
+    return replace(
+        whole,
+        objective=sum_of([report.objective for report in known if report.objective]),
+        optimum=sum_of([report.optimum for report in known if report.optimum]),
+        labels_changed=sum(labels) if labels else None,
+        _impact=reduce(Impact.__add__, [each._impact for each in known if each._impact]),
+    )
+
+
+def _weakest(reports: list[Report]) -> str:
+    """What the passes of all parts guarantee. Of sentences that differ only in their figures, that
+    of the largest unit implies the others."""
+    sentences = {}
+    for report in sorted(reports, key=lambda report: report._unit):
+        sentence = (report.guarantee or "").removeprefix("in each part, ")
+        sentences[re.sub(r"\d[\d.e+-]*", "", sentence)] = sentence
+    return "in each part, " + "; or ".join(sentences.values())
 
 
 def undecided(problem: Any, code: str, message: str, **fields: Any) -> Report:
@@ -210,13 +372,16 @@ def part_name(key: Any) -> str:
     return printable(f"class {labels[0]} against {labels[1] if len(labels) == 2 else 'the rest'}")
 
 
-def _comparison(objective: Interval | None, optimum: Interval) -> str:
-    if objective is None:
-        return f"optimum in {optimum}"
-    text = f"objective {objective.midpoint:.11g}, optimum {optimum.midpoint:.11g}"
-    if optimum.lower > 0 and objective.lower > optimum.upper:
-        text += f" ({100 * (objective.midpoint / optimum.midpoint - 1):.3g}% above it)"
-    return text
+def _on_objective(objective: Interval, optimum: Interval) -> str:
+    theirs, best = objective.midpoint, optimum.midpoint
+    both = f"objective {theirs:.8g}, optimum {best:.8g}"
+    is_apart = objective.lower > optimum.upper or objective.upper < optimum.lower
+    if not is_apart or 0 in optimum or not 0 < abs(best) < math.inf:
+        return both
+    share = 100 * abs(theirs - best) / abs(best)
+    shown = f"{share:,.0f}" if 100 <= share < 1e9 else f"{share:.3g}"
+    side = "above" if theirs > best else "below"
+    return f"objective {shown}% {side} the optimum ({theirs:.8g} against {best:.8g})"
 
 
 def _finite(value: Any) -> Any:

@@ -23,13 +23,13 @@ from refsvm._trusted.rules.sparse_kkt import SparseKktRule
 from refsvm._trusted.verdict import Verdict
 
 LOOSE = 0.25
-"""A model whose objective is too high, but that passes at this tolerance, stopped too early."""
+"""A model that passes at this tolerance is as near as an early stop may leave it."""
 
 
 def guarantee_of(ruling: Ruling, tol: float) -> str:
     assert ruling.candidate is not None
     terms = ruling.candidate.problem.terms
-    unit = _exactly(ruling.candidate.unit) / _exactly(ruling.candidate.scale)
+    unit = _exact_unit(ruling.candidate)
     ease, moved = rounded_up(Fraction(tol) * unit), "target" if terms.two_sided else "margin"
     if ruling.rule == "kkt":
         which = "the" if terms.penalty.has_radius else "an"
@@ -49,7 +49,18 @@ def guarantee_of(ruling: Ruling, tol: float) -> str:
     )
 
 
+def unit_shown(ruling: Ruling) -> float:
+    """The unit of the tolerance, on the scale of the model's own f."""
+    assert ruling.candidate is not None
+    return nearest(_exact_unit(ruling.candidate))
+
+
+def _exact_unit(candidate: Candidate) -> Fraction:
+    return _exactly(candidate.unit) / _exactly(candidate.scale)
+
+
 def unit_in(candidate: Candidate) -> float:
+    """The unit of the tolerance, on the scale of the problem."""
     return float(_floats(candidate.unit)[0])
 
 
@@ -66,7 +77,7 @@ def findings_of(
         text = "The optimum is not enclosed closely enough to tell how far the model is from it."
         if not (is_near or problem._terms.penalty.has_radius):
             text += " Under the L1 penalty there may be many, and one of them near the model."
-        yield Finding("precision" if is_near else "far_from_optimum", text)
+        yield Finding("precision" if is_near else "optimum_not_located", text)
         return
     test, step = ruling.test, ruling.witness
     if isinstance(test, KktRule) and test.candidate.has_rows:
@@ -263,10 +274,8 @@ def _distance(rule: KktRule, separation: Condition, step: Direction) -> tuple[fl
 
 def high_objective(equation: int | None, tol: float, achieved: float | None) -> Finding:
     text = "the objective is above the optimum by more than the tolerance allows"
-    if achieved is None or achieved > LOOSE:
-        return Finding("objective", text, equation, None, achieved, tol)
-    text += f"; the solver stopped loosely, and the model passes at tol={achieved:g}"
-    return Finding("loose_stopping", text, equation, None, achieved, tol)
+    code = "objective" if achieved is None or achieved > LOOSE else "loose_stopping"
+    return Finding(code, text, equation, None, achieved, tol)
 
 
 def _far(rule: GapRule, condition: Condition) -> Finding:

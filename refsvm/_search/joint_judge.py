@@ -1,9 +1,7 @@
 """Find the witnesses that Crammer-Singer's rules ask for, and put their rulings into a report."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -15,18 +13,17 @@ from refsvm._io.report import Finding, Report
 from refsvm._search.findings import high_objective
 from refsvm._search.joint_search import JointSearch
 from refsvm._search.joint_solution import JointSolution
-from refsvm._search.judge import is_pass, least_passing
+from refsvm._search.judge import is_pass
+from refsvm._search.tolerances import after_fail, after_pass
 from refsvm._solvers.joint.pivoting import pivot
 from refsvm._solvers.joint.program import JointProgram, Layout
 from refsvm._text import rounded_up
-from refsvm._trusted.arithmetic.arrays import Flags, Numbers
-from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.bounds.joint import JointProblem, largest
+from refsvm._trusted.bounds.joint import JointProblem
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import CrammerSinger
-from refsvm._trusted.interval import interval_of
 from refsvm._trusted.model import MulticlassModel
 from refsvm._trusted.rules.candidate import Condition
 from refsvm._trusted.rules.joint import (
@@ -38,9 +35,6 @@ from refsvm._trusted.rules.joint import (
 )
 from refsvm._trusted.rules.judge import Ruling
 from refsvm._trusted.verdict import Verdict
-
-SHARES = (1e-4, 1e-3, 1e-2, 0.05, 0.1, 0.25, 0.5, 1)
-"""After a pass, the tolerance reached is one of these times `tol`. Each trial is a solve."""
 
 
 class JointJudge:
@@ -70,32 +64,16 @@ class JointJudge:
             guarantee=_guarantee(deciding[0].rule, tol),
         )
 
-    def compared(self, report: Report, model: MulticlassModel) -> Report:
-        """The same verdict, with the objective, the optimum and the labels that differ."""
-        if self.solution is None:
-            return report
-        report = replace(report, optimum=self.solution.objective)
-        with np.errstate(all="ignore"), suppress(OutOfReachError):
-            scores = Scores(self.solution._enclosed, model)
-            ours = [point.values for point in scores.points]
-            best = [each.values for each in self.solution._enclosures]
-            return replace(
-                report,
-                objective=interval_of(scores.problem.objective(scores.points)),
-                labels_changed=int((~(_may_win(ours) & _may_win(best)).any(axis=0)).sum()),
-            )
-        return report
-
     @cached_property
-    def solution(self) -> JointSolution | None:
+    def solution(self) -> JointSolution | UndecidedError:
         """The optimum, as closely as it could be enclosed."""
         return self._solve(min(Fraction(1, 10**8), Fraction(self.tol) / 100))
 
     def optima(self) -> Iterator[tuple[JointProblem, Sequence[Witness]]]:
-        if self.solution is not None:
+        if isinstance(self.solution, JointSolution):
             yield self.solution._enclosed, self.solution._witnesses
         for digits in (13, 60):
-            if (closer := self._solve(Fraction(1, 10**digits))) is not None:
+            if isinstance(closer := self._solve(Fraction(1, 10**digits)), JointSolution):
                 self.solution = closer
                 yield closer._enclosed, closer._witnesses
 
@@ -124,23 +102,18 @@ class JointJudge:
         test: Callable[[float], Ruling | None] | None = None
         if ruling.rule == "kkt" and self._rule is not None:
             test = partial(joint_kkt_ruling, self._rule.scores, witnesses=self)
-        elif ruling.rule == "gap" and self.solution is not None:
+        elif ruling.rule == "gap" and isinstance(self.solution, JointSolution):
             scores, best = Scores(self.solution._enclosed, model), self.solution._enclosures
             test = partial(joint_gap_ruling, scores, best)
         if test is None:
             return math.inf
-        if not has_passed:
-            return least_passing(lambda tol: is_pass(test(tol)), self.tol, math.inf)
-        with suppress(OutOfReachError):
-            shares = [share * self.tol for share in SHARES]
-            return shares[bisect_left(shares[:-1], True, key=lambda tol: is_pass(test(tol)))]
-        return self.tol
+        return (after_pass if has_passed else after_fail)(lambda tol: is_pass(test(tol)), self.tol)
 
-    def _solve(self, rtol: Fraction) -> JointSolution | None:
+    def _solve(self, rtol: Fraction) -> JointSolution | UndecidedError:
         try:
             return JointSearch(self.problem, "auto", rtol).run()
         except UndecidedError as error:
-            return error.solution
+            return error.solution or error
 
 
 def nearest_sum(
@@ -196,8 +169,3 @@ def _broken(condition: Condition) -> Finding:
     }[condition.code]
     row = None if condition.rows is None else int(condition.rows[values.argmax()])
     return Finding(condition.code, text.format(value, bound), None, row, value, bound)
-
-
-def _may_win(scores: Sequence[Bounds]) -> Flags:
-    top = largest(scores)
-    return np.array([score.hi >= top.lo for score in scores])

@@ -1,40 +1,46 @@
 """Find the witnesses that the verdict rules ask for, and put their rulings into a report."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Finding, Report, shift_notes, undecided
-from refsvm._search.findings import findings_of, guarantee_of, unit_in
-from refsvm._search.multipliers import Multipliers
+from refsvm._search.findings import findings_of, guarantee_of, unit_in, unit_shown
+from refsvm._search.multipliers import Multipliers, away_from
 from refsvm._search.quality import misfit
 from refsvm._search.search import Search
 from refsvm._search.solution import Solution
+from refsvm._search.tolerances import after_fail, after_pass
 from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import Candidate
 from refsvm._trusted.rules.gap import GapRule
-from refsvm._trusted.rules.judge import Ruling, decide, gap_ruling, kkt_ruling, shift_of
+from refsvm._trusted.rules.judge import (
+    KktWitnesses,
+    Ruling,
+    decide,
+    gap_ruling,
+    kkt_ruling,
+    shift_of,
+)
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.verdict import Verdict
-
-TOLERANCES = [float(f"{10 ** (step / 20):.1e}") for step in range(-260, 0)] + [
-    4.0**k for k in range(20)
-]
-"""A tolerance that a model reaches is reported as one of these."""
 
 TILTED = (
     "The kernel is only conditionally positive definite. K below is its doubly centred form, "
@@ -42,7 +48,10 @@ TILTED = (
 )
 
 QUICK = Multipliers(most_work=2e8)
-"""For the half dozen trials that find that tolerance."""
+"""Limits the work of each trial in the search for the least passing tolerance."""
+
+EXACT_TRIALS = 30
+"""With more terms than this, such trials are made in floats: in fractions each takes seconds."""
 
 
 class Judge:
@@ -67,7 +76,7 @@ class Judge:
             if verdict == Verdict.PASS:
                 achieved = _reached(deciding[0], tol)
             elif verdict == Verdict.FAIL and measure:
-                achieved = min(_needed(each, tol) for each in rulings)
+                achieved = _needed(rulings, tol)
             told = [] if verdict == Verdict.PASS else reversed(rulings)
             findings = [
                 found for each in told for found in findings_of(each, self.problem, tol, achieved)
@@ -82,6 +91,7 @@ class Judge:
             achieved=achieved,
             findings=tuple(findings),
             guarantee=guarantee_of(deciding[0], tol) if verdict == Verdict.PASS else None,
+            _unit=unit_shown(deciding[0]) if verdict == Verdict.PASS else 1.0,
             notes=(
                 *filter(None, [trivial, TILTED * bool(self.gram.tilt)]),
                 *shift_notes(self.gram.delta),
@@ -96,6 +106,7 @@ class Judge:
     def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
         yield from Multipliers().for_kkt(rule)
         if isinstance(self.solution, Solution):
+            yield away_from(rule, self.solution._enclosure.primal)
             yield from QUICK.starting_at(rule, self.solution._witness.alpha)
 
     def optima(self) -> Iterator[Enclosure]:
@@ -126,57 +137,77 @@ class Judge:
             return search.best or error
 
 
+@dataclass(frozen=True)
+class _SameWitness:
+    """Offers the multipliers of a pass again, at another tolerance."""
+
+    multipliers: Numbers
+
+    def for_kkt(self, rule: KktRule) -> Iterator[Numbers]:
+        yield self.multipliers
+
+
 def _reached(ruling: Ruling, tol: float) -> float:
-    """About the least tolerance at which the witness of a pass would do."""
-    test, witness = ruling.test, ruling.witness
-    if isinstance(test, GapRule):
-        return min(tol, least_passing(lambda each: is_pass(gap_ruling(test, each)), 0, tol))
-    assert isinstance(test, KktRule) and isinstance(witness, np.ndarray)
-    if (candidate := test.candidate).problem.terms.penalty.is_sparse:
-        # Its witness says nothing of lower tolerances, and a search is worth it only if quick.
-        if candidate.problem.terms.points.size > 100_000:
-            return tol
-        return min(
-            tol, least_passing(lambda each: is_pass(kkt_ruling(candidate, each, QUICK)), 0, tol)
-        )
-    terms = test.problem.terms
-    alpha = approximate(witness).clip(approximate(test.least.lo), approximate(test.most.hi))
-    off = misfit(terms, alpha, approximate(test.candidate.surplus.middle)) / unit_in(test.candidate)
-    shares = [
-        np.max(approximate(c.value.hi) / approximate(c.allowed.lo)) for c in ruling.conditions
-    ]
-    return float(min(tol, np.fmax.reduce([off.max(), *np.multiply(shares, tol)])))
+    """About the least tolerance at which a model that passed is proven to pass."""
+    if isinstance(ruling.test, GapRule):
+        return after_pass(partial(_passes_gap, ruling.test), tol)
+    candidate, witness = ruling.candidate, ruling.witness
+    assert candidate is not None and isinstance(witness, np.ndarray)
+    terms = candidate.problem.terms
+    if not terms.penalty.is_sparse:
+        trial = partial(_passes_kkt, candidate, _SameWitness(witness))
+        return after_pass(trial, tol, _guess(ruling, witness, tol))
+    # Under an L1 part a witness suits no lower tolerance, and a search must be quick to pay.
+    is_small = terms.points.size <= 100_000
+    return after_pass(partial(_passes_kkt, _in_floats(candidate), QUICK), tol) if is_small else tol
 
 
-def _needed(ruling: Ruling, tol: float) -> float:
-    """A tolerance at which a model that failed is proven to pass, and about the least."""
-    test, candidate = ruling.test, ruling.candidate
-    assert candidate is not None
-    most = 1 if candidate.problem.terms.loss.is_constraint else math.inf
-    if ruling.rule == "kkt":
-        shift = shift_of(candidate)  # A pass takes it out of a tolerance 20 times as large.
-        return least_passing(
-            lambda each: is_pass(kkt_ruling(candidate, each - shift, QUICK)),
-            max(tol, 20 * shift),
-            most,
-        )
-    if isinstance(test, GapRule):
-        return least_passing(lambda each: is_pass(gap_ruling(test, each)), tol, most)
-    return math.inf
+def _guess(ruling: Ruling, witness: Numbers, tol: float) -> float:
+    """The tolerance that the multipliers of a pass seem to need. It only saves trials."""
+    rule = ruling.test
+    assert isinstance(rule, KktRule)
+    candidate = rule.candidate
+    alpha = approximate(witness).clip(approximate(rule.least.lo), approximate(rule.most.hi))
+    off = misfit(rule.problem.terms, alpha, approximate(candidate.surplus.middle))
+    used = [np.max(approximate(c.value.hi) / approximate(c.allowed.lo)) for c in ruling.conditions]
+    return float(np.fmax.reduce([off.max() / unit_in(candidate), *np.multiply(used, tol), 0]))
+
+
+def _needed(rulings: list[Ruling], tol: float) -> float:
+    """About the least tolerance at which a model that failed is proven to pass under some rule.
+
+    The gap rule comes first. Its trials solve nothing, and leave the other a shorter range.
+    """
+    least = math.inf
+    for ruling in reversed(rulings):
+        assert ruling.candidate is not None
+        if isinstance(ruling.test, GapRule):
+            least = after_fail(partial(_passes_gap, ruling.test), tol)
+        elif ruling.rule == "kkt":
+            with suppress(OutOfReachError):
+                trial = partial(_passes_kkt, _in_floats(ruling.candidate), QUICK)
+                least = min(least, after_fail(trial, tol, min(least, 1)))
+    return least
+
+
+def _in_floats(candidate: Candidate) -> Candidate:
+    problem = candidate.problem
+    if isinstance(problem.space.tier, ExactTier) and len(problem.terms) > EXACT_TRIALS:
+        with suppress(OutOfReachError):
+            floats = EnclosedProblem(problem.terms, ExtendedTier(), problem.gram)
+            return Candidate(floats, candidate.model)
+    return candidate
+
+
+def _passes_kkt(candidate: Candidate, witnesses: KktWitnesses, tol: float) -> bool:
+    """As in a verdict, what a precomputed kernel's shift may do to f is taken out of `tol`."""
+    shift = shift_of(candidate)
+    return shift <= tol / 20 and is_pass(kkt_ruling(candidate, tol - shift, witnesses))
+
+
+def _passes_gap(rule: GapRule, tol: float) -> bool:
+    return is_pass(gap_ruling(rule, tol))
 
 
 def is_pass(ruling: Ruling | None) -> bool:
     return ruling is not None and ruling.verdict == Verdict.PASS
-
-
-def least_passing(passes: Callable[[float], bool], above: float, below: float) -> float:
-    """Bisection returns only a tolerance that it has tried."""
-
-    def is_proven(tol: float) -> bool:
-        with suppress(OutOfReachError):
-            return passes(tol)
-        return False
-
-    scale = [tol for tol in TOLERANCES if above < tol < below]
-    place = bisect_left(scale, True, key=is_proven)
-    return scale[place] if place < len(scale) else math.inf

@@ -24,6 +24,7 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.intercepts import Offset
 from refsvm._trusted.formulations.losses import HINGE
+from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
 from refsvm._trusted.rules.constraints import own_multipliers
@@ -172,6 +173,16 @@ def _steepest(rule: KktRule, alpha: Bounds) -> tuple[Direction, Numbers]:
     problem, (residual, _) = rule.problem, rule.residual(alpha)
     w = Vector(problem.enclose(residual.w.coef.middle), residual.w.centres)
     return _with_offsets(rule, w, problem.enclose(residual.b.middle))
+
+
+def away_from(rule: KktRule, optimum: Point) -> Direction:
+    """w - w*, which fails most models that are plainly off, however ill-conditioned X is."""
+    problem, candidate = rule.problem, rule.candidate
+    best = Vector(problem.enclose(approximate(optimum.w.coef.middle)), optimum.w.centres)
+    w = problem.space.difference(candidate.w, best)
+    b = candidate.point.b - problem.enclose(approximate(np.asarray(optimum.b.middle)))
+    step = Vector(problem.enclose(w.coef.middle), w.centres)
+    return _with_offsets(rule, step, problem.enclose(b.middle))[0]
 
 
 def _with_offsets(rule: KktRule, w: Vector, b: Bounds) -> tuple[Direction, Numbers]:

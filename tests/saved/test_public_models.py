@@ -17,10 +17,9 @@ FFSVM = [
 @pytest.mark.parametrize(
     ("model", "C", "code", "words"),
     [
-        ("heart_scale.libsvm", 1, 0, "tolerance reached 0.00052"),
+        ("heart_scale.libsvm", 1, 0, "tolerance reached 0.0005"),
         ("heart_scale.libsvm", 2, 1, "C/2 = 1"),
-        ("heart_scale.liblinear_l2dual", 1, 0, "objective 121.13935"),
-        ("heart_scale.liblinear_l2dual", 1, 0, "optimum 121.13472"),
+        ("heart_scale.liblinear_l2dual", 1, 0, "(121.13936 against 121.13472)"),
         ("heart_scale.liblinear_mcsvm", 1, 1, "Crammer-Singer"),
     ],
 )

@@ -18,7 +18,7 @@ _WITHOUT = "Without --coq, refsvm's own checker can try it."
 def verified_by_coq(claim: Claim, coq: Coq) -> Report:
     """Coq proves the checker's soundness from the equations as they are now, and runs it."""
     if name := not_covered(claim):
-        return _undecided(claim, "unsupported", f"Coq's checker does not take {name}. {_WITHOUT}")
+        return _undecided(claim, "out_of_scope", f"Coq's checker does not take {name}. {_WITHOUT}")
     try:
         printed, _ = coq.compile(coq.add(question(claim)), "Soundness")
     except UndecidedError as error:

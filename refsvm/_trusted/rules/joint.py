@@ -200,4 +200,4 @@ def _by_gap(
             if ruling.verdict != Verdict.UNDECIDED:
                 return ruling
     reason = "The optimum is not enclosed closely enough."
-    return Ruling(Verdict.UNDECIDED, "gap", obstacle=("far_from_optimum", reason))
+    return Ruling(Verdict.UNDECIDED, "gap", obstacle=("optimum_not_located", reason))
