@@ -8,8 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._solvers.kinks import Kinks
-from refsvm._solvers.primal_route import FEW_COLUMNS, term_rows
+from refsvm._solvers.curvature import Rows
+from refsvm._solvers.interior_point import HingeSum
+from refsvm._solvers.primal_route import term_rows
+from refsvm._solvers.proximal_newton import FEW_COLUMNS
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.rules.sparse_kkt import SparseKktRule
@@ -54,16 +56,18 @@ def _into(
     """Least squares in the distances of `used @ rows` from the ranges, for 0 <= used <= room."""
     is_range = low < high
     scale = np.where(is_range, high - low, room @ abs(rows) * 1e-6)
-    rooms, stray = np.r_[room, scale[is_range]], np.where(is_range, 0, scale)
-    kinks = Kinks(scale**2, low, rows, np.flatnonzero(is_range), np.zeros(len(rooms)), rooms)
+    stray, ranges, zeros = np.where(is_range, 0, scale), np.flatnonzero(is_range), 0 * room
+    hinges = HingeSum(
+        scale**2, low, Rows(rows), zeros, zeros, room, ranges, 0 * scale[ranges], scale[ranges]
+    )
     tried, tries = np.inf, 0
-    for point, _ in kinks.points(1 + np.nansum(((room / 2 @ rows - low) / scale) ** 2)):
-        used = point.multipliers[: len(room)]
+    for point, _ in hinges.points(1 + np.nansum(((room / 2 @ rows - low) / scale) ** 2)):
+        used, v = hinges.alpha(point), point.free
         sums = used @ rows
         is_inside = np.all((low - stray < sums) & (sums < high + stray))
-        is_apart = low @ point.v + rooms @ (-kinks.values(point.v)).clip(0) < 0
+        is_apart = np.maximum(low * v, high * v).sum() + room @ (-(rows @ v)).clip(0) < 0
         if (is_inside or is_apart) and point.gap < tried / 100:
             tried, tries = point.gap, tries + 1
-            yield used, -point.v
+            yield used, -v
         if point.gap < 1e-16 or tries == 3:
             return
