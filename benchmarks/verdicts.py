@@ -1,179 +1,206 @@
-"""How often refsvm accepts right fits and wrong ones.
+"""What refsvm says of default fits, and of fits with a planted fault, in every formulation.
 
 Run it as `make verdicts`. docs/verdicts.md has the method and the figures.
 """
 
 import argparse
-import math
-import pickle
+import time
 import warnings
-from collections import Counter, defaultdict
-from itertools import count, islice
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 import sklearn
-from sklearn.metrics import r2_score
-from verdicts_fits import FAULTS, LINEAR_FAULTS
-from verdicts_problems import KERNELS, TIME_LIMIT, assembled
-from verdicts_right import LIBRARIES
+from verdicts_faults import NAMED_FAULTS, named_fault, planted_fault
+from verdicts_problems import HARD, ORDINARY, TIME_LIMIT
+from verdicts_trainers import TRAINERS
 
 import refsvm
 from refsvm._api.check import DEFAULT_TOL, Checker
 
-MATERIAL, SLIGHT = 0.05, 0.01
-"""How far f is proven to be from every optimum's, on some training row."""
+OFF = 0.05
+"""A fit is off if its f is proven to be this share of its typical size from every optimum's."""
 
-RELATIVE = "0.05 max(1, abs(f))"
-"""At a far row, even a right fit's f is off by more than 0.05."""
-
-
-def judged(problem, model, rule="auto"):
-    """`check`, without the search for the tolerance at which a failing model would pass."""
-    return Checker(DEFAULT_TOL, rule, False, measure=False).report(problem, model)
+OUTCOMES = ("pass", "slight", "serious", "undecided")
 
 
-def solved(problem, rtol=1e-8):
+@dataclass(frozen=True)
+class Result:
+    name: str
+    outcome: str
+    has_converged: bool
+    off: float
+    """On the worst row, as a share of the typical size of f. NaN if no optimum was enclosed."""
+    off_in_proportion: float
+    """The same, but a row whose own f is larger than typical is measured against that."""
+    seconds: float
+    causes: list[str]
+
+
+def judged(fit, name, *, in_full):
+    """Without `in_full`, a fail gets its severity, but no diagnosis and no `achieved`."""
+    start = time.process_time()
+    report = Checker(DEFAULT_TOL, "auto", None, in_full).report(fit.problem, fit.model)
+    seconds = time.process_time() - start
+    # A fail that could not be compared is not known to be slight.
+    outcome = report.severity or {"fail": "serious"}.get(report.verdict, str(report.verdict))
+    name += f" on {fit.setup}: {sorted({finding.code for finding in report.findings})}"
+    causes = [cause.code for cause in report.diagnosis]
+    return Result(name, outcome, fit.has_converged, *distances(fit), seconds, causes)
+
+
+def distances(fit):
+    """By `solve` and the model's own f, and not by the report that is being tested."""
+    problem, X = fit.problem, fit.problem.X
     try:
-        return refsvm.solve(problem, rtol=rtol, time_limit=TIME_LIMIT)
-    except refsvm.UndecidedError as error:
-        return error.solution
-    except refsvm.NotSeparableError:
-        return None
+        lower, upper = refsvm.solve(problem, time_limit=TIME_LIMIT).decision_bounds(X)
+    except (refsvm.UndecidedError, refsvm.NotSeparableError):
+        return np.nan, np.nan
+    f, centre = fit.model.decision_function(X), 0
+    errors, best = np.maximum(lower - f, f - upper).clip(0), (lower + upper) / 2
+    if fit.setup.task == "regression":
+        centre = np.median(problem.y)
+        size = np.median(abs(problem.y - centre))
+    else:
+        size = np.median(abs(best), axis=0)
+    return np.max(errors / size), np.max(errors / np.maximum(size, abs(best - centre)))
 
 
-def distance(model, solution, *, relative=False):
-    if solution is None:
-        return 0.0
-    X = solution.problem.X
-    f, (lower, upper) = model.decision_function(X), solution.decision_bounds(X)
-    size = np.maximum(abs(f), 1) if relative else 1
-    return float((np.maximum(lower - f, f - upper) / size).max())
+def drawn(make, key, count):
+    """So many fits. A draw that the library refuses, as for an infeasible nu, gives no fit."""
+    for number in range(100 * count):
+        try:
+            fit = make(np.random.default_rng([*key, number]))
+        except (ValueError, refsvm.UndecidedError):
+            continue
+        yield fit, f"{[*key, number]}"
+        if not (count := count - 1):
+            return
 
 
-def described(setup, key):
-    return f"{key}: {setup.kind} {setup.task}, {setup.kernel}, {setup.X.shape}, C = {setup.C:.3g}"
+def default_fits(options):
+    """Results by trainer, and by whether the data are ordinary."""
+    results = defaultdict(list)
+    for place, (name, trainer) in enumerate(TRAINERS.items()):
+        for is_ordinary, kinds in ((True, ORDINARY), (False, HARD)):
+
+            def make(rng, trainer=trainer, kinds=kinds):
+                return trainer.at_defaults(rng, kinds)
+
+            for fit, key in drawn(make, [options.seed, place, is_ordinary], options.size):
+                results[name, is_ordinary].append(judged(fit, f"{name} {key}", in_full=True))
+    return results
 
 
-def converged(maker, key):
-    for number in count():
-        setup, problem, model = maker(np.random.default_rng([*key, number]))
-        if model is not None:
-            yield described(setup, [*key, number]), problem, model
+def faulty_fits(options):
+    """Results by trainer for the faults that suit any, and by fault for those with a diagnosis."""
+    planted, named = defaultdict(list), defaultdict(list)
+    for place, (name, trainer) in enumerate(TRAINERS.items()):
+        if trainer.estimator is not None:
+            fits = drawn(
+                lambda rng, trainer=trainer: planted_fault(rng, trainer),
+                [options.seed, place, 2],
+                2 * options.size,
+            )
+            for fit, key in fits:
+                planted[name].append(judged(fit, f"{name} {fit.fault} {key}", in_full=False))
+    for place, fault in enumerate(NAMED_FAULTS):
+        fits = drawn(
+            lambda rng, fault=fault: named_fault(rng, fault), [options.seed, place, 3], options.size
+        )
+        for fit, key in fits:
+            result = judged(fit, f"{fit.fault} {key}", in_full=options.diagnose)
+            named[fit.fault].append(result)
+    return planted, named
 
 
-def right_fits(options):
-    """A fit that does not pass is solved for, to see how far off it is."""
-    print("| Library | Fits | Pass | Undecided | Fail: f off by 0.05 | by 0.01 | by less |")
-    print("|---|" + "---:|" * 6)
-    listed, total = [], Counter()
-    for place, (library, (maker, tenths)) in enumerate(LIBRARIES.items()):
-        tally, fits = Counter(), converged(maker, [options.seed, place])
-        for name, problem, model in islice(fits, math.ceil(options.right * tenths / 10)):
-            report = judged(problem, model)
-            outcome = str(report.verdict)
-            if not report:
-                off = distance(model, solved(problem))
-                if off < MATERIAL:
-                    off = max(off, distance(model, solved(problem, 1e-60)))
-                if report.verdict == "fail":
-                    outcome = (
-                        "material" if off >= MATERIAL else "slight" if off >= SLIGHT else "less"
-                    )
-                codes = sorted({finding.code for finding in report.findings})
-                listed.append(f"{outcome}: {library} {name}, f off by {off:.2g}, {codes}")
-            tally.update(["fits", outcome])
-        total += tally
-        print_row(library, tally, ("fits", "pass", "undecided", "material", "slight", "less"))
-    print_row("All", total, ("fits", "pass", "undecided", "material", "slight", "less"))
-    return listed
+def share(results, holds):
+    count = sum(map(holds, results))
+    return f"{count:,} of {len(results):,} ({count / len(results):.2%})" if results else "none"
 
 
-def wrong(seed):
-    """Fits whose f is proven off. Under the linear kernel, each is also judged by its w alone."""
-    for number in count():
-        # Faults that ask for the same kind of problem draw the same one, which is solved once.
-        solutions, is_linear = {}, number % 2
-        for fault in LINEAR_FAULTS if is_linear else FAULTS:
-            rng = np.random.default_rng([seed, 100, number])
-            try:
-                setup, answer = fault(rng, ["linear"] if is_linear else KERNELS)
-            except (refsvm.RefsvmError, ValueError):
-                continue  # No problem is left to fit, as where a lost row was all of a class.
-            if answer is None:
-                continue
-            problem = setup.problem()
-            if (key := pickle.dumps(problem)) not in solutions:
-                solutions[key] = solved(problem)
-            has_only_w = any(part.rows is None for part in answer.values())
-            for w_only in {has_only_w, setup.kernel == "linear"}:
-                model = assembled(problem, answer, w_only=w_only)
-                if (off := distance(model, solutions[key])) >= SLIGHT:
-                    name = f"{fault.__name__} {described(setup, [seed, 100, number])}"
-                    yield fault, name, setup, model, solutions[key], w_only, off
+def print_table(title, groups):
+    """Every share is of all the fits in its line."""
+    columns = {each.capitalize(): (lambda r, each=each: r.outcome == each) for each in OUTCOMES} | {
+        "Warned": lambda result: not result.has_converged,
+        "Off": lambda result: result.off >= OFF,
+        "Off, and passed": lambda result: result.off >= OFF and result.outcome == "pass",
+        "Not measured": lambda result: np.isnan(result.off),
+    }
+    print(f"\n| {title} | Fits | {' | '.join(columns)} |\n|---|{'---:|' * (len(columns) + 1)}")
+    for name, results in (groups | {"All": everything(groups)}).items():
+        shares = (f"{np.mean([*map(holds, results)]):.1%}" for holds in columns.values())
+        print(f"| {name} | {len(results):,} | {' | '.join(shares)} |")
 
 
-def wrong_fits(options):
-    tallies, listed = defaultdict(Counter), []
-    for fault, name, setup, model, solution, w_only, off in islice(
-        wrong(options.seed), options.wrong
+def everything(groups):
+    return [result for results in groups.values() for result in results]
+
+
+def print_aims(defaults, every):
+    def has_passed(result):
+        return result.outcome == "pass"
+
+    ordinary = {name: results for (name, plain), results in defaults.items() if plain}
+    libsvm = everything({n: each for n, each in ordinary.items() if TRAINERS[n].is_libsvm})
+    others = everything({n: each for n, each in ordinary.items() if not TRAINERS[n].is_libsvm})
+    converged = [result for result in others if result.has_converged]
+    print("\n| Of these fits | Count | Aim |\n|---|---|---|")
+    for words, results, holds, aim in (
+        ("Off, that pass", [r for r in every if r.off >= OFF], has_passed, "None"),
+        (
+            "Off in proportion to each row's f, that pass",
+            [result for result in every if result.off_in_proportion >= OFF],
+            has_passed,
+            "None",
+        ),
+        ("LIBSVM's defaults on ordinary data, that pass", libsvm, has_passed, "99.5%"),
+        (
+            "Other converged defaults on ordinary data, that pass or are slight",
+            converged,
+            lambda result: result.outcome in ("pass", "slight"),
+            "90%",
+        ),
+        ("All, whose check takes over 2 s", every, lambda result: result.seconds > 2, "None"),
     ):
-        report = by_kkt = judged(solution.problem, model, "kkt")
-        if w_only and not by_kkt:
-            report = judged(solution.problem, model)
-        facts = {"fits": 1, "kkt fails": by_kkt.verdict == "fail", str(report.verdict): 1}
-        facts["accuracy"] = has_equal_accuracy(setup, model, solution.model)
-        for least in (each for each in (MATERIAL, SLIGHT) if off >= each):
-            tallies[least, w_only].update({key: int(fact) for key, fact in facts.items()})
-        if distance(model, solution, relative=True) >= MATERIAL:
-            tallies[RELATIVE, w_only].update({key: int(fact) for key, fact in facts.items()})
-        if (report and off >= MATERIAL) or report.verdict == "undecided":
-            listed.append(f"{report.verdict}: {name}, f off by {off:.2g}")
-        if options.diagnose and off >= MATERIAL and fault not in FAULTS[:2]:
-            causes = [each.code for each in refsvm.check(solution.problem, model).diagnosis]
-            named = {"named": fault.__name__ in causes, "first": causes[:1] == [fault.__name__]}
-            tallies["cause", w_only].update({"fits": 1} | {k: int(v) for k, v in named.items()})
-    print_wrong(tallies, options.diagnose)
-    return listed
+        print(f"| {words} | {share(results, holds)} | {aim} |")
+    return [result for result in libsvm if not has_passed(result)]
 
 
-def has_equal_accuracy(setup, model, optimum):
-    """The usual test, to 0.01, given the best reference that it could have."""
-    score = r2_score if setup.task == "regression" else lambda y, labels: np.mean(y == labels)
-    ours, theirs = (score(setup.y, each.predict(setup.X)) for each in (model, optimum))
-    return abs(ours - theirs) <= 0.01
-
-
-def print_wrong(tallies, has_causes):
-    forms = {False: "coefficients", True: "only w"}
-    print("\n| Wrong fits | Fits | Pass | Undecided | Fail | Fail under `kkt` | Equal accuracy |")
-    print("|---|" + "---:|" * 6)
-    for least in (MATERIAL, RELATIVE, SLIGHT):
-        for w_only, form in forms.items():
-            keys = ("fits", "pass", "undecided", "fail", "kkt fails", "accuracy")
-            print_row(f"f off by {least} or more, {form}", tallies[least, w_only], keys)
-    if has_causes:
-        print("\n| Model | Wrong fits | Fault named | Named first |\n|---|---:|---:|---:|")
-        for w_only, form in forms.items():
-            print_row(form, tallies["cause", w_only], ("fits", "named", "first"))
-
-
-def print_row(name, tally, keys):
-    print(f"| {name} | {' | '.join(f'{tally[key]:,}' for key in keys)} |", flush=True)
+def print_causes(named):
+    """For the failing fits that are off."""
+    print("\n| Fault | Named | Named first |\n|---|---|---|")
+    pairs = {
+        fault: [(fault, r.causes) for r in results if r.off >= OFF and r.outcome != "pass"]
+        for fault, results in named.items()
+    }
+    for fault, found in (pairs | {"All": everything(pairs)}).items():
+        among = share(found, lambda pair: pair[0] in pair[1])
+        print(f"| `{fault}` | {among} | {share(found, lambda pair: pair[1][:1] == [pair[0]])} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--right", type=int, default=10_000, help="how many right fits")
-    parser.add_argument("--wrong", type=int, default=10_000, help="how many wrong fits")
+    parser.add_argument("--size", type=int, default=200, help="the fits in each line of a table")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--list", action="store_true", help="name each fit that deserves a look")
+    parser.add_argument("--list", action="store_true", help="name each fit that misses an aim")
     parser.add_argument("--diagnose", action="store_true", help="also count the causes named")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(f"scikit-learn {sklearn.__version__}, seed {options.seed}\n")
-    listed = right_fits(options) if options.right else []
-    listed += wrong_fits(options) if options.wrong else []
-    print("", *sorted(listed) if options.list else (), sep="\n")
+    print(f"scikit-learn {sklearn.__version__}, seed {options.seed}, size {options.size}")
+    defaults, (planted, named) = default_fits(options), faulty_fits(options)
+    for is_ordinary, title in ((True, "Defaults, ordinary data"), (False, "Defaults, hard data")):
+        print_table(title, {n: each for (n, kind), each in defaults.items() if kind == is_ordinary})
+    faulty = planted | {"`SVC` and `SVR`, with a named fault": everything(named)}
+    print_table("Planted faults", faulty)
+    every = everything(defaults) + everything(faulty)
+    missed = print_aims(defaults, every)
+    if options.diagnose:
+        print_causes(named)
+    missed += [r for r in every if r.seconds > 2 or (r.outcome == "pass" and r.off >= OFF)]
+    for r in missed if options.list else ():
+        off = f"off by {r.off:.2g}, in proportion {r.off_in_proportion:.2g}"
+        print(f"{r.outcome}: {r.name}, {off}, {r.seconds:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,33 +1,43 @@
-"""Seeded problems for verdicts.py, easy and hard."""
+"""Seeded problems for verdicts.py, ordinary and hard."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn import datasets
+from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
 import refsvm
-from refsvm._importers.sklearn.models import attributes_of
-from refsvm._importers.sklearn.training import Fit, training_of
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._importers.sklearn import fitted, training
 
 TASKS = ("binary", "binary", "binary", "binary", "multiclass", "regression", "regression")
 KERNELS = ("linear", "rbf", "poly")
-KINDS = (
-    "plain",
-    "plain",
+ORDINARY = ("plain", "table")
+HARD = (
+    "raw table",
     "imbalanced",
     "scales",
+    "small",
     "far rows",
     "duplicates",
     "tiny C",
     "large C",
     "hard",
 )
+KINDS = (*ORDINARY, *HARD)
+TABLES = {
+    "binary": (datasets.load_breast_cancer, datasets.load_digits, datasets.load_wine),
+    "multiclass": (datasets.load_iris, datasets.load_wine),
+    "regression": (datasets.load_diabetes,),
+}
 
 TIME_LIMIT = 2
 
-MOST_STEPS = 30_000
-"""LIBSVM never ends on some of these problems. A fit that is cut short is not a right one."""
+MOST_STEPS = 1_000_000
+"""LIBSVM never ends on some of these problems. A fit that is cut short counts as warned."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,17 @@ class Setup:
     weight: np.ndarray | None
     class_weight: Any
     kind: str = "plain"
+
+    def __str__(self):
+        return f"{self.kind} {self.task}, {self.kernel}, {self.X.shape}, C = {self.C:.3g}"
+
+    def imported(self, estimator):
+        """The problem that a fitted estimator documents, and its model."""
+        fit = training.Fit(estimator, self.X, self.y, self.weight)
+        found = fitted.import_fitted(fit, DEFAULT_TOL, replay=False)
+        if found.model is None:
+            raise ValueError("The estimator holds no model of a problem that refsvm states.")
+        return found.problem, found.model
 
     def problem(self, **options):
         kernel = {
@@ -72,21 +93,33 @@ class Setup:
 
     def read(self, fit):
         """scikit-learn's answer, as a Model for each part."""
-        data = training_of(Fit(fit, self.X, self.y, self.weight), has_targets=True)
-        return dict(attributes_of(fit, self.problem().kernel, data).functions)
+        return parts_of(self.imported(fit)[1])
 
     def solved(self, **options):
         """For the formulations that LIBSVM does not have."""
         return parts_of(refsvm.solve(self.problem(**options), time_limit=TIME_LIMIT).model)
 
 
+@dataclass(frozen=True)
+class Fit:
+    setup: Setup
+    problem: Any
+    model: Any
+    has_converged: bool = True
+    """Whether the library gave no warning that it had stopped short."""
+    fault: str = ""
+
+
 def draw(rng, *, tasks=TASKS, kernels=KERNELS, weighted=None, kinds=KINDS):
     """30 to 200 rows, 2 to 10 features of spread 0.5 to 2, and C from 0.01 to 100.
 
-    Each kind but the plain one makes one of those things harder.
+    The tables are up to 300 rows of scikit-learn's real ones, standardised or raw, at C = 1. Each
+    other kind but the plain one makes one of those things harder.
     """
     task, rows, columns = rng.choice(tasks), rng.integers(30, 201), rng.integers(2, 11)
-    kind = str(rng.choice([each for each in kinds if each != "hard" or not weighted]))
+    unfit = {"hard"} if weighted else set()
+    unfit |= set() if "binary" in tasks else {"hard", "imbalanced"}
+    kind = str(rng.choice([each for each in kinds if each not in unfit]))
     if kind in ("imbalanced", "hard"):
         task, ratio = "binary", int(10 ** rng.uniform(1.3, 2.7))
         rows = max(rows, 2 * ratio + 2) if kind == "imbalanced" else rows
@@ -117,6 +150,19 @@ def _harder(setup, rng):
         case "scales":
             X *= 10 ** rng.uniform(-2, 2, columns)
             return replace(setup, X=X, gamma=1 / (columns * X.var()))
+        case "small":
+            factor = 10 ** rng.uniform(-3, -1)
+            y = y * factor if setup.task == "regression" else y
+            return replace(setup, X=X * factor, y=y, gamma=setup.gamma / factor**2)
+        case "table" | "raw table":
+            tables = TABLES[setup.task]
+            X, y = _loaded(tables[rng.integers(len(tables))])
+            kept = rng.permutation(len(y))[: rng.integers(100, 301)]
+            X, y = X[kept], y[kept] % 2 if setup.task == "binary" else y[kept]
+            if setup.kind == "table":
+                X, y = scale(X), scale(y) if setup.task == "regression" else y
+            weight = None if setup.weight is None else np.resize(setup.weight, len(y))
+            return replace(setup, X=X, y=y, C=1, gamma=1 / (X.shape[1] * X.var()), weight=weight)
         case "far rows":
             # A classifier's far row lies on its own side; in regression it is an outlier.
             row = rng.integers(rows)
@@ -138,6 +184,11 @@ def _harder(setup, rng):
             X -= w * np.median(setup.X @ w) / (w @ w)
             return replace(setup, X=X, y=y, C=1e10, weight=None, class_weight=None)
     return setup
+
+
+@cache
+def _loaded(table):
+    return table(return_X_y=True)
 
 
 def parts_of(whole):

@@ -3,22 +3,45 @@
 from dataclasses import replace
 
 import numpy as np
-from verdicts_problems import TASKS, draw
+from sklearn.base import clone
+from verdicts_problems import KERNELS, KINDS, TASKS, Fit, assembled, draw, parts_of
 
 import refsvm
 
 
-def c_nearly(rng, kernels):
-    setup = draw(rng, kernels=kernels)
-    factor = (1 + 10 ** rng.uniform(-2, -0.5)) ** rng.choice([-1, 1])
-    return setup, replace(setup, C=setup.C * factor).answer()
+def planted_fault(rng, trainer):
+    """A fit of a problem that is a little off, or whose training or f is, by any estimator."""
+    fault = str(rng.choice(["C or nu", "lost rows", "weights", "steps", "b"]))
+    setup = trainer.draw(rng, KINDS, weighted=True if fault == "weights" else None)
+    asked, weight = trainer.estimator(setup), setup.weight
+    changes = {"tol": 1e-7}
+    if fault == "C or nu":
+        knob = "nu" if "nu" in asked.get_params() and asked.nu else "C"
+        changes[knob] = getattr(asked, knob) * (1 + 10 ** rng.uniform(-2, 0)) ** rng.choice([-1, 1])
+    elif fault == "lost rows":
+        weight = np.r_[np.ones(len(setup.y) - 2), 1e-12, 1e-12] * (1 if weight is None else weight)
+    elif fault == "weights":
+        weight = None
+    elif fault == "steps":
+        changes |= {"max_iter": int(rng.integers(2, 30)), "tol": 10 ** rng.uniform(-2, 0)}
+    estimator = clone(asked).set_params(**changes).fit(setup.X, setup.y, weight)
+    problem, model = setup.imported(estimator.set_params(**asked.get_params()))
+    if fault == "b":
+        parts = parts_of(model)
+        key, part = next(iter(parts.items()))
+        step = np.median(abs(part.decision_function(setup.X))) * 10 ** rng.uniform(-2, -0.5)
+        parts[key] = replace(part, b=float(part.b) + step)
+        model = parts[None] if key is None else replace(model, parts=parts)
+    return Fit(setup, problem, model, fault=fault)
 
 
-def lost_rows(rng, kernels):
-    """The last two rows are left out."""
-    setup = draw(rng, kernels=kernels)
-    weight = None if setup.weight is None else setup.weight[:-2]
-    return setup, replace(setup, X=setup.X[:-2], y=setup.y[:-2], weight=weight).answer()
+def named_fault(rng, fault):
+    """Half of the fits have the linear kernel, and are judged by their w alone."""
+    has_only_w = rng.random() < 0.5 and not fault.__name__.startswith("gamma")
+    setup, answer = fault(rng, ["linear"] if has_only_w else KERNELS)
+    problem = setup.problem()
+    has_only_w |= any(part.rows is None for part in answer.values())
+    return Fit(setup, problem, assembled(problem, answer, w_only=has_only_w), fault=fault.__name__)
 
 
 def c_scaled(rng, kernels):
@@ -107,16 +130,13 @@ def early_stop(rng, kernels):
 
 
 def float32_kernel(rng, kernels):
-    """LIBSVM's own fault, on shifted data. Fits that it would never finish are left out."""
+    """LIBSVM's own fault, on shifted data."""
     setup = draw(rng, kernels=["linear"], kinds=["plain"])
     setup = replace(setup, X=setup.X + 10 ** rng.uniform(2.5, 3.5))
-    fit = setup.fit()
-    return setup, None if fit.fit_status_ else setup.read(fit)
+    return setup, setup.answer(max_iter=30_000)
 
 
-FAULTS = (
-    c_nearly,
-    lost_rows,
+NAMED_FAULTS = (
     c_scaled,
     squared_loss,
     penalized_intercept,
@@ -132,6 +152,4 @@ FAULTS = (
     early_stop,
     float32_kernel,
 )
-"""But for the first two, each is named after the diagnosis that it should get."""
-
-LINEAR_FAULTS = tuple(fault for fault in FAULTS if not fault.__name__.startswith("gamma"))
+"""Each is named after the diagnosis that it should get."""
