@@ -1,5 +1,6 @@
 """Options that several verbs share, and what they mean."""
 
+import codecs
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -9,8 +10,7 @@ import click
 from refsvm._errors import InputError
 from refsvm._io.data import read_data
 from refsvm._io.dataset import Dataset
-from refsvm._io.decoding import decode_lines
-from refsvm._io.files import place_of, read_bytes
+from refsvm._io.row_files import read_weights
 from refsvm._text import quoted
 from refsvm._trusted.formulations import INTERCEPTS, PENALTIES
 
@@ -37,6 +37,16 @@ class Number(click.ParamType):
             self.fail(f"{quoted(value)} is not a number or a fraction such as 1/13.", param, ctx)
 
 
+def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:
+    try:
+        "0".encode(name or "utf-8")
+    except (LookupError, ValueError):
+        raise click.BadParameter(
+            f"{quoted(name or '')} is not known. Try one like cp1251."
+        ) from None
+    return name and codecs.lookup(name).name.removesuffix("-sig")
+
+
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for option in reversed(options):
@@ -51,8 +61,16 @@ data_options = _together(
     click.option("--header/--no-header", default=None, help="CSV: whether columns are named."),
     click.option("--decimal", type=click.Choice([".", ","]), help="CSV: the decimal mark."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="CSV: leave a column out."),
-    click.option("--first-index", type=click.IntRange(0, 1), help="svmlight: count from 0 or 1."),
-    click.option("--encoding", metavar="NAME", help="Of text files, if not UTF or Windows-1252."),
+    click.option("--keep", metavar="COLUMN", multiple=True, help="CSV: this column is a feature."),
+    click.option(
+        "--first-index", type=click.IntRange(0, 1), metavar="N", help="svmlight: count from N."
+    ),
+    click.option(
+        "--encoding",
+        callback=_known_encoding,
+        metavar="NAME",
+        help="Of text files, if not UTF or Windows-1252.",
+    ),
 )
 
 cost_options = _together(
@@ -76,7 +94,7 @@ cost_options = _together(
 
 def dataset_of(source: str, options: dict[str, Any], **more: Any) -> Dataset:
     """Read a data file as `data_options` say."""
-    names = ("label", "header", "decimal", "ignore", "first_index", "encoding")
+    names = ("label", "header", "decimal", "ignore", "keep", "first_index", "encoding")
     return read_data(source, **{name: options[name] for name in names}, **more)
 
 
@@ -89,7 +107,13 @@ def stated_arguments(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
     if options["class_weight"]:
         stated["class_weight"] = _class_weight(options["class_weight"], data)
     if options["sample_weight"] is not None:
-        stated["sample_weight"] = _sample_weight(options["sample_weight"], options["encoding"])
+        how = {name: options[name] for name in ("decimal", "encoding")}
+        stated["sample_weight"] = read_weights(options["sample_weight"], data, **how)
+    if data.weights is not None and not options["hard"]:
+        if options.get("lam") is not None:
+            raise InputError(f'{data.source}: weights its rows with "cost:", which --lam cannot.')
+        given = stated.get("sample_weight", [1] * len(data.weights))
+        stated["sample_weight"] = [a * b for a, b in zip(given, data.weights.tolist(), strict=True)]
     return stated
 
 
@@ -114,15 +138,6 @@ def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
             )
         weights[key] = _number(weight, "--class-weight")
     return weights
-
-
-def _sample_weight(path: str, encoding: str | None) -> list[Any]:
-    lines, _ = decode_lines(read_bytes(path), place_of(path), encoding)
-    return [
-        _number(line.strip(), f"{place_of(path)}, line {number}")
-        for number, line in enumerate(lines, 1)
-        if line.strip()
-    ]
 
 
 def _number(text: str, place: str) -> Any:

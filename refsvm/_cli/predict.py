@@ -24,7 +24,7 @@ from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.matrices import compacted
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
-from refsvm._io.outputs_file import KINDS, read_outputs
+from refsvm._io.row_files import KINDS, read_outputs
 from refsvm._io.writing import Kind, write_atomically
 from refsvm._text import label_cell, label_text
 from refsvm._trusted.arithmetic.arrays import Floats
@@ -135,7 +135,14 @@ def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
     is_table = part.kernel._is_table
     layout = saved.layout or Layout(part.n_features, precomputed=is_table)
     is_numeric = classes is None or not isinstance(classes[0], str)
-    rows = dataset_of(data, options, layout=layout, precomputed=is_table, numeric_labels=is_numeric)
+    rows = dataset_of(
+        data,
+        options,
+        layout=layout,
+        precomputed=is_table,
+        numeric_labels=is_numeric,
+        classes=() if classes is None else classes.tolist(),
+    )
     if file.float32_numbers:
         with_columns(rows, part.n_features, file.place)
     return rows
@@ -148,10 +155,11 @@ def _judge(
     options: dict[str, Any],
     as_json: bool,
 ) -> NoReturn:
+    classes = [] if model.classes is None else model.classes.tolist()
     outputs = read_outputs(
         options["against"],
-        rows.X.shape[0],
-        [] if model.classes is None else list(map(spelled, model.classes.tolist())),
+        rows,
+        {form: spelled(each) for each in classes for form in (spelled(each), label_cell(each))},
         has_platt=bool(export_of(model).platt),
         **{name: options[name] for name in ("holds", "decimal", "encoding")},
     )

@@ -95,6 +95,7 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
         precomputed=options["kernel"] == "precomputed",
         numeric_labels=needs_labels(options) and not has_classes(options),
         needs_labels=needs_labels(options),
+        has_two_classes=has_classes(options) and options["multiclass"] is None,
     )
     run = _Run(rows, problem_of(rows, options), options, as_json)
     try:

@@ -40,9 +40,14 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
     if data is None:
         finish_with(verified(given, checker=checker), as_json)
     is_table, is_numeric = given.problem.kernel._is_table, not isinstance(given.problem.y[0], str)
-    labels = {"numeric_labels": is_numeric} if given.problem._has_y else {"needs_labels": False}
+    labels = (
+        {"numeric_labels": is_numeric, "has_two_classes": len(set(given.problem.y)) == 2}
+        if given.problem._has_y
+        else {"needs_labels": False}
+    )
     dataset = dataset_of(data, options, precomputed=is_table, **labels)
-    difference = _difference(given.problem, dataset)
+    if (difference := _difference(given.problem, dataset)) is not None:
+        dataset.require_known_columns(given.problem.X.shape[1])
     report = verified(given, f"the data in {dataset.source}", difference, checker)
     finish_with(report._with_lines(dataset.lines), as_json)
 

@@ -44,7 +44,17 @@ def is_missing(cell: str) -> bool:
 
 def is_numeric(cell: str) -> bool:
     """Whether the cell is a number with either decimal mark, or True or False."""
-    return cell.lower() in TRUTHS or (not cell.endswith(",") and bool(possible_marks(cell)))
+    return not cell.endswith(",") and not math.isnan(rough_number(cell))
+
+
+def rough_number(cell: str) -> float:
+    """The cell's value with either decimal mark, or NaN. It serves only to tell a file's layout."""
+    if (plain := plain_number(cell)) is not None:
+        return plain
+    values = (Notation(mark, stated=True).number(cell) for mark in ".,")
+    return next(
+        (value for value in values if value is not None), TRUTHS.get(cell.lower(), math.nan)
+    )
 
 
 def possible_marks(cell: str) -> str:

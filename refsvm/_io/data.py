@@ -8,8 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from refsvm._errors import InputError
-from refsvm._io.dataset import Dataset, Layout, Options
+from refsvm._io.dataset import Dataset, Layout, Options, ambiguous
 from refsvm._io.decoding import decode_lines
 from refsvm._io.delimited import read_delimited
 from refsvm._io.files import is_gzip, place_of, read_stored, unpacked
@@ -82,6 +84,7 @@ def _refuse_table_options(place: str, format_name: str, options: Options) -> Non
         "--header": bool(options.header),
         "--decimal": options.decimal == ",",
         "--ignore": bool(options.ignore),
+        "--keep": bool(options.keep),
     }
     for flag, is_given in given.items():
         if is_given:
@@ -92,7 +95,6 @@ def _with_stated_columns(data: Dataset, options: Options) -> Dataset:
     """Apply to a table or an array what svmlight data says for itself."""
     height, width = data.X.shape
     layout = options.layout
-    where = data.source if data.format == "npz" else f"{data.source}, line {data.lines[0]}"
     if options.first_index is not None:
         data = replace(data, first_index=options.first_index)
     elif layout is not None and layout.first_index is not None:
@@ -100,7 +102,7 @@ def _with_stated_columns(data: Dataset, options: Options) -> Dataset:
     if layout is None:
         if options.precomputed and height != width:
             raise InputError(
-                f"{where}: a precomputed kernel must be square, and this one has "
+                f"{data.top}: a precomputed kernel must be square, and this one has "
                 f"{counted(height, 'row')} and {counted(width, 'column')}."
             )
         return replace(data, precomputed=options.precomputed)
@@ -108,8 +110,15 @@ def _with_stated_columns(data: Dataset, options: Options) -> Dataset:
     # svmlight training data does not show features that were zero in all of its rows.
     if width < needed or (width > needed and layout.first_index is None):
         raise InputError(
-            f"{where}: has {counted(width, 'feature')}, and the model needs {needed:,}."
+            f"{data.top}: has {counted(width, 'feature')}, and the model needs {needed:,}."
         )
+    if width > needed and layout.first_index == 1 and not layout.precomputed:
+        # scikit-learn counts from 0, which a training file does not show if that column is zero.
+        if options.first_index is None and not data.X[:, 0].any():
+            doubt = "has more columns than the model, and the first is zero, so it may be index 0"
+            raise ambiguous(data.top, doubt, "--first-index 0", "--first-index 1")
+        if options.first_index == 0:
+            data = replace(data, X=np.roll(data.X, -1, axis=1), first_index=1)
     if layout.serials:
         data = replace(data, X=data.X[:, [serial - 1 for serial in layout.serials]])
     return replace(data, precomputed=layout.precomputed)

@@ -1,12 +1,21 @@
-"""A data file as it was read, and what a saved model remembers of its columns."""
+"""A data file as it was read, and what a saved model remembers of its columns.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+Every reader has one policy. It lists the readings that fit the file, and takes the only one. If
+several fit and give different data, it raises `ambiguous`, with the options that settle it.
+"""
 
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from refsvm._errors import InputError
 from refsvm._io.matrices import stored_alike, widened
 from refsvm._text import counted, quoted
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices, Labels
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels
+
+
+def ambiguous(where: str, doubt: str, *options: str) -> InputError:
+    """The refusal of a file that several readings fit, with an option for each."""
+    return InputError(f"{where}: {doubt}. Pass {' or '.join(options)}.")
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Options:
     header: bool | None = None
     decimal: str | None = None
     ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
     first_index: int | None = None
     encoding: str | None = None
     precomputed: bool = False
@@ -43,6 +53,14 @@ class Options:
     layout: Layout | None = None
     """That of a model's training data. Labels are then optional, and X starts with the model's
     features in the model's order."""
+    classes: Collection[object] = ()
+    """That model's classes, by which a column of labels is known."""
+    has_two_classes: bool = False
+    """Whether the problem to be solved has exactly two."""
+    text_features: Collection[int] = ()
+    """The places, among the layout's features, of those that a pipeline takes as text."""
+    allows_missing: bool = False
+    """Whether a missing number is NaN, for a pipeline that fills it in."""
 
     @property
     def may_lack_labels(self) -> bool:
@@ -63,7 +81,13 @@ class Dataset:
     format: str
     first_index: int = 1
     """The svmlight index of X's first column."""
+    may_count_from_0: bool = False
+    """Whether svmlight data would also fit a first index of 0, of which it shows no sign."""
     feature_names: tuple[str, ...] | None = None
+    texts: Mapping[int, list[str]] = field(default_factory=dict)
+    """The cells of each of `Options.text_features`. X has zeros in their place."""
+    weights: Floats | None = None
+    """Each row's factor on C, from SVMlight's field "cost:"."""
     precomputed: bool = False
     serials: Indices | None = None
     """The serial number of each row of a precomputed training kernel."""
@@ -94,6 +118,20 @@ class Dataset:
             serials=None if self.serials is None else tuple(self.serials.tolist()),
         )
 
+    @property
+    def top(self) -> str:
+        """The place of the first row, for a message about all of them."""
+        return self.source if self.format == "npz" else f"{self.source}, line {self.lines[0]}"
+
+    def require_known_columns(self, width: int) -> None:
+        """Raises if X may lack either the first or the last of a model's unnumbered columns."""
+        if self.may_count_from_0 and self.X.shape[1] < width:
+            doubt = (
+                f"no row has index 0 or {width:,}, so the model's {width:,} features may count "
+                "from 0, as scikit-learn writes them, or from 1, as LIBSVM does"
+            )
+            raise ambiguous(self.top, doubt, "--first-index 0", "--first-index 1")
+
     def describe(self) -> str:
         """How the file was read, on one line, and any notes on a second."""
         rows, width = self.X.shape
@@ -104,11 +142,11 @@ class Dataset:
         )
         return f"{summary}\nnote: {'; '.join(self.notes)}" if self.notes else summary
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The facts of `describe`, for JSON."""
         names = ["source", "format", "gzip", "encoding", "delimiter", "decimal", "header_line"]
         names += ["label_column", "label_name", "precomputed"]
-        facts: dict[str, Any] = {
+        facts: dict[str, object] = {
             "rows": self.X.shape[0],
             "features": self.X.shape[1],
             "notes": list(self.notes),

@@ -1,5 +1,6 @@
 """CSV and its relatives: the values of a table's cells."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,34 +17,40 @@ from refsvm._io.cells import (
     possible_marks,
 )
 from refsvm._io.columns import Columns, choose_columns
-from refsvm._io.dataset import Dataset, Options
-from refsvm._io.records import DELIMITER_NAMES, Record
-from refsvm._io.table import Table, find_table
+from refsvm._io.dataset import Dataset, Options, ambiguous
+from refsvm._io.table import DELIMITER_NAMES, Record, Table, find_table
 from refsvm._text import counted, listed, quoted
-from refsvm._trusted.arithmetic.arrays import Floats, Labels
+from refsvm._trusted.arithmetic.arrays import Floats
 
 _BATCH_CELLS = 2**15
-_IDENTIFIER_HEADERS = ("id", "index", "#", "row")
-_SUMMARY_WORDS = ("total", "totals", "grand total", "sum", "mean")
 
 
 def read_delimited(lines: list[str], place: str, options: Options) -> Dataset:
     """Read a table of numeric features, with labels that are numbers or text."""
     table = find_table(lines, place, options.header)
-    table.cells(table.rows[0])  # a header of the wrong width is the first thing to report
+    table.cells(table.rows[0])  # A header of the wrong width is the first thing to report.
+    if options.decimal != ".":
+        _require_whole_cells(table)
     columns = choose_columns(table, options)
     label, names = columns.label, table.names
-    if options.decimal is None:
-        notation = Notation(_find_decimal(table, columns))
-    else:
-        notation = Notation(options.decimal, stated=True)
-    X, label_cells = _values(table, columns, notation)
-    unlabelled = options.may_lack_labels and all(map(is_missing, label_cells))
+    texts = {k: column for k, column in enumerate(columns.features) if k in options.text_features}
+    numeric = Columns(
+        [column for column in columns.features if column not in texts.values()], label
+    )
+    notation = Notation(options.decimal or _find_decimal(table, numeric), bool(options.decimal))
+    X, label_cells = _values(table, numeric, notation, options.allows_missing)
+    y = None
+    if label is not None and not (options.may_lack_labels and all(map(is_missing, label_cells))):
+        y = parse_labels(
+            label_cells,
+            notation,
+            lambda row: table.where(table.rows[row].line, label),
+            numeric=options.numeric_labels,
+        )
     return Dataset(
-        X=X,
-        y=None
-        if label is None or unlabelled
-        else _labels(table, label, label_cells, notation, options),
+        X=np.insert(X, [k - count for count, k in enumerate(texts)], 0, axis=1) if texts else X,
+        y=y,
+        texts={k: table.column(column) for k, column in texts.items()},
         lines=np.array([row.line for row in table.rows], dtype=np.int64),
         source=place,
         format="csv",
@@ -55,8 +62,31 @@ def read_delimited(lines: list[str], place: str, options: Options) -> Dataset:
         label_name=names[label] if names and label is not None else None,
         label_position=None if label is None else sum(c < label for c in columns.features),
         n_ignored=table.width - len(columns.features) - (label is not None),
-        notes=tuple(_notes(table, columns, X if options.layout is None else X[:0])),
+        notes=tuple(_notes(table, columns)),
     )
+
+
+def _require_whole_cells(table: Table) -> None:
+    """Raises if the commas between digits may be decimal marks, which cut each number in two."""
+    if table.delimiter != "," or table.names or any("." in row.text for row in table.rows):
+        return
+    samples = [set(table.sample(column)) for column in range(table.width)]
+    digits = [
+        c for c in range(table.width) if all(re.fullmatch(r"-?[0-9]+", x) for x in samples[c])
+    ]
+    # A column of all ten digits and nothing else looks like the tenths of the column before it.
+    tenths = [c for c in digits if samples[c] == set("0123456789")]
+    are_tenths = len(tenths) > 1 and not any(c - 1 in tenths for c in tenths)
+    for column in (c for c in digits if c - 1 in digits and "-" not in "".join(samples[c])):
+        # No whole number is written as 05 or -0. But a label may be a code such as 007.
+        is_padded = any(re.match("0[0-9]", x) for x in samples[column])
+        is_padded = is_padded and (column < table.width - 1 or len(samples[column]) > 9)
+        if is_padded or "-0" in samples[column - 1] or (are_tenths and column in tenths):
+            raise InputError(
+                f"{table.where(table.rows[0].line, column)}: may hold the decimals of the column "
+                "before it. If so, save the table with semicolons or with decimal points. If "
+                'every value is a whole number, pass --decimal ".".'
+            )
 
 
 def _find_decimal(table: Table, columns: Columns) -> str:
@@ -76,16 +106,16 @@ def _find_decimal(table: Table, columns: Columns) -> str:
             if len(marks := possible_marks(cell)) == 1:
                 return marks
             if doubt is None and has_two_readings(cell) and ("," in cell or table.delimiter == ";"):
-                doubt = f"{table.where(row.line, column)}: {quoted(cell.strip())}"
+                doubt = table.where(row.line, column), quoted(cell.strip())
     if doubt:
-        raise InputError(
-            f"{doubt} may have three decimals or be in thousands, and no other number settles "
-            'it. Give the decimal mark with --decimal "." or --decimal ",".'
-        )
+        cause = "may have three decimals or be in thousands, and no other number settles it"
+        raise ambiguous(doubt[0], f"{doubt[1]} {cause}", '--decimal "."', '--decimal ","')
     return "."
 
 
-def _values(table: Table, columns: Columns, notation: Notation) -> tuple[Floats, list[str]]:
+def _values(
+    table: Table, columns: Columns, notation: Notation, allows_missing: bool
+) -> tuple[Floats, list[str]]:
     features, label = columns.features, columns.label
     blocks, labels = [], []
     step = max(1, _BATCH_CELLS // table.width)
@@ -96,7 +126,9 @@ def _values(table: Table, columns: Columns, notation: Notation) -> tuple[Floats,
         if block is None:
             block = np.array(
                 [
-                    _value(row_cells[column], notation, table, row, column)
+                    np.nan
+                    if allows_missing and is_missing(row_cells[column])
+                    else _value(row_cells[column], notation, table, row, column)
                     for row, row_cells in zip(rows, cells, strict=True)
                     for column in features
                 ]
@@ -125,31 +157,11 @@ def _value(cell: str, notation: Notation, table: Table, row: Record, column: int
     raise InputError(f"{table.where(row.line, column)}: {complaint}")
 
 
-def _labels(
-    table: Table, column: int, cells: list[str], notation: Notation, options: Options
-) -> Labels:
-    def where(row: int) -> str:
-        return table.where(table.rows[row].line, column)
-
-    last = cells[-1].strip()
-    if len(cells) > 2 and last.lower() in _SUMMARY_WORDS and cells.count(cells[-1]) == 1:
-        raise InputError(
-            f"{where(len(cells) - 1)}: {quoted(last)} looks like a summary of the rows above, "
-            "not a class. Drop the row."
-        )
-    return parse_labels(cells, notation, where, numeric=options.numeric_labels)
-
-
-def _notes(table: Table, columns: Columns, X: Floats) -> Iterator[str]:
+def _notes(table: Table, columns: Columns) -> Iterator[str]:
     if lines := [str(line) for line in table.skipped_lines]:
         count = counted(len(lines), "line")
         yield f"skipped {count} of title or comment (at line {listed(lines, 5)})"
+    if table.total_line is not None:
+        yield f"left out the summary on line {table.total_line}"
     if unused := sorted(set(range(table.width)) - {columns.label, *columns.features}):
         yield f"left out {listed(list(map(table.title, unused)), 5)}"
-    spans_rows = np.ptp(X / 2, axis=0) == (len(X) - 1) / 2 if len(X) > 2 else np.zeros(X.shape[1])
-    for place, column in enumerate(columns.features):
-        values = X[:, place]
-        counts = spans_rows[place] and values.min() >= 0 and np.all(np.diff(np.sort(values)) == 1)
-        if counts or table.name(column).lower() in _IDENTIFIER_HEADERS:
-            what = f"{table.title(column)}{' numbers the rows, and' if counts else ''}"
-            yield f"{what} is used as a feature (--ignore {table.number(column)} leaves it out)"

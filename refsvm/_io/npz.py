@@ -22,13 +22,15 @@ def read_npz(data: bytes, place: str, options: Options) -> Dataset:
         with warnings.catch_warnings(action="ignore"), np.load(io.BytesIO(data)) as archive:
             names = _array_names(archive.zip.infolist(), limits.expansion_limit(len(data)), place)
             x_name, y_name = _choose(names, place, options)
-            X = _features(archive[x_name], f"{place}, array {quoted(x_name)}")
+            X = _features(
+                archive[x_name], f"{place}, array {quoted(x_name)}", options.allows_missing
+            )
             y = None
             if y_name is not None:
                 y = _labels(archive[y_name], len(X), f"{place}, array {quoted(y_name)}")
     except InputError:
         raise
-    except Exception as error:  # neither zipfile nor NumPy lists what damage makes it raise
+    except Exception as error:  # Neither zipfile nor NumPy lists what damage makes it raise.
         cause = f"is damaged, or a size does not match its header: {printable(str(error))[:200]}"
         if "Object arrays" in str(error):
             cause = "holds Python objects, which are never unpickled. Use astype(float) or str"
@@ -77,10 +79,10 @@ def _choose(names: list[str], place: str, options: Options) -> tuple[str, str | 
     return features[0], labels[0] if labels else None
 
 
-def _features(array: Labels, where: str) -> Floats:
+def _features(array: Labels, where: str, allows_missing: bool) -> Floats:
     if array.ndim != 2 or 0 in array.shape:
         raise InputError(f"{where}: has shape {array.shape}, and must be rows by features.")
-    return _numbers(array, where)
+    return _numbers(array, where, allows_missing)
 
 
 def _labels(array: Labels, rows: int, where: str) -> Labels:
@@ -92,14 +94,15 @@ def _labels(array: Labels, rows: int, where: str) -> Labels:
     return np.char.decode(array if array.dtype.kind == "S" else np.char.encode(array)).ravel()
 
 
-def _numbers(array: Labels, where: str) -> Floats:
+def _numbers(array: Labels, where: str, allows_missing: bool = False) -> Floats:
     if array.dtype.kind not in "biuf":
         kind = "text" if array.dtype.kind in "US" else printable(str(array.dtype))
         raise InputError(f"{where}: holds {kind}, and must hold real numbers.")
     values = np.array(array, dtype=np.float64, order="C")
     is_exact = np.isfinite(values) & (values.astype(array.dtype) == array)
+    is_exact |= np.isnan(values) & allows_missing
     if array.dtype.kind in "iu":
-        is_exact &= np.abs(values) < 2.0**63  # beyond it, the cast back saturates
+        is_exact &= np.abs(values) < 2.0**63  # Beyond it, the cast back saturates.
     if not is_exact.all():
         position = np.unravel_index(is_exact.argmin(), is_exact.shape)
         cell = ", column ".join(str(index + 1) for index in position)

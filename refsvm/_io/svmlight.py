@@ -1,25 +1,33 @@
-"""svmlight data: a label and `index:value` pairs on each line."""
+"""svmlight data: a label and `index:value` pairs on each line.
+
+LIBSVM's layout for a precomputed kernel is `label 0:serial 1:K(x, x_1) 2:K(x, x_2) ...`. The
+functions for it take the file as read, with feature 0 in its first column.
+"""
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.cells import Notation, is_missing, parse_labels
-from refsvm._io.dataset import Dataset, Options
+from refsvm._io.cells import Notation, is_missing, not_a_number, parse_labels, plain_number
+from refsvm._io.dataset import Dataset, Layout, Options, ambiguous
+from refsvm._io.matrices import widened
 from refsvm._io.pairs import PairLine, Pairs, parse_pairs
-from refsvm._io.precomputed import as_test_kernel, as_training_kernel, holds_kernel
-from refsvm._text import quoted
-from refsvm._trusted.arithmetic.arrays import Indices, Labels
+from refsvm._text import counted, quoted
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
 
 _ROW_START = re.compile(
-    r"\s*+(?:[^\s,;]++\s++)?(?:qid|[+-]?[0-9]++):[^\s,;:]*+(?:\s|$)"
+    r"\s*+(?:[^\s,;]++\s++)?(?:qid|cost|[+-]?[0-9]++):[^\s,;:]*+(?:\s|$)"
     r"|\s*+\S++\s++[0-9]++:[^\s:]++\s++[0-9]++:"
 )
-_LABEL_AND_QID = re.compile(r"\s*+(?:([^\s:]++)(?:\s++|$))?(qid:\S*+\s*+)?")
+_LABEL_AND_FIELDS = re.compile(r"\s*+(?:([^\s:]++)(?:\s++|$))?((?:(?:qid|sid|cost):\S*+\s*+)*+)")
+_STATED_BASE = re.compile(r"# Column indices are (zero|one)-based")
+"""scikit-learn writes this at the top of a file that it is given a comment for."""
 _MULTILABEL = re.compile(r"[+-]?[0-9.]++(?:,[+-]?[0-9.]++)+")
 _SAMPLE_LINES = 200
+_SYMMETRY_TOLERANCE = 1e-4
 
 
 def is_svmlight(lines: list[str]) -> bool:
@@ -36,7 +44,9 @@ def is_svmlight(lines: list[str]) -> bool:
 
 def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
     """Read features or, in LIBSVM's layout for it, a precomputed kernel."""
-    labels, rows, has_qid = _split_rows(lines)
+    labels, fields, rows = _split_rows(lines)
+    if options.first_index is None and (base := _STATED_BASE.search("\n".join(lines[:5]))):
+        options = replace(options, first_index=int(base[1] == "one"))
     numbers = np.array([row.number for row in rows], dtype=np.int64)
     y = _labels(labels, rows, place, options)
     layout = options.layout
@@ -47,32 +57,64 @@ def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
         raise InputError(f"{place}, line {numbers[0]}: no row has a feature.")
     first_index = _first_index(pairs, numbers, place, options)
     data = Dataset(
-        X=pairs.matrix(first_index, layout.n_features if layout and not layout.precomputed else 1),
+        X=pairs.matrix(first_index, 1),
         y=y,
         lines=numbers,
         source=place,
         format="svmlight",
         first_index=first_index,
-        notes=("qid is not used",) if has_qid else (),
+        may_count_from_0=options.first_index is None and first_index == 1,
+        weights=_costs(fields, rows, place),
+        notes=("qid is not used",) * any("qid:" in each for each in fields),
     )
-    if layout is not None:
-        return as_test_kernel(data, layout) if layout.precomputed else data
-    if options.precomputed or (options.first_index is None and holds_kernel(data)):
-        return as_training_kernel(data)
-    return data
+    if layout is None:
+        is_kernel = options.precomputed or (options.first_index is None and _holds_kernel(data))
+        return _as_training_kernel(data) if is_kernel else data
+    return (
+        _as_test_kernel(data, layout) if layout.precomputed else _for_model(data, layout, options)
+    )
 
 
-def _split_rows(lines: list[str]) -> tuple[list[str | None], list[PairLine], bool]:
-    labels, rows, has_qid = [], [], False
+def _for_model(data: Dataset, layout: Layout, options: Options) -> Dataset:
+    """A model of svmlight data knows its features by index, and any other model by place."""
+    width = layout.n_features
+    if layout.first_index is None:
+        data.require_known_columns(width)
+    may_be_moved = options.first_index is None and data.first_index == 0
+    if may_be_moved and data.X.shape[1] == width + 1 and not abs(data.X[:, :1]).sum():
+        doubt = (
+            f"no row has index 0, and some have {width:,}, which is one past the model's last. "
+            "So this file may count from 1, though the training data counts from 0"
+        )
+        raise ambiguous(data.top, doubt, "--first-index 0", "--first-index 1")
+    X = widened(data.X, max(width, data.X.shape[1]))
+    return replace(data, X=X, may_count_from_0=False)
+
+
+def _split_rows(lines: list[str]) -> tuple[list[str | None], list[str], list[PairLine]]:
+    """For each row: its label, its fields such as "qid:3", and its pairs."""
+    labels, fields, rows = [], [], []
     for number, line in enumerate(lines, 1):
         content = line.partition("#")[0]
         if content and not content.isspace():
-            head = _LABEL_AND_QID.match(content)
-            assert head is not None  # every part of the pattern is optional
+            head = _LABEL_AND_FIELDS.match(content)
+            assert head is not None  # Every part of the pattern is optional.
             labels.append(head[1])
+            fields.append(head[2])
             rows.append(PairLine(number, head.end(), content[head.end() :]))
-            has_qid = has_qid or head[2] is not None
-    return labels, rows, has_qid
+    return labels, fields, rows
+
+
+def _costs(fields: list[str], rows: list[PairLine], place: str) -> Floats | None:
+    """SVMlight multiplies C by a row's "cost:", which is 1 where it is absent."""
+    costs = np.ones(len(rows))
+    for row, field in enumerate(fields):
+        for text in re.findall(r"cost:(\S*)", field) if field else ():
+            if (cost := plain_number(text)) is None or cost < 0:
+                cause = not_a_number(text) if cost is None else f"{text} is negative"
+                raise InputError(f"{place}, line {rows[row].number}: for the cost, {cause}.")
+            costs[row] = cost
+    return costs if (costs != 1).any() else None
 
 
 def _labels(
@@ -122,3 +164,66 @@ def _first_index(pairs: Pairs, lines: Indices, place: str, options: Options) -> 
         "numbers the same features from 0, pass --first-index 0. If both files count from 0, "
         "train with --first-index 0."
     )
+
+
+def _holds_kernel(data: Dataset) -> bool:
+    """Whether feature 0 holds serial numbers, and the rest is square and symmetric.
+
+    Raises where the data is only one of the two.
+    """
+    height, width = data.X.shape
+    if data.first_index != 0 or not 2 <= height < width or not isinstance(data.X, np.ndarray):
+        return False
+    if _wrong_serial(data.X) is not None or len(np.unique(data.X[:, 0])) < height:
+        return False
+    gram = data.X[:, data.X[:, 0].astype(np.int64)] / 2  # Halving keeps differences finite.
+    scale = np.abs(gram).max()
+    symmetric = scale > 0 and np.abs(gram - gram.T).max() <= _SYMMETRY_TOLERANCE * scale
+    square = height == width - 1
+    if symmetric != square:
+        doubt = "feature 0 may be the serial number of a kernel's row, or an ordinary feature"
+        raise ambiguous(data.top, doubt, "--kernel precomputed", "--first-index 0")
+    return bool(square)
+
+
+def _as_training_kernel(data: Dataset) -> Dataset:
+    """The data with the square kernel matrix, in the order of the rows, as X."""
+    matrix = _full_matrix(data)
+    if (row := _wrong_serial(matrix)) is not None:
+        raise InputError(
+            f"{data.source}, line {data.lines[row]}: a row of a precomputed kernel must start "
+            f'with "0:N", where N is a serial number from 1 to {matrix.shape[1] - 1:,}.'
+        )
+    serials = matrix[:, 0].astype(np.int64)
+    return replace(data, X=matrix.take(serials, axis=1), precomputed=True, serials=serials)
+
+
+def _as_test_kernel(data: Dataset, layout: Layout) -> Dataset:
+    """The data with a column of X for each of the model's training rows."""
+    matrix = _full_matrix(data)
+    needed = max(layout.serials) if layout.serials else layout.n_features
+    found = matrix.shape[1] - 1
+    if found < needed:
+        raise InputError(
+            f"{data.top}: the rows have "
+            f"{counted(found, 'kernel value')}, and the model needs {needed:,}."
+        )
+    return replace(
+        data, X=matrix.take(layout.serials or range(1, found + 1), axis=1), precomputed=True
+    )
+
+
+def _full_matrix(data: Dataset) -> Floats:
+    if not isinstance(data.X, np.ndarray):
+        raise InputError(
+            f"{data.source}, line {data.lines[np.diff(data.X.indptr).argmin()]}: a row of a "
+            "precomputed kernel must list every value, zeros included."
+        )
+    return data.X
+
+
+def _wrong_serial(matrix: Floats) -> int | None:
+    """The first row whose serial number is not a column, if there is one. Rows may repeat."""
+    serials = matrix[:, 0]
+    wrong = (serials < 1) | (serials >= matrix.shape[1]) | (serials % 1 != 0)
+    return int(wrong.argmax()) if wrong.any() else None

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._io.dataset import common_columns
+from refsvm._io.dataset import Layout, common_columns
 
 TABLE = "label,a,b\n1,0.5,2\n-1,1.5,3\n"
 PAIRS = "1 1:1 3:1\n-1 2:1\n"
@@ -59,6 +59,46 @@ def test_svmlight_keeps_extra_features_and_fills_absent_ones(read):
     layout = read(PAIRS).layout
     assert read("1 2:5\n", layout=layout).X.tolist() == [[0, 5, 0]]
     assert read("1 4:5\n", layout=layout).X.tolist() == [[0, 0, 0, 5]]
+
+
+def test_narrow_svmlight_rows_need_a_first_index_for_a_model_without_indices(read):
+    layout, rows = Layout(3), "1 1:5 2:6\n"
+    with pytest.raises(InputError, match="--first-index 0 or --first-index 1"):
+        read(rows, layout=layout)
+    assert read(rows, layout=layout, first_index=0).X.tolist() == [[0, 5, 6]]
+    assert read(rows, layout=layout, first_index=1).X.tolist() == [[5, 6, 0]]
+    stated = "# Column indices are zero-based\n" + rows
+    assert read(stated, layout=layout).X.tolist() == [[0, 5, 6]]
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "first_index", "X"),
+    [
+        ("1 0:7 1:1\n", "1 1:5 2:6\n", 1, [5, 6]),
+        ("1 1:7 2:1\n", "a,b,c,y\n0,5,6,1\n", 0, [5, 6, 0]),
+    ],
+)
+def test_rows_that_reach_one_past_the_model_need_a_first_index(read, training, new, first_index, X):
+    layout = read(training).layout
+    with pytest.raises(InputError, match="--first-index 0 or --first-index 1"):
+        read(new, layout=layout)
+    assert read(new, layout=layout, first_index=first_index).X.tolist() == [X]
+
+
+@pytest.mark.parametrize("classes", [(), (-1, 1)])
+def test_a_counter_before_unlabelled_rows_is_not_taken_for_a_feature(read, classes):
+    model = {"layout": read("0.5,2,1\n1.5,3,-1\n").layout, "classes": classes}
+    with pytest.raises(InputError, match="--ignore"):
+        read("1,0.5,7\n2,1.5,8\n", **model)
+    assert read("1,0.5,7\n2,1.5,8\n", ignore=["1"], **model).X.tolist() == [[0.5, 7], [1.5, 8]]
+
+
+def test_a_pipeline_takes_text_and_missing_values_under_the_names_of_its_export(read):
+    layout = Layout(3, feature_names=("home_town", "_2nd", "age"))
+    text = 'Id,age,home town,2nd,label\n1,,"Bath, UK",0.5,a\n2,30,Ur,1,b\n'
+    data = read(text, layout=layout, text_features=[0], allows_missing=True)
+    np.testing.assert_array_equal(data.X, [[0, 0.5, np.nan], [0, 1, 30]])
+    assert (data.texts, data.y.tolist()) == ({0: ["Bath, UK", "Ur"]}, ["a", "b"])
 
 
 def test_the_training_file_decides_the_first_index(read):

@@ -48,11 +48,14 @@ SAVED = {
     "names in brackets": "[mm],[kg],kind\n" + BODY,
     "numbered names": "0,1,label\n" + BODY,
     "label first": "Label,a,b\ncat,1.5,2000.25\nbär,-3,0.5\ncat,4,1e-3\nbär,0,7",
+    "a total": CLEAN + "2.5,2007.751,Total\n",
+    "doubled tabs": BODY.replace(",", "\t").replace("-3\t", "-3\t\t"),
+    "quoted numbers for names": '"7","3","1"\n' + BODY,
     "minus sign": CLEAN.replace("-3", "\u22123"),
     "gzip": gzip.compress(CLEAN.encode()),
     **{
         encoding: CLEAN.replace("\n", "\r\n").encode(encoding)
-        for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+        for encoding in ("utf-8-sig", "utf-16", "cp1252")
     },
 }
 
@@ -122,7 +125,11 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
         (CLEAN + "1,2,\n", 'line 6, column "kind": the label is missing'),
         (CLEAN + "1,2\n", "line 6, .* has 2 values"),
         (CLEAN + "1,5,2,cat\n", "line 6, column 4: .* has 4 values"),
-        (CLEAN + "2.5,2007,Total\n", "line 6, .* summary"),
+        (CLEAN + "2.5,9,Total\n", "line 6: .* summary"),
+        ("1.5,2\n2,3\n3,1\n1,2\n7.5,8\n", "line 5: this row of sums"),
+        ("5,25,1,5,cat\n4,05,2,75,dog\n", "column 2: may hold the decimals"),
+        ("a,b,kind\n5,25,1,5,cat\n4,5,2,75,dog\n", "line 2, .* decimal commas"),
+        (CLEAN.encode("utf-16-le"), "--encoding .* utf-16-le"),
         (CLEAN + CLEAN, "line 6, .* header is repeated"),
         (CLEAN + '1,2,"cat\n3,4,cat\n', "line 6, column 5: a quote"),
         (CLEAN + '1,2,"cat\n3,4,cat"\n', "line 6, column 5: a quote"),
@@ -143,11 +150,11 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(
         (b"1,\x81a\n2,b\n", "is not text .* --encoding"),
         ("1,1\n2,0\n3,l\n", "line 3, column 2: the label"),
         ("1 a:0.5\n2 a:1.5\n", "line 1, column 2: .* damaged index:value"),
-        ("".join(f"{i},{i % 2},id{i}\n" for i in range(40)), "line 1, column 3: .* every row"),
+        ("".join(f"{i}.5,{i % 2},id{i}\n" for i in range(40)), "line 1, column 3: .* every row"),
         ("a,b,kind\n", "line 1: no rows"),
         ("1\n2\n", "no column of features"),
         ("", "no rows"),
-        (b"1,2\n\x00\x01", "line 2: is not text"),
+        (b"1,2\n\x00\x01", "is not text"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_place(read, contents, message):
@@ -180,13 +187,6 @@ def test_true_and_false_are_numbers_as_features_and_text_as_labels(read, header)
     assert (data.X.tolist(), data.y.tolist()) == ([[1, 0.5], [0, 1.5]], ["True", "False"])
 
 
-@pytest.mark.parametrize("counter", [(1, 2, 3, 4), (12, 10, 13, 11)])
-def test_a_column_that_numbers_the_rows_is_named(read, counter):
-    rows = [f"{k},{line}" for k, line in zip(counter, BODY.splitlines(), strict=True)]
-    (note,) = read("\n".join(["idx,a,b,kind", *rows])).notes
-    assert 'column "idx" numbers the rows' in note and "--ignore 1" in note
-
-
 @pytest.mark.parametrize("text", ["1,007\n2,010\n", "007 1:1\n010 1:2\n"])
 def test_a_label_with_leading_zeros_is_text_unless_numbers_are_needed(read, text):
     assert read(text).y.tolist() == ["007", "010"]
@@ -195,7 +195,7 @@ def test_a_label_with_leading_zeros_is_text_unless_numbers_are_needed(read, text
 
 @pytest.mark.parametrize("label", ["°C", "À", "пёс", "猫", "\x1b[32m"])
 def test_a_short_table_is_not_taken_for_another_encoding(read, label):
-    for encoding in ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"):
+    for encoding in ("utf-8", "cp1252", "utf-16", "utf-32"):
         stored = f"76,{label}\n0,b\n55,{label}\n".encode(encoding, errors="ignore")
         if encoding != "cp1252" or label < "\xff":
             assert read(stored).y.tolist() == [label, "b", label]
@@ -206,6 +206,45 @@ def test_a_suggested_number_is_not_the_name_of_another_column(read):
         read("0,0,1,2\n1,.5,.6,.7\n0,.3,.4,.5\n", header=True)
 
 
-def test_whole_numbers_below_0_do_not_number_the_rows(read):
-    rows = [f"{k},{line}" for k, line in zip((0, 2, -1, 1), BODY.splitlines(), strict=True)]
-    assert not read("\n".join(["c,a,b,kind", *rows])).notes
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("n", "1 2 3 4 5 6"),
+        ("n", "12 10 13 11 15 14"),
+        ("User ID", "7 9 9 4 1 80"),
+        ("passengerId", "7 9 9 4 1 80"),
+    ],
+)
+def test_a_column_that_may_identify_the_rows_needs_an_option(read, name, cells):
+    text = f"{name},a,label\n" + "".join(
+        f"{x},{k}.5,{k % 2}\n" for k, x in enumerate(cells.split())
+    )
+    with pytest.raises(InputError, match="Pass --ignore 1 or --keep 1"):
+        read(text)
+    assert read(text, ignore=["1"]).feature_names == ("a",)
+    kept = read(text, keep=["1"])
+    assert read(text, layout=kept.layout).feature_names == kept.feature_names == (name, "a")
+
+
+@pytest.mark.parametrize(
+    ("contents", "options"),
+    [
+        ("c,a,label\n" + "".join(f"{k - 2},{k}.5,{k % 2}\n" for k in range(6)), {}),
+        ("index,a,label\n1.52,3,1\n1.51,4,0\n", {}),
+        ("valid,acid,label\n1,3,1\n0,4,0\n", {}),
+        ("x1,x2,good\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n", {}),
+        ("".join(f"{k % 3 + 1},{k}.5,{k % 2}\n" for k in range(12)), {"has_two_classes": True}),
+        ("".join(f"{k % 2},{k}.5,{k % 3 + 5}\n" for k in range(12)), {"classes": [5, 6, 7]}),
+    ],
+)
+def test_a_table_that_only_one_reading_fits_needs_no_option(read, contents, options):
+    data = read(contents, **options)
+    assert (data.X.shape[1], data.label_column) == (2, 3)
+
+
+def test_without_labels_a_column_of_classes_needs_an_option(read):
+    text = "".join(f"{k}.5,{k % 4}.25,{k % 3}\n" for k in range(12))
+    with pytest.raises(InputError, match="Pass --label 3 or --keep 3"):
+        read(text, needs_labels=False)
+    assert read(text, needs_labels=False, label="3").X.shape == (12, 2)
+    assert read(text, needs_labels=False, keep=["3"]).X.shape == (12, 3)
