@@ -11,7 +11,7 @@ from refsvm._extras import require
 from refsvm._importers.conventions import scale_gamma
 from refsvm._io.certificate import Certificate
 from refsvm._io.model_json import functions_of
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.trivial import triviality
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Numbers
@@ -258,7 +258,7 @@ class CrammerSingerClassifier(_Classifier):
     def support_(self) -> Indices:
         """The training rows that have a multiplier against another class, in rising order."""
         check_is_fitted(self)
-        assert isinstance(self.solution_, JointSolution)
+        assert isinstance(self.solution_, ScoredSolution)
         return self.solution_._support
 
     def _of_two(self, values: Floats) -> Floats:

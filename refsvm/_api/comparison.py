@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._io.report import SLIGHT, Impact, Report
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import Solution, float_ends
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
@@ -42,7 +42,7 @@ class SideBySide:
 def compared(
     report: Report,
     model: Model | MulticlassModel,
-    solution: Solution | JointSolution | Exception,
+    solution: Solution | ScoredSolution | Exception,
 ) -> Report:
     """The same verdict, with the objective, the optimum and how much the difference matters."""
     if isinstance(solution, Exception):
@@ -101,8 +101,10 @@ def _may_win(f: FloatBounds) -> Flags:
     return np.array(beats_earlier) & (high >= low.max(axis=0))
 
 
-def _side_by_side(model: Model | MulticlassModel, solution: Solution | JointSolution) -> SideBySide:
-    if isinstance(solution, JointSolution):
+def _side_by_side(
+    model: Model | MulticlassModel, solution: Solution | ScoredSolution
+) -> SideBySide:
+    if isinstance(solution, ScoredSolution):
         assert isinstance(model, MulticlassModel)
         scores = Scores(solution._enclosed, model)
         return SideBySide(

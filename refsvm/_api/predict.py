@@ -10,8 +10,8 @@ from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
-from refsvm._search.joint_solution import JointSolution
-from refsvm._search.solution import Solution, float_ends
+from refsvm._search.scored_solution import solution_of
+from refsvm._search.solution import Witnessed, float_ends
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
@@ -19,7 +19,7 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.neighbourhood import Neighbourhood
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import CrammerSinger, Single
+from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -48,15 +48,17 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     f = model.decision_function(X).reshape(X.shape[0], -1)
     upper = np.full(f.shape, np.inf)
     lower = -upper
-    if saved.certificate is not None and isinstance(saved.certificate.problem, CrammerSinger):
-        with suppress(UndecidedError, OutOfReachError):
-            joint = _joint_solution(saved.certificate.problem, saved.certificate, width)
-            lower, upper = joint.decision_bounds(X)
-    elif saved.certificate is not None:
-        for column, solution in enumerate(_solutions(saved.certificate, width)):
+    if saved.certificate is not None:
+        solutions = _solutions(saved.certificate, width)
+        for columns, solution in zip(
+            np.split(np.arange(f.shape[1]), len(solutions)), solutions, strict=True
+        ):
             with suppress(UndecidedError):
                 if solution is not None:
-                    lower[:, column], upper[:, column] = solution.decision_bounds(X)
+                    ends = (
+                        end.reshape(len(f), len(columns)) for end in solution.decision_bounds(X)
+                    )
+                    lower[:, columns], upper[:, columns] = ends
     elif saved.origin is not None:
         for column, near in enumerate(saved.origin.bounds):
             with suppress(OutOfReachError):
@@ -108,24 +110,19 @@ def _rungs(witness: Witness) -> list[Rung]:
     return rungs[-1:] if witness.alpha.dtype == object else rungs
 
 
-def _joint_solution(problem: CrammerSinger, certificate: Certificate, width: int) -> JointSolution:
-    problem, witnesses = problem._with(X=padded(problem.X, width)), _witnesses(certificate, width)
-    return climb(lambda tier: JointSolution(problem, witnesses, tier), _rungs(witnesses[0]))
-
-
-def _solutions(certificate: Certificate, width: int) -> list[Solution | None]:
+def _solutions(certificate: Certificate, width: int) -> list[Witnessed | None]:
     """What the stored witnesses prove. The file's own claims are not used."""
     problem = certificate.problem
     gram = problem.kernel._admit(problem.X, certificate._delta)
     X = padded(problem.X, width)
-    pairs = zip(problem._singles.values(), _witnesses(certificate, width), strict=True)
+    pairs = zip(problem._solvables.values(), _witnesses(certificate, width), strict=True)
     return [_solution(part._with(X=X), gram, witness) for part, witness in pairs]
 
 
-def _solution(part: Single, gram: Gram, witness: Witness) -> Solution | None:
+def _solution(part: Single, gram: Gram, witness: Witness) -> Witnessed | None:
     def enclosed(tier: Tier) -> Enclosure:
         return enclose_optimum(EnclosedProblem(part._terms, tier, gram), witness)
 
     with suppress(OutOfReachError):
-        return Solution(part, witness, climb(enclosed, _rungs(witness)))
+        return solution_of(part, witness, climb(enclosed, _rungs(witness)))
     return None

@@ -1,6 +1,5 @@
 """The public `save_model` and `load_model`."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,15 +12,14 @@ from refsvm._importers.model_files import open_model
 from refsvm._io.dataset import Layout
 from refsvm._io.model_json import SavedModel, encode_model, functions_of, origin_of
 from refsvm._io.writing import MODEL, require_replaceable, write_atomically
-from refsvm._search.joint_solution import JointSolution
-from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._search.scored_solution import ScoredSolution
+from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import climb, ladder
 from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
-from refsvm._trusted.bounds.neighbourhood import Neighbourhood, neighbourhood
-from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.bounds.neighbourhood import Neighbourhood, neighbourhoods
 from refsvm._trusted.kernels.space import centre_of
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -68,29 +66,31 @@ def saved_solution(
     solution: Solution | MulticlassSolution, layout: Layout | None = None
 ) -> SavedModel:
     """All that prediction needs of a solution, and no more of its data."""
-    if isinstance(solution, JointSolution):
-        enclosures = list(solution._enclosures)
-    else:
-        parts = [solution] if isinstance(solution, Solution) else solution.parts.values()
-        enclosures = [part._enclosure for part in parts]
-    pairs = zip(functions_of(solution.model), enclosures, strict=True)
-    functions, bounds = zip(*(_shipped(*pair) for pair in pairs), strict=True)
+    parts = [solution] if isinstance(solution, Witnessed) else list(solution.parts.values())
+    functions: list[Model] = []
+    bounds: list[Neighbourhood | None] = []
+    for part in parts:
+        terms = part.problem._terms
+        anchor = _anchor(terms.points) if terms.kernel._has_weights else None
+        own = [_shipped(function, anchor) for function in functions_of(part.model)]
+        whole = part.model._stacked if isinstance(part, ScoredSolution) else own[0]
+        functions += own
+        try:
+            with np.errstate(all="ignore"):
+                bounds += neighbourhoods(part._enclosure, whole, anchor)
+        except OutOfReachError:
+            bounds += [None] * len(own)
     model = functions[0]
     if isinstance(solution.model, MulticlassModel):
         model = replace(
             solution.model, parts=dict(zip(solution.model.parts, functions, strict=True))
         )
-    return SavedModel(model, layout, origin_of(solution.problem, bounds))
+    return SavedModel(model, layout, origin_of(solution.problem, tuple(bounds)))
 
 
-def _shipped(model: Model, enclosure: Enclosure) -> tuple[Model, Neighbourhood | None]:
-    anchor = None
-    if model.kernel._has_weights:
-        anchor = _anchor(enclosure.problem.terms.points)
-        model = model if model.centres is None else _as_weights(model, model.centres, anchor)
-    with np.errstate(all="ignore"), suppress(OutOfReachError):
-        return model, neighbourhood(enclosure, model, anchor)
-    return model, None
+def _shipped(model: Model, anchor: Floats | None) -> Model:
+    is_expanded = model.kernel._has_weights and model.centres is not None
+    return _as_weights(model, model.centres, anchor) if is_expanded else model
 
 
 def _anchor(points: Matrix) -> Floats | None:

@@ -13,8 +13,8 @@ from refsvm._io.report import part_name
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
 from refsvm._search.joint_search import JointSearch
-from refsvm._search.joint_solution import JointSolution
 from refsvm._search.limits import require_few_classes, require_within_limits
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
@@ -47,7 +47,7 @@ def solve(
     rtol: Any = ...,
     time_limit: Any = ...,
     executor: Executor | None = ...,
-) -> JointSolution: ...
+) -> ScoredSolution: ...
 @overload
 def solve(
     problem: Multiclass,
@@ -182,7 +182,7 @@ class _Attempt:
         return _Outcome(Search(part, self.gram, self.method, self.rtol).salvaged()[0])
 
 
-def _jointly(problem: CrammerSinger, attempt: _Attempt) -> JointSolution:
+def _jointly(problem: CrammerSinger, attempt: _Attempt) -> ScoredSolution:
     require_within_limits(problem._rows, attempt.method)
     outcome = attempt.outcome(JointSearch(problem, attempt.method, attempt.rtol))
     if outcome.is_interrupted:

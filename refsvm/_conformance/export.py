@@ -11,7 +11,7 @@ from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.protocol import Greeting, Request
 from refsvm._conformance.suites import KINDS, SUITE_VERSION
 from refsvm._errors import NotSeparableError
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._trusted.certificates.schema import Strict
 from refsvm._trusted.interval import Interval
 
@@ -104,7 +104,7 @@ def _answer(case: Case, greeting: Greeting) -> Optimum | Infeasible:
     return Optimum(
         objective=_range(solution.objective),
         b=list(map(_range, solution.intercepts))
-        if isinstance(solution, JointSolution)
+        if isinstance(solution, ScoredSolution)
         else _range(solution.intercept),
         w=None if solution.w is None else solution.w.tolist(),
         decision=ranges(request.probe),

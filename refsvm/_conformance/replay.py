@@ -13,7 +13,7 @@ from refsvm._conformance.protocol import Greeting, Request
 from refsvm._errors import InputError, NotSeparableError, UndecidedError
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.writing import write_atomically
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import Solution
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.rationals import nearest
@@ -72,7 +72,7 @@ def _validate(request: Request) -> None:
         raise InputError("probe needs at least one row, and as many columns as X.")
 
 
-def closely_solved(request: Request, greeting: Greeting) -> Solution | JointSolution:
+def closely_solved(request: Request, greeting: Greeting) -> Solution | ScoredSolution:
     """In fractions, or for the irrational RBF kernel and logistic loss to many digits."""
     problem = problem_of(request, greeting)
     if not problem._is_rational:
@@ -88,7 +88,7 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
     yield f"request: {msgspec.json.encode(request).decode()}"
     try:
         solution = closely_solved(request, greeting)
-        if isinstance(solution, JointSolution):
+        if isinstance(solution, ScoredSolution):
             w, value = ", ".join(map(_listed, solution.w)), _range(solution.objective)
             offsets = _listed([f.b for f in solution.model.parts.values()])
             yield f"exact answer: objective {value}, w = [{w}], b = {offsets}"

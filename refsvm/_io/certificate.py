@@ -47,7 +47,7 @@ class Certificate(Claim):
 
 def write_certificate(certificate: Certificate) -> CertificateJson:
     """In the oldest version that can say it."""
-    witnesses = [_write_witness(witness) for witness in certificate._witnesses]
+    witnesses = [written for each in certificate._witnesses for written in _write_witness(each)]
     is_about_k = certificate._delta and not certificate._is_of_shifted
     return CertificateJson(
         format_version=2 if is_about_k else certificate.problem._format_version,
@@ -71,15 +71,19 @@ def read_certificate(stored: CertificateJson, place: str) -> Certificate:
         raise InputError(f"{place}: {error}") from None
 
 
-def _write_witness(witness: Witness | Overlap) -> WitnessJson:
+def _write_witness(witness: Witness | Overlap) -> list[WitnessJson]:
+    """Where each class has a score, each class has an entry."""
     if isinstance(witness, Overlap):
-        return WitnessJson(alpha=write_numbers(witness.weights))
-    return WitnessJson(
-        alpha=write_numbers(witness.alpha),
-        w=None if witness.w is None else write_numbers(witness.w),
-        b=write_number(witness.b) or 0,
-        bits=witness.bits,
-    )
+        return [WitnessJson(alpha=write_numbers(witness.weights))]
+    return [
+        WitnessJson(
+            alpha=write_numbers(line.alpha),
+            w=None if line.w is None else write_numbers(line.w),
+            b=write_number(line.b) or 0,
+            bits=line.bits,
+        )
+        for line in witness.lines()
+    ]
 
 
 def _write_claim(lower: Fraction, upper: Fraction) -> ObjectiveJson:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -19,7 +19,7 @@ from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Floats, Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import climb, ladder
@@ -30,7 +30,7 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import ENDLESS, Enclosure, enclose_optimum
 from refsvm._trusted.bounds.table import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import Multiclass, Single
+from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.model import Model, MulticlassModel, read_points
@@ -43,15 +43,15 @@ class _Shown:
         return "<pre>" + "\n".join([f"<b>{head}</b>", *rest]) + "</pre>"
 
 
-class Solution(_Shown):
-    """A solved problem. `objective`, `intercept` and `decision_bounds` are proven.
-
-    `alpha`, `w` and `model` describe one point near the optimum; with method="exact", one optimum.
-    For NuSoftMargin all but `objective` and `margin` are divided by rho, as in LIBSVM.
-    """
+class Witnessed(_Shown):
+    """One problem, a witness of its optimum, and what that proves."""
 
     def __init__(
-        self, problem: Single, witness: Witness, enclosure: Enclosure, as_fractions: bool = False
+        self,
+        problem: Single | Scored,
+        witness: Witness,
+        enclosure: Enclosure,
+        as_fractions: bool = False,
     ) -> None:
         self.problem = problem
         self._witness, self._enclosure, self._as_fractions = witness, enclosure, as_fractions
@@ -60,6 +60,72 @@ class Solution(_Shown):
     def objective(self) -> Interval:
         """Holds the optimal value."""
         return objective_of(self._enclosure)
+
+    def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
+        """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
+        kernel = self.problem.kernel
+        X = read_points(by_name(X, self.problem._names), self.problem.X.shape[1], kernel)
+        if X.shape[0] == 0:
+            shape = (0, *self._witness.alpha.shape[:-1])
+            return np.zeros(shape), np.zeros(shape)
+        method = decision_from_rows if kernel._is_table else Enclosure.decision
+        bounds = self._proven(lambda enclosure: enclosure.reported(method(enclosure, X)))
+        lower, upper = float_ends(bounds)
+        return lower.T, upper.T
+
+    @cached_property
+    def certificate(self) -> Certificate:
+        """The problem and the proof of `objective`, for `verify`."""
+        return _certificate(self.problem, [self], self.objective)
+
+    @cached_property
+    def w(self) -> Numbers | None:
+        raise NotImplementedError
+
+    @property
+    def _support(self) -> Indices:
+        """The rows that are support vectors."""
+        raise NotImplementedError
+
+    def _on_sparsity(self) -> str:
+        if self.problem._terms.penalty.is_sparse and self.w is not None:
+            remark = "; other optima may differ" * (self._enclosure.box is not None)
+            return f"{np.count_nonzero(self.w):,} of {self.w.size:,} weights are not 0{remark}"
+        return f"{len(self._support):,} of {self.problem.X.shape[0]:,} rows are support vectors"
+
+    def _shown(self, values: Any) -> Numbers:
+        return (
+            exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
+        )
+
+    def _proven(self, bound: Callable[[Enclosure], Bounds], is_divided: bool = True) -> Bounds:
+        terms, gram = self._enclosure.problem.terms, self._enclosure.problem.gram
+        if terms.endless:
+            raise UndecidedError(f"b and f have no bounds: {ENDLESS}.", self)
+        if is_divided and terms.is_scale_free and (trivial := triviality(self._enclosure)):
+            raise UndecidedError(trivial, self)
+        require_readable(self.problem)
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            return bound(self._enclosure)
+        try:
+            return climb(
+                lambda tier: bound(
+                    enclose_optimum(EnclosedProblem(terms, tier, gram), self._witness)
+                ),
+                ladder(self._witness.bits),
+            )
+        except OutOfReachError as error:
+            raise UndecidedError(f"float64 cannot bound this, and {error}.", self) from None
+
+
+class Solution(Witnessed):
+    """A solved problem. `objective`, `intercept` and `decision_bounds` are proven.
+
+    `alpha`, `w` and `model` describe one point near the optimum; with method="exact", one optimum.
+    For NuSoftMargin all but `objective` and `margin` are divided by rho, as in LIBSVM.
+    """
+
+    problem: Single
 
     @cached_property
     def intercept(self) -> Interval:
@@ -77,16 +143,6 @@ class Solution(_Shown):
             return interval_of((-margin).maximum(0))
         # nu n rho is |w|^2 plus the slacks, and that is negative only under an indefinite K.
         return interval_of(margin.maximum(0) if self._enclosure.shift is None else margin)
-
-    def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
-        """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
-        kernel = self.problem.kernel
-        X = read_points(by_name(X, self.problem._names), self.problem.X.shape[1], kernel)
-        if X.shape[0] == 0:
-            return np.zeros(0), np.zeros(0)
-        method = decision_from_rows if kernel._is_table else Enclosure.decision
-        bounds = self._proven(lambda enclosure: enclosure.reported(method(enclosure, X)))
-        return float_ends(bounds)
 
     @cached_property
     def alpha(self) -> Numbers:
@@ -123,11 +179,6 @@ class Solution(_Shown):
                 b += exact.rational(self._size * 2.0**-36)
         return Model.from_dual(self.problem, self._coef, b)
 
-    @cached_property
-    def certificate(self) -> Certificate:
-        """The problem and the proof of `objective`, for `verify`."""
-        return _certificate(self.problem, [self], self.objective)
-
     def __repr__(self) -> str:
         lines = [
             f"SOLVED  {self.problem}",
@@ -138,11 +189,9 @@ class Solution(_Shown):
         ]
         return "\n".join(lines)
 
-    def _on_sparsity(self) -> str:
-        if self.problem._terms.penalty.is_sparse and self.w is not None:
-            remark = "; other optima may differ" * (self._enclosure.box is not None)
-            return f"{np.count_nonzero(self.w):,} of {len(self.w):,} weights are not 0{remark}"
-        return f"{np.count_nonzero(self._coef):,} of {len(self._coef):,} rows are support vectors"
+    @property
+    def _support(self) -> Indices:
+        return np.flatnonzero(self._coef)
 
     @property
     def _is_by_weights(self) -> bool:
@@ -236,30 +285,6 @@ class Solution(_Shown):
         w = tier.times_rows(tier.enclose(self._coef[rows]), self.problem.X[rows], None)
         return (w * point).sum()
 
-    def _shown(self, values: Any) -> Numbers:
-        return (
-            exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
-        )
-
-    def _proven(self, bound: Callable[[Enclosure], Bounds], is_divided: bool = True) -> Bounds:
-        terms, gram = self._enclosure.problem.terms, self._enclosure.problem.gram
-        if terms.endless:
-            raise UndecidedError(f"b and f have no bounds: {ENDLESS}.", self)
-        if is_divided and terms.is_scale_free and (trivial := triviality(self._enclosure)):
-            raise UndecidedError(trivial, self)
-        require_readable(self.problem)
-        with np.errstate(all="ignore"), suppress(OutOfReachError):
-            return bound(self._enclosure)
-        try:
-            return climb(
-                lambda tier: bound(
-                    enclose_optimum(EnclosedProblem(terms, tier, gram), self._witness)
-                ),
-                ladder(self._witness.bits),
-            )
-        except OutOfReachError as error:
-            raise UndecidedError(f"float64 cannot bound this, and {error}.", self) from None
-
 
 class MulticlassSolution(_Shown):
     """A solved OneVsRest or OneVsOne. `parts` maps each class, or pair, to its Solution."""
@@ -307,8 +332,8 @@ def objective_of(enclosure: Enclosure) -> Interval:
 def float_ends(bounds: Bounds) -> tuple[Floats, Floats]:
     if isinstance(bounds, FloatBounds):
         return np.array(bounds.lo), np.array(bounds.hi)
-    lower, upper = map(exact.round_down, bounds.lo), map(exact.round_up, bounds.hi)
-    return np.array(list(lower)), np.array(list(upper))
+    down, up = (np.vectorize(each, [float]) for each in (exact.round_down, exact.round_up))
+    return down(bounds.lo), up(bounds.hi)
 
 
 def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
@@ -320,7 +345,7 @@ def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
     return np.ldexp(steps.astype(np.float64), exponent)
 
 
-def _certificate(problem: Any, parts: list[Solution], objective: Interval) -> Certificate:
+def _certificate(problem: Problem, parts: Sequence[Witnessed], objective: Interval) -> Certificate:
     delta = parts[0]._enclosure.problem.gram.delta
     witnesses = tuple(part._witness for part in parts)
     return Certificate(problem, witnesses, delta, (objective.exact_lower, objective.exact_upper))

@@ -10,7 +10,7 @@ import numpy as np
 from refsvm._api.solve import solve
 from refsvm._errors import UndecidedError
 from refsvm._io.report import part_name
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
@@ -38,7 +38,7 @@ WIDTH = 92
 
 def walk_through(solution: Solution | MulticlassSolution) -> str:
     """alpha, w, b, the slack and each row's case, under their equation numbers."""
-    if isinstance(solution, JointSolution):
+    if isinstance(solution, ScoredSolution):
         return "\n".join(_all_classes(solution))
     if isinstance(solution, MulticlassSolution):
         return _each_part(solution)
@@ -296,7 +296,7 @@ def _slopes(solution: Solution) -> Iterator[str]:
     yield f"b = {shown(nearest(solution.model.b))}"
 
 
-def _all_classes(solution: JointSolution) -> Iterator[str]:
+def _all_classes(solution: ScoredSolution) -> Iterator[str]:
     """Each class's weights, and the rivals on which each row spends its cost."""
     problem, names = solution.problem, list(map(short, solution.problem.parts))
     yield "The problem"

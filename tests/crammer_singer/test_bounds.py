@@ -11,10 +11,13 @@ from scipy.sparse import csr_array
 import refsvm
 from refsvm import verifier
 from refsvm._io.certificate import Certificate
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._solvers.tuning import Tuning
 from refsvm._trusted.arithmetic.ladder import ladder
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.kernels import Gram
 from tests.crammer_singer.problems import awkward, blobs, fractions, intercepts, objective
 from tests.scale.forcing import tuned
 
@@ -27,14 +30,10 @@ def garbage(problem, best, rng):
         values = np.array(values, float)
         return values + noise * rng.normal(size=values.shape) * (abs(values).max() or 1)
 
-    return [
-        Witness(
-            spoilt(each.alpha),
-            spoilt(each.w) if rng.random() < 0.7 else None,
-            float(spoilt(each.b)),
-        )
-        for each in best._witnesses
-    ]
+    given = best._witness
+    return Witness(
+        spoilt(given.alpha), spoilt(given.w) if rng.random() < 0.7 else None, spoilt(given.b)
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -46,8 +45,9 @@ def test_every_witness_encloses_the_exact_optimum(seed, tmp_path, capsys):
     points = rng.normal(size=(3, problem.X.shape[1]))
     scores = fractions(points) @ best.w.T + b
     for rung in ladder():
-        witnesses = garbage(problem, best, rng)
-        found = JointSolution(problem, witnesses, rung())
+        witness = garbage(problem, best, rng)
+        enclosure = enclose_optimum(EnclosedProblem(problem._terms, rung(), Gram()), witness)
+        found = ScoredSolution(problem, witness, enclosure)
         lower, upper = found.decision_bounds(points)
         assert optimum in found.objective and np.all((lower <= scores) & (scores <= upper))
         assert all(value in bounds for value, bounds in zip(b, found.intercepts, strict=True))
@@ -56,7 +56,7 @@ def test_every_witness_encloses_the_exact_optimum(seed, tmp_path, capsys):
     low, high = found.objective.exact_lower, found.objective.exact_upper
     hair = (high - low) / 10**30
     for ends, code in (((low, high), 0), ((low + hair, high), 1), ((low, high - hair), 1)):
-        Certificate(problem, tuple(witnesses), 0.0, ends).save(tmp_path / "proof.json")
+        Certificate(problem, (witness,), 0.0, ends).save(tmp_path / "proof.json")
         assert verifier.main([str(tmp_path / "proof.json")]) == code
         assert refsvm.verify(tmp_path / "proof.json").verdict == ("pass", "fail")[code]
 
@@ -94,7 +94,7 @@ def test_wide_rows_are_solved_in_floats(largest):
     X, y = blobs(15, 120)
     with tuned(Tuning(largest_joint_system=largest)):
         solution = refsvm.solve(refsvm.CrammerSinger(csr_array(X * (X > 1)), y))
-    assert solution._witnesses[0].alpha.dtype == float
+    assert solution._witness.alpha.dtype == float
 
 
 def test_a_certificate_is_not_for_another_problem_on_the_same_rows():

@@ -5,7 +5,7 @@ import pytest
 from sklearn.svm import LinearSVC
 
 import refsvm
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.bounds.joint import JointProblem
 from refsvm._trusted.bounds.witness import Witness
@@ -90,7 +90,7 @@ def test_our_classifier_is_shaped_as_linear_svc(classes):
     X, y = blobs(20, 2, classes)
     ours = CrammerSingerClassifier().fit(X, y)
     theirs = LinearSVC(multi_class="crammer_singer", tol=1e-9, max_iter=10**5).fit(X, y)
-    assert isinstance(ours.solution_, JointSolution) and refsvm.check_fitted(ours, X, y)
+    assert isinstance(ours.solution_, ScoredSolution) and refsvm.check_fitted(ours, X, y)
     for name in ("coef_", "intercept_"):
         assert getattr(ours, name) == pytest.approx(getattr(theirs, name), abs=1e-6)
     assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=1e-6)

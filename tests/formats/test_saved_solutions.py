@@ -12,7 +12,7 @@ from refsvm._api.predict import predictions
 from refsvm._api.saving import saved_solution
 from refsvm._io.model_json import encode_model, parse_model
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.bounds.neighbourhood import neighbourhood
+from refsvm._trusted.bounds.neighbourhood import neighbourhoods
 from tests.problems import overlapping
 
 X, y = overlapping(rows=18)
@@ -60,7 +60,8 @@ def test_the_bounds_hold_from_a_rough_witness_and_a_wrong_model(name, form):
     rough = refsvm.solve(problem, rtol=1e-2)
     wrong = replace(rough.model, coef=rough.model.coef * 1.5, b=0.25)
     anchor = np.full(X.shape[1], 2.0) if problem.kernel == refsvm.Linear() else None
-    f = neighbourhood(rough._enclosure, wrong, anchor).decision(wrong, form(NEW), ExactTier())
+    (near,) = neighbourhoods(rough._enclosure, wrong, anchor)
+    f = near.decision(wrong, form(NEW), ExactTier())
     lower, upper = refsvm.solve(problem, rtol=1e-14).decision_bounds(NEW)
     assert all(map(float.__le__, map(float, f.lo), lower)) and all(
         map(float.__ge__, map(float, f.hi), upper)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Indices, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import Flags, Indices, Numbers, Rationals
 from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE
 from refsvm._trusted.formulations.terms import Terms
 
@@ -41,13 +41,13 @@ def features_of(terms: Terms) -> Rationals:
     return np.c_[X, exact.rationals([scaling] * len(X))] if scaling else X
 
 
-def joint_form(rows: Terms, own: Indices, classes: int) -> tuple[Form, Rationals]:
+def group_form(rows: Terms, is_own: Flags) -> tuple[Form, Rationals]:
     """Crammer-Singer, and its features. w is the weights of all classes, laid end to end.
 
     Each row has a hard term for each class k: its own score, less that of k, plus its slack, must
     reach 1, or 0 where k is its own. The slack is an offset, at the row's cost.
     """
-    is_own = own[:, None] == np.arange(classes)
+    classes = is_own.shape[1]
     difference = exact.rationals(is_own[:, None, :] - np.eye(classes))
     features = difference[..., None] * features_of(rows)[rows.live][:, None, None, :]
     each, ones = np.arange(is_own.size), exact.rationals(np.ones(is_own.size))

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from refsvm._study.coq.forms import LOSSES, Form, form_of, joint_form
+from refsvm._study.coq.forms import LOSSES, Form, form_of, group_form
 from refsvm._study.coq.script import Script, listed, record
 from refsvm._study.coq.spaces import Space, space_of, written_out
-from refsvm._study.coq.witnesses import NOTHING, Points, factor_of, joint_points, points_of
+from refsvm._study.coq.witnesses import NOTHING, Points, factor_of, group_points, points_of
 from refsvm._trusted import formulations
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Rationals
@@ -72,16 +72,16 @@ def question(claim: Claim) -> str:
     _require_at_most(X.shape[0] * X.shape[1], MAX_ENTRIES, "entries in X")
     X = dense(X)
     witnesses = [
-        each if each.w is None else replace(each, w=each.w[columns])
+        each if each.w is None else replace(each, w=each.w[..., columns])
         for each in claim._witnesses
         if isinstance(each, Witness)
     ]
     if isinstance(problem, formulations.CrammerSinger):
-        rows, classes = replace(problem._rows, X=X), len(problem.classes)
+        rows, classes = replace(problem._terms, X=X), len(problem.classes)
         _require_at_most(len(rows) * classes, MAX_TERMS, "terms")
         _require_at_most(X.size * classes**2, MAX_ENTRIES, "entries in X, for all pairs of classes")
-        form, features = joint_form(rows, problem._own, classes)
-        points = joint_points(problem, rows, witnesses)
+        form, features = group_form(rows, problem._is_own.T)
+        points = group_points(rows, problem._is_own, witnesses[0])
         part = _part(script, form, written_out(script, features), points, _table_proof(script))
         return _asking_for_optimum(script, claim, [part], rows)
 

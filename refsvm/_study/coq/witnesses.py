@@ -1,18 +1,16 @@
 """The exact numbers that Coq's checker evaluates. Coq believes none of them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpq
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Rationals
+from refsvm._trusted.arithmetic.arrays import Flags, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.joint import JointProblem, enclose_scores, largest
 from refsvm._trusted.bounds.optimum import (
     Enclosure,
     UnseparatedError,
@@ -21,7 +19,6 @@ from refsvm._trusted.bounds.optimum import (
     most_alpha,
 )
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
@@ -78,18 +75,16 @@ def points_of(terms: Terms, gram: Gram, witness: Witness, is_lifted: bool) -> Po
     return Points(alpha, coef.lo, shifts, budget)
 
 
-def joint_points(problem: CrammerSinger, rows: Terms, witnesses: Sequence[Witness]) -> Points:
-    """For `joint_form`. What a row's rivals leave of its cost goes to its own class's term."""
-    joint = JointProblem(problem, ExactTier())
-    joint.rows = EnclosedProblem(rows, ExactTier(), Gram())
-    found = enclose_scores(joint, witnesses)
-    is_below_zero = found[0].dual_value.hi < 0
-    alphas, left = joint.feasible([each.alpha * int(not is_below_zero) for each in witnesses])
-    pairs = zip(alphas, joint.is_own, strict=True)
-    alpha = np.column_stack([left.where(is_own, each).lo for each, is_own in pairs])
-    weights = [weight for each in found for weight in _weights(each.primal, rows)]
-    slack = largest(joint.shortfalls([each.primal.values for each in found]))
-    return Points(alpha.ravel(), exact.objects(weights), slack.lo)
+def group_points(terms: Terms, is_own: Flags, witness: Witness) -> Points:
+    """For `group_form`. What a row's rivals leave of its cost goes to its own class's term."""
+    problem = EnclosedProblem(terms, ExactTier(), Gram())
+    found = enclose_optimum(problem, witness)
+    alpha = dual_point(problem, witness.alpha * int(found.dual_value.hi >= 0))[1]
+    alpha = alpha.where(~is_own, alpha + problem.cost)
+    weights, b = found.primal.w.coef, found.primal.b
+    weights = weights.joined(b / terms.intercept.scaling) if terms.intercept.scaling else weights
+    slack = -problem.surplus(found.primal.values).min(axis=0)
+    return Points(alpha.lo.T.ravel(), weights.lo.ravel(), slack.lo)
 
 
 def _weights(point: Point, terms: Terms) -> list[fmpq]:

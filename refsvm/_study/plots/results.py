@@ -69,7 +69,7 @@ def draw_solution(axes: Axes, scene: Scene, model: AnyModel) -> Places:
         return draw_model(axes, scene, model)
     places = draw_model(axes, scene, model)
     if isinstance(scene.problem, CrammerSinger):
-        live = scene.problem._rows.live
+        live = scene.problem._terms.live
         support = live[leads(scene.problem, model, live) <= 1 + 1e-6]
     else:
         support = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
@@ -106,7 +106,7 @@ def offending_rows(
     if rows or best is None:
         return np.unique(np.array(rows, dtype=np.intp)), "breaks a condition of optimality"
     if isinstance(problem, CrammerSinger):
-        live, tol = problem._rows.live, report.tol or 0
+        live, tol = problem._terms.live, report.tol or 0
         theirs, ours = (leads(problem, each, live)[:, None] for each in (model, best))
         crosses = (theirs < np.array([0, 1]) - tol) != (ours < np.array([0, 1]) - tol)
         is_off = (crosses & (abs(theirs - ours) > tol)).any(axis=1)

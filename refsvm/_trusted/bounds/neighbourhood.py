@@ -7,13 +7,14 @@ Let w be the model's weights in feature space, and a the features of some point,
 and by Cauchy-Schwarz the first part is at most |w* - w| |phi(x) - a|.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
-from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.kernels.space import Space, Vector
 from refsvm._trusted.model import Model
@@ -41,18 +42,24 @@ class Neighbourhood:
         return type(f)((f + self.shift[0]).lo, (f + self.shift[1]).hi)
 
 
-def neighbourhood(enclosure: Enclosure, model: Model, anchor: Floats | None) -> Neighbourhood:
-    """Sound for any model with the problem's kernel. Raises OutOfReachError if f* has no bounds."""
-    problem = enclosure.problem
+def neighbourhoods(
+    enclosure: Enclosure, model: Model, anchor: Floats | None
+) -> list[Neighbourhood]:
+    """One for each line of any model with the problem's kernel. May raise OutOfReachError.
+
+    What the loss cannot see of f* is taken to be as the model has it, which changes no label.
+    """
+    tier, visible = enclosure.problem.space.tier, enclosure.problem.terms.loss.visible
     if model.kernel._is_table:
         raise OutOfReachError("a precomputed kernel does not give K(x, x) at a new point")
     if anchor is None:
-        shift = enclosure.reported(enclosure.intercept()) - model.b
+        optimal, own = enclosure.intercept(), tier.enclose(model.b)
     else:
-        optimal = enclosure.reported(enclosure.decision(anchor[None]))
-        shift = (optimal - model._enclose(anchor[None], problem.space.tier))[0]
-    ends = float(FloatBounds.of(shift.lo).lo), float(FloatBounds.of(shift.hi).hi)
-    return Neighbourhood(float(FloatBounds.of(_radius(enclosure, model).hi).hi), ends, anchor)
+        optimal, own = enclosure.decision(anchor[None]), model._enclose(anchor[None], tier)
+    shift = (enclosure.reported(optimal) - visible(own)).reshape(-1)
+    radius = round_up(_radius(enclosure, model).hi.item())
+    ends = zip(map(round_down, shift.lo), map(round_up, shift.hi), strict=True)
+    return [Neighbourhood(radius, each, anchor) for each in ends]
 
 
 def _radius(enclosure: Enclosure, model: Model) -> Bounds:
@@ -64,10 +71,13 @@ def _radius(enclosure: Enclosure, model: Model) -> Bounds:
         return space.dot(vector, vector).sqrt()
 
     if not enclosure.problem.terms.is_scale_free:
-        return around_v + length(space.difference(enclosure.primal.w, w))
+        apart = space.difference(enclosure.primal.w, w)
+        return around_v + length(
+            replace(apart, coef=enclosure.problem.terms.loss.visible(apart.coef))
+        )
     # A nu-SVC is reported as w* / rho, and for any number r,
     # |w* - rho w| <= |w* - v| + |v - r w| + |r - rho| |w|.
     rho = enclosure.margin()
     r = enclosure.problem.enclose(rho.middle)
-    apart = length(space.difference(enclosure.primal.w, w.scaled(r)))
-    return (around_v + apart + abs(r - rho) * length(w)) / abs(rho)
+    apart = space.difference(enclosure.primal.w, w.scaled(r))
+    return (around_v + length(apart) + abs(r - rho) * length(w)) / abs(rho)

@@ -20,10 +20,10 @@ from refsvm._trusted.certificates.schema import (
 )
 from refsvm._trusted.formulations import (
     ByPairs,
-    CrammerSinger,
     HardMargin,
     OneVsRest,
     Problem,
+    Scored,
     Single,
 )
 
@@ -55,7 +55,14 @@ def read_claim(stored: CertificateJson) -> Claim:
         raise InputError("delta must be a number that float64 holds exactly.")
     if delta and not problem.kernel._is_table:
         raise InputError("only a precomputed kernel takes a delta.")
-    read = tuple(map(_read_witness, witnesses, problem._singles.values()))
+    if isinstance(problem, Scored):
+        if len({each.w is None for each in witnesses}) > 1:
+            raise InputError("either the witness of every class has a w, or none has.")
+        read: tuple[Witness, ...] = (
+            Witness.stacked([_read_witness(e, problem) for e in witnesses]),
+        )
+    else:
+        read = tuple(map(_read_witness, witnesses, problem._singles.values()))
     is_of_shifted = bool(delta) and stored.format_version == 1
     if stored.kind == "optimum":
         return Claim(problem, read, delta, _read_ends(stored.objective), is_of_shifted)
@@ -74,7 +81,7 @@ def _numbers(problem: ProblemJson, witnesses: list[WitnessJson]) -> Iterator[Exa
 def _require_one_each(problem: Problem, witnesses: list[WitnessJson]) -> None:
     """Counted before the parts are made, so that a short file cannot ask for millions of them."""
     classes = len(getattr(problem, "classes", ()))
-    needed = classes if isinstance(problem, OneVsRest | CrammerSinger) else 1
+    needed = classes if isinstance(problem, OneVsRest | Scored) else 1
     needed = math.comb(classes, 2) if isinstance(problem, ByPairs) else needed
     if len(witnesses) != needed:
         raise InputError(f"the problem needs {needed} witnesses, and there are {len(witnesses)}.")
@@ -82,7 +89,7 @@ def _require_one_each(problem: Problem, witnesses: list[WitnessJson]) -> None:
         raise InputError("each witness needs one alpha for each row of positive weight.")
 
 
-def _read_witness(stored: WitnessJson, problem: Single | CrammerSinger) -> Witness:
+def _read_witness(stored: WitnessJson, problem: Single | Scored) -> Witness:
     alpha, w = documents.read_numbers(stored.alpha, "alpha"), None
     if stored.w is not None:
         if not problem.kernel._has_weights:
@@ -91,7 +98,7 @@ def _read_witness(stored: WitnessJson, problem: Single | CrammerSinger) -> Witne
             documents.read_numbers(stored.w, "w"), "w", problem.X.shape[1], "column"
         )
     b = validation.scalar(documents.read_number(stored.b, "b"), "b")
-    terms = problem._rows if isinstance(problem, CrammerSinger) else problem._terms
+    terms = problem._terms
     return Witness(validation.vector(alpha, "alpha", len(terms), "term"), w, b, stored.bits)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Numbers
-from refsvm._trusted.formulations import CrammerSinger, Problem
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.formulations.terms import Terms
 
 
@@ -67,9 +67,7 @@ def _entries(X: Matrix) -> tuple[Indices, Numbers]:
 
 
 def _terms_of(problem: Problem) -> dict[Any, Terms]:
-    if isinstance(problem, CrammerSinger):
-        return {(problem._tag, *problem.parts): problem._rows}
-    return {key: part._terms for key, part in problem._singles.items()}
+    return {key: part._terms for key, part in problem._solvables.items()}
 
 
 def _same(a: Terms, b: Terms) -> bool:

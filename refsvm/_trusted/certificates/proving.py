@@ -8,12 +8,10 @@ from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier, TooCloseError, climb, ladder
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.joint import JointProblem, enclose_scores
 from refsvm._trusted.bounds.optimum import Enclosure, UnseparatedError, enclose_optimum
 from refsvm._trusted.bounds.overlap import overlap_flaw
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.claim import Claim
-from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.kernels import Gram
@@ -38,7 +36,7 @@ def prove(claim: Claim) -> Proof:
     gram = problem.kernel._admit(problem.X, claim._delta)
     if not isinstance(witness, Overlap):
         return _prove_optimum(claim, gram)
-    (part,) = problem._singles.values()
+    (part,) = problem._solvables.values()
     flaw = overlap_flaw(part._terms, gram if claim._is_of_shifted else gram.given, witness)
     return Proof(Verdict.FAIL if flaw else Verdict.PASS, flaw=flaw)
 
@@ -50,13 +48,11 @@ def _prove_optimum(claim: Claim, gram: Gram) -> Proof:
 
     def enclosures(tier: Tier) -> list[Enclosure]:
         """Their objectives add up to the problem's."""
-        if isinstance(claim.problem, CrammerSinger):
-            return [enclose_scores(JointProblem(claim.problem, tier), witnesses)[0]]
         return [
             enclose_optimum(
                 EnclosedProblem(part._terms, tier, gram), witness, of_shifted=claim._is_of_shifted
             )
-            for part, witness in zip(claim.problem._singles.values(), witnesses, strict=True)
+            for part, witness in zip(claim.problem._solvables.values(), witnesses, strict=True)
         ]
 
     def attempt(tier: Tier) -> Proof | None:

@@ -58,6 +58,11 @@ class BaseProblem:
         raise NotImplementedError
 
     @property
+    def _solvables(self) -> Mapping[Any, "Single"]:
+        """The problems that are solved apart."""
+        return self._singles
+
+    @property
     def _is_rational(self) -> bool:
         """Whether the exact tier rounds nothing in it."""
         return self.kernel._is_rational

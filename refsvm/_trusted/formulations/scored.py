@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Indices, Number
+from refsvm._trusted.arithmetic.arrays import Flags, Indices, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.groups import ClassOffsets, GroupLoss, LargestShortfall, Softmax
 from refsvm._trusted.formulations.intercepts import Intercept, intercept_named
@@ -35,6 +35,15 @@ class Scored(Multiclass):
     @cached_property
     def _terms(self) -> Terms:
         raise NotImplementedError
+
+    @property
+    def _solvables(self) -> Mapping[Any, Any]:
+        return {None: self}
+
+    @property
+    def _is_own(self) -> Flags:
+        """For each class and live row, whether that is the row's label."""
+        return cast(GroupLoss, self._terms.loss).is_own
 
     def _require_linear(self) -> None:
         if not self.kernel._has_weights:
@@ -172,6 +181,5 @@ class Multinomial(Scored, Penalised):
         terms = self._groups(self.C, Softmax, penalty=self._penalty, intercept=self._intercept)
         if not terms.offsets:
             return terms
-        assert isinstance(terms.loss, Softmax)
-        offsets = (ClassOffsets(is_own=terms.loss.is_own),)
+        offsets = (ClassOffsets(is_own=cast(Softmax, terms.loss).is_own),)
         return replace(terms, intercept=Intercept("free intercepts", offsets))
