@@ -7,7 +7,7 @@ import click
 from refsvm._errors import RefsvmError
 from refsvm._study.coq.definitions import generated_files
 from refsvm._study.prove import prove_all
-from tools.book.figures import FIGURES, draw_figure, is_current
+from tools.book.figures import FIGURES, WIDE, draw_figure, is_current
 from tools.book.index import as_markdown, lecture_index
 from tools.book.pages import write_up
 
@@ -33,6 +33,10 @@ def main(redraw: bool) -> None:
         path = folder / "figures" / f"{name}.png"
         if redraw or not is_current(name, path):
             draw_figure(name, path)
+    for name in WIDE:
+        path = ROOT / "tools" / "website" / "narrow" / f"{name}.png"
+        if redraw or not is_current(name, path):
+            draw_figure(name, path, narrow=True)
     click.echo(f"derivations/ has {len(files)} pages and {len(FIGURES)} figures.")
 
 

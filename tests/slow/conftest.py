@@ -1,6 +1,8 @@
-"""The site that `make docs` builds, in a real browser that can reach nothing else."""
+"""The site that `make docs` builds, in real browsers that can reach nothing else."""
 
+import os
 import shutil
+import socket
 import subprocess
 import sys
 from functools import partial
@@ -47,6 +49,30 @@ def browser():
         browser = playwright.chromium.launch(executable_path=chromium, args=[offline])
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    """Playwright drives only its own build of Firefox, so Mozilla's driver runs the system's."""
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("firefox is not installed")
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    folder = tmp_path_factory.mktemp("firefox")
+    driver = Marionette(
+        bin=os.path.realpath(program),
+        port=port,
+        headless=True,
+        workspace=str(folder),
+        gecko_log=str(folder),
+        prefs={"network.dns.disabled": True, "network.proxy.type": 0},
+    )
+    driver.start_session()
+    yield driver
+    driver.quit(in_app=False)
+    driver.cleanup()
 
 
 @pytest.fixture

@@ -2,12 +2,15 @@
 
 import re
 import shutil
+from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import refsvm
 from tests.docs.reading import ROOT
 from tests.slow.conftest import DESK, PHONE
+from tools.book.methods import objectives, smo_step
 from tools.book.samples import running_data
 
 
@@ -90,12 +93,51 @@ def test_a_finger_moves_a_point_and_not_the_page(figure):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE
 
 
-def test_sliding_c(figure):
+@pytest.mark.parametrize("number", [6, 7])
+def test_of_two_close_points_the_nearer_is_dragged(number, figure):
     page = figure("24-26-soft-margin")
-    assert "Primal 1.475, dual 1.475" in said(page)
-    slide(page, "C", "End")
-    best = refsvm.solve(refsvm.SoftMargin(*running_data("seven points"), C=100)).objective.lower
-    assert f"Primal {best:.4g}, dual {best:.4g}" in said(page)
+    page.locator(".handle").nth(5).focus()
+    for key in ("Shift+ArrowUp", "Shift+ArrowRight", "ArrowLeft", "ArrowLeft"):
+        page.keyboard.press(key)
+    start = centre(page, number)
+    page.mouse.move(**start)
+    page.mouse.down()
+    page.mouse.move(start["x"], start["y"] - 100)
+    page.mouse.up()
+    places = [page.locator(".handle").nth(row).get_attribute("aria-label") for row in (5, 6)]
+    assert [place.endswith(", 2") for place in places] == [number != 6, number != 7]
+
+
+def test_each_c_shows_its_optimum_once_and_the_band_moves_until_the_page_says_it_stops(figure):
+    page, (X, y) = figure("24-26-soft-margin"), running_data("seven points")
+    first = page.get_attribute(".moving .margin", "d")
+    slide(page, "C", "ArrowRight")
+    assert page.get_attribute(".moving .margin", "d") != first
+    slide(page, "C", "Home")
+    for _ in range(25):
+        C = float(page.get_by_role("slider").get_attribute("aria-valuetext"))
+        best = refsvm.solve(refsvm.SoftMargin(X, y, C=C)).objective.lower
+        primal, dual = re.search(r"Primal (\S+), dual (\S+)", said(page)).groups()
+        assert primal == dual and float(dual) == pytest.approx(best, rel=5e-4)
+        assert ("Margin 1 / ‖w‖ = 2," in said(page)) == (C >= 0.2)
+        slide(page, "C", "ArrowRight")
+
+
+def test_firefox_drags_a_point_and_slides_c(firefox, site):
+    from marionette_driver.keys import Keys
+
+    def readout():
+        return firefox.find_element("css selector", ".readout").text
+
+    firefox.navigate((site / "derivations" / "24-26-soft-margin.html").as_uri())
+    firefox.find_element("css selector", ".moving input").send_keys(Keys.END)
+    assert "Primal 270.1, dual 270.1" in readout()
+    handle = firefox.find_elements("css selector", ".handle .reach")[5]
+    firefox.execute_script("arguments[0].scrollIntoView({block: 'center'})", [handle])
+    mouse = firefox.actions.sequence("pointer", "mouse", {"pointerType": "mouse"})
+    mouse.pointer_move(0, 0, origin=handle).pointer_down()
+    mouse.pointer_move(130, -130, origin="pointer").pointer_up().perform()
+    assert "Misclassified: 0" in readout()
 
 
 def test_a_wide_kernel_loses_the_boundary_and_a_large_c_brings_it_back(figure):
@@ -107,14 +149,16 @@ def test_a_wide_kernel_loses_the_boundary_and_a_large_c_brings_it_back(figure):
     assert page.get_attribute(".moving .boundary", "d") != ""
 
 
-def test_smo_takes_the_steps_that_the_page_prints_and_closes_the_gap(figure):
-    page = figure("smo")
-    for dual, primal in re.findall(r"([\d.]+) ≤ optimum ≤ ([\d.]+)", page.inner_text("article"))[
-        :4
-    ]:
-        assert f"{float(primal):.4g}, dual {float(dual):.4g}" in said(page)
+def test_smo_takes_the_steps_of_the_still_figure_and_closes_the_gap(figure):
+    page, (X, y) = figure("smo"), map(np.array, running_data("seven points"))
+    C, gram, alpha = Fraction(1, 2), X @ X.T, y * Fraction(0)
+    for _ in range(22):
+        shown = re.search(r"\(dashed\) (\S+), dual (\S+)", said(page)).groups()
+        shown += tuple(re.findall(r"α\S = (\S+)", said(page)))
+        right = [*objectives(alpha, y, gram, C), *alpha]
+        assert list(map(float, shown)) == pytest.approx(list(map(float, right)), rel=5e-4)
         page.get_by_role("button", name="Step", exact=True).press("Enter")
-    assert "Step 4 " in said(page)
+        alpha = smo_step(alpha, y, gram, C)
     page.clock.install()
     page.get_by_role("button", name="Run").click()
     page.clock.run_for(20_000)

@@ -11,7 +11,7 @@ from refsvm._study.course import pages, with_math_blocks
 from refsvm._study.errata import ERRATA
 from tests.docs.reading import ROOT
 from tools.book.exercises import exercises
-from tools.book.figures import FIGURES, draw_figure, is_current
+from tools.book.figures import FIGURES, WIDE, draw_figure, is_current
 from tools.book.figures.overview import mapped_pages
 from tools.book.pages import write_up
 
@@ -113,7 +113,9 @@ def test_each_figure_is_current_and_shown():
     texts = [*WRITTEN.values(), (ROOT / "README.md").read_text(encoding="utf-8")]
     shown = set(re.findall(r"figures/([\w-]+)\.png\)", "".join(texts)))
     assert shown == set(FIGURES) == {path.stem for path in (FOLDER / "figures").iterdir()}
-    stale = [name for name in FIGURES if not is_current(name, FOLDER / "figures" / f"{name}.png")]
+    paths = [FOLDER / "figures" / f"{name}.png" for name in FIGURES]
+    paths += [ROOT / "tools/website/narrow" / f"{name}.png" for name in WIDE]
+    stale = [path for path in paths if not is_current(path.stem, path)]
     assert stale == [], "run: make pages"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from PIL import Image, PngImagePlugin
 
-from refsvm._study.plots.canvas import canvas
+from refsvm._study.plots.canvas import add_legend, canvas
 from tools.book import methods
 from tools.book.figures import curves, duality, kernels, margins, overview, verdict
 from tools.book.samples import RUNNING_DATA
@@ -33,12 +33,19 @@ FIGURES: dict[str, tuple[Callable[[Figure], None], float, float]] = {
 }
 """The function that draws each, and its width and height in inches."""
 
+WIDE = [name for name, (_, width, _) in FIGURES.items() if width >= 7 and name != "map"]
+"""The figures whose labels a phone would shrink too far. The site has a narrow form of each."""
 
-def draw_figure(name: str, path: Path) -> None:
+NARROW_WIDTH, NARROW_PANEL_HEIGHT = 4.8, 3.2
+
+
+def draw_figure(name: str, path: Path, *, narrow: bool = False) -> None:
     """Write a PNG file with a small palette, since the figures ship in the wheel."""
     draw, width, height = FIGURES[name]
     with canvas(path, width, height) as figure:
         draw(figure)
+        if narrow:
+            _stack_panels(figure)
 
     notes = PngImagePlugin.PngInfo()
     notes.add_text("Source", _fingerprint(name))
@@ -50,6 +57,19 @@ def draw_figure(name: str, path: Path) -> None:
 def is_current(name: str, path: Path) -> bool:
     """Whether today's code drew the file. Pixels vary between machines, so they cannot say."""
     return path.is_file() and _fingerprint(name).encode() in path.read_bytes()
+
+
+def _stack_panels(figure: Figure) -> None:
+    """Put the panels one above another, each with the labels that it shared with its neighbour."""
+    panels = figure.axes
+    figure.set_size_inches(NARROW_WIDTH, NARROW_PANEL_HEIGHT * len(panels) + 0.8)
+    for axes, place in zip(panels, figure.add_gridspec(len(panels), 1), strict=True):
+        axes.set_subplotspec(place)
+        axes.tick_params(labelleft=True, labelbottom=True)
+        axes.set_ylabel(axes.get_ylabel() or panels[0].get_ylabel())
+    if figure.legends:
+        figure.legends.clear()
+        add_legend(figure, columns=2)
 
 
 def _fingerprint(name: str) -> str:

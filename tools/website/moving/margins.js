@@ -3,13 +3,19 @@
 const RUNNING_EXAMPLE = { from: -1, to: 7, tick: 1 };
 const MOST_STEPS = 200000; // Few enough for the figure to keep up with a finger.
 
-const objectives = (smo) => `Primal ${shown(smo.primal)}, dual ${shown(smo.dual)}`;
+// The primal and the dual as text. Two that have met are rounded as one number, since they could
+// otherwise fall on either side of a tie, and in either order.
+function objectives({ primal, dual }) {
+  const haveMet = primal - dual <= 1e-5 * dual;
+  return [shown(haveMet ? dual : primal), shown(dual)];
+}
 
 function summary(smo, solved) {
   const { f, X, y, alpha } = smo;
   const wrong = X.filter((x, row) => y[row] * f(x) <= 0).length;
+  const [primal, dual] = objectives(smo);
   return [
-    objectives(smo) + (solved ? "" : " (stopped before they met)"),
+    `Primal ${primal}, dual ${dual}` + (solved ? "" : " (stopped before they met)"),
     smo.squaredNorm < 1e-10
       ? "w = 0, so there is no boundary"
       : `Margin 1 / ‖w‖ = ${shown(smo.squaredNorm ** -0.5)}, b = ${shown(smo.b)}`,
@@ -40,8 +46,11 @@ Figures.margin = (frame, X, y) => {
 };
 
 Figures.slack = (frame, X, y) => {
-  frame.explain(`Slide C, and watch which multipliers are at the cap. ${HOW_TO_MOVE}`);
-  const C = frame.slider("C", decades(-2, 2), 0.5);
+  frame.explain(
+    "Raise C: the band narrows, and multipliers leave the cap. From C = 0.2 on, these points " +
+      `cannot do with less slack, so the band stays and only α changes. ${HOW_TO_MOVE}`,
+  );
+  const C = frame.slider("C", decades(-2, 2), 0.02);
   const plane = new Plane(frame, X, y, RUNNING_EXAMPLE);
   return () => solveAndShow(frame, plane, new Smo(X, y, C()));
 };

@@ -19,7 +19,7 @@ class Plane extends Plot {
     handle.setAttribute("role", "application"); // So that a screen reader passes the arrows on.
     add(handle, "circle", { r: 20, class: "reach" });
     add(handle, "text", { x: 10, y: -8 }, row + 1);
-    handle.addEventListener("pointerdown", (event) => handle.setPointerCapture(event.pointerId));
+    handle.addEventListener("pointerdown", (event) => this.grab(event));
     handle.addEventListener("pointermove", (event) => {
       if (handle.hasPointerCapture(event.pointerId)) this.move(row, this.place(event));
     });
@@ -32,6 +32,16 @@ class Plane extends Plot {
       this.move(row, this.X[row].map((value, k) => value + stride * ARROWS[event.key][k]));
     });
     return handle;
+  }
+
+  // Where the reach of two points overlaps, the event goes to the one on top. Take the nearer.
+  grab(event) {
+    const [across, up] = this.place(event);
+    const distances = this.X.map((point) => Math.hypot(point[0] - across, point[1] - up));
+    const nearest = this.handles[distances.indexOf(Math.min(...distances))];
+    nearest.setPointerCapture(event.pointerId);
+    nearest.focus({ preventScroll: true, focusVisible: false });
+    event.preventDefault(); // The browser would move the focus to the point on top.
   }
 
   move(row, point) {

@@ -1,6 +1,7 @@
 // The solver behind every moving figure: sequential minimal optimisation on the dual (27)-(29).
 // derivations/smo.md explains it, and adapter.js puts it through `refsvm conform`.
 
+const ROUNDING = 1e-12;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const dot = (x, z) => sum(x.map((value, k) => value * z[k]));
 
@@ -25,12 +26,14 @@ class Smo {
   }
 
   // The two points that disagree most about b, or null if they agree to the tolerance.
+  // A step to the top leaves its pair with equal F. Such a tie goes to the first point, as it does
+  // in fractions, whichever way the floats were rounded.
   worstPair(tolerance) {
     const { F } = this;
     let [i, j] = [-1, -1];
     for (let row = 0; row < F.length; row++) {
-      if (this.room(row, 1) > 0 && (i < 0 || F[row] > F[i])) i = row;
-      if (this.room(row, -1) > 0 && (j < 0 || F[row] < F[j])) j = row;
+      if (this.room(row, 1) > 0 && (i < 0 || F[row] > F[i] + ROUNDING)) i = row;
+      if (this.room(row, -1) > 0 && (j < 0 || F[row] < F[j] - ROUNDING)) j = row;
     }
     return F[i] - F[j] > tolerance ? [i, j] : null;
   }

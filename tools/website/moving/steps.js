@@ -21,9 +21,10 @@ Figures.smo = (frame, X, y) => {
     plot.line(history.map(([, dual], step) => [step, dual]), "blue");
     plane.show(smo, pair);
     const moved = pair.map((row) => `α${subscript(row)}`).join(" and ");
+    const [primal, dual] = objectives(smo);
     const lines = [
       steps ? `Step ${steps} moved ${moved}` : "At the start, every α is 0",
-      `Primal (dashed) ${shown(smo.primal)}, dual ${shown(smo.dual)}`,
+      `Primal (dashed) ${primal}, dual ${dual}`,
       isDone() ? "The gap is closed, to four decimal places" : `Gap ${shown(smo.primal - smo.dual)}`,
     ];
     frame.report(lines, smo.alpha);
