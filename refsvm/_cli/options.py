@@ -1,6 +1,7 @@
 """Options that several verbs share, and what they mean."""
 
 import codecs
+import inspect
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, TypeVar
@@ -12,13 +13,13 @@ from refsvm._io.data import read_data
 from refsvm._io.dataset import Dataset
 from refsvm._io.row_files import read_weights
 from refsvm._text import quoted
-from refsvm._trusted.formulations import INTERCEPTS, PENALTIES
+from refsvm._trusted.formulations import FORMULATIONS, INTERCEPTS, PENALTIES
 
-ARGUMENTS = (
-    *("C", "lam", "nu", "epsilon", "loss", "intercept", "intercept_scaling"),
-    *("penalty", "l1_ratio", "class_weight", "sample_weight"),
+ARGUMENTS = sorted(
+    {name for kind in FORMULATIONS.values() for name in inspect.signature(kind).parameters}
+    - {"X", "y", "kernel"}
 )
-"""The arguments of problems that have a flag of the same name."""
+"""The arguments of the formulations. Each has a flag of the same name."""
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -47,7 +48,7 @@ def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None
     return name and codecs.lookup(name).name.removesuffix("-sig")
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for option in reversed(options):
             command = option(command)
@@ -56,7 +57,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return decorate
 
 
-data_options = _together(
+data_options = together(
     click.option("--label", metavar="COLUMN", help="CSV: the label column, by name or number."),
     click.option("--header/--no-header", default=None, help="CSV: whether columns are named."),
     click.option("--decimal", type=click.Choice([".", ","]), help="CSV: the decimal mark."),
@@ -73,7 +74,7 @@ data_options = _together(
     ),
 )
 
-cost_options = _together(
+cost_options = together(
     click.option("-C", "cost", type=Number(), help="The cost of slack."),
     click.option("--hard", is_flag=True, help="Allow no slack: the hard margin."),
     click.option("--nu", type=Number(), help="The nu forms: a bound on the share of errors."),

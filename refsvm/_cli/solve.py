@@ -8,9 +8,9 @@ import click
 from refsvm._api.saving import saved_solution
 from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
-from refsvm._cli.options import Number, cost_options, data_options, dataset_of
+from refsvm._cli.options import Number, data_options, dataset_of
 from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option
-from refsvm._cli.stating import has_classes, needs_labels, problem_of, require_compatible
+from refsvm._cli.problem_flags import chosen_kind, problem_of, problem_options
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
@@ -21,37 +21,13 @@ from refsvm._search.joint_solution import JointSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
 from refsvm._text import label_text
-from refsvm._trusted.formulations import LOSSES, REGRESSION_LOSSES, Multiclass, Problem
+from refsvm._trusted.formulations import Multiclass, Problem
 from refsvm._trusted.interval import ends_of
 
 
 @click.command(cls=Verb)
 @click.argument("data")
-@cost_options
-@click.option("--lam", type=Number(), help="Solve (34): sum of hinge + LAM |w|^2.")
-@click.option(
-    "--kernel",
-    type=click.Choice(["linear", "poly", "rbf", "precomputed"]),
-    metavar="KERNEL",
-    help="One of linear, poly, rbf, precomputed [linear].",
-)
-@click.option("--gamma", type=Number(), help="rbf: exp(-GAMMA |x - z|^2). poly: the factor on x.z.")
-@click.option("--sigma", type=Number(), help="rbf: the lecture's width; gamma = 1 / (2 SIGMA^2).")
-@click.option("--degree", type=int, help="poly: (gamma x.z + coef0)^DEGREE.")
-@click.option("--coef0", type=Number(), help="poly: the constant.")
-@click.option(
-    "--loss",
-    type=click.Choice([*LOSSES, *REGRESSION_LOSSES]),
-    metavar="LOSS",
-    help=f"One of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
-)
-@click.option("--regression", is_flag=True, help="Fit numeric targets; --epsilon is then 0.1.")
-@click.option("--one-class", is_flag=True, help="Find outliers, with no labels; --nu is then 0.5.")
-@click.option(
-    "--multiclass",
-    type=click.Choice(["ovr", "ovo", "cs"]),
-    help="One-vs-rest, one-vs-one or Crammer-Singer.",
-)
+@problem_options
 @click.option(
     "--method",
     type=click.Choice(METHODS),
@@ -82,7 +58,7 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
       refsvm solve iris.csv --label species --multiclass ovr --model model.json
       refsvm solve readings.csv --one-class --nu 0.05 --kernel rbf --gamma 0.5
     """
-    require_compatible(options)
+    kind = chosen_kind(options)
     outputs = {CERTIFICATE: options["certificate"], MODEL: options["model"], PLOT: options["plot"]}
     require_writable(outputs, [data, options["sample_weight"]])
     if options["plot"] is not None:
@@ -93,11 +69,11 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
         data,
         options,
         precomputed=options["kernel"] == "precomputed",
-        numeric_labels=needs_labels(options) and not has_classes(options),
-        needs_labels=needs_labels(options),
-        has_two_classes=has_classes(options) and options["multiclass"] is None,
+        numeric_labels=kind._has_targets,
+        needs_labels=kind._has_y,
+        has_two_classes=kind._has_y and not (kind._has_targets or options["multiclass"]),
     )
-    run = _Run(rows, problem_of(rows, options), options, as_json)
+    run = _Run(rows, problem_of(kind, rows, options), options, as_json)
     try:
         settings = {name: options[name] for name in ("method", "rtol", "time_limit")}
         solution = solved(run.problem, **settings)
