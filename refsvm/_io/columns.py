@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from itertools import pairwise
-from typing import NamedTuple
 
 from refsvm._errors import InputError
 from refsvm._io.cells import TRUTHS, is_missing, is_numeric, rough_number
-from refsvm._io.dataset import Options, ambiguous
+from refsvm._io.dataset import Layout, Options, ambiguous
 from refsvm._io.table import JOINT, LABEL_NAMES, Table
 from refsvm._text import counted, listed, quoted
 
@@ -24,15 +23,8 @@ _MOST_CLASSES = 30
 _PAIR = re.compile(r"\S*:[+-]?[0-9.,]+")
 
 
-class Columns(NamedTuple):
-    """Positions in the table, from 0."""
-
-    features: list[int]
-    label: int | None
-
-
-def choose_columns(table: Table, options: Options) -> Columns:
-    """Choose by the options, then by a model's layout, then by names, then by position."""
+def choose_columns(table: Table, options: Options) -> tuple[list[int], int | None]:
+    """The features and the label, from 0: by the options, a model's layout, names or position."""
     ignored = {_find(table, name, "--ignore") for name in options.ignore}
     sure = {_find(table, name, "--keep") for name in options.keep}
     label = None if options.label is None else _find(table, options.label, "--label")
@@ -46,7 +38,7 @@ def choose_columns(table: Table, options: Options) -> Columns:
     if layout is not None and wanted and table.names:
         features = _by_name(table, wanted, [column for column in kept if column != label])
         rest = sorted({*kept} - {*features})
-        return Columns(features, _label_among(table, rest, options) if label is None else label)
+        return features, _label_among(table, rest, layout) if label is None else label
     # Where a model's width leaves one way to read the columns, no other is looked for.
     is_open = layout is None or (label is None and len(kept) > layout.n_features)
     if label is None and kept:
@@ -59,7 +51,7 @@ def choose_columns(table: Table, options: Options) -> Columns:
         )
     if is_open and not options.precomputed and (layout is not None or len(features) > 1):
         _require_no_identifier(table, features, sure, options)
-    return Columns(features, label)
+    return features, label
 
 
 def _find(table: Table, name: str, option: str) -> int:
@@ -159,10 +151,9 @@ def _counts_rows(table: Table, column: int) -> bool:
     return values[0] >= 0 and all(later - earlier == 1 for earlier, later in pairwise(values))
 
 
-def _label_among(table: Table, rest: list[int], options: Options) -> int | None:
+def _label_among(table: Table, rest: list[int], layout: Layout) -> int | None:
     """The label among the columns that are left once a model's features are found by name."""
-    assert options.layout is not None
-    if (name := options.layout.label_name) is not None:
+    if (name := layout.label_name) is not None:
         return next((column for column in rest if table.names[column] == name), None)
     rest = [column for column in rest if not IDENTIFIER_NAME.fullmatch(table.names[column])]
     return rest[0] if len(rest) == 1 else _named_label(table, rest)

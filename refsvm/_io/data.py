@@ -15,6 +15,7 @@ from refsvm._io.dataset import Dataset, Layout, Options, ambiguous
 from refsvm._io.decoding import decode_lines
 from refsvm._io.delimited import read_delimited
 from refsvm._io.files import is_gzip, place_of, read_stored, unpacked
+from refsvm._io.matrices import widened
 from refsvm._io.npz import read_npz
 from refsvm._io.svmlight import is_svmlight, read_svmlight
 from refsvm._text import counted, quoted
@@ -42,8 +43,10 @@ def read_data(source: str | Path, **settled: Any) -> Dataset:
     """
     options, place, stored = Options(**settled), place_of(source), read_stored(source)
     data = replace(_read(unpacked(stored, place), place, options), gzip=is_gzip(stored))
-    if data.format != "svmlight":
-        data = _with_stated_columns(data, options)
+    if options.layout is not None:
+        data = _for_model(data, options.layout, options.first_index)
+    elif data.format != "svmlight":
+        data = _for_training(data, options)
     return replace(data, notes=(*data.notes, *_remarks(data, options.layout)))
 
 
@@ -91,34 +94,37 @@ def _refuse_table_options(place: str, format_name: str, options: Options) -> Non
             raise InputError(f"{place}: is {format_name} data, to which {flag} does not apply.")
 
 
-def _with_stated_columns(data: Dataset, options: Options) -> Dataset:
+def _for_training(data: Dataset, options: Options) -> Dataset:
     """Apply to a table or an array what svmlight data says for itself."""
     height, width = data.X.shape
-    layout = options.layout
-    if options.first_index is not None:
-        data = replace(data, first_index=options.first_index)
-    elif layout is not None and layout.first_index is not None:
-        data = replace(data, first_index=layout.first_index)
-    if layout is None:
-        if options.precomputed and height != width:
-            raise InputError(
-                f"{data.top}: a precomputed kernel must be square, and this one has "
-                f"{counted(height, 'row')} and {counted(width, 'column')}."
-            )
-        return replace(data, precomputed=options.precomputed)
-    needed = max(layout.serials) if layout.serials else layout.n_features
-    # svmlight training data does not show features that were zero in all of its rows.
-    if width < needed or (width > needed and layout.first_index is None):
+    if options.precomputed and height != width:
         raise InputError(
-            f"{data.top}: has {counted(width, 'feature')}, and the model needs {needed:,}."
+            f"{data.top}: a precomputed kernel must be square, and this one has "
+            f"{counted(height, 'row')} and {counted(width, 'column')}."
         )
-    if width > needed and layout.first_index == 1 and not layout.precomputed:
-        # scikit-learn counts from 0, which a training file does not show if that column is zero.
-        if options.first_index is None and not data.X[:, 0].any():
-            doubt = "has more columns than the model, and the first is zero, so it may be index 0"
+    return replace(data, precomputed=options.precomputed, first_index=int(options.first_index != 0))
+
+
+def _for_model(data: Dataset, layout: Layout, stated_index: int | None) -> Dataset:
+    """Bring the columns to a model's. A model of svmlight data knows them by index."""
+    X, has_indices = data.X, data.format == "svmlight"
+    needed = max(layout.serials) if layout.serials else layout.n_features
+    if layout.first_index is None and not layout.precomputed:
+        data.require_known_columns(needed)
+    if has_indices and not layout.precomputed:
+        X = widened(X, max(needed, X.shape[1]))
+    elif X.shape[1] < needed or (X.shape[1] > needed and layout.first_index is None):
+        found = counted(X.shape[1], "kernel value" if layout.precomputed else "feature")
+        raise InputError(f"{data.top}: has {found}, and the model needs {needed:,}.")
+    if layout.precomputed:
+        columns = np.array(layout.serials) - 1 if layout.serials else slice(None)
+        return replace(data, X=X[:, columns], precomputed=True)
+    # A file that counts from 0 does not show it if its first column is zero. That file may be this
+    # one, or the one that the model was trained on.
+    if X.shape[1] > needed and layout.first_index == (0 if has_indices else 1):
+        if stated_index is None and not abs(X[:, :1]).sum():
+            doubt = "is wider than the model, and would fit it better without its first column of 0"
             raise ambiguous(data.top, doubt, "--first-index 0", "--first-index 1")
-        if options.first_index == 0:
-            data = replace(data, X=np.roll(data.X, -1, axis=1), first_index=1)
-    if layout.serials:
-        data = replace(data, X=data.X[:, [serial - 1 for serial in layout.serials]])
-    return replace(data, precomputed=layout.precomputed)
+        X = np.roll(X, -1, axis=1) if stated_index == 0 and not has_indices else X
+    first_index = data.first_index if has_indices else int(layout.first_index != 0)
+    return replace(data, X=X, first_index=first_index, may_count_from_0=False)

@@ -13,6 +13,7 @@ from refsvm._io.cells import Notation, is_numeric, not_a_number
 from refsvm._io.columns import IDENTIFIER_NAME, NAMELESS
 from refsvm._io.dataset import Dataset, ambiguous
 from refsvm._io.decoding import decode_lines
+from refsvm._io.delimited import find_notation
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.table import (
     Record,
@@ -49,8 +50,9 @@ def read_weights(
     table, columns = _row_table(source, data, (), decimal, encoding)
     if len(columns) != 1:
         raise InputError(f"{table.top}: has {len(columns):,} columns, and needs one of weights.")
+    notation = find_notation(table, columns, decimal)
     return [
-        Fraction(cell) if _FRACTION.fullmatch(cell) else _number(cell, row, table, decimal)
+        Fraction(cell) if _FRACTION.fullmatch(cell) else _number(cell, row, table, notation)
         for cell, row in zip(table.column(columns[0]), table.rows, strict=True)
     ]
 
@@ -71,9 +73,11 @@ def read_outputs(
     """
     table, columns = _row_table(source, data, classes, decimal, encoding)
     names = list(dict.fromkeys(classes.values()))
+    numeric = [column for column in columns if not {*table.sample(column)} <= {*classes}]
+    notation = find_notation(table, numeric, decimal)
 
     def label(cell: str) -> str:
-        number = Notation(decimal or ".", stated=True).number(cell)
+        number = notation.number(cell)
         return classes.get(cell, cell if number is None else label_text(number))
 
     texts = {column: list(map(label, table.column(column))) for column in columns if classes}
@@ -94,7 +98,7 @@ def read_outputs(
     if columns:
         rows = ((row, table.cells(row)) for row in table.rows)
         values = np.array(
-            [[_number(x[c], row, table, decimal) for c in columns] for row, x in rows]
+            [[_number(x[c], row, table, notation) for c in columns] for row, x in rows]
         )
         are_chances = has_platt and values.shape[1] > 1 and bool((abs(values - 0.5) <= 0.5).all())
         kind = holds if holds in KINDS[1:] else "probabilities" if are_chances else "decision"
@@ -131,19 +135,25 @@ def _row_table(
     else:
         is_mark = delimiter == decimal and not any('"' in line for line in lines)
         records = split_records(lines, ";" if is_mark else delimiter, place)
-    first = [cell for cell in records[0].cells if cell] if records else []
-    is_header = any(not is_numeric(x) and x not in classes for x in first) or is_pandas_header(
-        first
-    )
-    rows = records[1:] if len(records) == count + 1 and is_header else records
+
+    def is_data(record: Record) -> bool:
+        return any(is_numeric(cell) or cell in classes for cell in record.cells)
+
+    # Words above the first number or class are a title or a header. So is a spare first row of
+    # numbers, if pandas would write it or it has a word too.
+    top = next((k for k, record in enumerate(records) if is_data(record)), 0)
+    if len(records) == top + count + 1:
+        cells = [cell for cell in records[top].cells if cell]
+        top += is_pandas_header(cells) or any(not is_numeric(x) and x not in classes for x in cells)
+    rows = records[top:]
     if len(rows) != count:
         raise InputError(
             f"{place}: has {counted(len(rows), 'row')}, and the data has {count:,}. "
             "It needs one for each, in the same order, below any header."
         )
-    table = Table(place, delimiter, rows, len(rows[0].cells))
-    if rows is not records:
-        table = replace(with_header(table, records[0], lines), width=table.width)
+    table = Table(place, delimiter, rows, max(len(row.cells) for row in rows[:3]))
+    if top:
+        table = replace(with_header(table, records[top - 1], lines), width=table.width)
         table = table if len(table.names) == table.width else replace(table, names=())
     columns = [c for c in range(table.width) if not _is_copied(table.name(c), data)] or [0]
     while len(columns) > 1 and _is_index(table, columns[0], classes):
@@ -161,21 +171,28 @@ def _is_index(table: Table, column: int, classes: Collection[str]) -> bool:
     if table.names and (NAMELESS.fullmatch(name) or IDENTIFIER_NAME.fullmatch(name)):
         return True
     is_distinct = len(set(cells)) == len(cells) > 1 and not set(cells) <= set(classes)
-    return is_distinct and all(cell.isdecimal() or not is_numeric(cell) for cell in cells)
+    if not is_distinct or not all(cell.isdecimal() or not is_numeric(cell) for cell in cells):
+        return False
+    if len(cells) <= len(classes):
+        raise InputError(
+            f"{table.top}: {table.title(column)} may be an index, or labels that the model does "
+            'not have. If it is an index, give it the header "id".'
+        )
+    return True
 
 
-def _number(cell: str, row: Record, table: Table, decimal: str | None) -> float:
-    notation = Notation(decimal or ".", stated=decimal is not None)
+def _number(cell: str, row: Record, table: Table, notation: Notation) -> float:
     value = float(cell) if _NOT_FINITE.fullmatch(cell.strip()) else notation.number(cell)
     if value is None:
-        advice = ' For decimal commas, pass --decimal ",".' * ("," in cell)
-        raise InputError(f"{table.place}, line {row.line}: {not_a_number(cell)}.{advice}")
+        complaint = notation.complaint(cell) or f"{not_a_number(cell)}."
+        raise InputError(f"{table.place}, line {row.line}: {complaint}")
     return value
 
 
 def _are_labels(cells: list[str], classes: list[str]) -> bool:
     """A runtime may have other names for the classes, but it cannot have more of them."""
-    distinct = set(cells)
+    if "" in (distinct := set(cells)):
+        return False
     if 2 * sum(cell in classes for cell in cells) > len(cells):
         return all(x in classes or not re.search(r"\d\.\d", x) for x in distinct)
     is_name = (x.lstrip("-").isdecimal() or not is_numeric(x) for x in distinct)

@@ -12,10 +12,9 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._io.cells import Notation, is_missing, not_a_number, parse_labels, plain_number
-from refsvm._io.dataset import Dataset, Layout, Options, ambiguous
-from refsvm._io.matrices import widened
+from refsvm._io.dataset import Dataset, Options, ambiguous
 from refsvm._io.pairs import PairLine, Pairs, parse_pairs
-from refsvm._text import counted, quoted
+from refsvm._text import quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
 
 _ROW_START = re.compile(
@@ -70,25 +69,7 @@ def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
     if layout is None:
         is_kernel = options.precomputed or (options.first_index is None and _holds_kernel(data))
         return _as_training_kernel(data) if is_kernel else data
-    return (
-        _as_test_kernel(data, layout) if layout.precomputed else _for_model(data, layout, options)
-    )
-
-
-def _for_model(data: Dataset, layout: Layout, options: Options) -> Dataset:
-    """A model of svmlight data knows its features by index, and any other model by place."""
-    width = layout.n_features
-    if layout.first_index is None:
-        data.require_known_columns(width)
-    may_be_moved = options.first_index is None and data.first_index == 0
-    if may_be_moved and data.X.shape[1] == width + 1 and not abs(data.X[:, :1]).sum():
-        doubt = (
-            f"no row has index 0, and some have {width:,}, which is one past the model's last. "
-            "So this file may count from 1, though the training data counts from 0"
-        )
-        raise ambiguous(data.top, doubt, "--first-index 0", "--first-index 1")
-    X = widened(data.X, max(width, data.X.shape[1]))
-    return replace(data, X=X, may_count_from_0=False)
+    return replace(data, X=_full_matrix(data)[:, 1:]) if layout.precomputed else data
 
 
 def _split_rows(lines: list[str]) -> tuple[list[str | None], list[str], list[PairLine]]:
@@ -196,21 +177,6 @@ def _as_training_kernel(data: Dataset) -> Dataset:
         )
     serials = matrix[:, 0].astype(np.int64)
     return replace(data, X=matrix.take(serials, axis=1), precomputed=True, serials=serials)
-
-
-def _as_test_kernel(data: Dataset, layout: Layout) -> Dataset:
-    """The data with a column of X for each of the model's training rows."""
-    matrix = _full_matrix(data)
-    needed = max(layout.serials) if layout.serials else layout.n_features
-    found = matrix.shape[1] - 1
-    if found < needed:
-        raise InputError(
-            f"{data.top}: the rows have "
-            f"{counted(found, 'kernel value')}, and the model needs {needed:,}."
-        )
-    return replace(
-        data, X=matrix.take(layout.serials or range(1, found + 1), axis=1), precomputed=True
-    )
 
 
 def _full_matrix(data: Dataset) -> Floats:

@@ -157,6 +157,7 @@ def against(cli, tmp_path, monkeypatch):
         lambda f: f["score"].rename(0).to_csv(index=False),
         lambda f: like_r(f[["label"]].astype(str)),
         lambda f: like_r(f[["score"]], sep=" ", index_label=False),
+        lambda f: "Device 7 said\n" + like_r(f, sep=";", decimal=","),
         lambda f: shuffled_index(f).rename_axis("Id").to_csv(),
         lambda f: f.assign(x=[0, 1, 3, 5]).to_csv(index=False, sep=";"),
     ],
@@ -173,6 +174,7 @@ def test_refsvms_own_output_passes(against, name):
 
 def test_true_labels_beside_predicted_ones_are_not_taken_for_values(against):
     assert against("truth,guess\n-1,-1\n1,-1\n1,1\n1,1\n") == 2
+    assert against("label,score\n,-2.0\n,-1.0\n,1.0\n,3.0\n") == 2
 
 
 @pytest.mark.parametrize(
