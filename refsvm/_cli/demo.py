@@ -10,6 +10,7 @@ from refsvm._api.check_fitted import check_fitted
 from refsvm._cli.output import PASSED, finish, json_option, say
 from refsvm._extras import require
 from refsvm._io.report import Report
+from refsvm._trusted.arithmetic.arrays import Floats, Labels
 from refsvm._trusted.verdict import Verdict
 
 ESTIMATOR = 'SVC(kernel="linear")'
@@ -68,7 +69,7 @@ def demo(as_json: bool) -> None:
     finish(PASSED, f"{conclusion}\n\n{NEXT}", document, as_json)
 
 
-def _audit(features: str, X: Any, y: Any) -> Audit:
+def _audit(features: str, X: Floats, y: Labels) -> Audit:
     from sklearn.svm import SVC
 
     svc = SVC(kernel="linear").fit(X, y)

@@ -173,7 +173,7 @@ class Report:
         codes = [cause.code for cause in self.diagnosis]
         step = f"train again with {self._tighter or 'a smaller stopping tolerance'}"
         if codes and "early_stop" not in codes:
-            step = "remove that cause, from the training or from the problem as it is stated here"
+            step = "mend that cause, in the training or in the settings given here"
         elif not codes and self.severity != "slight":
             step = f"make sure that these are the rows and settings of its training, then {step}"
         if self.achieved is None:
@@ -263,8 +263,7 @@ class Report:
         ]
         advice = [f"what to do: {self.advice}"] if self.advice else []
         if self:
-            # The guarantee is about a problem with moved margins, and these figures are not.
-            lines = [*self._on_pass(), *(f"with nothing moved: {each}" for each in figures)]
+            lines = [*self._on_pass()]
         elif advice and self.verdict == Verdict.FAIL:
             lines = [*figures, *causes, *advice, *self._evidence()]
         else:
@@ -278,6 +277,11 @@ class Report:
             unit = f", in units of {'up to ' * bool(self.parts)}{self._unit:.2g}"
             reached = f"tolerance reached {self.achieved:g}, allowed {self.tol:g}"
             yield f"rule {self.rule}: {reached}{unit * (self._unit != 1)}"
+        if self.optimum is not None:
+            # The guarantee is about a problem with moved margins, and these figures are not.
+            yield f"for the problem as stated, with nothing moved or eased: {self._figures()}"
+        if self.rule == "kkt" and (self.distance or 0) > (self.tol or 0) * self._unit:
+            yield "f is farther off there, since even a small move of the margins moves the optimum"
 
     def _evidence(self) -> Iterator[str]:
         for finding in self.findings[:FINDINGS_SHOWN]:
@@ -346,7 +350,7 @@ def _weakest(reports: list[Report]) -> str:
     return "in each part, " + "; or ".join(sentences.values())
 
 
-def undecided(problem: Any, code: str, message: str, **fields: Any) -> Report:
+def undecided(problem: object, code: str, message: str, **fields: Any) -> Report:
     findings = (Finding(code, message),)
     return Report(verdict=Verdict.UNDECIDED, problem=str(problem), findings=findings, **fields)
 
@@ -359,13 +363,13 @@ def shift_notes(delta: float) -> tuple[str, ...]:
     return (note,) if delta else ()
 
 
-def part_classes(key: Any) -> list[Any]:
+def part_classes(key: object) -> list[str | int | float]:
     """The one or two labels of a part, as JSON values."""
     labels = key if isinstance(key, tuple) else (key,)
     return [label if isinstance(label, str | int | float) else str(label) for label in labels]
 
 
-def part_name(key: Any) -> str:
+def part_name(key: object) -> str:
     if isinstance(key, Member):
         return printable(str(key))
     labels = [f"{label:g}" if isinstance(label, float) else label for label in part_classes(key)]
@@ -384,5 +388,5 @@ def _on_objective(objective: Interval, optimum: Interval) -> str:
     return f"objective {shown}% {side} the optimum ({theirs:.8g} against {best:.8g})"
 
 
-def _finite(value: Any) -> Any:
+def _finite(value: object) -> object:
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -155,3 +155,11 @@ def test_no_part_loses_its_verdict_to_time_spent_on_extras(module, extra, monkey
     monkeypatch.setattr(module, extra, use_up_the_time)
     report = check_fitted(fit, X, y, time_limit=600)
     assert [part.verdict for part in report.parts.values()] == ["fail"] * 3
+
+
+def test_a_pass_explains_a_distance_that_is_beyond_its_guarantee():
+    """The two rows on the margin are close together, so the third is far out on their slope."""
+    problem = refsvm.HardMargin([[-1], [1], [50]], [0, 1, 1])
+    model = Model.linear([1.001])
+    assert "farther off there" in str(check(problem, model, rule="kkt", compare=True))
+    assert "farther off" not in str(check(problem, Model.linear([1]), rule="kkt", compare=True))
