@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
 from refsvm._trusted.arithmetic.mode import OutOfReachError, require_standard_mode
 from refsvm.equations._arithmetic import positive_part
 
 UNIT_ROUNDOFF = 2.0**-53
+_NUMBERS = int, float, Fraction
 EXPONENT_BITS = np.int64(0x7FF << 52)
+
+
+def _as_end(values: ArrayLike) -> Numbers:
+    """One float stays a NumPy scalar, whose arithmetic is ten times as quick as an array's."""
+    if type(values) is np.float64 or (type(values) is np.ndarray and values.ndim):
+        return values  # type: ignore[return-value]
+    array = np.asarray(values)
+    return array[()] if array.dtype == np.float64 else array
 
 
 class Bounds:
@@ -26,8 +37,8 @@ class Bounds:
     __array_ufunc__ = None
 
     def __init__(self, lo: Any, hi: Any = None) -> None:
-        self.lo = np.asarray(lo)
-        self.hi = self.lo if hi is None or hi is lo else np.asarray(hi)
+        self.lo = _as_end(lo)
+        self.hi = self.lo if hi is None or hi is lo else _as_end(hi)
 
     @classmethod
     def of(cls, value: Any) -> Self:
@@ -122,10 +133,13 @@ class Bounds:
         return type(self)(*ends)
 
     def __abs__(self) -> Self:
-        return self.maximum(-self).maximum(0)
+        if self.lo is self.hi:
+            return type(self)(abs(self.lo))
+        low, high = -self.hi, -self.lo
+        return type(self)(_greater(_greater(self.lo, low), self.of(0).lo), _greater(self.hi, high))
 
     def __add__(self, value: Any) -> Self:
-        if isinstance(value, int | float | Fraction) and value == 0:
+        if not isinstance(value, Bounds) and isinstance(value, _NUMBERS) and value == 0:
             return self
         other = self.of(value)
         lo = self.lo + other.lo
@@ -133,36 +147,37 @@ class Bounds:
         return self.outward(lo, hi, may_underflow=False)
 
     def __sub__(self, value: Any) -> Self:
-        return self + (-value if isinstance(value, int | float | Fraction) else -self.of(value))
+        return self + (-value if isinstance(value, (Bounds, *_NUMBERS)) else -self.of(value))
 
     def __rsub__(self, value: Any) -> Self:
         return -self + value
 
     def __mul__(self, value: Any) -> Self:
-        return self._corners(np.multiply, self.of(value))
+        return self._corners(operator.mul, self.of(value))
 
     def __truediv__(self, value: Any) -> Self:
         other = self.of(value)
-        if not np.all((other.lo > 0) | (other.hi < 0)):
+        if np.count_nonzero((other.lo <= 0) & (other.hi >= 0)):
             raise OutOfReachError("a divisor is too close to zero")
-        return self._corners(np.true_divide, other)
+        return self._corners(operator.truediv, other)
 
     def __pow__(self, power: int) -> Self:
         if power <= 1:
             return self if power else self.of(np.ones(self.lo.shape))
-        half = (self ** (power // 2)).__abs__()
-        return half * half * self if power % 2 else half * half
+        half = abs(self ** (power // 2))
+        lo = half.lo * half.lo
+        hi = lo if half.lo is half.hi else half.hi * half.hi
+        square = self.outward(lo, hi, half._may_underflow(half, lo))
+        return square * self if power % 2 else square
 
     __radd__ = __add__
     __rmul__ = __mul__
 
     def maximum(self, value: Any) -> Self:
-        other = self.of(value)
-        hi = None if _are_points(self, other) else np.maximum(self.hi, other.hi)
-        return type(self)(np.maximum(self.lo, other.lo), hi)
+        return self._either(_greater, self.of(value))
 
     def minimum(self, value: Any) -> Self:
-        return -(-self).maximum(-self.of(value))
+        return self._either(_lesser, self.of(value))
 
     def max(self, axis: int | None = None) -> Self:
         return type(self)(*(end.max(axis) for end in self._ends()))
@@ -177,12 +192,24 @@ class Bounds:
     def _ends(self) -> list[Numbers]:
         return [self.lo] if self.lo is self.hi else [self.lo, self.hi]
 
-    def _corners(self, operation: Any, other: Bounds) -> Self:
-        lo, *rest = (operation(a, b) for a in self._ends() for b in other._ends())
-        hi = lo
-        for corner in rest:
-            lo, hi = np.minimum(lo, corner), np.maximum(hi, corner)
-        return self.outward(lo, hi, self._may_underflow(other, lo))
+    def _either(self, choose: Callable[[Numbers, Numbers], Numbers], other: Bounds) -> Self:
+        hi = None if _are_points(self, other) else choose(self.hi, other.hi)
+        return type(self)(choose(self.lo, other.lo), hi)
+
+    def _corners(self, operation: Callable[[Numbers, Numbers], Numbers], other: Bounds) -> Self:
+        """A product or quotient is least and greatest at the ends of its operands."""
+        if not other.lo.ndim and other.lo >= 0:
+            # Under a factor that is not negative, the lower end stays the lower one.
+            lo, hi = operation(self.lo, other.lo), operation(self.hi, other.hi)
+            if other.lo is not other.hi:
+                lo = _lesser(lo, operation(self.lo, other.hi))
+                hi = _greater(hi, operation(self.hi, other.lo))
+        else:
+            corners = [operation(a, b) for a in self._ends() for b in other._ends()]
+            lo, hi = reduce(_lesser, corners), reduce(_greater, corners)
+        return self.outward(
+            lo, lo if _are_points(self, other) else hi, self._may_underflow(other, lo)
+        )
 
     def _may_underflow(self, other: Bounds, lo: Numbers) -> Flags | bool:
         return False
@@ -190,6 +217,14 @@ class Bounds:
 
 def _are_points(a: Bounds, b: Bounds) -> bool:
     return a.lo is a.hi and b.lo is b.hi
+
+
+def _greater(a: Numbers, b: Numbers) -> Numbers:
+    return max(a, b) if type(a) is type(b) is np.float64 else np.maximum(a, b)
+
+
+def _lesser(a: Numbers, b: Numbers) -> Numbers:
+    return min(a, b) if type(a) is type(b) is np.float64 else np.minimum(a, b)
 
 
 @positive_part.register
@@ -206,24 +241,25 @@ class FloatBounds(Bounds):
     def of(cls, value: Any) -> Self:
         if isinstance(value, cls):
             return value
-        if isinstance(value, int) and abs(value) <= 2**53:
-            return cls(float(value))
+        if isinstance(value, float) or (isinstance(value, int) and abs(value) <= 2**53):
+            return cls._finite(number := np.float64(value), number)
+        if isinstance(value, Fraction):
+            return cls._finite(*_ends_of(value))
         array = np.asarray(value)
         if array.dtype == np.float64:
             return cls._finite(array, array)
         if array.dtype != object and np.abs(array).max(initial=0) <= 2**53:
             return cls(array.astype(np.float64))
-        entries = array.ravel().tolist()
-        lo = np.reshape([exact.round_down(entry) for entry in entries], array.shape)
-        hi = np.reshape([exact.round_up(entry) for entry in entries], array.shape)
-        return cls._finite(lo, hi)
+        ends = np.array([_ends_of(entry) for entry in array.ravel().tolist()]).reshape(-1, 2).T
+        return cls._finite(ends[0].reshape(array.shape), ends[1].reshape(array.shape))
 
     @classmethod
     def outward(cls, lo: Any, hi: Any, may_underflow: Flags | bool = True) -> Self:
         """Every rounded result comes through here, however long ago its tier was made."""
         require_standard_mode()
-        if np.ndim(lo) == 0:
-            return cls._finite(math.nextafter(lo, -math.inf), math.nextafter(hi, math.inf))
+        if isinstance(lo, float) or not lo.ndim:
+            below, above = math.nextafter(lo, -math.inf), math.nextafter(hi, math.inf)
+            return cls._finite(np.float64(below), np.float64(above))
         step = _step(lo, may_underflow)
         return cls._finite(lo - step, hi + (step if hi is lo else _step(hi, may_underflow)))
 
@@ -235,7 +271,7 @@ class FloatBounds(Bounds):
 
     @classmethod
     def _finite(cls, lo: Any, hi: Any) -> Self:
-        if not (_is_finite(lo) and (hi is lo or _is_finite(hi))):
+        if not _are_finite(lo, hi):
             raise OutOfReachError("a value overflows float64")
         return cls(lo, hi)
 
@@ -262,10 +298,18 @@ class FloatBounds(Bounds):
         return self.outward(np.sqrt(square.lo), np.sqrt(square.hi)).maximum(0)
 
 
-def _is_finite(values: Floats | float) -> bool:
-    if isinstance(values, float):
-        return math.isfinite(values)
-    return np.count_nonzero(np.isfinite(values)) == values.size
+def _are_finite(lo: Floats | float, hi: Floats | float) -> bool:
+    if isinstance(lo, float):
+        return math.isfinite(lo) and math.isfinite(hi)
+    # A dot product is finite only if every entry is, and on short arrays is the quickest test.
+    is_short = lo.size <= 4096
+    return (is_short and math.isfinite(np.vdot(lo, hi))) or bool(
+        np.isfinite(lo).all() and (hi is lo or np.isfinite(hi).all())
+    )
+
+
+def _ends_of(number: Number) -> tuple[float, float]:
+    return exact.round_down(number), exact.round_up(number)
 
 
 def _step(values: Floats, may_underflow: Flags | bool) -> Floats:

@@ -50,8 +50,8 @@ def aside() -> str:
 
 
 def require_standard_mode() -> None:
-    if reason := complaint():
-        raise ModeError(reason)
+    if flushes() or not rounds_to_nearest():
+        raise ModeError(complaint())
 
 
 def require_readable(*values: object) -> None:

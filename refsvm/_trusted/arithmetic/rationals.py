@@ -85,8 +85,9 @@ def rising(values: Numbers) -> Indices:
 
 
 def round_down(value: Any) -> float:
+    value = rational(value)
     near = nearest(value)
-    if rational(near) <= rational(value):
+    if rational(near) <= value:
         return near
     if 0 <= near <= mode.LEAST_NORMAL and mode.flushes():
         return near - mode.LEAST_NORMAL
