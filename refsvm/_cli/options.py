@@ -29,7 +29,9 @@ class Number(click.ParamType):
 
     name = "number"
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float | Fraction:
         if not isinstance(value, str):
             return value
         try:
@@ -118,10 +120,11 @@ def stated_arguments(data: Dataset, options: dict[str, Any]) -> dict[str, Any]:
     return stated
 
 
-def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
+def _class_weight(entries: tuple[str, ...], data: Dataset) -> str | dict[object, float | Fraction]:
     if entries == ("balanced",):
         return "balanced"
-    weights, labels = {}, set(() if data.y is None else data.y.tolist())
+    weights: dict[object, float | Fraction] = {}
+    labels = set(() if data.y is None else data.y.tolist())
     is_numeric = not any(isinstance(label, str) for label in labels)
     unpadded = {str(label).lstrip("0") or "0": label for label in labels}
     for entry in entries:
@@ -141,7 +144,7 @@ def _class_weight(entries: tuple[str, ...], data: Dataset) -> Any:
     return weights
 
 
-def _number(text: str, place: str) -> Any:
+def _number(text: str, place: str) -> float | Fraction:
     try:
         return Number().convert(text, None, None)
     except click.BadParameter as error:

@@ -220,7 +220,7 @@ def _summary(found: Predictions, scores: dict[str, Any], saved: SavedModel, is_o
 
 
 def _document(rows: Dataset, found: Predictions) -> dict[str, Any]:
-    def listed(ends: Any) -> Any:
+    def listed(ends: Floats) -> list[object]:
         plain = ends.astype(object)
         plain[~np.isfinite(ends)] = None
         return (plain[:, 0] if ends.shape[1] == 1 else plain).tolist()

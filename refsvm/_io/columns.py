@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
+
+import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._io.cells import TRUTHS, is_missing, is_numeric, rough_number
 from refsvm._io.dataset import Layout, Options, ambiguous
-from refsvm._io.table import JOINT, LABEL_NAMES, Table
+from refsvm._io.table import JOINT, LABEL_NAMES, Table, is_unlike
 from refsvm._text import counted, listed, quoted
 
 NAMELESS = re.compile(r"|Unnamed: [0-9]+(?:\.[0-9]+)*")
@@ -115,25 +117,24 @@ def _require_no_identifier(
     """Raises if a feature could as well be there to tell the rows apart."""
     # A spare column beside a regression's features fits as a target, whatever it holds.
     fewest = 2 if options.layout is not None and not options.classes else 5
-    whole = [column for column in features if _is_whole(table, column)]
-    for column in (each for each in whole if each not in sure):
-        if IDENTIFIER_NAME.fullmatch(table.name(column)):
+    for column in (each for each in features if each not in sure):
+        if IDENTIFIER_NAME.fullmatch(table.name(column)) and _is_whole(table, column):
             raise _feature_or_not(table, column, "is named like an identifier")
         if len(table.rows) >= fewest and _counts_rows(table, column):
             raise _feature_or_not(table, column, "numbers the rows")
-    first = features[0]
-    if first in sure or first not in whole or len(table.rows) < 10:
+    leading = takewhile(lambda column: _is_whole(table, column), features[:-1][:3])
+    first, levels = features[0], [[*map(rough_number, table.sample(c))] for c in leading]
+    if first in sure or not levels or len(table.rows) < 10:
         return
-    levels = [[*map(rough_number, table.sample(c))] for c in features[:-1][:3] if c in whole]
-    levels = levels[: next((k for k, c in enumerate(features) if c not in whole), None)]
-    are_unique = [len(set(level)) > 0.9 * len(level) for level in levels]
-    if not table.names and are_unique[:1] == [True] and are_unique[1:2] != [True]:
+    # These are the shares of distinct values. A wide range makes them high in features too.
+    share, beside, *_ = [len(set(level)) / len(level) for level in levels] + [0]
+    if not table.names and share > 0.9 and (share == 1 > beside or beside < 0.7):
         raise _feature_or_not(table, first, "has another whole number in nearly every row")
     keys = list(zip(*levels, strict=False))
     for depth in range(2, len(levels) + 1):
-        if not are_unique[0] and all(a[:depth] < b[:depth] for a, b in pairwise(keys)):
+        if share < 1 and all(a[:depth] < b[:depth] for a, b in pairwise(keys)):
             more = "".join(f" --ignore {table.number(column)}" for column in features[1:depth])
-            raise _feature_or_not(table, first, "and what follows it order the rows", more)
+            raise _feature_or_not(table, first, "sorts the rows together with the next", more)
 
 
 def _feature_or_not(table: Table, column: int, cause: str, more: str = "") -> InputError:
@@ -144,8 +145,9 @@ def _feature_or_not(table: Table, column: int, cause: str, more: str = "") -> In
 
 def _counts_rows(table: Table, column: int) -> bool:
     """Whether the column holds a run of whole numbers from 0 up, each once, in any order."""
-    sample = [*map(rough_number, table.sample(column))]
-    if not sample or len(set(sample)) < len(sample) or max(sample) - min(sample) >= len(table.rows):
+    if len(set(sample := table.sample(column))) < len(sample) or not _is_whole(table, column):
+        return False
+    if np.ptp([*map(rough_number, sample)] or 0) >= len(table.rows):
         return False
     values = sorted(map(rough_number, table.column(column)))
     return values[0] >= 0 and all(later - earlier == 1 for earlier, later in pairwise(values))
@@ -225,23 +227,33 @@ def _label_at_an_end(table: Table, kept: list[int], options: Options) -> int:
         raise ambiguous(
             table.where(table.rows[0].line, last), doubt, "--label and the label's column"
         )
-    ours, theirs = _classes_in(table, last), _classes_in(table, first)
-    if theirs and ours:
-        stems = [re.sub(r"[0-9]+", "0", table.name(column)) for column in kept]
-        is_feature = (
-            # Text cannot be a feature, and a column such as x1 belongs with x2.
-            not any(map(is_numeric, table.sample(last)))
-            or ("0" in stems[0] and stems[0] == stems[1] != stems[-1])
-            or stems[-1].lower() in _NAMES_OF_OUTCOMES
-            # Classes recur, and a problem of two classes has no third.
-            or (2 * len(theirs) > len(table.sample(first)) and theirs != {-1, 1})
-            or (options.has_two_classes and len(theirs) > len(ours) == 2 and ours <= {-1, 0, 1, 2})
-        )
-        is_series = "0" in stems[-1] and stems[0] != stems[-2] == stems[-1]
-        theirs = set() if is_feature and not is_series else theirs
-    if theirs:
+    if _is_rival(table, kept, options):
         raise _two_labels(table, first, last)
     return last
+
+
+def _is_rival(table: Table, kept: list[int], options: Options) -> bool:
+    """Whether the first column fits as the label no worse than the last."""
+    first, last = kept[0], kept[-1]
+    if not any(map(is_numeric, table.sample(last))):
+        return False  # Text cannot be a feature.
+    stems = [re.sub(r"[0-9]+", "0", table.name(column)) for column in kept]
+    if "0" in stems[-1] and stems[0] != stems[-2] == stems[-1]:
+        return True  # The last is one of a series such as x1, x2, and the first is not.
+    ours, theirs = _classes_in(table, last), _classes_in(table, first)
+    if not ours:
+        # A target of another scale may stand in front of features that share one.
+        top = table.cells(table.rows[0])
+        odd = [column for column in kept[:9] if is_unlike(top[column].strip(), table.sample(last))]
+        return bool(theirs) or (not table.names and len(kept) > 4 and odd == [first])
+    is_feature = (
+        ("0" in stems[0] and stems[0] == stems[1] != stems[-1])
+        or stems[-1].lower() in _NAMES_OF_OUTCOMES
+        # Classes recur, and a problem of two classes has no third.
+        or (2 * len(theirs) > len(table.sample(first)) and theirs != {-1, 1})
+        or (options.has_two_classes and len(theirs) > len(ours) == 2 and ours <= {-1, 0, 1, 2})
+    )
+    return bool(theirs) and not is_feature
 
 
 def _doubt_about_last(table: Table, last: int) -> str | None:
@@ -249,10 +261,12 @@ def _doubt_about_last(table: Table, last: int) -> str | None:
     sample = table.sample(last)
     if sample and all(map(_PAIR.fullmatch, sample)):
         return f"{quoted(sample[0])} looks like a damaged index:value pair, not a label"
-    if IDENTIFIER_NAME.fullmatch(table.name(last)) and len(set(sample)) == len(sample):
-        return "the last column is named like an identifier, so it is hardly the label"
-    if len(set(sample)) == len(sample) > _MOST_CLASSES and not any(map(is_numeric, sample)):
-        return "the last column holds different text in every row, so it is hardly the label"
+    is_text = len(sample) > _MOST_CLASSES and not any(map(is_numeric, sample))
+    is_counter = len(sample) >= 10 and _counts_rows(table, last)
+    if len(set(sample)) == len(sample) and (
+        is_text or is_counter or IDENTIFIER_NAME.fullmatch(table.name(last))
+    ):
+        return "the last column has another name or number for every row, as an identifier does"
     if last > 1 and all(cell.lower() in TRUTHS for cell in sample + table.sample(last - 1)):
         return "this column and the one before it hold True and False, as dummy features do"
     ends_empty = table.rows[0].text.rstrip(" ").endswith(JOINT) and table.delimiter != " "
@@ -265,7 +279,10 @@ def _require_no_label(table: Table, kept: list[int], sure: set[int]) -> None:
     """Where a problem has no labels, a first or last column of a few classes may still be one."""
     for column, inner in ((kept[-1], kept[-2:][0]), (kept[0], kept[:2][-1])):
         values, others = set(table.sample(column)), _classes_in(table, inner)
-        is_few = 2 * len(values) <= len(table.sample(column)) and len(values) <= 10
+        # A column of zeros changes no result, whichever it is.
+        is_few = len(values) <= min(10, len(table.sample(column)) / 2) and any(
+            map(rough_number, values)
+        )
         stands_out = not others or len(others) > len(values)
         if column not in {inner, *sure} and is_few and stands_out and _is_whole(table, column):
             doubt = f"{table.title(column)} has few values, so it may be a label or a feature"

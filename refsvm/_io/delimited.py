@@ -71,14 +71,21 @@ def _require_whole_cells(table: Table) -> None:
         return
     samples = [set(table.sample(column)) for column in range(table.width)]
     digits = {c for c, cells in enumerate(samples) if all(x.lstrip("-").isdecimal() for x in cells)}
-    # A column of all ten digits and nothing else looks like the tenths of the column before it.
+    # Decimals stand in every other column. Tenths take all ten digits, and those of 5,0 only one.
     tenths = {c for c in digits if samples[c] == set("0123456789")}
     are_tenths = len(tenths) > 1 and not any(c - 1 in tenths for c in tenths)
+    zeros = [cells == {"0"} for cells in samples]
+    are_zeros = table.width > 4 and all(zeros[1:-1:2]) and 4 * sum(zeros) < 3 * table.width
     for column in sorted(c for c in digits if c - 1 in digits and "-" not in "".join(samples[c])):
         # No whole number is written as 05 or -0. But a label may be a code such as 007.
         is_padded = any(re.match("0[0-9]", x) for x in samples[column])
         is_padded = is_padded and (column < table.width - 1 or len(samples[column]) > 9)
-        if is_padded or "-0" in samples[column - 1] or (are_tenths and column in tenths):
+        if (
+            is_padded
+            or "-0" in samples[column - 1]
+            or (are_tenths and column in tenths)
+            or are_zeros
+        ):
             raise InputError(
                 f"{table.where(table.rows[0].line, column)}: may hold the decimals of the column "
                 "before it. If so, save the table with semicolons or with decimal points. If "

@@ -277,7 +277,7 @@ def _is_header(row: Record, below: Table, lines: list[str]) -> bool:
     if not numbers and (new_words == words or len(new_words) > 1):
         return bool(words)
     if new_words != words or not below.rows:
-        doubts = [i for i in new_words if _is_unlike(first[i], below.sample(i))]
+        doubts = [i for i in new_words if is_unlike(first[i], below.sample(i))]
     else:
         # Tools that quote names do not quote numbers, and no row of data lacks its index.
         quotes = [lines[each.line - 1].count('"') for each in (row, below.rows[0])]
@@ -286,7 +286,7 @@ def _is_header(row: Record, below: Table, lines: list[str]) -> bool:
         are_names = _may_be_names(first, numbers, below)
         if are_names and (first[0] == "" or any(first[i].lower() in LABEL_NAMES for i in words)):
             return True
-        doubts = [i for i in words if _is_unlike(first[i], below.sample(i))] or numbers * are_names
+        doubts = [i for i in words if is_unlike(first[i], below.sample(i))] or numbers * are_names
     if doubts:
         doubt = f"{quoted(first[doubts[0]])} may be a column's name or a value, so the line may be"
         where = below.where(row.line, doubts[0])
@@ -303,9 +303,10 @@ def _may_be_names(first: list[str], numbers: list[int], below: Table) -> bool:
         return True
     if _is_series(cells) and not _is_series(list(filter(is_numeric, below.rows[0].cells))):
         return True
-    unlike = [i for i in numbers if _is_unlike(first[i], below.sample(i))]
+    tried = {*_spread(numbers, 20), *numbers[-1:]}
+    unlike = [i for i in tried if is_unlike(first[i], below.sample(i))]
     is_over_text = any(not any(map(is_numeric, below.sample(i))) for i in unlike)
-    return is_over_text or (2 * len(unlike) > len(numbers) and len(set(cells)) == len(cells))
+    return is_over_text or (2 * len(unlike) > len(tried) and len(set(cells)) == len(cells))
 
 
 def _is_series(cells: list[str]) -> bool:
@@ -316,7 +317,7 @@ def _is_series(cells: list[str]) -> bool:
     return is_long and values[0] > 0 < min(steps) and max(steps) <= 1.001 * min(steps)
 
 
-def _is_unlike(cell: str, column: list[str]) -> bool:
+def is_unlike(cell: str, column: list[str]) -> bool:
     """Whether a cell would be odd in the column: of another type, or far outside its range."""
     numbers = [rough_number(each) for each in column if is_numeric(each)]
     is_of_numbers = 2 * len(numbers) > len(column)
