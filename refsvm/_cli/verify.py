@@ -1,5 +1,6 @@
 """refsvm verify"""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -11,7 +12,7 @@ from refsvm._cli.verb import Verb
 from refsvm._io.certificate import Certificate, parse_certificate
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import place_of, read_bytes
-from refsvm._io.matrices import padded
+from refsvm._io.matrices import padded, widened
 from refsvm._io.report import Report
 from refsvm._trusted.arithmetic.rationals import objects
 from refsvm._trusted.certificates.matching import data_difference
@@ -46,8 +47,11 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
         else {"needs_labels": False}
     )
     dataset = dataset_of(data, options, precomputed=is_table, **labels)
-    if (difference := _difference(given.problem, dataset)) is not None:
-        dataset.require_known_columns(given.problem.X.shape[1])
+    difference, width = _difference(given.problem, dataset), given.problem.X.shape[1]
+    if difference and dataset.may_count_from_0 and dataset.X.shape[1] < width:
+        from_0 = replace(dataset, X=widened(dataset.X, width, shift=1))
+        if _difference(given.problem, from_0) is None:  # The first index decides the verdict.
+            dataset.require_known_columns(width)
     report = verified(given, f"the data in {dataset.source}", difference, checker)
     finish_with(report._with_lines(dataset.lines), as_json)
 

@@ -122,3 +122,12 @@ def test_the_command_ties_a_certificate_to_a_data_file(cli, tmp_path, monkeypatc
         (tmp_path / name).write_text(text.replace("0.1", "0.11"))
         ran = cli("verify", "proof.json", "--data", name)
         assert ran.code == 1 and "row 0 (line " in ran.out
+
+
+def test_data_that_may_count_from_0_is_not_failed(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    solve(SoftMargin([[0, 0.5], [0, 2]], [1, 2])).certificate.save("proof.json")
+    (tmp_path / "rows").write_text("1 1:0.5\n2 1:2\n")
+    words = ["verify", "proof.json", "--data", "rows"]
+    assert "--first-index 0" in cli(*words).err
+    assert [cli(*words, "--first-index", first).code for first in (0, 1)] == [0, 1]
