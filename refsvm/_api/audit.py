@@ -10,7 +10,7 @@ import numpy as np
 from refsvm._api.check import Checker, left_uncompared, unsettled
 from refsvm._diagnosis.hunches import SAID_SO, for_linear_solver
 from refsvm._diagnosis.saving import blamed_on_float32, blamed_on_saving
-from refsvm._errors import UndecidedError
+from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, combined, undecided
 from refsvm._runtime.job import TimeIsUpError
@@ -58,6 +58,8 @@ class Auditor:
                 return unsettled(problem, error, self.tol)
         if faults:
             report = _led_by(faults, report)
+        if report.verdict == Verdict.FAIL:
+            self._require_no_rival(imported)
         if report.verdict == Verdict.FAIL and imported.doubt:
             return undecided(problem, "training_rows", imported.doubt, tol=self.tol)
         return report
@@ -93,6 +95,16 @@ class Auditor:
                     return replace(report, achieved=reached), []
             report = replace(report, achieved=self.tol)
         return report, list(contradictions(outputs, self.tol))
+
+    def _require_no_rival(self, imported: Imported) -> None:
+        """A model must not fail for an assumption that its file left refsvm to make."""
+        for flags, rival in imported.rivals.items():
+            if replace(self, compare=False).report(rival()):
+                raise InputError(
+                    "The file does not say which problem was solved. The model does not solve the "
+                    f"one that was assumed, but it does solve the one with {flags}. State the "
+                    "problem that it was trained for."
+                )
 
     def _without_rule(self, verdict: Verdict, imported: Imported, *findings: Finding) -> Report:
         problem = str(imported.problem)
@@ -152,7 +164,7 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
             yield Finding(method, text, row=row)
     if outputs.probabilities is not None and outputs.platt is not None:
         # The slope multiplies whatever error f is allowed.
-        eased = tol + allowed * float(abs(outputs.platt[:, 0]).max())
+        eased = tol + allowed * float(abs(outputs.platt.coefficients[:, 0]).max())
         p = outputs.probabilities.astype(float)
         if (worst := wrong_probability(model, X, p, outputs.platt, eased)) is not None:
             text = "gets probabilities from predict_proba that probA_ and probB_ do not give"

@@ -12,7 +12,7 @@ from refsvm._api.comparison import compared
 from refsvm._diagnosis.inquiry import diagnose
 from refsvm._diagnosis.joint import diagnose_jointly
 from refsvm._errors import InputError, UndecidedError
-from refsvm._importers.loaded import ScaledModel, export_of
+from refsvm._importers.loaded import PipelineModel, export_of
 from refsvm._importers.matching import REORDERED, on_rows
 from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import Report, combined, part_name, undecided
@@ -66,10 +66,10 @@ def check(
     """
     require_problem(problem)
     checker = Checker(checked_tol(tol), validation.choice(rule, "rule", RULES), compare)
-    if isinstance(model, ScaledModel):
+    if isinstance(model, PipelineModel):
         raise InputError(
-            "This model is behind a scaler. State the problem on model.transform(X), "
-            "and check model.model."
+            "This model is behind a scaler or other steps. State the problem on "
+            "model.transform(X), and check model.model."
         )
     if export_of(model).has_any_width and problem.X.shape[1] > functions_of(model)[0].n_features:
         model = widened_model(model, problem.X.shape[1])

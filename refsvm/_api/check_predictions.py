@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,23 @@ from refsvm._api.check import DEFAULT_TOL, unsettled
 from refsvm._api.saving import load_model
 from refsvm._diagnosis.runtimes import Trial, causes
 from refsvm._errors import InputError, UndecidedError
-from refsvm._importers.loaded import ScaledModel, export_of, on_same_columns, slope_notes
-from refsvm._importers.returned import Returned, returned, spelled
+from refsvm._importers.conventions import link_of
+from refsvm._importers.labels import spelled
+from refsvm._importers.loaded import (
+    Export,
+    PipelineModel,
+    changed_answer,
+    export_of,
+    exported,
+    on_same_columns,
+    slope_notes,
+)
+from refsvm._importers.returned import Returned, agreement, are_shares, returned
+from refsvm._importers.sklearn.kinds import holds_svm
+from refsvm._importers.sklearn.predictor import predictor_of
+from refsvm._io.dataset import Dataset
 from refsvm._io.model_json import functions_of
-from refsvm._io.report import Finding, Report
+from refsvm._io.report import Finding, Report, undecided
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._text import apart, counted, quoted
 from refsvm._trusted import validation
@@ -26,8 +40,10 @@ from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.model import Model, MulticlassModel, read_points
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value
-from refsvm._trusted.rules.probabilities import chances, wrong_probability
+from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.verdict import Verdict
+
+_NOUNS = {"decision": "values", "labels": "labels", "probabilities": "probabilities"}
 
 
 def check_predictions(
@@ -41,10 +57,11 @@ def check_predictions(
 ) -> Report:
     """Prove that what another runtime returned for X is this model's, or name the worst row.
 
-    `model` is a model, a solution, or the path of a file that `load_model` reads. A value in
-    `decision` passes if it is within `tol` of f, which is positive for the larger label. A label
-    passes if some such value gives it, so a tie never fails. `probabilities`, with a column for
-    each class in rising order, are held against the Platt coefficients in the model's file.
+    `model` is a model, a solution, a fitted scikit-learn estimator or pipeline, or the path of a
+    file that `load_model` reads. A value in `decision` passes if it is within `tol` of f, which is
+    positive for the larger label. A label passes if some such value gives it, so a tie never
+    fails. `probabilities` have a column for each class, in rising order. They are held against the
+    model's own: a logistic or multinomial model's, or those of its Platt coefficients.
 
     Examples:
         >>> import refsvm
@@ -53,20 +70,30 @@ def check_predictions(
         True
     """
     tol = round_down(validation.positive(tol, "tol"))
-    function, points, unscaled = _applied(model, X)
-    outputs = returned(function, points.shape[0], decision, labels, probabilities)
-    platt = export_of(function).platt
-    keys = function.parts if isinstance(function, MulticlassModel) else [None]
-    coefficients = np.array([platt[key] for key in keys]) if platt else None
-    trial = Trial(function, points, outputs, coefficients)
-    judge, subject = OutputJudge(tol), _described(function, unscaled is not None)
+    given = {"decision": decision, "labels": labels, "probabilities": probabilities}
+    given = {kind: values for kind, values in given.items() if values is not None}
+    if not given:
+        raise InputError("Give the outputs to check: decision, labels or probabilities.")
+    judge, subject = OutputJudge(tol), "this model"
+    try:
+        source = _model_of(model)
+        function, points = _applied(source, X)
+        subject = _described(function, source)
+        made = judge.made_by_later_steps(function, points, given)
+    except UndecidedError as error:
+        return undecided(subject, "out_of_scope", str(error), tol=tol, rule="outputs")
+    trial = _trial(function, points, {kind: x for kind, x in given.items() if kind not in made})
     try:
         require_readable(function)
         findings = tuple(judge.findings(trial))
-        guarantee = None if findings else "; ".join(judge.guarantees(trial))
+        guarantee = None if findings else "; ".join([*judge.guarantees(trial), *made.values()])
     except UndecidedError as error:
         return replace(unsettled(subject, error, tol), rule="outputs")
+    if any(finding.code == "decision" for finding in findings):
+        judge.require_no_probabilities(trial)
     worst = [finding.row for finding in findings if finding.row is not None]
+    raw = _raw_rows(X, points) if findings and isinstance(source, PipelineModel) else None
+    notes = [changed_answer(function, points)] if made else []
     return Report(
         verdict=Verdict.FAIL if findings else Verdict.PASS,
         problem=subject,
@@ -74,8 +101,8 @@ def check_predictions(
         tol=tol,
         guarantee=guarantee,
         findings=findings,
-        diagnosis=causes(trial, worst, unscaled, tol, judge.passes) if findings else (),
-        notes=(*slope_notes(platt), *_vacuity(trial, tol)),
+        diagnosis=causes(trial, worst, raw, tol, judge.passes) if findings else (),
+        notes=(*filter(None, notes), *slope_notes(function, trial.link), *_vacuity(trial, tol)),
     )
 
 
@@ -92,6 +119,55 @@ class OutputJudge:
     def passes(self, trial: Trial) -> bool:
         return next(self.findings(trial), None) is None
 
+    def made_by_later_steps(
+        self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]
+    ) -> dict[str, str]:
+        """The guarantee for each given output that is not the model's, but its graph's.
+
+        refsvm cannot bound what those operators do. So onnxruntime's own run is the witness: its f
+        is proven to be near the model's, and the outputs are compared with what it makes of that.
+        """
+        later, made = export_of(model).later, dict[str, str]()
+        if later is None or self._accepts(model, X, given):
+            return made
+        if not (run := later.run(X)).has_right_f(X, self.tol):
+            return made
+        for kind, values in given.items():
+            own = run.labels if kind == "labels" else run.scores
+            kinds = [kind] if kind == "labels" else ["decision", "probabilities"]
+            readable = [{kind: values}, *({each: own} for each in kinds)]
+            if own is None or any(self._accepts(model, X, each) for each in readable):
+                continue
+            agrees, noun = agreement(model, kind, values, own, self.tol), _NOUNS[kind]
+            steps = f"the operators after the model ({later.names})"
+            if agrees.all():
+                made[kind] = (
+                    f"on {counted(len(agrees), 'row')}, the {noun} are those that {steps} make of "
+                    f"an f within {self.tol:g} of the model's"
+                )
+            elif agrees.mean() > 0.5:
+                raise UndecidedError(
+                    f"The {noun} come from {steps}, and at row {agrees.argmin()} are not what "
+                    "onnxruntime gives. refsvm cannot bound how far those operators move an error "
+                    "in f. Give the values of f instead."
+                )
+        return made
+
+    def require_no_probabilities(self, trial: Trial) -> None:
+        """Values that are not f may not have been meant for it."""
+        values = trial.outputs.decision
+        assert values is not None
+        if are_shares(values) or self._accepts(trial.model, trial.X, {"probabilities": values}):
+            raise InputError(
+                "These are probabilities, and not values of f. Give them as probabilities."
+            )
+
+    def _accepts(self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]) -> bool:
+        try:
+            return self.passes(_trial(model, X, given))
+        except InputError:
+            return False
+
     def guarantees(self, trial: Trial) -> Iterator[str]:
         outputs, rows = trial.outputs, f"on {counted(trial.X.shape[0], 'row')}, "
         if outputs.decision is not None:
@@ -101,11 +177,8 @@ class OutputJudge:
             if self._are_likeliest(outputs):
                 source = "the most probable class"
             yield f"{rows}each label is {source}"
-        if outputs.probabilities is not None:
-            yield (
-                f"{rows}the probabilities follow from Platt's coefficients, to within "
-                f"{self.tol:g} more than LIBSVM's own iteration leaves"
-            )
+        if outputs.probabilities is not None and trial.link is not None:
+            yield rows + trial.link.guarantee.format(tol=self.tol, source=trial.link.source)
 
     def _reading(self, trial: Trial) -> str:
         names = list(trial.outputs.readings)
@@ -167,40 +240,65 @@ class OutputJudge:
         return bool((p[np.arange(len(p)), chosen] >= p.max(axis=1)).all())
 
     def _on_chances(self, trial: Trial) -> Finding | None:
-        p, platt = trial.outputs.probabilities, trial.platt
-        if p is None or platt is None:
+        p, link = trial.outputs.probabilities, trial.link
+        if p is None or link is None:
             return None
-        if (row := wrong_probability(trial.model, trial.X, p, platt, self.tol)) is None:
+        if (row := wrong_probability(trial.model, trial.X, p, link, self.tol)) is None:
             return None
-        text = f"has the probabilities {_listed(p[row])}, which Platt's coefficients do not give"
-        if len(platt) == 1:
-            r = chances(trial.model.decision_function(trial.X[[row]]), platt)
-            text += f": they give {_listed(np.r_[1 - r, r])}"
+        text = f"has the probabilities {_listed(p[row])}, which {link.source} does not give"
+        f = trial.model.decision_function(trial.X[[row]]).reshape(1, -1)
+        if (due := link.probabilities(f)) is not None:
+            text += f": it gives {_listed(due[0])}"
         return Finding("probability", text, row=row)
 
 
-def _applied(model: Any, X: Any) -> tuple[Model | MulticlassModel, Matrix, Matrix | None]:
-    """The SVM, the points as it takes them, and the points as they were if it has a scaler."""
-    if isinstance(model, str | Path):
-        model = load_model(model)
-    if isinstance(model, Solution | MulticlassSolution):
-        model = model.model
-    if not isinstance(model, Model | MulticlassModel | ScaledModel):
-        raise InputError(
-            f"Expected a refsvm model, a solution or a model file's path, not a "
-            f"{type(model).__name__}. For a scikit-learn estimator, use check_fitted."
-        )
-    if isinstance(model, ScaledModel):
-        return model.model, model.transform(X), validation.matrix(X)
-    model, X = on_same_columns(model, by_name(X, functions_of(model)[0]._names))
+def _trial(model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]) -> Trial:
+    return Trial(model, X, returned(model, X.shape[0], **given), export_of(model).link)
+
+
+def _model_of(source: Any) -> Model | MulticlassModel | PipelineModel:
+    if isinstance(source, str | Path):
+        return load_model(source)
+    if isinstance(source, Model | MulticlassModel | PipelineModel):
+        return source
+    if isinstance(source, Solution | MulticlassSolution):
+        model, link = source.model, link_of(source.problem)
+        if link is None or model.classes is None:
+            return model
+        functions = model.parts if isinstance(model, MulticlassModel) else {None: model}
+        return exported(functions, Export(labels=model.classes.tolist(), link=link))
+    if holds_svm(source):
+        return predictor_of(source)
+    raise InputError(
+        "Expected a refsvm model, a solution, a model file's path, or a fitted scikit-learn SVM or "
+        f"logistic regression, not a {type(source).__name__}."
+    )
+
+
+def _applied(
+    source: Model | MulticlassModel | PipelineModel, X: Any
+) -> tuple[Model | MulticlassModel, Matrix]:
+    """The model itself, and the points as it takes them."""
+    if isinstance(source, PipelineModel):
+        source, X = source.model, source.transform(X)
+    model, X = on_same_columns(source, by_name(X, functions_of(source)[0]._names))
     first = functions_of(model)[0]
-    return model, read_points(X, first.n_features, first.kernel), None
+    return model, read_points(X, first.n_features, first.kernel)
 
 
-def _described(model: Model | MulticlassModel, is_scaled: bool) -> str:
+def _raw_rows(X: Any, points: Matrix) -> Matrix | None:
+    """The rows before a pipeline's steps, if the model could have been given them by mistake."""
+    with suppress(InputError):
+        raw = validation.matrix(X.X if isinstance(X, Dataset) else X)
+        return raw if raw.shape == points.shape else None
+    return None
+
+
+def _described(model: Model | MulticlassModel, source: object) -> str:
     task = "regression" if model.classes is None else f"{len(model.classes)} classes"
-    scaler = ", behind a scaler that is applied in float64" * is_scaled
-    return f"the model ({functions_of(model)[0].kernel}, {task}{scaler})"
+    kernels = {str(f.kernel) for f in functions_of(model)}
+    steps = f", on the rows from {source.steps}" if isinstance(source, PipelineModel) else ""
+    return f"the model ({kernels.pop() if len(kernels) == 1 else 'several kernels'}, {task}{steps})"
 
 
 def _vacuity(trial: Trial, tol: float) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram
-from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.model import Model, MulticlassModel, tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +86,7 @@ def _settled(
     count = len(model.classes)
     least, most = lower, upper
     if model._by_pairs:
-        least, most = np.zeros((2, len(chosen), count))
-        for column, (smaller, larger) in enumerate(combinations(range(count), 2)):
-            for votes, wins, loses in ((least, lower, upper), (most, upper, lower)):
-                votes[:, larger] += wins[:, column] >= 0
-                votes[:, smaller] += loses[:, column] < 0
+        least, most = tally(lower >= 0, upper < 0), tally(upper >= 0, lower < 0)
     own, rival = least[np.arange(len(chosen)), chosen][:, None], np.arange(count) - chosen[:, None]
     return ((rival == 0) | (own > most) | ((rival > 0) & (own == most))).all(axis=1)
 

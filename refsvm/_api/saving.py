@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.loaded import ScaledModel
-from refsvm._importers.model_files import open_model
+from refsvm._importers.formats import open_model
+from refsvm._importers.loaded import PipelineModel
 from refsvm._io.dataset import Layout
 from refsvm._io.model_json import SavedModel, encode_model, functions_of, origin_of
 from refsvm._io.writing import MODEL, require_replaceable, write_atomically
@@ -49,17 +49,15 @@ def save_model(
     write_atomically(path, encode_model(saved))
 
 
-def load_model(path: str | Path) -> Model | MulticlassModel | ScaledModel:
+def load_model(path: str | Path) -> Model | MulticlassModel | PipelineModel:
     """Read a model file of refsvm, LIBSVM, LIBLINEAR, ONNX, OpenCV or SVMlight.
 
     The result has `decision_function` and `predict`, and f is positive for the larger label
-    whatever the tool's own convention. An ONNX model behind a scaler takes unscaled rows; it has
-    the SVM as `model`, and the scaler as `transform`. A kernel or an ONNX operator that refsvm
-    does not have raises `UndecidedError`. Nothing in a file is executed.
+    whatever the tool's own convention. An ONNX pipeline takes the rows that its graph takes; it
+    has the SVM as `model`, and the steps before it as `transform`. A kernel or a graph that refsvm
+    cannot read raises `UndecidedError`. Only ONNX's standard operators are ever run.
     """
-    file = open_model(path)
-    model = file.saved().model
-    return model if file.scaler is None else ScaledModel(model, file.scaler)
+    return open_model(path).loaded()
 
 
 def saved_solution(

@@ -19,9 +19,9 @@ from refsvm._cli.options import (
 from refsvm._cli.output import EXIT_CODES, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import InputError
+from refsvm._importers.formats import open_model
+from refsvm._importers.formats.model_file import ModelFile, paired
 from refsvm._importers.imported import Imported
-from refsvm._importers.model_files import open_model
-from refsvm._importers.pairing import ModelFile, paired
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
 from refsvm._io.writing import JUNIT, PLOT, all_or_none
@@ -82,11 +82,8 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
 def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoReturn:
     tol = checked_tol(DEFAULT_TOL if options["tol"] is None else options["tol"])
     file = _model_file(model, data, options["encoding"])
-    is_numeric = not any(isinstance(label, str) for label in file.labels or ())
-    if options["nu"] is not None:
-        file.expect_nu()
-    if options["multiclass"]:
-        file.expect_joint()
+    is_numeric = not any(isinstance(label, str) for label in file.labels)
+    file.expect(options)
     labels = {"numeric_labels": is_numeric and file.needs_labels, "needs_labels": file.needs_labels}
     rows = dataset_of(data, options, **labels, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})

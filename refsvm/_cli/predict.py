@@ -14,11 +14,12 @@ from refsvm._cli.options import Number, data_options, dataset_of
 from refsvm._cli.output import PASSED, finish, finish_with, json_option, say
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import InputError
-from refsvm._importers.loaded import ScaledModel, export_of
-from refsvm._importers.model_files import open_model
-from refsvm._importers.own_model import OwnFile
-from refsvm._importers.pairing import ModelFile, with_columns
-from refsvm._importers.returned import spelled
+from refsvm._importers.formats import open_model
+from refsvm._importers.formats.model_file import ModelFile
+from refsvm._importers.formats.own import OwnFile
+from refsvm._importers.labels import Label, renaming, shown, spelled
+from refsvm._importers.loaded import PipelineModel, export_of, require_own_answers
+from refsvm._importers.returned import are_shares
 from refsvm._io.certificate import parse_certificate
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.files import place_of, read_bytes
@@ -26,8 +27,8 @@ from refsvm._io.matrices import compacted
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._io.row_files import KINDS, read_outputs
 from refsvm._io.writing import Kind, write_atomically
-from refsvm._text import label_cell, label_text
-from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._text import label_cell
+from refsvm._trusted.arithmetic.arrays import Floats, Labels
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -64,13 +65,16 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
         {_kind_of_output(file.saved().model): output}, [data, model, options["certificate"]]
     )
     rows = _rows(data, file, options)
-    file.settle(rows, {})
+    file.settle_task(rows)
     saved, is_own = file.saved(), isinstance(file, OwnFile)
     if options["against"] is not None:
         _judge(rows, file, saved.model, options, as_json)
     if options["certificate"] is not None:
         saved = _with_certificate(file, options["certificate"])
-    found = predictions(saved, rows.X if file.scaler is None else file.scaler.transform(rows.X))
+    X = file.features(rows)
+    if not options["values"]:
+        require_own_answers(saved.model, X)
+    found = predictions(saved, X)
     is_regression = saved.model.classes is None
     text = "\n".join(
         _table(found.decision) if options["values"] else _lines(found, is_regression, is_own)
@@ -135,17 +139,10 @@ def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
     is_table = part.kernel._is_table
     layout = saved.layout or Layout(part.n_features, precomputed=is_table)
     is_numeric = classes is None or not isinstance(classes[0], str)
-    rows = dataset_of(
-        data,
-        options,
-        layout=layout,
-        precomputed=is_table,
-        numeric_labels=is_numeric,
-        classes=() if classes is None else classes.tolist(),
-    )
-    if file.float32_numbers:
-        with_columns(rows, part.n_features, file.place)
-    return rows
+    hints = {"layout": layout, "precomputed": is_table, "numeric_labels": is_numeric}
+    hints["classes"] = () if classes is None else classes.tolist()
+    hints |= {name: hint for name, hint in file.data_hints().items() if hint is not None}
+    return dataset_of(data, options, **hints)
 
 
 def _judge(
@@ -155,19 +152,27 @@ def _judge(
     options: dict[str, Any],
     as_json: bool,
 ) -> NoReturn:
+    X = compacted(file.features(rows), functions_of(model)[0].n_features)
+    model = widened_model(model, X.shape[1])
+
+    def are_probabilities(values: Floats) -> bool:
+        """One column from 0 to 1 could be f, unless f leaves that range on these rows."""
+        if export_of(model).link is None or not (abs(values - 0.5) <= 0.5).all():
+            return are_shares(values)
+        return values.shape[1] > 1 or bool(abs(model.decision_function(X) - 0.5).max() > 0.6)
+
     classes = [] if model.classes is None else model.classes.tolist()
     outputs = read_outputs(
         options["against"],
         rows,
         {form: spelled(each) for each in classes for form in (spelled(each), label_cell(each))},
-        has_platt=bool(export_of(model).platt),
+        are_probabilities=are_probabilities,
         **{name: options[name] for name in ("holds", "decimal", "encoding")},
     )
-    X = compacted(rows.X, functions_of(model)[0].n_features)
-    model = widened_model(model, X.shape[1])
-    applied = model if file.scaler is None else ScaledModel(model, file.scaler)
+    loaded = file.loaded()
+    applied = (loaded, rows) if isinstance(loaded, PipelineModel) else (model, X)
     tol = DEFAULT_TOL if options["tol"] is None else options["tol"]
-    report = check_predictions(applied, X, tol=tol, **outputs.arrays)
+    report = check_predictions(*applied, tol=tol, **outputs.arrays)
     report = report if rows.format == "npz" else report._with_lines(rows.lines)
     heading = f"{rows.describe()}\n{file.place}: {file.description}\n{outputs.describe()}"
     against = {"source": outputs.place, "holds": list(outputs.arrays)}
@@ -192,13 +197,22 @@ def _scores(rows: Dataset, found: Predictions, saved: SavedModel) -> dict[str, A
     if rows.y is None:
         return {}
     if saved.model.classes is not None:
-        pairs = zip(rows.y.tolist(), found.values.tolist(), strict=True)
-        return {"correct": sum(label_text(given) == label_text(ours) for given, ours in pairs)}
+        return _agreement(rows.y, found.values, saved.model.classes.tolist())
     if rows.y.dtype.kind != "f":
         return {}
     with np.errstate(all="ignore"):
         error = float(np.mean((rows.y - found.values) ** 2))
     return {"mean_squared_error": error} if np.isfinite(error) else {}
+
+
+def _agreement(y: Labels, predicted: Labels, classes: list[Label]) -> dict[str, Any]:
+    """Nothing is counted where none of the file's labels is a class of the model."""
+    names, note = renaming(y, classes, lambda: predicted)
+    if foreign := sorted({*y.tolist()} - {*names}):
+        note = f"the file's labels {shown(foreign)} are not the model's classes, {shown(classes)}"
+    pairs = zip(y.tolist(), predicted.tolist(), strict=True)
+    correct = {"correct": sum(names.get(given) == ours for given, ours in pairs)} if names else {}
+    return correct | ({"note": note} if note else {})
 
 
 def _summary(found: Predictions, scores: dict[str, Any], saved: SavedModel, is_own: bool) -> str:
@@ -214,6 +228,8 @@ def _summary(found: Predictions, scores: dict[str, Any], saved: SavedModel, is_o
         lines = ["Another tool's model carries no proof; `refsvm check` judges it."]
     if "correct" in scores:
         lines.append(f"{scores['correct']:,} of {count:,} agree with the file's labels.")
+    if "note" in scores:
+        lines.append(f"Note: {scores['note']}.")
     if "mean_squared_error" in scores:
         lines.append(f"The mean squared error is {scores['mean_squared_error']:.6g}.")
     return " ".join(lines)

@@ -13,7 +13,8 @@ import numpy as np
 from refsvm._errors import RefsvmError
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.float32 import ROUNDOFF, term_sizes
-from refsvm._importers.returned import Rearranged, Returned, spelled
+from refsvm._importers.labels import spelled
+from refsvm._importers.returned import Rearranged, Returned
 from refsvm._io.model_json import functions_of
 from refsvm._io.report import Diagnosis
 from refsvm._text import listed, quoted
@@ -21,6 +22,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.kernels import RBF, Polynomial
 from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.probabilities import Link, Platt
 
 _PROBES = 200
 _SIGNS = (
@@ -36,7 +38,7 @@ class Trial:
     model: Model | MulticlassModel
     X: Matrix
     outputs: Returned
-    platt: Floats | None
+    link: Link | None
 
     def at(self, rows: Indices) -> Trial:
         return replace(self, X=self.X[rows], outputs=self.outputs.at(rows))
@@ -76,7 +78,7 @@ def causes(
     passes: Callable[[Trial], bool],
 ) -> tuple[Diagnosis, ...]:
     """The first slip under which all outputs pass, or else a guess."""
-    count = trial.X.shape[0]
+    count, outputs = trial.X.shape[0], trial.outputs
     rows = np.union1d(np.arange(0, count, max(1, count // _PROBES)), worst).astype(np.intp)
     with np.errstate(all="ignore"):
         slips = [_class_order(trial), _signs(trial), _unscaled(trial, unscaled)]
@@ -93,7 +95,7 @@ def causes(
             "Centre and scale the features, compute in float64, or raise tol"
         )
         return (Diagnosis("float32", message, False),)
-    if trial.platt is not None and trial.outputs.decision is trial.outputs.probabilities is None:
+    if isinstance(trial.link, Platt) and outputs.decision is outputs.probabilities is None:
         message = "a runtime that computes probabilities may take its labels from them. Give both"
         return (Diagnosis("labels_from_probabilities", message, False),)
     return ()
@@ -121,10 +123,10 @@ def _signs(trial: Trial) -> Slips:
     yield "sign", message, trial.changed(lambda f: replace(f, b=-f.b))
     message = "the coefficients have the wrong sign, and b the right one"
     yield "sign", message, trial.changed(lambda f: replace(f, coef=-f.coef))
-    if trial.platt is not None:
+    if isinstance(trial.link, Platt):
         for signs, name in (((-1, 1), "slope A"), ((1, -1), "offset B")):
             message = f"the probabilities use Platt's {name} with the wrong sign"
-            yield "sign", message, replace(trial, platt=trial.platt * signs)
+            yield "sign", message, replace(trial, link=Platt(trial.link.coefficients * signs))
     yield "intercept_lost", "b was left out", trial.changed(lambda f: replace(f, b=0.0))
 
 

@@ -3,14 +3,20 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from refsvm._importers.loaded import Functions
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
-from refsvm._trusted.formulations import OneVsRest, Problem, SoftMargin
+from refsvm._trusted.arithmetic.rationals import fractions
+from refsvm._trusted.formulations import ByPairs, CrammerSinger, OneVsRest, Problem, SoftMargin
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._trusted.kernels.sigmoid import Sigmoid
+from refsvm._trusted.model import Model
+from refsvm._trusted.rules.probabilities import Link, Logistic
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,10 @@ class Formulation:
         return kind(*data, **{**self.arguments, **unset, **arguments})
 
 
+JOINT = {"cs": Formulation(CrammerSinger)}
+"""The problems that train all classes at once, by the word of `--multiclass` for them."""
+
+
 class OwnClassWeighted(OneVsRest):
     """LIBLINEAR and SGD give a class its weight in its own part, and 1 where it is "the rest"."""
 
@@ -54,14 +64,38 @@ class OwnClassWeighted(OneVsRest):
         }
 
 
+def link_of(problem: Problem | Formulation) -> Link | None:
+    """How the optimum of a problem gives probabilities, if it does."""
+    if isinstance(problem, Formulation):
+        kind, loss = problem.kind, problem.arguments.get("loss")
+    else:
+        kind, loss = type(problem), getattr(problem, "loss", None)
+    return Logistic() if loss == "logistic" and not issubclass(kind, ByPairs) else None
+
+
 def named_kernel(name: str, gamma: Any, degree: Any, coef0: Any) -> Kernel:
     """A kernel in LIBSVM's terms, under its own name for it or scikit-learn's."""
     if name in ("linear", "precomputed"):
         return Linear() if name == "linear" else Precomputed()
+    if name == "sigmoid":
+        return Sigmoid(float(gamma), float(coef0))
     if gamma == 0:
         # Every kernel value is the same, and a free intercept makes it immaterial which.
         return Polynomial(0, coef0=1)
     return RBF(gamma=gamma) if name == "rbf" else Polynomial(degree, coef0=coef0, gamma=gamma)
+
+
+def scaled(f: Model, factor: Fraction) -> Model:
+    """Exactly that multiple of a linear function."""
+    return replace(f, coef=fractions(f.coef) * factor, b=Fraction(f.b) * factor)
+
+
+def as_parts_of(problem: Problem, functions: Functions) -> Functions:
+    """Libraries keep only the difference of two joint scores. At an optimum, their sum is 0."""
+    if None not in functions or None in problem._singles:
+        return functions
+    halves = [scaled(functions[None], Fraction(sign, 2)) for sign in (-1, 1)]
+    return dict(zip(problem._singles, halves, strict=True))
 
 
 def with_gamma(kernel: Kernel, gamma: float) -> Kernel:

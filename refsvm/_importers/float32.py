@@ -26,24 +26,25 @@ class Float32Index(RowIndex):
             return rounded(values.astype(np.float32).astype(np.float64), 8)
 
 
-class ScaledIndex(Float32Index):
-    """Rows that a rounded scaler made, so that each column is known only to within `blur`."""
+class BlurredIndex(Float32Index):
+    """Rows that a pipeline made in float32, so that each column is known only to within `blur`."""
 
     def __init__(self, X: Matrix, digits: int, blur: Floats) -> None:
         from scipy.spatial import KDTree
 
-        self._X, self._blur, self.leeway = X, np.maximum(blur, 2.0**-149), float(blur.max())
+        self._X, self._blur = X, np.maximum(blur, 2.0**-149)
         self._tree = KDTree(X / self._blur)
         super().__init__(X, digits)
 
     def keys(self, X: Matrix) -> Iterator[bytes]:
         """A point that is within the blur of a row has the key of the nearest one."""
-        if X is not self._X:
-            distance, rows = self._tree.query(X / self._blur, p=np.inf, distance_upper_bound=1)
-            is_near = np.isfinite(distance)
-            X = X.copy()
-            X[is_near] = self._X[rows[is_near]]
-        return super().keys(X)
+        if X is self._X:
+            return super().keys(X)
+        distance, rows = self._tree.query(X / self._blur, p=np.inf, distance_upper_bound=1)
+        is_near, moved = np.isfinite(distance), X.copy()
+        moved[is_near] = self._X[rows[is_near]]
+        self.leeway = max(self.leeway, float(abs(moved - X).max(initial=0)))
+        return super().keys(moved)
 
 
 def rounding_cost(

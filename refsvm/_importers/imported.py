@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from refsvm._io.report import Finding
@@ -10,6 +10,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import Scoring
+from refsvm._trusted.rules.probabilities import Platt
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,8 +27,8 @@ class Outputs:
     """By the method that returned them, with how they follow from f."""
     labels: Mapping[str, tuple[Labels, Scoring | None]]
     probabilities: Floats | None = None
-    platt: Floats | None = None
-    """The A and B that they should follow from, in a row for each part, as in `loaded.Platt`."""
+    platt: Platt | None = None
+    """What the probabilities should follow from."""
     weights: Floats | None = None
     """The library's own w, in a row for each part."""
 
@@ -46,6 +47,8 @@ class Imported:
     """Why refsvm cannot state the problem."""
     doubt: str = ""
     """Why these may not be the rows or targets that the library trained on."""
+    rivals: Mapping[str, Callable[[], Imported]] = field(default_factory=dict)
+    """The same model with each other problem that its file may be for, by the flags for that."""
     defects: tuple[Finding, ...] = ()
     """What could not be read as the library documents it, such as a NaN or an index too large."""
     outputs: Outputs | None = None
@@ -59,5 +62,7 @@ class Imported:
     """Whether the trainer is known to work on w, with no kernel values."""
     tighter: str = ""
     """How to make the trainer go on for longer, in its own words, such as "-e 1e-5"."""
+    step_limit: int | None = None
+    """The most steps that the trainer was allowed, where its file or estimator records that."""
     stopped_at_limit: bool = False
     """Whether the library itself said that it had not converged."""

@@ -1,40 +1,69 @@
-"""Other tools' models as `load_model` returns them, with what their files say besides f."""
+"""Other tools' models as `load_model` returns them, with what their tools say besides f."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from refsvm._errors import InputError
+from refsvm._errors import UndecidedError
+from refsvm._importers.labels import Label, places_of, spelled
 from refsvm._io.matrices import padded
 from refsvm._io.model_json import functions_of, widened_model
-from refsvm._io.onnx_graph import ARITHMETIC
 from refsvm._io.report import part_name
+from refsvm._text import quoted
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Labels, Matrix
-from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.arithmetic.sparse import dense
-from refsvm._trusted.model import Model, MulticlassModel, read_points
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.outputs import wrong_label, wrong_value
+from refsvm._trusted.rules.probabilities import Link, Platt
 
-Platt: TypeAlias = Mapping[Any, tuple[float, float]]
-"""For each part, the A and B that give its larger label the chance 1 / (1 + exp(A f + B))."""
+Functions: TypeAlias = Mapping[Any, Model]
+"""Keyed as a multiclass problem's parts are, by class or by pair. A lone function is under None."""
+
+_RUNTIME_TOL = 2e-3
+"""A graph's own answer is taken to be the model's if it is that of an f within this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What a graph returned for some rows."""
+
+    inner: Sequence[tuple[Model, Floats]]
+    """Each function of the model, with the values that the runtime computed for it."""
+    labels: Labels | None
+    scores: Floats | None
+
+    def has_right_f(self, X: Matrix, tol: float) -> bool:
+        return not any(wrong_value(f, X, values, tol) for f, values in self.inner)
+
+
+class LaterSteps(Protocol):
+    """The operators that follow the model in a graph. Only their own runtime can apply them."""
+
+    names: str
+    give_the_answer: bool
+    """Whether they make the label or value themselves, and do not just pass on the model's."""
+
+    def run(self, X: Matrix) -> Run: ...
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Export:
     """How a tool's own runtime reads the model, and lays out what it returns."""
 
-    labels: Sequence[Any] = ()
-    """In the file's order."""
-    platt: Platt = field(default_factory=dict)
+    labels: Sequence[Label] = ()
+    """The classes, in the tool's order."""
+    link: Link | None = None
+    """How it makes probabilities of f, if it does."""
     has_any_width: bool = False
     """Whether data may have further columns, which no support vector uses."""
-    has_f_first: bool = False
-    """Whether the two scores of two classes are f and -f, and not the reverse."""
+    first_signs: Sequence[int] = (-1,)
+    """The signs that f may have in the first of two scores, the second being its negative."""
+    later: LaterSteps | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,52 +75,34 @@ class LoadedModel(Model):
             return super().decision_function(X)
         return Model.decision_function(*on_same_columns(self, X))
 
+    def predict(self, X: Any) -> Labels:
+        answers = super().predict(X)
+        require_own_answers(self, X)
+        return answers
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LoadedMulticlassModel(MulticlassModel):
     _export: Export
 
-
-@dataclass(frozen=True, eq=False)
-class Scaler:
-    steps: Sequence[tuple[str, Floats]]
-
-    def transform(self, X: Matrix) -> Floats:
-        return self.with_blur(X)[0]
-
-    def with_blur(self, X: Matrix) -> tuple[Floats, Floats]:
-        """The scaled rows, and for each column how far they may be from those that were trained on.
-
-        The input, each constant and each result may have been rounded to float32, by 2^-24.
-        """
-        if not isinstance(X, np.ndarray):
-            validation.require_fillable(X, "X, once it is scaled,", "Give fewer rows at a time.")
-        rows: Floats = approximate(dense(X))
-        error = abs(rows).max(axis=0, initial=0)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for name, constant in self.steps:
-                rows = ARITHMETIC[name](rows, constant)
-                error = ARITHMETIC["Add" if name == "Sub" else name](error, abs(constant))
-                error += 2 * abs(rows).max(axis=0, initial=0)
-        if not np.isfinite(error).all():
-            raise InputError("The model's scaler takes these rows beyond float64.")
-        return rows, 2.0**-23 * error
+    def predict(self, X: Any) -> Labels:
+        answers = super().predict(X)
+        require_own_answers(self, X)
+        return answers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ScaledModel:
-    """A model behind a scaler. It takes unscaled rows, and `model` takes `transform` of them."""
+class PipelineModel:
+    """A model behind other steps. It takes raw rows, and `model` takes `transform` of them."""
 
     model: Model | MulticlassModel
-    _scaler: Scaler
+    transform: Callable[[Any], Matrix]
+    steps: str
+    """The names of the steps."""
 
     @property
     def classes(self) -> Labels | None:
         return self.model.classes
-
-    def transform(self, X: Any) -> Floats:
-        first = functions_of(self.model)[0]
-        return self._scaler.transform(read_points(X, first.n_features, first.kernel))
 
     def decision_function(self, X: Any) -> Floats:
         return self.model.decision_function(self.transform(X))
@@ -100,28 +111,55 @@ class ScaledModel:
         return self.model.predict(self.transform(X))
 
     def __repr__(self) -> str:
-        return f"<ScaledModel: {self.model!r} behind a scaler>"
+        return f"<PipelineModel: {self.model!r} behind {self.steps}>"
 
 
-def exported(functions: Mapping[Any, Model], export: Export) -> Model | MulticlassModel:
-    """The model of these functions, which are keyed as in `Aligned`."""
+def by_class(functions: Sequence[Model], labels: Sequence[Label]) -> Functions:
+    """From a function for each label, which scores it against the rest."""
+    pairs = zip(labels, functions, strict=True)
+    return {label: replace(f, classes=np.array([-1, 1])) for label, f in pairs}
+
+
+def by_pair(functions: Sequence[Model], labels: Sequence[Label]) -> Functions:
+    """From a function for each pair of labels, positive for its first; refsvm's is for the larger.
+
+    Without labels there is one function, of a regression.
+    """
+    if not labels:
+        return {None: replace(functions[0], classes=None)}
+    keyed: dict[object, Model] = {}
+    for (first, second), f in zip(combinations(labels, 2), functions, strict=True):
+        pair = tuple(sorted([first, second]))
+        f = f if pair[1] == first else negative_of(f)
+        keyed[pair if len(labels) > 2 else None] = replace(f, classes=np.array(pair))
+    return keyed
+
+
+def negative_of(f: Model) -> Model:
+    return replace(f, coef=-f.coef, b=0 - f.b)
+
+
+def exported(functions: Functions, export: Export) -> Model | MulticlassModel:
+    """The one model that these functions make."""
+    # A part's own `predict` is not the graph's answer, so a part knows nothing of later steps.
+    own = export if None in functions else replace(export, later=None)
     parts = {
-        key: LoadedModel(**{x.name: getattr(f, x.name) for x in fields(Model)}, _export=export)
+        key: LoadedModel(**{x.name: getattr(f, x.name) for x in fields(Model)}, _export=own)
         for key, f in functions.items()
     }
     if None in parts:
         return parts[None]
-    classes = sorted(export.labels)
-    keys = combinations(classes, 2) if isinstance(next(iter(parts)), tuple) else classes
-    ordered = {key: parts[key] for key in keys}
-    return LoadedMulticlassModel(classes=np.array(classes), parts=ordered, _export=export)
+    classes, ordered = np.array(sorted(export.labels)), {key: parts[key] for key in sorted(parts)}
+    return LoadedMulticlassModel(classes=classes, parts=ordered, _export=export)
 
 
 def export_of(model: Model | MulticlassModel) -> Export:
     return model._export if isinstance(model, LoadedModel | LoadedMulticlassModel) else Export()
 
 
-def on_same_columns(model: Any, X: Any) -> tuple[Any, Matrix]:
+def on_same_columns(
+    model: Model | MulticlassModel, X: Any
+) -> tuple[Model | MulticlassModel, Matrix]:
     """Where a file does not record the number of features, the model and X with zeros added."""
     X, first = validation.matrix(X), functions_of(model)[0]
     if not export_of(model).has_any_width:
@@ -132,11 +170,41 @@ def on_same_columns(model: Any, X: Any) -> tuple[Any, Matrix]:
     return widened_model(model, width), padded(X, width)
 
 
-def slope_notes(platt: Platt) -> tuple[str, ...]:
+def changed_answer(model: Model | MulticlassModel, X: Matrix) -> str:
+    """A sentence on a row to which the graph's later operators do not give the model's answer."""
+    later = export_of(model).later
+    if later is None or not later.give_the_answer:
+        return ""
+    run = later.run(X)
+    # The runtime's own rounding of f is no change that a later operator made.
+    errors = [abs(f.decision_function(X) - values).max(initial=0) for f, values in run.inner]
+    allowed, start = _RUNTIME_TOL + 2 * max(errors), f"operators after the model ({later.names})"
+    if model.classes is None:
+        wrong = None if run.scores is None else wrong_value(model, X, run.scores, allowed)
+        return f"the {start} give row {wrong.row} another value than f" if wrong else ""
+    if run.labels is None:
+        return ""
+    chosen = places_of(run.labels.tolist(), model.classes.tolist())
+    if (wrong := wrong_label(model, X, chosen, allowed)) is None:
+        return ""
+    theirs, ours = (
+        quoted(spelled(x)) for x in (run.labels[wrong.row], model.classes[wrong.column])
+    )
+    return f"the {start} give row {wrong.row} the label {theirs}, where f gives {ours}"
+
+
+def require_own_answers(model: Model | MulticlassModel, X: Any) -> None:
+    if export_of(model).later and (change := changed_answer(model, validation.matrix(X))):
+        raise UndecidedError(f"The graph does not predict as its model does: {change}.")
+
+
+def slope_notes(model: Model | MulticlassModel, link: Link | None) -> tuple[str, ...]:
+    keys = model.parts if isinstance(model, MulticlassModel) else [None]
+    slopes = link.coefficients[:, 0] if isinstance(link, Platt) else ()
     return tuple(
         f"{'' if key is None else f'for {part_name(key)}, '}Platt's slope has the wrong sign "
         f"(A = {slope:.3g}): a class becomes less probable as f favours it more. Either the export "
         "lost a sign, or there were too few rows to fit A"
-        for key, (slope, _) in platt.items()
+        for key, slope in zip(keys, slopes, strict=False)
         if slope > 0
     )

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from refsvm._errors import InputError
+from refsvm._importers.labels import places_of
 from refsvm._importers.loaded import export_of
 from refsvm._io.model_json import functions_of
-from refsvm._text import counted, label_text
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
+from refsvm._text import counted
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Labels
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import Range, Scoring, plain, ranked_votes
 
@@ -33,8 +34,7 @@ class Returned:
 
     def at(self, rows: Indices) -> Returned:
         arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        selected: dict[str, Any] = {name: array[rows] for name, array in arrays.items()}
-        return replace(self, **selected)
+        return replace(self, **{name: array[rows] for name, array in arrays.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +50,14 @@ class Rearranged:
 
 
 def returned(
-    model: Model | MulticlassModel, count: int, decision: Any, labels: Any, probabilities: Any
+    model: Model | MulticlassModel,
+    count: int,
+    decision: Any = None,
+    labels: Any = None,
+    probabilities: Any = None,
 ) -> Returned:
     """The user's arrays, validated against the model and the `count` rows of X."""
     found = Returned()
-    if decision is None and labels is None and probabilities is None:
-        raise InputError("Give the outputs to check: decision, labels or probabilities.")
     if decision is not None:
         values = _numbers(decision, "decision", count, model)
         found = replace(found, decision=values, readings=_readings(model, values.shape[1]))
@@ -65,20 +67,33 @@ def returned(
         given = _table(labels, "labels", count, object)
         if given.shape[1] != 1:
             raise InputError(f"labels has {given.shape[1]} columns; it needs one.")
-        places = {spelled(label): place for place, label in enumerate(model.classes.tolist())}
-        chosen = np.array([places.get(spelled(label), -1) for label in given[:, 0]])
+        chosen = places_of(given[:, 0].tolist(), model.classes.tolist())
         found = replace(found, labels=given[:, 0], chosen=chosen)
     if probabilities is not None:
         found = replace(found, probabilities=_probabilities(probabilities, count, model))
     return found
 
 
-def spelled(label: object) -> str:
-    """The same for 1, 1.0, "1" and True, since runtimes differ in the type that they return."""
-    label = label.item() if isinstance(label, np.generic) else label
-    if isinstance(label, bytes):
-        return label.decode(errors="replace")
-    return label_text(int(label) if isinstance(label, bool) else label)
+def agreement(
+    model: Model | MulticlassModel, kind: str, given: Any, own: Labels, tol: float
+) -> Flags:
+    """For each row, whether the user's outputs of this kind are those that a graph returned."""
+    if kind == "labels":
+        theirs = _table(given, kind, len(own), object)[:, 0].tolist()
+        classes, group = np.unique(own, return_inverse=True)
+        return places_of(theirs, classes.tolist()) == group
+    values = _numbers(given, kind, len(own), model)
+    # Of two classes' scores, one column is the larger class's.
+    own = own[:, 1:] if (values.shape[1], own.shape[1]) == (1, 2) else own
+    if values.shape != own.shape:
+        return np.zeros(len(own), dtype=bool)
+    return np.isclose(values, own, rtol=0, atol=tol, equal_nan=True).all(axis=1)
+
+
+def are_shares(values: Floats) -> bool:
+    """Whether each row has several numbers from 0 to 1 that sum to 1, as probabilities do."""
+    is_whole = abs(values.sum(axis=1) - 1) < 0.02
+    return values.shape[1] > 1 and bool(is_whole.all() and (abs(values - 0.5) <= 0.5).all())
 
 
 def _table(given: Any, name: str, count: int, kind: type) -> Labels:
@@ -95,19 +110,19 @@ def _table(given: Any, name: str, count: int, kind: type) -> Labels:
 def _numbers(given: Any, name: str, count: int, model: Model | MulticlassModel) -> Floats:
     """ONNX's ZipMap returns a dictionary for each row."""
     if isinstance(given, list) and given and all(isinstance(row, Mapping) for row in given):
-        classes = [] if model.classes is None else list(map(spelled, model.classes.tolist()))
-        rows = [{spelled(label): value for label, value in row.items()} for row in given]
-        if any(row.keys() != set(classes) for row in rows):
+        classes, keys = [] if model.classes is None else model.classes.tolist(), list(given[0])
+        places = places_of(keys, classes).tolist()
+        if sorted(places) != [*range(len(classes))] or any(len(row) != len(keys) for row in given):
             raise InputError(f"The keys in each row of {name} must be the model's classes.")
-        given = [[row[label] for label in classes] for row in rows]
+        given = [[row.get(keys[k], "") for k in np.argsort(places)] for row in given]
     return _table(given, name, count, float)
 
 
 def _probabilities(given: Any, count: int, model: Model | MulticlassModel) -> Floats:
-    if model.classes is None or not export_of(model).platt:
+    if model.classes is None or export_of(model).link is None:
         raise InputError(
-            "This model carries no Platt coefficients, so it gives no probabilities to check. "
-            "LIBSVM's files have them after -b 1, and ONNX's after probability=True."
+            "This model is not logistic and carries no Platt coefficients, so it gives no "
+            "probabilities to check. LIBSVM has them after -b 1, and SVC after probability=True."
         )
     p = _numbers(given, "probabilities", count, model)
     p = np.c_[1 - p, p] if p.shape[1] == 1 and len(model.classes) == 2 else p
@@ -123,8 +138,8 @@ def _readings(model: Model | MulticlassModel, columns: int) -> dict[str, Scoring
     readings: dict[str, Scoring] = {"f": plain} if columns == parts else {}
     if isinstance(model, Model):
         if columns == 2 and model.classes is not None:
-            name, sign = ("f and -f", 1) if export.has_f_first else ("-f and f", -1)
-            readings[name] = Rearranged([0, 0], [sign, -sign])
+            for sign in export.first_signs:
+                readings["f and -f" if sign > 0 else "-f and f"] = Rearranged([0, 0], [sign, -sign])
     else:
         if columns == parts and export.labels:
             readings["f in the file's own order and signs"] = _as_in_file(model)

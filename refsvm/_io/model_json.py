@@ -39,7 +39,7 @@ from refsvm._trusted.certificates.schema import (
     Width,
 )
 from refsvm._trusted.formulations import FORMULATIONS, ByPairs, Multiclass, Problem
-from refsvm._trusted.kernels import Kernel
+from refsvm._trusted.kernels import KERNELS, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 
 FORMAT_VERSION = 2
@@ -144,6 +144,8 @@ def encode_model(saved: SavedModel) -> bytes:
     model, parts = saved.model, functions_of(saved.model)
     if len({(part.kernel, part.n_features) for part in parts}) > 1:
         raise InputError("The parts of a saved model must share their kernel and their columns.")
+    if type(parts[0].kernel) not in KERNELS.values():
+        raise InputError(f"refsvm's model files cannot hold the {parts[0].kernel}.")
     width, names = parts[0].n_features, parts[0]._names
     stored = ModelJson(
         format_version=FORMAT_VERSION,

@@ -1,7 +1,7 @@
 """Files with a line for each row of the data: weights, and what another runtime returned."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -62,7 +62,7 @@ def read_outputs(
     data: Dataset,
     classes: Mapping[str, str],
     *,
-    has_platt: bool,
+    are_probabilities: Callable[[Floats], bool],
     holds: str | None,
     decimal: str | None,
     encoding: str | None,
@@ -100,10 +100,10 @@ def read_outputs(
         values = np.array(
             [[_number(x[c], row, table, notation) for c in columns] for row, x in rows]
         )
-        are_chances = has_platt and values.shape[1] > 1 and bool((abs(values - 0.5) <= 0.5).all())
-        kind = holds if holds in KINDS[1:] else "probabilities" if are_chances else "decision"
-        # svm-predict heads its probabilities with their classes.
+        kind = holds if holds in KINDS[1:] else KINDS[1 + are_probabilities(values)]
+        # svm-predict heads its probabilities with their classes, or for one class with two words.
         order = [label(table.name(column)) for column in columns]
+        order = ["1", "-1"] if order == ["normal", "outlier"] != sorted(names) else order
         if kind == "probabilities" and sorted(order) == sorted(names):
             values = values[:, [order.index(name) for name in names]]
         arrays[kind] = values

@@ -6,13 +6,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from math import isqrt
 from typing import Any, cast
 
 import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import (
+    Flags,
+    Floats,
+    Indices,
+    Labels,
+    Matrix,
+    Number,
+    Numbers,
+)
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
@@ -192,13 +201,20 @@ class MulticlassModel:
 
     def _scores(self, f: Floats) -> Floats:
         """A column for each class: its f, or its votes."""
-        if not self._by_pairs:
-            return f
-        votes = np.zeros((len(f), len(self.classes)))
-        for column, (smaller, larger) in enumerate(combinations(range(len(self.classes)), 2)):
-            votes[:, larger] += f[:, column] >= 0
-            votes[:, smaller] += f[:, column] < 0
-        return votes
+        return tally(f >= 0, f < 0) if self._by_pairs else f
+
+
+def tally(for_larger: Floats | Flags, for_smaller: Floats | Flags) -> Floats:
+    """For each row and class, the sum of what its pairs give it, such as their votes.
+
+    Both arguments have a column for each pair of classes, in the order of a model's parts.
+    """
+    count = (1 + isqrt(1 + 8 * for_larger.shape[1])) // 2
+    totals = np.zeros((len(for_larger), count))
+    for column, (smaller, larger) in enumerate(combinations(range(count), 2)):
+        totals[:, larger] += for_larger[:, column]
+        totals[:, smaller] += for_smaller[:, column]
+    return totals
 
 
 def read_points(X: Any, n_features: int, kernel: Kernel) -> Matrix:

@@ -10,7 +10,7 @@ FILES = Path(__file__).parent / "files"
 RECORDED = json.loads((FILES / "recorded.json").read_text())
 X = read_data(FILES / "two.svm").X
 
-needs_onnx = pytest.mark.skipif(find_spec("onnx") is None, reason="onnx is not installed")
+needs_onnx = pytest.mark.skipif(not find_spec("onnxruntime"), reason="needs the extra onnx")
 
 
 def each(names):

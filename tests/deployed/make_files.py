@@ -39,7 +39,7 @@ RECORD = {}
 
 
 def record(name, data, flags, **outputs):
-    """`flags` are what `refsvm check` needs, or None where it is undecided."""
+    """`flags` are what `refsvm check` needs, or None where it does not pass."""
     RECORD[name] = {"data": f"{data}.svm", "flags": flags, **outputs}
 
 
@@ -124,7 +124,7 @@ def main():
         "-C 1 --epsilon 0",
     )
     onnx("logistic", LogisticRegression(**tight), "two", "-C 1")
-    onnx("pca", make_pipeline(PCA(2), SVC()), "two", None)
+    onnx("pca", make_pipeline(PCA(2), SVC()), "two", "-C 1")
     onnx("sgd", SGDClassifier(random_state=0), "two", None)
     ml = cv2.ml
     opencv("svc.xml", ml.SVM_C_SVC, ml.SVM_RBF, "two")

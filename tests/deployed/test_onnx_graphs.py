@@ -9,6 +9,7 @@ import refsvm
 from tests.deployed.conftest import FILES, X
 
 onnx = pytest.importorskip("onnx")
+pytest.importorskip("onnxruntime")
 
 
 @pytest.fixture
@@ -31,7 +32,6 @@ def floats(model, name):
         ("svr-scaled", "Cast", ["variable"], {"to": 7}),
         ("svr-scaled", "Identity", ["variable"], {"domain": "mine"}),
         ("svc-ovr", "Neg", ["label"], {}),
-        ("svc", "Neg", ["probabilities"], {}),
         ("svc", "SVMRegressor", ["X"], {"domain": "ai.onnx.ml"}),
     ],
 )

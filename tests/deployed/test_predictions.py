@@ -87,7 +87,7 @@ def test_probabilities_are_held_against_platts_sigmoid():
     assert check_predictions(path, X, probabilities=p[:, 1])
     assert cause(check_predictions(path, X, probabilities=p[:, ::-1])) == ["class_order"]
     model = refsvm.load_model(path)
-    slope, offset = model._export.platt[None]
+    slope, offset = model._export.link.coefficients[0]
     falling = 1 / (1 + np.exp(-slope * model.decision_function(X) + offset))
     assert cause(check_predictions(path, X, probabilities=falling)) == ["sign"]
 

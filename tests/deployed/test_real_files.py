@@ -8,14 +8,13 @@ from refsvm._io.data import read_data
 from tests.deployed.conftest import FILES, RECORDED, X, each, needs_onnx, outputs
 
 UNDECIDED = {
-    "pca.onnx": '"MatMul" before the model',
-    "sgd.onnx": '"MatMul"',
     "intersection.xml": '"INTER"',
     "sigmoid.svmlight": "sigmoid",
 }
+UNREADABLE = "intersection.xml"
 OPENCV_FAULTS = {"one-class-rounded-up.yml": "negative_alpha", "nu-svr.xml": "far_from_optimum"}
-READABLE = [name for name in RECORDED if name not in UNDECIDED]
-RIGHT = [name for name in READABLE if name not in OPENCV_FAULTS]
+READABLE = [name for name in RECORDED if name != UNREADABLE]
+RIGHT = [name for name in READABLE if name not in (*OPENCV_FAULTS, *UNDECIDED, "sgd.onnx")]
 
 
 @pytest.mark.parametrize("name", each(RIGHT))
@@ -44,12 +43,16 @@ def test_opencvs_own_faults_are_found(check, name):
 
 
 @pytest.mark.parametrize("name", each(UNDECIDED))
-def test_what_is_out_of_scope_is_undecided_by_name(check, cli, name):
+def test_what_is_out_of_scope_is_undecided_by_name(check, name):
     ran = check(name)
     assert ran.code == 3 and UNDECIDED[name] in ran.json["findings"][0]["message"]
-    assert cli("predict", FILES / "two.svm", FILES / name).code == 3
-    with pytest.raises(refsvm.UndecidedError, match=UNDECIDED[name]):
-        refsvm.load_model(FILES / name)
+
+
+def test_a_kernel_that_refsvm_lacks_gives_no_predictions(cli):
+    assert cli("predict", FILES / "two.svm", FILES / UNREADABLE).code == 3
+    assert refsvm.check_predictions(FILES / UNREADABLE, X, labels=[1] * 24).verdict == "undecided"
+    with pytest.raises(refsvm.UndecidedError, match="INTER"):
+        refsvm.load_model(FILES / UNREADABLE)
 
 
 @pytest.mark.parametrize("name", each(READABLE))
@@ -59,7 +62,8 @@ def test_the_loaded_model_predicts_as_the_library_does(name):
     assert report, report
     f = model.decision_function(X)
     if "decision" in theirs and f.ndim == 1:
-        assert np.reshape(theirs["decision"], (len(X), -1))[:, 0] == pytest.approx(f, abs=2e-5)
+        column = int(name == "sgd.onnx")  # Its scores are -f and f.
+        assert np.reshape(theirs["decision"], (len(X), -1))[:, column] == pytest.approx(f, abs=2e-5)
     if "labels" in theirs and name != "platt.libsvm":
         is_clear = abs(f.reshape(len(X), -1)).min(axis=1) > 2e-5
         assert (model.predict(X) == theirs["labels"])[is_clear].all() and is_clear.sum() > 5

@@ -9,10 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refsvm._errors import InputError
-from refsvm._importers.libsvm import LibsvmFile
+from refsvm._importers.formats.liblinear import LiblinearFile
+from refsvm._importers.formats.libsvm import LibsvmFile
 from refsvm._io.dataset import Layout
-from refsvm._io.liblinear_model import LiblinearModel
-from refsvm._io.libsvm_model import LibsvmModel
 from tests.formats import test_model_files, test_npz, test_svmlight, test_tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -93,15 +92,13 @@ def test_data_is_read_or_refused(read, kind, data, options, layout):
 @thoroughly
 @given(damaged([test_model_files.LIBSVM, test_model_files.LIBLINEAR]))
 def test_a_model_is_read_or_refused(contents):
+    kind = LibsvmFile if LibsvmFile.recognises(contents) else LiblinearFile
     try:
-        if LibsvmFile.recognises(contents):
-            numbers = [pair.coef for pair in LibsvmModel(contents, "m").pairs()]
-        else:
-            numbers = [LiblinearModel(contents, "m").weights]
+        functions = kind(contents, "m").functions()
     except InputError as error:
         assert str(error).isprintable()
-    else:
-        assert numbers and all(np.isfinite(each).all() for each in numbers)
+        return
+    assert all(np.isfinite(f.coef).all() for f in functions.values())
 
 
 @thoroughly

@@ -5,11 +5,9 @@ import numpy as np
 import pytest
 
 from refsvm._errors import InputError
-from refsvm._importers.model_files import FORMATS
-from refsvm._io.data import read_data
-from refsvm._io.dataset import common_columns
-from refsvm._io.liblinear_model import LiblinearModel
-from refsvm._io.libsvm_model import LibsvmModel
+from refsvm._importers.formats import FORMATS
+from refsvm._importers.formats.liblinear import LiblinearFile
+from refsvm._importers.formats.libsvm import LibsvmFile
 
 LIBSVM = b"""svm_type c_svc
 kernel_type rbf
@@ -34,33 +32,30 @@ w
 -2
 0.125
 """
-SAMPLES = [(LibsvmModel, LIBSVM), (LiblinearModel, LIBLINEAR)]
+SAMPLES = [(LibsvmFile, LIBSVM), (LiblinearFile, LIBLINEAR)]
 
 
-def test_a_libsvm_model_gives_each_pair_its_coefficients():
-    model = LibsvmModel(LIBSVM, "m")
-    assert (model.labels, model.first_index, model.header_digits) == ((7, 2, 5), 0, 6)
-    assert model.vector_digits == 8
-    assert model.vectors.tolist() == [[0.12345678, 0, 1], [0, 1, 0], [0, 0, 0]]
-    assert [
-        (p.first, p.second, p.rows.tolist(), p.coef.tolist(), p.rho) for p in model.pairs()
-    ] == [
-        (0, 1, [0, 1], [1, -3], 0.5),
-        (0, 2, [0, 2], [2, -5], -1e-5),
-        (1, 2, [1, 2], [4, -2 / 3], 0),
-    ]
+def test_a_libsvm_model_gives_each_pair_its_coefficients_positive_for_the_larger_label():
+    file = LibsvmFile(LIBSVM, "m")
+    assert (file.labels, file.first_index, file.header_digits) == ((7, 2, 5), 0, 6)
+    assert file.digits == [8]
+    a, b, c = [0.12345678, 0, 1], [0, 1, 0], [0, 0, 0]
+    assert {k: (f.centres.tolist(), f.coef.tolist(), f.b) for k, f in file.functions().items()} == {
+        (2, 7): ([a, b], [1, -3], -0.5),
+        (5, 7): ([a, c], [2, -5], 1e-5),
+        (2, 5): ([b, c], [-4, 2 / 3], 0),
+    }
 
 
-def test_a_liblinear_model_keeps_its_bias_apart():
-    model = LiblinearModel(LIBLINEAR, "m")
-    assert model.weights.tolist() == [[0.5, -2]]
-    assert (model.bias, model.bias_weights.tolist()) == (10, [0.125])
+def test_a_liblinear_models_intercept_is_its_bias_times_the_last_weight():
+    (f,) = LiblinearFile(LIBLINEAR, "m").functions().values()
+    assert (f.coef.tolist(), f.b) == ([0.5, -2], 1.25)
 
 
 def test_a_regression_may_have_no_support_vectors():
     text = b"svm_type epsilon_svr\nkernel_type linear\nnr_class 2\ntotal_sv 0\nrho -3\nSV\n"
-    (function,) = LibsvmModel(text, "m").pairs()
-    assert (function.coef.size, function.rho) == (0, -3)
+    (f,) = LibsvmFile(text, "m").functions().values()
+    assert (f.coef.size, f.b) == (0, 3)
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "utf-8-sig", "utf-16"])
@@ -79,10 +74,10 @@ def test_a_file_cut_at_any_byte_is_refused(parse, text):
 
 
 def test_the_final_line_break_is_not_needed_where_the_line_is_evidently_whole():
-    assert LiblinearModel(LIBLINEAR[:-1] + b" ", "m").bias_weights.tolist() == [0.125]
-    assert LibsvmModel(LIBSVM[:-1] + b" 2:7 ", "m").vectors[2, 2] == 7
+    assert LiblinearFile(LIBLINEAR[:-1] + b" ", "m").functions()[None].b == 1.25
+    assert LibsvmFile(LIBSVM[:-1] + b" 2:7 ", "m").functions()[5, 7].centres[1, 2] == 7
     with pytest.raises(InputError, match="line 12: the file ends inside a line"):
-        LibsvmModel(LIBSVM[:-1] + b" 1:7 ", "m")
+        LibsvmFile(LIBSVM[:-1] + b" 1:7 ", "m")
 
 
 @pytest.mark.parametrize(
@@ -111,36 +106,14 @@ def test_an_inconsistent_file_is_refused_with_its_line(old, new, message):
         parse(text.replace(old, new), "m")
 
 
-def libsvm_predictions(model, data):
-    if model.vectors is None:
-        gram = data.X[:, model.serials - 1]
-    else:
-        X, vectors = common_columns(data, model.vectors, model.first_index)
-        gram = {
-            "linear": lambda: X @ vectors.T,
-            "polynomial": lambda: (model.gamma * X @ vectors.T + model.coef0) ** model.degree,
-            "rbf": lambda: np.exp(-model.gamma * ((X[:, None] - vectors) ** 2).sum(axis=2)),
-            "sigmoid": lambda: np.tanh(model.gamma * X @ vectors.T + model.coef0),
-        }[model.kernel_type]()
-    votes = np.zeros((len(gram), len(model.labels)))
-    for pair in model.pairs():
-        f = gram[:, pair.rows] @ pair.coef - pair.rho
-        if not model.labels:
-            return np.sign(f) if model.svm_type == "one_class" else f
-        votes[np.arange(len(f)), np.where(f > 0, pair.first, pair.second)] += 1
-    return np.array(model.labels)[votes.argmax(axis=1)]
-
-
-def liblinear_predictions(model, data):
-    scores = data.X @ model.weights.T + (model.bias * model.bias_weights if model.bias else 0)
-    if not model.labels:
-        return scores[:, 0]
-    winners = scores.argmax(axis=1) if scores.shape[1] > 1 else (scores[:, 0] <= 0).astype(int)
-    return np.array(model.labels)[winners]
+def predicted(cli, data, model):
+    ran = cli("predict", data, model)
+    assert ran.code == 0, ran.err
+    return np.array(ran.out.split(), float)
 
 
 def train_and_predict(tool, flags, n_classes, folder):
-    """The data, the model's bytes and the predictions of the library's own programs."""
+    """The predictions of the library's own programs, which leave "data" and "model" there."""
     if not shutil.which(f"{tool}-train"):
         pytest.skip(f"{tool}-train is not installed")
     rng = np.random.default_rng(0)
@@ -153,7 +126,7 @@ def train_and_predict(tool, flags, n_classes, folder):
     (folder / "data").write_text("".join(f"{a} {b}\n" for a, b in zip(y, rows, strict=True)))
     for command in (f"{tool}-train {flags} data model", f"{tool}-predict data model out"):
         subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    return read_data(folder / "data"), (folder / "model").read_bytes(), np.loadtxt(folder / "out")
+    return np.loadtxt(folder / "out")
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -161,37 +134,27 @@ def train_and_predict(tool, flags, n_classes, folder):
     "flags",
     ["-t 0", "-t 1 -r 1", "-b 1", "-t 3", "-t 4", "-s 1 -n 0.1", "-s 3 -b 1", "-s 3 -t 4", "-s 4"],
 )
-def test_a_parsed_model_predicts_as_libsvm_does(tmp_path, flags, n_classes):
-    data, text, expected = train_and_predict("svm", flags, n_classes, tmp_path)
-    model = LibsvmModel(text, "m")
-    assert model.has_probability == ("-b 1" in flags)
-    np.testing.assert_allclose(libsvm_predictions(model, data), expected, rtol=1e-5, atol=1e-9)
+def test_a_parsed_model_predicts_as_libsvm_does(cli, tmp_path, flags, n_classes):
+    expected = train_and_predict("svm", flags, n_classes, tmp_path)
+    if n_classes > 2 and "-s 3" not in flags and "-s 4" not in flags:
+        # LIBSVM settles a tied vote by its own order of the classes, so any tied class serves.
+        files = [tmp_path / name for name in ("data", "model", "out")]
+        assert cli("predict", *files[:2], "--against", files[2], "--tol", "1e-9").code == 0
+        return
+    ours = predicted(cli, tmp_path / "data", tmp_path / "model")
+    np.testing.assert_allclose(ours, expected, rtol=1e-5, atol=1e-9)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("flags", ["-s 0", "-s 1", "-s 3 -B 2", "-s 4 -B 1", "-s 5", "-s 13 -B 1"])
-def test_a_parsed_model_predicts_as_liblinear_does(tmp_path, flags, n_classes):
-    data, text, expected = train_and_predict("liblinear", flags, n_classes, tmp_path)
-    predictions = liblinear_predictions(LiblinearModel(text, "m"), data)
-    np.testing.assert_allclose(predictions, expected, rtol=1e-5)  # written with 6 digits
+def test_a_parsed_model_predicts_as_liblinear_does(cli, tmp_path, flags, n_classes):
+    expected = train_and_predict("liblinear", flags, n_classes, tmp_path)
+    ours = predicted(cli, tmp_path / "data", tmp_path / "model")
+    np.testing.assert_allclose(ours, expected, rtol=1e-5)  # They are written with 6 digits.
 
 
-def test_public_models_give_their_recorded_predictions(public_data):
-    cases = [
-        ("heart_scale", "models/heart_scale.libsvm.model", "models/heart_scale.libsvm.predict")
-    ]
-    for kind in ("csvm", "e_svr"):
-        for kernel in ("linear", "poly", "rbf", "sigmoid"):
-            name = f"ffsvm/m_{kind}_{kernel}.libsvm"
-            cases.append(("ffsvm/problem.in", name, f"{name}-predicted"))
-    for data, name, recorded in cases:
-        model = LibsvmModel((public_data / name).read_bytes(), name)
-        predictions = libsvm_predictions(model, read_data(public_data / data))
-        np.testing.assert_allclose(predictions, np.loadtxt(public_data / recorded), rtol=1e-5)
-
-
-def test_kinds_out_of_scope_keep_their_names(public_data):
+def test_public_models_are_described_by_their_own_names(public_data):
     nu = (public_data / "models/label_negative_nu_svc.model").read_bytes()
     crammer_singer = (public_data / "models/heart_scale.liblinear_mcsvm.model").read_bytes()
-    assert LibsvmModel(nu, "m").svm_type == "nu_svc"
-    assert LiblinearModel(crammer_singer, "m").solver_type == "MCSVM_CS"
+    assert "nu_svc" in LibsvmFile(nu, "m").description
+    assert "MCSVM_CS" in LiblinearFile(crammer_singer, "m").description

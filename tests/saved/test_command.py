@@ -80,7 +80,7 @@ def test_bad_flags(cli, files, flags, words):
     [
         (DATA + "2 1:5\n", MODEL, "line 7: "),
         (DATA.replace("+1", "2"), MODEL, "has no class 2"),
-        ("x,label\n0,no\n1,no\n3,yes\n4,yes\n", MODEL, 'line 2: the label "no" is text'),
+        ("x,label\n0,yes\n1,yes\n3,no\n4,no\n", MODEL, 'has no class "no". Its classes are'),
         (DATA, MODEL[:-10], "cut short"),
         (DATA, MODEL.replace("linear", "rbf\ngamma -1"), "model: gamma must be"),
         (MODEL, DATA, "not the start of a model file"),

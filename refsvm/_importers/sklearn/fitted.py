@@ -2,29 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from refsvm._errors import InputError
+from refsvm._importers.conventions import as_parts_of, scaled
 from refsvm._importers.imported import Imported
 from refsvm._importers.loaded import slope_notes
 from refsvm._importers.matching import on_rows
 from refsvm._importers.sklearn import kinds
+from refsvm._importers.sklearn.attributes import attributes_of
 from refsvm._importers.sklearn.kinds import OutOfScopeError, holds_svm, is_a, require_fitted
-from refsvm._importers.sklearn.models import attributes_of
-from refsvm._importers.sklearn.outputs import outputs_of, platt_of
+from refsvm._importers.sklearn.outputs import outputs_of
 from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
 from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
 from refsvm._importers.sklearn.training import Fit, training_of
 from refsvm._importers.sklearn.wrappers import WRAPPERS, declines_weights
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
-from refsvm._trusted.arithmetic.rationals import fractions
 from refsvm._trusted.arithmetic.sparse import has_repeated_indices
 from refsvm._trusted.formulations import (
-    CrammerSinger,
     HardMargin,
     Multiclass,
     OneVsOne,
@@ -152,19 +150,18 @@ def _svm(fit: Fit, tol: float) -> Imported:
         defects=support.defects,
         is_linear_solver=not is_a(estimator, *kinds.LIBSVM),
         tighter=kinds.tighter(estimator),
+        step_limit=estimator.max_iter if estimator.max_iter > 0 else None,
         stopped_at_limit=kinds.stopped_at_limit(estimator),
     )
     if not functions:
         return imported
-    model, matching = on_rows(problem, _by_class(problem, functions), tol)
+    model, matching = on_rows(problem, as_parts_of(problem, functions), tol)
     if (scale := scale_of(estimator, data)) != 1 and isinstance(model, Model):
-        model = Model.linear(fractions(model.coef) * scale, Fraction(model.b) * scale)
+        model = scaled(model, scale)
         matching += (f"f is judged on LIBSVM's scale, which is {float(scale):g} times its own",)
     parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
     notes = [*data.fit.notes, *(support.notes or matching)]
-    if (platt := platt_of(estimator, len(functions))) is not None:
-        notes += slope_notes(dict(zip(functions, map(tuple, platt.tolist()), strict=True)))
-    if dropped := [part_name(key) for key in _by_class(problem, functions) if key not in parts]:
+    if dropped := [part_name(key) for key in as_parts_of(problem, functions) if key not in parts]:
         notes.append(f"not judged, for want of weight: {', '.join(dropped)}")
     whole = functions.get(None) or MulticlassModel(
         classes=np.asarray(data.classes), parts=functions
@@ -173,21 +170,13 @@ def _svm(fit: Fit, tol: float) -> Imported:
     if isinstance(whole, Model) and not problem._has_y:
         unit = max(unit, abs(float(whole.b)))
     outputs, silent = outputs_of(estimator, data, whole, unit)
+    notes += slope_notes(whole, outputs.platt)
     if outputs.probabilities is None and getattr(estimator, "probability", False) is True:
         notes.append("not judged: its probabilities")
     imported = replace(
         imported, model=model, outputs=outputs, defects=(*support.defects, *silent), notes=(*notes,)
     )
     return _with_hard_margins(imported, problem, model, fit) if is_hard(estimator) else imported
-
-
-def _by_class(problem: Problem, functions: Mapping[Any, Model]) -> Mapping[Any, Model]:
-    """Of two Crammer-Singer scores only the difference is kept. At an optimum they sum to 0."""
-    if not isinstance(problem, CrammerSinger) or None not in functions:
-        return functions
-    f, halves = functions[None], (Fraction(-1, 2), Fraction(1, 2))
-    scores = [Model.linear(fractions(f.coef) * half, Fraction(f.b) * half) for half in halves]
-    return dict(zip(problem.parts, scores, strict=True))
 
 
 def _with_hard_margins(

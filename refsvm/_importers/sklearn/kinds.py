@@ -20,6 +20,7 @@ from refsvm._trusted.formulations import (
     Regression,
     SoftMargin,
 )
+from refsvm._trusted.kernels.sigmoid import NOT_MERCER
 
 LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
 LIBLINEAR = ("LinearSVC", "LinearSVR")
@@ -109,8 +110,7 @@ def require_fitted(estimator: Any) -> None:
 def formulation_of(estimator: Any) -> Formulation:
     """Raises OutOfScopeError where refsvm does not have the SVM's problem."""
     if getattr(estimator, "kernel", None) == "sigmoid":
-        message = "The sigmoid kernel is not a Mercer kernel, so no bound on an optimum holds."
-        raise OutOfScopeError(message, "not_mercer")
+        raise OutOfScopeError(NOT_MERCER, "not_mercer")
     rows = (
         kind.formulation
         for kind in KINDS
@@ -131,13 +131,17 @@ def uses_liblinear(estimator: Any) -> bool:
     return is_chosen or is_a(estimator, *LIBLINEAR)
 
 
+def is_multinomial(estimator: Any) -> bool:
+    """Before version 1.8, `multi_class` could choose either way, for any number of classes."""
+    choice = getattr(estimator, "multi_class", None)
+    is_default = len(estimator.classes_) > 2 and choice != "ovr" and not uses_liblinear(estimator)
+    return is_default or choice == "multinomial"
+
+
 def _logistic_obstacle(estimator: Any) -> str | None:
     if is_a(estimator, "LogisticRegressionCV"):
         return "chooses its own C"
-    # Before version 1.8 multi_class could choose either, for any number of classes.
-    choice = getattr(estimator, "multi_class", None)
-    is_joint = len(estimator.classes_) > 2 and choice != "ovr" and not uses_liblinear(estimator)
-    if is_joint or choice == "multinomial":
+    if is_multinomial(estimator):
         return "is a multinomial regression here"
     if len(estimator.classes_) > 2:
         return "has more than two classes here, outside a OneVsRestClassifier"

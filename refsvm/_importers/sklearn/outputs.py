@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from refsvm._importers.imported import Outputs
+from refsvm._importers.sklearn.attributes import platt_of
 from refsvm._importers.sklearn.kinds import LIBSVM, is_a
 from refsvm._importers.sklearn.training import Training, labels_of, rows_of
 from refsvm._io.model_json import functions_of
@@ -78,17 +79,6 @@ def outputs_of(
         weights=weights,
     )
     return outputs, defects
-
-
-def platt_of(estimator: Any, pairs: int) -> Floats | None:
-    """scikit-learn's A and B are for the smaller label of each pair."""
-    if getattr(estimator, "probability", False) is not True:
-        return None
-    with warnings.catch_warnings(action="ignore"):
-        slope, offset = (np.ravel(getattr(estimator, name, ())) for name in ("probA_", "probB_"))
-    if not len(slope) == len(offset) == pairs or not np.isfinite([slope, offset]).all():
-        return None
-    return np.c_[slope, -offset].astype(float)
 
 
 def _has_libsvm_probabilities(estimator: Any) -> bool:

@@ -6,8 +6,6 @@ tie either label serves.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
-from math import isqrt
 from typing import TypeAlias
 
 import numpy as np
@@ -17,7 +15,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.rationals import approximate, round_down, round_up
-from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.model import Model, MulticlassModel, tally
 
 Range: TypeAlias = tuple[Floats, Floats]
 """The least and the greatest values, with a row for each point."""
@@ -53,17 +51,17 @@ def two_classes(low: Floats, high: Floats) -> Range:
 
 
 def votes(low: Floats, high: Floats) -> Range:
-    """The pairs that each class wins."""
-    least, most = _for_each_class(low, high)
-    return (least > 0).sum(axis=2) * 1.0, (most >= 0).sum(axis=2) * 1.0
+    """The pairs that each class wins. An f of 0 may count for either."""
+    return tally(low > 0, high < 0), tally(high >= 0, low <= 0)
 
 
 def ranked_votes(low: Floats, high: Floats) -> Range:
     """scikit-learn's: the votes, and t / (3 |t| + 3) for the sum t of f in the class's favour."""
     shares = []
-    for f, outwards in zip(_for_each_class(low, high), (-1, 1), strict=True):
-        rounding = outwards * 4 * f.shape[1] * _EPS
-        total = f.sum(axis=2) + rounding * abs(f).sum(axis=2)
+    for larger, smaller, outwards in ((low, -high, -1), (high, -low, 1)):
+        total = tally(larger, smaller)
+        rounding = outwards * 4 * total.shape[1] * _EPS
+        total += rounding * tally(abs(larger), abs(smaller))
         shares.append(total / (3 * abs(total) + 3) + rounding)
     least, most = votes(low, high)
     return least + shares[0], most + shares[1]
@@ -172,17 +170,6 @@ def _proven(
 
 def floats_of(rounded: Callable[[object], float], ends: Numbers) -> Floats:
     return np.array(list(map(rounded, ends)) if ends.dtype == object else ends)
-
-
-def _for_each_class(low: Floats, high: Floats) -> Range:
-    """For each row, class and rival: the range of their pair's f, in the class's favour."""
-    count = (1 + isqrt(1 + 8 * low.shape[1])) // 2
-    least, most = np.zeros((2, len(low), count, count - 1))
-    for column, (smaller, larger) in enumerate(combinations(range(count), 2)):
-        least[:, larger, smaller], most[:, larger, smaller] = low[:, column], high[:, column]
-        least[:, smaller, larger - 1] = -high[:, column]
-        most[:, smaller, larger - 1] = -low[:, column]
-    return least, most
 
 
 def parts_of(model: Model | MulticlassModel) -> list[Model]:

@@ -1,10 +1,12 @@
 """OpenCV's XML, YAML and JSON files, read into one kind of tree.
 
 Entities, aliases and tags are never expanded or run: the parsers only report what they meet.
+OpenCV's own FileStorage is not used, because a deeply nested file crashes the process in it.
 """
 
 from __future__ import annotations
 
+import base64
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -20,6 +22,10 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 DEEPEST = 16
 """An SVM's file goes 6 levels deep."""
+
+_BASE64 = "$base64$"
+"""It starts an encoded array in JSON. The other two readers put it where their formats say so."""
+_BINARY_TYPES = {b"i": "<i4", b"f": "<f4", b"d": "<f8"}
 
 
 @dataclass(eq=False)
@@ -47,10 +53,12 @@ class Node:
         return word
 
     def numbers(self, count: int) -> Floats:
-        self._require(count, len(self.words))
-        values = [plain_number(word) for word in self.words]
+        is_encoded = bool(self.words) and self.words[0].startswith(_BASE64)
+        words = self._decoded() if is_encoded else self.words
+        self._require(count, len(words))
+        values = [plain_number(word) for word in words]
         if None in values:
-            word = self.words[values.index(None)]
+            word = words[values.index(None)]
             raise self.error(f"in {quoted(self.name)}, {not_a_number(word)}")
         return np.array(values, dtype=np.float64)
 
@@ -72,6 +80,15 @@ class Node:
     def sequence(self, count: int) -> list[Node]:
         self._require(count, len(self.items))
         return self.items
+
+    def _decoded(self) -> list[str]:
+        """The first 24 bytes name the type of the numbers that follow."""
+        try:
+            data = base64.b64decode("".join(self.words).removeprefix(_BASE64))
+            kind = _BINARY_TYPES[data[:24].strip().removeprefix(b"1")]
+            return list(map(repr, np.frombuffer(data[24:], kind).tolist()))
+        except (ValueError, KeyError):
+            raise self.error(f"the base64 of {quoted(self.name)} is damaged") from None
 
     def _require(self, count: int, found: int) -> None:
         if found != count:
@@ -107,8 +124,10 @@ def _read_xml(text: str, stack: list[Node]) -> None:
     parser, place, body = expat.ParserCreate(), stack[0].place, text.lstrip()
     skipped = text.count("\n", 0, len(text) - len(body))
 
-    def start(tag: str, _: object) -> None:
+    def start(tag: str, attributes: dict[str, str]) -> None:
         _open(stack, parser.CurrentLineNumber + skipped, None if tag == "_" else tag)
+        if attributes.get("type_id") == "binary":
+            stack[-1].words.append(_BASE64)
 
     def end(_: str) -> None:
         node = stack.pop()
@@ -137,7 +156,7 @@ def _read_yaml(text: str, stack: list[Node]) -> None:
 
     # OpenCV spells the version, and pairs inside braces, in ways of its own.
     text = re.sub(r"(?m)^%YAML.*", "", text)
-    text = re.sub(r"\b(epsilon|iterations):(?=\S)", r"\1: ", text)
+    text = re.sub(r"([{,]\s*\w+):(?=\S)", r"\1: ", text)
     place, in_mapping, key = stack[0].place, [False], None
     try:
         for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
@@ -155,13 +174,14 @@ def _read_yaml(text: str, stack: list[Node]) -> None:
                 del stack[-1], in_mapping[-1]
                 key = None
             elif isinstance(event, yaml.ScalarEvent):
-                if not in_mapping[-1]:
-                    stack[-1].words.append(event.value)
-                elif key is None:
-                    key = event.value
-                else:
+                word = _BASE64 * (event.tag == "tag:yaml.org,2002:binary") + event.value
+                if in_mapping[-1] and key is None:
+                    key = word
+                elif in_mapping[-1] or word.startswith(_BASE64):
                     _open(stack, line, key)
-                    stack.pop().words, key = [event.value], None
+                    stack.pop().words, key = [word], None
+                else:
+                    stack[-1].words.append(word)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = printable(getattr(error, "problem", None) or getattr(error, "reason", ""))

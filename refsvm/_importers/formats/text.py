@@ -1,4 +1,4 @@
-"""What the model files of LIBSVM and LIBLINEAR share: a header of keywords, then a body."""
+"""What the text formats of LIBSVM, LIBLINEAR and SVMlight share: a header, then a body."""
 
 import re
 from collections.abc import Collection, Iterable

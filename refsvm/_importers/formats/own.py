@@ -1,18 +1,18 @@
-"""One of refsvm's own model files, as a model of a data file."""
+"""refsvm's own model files, whose JSON is read in `_io/model_json.py`."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import Formulation
-from refsvm._importers.pairing import SAME_DATA, Aligned, ModelFile, require_points
+from refsvm._importers.conventions import JOINT, Formulation, link_of
+from refsvm._importers.formats.model_file import SAME_DATA, Aligned, ModelFile, require_points
+from refsvm._importers.formats.text import opens_with
+from refsvm._importers.loaded import Export, Functions, exported
 from refsvm._io.dataset import Dataset
 from refsvm._io.matrices import widened
 from refsvm._io.model_json import SavedModel, functions_of, parse_model, widened_model
-from refsvm._io.model_text import opens_with
 from refsvm._text import counted
 from refsvm._trusted.formulations import (
-    CrammerSinger,
     Hinge,
     NuOneVsOne,
     NuRegression,
@@ -30,9 +30,8 @@ class OwnFile(ModelFile):
     format, tool, opening = "json", "refsvm", '"{"'
     takes_encoding = has_whole_labels = False
 
-    def __init__(self, stored: bytes, place: str) -> None:
-        super().__init__(stored, place)
-        self.contents = file = parse_model(stored, place)
+    def read(self, stored: bytes) -> None:
+        self.contents = file = parse_model(stored, self.place)
         model, functions = file.model, functions_of(file.model)
         self._first, count = functions[0], counted(len(functions), "function")
         self.description = f"refsvm model, {self._first.kernel}, {count}"
@@ -43,36 +42,31 @@ class OwnFile(ModelFile):
 
     @staticmethod
     def recognises(stored: bytes) -> bool:
-        return opens_with(stored, rb'\A\s*\{(?!\s*"opencv_)')
+        return opens_with(stored, rb'\A\s*\{(?![\s\S]{0,200}"svmType"\s*:)')
 
-    def data_hints(self) -> dict[str, Any]:
+    def data_hints(self) -> dict[str, object]:
         is_table = self._first.kernel._is_table
         return {"precomputed": True} if is_table else {"layout": self.contents.layout}
 
-    def expect_nu(self) -> None:
-        model, first = self.contents.model, self._first
-        if self.contents.origin is not None:
-            return
-        if isinstance(model, MulticlassModel):
-            self.formulation = Formulation(NuOneVsOne) if model._by_pairs else self.formulation
-        elif model.classes is None:
-            self.formulation = Formulation(NuRegression)
-        else:
-            # A classifier's coefficients sum to 0.
-            is_one_sided = first.centres is not None and (first.coef > 0).all()
-            self.formulation = Formulation(OneClass if is_one_sided else NuSoftMargin)
+    def expect(self, flags: Mapping[str, object]) -> None:
+        """A model that was saved without its problem does not show these two choices."""
+        if self.contents.origin is None and flags.get("nu") is not None:
+            self.formulation = self._nu_formulation()
+        is_open = self.contents.origin is None and self.formulation == Formulation(OneVsRest)
+        if is_open and flags.get("multiclass"):
+            self.formulation = JOINT[str(flags["multiclass"])]
+        super().expect(flags)
 
-    def expect_joint(self) -> None:
-        if self.contents.origin is None and self.formulation == Formulation(OneVsRest):
-            self.formulation = Formulation(CrammerSinger)
-        super().expect_joint()
-
-    def functions(self) -> Mapping[Any, Model]:
+    def functions(self) -> Functions:
         model = self.contents.model
         return model.parts if isinstance(model, MulticlassModel) else {None: model}
 
     def saved(self) -> SavedModel:
-        return self.contents
+        link = link_of(self._formulation())
+        if link is None:
+            return self.contents
+        model = exported(self.functions(), Export(labels=self.labels, link=link))
+        return replace(self.contents, model=model)
 
     def aligned(self, data: Dataset) -> Aligned:
         ours, theirs = data.X.shape[1], self._first.n_features
@@ -94,3 +88,13 @@ class OwnFile(ModelFile):
         if isinstance(model, MulticlassModel):
             return Formulation(OneVsOne if model._by_pairs else OneVsRest)
         return Formulation(Regression if model.classes is None else SoftMargin)
+
+    def _nu_formulation(self) -> Formulation:
+        model, first = self.contents.model, self._first
+        if isinstance(model, MulticlassModel):
+            return Formulation(NuOneVsOne if model._by_pairs else OneVsRest)
+        if model.classes is None:
+            return Formulation(NuRegression)
+        # A classifier's coefficients sum to 0.
+        is_one_sided = first.centres is not None and (first.coef > 0).all()
+        return Formulation(OneClass if is_one_sided else NuSoftMargin)

@@ -1,15 +1,15 @@
-"""The formats of model file, told apart by their contents."""
+"""The formats of model file, one in each module. They are told apart by their contents."""
 
 from pathlib import Path
 
 from refsvm._errors import InputError
-from refsvm._importers.liblinear import LiblinearFile
-from refsvm._importers.libsvm import LibsvmFile
-from refsvm._importers.onnx import OnnxFile
-from refsvm._importers.opencv import OpencvFile
-from refsvm._importers.own_model import OwnFile
-from refsvm._importers.pairing import ModelFile
-from refsvm._importers.svmlight import SvmlightFile
+from refsvm._importers.formats.liblinear import LiblinearFile
+from refsvm._importers.formats.libsvm import LibsvmFile
+from refsvm._importers.formats.model_file import ModelFile
+from refsvm._importers.formats.onnx import OnnxFile
+from refsvm._importers.formats.opencv import OpencvFile
+from refsvm._importers.formats.own import OwnFile
+from refsvm._importers.formats.svmlight import SvmlightFile
 from refsvm._io.decoding import decode_lines
 from refsvm._io.files import place_of, read_bytes
 

@@ -1,0 +1,193 @@
+"""SVMlight's model files. They do not say whether they are for classes, regression or ranking."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from refsvm._errors import InputError, UndecidedError
+from refsvm._importers import float32
+from refsvm._importers.conventions import Formulation
+from refsvm._importers.formats.expansions import (
+    Expansion,
+    formulation_of,
+    on_common_columns,
+    stored_kernel,
+)
+from refsvm._importers.formats.model_file import Aligned, ModelFile, require_points
+from refsvm._importers.formats.text import ModelText, opens_with, significant_digits
+from refsvm._importers.loaded import Functions, by_pair
+from refsvm._io.dataset import Dataset
+from refsvm._io.decoding import decode_lines
+from refsvm._io.pairs import PairLine, parse_pairs
+from refsvm._io.report import Finding
+from refsvm._text import counted, quoted
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.formulations import Regression
+from refsvm._trusted.kernels import RBF, Kernel
+
+_KERNEL_TYPES = {"0": "linear", "1": "polynomial", "2": "rbf", "3": "sigmoid", "4": "custom"}
+_HEADER = (
+    *("version", "kernel type", "-d", "-g", "-s", "-r", "-u", "highest feature index"),
+    *("number of training documents", "number of support vectors plus 1", "threshold b"),
+)
+"""The header has a line for each of these, in this order. What follows "#" is a comment."""
+_START = re.compile(r"\s*(\S*)(?:\s+qid:\S+)?")
+
+_TRANSDUCTIVE = (
+    "To SVMlight the label 0 marks a row for transduction, which is out of scope. "
+    "If this is a regression model, pass --epsilon."
+)
+_RANKING = (
+    "The threshold is exactly 0, as in a model for ranking (svm_learn -z p), which is out of scope."
+)
+_LOPSIDED = (
+    "SVMlight's -j gives the two sides of a regression's tube different costs, which is out of "
+    "scope."
+)
+_UNBIASED = "the threshold is exactly 0 and the coefficients do not sum to 0, so -b 0 is assumed"
+
+
+class SvmlightFile(ModelFile):
+    format, tool, opening, tighter = "svmlight", "SVMlight", '"SVM-light"', "-e 1e-5"
+    has_whole_labels = keeps_row_order = False
+    first_index, digits = 1, (float32.DIGITS,)
+
+    def read(self, stored: bytes) -> None:
+        text = _split(stored, self.place)
+        self._kernel_type = kernel_type = _KERNEL_TYPES[text.choice("kernel type", _KERNEL_TYPES)]
+        (degree,) = text.integers("-d", 1)
+        gamma = text.number("-g" if kernel_type == "rbf" else "-s")
+        self._parameters, threshold = (gamma, degree, text.number("-r")), text.number("threshold b")
+        (self._documents,) = text.integers("number of training documents", 1, least=0)
+        coef, self._vectors = _support_vectors(text)
+        self._f, self._classes = Expansion(np.arange(len(coef)), coef, threshold), [1, -1]
+        rounded = (text.header[key][1][0] for key in ("-g", "-s", "-r", "threshold b"))
+        self.header_digits = max(significant_digits(rounded), 8)
+        is_balanced = abs(coef.sum()) <= 1e-6 * abs(coef).sum()
+        # SVMrank writes the same format, with w as its one support vector.
+        self._may_rank = threshold == 0 and (is_balanced or coef.tolist() == [1])
+        if threshold == 0 and not is_balanced:
+            self.assumed = {"intercept": ("none", _UNBIASED)}
+        self.formulation = formulation_of("c_svc", kernel_type)
+        self.description = f"SVMlight, {kernel_type} kernel, {counted(len(coef), 'support vector')}"
+
+    @staticmethod
+    def recognises(stored: bytes) -> bool:
+        return opens_with(stored, rb"(?m)^[ \t]*SVM-(light|multiclass) Version")
+
+    def settle(self, data: Dataset, given: Mapping[str, object]) -> None:
+        """Regression counts each row as two documents, and the other modes count it as one."""
+        if data.y is None or isinstance(self.formulation, Finding):
+            return
+        labels, rows = set(data.y.tolist()), len(data.y)
+        is_doubled, is_counted = self._documents == 2 * rows, self._documents == rows
+        if self._may_rank and not is_doubled:
+            self.doubt = _RANKING
+        if self.doubt and len(labels) > 2 and (is_counted or "epsilon" not in given):
+            self.formulation = Finding("out_of_scope", _RANKING)
+        elif "epsilon" in given or (len(labels) > 2 and is_doubled):
+            self._settle_regression(given)
+        elif len(labels) > 2 and 0 in labels and (is_counted or labels == {-1, 0, 1}):
+            self.formulation = Finding("out_of_scope", _TRANSDUCTIVE)
+        elif len(labels) > 2 and not is_counted:
+            self._settle_regression(given)
+
+    def settle_task(self, data: Dataset) -> None:
+        if data.y is not None and len(set(data.y.tolist()) - {0}) > 2 and not self.refusal:
+            self._read_as_regression()
+
+    def classes_as_trained(self, y: Labels) -> tuple[Labels, str]:
+        is_signed = y.dtype.kind != "U" and len(np.unique(y)) > 2
+        return np.sign(y) if is_signed else y, "takes only the sign of a class label"
+
+    def default_of(self, name: str, X: Matrix, kernel: Kernel) -> str:
+        """The default C is 1 / r^2, where r is the mean distance of phi(x) from phi(0)."""
+        if name == "epsilon":
+            return "svm_learn's default is -w 0.1"
+        squares = approximate(X) ** 2 @ np.ones(X.shape[1])
+        rise = abs(kernel._value(squares, nearest) - kernel._value(0 * squares, nearest))
+        with np.errstate(all="ignore"):
+            cost = np.sqrt(rise * (2 if isinstance(kernel, RBF) else 1)).mean() ** -2.0
+        return f"without -c, svm_learn takes it from the data, which here gives -C {cost:.7g}"
+
+    def functions(self) -> Functions:
+        return self._functions(self._vectors)
+
+    def aligned(self, data: Dataset) -> Aligned:
+        require_points(data)
+        index = float32.Float32Index
+        X, vectors, notes = on_common_columns(data, self._vectors, 1, index, float32.DIGITS)
+        if self._documents not in (0, X.shape[0], X.shape[0] * (1 if self._classes else 2)):
+            trained = counted(self._documents, "training document")
+            notes += (f"the model counts {trained}, and {data.source} has {X.shape[0]:,} rows",)
+        return Aligned(X, self._functions(vectors), notes, index)
+
+    def _read_as_regression(self) -> None:
+        self.formulation, self._classes = Formulation(Regression), []
+        self.description += ", read as regression"
+
+    def _settle_regression(self, given: Mapping[str, object]) -> None:
+        self._read_as_regression()
+        if "class_weight" in given:
+            self.formulation = Finding("out_of_scope", _LOPSIDED)
+        elif "sample_weight" not in given and _has_two_bounds(self._f.coef):
+            self.doubt = (
+                f"The coefficients stop at one bound above 0 and another below. {_LOPSIDED}"
+            )
+
+    def _functions(self, vectors: FloatMatrix) -> Functions:
+        kernel = stored_kernel(self.place, self._kernel_type, *self._parameters)
+        return by_pair([self._f.function(kernel, vectors, vectors.shape[1])], self._classes)
+
+
+def _has_two_bounds(coef: Floats) -> bool:
+    """Whether several coefficients stop at some size, and one of the other sign is larger."""
+    shorter = min(coef.max(initial=0), coef.min(initial=0), key=abs)
+    is_exceeded = abs(coef).max(initial=0) > 1.001 * abs(shorter)
+    return bool(is_exceeded and np.isclose(coef, shorter, 1e-9, 0).sum() > 1)
+
+
+def _support_vectors(text: ModelText) -> tuple[Floats, FloatMatrix]:
+    """The coefficient that starts each line, and the vector that follows it."""
+    (count,) = text.integers("number of support vectors plus 1", 1, least=1)
+    text.require_body(count - 1, "support vector")
+    coef, lines = [], []
+    for number, line in text.body:
+        start = _START.match(line)
+        assert start is not None  # Every part of the pattern is optional.
+        coef += text.line_numbers(number, [start[1]])
+        lines.append(PairLine(number, start.end(), line[start.end() :]))
+    pairs = parse_pairs(lines, text.place)
+    (width,) = text.integers("highest feature index", 1, least=0)
+    if (is_outside := (pairs.indices < 1) | (pairs.indices > width)).any():
+        entry = int(is_outside.argmax())
+        raise InputError(
+            f"{text.place}, line {lines[pairs.row_of(entry)].number}: has feature "
+            f"{pairs.indices[entry]}, and this model's are numbered from 1 to {width:,}."
+        )
+    return np.array(coef, dtype=np.float64), pairs.matrix(1, 1)
+
+
+def _split(data: bytes, place: str) -> ModelText:
+    lines, _ = decode_lines(data, place)
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+    while filled and filled[0][1].lstrip().startswith("#"):
+        del filled[0]
+    if filled and filled[0][1].lstrip().startswith("SVM-multiclass"):
+        raise UndecidedError(f"{place}: is a model of SVM-multiclass, which is out of scope.")
+    if not filled or not filled[0][1].lstrip().startswith("SVM-light"):
+        number, line = filled[0] if filled else (1, "")
+        raise InputError(f'{place}, line {number}: {quoted(line)} is not "SVM-light Version".')
+    if len(filled) < len(_HEADER):
+        raise InputError(
+            f'{place}, line {filled[-1][0]}: the file ends before "{_HEADER[len(filled)]}". '
+            "It was cut short."
+        )
+    bare = [(number, line.partition("#")[0]) for number, line in filled]
+    header = {key: (n, line.split()) for key, (n, line) in zip(_HEADER, bare, strict=False)}
+    body = [(number, line) for number, line in bare[len(_HEADER) :] if line.strip()]
+    # Each line ends in "#", which shows that the last is whole.
+    unfinished = "" if "#" in lines[-1] else lines[-1].strip()
+    return ModelText(place, header, header["threshold b"][0], body, unfinished)

@@ -1,0 +1,50 @@
+"""The sigmoid kernel, with which a model can predict, though no optimum can be proven."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._trusted.arithmetic.arrays import Matrix
+from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm._trusted.arithmetic.logarithms import decay
+from refsvm._trusted.arithmetic.sparse import dense, narrowed
+from refsvm._trusted.kernels.kernel import Gram, Kernel
+
+NOT_MERCER = "The sigmoid kernel is not a Mercer kernel, so no bound on an optimum holds."
+
+
+@dataclass(frozen=True)
+class Sigmoid(Kernel):
+    """K(x, z) = tanh(gamma x . z + coef0). Only other libraries' models have it."""
+
+    gamma: float
+    coef0: float
+
+    _is_rational = False
+
+    def __str__(self) -> str:
+        return f"kernel tanh({self.gamma:g} x.z + {self.coef0:g})"
+
+    def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
+        raise UndecidedError(NOT_MERCER)
+
+    def _times(
+        self, tier: Tier, gram: Gram, points: Matrix, centres: Matrix, coef: Bounds
+    ) -> Bounds:
+        points, centres = narrowed(points, centres)
+        total = tier.enclose(np.zeros(points.shape[0]))
+        for k in range(centres.shape[0]):
+            dots = tier.rows_times(points, None, tier.enclose(dense(centres[[k]])[0]))
+            total += self._of_dot(dots) * coef[k]
+        return total
+
+    def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
+        return self._of_dot(tier.squared_lengths(narrowed(points)[0], None))
+
+    def _of_dot(self, dot: Bounds) -> Bounds:
+        """tanh(t) is (e^t - e^-t) / (e^t + e^-t). Each term is divided by e^|t| first."""
+        t = dot * self.gamma + self.coef0
+        rising, falling = decay((t * -2).maximum(0)), decay((t * 2).maximum(0))
+        return (rising - falling) / (rising + falling)
