@@ -106,17 +106,14 @@ class Quantities:
         return np.dot(self.coef, self.f - np.array(self.b)) if w is None else np.dot(w, w)
 
     @property
-    def penalty(self) -> Number:
+    def paid(self) -> Number:
         """What the primal objective pays for slack."""
-        if self.terms.loss.is_constraint:
-            return 0
-        return np.dot(self.cost, self.slack ** (2 if self.terms.loss.is_smooth else 1))
+        return self.terms.loss.total(-self.slack, self.cost)
 
     @property
-    def earnings(self) -> Number:
+    def earned(self) -> Number:
         """The dual objective, before the regulariser is taken off."""
-        squares = (self.coef**2 / self.cost).sum() / 4 if self.terms.loss.is_smooth else 0
-        return np.dot(self.coef, self.aims) - squares
+        return self.terms.loss.dual(abs(self.coef), np.sign(self.coef) * self.aims, self.cost)
 
     def columns(self) -> dict[str, Numbers | Indices]:
         """The table of rows, by heading."""

@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -25,36 +26,27 @@ from refsvm._trusted.arithmetic.rationals import (
     rational,
     square_root_ends,
 )
-from refsvm._trusted.formulations import Hinge, OneVsRest, Regression
+from refsvm._trusted.formulations import CrammerSinger, Hinge, OneVsRest, Regression
 from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.interval import Interval
 from refsvm._trusted.kernels import RBF, Polynomial
 
 MOST_EXACT_ROWS, MOST_EXACT_ENTRIES = 40, 400
 MOST_ROWS, MOST_ENTRIES, MOST_PARTS = 40, 8, 6
-MOST_CLASS_ROWS = 20
+MOST_LINES = 20
 WIDTH = 92
 
 
 def walk_through(solution: Solution | MulticlassSolution) -> str:
     """alpha, w, b, the slack and each row's case, under their equation numbers."""
     if isinstance(solution, ScoredSolution):
-        return "\n".join(_all_classes(solution))
+        return _beyond_the_lecture(solution, _all_classes(solution))
     if isinstance(solution, MulticlassSolution):
         return _each_part(solution)
-    terms = solution.problem._terms
-    if terms.intercept.has_price or not is_quadratic(terms):
-        source = _nu_form if terms.intercept.has_price else _slopes
-        sentences = (str(solution.problem), *source(solution))
-        return "\n".join(
-            [
-                "The problem",
-                *(
-                    textwrap.fill(each, WIDTH, initial_indent="  ", subsequent_indent="    ")
-                    for each in sentences
-                ),
-            ]
-        )
+    if solution.problem._terms.intercept.has_price:
+        return _beyond_the_lecture(solution, _nu_form(solution))
+    if not is_quadratic(solution.problem._terms):
+        return _beyond_the_lecture(solution, _slopes(solution))
     known = Quantities(*_sharpened(solution))
     sections = (_problem, _multipliers, _weights, _intercept, _rows, _objectives)
     with np.errstate(all="ignore"):
@@ -134,7 +126,7 @@ def _multipliers(known: Quantities) -> Iterator[str]:
     if terms.intercept.is_balanced:
         sides = [shown(abs(known.coef[side].sum())) for side in (known.coef > 0, known.coef < 0)]
         text = f"Σ {known.coefficient} = {sides[0]} - {sides[1]} = 0: the two sides balance."
-        yield _said("(12)" if terms.loss.is_constraint else "(29)", text)
+        yield _said(f"({terms.loss.equations.balance})", text)
     support = np.count_nonzero(known.active)
     yield _said("", f"Support vectors, the rows with α ≠ 0: {support:,} of {len(known.coef):,}.")
 
@@ -211,8 +203,8 @@ def _rows(known: Quantities) -> Iterator[str]:
 def _objectives(known: Quantities) -> Iterator[str]:
     terms = known.terms
     yield "The two objectives"
-    primal, dual = ("(8)", "(13)") if terms.loss.is_constraint else ("(24)", "(27)")
-    half, paid, earned = known.regulariser, known.penalty, known.earnings
+    primal, dual = f"({terms.loss.equations.primal})", f"({terms.loss.equations.dual})"
+    half, paid, earned = known.regulariser, known.paid, known.earned
     total = "" if terms.loss.is_constraint else f"{shown(half)} + {shown(paid)} for the slack = "
     yield _said(primal, f"primal: {total}{shown(half + paid)}")
     yield _said(dual, f"dual: {shown(earned)} - {shown(half)} = {shown(earned - half)}")
@@ -240,6 +232,12 @@ def _vector(entries: Numbers) -> str:
 
 def _interval(ends: Interval, is_exact: bool) -> str:
     return f"[{shown(ends.exact_lower)}, {shown(ends.exact_upper)}]" if is_exact else str(ends)
+
+
+def _beyond_the_lecture(solution: Solution | ScoredSolution, sentences: Iterator[str]) -> str:
+    """A short summary, for a problem that has no equation numbers."""
+    wrapper = textwrap.TextWrapper(WIDTH, initial_indent="  ", subsequent_indent="    ")
+    return "\n".join(["The problem", *map(wrapper.fill, (str(solution.problem), *sentences))])
 
 
 def _nu_form(solution: Solution) -> Iterator[str]:
@@ -299,23 +297,23 @@ def _slopes(solution: Solution) -> Iterator[str]:
 def _all_classes(solution: ScoredSolution) -> Iterator[str]:
     """Each class's weights, and the rivals on which each row spends its cost."""
     problem, names = solution.problem, list(map(short, solution.problem.parts))
-    yield "The problem"
-    yield "  This form is beyond the lecture. See: refsvm explain crammer-singer"
-    yield "  A point goes to the class with the largest score w · x + b."
-    for name, part in list(zip(names, solution.model.parts.values(), strict=True))[
-        :MOST_CLASS_ROWS
-    ]:
-        w = [shown(nearest(entry)) for entry in part.coef[:MOST_ENTRIES]]
-        more = ", ..." * (len(part.coef) > MOST_ENTRIES)
-        yield f"  class {name}: w = ({', '.join(w)}{more}), b = {shown(nearest(part.b))}"
-    yield ""
-    yield "The support vectors"
-    yield "  A row's lead is its own score less the best other. Below 1 it pays the difference."
-    rows, alpha = solution._support[:MOST_CLASS_ROWS], approximate(solution.alpha)
-    for row, lead in zip(rows, leads(problem, solution.model, rows), strict=True):
+    yield f"This form is beyond the lecture. See: refsvm explain {problem._name.lower()}"
+    yield "A point goes to the class with the largest score w · x + b."
+    for name, part in islice(zip(names, solution.model.parts.values(), strict=True), MOST_LINES):
+        yield f"class {name}: w = {_vector(approximate(part.coef))}, b = {shown(nearest(part.b))}"
+    yield "A row's lead is its own score less the best other."
+    if isinstance(problem, CrammerSinger):
+        yield "Below 1 it pays the difference. The support vectors, from the least lead up:"
+    else:
+        yield "Each α is the row's C times the rival's chance. The rows, from the least lead up:"
+    rows, alpha = solution._support, approximate(solution.alpha)
+    lead = leads(problem, solution.model, rows)
+    for place in np.argsort(lead.round(6), kind="stable")[:MOST_LINES]:
+        row = rows[place]
         spent = alpha[row] * (problem.classes != problem.y[row])
         rivals = np.flatnonzero(spent > NEAR * spent.max())[:MOST_ENTRIES]
         against = ", ".join(f"{shown(spent[k])} against {names[k]}" for k in rivals)
-        yield f"  row {row}, of class {short(problem.y[row])}: lead {shown(lead)}, α = {against}"
-    if hidden := len(solution._support) - len(rows):
-        yield f"  Not shown: {counted(hidden, 'more row')}."
+        label = short(problem.y[row])
+        yield f"row {row}, of class {label}: lead {shown(lead[place])}, α = {against}"
+    if len(rows) > MOST_LINES:
+        yield f"Not shown: {counted(len(rows) - MOST_LINES, 'more row')}."

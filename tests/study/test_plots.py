@@ -17,6 +17,7 @@ pytestmark = pytest.mark.slow
 X, Y = running_data("seven points")
 LINE, WIDE = [[a] for a, _ in X], [[a, b, a * b] for a, b in X]
 THREE = list("aaabbcc")
+LEAD = "lead of the row's own score over the best other"
 MARKUP = "<b>x</b> & $\\no$"
 
 
@@ -33,6 +34,8 @@ def words_in(svg):
         (X, THREE, "--multiclass ovo", {"class a", "class b", "class c"}),
         (LINE, THREE, "--multiclass ovr", {"predicted class"}),
         (WIDE, THREE, "--multiclass ovo", {"least margin y f(x) over the parts"}),
+        (X, THREE, "--multiclass cs", {"class a", "support vector"}),
+        (WIDE, THREE, "--multiclass cs", {LEAD}),
         (LINE, range(7), "--regression", {"tube, ±ε", "y"}),
         (WIDE, range(7), "--regression", {"error y − f(x)"}),
         ([[1, 1], [1, 1]], [0, 1], "", {"class 0", "class 1"}),
@@ -70,15 +73,26 @@ def test_check_draws_the_model_beside_the_optimum(C, code, verdict, cli, table, 
     words = words_in(picture)
     assert {"the model", "the optimum"} <= set(words)
     assert any(each.startswith(verdict) for each in words)
-    assert ("breaks a condition of optimality" in words) == (verdict == "FAIL")
+    marked = "on the other side of the optimum's margin or boundary"
+    assert (marked in words) == (verdict == "FAIL")
 
 
 def test_every_row_that_breaks_a_condition_is_marked():
     problem = refsvm.SoftMargin(X, Y, C=0.5)
     best = refsvm.solve(problem, method="exact")
     shifted = refsvm.Model.from_dual(problem, best.alpha * Y, best.model.b + 0.1)
-    rows, _ = offending_rows(problem, shifted, best.model, refsvm.check(problem, shifted))
+    rows, fault = offending_rows(problem, shifted, best.model, refsvm.check(problem, shifted))
+    assert fault == "breaks a condition of optimality"
     assert rows.tolist() == [0, 1, 3]  # The free support vectors have left the margin.
+
+
+@pytest.mark.parametrize("kind", [refsvm.CrammerSinger, refsvm.OneVsRest])
+def test_where_no_finding_names_a_row_those_that_cross_a_line_are_marked(kind):
+    problem = kind([[-2], [2], [0.001]], [0, 1, 1], C=100, intercept="none")
+    best = refsvm.solve(problem).model
+    flipped = refsvm.solve(kind([[2], [-2], [-0.001]], [0, 1, 1], C=100, intercept="none")).model
+    report = refsvm.check(problem, flipped, rule="gap", tol=0.1)
+    assert offending_rows(problem, flipped, best, report)[0].tolist() == [0, 1]
 
 
 def test_a_large_scene_is_thinned_but_keeps_the_marked_rows():

@@ -73,3 +73,12 @@ def test_each_class_is_explained_and_its_label_stays_text(cli, table):
     out = cli("solve", table(SEVEN[0], labels), "--multiclass", "ovr", "--explain").out
     assert out.count("The two objectives") == 3
     assert "\x1b" not in out and r"a\x1b[2J" in out
+
+
+@pytest.mark.parametrize(("form", "page"), [("cs", "crammer-singer")])
+def test_scores_are_explained_by_their_own_loss_from_the_least_lead_up(form, page, cli, table):
+    out = cli("solve", table(SEVEN[0], "aaabbcc"), "--multiclass", form, "--explain").out
+    assert f"refsvm explain {page}" in out
+    assert ("Below 1 it pays" in out) == (form == "cs")
+    leads = [round(float(each), 5) for each in re.findall(r": lead (\S+),", out)]
+    assert len(leads) > 2 and leads == sorted(leads)

@@ -5,7 +5,7 @@ Each view draws the model, and returns the place at which each row of the scene 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from refsvm._study.plots.canvas import GREY, RED, Style, class_style
 from refsvm._study.plots.scene import AnyModel, Scene, drawable, short
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import CrammerSinger, NuRegression, Regression
+from refsvm._trusted.formulations import NuRegression, Regression, Scored
 from refsvm._trusted.model import Model, MulticlassModel
 
 if TYPE_CHECKING:
@@ -24,8 +24,8 @@ Places: TypeAlias = tuple[Floats | Indices, Floats | Indices]
 BOUNDARY: Style = {"color": "black", "linewidth": 1.5, "label": "boundary, f = 0"}
 MARGIN: Style = {"color": GREY, "linewidth": 1, "linestyle": "--", "label": "margin, f = ±1"}
 TUBE: Style = MARGIN | {"label": "tube, ±ε"}
-SUPPORT = {"edgecolors": "black", "linewidths": 0.8, "label": "support vector"}
-OFFENDING = {"edgecolors": RED, "linewidths": 1.2, "marker": "s"}
+SUPPORT: Style = {"edgecolors": "black", "linewidths": 0.8, "label": "support vector"}
+OFFENDING: Style = {"edgecolors": RED, "linewidths": 1.2, "marker": "s"}
 MOST_CLASSES_NAMED = 12
 GRID = 140
 
@@ -52,16 +52,12 @@ def draw_rows(axes: Axes, scene: Scene, places: Places) -> None:
         )
 
 
-def ring(axes: Axes, scene: Scene, places: Places, rows: Indices, **style: Any) -> None:
+def ring(axes: Axes, scene: Scene, places: Places, rows: Indices, style: Style) -> None:
     """Outline these rows of the problem."""
     chosen = np.isin(scene.rows, rows)
     if chosen.any():
         across, up = places[0][chosen], places[1][chosen]
         axes.scatter(across, up, 4.5 * _area(scene), facecolors="none", zorder=4, **style)
-
-
-def _relabelled(style: Style, label: str) -> Style:
-    return style | {"label": label}
 
 
 def _area(scene: Scene) -> float:
@@ -129,7 +125,7 @@ def _class_line(axes: Axes, scene: Scene, model: MulticlassModel) -> Places:
 def _fitted_curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "y")
     f = drawable(model.decision_function(x[:, None]))
-    axes.plot(x, f, **_relabelled(BOUNDARY, "f"))
+    axes.plot(x, f, **BOUNDARY | {"label": "f"})
     for edge in _tube(scene, model):
         axes.plot(x, f + edge, **TUBE)
     return scene.points[:, 0], drawable(approximate(scene.y))
@@ -145,7 +141,7 @@ def _residuals(axes: Axes, scene: Scene, model: Model) -> Places:
 
 def _edges(scene: Scene) -> list[int]:
     """The values of f on the margin. In one class, that is the boundary itself."""
-    has_margin = scene.problem._has_y and getattr(scene.problem, "loss", None) != "logistic"
+    has_margin = scene.problem._has_y and scene.terms.loss.margin
     return [-1, 1] if has_margin else []
 
 
@@ -167,13 +163,13 @@ def _tube(scene: Scene, model: Model) -> Floats:
 def _margins(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     is_many = isinstance(model, MulticlassModel)
     ylabel = "least margin y f(x) over the parts" if is_many else "margin y f(x)"
-    if isinstance(scene.problem, CrammerSinger):
+    if isinstance(scene.problem, Scored):
         ylabel = "lead of the row's own score over the best other"
     ylabel = ylabel if scene.problem._has_y else "f(x)"
     axes.set(xlabel="row, counted from 0", ylabel=ylabel)
     axes.locator_params(axis="x", integer=True)
     below = "wrong" if scene.problem._has_y else "outliers"
-    axes.axhline(0, **_relabelled(BOUNDARY, f"boundary: rows below it are {below}"))
+    axes.axhline(0, **BOUNDARY | {"label": f"boundary: rows below it are {below}"})
     for level in _edges(scene)[1:]:
-        axes.axhline(level, **_relabelled(MARGIN, "margin, y f = 1"))
+        axes.axhline(level, **MARGIN | {"label": "margin, y f = 1"})
     return scene.rows, scene.margins(model)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,10 +16,10 @@ from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.canvas import add_legend, canvas
 from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
 from refsvm._study.plots.scene import AnyModel, Scene, leads, parts_of, thinned
-from refsvm._trusted.arithmetic.arrays import Indices
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import CrammerSinger, Problem, Single
-from refsvm._trusted.model import Model
+from refsvm._trusted.formulations import Problem, Scored
+from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def plot_check(
         left, right = figure.subplots(1, 2, sharex=True, sharey=True)
         left.set_title("the model")
         right.set_title(title)
-        ring(left, scene, draw_model(left, scene, model), rows, label=fault, **OFFENDING)
+        ring(left, scene, draw_model(left, scene, model), rows, OFFENDING | {"label": fault})
         if best is None:
             right.set_axis_off()
         else:
@@ -64,16 +64,15 @@ def plot_check(
 
 def draw_solution(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     """An optimal model, with its support vectors ringed, where w is a sum over a few rows."""
-    loss, penalty = (getattr(scene.problem, name, None) for name in ("loss", "penalty"))
-    if loss == "logistic" or penalty in ("l1", "elasticnet"):
-        return draw_model(axes, scene, model)
-    places = draw_model(axes, scene, model)
-    if isinstance(scene.problem, CrammerSinger):
-        live = scene.problem._terms.live
-        support = live[leads(scene.problem, model, live) <= 1 + 1e-6]
+    places, problem = draw_model(axes, scene, model), scene.problem
+    if scene.terms.loss.is_strictly_convex or scene.terms.penalty.is_sparse:
+        return places
+    if isinstance(problem, Scored):
+        live = scene.terms.live
+        support = live[leads(problem, model, live) <= 1 + 1e-6]
     else:
-        support = np.concatenate([part.rows for _, part in parts_of(scene.problem, model)])
-    ring(axes, scene, places, support, **SUPPORT)
+        support = np.concatenate([part.rows for _, part in parts_of(problem, model)])
+    ring(axes, scene, places, support, SUPPORT)
     return places
 
 
@@ -101,28 +100,24 @@ def offending_rows(
     """The rows that speak against a failed model, and what is wrong with them."""
     if report.verdict != Verdict.FAIL:
         return np.zeros(0, dtype=np.intp), ""
-    parts = parts_of(problem, model)
     rows = [row for finding in report.findings for row in finding.rows]
     if rows or best is None:
         return np.unique(np.array(rows, dtype=np.intp)), "breaks a condition of optimality"
-    if isinstance(problem, CrammerSinger):
-        live, tol = problem._terms.live, report.tol or 0
-        theirs, ours = (leads(problem, each, live)[:, None] for each in (model, best))
-        crosses = (theirs < np.array([0, 1]) - tol) != (ours < np.array([0, 1]) - tol)
-        is_off = (crosses & (abs(theirs - ours) > tol)).any(axis=1)
-        return live[is_off], "on the other side of the optimum's margin or boundary"
-    for (part, function), (_, optimum) in zip(parts, parts_of(problem, best), strict=True):
-        rows += _placed_otherwise(part, function, optimum, report.tol or 0)
+    for (terms, theirs), (_, ours) in zip(
+        _margins(problem, model), _margins(problem, best), strict=True
+    ):
+        near = (report.tol or 0) * terms.unit
+        margin = terms.loss.margin if isinstance(problem, Scored) else terms.target(approximate)
+        for line in [margin] if terms.two_sided else [margin, 0]:
+            crosses = (theirs < line - near) != (ours < line - near)
+            rows += terms.rows[crosses & (abs(theirs - ours) > near)].tolist()
     edge = "tube" if problem._has_targets else "margin or boundary"
     return np.unique(np.array(rows, dtype=np.intp)), f"on the other side of the optimum's {edge}"
 
 
-def _placed_otherwise(problem: Single, model: Model, optimum: Model, tol: float) -> Iterator[int]:
-    """Rows that are clearly short of a line for one function, and not for the other."""
-    terms = problem._terms
-    target = terms.target(approximate)
-    theirs, ours = (terms.sign * f.decision_function(terms.X)[terms.rows] for f in (model, optimum))
-    for line in [target] if terms.two_sided else [target, 0]:
-        near = np.abs(theirs - ours) <= tol * terms.unit
-        edge = line - tol * terms.unit
-        yield from terms.rows[((theirs < edge) != (ours < edge)) & ~near]
+def _margins(problem: Problem, model: AnyModel) -> list[tuple[Terms, Floats]]:
+    """Each part's terms with sign * f(x) at each, or where classes have scores, each row's lead."""
+    if isinstance(problem, Scored):
+        return [(problem._terms, leads(problem, model, problem._terms.live))]
+    parts = [(part._terms, f) for part, f in parts_of(problem, model)]
+    return [(terms, terms.sign * f.decision_function(terms.X)[terms.rows]) for terms, f in parts]

@@ -10,7 +10,8 @@ from refsvm._errors import InputError
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
+from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
+from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model, MulticlassModel
 
 MOST_ROWS = 2000
@@ -30,6 +31,11 @@ class Scene:
         self.problem, self._names = problem, names
         self.rows = np.union1d(thinned(np.arange(len(problem.y))), keep).astype(np.intp)
         self.X, self.y = problem.X[self.rows], problem.y[self.rows]
+
+    @property
+    def terms(self) -> Terms:
+        """Those of the first part. All parts have the same loss and penalty."""
+        return next(iter(self.problem._solvables.values()))._terms
 
     @property
     def dimensions(self) -> int | None:
@@ -60,7 +66,7 @@ class Scene:
 
     def margins(self, model: AnyModel) -> Floats:
         """y f(x) at each row: the least over the binary problems in which its class takes part."""
-        if isinstance(self.problem, CrammerSinger):
+        if isinstance(self.problem, Scored):
             drawable(model.decision_function(self.X))
             return leads(self.problem, model, self.rows)
         least = np.full(len(self.rows), np.nan)
@@ -79,7 +85,7 @@ def parts_of(problem: Problem, model: AnyModel) -> list[tuple[Single, Model]]:
     return [(part, model) for part in problem._singles.values()]
 
 
-def leads(problem: CrammerSinger, model: AnyModel, rows: Indices) -> Floats:
+def leads(problem: Scored, model: AnyModel, rows: Indices) -> Floats:
     """Each row's own score, less the best of the others. NaN where its class has no score."""
     scores, is_own = (
         model.decision_function(problem.X[rows]),
