@@ -161,10 +161,13 @@ def _in_one_order(
     if ours and theirs and ours != theirs and len(set(ours) & set(theirs)) == len(ours):
         place = {name: column for column, name in enumerate(ours)}
         problem = problem._with(X=problem.X[:, [place[name] for name in theirs]], _names=theirs)
-    if any(function.rows is not None for function in functions.values()):
+    # A loaded file names no rows. They are found as the command finds them, for the same verdict.
+    lacks_rows = any(f.centres is not None and f.rows is None for f in functions.values())
+    if lacks_rows or any(f.rows is not None for f in functions.values()):
         with suppress(UndecidedError):
-            matched, notes = on_rows(problem, functions, tol)
-            if REORDERED in notes:
+            export = export_of(model)
+            matched, notes = on_rows(problem, functions, tol, export.digits, export.row_index)
+            if lacks_rows or REORDERED in notes:
                 return problem, matched, notes
     return problem, model, ()
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from refsvm._errors import UndecidedError
 from refsvm._importers.labels import Label, places_of, spelled
+from refsvm._importers.matching import ALL_DIGITS, RowIndex
 from refsvm._io.matrices import padded
 from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import part_name
@@ -64,6 +65,9 @@ class Export:
     first_signs: Sequence[int] = (-1,)
     """The signs that f may have in the first of two scores, the second being its negative."""
     later: LaterSteps | None = None
+    digits: Sequence[int] = (ALL_DIGITS,)
+    row_index: type[RowIndex] = RowIndex
+    """With `digits`, how `check` finds the rows of support vectors that the file has rounded."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

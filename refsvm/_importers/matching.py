@@ -59,6 +59,11 @@ def on_rows(
             f"{strangers[0]} support vectors are not training rows, so only the function is "
             "judged. Was the model trained on this data, scaled in this way?"
         ]
+    elif lost := max(model._digits or 0 for model in models.values()):
+        notes.append(
+            f"the support vectors are taken for the rows that round to them at {lost} digits. "
+            "That is all that is allowed for: f is the file's own"
+        )
     if isinstance(problem, Multiclass):
         return MulticlassModel.from_parts(problem, models), tuple(notes)
     return models[None], tuple(notes)

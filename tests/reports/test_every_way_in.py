@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR, NuSVC, NuSVR, OneClassSVM
 
 import refsvm
+from refsvm._io.data import read_data
 from refsvm._trusted.formulations import FORMULATIONS
 from tests.deployed.conftest import FILES, RECORDED, each
 from tests.saved.conftest import sample
@@ -246,3 +247,19 @@ def test_the_hard_margin(cli, tmp_path):
     assert_complete(*by_check)
     assert_complete(*by_command)
     assert by_fitted[0] == "pass" != by_fitted[1]
+
+
+@pytest.mark.parametrize("name", each(["svc.onnx", "svc.xml", "rbf.svmlight", "three.libsvm"]))
+def test_a_file_gets_one_report_from_the_command_and_through_load_model(name, cli):
+    """Its coefficients are judged in both. At this C, its function alone would pass under gap."""
+    path, data = FILES / name, read_data(FILES / RECORDED[name]["data"])
+    model = refsvm.load_model(path)
+    is_multiclass = isinstance(model, refsvm.MulticlassModel)
+    kind, C = (refsvm.OneVsOne, 0.999) if is_multiclass else (refsvm.SoftMargin, 1.998)
+    kernel = next(iter(model.parts.values())).kernel if is_multiclass else model.kernel
+    problem = kind(data.X, data.y, C=C, kernel=kernel)
+    report = refsvm.check(problem, model)
+    by_command = cli("check", data.source, path, "-C", C, "--json").json
+    assert report.verdict == by_command["verdict"] == "fail"
+    assert [each.code for each in report.findings] == [f["code"] for f in by_command["findings"]]
+    assert refsvm.check(problem, model, rule="gap")

@@ -44,8 +44,8 @@ class Aligned:
     X: Matrix
     functions: Functions
     notes: tuple[str, ...] = ()
-    index: Callable[[Matrix, int], RowIndex] = RowIndex
-    """What finds the rows of support vectors."""
+    index: Callable[[Matrix, int], RowIndex] | None = None
+    """What finds the rows of support vectors, if not the file's `row_index`."""
     blur: Floats | None = None
     """For each column, about how far rounding in a pipeline's steps has moved X."""
 
@@ -84,6 +84,8 @@ class ModelFile(ABC):
     """Whether the tool cuts class labels to whole numbers."""
     digits: Sequence[int] = (ALL_DIGITS,)
     """The significant digits to which support vectors may have been rounded, likeliest first."""
+    row_index: ClassVar[type[RowIndex]] = RowIndex
+    """What finds the rows of support vectors that were rounded in this format's way."""
     header_digits = ALL_DIGITS
     float32_numbers: Literal["vectors", "all"] | None = None
     first_index: int | None = None
@@ -122,7 +124,8 @@ class ModelFile(ABC):
             raise self.refusal
         if len(self.labels) == 1:
             raise InputError(f"{self.place}: has only one class, so it holds no function.")
-        model = exported(self.functions(), self.export())
+        export = replace(self.export(), digits=self.digits, row_index=self.row_index)
+        model = exported(self.functions(), export)
         first = functions_of(model)[0]
         layout = Layout(first.n_features, self.first_index, precomputed=first.kernel._is_table)
         return SavedModel(model, layout)
@@ -216,7 +219,9 @@ def _imported(
     arguments: Mapping[str, object],
 ) -> Imported:
     def on(problem: Problem, functions: Functions) -> Imported:
-        model, found = on_rows(problem, functions, tol, file.digits, aligned.index)
+        model, found = on_rows(
+            problem, functions, tol, file.digits, aligned.index or file.row_index
+        )
         notes, cost = [x for x in found if file.keeps_row_order or x != REORDERED], 0.0
         if file.float32_numbers:
             cost = rounding_cost(model, problem.X, aligned.blur, file.float32_numbers == "all")

@@ -67,6 +67,7 @@ _REGRESSION = [
 class OnnxFile(ModelFile):
     format, tool, opening = "onnx", "ONNX", "a binary header"
     takes_encoding, float32_numbers = False, "all"
+    row_index = float32.Float32Index
     digits, header_digits = (float32.DIGITS,), float32.DIGITS
     steps: EarlierSteps | None = None
     _scale = Fraction(1)
@@ -220,7 +221,7 @@ class OnnxFile(ModelFile):
 
     def aligned(self, data: Dataset) -> Aligned:
         if self.steps is None:
-            return Aligned(self.features(data), self.functions(), index=float32.Float32Index)
+            return Aligned(self.features(data), self.functions())
         X, blur = self.steps.with_blur(self._inputs(data, self.steps))
         note = (
             f"the model is judged on the rows that onnxruntime makes with the graph's own steps "

@@ -41,6 +41,7 @@ _ONE_CLASS = (1, 0)
 
 class OpencvFile(ModelFile):
     format, tool, opening = "opencv", "OpenCV", '"<?xml" or "%YAML"'
+    row_index = float32.Float32Index
     keeps_row_order, float32_numbers, digits = False, "vectors", (float32.DIGITS,)
     tighter = "a TermCriteria epsilon of 1e-6"
 
@@ -89,7 +90,7 @@ class OpencvFile(ModelFile):
         return by_pair(functions, _ONE_CLASS if self._type == "ONE_CLASS" else self.labels)
 
     def aligned(self, data: Dataset) -> Aligned:
-        return Aligned(self.features(data), self.functions(), index=float32.Float32Index)
+        return Aligned(self.features(data), self.functions())
 
     def features(self, data: Dataset) -> FloatMatrix:
         return with_columns(data, self._vectors.shape[1], self.place)

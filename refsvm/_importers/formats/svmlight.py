@@ -52,7 +52,7 @@ _UNBIASED = "the threshold is exactly 0 and the coefficients do not sum to 0, so
 class SvmlightFile(ModelFile):
     format, tool, opening, tighter = "svmlight", "SVMlight", '"SVM-light"', "-e 1e-5"
     has_whole_labels = keeps_row_order = False
-    first_index, digits = 1, (float32.DIGITS,)
+    first_index, digits, row_index = 1, (float32.DIGITS,), float32.Float32Index
 
     def read(self, stored: bytes) -> None:
         text = _split(stored, self.place)
@@ -117,12 +117,13 @@ class SvmlightFile(ModelFile):
 
     def aligned(self, data: Dataset) -> Aligned:
         require_points(data)
-        index = float32.Float32Index
-        X, vectors, notes = on_common_columns(data, self._vectors, 1, index, float32.DIGITS)
+        X, vectors, notes = on_common_columns(
+            data, self._vectors, 1, self.row_index, float32.DIGITS
+        )
         if self._documents not in (0, X.shape[0], X.shape[0] * (1 if self._classes else 2)):
             trained = counted(self._documents, "training document")
             notes += (f"the model counts {trained}, and {data.source} has {X.shape[0]:,} rows",)
-        return Aligned(X, self._functions(vectors), notes, index)
+        return Aligned(X, self._functions(vectors), notes)
 
     def _read_as_regression(self) -> None:
         self.formulation, self._classes = Formulation(Regression), []
