@@ -73,7 +73,7 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
 
 def _stored_bounds(near: Neighbourhood, model: Model, X: FloatMatrix) -> tuple[Floats, Floats]:
     if near.anchor is not None:
-        near = replace(near, anchor=padded(near.anchor, X.shape[1]))
+        near = replace(near, anchor=np.pad(near.anchor, (0, X.shape[1] - len(near.anchor))))
     return float_ends(climb(lambda tier: near.decision(model, X, tier), ladder()))
 
 

@@ -78,7 +78,7 @@ def saved_solution(
                 bounds += neighbourhoods(part._enclosure, whole, anchor)
         except OutOfReachError:
             bounds += [None] * len(own)
-    model = functions[0]
+    model: Model | MulticlassModel = functions[0]
     if isinstance(solution.model, MulticlassModel):
         model = replace(
             solution.model, parts=dict(zip(solution.model.parts, functions, strict=True))

@@ -85,7 +85,8 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     is_numeric = not any(isinstance(label, str) for label in file.labels)
     file.expect(options)
     labels = {"numeric_labels": is_numeric and file.needs_labels, "needs_labels": file.needs_labels}
-    rows = dataset_of(data, options, **labels, **file.data_hints())
+    classes = {"classes": file.labels, "has_two_classes": len(file.labels) == 2}
+    rows = dataset_of(data, options, **labels, **classes, **file.data_hints())
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
     report = Auditor(tol, options["rule"], options["compare"]).report(imported)

@@ -1,7 +1,7 @@
 """refsvm predict"""
 
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, NoReturn
 
 import click
@@ -37,6 +37,7 @@ from refsvm._trusted.model import Model, MulticlassModel
 @click.argument("model")
 @click.option("-o", "--output", metavar="FILE", help="Write the rows here, not to standard output.")
 @click.option("--values", is_flag=True, help="Print the decision values f, not labels.")
+@click.option("--regression/--no-regression", default=None, help="SVMlight: the model's task.")
 @click.option("--certificate", metavar="FILE", help="Prove the bounds again, from this proof.")
 @click.option("--against", metavar="FILE", help="Judge another runtime's outputs for DATA.")
 @click.option("--holds", type=click.Choice(KINDS), help="What that file has, if it is not plain.")
@@ -65,8 +66,11 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
         {_kind_of_output(file.saved().model): output}, [data, model, options["certificate"]]
     )
     rows = _rows(data, file, options)
-    file.settle_task(rows)
+    with suppress(InputError) if options["values"] else nullcontext():  # Either task has this f.
+        file.settle_task(rows, options["regression"])
     saved, is_own = file.saved(), isinstance(file, OwnFile)
+    if options["regression"] not in (None, saved.model.classes is None):
+        raise InputError(f"{file.place}: states its own task, which is the other one.")
     if options["against"] is not None:
         _judge(rows, file, saved.model, options, as_json)
     if options["certificate"] is not None:

@@ -19,9 +19,9 @@ HELP_GROUPS = {
     "The cases": "--suite --case --shard --list --search --seed --replay",
     "Solving": "--method --rtol --time-limit",
     "The verdict": "--against --holds --tol --rule --compare --baseline",
-    "The proof": "--data --coq",
+    "The proof": "--certificate --data --coq",
     "Reading data": "--label --ignore --keep --header --decimal --first-index --encoding",
-    "Output": "--output --values --model --certificate --plot --explain --junit --save --export "
+    "Output": "--output --values --model --plot --explain --junit --save --export "
     "--update-baseline --force --json",
 }
 """The headings of `--help`, each with its flags in order. Other flags stand last."""

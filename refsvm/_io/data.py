@@ -12,9 +12,8 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._io.dataset import Dataset, Layout, Options, ambiguous
-from refsvm._io.decoding import decode_lines
 from refsvm._io.delimited import read_delimited
-from refsvm._io.files import is_gzip, place_of, read_stored, unpacked
+from refsvm._io.files import decode_lines, is_gzip, place_of, read_stored, unpacked
 from refsvm._io.matrices import widened
 from refsvm._io.npz import read_npz
 from refsvm._io.svmlight import is_svmlight, read_svmlight

@@ -7,7 +7,7 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Numbers
 from refsvm._trusted.certificates.problem_json import DEFAULTS, OPTIONAL, WORDS, keys_of
 from refsvm._trusted.certificates.schema import (
     Exact,
@@ -54,7 +54,7 @@ def _parameters(source: Problem | Kernel) -> dict[str, Any]:
     }
 
 
-def write_number(value: Number) -> Exact:
+def write_number(value: object) -> Exact:
     """A float where one is equal to the value, and otherwise "p/q"."""
     if isinstance(value, float):
         return float(value)

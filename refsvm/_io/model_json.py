@@ -207,17 +207,18 @@ def _write_origin(origin: Origin, whole: ModelJson) -> OriginJson:
         arguments={k: str(v) if k in WORDS else write_number(v) for k, v in given.items()},
         problem_sha256=origin.fingerprint,
         parts_sha256=_sha256([whole.kernel, whole.parts]),
-        bounds=[each and written(each) for each in origin.bounds],
+        bounds=[None if each is None else written(each) for each in origin.bounds],
     )
 
 
 def _read_origin(whole: ModelJson) -> Origin | None:
     def read(each: NeighbourhoodJson) -> Neighbourhood:
-        is_due = each.anchor is not None
-        anchor = validation.vector(each.anchor, "anchor", whole.n_features) if is_due else None
-        if kernel._is_table or (is_due and not kernel._has_weights):
-            raise InputError("the bounds do not fit the kernel.")
-        if not -math.inf < each.shift[0] <= each.shift[1] < math.inf or each.radius == math.inf:
+        anchor = None if each.anchor is None else np.array(each.anchor, dtype=np.float64)
+        fits = anchor is None or (kernel._has_weights and len(anchor) == whole.n_features)
+        if kernel._is_table or not fits:
+            raise InputError("the bounds do not fit the kernel and n_features.")
+        is_finite = np.isfinite([each.radius, *each.shift, *(each.anchor or ())]).all()
+        if not is_finite or each.shift[0] > each.shift[1]:
             raise InputError("the bounds must be finite, with the lower end of shift first.")
         return Neighbourhood(each.radius, each.shift, anchor)
 
@@ -229,7 +230,7 @@ def _read_origin(whole: ModelJson) -> Origin | None:
         raise InputError("the origin does not fit the model's task and parts.")
     given, kernel = stored.arguments.items(), read_kernel(whole.kernel)
     arguments = {k: v if k in WORDS else documents.read_number(v, k) for k, v in given}
-    bounds = [each and read(each) for each in stored.bounds]
+    bounds = [None if each is None else read(each) for each in stored.bounds]
     # The bounds were proven for the functions as they were saved, and say nothing of edited ones.
     is_as_saved = stored.parts_sha256 == _sha256([whole.kernel, whole.parts])
     return Origin(kind, arguments, stored.problem_sha256, bounds if is_as_saved else ())

@@ -12,9 +12,8 @@ from refsvm._errors import InputError
 from refsvm._io.cells import Notation, is_numeric, not_a_number
 from refsvm._io.columns import IDENTIFIER_NAME, NAMELESS
 from refsvm._io.dataset import Dataset, ambiguous
-from refsvm._io.decoding import decode_lines
 from refsvm._io.delimited import find_notation
-from refsvm._io.files import place_of, read_bytes
+from refsvm._io.files import decode_lines, place_of, read_bytes
 from refsvm._io.table import (
     Record,
     Table,

@@ -10,8 +10,7 @@ from refsvm._importers.formats.onnx import OnnxFile
 from refsvm._importers.formats.opencv import OpencvFile
 from refsvm._importers.formats.own import OwnFile
 from refsvm._importers.formats.svmlight import SvmlightFile
-from refsvm._io.decoding import decode_lines
-from refsvm._io.files import place_of, read_bytes
+from refsvm._io.files import decode_lines, place_of, read_bytes
 
 FORMATS: tuple[type[ModelFile], ...] = (
     OnnxFile,

@@ -86,6 +86,7 @@ class LiblinearFile(ModelFile):
         """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""
         require_points(data)
         ours, theirs, notes = data.X.shape[1], self._weights.shape[1], []
+        data.require_known_columns(theirs)
         if data.format == "svmlight" and data.first_index == 0:
             notes.append("LIBLINEAR has no index 0, so the data's index 0 is read as its feature 1")
         if ours != theirs:

@@ -25,7 +25,7 @@ from refsvm._importers.loaded import Export, Functions, by_pair
 from refsvm._importers.matching import RowIndex
 from refsvm._io.dataset import Dataset
 from refsvm._io.limits import MAX_MODEL_CLASSES
-from refsvm._io.pairs import PairLine, Pairs, parse_pairs
+from refsvm._io.svmlight import PairLine, Pairs, parse_pairs
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
 from refsvm._trusted.rules.probabilities import DensityMarks, Link

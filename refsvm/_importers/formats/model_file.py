@@ -153,7 +153,7 @@ class ModelFile(ABC):
     def settle(self, data: Dataset, given: Mapping[str, object]) -> None:  # noqa: B027
         """Take from the training data, or the user's arguments, what the file leaves open."""
 
-    def settle_task(self, data: Dataset) -> None:  # noqa: B027
+    def settle_task(self, data: Dataset, is_regression: bool | None) -> None:  # noqa: B027
         """Take from new rows whether the model is for classes, if the file does not say."""
 
     def classes_as_trained(self, y: Labels) -> tuple[Labels, str]:
@@ -202,6 +202,7 @@ def require_points(data: Dataset) -> None:
 def with_columns(data: Dataset, width: int, place: str) -> FloatMatrix:
     """X for a model that records its number of features. svmlight data may lack the last ones."""
     require_points(data)
+    data.require_known_columns(width)
     ours = data.X.shape[1]
     if ours > width or (ours < width and data.format != "svmlight"):
         raise InputError(

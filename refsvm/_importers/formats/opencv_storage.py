@@ -16,7 +16,7 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._io.cells import not_a_number, plain_number
-from refsvm._io.decoding import decode_lines
+from refsvm._io.files import decode_lines
 from refsvm._text import counted, printable, quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 

@@ -72,6 +72,7 @@ class OwnFile(ModelFile):
         ours, theirs = data.X.shape[1], self._first.n_features
         if not self._first.kernel._is_table:
             require_points(data)
+            data.require_known_columns(theirs)
         if ours != theirs and (data.precomputed or data.format != "svmlight"):
             raise InputError(
                 f"{self.place}: is for {counted(theirs, 'column')}, and {data.source} has "

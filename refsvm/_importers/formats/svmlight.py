@@ -16,16 +16,17 @@ from refsvm._importers.formats.expansions import (
 )
 from refsvm._importers.formats.model_file import Aligned, ModelFile, require_points
 from refsvm._importers.formats.text import ModelText, opens_with, significant_digits
-from refsvm._importers.loaded import Functions, by_pair
-from refsvm._io.dataset import Dataset
-from refsvm._io.decoding import decode_lines
-from refsvm._io.pairs import PairLine, parse_pairs
+from refsvm._importers.loaded import Functions, PipelineModel, by_pair
+from refsvm._io.dataset import Dataset, ambiguous
+from refsvm._io.files import decode_lines
 from refsvm._io.report import Finding
+from refsvm._io.svmlight import PairLine, parse_pairs
 from refsvm._text import counted, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Regression
 from refsvm._trusted.kernels import RBF, Kernel
+from refsvm._trusted.model import Model, MulticlassModel
 
 _KERNEL_TYPES = {"0": "linear", "1": "polynomial", "2": "rbf", "3": "sigmoid", "4": "custom"}
 _HEADER = (
@@ -94,9 +95,21 @@ class SvmlightFile(ModelFile):
         elif len(labels) > 2 and not is_counted:
             self._settle_regression(given)
 
-    def settle_task(self, data: Dataset) -> None:
-        if data.y is not None and len(set(data.y.tolist()) - {0}) > 2 and not self.refusal:
+    def settle_task(self, data: Dataset, is_regression: bool | None) -> None:
+        """The user's word comes first, then labels that are no dummies, and then the model."""
+        labels = set() if data.y is None else set(data.y.tolist()) - {0}
+        if is_regression is None and (len(labels) > 2 or labels == {-1, 1}):
+            is_regression = len(labels) > 2
+        if is_regression is None and (is_regression := self._shows_regression()) is None:
+            doubt = "does not show whether it predicts classes or values, and nor do the labels"
+            raise ambiguous(self.place, doubt, "--regression", "--no-regression")
+        if is_regression:
             self._read_as_regression()
+
+    def loaded(self) -> Model | MulticlassModel | PipelineModel:
+        if not self.refusal and self._classes and self._shows_regression():
+            self._read_as_regression()
+        return super().loaded()
 
     def classes_as_trained(self, y: Labels) -> tuple[Labels, str]:
         is_signed = y.dtype.kind != "U" and len(np.unique(y)) > 2
@@ -124,6 +137,22 @@ class SvmlightFile(ModelFile):
             trained = counted(self._documents, "training document")
             notes += (f"the model counts {trained}, and {data.source} has {X.shape[0]:,} rows",)
         return Aligned(X, self._functions(vectors), notes)
+
+    def _shows_regression(self) -> bool | None:
+        """None if both tasks fit. A classifier has y f(x) <= 1 at its support vectors.
+
+        Those with the smallest coefficients are the likeliest to be on its margin, where that is 1.
+        A regression counts an even number of documents.
+        """
+        chosen = np.argsort(abs(self._f.coef))[:300]
+        if self._documents % 2 or not len(chosen):
+            return False if self._documents % 2 else None
+        (function,) = self.functions().values()
+        signs = np.sign(self._f.coef[chosen])
+        margins = signs * function.decision_function(self._vectors[chosen])
+        if margins.max() < 1.01 and np.sum(margins > 0.99) > 1:
+            return False
+        return True if margins.max() > 1.5 else None
 
     def _read_as_regression(self) -> None:
         self.formulation, self._classes = Formulation(Regression), []
