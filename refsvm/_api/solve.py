@@ -12,7 +12,6 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._io.report import part_name
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
-from refsvm._search.joint_search import JointSearch
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.search import Search
@@ -20,7 +19,7 @@ from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
+from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.kernels import Gram
 
@@ -41,7 +40,7 @@ def solve(
 ) -> Solution: ...
 @overload
 def solve(
-    problem: CrammerSinger,
+    problem: Scored,
     *,
     method: str = ...,
     rtol: Any = ...,
@@ -98,10 +97,8 @@ def solve(
             "Ask for as many digits as you need instead, as in rtol=1e-30."
         )
     require_few_classes(problem)
-    end, parts = time.time() + seconds, problem._singles
+    end, parts = time.time() + seconds, problem._solvables
     with job.running(executor=executor):
-        if isinstance(problem, CrammerSinger):
-            return _jointly(problem, _Attempt(Gram(), method, width, seconds, end))
         for part in islice(parts.values(), FEW_PARTS):
             require_within_limits(part._terms, method)  # the others when their turn comes
         try:
@@ -127,7 +124,7 @@ def solve(
     solution = _joined(problem, outcomes)
     for key, outcome in outcomes.items():
         if outcome.shortfall:
-            place = f"For {part_name(key)}: " if isinstance(problem, Multiclass) else ""
+            place = f"For {part_name(key)}: " if key is not None else ""
             raise UndecidedError(place + outcome.shortfall, solution)
     assert solution is not None
     return solution
@@ -158,11 +155,11 @@ class _Attempt:
     end: float
     """By the wall clock, which other machines share."""
 
-    def __call__(self, part: Single) -> _Outcome:
+    def __call__(self, part: Single | Scored) -> _Outcome:
         require_within_limits(part._terms, self.method)
         return self.outcome(Search(part, self.gram, self.method, self.rtol))
 
-    def outcome(self, search: Search | JointSearch) -> _Outcome:
+    def outcome(self, search: Search) -> _Outcome:
         try:
             with job.limited(self.end - time.time()):
                 return _Outcome(search.run())
@@ -178,24 +175,14 @@ class _Attempt:
             except KeyboardInterrupt:
                 return _Outcome(search.best, is_interrupted=True)
 
-    def unstarted(self, part: Single) -> _Outcome:
+    def unstarted(self, part: Single | Scored) -> _Outcome:
         return _Outcome(Search(part, self.gram, self.method, self.rtol).salvaged()[0])
-
-
-def _jointly(problem: CrammerSinger, attempt: _Attempt) -> ScoredSolution:
-    require_within_limits(problem._rows, attempt.method)
-    outcome = attempt.outcome(JointSearch(problem, attempt.method, attempt.rtol))
-    if outcome.is_interrupted:
-        _raise_with(KeyboardInterrupt(), outcome.best)
-    if outcome.shortfall:
-        raise UndecidedError(outcome.shortfall, outcome.best)
-    return outcome.best
 
 
 def _joined(
     problem: Problem, outcomes: dict[Any, _Outcome]
 ) -> Solution | MulticlassSolution | None:
-    if not isinstance(problem, Multiclass):
+    if None in outcomes:
         return outcomes[None].best
     parts = {}
     for key, part in problem.parts.items():

@@ -15,7 +15,7 @@ MAX_GRAM_TERMS = 3000
 
 MAX_CLASSES, MAX_PAIRED_CLASSES = 1000, 300
 
-BYTES_PER_TERM = 400
+BYTES_PER_TERM, BYTES_PER_WEIGHT = 400, 100
 """The solvers' and the checker's vectors, as measured."""
 
 USE_AUTO = 'Use method="auto".'
@@ -39,9 +39,11 @@ def require_within_limits(terms: Terms, method: str) -> None:
     copies = 2 if is_table or terms.kernel._has_weights else 5
     size = copies * _bytes_of(terms.X) * len(terms.live) / terms.X.shape[0]
     purpose = f"Solving on {len(terms.live):,} rows of {terms.X.shape[1]:,} columns"
-    # Under an L1 part w is held in full, however few of the columns are used.
-    size += BYTES_PER_TERM * terms.X.shape[1] * terms.penalty.is_sparse
-    memory.require(size + BYTES_PER_TERM * len(terms), purpose, "Use fewer rows.")
+    # Under an L1 part or with a score for each class, w is held in full, used columns or not.
+    classes = terms.y.size // len(terms)
+    has_weights = terms.penalty.is_sparse or classes > 1
+    size += BYTES_PER_WEIGHT * classes * terms.X.shape[1] * has_weights
+    memory.require(size + BYTES_PER_TERM * terms.y.size, purpose, "Use fewer rows.")
 
 
 def _require_small(terms: Terms, method: str) -> None:

@@ -11,8 +11,8 @@ from typing import cast
 
 import numpy as np
 
+from refsvm._search.nearest_sums import FIXED, nearest_in_fractions, nearest_sums
 from refsvm._search.projection import projected
-from refsvm._search.sparse_multipliers import nearest_sums
 from refsvm._solvers import tuning
 from refsvm._solvers.exact_active_set import pivot
 from refsvm._solvers.routes import route_for
@@ -37,9 +37,6 @@ ROUNDS = 4
 PRECISE_TERMS = 600
 """Up to so many, the exact tier gets a regression that is solved in high precision."""
 
-FIXED = 2.0**-40
-"""A multiplier whose range is narrower than this share of it is left where it is."""
-
 
 @dataclass(frozen=True)
 class Multipliers:
@@ -52,16 +49,19 @@ class Multipliers:
             return self.starting_at(rule, _own(rule))
         middle = ((rule.least + rule.most) / 2).middle
         has_w = rule.candidate.w.centres is None and not isinstance(rule, SparseKktRule)
-        if has_w and middle.dtype != object and len(middle) > tuning.current.small:
+        is_large = middle.ndim == 1 and len(middle) > tuning.current.small
+        if has_w and middle.dtype != object and is_large:
             with suppress(np.linalg.LinAlgError):
                 guess = projected(rule, middle)
                 middle = guess if np.isfinite(guess).all() else middle
         return self.starting_at(rule, middle)
 
     def starting_at(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
-        if isinstance(rule, SparseKktRule):
-            yield from self._into_ranges(rule, proposed)
-            return
+        if isinstance(rule, SparseKktRule) or proposed.ndim > 1:
+            return self._by_nearest_sums(rule, proposed)
+        return self._by_regressions(rule, proposed)
+
+    def _by_regressions(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
         last = np.inf
         for _ in range(ROUNDS):
             yield proposed
@@ -77,19 +77,26 @@ class Multipliers:
                 return
             proposed, last = (rule.problem.enclose(alpha.middle) + change).middle, length
 
-    def _into_ranges(self, rule: SparseKktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
-        def direction(step: Numbers) -> Direction:
-            w, b = rule.penalty.split(rule.problem.enclose(step))
-            return _with_offsets(rule, w=Vector(w.lower), b=b.lower)[0]
-
+    def _by_nearest_sums(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
+        """For an L1 part and for groups, which no regression with a kernel can state."""
         yield proposed
-        if (alpha := rule.allowed_near(proposed)) is None:
+        alpha = rule.allowed_near(proposed)
+        if alpha is None and proposed.ndim == 1:
             yield from _offset_steps(rule)
             return
-        sums = rule.sums(alpha).middle
-        yield direction(sums.clip(rule.low.lo, rule.high.hi) - sums)
-        for multipliers, step in nearest_sums(rule, self.most_work):
-            yield from (multipliers, direction(step))
+        alpha = alpha or rule.ranges.near(rule.problem.enclose(proposed))
+        yield _plainest(rule, alpha)
+        for _ in range(2):
+            before = proposed
+            for proposed, step in nearest_sums(rule, alpha, self.most_work):
+                yield from (proposed, step)
+                if proposed.ndim == 1 and step.offsets:
+                    yield _with_offsets(rule, step.w, step.b)[0]
+            if proposed is before:
+                break
+            alpha = rule.ranges.near(rule.problem.enclose(proposed))
+        if proposed.ndim > 1 and self.most_work == np.inf:
+            yield from nearest_in_fractions(rule, proposed)
 
     def _regression(self, rule: KktRule, alpha: Bounds, values: Numbers) -> Numbers | None:
         """The change of alpha that takes most off the residual, which has these values."""
@@ -175,6 +182,15 @@ def _steepest(rule: KktRule, alpha: Bounds) -> tuple[Direction, Numbers]:
     return _with_offsets(rule, w, problem.enclose(residual.b.middle))
 
 
+def _plainest(rule: KktRule, alpha: Bounds) -> Direction:
+    """The step from the sums of alpha to the nearest that the model's weights allow."""
+    if not isinstance(rule, SparseKktRule):
+        return _steepest(rule, alpha)[0]
+    sums = rule.sums(alpha).middle
+    w, b = rule.penalty.split(rule.problem.enclose(sums.clip(rule.low.lo, rule.high.hi) - sums))
+    return _with_offsets(rule, Vector(w.lower), b.lower)[0]
+
+
 def away_from(rule: KktRule, optimum: Point) -> Direction:
     """w - w*, which fails most models that are plainly off, however ill-conditioned X is."""
     problem, candidate = rule.problem, rule.candidate
@@ -182,12 +198,20 @@ def away_from(rule: KktRule, optimum: Point) -> Direction:
     w = problem.space.difference(candidate.w, best)
     b = candidate.point.b - problem.enclose(approximate(np.asarray(optimum.b.middle)))
     step = Vector(problem.enclose(w.coef.middle), w.centres)
-    return _with_offsets(rule, step, problem.enclose(b.middle))[0]
+    direction = _with_offsets(rule, step, problem.enclose(b.middle))[0]
+    if optimum.values.lo.ndim == 1 or not problem.terms.offsets:
+        return direction
+    # The intercepts of groups are in the optimum's scores, and any one row tells them.
+    rise = problem.space.values(step, problem.terms.points[:1])
+    offsets = (candidate.f[:, :1] - optimum.values[:, :1] - rise).middle
+    return Direction(step, problem.enclose(0), [problem.enclose(offsets)])
 
 
 def _with_offsets(rule: KktRule, w: Vector, b: Bounds) -> tuple[Direction, Numbers]:
     problem, terms = rule.problem, rule.problem.terms
     g = problem.space.values(w, terms.points) + b
+    if g.lo.ndim > 1:
+        return Direction(w, b, [problem.enclose(0)] * len(terms.offsets)), g.middle
     least, most = approximate(rule.least.middle), approximate(rule.most.middle)
     values, offsets = g.middle[terms.point], []
     for offset in terms.offsets:

@@ -4,26 +4,30 @@ from fractions import Fraction
 
 import numpy as np
 
-from refsvm._search.solution import Solution
+from refsvm._search.solution import Witnessed
 from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.formulations.groups import GroupLoss, LargestShortfall
 from refsvm._trusted.formulations.terms import Terms
 
 VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
 
+ROUGH = 1e-4
+"""Scores are rough if their margins, or their w in relative terms, are off by this much."""
+
 FEW = 50
 """With more terms than this, it takes seconds to show that a trivial w is exactly 0."""
 
 
-def width_of(solution: Solution) -> Fraction:
+def width_of(solution: Witnessed) -> Fraction:
     return solution.objective.exact_upper - solution.objective.exact_lower
 
 
-def has_vague_w(solution: Solution) -> bool:
+def has_vague_w(solution: Witnessed) -> bool:
     enclosure = solution._enclosure
     if enclosure.problem.terms.penalty.is_sparse:
         return False
@@ -35,7 +39,7 @@ def has_vague_w(solution: Solution) -> bool:
     return bool(enclosure.radius.hi > VAGUE * np.sqrt(enclosure.primal.norm_squared.hi))
 
 
-def is_limited_by_rounding(solution: Solution) -> bool:
+def is_limited_by_rounding(solution: Witnessed) -> bool:
     """Whether the checker's own rounding, and not the witness, makes most of the width."""
     lower, upper = solution._enclosure.dual_value, solution._enclosure.primal_value
     rounding = (lower.hi - lower.lo) + (upper.hi - upper.lo)
@@ -47,6 +51,8 @@ def is_limited_by_rounding(solution: Solution) -> bool:
 def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
     """How far each surplus is from one at which the term's alpha is a slope of its loss."""
     cost = terms.cost(approximate)
+    if isinstance(terms.loss, GroupLoss):
+        return _group_misfit(terms.loss, alpha + cost * terms.loss.is_own, surplus)
     cap, slope = terms.loss.cap(cost), surplus - terms.loss.surplus_for(alpha, cost)
     # All alphas are on one grid, so a small cap is met only to within a step of that.
     step = alpha.max() * 2.0**-50
@@ -56,7 +62,31 @@ def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
     return np.maximum(np.where(alpha > 0, slope, 0), np.where(can_rise, -slope, 0))
 
 
-def has_good_model(solution: Solution, tol: float) -> bool:
+def _group_misfit(loss: GroupLoss, due: Floats, surplus: Floats) -> Floats:
+    """`due` is each class's part of its row's cost. The classes that have one must be level."""
+    is_used = due > 2.0**-40 * due.max(axis=0)
+    level = surplus + np.log(np.where(is_used, due, 1)) if loss.is_smooth else surplus
+    lowest = np.where(is_used | (not loss.is_smooth), level, np.inf).min(axis=0)
+    return np.where(is_used, level - lowest, 0)
+
+
+def has_rough_scores(solution: Witnessed, is_small: bool) -> bool:
+    """Whether Crammer-Singer's w is far from suiting its alpha, which a large C can hide."""
+    enclosure = solution._enclosure
+    problem, terms = enclosure.problem, enclosure.problem.terms
+    if not isinstance(terms.loss, LargestShortfall) or not width_of(solution):
+        return False
+    w, summed = (approximate(each.w.coef.middle) for each in (enclosure.primal, enclosure.dual))
+    surplus = approximate(problem.surplus(enclosure.primal.values).middle)
+    off = misfit(terms, approximate(solution._witness.alpha), surplus)
+    error = abs(w - summed).max()
+    if is_small:
+        # Fractions are within reach, so the error may not move a score either.
+        off = np.append(off, error * approximate(problem.reach.hi).max())
+    return not (off.max() <= ROUGH and error <= ROUGH * abs(w).max())
+
+
+def has_good_model(solution: Witnessed, tol: float) -> bool:
     """Whether its alpha suits its own f to `tol`, but for terms that together hardly move f.
 
     A small gap does not show that: at a large C, the w that alpha sums to can be far rougher than

@@ -1,46 +1,69 @@
 """The linear map from a model's weights to its loss's arguments, and the loss's Hessian."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
 
-from refsvm._solvers.linear_systems import Solver, conjugate_gradients, factored, weighted_squares
-from refsvm._solvers.points import submatrix
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
+from refsvm._runtime import job
+from refsvm._runtime.blocks import slices
+from refsvm._solvers.linear_systems import (
+    SPARSE_COST,
+    Solver,
+    conjugate_gradients,
+    factored,
+    weighted_squares,
+)
+from refsvm._solvers.points import column_excess, column_sizes, submatrix
+from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices
+from refsvm._trusted.arithmetic.sparse import dense, is_dense
 
 WIDEST = 5000
-"""With more weights the Hessian is never formed, and conjugate gradients replace Cholesky."""
+"""No larger matrix is factored."""
+
+FEW_PRODUCTS = 25
+"""A factorisation that costs no more than so many products with the Hessian is made at once."""
 
 
 @dataclass(frozen=True)
 class Rows:
     """One value for each row of X, from one weight for each column.
 
-    The loss's second derivative at each row is its `bend`.
+    Each value has a multiplier alpha, and the loss's second derivative there is its `bend`.
     """
 
     X: FloatMatrix
-    classes: int = 1
 
-    def on(self, columns: Indices) -> Self:
+    @property
+    def classes(self) -> int:
+        """How many weights there are for each column."""
+        return 1
+
+    def on_columns(self, columns: Indices) -> Self:
         return replace(self, X=self.X[:, columns])
+
+    def on_rows(self, rows: Indices) -> Self:
+        return replace(self, X=self.X[rows])
 
     def times(self, v: Floats) -> Floats:
         return self.X @ v
 
-    def sums(self, coef: Floats) -> Floats:
+    def sums(self, alpha: Floats) -> Floats:
         """The transpose of `times`."""
-        return self._transposed @ coef
+        return self._transposed @ alpha
 
-    def bent(self, bend: Floats, rise: Floats) -> Floats:
-        """How much the loss's slopes grow when the values rise."""
-        return bend * rise
+    def box(self, cost: Floats) -> tuple[Floats, Floats]:
+        """The least and the greatest multipliers under the hinge."""
+        return np.zeros(len(cost)), cost
 
     def middle(self, least: Floats, most: Floats) -> Floats:
         """Multipliers that are well inside a box."""
         return least / 2 + most / 2
+
+    def farthest(self, rise: Floats, least: Floats, most: Floats) -> float:
+        """The greatest alpha . rise in a box."""
+        return float(np.maximum(least * rise, most * rise).sum())
 
     def repair(self, bend: Floats, alpha: Floats) -> Floats | float:
         """The change that makes each row's multipliers meet their equality, if they have one."""
@@ -50,35 +73,165 @@ class Rows:
         """A step in the weights, less any part that the loss cannot see."""
         return step
 
-    def squares(self, bend: Floats) -> Floats:
-        """The Hessian of the loss."""
-        used = np.flatnonzero(bend)
-        if len(used) > 0.7 * len(bend):
-            return weighted_squares(self.X, np.sqrt(bend))
-        return weighted_squares(self.X[used], np.sqrt(bend[used]))
+    def bending(self, bend: Floats) -> Indices:
+        """The rows that count in the Hessian."""
+        return np.flatnonzero(bend)
+
+    def bent(self, bend: Floats, rise: Floats) -> Floats:
+        """How much the multipliers fall when the values rise."""
+        return bend * rise
 
     def diagonal(self, bend: Floats) -> Floats:
         if isinstance(self.X, np.ndarray):
             return np.einsum("i,ij,ij->j", bend, self.X, self.X)
         return self._transposed.power(2) @ bend
 
+    def squares(self, bend: Floats) -> Floats:
+        """The Hessian of the loss."""
+        return weighted_squares(self.X, np.sqrt(bend))
+
+    def squares_cost(self, bend: Floats) -> float:
+        """Roughly the operations of `squares`."""
+        (count, width), entries = self.X.shape, float(self.X.size)
+        if is_dense(self.X):
+            return entries * width
+        return SPARSE_COST * 4 * (entries**2 / max(count, 1) + width**2)
+
+    def ties(self, bend: Floats) -> int | None:
+        """The rank of the Hessian, where `solver_by_ties` can make use of a low one."""
+        return None
+
+    def solver_by_ties(self, bend: Floats) -> Solver:
+        """It inverts the identity plus the Hessian."""
+        raise NotImplementedError
+
     @cached_property
     def _transposed(self) -> FloatMatrix:
         return self.X.T
+
+
+@dataclass(frozen=True)
+class ClassRows(Rows):
+    """Minus the score of each class at each row. The weights of one class follow another's.
+
+    Values and multipliers have a line for each class, and a row's multipliers sum to 0. Its loss
+    is the same if one number is added to all of its values. The second derivative of that loss is
+    diag(bend) - bend bend' / sum(bend).
+    """
+
+    is_own: Flags
+
+    @property
+    def classes(self) -> int:
+        return len(self.is_own)
+
+    def on_rows(self, rows: Indices) -> Self:
+        return replace(self, X=self.X[rows], is_own=self.is_own[:, rows])
+
+    def times(self, v: Floats) -> Floats:
+        return np.ascontiguousarray(-v.reshape(self.classes, -1) @ self._transposed)
+
+    def sums(self, alpha: Floats) -> Floats:
+        return -(alpha @ self.X).ravel()
+
+    def box(self, cost: Floats) -> tuple[Floats, Floats]:
+        return -cost * self.is_own, cost * ~self.is_own
+
+    def middle(self, least: Floats, most: Floats) -> Floats:
+        """Each multiplier of a row goes the same share of the way from its least to its most."""
+        return least - _shares(most - least) * least.sum(axis=0)
+
+    def farthest(self, rise: Floats, least: Floats, most: Floats) -> float:
+        """Each row fills its steepest classes first, and the last one sets the level of all."""
+        order, every = np.argsort(-rise, axis=0), np.arange(rise.shape[1])
+        is_short = (most - least)[order, every].cumsum(axis=0) < -least.sum(axis=0)
+        level = rise[order[is_short[:-1].sum(axis=0), every], every]
+        return super().farthest(rise - level, least, most)
+
+    def repair(self, bend: Floats, alpha: Floats) -> Floats:
+        return -_shares(bend) * alpha.sum(axis=0)
+
+    def centred(self, step: Floats) -> Floats:
+        by_class = step.reshape(self.classes, -1)
+        return (by_class - by_class.mean(axis=0)).ravel()
+
+    def bending(self, bend: Floats) -> Indices:
+        return np.flatnonzero(np.count_nonzero(bend, axis=0) > 1)
+
+    def bent(self, bend: Floats, rise: Floats) -> Floats:
+        """The mean is taken off twice, since a huge bend would multiply its rounding."""
+        total = bend.sum(axis=0).clip(1e-300)
+        for _ in range(2):
+            rise = rise - np.einsum("ki,ki->i", bend, rise) / total
+        return bend * rise
+
+    def diagonal(self, bend: Floats) -> Floats:
+        shares = _shares(bend)
+        # The others' share is summed where taking it from 1 would cancel.
+        others = np.where(shares > 0.5, (shares * (shares <= 0.5)).sum(axis=0), 1 - shares)
+        return (bend * others @ (self.X * self.X)).ravel()
+
+    def squares(self, bend: Floats) -> Floats:
+        """Each pair of classes adds bend_a bend_b / sum(bend) times a squared difference."""
+        count, width, shares = self.classes, self.X.shape[1], _shares(bend)
+        blocks = np.zeros((count, width, count, width))
+        for a in range(count - 1):
+            rows = np.flatnonzero((bend[a] > 0) & bend[a + 1 :].any(axis=0))
+            for part in slices(len(rows), max(256, 2**17 // (count * width))):
+                X = dense(self.X[rows[part]])
+                weight = (bend[a + 1 :, rows[part]] * shares[a, rows[part]]).T
+                pairs = X.T @ (weight[:, :, None] * X[:, None]).reshape(len(X), -1)
+                blocks[a, :, a + 1 :] -= pairs.reshape(width, -1, width)
+            blocks[a + 1 :, :, a] = blocks[a, :, a + 1 :].transpose(1, 0, 2)
+            job.checkpoint()
+        for a in range(count):
+            blocks[a, :, a] = -blocks[a].sum(axis=1)
+        return blocks.reshape(count * width, -1)
+
+    def squares_cost(self, bend: Floats) -> float:
+        width = self.X.shape[1]
+        return self.ties(bend) * self.classes * width * (width + SPARSE_COST)
+
+    def ties(self, bend: Floats) -> int:
+        return int(np.count_nonzero(bend) - np.count_nonzero(bend.any(axis=0)))
+
+    def solver_by_ties(self, bend: Floats) -> Solver:
+        """Woodbury's identity. A tie is between the class of a row's greatest bend, and another."""
+        top, classes = bend.argmax(axis=0), np.arange(self.classes)[:, None]
+        rows, rivals = np.nonzero(((bend > 0) & (classes != top)).T)
+        X, ways = self.X[rows], 1.0 * (classes == rivals) - (classes == top[rows])
+        matrix = submatrix(dense(self.X @ self._transposed), rows, rows)
+        matrix *= ways.T @ ways
+        first, second = np.nonzero(rows[:, None] == rows)
+        matrix[first, second] += 1 / bend[top[rows[first]], rows[first]]
+        matrix[np.diag_indices(len(rows))] += 1 / bend[rivals, rows]
+        solve = factored(matrix)
+
+        def step(right: Floats) -> Floats:
+            along = (X @ right.reshape(self.classes, -1).T * ways.T).sum(axis=1)
+            return right - (ways * solve(along) @ X).ravel()
+
+        return step
+
+
+def _shares(values: Floats) -> Floats:
+    return values / values.sum(axis=0).clip(1e-300)
 
 
 class Curvature:
     """The Hessian of the loss, plus diag(ridge)."""
 
     def __init__(self, rows: Rows, bend: Floats, ridge: Floats) -> None:
+        if len(used := rows.bending(bend)) < 0.7 * bend.shape[-1] and rows.X.size > 5000:
+            rows, bend = rows.on_rows(used), bend[..., used]
         self.rows, self.bend, self.ridge = rows, bend, ridge
-        size, entries = len(ridge), rows.X.size * rows.classes
-        most = 1000 if isinstance(rows.X, np.ndarray) else min(1000, 200 + np.sqrt(entries))
-        self.is_cheap = size <= most
-        """Whether to form and factor it costs less than conjugate gradients usually do."""
+        size = len(ridge)
+        self._product = SPARSE_COST * rows.X.size * (1.8 + rows.classes / 5) + 3e6
+        self._cost = rows.squares_cost(bend) + size**3 / 2 if size <= WIDEST else np.inf
+        self.is_cheap = size <= 200 or self._cost <= FEW_PRODUCTS * self._product
 
     def times(self, step: Floats) -> Floats:
-        if "_squares" in vars(self):
+        if self.is_cheap:
             return self._squares @ step + self.ridge * step
         return self.rows.sums(self.rows.bent(self.bend, self.rows.times(step))) + self.ridge * step
 
@@ -87,22 +240,46 @@ class Curvature:
         own = self._squares.diagonal() if self.is_cheap else self.rows.diagonal(self.bend)
         return own + self.ridge
 
-    def solver(self, more: Floats | float = 0.0, accuracy: float = 1e-6) -> Solver:
-        """With `more` on the diagonal. A weight on which nothing bends is left where it is."""
-        diagonal = self.diagonal + more
-        diagonal = np.where(diagonal > 0, diagonal, 1.0)
-        # Conjugate gradients need few steps under a ridge of 1, and many under the L1 penalty.
-        if self.is_cheap or (self.ridge[0] < 1 and len(diagonal) <= WIDEST):
+    def solver(self, more: Floats | float = 0.0, accuracy: float = 1e-9) -> Solver:
+        """With `more` on the diagonal. A weight on which nothing bends is left where it is.
+
+        Conjugate gradients get as long as a factorisation would take, and then that is made.
+        """
+        by_ties = self._cost_by_ties() if np.all(self.ridge + more == 1) else np.inf
+        allowed = min(self._cost, by_ties) / self._product
+
+        @cache
+        def diagonal() -> Floats:
+            return np.where(self.diagonal + more > 0, self.diagonal + more, 1.0)
+
+        @cache
+        def direct() -> Solver:
+            if by_ties < self._cost:
+                return self.rows.solver_by_ties(self.bend)
             matrix = self._squares.copy()
-            np.fill_diagonal(matrix, diagonal)
+            np.fill_diagonal(matrix, diagonal())
             return factored(matrix)
-        return lambda right: conjugate_gradients(
-            lambda step: self.times(step) + more * step, right, diagonal, accuracy, 2000
-        )[0]
+
+        def solve(right: Floats) -> Floats:
+            if direct.cache_info().currsize:
+                return direct()(right)
+            step, is_done = conjugate_gradients(
+                lambda step: self.times(step) + more * step,
+                right,
+                diagonal(),
+                accuracy,
+                int(min(allowed, 2000)),
+            )
+            return step if is_done or allowed == np.inf else direct()(right)
+
+        # Accurate steps are for interior points, whose matrices suit conjugate gradients badly.
+        few = FEW_PRODUCTS if accuracy > 1e-9 else 10 * FEW_PRODUCTS
+        return direct() if self.is_cheap or allowed <= few else solve
 
     def solved_on(self, face: Indices, right: Floats, accuracy: float) -> Floats:
         """Newton's step when only the weights of `face` move."""
         step, diagonal = np.zeros(len(right)), self.diagonal[face]
+        diagonal = np.where(diagonal > 0, diagonal, 1.0)
         if self.is_cheap:
             matrix = submatrix(self._squares, face, face)
             np.fill_diagonal(matrix, diagonal * (1 + 1e-13))
@@ -115,6 +292,15 @@ class Curvature:
 
         step[face] = conjugate_gradients(times, right[face], diagonal, accuracy, 200)[0]
         return step
+
+    def _cost_by_ties(self) -> float:
+        """The rows' dot products lose the digits of all other columns to an outsized one."""
+        ties, X = self.rows.ties(self.bend), self.rows.X
+        if len(self.ridge) <= 200 or not ties or max(ties, X.shape[0]) > WIDEST:
+            return np.inf
+        if self._cost < np.inf and column_excess(column_sizes(X)).max() > 50:
+            return np.inf
+        return ties**3 / 2 + 300 * ties**2 + X.shape[0] * X.size
 
     @cached_property
     def _squares(self) -> Floats:

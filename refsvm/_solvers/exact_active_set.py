@@ -9,6 +9,9 @@ cannot cycle: a step of length 0 shrinks the basis, or, when an offset has one t
 that by the worst offender of its kind, after which that offset's next step is positive.
 """
 
+import math
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -17,10 +20,12 @@ from flint import arb, arb_mat, fmpq
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
 from refsvm._solvers import tuning
+from refsvm._solvers.rounding import free_count
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Indices, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import (
+    MAX_BITS,
     ExactTier,
     afford,
     has_few_monomials,
@@ -114,6 +119,33 @@ def rounded(values: Rationals, bits: int) -> Rationals:
 
 
 MAX_BASIS = 500
+
+EXACT_BASIS = 40
+"""With more free terms than this, exact fractions grow longer than rounded ones need to be."""
+
+
+def pivoted(
+    terms: Terms, gram: Gram, start: Numbers | None, rtol: Fraction
+) -> Iterator[Witness | Overlap]:
+    """The optimum itself if `rtol` is 0 or its fractions are short; otherwise ever more bits."""
+    support = 0 if start is None else int(np.count_nonzero(start))
+    if not (terms.kernel._has_weights or by_monomials(terms, support)):
+        afford(len(terms.live), support)
+    is_short = start is None or free_count(terms, start) <= EXACT_BASIS
+    if terms.kernel._has_weights and terms.X.shape[1] <= EXACT_BASIS:
+        is_short = is_short or not terms.loss.is_smooth
+    elif len(terms) > tuning.current.small:
+        is_short = False
+    if terms.kernel._is_rational and (is_short or not rtol):
+        yield pivot(terms, gram, start)
+        return
+    bits = 128 + 2 * math.ceil(1 / rtol).bit_length()
+    while bits <= MAX_BITS:
+        yield (found := pivot(terms, gram, start, bits))
+        if gram.delta:
+            return  # More bits cannot narrow what the shift leaves.
+        start, bits = found.alpha if isinstance(found, Witness) else start, 2 * bits
+    raise OutOfReachError(f"precision is limited to {MAX_BITS:,} bits")
 
 
 def pivot(terms: Terms, gram: Gram, start: Numbers | None, bits: int = 0) -> Witness | Overlap:

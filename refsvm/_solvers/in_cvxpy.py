@@ -9,10 +9,15 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers.active_set import cross_over
+from refsvm._solvers.group_route import GroupRoute
 from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, Program, is_quadratic
+from refsvm._solvers.proximal_newton import Answer
+from refsvm._solvers.route import Route
+from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.groups import GroupLoss
 from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE, Loss
 from refsvm._trusted.formulations.penalties import Penalty
@@ -30,9 +35,9 @@ LOSSES: dict[Loss, Callable[[cp.Variable], tuple[cp.Expression, list[cp.Constrai
 """From the slacks: what each term pays at a cost of 1, and the limits on them."""
 
 
-def _penalty(penalty: Penalty, w: cp.Variable) -> cp.Expression:
+def _penalty(penalty: Penalty, w: cp.Expression) -> cp.Expression:
     ratio, squared = nearest(penalty.l1_ratio), cp.sum_squares(w) / 2
-    return ratio * cp.norm1(w) + (1 - ratio) * squared if ratio else squared
+    return ratio * cp.sum(cp.abs(w)) + (1 - ratio) * squared if ratio else squared
 
 
 class Form(NamedTuple):
@@ -81,6 +86,9 @@ def lecture_witnesses(
     terms: Terms, gram: Gram, method: str, lam: Number | None = None
 ) -> Iterator[Witness]:
     """cvxpy's answer, and then the same answer solved again on the free terms that it found."""
+    if isinstance(terms.loss, GroupLoss):
+        yield from _of_groups(route_for(terms, gram), method)
+        return
     program: FeatureProgram | GramProgram
     if terms.kernel._has_weights and (method == "primal" or terms.penalty.is_sparse):
         program = FeatureProgram(terms)
@@ -95,6 +103,31 @@ def lecture_witnesses(
             yield program.witness(point)
         if point is not None and is_quadratic(terms):
             yield program.witness(cross_over(program, point, _sides(program, point), rounds=2)[0])
+
+
+def _of_groups(route: Route, method: str) -> Iterator[Witness]:
+    """Crammer-Singer's primal or dual, or the primal of softmax regression."""
+    assert isinstance(route, GroupRoute)
+    form, terms = route.form(), route.terms
+    assert isinstance(terms.loss, GroupLoss)
+    X, own = form.rows.X, terms.loss.is_own.astype(float)
+    W, xi, due = cp.Variable((len(own), X.shape[1])), cp.Variable(own.shape), cp.Variable(own.shape)
+    scores, summed = W @ X.T, (form.cost * own - due) @ X
+    margins = xi >= scores + form.target - cp.vstack(
+        [cp.sum(cp.multiply(own, scores), 0)] * len(own)
+    )
+    is_dual = method == "dual" and not terms.loss.is_smooth
+    if is_dual:
+        dual = cp.sum(cp.multiply(due, form.target)) - cp.sum_squares(summed) / 2
+        problem = cp.Problem(cp.Maximize(dual), [due >= 0, cp.sum(due, axis=0) == form.cost])
+    else:
+        paid = (cp.log_sum_exp if terms.loss.is_smooth else cp.max)(xi, axis=0)
+        penalty = _penalty(terms.penalty, W[:, : X.shape[1] - len(terms.offsets)])
+        problem = cp.Problem(cp.Minimize(penalty + form.cost @ paid), [margins])
+    for settings in (TIGHT, {}):
+        if is_solved(problem, settings):
+            found, v = (due.value, summed.value) if is_dual else (margins.dual_value, W.value)
+            yield route.witness(Answer(np.ravel(v), found - form.cost * own))
 
 
 def _primal(

@@ -14,7 +14,7 @@ from refsvm._solvers.linear_route import by_features
 from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, is_quadratic
 from refsvm._solvers.route import Route
 from refsvm._solvers.smo import descend, feasible
-from refsvm._trusted.arithmetic.arrays import FloatMatrix
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
@@ -159,9 +159,9 @@ def _by_low_rank(program: KernelProgram) -> Iterate | None:
     return point
 
 
-def _on_features(program: KernelProgram, features: FloatMatrix) -> Iterate:
+def _on_features(program: KernelProgram, features: Floats) -> Iterate:
     """A vertex, which the kernel can finish, or else an alpha that is accurate as it stands."""
-    linear, ranked = FeatureProgram(program.terms, (features, slice(None))), []
+    linear, ranked = FeatureProgram(program.terms, features), []
     for point in by_features(linear):
         if linear.free_count(point) > linear.width + 1:
             point = Iterate(point.alpha, point.b, point.w + linear.w_residual(point))

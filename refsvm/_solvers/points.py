@@ -1,5 +1,7 @@
 """The training rows as the float64 solvers want them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from refsvm._solvers import tuning
@@ -13,24 +15,33 @@ OUTSIZED = 20
 """A column is outsized if it is this many times as large as a third of all columns."""
 
 
-def float_points(terms: Terms) -> tuple[FloatMatrix, Indices | slice]:
-    """The live rows, centred where that leaves the problem as it is, and the columns they keep."""
+class FloatPoints(NamedTuple):
+    rows: FloatMatrix
+    columns: Indices | slice = slice(None)
+    """Those of the problem that the rows keep."""
+    origin: Floats | None = None
+    """What has been taken off every row."""
+
+
+def float_points(terms: Terms) -> FloatPoints:
+    """The live rows, centred where that leaves the problem as it is."""
     points = approximate(terms.points)
     columns: Indices | slice = slice(None)
     if not is_dense(points):
         columns, (points,) = on_used_columns(points)
+        columns = columns if len(columns) else np.arange(1)
         entries = points.shape[0] * points.shape[1]
         if (
             entries > tuning.current.few_entries
             and points.nnz < tuning.current.dense_enough * entries
         ):
-            return points, columns
+            return FloatPoints(points, columns)
         points = points.toarray()
     may_move = terms.kernel._is_radial or (
         terms.intercept.is_balanced and terms.kernel._has_weights
     )
     origin = centre_of(points) if may_move else None
-    return points if origin is None else points - origin, columns
+    return FloatPoints(points if origin is None else points - origin, columns, origin)
 
 
 def column_sizes(points: FloatMatrix) -> Floats:

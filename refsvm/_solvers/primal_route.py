@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
 from refsvm._runtime import memory
 from refsvm._solvers.curvature import Rows
+from refsvm._solvers.exact_newton import refined
 from refsvm._solvers.points import float_points
 from refsvm._solvers.program import GramProgram
 from refsvm._solvers.proximal_newton import FORMS, Answer, Form
@@ -21,32 +23,43 @@ from refsvm._trusted.formulations.terms import Terms
 class PrimalRoute(Route):
     _latest: Answer | None = None
     _columns: Indices | slice = slice(None)
+    _origin: Floats | None = None
 
     @staticmethod
     def accepts(terms: Terms) -> bool:
         return terms.loss in FORMS and not terms.intercept.has_price
 
     def witnesses(self) -> Iterator[Witness]:
-        for answer in self._form().answers():
+        for answer in self.form().answers():
             self._latest = answer
             if not answer.doubt:
-                yield self._witness(answer)
+                yield self.witness(answer)
         if self._latest is not None and self._latest.doubt:
-            yield self._witness(self._latest)
+            yield self.witness(self._latest)
 
     def latest(self) -> Witness | None:
-        return None if self._latest is None else self._witness(self._latest)
+        return None if self._latest is None else self.witness(self._latest)
 
-    def _form(self) -> Form:
-        terms, ratio = self.terms, nearest(self.terms.penalty.l1_ratio)
-        if terms.kernel._has_weights:
-            features, self._columns = float_points(terms)
-            rows = term_rows(terms, features, terms.intercept.scaling)
-        else:
-            rows = term_rows(terms, self._factor(), 0)
-        is_paid = np.arange(rows.shape[1]) < rows.shape[1] - len(terms.offsets)
+    def precise(self, start: Witness | None, rtol: Fraction) -> Iterator[Witness]:
+        """Each witness in floats has its own guess at which weights and multipliers are 0."""
+        for rough in islice(self.witnesses(), 0, 6, 2):
+            yield from [rough] if rough.w is None else refined(self.terms, rough)
+
+    def form(self) -> Form:
+        terms, rows, ratio = self.terms, self._rows(), nearest(self.terms.penalty.l1_ratio)
+        width = rows.X.shape[1]
+        is_paid = np.tile(np.arange(width) < width - len(terms.offsets), rows.classes)
         target, cost = terms.target(approximate), terms.cost(approximate)
-        return FORMS[terms.loss](Rows(rows), target, cost, ratio * is_paid, (1 - ratio) * is_paid)
+        return self._form_on(rows, target, cost, ratio * is_paid, (1 - ratio) * is_paid)
+
+    def _form_on(self, rows: Rows, *parts: Floats) -> Form:
+        return FORMS[self.terms.loss](rows, *parts)
+
+    def _rows(self) -> Rows:
+        if not self.terms.kernel._has_weights:
+            return Rows(term_rows(self.terms, self._factor(), 0))
+        features, self._columns, self._origin = float_points(self.terms)
+        return Rows(term_rows(self.terms, features, self.terms.intercept.scaling))
 
     def _factor(self) -> Floats:
         """Features whose dot products are the kernel, with a penalised b's share."""
@@ -59,7 +72,7 @@ class PrimalRoute(Route):
         factor, order, rank, _ = dpstrf(gram, tol=1e-16 * gram.diagonal().max(), lower=True)
         return np.tril(factor)[np.argsort(order), : max(rank, 1)] * bool(rank)
 
-    def _witness(self, answer: Answer) -> Witness:
+    def witness(self, answer: Answer) -> Witness:
         terms, alpha = self.terms, np.nan_to_num(answer.alpha)
         if not terms.kernel._has_weights or (is_wide(terms.X) and not terms.penalty.is_sparse):
             return Witness(alpha)

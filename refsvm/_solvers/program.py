@@ -16,6 +16,7 @@ from refsvm._runtime.blocks import on_threads, slices
 from refsvm._solvers import linear_systems
 from refsvm._solvers.linear_systems import Newton, balanced_steps, factored
 from refsvm._solvers.points import (
+    FloatPoints,
     column_excess,
     column_sizes,
     float_points,
@@ -253,11 +254,12 @@ class FeatureProgram(Program):
     _last: tuple[Floats, Floats] | None = None
     """The coefficients that were last summed, and their sum. Often only a few have changed."""
 
-    def __init__(
-        self, terms: Terms, rows: tuple[FloatMatrix, Indices | slice] | None = None
-    ) -> None:
+    def __init__(self, terms: Terms, features: Floats | None = None) -> None:
+        """`features` take the place of the rows, for a kernel that is not the linear one."""
         super().__init__(terms)
-        self.points, self.columns = rows or float_points(terms)
+        self.points, self.columns, _ = (
+            float_points(terms) if features is None else FloatPoints(features)
+        )
         if terms.intercept.constant:
             self.points = with_columns(self.points, nearest(terms.intercept.scaling))
         self.width = self.points.shape[1]

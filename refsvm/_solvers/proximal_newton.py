@@ -47,6 +47,16 @@ class Answer(NamedTuple):
     """About the share by which its objective is too high; 0 where it is worth a proof."""
 
 
+class NewtonStep(NamedTuple):
+    answer: Answer
+    """The optimum of the quadratic model. Its alpha sums to a slope of the penalty, as L1 needs."""
+    gain: float
+    """What the model's slope promised."""
+    v: Floats
+    """Where the step ended."""
+    alpha: Floats
+
+
 @dataclass(frozen=True)
 class Form(ABC):
     """min sum of l1 |v| + ridge v^2 / 2, + sum of cost * loss(rows v - target).
@@ -91,7 +101,9 @@ class Form(ABC):
             columns = np.union1d(columns, wanted if len(columns) + len(wanted) else [0])
             columns = columns if 2 * len(columns) < width else np.arange(width)
             own = entries[:, columns].ravel()
-            part = replace(self, rows=self.rows.on(columns), l1=self.l1[own], ridge=self.ridge[own])
+            part = replace(
+                self, rows=self.rows.on_columns(columns), l1=self.l1[own], ridge=self.ridge[own]
+            )
             for answer in part.answers_from(v[own]):
                 v, excess = np.zeros_like(v), excesses(answer.alpha)
                 v[own] = answer.v
@@ -120,11 +132,11 @@ class HingeForm(Form):
 
     def answers_from(self, start: Floats) -> Iterator[Answer]:
         columns: Indices = np.flatnonzero(self.l1)
-        of_rows = self.rows, self.target, 0 * self.cost, self.cost
+        of_rows = self.rows, self.target, *self.rows.box(self.cost)
         of_columns = columns, np.zeros(len(columns)), 2 * self.l1[columns]
         hinges = HingeSum(self.ridge, -self.l1, *of_rows, *of_columns, self.softness)
-        for point, earlier in hinges.points(float(self.cost @ abs(self.target))):
-            v, alpha = point.free, hinges.alpha(point)
+        for point, earlier in hinges.points(float((self.cost * abs(self.target)).sum())):
+            v, alpha = self.rows.centred(point.free), hinges.alpha(point)
             gap = point.gap / (self._penalty(v) + abs(np.vdot(alpha, self.target)))
             job.report(f"solving by interior points: the gap is about {gap:.0e}")
             if gap > 1e-11:
@@ -149,28 +161,25 @@ class SmoothForm(Form):
         return self.curve(-self.target, self.cost)[1]
 
     def answers_from(self, start: Floats) -> Iterator[Answer]:
-        """Proximal Newton: each step minimises the penalty plus a quadratic model of the losses.
+        return (step.answer for step in self.steps(start))
 
-        The model's own multipliers sum to a slope of the penalty, as the dual of L1 needs them to.
-        """
-        rows, v, endings = self.rows, start, 0
+    def steps(self, v: Floats) -> Iterator[NewtonStep]:
+        """Proximal Newton: each step minimises the penalty plus a quadratic model of the losses."""
+        rows, endings, accuracy = self.rows, 0, 0.03
         surplus = rows.times(v) - self.target
         paid, alpha, bend = self.curve(surplus, self.cost)
         for _ in range(MOST_STEPS):
             job.checkpoint()
-            value = self._penalty(v) + abs(paid)
+            value = self._penalty(v) + abs(paid) + np.finfo(float).tiny
             slope = self.ridge * v - rows.sums(alpha) - self.held
-            step, tidy = self._step(v, slope, Curvature(rows, bend, self.ridge), value)
+            step, tidy = self._step(v, slope, Curvature(rows, bend, self.ridge), value, accuracy)
             rise = rows.times(step)
             gain = -slope @ step - self.l1 @ (abs(v + step) - abs(v))
             if not np.isfinite(gain):
                 return
-            job.report(f"solving by Newton's method: a step gains about {gain / (value or 1):.0e}")
+            job.report(f"solving by Newton's method: a step gains about {gain / value:.0e}")
             doubt = gain / value if gain > 1e-9 * value else 0
-            yield Answer(v + tidy, alpha - rows.bent(bend, rise), doubt)
-            endings += gain <= 1e-15 * value
-            if endings == 3:
-                return
+            answer = Answer(v + tidy, alpha - rows.bent(bend, rise), doubt)
             after = self.curve(surplus + rise, self.cost)
             loss = after[0] - paid + self._penalty(v + step) - self._penalty(v)
             if loss - np.sum(self.held * step) > 1e-14 * value - gain / 4:
@@ -182,15 +191,19 @@ class SmoothForm(Form):
                 v, surplus = v + tidy, rows.times(v + tidy) - self.target
                 after = self.curve(surplus, self.cost)
             paid, alpha, bend = after
+            yield NewtonStep(answer, gain, v, alpha)
+            accuracy = float(np.clip(np.sqrt(abs(gain) / value), 1e-6, 0.03))
+            endings += gain <= 1e-15 * value
+            if endings == 3:
+                return
 
     def _step(
-        self, v: Floats, slope: Floats, curvature: Curvature, value: float
+        self, v: Floats, slope: Floats, curvature: Curvature, value: float, accuracy: float
     ) -> tuple[Floats, Floats]:
         """As it was found, and with the weights that it takes all but to 0 taken there."""
         if self.l1.any():
             return lasso_step(v, slope, curvature, self.l1, value)
-        left = slope @ (slope / curvature.diagonal.clip(1e-300)) / value
-        solve = curvature.solver(accuracy=float(np.clip(np.sqrt(left), 1e-6, 0.03)))
+        solve = curvature.solver(accuracy=accuracy)
         step = self.rows.centred(solve(-slope))
         return step, step
 

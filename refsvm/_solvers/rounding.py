@@ -69,13 +69,11 @@ def is_far_from_cost(terms: Terms, witness: Witness) -> bool:
     return not np.any(2 * witness.alpha > terms.cost(approximate))
 
 
-def stretched(terms: Terms, witness: Witness, share: float) -> Witness:
+def stretched(witness: Witness, share: float) -> Witness:
     """A huge C multiplies the rounding of margins that are exactly 1, so clear them a bit."""
     factor = 1 + share
     w = None if witness.w is None else witness.w * factor
-    return balanced(
-        terms, replace(witness, alpha=witness.alpha * factor, w=w, b=witness.b * factor)
-    )
+    return replace(witness, alpha=witness.alpha * factor, w=w, b=witness.b * factor)
 
 
 def free_count(terms: Terms, alpha: Numbers) -> int:

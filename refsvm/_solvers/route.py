@@ -1,10 +1,15 @@
-"""What a way to solve a problem in floats must offer."""
+"""What a way to solve a problem must offer. The defaults suit a dual that is quadratic."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from fractions import Fraction
 
+import numpy as np
+
+from refsvm._solvers.exact_active_set import pivoted
 from refsvm._solvers.program import Program
-from refsvm._trusted.bounds.witness import Witness
+from refsvm._solvers.rounding import balanced
+from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
@@ -25,6 +30,17 @@ class Route(ABC):
     @abstractmethod
     def witnesses(self) -> Iterator[Witness]:
         """Candidates, the most promising first. The caller stops at one that is good enough."""
+
+    def precise(self, start: Witness | None, rtol: Fraction) -> Iterator[Witness | Overlap]:
+        """Candidates in high precision, for where floats fall short. An `rtol` of 0 is exact."""
+        return pivoted(self.terms, self.gram, None if start is None else start.alpha, rtol)
+
+    def zero(self) -> Witness:
+        return Witness(np.zeros(len(self.terms)))
+
+    def rounded(self, witness: Witness) -> Witness:
+        """The last touches to a witness in floats, before it is checked."""
+        return balanced(self.terms, witness)
 
     def latest(self) -> Witness | None:
         """Where the work had got to when it was stopped."""

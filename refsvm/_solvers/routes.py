@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm._solvers import tuning
+from refsvm._solvers.group_route import CrammerSingerRoute, SoftmaxRoute
 from refsvm._solvers.kernel_route import GramRoute, KernelRoute
 from refsvm._solvers.linear_route import LinearRoute
 from refsvm._solvers.primal_route import PrimalRoute
@@ -81,7 +82,14 @@ def _groups(terms: Terms) -> tuple[Indices, Indices]:
     return first, group
 
 
-ROUTES: tuple[type[Route], ...] = (LinearRoute, KernelRoute, GramRoute, PrimalRoute)
+ROUTES: tuple[type[Route], ...] = (
+    LinearRoute,
+    KernelRoute,
+    GramRoute,
+    PrimalRoute,
+    CrammerSingerRoute,
+    SoftmaxRoute,
+)
 """The first that accepts a problem takes it."""
 
 

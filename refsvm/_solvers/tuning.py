@@ -20,8 +20,10 @@ class Tuning:
     largest_part: int = 12_000
     """The most free terms that are factored."""
 
+    cheap_group_step: float = 1e8
+    """Up to so many operations in a step, interior points take on Crammer-Singer at once."""
+
     largest_joint_system: int = 2500
-    """The most unknowns of a Crammer-Singer step that are solved for directly."""
 
     working_set: int = 512
     """The terms that SMO works on at a time."""

@@ -89,12 +89,14 @@ def test_two_classes_are_the_soft_margin_at_twice_the_cost():
     assert 2 * joint.objective.exact_lower == soft.objective.exact_lower
 
 
-@pytest.mark.parametrize("largest", [2500, 0], ids=["Woodbury", "conjugate gradients"])
-def test_wide_rows_are_solved_in_floats(largest):
-    X, y = blobs(15, 120)
-    with tuned(Tuning(largest_joint_system=largest)):
-        solution = refsvm.solve(refsvm.CrammerSinger(csr_array(X * (X > 1)), y))
-    assert solution._witness.alpha.dtype == float
+@pytest.mark.parametrize("shape", [(15, 120), (150, 4)], ids=["wide", "tall"])
+@pytest.mark.parametrize("only", [{"cheap_group_step": np.inf}, {"dearest_step": 0}], ids=str)
+def test_interior_points_and_the_method_of_multipliers_each_suffice(shape, only):
+    X, y = blobs(*shape)
+    problem = refsvm.CrammerSinger(csr_array(X * (X > 0.5)), y)
+    with tuned(Tuning(**{"cheap_group_step": 0} | only)):
+        solution = refsvm.solve(problem)
+    assert solution._witness.alpha.dtype == float and refsvm.check(problem, solution.model)
 
 
 def test_a_certificate_is_not_for_another_problem_on_the_same_rows():

@@ -1,0 +1,198 @@
+"""The allowed multipliers whose sums come nearest to what a model's weights ask of them.
+
+That is a range for each sum under an L1 part, and the weights themselves otherwise. What is left
+between the two is the direction that fails a model. Interior points end in the middle of all
+multipliers that would do, so that a pass has room for the checker's rounding.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from refsvm._solvers.curvature import Rows
+from refsvm._solvers.exact_groups import GroupProgram
+from refsvm._solvers.group_route import class_rows
+from refsvm._solvers.interior_point import HingeSum
+from refsvm._solvers.primal_route import term_rows
+from refsvm._solvers.proximal_newton import FEW_COLUMNS
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers
+from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.bounds.optimum import row_coefficients
+from refsvm._trusted.formulations.groups import GroupLoss
+from refsvm._trusted.kernels.space import Vector
+from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.rules.sparse_kkt import SparseKktRule
+
+FIXED = 2.0**-40
+"""A multiplier whose range is narrower than this share of it is left where it is."""
+
+SMALLEST = 2.0**-100
+"""So is one whose range is narrower than this share of the widest."""
+
+
+def nearest_sums(
+    rule: KktRule, alpha: Bounds, most_work: float
+) -> Iterator[tuple[Numbers, Direction]]:
+    """Multipliers, each with a step in the weights, whenever either one looks like a witness.
+
+    They are found as changes to `alpha`, which is in its ranges. So floats serve in any tier.
+    """
+    search = _Search(rule, alpha, most_work)
+    for change, step in search.into_ranges() if isinstance(rule, SparseKktRule) else search.to_w():
+        yield (rule.problem.enclose(alpha.middle) + change).middle, direction_of(rule, step)
+
+
+def nearest_in_fractions(rule: KktRule, guess: Numbers) -> Iterator[Numbers | Direction]:
+    """The very nearest multipliers of groups, if they need meet no offset and no L1 part."""
+    terms, candidate = rule.problem.terms, rule.candidate
+    if terms.offsets or terms.penalty.is_sparse:
+        return
+    if not isinstance(rule.problem.space.tier, ExactTier):
+        return
+    program, weights = GroupProgram.of(terms), _weights(rule, candidate.w.coef, candidate.b).middle
+    own = np.append(program.columns, [-1] * bool(terms.intercept.scaling)).astype(np.intp)
+    ranges = {"least": rule.least.hi, "most": np.maximum(rule.most.lo, rule.least.hi)}
+    program = replace(program, target=0 * program.target, start=-weights[:, own], **ranges)
+    alpha, excess = program.solved(guess)
+    weights = weights.copy()
+    weights[:, own] = -excess
+    yield from (alpha, direction_of(rule, weights))
+
+
+def direction_of(rule: KktRule, step: Numbers) -> Direction:
+    """From a step in each weight, of which a b's is the last."""
+    problem, intercept = rule.problem, rule.problem.terms.intercept
+    if intercept.is_absent:
+        return Direction(Vector(problem.enclose(step)), problem.enclose(0))
+    w, b = Vector(problem.enclose(step[..., :-1])), step[:, -1:] if step.ndim > 1 else step[-1]
+    b = problem.enclose((problem.enclose(b) * (intercept.scaling or 1)).middle)
+    return Direction(w, problem.enclose(0), [b]) if intercept.offsets else Direction(w, b)
+
+
+def _weights(rule: KktRule, w: Bounds, b: Bounds) -> Bounds:
+    """w, and then the weight that a penalised b is."""
+    scaling = rule.problem.terms.intercept.scaling
+    return w.joined((b / scaling).reshape(*w.lo.shape[:-1], 1)) if scaling else w
+
+
+class _Search:
+    """It works on the rows whose multipliers can move, and on changes to their sums."""
+
+    def __init__(self, rule: KktRule, alpha: Bounds, most_work: float) -> None:
+        self.rule, self.most_work = rule, most_work
+        terms, space = rule.problem.terms, rule.problem.space
+        least, most = approximate((rule.least - alpha).hi), approximate((rule.most - alpha).lo)
+        least, most = least.clip(max=0), most.clip(min=0)
+        narrow = np.maximum(FIXED * abs(approximate(alpha.middle)), SMALLEST * (most - least).max())
+        is_open = most - least > narrow
+        rows = _rows(rule)
+        self.moving, self.shape = rows.bending(1.0 * is_open), least.shape
+        self.rows = rows.on_rows(self.moving)
+        self.least, self.most = ((end * is_open)[..., self.moving] for end in (least, most))
+
+        coef = row_coefficients(rule.problem, alpha)
+        total = coef.line_sums()
+        w = space.combine_used(coef, terms.points).coef
+        self.sums = _weights(rule, w, total * terms.intercept.constant)
+        self.imbalance = approximate(np.reshape(total.middle, (-1, 1)))[:, : len(terms.offsets)]
+        """The column of a free b must sum to 0. Without one, this has no column."""
+
+    def to_w(self) -> Iterator[tuple[Floats, Floats]]:
+        candidate = self.rule.candidate
+        wanted = self._lacking(_weights(self.rule, candidate.w.coef, candidate.b))
+        allowance, is_paid = nearest(self.rule.allowance.lo.item()), self._is_paid(wanted)
+        columns = np.flatnonzero(abs(self.rows.X).sum(axis=0))
+        # A weight that no moving row can reach takes its share of the allowance first.
+        rest = wanted * is_paid
+        rest[:, columns] = 0
+        allowance = np.sqrt(max(allowance**2 - np.vdot(rest, rest), 0))
+        for change, step in self._on(columns, wanted, wanted, allowance):
+            yield change, self._shaped(step + rest)
+
+    def into_ranges(self) -> Iterator[tuple[Floats, Floats]]:
+        """It starts with the weights that are not 0, and takes in others whose sums stray."""
+        rule = self.rule
+        assert isinstance(rule, SparseKktRule)
+        low, high = self._lacking(rule.low.upper), self._lacking(rule.high.lower)
+        is_kept = ~self._is_paid(low)[0] | (low.shape[1] <= FEW_COLUMNS)
+        is_used = np.atleast_2d(approximate(abs(rule.weights).hi) > 1e-300).any(axis=0)
+        is_kept[: len(is_used)] |= is_used
+        moved = self.rows.middle(self.least, self.most)
+        for first in (True, *[False] * 30):
+            sums = self.rows.sums(moved).reshape(low.shape)
+            beyond = np.where(is_kept, 0, np.maximum(low - sums, sums - high).max(axis=0))
+            wanted = np.flatnonzero(beyond > 0)
+            is_kept[wanted[np.argsort(-beyond[wanted])[: max(FEW_COLUMNS, is_kept.sum())]]] = True
+            if not (first or len(wanted)):
+                return
+            for change, step in self._on(np.flatnonzero(is_kept), low, high, None):
+                moved = change[..., self.moving]
+                yield change, self._shaped(step)
+
+    def _lacking(self, wanted: Bounds) -> Floats:
+        """What the change must sum to, with a line for each class or one line in all."""
+        return np.hstack([np.atleast_2d(approximate((wanted - self.sums).middle)), -self.imbalance])
+
+    def _is_paid(self, like: Floats) -> Flags:
+        width = like.shape[1]
+        return np.broadcast_to(np.arange(width) < width - self.imbalance.shape[1], like.shape)
+
+    def _shaped(self, step: Floats) -> Floats:
+        return np.nan_to_num(step.reshape(*self.shape[:-1], -1))
+
+    def _on(
+        self, columns: Indices, low: Floats, high: Floats, allowance: float | None
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """Least squares in the distances of the sums of some columns from their ranges.
+
+        With an `allowance`, the distance is the plain one, and may be that long. Without one it
+        must be 0, and each column counts in units of its range.
+        """
+        if not 0 < len(self.moving) * (len(low) * len(columns)) ** 2 <= self.most_work:
+            return
+        change, step = np.zeros(self.shape), np.zeros(low.shape)
+        rows, is_paid = self.rows.on_columns(columns), self._is_paid(low)[:, columns].ravel()
+        low, high, room = low[:, columns].ravel(), high[:, columns].ravel(), self.most - self.least
+        ranges, reach = np.flatnonzero(low < high), np.ravel(room @ abs(rows.X)) + 1e-100
+        if allowance is None:
+            scale = np.where(low < high, high - low, reach * 1e-6)
+        else:
+            scale = np.where(is_paid, 1, 1e-6 * reach / reach[is_paid].max(initial=1e-100))
+        of_rows = rows, 0 * room, self.least, self.most
+        of_columns = ranges, np.zeros(len(ranges)), scale[ranges]
+        hinges = HingeSum(scale**2, low, *of_rows, *of_columns)
+        apart = (rows.sums(rows.middle(self.least, self.most)) - low) / scale
+        apart = apart[is_paid] if allowance is not None else apart
+        size = (allowance or 0) ** 2 + (allowance is None) + np.nansum(apart**2)
+        tried, tries, floor = np.inf, 0, 1e-16 * (1 if allowance is None else allowance**2)
+        for point, _ in hinges.points(size):
+            moved, v = hinges.alpha(point), point.free
+            sums, rise = rows.sums(moved), rows.times(v)
+            stray = sums - sums.clip(low, high)
+            lead = -np.maximum(low * v, high * v).sum() - rows.farthest(
+                -rise, self.least, self.most
+            )
+            is_inside = np.all(abs(stray[~is_paid]) <= reach[~is_paid] * 1e-6)
+            if allowance is None:
+                is_witness = (is_inside and not stray[is_paid].any()) or lead > 0
+            else:
+                is_inside &= np.linalg.norm(stray[is_paid]) < allowance
+                is_witness = is_inside or lead > allowance * np.linalg.norm(v[is_paid])
+            if is_witness and point.gap < tried / 100:
+                tried, tries = point.gap, tries + 1
+                change[..., self.moving], step[:, columns] = moved, -v.reshape(len(step), -1)
+                yield change.copy(), step.copy()
+            if point.gap < floor or tries == 3:
+                return
+
+
+def _rows(rule: KktRule) -> Rows:
+    terms, origin = rule.problem.terms, rule.problem.space.origin
+    points = approximate(terms.points)
+    points = points if origin is None else points - origin
+    if isinstance(terms.loss, GroupLoss):
+        return class_rows(terms, points)
+    return Rows(term_rows(terms, points, terms.intercept.scaling))
