@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import pytest
 
-from refsvm._api.check import DEFAULT_TOL, checked_tol
+from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._conformance.baseline import EMPTY, read_baseline
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, checked_timeout
@@ -32,6 +32,7 @@ from refsvm._conformance.suites import cases_of, default_tol
 from refsvm._conformance.summary import described
 from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
 from refsvm._errors import InputError
+from refsvm._trusted.validation import choice
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -69,6 +70,7 @@ def assert_conforms(
     case: Case,
     *,
     tol: float = DEFAULT_TOL,
+    rule: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     fork: bool | None = None,
     **declared: Any,
@@ -81,13 +83,14 @@ def assert_conforms(
 
     With `fork`, a function or estimator runs in a forked process, so that a hang or crash in
     compiled code fails only its case. That is the default for the cases of "extreme".
-    The cases of "starter" have a default `tol` of their own.
+    The cases of "starter" have a default `tol` of their own. `rule` is that of `check`.
     """
     __tracebackhide__ = True
     if not isinstance(case, Case):
         raise InputError("assert_conforms takes the trainer first, and then the test's `case`.")
     # By identity, so that a 0.002 that the caller wrote is not taken for the default.
     tol = default_tol(case._suite) if tol is DEFAULT_TOL else checked_tol(tol)
+    case = replace(case, _rule=rule and choice(rule, "rule", RULES))
     is_forked = case._suite == "extreme" if fork is None else fork
     asked = trainer_of(trainer, declared, checked_timeout(timeout), is_forked, case._suite)
     outcome = held_to(case._baseline, attempt(asked, case, tol), asked.greeting, tol)

@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 
 from refsvm._api.check import Checker, left_uncompared, unsettled
-from refsvm._diagnosis.hunches import SAID_SO, for_linear_solver
-from refsvm._diagnosis.saving import blamed_on_float32, blamed_on_saving
+from refsvm._diagnosis.records import causes_of_members, with_records
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.imported import Imported, Outputs
 from refsvm._io.report import Finding, Report, combined, undecided
 from refsvm._runtime.job import TimeIsUpError
 from refsvm._search.tolerances import after_pass
-from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value, wrong_weight
 from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.validation import shown
@@ -118,15 +116,8 @@ class Auditor:
         compare = bool(self.compare) if imported.doubt else self.compare
         report = Checker(self.tol, self.rule, compare, measure).report(problem, model)
         report = replace(report, _tighter=imported.tighter)
-        needs_cause = compare is not False and measure and not isinstance(problem, CrammerSinger)
-        if report.verdict == Verdict.FAIL and needs_cause:
-            if imported.is_linear_solver:
-                report = for_linear_solver(report)
-            elif imported.header_digits is not None:
-                report = blamed_on_saving(problem, model, report, imported.header_digits)
-            report = blamed_on_float32(problem, report, imported.rounding_cost)
-            if imported.stopped_at_limit and not report.diagnosis:
-                report = replace(report, diagnosis=(SAID_SO.diagnosis,))
+        if report.verdict == Verdict.FAIL and compare is not False and measure:
+            report = with_records(imported, report)
         return report if imported.rows is None else report._renumbered(imported.rows)
 
 
@@ -180,17 +171,11 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
 
 
 def _together(formula: object, parts: Mapping[Any, Report]) -> Report:
-    """One report on parts that were checked apart. A cause is kept if every failed part has it."""
+    """One report on parts that were checked apart."""
     report = combined(formula, parts)
     failing = [part for part in parts.values() if part.verdict == Verdict.FAIL]
-    failed = [part.diagnosis for part in failing]
-    shared = tuple(
-        cause
-        for cause in (failed[0] if failed else ())
-        if all((cause.code, cause.tested) in [(d.code, d.tested) for d in each] for each in failed)
-    )
     return replace(
         report,
-        diagnosis=shared,
+        diagnosis=causes_of_members(report),
         _is_inconsistent=bool(failing) and all(part._is_inconsistent for part in failing),
     )

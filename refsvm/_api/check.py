@@ -9,8 +9,7 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from refsvm._api.comparison import compared
-from refsvm._diagnosis.inquiry import diagnose
-from refsvm._diagnosis.joint import diagnose_jointly
+from refsvm._diagnosis.search import diagnose
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.loaded import PipelineModel, export_of
 from refsvm._importers.matching import REORDERED, on_rows
@@ -105,8 +104,6 @@ class Checker:
         if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
             with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
                 job.checkpoint()
-                if isinstance(problem, CrammerSinger) and isinstance(model, MulticlassModel):
-                    return replace(report, diagnosis=diagnose_jointly(problem, model, report))
                 return replace(report, diagnosis=diagnose(problem, model, report, self.rule))
         return report
 

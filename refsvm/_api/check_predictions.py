@@ -12,7 +12,7 @@ import numpy as np
 
 from refsvm._api.check import DEFAULT_TOL, unsettled
 from refsvm._api.saving import load_model
-from refsvm._diagnosis.runtimes import Trial, causes
+from refsvm._diagnosis.outputs import Trial, causes
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.conventions import link_of
 from refsvm._importers.labels import spelled

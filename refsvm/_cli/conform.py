@@ -7,12 +7,12 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 import click
 import msgspec
 
-from refsvm._api.check import DEFAULT_TOL, checked_tol
+from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._cli.conform_options import ConformOptions
 from refsvm._cli.junit import Result, junit_option, reporting_errors, write_junit
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
@@ -23,7 +23,8 @@ from refsvm._conformance.child import DEFAULT_TIMEOUT, Child
 from refsvm._conformance.export import exported
 from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import Outcome, attempt
-from refsvm._conformance.regressions import held_to, updated
+from refsvm._conformance.protocol import Cost, Greeting, Loss
+from refsvm._conformance.regressions import held_to, shows_nothing, updated
 from refsvm._conformance.replay import read_replay, write_replay
 from refsvm._conformance.runner import Run, outcomes_of
 from refsvm._conformance.search import search
@@ -34,6 +35,7 @@ from refsvm._errors import UndecidedError
 from refsvm._io.writing import all_or_none, write_atomically
 from refsvm._text import counted, printable
 from refsvm._trusted.certificates import documents
+from refsvm._trusted.formulations import INTERCEPTS, PENALTIES
 
 
 @click.command(cls=Verb, context_settings={"allow_interspersed_args": False})
@@ -46,6 +48,14 @@ from refsvm._trusted.certificates import documents
 @click.option(
     "--tol", type=float, help=f"Default: {DEFAULT_TOL:g}; starter: {default_tol('starter'):g}."
 )
+@click.option("--rule", type=click.Choice(RULES), help="The verdict rule. Default: kkt.")
+@click.option("--kernels", metavar="NAME,...", help="Declare its kernels: linear, poly, rbf.")
+@click.option("--loss", type=click.Choice(get_args(Loss)), help="Declare its loss.")
+@click.option("--intercept", type=click.Choice(INTERCEPTS), help="Declare how it treats b.")
+@click.option("--intercept-scaling", type=float, help="Declare B in its penalty (b/B)^2 / 2.")
+@click.option("--penalty", type=click.Choice(PENALTIES), help="Declare its penalty on w.")
+@click.option("--l1-ratio", type=float, help="Declare its elastic net's share of |w|_1.")
+@click.option("--cost", type=click.Choice(get_args(Cost)), help="Declare what it makes of C.")
 @click.option("--timeout", type=float, default=DEFAULT_TIMEOUT, help="Seconds a case. Default: 10.")
 @junit_option
 @click.option("--baseline", metavar="FILE", help="Excuse FILE's known failures, but no worse.")
@@ -70,7 +80,11 @@ def conform(**given: Any) -> None:
       refsvm conform --suite starter --trainer my_svm:train
       refsvm conform --junit report.xml -- python examples/sklearn_adapter.py
     """
-    options = ConformOptions(**given)
+    if given["kernels"] is not None:
+        given["kernels"] = [name.strip() for name in given["kernels"].split(",")]
+    stated = {name: given.pop(name) for name in Greeting.__struct_fields__ if name in given}
+    declared = {name: value for name, value in stated.items() if value is not None}
+    options = ConformOptions(**given, declared=declared)
     options.check_usage()
     with _ending_on_signals(), reporting_errors(options.junit, f"refsvm.{options.suite}"):
         if options.list:
@@ -86,13 +100,14 @@ def _run(options: ConformOptions) -> NoReturn:
         case, tol = read_replay(options.replay)
         cases, suite = [case], "replay"
     tol = tol if options.tol is None else checked_tol(options.tol)
+    cases = [replace(case, _rule=options.rule) for case in cases]
     baseline = options.stored_baseline()
     with ExitStack() as lock, all_or_none():
         with options.started() as child:
             if options.search is None:
                 outcomes = _watched(outcomes_of(child, cases, tol, baseline.failures), len(cases))
             else:
-                found = search(child, suite, options.seed, options.search, tol)
+                found = search(child, suite, options.seed, options.search, tol, options.rule)
                 outcomes, suite = _watched(found, options.search), f"search-{suite}-{options.seed}"
             if not options.update_baseline:
                 outcomes = [held_to(baseline, each, child.greeting, tol) for each in outcomes]
@@ -100,12 +115,15 @@ def _run(options: ConformOptions) -> NoReturn:
             lines, more = _shrunk(options, child, run)
         if options.baseline is not None and options.update_baseline:
             lock.enter_context(locked(options.baseline))
-            baseline = updated(options.stored_baseline(), outcomes, run.greeting)
-            write_baseline(options.baseline, baseline)
+            stored, place = options.stored_baseline(), printable(options.baseline)
+            baseline = updated(stored, outcomes, run.greeting)
             run = replace(run, known=baseline.failures)
-            listed = counted(len(run.known), "case")
-            lines.append(f"{printable(options.baseline)} now lists {listed}")
-        run = run.explained()
+            if shows_nothing(stored, outcomes):
+                lines.append(f"{place} is left as it was.")
+            else:
+                write_baseline(options.baseline, baseline)
+                lines.append(f"{place} now lists {counted(len(run.known), 'case')}")
+        run = run.explained().with_declaration()
         if options.junit is not None:
             found_out = "\n".join(each.message for each in run.findings)
             write_junit(options.junit, f"refsvm.{suite}", _results(run), found_out)

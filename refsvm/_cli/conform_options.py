@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import click
-import msgspec
 
 from refsvm._cli.junit import make_folder_for
 from refsvm._cli.verb import require_writable
@@ -17,13 +16,14 @@ from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
 from refsvm._conformance.protocol import FAMILY_TASKS, Greeting
 from refsvm._conformance.served import Served
 from refsvm._conformance.suites import cases_of
+from refsvm._conformance.trainers import PLAIN, greeting_with
 from refsvm._errors import InputError
 from refsvm._io.writing import BASELINE, CASES, JUNIT, REPLAY, holds
-from refsvm._text import printable, quoted
+from refsvm._text import flag, printable, quoted
 
 _EXCLUDES = {
-    "list": ("export", "search", "replay", "junit", "baseline", "save", "tol"),
-    "export": ("search", "replay", "junit", "baseline", "save", "tol"),
+    "list": ("export", "search", "replay", "junit", "baseline", "save", "tol", "rule"),
+    "export": ("search", "replay", "junit", "baseline", "save", "tol", "rule"),
     "search": ("replay", "case", "shard", "baseline"),
     "replay": ("suite", "case", "shard", "baseline"),
 }
@@ -39,6 +39,9 @@ class ConformOptions:
     case: tuple[str, ...]
     shard: str | None
     tol: float | None
+    rule: str | None
+    declared: dict[str, object]
+    """The keys of the greeting that flags have stated."""
     timeout: float
     junit: str | None
     baseline: str | None
@@ -74,6 +77,7 @@ class ConformOptions:
                 f"The {self.suite} suite has no random cases: search core instead."
             )
         checked_timeout(self.timeout)
+        greeting_with(PLAIN, self.declared)
         self._check_files()
 
     def _check_files(self) -> None:
@@ -116,6 +120,9 @@ class ConformOptions:
 
     def command_line(self, *words: str) -> str:
         flags = ["--timeout", f"{self.timeout:g}"] * (self.timeout != DEFAULT_TIMEOUT)
+        for name, value in {**self.declared, "rule": self.rule}.items():
+            text = ",".join(value) if isinstance(value, list) else str(value)
+            flags += [flag(name), text] * (value is not None)
         if "--replay" not in words:
             flags += ["--suite", self.suite] * (self.suite != "core")
             flags += ["--tol", repr(self.tol)] * (self.tol is not None)
@@ -124,12 +131,12 @@ class ConformOptions:
 
     def started(self) -> Child:
         if self.trainer is not None:
-            return Served(self.trainer, self.suite, self.timeout)
-        return Child(self.command, self.timeout)
+            return Served(self.trainer, self.suite, self.timeout, self.declared)
+        return Child(self.command, self.timeout, declared=self.declared)
 
     def greeting(self) -> Greeting:
         if not self.command and self.trainer is None:
-            is_family = self.suite == "family"
-            return msgspec.structs.replace(TEXTBOOK, tasks=FAMILY_TASKS) if is_family else TEXTBOOK
+            tasks = {"tasks": FAMILY_TASKS} if self.suite == "family" else {}
+            return greeting_with(TEXTBOOK, tasks | self.declared)
         with self.started() as child:
             return child.greeting

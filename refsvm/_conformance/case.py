@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from refsvm._conformance.baseline import EMPTY, Baseline
 from refsvm._conformance.protocol import FAMILY_TASKS, TASKS, Greeting, KernelSpec, Request
+from refsvm._diagnosis.causes.costs import NAMED
 from refsvm._trusted.formulations import (
     CrammerSinger,
     HardMargin,
@@ -36,6 +39,8 @@ class Case:
     _suite: str = "core"
     _baseline: Baseline = field(default_factory=lambda: EMPTY, compare=False)
     """What `assert_conforms` holds its outcome to."""
+    _rule: str | None = None
+    """The verdict rule, where the user has named one."""
 
     def __repr__(self) -> str:
         is_small = len(self._request.X) * len(self._request.X[0]) <= 24
@@ -66,7 +71,10 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
 
 
 def problem_of(request: Request, greeting: Greeting) -> Single | CrammerSinger:
-    kernel = kernel_of(request.kernel)
+    kernel, weights = kernel_of(request.kernel), request.sample_weight or [1.0] * len(request.X)
+    if request.C is not None and greeting.cost != "C":
+        C = NAMED[greeting.cost][0](request.C, sum(map(bool, weights)), sum(weights))
+        request = msgspec.structs.replace(request, C=C)
     if request.has_scores:
         return CrammerSinger(
             request.X,

@@ -11,7 +11,7 @@ import subprocess
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Any, Self
 
@@ -53,15 +53,19 @@ def checked_timeout(seconds: Any) -> float:
 
 
 class Child:
-    """Starts the command and reads its greeting, or raises InputError. Close it when done."""
+    """Starts the command and reads its greeting, or raises InputError. Close it when done.
+
+    What is `declared` takes the place of the same keys in the greeting.
+    """
 
     def __init__(
         self,
         command: Sequence[str],
         timeout: float = DEFAULT_TIMEOUT,
         least_start_time: float = LEAST_START_TIME,
+        declared: Mapping[str, object] | None = None,
     ) -> None:
-        self.command, self.timeout = list(command), timeout
+        self.command, self.timeout, self._declared = list(command), timeout, dict(declared or {})
         self._start_time = max(3 * timeout, least_start_time)
         self._process: Process | None = None
         self._id = 0
@@ -98,7 +102,8 @@ class Child:
         self._process = Process(self.command)
         limit, sign = self._start_time, re.compile(rb'.*"protocol"\s*:')
         try:
-            return read_greeting(self._await("greeting", lambda m: "protocol" in m, sign, limit))
+            message = self._await("greeting", lambda m: "protocol" in m, sign, limit)
+            return read_greeting(message | self._declared)
         except TrainerError as error:
             raise InputError(f"The trainer did not greet: {error}") from None
         except BaseException:

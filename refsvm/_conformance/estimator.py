@@ -77,7 +77,7 @@ def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
     has_w = request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_")
     is_ours = isinstance(getattr(fitted, "solution_", None), Solution)
     support = "support_" if hasattr(fitted, "support_") else "support_vectors_"
-    is_dual = not is_ours and (hasattr(fitted, "dual_coef_") or not has_w)
+    is_dual = not is_ours and not (has_w and _lacking(fitted, "dual_coef_", support))
     if lacking := _lacking(fitted, decide, "intercept_", *["dual_coef_", support] * is_dual):
         raise TrainerError(
             "bad_reply",

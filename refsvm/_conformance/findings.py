@@ -8,28 +8,28 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from refsvm._api.check import Checker
-from refsvm._api.comparison import compared
 from refsvm._api.solve import solve
-from refsvm._conformance.case import problem_of
+from refsvm._conformance.case import problem_of, unit_of
 from refsvm._conformance.judging import Outcome, models_of, report_on
 from refsvm._conformance.protocol import Greeting, Request
+from refsvm._conformance.regressions import LARGEST_ERROR
 from refsvm._diagnosis.consensus import Failure, settle
-from refsvm._diagnosis.hunches import SAID_SO, Hunch
-from refsvm._diagnosis.inquiry import OUT_OF_REACH, Inquiry
-from refsvm._diagnosis.joint import TITLES
-from refsvm._diagnosis.screen import misfit
-from refsvm._diagnosis.suspect import Suspect
+from refsvm._diagnosis.guesses import SAID_SO, Guess
+from refsvm._diagnosis.search import OUT_OF_REACH, Search
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis
-from refsvm._search.findings import LOOSE
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import CrammerSinger
-from refsvm._trusted.kernels import Gram
 from refsvm._trusted.verdict import Verdict
 
-_NO_B = Hunch(
+BY_CHANCE = 0.01
+"""A pattern is named if failures that struck at random would show it less often than this."""
+
+_KERNELS = {"linear": "linear", "poly": "polynomial", "rbf": "RBF"}
+
+_NO_B = Guess(
     "a b that is not a number where no support vector is free",
     Diagnosis(
         "nan_b",
@@ -47,6 +47,29 @@ class RunFinding:
     code: str
     message: str
     count: int
+
+
+@dataclass(frozen=True)
+class Errors:
+    """How bad a run's wrong models are. An excess is how far the objective is off, as a share."""
+
+    slight: int
+    serious: int
+    median_excess: float | None
+    worst_excess: float | None
+
+
+def errors_of(failed: Sequence[Outcome]) -> Errors:
+    """For outcomes that were explained. A reply that contradicts itself is serious."""
+    reports = [each.report for each in failed if each.report is not None and each.has_model]
+    slight = sum(report.severity == "slight" for report in reports)
+    excesses = [
+        float(min(report._impact.excess / abs(report.optimum.exact_lower), LARGEST_ERROR))
+        for report in reports
+        if report._impact and report.optimum and 0 not in report.optimum
+    ]
+    middle = float(np.median(excesses)) if excesses else None
+    return Errors(slight, len(reports) - slight, middle, max(excesses, default=None))
 
 
 def explained(failed: Sequence[Outcome], greeting: Greeting, tol: float) -> list[Outcome]:
@@ -90,34 +113,27 @@ def _examined(outcome: Outcome, greeting: Greeting, tol: float) -> tuple[Outcome
         )
     problem = problem_of(case._request, greeting)
     models = models_of(problem, reply)
-    rule, said = "auto" if case._suite == "starter" else "kkt", reply.status == "not_converged"
-    if isinstance(problem, CrammerSinger):
-        if reply.w is None:
-            return outcome, Failure(None)
-        full = Checker(tol, "kkt", compare=None).report(problem, models[0])
-        causes = [Hunch(TITLES[cause.code], cause) for cause in full.diagnosis]
-        return outcome if full else replace(outcome, report=full), Failure(None, causes)
+    rule = case._rule or ("auto" if case._suite == "starter" else "kkt")
     with suppress(*OUT_OF_REACH):
         for model in models:
-            # The tolerance at which it would pass takes long to find, and says little if large.
-            is_near = misfit(Suspect.of(problem, None, model, Gram(), tol, rule), LOOSE) <= LOOSE
-            report = report_on(case, problem, model, tol, measure=is_near)
-            if report.verdict == Verdict.FAIL:
-                inquiry = Inquiry(problem, model, report, rule)
+            measured = report_on(case, problem, model, tol, measure=True)
+            if measured.verdict == Verdict.FAIL:
+                report = Checker(tol, measured.rule or rule, True, False).report(problem, model)
+                report = replace(report, achieved=measured.achieved)
                 if model is models[0]:
-                    report = replace(outcome.report, achieved=report.achieved)
-                    report = compared(report, model, inquiry.worst.solved())
-                    outcome = replace(outcome, report=report)
-                return outcome, Failure(inquiry, [SAID_SO] * said)
+                    own = replace(report, findings=outcome.report.findings)
+                    outcome = replace(outcome, report=own)
+                said = [SAID_SO] * (reply.status == "not_converged")
+                return outcome, Failure(Search(problem, model, report, rule), said)
         if models and reply.decision is not None:
-            f, ease = models[0].decision_function(case._request.probe), tol * problem._terms.unit
+            f, ease = models[0].decision_function(case._request.probe), tol * unit_of(problem)
             return outcome, Failure(
-                None, list(_misreported(np.array(reply.decision), f, reply.b, ease))
+                None, list(_misreported(np.array(reply.decision), f, np.array(reply.b), ease))
             )
     return outcome, Failure(None)
 
 
-def _misreported(given: Floats, f: Floats, b: float, ease: float) -> Iterator[Hunch]:
+def _misreported(given: Floats, f: Floats, b: Floats, ease: float) -> Iterator[Guess]:
     """For a model that is right, beside values that are not its own."""
     for words, values in (
         ("leaves out b", f - b),
@@ -127,13 +143,7 @@ def _misreported(given: Floats, f: Floats, b: float, ease: float) -> Iterator[Hu
     ):
         if abs(given - values).max() <= ease < abs(given - f).max():
             message = f'the model is right, but "decision" {words}'
-            yield Hunch(f'a "decision" that {words}', Diagnosis("wrong_decision", message, False))
-
-
-BY_CHANCE = 0.01
-"""A pattern is named if failures that struck at random would show it less often than this."""
-
-_KERNELS = {"linear": "linear", "poly": "polynomial", "rbf": "RBF"}
+            yield Guess(f'a "decision" that {words}', Diagnosis("wrong_decision", message, False))
 
 
 def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: Greeting) -> str:

@@ -17,8 +17,7 @@ from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis, Finding, Report, undecided
 from refsvm._text import apart, denoised
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.formulations import CrammerSinger, HardMargin, Single
-from refsvm._trusted.formulations.logistic import LOGISTIC
+from refsvm._trusted.formulations import CrammerSinger, HardMargin, Problem, Single
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import wrong_value
 from refsvm._trusted.verdict import Verdict, worst_of
@@ -51,6 +50,10 @@ class Outcome:
     @property
     def was_asked(self) -> bool:
         return self.verdict != "skipped" and self.code != "not_run"
+
+    @property
+    def has_model(self) -> bool:
+        return self.reply is not None and (self.reply.coef or self.reply.w) is not None
 
 
 def attempt(trainer: Trainer, case: Case, tol: float) -> Outcome:
@@ -94,22 +97,17 @@ def models_of(problem: Single | CrammerSinger, reply: Reply) -> list[Any]:
 
 
 def report_on(
-    case: Case,
-    problem: Single | CrammerSinger,
-    model: Model | MulticlassModel,
-    tol: float,
-    *,
-    measure: bool,
+    case: Case, problem: Problem, model: Model | MulticlassModel, tol: float, *, measure: bool
 ) -> Report:
-    """By the kkt rule. A first implementation may meet the gap rule instead.
+    """By the user's rule, or else by the kkt rule. A first implementation may meet the gap rule.
 
     So may a trainer of the logistic loss, which has no exact end, and stops on its gradient.
     """
-    report = Checker(tol, "kkt", compare=False, measure=measure).report(problem, model)
-    is_logistic = isinstance(problem, Single) and problem._terms.loss is LOGISTIC
-    if report or not (case._suite == "starter" or is_logistic):
+    report = Checker(tol, case._rule or "kkt", False, measure).report(problem, model)
+    is_logistic = getattr(problem, "loss", None) == "logistic"
+    if report or case._rule or not (case._suite == "starter" or is_logistic):
         return report
-    lenient = Checker(tol, "gap", compare=False, measure=measure).report(problem, model)
+    lenient = Checker(tol, "gap", False, measure).report(problem, model)
     if lenient.verdict != Verdict.FAIL or report.verdict != Verdict.FAIL:
         return report if lenient.verdict == Verdict.FAIL else lenient
     reached = min(filter(None, (report.achieved, lenient.achieved)), default=None)

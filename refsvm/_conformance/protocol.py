@@ -27,6 +27,13 @@ ROUNDING = 1e-6
 Loss = Literal[
     "hinge", "squared_hinge", "logistic", "epsilon_insensitive", "squared_epsilon_insensitive"
 ]
+Cost = Literal["C", "C/n", "2C", "C/2", "nC", "C/(2n)", "2C/n"]
+"""What multiplies the sum of the losses, where C is the request's and n is the number of rows."""
+
+LINEAR_ONLY = (
+    '"w" goes with the linear kernel only. A linear trainer must declare that, with "kernels": '
+    '["linear"] in its greeting or with --kernels linear; any other must give "coef" alone'
+)
 
 
 class TrainerError(RefsvmError):
@@ -52,6 +59,7 @@ class Greeting(msgspec.Struct, frozen=True, kw_only=True):
     hard_margin: bool = False
     penalty: Literal["l2", "l1", "elasticnet"] = "l2"
     l1_ratio: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    cost: Cost = "C"
 
     def __post_init__(self) -> None:
         if self.penalty == "elasticnet" and self.l1_ratio is None:
@@ -158,7 +166,7 @@ def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
     coef = _coef(message.get("coef"), message.get("support_vectors"), request)
     w = _numbers(message.get("w"), '"w"', len(request.X[0]), "column of X")
     if w is not None and request.kernel.type != "linear":
-        raise _bad(f'"w" goes with the linear kernel only; give "coef" for {request.kernel.type}')
+        raise _bad(LINEAR_ONLY)
     if coef is None and w is None:
         raise _bad('the reply has neither "coef" nor "w"')
     b = _number(message.get("b"), '"b"')

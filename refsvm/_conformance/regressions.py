@@ -1,6 +1,6 @@
 """A run against a baseline: what has become worse, and what an update records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -35,6 +35,14 @@ def held_to(baseline: Baseline, outcome: Outcome, greeting: Greeting, tol: float
             message = f"its error has grown from {before:.3g} in the baseline to {now:.3g}"
             return replace(outcome, verdict="fail", code="worse", message=message)
     return outcome
+
+
+def shows_nothing(baseline: Baseline, outcomes: Sequence[Outcome]) -> bool:
+    """Whether no case passed, and an update would hold no model's error or would erase a pass."""
+    if any(each.verdict == "pass" for each in outcomes):
+        return False
+    would_erase = any(each.case.id in baseline.passed for each in outcomes)
+    return would_erase or not any(each.has_model for each in outcomes)
 
 
 def updated(baseline: Baseline, outcomes: Iterable[Outcome], greeting: Greeting) -> Baseline:
@@ -72,7 +80,7 @@ def error_of(outcome: Outcome, greeting: Greeting) -> float | None:
     has no model, or the case no optimum.
     """
     request, reply = outcome.case._request, outcome.reply
-    if reply is None or (reply.coef is None and reply.w is None):
+    if reply is None or not outcome.has_model:
         return None
     problem, points = problem_of(request, greeting), request.X + request.probe
     try:
@@ -94,4 +102,5 @@ def _solves(greeting: Greeting) -> str:
     """These words are stored, so they must not change."""
     loss = "squared_" * greeting.loss.startswith("squared") + "hinge"
     scaling = f" at {greeting.intercept_scaling:g}" * (greeting.intercept == "penalized")
-    return f"loss {loss}, intercept {greeting.intercept}{scaling}"
+    cost = f", cost {greeting.cost}" * (greeting.cost != "C")
+    return f"loss {loss}, intercept {greeting.intercept}{scaling}{cost}"

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from refsvm._conformance.case import Case, reason_to_skip
-from refsvm._conformance.findings import RunFinding, explained, findings_of
+from refsvm._conformance.declaration import Declaration, declaration_of
+from refsvm._conformance.findings import Errors, RunFinding, errors_of, explained, findings_of
 from refsvm._conformance.judging import NO_ANSWER, Outcome, Trainer, attempt
-from refsvm._conformance.protocol import Greeting
+from refsvm._conformance.protocol import LINEAR_ONLY, Greeting
 from refsvm._conformance.suites import SUITE_VERSION
 from refsvm._trusted.verdict import Verdict
 
@@ -27,15 +28,25 @@ def outcomes_of(
     known: Mapping[str, str],
     patience: float = LOST_SECONDS,
 ) -> Iterator[Outcome]:
-    """One outcome for each case, so that a trainer that never answers cannot stall a CI job."""
+    """One outcome for each case. A trainer that never answers cannot stall a CI job.
+
+    A trainer that answers its first kernel with a w fails that case, and is sent no other kernels.
+    """
     lost: list[float] = []
+    has_kernels: bool | None = None
     for case in cases:
-        is_hopeless = len(lost) >= LOST_IN_A_ROW and sum(lost) >= patience
-        if is_hopeless and not reason_to_skip(case, trainer.greeting):
+        is_declared = not reason_to_skip(case, trainer.greeting)
+        needs_kernel = is_declared and case._request.kernel.type != "linear"
+        if needs_kernel and has_kernels is False:
+            yield Outcome(case, "skipped", message="the trainer has shown itself to be linear")
+            continue
+        if is_declared and len(lost) >= LOST_IN_A_ROW and sum(lost) >= patience:
             message = f"gave up after {len(lost)} cases in a row went unanswered"
             yield Outcome(case, "undecided", "not_run", message)
             continue
         outcome = attempt(trainer, case, tol)
+        if needs_kernel and has_kernels is None:
+            has_kernels = outcome.message != LINEAR_ONLY
         if outcome.reply is not None:
             lost.clear()
         elif outcome.code in NO_ANSWER and case._suite == "core" and case.id not in known:
@@ -51,6 +62,8 @@ class Run:
     outcomes: list[Outcome]
     known: Mapping[str, str] = field(default_factory=dict)
     findings: tuple[RunFinding, ...] = ()
+    errors: Errors | None = None
+    declaration: Declaration | None = None
 
     def explained(self) -> "Run":
         """With a cause for each failure, but for the known ones: a green run must stay quick."""
@@ -61,7 +74,16 @@ class Run:
         by_id = {each.case.id: each for each in failed}
         outcomes = [by_id.get(each.case.id, each) for each in self.outcomes]
         findings = tuple(findings_of(failed, passed, self.greeting))
-        return replace(self, outcomes=outcomes, findings=findings)
+        errors = errors_of(failed) if failed else None
+        return replace(self, outcomes=outcomes, findings=findings, errors=errors)
+
+    def with_declaration(self) -> "Run":
+        """With the flags under which the trainer would pass, for a run that was explained."""
+        if self.errors is None:
+            return self
+        stops_early = [finding.code for finding in self.findings[:1]] == ["early_stop"]
+        found = declaration_of(self.outcomes, self.greeting, self.tol, stops_early)
+        return replace(self, declaration=found)
 
     def is_known(self, outcome: Outcome) -> bool:
         return outcome.code is not None and self.known.get(outcome.case.id) == outcome.code
@@ -104,6 +126,8 @@ class Run:
             "greeting": msgspec.to_builtins(self.greeting),
             "now_passing": self.now_passing,
             "findings": [asdict(finding) for finding in self.findings],
+            "errors": self.errors and asdict(self.errors),
+            "declaration": self.declaration and asdict(self.declaration),
             "cases": [
                 {
                     "id": outcome.case.id,

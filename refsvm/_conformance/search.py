@@ -18,13 +18,16 @@ if TYPE_CHECKING:
 MAX_ROWS, MAX_COLUMNS = 24, 4
 
 
-def search(trainer: Trainer, suite: str, seed: int, tries: int, tol: float) -> Iterator[Outcome]:
+def search(
+    trainer: Trainer, suite: str, seed: int, tries: int, tol: float, rule: str | None = None
+) -> Iterator[Outcome]:
     """Outcomes on random cases that the trainer declares, up to the first failure."""
     if not can_draw(trainer.greeting):
         return
     for number in range(1, tries + 1):
         request = random_request(Draws(f"search {seed} {number}"), trainer.greeting, suite)
-        outcome = attempt(trainer, Case(f"random/{seed}-{number}", "random", request, suite), tol)
+        case = Case(f"random/{seed}-{number}", "random", request, suite, _rule=rule)
+        outcome = attempt(trainer, case, tol)
         yield outcome
         if outcome.verdict == "fail":
             return

@@ -23,8 +23,8 @@ from refsvm._text import printable, quoted
 
 
 class Served(Child):
-    def __init__(self, name: str, suite: str, timeout: float) -> None:
-        super().__init__([sys.executable, "-m", __name__, name, suite], timeout)
+    def __init__(self, name: str, suite: str, timeout: float, declared: dict[str, object]) -> None:
+        super().__init__([sys.executable, "-m", __name__, name, suite], timeout, declared=declared)
 
     def _await(self, what: str, *rest: Any) -> dict[str, Any]:  # type: ignore[override]
         message = super()._await(what, *rest)

@@ -1,5 +1,6 @@
 """A run, or one failure, as text for a person."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from textwrap import indent
@@ -16,8 +17,8 @@ EXPLAINED, LISTED = 3, 20
 
 def summary(run: Run) -> Iterator[str]:
     """What the run shows, a few failures in full, more by name, and last the verdict."""
-    if run.findings:
-        yield "".join(f"{finding.message}\n" for finding in run.findings)
+    if headlines := list(_headlines(run)):
+        yield "".join(f"{line}\n" for line in headlines)
     found = [outcome for outcome in run.unexpected if outcome.was_asked]
     found.sort(key=lambda each: (each.verdict != "fail", not each.cause, len(each.case._request.X)))
     for outcome in found[:EXPLAINED]:
@@ -38,6 +39,19 @@ def summary(run: Run) -> Iterator[str]:
         yield f"score: {run.counts['passed']} of {asked} ({run.score:.0%})"
     counts = ", ".join(f"{count} {name}" for name, count in run.counts.items())
     yield f"{run.verdict.upper()}  {counts}  ({printable(run.suite)}, tol {run.tol:g})"
+
+
+def _headlines(run: Run) -> Iterator[str]:
+    yield from (finding.message for finding in run.findings)
+    if (errors := run.errors) and errors.slight + errors.serious:
+        line = f"errors: {errors.slight} slight, {errors.serious} serious"
+        if errors.median_excess is not None and errors.worst_excess is not None:
+            median, worst = (f"{100 * x:.3g}%" for x in (errors.median_excess, errors.worst_excess))
+            line += f"; the objective is off by {median} in the median, and by {worst} at worst"
+        yield line
+    if found := run.declaration:
+        passes = f"it passes {found.passed} of {counted(found.asked, 'case')}"
+        yield f"{passes} if it is declared with: {shlex.join(found.flags)}"
 
 
 def details(outcome: Outcome) -> str:
@@ -70,7 +84,7 @@ def _against_baseline(run: Run) -> Iterator[str]:
     for outcome in run.unexpected:
         if outcome.was_asked and outcome.case.id in run.known:
             yield f"{_title(outcome)} is in the baseline as [{run.known[outcome.case.id]}]"
-    if known := sum(map(run.is_known, run.outcomes)):
+    if run.counts["passed"] and (known := sum(map(run.is_known, run.outcomes))):
         yield f"{counted(known, 'known failure')}, excused by the baseline"
     for name in run.now_passing:
         yield f"{name} now passes: remove it from the baseline, or use --update-baseline"

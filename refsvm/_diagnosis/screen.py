@@ -1,106 +1,106 @@
-"""Quick tests that rule out most explanations before the checker is asked."""
+"""Quick tests in floats, which rule out most explanations before the checker is asked."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._diagnosis.stationarity import unexplained
-from refsvm._diagnosis.suspect import Suspect
+from refsvm._diagnosis.fit import Fit
+from refsvm._diagnosis.stationarity import descent
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.rules.constraints import STRICTER
 
-_STEPS = np.outer(4.0 ** -np.arange(9), [1, -1]).ravel()
+_STEPS = np.outer(4.0 ** -np.arange(1, 9), [1, -1]).ravel()
 
 
-def misfit(part: Suspect, tol: float) -> float:
-    """How far the model is from solving the part's problem; inf if it cannot pass at `tol`."""
-    value = _kkt_residual(part) if part.is_dual else _room_to_descend(part, tol)
-    return value if value <= (tol if part.is_dual else 1) else math.inf
+def misfit(fit: Fit, tol: float) -> float:
+    """How far the model is from solving the problem; inf if it cannot pass at `tol`."""
+    value = _kkt_residual(fit, tol) if fit.is_dual else _room_to_descend(fit, tol)
+    return value if value <= (tol if fit.is_dual else 1) else math.inf
 
 
-def violations(part: Suspect, surplus: Floats) -> tuple[Floats, Floats]:
-    """For each term of a dual model: how far beyond the margin it is, and how far inside."""
-    loss, alpha = part.terms.loss, part.alpha
-    slope, cap = (surplus - loss.surplus_for(alpha, part.cost)) / part.unit, loss.cap(part.cost)
+def violations(fit: Fit, surplus: Floats) -> Floats:
+    """How far each term of a dual model is from a surplus that suits its alpha.
+
+    It is weighted by how far alpha could move, so that an alpha of almost 0 or C counts as that.
+    """
+    loss, alpha = fit.terms.loss, fit.alpha
+    beyond, cap = (surplus - loss.surplus_for(alpha, fit.cost)) / fit.unit, loss.cap(fit.cost)
     room = 1 if cap is None else np.maximum(1 - alpha / cap, 0)
-    return np.maximum(alpha, 0) / (alpha.max() or 1) * slope, -room * slope
+    return np.maximum(np.maximum(alpha, 0) / (alpha.max() or 1) * beyond, -room * beyond)
 
 
-def objective(
-    part: Suspect, norm_squared: float, b: float, surplus: Floats, w: Floats | None = None
-) -> float:
-    """An L1 part needs w itself, which unless it is given is a multiple of the model's."""
-    scaling = float(part.terms.intercept.scaling)
-    penalty = (norm_squared + ((b / scaling) ** 2 if scaling else 0)) / 2
-    if ratio := float(part.terms.penalty.l1_ratio):
-        assert part.w is not None
-        w = part.w * math.sqrt(norm_squared / (part.norm_squared or 1)) if w is None else w
-        penalty += ratio * (abs(w).sum() + abs(b) / (scaling or math.inf) - penalty)
-    paid = part.price * (-part.margin if part.terms.intercept.has_margin else b)
-    return float(penalty + paid + part.terms.loss.total(surplus, part.cost))
-
-
-def has_wrong_signs(part: Suspect) -> bool:
-    """Such coefficients solve no problem with these labels."""
-    return part.is_dual and part.alpha.min() < -part.tol * abs(part.alpha).max()
-
-
-def infeasibility(part: Suspect) -> float:
+def infeasibility(fit: Fit) -> float:
     """By what share a dual model's coefficients break their own constraints."""
-    terms, alpha = part.terms, part.alpha
-    size, cap = abs(part.coef).max() or 1, terms.loss.cap(part.cost)
-    outside = [-alpha.min() / size, abs(np.delete(part.coef, terms.live)).max(initial=0) / size]
+    terms, alpha = fit.terms, fit.alpha
+    size, cap = abs(fit.coef).max() or 1, terms.loss.cap(fit.cost)
+    outside = [-alpha.min() / size, abs(np.delete(fit.coef, terms.live)).max(initial=0) / size]
     if cap is not None:
         outside.append((alpha / cap).max() - 1)
     if terms.intercept.is_balanced:
         outside.append(abs(alpha @ terms.sign) / max(abs(alpha).sum(), size))
-    if part.price:
-        excess = alpha.sum() / part.price - 1
+    if fit.price:
+        excess = alpha.sum() / fit.price - 1
         outside.append(excess if terms.two_sided else abs(excess))
     return float(np.max(outside))
 
 
-def _kkt_residual(part: Suspect) -> float:
+def has_wrong_signs(fit: Fit) -> bool:
+    """Whether some alpha is negative. Such coefficients solve no problem with these labels."""
+    return fit.is_dual and fit.alpha.min() < -fit.tol * abs(fit.alpha).max()
+
+
+def penalty(fit: Fit, w: Floats | float, b: Floats | float) -> float:
+    """`w` is the weights themselves, or a factor on the model's own, which any kernel allows."""
+    scaling, ratio = float(fit.terms.intercept.scaling), float(fit.terms.penalty.l1_ratio)
+    last = np.divide(b, scaling or math.inf)
+    is_factor = np.ndim(w) == 0
+    squares = np.vdot(w, w) * (fit.norm_squared if is_factor else 1) + np.vdot(last, last)
+    sizes = abs(w * fit.w if is_factor else w).sum() + abs(last).sum() if ratio else 0
+    return float(ratio * sizes + (1 - ratio) * squares / 2)
+
+
+def objective(fit: Fit, w: Floats | float, b: Floats | float, surplus: Floats) -> float:
+    paid = fit.price and fit.price * (-fit.margin if fit.terms.intercept.has_margin else b)
+    return float(penalty(fit, w, b) + paid + fit.loss_at(surplus))
+
+
+def _kkt_residual(fit: Fit, tol: float) -> float:
     """The main conditions of the kkt rule, for the model's own multipliers."""
-    terms = part.terms
-    tied_b = part.coef.sum() * nearest(terms.intercept.constant)
-    off = 0 if terms.offsets else abs(part.b - tied_b) / part.unit
-    margin = np.fmax.reduce(np.concatenate(violations(part, part.surplus)))
-    return float(np.max([margin, off, STRICTER * infeasibility(part)]))
+    if (outside := STRICTER * infeasibility(fit)) > tol:
+        return outside
+    tied_b = fit.coef.sum() * nearest(fit.terms.intercept.constant)
+    off = 0 if fit.terms.offsets else abs(fit.b - tied_b) / fit.unit
+    return float(np.max([np.fmax.reduce(violations(fit, fit.surplus)), off, outside]))
 
 
-def _room_to_descend(part: Suspect, tol: float) -> float:
+def _room_to_descend(fit: Fit, tol: float) -> float:
     """The share of the objective that a few line searches take off."""
-    terms = part.terms
-    if terms.intercept.is_absent and abs(part.b) > tol * part.unit:
+    if fit.terms.intercept.is_absent and abs(fit.b).max() > tol * fit.unit:
         return math.inf
-    if terms.loss.is_constraint:
-        return abs(part.surplus.min()) if abs(part.surplus.min()) <= 4 * tol else math.inf
-    own = best = objective(part, part.norm_squared, part.b, part.surplus)
-    eased = objective(part, part.norm_squared, part.b, part.surplus + tol * part.unit)
-    for along, length_squared, dw, db, df in _directions(part):
-        rise = terms.sign * df
-        for step in _STEPS * part.unit / (abs(df).max() or 1):
-            length = part.norm_squared + 2 * step * along + step**2 * length_squared
-            w = part.w + step * dw if terms.penalty.is_sparse and dw is not None else part.w
-            tried = objective(part, length, part.b + step * db, part.surplus + step * rise, w)
-            best = min(best, tried)
+    if fit.terms.loss.is_constraint:
+        return abs(fit.surplus.min()) if abs(fit.surplus.min()) <= 4 * tol else math.inf
+    own = best = objective(fit, 1, fit.b, fit.surplus)
+    eased = objective(fit, 1, fit.b, fit.surplus + tol * fit.unit)
+    for w, dw, db, df in _directions(fit):
+        for step in _STEPS * fit.unit / (abs(df[fit.terms.live]).max() or 1):
+            surplus = fit.surplus_at(fit.f + step * df)
+            best = min(best, objective(fit, w + step * dw, fit.b + step * db, surplus))
             if eased - best > 2 * tol * abs(best):
                 return math.inf
     return (own - best) / abs(own) if own else 0.0
 
 
-def _directions(part: Suspect) -> Iterator[tuple[float, float, Floats | None, float, Floats]]:
-    """For a step dw, db: w . dw, |dw|^2, dw, db, and the step in f at each term."""
-    terms = part.terms
-    f = part.f[terms.rows]
-    centre = f.mean() * terms.intercept.is_balanced
-    yield part.norm_squared, part.norm_squared, part.w, part.b - centre, f - centre
-    if not terms.intercept.is_absent:
-        yield 0, 0, None, 1, np.ones(len(f))
-    if part.w is not None:
-        dw, db = unexplained(part)
-        df = (approximate(terms.points) @ dw)[terms.point] + db
-        yield float(part.w @ dw), float(dw @ dw), dw, db, df
+def _directions(
+    fit: Fit,
+) -> Iterator[tuple[Floats | float, Floats | float, Floats | float, Floats]]:
+    """A stretch of w, a shift of b and the steepest descent, each as w and steps in w, b and f."""
+    centre = fit.f[fit.terms.live].mean(axis=0) * fit.terms.intercept.is_balanced
+    yield 1, 1, fit.b - centre, fit.f - centre
+    if not fit.terms.intercept.is_absent:
+        db = np.eye(len(fit.functions))[0].reshape(fit.b.shape)
+        yield 1, 0, db, np.broadcast_to(db, fit.f.shape)
+    if fit.w is not None and not fit.has_scores:
+        dw, db = descent(fit)
+        yield fit.w, dw, db, approximate(fit.problem.X) @ dw + db

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._diagnosis.suspect import Suspect
+from refsvm._diagnosis.fit import Fit
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
@@ -18,6 +18,7 @@ WIDTHS = (1e-6, 2e-3, 2e-2)
 """How near to the margin a row may be, and count as on it."""
 
 MOST_WORK = 10**8
+"""No least-squares problem is solved that takes more operations than this."""
 
 
 class _System:
@@ -27,14 +28,14 @@ class _System:
     Under an L1 part `wanted` is the penalty's slope, and a weight of 0 has no equation.
     """
 
-    def __init__(self, part: Suspect, width: float) -> None:
-        assert part.w is not None
-        terms, X = part.terms, approximate(part.terms.points)
-        signed = terms.sign * part.cost
-        on = np.flatnonzero(abs(part.surplus) <= width * part.unit)
+    def __init__(self, fit: Fit, width: float) -> None:
+        assert fit.w is not None
+        terms, X = fit.terms, approximate(fit.terms.points)
+        signed = terms.sign * fit.cost
+        on = np.flatnonzero(abs(fit.surplus) <= width * fit.unit)
         if terms.loss.is_smooth or len(on) * X.shape[1] * min(len(on), X.shape[1]) > MOST_WORK:
             on = on[:0]
-        coef = terms.sign * slopes(part, part.surplus)
+        coef = terms.sign * slopes(fit, fit.surplus)
         coef[on] = 0
         self.origin = X.mean(axis=0) * terms.intercept.is_balanced
         self.scale = 1.0 if terms.offsets else nearest(terms.intercept.scaling)
@@ -42,7 +43,7 @@ class _System:
         rows = dense(X[terms.point[on]]) - self.origin
         self.known = np.append(total, coef.sum() * self.scale)
         self.basis = np.vstack([rows.T, np.full(len(on), self.scale)]) * signed[on]
-        self.wanted = np.append(part.w, part.b / self.scale if terms.intercept.constant else 0)
+        self.wanted = np.append(fit.w, fit.b / self.scale if terms.intercept.constant else 0)
         self.weights = self.wanted
         if ratio := float(terms.penalty.l1_ratio):
             is_used = abs(self.weights) > 1e-6 * abs(self.weights).max()
@@ -52,15 +53,15 @@ class _System:
         self.total, self.signed = coef.sum(), signed[on]
 
 
-def slopes(part: Suspect, surplus: Floats) -> Floats:
+def slopes(fit: Fit, surplus: Floats) -> Floats:
     """The least alpha that each surplus allows."""
-    exactly = FloatBounds(surplus, surplus), FloatBounds(part.cost, part.cost)
-    return part.terms.loss.slopes(*exactly)[0].lo
+    exactly = FloatBounds(surplus, surplus), FloatBounds(fit.cost, fit.cost)
+    return fit.terms.loss.slopes(*exactly)[0].lo
 
 
-def unexplained(part: Suspect) -> tuple[Floats, float]:
-    """The part of (w, b) that no allowed alpha accounts for. The objective falls against it."""
-    system = _System(part, WIDTHS[1])
+def descent(fit: Fit) -> tuple[Floats, float]:
+    """The part of (w, b) that no allowed alpha accounts for. The objective is steepest along it."""
+    system = _System(fit, WIDTHS[1])
     basis, rest = system.basis, system.wanted - system.known
     while basis.shape[1]:
         share = _least_squares(basis, rest)
@@ -73,10 +74,10 @@ def unexplained(part: Suspect) -> tuple[Floats, float]:
     return rest[:-1], rest[-1] * system.scale - rest[:-1] @ system.origin
 
 
-def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
+def cost_factors(fit: Fit) -> Iterator[tuple[float, float]]:
     """Ranges for the multiple of C at which w is stationary. One w can suit a range of C."""
-    for width in WIDTHS[:1] if part.terms.loss.is_smooth else WIDTHS:
-        system = _System(part, width)
+    for width in WIDTHS[:1] if fit.terms.loss.is_smooth else WIDTHS:
+        system = _System(fit, width)
         sides = np.c_[system.wanted, system.known]
         shares = _least_squares(system.basis, sides)
         wanted, known = (sides - system.basis @ shares).T
@@ -89,18 +90,18 @@ def cost_factors(part: Suspect) -> Iterator[tuple[float, float]]:
             yield 1 / high, 1 / low if low else math.inf
 
 
-def l1_ratios(part: Suspect) -> Iterator[float]:
+def l1_ratios(fit: Fit) -> Iterator[float]:
     """The L1 ratio at which w is stationary: sum alpha y x - w is that times sign(w) - w."""
-    for width in WIDTHS[:1] if part.terms.loss.is_smooth else WIDTHS:
-        system = _System(part.restated(penalty="l1", l1_ratio=None), width)
+    for width in WIDTHS[:1] if fit.terms.loss.is_smooth else WIDTHS:
+        system = _System(fit.restated(penalty="l1", l1_ratio=None), width)
         weights = system.weights * (system.wanted != 0)
         sides = np.c_[system.wanted - weights, -system.basis]
         yield float(_least_squares(sides, system.known - weights)[0])
 
 
-def coefficient_sum(part: Suspect) -> float:
-    """sum of alpha y, from the equations of w alone."""
-    system = _System(part.restated(intercept="none"), WIDTHS[1])
+def coefficient_sum(fit: Fit) -> float:
+    """The sum of alpha y, from the equations of w alone."""
+    system = _System(fit.restated(intercept="none"), WIDTHS[1])
     share = _least_squares(system.basis, system.wanted - system.known)
     return float(system.total + system.signed @ share)
 

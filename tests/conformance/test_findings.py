@@ -35,7 +35,7 @@ def test_a_faithful_first_attempt_passes_the_starter_suite(name):
 def test_in_pytest_the_starter_suite_has_its_own_tol_unless_one_is_given():
     train, _ = FAITHFUL["constant_step"]
     assert_conforms(train, STARTER[1])
-    with pytest.raises(AssertionError, match=r"tol=0\.002"):
+    with pytest.raises(AssertionError, match="would pass at tol"):
         assert_conforms(train, STARTER[1], tol=0.002)
 
 

@@ -230,10 +230,10 @@ def test_another_problem_solved_roughly_is_a_guess():
     assert not cause.tested and "for 2C" in cause.message and "only at tol=" in cause.message
 
 
-def test_a_rough_w_is_first_of_all_an_early_stop_though_it_suits_another_problem():
+def test_a_rough_w_is_an_early_stop_though_one_weight_suits_some_other_c():
     problem, x = Regression(X[:, :1], TARGET, C=0.5), X[:, 0].mean()
     solution = refsvm.solve(problem)
     model = Model.linear(
         0.85 * solution.w, float(solution.model.b) + 0.15 * (solution.w[0] * x + 1)
     )
-    assert [cause.code for cause in diagnosis(problem, model)] == ["early_stop", "c_scaled"]
+    assert [cause.code for cause in diagnosis(problem, model)] == ["early_stop"]

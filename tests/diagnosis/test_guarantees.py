@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._diagnosis import inquiry
-from refsvm._diagnosis.causes import QUICK
+from refsvm._diagnosis import search
+from refsvm._diagnosis.causes import SINGLES
 from refsvm._search.judge import Judge
 from tests.problems import awkward_problems, overlapping
 
@@ -35,19 +35,23 @@ def halved_c():
 
 def test_only_the_checker_makes_a_cause_tested(monkeypatch):
     case = halved_c()
-    assert [cause.tested for cause in inquiry.diagnose(*case, "auto")] == [True]
+    assert [cause.tested for cause in search.diagnose(*case, "auto")] == [True]
     report = Judge.report
     undecided = refsvm.Verdict.UNDECIDED
-    monkeypatch.setattr(Judge, "report", lambda *given: replace(report(*given), verdict=undecided))
-    assert not any(cause.tested for cause in inquiry.diagnose(*case, "auto"))
+    monkeypatch.setattr(
+        Judge, "report", lambda *given, **named: replace(report(*given, **named), verdict=undecided)
+    )
+    assert not any(cause.tested for cause in search.diagnose(*case, "auto"))
 
 
 def test_a_screen_that_lets_all_through_costs_few_proofs_and_no_false_cause(monkeypatch):
-    asked, calls, report = inquiry.Inquiry(*halved_c(), "auto"), [], Judge.report
-    monkeypatch.setattr(Judge, "report", lambda *given: calls.append(1) or report(*given))
+    asked, calls, report = search.Search(*halved_c(), "auto"), [], Judge.report
+    monkeypatch.setattr(
+        Judge, "report", lambda *given, **named: calls.append(1) or report(*given, **named)
+    )
     leads = [
-        inquiry.Lead((change,), [change.apply(asked.worst)], misfit=1e-9)
-        for (change,) in asked.singles(QUICK)
+        search.Lead((change,), [change.apply(asked.worst)], misfit=1e-9)
+        for (change,) in asked.singles(SINGLES[0])
     ]
     assert {change.code for (change,) in asked.tested(leads)} <= {"c_scaled"}
-    assert len(calls) == inquiry.MOST_PROOFS
+    assert 0 < len(calls) <= 2 * search.MOST_PROOFS

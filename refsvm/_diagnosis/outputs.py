@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
 
+from refsvm._diagnosis.causes.data import usual_scalings
+from refsvm._diagnosis.causes.export import grids
+from refsvm._diagnosis.change import least
+from refsvm._diagnosis.fit import MOST_CELLS, floats
 from refsvm._errors import RefsvmError
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.float32 import ROUNDOFF, term_sizes
@@ -25,6 +30,9 @@ from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.probabilities import Link, Platt
 
 _PROBES = 200
+"""A slip is tried on about this many rows before it is tried on all."""
+
+_FROM_CHANCES = "labels_from_probabilities"
 _SIGNS = (
     "the outputs are those of -f. refsvm's f is positive for the larger label; LIBSVM's is for "
     "the first label in its file, and OpenCV's for the smaller"
@@ -77,27 +85,65 @@ def causes(
     tol: float,
     passes: Callable[[Trial], bool],
 ) -> tuple[Diagnosis, ...]:
+    """What explains all the outputs together, or else what explains each kind that fails."""
+    found, outputs = _causes(trial, worst, unscaled, tol, passes), trial.outputs
+    kinds = {
+        "values": Returned(decision=outputs.decision, readings=outputs.readings),
+        "labels": Returned(labels=outputs.labels, chosen=outputs.chosen),
+        "probabilities": Returned(probabilities=outputs.probabilities),
+    }
+    given = {
+        name: replace(trial, outputs=kind)
+        for name, kind in kinds.items()
+        if any(each is not None for each in (kind.decision, kind.labels, kind.probabilities))
+    }
+    if len(given) == 1 or any(cause.tested for cause in found):
+        return found
+    apart = tuple(
+        replace(cause, message=f"for the {name}: {cause.message}")
+        for name, each in given.items()
+        if not passes(each)
+        for cause in _causes(each, worst, unscaled, tol, passes)
+        if cause not in found and not (cause.code == _FROM_CHANCES and "probabilities" in given)
+    )
+    return (*apart, *found)
+
+
+def _causes(
+    trial: Trial,
+    worst: list[int],
+    unscaled: Matrix | None,
+    tol: float,
+    passes: Callable[[Trial], bool],
+) -> tuple[Diagnosis, ...]:
     """The first slip under which all outputs pass, or else a guess."""
     count, outputs = trial.X.shape[0], trial.outputs
     rows = np.union1d(np.arange(0, count, max(1, count // _PROBES)), worst).astype(np.intp)
+    few = trial.at(rows)
     with np.errstate(all="ignore"):
-        slips = [_class_order(trial), _signs(trial), _unscaled(trial, unscaled)]
+        slips = [_class_order(trial), _signs(trial), _scalers(trial, unscaled)]
         # What is fitted to the outputs could be fitted to their rounding.
-        is_rounding = _is_float32(trial.at(rows), tol)
-        slips += [] if is_rounding else [_gammas(trial, rows), _rescaled(trial)]
+        is_rounding = _is_float32(few, tol)
+        slips += (
+            [] if is_rounding else [_gammas(trial, few), _rescaled(trial), _rounded(trial, few)]
+        )
         for code, message, mended in chain(*slips):
             with suppress(RefsvmError):
                 if passes(mended.at(rows)) and (len(rows) == count or passes(mended)):
                     return (Diagnosis(code, message, True),)
-    if is_rounding:
-        message = (
-            "the differences are no larger than float32 arithmetic makes on this data. "
-            "Centre and scale the features, compute in float64, or raise tol"
-        )
-        return (Diagnosis("float32", message, False),)
+        if is_rounding:
+            message = (
+                "the differences are no larger than float32 arithmetic makes on this data. "
+                "Centre and scale the features, compute in float64, or raise tol"
+            )
+            return (Diagnosis("float32", message, False),)
+        for _, message, mended in _rescaled(few):
+            if len(rows) > 9 and mended.error().max() < np.ptp(mended.f()) / 50:
+                message += ", to within 2% of their range, as if weights or inputs were rounded"
+                return (Diagnosis("rounded_weights", message, False),)
     if isinstance(trial.link, Platt) and outputs.decision is outputs.probabilities is None:
         message = "a runtime that computes probabilities may take its labels from them. Give both"
-        return (Diagnosis("labels_from_probabilities", message, False),)
+        return (Diagnosis(_FROM_CHANCES, message, False),)
     return ()
 
 
@@ -171,12 +217,18 @@ def _paired(cost: Floats) -> Indices:
     return linear_sum_assignment(np.nan_to_num(cost))[1]
 
 
-def _unscaled(trial: Trial, unscaled: Matrix | None) -> Slips:
+def _scalers(trial: Trial, unscaled: Matrix | None) -> Slips:
     if unscaled is not None:
         yield "scaler_lost", "the model's scaler was left out", replace(trial, X=unscaled)
+    X = trial.X if unscaled is None else unscaled
+    if X.shape[0] * X.shape[1] <= MOST_CELLS and not functions_of(trial.model)[0].kernel._is_table:
+        X = floats(X)
+        for words, centre, size in usual_scalings(X):
+            message = f"a scaler was fitted again on these rows, which were {words}"
+            yield "scaler_refitted", message, replace(trial, X=(X - centre) / size)
 
 
-def _gammas(trial: Trial, rows: Indices) -> Slips:
+def _gammas(trial: Trial, few: Trial) -> Slips:
     kernel = functions_of(trial.model)[0].kernel
     if not isinstance(kernel, RBF | Polynomial):
         return
@@ -194,17 +246,13 @@ def _gammas(trial: Trial, rows: Indices) -> Slips:
         "a default": 1.0,
     }
     if trial.outputs.decision is not None:
-        from scipy.optimize import minimize_scalar
-
-        few = trial.at(rows)
 
         def misfit(power: float) -> float:
             return float(np.sum(under(few, gamma * 2.0**power).error() ** 2))
 
         with suppress(RefsvmError):
             start = min(range(-12, 13), key=misfit)
-            bounds, options = (start - 1, start + 1), {"xatol": 1e-9}
-            named["fitted"] = gamma * 2 ** minimize_scalar(misfit, None, bounds, options=options).x
+            named["fitted"] = gamma * 2 ** least(misfit, start - 1, start + 1, 1e-8)
     for name, value in named.items():
         if 0 < value < np.inf:
             message = f"the outputs are those of gamma = {value:.6g} ({name}), not {gamma:.6g}"
@@ -224,3 +272,31 @@ def _rescaled(trial: Trial) -> Slips:
             lambda f: replace(f, coef=approximate(f.coef) * scale, b=nearest(f.b) * scale + shift)
         )
         yield "rescaled", message, mended
+
+
+def _rounded(trial: Trial, few: Trial) -> Slips:
+    """Labels alone would suit some rounding by chance, so this needs the values."""
+    if trial.outputs.decision is None:
+        return
+    for name, _ in grids(floats(functions_of(trial.model)[0].coef)):
+        for has_b in (False, True):
+            rounding = partial(_on_grid, name, has_b)
+            message = f"the weights{' and b' * has_b} were rounded to {name}"
+            # A grid is tried in full only if it comes near, once a scale is allowed for.
+            mended = few.changed(rounding)
+            errors = [each.error().max() for each in (mended, *(x[2] for x in _rescaled(mended)))]
+            if min(errors) < 1e-3 * np.ptp(trial.outputs.decision):
+                yield "rounded_weights", message, trial.changed(rounding)
+                for _, scale, scaled in _rescaled(trial.changed(rounding)):
+                    yield "rounded_weights", f"{message}, and then {scale}", scaled
+
+
+def _on_grid(name: str, has_b: bool, model: Model) -> Model:
+    """A linear model is first collapsed to its w, as a port would do."""
+    coef, b = floats(model.coef), nearest(model.b)
+    if model.kernel._has_weights and model.centres is not None:
+        coef, model = coef @ approximate(model.centres), replace(model, centres=None, rows=None)
+    values = np.append(coef, b) if has_b else coef
+    step = dict(grids(values))[name]
+    values = step * np.rint(values / step)
+    return replace(model, coef=values[: len(coef)], b=float(values[-1]) if has_b else b)

@@ -1,0 +1,312 @@
+"""A right solution that was handed over wrongly: its signs, its b, its order or its digits."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from refsvm._diagnosis.change import Change, factors_near, least, stationary_factors
+from refsvm._diagnosis.fit import Fit, floats
+from refsvm._diagnosis.screen import has_wrong_signs, misfit, objective, violations
+from refsvm._importers.loaded import LoadedModel
+from refsvm._search.findings import LOOSE
+from refsvm._text import apart, counted, denoised
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
+from refsvm._trusted.arithmetic.rationals import nearest
+
+LOST_Y = "a lost y"
+
+FEW_ROWS = 2000
+"""A larger problem is not solved again for a row order, unless the coefficients' signs show one."""
+
+_ORDERS: dict[str, Callable[[Fit], Indices]] = {
+    "sorted by label": lambda fit: np.argsort(fit.problem.y, kind="stable"),
+    "with the positive class first": lambda fit: np.argsort(
+        fit.problem.y != fit.terms.y.max(), kind="stable"
+    ),
+    "reversed": lambda fit: np.arange(len(fit))[::-1],
+    "shifted down by one": lambda fit: np.roll(np.arange(len(fit)), -1),
+    "shifted up by one": lambda fit: np.roll(np.arange(len(fit)), 1),
+}
+"""For each place in the model, the row whose coefficient stands there."""
+
+_repair = partial(Change, is_repair=True)
+
+
+def lost_signs(fit: Fit) -> Iterator[Change]:
+    yield _repair(
+        "swapped_labels",
+        "a reversed sign of f",
+        "the labels are swapped: f is right with its sign reversed",
+        lambda each: each.with_w_times(-1).with_b(-each.b),
+    )
+    yield _repair(
+        "negated_w",
+        "a reversed sign of w",
+        f"the sign of {'the coefficients' if fit.is_dual else 'w'} is reversed, but not that of b",
+        lambda each: each.with_w_times(-1),
+        needs_run=abs(fit.b).max() <= fit.ease,
+    )
+    yield _repair(
+        "negated_b",
+        "a reversed sign of b",
+        "the sign of b is reversed, as when LIBSVM's rho is taken for b",
+        lambda each: each.with_b(-each.b),
+        needs_run=not fit.b.any(),
+    )
+    if fit.is_dual and fit.coef.min() >= 0 < fit.coef.max():
+        message = "y is lost: the coefficients are alpha, and should be alpha * y"
+        yield _repair("unsigned_alpha", LOST_Y, message, _with_signed_coef)
+    if fit.bare_w is not None and fit.bare_w.min() >= 0 and (fit.bare_w > 0).sum() > 1:
+        yield _repair(
+            "negated_w",
+            "a w without signs",
+            "the signs of the weights are lost: w is right in size only",
+            lambda each: each.with_w(np.copysign(each.w, each.optimum.w)),
+            is_fitted=True,
+        )
+
+
+def _with_signed_coef(fit: Fit) -> Fit:
+    if fit.problem._has_targets:
+        return fit.with_coef(fit.coef * np.sign(fit.optimum.coef))
+    return fit.with_coef(fit.coef * np.bincount(fit.terms.rows, fit.terms.sign, len(fit)))
+
+
+def scaled_w(fit: Fit) -> Iterator[Change]:
+    """w alone, or all of f as fixed-point code has it, is some multiple of the right one."""
+    for has_b in (False, True) if fit.b.any() else (False,):
+
+        def times(factor: float, each: Fit, has_b: bool = has_b) -> Fit:
+            return each.with_w_times(factor).with_b(each.b * (factor if has_b else 1))
+
+        def at(factor: float, stretch: float, has_b: bool = has_b) -> float:
+            size = factor * stretch
+            b = fit.b * (size if has_b else 1)
+            return objective(fit, size, b, fit.surplus_at(size * (fit.f - fit.b) + b))
+
+        name = ("every coefficient" if fit.is_dual else "every weight") + ", and b," * has_b
+        for size in (
+            each for factor in stationary_factors(at) for each in factors_near(1 / factor)
+        ):
+            # With every alpha at its bound, another C says the same.
+            if not fit.is_dual or fit.with_w_times(1 / size).is_free.any():
+                message = f"{name} is {size:g} times the right one"
+                message += ", as if it was meant for scaled features" * (not has_b)
+                title, apply = (
+                    f"{'an f' if has_b else 'a w'} of the wrong size",
+                    partial(times, 1 / size),
+                )
+                amount = f"times {size:.3g}"
+                yield _repair("scaled_w", title, message, apply, is_fitted=True, amount=amount)
+
+
+def other_b(fit: Fit) -> Iterator[Change]:
+    """The best b for this w, and how the model's may have come about."""
+    if fit.has_scores:
+        return
+    best, b = with_best_b(fit), float(fit.b)
+    digits = 5 - int(np.log10(fit.ease * 500))
+    needed, own = apart(round(float(best.b), digits), denoised(b, fit.unit), 8)
+    should = f"b = {needed}, not {own}" if fit.key is None else "another b"
+    is_mean = any(abs(mean - b) <= fit.ease / 4 for mean in _means(best))
+    if is_mean:
+        yield _repair(
+            "b_over_all_support_vectors",
+            "a b averaged over all support vectors",
+            f"b was averaged over all support vectors, also those at alpha = C: w needs {should}",
+            with_best_b,
+        )
+    message = f"{'only b is wrong' if b else 'b was left out'}: w needs {should}"
+    shifted = ["features"] * (fit.w is not None) + ["targets"] * fit.problem._has_targets
+    if b and shifted:
+        message += f". Training on shifted {' or '.join(shifted)} would also do that"
+    yield _repair(
+        "wrong_b",
+        "a wrong b",
+        message,
+        with_best_b,
+        is_fitted=True,
+        amount=f"off by {b - best.b:.2g}" if b else "left at 0",
+        needs_run=is_mean,
+        has_evidence=fit.is_dual or not b,
+    )
+
+
+def with_best_b(fit: Fit) -> Fit:
+    terms = fit.terms
+    if terms.intercept.is_absent:
+        return fit.with_b(0.0)
+    if fit.is_dual and terms.intercept.scaling:
+        return fit.with_b(fit.coef.sum() * nearest(terms.intercept.constant))
+
+    def badness(shift: float) -> float:
+        surplus = fit.surplus + shift * terms.sign
+        if fit.is_dual:
+            return float(np.fmax.reduce(violations(fit, surplus)))
+        if terms.loss.is_constraint:
+            return float(-surplus.min())
+        return objective(fit, 0, fit.b + shift, surplus)
+
+    reach = np.fmax.reduce(abs(fit.surplus)) + abs(fit.b) * bool(terms.intercept.scaling)
+    return fit.with_b(fit.b + least(badness, -reach, reach, min(1e-7, fit.tol / 100) * fit.unit))
+
+
+def _means(fit: Fit) -> Iterator[float]:
+    """The b that each usual way of choosing the support vectors would average to."""
+    terms = fit.terms
+    if fit.is_dual:
+        choices = [fit.alpha > least for least in (0, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4)]
+    else:
+        choices = [fit.surplus <= least for least in (1e-6 * fit.unit, fit.ease)]
+    for chosen in filter(np.any, choices):
+        yield float(fit.b - np.mean((terms.sign * fit.surplus)[chosen]))
+        if fit.problem._has_targets:
+            yield float(fit.b + np.mean((floats(terms.y) - fit.f[terms.rows])[chosen]))
+
+
+def class_order(fit: Fit) -> Iterator[Change]:
+    if fit.has_scores:
+        classes = fit.problem.classes.tolist()
+        seen = [label for label in dict.fromkeys(fit.problem.y.tolist()) if label in classes]
+        yield _repair(
+            "class_order",
+            "scores in the order in which the classes appear",
+            "its scores are in the order in which the classes first appear, as in LIBLINEAR",
+            lambda each: each.with_functions(each.functions[seen.index(k)] for k in classes),
+            needs_run=seen == classes,
+        )
+
+
+def row_orders(fit: Fit) -> Iterator[Change]:
+    # A file pairs each coefficient with its vector, and a wrong order leaves a model far off.
+    if (
+        not fit.is_dual
+        or isinstance(fit.function, LoadedModel)
+        or misfit(fit, LOOSE / 10) <= LOOSE / 10
+    ):
+        return
+    change = partial(_repair, "row_order", "another row order")
+    message, is_shown = "the coefficients are right, but in another row order", has_wrong_signs(fit)
+    for words, order in _ORDERS.items():
+        yield change(f"{message}: {words}", partial(_in_order, order), amount=words)
+    if is_shown or (len(fit) <= FEW_ROWS and misfit(fit, LOOSE) > LOOSE):
+        yield change(message, _ranked, is_fitted=True, has_evidence=is_shown)
+
+
+def _in_order(order: Callable[[Fit], Indices], fit: Fit) -> Fit:
+    return fit.with_coef(fit.coef[np.argsort(order(fit))])
+
+
+def _ranked(fit: Fit) -> Fit:
+    """Each row gets the coefficient whose rank is that of its own in the optimum."""
+    return fit.with_coef(np.sort(fit.coef)[np.argsort(np.argsort(fit.optimum.coef))])
+
+
+def off_by_one(fit: Fit) -> Iterator[Change]:
+    """As when one side counts columns from 0 and the other from 1, or keeps b among them."""
+    w = fit.bare_w
+    if w is None or len(w) < 2:
+        return
+
+    def change(how: str, apply: Callable[[Fit], Fit], is_repair: bool = True) -> Change:
+        title, message = "a shift of w by one", f"the weights are shifted by one index {how}"
+        kind = {"is_repair": is_repair, "has_evidence": np.count_nonzero(w) == len(w) - 1}
+        return Change("off_by_one", title, message, apply, **kind)
+
+    for step, way, end, column in ((-1, "up", "last", len(w) - 1), (1, "down", "first", 0)):
+        if np.roll(w, step)[column] != 0:
+            yield change(f"{way}, in a circle", partial(_rolled, step))
+            yield change(
+                f"{way}, and b has changed places with them", partial(_rolled_with_b, step)
+            )
+            continue
+        how = f"{way}, and the {end} feature took no part in training"
+        yield change(how, partial(_rolled_without, step, column), is_repair=False)
+        yield change(f"{way}, and the {end} one is lost", partial(_rolled_and_filled, step, column))
+    if w[-1] == 0 and len(w) > 2:
+        yield change("down, from the place where one is lost", _with_gap_filled)
+
+
+def with_optimal_weight(column: int, fit: Fit) -> Fit:
+    """The lost weight is taken from the optimum. The others must then be right by themselves."""
+    return fit.with_w(np.where(np.arange(len(fit.w)) == column, fit.optimum.w, fit.w))
+
+
+def _rolled(step: int, fit: Fit) -> Fit:
+    return fit.with_w(np.roll(fit.w, step))
+
+
+def _rolled_with_b(step: int, fit: Fit) -> Fit:
+    every = np.roll(np.append(fit.w, fit.b), step)
+    return fit.with_w(every[:-1]).with_b(every[-1])
+
+
+def _rolled_without(step: int, column: int, fit: Fit) -> Fit:
+    return _rolled(step, fit).moved(fit.features * (np.arange(len(fit.w)) != column))
+
+
+def _rolled_and_filled(step: int, column: int, fit: Fit) -> Fit:
+    return with_optimal_weight(column, _rolled(step, fit))
+
+
+def _with_gap_filled(fit: Fit) -> Fit:
+    w, best = fit.w[:-1], fit.optimum.w
+    gain = np.cumsum((w - best[1:]) ** 2 - (w - best[:-1]) ** 2)
+    column = int(gain[:-1].argmax()) + 1
+    return fit.with_w(np.insert(w, column, best[column]))
+
+
+def grids(values: Floats) -> Iterator[tuple[str, Floats]]:
+    """The usual ways to round some numbers, coarsest first, with the step at each number."""
+    sizes, found = np.where(values == 0, abs(values).max() or 1, abs(values)), {}
+    for count in range(6):
+        found[counted(count, "decimal place") if count else "whole numbers"] = 10.0**-count
+        found[counted(count + 1, "significant digit")] = 10 ** (np.floor(np.log10(sizes)) - count)
+    found["float16"] = 2 ** (np.floor(np.log2(sizes)).clip(-14) - 10)
+    found |= {f"multiples of 1/{2**count}": 2.0**-count for count in range(1, 17)}
+    for bits in (4, 8, 16):
+        found[f"int{bits} at one scale"] = sizes.max() / (2 ** (bits - 1) - 1)
+    steps = [(name, np.broadcast_to(step, values.shape)) for name, step in found.items()]
+    yield from sorted(steps, key=lambda pair: -pair[1].sum())
+
+
+def rounded_numbers(fit: Fit) -> Iterator[Change]:
+    """Numbers that lie on a grid may be the optimum's, rounded. Too coarse a grid shows nothing."""
+    own = fit.coef if fit.is_dual else fit.w if fit.function.centres is None else None
+    if own is None or len(np.unique(abs(own[own != 0]))) < 2:
+        return
+    what = "the coefficients" if fit.is_dual else "the weights"
+    for name, step in islice((each for each in grids(own) if _is_on_grid(own, each[1])), 1):
+        if step.max() <= abs(own).max() / 4:
+            message = f"{what} were rounded to {name}, and with the lost digits restored it passes"
+            title, apply = f"rounding of {what}", partial(_restored, name, False)
+            yield _repair("rounded_weights", title, message, apply, has_evidence=True)
+        if name == "whole numbers" and abs(own).max() >= 7 and not fit.is_dual:
+            scale = np.vdot(own, own) / np.vdot(own, fit.optimum.w)
+            message = f"w and b were multiplied by about {scale:.3g}, and rounded to whole numbers"
+            title, apply = "weights in fixed point", partial(_restored, name, True)
+            yield _repair("rounded_weights", title, message, apply, has_evidence=True)
+
+
+def _is_on_grid(values: Floats, step: Floats) -> bool:
+    """Such numbers are often kept in float32, which rounds them once more."""
+    near = step * np.rint(values / step)
+    return bool((np.isclose(near, values, 1e-12, 0) | (near.astype(np.float32) == values)).all())
+
+
+def _restored(name: str, is_scaled: bool, fit: Fit) -> Fit:
+    """The model that is nearest to the optimum, of all that round to this one."""
+    own, best = (fit.coef, fit.optimum.coef) if fit.is_dual else (fit.w, fit.optimum.w)
+    if np.allclose(own, best, 1e-6, 0):
+        raise ValueError("these numbers lost nothing")
+    step = dict(grids(own))[name]
+    b_step = step.max() if name.startswith("int") else dict(grids(fit.b))[name]
+    scale = np.vdot(own, own) / np.vdot(own, best) if is_scaled else 1
+    # A scale that is fitted to rounded numbers is itself off, by up to half a step.
+    reach, b_reach = (each if is_scaled else each / 2 for each in (step, b_step))
+    values = best.clip((own - reach) / scale, (own + reach) / scale)
+    b_reach = b_reach * _is_on_grid(fit.b, b_step)
+    b = fit.optimum.b.clip((fit.b - b_reach) / scale, (fit.b + b_reach) / scale)
+    return (fit.with_coef(values) if fit.is_dual else fit.with_w(values)).with_b(b)

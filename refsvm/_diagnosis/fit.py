@@ -1,0 +1,384 @@
+"""A problem with a model of it, in floats, and the ways to change either one.
+
+This is the only place where a diagnosis asks the checker or the solver.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from refsvm._importers.float32 import DIGITS, Float32Index
+from refsvm._importers.matching import RowIndex, on_rows
+from refsvm._io.model_json import functions_of
+from refsvm._io.report import Report
+from refsvm._search.joint_judge import JointJudge
+from refsvm._search.judge import Judge
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Matrix, Numbers
+from refsvm._trusted.arithmetic.bounds import FloatBounds
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense, is_wide, narrowed, row_squares
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.formulations import ByPairs, Hinge, OneVsRest, Problem, SoftMargin
+from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Gram, Kernel
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.candidate import Candidate, has_multipliers
+
+SAMPLE = 32
+"""Under another kernel, a dual model's f is computed on about twice this many rows."""
+
+MOST_CELLS = 4_000_000
+"""The features of a larger X are not changed."""
+
+WIDEST = 2**17
+"""Up to this width unused columns are kept, since gamma="scale" and its like count them."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """Where one problem has a score for each class, `f`, `w` and `b` have a column for each."""
+
+    problem: Problem
+    functions: tuple[Model, ...]
+    gram: Gram
+    tol: float
+    is_dual: bool
+    """Whether the model is read as one coefficient for each row."""
+    key: object = None
+    """The class or the pair, if this is one part of a multiclass model."""
+    parent: Fit | None = None
+    known_f: Floats | None = None
+    solved: Fit | None = None
+    """An earlier fit of the same problem, whose optimum is shared."""
+
+    @classmethod
+    def of(cls, problem: Problem, model: Model | MulticlassModel, tol: float, rule: str) -> Fit:
+        functions = functions_of(model)
+        if isinstance(problem, Hinge):
+            cost = problem._terms.rates[0]
+            problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
+        has_centres = all(each.centres is not None for each in functions)
+        if has_centres and problem.X.shape[1] > WIDEST and is_wide(problem.X):
+            *centres, X = narrowed(*(each.centres for each in functions), problem.X)
+            problem = problem._with(X=X, _has_repeats=problem._has_repeats)
+            functions = [
+                replace(each, centres=rows, n_features=X.shape[1])
+                for each, rows in zip(functions, centres, strict=True)
+            ]
+        if has_centres and functions[0].rows is None:
+            # A loaded file does not say which rows its support vectors are, and those tell much.
+            keyed = dict(zip(problem._singles, functions, strict=True))
+            for digits, index in (((17, 8, 6), RowIndex), ((DIGITS,), Float32Index)):
+                placed = functions_of(on_rows(problem, keyed, tol, digits, index)[0])
+                if all(each.rows is not None for each in placed):
+                    functions = placed
+                    break
+        fit = cls(problem=problem, functions=(*functions,), gram=Gram(), tol=tol, is_dual=False)
+        terms = fit.parts()[0].terms
+        is_dual = rule != "gap" and not fit.parts()[0].has_scores
+        return replace(
+            fit,
+            gram=problem.kernel._admit_nearly(problem.X, terms.intercept.is_balanced),
+            is_dual=is_dual and all(has_multipliers(terms, each) for each in functions),
+        )
+
+    def parts(self) -> list[Fit]:
+        """The independent problems that it consists of. All that follows is for one of those."""
+        if not isinstance(self.problem, OneVsRest | ByPairs):
+            return [self]
+        return [
+            replace(self, problem=part, functions=(function,), key=key, parent=self, known_f=None)
+            for (key, part), function in zip(
+                self.problem.parts.items(), self.functions, strict=True
+            )
+        ]
+
+    # What the checker and the solver say.
+
+    def report(self, tol: float, rule: str, *, measure: bool = False) -> Report:
+        judge, model = self._judge(tol), self.function
+        if "solution" in vars(solver := (self.solved or self)._solver):
+            vars(judge)["solution"] = solver.solution
+        if self.has_scores:
+            scores = dict(zip(self.problem.classes.tolist(), self.functions, strict=True))
+            model = MulticlassModel(classes=self.problem.classes, parts=scores)
+        return judge.report(model, rule, measure=measure)
+
+    @cached_property
+    def optimum(self) -> Fit:
+        """The same problem with its optimal model. Raises ValueError where there is none."""
+        solution = (self.solved or self)._solver.solution
+        if solution is None or isinstance(solution, Exception):
+            raise ValueError("there is no optimum to compare with")
+        functions = tuple(functions_of(solution.model))
+        return replace(self, functions=functions, known_f=None)
+
+    @cached_property
+    def distance(self) -> float:
+        """How far f is from the optimum's over the rows, as a share of how far that one varies."""
+        f, best = self.f[self.terms.live], self.optimum.f[self.terms.live]
+        return float(np.linalg.norm(f - best) / np.linalg.norm(best - best.mean(axis=0)))
+
+    @cached_property
+    def _solver(self) -> Judge | JointJudge:
+        return self._judge(self.tol)
+
+    def _judge(self, tol: float) -> Judge | JointJudge:
+        if self.has_scores:
+            return JointJudge(self.problem, tol)
+        return Judge(self.problem, self.gram, tol)
+
+    @cached_property
+    def _candidate(self) -> Candidate:
+        return Candidate(EnclosedProblem(self.terms, FloatTier(), self.gram), self.function)
+
+    # Changes to the problem or the model.
+
+    def restated(self, **changes: object) -> Fit:
+        """The same f, held against another problem."""
+        problem = self.problem
+        if self.terms.loss.is_constraint and "C" in changes:
+            problem = SoftMargin(problem.X, problem.y, kernel=problem.kernel)
+        fit = replace(self, problem=problem._with(**changes), known_f=self.f, solved=None)
+        for offset in fit.terms.offsets:
+            covered = offset.covers(fit.terms.sign)
+            if offset.price and abs(offset.price) > fit.terms.total_cost(covered):
+                raise ValueError("nu would be infeasible")
+        return fit
+
+    def moved(self, X: Matrix, kernel: Kernel | None = None) -> Fit:
+        """The same coefficients on other rows, or under another kernel. Foreign centres stay."""
+        kernel = kernel or self.problem.kernel
+        functions = tuple(
+            replace(each, kernel=kernel)
+            if each.rows is None
+            else replace(each, kernel=kernel, centres=X[each.rows], _digits=None)
+            for each in self.functions
+        )
+        problem = self.problem._with(X=X, kernel=kernel)
+        return replace(self, problem=problem, functions=functions, solved=None).in_plain_floats()
+
+    def with_functions(self, functions: Iterable[Model], f: Floats | None = None) -> Fit:
+        return replace(self, functions=tuple(functions), known_f=f, solved=self.solved or self)
+
+    def with_b(self, b: Floats | float) -> Fit:
+        pairs = zip(self.functions, np.atleast_1d(b).tolist(), strict=True)
+        return self.with_functions((replace(f, b=own) for f, own in pairs), self.f + (b - self.b))
+
+    def with_w_times(self, factor: float) -> Fit:
+        functions = (
+            replace(each, coef=-each.coef if factor == -1 else factor * floats(each.coef))
+            for each in self.functions
+        )
+        return self.with_functions(functions, factor * (self.f - self.b) + self.b)
+
+    def with_w(self, w: Floats) -> Fit:
+        """For a model that is only w."""
+        pairs = zip(self.functions, np.atleast_2d(w.T), strict=True)
+        return self.with_functions(replace(f, coef=own) for f, own in pairs).in_plain_floats()
+
+    def with_coef(self, coef: Floats) -> Fit:
+        """For a dual model, from a coefficient for each row."""
+        rows = np.flatnonzero(coef)
+        centres = self.problem.kernel._points(self.problem.X, rows)
+        function = replace(self.function, coef=coef[rows], rows=rows, centres=centres, _digits=None)
+        return self.with_functions([function]).in_plain_floats()
+
+    def in_plain_floats(self) -> Fit:
+        """With a quick f. Under a kernel, it is NaN outside a dual model's sample."""
+        if self.w is not None:
+            return replace(self, known_f=approximate(self.problem.X) @ self.w + self.b)
+        if not self.is_dual or self.problem.kernel._is_table:
+            return replace(self, known_f=None)
+        f, values = np.full(len(self), np.nan), self.problem.kernel._value(self.geometry, nearest)
+        f[self.sample] = values @ floats(self.function.coef) + self.b
+        return replace(self, known_f=f)
+
+    # The problem's numbers.
+
+    def __len__(self) -> int:
+        return int(self.problem.X.shape[0])
+
+    @property
+    def whole(self) -> Fit:
+        """All of the model, as it was given."""
+        return self if self.parent is None else self.parent
+
+    @property
+    def terms(self) -> Terms:
+        return self.problem._terms
+
+    def setting(self, name: str) -> float | None:
+        """A number that states the problem, such as its C, if it has one of that name."""
+        return nearest(getattr(self.problem, name)) if hasattr(self.problem, name) else None
+
+    @cached_property
+    def features(self) -> Floats | None:
+        """X as a dense array, where it holds features and is small enough to be changed."""
+        X = self.problem.X
+        is_small = X.shape[0] * X.shape[1] <= MOST_CELLS
+        return floats(X) if is_small and not self.problem.kernel._is_table else None
+
+    @cached_property
+    def scale(self) -> float:
+        """The checker multiplies a nu-SVC model by this. Here the costs are divided by it."""
+        return float(self._candidate.scale.middle) if self.terms.is_scale_free else 1.0
+
+    @cached_property
+    def margin(self) -> float:
+        """The rho, or -epsilon, that a nu form learns besides b; 0 for the other problems."""
+        has_margin = self.terms.intercept.has_margin
+        return float(self._candidate.margin.middle) / self.scale if has_margin else 0.0
+
+    @cached_property
+    def unit(self) -> float:
+        """At least the size of f that the checker's tolerance is relative to."""
+        if self.terms.is_homogeneous:
+            return float(self._candidate.unit.middle) / self.scale
+        return self.terms.unit
+
+    @property
+    def ease(self) -> float:
+        """The tolerance on f."""
+        return self.tol * self.unit
+
+    @property
+    def price(self) -> float:
+        """In a nu form, what the alphas should sum to."""
+        return nearest(self.terms.intercept.total_price) / self.scale
+
+    @cached_property
+    def cost(self) -> Floats:
+        """For each term. It is 1 under the hard margin, so that a multiple of it is a C."""
+        return self.terms.cost(approximate) / self.scale
+
+    @cached_property
+    def target(self) -> Floats:
+        return self.terms.target(approximate) + self.margin
+
+    # The model's numbers.
+
+    @property
+    def has_scores(self) -> bool:
+        return len(self.functions) > 1
+
+    @property
+    def function(self) -> Model:
+        """The only one, or the first of the scores."""
+        return self.functions[0]
+
+    @cached_property
+    def f(self) -> Floats:
+        """At each row of the problem's classes, even of no weight, and NaN at the other rows."""
+        if self.known_f is not None:
+            return self.known_f
+        X, y = self.problem.X, self.problem.y
+        rows = np.flatnonzero(np.isin(y, getattr(self.problem, "classes", y)))
+        values = self._columns(lambda each: each.decision_function(X[rows]))
+        f = np.full((len(y), *values.shape[1:]), np.nan)
+        f[rows] = values
+        return f
+
+    @cached_property
+    def b(self) -> Floats:
+        return self._columns(lambda each: np.array(nearest(each.b)))
+
+    @cached_property
+    def w(self) -> Floats | None:
+        """None unless the kernel is linear."""
+        if not self.problem.kernel._has_weights:
+            return None
+        return self._columns(
+            lambda f: (
+                floats(f.coef) if f.centres is None else floats(f.coef) @ approximate(f.centres)
+            )
+        )
+
+    @property
+    def bare_w(self) -> Floats | None:
+        """w, where the model is one function and has no support vectors."""
+        return None if self.has_scores or self.function.centres is not None else self.w
+
+    @cached_property
+    def norm_squared(self) -> float:
+        """|w|^2, without b's penalty."""
+        if self.w is not None:
+            return float(np.vdot(self.w, self.w))
+        return float(self._candidate._norm_squared().middle) / self.scale**2
+
+    def surplus_at(self, f: Floats) -> Floats:
+        """Each term's surplus, from f at each row."""
+        values = f[self._rows]
+        if self.has_scores:
+            return self.terms.loss.surplus(
+                FloatBounds(values.T), None, FloatBounds(self.target)
+            ).middle
+        return self.terms.sign * values - self.target
+
+    def loss_at(self, surplus: Floats) -> float:
+        if self.has_scores:
+            return float(self.terms.loss.total(FloatBounds(surplus), FloatBounds(self.cost)).middle)
+        return float(self.terms.loss.total(surplus, self.cost))
+
+    @cached_property
+    def _rows(self) -> Indices:
+        return self.terms.rows
+
+    @cached_property
+    def surplus(self) -> Floats:
+        return self.surplus_at(self.f)
+
+    def _columns(self, read: Callable[[Model], Floats]) -> Floats:
+        if self.has_scores:
+            return np.stack([read(each) for each in self.functions], axis=-1)
+        return read(self.function)
+
+    # The numbers of a dual model.
+
+    @cached_property
+    def coef(self) -> Floats:
+        """For each row of X."""
+        coef = np.zeros(len(self))
+        coef[self.function.rows] = floats(self.function.coef)
+        return coef
+
+    @cached_property
+    def alpha(self) -> Floats:
+        return self.terms.multipliers(self.coef[self.terms.live])
+
+    @cached_property
+    def is_free(self) -> Flags:
+        """The terms whose alpha is clearly at neither bound."""
+        cap = self.terms.loss.cap(self.cost)
+        is_below_cap = True if cap is None else self.alpha < 0.999 * cap
+        return (self.alpha > 1e-3 * self.alpha.max()) & is_below_cap
+
+    @cached_property
+    def sample(self) -> Indices:
+        """The rows that say most about it: some on the margin, and some of all."""
+        return np.union1d(_evenly(self._rows[self.is_free]), _evenly(self.terms.live))
+
+    @cached_property
+    def geometry(self) -> Floats:
+        """The dot products, or the squared distances, from the sample to the support vectors."""
+        assert self.function.centres is not None
+        left, right = approximate(self.problem.X[self.sample]), approximate(self.function.centres)
+        if not self.problem.kernel._is_radial:
+            return dense(left @ right.T)
+        if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+            left, right = left - left.mean(axis=0), right - left.mean(axis=0)
+        squares = row_squares(left)[:, None] + row_squares(right) - 2 * dense(left @ right.T)
+        return np.maximum(squares, 0)
+
+
+def floats(values: Numbers | Matrix) -> Floats:
+    return dense(approximate(values))
+
+
+def _evenly(rows: Indices) -> Indices:
+    return rows[:: len(rows) // SAMPLE + 1]

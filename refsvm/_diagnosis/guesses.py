@@ -1,0 +1,128 @@
+"""What is left to suspect when no change makes the model pass. Each needs evidence of its own."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from refsvm._diagnosis.causes.export import LOST_Y
+from refsvm._diagnosis.causes.kernels import ROUNDED, suspected_rounding
+from refsvm._diagnosis.fit import Fit, floats
+from refsvm._diagnosis.screen import infeasibility, objective
+from refsvm._diagnosis.stationarity import slopes
+from refsvm._io.report import Diagnosis
+from refsvm._search.findings import LOOSE
+from refsvm._trusted.arithmetic.arrays import Floats
+
+SMALL = 100_000
+"""A lost y is a first attempt's mistake, and is looked for in an X of up to so many cells."""
+
+STOPPED = "an early stop"
+
+
+class Guess(NamedTuple):
+    title: str
+    diagnosis: Diagnosis
+    is_vague: bool = False
+
+
+SAID_SO = Guess(STOPPED, Diagnosis("early_stop", "the trainer says that it stopped early", False))
+
+REPEATS = Diagnosis(
+    "repeated_indices",
+    "the sparse X repeats an index within a row. SciPy and refsvm sum such duplicate entries, but "
+    "a trainer that reads them one by one does not. Call X.sum_duplicates() before training",
+    tested=False,
+)
+
+
+def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
+    """For the worst part of a model, which as a whole passes at the tolerance `reached`."""
+    if fit.whole.problem._has_repeats:
+        yield Guess("repeated indices", REPEATS)
+        return
+    if fit.is_dual and infeasibility(fit) > fit.tol:
+        return
+    # Without alpha, the effect of rounding can only be estimated, and from below.
+    error = min(reached, 1) / (10 if fit.is_dual else 100)
+    if not fit.has_scores and (rounding := suspected_rounding(fit, error)):
+        yield Guess(ROUNDED, rounding, is_vague=True)
+    if reached <= LOOSE:
+        is_settled = fit.is_dual and _has_one_settled_pair(fit)
+        yield Guess(STOPPED, loose_stop(reached), is_vague=not is_settled)
+    elif where := _where_y_is_lost(fit):
+        yield Guess(LOST_Y, Diagnosis("unsigned_alpha", f"y is lost: {where}", tested=False))
+    elif fit.is_dual and _has_one_settled_pair(fit):
+        message = "training stopped early, with the solver's last pair settled and others not"
+        yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False))
+    elif is_slight or _is_on_the_way(fit):
+        message = "training stopped early: the model is part of the way to the optimum"
+        yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False), is_vague=True)
+
+
+def loose_stop(reached: float) -> Diagnosis:
+    message = f"it passes at tol={reached:g}, as if training stopped early"
+    return Diagnosis("early_stop", message, tested=True)
+
+
+def _is_on_the_way(fit: Fit) -> bool:
+    """Whether the model looks like a step of a solver that started at 0."""
+    terms = fit.terms
+    if fit.is_dual:
+        # Every step raises the dual objective, and rows inside the margin still wait for theirs.
+        dual = terms.loss.dual(fit.alpha, fit.target, fit.cost) - fit.norm_squared / 2
+        is_waiting = (fit.alpha == 0) & (fit.surplus < 0)
+        return bool((dual > 0 or fit.price) and is_waiting.any())
+    f, best = fit.f[terms.live], fit.optimum.f[terms.live]
+    f, best = (f - f.mean(axis=0)).ravel(), (best - best.mean(axis=0)).ravel()
+    likeness = f @ best / (np.linalg.norm(f) * np.linalg.norm(best))
+    start = objective(fit, 0, 0 * fit.b, fit.surplus_at(0 * fit.f))
+    has_descended = objective(fit, 1, fit.b, fit.surplus) < start
+    return bool(likeness > (0 if has_descended else 0.7))
+
+
+def _has_one_settled_pair(fit: Fit) -> bool:
+    """SMO leaves the two rows of its last step agreeing on b, and far closer than chance would.
+
+    That shows the kernel to be the right one. And under the right kernel, no other cost or weight
+    would leave a support vector beyond its margin.
+    """
+    terms, free = fit.terms, np.flatnonzero(fit.is_free)
+    beyond = fit.surplus - terms.loss.surplus_for(fit.alpha, fit.cost)
+    if len(free) < 2 or beyond[fit.alpha > 0].max() <= fit.ease:
+        return False
+    free = free[np.argsort((terms.sign * beyond)[free])]
+    gaps = np.diff((terms.sign * beyond)[free])
+    pair = terms.rows[free[gaps.argmin() :][:2]]
+    are_twins = np.array_equal(*floats(fit.problem.X[pair]))
+    return not are_twins and gaps.min() < 1e-3 * np.ptp(beyond[fit.alpha > 0]) / len(free) ** 2
+
+
+def _where_y_is_lost(fit: Fit) -> str:
+    """In w = sum of alpha y x, whether alpha comes from the optimum or from the model's margins."""
+    terms, w, X = fit.terms, fit.bare_w, fit.features
+    if w is None or X is None or X.size > SMALL or fit.problem._has_targets or not w.any():
+        return ""
+    X, leeway = X[terms.rows], max(fit.tol, 0.01) * np.linalg.norm(w)
+    has_alpha = fit.optimum.function.rows is not None
+    if has_alpha and np.linalg.norm(fit.optimum.alpha @ X - w) <= leeway:
+        return "w is the sum of alpha * x, and should be that of alpha * y * x"
+    without_y = fit.f[terms.rows] - fit.target
+    for where, rows, surplus in (
+        ("the gradient has x in place of y * x", X, fit.surplus),
+        ("the margin is taken as f(x), not y * f(x)", terms.sign[:, None] * X, without_y),
+    ):
+        if _distance(fit, w, rows, surplus) <= leeway:
+            return f"w is where descent would stop if {where}"
+    return ""
+
+
+def _distance(fit: Fit, w: Floats, rows: Floats, surplus: Floats) -> float:
+    """From w to the sums of the rows that the surplus allows."""
+    from scipy.optimize import lsq_linear
+
+    least, most = slopes(fit, surplus + fit.ease), slopes(fit, surplus - fit.ease)
+    rest, is_open = w - least @ rows, most > least
+    if is_open.any() and np.linalg.norm(rest) <= (most - least) @ np.linalg.norm(rows, axis=1):
+        rest = lsq_linear(rows[is_open].T, rest, (0, (most - least)[is_open]), max_iter=50).fun
+    return float(np.linalg.norm(rest))

@@ -1,0 +1,132 @@
+"""What a library or its file records, which comes before anything that is inferred."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from refsvm._diagnosis.causes.export import with_best_b
+from refsvm._diagnosis.fit import Fit
+from refsvm._diagnosis.guesses import loose_stop
+from refsvm._diagnosis.search import OUT_OF_REACH
+from refsvm._importers.conventions import with_gamma
+from refsvm._importers.imported import Imported
+from refsvm._io.model_json import functions_of
+from refsvm._io.report import Diagnosis, Report, part_name
+from refsvm._search.findings import LOOSE
+from refsvm._text import counted, listed
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.kernels import Kernel
+from refsvm._trusted.verdict import Verdict
+
+SHORT = 12
+"""Numbers of more digits than this count as not rounded."""
+
+_RESCALE = "Centre and scale the features before training"
+
+
+def with_records(imported: Imported, report: Report) -> Report:
+    """A failed report, with its diagnosis corrected by what came with the model."""
+    causes, is_file = list(report.diagnosis), imported.header_digits is not None
+    # A file holds the support vectors themselves, so it has no row order to get wrong.
+    if is_file and any(cause.code == "row_order" for cause in causes):
+        causes = _loose_stop(report)
+    if imported.is_linear_solver:
+        causes = [cause for cause in causes if cause.code != "float32_kernel"]
+    with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
+        if is_file and (saving := _lost_digits(imported, report)):
+            return replace(report, diagnosis=(saving,))
+    stops = [cause for cause in causes if cause.code == "early_stop"] or _loose_stop(report)
+    others = [cause for cause in causes if cause.code != "early_stop"]
+    limit = f" of {counted(imported.step_limit, 'step')}" if imported.step_limit else ""
+    if imported.stopped_at_limit:
+        said = f"the trainer says that it stopped at its limit{limit}"
+        causes = [_noted(stops, said), *(cause for cause in others if cause.tested)]
+    elif not others and is_file and limit:
+        causes = [_noted(stops, f"training may have stopped at the file's limit{limit}")]
+    elif not causes and imported.is_linear_solver and not is_file:
+        causes = [_noted(stops, "this solver's own test for stopping can be met far too early")]
+    if not any(cause.tested for cause in others) and _may_be_float32(imported, report):
+        moves = f"can move f by about {imported.rounding_cost:.2g} on this data"
+        message = f"the file holds float32, which {moves}. {_RESCALE}"
+        causes.insert(0, Diagnosis("saved_rounding", message, tested=False))
+    return replace(report, diagnosis=tuple(causes))
+
+
+def causes_of_members(report: Report) -> tuple[Diagnosis, ...]:
+    """For a report on folds or other members. A cause that is not true of all names its own."""
+    failed = {key: part for key, part in report.parts.items() if part.verdict == Verdict.FAIL}
+    members: dict[Diagnosis, list[str]] = {}
+    for key, part in failed.items():
+        for cause in part.diagnosis:
+            is_loose = cause == loose_stop(part.achieved or 0) and _loose_stop(report)
+            members.setdefault(_loose_stop(report)[0] if is_loose else cause, []).append(
+                part_name(key)
+            )
+    return tuple(
+        cause
+        if len(names) == len(report.parts) or [cause] == _loose_stop(report)
+        else replace(cause, message=f"for {listed(names, 3)}: {cause.message}")
+        for cause, names in list(members.items())[:3]
+    )
+
+
+def _loose_stop(report: Report) -> list[Diagnosis]:
+    return [loose_stop(report.achieved)] if report.achieved and report.achieved <= LOOSE else []
+
+
+def _noted(stops: list[Diagnosis], record: str) -> Diagnosis:
+    if stops and stops[0].tested:
+        return replace(stops[0], message=f"{stops[0].message}; {record}")
+    return Diagnosis("early_stop", record, tested=False)
+
+
+def _may_be_float32(imported: Imported, report: Report) -> bool:
+    """Whether rounding may move f by a good share of its error, on the model's own rows."""
+    assert not isinstance(imported.problem, str) and imported.model is not None
+    if any(each.rows is None and each.centres is not None for each in functions_of(imported.model)):
+        return False
+    unit = Fit.of(imported.problem, imported.model, 0, "gap").parts()[0].terms.unit
+    error = max(report.tol or 0, min(report.achieved or 1, 1) / 100)
+    return 2 * imported.rounding_cost > error * unit
+
+
+def _lost_digits(imported: Imported, report: Report) -> Diagnosis | None:
+    """The cause, if the model passes with the digits restored that its file lost."""
+    assert not isinstance(imported.problem, str) and imported.model is not None
+    whole = Fit.of(imported.problem, imported.model, report.tol or 0.0, "kkt")
+    failed = [part for part in whole.parts() if not report.parts.get(part.key)]
+    digits, header = (
+        max(part.function._digits or 0 for part in failed),
+        imported.header_digits or 17,
+    )
+    rounded = [f"support vectors to {digits} digits"] * bool(digits)
+    rounded += [f"rho and gamma to {header} digits"] * (header <= SHORT)
+    for kernel in _kernels(whole, header) if rounded and whole.is_dual else ():
+        if all(_restored(part, kernel, header).report(part.tol, "kkt") for part in failed):
+            message = (
+                f"only the rounding of saving breaks it: the file rounds {' and '.join(rounded)}, "
+                f"and with the lost digits restored the model passes. {_RESCALE}"
+            )
+            return Diagnosis("saved_rounding", message, tested=True)
+    return None
+
+
+def _kernels(fit: Fit, digits: int) -> Iterator[Kernel]:
+    """As saved, and with LIBSVM's default gamma, 1 / the last index, if that rounds to it."""
+    kernel, width = fit.problem.kernel, fit.problem.X.shape[1]
+    yield kernel
+    if hasattr(kernel, "gamma"):
+        for default in (1 / width, 1 / max(width - 1, 1)):
+            if default != nearest(kernel.gamma) == float(f"{default:.{digits}g}"):
+                yield with_gamma(kernel, default)
+
+
+def _restored(fit: Fit, kernel: Kernel, digits: int) -> Fit:
+    if not kernel._is_table:
+        fit = replace(fit.moved(fit.problem.X, kernel), known_f=None)
+    if digits > SHORT or not fit.b:
+        return fit
+    half = 10.0 ** (np.floor(np.log10(abs(fit.b))) + 1 - digits) / 2
+    return fit.with_b(with_best_b(fit).b.clip(fit.b - half, fit.b + half))
