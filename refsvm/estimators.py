@@ -1,23 +1,28 @@
 """scikit-learn estimators whose every fit comes with a certificate."""
 
 import warnings
-from typing import Any, Self
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from refsvm._api.solve import DEFAULT_RTOL, solve
-from refsvm._errors import InputError
+from refsvm._errors import InputError, UndecidedError
 from refsvm._extras import require
-from refsvm._importers.conventions import scale_gamma
+from refsvm._importers.conventions import Formulation, scale_gamma
 from refsvm._io.certificate import Certificate
 from refsvm._io.model_json import functions_of
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.trivial import triviality
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Numbers
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.formulations import (
     CrammerSinger,
+    Multiclass,
     NuOneVsOne,
     NuRegression,
     NuSoftMargin,
@@ -29,6 +34,7 @@ from refsvm._trusted.formulations import (
     SoftMargin,
 )
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._trusted.kernels.mercer import SINGLE
 from refsvm._trusted.model import Model, MulticlassModel
 
 try:
@@ -50,12 +56,17 @@ __all__ = [
 ]
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
-_SHARED = ("penalty", "C", "nu", "epsilon", "loss", "intercept", "intercept_scaling")
-"""The parameters that go to the problem as they are, where an estimator has them."""
 _FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": OneVsOne}
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _SVM(BaseEstimator):
+    """Each field is a parameter, and goes to the problem if that has an argument of its name."""
+
+    rtol: Number = DEFAULT_RTOL
+
+    _kind: ClassVar[type[Problem]]
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve the problem, with a proof. Raises UndecidedError where `rtol` is out of reach."""
         problem = self._read(X, y, sample_weight, reset=True)
@@ -100,7 +111,7 @@ class _SVM(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self.kernel in ("precomputed", Precomputed())
+        tags.input_tags.pairwise = getattr(self, "kernel", None) in ("precomputed", Precomputed())
         return tags
 
     @property
@@ -113,7 +124,9 @@ class _SVM(BaseEstimator):
         check_is_fitted(self)
         return list(getattr(self.solution_, "parts", {None: self.solution_}).values())
 
-    def _problem_and_model(self, X: Any, y: Any, weight: Any) -> tuple[Problem, Any]:
+    def _problem_and_model(
+        self, X: Any, y: Any, weight: Any
+    ) -> tuple[Problem, Model | MulticlassModel]:
         """What `check_fitted` judges."""
         try:
             model = self._model
@@ -132,12 +145,30 @@ class _SVM(BaseEstimator):
             X, y = validate_data(self, X, y, y_numeric=isinstance(self, RegressorMixin), **reading)
         if weight is not None:
             weight = validation.vector(weight, "sample_weight", X.shape[0])
-        own = self.get_params(deep=False)
-        options = {name: own[name] for name in _SHARED if name in own}
-        if options.get("penalty") == "elasticnet":
-            # Otherwise it is ignored, so that one grid can search over penalties and ratios.
-            options["l1_ratio"] = own["l1_ratio"]
-        return self._problem(X, y, kernel=self._kernel(X, weight), sample_weight=weight, **options)
+        takes = Formulation(self._kind).takes
+        options = {name: value for name, value in self.get_params().items() if takes(name)}
+        if options.get("penalty") != "elasticnet":
+            # It is ignored, so that one grid can search over penalties and ratios.
+            options.pop("l1_ratio", None)
+        options.update(kernel=self._kernel(X, weight), sample_weight=weight)
+        if options["kernel"] == Precomputed() and X.shape[0] == X.shape[1]:
+            X, shift = _positive_semidefinite(dense(X))
+            self.diagonal_shift_ = shift if reset else self.diagonal_shift_
+        return self._problem(X, y, options)
+
+    def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, Any]) -> Problem:
+        return Formulation(self._kind).problem(X, y, 0, **options)
+
+    def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
+        return Linear()
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _WithKernel(_SVM):
+    kernel: Kernel | str = "rbf"
+    gamma: Number | str = "scale"
+    degree: int = 3
+    coef0: Number = 0.0
 
     def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
         if isinstance(self.kernel, Kernel):
@@ -156,68 +187,59 @@ class _SVM(BaseEstimator):
         return Polynomial(self.degree, coef0=self.coef0, gamma=gamma)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
+class _WithPenalty(_WithKernel):
+    C: Number = 1.0
+    kernel: Kernel | str = "linear"
+    penalty: str = "l2"
+    l1_ratio: Number | None = None
+    intercept: str = "free"
+    intercept_scaling: Number = 1.0
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class _Classifier(ClassifierMixin, _SVM):
+    class_weight: Mapping[Any, Number] | str | None = None
+
     def decision_function(self, X: Any) -> Floats:
         """f at each row. With more classes, a column for each: its f, or by pairs its votes."""
         model = self._model
         f = model.decision_function(self._points(X))
         return model._scores(f) if isinstance(model, MulticlassModel) else f
 
-    def _either(
-        self, binary: type, family: type, X: FloatMatrix, y: Labels, **options: Any
-    ) -> Problem:
-        options = self._weighted(y, options)
-        problem = family(X, y, **options)
-        return problem if len(problem.classes) > 2 else binary(X, y, **options)
-
-    def _weighted(self, y: Labels, options: dict[str, Any]) -> dict[str, Any]:
+    def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, Any]) -> Problem:
         check_classification_targets(y)
-        options = options | {"class_weight": self.class_weight}
-        if isinstance(self.class_weight, dict):
+        weights, labels = self.class_weight, np.unique(y).tolist()
+        if isinstance(weights, Mapping) and all(label in weights for label in labels):
             # A fold of a cross-validation may lack a class that the whole data has.
-            labels = np.unique(y).tolist()
-            if all(label in self.class_weight for label in labels):
-                options["class_weight"] = {label: self.class_weight[label] for label in labels}
-        return options
+            options["class_weight"] = {label: weights[label] for label in labels}
+        problem = self._family(X, y, **options)
+        return problem if len(problem.classes) > 2 else super()._problem(X, y, options)
 
 
-class SVMClassifier(_Classifier):
+@dataclass(kw_only=True, repr=False, eq=False)
+class SVMClassifier(_Classifier, _WithPenalty):
     """`refsvm.SoftMargin`, or for more classes `OneVsRest` ("ovr") or `OneVsOne` ("ovo").
 
     `kernel` is a refsvm kernel, or one of "linear", "poly", "rbf" and "precomputed", with `gamma`,
     `degree` and `coef0` as in scikit-learn's SVC. A sample weight counts as that many copies of its
     row, also in gamma="scale" and class_weight="balanced".
 
-    After `fit`, `solution_` is what `refsvm.solve` returned, and `certificate_` its proof.
+    After `fit`, `solution_` is what `refsvm.solve` returned, and `certificate_` its proof. A
+    precomputed kernel that is not positive semi-definite gets `diagonal_shift_` on its diagonal.
     """
 
-    def __init__(
-        self,
-        *,
-        C: Any = 1.0,
-        kernel: Kernel | str = "linear",
-        gamma: Any = "scale",
-        degree: int = 3,
-        coef0: Any = 0.0,
-        class_weight: Any = None,
-        multiclass: str = "ovr",
-        loss: str = "hinge",
-        penalty: str = "l2",
-        l1_ratio: Any = None,
-        intercept: str = "free",
-        intercept_scaling: Any = 1.0,
-        rtol: Any = DEFAULT_RTOL,
-    ) -> None:
-        self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
-        self.class_weight, self.multiclass, self.loss = class_weight, multiclass, loss
-        self.penalty, self.l1_ratio = penalty, l1_ratio
-        self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
+    multiclass: str = "ovr"
+    loss: str = "hinge"
 
-    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        family = _FAMILIES[validation.choice(self.multiclass, "multiclass", tuple(_FAMILIES))]
-        return self._either(SoftMargin, family, X, y, **options)
+    _kind = SoftMargin
+
+    @property
+    def _family(self) -> type[Multiclass]:
+        return _FAMILIES[validation.choice(self.multiclass, "multiclass", tuple(_FAMILIES))]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class CrammerSingerClassifier(_Classifier):
     """`refsvm.CrammerSinger`. Its weights and attributes are those of SVMClassifier.
 
@@ -225,19 +247,11 @@ class CrammerSingerClassifier(_Classifier):
     `coef_`, `intercept_` and `decision_function` give the larger one's score less the other's.
     """
 
-    kernel, _is_joint = "linear", True
+    C: Number = 1.0
+    intercept: str = "penalized"
+    intercept_scaling: Number = 1.0
 
-    def __init__(
-        self,
-        *,
-        C: Any = 1.0,
-        class_weight: Any = None,
-        intercept: str = "penalized",
-        intercept_scaling: Any = 1.0,
-        rtol: Any = DEFAULT_RTOL,
-    ) -> None:
-        self.C, self.class_weight = C, class_weight
-        self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
+    kernel, _is_joint, _kind, _family = "linear", True, CrammerSinger, CrammerSinger
 
     def decision_function(self, X: Any) -> Floats:
         """Each row's score for each class."""
@@ -264,97 +278,46 @@ class CrammerSingerClassifier(_Classifier):
     def _of_two(self, values: Floats) -> Floats:
         return np.diff(values, axis=0) if len(values) == 2 else values
 
-    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        return CrammerSinger(X, y, **self._weighted(y, options))
 
-
-class SVMRegressor(RegressorMixin, _SVM):
+@dataclass(kw_only=True, repr=False, eq=False)
+class SVMRegressor(RegressorMixin, _WithPenalty):
     """`refsvm.Regression`. Its kernels, weights and attributes are those of SVMClassifier."""
 
-    def __init__(
-        self,
-        *,
-        C: Any = 1.0,
-        epsilon: Any = 0.1,
-        kernel: Kernel | str = "linear",
-        gamma: Any = "scale",
-        degree: int = 3,
-        coef0: Any = 0.0,
-        loss: str = "epsilon_insensitive",
-        penalty: str = "l2",
-        l1_ratio: Any = None,
-        intercept: str = "free",
-        intercept_scaling: Any = 1.0,
-        rtol: Any = DEFAULT_RTOL,
-    ) -> None:
-        self.C, self.kernel, self.gamma, self.degree, self.coef0 = C, kernel, gamma, degree, coef0
-        self.epsilon, self.loss, self.penalty, self.l1_ratio = epsilon, loss, penalty, l1_ratio
-        self.intercept, self.intercept_scaling, self.rtol = intercept, intercept_scaling, rtol
+    epsilon: Number = 0.1
+    loss: str = "epsilon_insensitive"
 
-    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        return Regression(X, y, **options)
+    _kind = Regression
 
 
-class NuSVMClassifier(_Classifier):
+@dataclass(kw_only=True, repr=False, eq=False)
+class NuSVMClassifier(_Classifier, _WithKernel):
     """`refsvm.NuSoftMargin`, or for more classes `NuOneVsOne`. The rest is as in SVMClassifier."""
 
-    def __init__(
-        self,
-        *,
-        nu: Any = 0.5,
-        kernel: Kernel | str = "rbf",
-        gamma: Any = "scale",
-        degree: int = 3,
-        coef0: Any = 0.0,
-        class_weight: Any = None,
-        rtol: Any = DEFAULT_RTOL,
-    ) -> None:
-        self.nu, self.kernel, self.gamma, self.degree, self.coef0 = nu, kernel, gamma, degree, coef0
-        self.class_weight, self.rtol = class_weight, rtol
+    nu: Number = 0.5
 
-    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        return self._either(NuSoftMargin, NuOneVsOne, X, y, **options)
+    _kind, _family = NuSoftMargin, NuOneVsOne
 
 
-class NuSVMRegressor(RegressorMixin, _SVM):
+@dataclass(kw_only=True, repr=False, eq=False)
+class NuSVMRegressor(RegressorMixin, _WithKernel):
     """`refsvm.NuRegression`. Its kernels, weights and attributes are those of SVMClassifier."""
 
-    def __init__(
-        self,
-        *,
-        nu: Any = 0.5,
-        C: Any = 1.0,
-        kernel: Kernel | str = "rbf",
-        gamma: Any = "scale",
-        degree: int = 3,
-        coef0: Any = 0.0,
-        rtol: Any = DEFAULT_RTOL,
-    ) -> None:
-        self.nu, self.kernel, self.gamma, self.degree, self.coef0 = nu, kernel, gamma, degree, coef0
-        self.C, self.rtol = C, rtol
+    nu: Number = 0.5
+    C: Number = 1.0
 
-    def _problem(self, X: FloatMatrix, y: Labels, **options: Any) -> Problem:
-        return NuRegression(X, y, **options)
+    _kind = NuRegression
 
 
-class SVMOutlierDetector(OutlierMixin, _SVM):
+@dataclass(kw_only=True, repr=False, eq=False)
+class SVMOutlierDetector(OutlierMixin, _WithKernel):
     """`refsvm.OneClass`. It predicts -1 for an outlier, and 1 for any other row.
 
     Its kernels, weights and attributes are those of SVMClassifier.
     """
 
-    def __init__(
-        self,
-        *,
-        nu: Any = 0.5,
-        kernel: Kernel | str = "rbf",
-        gamma: Any = "scale",
-        degree: int = 3,
-        coef0: Any = 0.0,
-        rtol: Any = DEFAULT_RTOL,
-    ) -> None:
-        self.nu, self.kernel, self.gamma, self.degree, self.coef0 = nu, kernel, gamma, degree, coef0
-        self.rtol = rtol
+    nu: Number = 0.5
+
+    _kind = OneClass
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Solve the problem, with a proof. `y` is not used."""
@@ -373,5 +336,25 @@ class SVMOutlierDetector(OutlierMixin, _SVM):
         """rho, which is -b."""
         return -float(self.intercept_[0])
 
-    def _problem(self, X: FloatMatrix, y: None, **options: Any) -> Problem:
-        return OneClass(X, **options)
+
+def _positive_semidefinite(gram: Floats) -> tuple[Floats, float]:
+    """The Gram matrix with about the least addition to its diagonal that makes the problem convex.
+
+    Rounding to float32 needs a small one. A larger one changes the problem, and is warned of.
+    """
+    count, size = len(gram), abs(gram).max()
+    with suppress(UndecidedError):
+        Precomputed()._admit(gram)
+        return gram, 0.0
+    if abs(gram - gram.T).max() > SINGLE * size:
+        return gram, 0.0  # `solve` refuses it, and names the entries that are not symmetric.
+    gram = (gram + gram.T) / 2
+    shift = max(-float(np.linalg.eigvalsh(gram)[0]), 0)
+    shift += count * float(size + shift) * 2.0**-40  # The proof needs room for its own rounding.
+    if shift > 4 * count**0.5 * SINGLE * size:
+        warnings.warn(
+            "The precomputed kernel is not positive semi-definite, so it has no optimum that can "
+            f"be proven. The fit is for that kernel with {shift:.3g} added to its diagonal.",
+            stacklevel=4,
+        )
+    return gram + shift * np.eye(count), shift

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -31,7 +32,9 @@ KERNELS = [
 @parametrize_with_checks(
     [
         SVMClassifier(),
+        SVMClassifier(kernel="precomputed"),
         SVMRegressor(kernel="rbf"),
+        SVMRegressor(kernel="precomputed"),
         CrammerSingerClassifier(),
         NuSVMRegressor(),
         SVMOutlierDetector(),
@@ -107,6 +110,21 @@ def test_cross_validation_splits_a_precomputed_kernel_both_ways():
         for kind in (SVMClassifier, SVC)
     )
     assert np.array_equal(ours, theirs)
+
+
+def test_a_gram_matrix_in_float32_gets_the_least_shift_and_an_indefinite_one_a_warning():
+    X, y, _ = blobs()
+    gram, single = X @ X.T, X.astype("f") @ X.astype("f").T
+    exact = SVMClassifier(kernel="precomputed").fit(gram, y)
+    with warnings.catch_warnings(action="error"):
+        rounded = SVMClassifier(kernel="precomputed").fit(single, y)
+    assert exact.diagonal_shift_ == 0 < rounded.diagonal_shift_ < 1e-4
+    assert rounded.decision_function(gram) == pytest.approx(exact.decision_function(gram), abs=1e-3)
+    assert refsvm.verify(rounded.certificate_) and refsvm.check_fitted(rounded, single, y)
+    with pytest.warns(UserWarning, match="with 2 added to its diagonal"):
+        rounded.fit(gram - 2 * np.eye(len(y)), y)
+    with pytest.raises(refsvm.UndecidedError, match="not symmetric"):
+        rounded.fit(np.triu(gram), y)
 
 
 def test_calibration_gives_probabilities_that_rise_with_f():
