@@ -15,12 +15,12 @@ from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indice
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.neighbourhood import Neighbourhood
 from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel, tally
+from refsvm._trusted.rules.neighbourhood import Neighbourhood
 
 
 @dataclass(frozen=True, eq=False)

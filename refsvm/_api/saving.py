@@ -19,9 +19,9 @@ from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import climb, ladder
 from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
-from refsvm._trusted.bounds.neighbourhood import Neighbourhood, neighbourhoods
 from refsvm._trusted.kernels.space import centre_of
 from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.neighbourhood import Neighbourhood, neighbourhoods
 
 
 def save_model(

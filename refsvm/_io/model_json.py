@@ -24,7 +24,6 @@ from refsvm._io.json_writing import (
 from refsvm._io.matrices import no_rows, padded
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix
-from refsvm._trusted.bounds.neighbourhood import Neighbourhood
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.matching import digest
 from refsvm._trusted.certificates.problem_json import WORDS, keys_of, read_kernel
@@ -41,6 +40,7 @@ from refsvm._trusted.certificates.schema import (
 from refsvm._trusted.formulations import FORMULATIONS, ByPairs, Multiclass, Problem
 from refsvm._trusted.kernels import KERNELS, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.neighbourhood import Neighbourhood
 
 FORMAT_VERSION = 2
 

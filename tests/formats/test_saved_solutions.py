@@ -12,7 +12,7 @@ from refsvm._api.predict import predictions
 from refsvm._api.saving import saved_solution
 from refsvm._io.model_json import encode_model, parse_model
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.bounds.neighbourhood import neighbourhoods
+from refsvm._trusted.rules.neighbourhood import neighbourhoods
 from tests.problems import overlapping
 
 X, y = overlapping(rows=18)
