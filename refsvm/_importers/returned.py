@@ -16,7 +16,7 @@ from refsvm._io.model_json import functions_of
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Labels
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.outputs import Range, Scoring, plain, ranked_votes
+from refsvm._trusted.rules.outputs import Range, Scoring, plain, ranked_votes, votes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -145,6 +145,7 @@ def _readings(model: Model | MulticlassModel, columns: int) -> dict[str, Scoring
             readings["f in the file's own order and signs"] = _as_in_file(model)
         if model._by_pairs and columns == len(model.classes):
             readings["scikit-learn's scores for each class"] = ranked_votes
+            readings["the votes for each class"] = votes
     if not readings:
         has = counted(columns, "column")
         raise InputError(f"decision has {has}, and the model {counted(parts, 'function')}.")

@@ -77,7 +77,7 @@ ESTIMATORS = [
     (OneVsRestClassifier(SVC()), TWO),
     (OneVsOneClassifier(SVC()), THREE),
     (GridSearchCV(make_pipeline(StandardScaler(), "passthrough", SVC()), {"svc__C": [2]}), TWO),
-    (SVMClassifier(), THREE),
+    (SVMClassifier(multiclass="ovo"), THREE),
 ]
 
 
