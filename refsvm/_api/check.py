@@ -17,12 +17,11 @@ from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import Report, combined, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
-from refsvm._search.joint_judge import JointJudge
 from refsvm._search.judge import Judge
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
-from refsvm._trusted.formulations import CrammerSinger, Multiclass, Problem, Single
+from refsvm._trusted.formulations import Multiclass, Problem, Scored, Solvable
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
@@ -32,7 +31,7 @@ from refsvm._trusted.verdict import Verdict
 DEFAULT_TOL = 2e-3
 
 Key = TypeVar("Key")
-Pair: TypeAlias = tuple[Problem, Model | MulticlassModel]
+Pair: TypeAlias = tuple[Solvable, Model]
 
 
 def check(
@@ -93,13 +92,13 @@ class Checker:
             require_readable(problem, model)
             pairs = _paired(problem, model)
             part, _ = next(iter(pairs.values()))
-            is_joint = isinstance(problem, CrammerSinger)
-            is_balanced = not is_joint and part._terms.intercept.is_balanced
-            gram = problem.kernel._admit_nearly(problem.X, is_balanced)
+            if isinstance(problem, Scored) and isinstance(model, MulticlassModel):
+                pairs = {None: (problem, model._stacked)}
+            gram = problem.kernel._admit_nearly(problem.X, part._terms.intercept.is_balanced)
         except UndecidedError as error:
             code = "precision" if isinstance(error, ModeError) else "not_mercer"
             return undecided(problem, code, str(error), tol=self.tol)
-        reports = self._on_parts(gram, {None: (problem, model)} if is_joint else pairs)
+        reports = self._on_parts(gram, pairs)
         report = combined(problem, reports) if None not in reports else reports[None]
         if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
             with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
@@ -117,8 +116,7 @@ class Checker:
     def _on_part(self, gram: Gram, end: float, pair: Pair) -> Report:
         """`end` is by the wall clock, which other machines share. A verdict outlasts it."""
         problem, model = pair
-        is_joint, report = isinstance(problem, CrammerSinger), None
-        judge: Any = JointJudge(problem, self.tol) if is_joint else Judge(problem, gram, self.tol)  # type: ignore[arg-type]
+        judge, report = Judge(problem, gram, self.tol), None
         try:
             with job.limited(end - time.time()):
                 job.checkpoint()
@@ -169,7 +167,7 @@ def _in_one_order(
     return problem, model, ()
 
 
-def _paired(problem: Problem, model: Any) -> dict[Any, tuple[Single, Model]]:
+def _paired(problem: Problem, model: Any) -> dict[object, Pair]:
     if not isinstance(model, Model | MulticlassModel):
         raise InputError(
             f"Expected a refsvm.Model, not a {type(model).__name__}. Build one with "

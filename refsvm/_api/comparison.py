@@ -7,8 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._io.report import SLIGHT, Impact, Report
-from refsvm._search.scored_solution import ScoredSolution
-from refsvm._search.solution import Solution, float_ends
+from refsvm._search.solution import Solution, Witnessed, float_ends
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
@@ -16,9 +15,8 @@ from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.interval import Interval, interval_of
-from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import Candidate
-from refsvm._trusted.rules.joint import Scores
 
 FEATURES_SHOWN = 4
 """A report lists the optimum's w beside the model's, if it has no more entries than this."""
@@ -39,11 +37,7 @@ class SideBySide:
     notes: tuple[str, ...] = ()
 
 
-def compared(
-    report: Report,
-    model: Model | MulticlassModel,
-    solution: Solution | ScoredSolution | Exception,
-) -> Report:
+def compared(report: Report, model: Model, solution: Witnessed | Exception) -> Report:
     """The same verdict, with the objective, the optimum and how much the difference matters."""
     if isinstance(solution, Exception):
         return replace(report, notes=(*report.notes, str(solution)))
@@ -101,39 +95,27 @@ def _may_win(f: FloatBounds) -> Flags:
     return np.array(beats_earlier) & (high >= low.max(axis=0))
 
 
-def _side_by_side(
-    model: Model | MulticlassModel, solution: Solution | ScoredSolution
-) -> SideBySide:
-    if isinstance(solution, ScoredSolution):
-        assert isinstance(model, MulticlassModel)
-        scores = Scores(solution._enclosed, model)
-        return SideBySide(
-            solution.problem._rows,
-            interval_of(scores.problem.objective(scores.points)),
-            _in_floats([point.values for point in scores.points]),
-            _in_floats([each.values for each in solution._enclosures]),
-        )
-    assert isinstance(model, Model)
+def _side_by_side(model: Model, solution: Witnessed) -> SideBySide:
     optimum, terms = solution._enclosure, solution.problem._terms
     candidate = Candidate(optimum.problem, model)
     f = candidate.f / candidate.scale
-    if not (model.coef.any() or model.b):
-        f = f.of(np.zeros(len(terms.live)))  # Rounding would leave the sign of f = 0 in doubt.
+    if not (model.coef.any() or np.any(model.b)):
+        f = f.of(np.zeros(f.lo.shape))  # Rounding would leave the sign of f = 0 in doubt.
     notes: tuple[str, ...] = ()
-    if model.n_features <= FEATURES_SHOWN and solution.w is not None:
+    is_short = model.n_features <= FEATURES_SHOWN
+    if is_short and isinstance(solution, Solution) and solution.w is not None:
         notes = _on_weights(terms, solution, (candidate.w.coef / candidate.scale).middle, model.b)
     return SideBySide(
         terms,
         interval_of(candidate.objective(), terms.objective_scale),
-        _in_floats([f]),
-        _in_floats([(optimum.values + optimum.offset) / candidate.scale]),
+        _in_floats(f),
+        _in_floats((optimum.values + optimum.offset) / candidate.scale),
         notes,
     )
 
 
-def _in_floats(scores: list[Bounds]) -> FloatBounds:
-    lower, upper = zip(*map(float_ends, scores), strict=True)
-    return FloatBounds(np.array(lower), np.array(upper))
+def _in_floats(f: Bounds) -> FloatBounds:
+    return FloatBounds(*np.atleast_2d(*float_ends(f)))
 
 
 def _on_weights(terms: Terms, solution: Solution, w: Numbers, b: Number) -> tuple[str, ...]:

@@ -30,8 +30,8 @@ from refsvm._trusted.formulations import (
     LOSSES,
     REGRESSION_LOSSES,
     ByPairs,
-    CrammerSinger,
     Multiclass,
+    Scored,
 )
 
 
@@ -140,7 +140,7 @@ def _finish(
         classes = facts["classes"] = problem.classes.tolist()
         if isinstance(problem, Multiclass):
             way = "one-vs-one" if isinstance(problem, ByPairs) else "one-vs-rest"
-            way = "Crammer-Singer" if isinstance(problem, CrammerSinger) else way
+            way = problem._name if isinstance(problem, Scored) else way
             lines.append(f"{len(classes)} classes, {way}")
         elif len(classes) == 2:
             facts["positive_class"] = classes[1]

@@ -17,7 +17,7 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.model_json import encode_model
 from refsvm._io.report import part_classes, shift_notes
 from refsvm._io.writing import CERTIFICATE, MODEL, PLOT, all_or_none, write_atomically
-from refsvm._search.joint_solution import JointSolution
+from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
 from refsvm._text import label_text
@@ -163,7 +163,7 @@ class _Run:
 
 def _results(solution: Solution | MulticlassSolution) -> dict[str, Any]:
     results: dict[str, Any] = {"objective": ends_of(solution.objective)}
-    if isinstance(solution, JointSolution):
+    if isinstance(solution, ScoredSolution):
         pairs = zip(solution.problem.parts, solution.intercepts, strict=True)
         return results | {
             "parts": [{"classes": part_classes(key), "intercept": ends_of(b)} for key, b in pairs]

@@ -107,7 +107,7 @@ def problem_of(request: Request, greeting: Greeting) -> Single | CrammerSinger:
 
 
 def unit_of(problem: Single | CrammerSinger) -> float:
-    return 1.0 if isinstance(problem, CrammerSinger) else problem._terms.unit
+    return problem._terms.unit
 
 
 def _nu_problem(request: Request, **shared: Any) -> Single:

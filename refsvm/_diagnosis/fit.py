@@ -15,7 +15,6 @@ from refsvm._importers.float32 import DIGITS, Float32Index
 from refsvm._importers.matching import RowIndex, on_rows
 from refsvm._io.model_json import functions_of
 from refsvm._io.report import Report
-from refsvm._search.joint_judge import JointJudge
 from refsvm._search.judge import Judge
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import FloatBounds
@@ -101,19 +100,19 @@ class Fit:
     # What the checker and the solver say.
 
     def report(self, tol: float, rule: str, *, measure: bool = False) -> Report:
-        judge, model = self._judge(tol), self.function
+        judge, model = Judge(self.problem, self.gram, tol), self.function
         if "solution" in vars(solver := (self.solved or self)._solver):
             vars(judge)["solution"] = solver.solution
         if self.has_scores:
             scores = dict(zip(self.problem.classes.tolist(), self.functions, strict=True))
-            model = MulticlassModel(classes=self.problem.classes, parts=scores)
+            model = MulticlassModel(classes=self.problem.classes, parts=scores)._stacked
         return judge.report(model, rule, measure=measure)
 
     @cached_property
     def optimum(self) -> Fit:
         """The same problem with its optimal model. Raises ValueError where there is none."""
         solution = (self.solved or self)._solver.solution
-        if solution is None or isinstance(solution, Exception):
+        if isinstance(solution, Exception):
             raise ValueError("there is no optimum to compare with")
         functions = tuple(functions_of(solution.model))
         return replace(self, functions=functions, known_f=None)
@@ -125,13 +124,8 @@ class Fit:
         return float(np.linalg.norm(f - best) / np.linalg.norm(best - best.mean(axis=0)))
 
     @cached_property
-    def _solver(self) -> Judge | JointJudge:
-        return self._judge(self.tol)
-
-    def _judge(self, tol: float) -> Judge | JointJudge:
-        if self.has_scores:
-            return JointJudge(self.problem, tol)
-        return Judge(self.problem, self.gram, tol)
+    def _solver(self) -> Judge:
+        return Judge(self.problem, self.gram, self.tol)
 
     @cached_property
     def _candidate(self) -> Candidate:

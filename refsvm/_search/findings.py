@@ -12,7 +12,8 @@ from refsvm._text import apart, rounded_up
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import approximate, fraction, nearest
-from refsvm._trusted.formulations import Hinge, Single
+from refsvm._trusted.formulations import Hinge, Solvable
+from refsvm._trusted.formulations.groups import Softmax
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.constraints import own_multipliers
@@ -31,19 +32,22 @@ def guarantee_of(ruling: Ruling, tol: float) -> str:
     terms = ruling.candidate.problem.terms
     unit = _exact_unit(ruling.candidate)
     ease, moved = rounded_up(Fraction(tol) * unit), "target" if terms.two_sided else "margin"
+    f = "f" if terms.loss.arity == 1 else "each score"
+    f += ", less the mean score," * isinstance(terms.loss, Softmax)
     if ruling.rule == "kkt":
         which = "the" if terms.penalty.has_radius else "an"
         rates = f", and each weight's L1 penalty by at most {rounded_up(100 * tol)}%"
-        is_far = _floats(abs(ruling.candidate.f).max())[0] > FAR * unit_in(ruling.candidate)
+        largest = _floats(abs(ruling.candidate.f).max())[0]
+        is_far = terms.loss.arity == 1 and largest > FAR * unit_in(ruling.candidate)
         return (
-            f"throughout the data, f is within {ease} of {which} exact optimum of this problem "
+            f"throughout the data, {f} is within {ease} of {which} exact optimum of this problem "
             f"with each {moved} moved by at most {rounded_up(2 * Fraction(tol) * unit)}"
             + f" (both in proportion where |f| exceeds {FAR * nearest(unit):.2g})" * bool(is_far)
             + rates * terms.penalty.is_sparse
         )
     distance = rounded_up(Fraction(math.sqrt(tol)) * unit)
     return (
-        f"on every training row f is within {distance} of an "
+        f"on every training row {f} is within {distance} of an "
         f"optimum's, and with each {moved} eased by {ease} the objective is within "
         f"{rounded_up(200 * tol)}% of the optimum, plus the cost of a w that moves f by {ease}"
     )
@@ -65,7 +69,7 @@ def unit_in(candidate: Candidate) -> float:
 
 
 def findings_of(
-    ruling: Ruling, problem: Single, tol: float, achieved: float | None
+    ruling: Ruling, problem: Solvable, tol: float, achieved: float | None
 ) -> Iterator[Finding]:
     """Why the model did not pass under one rule."""
     if ruling.obstacle is not None:
@@ -88,7 +92,8 @@ def findings_of(
     elif isinstance(test, SparseKktRule) and isinstance(step, Direction) and _moves_weights(step):
         yield _off_slope(test)
     elif isinstance(test, KktRule) and isinstance(step, Direction):
-        yield _no_multipliers(test, ruling.conditions[0], step)
+        told = _no_multipliers if problem._terms.loss.arity == 1 else _no_shares
+        yield told(test, ruling.conditions[0], step)
     for condition in ruling.conditions:
         if condition.code == "objective":
             equation = 34 if isinstance(problem, Hinge) else problem._terms.loss.equations.primal
@@ -225,8 +230,21 @@ def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Fi
     return Finding("not_the_optimum", text, 11, row, distance, allowed)
 
 
+def _no_shares(rule: KktRule, separation: Condition, step: Direction) -> Finding:
+    """The same where a row's multipliers share its C among the classes."""
+    is_smooth = rule.problem.terms.loss.is_smooth
+    way = "by their probabilities" if is_smooth else "that it falls shortest against"
+    start = f"with each row's C shared among the classes {way},"
+    distance, allowed = _distance(rule, separation, step)
+    if distance == math.inf:
+        text = f"{start} some class does not get its own rows' total: b is not the best for this w"
+        return Finding("imbalance", text)
+    text = f"{start} the sum of alpha x is at least {distance:.3g} from w; it may be {allowed:.2g}"
+    return Finding("not_the_optimum", text, None, None, distance, allowed)
+
+
 def _moves_weights(step: Direction) -> bool:
-    return max(abs(_floats(step.w.coef)).max(), abs(_floats(step.b)[0])) > 1e-130
+    return max(abs(_floats(step.w.coef)).max(), abs(_floats(step.b)).max()) > 1e-130
 
 
 def _off_slope(rule: SparseKktRule) -> Finding:
@@ -234,8 +252,9 @@ def _off_slope(rule: SparseKktRule) -> Finding:
     middle = (rule.least + rule.most) / 2
     sums = _floats(rule.sums(rule.allowed_near(middle.middle) or middle))
     due = sums.clip(_floats(rule.low), _floats(rule.high))
-    place = int(abs(due - sums).argmax())
-    name = f"w[{place}]" if place < rule.problem.terms.X.shape[1] else "b's weight"
+    place = np.unravel_index(abs(due - sums).argmax(), sums.shape)
+    is_b = place[-1] == rule.problem.terms.X.shape[1]
+    name = "b's weight" if is_b else f"w[{', '.join(map(str, place))}]"
     shown, edge = apart(sums[place], due[place])
     text = (
         "no alphas that suit the margins give each weight a sum alpha y x that is a slope of its "
@@ -280,7 +299,7 @@ def high_objective(equation: int | None, tol: float, achieved: float | None) -> 
 
 def _far(rule: GapRule, condition: Condition) -> Finding:
     errors = _floats(rule.errors) - _floats(rule.problem.best_intercepts(rule.optimum.values))
-    row = int(rule.problem.terms.live[abs(errors).argmax()])
+    row = int(rule.problem.terms.live[abs(errors).argmax() % errors.shape[-1]])
     scale = float(_floats(rule.candidate.scale)[0])
     value, bound = (
         nearest(end.item()) / scale for end in (condition.value.lo, condition.allowed.hi)

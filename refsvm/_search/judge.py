@@ -15,7 +15,7 @@ from refsvm._search.findings import findings_of, guarantee_of, unit_in, unit_sho
 from refsvm._search.multipliers import Multipliers, away_from
 from refsvm._search.quality import misfit
 from refsvm._search.search import Search
-from refsvm._search.solution import Solution
+from refsvm._search.solution import Witnessed
 from refsvm._search.tolerances import after_fail, after_pass
 from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
@@ -26,7 +26,7 @@ from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
-from refsvm._trusted.formulations import Single
+from refsvm._trusted.formulations import Solvable
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import Candidate
@@ -57,7 +57,7 @@ EXACT_TRIALS = 30
 class Judge:
     """Judges models of one problem. The problem is solved at most once, and only if need be."""
 
-    def __init__(self, problem: Single, gram: Gram, tol: float) -> None:
+    def __init__(self, problem: Solvable, gram: Gram, tol: float) -> None:
         self.problem, self.gram, self.tol = problem, gram, tol
 
     def report(self, model: Model, rule: str, *, measure: bool = True) -> Report:
@@ -99,23 +99,23 @@ class Judge:
         )
 
     @cached_property
-    def solution(self) -> Solution | NotSeparableError | UndecidedError:
+    def solution(self) -> Witnessed | NotSeparableError | UndecidedError:
         """The optimum, as closely as it could be enclosed, or why there is none to be had."""
         return self._solve(min(Fraction(1, 10**8), Fraction(self.tol) / 100))
 
     def for_kkt(self, rule: KktRule) -> Iterator[Numbers | Direction]:
         yield from Multipliers().for_kkt(rule)
-        if isinstance(self.solution, Solution):
+        if isinstance(self.solution, Witnessed):
             yield away_from(rule, self.solution._enclosure.primal)
             yield from QUICK.starting_at(rule, self.solution._witness.alpha)
 
     def optima(self) -> Iterator[Enclosure]:
-        if not isinstance(self.solution, Solution):
+        if not isinstance(self.solution, Witnessed):
             return
         yield self.solution._enclosure
         is_small = len(self.problem._terms) <= 2 * tuning.current.small
         closer = self._solve(Fraction(1, 10**60 if is_small else 10**13))
-        if isinstance(closer, Solution):
+        if isinstance(closer, Witnessed):
             yield closer._enclosure
 
     def _triviality(self, candidate: Candidate | None) -> str:
@@ -125,9 +125,9 @@ class Judge:
         with np.errstate(all="ignore"), suppress(OutOfReachError):
             if candidate is not None and candidate.objective().hi < 0:
                 return ""
-        return triviality(self.solution._enclosure) if isinstance(self.solution, Solution) else ""
+        return triviality(self.solution._enclosure) if isinstance(self.solution, Witnessed) else ""
 
-    def _solve(self, rtol: Fraction) -> Solution | NotSeparableError | UndecidedError:
+    def _solve(self, rtol: Fraction) -> Witnessed | NotSeparableError | UndecidedError:
         search = Search(self.problem, self.gram, "auto", rtol)
         try:
             return search.run()
@@ -167,6 +167,8 @@ def _guess(ruling: Ruling, witness: Numbers, tol: float) -> float:
     rule = ruling.test
     assert isinstance(rule, KktRule)
     candidate = rule.candidate
+    if witness.ndim > 1:
+        return 0.0
     alpha = approximate(witness).clip(approximate(rule.least.lo), approximate(rule.most.hi))
     off = misfit(rule.problem.terms, alpha, approximate(candidate.surplus.middle))
     used = [np.max(approximate(c.value.hi) / approximate(c.allowed.lo)) for c in ruling.conditions]

@@ -23,8 +23,6 @@ class Tuning:
     cheap_group_step: float = 1e8
     """Up to so many operations in a step, interior points take on Crammer-Singer at once."""
 
-    largest_joint_system: int = 2500
-
     working_set: int = 512
     """The terms that SMO works on at a time."""
 

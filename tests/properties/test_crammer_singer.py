@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import refsvm
 from refsvm import equations as eq
-from tests.crammer_singer.problems import fractions
 from tests.properties.marks import covers
+from tests.scored.problems import fractions
 
 
 @st.composite

@@ -89,6 +89,7 @@ ROWS = {
         LinearSVC(multi_class="crammer_singer", **TIGHT),
         "liblinear-train -s 4",
     ),
+    "multinomial": Row(refsvm.Multinomial, "multiclass", "--multiclass multinomial"),
     "regression": Row(
         refsvm.Regression, "regression", "--regression", SVR(**LIBSVM), "svm-train -s 3 -t 0"
     ),

@@ -3,7 +3,7 @@
 import pytest
 
 import refsvm
-from tests.crammer_singer.problems import blobs
+from tests.scored.problems import blobs
 
 
 @pytest.mark.parametrize("classes, flags", [(2, "-B 2"), (3, "")])

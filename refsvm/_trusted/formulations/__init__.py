@@ -38,10 +38,13 @@ __all__ = [
     "Scored",
     "Single",
     "SoftMargin",
+    "Solvable",
     "Weighted",
 ]
 
 Problem: TypeAlias = Single | Multiclass
+Solvable: TypeAlias = Single | Scored
+"""A problem that is solved in one piece, and states itself as `Terms`."""
 
 FORMULATIONS: dict[str, type[Problem]] = {
     kind._tag: kind

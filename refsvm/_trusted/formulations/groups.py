@@ -66,7 +66,11 @@ class LargestShortfall(GroupLoss):
         return HINGE.total(-self._shortfall(surplus).max(axis=0), cost)
 
     def ranges(self, surplus: Bounds, ease: Bounds, cost: Bounds, move: Bounds) -> Ranges:
-        """The cost is shared among the classes whose shortfall is within `ease` of the largest."""
+        """The cost is shared among the classes whose shortfall is within `ease` of the largest.
+
+        They all tie once each rival's target has moved by at most `ease`: to the largest shortfall,
+        or to 0 where the row's own class is among them.
+        """
         spare = surplus.min(axis=0) + ease - surplus
         low, high = (cost - move).minimum(cost), (cost + move).maximum(cost)
         if_allowed, otherwise = high.where(~self.is_own, 0), (-low).where(self.is_own, 0)

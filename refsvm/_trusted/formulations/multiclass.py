@@ -18,7 +18,7 @@ _SIGNS = np.int8(1), np.int8(-1)
 
 
 class Multiclass(Classified):
-    """Its objective is the sum of its parts', unless it is a CrammerSinger."""
+    """Its objective is the sum of its parts', unless it is solved in one piece."""
 
     _binary: ClassVar[type[Single]] = SoftMargin
 

@@ -11,11 +11,10 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Flags, Indices, Number
+from refsvm._trusted.arithmetic.arrays import Flags, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.groups import ClassOffsets, GroupLoss, LargestShortfall, Softmax
 from refsvm._trusted.formulations.intercepts import Intercept, intercept_named
-from refsvm._trusted.formulations.losses import HINGE
 from refsvm._trusted.formulations.multiclass import Multiclass
 from refsvm._trusted.formulations.problem import Penalised
 from refsvm._trusted.formulations.terms import Terms
@@ -120,28 +119,6 @@ class CrammerSinger(Scored):
     def _terms(self) -> Terms:
         intercept = intercept_named(self.intercept, self.intercept_scaling)
         return self._groups(self.C, LargestShortfall, intercept=intercept)
-
-    @cached_property
-    def _rows(self) -> Terms:
-        """A term for each row of positive weight. Its f is the row's lead."""
-        weight, C = self._row_weights(), Fraction(self.C)
-        live = np.arange(self.X.shape[0]) if weight is None else np.flatnonzero(weight > 0)
-        return Terms(
-            self.X,
-            self.kernel,
-            live,
-            sign=np.ones(len(live)),
-            y=np.ones(len(live)),
-            loss=HINGE,
-            intercept=intercept_named(self.intercept, self.intercept_scaling),
-            rates=(C, C),
-            weight=None if weight is None else weight[live],
-        )
-
-    @cached_property
-    def _own(self) -> Indices:
-        """For each of those rows, the place of its label in `classes`."""
-        return np.searchsorted(self.classes, self.y[self._rows.live])
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.ladder import climb, ladder
+from refsvm._trusted.arithmetic.ladder import Rung, climb, ladder
 from refsvm._trusted.arithmetic.rationals import ZERO, rational, rationals, round_up
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
@@ -25,6 +26,9 @@ from refsvm._trusted.rules.sparse_kkt import SparseKktRule
 from refsvm._trusted.verdict import Verdict
 
 RULES = ("auto", "kkt", "gap")
+
+FEW_TERMS = 30
+"""With more, kkt in exact arithmetic can take seconds, so "auto" tries the gap rule before it."""
 
 
 class KktWitnesses(Protocol):
@@ -61,12 +65,22 @@ def decide(
     witnesses: Witnesses,
 ) -> tuple[Verdict, list[Ruling]]:
     """The verdict, and the ruling of each rule that was tried. One pass is enough, under "auto"."""
-    rulings = []
-    if rule != "gap":
-        rulings.append(_by_kkt(terms, gram, model, tol, witnesses))
-    needs_gap = rule == "auto" and not has_multipliers(terms, model)
-    if rule == "gap" or (needs_gap and rulings[0].verdict != Verdict.PASS):
-        rulings.append(_by_gap(terms, gram, model, tol, witnesses))
+    case, rungs = (terms, gram, model, tol, witnesses), _rungs(terms, model)
+    if rule == "gap":
+        rulings = [_by_gap(*case)]
+    elif rule == "kkt" or has_multipliers(terms, model):
+        rulings = [_by_kkt(*case, rungs)]
+    else:
+        is_dear = len(terms) > FEW_TERMS
+        rulings = [_by_kkt(*case, rungs[:-1] if is_dear else rungs)]
+        if rulings[0].verdict != Verdict.PASS:
+            rulings.append(_by_gap(*case))
+        if (
+            is_dear
+            and rulings[0].verdict == Verdict.UNDECIDED
+            and rulings[1].verdict != Verdict.PASS
+        ):
+            rulings[0] = _by_kkt(*case, rungs[-1:])
     order = [Verdict.PASS, Verdict.UNDECIDED, Verdict.FAIL]
     return min((each.verdict for each in rulings), key=order.index), rulings
 
@@ -111,9 +125,12 @@ def shift_of(candidate: Candidate) -> float:
     return round_up(shift)
 
 
-def _by_kkt(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
+def _by_kkt(
+    terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses, rungs: list[Rung]
+) -> Ruling:
     def at(ease: float) -> Ruling:
-        return _in_some_tier("kkt", terms, gram, model, lambda c: kkt_ruling(c, ease, witnesses))
+        test = partial(kkt_ruling, tol=ease, witnesses=witnesses)
+        return _in_some_tier("kkt", terms, gram, model, test, rungs)
 
     ruling = at(tol)
     if ruling.candidate is None or not (gram.delta or gram.tilt):
@@ -147,17 +164,25 @@ def _by_gap(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witne
         found = ruling_on("gap", primal_constraints(candidate, tol), candidate)
         return None if found.verdict == Verdict.UNDECIDED else found
 
-    found = _in_some_tier("gap", terms, gram, model, constraints)
+    found = _in_some_tier("gap", terms, gram, model, constraints, _rungs(terms, model))
     if found.verdict == Verdict.FAIL:
         return found
     reason = "The optimum is not enclosed closely enough."
     return ruling or Ruling(Verdict.UNDECIDED, "gap", obstacle=("precision", reason))
 
 
+def _rungs(terms: Terms, model: Model) -> list[Rung]:
+    return ladder(ExactTier.enough_for(model.coef, terms.unit).bits)
+
+
 def _in_some_tier(
-    rule: str, terms: Terms, gram: Gram, model: Model, test: Callable[[Candidate], Ruling | None]
+    rule: str,
+    terms: Terms,
+    gram: Gram,
+    model: Model,
+    test: Callable[[Candidate], Ruling | None],
+    rungs: list[Rung],
 ) -> Ruling:
-    rungs = ladder(ExactTier.enough_for(model.coef, terms.unit).bits)
     try:
         return climb(lambda tier: test(Candidate(EnclosedProblem(terms, tier, gram), model)), rungs)
     except OutOfReachError as error:

@@ -18,8 +18,8 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.kernels import Gram
-from tests.crammer_singer.problems import awkward, blobs, fractions, intercepts, objective
 from tests.scale.forcing import tuned
+from tests.scored.problems import awkward, blobs, fractions, intercepts, objective
 
 
 def garbage(problem, best, rng):

@@ -7,11 +7,13 @@ from sklearn.svm import LinearSVC
 import refsvm
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.bounds.joint import JointProblem
-from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.rules.joint import JointKkt, Scores
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.kernels import Gram
+from refsvm._trusted.kernels.space import Vector
+from refsvm._trusted.rules.candidate import Candidate
+from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm.estimators import CrammerSingerClassifier
-from tests.crammer_singer.problems import blobs, intercepts, model_of
+from tests.scored.problems import blobs, intercepts, model_of
 
 X, y = blobs(24, 2)
 PROBLEM = refsvm.CrammerSinger(X, y, C=0.5, intercept="penalized")
@@ -38,19 +40,24 @@ def test_a_b_where_there_is_none_fails():
 
 
 def test_no_witness_passes_a_wrong_model_or_fails_a_right_one(best):
-    rng, enclosed = np.random.default_rng(0), JointProblem(PROBLEM, FloatTier())
+    rng = np.random.default_rng(0)
+    enclosed = EnclosedProblem(PROBLEM._terms, FloatTier(), Gram())
     other = refsvm.solve(refsvm.CrammerSinger(X, y, C=0.6, intercept="penalized"))
-    right, wrong = (JointKkt(Scores(enclosed, each.model), 2e-3) for each in (best, other))
-    assert right.nearness(list(best.alpha.T)).holds
+    right, wrong = (KktRule(Candidate(enclosed, e.model._stacked), 2e-3) for e in (best, other))
+
+    def step(w, b):
+        return Direction(Vector(enclosed.enclose(w)), enclosed.enclose(b[:, None]))
+
+    assert right.nearness(right.allowed_near(best.alpha.T)).holds
     for noise in [0, *10.0 ** rng.uniform(-6, 2, 20)]:
-        assert not wrong.nearness(list(other.alpha.T + noise * rng.normal(size=(3, 24)))).holds
-        step = [Witness(np.zeros(24), noise * rng.normal(size=2), rng.normal()) for _ in range(3)]
-        assert not right.separation([enclosed.point(each) for each in step]).is_broken
+        alpha = wrong.allowed_near(other.alpha.T + noise * rng.normal(size=(3, 24)))
+        assert not wrong.nearness(alpha).holds
+        anywhere = step(noise * rng.normal(size=(3, 2)), rng.normal(size=3))
+        assert not right.separation(anywhere).is_broken
     # The step from the optimum to the wrong model refutes that model, and not the right one.
-    apart = zip(other.w - best.w, np.subtract(intercepts(other), intercepts(best)), strict=True)
-    step = [enclosed.point(Witness(np.zeros(24), w, b)) for w, b in apart]
-    assert wrong.separation(step).is_broken
-    assert not right.separation(step).is_broken
+    apart = step(other.w - best.w, intercepts(other) - intercepts(best))
+    assert wrong.separation(apart).is_broken
+    assert not right.separation(apart).is_broken
 
 
 def test_a_pass_under_kkt_has_the_multipliers_that_the_rule_speaks_of(best):
