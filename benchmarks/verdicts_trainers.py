@@ -152,6 +152,7 @@ TRAINERS = {
     "`LinearSVC`, Crammer-Singer": linear(LinearSVC, MANY, multi_class="crammer_singer"),
     "`LinearSVR`": linear(LinearSVR, TARGETS),
     "`LogisticRegression`": linear(LogisticRegression, TWO),
+    "`LogisticRegression`, multinomial": linear(LogisticRegression, MANY),
     "LIBLINEAR `-s 0`": liblinear_row(0, loss="logistic"),
     "LIBLINEAR `-s 1`": liblinear_row(1, loss="squared_hinge"),
     "LIBLINEAR `-s 2`": liblinear_row(2, loss="squared_hinge"),

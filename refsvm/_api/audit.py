@@ -81,17 +81,14 @@ class Auditor:
         """
 
         def agree(tol: float) -> bool:
-            return not any(contradictions(outputs, tol))
+            with suppress(UndecidedError):
+                return not any(contradictions(outputs, tol))
+            return False
 
-        if report and report.achieved is not None and report.achieved < self.tol:
-            with suppress(UndecidedError):
-                if agree(report.achieved):
-                    return report, []
-            with suppress(UndecidedError):
-                if agree(self.tol):
-                    reached = after_pass(agree, self.tol, 2 * report.achieved)
-                    return replace(report, achieved=reached), []
-            report = replace(report, achieved=self.tol)
+        if report and report.achieved is not None:
+            report = replace(report, achieved=after_pass(agree, self.tol, report.achieved))
+            if report.achieved != self.tol:
+                return report, []
         return report, list(contradictions(outputs, self.tol))
 
     def _require_no_rival(self, imported: Imported) -> None:

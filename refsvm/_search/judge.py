@@ -50,6 +50,9 @@ TILTED = (
 QUICK = Multipliers(most_work=2e8)
 """Limits the work of each trial in the search for the least passing tolerance."""
 
+DEAR = 100_000
+"""With more entries of X than this, those trials would be much of a passing audit's time."""
+
 EXACT_TRIALS = 30
 """With more terms than this, such trials are made in floats: in fractions each takes seconds."""
 
@@ -154,12 +157,12 @@ def _reached(ruling: Ruling, tol: float) -> float:
     candidate, witness = ruling.candidate, ruling.witness
     assert candidate is not None and isinstance(witness, np.ndarray)
     terms = candidate.problem.terms
+    is_dear = terms.points.size > DEAR
     if not terms.penalty.is_sparse:
         trial = partial(_passes_kkt, candidate, _SameWitness(witness))
-        return after_pass(trial, tol, _guess(ruling, witness, tol))
+        return after_pass(trial, tol, 1.01 * _guess(ruling, witness, tol), is_dear=is_dear)
     # Under an L1 part a witness suits no lower tolerance, and a search must be quick to pay.
-    is_small = terms.points.size <= 100_000
-    return after_pass(partial(_passes_kkt, _in_floats(candidate), QUICK), tol) if is_small else tol
+    return tol if is_dear else after_pass(partial(_passes_kkt, _in_floats(candidate), QUICK), tol)
 
 
 def _guess(ruling: Ruling, witness: Numbers, tol: float) -> float:
@@ -204,12 +207,12 @@ def _in_floats(candidate: Candidate) -> Candidate:
 def _passes_kkt(candidate: Candidate, witnesses: KktWitnesses, tol: float) -> bool:
     """As in a verdict, what a precomputed kernel's shift may do to f is taken out of `tol`."""
     shift = shift_of(candidate)
-    return shift <= tol / 20 and is_pass(kkt_ruling(candidate, tol - shift, witnesses))
+    return shift <= tol / 20 and _is_pass(kkt_ruling(candidate, tol - shift, witnesses))
 
 
 def _passes_gap(rule: GapRule, tol: float) -> bool:
-    return is_pass(gap_ruling(rule, tol))
+    return _is_pass(gap_ruling(rule, tol))
 
 
-def is_pass(ruling: Ruling | None) -> bool:
+def _is_pass(ruling: Ruling | None) -> bool:
     return ruling is not None and ruling.verdict == Verdict.PASS
