@@ -56,14 +56,12 @@ __all__ = [
 ]
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
+_ClassWeight = Mapping[Any, Number] | str | None
 _FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": OneVsOne}
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
 class _SVM(BaseEstimator):
-    """Each field is a parameter, and goes to the problem if that has an argument of its name."""
-
-    rtol: Number = DEFAULT_RTOL
+    """A field of a subclass is a parameter, and goes to the problem if that has an argument of its name."""
 
     _kind: ClassVar[type[Problem]]
 
@@ -111,7 +109,7 @@ class _SVM(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        tags.input_tags.pairwise = getattr(self, "kernel", None) in ("precomputed", Precomputed())
+        tags.input_tags.pairwise = self.kernel in ("precomputed", Precomputed())
         return tags
 
     @property
@@ -160,17 +158,6 @@ class _SVM(BaseEstimator):
         return Formulation(self._kind).problem(X, y, 0, **options)
 
     def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
-        return Linear()
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class _WithKernel(_SVM):
-    kernel: Kernel | str = "rbf"
-    gamma: Number | str = "scale"
-    degree: int = 3
-    coef0: Number = 0.0
-
-    def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
         if isinstance(self.kernel, Kernel):
             return self.kernel
         name = validation.choice(self.kernel, "kernel", _KERNELS)
@@ -187,20 +174,7 @@ class _WithKernel(_SVM):
         return Polynomial(self.degree, coef0=self.coef0, gamma=gamma)
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class _WithPenalty(_WithKernel):
-    C: Number = 1.0
-    kernel: Kernel | str = "linear"
-    penalty: str = "l2"
-    l1_ratio: Number | None = None
-    intercept: str = "free"
-    intercept_scaling: Number = 1.0
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
 class _Classifier(ClassifierMixin, _SVM):
-    class_weight: Mapping[Any, Number] | str | None = None
-
     def decision_function(self, X: Any) -> Floats:
         """f at each row. With more classes, a column for each: its f, or by pairs its votes."""
         model = self._model
@@ -218,7 +192,7 @@ class _Classifier(ClassifierMixin, _SVM):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SVMClassifier(_Classifier, _WithPenalty):
+class SVMClassifier(_Classifier):
     """`refsvm.SoftMargin`, or for more classes `OneVsRest` ("ovr") or `OneVsOne` ("ovo").
 
     `kernel` is a refsvm kernel, or one of "linear", "poly", "rbf" and "precomputed", with `gamma`,
@@ -229,8 +203,19 @@ class SVMClassifier(_Classifier, _WithPenalty):
     precomputed kernel that is not positive semi-definite gets `diagonal_shift_` on its diagonal.
     """
 
+    C: Number = 1.0
+    kernel: Kernel | str = "linear"
+    gamma: Number | str = "scale"
+    degree: int = 3
+    coef0: Number = 0.0
+    class_weight: _ClassWeight = None
     multiclass: str = "ovr"
     loss: str = "hinge"
+    penalty: str = "l2"
+    l1_ratio: Number | None = None
+    intercept: str = "free"
+    intercept_scaling: Number = 1.0
+    rtol: Number = DEFAULT_RTOL
 
     _kind = SoftMargin
 
@@ -248,8 +233,10 @@ class CrammerSingerClassifier(_Classifier):
     """
 
     C: Number = 1.0
+    class_weight: _ClassWeight = None
     intercept: str = "penalized"
     intercept_scaling: Number = 1.0
+    rtol: Number = DEFAULT_RTOL
 
     kernel, _is_joint, _kind, _family = "linear", True, CrammerSinger, CrammerSinger
 
@@ -280,42 +267,68 @@ class CrammerSingerClassifier(_Classifier):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SVMRegressor(RegressorMixin, _WithPenalty):
+class SVMRegressor(RegressorMixin, _SVM):
     """`refsvm.Regression`. Its kernels, weights and attributes are those of SVMClassifier."""
 
+    C: Number = 1.0
     epsilon: Number = 0.1
+    kernel: Kernel | str = "linear"
+    gamma: Number | str = "scale"
+    degree: int = 3
+    coef0: Number = 0.0
     loss: str = "epsilon_insensitive"
+    penalty: str = "l2"
+    l1_ratio: Number | None = None
+    intercept: str = "free"
+    intercept_scaling: Number = 1.0
+    rtol: Number = DEFAULT_RTOL
 
     _kind = Regression
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class NuSVMClassifier(_Classifier, _WithKernel):
+class NuSVMClassifier(_Classifier):
     """`refsvm.NuSoftMargin`, or for more classes `NuOneVsOne`. The rest is as in SVMClassifier."""
 
     nu: Number = 0.5
+    kernel: Kernel | str = "rbf"
+    gamma: Number | str = "scale"
+    degree: int = 3
+    coef0: Number = 0.0
+    class_weight: _ClassWeight = None
+    rtol: Number = DEFAULT_RTOL
 
     _kind, _family = NuSoftMargin, NuOneVsOne
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class NuSVMRegressor(RegressorMixin, _WithKernel):
+class NuSVMRegressor(RegressorMixin, _SVM):
     """`refsvm.NuRegression`. Its kernels, weights and attributes are those of SVMClassifier."""
 
     nu: Number = 0.5
     C: Number = 1.0
+    kernel: Kernel | str = "rbf"
+    gamma: Number | str = "scale"
+    degree: int = 3
+    coef0: Number = 0.0
+    rtol: Number = DEFAULT_RTOL
 
     _kind = NuRegression
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class SVMOutlierDetector(OutlierMixin, _WithKernel):
+class SVMOutlierDetector(OutlierMixin, _SVM):
     """`refsvm.OneClass`. It predicts -1 for an outlier, and 1 for any other row.
 
     Its kernels, weights and attributes are those of SVMClassifier.
     """
 
     nu: Number = 0.5
+    kernel: Kernel | str = "rbf"
+    gamma: Number | str = "scale"
+    degree: int = 3
+    coef0: Number = 0.0
+    rtol: Number = DEFAULT_RTOL
 
     _kind = OneClass
 

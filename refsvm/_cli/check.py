@@ -19,6 +19,7 @@ from refsvm._cli.options import (
 from refsvm._cli.output import EXIT_CODES, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import InputError
+from refsvm._importers.conventions import JOINT
 from refsvm._importers.formats import open_model
 from refsvm._importers.formats.model_file import ModelFile, paired
 from refsvm._importers.imported import Imported
@@ -46,7 +47,7 @@ from refsvm._trusted.formulations import (
     help=f"Instead of the file's: one of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
 )
 @click.option(
-    "--multiclass", type=click.Choice(["cs"]), help="Crammer-Singer, if the file does not say."
+    "--multiclass", type=click.Choice([*JOINT]), help="The joint problem, if the file does not say."
 )
 @click.option("--tol", type=Number(), help="The tolerance to meet [2e-3].")
 @click.option("--rule", type=click.Choice(RULES), default="auto", help="The verdict rule [auto].")

@@ -9,14 +9,30 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._errors import UndecidedError
 from refsvm._importers.loaded import Functions
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import fractions
-from refsvm._trusted.formulations import ByPairs, CrammerSinger, OneVsRest, Problem, SoftMargin
+from refsvm._trusted.formulations import (
+    ByPairs,
+    CrammerSinger,
+    Multinomial,
+    OneVsRest,
+    Problem,
+    SoftMargin,
+)
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._trusted.kernels.sigmoid import Sigmoid
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.probabilities import Link, Logistic
+from refsvm._trusted.rules.probabilities import Link, Logistic, Softmax
+
+
+class OutOfScopeError(UndecidedError):
+    """The model is recognised, but its problem is none that refsvm can state."""
+
+    def __init__(self, message: str, code: str = "out_of_scope") -> None:
+        super().__init__(message)
+        self.code = code
 
 
 @dataclass(frozen=True)
@@ -46,7 +62,7 @@ class Formulation:
         return kind(*data, **{**self.arguments, **unset, **arguments})
 
 
-JOINT = {"cs": Formulation(CrammerSinger)}
+JOINT = {"cs": Formulation(CrammerSinger), "multinomial": Formulation(Multinomial)}
 """The problems that train all classes at once, by the word of `--multiclass` for them."""
 
 
@@ -70,6 +86,8 @@ def link_of(problem: Problem | Formulation) -> Link | None:
         kind, loss = problem.kind, problem.arguments.get("loss")
     else:
         kind, loss = type(problem), getattr(problem, "loss", None)
+    if kind is Multinomial:
+        return Softmax()
     return Logistic() if loss == "logistic" and not issubclass(kind, ByPairs) else None
 
 
@@ -91,11 +109,21 @@ def scaled(f: Model, factor: Fraction) -> Model:
 
 
 def as_parts_of(problem: Problem, functions: Functions) -> Functions:
-    """Libraries keep only the difference of two joint scores. At an optimum, their sum is 0."""
+    """The functions, with a score for each class where a joint problem of two classes needs that.
+
+    Libraries keep only the difference of Crammer-Singer's scores, and only the second of a
+    softmax's. At an optimum the two sum to 0.
+    """
+    is_softmax = isinstance(problem, Multinomial)
+    if is_softmax and len(problem.classes) < len(functions):
+        raise OutOfScopeError(
+            "The model has a score for a class of no weight, which still shares in the softmax. "
+            "Drop that class's rows before fitting."
+        )
     if None not in functions or None in problem._singles:
         return functions
-    halves = [scaled(functions[None], Fraction(sign, 2)) for sign in (-1, 1)]
-    return dict(zip(problem._singles, halves, strict=True))
+    scores = [scaled(functions[None], Fraction(sign, 1 if is_softmax else 2)) for sign in (-1, 1)]
+    return dict(zip(problem._singles, scores, strict=True))
 
 
 def with_gamma(kernel: Kernel, gamma: float) -> Kernel:

@@ -127,10 +127,13 @@ def test_tol_is_the_edge_for_a_probability(y):
         check_predictions(fit, X, decision=fit.predict_proba(X))
 
 
-def test_a_logistic_solution_has_probabilities_and_so_has_its_file(tmp_path):
-    solution = refsvm.solve(refsvm.SoftMargin(X, TWO, loss="logistic"))
+@pytest.mark.parametrize(
+    "problem", [refsvm.SoftMargin(X, TWO, loss="logistic"), refsvm.Multinomial(X, THREE)]
+)
+def test_a_logistic_solution_has_probabilities_and_so_has_its_file(tmp_path, problem):
+    solution = refsvm.solve(problem)
     refsvm.save_model(solution, tmp_path / "m")
-    p = LogisticRegression(tol=1e-9).fit(X, TWO).predict_proba(X)
+    p = LogisticRegression(tol=1e-9).fit(X, problem.y).predict_proba(X)
     for model in (solution, tmp_path / "m"):
         assert check_predictions(model, X, probabilities=p, tol=1e-5)
         assert check_predictions(model, X, probabilities=p**2).verdict == "fail"

@@ -47,6 +47,7 @@ MODELS = {
     "linear-svc": (LinearSVC(**TIGHT), 2, "-C 1"),
     "linear-svr": (LinearSVR(epsilon=0.1, random_state=0, **TIGHT), 0, "-C 1 --epsilon 0.1"),
     "logistic": (LogisticRegression(**TIGHT), 2, "-C 1 --loss logistic"),
+    "multinomial": (LogisticRegression(**TIGHT), 3, "-C 1 --multiclass multinomial"),
     "ovr-logistic": (OneVsRestClassifier(LogisticRegression(**TIGHT)), 3, "-C 1 --loss logistic"),
     "ovr-linear": (
         OneVsRestClassifier(LinearSVC(**TIGHT)),
@@ -124,7 +125,7 @@ def test_an_export_passes_for_its_own_c_alone(cli, export, step, model, option, 
         assert verdict == "fail" or (is_opaque and verdict != "pass")
 
 
-@pytest.mark.parametrize("model", ["svc", "svc3", "platt", "svr", "logistic", "ovr-logistic"])
+@pytest.mark.parametrize("model", ["svc", "svc3", "platt", "svr", "multinomial", "ovr-logistic"])
 def test_an_export_is_held_against_the_pipeline_itself(export, model):
     estimator, classes, _ = MODELS[model]
     pipeline = make_pipeline(StandardScaler(), PCA(2), estimator)
@@ -167,10 +168,16 @@ def test_another_problem_than_the_usual_one_is_asked_for(cli, export, estimator,
     assert cli("check", *files, "-C", 1, *flags.split()).code == 0
 
 
-def test_multi_class_tells_crammer_singer_from_one_vs_rest(cli, export):
+def test_multi_class_tells_crammer_singer_from_one_vs_rest_and_multinomial_is_asked_for(
+    cli, export
+):
     joint = LinearSVC(multi_class="crammer_singer", random_state=0, **TIGHT)
     ran = cli("check", *export(joint, X, Y[3]), "-C", 1)
     assert ran.code == 0 and "Crammer-Singer" in ran.out
+    assert cli("check", *export(LogisticRegression(**TIGHT), X, Y[3]), "-C", 1).code == 0
+    raw = export(LogisticRegression(**TIGHT), X, Y[3], raw_scores=True)
+    assert "--multiclass multinomial" in cli("check", *raw, "-C", 1, "--no-compare").err
+    assert cli("check", *raw, "-C", 1, "--multiclass", "multinomial").code == 0
 
 
 def test_bare_weights_need_their_loss_stated(cli, export):

@@ -89,7 +89,9 @@ ROWS = {
         LinearSVC(multi_class="crammer_singer", **TIGHT),
         "liblinear-train -s 4",
     ),
-    "multinomial": Row(refsvm.Multinomial, "multiclass", "--multiclass multinomial"),
+    "multinomial": Row(
+        refsvm.Multinomial, "multiclass", "--multiclass multinomial", LogisticRegression(**TIGHT)
+    ),
     "regression": Row(
         refsvm.Regression, "regression", "--regression", SVR(**LIBSVM), "svm-train -s 3 -t 0"
     ),

@@ -33,7 +33,7 @@ X, y, WEIGHT = blobs()
         (SGDClassifier(loss="modified_huber"), "out_of_scope", "modified_huber"),
         (SGDClassifier(loss="epsilon_insensitive"), "out_of_scope", "epsilon_insensitive"),
         (LogisticRegression(C=np.inf), "out_of_scope", "no penalty"),
-        (LogisticRegressionCV(Cs=2, cv=2), "out_of_scope", "its own C"),
+        (LogisticRegressionCV(Cs=2, cv=2, refit=False), "out_of_scope", "refit=False"),
         (SGDClassifier(penalty=None), "out_of_scope", "no penalty"),
         (SGDClassifier(early_stopping=True), "out_of_scope", "early_stopping"),
         (SGDRegressor(), "out_of_scope", "squared_error"),

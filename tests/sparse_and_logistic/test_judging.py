@@ -9,7 +9,12 @@ from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.datasets import dump_svmlight_file, load_breast_cancer
 from sklearn.ensemble import StackingClassifier
-from sklearn.linear_model import LogisticRegression, SGDClassifier, SGDRegressor
+from sklearn.linear_model import (
+    LogisticRegression,
+    LogisticRegressionCV,
+    SGDClassifier,
+    SGDRegressor,
+)
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, LinearSVC
@@ -112,10 +117,43 @@ def test_a_loose_fit_fails_whatever_its_estimator_says_of_its_own_tolerance():
     assert refsvm.check_fitted(fit.fit(rows, labels), rows, labels)
 
 
-def test_multinomial_regression_is_undecided_by_name_and_one_vs_rest_is_judged():
-    report = refsvm.check_fitted(LogisticRegression().fit(X, THREE), X, THREE)
-    assert report.verdict == "undecided" and "multinomial" in str(report)
+def test_one_logistic_regression_for_each_class_is_judged():
     assert refsvm.check_fitted(OneVsRestClassifier(LogisticRegression()).fit(X, THREE), X, THREE)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"fit_intercept": False, "class_weight": "balanced"},
+        {"l1_ratio": 1, "solver": "saga"},
+        {"l1_ratio": 0.5, "solver": "saga", "class_weight": {THREE[0]: 0.5}},
+    ],
+    ids=str,
+)
+def test_multinomial_regression_is_judged_under_every_penalty_and_with_weights(options):
+    weight = (1 + np.arange(len(X)) % 3) / 3  # saga does not converge under larger ones.
+    fit = LogisticRegression(tol=1e-8, max_iter=10**4, random_state=0, **options)
+    report = refsvm.check_fitted(fit.fit(X, THREE, weight), X, THREE, sample_weight=weight)
+    assert report and "Multinomial" in report.problem
+    assert refsvm.check_fitted(fit, X, THREE, compare=False).verdict == "fail"
+
+
+def test_a_class_of_no_weight_in_a_softmax_is_undecided():
+    fit = LogisticRegression(fit_intercept=False, class_weight={THREE[0]: 0}).fit(X, THREE)
+    report = refsvm.check_fitted(fit, X, THREE)
+    assert report.verdict == "undecided" and "class of no weight" in str(report)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("labels", [THREE, THREE[0] == THREE], ids=["three", "two"])
+@pytest.mark.parametrize("options", [{}, {"l1_ratios": [0.3, 0.6], "solver": "saga"}], ids=str)
+def test_a_search_for_c_is_judged_at_its_choice(labels, options):
+    fit = LogisticRegressionCV(Cs=[0.2, 0.5], cv=2, tol=1e-7, max_iter=10**4, **options)
+    report = refsvm.check_fitted(fit.fit(X, labels), X, labels)
+    assert report and f"+ {np.ravel(fit.C_)[0]:g} * sum" in report.problem
+    fit.C_ = 2 * fit.C_
+    assert refsvm.check_fitted(fit, X, labels, compare=False).verdict == "fail"
 
 
 def test_the_regression_on_top_of_a_stack_of_svms_is_still_left_out():

@@ -28,7 +28,7 @@ from refsvm._io.model_json import SavedModel, functions_of
 from refsvm._io.report import Finding
 from refsvm._text import counted, flag, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
-from refsvm._trusted.formulations import HardMargin, Problem, SoftMargin
+from refsvm._trusted.formulations import HardMargin, Multinomial, Problem, SoftMargin
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -280,6 +280,8 @@ def _problem(
                 f"never guesses it. Give the {name} that the model was trained with "
                 f"({file.default_of(name, aligned.X, function.kernel)})."
             )
+    if formulation.kind is Multinomial and arguments.get("loss") == "logistic":
+        arguments = {name: value for name, value in arguments.items() if name != "loss"}
     if foreign := sorted(name for name in arguments if not formulation.takes(name)):
         task = "a regression model" if function.classes is None else "a classifier"
         task = "a hard margin" if formulation.kind is HardMargin else task

@@ -158,16 +158,13 @@ class OnnxFile(ModelFile):
         first = (fitting or [row for row in usual if _fits(row, stated, _SETTINGS[:2])] or usual)[0]
         if self._multiclass not in (None, first["multiclass"]):
             super().expect(stated)
-        if first["multiclass"] not in ("", *JOINT):
-            self.formulation = Finding("out_of_scope", "Multinomial regression is out of scope.")
-            return
         base = self.formulation
         self.rivals = {
             " ".join(f"{flag(name)} {x}" for name, x in row.items() if x and x != first[name]): (
                 _formulation(row, base)
             )
             for row in fitting
-            if row != first and row["multiclass"] in ("", *JOINT)
+            if row != first
         }
         self.formulation = _formulation(first, base)
         self.assumed = {
@@ -193,7 +190,8 @@ class OnnxFile(ModelFile):
         if labels or self._has_classes or self._is_one_class:
             f = _for_second_class(core)
             return by_pair(
-                [f if self._scale == 1 else scaled(f, self._scale)], labels[::-1] or ONE_CLASS
+                [f if self._scale == 1 else scaled(f, self._scale)],
+                labels[::-1] or ((1, 0) if core.link else ONE_CLASS),
             )
         return by_pair(core.functions, ())
 
@@ -310,8 +308,8 @@ class OnnxFile(ModelFile):
             return [*_REGRESSION]
         is_joint = len(self._cores) == 1 and classes > 2
         joint = [*_CRAMMER_SINGER * (len(self._cores) == 1), *_MULTINOMIAL * is_joint]
-        if core.link == Softmax() and is_joint:
-            return [*_MULTINOMIAL, *_LOGISTIC]
+        if core.link == Softmax() and len(self._cores) == 1:
+            return [*_MULTINOMIAL]
         if core.link is not None:
             return [*_LOGISTIC]
         if core.name != "LinearClassifier":

@@ -28,15 +28,20 @@ Tensor = NDArray[np.generic]
 """Numbers of any width, or text."""
 
 RESHAPING = ("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
-_PLUMBING = (*RESHAPING, "Cast", "Concat", "Constant", "Gather", "Shape", "Slice", "ZipMap")
+_PLUMBING = (
+    *(*RESHAPING, "ArrayFeatureExtractor", "Cast", "Concat", "Constant"),
+    *("Gather", "Shape", "Slice", "ZipMap"),
+)
 _PLAIN_WORDS = {
-    "ArrayFeatureExtractor": "a choice of columns",
+    **dict.fromkeys(("Abs", "Add", "Div", "Mul", "Neg", "ReduceSum", "Sub", "Sum"), "arithmetic"),
+    **dict.fromkeys(("StringNormalizer", "Tokenizer", "TfIdfVectorizer"), "word counts"),
     "MatMul": "a projection",
+    "Scaler": "a scaler",
     "Scan": "distances to stored rows",
     "TopK": "nearest neighbours",
     "TreeEnsemble": "decision trees",
-    "TreeEnsembleClassifier": "decision trees",
-    "TreeEnsembleRegressor": "decision trees",
+    "TreeEnsembleClassifier": "decision trees (TreeEnsembleClassifier)",
+    "TreeEnsembleRegressor": "decision trees (TreeEnsembleRegressor)",
 }
 _OLDEST_RUNTIME_IR = 10
 """onnxruntime refuses a file version that is newer than itself, though it knows the operators."""
@@ -249,11 +254,10 @@ class Graph:
 
 
 def described(operators: Sequence[Operator]) -> str:
-    """The names of the operators, without those that only move values about."""
-    names = list(dict.fromkeys(each.name for each in operators))
+    """The operators in plain words, without those that only move values about."""
+    names = [each.name for each in operators]
     names = [name for name in names if name not in _PLUMBING] or names
-    words = (f"{_PLAIN_WORDS[x]} ({x})" if x in _PLAIN_WORDS else printable(x[:40]) for x in names)
-    return listed(list(words), 6)
+    return listed(list(dict.fromkeys(_PLAIN_WORDS.get(x, printable(x[:40])) for x in names)), 6)
 
 
 def _within(message: Message, kind: str) -> Iterator[Any]:

@@ -72,7 +72,7 @@ class EarlierSteps:
         moves = abs(self._rows(feed | nudged) - rows) if nudged else np.zeros((1, self._width))
         # A step that bins or compares values may jump, and that is no rounding.
         moves[moves > np.ptp(rows, axis=0) / 4] = 0
-        return rows, moves.max(axis=0) + abs(rows).max(axis=0) / 2**17
+        return rows, 4 * moves.max(axis=0) + abs(rows).max(axis=0) / 2**17
 
     def _rows(self, feed: dict[str, Tensor]) -> Floats:
         count, place = len(next(iter(feed.values()))), self._graph.place

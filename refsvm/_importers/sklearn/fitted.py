@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import as_parts_of, scaled
+from refsvm._importers.conventions import OutOfScopeError, as_parts_of, scaled
 from refsvm._importers.imported import Imported
 from refsvm._importers.loaded import slope_notes
 from refsvm._importers.matching import on_rows
 from refsvm._importers.sklearn import kinds
 from refsvm._importers.sklearn.attributes import attributes_of
-from refsvm._importers.sklearn.kinds import OutOfScopeError, holds_svm, is_a, require_fitted
+from refsvm._importers.sklearn.kinds import holds_svm, is_a, require_fitted
 from refsvm._importers.sklearn.outputs import outputs_of
 from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
 from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows

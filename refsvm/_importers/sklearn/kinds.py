@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._errors import InputError, UndecidedError
-from refsvm._importers.conventions import Formulation, OwnClassWeighted
+from refsvm._errors import InputError
+from refsvm._importers.conventions import Formulation, OutOfScopeError, OwnClassWeighted
 from refsvm._trusted.formulations import (
     REGRESSION_LOSSES,
     CrammerSinger,
+    Multinomial,
     NuOneVsOne,
     NuRegression,
     NuSoftMargin,
@@ -25,7 +26,7 @@ from refsvm._trusted.kernels.sigmoid import NOT_MERCER
 LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
 LIBLINEAR = ("LinearSVC", "LinearSVR")
 SGD = ("SGDClassifier", "SGDRegressor", "SGDOneClassSVM")
-LOGISTIC = "LogisticRegression"
+LOGISTIC, LOGISTIC_CV = "LogisticRegression", "LogisticRegressionCV"
 
 _HINGES = ("hinge", "squared_hinge")
 _LOGISTIC = Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic"})
@@ -57,14 +58,6 @@ KINDS = (
     Kind(LOGISTIC, _LOGISTIC),
 )
 """The first row that applies is taken."""
-
-
-class OutOfScopeError(UndecidedError):
-    """The estimator is recognised, but its problem is none that refsvm can state."""
-
-    def __init__(self, message: str, code: str = "out_of_scope") -> None:
-        super().__init__(message)
-        self.code = code
 
 
 def is_a(estimator: Any, *names: str) -> bool:
@@ -122,7 +115,15 @@ def formulation_of(estimator: Any) -> Formulation:
         found = _obstacle(estimator) or found
     if isinstance(found, str):
         raise OutOfScopeError(f"{type(estimator).__name__} {found}, which refsvm does not cover.")
-    return found
+    is_joint = is_a(estimator, LOGISTIC) and is_multinomial(estimator)
+    return Formulation(Multinomial) if is_joint else found
+
+
+def parameter(estimator: Any, name: str) -> Any:
+    """None where it has no such parameter. A fitted LogisticRegressionCV has chosen some."""
+    if is_a(estimator, LOGISTIC_CV) and hasattr(estimator, f"{name}_"):
+        return np.ravel(getattr(estimator, f"{name}_")).tolist()[0]
+    return getattr(estimator, name, None)
 
 
 def uses_liblinear(estimator: Any) -> bool:
@@ -139,13 +140,12 @@ def is_multinomial(estimator: Any) -> bool:
 
 
 def _logistic_obstacle(estimator: Any) -> str | None:
-    if is_a(estimator, "LogisticRegressionCV"):
-        return "chooses its own C"
-    if is_multinomial(estimator):
-        return "is a multinomial regression here"
-    if len(estimator.classes_) > 2:
+    if is_a(estimator, LOGISTIC_CV) and not estimator.refit:
+        return "averages the fits of its folds under refit=False"
+    if len(estimator.classes_) > 2 and not is_multinomial(estimator):
         return "has more than two classes here, outside a OneVsRestClassifier"
-    is_unpenalised = getattr(estimator, "penalty", "l2") is None or math.isinf(estimator.C)
+    has_no_penalty = getattr(estimator, "penalty", "l2") is None
+    is_unpenalised = has_no_penalty or math.isinf(parameter(estimator, "C"))
     return "has no penalty on w here" if is_unpenalised else None
 
 
@@ -181,6 +181,7 @@ def stopped_at_limit(estimator: Any) -> bool:
         return getattr(estimator, "fit_status_", 0) == 1
     if getattr(estimator, "multi_class", None) == "crammer_singer":
         return bool(estimator.n_iter_ >= 100_000)  # That solver is never told of max_iter.
-    if is_a(estimator, *SGD) and estimator.tol is None:
+    # LogisticRegressionCV counts the steps of its folds, and not those of the fit that it keeps.
+    if is_a(estimator, LOGISTIC_CV) or (is_a(estimator, *SGD) and estimator.tol is None):
         return False
     return bool(np.max(getattr(estimator, "n_iter_", 0)) >= estimator.max_iter)

@@ -10,7 +10,7 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation, named_kernel, scale_gamma
-from refsvm._importers.sklearn.kinds import LIBSVM, SGD, is_a, uses_liblinear
+from refsvm._importers.sklearn.kinds import LIBSVM, SGD, is_a, parameter, uses_liblinear
 from refsvm._importers.sklearn.training import SAME_DATA, Training, weights_of
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Labels
@@ -27,7 +27,7 @@ SAME_GAMMA = 1e-5
 
 def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Problem:
     """For C = inf, the problem at C = 1, which has the same parts and live rows."""
-    arguments = {name: getattr(estimator, name, None) for name in SHARED_PARAMETERS}
+    arguments = {name: parameter(estimator, name) for name in SHARED_PARAMETERS}
     arguments |= penalty_of(estimator)
     if is_hard(estimator):
         arguments["C"] = 1
@@ -66,7 +66,7 @@ def is_hard(estimator: Any) -> bool:
 
 def penalty_of(estimator: Any) -> dict[str, Any]:
     """From version 1.8, LogisticRegression says which it has by `l1_ratio` alone."""
-    penalty, ratio = getattr(estimator, "penalty", "deprecated"), getattr(estimator, "l1_ratio", 0)
+    penalty, ratio = getattr(estimator, "penalty", "deprecated"), parameter(estimator, "l1_ratio")
     ratio = {"l2": 0, "l1": 1}.get(penalty, ratio or 0)
     if ratio in (0, 1):
         return {"penalty": "l1" if ratio else "l2"}

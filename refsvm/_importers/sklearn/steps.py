@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from refsvm._errors import InputError
+from refsvm._importers.conventions import OutOfScopeError
 from refsvm._importers.sklearn.attributes import NEAR
-from refsvm._importers.sklearn.kinds import OutOfScopeError
 from refsvm._importers.sklearn.training import Fit
 from refsvm._runtime import job
 

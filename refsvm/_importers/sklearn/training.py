@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.sklearn.kinds import SGD, OutOfScopeError, is_a
+from refsvm._importers.conventions import OutOfScopeError
+from refsvm._importers.sklearn.kinds import SGD, is_a
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.rationals import approximate
