@@ -35,7 +35,7 @@ def words_in(svg):
         (LINE, THREE, "--multiclass ovr", {"predicted class"}),
         (WIDE, THREE, "--multiclass ovo", {"least margin y f(x) over the parts"}),
         (X, THREE, "--multiclass cs", {"class a", "support vector"}),
-        (WIDE, THREE, "--multiclass cs", {LEAD}),
+        (WIDE, THREE, "--multiclass multinomial", {LEAD}),
         (LINE, range(7), "--regression", {"tube, ±ε", "y"}),
         (WIDE, range(7), "--regression", {"error y − f(x)"}),
         ([[1, 1], [1, 1]], [0, 1], "", {"class 0", "class 1"}),
@@ -86,7 +86,7 @@ def test_every_row_that_breaks_a_condition_is_marked():
     assert rows.tolist() == [0, 1, 3]  # The free support vectors have left the margin.
 
 
-@pytest.mark.parametrize("kind", [refsvm.CrammerSinger, refsvm.OneVsRest])
+@pytest.mark.parametrize("kind", [refsvm.CrammerSinger, refsvm.Multinomial, refsvm.OneVsRest])
 def test_where_no_finding_names_a_row_those_that_cross_a_line_are_marked(kind):
     problem = kind([[-2], [2], [0.001]], [0, 1, 1], C=100, intercept="none")
     best = refsvm.solve(problem).model

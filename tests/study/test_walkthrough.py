@@ -75,7 +75,7 @@ def test_each_class_is_explained_and_its_label_stays_text(cli, table):
     assert "\x1b" not in out and r"a\x1b[2J" in out
 
 
-@pytest.mark.parametrize(("form", "page"), [("cs", "crammer-singer")])
+@pytest.mark.parametrize(("form", "page"), [("cs", "crammer-singer"), ("multinomial",) * 2])
 def test_scores_are_explained_by_their_own_loss_from_the_least_lead_up(form, page, cli, table):
     out = cli("solve", table(SEVEN[0], "aaabbcc"), "--multiclass", form, "--explain").out
     assert f"refsvm explain {page}" in out
