@@ -62,7 +62,9 @@ def distances(fit):
         centre = np.median(problem.y)
         size = np.median(abs(problem.y - centre))
     else:
-        size = np.median(abs(best), axis=0)
+        # Rows on the boundary, which may be most in one class, say nothing of the size of f.
+        sizes = np.where((lower > 0) | (upper < 0), abs(best), np.nan)
+        size = np.nanmedian(sizes, axis=0 if len(problem._solvables) > 1 else None)
     return np.max(errors / size), np.max(errors / np.maximum(size, abs(best - centre)))
 
 

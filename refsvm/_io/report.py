@@ -276,6 +276,7 @@ class Report:
         if self.achieved is not None:
             unit = f", in units of {'up to ' * bool(self.parts)}{self._unit:.2g}"
             reached = f"tolerance reached {self.achieved:g}, allowed {self.tol:g}"
+            reached = f"tolerance allowed {self.tol:g}" if self.achieved == self.tol else reached
             yield f"rule {self.rule}: {reached}{unit * (self._unit != 1)}"
         if self.optimum is not None:
             # The guarantee is about a problem with moved margins, and these figures are not.

@@ -51,7 +51,7 @@ QUICK = Multipliers(most_work=2e8)
 """Limits the work of each trial in the search for the least passing tolerance."""
 
 DEAR = 100_000
-"""With more entries of X than this, those trials would be much of a passing audit's time."""
+"""With more entries of X than this, one trial on a bare w would nearly double a passing audit."""
 
 EXACT_TRIALS = 30
 """With more terms than this, such trials are made in floats: in fractions each takes seconds."""
@@ -157,12 +157,13 @@ def _reached(ruling: Ruling, tol: float) -> float:
     candidate, witness = ruling.candidate, ruling.witness
     assert candidate is not None and isinstance(witness, np.ndarray)
     terms = candidate.problem.terms
-    is_dear = terms.points.size > DEAR
-    if not terms.penalty.is_sparse:
-        trial = partial(_passes_kkt, candidate, _SameWitness(witness))
-        return after_pass(trial, tol, 1.01 * _guess(ruling, witness, tol), is_dear=is_dear)
-    # Under an L1 part a witness suits no lower tolerance, and a search must be quick to pay.
-    return tol if is_dear else after_pass(partial(_passes_kkt, _in_floats(candidate), QUICK), tol)
+    if not candidate.has_rows and terms.points.size > DEAR:
+        return tol
+    if terms.penalty.is_sparse:
+        # Under an L1 part a witness suits no lower tolerance, so each trial seeks its own.
+        return after_pass(partial(_passes_kkt, _in_floats(candidate), QUICK), tol)
+    trial = partial(_passes_kkt, candidate, _SameWitness(witness))
+    return after_pass(trial, tol, 1.01 * _guess(ruling, witness, tol))
 
 
 def _guess(ruling: Ruling, witness: Numbers, tol: float) -> float:

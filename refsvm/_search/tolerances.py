@@ -28,18 +28,15 @@ def after_fail(passes: Callable[[float], bool], tol: float, below: float = 1) ->
     return _least(passes, scale[:-1], scale[-1])
 
 
-def after_pass(
-    passes: Callable[[float], bool], tol: float, guess: float = 0.0, *, is_dear: bool = False
-) -> float:
+def after_pass(passes: Callable[[float], bool], tol: float, guess: float = 0.0) -> float:
     """About the least tolerance at which a model that passed at `tol` does so too.
 
-    A good guess makes it one trial, so that a passing audit is hardly slower for it. Where
-    trials are dear, a wrong guess is followed by one more.
+    A good guess makes it one trial, so that a passing audit is hardly slower for it.
     """
     guess = float(rounded_up(max(FLOOR, min(tol, guess))))
     if guess >= tol or _is_proven(passes, guess):
         return min(guess, tol)
-    scale = [float(rounded_up(share * tol)) for share in (SHARES[-1:] if is_dear else SHARES)]
+    scale = [float(rounded_up(share * tol)) for share in SHARES]
     return _least(passes, [each for each in scale if each > guess], tol)
 
 
