@@ -111,7 +111,8 @@ class Auditor:
         # A fail that is in doubt needs no cause.
         measure = self.measure and not imported.doubt
         compare = bool(self.compare) if imported.doubt else self.compare
-        report = Checker(self.tol, self.rule, compare, measure).report(problem, model)
+        checker = Checker(self.tol, self.rule, compare, measure, imported.stopped_at_limit)
+        report = checker.report(problem, model)
         report = replace(report, _tighter=imported.tighter)
         if report.verdict == Verdict.FAIL and compare is not False and measure:
             report = with_records(imported, report)

@@ -86,6 +86,8 @@ class Checker:
     compare: bool | None
     measure: bool = True
     """Without it, a fail gets no search for its cause, or for the tolerance that it would meet."""
+    has_stopped: bool = False
+    """Whether the trainer says that it stopped early, which shortens the search for a cause."""
 
     def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
         try:
@@ -103,7 +105,8 @@ class Checker:
         if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
             with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
                 job.checkpoint()
-                return replace(report, diagnosis=diagnose(problem, model, report, self.rule))
+                causes = diagnose(problem, model, report, self.rule, self.has_stopped)
+                return replace(report, diagnosis=causes)
         return report
 
     def _on_parts(self, gram: Gram, pairs: Mapping[object, Pair]) -> dict[object, Report]:

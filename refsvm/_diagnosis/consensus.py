@@ -12,8 +12,7 @@ from itertools import chain
 
 from refsvm._diagnosis.causes import CONVENTIONS, SINGLES, SLIPS
 from refsvm._diagnosis.guesses import Guess
-from refsvm._diagnosis.screen import misfit
-from refsvm._diagnosis.search import CLEARLY, Explanation, Lead, Search
+from refsvm._diagnosis.search import Lead, Search
 from refsvm._io.report import Diagnosis
 
 PAIRED_CASES, PAIRED_ROWS = 4, 20
@@ -42,7 +41,7 @@ def settle(failures: Sequence[Failure]) -> None:
     """Give each its `diagnosis`, and its `title`."""
     for failure in failures:
         if search := failure.search:
-            failure.leads = _helpful(search, search.singles(chain(*SINGLES)))
+            failure.leads = search.screened(search.singles(chain(*SINGLES)))
             failure.guesses += search.guesses
     _add_pairs(failures)
     left, least, tried = list(failures), LEAST_SHARE * len(failures), list[str]()
@@ -60,12 +59,6 @@ def settle(failures: Sequence[Failure]) -> None:
         failure.diagnosis = failure.diagnosis or tuple(g.diagnosis for g in failure.guesses[:1])
 
 
-def _helpful(search: Search, explanations: Iterator[Explanation]) -> list[Lead]:
-    """A w that is nearly right gets through the screen under any small change, or under none."""
-    enough = max(search.exact, misfit(search.worst, search.near) / CLEARLY)
-    return [lead for lead in search.screened(explanations) if lead.misfit <= enough]
-
-
 def _add_pairs(failures: Sequence[Failure]) -> None:
     title = _elected(failures, 2 / 3 * len(failures))
     if title and any(title in _titles(lead) for each in failures for lead in each.leads):
@@ -81,7 +74,7 @@ def _add_pairs(failures: Sequence[Failure]) -> None:
 
 
 def _paired(search: Search, titles: set[str] | None) -> list[Lead]:
-    return _helpful(search, chain(search.pairs(CONVENTIONS, titles), search.pairs(SLIPS, titles)))
+    return search.screened(chain(search.pairs(CONVENTIONS, titles), search.pairs(SLIPS, titles)))
 
 
 def _elected(failures: Sequence[Failure], least: float, barred: Sequence[str] = ()) -> str:
@@ -127,6 +120,6 @@ def _explanation(failure: Failure, title: str) -> tuple[Diagnosis, ...]:
         is_expected = all(title == _titles(lead)[1] or not lead.is_fitted for lead in leads)
         if found := search.tested(leads, is_expected=is_expected):
             return search.worded(found[:1])
-        if causes := search.near_miss():
-            return tuple(causes)
+        if causes := search.near_miss()[0]:
+            return causes
     return tuple(guess.diagnosis for guess in failure.guesses if guess.title == title)[:1]

@@ -22,7 +22,7 @@ from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, is_wide, narrowed, row_squares
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.formulations import ByPairs, Hinge, OneVsRest, Problem, SoftMargin
+from refsvm._trusted.formulations import ByPairs, Hinge, OneVsRest, Problem, Scored, SoftMargin
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
@@ -57,32 +57,17 @@ class Fit:
 
     @classmethod
     def of(cls, problem: Problem, model: Model | MulticlassModel, tol: float, rule: str) -> Fit:
-        functions = functions_of(model)
         if isinstance(problem, Hinge):
             cost = problem._terms.rates[0]
             problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
-        has_centres = all(each.centres is not None for each in functions)
-        if has_centres and problem.X.shape[1] > WIDEST and is_wide(problem.X):
-            *centres, X = narrowed(*(each.centres for each in functions), problem.X)
-            problem = problem._with(X=X, _has_repeats=problem._has_repeats)
-            functions = [
-                replace(each, centres=rows, n_features=X.shape[1])
-                for each, rows in zip(functions, centres, strict=True)
-            ]
-        if has_centres and functions[0].rows is None:
-            # A loaded file does not say which rows its support vectors are, and those tell much.
-            keyed = dict(zip(problem._singles, functions, strict=True))
-            for digits, index in (((17, 8, 6), RowIndex), ((DIGITS,), Float32Index)):
-                placed = functions_of(on_rows(problem, keyed, tol, digits, index)[0])
-                if all(each.rows is not None for each in placed):
-                    functions = placed
-                    break
-        fit = cls(problem=problem, functions=(*functions,), gram=Gram(), tol=tol, is_dual=False)
-        terms = fit.parts()[0].terms
-        is_dual = rule != "gap" and not fit.parts()[0].has_scores
-        return replace(
-            fit,
+        problem, functions = _without_unused_columns(problem, functions_of(model))
+        functions, terms = _at_their_rows(problem, functions, tol), terms_of(problem)
+        is_dual = rule != "gap" and not isinstance(problem, Scored)
+        return cls(
+            problem=problem,
+            functions=tuple(functions),
             gram=problem.kernel._admit_nearly(problem.X, terms.intercept.is_balanced),
+            tol=tol,
             is_dual=is_dual and all(has_multipliers(terms, each) for each in functions),
         )
 
@@ -90,12 +75,9 @@ class Fit:
         """The independent problems that it consists of. All that follows is for one of those."""
         if not isinstance(self.problem, OneVsRest | ByPairs):
             return [self]
-        return [
-            replace(self, problem=part, functions=(function,), key=key, parent=self, known_f=None)
-            for (key, part), function in zip(
-                self.problem.parts.items(), self.functions, strict=True
-            )
-        ]
+        pairs = zip(self.problem.parts.items(), self.functions, strict=True)
+        whole = replace(self, parent=self, known_f=None)
+        return [replace(whole, problem=part, functions=(f,), key=key) for (key, part), f in pairs]
 
     # What the checker and the solver say.
 
@@ -155,7 +137,10 @@ class Fit:
             for each in self.functions
         )
         problem = self.problem._with(X=X, kernel=kernel)
-        return replace(self, problem=problem, functions=functions, solved=None).in_plain_floats()
+        fit = replace(self, problem=problem, functions=functions, solved=None)
+        if self.is_dual and X is self.problem.X and type(kernel) is type(self.problem.kernel):
+            vars(fit).update(sample=self.sample, geometry=self.geometry)
+        return fit.in_plain_floats()
 
     def with_functions(self, functions: Iterable[Model], f: Floats | None = None) -> Fit:
         return replace(self, functions=tuple(functions), known_f=f, solved=self.solved or self)
@@ -203,7 +188,7 @@ class Fit:
         """All of the model, as it was given."""
         return self if self.parent is None else self.parent
 
-    @property
+    @cached_property
     def terms(self) -> Terms:
         return self.problem._terms
 
@@ -241,7 +226,7 @@ class Fit:
         """The tolerance on f."""
         return self.tol * self.unit
 
-    @property
+    @cached_property
     def price(self) -> float:
         """In a nu form, what the alphas should sum to."""
         return nearest(self.terms.intercept.total_price) / self.scale
@@ -257,7 +242,7 @@ class Fit:
 
     # The model's numbers.
 
-    @property
+    @cached_property
     def has_scores(self) -> bool:
         return len(self.functions) > 1
 
@@ -368,6 +353,35 @@ class Fit:
             left, right = left - left.mean(axis=0), right - left.mean(axis=0)
         squares = row_squares(left)[:, None] + row_squares(right) - 2 * dense(left @ right.T)
         return np.maximum(squares, 0)
+
+
+def terms_of(problem: Problem) -> Terms:
+    """Those of its first part, which has the loss, the penalty and the intercept of all."""
+    return next(iter(problem._solvables.values()))._terms
+
+
+def _without_unused_columns(
+    problem: Problem, functions: list[Model]
+) -> tuple[Problem, list[Model]]:
+    """Explanations are screened on dense rows, which a feature index of 10^8 would make huge."""
+    has_centres = all(each.centres is not None for each in functions)
+    if problem.X.shape[1] <= WIDEST or not is_wide(problem.X) or not has_centres:
+        return problem, functions
+    *centres, X = narrowed(*(each.centres for each in functions), problem.X)
+    pairs = zip(functions, centres, strict=True)
+    functions = [replace(each, centres=rows, n_features=X.shape[1]) for each, rows in pairs]
+    return problem._with(X=X, _has_repeats=problem._has_repeats), functions
+
+
+def _at_their_rows(problem: Problem, functions: list[Model], tol: float) -> list[Model]:
+    """A loaded file does not say which rows its support vectors are, and those tell much."""
+    if all(each.centres is not None and each.rows is None for each in functions):
+        keyed = dict(zip(getattr(problem, "parts", [None]), functions, strict=True))
+        for digits, index in (((17, 8, 6), RowIndex), ((DIGITS,), Float32Index)):
+            placed = functions_of(on_rows(problem, keyed, tol, digits, index)[0])
+            if all(each.rows is not None for each in placed):
+                return placed
+    return functions
 
 
 def floats(values: Numbers | Matrix) -> Floats:

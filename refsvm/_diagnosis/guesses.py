@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from refsvm._diagnosis.causes.costs import shown_cost
 from refsvm._diagnosis.causes.export import LOST_Y
 from refsvm._diagnosis.causes.kernels import ROUNDED, suspected_rounding
 from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import infeasibility, objective
 from refsvm._diagnosis.stationarity import slopes
+from refsvm._importers.loaded import export_of
 from refsvm._io.report import Diagnosis
 from refsvm._search.findings import LOOSE
+from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
 
 SMALL = 100_000
@@ -41,20 +44,27 @@ def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
     if fit.whole.problem._has_repeats:
         yield Guess("repeated indices", REPEATS)
         return
+    for change in (each for each in shown_cost(fit) if each.has_evidence):
+        message = f"its largest alphas show another C, {change.amount}, and more differs besides"
+        yield Guess(change.title, Diagnosis("c_scaled", message, tested=False), is_vague=True)
+        return
     if fit.is_dual and infeasibility(fit) > fit.tol:
         return
     # Without alpha, the effect of rounding can only be estimated, and from below.
-    error = min(reached, 1) / (10 if fit.is_dual else 100)
+    error = min(reached, 1) / (1 if reached <= LOOSE else 10) / (1 if fit.is_dual else 10)
     if not fit.has_scores and (rounding := suspected_rounding(fit, error)):
         yield Guess(ROUNDED, rounding, is_vague=True)
     if reached <= LOOSE:
-        is_settled = fit.is_dual and _has_one_settled_pair(fit)
+        is_settled = has_one_settled_pair(fit)
         yield Guess(STOPPED, loose_stop(reached), is_vague=not is_settled)
     elif where := _where_y_is_lost(fit):
         yield Guess(LOST_Y, Diagnosis("unsigned_alpha", f"y is lost: {where}", tested=False))
-    elif fit.is_dual and _has_one_settled_pair(fit):
+    elif has_one_settled_pair(fit):
         message = "training stopped early, with the solver's last pair settled and others not"
         yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False))
+    elif limit := export_of(fit.function).step_limit:
+        message = f"training may have stopped at the file's limit of {counted(limit, 'step')}"
+        yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False), is_vague=True)
     elif is_slight or _is_on_the_way(fit):
         message = "training stopped early: the model is part of the way to the optimum"
         yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False), is_vague=True)
@@ -81,18 +91,25 @@ def _is_on_the_way(fit: Fit) -> bool:
     return bool(likeness > (0 if has_descended else 0.7))
 
 
-def _has_one_settled_pair(fit: Fit) -> bool:
+def has_one_settled_pair(fit: Fit) -> bool:
     """SMO leaves the two rows of its last step agreeing on b, and far closer than chance would.
 
     That shows the kernel to be the right one. And under the right kernel, no other cost or weight
     would leave a support vector beyond its margin.
     """
+    if not fit.is_dual or infeasibility(fit) > fit.tol:
+        return False
     terms, free = fit.terms, np.flatnonzero(fit.is_free)
     beyond = fit.surplus - terms.loss.surplus_for(fit.alpha, fit.cost)
     if len(free) < 2 or beyond[fit.alpha > 0].max() <= fit.ease:
         return False
-    free = free[np.argsort((terms.sign * beyond)[free])]
-    gaps = np.diff((terms.sign * beyond)[free])
+    # With only a wrong b or a wrong scale, the free support vectors of each class would agree.
+    levels, is_up = terms.sign * beyond, terms.sign[free] > 0
+    within = max(np.ptp(levels[each]) for each in (free[is_up], free[~is_up]) if len(each))
+    if within <= max(fit.ease, np.ptp(levels[free]) / 10):
+        return False
+    free = free[np.argsort(levels[free])]
+    gaps = np.diff(levels[free])
     pair = terms.rows[free[gaps.argmin() :][:2]]
     are_twins = np.array_equal(*floats(fit.problem.X[pair]))
     return not are_twins and gaps.min() < 1e-3 * np.ptp(beyond[fit.alpha > 0]) / len(free) ** 2

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import TypeAlias
 
 import numpy as np
@@ -104,9 +104,9 @@ def causes(
         for name, each in given.items()
         if not passes(each)
         for cause in _causes(each, worst, unscaled, tol, passes)
-        if cause not in found and not (cause.code == _FROM_CHANCES and "probabilities" in given)
+        if not (cause.code == _FROM_CHANCES and "probabilities" in given)
     )
-    return (*apart, *found)
+    return apart or found
 
 
 def _causes(
@@ -124,9 +124,8 @@ def _causes(
         slips = [_class_order(trial), _signs(trial), _scalers(trial, unscaled)]
         # What is fitted to the outputs could be fitted to their rounding.
         is_rounding = _is_float32(few, tol)
-        slips += (
-            [] if is_rounding else [_gammas(trial, few), _rescaled(trial), _rounded(trial, few)]
-        )
+        slips += [] if is_rounding else [_gammas(trial, few), _rescaled(trial)]
+        slips.append(_rounded(trial, few))
         for code, message, mended in chain(*slips):
             with suppress(RefsvmError):
                 if passes(mended.at(rows)) and (len(rows) == count or passes(mended)):
@@ -264,7 +263,8 @@ def _rescaled(trial: Trial) -> Slips:
     values = trial.outputs.decision
     if values is None or values.shape[1] != 1 or len(values) < 3 or not np.isfinite(values).all():
         return
-    f = trial.f()
+    few = trial.at(np.arange(0, len(values), len(values) // _PROBES + 1))
+    f, values = few.f(), few.outputs.decision
     (scale, shift), *_ = np.linalg.lstsq(np.c_[f, np.ones(len(f))], values[:, 0])
     if np.ptp(values):
         message = f"the values are {scale:.6g} f {'+-'[int(shift < 0)]} {round(abs(shift), 6):g}"
@@ -276,19 +276,18 @@ def _rescaled(trial: Trial) -> Slips:
 
 def _rounded(trial: Trial, few: Trial) -> Slips:
     """Labels alone would suit some rounding by chance, so this needs the values."""
-    if trial.outputs.decision is None:
+    values = few.outputs.decision
+    if values is None:
         return
-    for name, _ in grids(floats(functions_of(trial.model)[0].coef)):
-        for has_b in (False, True):
-            rounding = partial(_on_grid, name, has_b)
-            message = f"the weights{' and b' * has_b} were rounded to {name}"
-            # A grid is tried in full only if it comes near, once a scale is allowed for.
-            mended = few.changed(rounding)
-            errors = [each.error().max() for each in (mended, *(x[2] for x in _rescaled(mended)))]
-            if min(errors) < 1e-3 * np.ptp(trial.outputs.decision):
-                yield "rounded_weights", message, trial.changed(rounding)
-                for _, scale, scaled in _rescaled(trial.changed(rounding)):
-                    yield "rounded_weights", f"{message}, and then {scale}", scaled
+    # Fixed-point code may return the integer sum, which is a multiple of f.
+    is_scaled = values.shape[1] == 1 and np.ptp(values) > 1.5 * np.ptp(few.f())
+    for (name, _), has_b in product(grids(floats(functions_of(few.model)[0].coef)), (False, True)):
+        message = f"the weights{' and b' * has_b} were rounded to {name}"
+        mended = trial.changed(partial(_on_grid, name, has_b))
+        if not is_scaled:
+            yield "rounded_weights", message, mended
+        for _, scale, scaled in _rescaled(mended) if is_scaled else ():
+            yield "rounded_weights", f"{message}, and then {scale}", scaled
 
 
 def _on_grid(name: str, has_b: bool, model: Model) -> Model:

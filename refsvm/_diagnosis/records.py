@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm._diagnosis.causes.export import with_best_b
-from refsvm._diagnosis.fit import Fit
+from refsvm._diagnosis.fit import Fit, terms_of
 from refsvm._diagnosis.guesses import loose_stop
 from refsvm._diagnosis.search import OUT_OF_REACH
 from refsvm._importers.conventions import with_gamma
@@ -18,10 +18,12 @@ from refsvm._search.findings import LOOSE
 from refsvm._text import counted, listed
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.kernels import Kernel
-from refsvm._trusted.verdict import Verdict
 
 SHORT = 12
 """Numbers of more digits than this count as not rounded."""
+
+MOST_CAUSES = 3
+"""A report on several members names no more causes than this."""
 
 _RESCALE = "Centre and scale the features before training"
 
@@ -56,19 +58,18 @@ def with_records(imported: Imported, report: Report) -> Report:
 
 def causes_of_members(report: Report) -> tuple[Diagnosis, ...]:
     """For a report on folds or other members. A cause that is not true of all names its own."""
-    failed = {key: part for key, part in report.parts.items() if part.verdict == Verdict.FAIL}
     members: dict[Diagnosis, list[str]] = {}
-    for key, part in failed.items():
+    for key, part in report.parts.items():
         for cause in part.diagnosis:
-            is_loose = cause == loose_stop(part.achieved or 0) and _loose_stop(report)
-            members.setdefault(_loose_stop(report)[0] if is_loose else cause, []).append(
-                part_name(key)
-            )
+            # The tolerance at which one member passes says nothing of the others.
+            is_loose = cause.code == "early_stop" and cause.tested
+            for each in (is_loose and _loose_stop(report)) or [cause]:
+                members.setdefault(each, []).append(part_name(key))
     return tuple(
         cause
         if len(names) == len(report.parts) or [cause] == _loose_stop(report)
         else replace(cause, message=f"for {listed(names, 3)}: {cause.message}")
-        for cause, names in list(members.items())[:3]
+        for cause, names in list(members.items())[:MOST_CAUSES]
     )
 
 
@@ -85,11 +86,12 @@ def _noted(stops: list[Diagnosis], record: str) -> Diagnosis:
 def _may_be_float32(imported: Imported, report: Report) -> bool:
     """Whether rounding may move f by a good share of its error, on the model's own rows."""
     assert not isinstance(imported.problem, str) and imported.model is not None
-    if any(each.rows is None and each.centres is not None for each in functions_of(imported.model)):
+    if not imported.rounding_cost or any(
+        each.rows is None and each.centres is not None for each in functions_of(imported.model)
+    ):
         return False
-    unit = Fit.of(imported.problem, imported.model, 0, "gap").parts()[0].terms.unit
     error = max(report.tol or 0, min(report.achieved or 1, 1) / 100)
-    return 2 * imported.rounding_cost > error * unit
+    return 2 * imported.rounding_cost > error * terms_of(imported.problem).unit
 
 
 def _lost_digits(imported: Imported, report: Report) -> Diagnosis | None:

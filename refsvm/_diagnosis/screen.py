@@ -11,13 +11,17 @@ from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.rules.constraints import STRICTER
 
-_STEPS = np.outer(4.0 ** -np.arange(1, 9), [1, -1]).ravel()
+_STEPS = 4.0 ** np.arange(-8, 0)
+"""The steps of a line search, in units of f."""
 
 
-def misfit(fit: Fit, tol: float) -> float:
-    """How far the model is from solving the problem; inf if it cannot pass at `tol`."""
-    value = _kkt_residual(fit, tol) if fit.is_dual else _room_to_descend(fit, tol)
-    return value if value <= (tol if fit.is_dual else 1) else math.inf
+def misfit(fit: Fit, most: float) -> float:
+    """How far the model is from solving the problem; inf if that is plainly over `most`.
+
+    It is a dual model's residual in the KKT conditions, and another's share of its objective.
+    """
+    value = _kkt_residual(fit, most) if fit.is_dual else _room_to_descend(fit, most)
+    return value if value <= (most if fit.is_dual else 1) else math.inf
 
 
 def violations(fit: Fit, surplus: Floats) -> Floats:
@@ -66,29 +70,35 @@ def objective(fit: Fit, w: Floats | float, b: Floats | float, surplus: Floats) -
     return float(penalty(fit, w, b) + paid + fit.loss_at(surplus))
 
 
-def _kkt_residual(fit: Fit, tol: float) -> float:
+def _kkt_residual(fit: Fit, most: float) -> float:
     """The main conditions of the kkt rule, for the model's own multipliers."""
-    if (outside := STRICTER * infeasibility(fit)) > tol:
+    if (outside := STRICTER * infeasibility(fit)) > most:
         return outside
     tied_b = fit.coef.sum() * nearest(fit.terms.intercept.constant)
     off = 0 if fit.terms.offsets else abs(fit.b - tied_b) / fit.unit
     return float(np.max([np.fmax.reduce(violations(fit, fit.surplus)), off, outside]))
 
 
-def _room_to_descend(fit: Fit, tol: float) -> float:
+def _room_to_descend(fit: Fit, most: float) -> float:
     """The share of the objective that a few line searches take off."""
-    if fit.terms.intercept.is_absent and abs(fit.b).max() > tol * fit.unit:
+    if fit.terms.intercept.is_absent and abs(fit.b).max() > most * fit.unit:
         return math.inf
     if fit.terms.loss.is_constraint:
-        return abs(fit.surplus.min()) if abs(fit.surplus.min()) <= 4 * tol else math.inf
+        return abs(fit.surplus.min()) if abs(fit.surplus.min()) <= 4 * most else math.inf
     own = best = objective(fit, 1, fit.b, fit.surplus)
-    eased = objective(fit, 1, fit.b, fit.surplus + tol * fit.unit)
+    # At a large C, an error within the tolerance can be most of the objective.
+    eased = objective(fit, 1, fit.b, fit.surplus + fit.ease)
     for w, dw, db, df in _directions(fit):
-        for step in _STEPS * fit.unit / (abs(df[fit.terms.live]).max() or 1):
-            surplus = fit.surplus_at(fit.f + step * df)
-            best = min(best, objective(fit, w + step * dw, fit.b + step * db, surplus))
-            if eased - best > 2 * tol * abs(best):
-                return math.inf
+        unit = fit.unit / (abs(df[fit.terms.live]).max() or 1)
+        for way in (unit, -unit):
+            last = own
+            for step in way * _STEPS:
+                surplus = fit.surplus_at(fit.f + step * df)
+                if not (tried := objective(fit, w + step * dw, fit.b + step * db, surplus)) < last:
+                    break
+                last, best = tried, min(best, tried)
+                if eased - best > 2 * most * abs(best):
+                    return math.inf
     return (own - best) / abs(own) if own else 0.0
 
 

@@ -18,7 +18,7 @@ from refsvm._diagnosis.causes import CONVENTIONS, SINGLES, SLIPS, Source
 from refsvm._diagnosis.causes.export import row_orders
 from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.fit import Fit
-from refsvm._diagnosis.guesses import Guess, guesses
+from refsvm._diagnosis.guesses import STOPPED, Guess, guesses, has_one_settled_pair
 from refsvm._diagnosis.screen import has_wrong_signs, misfit
 from refsvm._errors import RefsvmError
 from refsvm._io.report import Diagnosis, Report, part_name
@@ -49,7 +49,7 @@ more than three are counted, since the errors of an early stop go together.
 """
 
 NEAR = 0.02
-"""The screen lets through an explanation under which the model may pass at this tolerance."""
+"""The screen lets through a misfit of up to this, if it is also a tenth of the failure's."""
 
 OUT_OF_REACH = (RefsvmError, OutOfReachError, ArithmeticError, ValueError, MemoryError)
 
@@ -57,21 +57,27 @@ _Item = TypeVar("_Item")
 
 
 def diagnose(
-    problem: Problem, model: Model | MulticlassModel, report: Report, rule: str
+    problem: Problem, model: Model | MulticlassModel, report: Report, rule: str, has_stopped: bool
 ) -> tuple[Diagnosis, ...]:
-    """What would explain a failed report. The simplest round that holds ends the search."""
+    """What would explain a failed report. The simplest round that holds ends the search.
+
+    So does the first round, if the trainer says that it `has_stopped` early or the model shows it.
+    """
     with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
         search = Search(problem, model, report, rule)
+        has_stopped = has_stopped or has_one_settled_pair(search.worst)
         rough: list[Lead] = []
-        for sources in SINGLES:
+        for sources in SINGLES[:1] if has_stopped else SINGLES:
             leads = search.screened(c for c in search.singles(sources) if not c[0].needs_run)
             rough += [lead for lead in leads if lead.misfit > search.exact]
             if found := search.tested(lead for lead in leads if lead.misfit <= search.exact):
                 return search.worded(found)
-        found = search.tested(rough) or search.tested(search.screened(search.pairs(CONVENTIONS)))
-        # Two slips take long to look for, and leave a model nothing like an early stop.
-        if not found and all(each.diagnosis.code != "early_stop" for each in search.guesses):
-            found = search.tested(search.screened(search.pairs(SLIPS)))
+        found = search.tested(rough)
+        if not (found or has_stopped):
+            found = search.tested(search.screened(search.pairs(CONVENTIONS)))
+            # Two slips take long to look for, and leave a model nothing like an early stop.
+            if not found and all(each.title != STOPPED for each in search.guesses):
+                found = search.tested(search.screened(search.pairs(SLIPS)))
         return search.worded(found)
     return ()
 
@@ -111,7 +117,7 @@ class Lead:
         doubted = [change for change in self.changes if not change.has_evidence]
         fitted = sum(change.is_fitted for change in doubted)
         if not fitted and (len(doubted) < 2 or self.parts[0].is_dual):
-            return CLEARLY if doubted or self.is_fitted else 1
+            return CHANCE ** (-1 / 3) if self.is_fitted else CLEARLY if doubted else 1
         spare = min(self.equations - fitted, 3)
         return CHANCE ** (-1 / spare) if spare > 0 else math.inf
 
@@ -138,11 +144,10 @@ class Search:
         self.parts = sorted(parts, key=lambda part: -_reached(self.reports[part.key]))
         self.worst, self.reached = self.parts[0], _reached(report)
         self.is_slight = report.severity == "slight"
-        self.near = max(self.tol, min(NEAR, self.reached / 10))
         self.exact = self.tol if self.worst.is_dual else self.tol / 1000
         """A misfit of up to this is as good as none."""
-        self.most = max(self.near, _excess(self.reports[self.worst.key]) / CLEARLY)
-        """An explanation with a larger misfit leaves too much of the failure unexplained."""
+        self.error = min(self.reached if self.worst.is_dual else misfit(self.worst, 1), 1)
+        """How large the failure is, on the scale of a misfit."""
         self.near_misses: list[Lead] = []
         """Those that explain most of the failure, though the model does not pass under them."""
 
@@ -180,18 +185,19 @@ class Search:
         return islice(telling, int(count))
 
     def screened(self, explanations: Iterable[Explanation]) -> list[Lead]:
-        leads = []
+        """Those that leave the model clearly nearer to passing than it is."""
+        leads, most = [], max(self.tol, min(NEAR, self.error / 10))
         for changes in explanations:
             job.checkpoint()
+            is_slip = all(each.is_repair and not each.is_fitted for each in changes)
             with suppress(*OUT_OF_REACH):
                 parts, worst = [], self.exact
                 for part in self._changed(changes):
                     parts.append(part)
-                    worst = max(worst, misfit(part, self.near))
-                    if worst > self.most:
+                    worst = max(worst, misfit(part, most))
+                    if worst > max(self.exact, self.error / CLEARLY):
                         break
                 else:
-                    is_slip = all(each.is_repair and not each.is_fitted for each in changes)
                     is_exact = is_slip and worst <= self.tol
                     leads.append(Lead(changes, parts, self.exact if is_exact else worst))
         return leads
@@ -224,20 +230,20 @@ class Search:
         if causes := tuple(cause for changes in found for cause in self._words(changes)):
             return causes
         guessed = tuple(dict.fromkeys(each.diagnosis for each in self.guesses))
-        near = () if self.worst.whole.problem._has_repeats else tuple(self.near_miss())
-        # An early stop often looks much like the optimum for a smaller C.
-        is_doubtful = all(lead.is_fitted for lead in self.near_misses)
+        near, reached = ((), 0) if self.worst.whole.problem._has_repeats else self.near_miss()
+        # An early stop often looks somewhat like the optimum for a smaller C or a penalised b.
+        is_doubtful = reached > NEAR or all(lead.is_fitted for lead in self.near_misses)
         return (*guessed, *near) if is_doubtful or not near else near
 
-    def near_miss(self) -> list[Diagnosis]:
+    def near_miss(self) -> tuple[tuple[Diagnosis, ...], float]:
+        """The best of the near misses as a guess, and the tolerance at which it passes."""
         with suppress(*OUT_OF_REACH):
             for lead in sorted(self.near_misses, key=lambda lead: lead.doubt)[:1]:
                 reports = (part.report(self.tol, self.rule, measure=True) for part in lead.parts)
                 if self.tol < (reached := max(map(_reached, reports))) <= LOOSE:
-                    return self._words(
-                        lead.changes, f"; even so, it passes only at tol={reached:g}"
-                    )
-        return []
+                    shortfall = f"; even so, it passes only at tol={reached:g}"
+                    return tuple(self._words(lead.changes, shortfall)), reached
+        return (), 0
 
     def _words(self, changes: Explanation, shortfall: str = "") -> list[Diagnosis]:
         """Changes that hold only together each get an entry, which names the others."""
@@ -265,9 +271,11 @@ class Search:
         if self.rule != "gap" and all(part.report(strict, "kkt") for part in lead.parts):
             return True
         # A trainer that also stopped early is still far nearer to its own optimum than to ours.
-        fit = lead.parts[0]
-        before = min(self.reached if self.worst.is_dual else self.worst.distance, 1)
-        is_clear = max(gain, CLEARLY) * (lead.misfit if fit.is_dual else fit.distance) <= before
+        fit, times = lead.parts[0], max(gain, CLEARLY)
+        if self.worst.is_dual or fit.is_dual:
+            is_clear = times * lead.misfit <= min(self.reached, 1)
+        else:
+            is_clear = times * fit.distance <= min(self.worst.distance, 1)
         if (is_clear or gain == 1) and all(part.report(self.tol, self.rule) for part in lead.parts):
             return True
         if is_clear:
@@ -278,13 +286,6 @@ class Search:
 def _reached(report: Report) -> float:
     """The tolerance at which a failed model passes; 0 for one that does not fail."""
     return (report.achieved or math.inf) if report.verdict == Verdict.FAIL else 0.0
-
-
-def _excess(report: Report) -> float:
-    """The share of its objective that a model would lose at the optimum, or 1 if not known."""
-    if report.objective is None or report.optimum is None:
-        return 1.0
-    return float(np.fmin(abs(1 - np.divide(report.optimum.midpoint, report.objective.midpoint)), 1))
 
 
 def _guarded(items: Iterable[_Item]) -> Iterator[_Item]:

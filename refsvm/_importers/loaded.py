@@ -60,6 +60,8 @@ class Export:
     """The classes, in the tool's order."""
     link: Link | None = None
     """How it makes probabilities of f, if it does."""
+    step_limit: int | None = None
+    """The most steps that its trainer was allowed, if the file records that."""
     has_any_width: bool = False
     """Whether data may have further columns, which no support vector uses."""
     first_signs: Sequence[int] = (-1,)

@@ -35,13 +35,13 @@ def halved_c():
 
 def test_only_the_checker_makes_a_cause_tested(monkeypatch):
     case = halved_c()
-    assert [cause.tested for cause in search.diagnose(*case, "auto")] == [True]
+    assert [cause.tested for cause in search.diagnose(*case, "auto", False)] == [True]
     report = Judge.report
     undecided = refsvm.Verdict.UNDECIDED
     monkeypatch.setattr(
         Judge, "report", lambda *given, **named: replace(report(*given, **named), verdict=undecided)
     )
-    assert not any(cause.tested for cause in search.diagnose(*case, "auto"))
+    assert not any(cause.tested for cause in search.diagnose(*case, "auto", False))
 
 
 def test_a_screen_that_lets_all_through_costs_few_proofs_and_no_false_cause(monkeypatch):

@@ -20,12 +20,12 @@ SINGLES: tuple[tuple[Source, ...], ...] = (
         *(costs.other_weights, costs.other_costs, costs.other_nu, formulation.other_tubes),
         kernels.rounded_kernel,
     ),
-    (kernels.other_kernels, data.rescalings, export.other_b),
+    (kernels.other_kernels, data.rescalings, export.rounded_numbers, export.other_b),
     (
-        *(export.row_orders, export.off_by_one, export.rounded_numbers, export.scaled_w),
+        *(export.row_orders, export.off_by_one, export.scaled_w),
         *(data.lost_features, data.lost_rows, data.other_targets, data.scaled_features),
         *(data.shifted_features, kernels.fitted_gamma, costs.fitted_class_weights),
-        costs.searched_cost,
+        *(export.scaled_f, costs.searched_cost),
     ),
 )
 """In rounds, the commonest and cheapest first. Once a change fits exactly, no later round runs."""

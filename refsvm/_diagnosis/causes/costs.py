@@ -90,9 +90,10 @@ def shown_cost(fit: Fit) -> Iterator[Change]:
     C = fit.setting("C")
     if C is not None and fit.is_dual and not fit.terms.loss.is_smooth:
         shares = fit.alpha / fit.cost
-        is_shown = shares.max() > 1 or np.isclose(shares, shares.max(), 1e-6, 0).sum() > 2
-        if is_shown and abs(shares.max() - 1) > fit.tol:
-            yield replace(_unnamed(fit, _tidied(C * shares.max())), is_fitted=False)
+        is_shared = np.isclose(shares, shares.max(), 1e-6, 0).sum() > 2 and shares.max() > 0
+        if (is_shared or shares.max() > 1) and abs(shares.max() - 1) > fit.tol:
+            change = _unnamed(fit, _tidied(C * shares.max()))
+            yield replace(change, is_fitted=False, has_evidence=is_shared)
 
 
 def searched_cost(fit: Fit) -> Iterator[Change]:
@@ -106,7 +107,11 @@ def searched_cost(fit: Fit) -> Iterator[Change]:
         return math.log(penalty(best, 1, best.b) / penalty(fit, 1, fit.b))
 
     low, high = _cost_range(fit, 1e-3)
-    if not is_usable(low) or low <= 1 <= high <= 1.1 * low:
+    # A narrow range is worth searching only if its middle already suits the model better.
+    is_narrow = high < 2 * low
+    if not is_usable(low) or (
+        is_narrow and not 2 * fit.restated(C=C * math.sqrt(low * high)).distance < fit.distance
+    ):
         return
     # The penalty rises with C, so its root is found by the rule of false position.
     excesses = {log: excess(log) for log in np.log([low, min(high, 10 * low)])}

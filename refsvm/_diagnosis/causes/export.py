@@ -74,32 +74,32 @@ def _with_signed_coef(fit: Fit) -> Fit:
     return fit.with_coef(fit.coef * np.bincount(fit.terms.rows, fit.terms.sign, len(fit)))
 
 
-def scaled_w(fit: Fit) -> Iterator[Change]:
-    """w alone, or all of f as fixed-point code has it, is some multiple of the right one."""
-    for has_b in (False, True) if fit.b.any() else (False,):
+def scaled_w(fit: Fit, has_b: bool = False) -> Iterator[Change]:
+    """w is some multiple of the right one, and b too if `has_b`."""
 
-        def times(factor: float, each: Fit, has_b: bool = has_b) -> Fit:
-            return each.with_w_times(factor).with_b(each.b * (factor if has_b else 1))
+    def at(factor: float, stretch: float) -> float:
+        size = factor * stretch
+        b = fit.b * (size if has_b else 1)
+        return objective(fit, size, b, fit.surplus_at(size * (fit.f - fit.b) + b))
 
-        def at(factor: float, stretch: float, has_b: bool = has_b) -> float:
-            size = factor * stretch
-            b = fit.b * (size if has_b else 1)
-            return objective(fit, size, b, fit.surplus_at(size * (fit.f - fit.b) + b))
+    def divided(size: float, each: Fit) -> Fit:
+        return each.with_w_times(1 / size).with_b(each.b / (size if has_b else 1))
 
-        name = ("every coefficient" if fit.is_dual else "every weight") + ", and b," * has_b
-        for size in (
-            each for factor in stationary_factors(at) for each in factors_near(1 / factor)
-        ):
-            # With every alpha at its bound, another C says the same.
-            if not fit.is_dual or fit.with_w_times(1 / size).is_free.any():
-                message = f"{name} is {size:g} times the right one"
-                message += ", as if it was meant for scaled features" * (not has_b)
-                title, apply = (
-                    f"{'an f' if has_b else 'a w'} of the wrong size",
-                    partial(times, 1 / size),
-                )
-                amount = f"times {size:.3g}"
-                yield _repair("scaled_w", title, message, apply, is_fitted=True, amount=amount)
+    name = ("every coefficient" if fit.is_dual else "every weight") + ", and b," * has_b
+    title = f"{'an f' if has_b else 'a w'} of the wrong size"
+    remark = "" if has_b else ", as if it was meant for scaled features"
+    if not (floats(fit.function.coef) % 1).any():
+        remark = ", and is rounded to a whole number, as in fixed point"
+    for size in (each for factor in stationary_factors(at) for each in factors_near(1 / factor)):
+        # With every alpha at its bound, another C says the same.
+        if not fit.is_dual or divided(size, fit).is_free.any():
+            message, amount = f"{name} is {size:g} times the right one{remark}", f"times {size:.3g}"
+            apply = partial(divided, size)
+            yield _repair("scaled_w", title, message, apply, is_fitted=True, amount=amount)
+
+
+def scaled_f(fit: Fit) -> Iterator[Change]:
+    return scaled_w(fit, has_b=True) if fit.b.any() else iter(())
 
 
 def other_b(fit: Fit) -> Iterator[Change]:
@@ -281,12 +281,7 @@ def rounded_numbers(fit: Fit) -> Iterator[Change]:
     for name, step in islice((each for each in grids(own) if _is_on_grid(own, each[1])), 1):
         if step.max() <= abs(own).max() / 4:
             message = f"{what} were rounded to {name}, and with the lost digits restored it passes"
-            title, apply = f"rounding of {what}", partial(_restored, name, False)
-            yield _repair("rounded_weights", title, message, apply, has_evidence=True)
-        if name == "whole numbers" and abs(own).max() >= 7 and not fit.is_dual:
-            scale = np.vdot(own, own) / np.vdot(own, fit.optimum.w)
-            message = f"w and b were multiplied by about {scale:.3g}, and rounded to whole numbers"
-            title, apply = "weights in fixed point", partial(_restored, name, True)
+            title, apply = f"rounding of {what}", partial(_restored, name)
             yield _repair("rounded_weights", title, message, apply, has_evidence=True)
 
 
@@ -296,17 +291,14 @@ def _is_on_grid(values: Floats, step: Floats) -> bool:
     return bool((np.isclose(near, values, 1e-12, 0) | (near.astype(np.float32) == values)).all())
 
 
-def _restored(name: str, is_scaled: bool, fit: Fit) -> Fit:
+def _restored(name: str, fit: Fit) -> Fit:
     """The model that is nearest to the optimum, of all that round to this one."""
     own, best = (fit.coef, fit.optimum.coef) if fit.is_dual else (fit.w, fit.optimum.w)
     if np.allclose(own, best, 1e-6, 0):
         raise ValueError("these numbers lost nothing")
     step = dict(grids(own))[name]
-    b_step = step.max() if name.startswith("int") else dict(grids(fit.b))[name]
-    scale = np.vdot(own, own) / np.vdot(own, best) if is_scaled else 1
-    # A scale that is fitted to rounded numbers is itself off, by up to half a step.
-    reach, b_reach = (each if is_scaled else each / 2 for each in (step, b_step))
-    values = best.clip((own - reach) / scale, (own + reach) / scale)
-    b_reach = b_reach * _is_on_grid(fit.b, b_step)
-    b = fit.optimum.b.clip((fit.b - b_reach) / scale, (fit.b + b_reach) / scale)
+    values = best.clip(own - step / 2, own + step / 2)
+    step = step.max() if name.startswith("int") else dict(grids(fit.b))[name]
+    reach = step / 2 * _is_on_grid(fit.b, step)
+    b = fit.optimum.b.clip(fit.b - reach, fit.b + reach)
     return (fit.with_coef(values) if fit.is_dual else fit.with_w(values)).with_b(b)

@@ -116,7 +116,8 @@ class ModelFile(ABC):
     def aligned(self, data: Dataset) -> Aligned: ...
 
     def export(self) -> Export:
-        return Export(labels=self.labels, has_any_width=self.first_index is not None)
+        has_any_width = self.first_index is not None
+        return Export(labels=self.labels, step_limit=self.step_limit, has_any_width=has_any_width)
 
     def saved(self) -> SavedModel:
         """The model, to be applied to the `features` of new rows."""
