@@ -1,4 +1,4 @@
-"""Beyond the lecture: Crammer and Singer's SVM, with a score for each of K classes.
+"""Beyond the lecture: Crammer and Singer's SVM and multinomial regression, for K classes.
 
 e is 1 at a row's own class and 0 elsewhere. A penalised intercept is one more feature.
 """
@@ -10,6 +10,7 @@ from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
 from refsvm._study.symbolic.arrays import symbol
 from refsvm._study.symbolic.notation import CLASSES, FEATURES, POINTS, X, cost, xi
+from refsvm.equations._arithmetic import exp, log
 
 W, V = symbol("w", CLASSES, FEATURES), symbol("v", CLASSES, FEATURES)
 alpha, own = symbol("α", POINTS, CLASSES), symbol("e", POINTS, CLASSES)
@@ -79,3 +80,40 @@ def crammer_singer_ties_are_optimal(p: Proof) -> None:
     square = ((V - u) * (V - u)).sum()
     p.show("Complete the square.", excess == square / 2 + left - tight)
     p.show("So v costs more, by half its squared distance.", excess >= square / 2)
+
+
+@claim(topic="multinomial")
+def multinomial_weak_duality(p: Proof) -> None:
+    """For any positive chances q of the classes, the primal exceeds the dual by ‖w - u‖²/2 or more.
+
+    With free intercepts b, each class's chances times the costs must sum to its own rows' cost.
+    """
+    chance, b = symbol("q", POINTS, CLASSES), symbol("b", CLASSES)
+    scores = X @ W.T + b
+    z = eq.rival_shortfall((own * scores).sum(axis=1)[:, None], scores, 0)
+    z = p.let("How far each class's score is above that of the row's own.", "z", z)
+    p.assume("Each row's chances sum to 1.", cost >= 0, chance > 0, chance.sum(axis=1) == 1)
+    coef = cost[:, None] * (own - chance)
+    p.assume("Free intercepts come with balance; without any, b is 0.", b @ coef.sum(axis=0) == 0)
+    u = p.let("The weights that the chances sum to.", "u", coef.T @ X)
+    s = p.any_place("s", CLASSES)
+    p.below_total("A sum of exponentials is positive.", exp(z.T), by_column=True)
+    p.show("Any one class shows that.", exp(z.T).sum(axis=0) >= exp(z[:, s]))
+    loss = p.let("Each row's loss.", "ℓ", eq.multinomial_loss(z.T))
+    model = p.let("The model's own chances.", "p", exp(z - loss[:, None]))
+    ratio = p.let("Their logarithm, less that of q.", "a", z - loss[:, None] - log(chance))
+    p.show("exp lies above its tangent at 0.", exp(ratio) >= 1 + ratio)
+    p.show("And this is the model's chance.", chance * exp(ratio) == model)
+    p.show("Multiply by q.", chance * ratio <= model - chance)
+    p.add_up(
+        "Weight by the costs.", cost[:, None] * chance * ratio <= cost[:, None] * (model - chance)
+    )
+    p.show("The model's chances sum to 1 too.", (cost[:, None] * model).sum() == cost.sum())
+    level = loss + (own * scores).sum(axis=1)
+    for factor in (cost, cost * level):
+        p.add_up("Multiply each row's equality by a number.", chance.sum(axis=1) * factor == factor)
+    primal = eq.multinomial_primal((W * W).sum(), z.T, cost)
+    gap = primal - eq.multinomial_dual((u * u).sum(), chance.T, cost)
+    square = ((W - u) * (W - u)).sum()
+    p.squares("A sum of squares is not negative.", W - u)
+    p.show("Complete the square.", gap >= square / 2, gap >= 0)

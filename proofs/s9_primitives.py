@@ -35,6 +35,7 @@ IRRATIONAL = {
     "log": (primitives.log, POSITIVE),
     "the root of a number that is no square": (primitives.sqrt, (Fraction(2),)),
     "softplus": (primitives.softplus, ANY),
+    "-p log p": (primitives.information, SHARES),
     "the entropy": (primitives.entropy, SHARES),
 }
 
@@ -85,6 +86,10 @@ def primitives_mean_the_same_on_numbers(p: Proof) -> None:
     t = p.attained("Let the argmax be t.", "t", primitives.place_of_largest(v))
     p.show("They are a least entry, and the place of a largest.", least == v[s], least <= v)
     p.show("So every entry is between those two.", (v[s] <= v) & (v <= v[t]))
+    for kind in (float, ball):
+        (found,) = primitives.log_sum_exp(np.array([[kind(t)] for t in ANY]))
+        holds = math.isclose(found, math.log(sum(map(math.exp, ANY))), rel_tol=1e-14)
+        p.computed(f"For {kind.__name__}s, log-sum-exp is what its name says.", holds)
     for kind in (float, ball, Fraction):
         values = np.array([kind(Fraction(k)) for k in (2, 5, -1, 3)])
         found = primitives.smallest(values), primitives.place_of_largest(values)

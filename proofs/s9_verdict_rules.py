@@ -1,7 +1,7 @@
 """What the verdicts of the rules `kkt` and `gap` guarantee, in the general form.
 
-Term i has a sign s, a target t and a cost C. The tolerance is τ, in the unit of f. A penalised
-intercept is one more feature, so here b is free or absent.
+Term i has a sign s, a target t and a cost C. The tolerance times the unit of f is τ, which may be
+any positive number. A penalised intercept is one more feature, so here b is free or absent.
 """
 
 from typing import Any
@@ -23,7 +23,7 @@ from refsvm._study.symbolic.notation import (
     target,
     w,
 )
-from refsvm.equations._arithmetic import positive_part, smallest
+from refsvm.equations._arithmetic import exp, positive_part, smallest
 
 tau, R, anchor = symbol("τ"), symbol("R"), symbol("m", FEATURES)
 distance = symbol("ρ")
@@ -43,7 +43,7 @@ def within_reach(p: Proof, h: Any, points: Any, radius: Any) -> Any:
     return change
 
 
-@claim(topic="general-form", coq="kkt_rule_guarantee")
+@claim(topic="general-form", coq="kkt_rule_keeps_f_on_the_ball")
 def kkt_pass_keeps_f_on_the_ball(p: Proof) -> None:
     """If |w - w′| R ≤ τ, and f′ agrees with f at m, then f′ is within τ of f within R of m.
 
@@ -66,7 +66,7 @@ def kkt_pass_keeps_f_on_the_ball(p: Proof) -> None:
     p.show("So f′ is within τ of f.", abs(difference) <= tau)
 
 
-@claim(topic="general-form", coq="kkt_rule_guarantee")
+@claim(topic="general-form", coq="kkt_rule_guarantee kkt_rule_guarantee_for_any_loss")
 def kkt_pass_is_an_exact_optimum_nearby(p: Proof) -> None:
     """A model that passes `kkt` is near the exact optimum for targets that moved by at most 2 τ.
 
@@ -101,6 +101,14 @@ def kkt_pass_is_an_exact_optimum_nearby(p: Proof) -> None:
     )
     p.squares("A squared length is not negative.", rival - near)
     p.show("So the rival's norm pays for that.", rival @ rival / 2 - near @ near / 2 >= priced)
+    loss, loss_near = symbol("L"), symbol("L′")
+    with p.case(
+        "Take any loss, of single terms or of groups, that is L′ at e and L at the rival. "
+        "That -α is a slope at e means that it stays above this tangent.",
+        loss >= loss_near - priced,
+    ):
+        least = eq.primal_objective(near) + loss_near
+        p.show("Add the two: the rival is no better.", least <= eq.primal_objective(rival) + loss)
     idle = (at > 0).implies(alpha == 0)
     slopes = {
         1: ("the hinge", alpha >= 0, alpha <= cost, idle, (at < 0).implies(alpha == cost)),
@@ -122,6 +130,24 @@ def kkt_pass_is_an_exact_optimum_nearby(p: Proof) -> None:
             ours >= 0,
             eq.primal_objective(near) <= eq.primal_objective(rival),
         )
+
+
+@claim(topic="general-form", coq="allowed_multipliers_are_eased_slopes")
+def kkt_slopes_of_the_logistic_loss(p: Proof) -> None:
+    """The logistic loss stays above its tangent, so the guarantee of `kkt` holds for it too.
+
+    At a surplus e, the rule's multiplier is the cost times q = 1 / (1 + exp e).
+    """
+    at, r = symbol("e"), symbol("r")
+    share = p.let("The multiplier's share of its cost.", "q", 1 / (1 + exp(at)))
+    rise = eq.logistic_loss(r) - eq.logistic_loss(at)
+    rise = p.let("What the loss gains from e to any r.", "d", rise)
+    wrong, right = at - r - rise, -rise
+    p.show("exp lies above its tangent at 0.", exp(wrong) >= 1 + wrong, exp(right) >= 1 + right)
+    p.show("The chances at r add up to 1.", share * exp(wrong) + (1 - share) * exp(right) == 1)
+    p.show("The share is a chance too.", share > 0, share < 1)
+    p.show("So this mixture is at most 0.", share * wrong + (1 - share) * right <= 0)
+    p.show("That is the tangent's inequality.", rise >= -share * (r - at))
 
 
 @claim(topic="general-form")

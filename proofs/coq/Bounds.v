@@ -1,6 +1,6 @@
-(** Each number that the checker computes is the objective at a feasible point. *)
+(** The two objectives at a witness, as real numbers, and that the checker computes them. *)
 
-Require Import Checker Gram GeneralForm.
+Require Import Checker Gram Limits GeneralForm.
 
 (** Turn each passed test into a fact about real numbers. *)
 Ltac passed := repeat match goal with
@@ -18,12 +18,30 @@ Lemma real_product u v :
   real_vector (fun k => u k * v k)%Q = fun k => real_vector u k * real_vector v k.
 Proof. same_expression. Qed.
 
-Lemma real_gram p : real_matrix (qgram p) = gram_of p.
+Lemma real_gram p : has_rational_kernel p = true -> real_matrix (qgram p) = gram_of p.
 Proof.
-  unfold qgram, gram_of. destruct (data p); try easy; [apply linear_kernel_agrees|].
-  rewrite <- linear_kernel_agrees, <- polynomial_of_dot_agrees, stored_same.
-  extensionality j. extensionality k. unfold real_matrix, real_vector.
-  rewrite stored_same. apply Q2R_plus.
+  unfold has_rational_kernel, qgram, gram_of, kernel_of.
+  destruct (data p); try easy; intros _; [apply linear_kernel_agrees|].
+  rewrite stored_same. extensionality j. extensionality k. unfold real_matrix at 1, real_vector at 1.
+  rewrite stored_same, Q2R_plus, <- linear_kernel_agrees, <- polynomial_of_dot_agrees. easy.
+Qed.
+
+Lemma row_below_count p : \all_(k < qterms (shape p)) (row p k < count_rows p)%nat.
+Proof.
+  intros k Hk. apply le_n_S. eapply (proj1 (Forall_forall (fun r => r <= _)%nat _)).
+  - apply list_max_le, le_n.
+  - apply in_map, in_seq. lia.
+Qed.
+
+Lemma sum_on_rows p rows c (g : vector) : (count_rows p <= rows)%nat ->
+  \sum_(r < rows) Q2R (on_rows p rows c r) * g r = \sum_(k < qterms (shape p)) Q2R (c k) * g (row p k).
+Proof.
+  intros Hrows. unfold on_rows. rewrite !stored_same.
+  transitivity (\sum_(r < rows) \sum_(k < qterms (shape p)) delta (row p k) r * (Q2R (c k) * g r)).
+  - apply sum_ext. intros r _. rewrite real_sum. termwise k Hk. unfold delta.
+    destruct (Nat.eqb_spec (row p k) r), Nat.eq_dec; try easy; rewrite ?real_integer; ring.
+  - rewrite sum_swap. apply sum_ext. intros k Hk%row_below_count.
+    apply (sum_delta rows _ (fun r => _ * g r)). lia.
 Qed.
 
 Lemma features_have_the_gram p D phi :
@@ -57,14 +75,24 @@ Proof.
     now apply (psd_rescale rows (fun i => L i l) (fun _ _ => _)), psd_constant.
 Qed.
 
-Lemma mercer_has_features p z : is_mercer p z = true -> exists D phi, features_of p D phi.
+Lemma mercer_has_features s rows z :
+  is_mercer s rows z = true -> exists D psi, has_features rows (kernel_of s) D psi.
 Proof.
-  unfold is_mercer, features_of, gram_of. destruct (data p); intros H; [eauto | | | easy]; passed.
+  unfold is_mercer, kernel_of. destruct s as [D X ? | | | size K |]; intros H; [| | | | easy]; passed.
+  - now exists D, (real_matrix X).
   - apply psd_iff_features, psd_sum; [now apply psd_polynomial | now apply psd_constant].
-  - destruct (psd_has_features rows (real_matrix (mirrored K))) as [phi Hphi].
-    { now apply (table_is_psd rows K z). }
-    exists rows, (fun k => phi (row p k)). intros j Hj k Hk.
-    apply Hphi; apply Nat.ltb_lt, (every_true _ (fun k => row p k <? rows)%nat H); easy.
+  - apply psd_iff_features, psd_sum; [now apply psd_gaussian | now apply psd_constant].
+  - destruct (psd_has_features size _ (table_is_psd size K z ltac:(easy) ltac:(easy))) as [psi Hpsi].
+    apply Nat.leb_le in H. exists size, psi. intros i Hi j Hj. apply Hpsi; lia.
+Qed.
+
+Lemma terms_have_features p z :
+  is_mercer (data p) (count_rows p) z = true -> exists D phi, features_of p D phi.
+Proof.
+  intros (D & psi & H)%mercer_has_features.
+  assert (has_features (qterms (shape p)) (gram_of p) D (fun k => psi (row p k))).
+  { intros j Hj k Hk. apply H; now apply row_below_count. }
+  unfold features_of. destruct (data p); eauto.
 Qed.
 
 Section Bounds.
@@ -72,16 +100,73 @@ Variables (p : problem) (z : witness).
 Notation F := (form_of p).
 Notation n := (qterms (shape p)).
 Notation a := (real_vector (alpha z)).
+Notation u := (real_vector (shifts z)).
+Notation c := (real_vector (point z)).
 
-(** * The lower bound is a value of the dual *)
+(** * What the witness stands for, in real numbers *)
 
-Lemma real_dual_norm :
-  Q2R (dual_norm p (qgram p) z) = quadratic_form n (fun k => a k * sign F k) (gram_of p).
+Definition dual_size : R :=
+  match data p with
+  | Features D X (Some ratio) => if (ratio =? 1)%Q then 0 else
+      2 * elastic_net_conjugate D (weights n a (real_matrix (points p X)) (sign F)) (Q2R ratio)
+  | _ => quadratic_form n (fun k => a k * sign F k) (gram_of p)
+  end.
+
+Definition primal_size : R :=
+  match data p with
+  | Features D _ None => dot D c c
+  | Features D _ (Some ratio) => 2 * elastic_net D c (Q2R ratio)
+  | _ => quadratic_form n c (gram_of p)
+  end.
+
+Definition surplus_at : vector :=
+  match data p with
+  | Features D X _ => surplus F D (real_matrix (points p X)) c u
+  | _ => surplus F n (gram_of p) c u
+  end.
+
+Definition w_of (phi : matrix) : vector :=
+  match data p with Features _ _ _ => c | _ => combination n c phi end.
+
+Lemma surplus_of_features D phi : features_of p D phi ->
+  \all_(k < n) surplus_at k = surplus F D phi (w_of phi) u k.
 Proof.
-  pose proof (real_gram p) as HG. unfold dual_norm, sums.
-  destruct (data p) eqn:E; rewrite stored_same; autorewrite with real;
-    [|now rewrite HG, real_product ..].
-  unfold gram_of. now rewrite E, form_of_features.
+  intros Hphi k Hk.
+  assert (Hvalue : dot n c (gram_of p k) = dot D (combination n c phi) (phi k)).
+  { rewrite (dot_comm D), dot_combination. apply sum_ext. intros j Hj.
+    now rewrite (features_have_the_gram _ _ _ Hphi). }
+  unfold surplus_at, features_of, w_of, surplus, term_surplus, discriminant, dot in *.
+  destruct (data p); [now destruct Hphi as [-> ->] | now rewrite Hvalue ..].
+Qed.
+
+Lemma value_of_features D phi size : features_of p D phi ->
+  primal_value F size surplus_at u = primal_value F size (surplus F D phi (w_of phi) u) u.
+Proof.
+  intros Hphi. rewrite !primal_by_terms. do 2 f_equal. termwise k Hk.
+  now rewrite (surplus_of_features D phi).
+Qed.
+
+Definition is_dense : Prop := forall D X ratio, data p <> Features D X (Some ratio).
+
+Lemma size_of_features D phi :
+  is_dense -> features_of p D phi -> primal_size = dot D (w_of phi) (w_of phi).
+Proof.
+  intros Hdense Hphi. pose proof (form_ext _ c _ _ (features_have_the_gram _ _ _ Hphi)) as Hform.
+  rewrite form_of_features in Hform. unfold is_dense, features_of, primal_size, w_of in *.
+  destruct (data p) as [? ? [?|] | | | |]; [now edestruct Hdense | now destruct Hphi as [-> _] | easy ..].
+Qed.
+
+Definition meets_margins : Prop := kind F = Hard -> \all_(k < n) 0 <= surplus_at k.
+
+Lemma margins_of_features D phi :
+  features_of p D phi -> meets_margins -> feasible (primal F D phi (w_of phi, u)).
+Proof. intros Hphi H Hhard k Hk. rewrite <- surplus_of_features by easy. now apply H. Qed.
+
+Lemma primal_is_reached D phi : is_dense -> features_of p D phi -> meets_margins ->
+  values (primal F D phi) (primal_value F primal_size surplus_at u).
+Proof.
+  intros Hdense Hphi Hmargins. exists (w_of phi, u). split; [now apply margins_of_features|].
+  now rewrite (value_of_features D phi), (size_of_features D phi).
 Qed.
 
 Lemma dual_feasible_sound : dual_is_feasible p z = true -> feasible (dual F (gram_of p) a).
@@ -93,86 +178,15 @@ Proof.
     now rewrite real_product in H.
 Qed.
 
-Lemma real_dual_at norm_squared :
-  Q2R (dual_at p z norm_squared) = dual_value F (Q2R norm_squared) a.
+Lemma dual_is_reached : is_dense -> dual_is_feasible p z = true ->
+  values (dual F (gram_of p)) (dual_value F dual_size a).
 Proof.
-  unfold dual_at, dual_value. simpl. destruct (qkind (shape p)); now autorewrite with real.
-Qed.
-
-Lemma lower_bound_sound :
-  dual_is_feasible p z = true -> values (dual F (gram_of p)) (Q2R (lower_bound p (qgram p) z)).
-Proof.
-  intros H. exists a. split; [now apply dual_feasible_sound|].
-  unfold lower_bound. now rewrite real_dual_at, real_dual_norm.
+  intros Hdense H. exists a. split; [now apply dual_feasible_sound|]. unfold dual_size, is_dense in *.
+  destruct (data p) as [? ? [?|] | | | |]; [now edestruct Hdense | easy ..].
 Qed.
 
 Lemma totals_zero_sound : totals_are_zero p = true -> \all_(g < offsets F) total F g = 0.
 Proof. intros H g Hg. pose proof (every_true _ _ H g Hg) as E. cbv beta in E. now passed. Qed.
-
-(** * The upper bound is a value of the primal *)
-
-Notation u := (real_vector (shifts z)).
-Notation c := (real_vector (point z)).
-
-(** The w that the witness stands for. *)
-Definition w_of (phi : matrix) : vector :=
-  match data p with Features _ _ _ => c | _ => combination n c phi end.
-
-Lemma real_primal_norm D phi :
-  features_of p D phi -> Q2R (primal_norm p (qgram p) z) = dot D (w_of phi) (w_of phi).
-Proof.
-  intros Hphi. pose proof (features_have_the_gram _ _ _ Hphi) as HG. rewrite <- real_gram in HG.
-  pose proof (form_ext _ c _ _ HG) as Hform. rewrite form_of_features in Hform.
-  unfold features_of, primal_norm, w_of in *.
-  destruct (data p);
-    [destruct Hphi as [-> _]; apply real_dot | now rewrite quadratic_form_agrees ..].
-Qed.
-
-Lemma real_discriminant D w b X k :
-  Q2R (qdiscriminant D w b X k) = dot D (real_vector w) (real_matrix X k) + Q2R b.
-Proof. apply (equal_f (discriminant_agrees D w b X)). Qed.
-
-Lemma real_offset k :
-  Q2R (\qsum_(g < qoffsets (shape p)) shifts z g * qmember (shape p) g k) = offset_of F u k.
-Proof. unfold offset_of. simpl. same_expression. Qed.
-
-Lemma real_surplus D phi : features_of p D phi ->
-  \all_(k < n) real_vector (qsurplus p (qgram p) z) k = surplus F D phi (w_of phi) u k.
-Proof.
-  intros Hphi k Hk.
-  assert (Hvalue : dot n c (real_matrix (qgram p) k) = dot D (combination n c phi) (phi k)).
-  { rewrite real_gram, (dot_comm D), dot_combination. apply sum_ext. intros j Hj.
-    now rewrite (features_have_the_gram _ _ _ Hphi). }
-  unfold qsurplus, surplus. rewrite term_surplus_agrees. unfold term_surplus. do 2 f_equal.
-  unfold features_of, w_of in *. unfold real_vector at 1.
-  destruct (data p); rewrite real_discriminant, real_offset;
-    [now destruct Hphi as [-> ->] | now rewrite Hvalue ..].
-Qed.
-
-Lemma primal_feasible_sound D phi : features_of p D phi ->
-  primal_is_feasible p (qgram p) z = true -> feasible (primal F D phi (w_of phi, u)).
-Proof.
-  intros Hphi Hfeasible Hhard k Hk. rewrite <- real_surplus by easy.
-  unfold primal_is_feasible in Hfeasible. simpl in Hhard. rewrite Hhard in Hfeasible.
-  pose proof (every_true _ _ Hfeasible k Hk) as H. cbv beta in H. now passed.
-Qed.
-
-Lemma real_primal_at D phi norm_squared : features_of p D phi ->
-  Q2R (primal_at p (qgram p) z norm_squared) =
-  primal_value F (Q2R norm_squared) (surplus F D phi (w_of phi) u) u.
-Proof.
-  intros Hphi.
-  transitivity (primal_value F (Q2R norm_squared) (real_vector (qsurplus p (qgram p) z)) u).
-  - unfold primal_at, primal_value. simpl. destruct (qkind (shape p)); now autorewrite with real.
-  - rewrite !primal_by_terms. do 2 f_equal. termwise k Hk. now rewrite (real_surplus D phi).
-Qed.
-
-Lemma upper_bound_sound D phi : features_of p D phi -> primal_is_feasible p (qgram p) z = true ->
-  values (primal F D phi) (Q2R (upper_bound p (qgram p) z)).
-Proof.
-  intros Hphi Hfeasible. exists (w_of phi, u). split; [now apply primal_feasible_sound|].
-  unfold upper_bound. now rewrite (real_primal_at D phi), (real_primal_norm D phi).
-Qed.
 
 (** By weak duality, each value of the dual is below each value of the primal. *)
 Lemma values_in_order D phi s t :
@@ -180,6 +194,67 @@ Lemma values_in_order D phi s t :
 Proof.
   intros Hphi%features_have_the_gram (multipliers & Hdual & ->) ([w b] & Hprimal & ->).
   now apply weak_duality.
+Qed.
+
+(** * Under a rational kernel, the checker computes those numbers *)
+
+Lemma real_sums D X : real_vector (sums p z D X) = weights n a (real_matrix (points p X)) (sign F).
+Proof. unfold sums. now rewrite stored_same, weights_agrees. Qed.
+
+Lemma real_coefficients : real_vector (coefficients p z) = fun k => a k * sign F k.
+Proof. unfold coefficients. now rewrite stored_same, real_product. Qed.
+
+Lemma real_offset k :
+  Q2R (\qsum_(g < qoffsets (shape p)) shifts z g * qmember (shape p) g k) = offset_of F u k.
+Proof. unfold offset_of. simpl. same_expression. Qed.
+
+Hypothesis Hkernel : has_rational_kernel p = true.
+
+Lemma real_dual_norm : Q2R (dual_norm p (qgram p) z) = dual_size.
+Proof.
+  pose proof (real_gram p Hkernel) as HG. unfold dual_norm, dual_size.
+  destruct (data p) as [D X [ratio|] | | | |] eqn:E; [destruct Qeq_bool | ..];
+    autorewrite with real; rewrite ?real_sums, ?real_coefficients, ?HG; try easy.
+  unfold gram_of. rewrite E. symmetry. apply (form_of_features n D _ (real_matrix (points p X))).
+Qed.
+
+Lemma real_primal_norm : Q2R (primal_norm p (qgram p) z) = primal_size.
+Proof.
+  unfold primal_norm, primal_size. rewrite <- (real_gram p Hkernel).
+  destruct (data p) as [D X [ratio|] | | | |]; now autorewrite with real.
+Qed.
+
+Lemma real_discriminant D w b X k :
+  Q2R (qdiscriminant D w b X k) = dot D (real_vector w) (real_matrix X k) + Q2R b.
+Proof. apply (equal_f (discriminant_agrees D w b X)). Qed.
+
+Lemma real_surplus : real_vector (qsurplus p (qgram p) z) = surplus_at.
+Proof.
+  unfold qsurplus, surplus_at, surplus. rewrite term_surplus_agrees, <- (real_gram p Hkernel).
+  destruct (data p); f_equal; extensionality k; unfold real_vector at 1;
+    now rewrite real_discriminant, real_offset.
+Qed.
+
+Lemma primal_feasible_sound : primal_is_feasible p (qgram p) z = true -> meets_margins.
+Proof.
+  unfold primal_is_feasible. intros Hfeasible Hhard k Hk. simpl in Hhard. rewrite Hhard in Hfeasible.
+  pose proof (every_true _ _ Hfeasible k Hk) as H. cbv beta in H. rewrite <- real_surplus. now passed.
+Qed.
+
+Hypothesis Hloss : has_rational_loss p = true.
+
+Lemma real_lower : Q2R (dual_at p z (dual_norm p (qgram p) z)) = dual_value F dual_size a.
+Proof.
+  rewrite <- real_dual_norm. unfold dual_at, dual_value, has_rational_loss in *. simpl.
+  destruct (qkind (shape p)); now autorewrite with real.
+Qed.
+
+Lemma real_upper :
+  Q2R (primal_at p (qgram p) z (primal_norm p (qgram p) z)) = primal_value F primal_size surplus_at u.
+Proof.
+  rewrite <- real_primal_norm, <- real_surplus.
+  unfold primal_at, primal_value, has_rational_loss in *. simpl.
+  destruct (qkind (shape p)); now autorewrite with real.
 Qed.
 
 End Bounds.

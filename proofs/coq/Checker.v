@@ -24,16 +24,26 @@ Definition remainder (K : qmatrix) (z : witness) (i : nat) : qvector :=
 Definition is_dominant (rows : nat) (i : nat) (entries : qvector) : bool :=
   \qsum_(j < rows) Qabs (entries j) <=? 2 * entries i.
 
-Definition is_mercer (p : problem) (z : witness) : bool :=
-  match data p with
+(** On the first [count] rows. *)
+Definition is_mercer (s : space) (count : nat) (z : witness) : bool :=
+  match s with
   | Features _ _ _ => true
   | Polynomial _ _ _ coef0 gamma added => (0 <=? coef0) && (0 <=? gamma) && (0 <=? added)
+  | Gaussian _ _ gamma added => (0 <? gamma) && (0 <=? added)
   | Table rows K =>
-      every (qterms (shape p)) (fun k => row p k <? rows)%nat
-      && every (rank z) (fun l => 0 <=? pivots z l)
+      (count <=? rows)%nat && every (rank z) (fun l => 0 <=? pivots z l)
       && every rows (fun i => is_dominant rows i (remainder K z i))
   | Indefinite _ _ => false
   end.
+
+(** Every term's row is below this. *)
+Definition count_rows (p : problem) : nat := S (list_max (map (row p) (seq 0 (qterms (shape p))))).
+
+(** From a number for each term, their sum over the terms of each row. *)
+Definition on_rows (p : problem) (rows : nat) (c : qvector) : qvector :=
+  let n := qterms (shape p) in
+  let places := stored n (row p) in
+  stored rows (fun r => \qsum_(k < n) (if (places k =? r)%nat then c k else 0)).
 
 (** * The two objectives *)
 
@@ -45,8 +55,15 @@ Definition qgram (p : problem) : qmatrix :=
   | Polynomial D X degree coef0 gamma added =>
       let K := qpolynomial_of_dot (dots D X) degree coef0 gamma in
       stored n (fun j => stored n (fun k => K j k + added))
+  | Gaussian _ _ _ _ => fun _ _ => 0 (* and never believed *)
   | Table _ K | Indefinite _ K => fun j k => mirrored K (row p j) (row p k)
   end.
+
+Definition has_rational_kernel (p : problem) : bool :=
+  match data p with Gaussian _ _ _ _ => false | _ => true end.
+
+Definition has_rational_loss (p : problem) : bool :=
+  match qkind (shape p) with Logistic => false | _ => true end.
 
 Section Objectives.
 Variables (p : problem) (G : qmatrix) (z : witness).
@@ -57,6 +74,7 @@ Definition dual_is_feasible : bool :=
   every n (fun k => (0 <=? alpha z k) &&
     match qkind F with
     | Hinge => alpha z k <=? qcost F k | Squared => 0 <? qcost F k | Hard => true
+    | Logistic => (0 <? qcost F k) && (alpha z k <=? qcost F k)
     end)
   && every (qoffsets F) (fun g =>
     qimbalance n (alpha z) (fun k => qsign F k * qmember F g k) =? qtotal F g).
@@ -64,10 +82,23 @@ Definition dual_is_feasible : bool :=
 Definition sums (D : nat) (X : qmatrix) : qvector :=
   stored D (qweights n (alpha z) (points p X) (qsign F)).
 
+Definition coefficients : qvector := stored n (fun k => alpha z k * qsign F k).
+
+(** Under L1 the dual pays nothing for its sums, but none may exceed 1 in size. *)
+Definition sums_are_allowed : bool :=
+  match data p with
+  | Features D X (Some ratio) =>
+      if ratio =? 1 then let v := sums D X in every D (fun l => Qabs (v l) <=? 1) else ratio <? 1
+  | _ => true
+  end.
+
+(** What stands for |w|^2 in the dual. *)
 Definition dual_norm : Q :=
   match data p with
-  | Features D X _ => let v := sums D X in qdot D v v
-  | _ => qquadratic_form n (stored n (fun k => alpha z k * qsign F k)) G
+  | Features D X None => let v := sums D X in qdot D v v
+  | Features D X (Some ratio) =>
+      if ratio =? 1 then 0 else 2 * qelastic_net_conjugate D (sums D X) ratio
+  | _ => qquadratic_form n coefficients G
   end.
 
 Definition dual_at (norm_squared : Q) : Q :=
@@ -76,11 +107,11 @@ Definition dual_at (norm_squared : Q) : Q :=
   | _ => qgeneral_dual n norm_squared (alpha z) (qtarget F)
   end.
 
-Definition lower_bound : Q := dual_at dual_norm.
-
+(** And in the primal. *)
 Definition primal_norm : Q :=
   match data p with
-  | Features D _ _ => qdot D (point z) (point z)
+  | Features D _ None => qdot D (point z) (point z)
+  | Features D _ (Some ratio) => 2 * qelastic_net D (point z) ratio
   | _ => qquadratic_form n (point z) G
   end.
 
@@ -99,10 +130,8 @@ Definition primal_at (norm_squared : Q) : Q :=
   match qkind F with
   | Hinge => qgeneral_primal n norm_squared qsurplus (qcost F) 1
   | Squared => qgeneral_primal n norm_squared qsurplus (qcost F) 2
-  | Hard => norm_squared / 2
+  | _ => norm_squared / 2
   end + qdot (qoffsets F) (shifts z) (qtotal F).
-
-Definition upper_bound : Q := primal_at primal_norm.
 
 Definition totals_are_zero : bool := every (qoffsets F) (fun g => qtotal F g =? 0).
 
@@ -119,8 +148,8 @@ Let n := qterms F.
 Definition cap (k : nat) : Q :=
   match qkind F, budget z with
   | Hinge, Some most => Qmin (qcost F k) most
+  | Logistic, _ | _, None => qcost F k
   | _, Some most => most
-  | _, None => qcost F k
   end.
 
 Definition dearer : qform := {|
@@ -152,7 +181,7 @@ Definition terms_can_pay : bool :=
 (** With every target 1, multipliers that total more than twice the optimum do no good. *)
 Definition budget_is_enough (upper : Q) : bool :=
   match budget z with
-  | Some most => (0 <? most) && (2 * upper <=? most)
+  | Some most => (0 <? most) && (2 * upper <=? most) && has_rational_loss p
                  && every n (fun k => qtarget F k =? 1) && totals_are_zero p
   | None => true
   end.
@@ -166,37 +195,25 @@ End Lifting.
 
 Record outcome := { mercer : bool; has_lower : bool; lower : Q; has_upper : bool; upper : Q }.
 
-Definition plain_outcome (p : problem) (z : witness) : outcome :=
+(** The tests that are exact under every kernel and loss. The rest is about the two objectives. *)
+Definition outcome_for (p : problem) (z : witness) (low high : Q) (is_low is_high : bool) := {|
+  mercer := is_mercer (data (lifted p z)) (count_rows p) z;
+  has_lower := dual_is_feasible p z && sums_are_allowed p z && is_low; lower := low;
+  has_upper := lifting_is_sound p z high && is_high; upper := high
+|}.
+
+(** RBF and the logistic loss are left to IntervalChecker.v. *)
+Definition outcome_of '(p, z) : outcome :=
   let G := qgram p in
   let q := lifted p z in
   let H := match data p with Indefinite _ _ => qgram q | _ => G end in
-  let most := upper_bound q H z in
-  {| mercer := is_mercer q z;
-     has_lower := dual_is_feasible p z; lower := lower_bound p G z;
-     has_upper := primal_is_feasible q H z && lifting_is_sound p z most; upper := most |}.
+  outcome_for p z (dual_at p z (dual_norm p G z)) (primal_at q H z (primal_norm q H z))
+    (has_rational_kernel p && has_rational_loss p) (primal_is_feasible q H z).
 
-(** Under L1 the dual pays nothing for its sums, but none may exceed 1 in size. *)
-Definition sparse_outcome (p : problem) (z : witness) (D : nat) (X : qmatrix) (ratio : Q) :=
-  let v := sums p z D X in
-  let is_l1 := ratio =? 1 in
-  {| mercer := true;
-     has_lower := dual_is_feasible p z && (0 <=? ratio)
-                  && if is_l1 then every D (fun l => Qabs (v l) <=? 1) else ratio <? 1;
-     lower := dual_at p z (if is_l1 then 0 else 2 * qelastic_net_conjugate D v ratio);
-     has_upper := primal_is_feasible p (qgram p) z;
-     upper := primal_at p (qgram p) z (2 * qelastic_net D (point z) ratio) |}.
-
-Definition outcome_of '(p, z) : outcome :=
-  match data p with
-  | Features D X (Some ratio) => sparse_outcome p z D X ratio
-  | _ => plain_outcome p z
-  end.
-
-Inductive verdict := Accepted | NotMercer | LowerUnproven | UpperUnproven | OverlapUnproven.
+Inductive verdict := Accepted | NotMercer | LowerUnproven | UpperUnproven | Unproven.
 
 (** The claim is that [scale] times the sum of the parts' optima is between [low] and [high]. *)
-Definition check_optimum (parts : list (problem * witness)) (scale low high : Q) : verdict :=
-  let found := map outcome_of parts in
+Definition verdict_of (found : list outcome) (scale low high : Q) : verdict :=
   let scaled bound := scale * fold_right Qplus 0 (map bound found) in
   if negb (forallb mercer found) then NotMercer
   else if negb ((0 <=? scale) && forallb has_lower found && (low <=? scaled lower))
@@ -204,11 +221,25 @@ Definition check_optimum (parts : list (problem * witness)) (scale low high : Q)
   else if negb (forallb has_upper found && (scaled upper <=? high)) then UpperUnproven
   else Accepted.
 
+Definition check_optimum (parts : list (problem * witness)) := verdict_of (map outcome_of parts).
+
+(** K c = 0, where c is alpha times the signs. Under an indefinite K, c' K c = 0 would be too weak.
+    Under RBF, c must cancel on each row, so equal points have to be given as one row. *)
+Definition cancels (p : problem) (z : witness) : bool :=
+  let n := qterms (shape p) in
+  let c := coefficients p z in
+  match data p with
+  | Features D X _ => let v := sums p z D X in every D (fun l => v l =? 0)
+  | Gaussian _ _ _ _ =>
+      let totals := on_rows p (count_rows p) c in every (count_rows p) (fun r => totals r =? 0)
+  | _ => let G := qgram p in every n (fun k => \qsum_(j < n) c j * G j k =? 0)
+  end.
+
 (** The claim is that the hard margin has no solution. *)
 Definition check_overlap (p : problem) (z : witness) : verdict :=
   let F := shape p in
   match qkind F with
-  | Hard => if dual_is_feasible p z && totals_are_zero p && (dual_norm p (qgram p) z =? 0)
-               && (0 <? qdot (qterms F) (alpha z) (qtarget F)) then Accepted else OverlapUnproven
-  | _ => OverlapUnproven
+  | Hard => if dual_is_feasible p z && totals_are_zero p && cancels p z
+               && (0 <? qdot (qterms F) (alpha z) (qtarget F)) then Accepted else Unproven
+  | _ => Unproven
   end.

@@ -62,7 +62,7 @@ Definition has_features (n : nat) (K : matrix) (D : nat) (phi : matrix) : Prop :
     [total g * u g] for each offset, so the dual needs alpha * sign to sum to that total there.
     A free b is one offset, with every term a member, and the total 0. *)
 
-Inductive loss := Hinge | Squared | Hard.
+Inductive loss := Hinge | Squared | Hard | Logistic.
 
 Record form := {
   terms : nat; kind : loss; sign : vector; target : vector; cost : vector;
@@ -82,16 +82,21 @@ Definition primal_value (norm_squared : R) (r u : vector) : R :=
   | Hinge => general_primal (terms F) norm_squared r (cost F) 1
   | Squared => general_primal (terms F) norm_squared r (cost F) 2
   | Hard => norm_squared / 2
+  | Logistic => logistic_primal (terms F) norm_squared r (cost F)
   end + dot (offsets F) u (total F).
 
 Definition dual_value (norm_squared : R) (alpha : vector) : R :=
   match kind F with
   | Squared => squared_loss_dual (terms F) norm_squared alpha (target F) (cost F)
+  | Logistic => logistic_dual (terms F) norm_squared alpha (target F) (cost F)
   | _ => general_dual (terms F) norm_squared alpha (target F)
   end.
 
 Definition in_domain (c a : R) : Prop :=
-  0 <= a /\ match kind F with Hinge => a <= c | Squared => 0 < c | Hard => True end.
+  0 <= a /\
+  match kind F with
+  | Hinge => a <= c | Squared => 0 < c | Hard => True | Logistic => 0 < c /\ a <= c
+  end.
 
 Definition meets_totals (alpha : vector) : Prop :=
   \all_(g < offsets F) imbalance (terms F) alpha (fun k => sign F k * member F g k) = total F g.
@@ -124,17 +129,20 @@ Definition is_slope (c e a : R) : Prop :=
   | Hinge => 0 <= a <= c /\ (0 < e -> a = 0) /\ (e < 0 -> a = c)
   | Squared => 0 <= c /\ a = 2 * c * Rmax (- e) 0
   | Hard => 0 <= a /\ 0 <= e /\ (0 < e -> a = 0)
+  | Logistic => 0 <= c /\ a = c / (1 + exp e)
   end.
 
-(** Each multiplier is a slope within tol of the model's surplus, and they meet the totals. *)
-Definition allowed (D : nat) (phi : matrix) (w u : vector) (tol : R) (alpha : vector) : Prop :=
+(** Each multiplier is a slope within [ease] of the model's surplus, and they meet the totals. *)
+Definition allowed (D : nat) (phi : matrix) (w u : vector) (ease : R) (alpha : vector) : Prop :=
   meets_totals alpha /\
   exists e, \all_(k < terms F)
-    Rabs (e k - surplus D phi w u k) <= tol /\ is_slope (cost F k) (e k) (alpha k).
+    Rabs (e k - surplus D phi w u k) <= ease /\ is_slope (cost F k) (e k) (alpha k).
 
-(** The offsets can take up a move of the origin to m: each term has just one, or m is 0. *)
-Definition is_anchor (D : nat) (m : vector) : Prop :=
-  (\all_(k < terms F) \sum_(g < offsets F) member F g k = 1) \/ (\all_(l < D) m l = 0).
+(** Each offset g has an anchor m g, and a term is measured from the anchors of its offsets.
+    So with one free b that is one point among the data, and without offsets it is the origin. *)
+Definition within (D : nat) (phi m : matrix) (radius : R) : Prop :=
+  \all_(k < terms F)
+    norm D (minus (phi k) (combination (offsets F) (fun g => member F g k) m)) <= radius.
 
 Definition with_targets (t : vector) : form := {|
   terms := terms F; kind := kind F; sign := sign F; target := t; cost := cost F;
@@ -142,3 +150,79 @@ Definition with_targets (t : vector) : form := {|
 |}.
 
 End GeneralForm.
+
+(** What a pass guarantees of the model (w, u). Some model whose f is within [ease] of its f at
+    every term is an exact optimum, once each target has moved by at most twice that. *)
+Definition nearly_optimal (P : form -> vector * vector -> program) F D phi w u ease : Prop :=
+  exists w' u' moved,
+    (\all_(k < terms F) Rabs (surplus F D phi w u k - surplus F D phi w' u' k) <= ease) /\
+    (\all_(k < terms F) Rabs (moved k - target F k) <= 2 * ease) /\
+    optimal (P (with_targets F moved)) (w', u').
+
+(** * Any loss and any penalty *)
+
+(** A loss of all the surpluses at once, so that it may tie them together in groups. *)
+Record joint_loss := { paid : vector -> R; permits : vector -> Prop }.
+
+Definition any_primal (L : joint_loss) (penalty : vector -> R) D phi F '(w, u) : program := {|
+  goal := Minimise;
+  objective := penalty w + paid L (surplus F D phi w u) + dot (offsets F) u (total F);
+  feasible := permits L (surplus F D phi w u)
+|}.
+
+(** - alpha is a subgradient of the loss at the n surpluses e. *)
+Definition loss_slopes (n : nat) (L : joint_loss) (e alpha : vector) : Prop :=
+  permits L e /\ forall r, permits L r -> paid L e - dot n alpha (minus r e) <= paid L r.
+
+(** The multipliers are such slopes at surpluses that are within [ease] of r. *)
+Definition eased_slopes (n : nat) (L : joint_loss) (r : vector) (ease : R) (alpha : vector) : Prop :=
+  exists e, (\all_(k < n) Rabs (e k - r k) <= ease) /\ loss_slopes n L e alpha.
+
+(** v is a subgradient of the penalty at w. *)
+Definition penalty_slopes (D : nat) (penalty : vector -> R) (w v : vector) : Prop :=
+  forall rival, penalty w + dot D (minus rival w) v <= penalty rival.
+
+(** The loss of a form, in which each term pays on its own. *)
+Definition loss_of (F : form) : joint_loss := {|
+  paid r := primal_value F 0 r (fun _ => 0);
+  permits r := kind F = Hard -> \all_(k < terms F) 0 <= r k
+|}.
+
+(** The elastic net, in which each weight has an L1 rate of its own in place of the ratio. *)
+Definition moved_net (D : nat) (l1_ratio : R) (rates w : vector) : R :=
+  elastic_net D w l1_ratio + \sum_(l < D) (rates l - l1_ratio) * Rabs (w l).
+
+(** The least slope of that penalty at a weight t, if its rate may move by a share tol. *)
+Definition least_slope (l1_ratio tol t : R) : R :=
+  (if Rlt_dec 0 t then 1 - tol else - 1 - tol) * l1_ratio + (1 - l1_ratio) * t.
+
+(** Each sum v is such a slope at a weight that is within [move] of the model's. *)
+Definition in_ranges (D : nat) (l1_ratio tol : R) (w move v : vector) : Prop :=
+  \all_(l < D) 0 <= move l /\
+    least_slope l1_ratio tol (w l - move l) <= v l <= - least_slope l1_ratio tol (- w l - move l).
+
+(** * Losses of a group: row i has the term c * n + i for each class c, and they share its cost *)
+
+Section Groups.
+Variables (n K : nat) (own : nat -> nat) (cost : vector).
+
+(** A row falls short by nothing against its own class. *)
+Definition shortfalls (r : vector) : matrix :=
+  fun c i => if Nat.eq_dec c (own i) then 0 else - r (c * n + i)%nat.
+
+Definition largest (z : matrix) (i : nat) : R := - (\min_(c < K) - z c i).
+
+Definition crammer_singer : joint_loss :=
+  {| paid r := dot n cost (largest (shortfalls r)); permits _ := True |}.
+
+Definition multinomial : joint_loss :=
+  {| paid r := multinomial_primal n K 0 (shortfalls r) cost; permits _ := True |}.
+
+(** Each row divides its cost among the classes. Its multipliers are its rivals' shares. *)
+Definition shared (share : matrix) (alpha : vector) : Prop :=
+  \all_(i < n) (own i < K)%nat /\ \sum_(c < K) share c i = cost i /\
+    \all_(c < K) 0 <= share c i /\ alpha (c * n + i)%nat = if Nat.eq_dec c (own i) then 0 else share c i.
+
+Definition softmax (z : matrix) : matrix := fun c i => exp (z c i - multinomial_loss K z i).
+
+End Groups.

@@ -240,3 +240,28 @@ Definition elastic_net (D : nat) (w : vector) (l1_ratio : R) : R :=
 (** What the dual pays for sums = sum of alpha * y * x, at a ratio below 1. *)
 Definition elastic_net_conjugate (D : nat) (sums : vector) (l1_ratio : R) : R :=
   (\sum_(l < D) (Rmax (Rabs (sums l) - l1_ratio) 0) ^ 2) / (2 * (1 - l1_ratio)).
+
+(** Half of |w|^2, plus each term's logistic loss. With targets of 0, a surplus is y f(x). *)
+Definition logistic_primal (n : nat) (norm_squared : R) (surplus : vector)
+    (cost : vector) : R :=
+  norm_squared / 2 + \sum_(i < n) cost i * ln (1 + exp (- (surplus i))).
+
+(** The dual, for 0 <= alpha <= cost. At the optimum alpha / cost is p(the other label | x). *)
+Definition logistic_dual (n : nat) (norm_squared : R) (alpha : vector)
+    (target : vector) (cost : vector) : R :=
+  \sum_(i < n) alpha i * target i - norm_squared / 2 + \sum_(i < n) cost i * ((- (alpha i /
+    cost i)) * ln (alpha i / cost i) + (- (1 - alpha i / cost i)) * ln (1 - alpha i / cost i)).
+
+(** -log p(the row's label | x), from f_k(x) - f_y(x) in a line for each class k. *)
+Definition multinomial_loss (K : nat) (shortfall : matrix) : vector :=
+  fun i => ln (\sum_(k < K) exp (shortfall k i)).
+
+(** Half of |W|^2, plus each row's loss. *)
+Definition multinomial_primal (n : nat) (K : nat) (norm_squared : R)
+    (shortfall : matrix) (cost : vector) : R :=
+  norm_squared / 2 + \sum_(i < n) cost i * ln (\sum_(k < K) exp (shortfall k i)).
+
+(** The dual, for any chances of the classes, where W = sum of cost * (own - chance) * x. *)
+Definition multinomial_dual (n : nat) (K : nat) (norm_squared : R) (chance : matrix)
+    (cost : vector) : R :=
+  \sum_(k < K) (\sum_(i < n) cost i * ((- (chance k i)) * ln (chance k i))) - norm_squared / 2.

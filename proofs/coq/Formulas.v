@@ -139,6 +139,27 @@ Fact the_squared_dual : squared_loss_dual n r alpha target cost =
   dot n alpha target - r / 2 - (\sum_(k < n) alpha k ^ 2 / cost k) / 4.
 Proof. easy. Qed.
 
+Fact the_logistic_primal :
+  logistic_primal n r u cost = r / 2 + \sum_(k < n) cost k * ln (1 + exp (- u k)).
+Proof. easy. Qed.
+
+Fact the_logistic_dual (H := fun q => - q * ln q + - (1 - q) * ln (1 - q)) :
+  logistic_dual n r alpha target cost =
+  dot n alpha target - r / 2 + \sum_(k < n) cost k * H (alpha k / cost k).
+Proof. easy. Qed.
+
+(** Here there are p classes, and Z has a line for each. *)
+Fact the_multinomial_loss : multinomial_loss p Z i = ln (\sum_(k < p) exp (Z k i)).
+Proof. easy. Qed.
+
+Fact the_multinomial_primal :
+  multinomial_primal n p r Z cost = r / 2 + dot n cost (multinomial_loss p Z).
+Proof. easy. Qed.
+
+Fact the_multinomial_dual : multinomial_dual n p r Z cost =
+  \sum_(k < p) \sum_(j < n) cost j * (- Z k j * ln (Z k j)) - r / 2.
+Proof. easy. Qed.
+
 Fact the_elastic_net :
   elastic_net D w r = r * (\sum_(l < D) Rabs (w l)) + (1 - r) * (\sum_(l < D) w l ^ 2) / 2.
 Proof. easy. Qed.

@@ -1,20 +1,42 @@
-(** Weak duality in the general form, and that KKT is sufficient there. *)
+(** Weak duality in the general form, for each loss and each penalty. *)
 
 Require Import Definitions Gram Duality.
+
+(** * The logistic loss and the entropy *)
+
+Definition entropy (q : R) : R := - q * ln q - (1 - q) * ln (1 - q).
+
+Lemma gibbs q t : 0 <= q -> q * (t - ln q) <= exp t - q.
+Proof.
+  intros [Hq | <-]; [|pose proof (exp_pos t); lra]. pose proof (exp_ineq1_le (t - ln q)) as H.
+  replace (exp t) with (q * exp (t - ln q)); [nra|].
+  unfold Rminus. rewrite exp_plus, exp_Ropp, exp_ln by easy. field. lra.
+Qed.
+
+Lemma entropy_below_loss q r : 0 <= q <= 1 -> entropy q <= ln (1 + exp (- r)) + q * r.
+Proof.
+  intros Hq. pose proof (exp_pos (- r)). set (L := ln (1 + exp (- r))).
+  pose proof (gibbs q (- r + - L) ltac:(lra)). pose proof (gibbs (1 - q) (- L) ltac:(lra)).
+  enough (exp (- r + - L) + exp (- L) = 1) by (unfold entropy; lra).
+  rewrite exp_plus, (exp_Ropp L). unfold L. rewrite exp_ln by lra. field. lra.
+Qed.
 
 Section GeneralForm.
 Variable F : form.
 
 (** What a term of cost c pays at the surplus r, and what the dual charges for its multiplier a. *)
 Definition payment (c r : R) : R :=
-  match kind F with Hinge => c * Rmax (- r) 0 | Squared => c * Rmax (- r) 0 ^ 2 | Hard => 0 end.
+  match kind F with
+  | Hinge => c * Rmax (- r) 0 | Squared => c * Rmax (- r) 0 ^ 2 | Hard => 0
+  | Logistic => c * ln (1 + exp (- r))
+  end.
 Definition conjugate (c a : R) : R :=
-  match kind F with Squared => a ^ 2 / c / 4 | _ => 0 end.
+  match kind F with Squared => a ^ 2 / c / 4 | Logistic => - c * entropy (a / c) | _ => 0 end.
 
 Lemma primal_by_terms norm_squared r u : primal_value F norm_squared r u =
   norm_squared / 2 + \sum_(k < terms F) payment (cost F k) (r k) + dot (offsets F) u (total F).
 Proof.
-  unfold primal_value, payment, general_primal. f_equal. destruct (kind F); [|easy|].
+  unfold primal_value, payment, general_primal. f_equal. destruct (kind F); try easy.
   - f_equal. termwise k Hk. ring.
   - rewrite sum_zero by easy. ring.
 Qed.
@@ -22,9 +44,12 @@ Qed.
 Lemma dual_by_terms norm_squared alpha : dual_value F norm_squared alpha =
   \sum_(k < terms F) (alpha k * target F k - conjugate (cost F k) (alpha k)) - norm_squared / 2.
 Proof.
-  unfold dual_value, conjugate, general_dual, squared_loss_dual. rewrite <- sum_minus.
+  unfold dual_value, conjugate, general_dual, squared_loss_dual, logistic_dual.
+  rewrite <- sum_minus.
   destruct (kind F); try (rewrite (sum_zero _ (fun _ => 0)) by easy; ring).
-  unfold Rdiv. rewrite (sum_times _ (/ 4)). ring.
+  - unfold Rdiv. rewrite (sum_times _ (/ 4)). ring.
+  - apply Rminus_diag_uniq. ring_simplify. rewrite sum_plus. apply sum_zero. intros.
+    unfold entropy. ring.
 Qed.
 
 (** The inequality of Fenchel and Young, for each loss. *)
@@ -37,6 +62,8 @@ Proof.
     assert (E : a = 2 * c * t) by (unfold t; field; lra). assert (0 <= t) by nra. rewrite E.
     pose proof (Rle_0_sqr (r + t)). unfold Rsqr in *. destruct Rle_dec; nra.
   - specialize (Hr eq_refl). nra.
+  - set (q := a / c). assert (E : a = c * q) by (unfold q; field; lra).
+    pose proof (entropy_below_loss q r ltac:(nra)). rewrite E. nra.
 Qed.
 
 Variables (D : nat) (phi : matrix).
@@ -80,40 +107,6 @@ Proof.
   change (combination _ _ phi) with (weights (terms F) alpha phi (sign F)).
   set (v := weights _ _ _ _). pose proof (dot_nonneg D (minus w v)) as Hsquare.
   rewrite square_minus in Hsquare. lra.
-Qed.
-
-(** * KKT is sufficient *)
-
-Lemma above_tangent c e a r :
-  is_slope F c e a -> (kind F = Hard -> 0 <= r) -> payment c e - a * (r - e) <= payment c r.
-Proof.
-  unfold is_slope, payment, Rmax. intros H Hr. destruct (kind F).
-  - destruct H as (Hbox & Habove & Hbelow).
-    destruct (Rtotal_order e 0) as [He | [-> | He]]; [rewrite (Hbelow He) | | rewrite (Habove He)];
-      repeat destruct Rle_dec; nra.
-  - destruct H as [Hc ->]. pose proof (Rle_0_sqr (r - e)). unfold Rsqr in *.
-    repeat destruct Rle_dec; try nra. assert (0 <= e * e - 2 * e * r) by nra. nra.
-  - specialize (Hr eq_refl). destruct H as (Ha & [He | <-] & Habove); [rewrite (Habove He)|]; nra.
-Qed.
-
-Lemma slopes_give_optimum alpha u (v := weights (terms F) alpha phi (sign F)) :
-  meets_totals F alpha ->
-  (\all_(k < terms F) is_slope F (cost F k) (surplus F D phi v u k) (alpha k)) ->
-  optimal (primal F D phi) (v, u).
-Proof.
-  intros Htotals Hslopes. split.
-  { intros Hhard k Hk. specialize (Hslopes k Hk). unfold is_slope in Hslopes.
-    rewrite Hhard in Hslopes. easy. }
-  intros [w c] Hrival. unfold no_better. simpl. rewrite !primal_by_terms.
-  pose proof (priced_surplus alpha w c Htotals) as Htheirs.
-  pose proof (priced_surplus alpha v u Htotals) as Hours. fold v in Htheirs, Hours.
-  pose proof (dot_nonneg D (minus w v)) as Hsquare. rewrite square_minus in Hsquare.
-  enough (\sum_(k < terms F) payment (cost F k) (surplus F D phi v u k)
-          + \sum_(k < terms F) alpha k * surplus F D phi v u k <=
-          \sum_(k < terms F) payment (cost F k) (surplus F D phi w c k)
-          + \sum_(k < terms F) alpha k * surplus F D phi w c k) by lra.
-  termwise k Hk.
-  pose proof (above_tangent _ _ _ _ (Hslopes k Hk) (fun hard => Hrival hard k Hk)). lra.
 Qed.
 
 End GeneralForm.

@@ -6,7 +6,7 @@ Require Import Checker Gram GeneralForm Bounds.
 
 Section Scaling.
 Variables (F : form) (K : matrix) (a : vector).
-Hypothesis Htotals : \all_(g < offsets F) total F g = 0.
+Hypothesis (Htotals : \all_(g < offsets F) total F g = 0) (Hloss : kind F <> Logistic).
 
 Definition bend : R := quadratic_form (terms F) (fun k => a k * sign F k) K / 2
   + \sum_(k < terms F) conjugate F (cost F k) (a k).
@@ -22,7 +22,7 @@ Proof.
     by (unfold dot; termwise k Hk; ring).
   replace (\sum_(k < terms F) conjugate F (cost F k) (t * a k))
     with (t * t * (\sum_(k < terms F) conjugate F (cost F k) (a k)))
-    by (termwise k Hk; unfold conjugate, Rdiv; destruct (kind F); ring).
+    by (termwise k Hk; unfold conjugate, Rdiv; destruct (kind F); (easy || ring)).
   lra.
 Qed.
 
@@ -81,7 +81,7 @@ Proof.
   rewrite <- (sum_delta n j (fun k => d * (a j * a k)) Hj). termwise k Hk.
   pose proof (every_true _ _ (every_true _ _ Hrows j Hj) k Hk) as H. cbv beta in H.
   assert (Hweight : 0 <= d * (a j * a k)) by (passed; auto using Rmult_le_pos).
-  unfold gram_of, lifted, mirrored, c, delta. rewrite Hdata. simpl. unfold real_vector.
+  unfold gram_of, lifted, c, delta. rewrite Hdata. simpl. unfold real_matrix, real_vector, mirrored.
   destruct (Nat.eqb_spec (max (row p k) (row p j)) (min (row p k) (row p j))) as [Hsame|].
   - replace (row p j =? row p k)%nat with true in H by (symmetry; apply Nat.eqb_eq; lia).
     rewrite Q2R_plus. destruct (Nat.eqb_spec j k), Nat.eq_dec; try easy; passed; nra.
@@ -101,11 +101,12 @@ Proof.
     intros _. rewrite real_min. apply Rmin_glb; auto. }
   assert (0 <= d * a) by nra.
   unfold lifted, in_domain, conjugate. rewrite Hdata. simpl in *. unfold real_vector in *.
-  destruct (qkind (shape p)); autorewrite with real.
+  destruct (qkind (shape p)) eqn:Hloss; autorewrite with real.
   - specialize (Hcap ltac:(easy)). nra.
   - pose proof (every_true _ _ Hkind k Hk) as Hsmall. cbv beta in Hsmall. passed.
     repeat split; [easy | apply Rdiv_lt_0_compat; lra | right; field; lra].
   - specialize (Hcap ltac:(easy)). repeat split; nra.
+  - unfold cap in *. rewrite Hloss in *. repeat split; nra.
 Qed.
 
 Lemma below_the_lifted a : feasible (dual F (gram_of p) a) -> in_budget a ->
@@ -137,8 +138,9 @@ Proof.
                     objective (dual F (gram_of p) b) <= Q2R U).
   { intros b Hb Hbudget. destruct (below_the_lifted b Hb Hbudget) as (s & Hs%Hbound & Hle). lra. }
   unfold budget_is_enough, in_budget in *. destruct (budget z) as [most|]; [|now apply Hwithin].
-  apply andb_prop in Henough as [[Hmost Htargets]%andb_prop Htotals]. passed.
-  apply (within_budget F _ a (totals_zero_sound p Htotals) (Q2R most)); try easy.
+  apply andb_prop in Henough as [[[Hmost Hloss]%andb_prop Htargets]%andb_prop Htotals]. passed.
+  apply (within_budget F _ a (totals_zero_sound p Htotals)) with (Q2R most); try easy.
+  - unfold has_rational_loss in Hloss. simpl. now destruct (qkind (shape p)).
   - intros k Hk. pose proof (every_true _ _ Htargets k Hk) as E. cbv beta in E. now passed.
   - intros b Hb Hsum. apply Hwithin; [easy|]. now intros ? [= <-].
 Qed.

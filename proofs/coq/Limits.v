@@ -114,15 +114,15 @@ Proof.
   - intros m. apply Rle_ge, Hpartial.
 Qed.
 
-Lemma psd_rbf n D X sigma : 0 < sigma -> psd n (rbf_kernel D X X sigma).
+Lemma psd_gaussian n D X gamma : 0 < gamma ->
+  psd n (rbf_of_distance (fun i j => dot D (minus (X i) (X j)) (minus (X i) (X j))) gamma).
 Proof.
-  intros Hsigma. set (gamma := gamma_of_sigma sigma).
-  assert (0 < gamma) by (apply Rdiv_lt_0_compat; nra).
-  set (g i := exp (- dot D (X i) (X i) * gamma)).
+  intros Hgamma. set (g i := exp (- dot D (X i) (X i) * gamma)).
   eapply psd_ext, (psd_rescale n g), psd_exp, (psd_scale n _ (2 * gamma)),
     (psd_linear n D X); [|lra].
-  intros i _ j _. unfold g. rewrite <- !exp_plus.
-  change (rbf_kernel D X X sigma i j)
-    with (exp (- dot D (minus (X i) (X j)) (minus (X i) (X j)) * gamma)).
+  intros i _ j _. unfold g, rbf_of_distance. rewrite <- !exp_plus.
   change (linear_kernel D X X i j) with (dot D (X i) (X j)). rewrite square_minus. f_equal. ring.
 Qed.
+
+Lemma psd_rbf n D X sigma : 0 < sigma -> psd n (rbf_kernel D X X sigma).
+Proof. intros Hsigma. apply (psd_gaussian n D X (gamma_of_sigma sigma)), Rdiv_lt_0_compat; nra. Qed.

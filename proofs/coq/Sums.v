@@ -68,6 +68,9 @@ Lemma sum_swap n m (f : matrix) :
   \sum_(i < n) \sum_(j < m) f i j = \sum_(j < m) \sum_(i < n) f i j.
 Proof. induction n; simpl; [now rewrite sum_zero|]. now rewrite IHn, sum_plus. Qed.
 
+Lemma sum_split a b f : sum (a + b) f = sum a f + \sum_(i < b) f (a + i)%nat.
+Proof. induction b; [rewrite Nat.add_0_r | rewrite Nat.add_succ_r]; simpl; lra. Qed.
+
 Lemma sum_delta n i f : (i < n)%nat -> \sum_(k < n) delta i k * f k = f i.
 Proof.
   induction n; simpl; intros Hi; [lia|]. unfold delta at 2.

@@ -1,13 +1,15 @@
 (** What is proved, in the order of Xiaojin Zhu's "Support Vector Machines" (CS769, 2010).
 
-    This file has the statements alone. Their words are defined in Definitions.v, and for the last
-    two in Certificate.v. The equations are in Equations.v, which is made by running the Python
-    functions of the same names. Each theorem holds for all n and D, over the real numbers. *)
+    This file has the statements alone. Their words are defined in Definitions.v; for certificates
+    in Certificate.v and Verdict.v; and for rounding in Floats.v and FloatTier.v. Equations.v and
+    Constants.v are made from the Python functions of the same names. Each theorem holds for all n
+    and D, over the real numbers. *)
 
-Require Import Definitions Certificate.
-Require Duality HardMargin SoftMargin Gram Limits HingeForm GeneralForm KktRule Checker Soundness.
+Require Import Definitions Certificate Verdict.
+Require Duality HardMargin SoftMargin Gram Limits HingeForm GeneralForm KktRule Groups Lecture.
+Require Checker Soundness IntervalChecker VerdictChecker VerdictSoundness FloatTier Rounding.
 
-Section Lecture.
+Section Points.
 
 (** n points with D features each, and their labels, which are -1 or 1. *)
 Variables (n D : nat) (X : matrix) (y : vector).
@@ -126,9 +128,9 @@ Theorem hinge_form_has_the_same_optima w b :
 Proof. now apply HingeForm.hinge_same_optima. Qed.
 
 End Hinge.
-End Lecture.
+End Points.
 
-(** * Beyond the lecture: bounds, verdicts and certificates *)
+(** * Beyond the lecture: bounds *)
 
 (** For each loss, any offsets with any totals, and any kernel K that has features phi. *)
 Theorem general_weak_duality F D phi K w u alpha :
@@ -137,29 +139,156 @@ Theorem general_weak_duality F D phi K w u alpha :
   objective (dual F K alpha) <= objective (primal F D phi (w, u)).
 Proof. apply GeneralForm.weak_duality. Qed.
 
-(** Let the data lie within [radius] of the anchor m, and let the model w, u pass the rule kkt:
-    allowed multipliers sum to a w' near w. Raise each offset by [shift], so that f'(m) = f(m).
-    Then f' is within tol of f on that ball, and is the exact optimum for targets within 2 tol. *)
-Theorem kkt_rule_guarantee F D phi w u alpha m radius tol :
-  let w' := weights (terms F) alpha phi (sign F) in
-  let shift := dot D (minus w w') m in
-  are_signs (terms F) (sign F) -> is_anchor F D m ->
-  (\all_(k < terms F) norm D (minus (phi k) m) <= radius) ->
-  allowed F D phi w u tol alpha -> norm D (minus w w') * radius <= tol ->
-  (forall z, norm D (minus z m) <= radius -> Rabs (dot D w z - (dot D w' z + shift)) <= tol) /\
-  exists moved,
-    (\all_(k < terms F) Rabs (moved k - target F k) <= 2 * tol) /\
-    optimal (primal (with_targets F moved) D phi) (w', fun g => u g + shift).
-Proof. apply KktRule.kkt_guarantee. Qed.
+(** * What a pass of the rule kkt guarantees
 
-(** If the checker accepts, each part of the problem has an optimum, and their sum is as claimed. *)
+    The data lie within [radius] of the anchors m. [ease] is the tolerance in the unit of f, and may
+    be any number. The multipliers alpha are the witness, and [sums] is the w that they add up to. *)
+
+Section Guarantee.
+Variables (F : form) (D : nat) (phi m : matrix) (w u alpha : vector) (radius ease : R).
+Hypothesis (signs : are_signs (terms F) (sign F)) (ball : within F D phi m radius).
+Let sums := weights (terms F) alpha phi (sign F).
+
+(** The hinge, its square, the hard margin and the logistic loss, under the penalty |w|^2 / 2. *)
+Theorem kkt_rule_guarantee :
+  allowed F D phi w u ease alpha -> norm D (minus w sums) * radius <= ease ->
+  nearly_optimal (fun moved => primal moved D phi) F D phi w u ease.
+Proof. now apply KktRule.kkt_guarantee with m. Qed.
+
+(** Any loss, and any penalty that has the sums for a subgradient at some w' near w. *)
+Theorem kkt_rule_guarantee_for_any_loss L penalty w' :
+  meets_totals F alpha -> eased_slopes (terms F) L (surplus F D phi w u) ease alpha ->
+  penalty_slopes D penalty w' sums -> norm D (minus w w') * radius <= ease ->
+  nearly_optimal (any_primal L penalty D phi) F D phi w u ease.
+Proof. now apply KktRule.any_guarantee with m. Qed.
+
+Theorem half_squared_norm_has_w_for_its_slope : penalty_slopes D (primal_objective D) sums sums.
+Proof. apply KktRule.norm_slopes. Qed.
+
+(** Any loss, under L1 or the elastic net. Each weight's L1 rate moves by at most a share tol. *)
+Theorem kkt_rule_guarantee_under_l1 L ratio tol move :
+  0 <= ratio <= 1 -> 0 <= tol <= 1 ->
+  meets_totals F alpha -> eased_slopes (terms F) L (surplus F D phi w u) ease alpha ->
+  in_ranges D ratio tol w move sums -> 0 <= radius -> norm D move * radius <= ease ->
+  exists rates, (\all_(l < D) Rabs (rates l - ratio) <= tol * ratio) /\
+    nearly_optimal (any_primal L (moved_net D ratio rates) D phi) F D phi w u ease.
+Proof. intros ? ?. now apply KktRule.sparse_guarantee with m. Qed.
+
+(** The next three put each loss of refsvm into those two theorems. *)
+Theorem allowed_multipliers_are_eased_slopes : allowed F D phi w u ease alpha ->
+  meets_totals F alpha /\ eased_slopes (terms F) (loss_of F) (surplus F D phi w u) ease alpha.
+Proof. apply KktRule.allowed_slopes. Qed.
+
+End Guarantee.
+
+(** A row shares its cost among the classes whose shortfall is within [ease] of its largest. *)
+Theorem crammer_singer_multipliers_are_eased_slopes n K own cost share alpha r ease :
+  shared n K own cost share alpha -> 0 <= ease -> let z := shortfalls n own r in
+  (\all_(i < n) \all_(c < K) 0 < share c i -> largest K z i - ease <= z c i) ->
+  eased_slopes (K * n) (crammer_singer n K own cost) r ease alpha.
+Proof. apply Groups.crammer_singer_slopes. Qed.
+
+(** Each class's share is its chance times the cost, but for a factor of 1 + ease / 2. *)
+Theorem multinomial_multipliers_are_eased_slopes n K own cost share alpha r ease :
+  shared n K own cost share alpha -> 0 <= ease -> (\all_(i < n) 0 < cost i) ->
+  (\all_(i < n) \all_(c < K) let due := cost i * softmax K (shortfalls n own r) c i in
+     due / (1 + ease / 2) <= share c i <= due * (1 + ease / 2)) ->
+  eased_slopes (K * n) (multinomial n K own cost) r ease alpha.
+Proof. apply Groups.multinomial_slopes. Qed.
+
+(** The bound on f holds on the whole ball, and not only at the training rows. *)
+Theorem kkt_rule_keeps_f_on_the_ball D w w' m x radius ease :
+  norm D (minus w w') * radius <= ease -> norm D (minus x m) <= radius ->
+  Rabs (dot D w x - (dot D w' x + dot D (minus w w') m)) <= ease.
+Proof. apply KktRule.close_on_the_ball. Qed.
+
+(** * Certificates: what a checker accepts is true *)
+
 Theorem accepted_interval_holds_the_optimum parts scale low high :
   Checker.check_optimum parts scale low high = Checker.Accepted ->
-  (exists optima, Forall2 is_optimum (map fst parts) optima) /\
-  forall optima, Forall2 is_optimum (map fst parts) optima ->
-    Q2R low <= Q2R scale * total_of optima <= Q2R high.
+  optima_between (map fst parts) scale low high.
 Proof. apply Soundness.check_optimum_sound. Qed.
+
+(** The same for RBF and the logistic loss, at any precision. *)
+Theorem enclosed_interval_holds_the_optimum bits parts scale low high :
+  @IntervalChecker.check_enclosed bits parts scale low high = Checker.Accepted ->
+  optima_between (map IntervalChecker.problem_of parts) scale low high.
+Proof. apply IntervalChecker.check_enclosed_sound. Qed.
+
+(** For the lecture's problems, that interval holds the optimum of (24)-(26), or of (8)-(9). *)
+Section Chain.
+Variables (n : nat) (y : qvector) (C low high : Q) (rows : nat -> nat) (s : space).
+Variables (D : nat) (phi : matrix).
+Let stated kind := {| shape := lecture_form kind n y C; row := rows; data := s |}.
+Let is_certified kind :=
+  is_plain s /\ features_of (stated kind) D phi /\ optima_between (stated kind :: nil) 1 low high.
+
+Theorem certified_optimum_is_the_soft_margins w b xi :
+  let P := soft_primal n D phi (real_vector y) (Q2R C) in
+  is_certified Hinge -> 0 <= Q2R C -> optimal P (w, b, xi) ->
+  Q2R low <= objective (P (w, b, xi)) <= Q2R high.
+Proof. intros P (? & ? & ?) ? ?. eapply Lecture.one_optimum; eauto. now apply Lecture.soft_optimum. Qed.
+
+Theorem certified_optimum_is_the_hard_margins w b :
+  let P := hard_primal n D phi (real_vector y) in
+  is_certified Hard -> optimal P (w, b) -> Q2R low <= objective (P (w, b)) <= Q2R high.
+Proof. intros P (? & ? & ?) ?. eapply Lecture.one_optimum; eauto. now apply Lecture.hard_optimum. Qed.
+
+End Chain.
 
 Theorem accepted_overlap_has_no_solution p witness :
   Checker.check_overlap p witness = Checker.Accepted -> has_no_solution p.
 Proof. apply Soundness.check_overlap_sound. Qed.
+
+Theorem accepted_pass_is_nearly_optimal bits A table witness reach :
+  @VerdictChecker.check_pass bits A table witness reach = Checker.Accepted ->
+  in_feature_space A (fun D psi => passes A D psi /\ is_nearly_optimal A D psi (Q2R reach)).
+Proof. apply VerdictSoundness.check_pass_sound. Qed.
+
+Theorem accepted_fail_has_no_multipliers bits A table witness :
+  @VerdictChecker.check_fail bits A table witness = Checker.Accepted ->
+  in_feature_space A (fun D psi => ~ passes A D psi).
+Proof. apply VerdictSoundness.check_fail_sound. Qed.
+
+Theorem accepted_coefficients_are_infeasible p reported below above imbalanced :
+  VerdictChecker.check_infeasible p reported below above imbalanced = Checker.Accepted ->
+  is_infeasible (form_of p) (real_vector reported) (real_vector below) (real_vector above)
+    (Q2R imbalanced).
+Proof. apply VerdictSoundness.check_infeasible_sound. Qed.
+
+(** * The float tier's bounds on rounding error, for up to 2^38 terms *)
+
+Import FloatTier.
+
+Theorem centring_is_one_rounding x origin :
+  is_float x -> is_float origin -> off_by 1 (rnd (x - origin)) (x - origin).
+Proof. apply Rounding.centring. Qed.
+
+(** A sparse row times w, in any order. *)
+Theorem dot_product_is_bounded n : INR n <= 2 ^ 38 ->
+  bounds_the_dot_product n (centred_roundings n) (float_sum n) (float_sum n).
+Proof. apply Rounding.plain_dot. Qed.
+
+(** A dense row times w, in tiles of any width. *)
+Theorem tiled_dot_product_is_bounded n width : INR n <= 2 ^ 38 -> (0 < width)%nat ->
+  bounds_the_dot_product n (centred_roundings (tile_roundings n width))
+    (tiled_sum width n) (float_sum n).
+Proof. apply Rounding.tiled_dot. Qed.
+
+(** Coefficients times a column, in blocks of rows. *)
+Theorem blocked_dot_product_is_bounded n : let size := block_size n in INR n <= 2 ^ 38 ->
+  bounds_the_dot_product n (block_roundings size) (tiled_sum size n) (tiled_sum size n).
+Proof. apply Rounding.blocked_dot. Qed.
+
+(** Row i of K(Z, C) times coefficients. [scale] and [shift] are gamma and coef0 as floats. *)
+Theorem polynomial_kernel_is_bounded D gamma coef0 scale shift :
+  INR D <= 2 ^ 38 -> 1 / 2 ^ 1000 <= gamma -> off_by 2 scale gamma -> off_by 1 shift coef0 ->
+  forall n width degree (C Z : matrix) i c base value error,
+  let k := (power_roundings degree D + tile_roundings n width)%nat in
+  (0 < width)%nat -> INR n <= 2 ^ 40 -> INR k <= 2 ^ 40 -> are_enclosed n c ->
+  (\all_(j < n) float_sum (S D) (base_terms D (C j) (Z i) scale shift) (base j)) ->
+  tiled_sum width n (fun j => float_power (base j) degree * middle c j) value ->
+  polynomial_error n D C (Z i) c degree gamma coef0 k <= error ->
+  Rabs (value - dot n (polynomial_of_dot (linear_kernel D Z C) degree coef0 gamma i) (true_value c))
+  <= radius_of error.
+Proof. apply Rounding.polynomial_bound. Qed.

@@ -58,8 +58,7 @@ def prove(numbers: tuple[int, ...], coq: bool, as_json: bool) -> None:
 
 
 def _coq_build() -> Record:
-    from refsvm._study.coq.running import Coq, CoqError
-    from refsvm._study.coq.theorems import check_theorems
+    from refsvm._study.coq.running import Coq, CoqError, check_theorems
 
     with Coq() as coq:
         try:

@@ -146,11 +146,12 @@ class Proof:
             self.below_total(description, vector**2)
             self.show(description, vector == 0)
 
-    def below_total(self, description: str, terms: Array) -> None:
-        """Derive that no term is negative, and so that none exceeds the total."""
+    def below_total(self, description: str, terms: Array, *, by_column: bool = False) -> None:
+        """Derive that no term is negative, and so that none exceeds the total, or its column's."""
+        total = terms.sum(axis=0) if by_column else terms.sum()
         self._known.derive(description, terms >= 0)
-        self._record(description, Reason.SUMMED, terms >= 0, terms <= terms.sum())
-        self._known.facts.append(terms.sum() >= 0)
+        self._record(description, Reason.SUMMED, terms >= 0, terms <= total)
+        self._known.facts.append(total >= 0)
 
     def computed(self, description: str, holds: object) -> None:
         """A fact about one data set, found in exact arithmetic."""

@@ -45,6 +45,9 @@ from refsvm.equations.multiclass import (
     crammer_singer_dual,
     crammer_singer_primal,
     crammer_singer_weights,
+    multinomial_dual,
+    multinomial_loss,
+    multinomial_primal,
     rival_shortfall,
 )
 from refsvm.equations.nu import (
@@ -129,6 +132,9 @@ __all__ = [
     "margin",
     "margin_residual",
     "mean_intercept",
+    "multinomial_dual",
+    "multinomial_loss",
+    "multinomial_primal",
     "multiplier_residual",
     "nu_dual_objective",
     "nu_objective",

@@ -21,6 +21,7 @@ _TOPICS = (
     "sparse-penalties",
     "logistic",
     "crammer-singer",
+    "multinomial",
 )
 _functions: dict[int | str, tuple[Callable[..., Any], ...]] = dict.fromkeys(
     (*range(1, 35), *_TOPICS), ()

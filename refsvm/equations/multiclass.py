@@ -40,16 +40,19 @@ def crammer_singer_dual(alpha: Matrix, own: Matrix, cost: Vector, X: Matrix) -> 
     return (alpha * (1 - own)).sum() - whole_power(W, 2).sum() / 2
 
 
+@equation("multinomial")
 def multinomial_loss(shortfall: Matrix) -> Vector:
     """-log p(the row's label | x), from f_k(x) - f_y(x) in a line for each class k."""
     return log_sum_exp(shortfall)
 
 
+@equation("multinomial")
 def multinomial_primal(norm_squared: Scalar, shortfall: Matrix, cost: Vector) -> Scalar:
     """Half of |W|^2, plus each row's loss."""
     return norm_squared / 2 + (cost * multinomial_loss(shortfall)).sum()
 
 
+@equation("multinomial")
 def multinomial_dual(norm_squared: Scalar, chance: Matrix, cost: Vector) -> Scalar:
     """The dual, for any chances of the classes, where W = sum of cost * (own - chance) * x."""
     return (cost * information(chance)).sum() - norm_squared / 2

@@ -16,6 +16,7 @@ targets, three, weights = X @ [1, -2] + _random.normal(size=10), np.arange(10) %
 whole = np.round(2 * X)
 wide = csr_array((X.ravel(), np.arange(20) % 7 * 10**6, np.arange(11) * 2), shape=(10, 10**7))
 wide.sort_indices()
+BELL, LOGISTIC = refsvm.RBF(gamma=0.4), {"loss": "logistic"}
 POLY, TABLE = refsvm.Polynomial(3, coef0=1, gamma=0.3), refsvm.Precomputed()
 SQUARED, PENALISED = {"loss": "squared_hinge"}, {"intercept": "penalized", "intercept_scaling": 2.5}
 bell = np.exp(-((X[:, None] - X) ** 2).sum(axis=2))
@@ -44,6 +45,14 @@ PROBLEMS = {
     "a rounded table, large C": refsvm.SoftMargin(apart @ apart.T, y, C=1e6, kernel=TABLE),
     "a rounded table, squared": refsvm.SoftMargin(X @ X.T, y, kernel=TABLE, **SQUARED),
     "a rounded table, regression": refsvm.Regression(X @ X.T, targets, kernel=TABLE),
+    "RBF": refsvm.SoftMargin(X[twice], y, kernel=BELL),
+    "RBF, hard": refsvm.HardMargin(X, y, kernel=BELL),
+    "RBF, squared": refsvm.OneVsOne(X, three, kernel=BELL, **SQUARED, **PENALISED),
+    "RBF, nu regression": refsvm.NuRegression(X, targets, kernel=BELL),
+    "logistic, L1": refsvm.SoftMargin(X, y, penalty="l1", **LOGISTIC),
+    "logistic, RBF": refsvm.SoftMargin(X, y, kernel=BELL, sample_weight=weights, **LOGISTIC),
+    "logistic, polynomial": refsvm.SoftMargin(X, y, kernel=POLY, **LOGISTIC),
+    "logistic, a rounded table": refsvm.SoftMargin(X @ X.T, y, kernel=TABLE, **LOGISTIC),
 }
 
 

@@ -9,13 +9,12 @@ import pytest
 
 import refsvm
 from refsvm import equations as eq
-from refsvm._study.coq import definitions, translation
-from refsvm._study.coq.running import sources
-from refsvm._study.coq.theorems import theorem_names
+from refsvm._study.coq import definitions, optimum, problems
+from refsvm._study.coq.running import sources, theorem_names
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
 from tests.docs.reading import ROOT
-from tests.proofs.certificates import POLY, X, y
+from tests.proofs.certificates import BELL, POLY, PROBLEMS, X, three, y
 
 SOURCES = sources()
 
@@ -60,15 +59,19 @@ def test_without_coq_the_commands_say_how_to_get_it(cli, certificate, tmp_path, 
 
 
 def test_no_label_reaches_coq(certificate):
-    assert not re.search(r'"|Admitted|\(\*', translation.question(certificate))
+    assert not re.search(r'"|Admitted|\(\*', optimum.question(certificate).text)
 
 
-def test_an_irrational_kernel_or_loss_is_named(certificate):
-    assert translation.not_covered(certificate) is None
-    problem = refsvm.SoftMargin(X, y, kernel=refsvm.RBF(gamma=1))
-    assert "RBF" in translation.not_covered(replace(certificate, problem=problem))
-    problem = refsvm.SoftMargin(X, y, loss="logistic")
-    assert "logistic" in translation.not_covered(replace(certificate, problem=problem))
+def test_what_coq_does_not_take_is_named():
+    assert [problems.not_covered(each) for each in PROBLEMS.values()] == [None] * len(PROBLEMS)
+    assert "Multinomial" in problems.not_covered(refsvm.Multinomial(X, three))
+
+
+def test_the_lectures_problems_reach_coq_in_the_form_that_its_theorems_are_about(certificate):
+    assert "lecture_form Hinge" in optimum.question(certificate).text
+    for name, is_plain in (("hard", True), ("weights", False), ("nu", False)):
+        asked = optimum.question(refsvm.solve(PROBLEMS[name]).certificate)
+        assert ("lecture_form" in asked.text) is is_plain
 
 
 @pytest.mark.parametrize(
@@ -77,6 +80,8 @@ def test_an_irrational_kernel_or_loss_is_named(certificate):
         ((1000, 101), {}, "101,000 entries"),
         ((3002, 1), {}, "3,002 rows"),
         ((302, 1), {"kernel": POLY}, "302 rows"),
+        ((302, 1), {"kernel": BELL}, "302 rows"),
+        ((300, 100), {"kernel": BELL}, "steps"),
         ((100, 2), {"kernel": refsvm.Polynomial(50, coef0=1)}, "steps"),
         ((10, 2), {"C": Fraction(1, 3**20_000)}, "bits"),
     ],
@@ -86,4 +91,4 @@ def test_beyond_a_limit_nothing_is_sent(certificate, shape, options, words):
     problem = refsvm.SoftMargin(rows, np.arange(len(rows)) % 2, **options)
     large = replace(certificate, problem=problem, _witnesses=(Witness(np.ones(len(rows))),))
     with pytest.raises(OutOfReachError, match=words):
-        translation.question(large)
+        optimum.question(large)

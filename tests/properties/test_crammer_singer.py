@@ -1,10 +1,12 @@
-"""Crammer-Singer: its duality, and what marks its optimum."""
+"""Crammer-Singer and multinomial regression: their duality, and what marks an optimum."""
 
 from fractions import Fraction
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pytest import approx
+from scipy.special import rel_entr
 
 import refsvm
 from refsvm import equations as eq
@@ -56,3 +58,17 @@ def test_at_the_optimum_a_row_spends_only_on_its_largest_shortfalls(drawn):
     assert not np.any(best.w.sum(axis=0))
     other = eq.crammer_singer_primal(V, shortfalls(V, X, own).max(axis=1), cost)
     assert other - best.objective.exact_upper >= ((V - best.w) ** 2).sum() / 2
+
+
+@covers("multinomial", "multinomial-weak-duality")
+@given(draws())
+def test_the_multinomial_gap_is_a_square_plus_each_rows_divergence(drawn):
+    X, own, W, alpha, cost = (each.astype(float) for each in drawn)
+    chance, odds = alpha / cost[:, None], np.exp(X @ W.T)
+    model = odds / odds.sum(axis=1)[:, None]
+    z = X @ W.T - (own * (X @ W.T)).sum(axis=1)[:, None]
+    assert eq.multinomial_loss(z.T) == approx(-np.log((own * model).sum(axis=1)))
+    u = (cost[:, None] * (own - chance)).T @ X
+    primal = eq.multinomial_primal((W**2).sum(), z.T, cost)
+    gap = primal - eq.multinomial_dual((u**2).sum(), chance.T, cost)
+    assert gap == approx(((W - u) ** 2).sum() / 2 + cost @ rel_entr(chance, model).sum(axis=1))

@@ -33,6 +33,7 @@ def test_each_primitive_is_the_same_on_floats_fractions_and_balls(eighths):
         (primitives.exp, math.exp, values),
         (primitives.log, math.log, shares),
         (primitives.softplus, lambda t: math.log(1 + math.exp(t)), values),
+        (primitives.information, lambda p: -p * math.log(p), shares),
         (primitives.entropy, entropy, shares),
     ]
     for kind in (float, flint.arb, Fraction):
@@ -42,5 +43,8 @@ def test_each_primitive_is_the_same_on_floats_fractions_and_balls(eighths):
         numbers = np.array([kind(t) for t in values])
         assert primitives.smallest(numbers) == min(values)
         assert primitives.place_of_largest(numbers) is values.index(max(values))
+    for kind in (float, flint.arb):
+        (found,) = primitives.log_sum_exp(np.array([[kind(t)] for t in values]))
+        assert float(found) == approx(math.log(sum(map(math.exp, values))), abs=1e-13)
     assert primitives.whole_power(flint.arb(0, 2), 3).contains(8)
     assert list(primitives.entropy(np.array([0.0, 1.0]))) == [0, 0]

@@ -74,3 +74,10 @@ def test_a_share_of_the_models_size_is_a_larger_share_of_the_optimums(case):
     f = best + case.values / 10
     apart = max(abs(f - best))
     assert apart * (1 + case.t) > case.t * max(abs(f)) or apart <= case.t * max(abs(best))
+
+
+@covers("kkt-slopes-of-the-logistic-loss")
+@given(st.floats(-30, 30), st.floats(-30, 30))
+def test_the_logistic_loss_stays_above_its_tangent(at, rival):
+    tangent = eq.logistic_loss(at) - (rival - at) / (1 + np.exp(at))
+    assert eq.logistic_loss(rival) >= tangent - 1e-13

@@ -1,9 +1,11 @@
 """Coq's checker on real certificates, true and false. `make coq` builds the theorems."""
 
+import json
 import re
 import shutil
 from dataclasses import replace
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 import pytest
@@ -11,16 +13,17 @@ from sklearn.datasets import load_breast_cancer
 
 import refsvm
 from refsvm._io.certificate import parse_certificate
-from refsvm._study.coq import translation
-from refsvm._study.coq.running import Coq, CoqError
-from refsvm._study.coq.theorems import require_no_shortcut
+from refsvm._study.coq import optimum
+from refsvm._study.coq.running import Coq, CoqError, require_no_shortcut
 from refsvm._study.coq.verifying import verified_by_coq
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from tests.docs.reading import ROOT
-from tests.proofs.certificates import PROBLEMS, TABLE, X, apart, beyond, y
+from tests.proofs.certificates import BELL, PROBLEMS, TABLE, X, apart, beyond, y
+from tests.verifier import judges
 
 pytestmark = pytest.mark.skipif(not shutil.which("coqc"), reason="Coq is not installed")
-STORED = sorted((ROOT / "tests/formats/stored").glob("certificate-v1-*.json"))
+STORED = sorted((ROOT / "tests/formats/stored").glob("certificate-v[12]-*.json"))
+CODES = {"pass": judges.PASS, "fail": judges.FAIL, "undecided": judges.UNDECIDED}
 
 
 @pytest.fixture(scope="module")
@@ -29,28 +32,85 @@ def coq():
         yield session
 
 
-def answer(coq, text):
-    return re.search(r"= (\w+)", coq.compile(coq.add(text))[0])[1]
+def answers(coq, *texts):
+    """One run of Coq for several questions."""
+    joined = "".join(f"Module Q{k}.\n{text}End Q{k}.\n" for k, text in enumerate(texts))
+    return re.findall(
+        r"= (\w+)", coq.compile(coq.add(texts[0].partition("\n")[0] + "\n" + joined))[0]
+    )
 
 
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
 def test_each_formulation_is_accepted_and_a_false_end_is_not(coq, problem):
     certificate = refsvm.solve(problem).certificate
-    (asked,) = re.findall(r"Eval .*\n", text := translation.question(certificate))
-    for end in ("lower", "upper"):
-        text += translation.question(beyond(certificate, end)).splitlines(keepends=True)[-1]
-    assert text.count(asked) == 1
-    answers = re.findall(r"= (\w+)", coq.compile(coq.add(text))[0])
-    assert answers == ["Accepted", "LowerUnproven", "UpperUnproven"]
+    claims = certificate, beyond(certificate, "lower"), beyond(certificate, "upper")
+    found = answers(coq, *(optimum.question(each).text for each in claims))
+    assert found == ["Accepted", "LowerUnproven", "UpperUnproven"]
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_a_released_certificate_passes_unless_its_kernel_is_rbf(coq, path):
-    report = verified_by_coq(parse_certificate(path.read_bytes(), path.name), coq)
-    if "rbf" in path.name:
-        assert (report.verdict, "RBF" in report.findings[0].message) == ("undecided", True)
-    else:
-        assert report.verdict == "pass"
+def test_a_released_certificate_passes(coq, path):
+    assert verified_by_coq(parse_certificate(path.read_bytes(), path.name), coq).verdict == "pass"
+
+
+def three_codes(coq, document, folder):
+    """What verifier.py, `verify` and Coq say."""
+    certificate = parse_certificate(json.dumps(document).encode(), "it")
+    by_coq = CODES[verified_by_coq(certificate, coq).verdict]
+    return judges.ours(document, folder), judges.theirs(document), by_coq
+
+
+@pytest.mark.parametrize("seed", [1, 4, 6, 7, 15, 21])
+def test_three_verifiers_agree_on_generated_certificates_and_their_edits(coq, seed, tmp_path):
+    genuine, random = judges.certificate_of(judges.problem_of(seed)), Random(seed)
+    assert three_codes(coq, genuine, tmp_path) == (judges.PASS,) * 3
+    edited = judges.with_a_number_changed(genuine, random, "witness")
+    assert len(set(three_codes(coq, edited, tmp_path))) == 1
+    if genuine.get("delta"):
+        assert len(set(three_codes(coq, genuine | {"format_version": 1}, tmp_path))) == 1
+
+
+NEAR = np.array([[1 + 2.0**-27], [1 - 2.0**-27]])
+TWINS = np.ones((2, 2))
+
+
+@pytest.mark.parametrize(
+    ("version", "K", "delta", "code"),
+    [
+        (2, NEAR @ NEAR.T, 2.0**-42, judges.FAIL),  # c'Kc is 0, and Kc is not
+        (2, TWINS, 2.0**-42, judges.PASS),
+        (2, TWINS, 0, judges.PASS),
+        (1, TWINS, 2.0**-42, judges.FAIL),  # about K + delta I, which separates all
+        (2, np.array([[1.0, 2], [2, 3]]), 0, judges.UNDECIDED),  # far from semi-definite
+    ],
+)
+def test_three_verifiers_agree_on_an_overlap_under_a_table(coq, version, K, delta, code, tmp_path):
+    problem = {
+        "type": "hard_margin",
+        "kernel": {"type": "precomputed"},
+        "y": [1, -1],
+        "X": K.tolist(),
+    }
+    document = {"format_version": version, "kind": "not_separable", "delta": delta}
+    document |= {"problem": problem, "witness": {"alpha": [1, 1]}}
+    assert three_codes(coq, document, tmp_path) == (code,) * 3
+
+
+def test_an_optimum_that_comes_from_delta_alone_is_undecided(coq, tmp_path):
+    problem = {"type": "hard_margin", "kernel": {"type": "precomputed"}, "y": [1, -1]}
+    document = {"format_version": 1, "kind": "optimum", "delta": 2.0**-42}
+    document |= {"problem": problem | {"X": TWINS.tolist()}, "witness": {"alpha": [2**42] * 2}}
+    document["objective"] = {"lower": 2**42, "upper": 2**42}
+    assert three_codes(coq, document, tmp_path)[1:] == (judges.UNDECIDED,) * 2
+
+
+def test_under_rbf_only_equal_points_overlap(coq):
+    with pytest.raises(refsvm.NotSeparableError) as refused:
+        refsvm.solve(refsvm.HardMargin(X[[0, 1, 2, 0]], y[:4], kernel=BELL))
+    certificate = refused.value.certificate
+    assert verified_by_coq(certificate, coq).verdict == "pass"
+    moved = refsvm.HardMargin(X[[0, 1, 2, 0]] + np.eye(4, 2) * 1e-15, y[:4], kernel=BELL)
+    assert verified_by_coq(replace(certificate, problem=moved), coq).verdict == "fail"
 
 
 def test_breast_cancer_passes(coq):
@@ -87,9 +147,30 @@ def test_only_true_weights_show_that_the_classes_overlap(coq):
 
 def test_coq_itself_checks_that_a_table_is_semi_definite(coq):
     problem = refsvm.SoftMargin([[2, 1], [1, 2]], [-1, 1], kernel=TABLE)
-    text = translation.question(refsvm.solve(problem).certificate)
+    text = optimum.question(refsvm.solve(problem).certificate).text
     assert text.count("[Plus [1]; Plus [2]]") == 1
-    assert answer(coq, text.replace("[Plus [1]; Plus [2]]", "[Plus [3]; Plus [2]]")) == "NotMercer"
+    indefinite = text.replace("[Plus [1]; Plus [2]]", "[Plus [3]; Plus [2]]")
+    assert answers(coq, indefinite) == ["NotMercer"]
+
+
+@pytest.mark.parametrize(
+    ("true", "too_small"),
+    [
+        ("(error * (4548635623644201 / 2 ^ 52))", "(error * 1)"),
+        ("(length + 5)", "(length + 4)"),
+    ],
+)
+def test_a_constant_that_is_too_small_breaks_the_rounding_proof(coq, true, too_small):
+    assert true in coq.sources["Constants"]
+    texts = [coq.sources[name] for name in ("Constants", "FloatTier", "Rounding")]
+    joined = re.sub(r" (Constants|FloatTier)\.$", ".", "".join(texts), flags=re.MULTILINE)
+    with pytest.raises(CoqError, match="Tactic failure"):
+        coq.compile(coq.add(joined.replace(true, too_small)))
+
+
+def test_a_missing_library_is_named_with_its_package(coq):
+    with pytest.raises(refsvm.InputError, match=r"library Flocq.*apt-get install.*libcoq-flocq"):
+        coq.compile(coq.add("From Flocq Require NoSuchFile."))
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from refsvm import equations as eq
+from refsvm._study.coq import constants
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.arrays import Array, as_array, symbol
-from refsvm._study.symbolic.notation import FEATURES, POINTS
+from refsvm._study.symbolic.notation import CLASSES, FEATURES, POINTS
 from refsvm._study.symbolic.tree import Apply, Axis, Index, Node, Number, Reduce, Symbol
 
 Function = Callable[..., object]
@@ -22,9 +23,18 @@ _SHAPES: dict[tuple[Axis, ...], str] = {
     (POINTS,): "y alpha xi mu c f margins support sign target surplus cost",
     (POINTS, FEATURES): "X Z",
     (POINTS, POINTS): "gram dot squared_distance",
+    (CLASSES, POINTS): "shortfall chance",
 }
 _WHOLE = "degree", "power"
-_TOPICS = "margin", "three-cases", "mercer", "general-form", "sparse-penalties"
+_TOPICS = (
+    "margin",
+    "three-cases",
+    "mercer",
+    "general-form",
+    "sparse-penalties",
+    "logistic",
+    "multinomial",
+)
 
 IN_THE_CHECKER = (
     eq.discriminant,
@@ -43,6 +53,7 @@ IN_THE_CHECKER = (
 """These are defined over the rationals too, each with a proof that it agrees with the real one."""
 
 _NOTICE = "(* Made by refsvm/_study/coq/definitions.py, by running refsvm.equations. *)"
+_CONSTANTS_NOTICE = "(* Made by refsvm/_study/coq/constants.py, from the source of rounding.py. *)"
 
 
 class Numbers(NamedTuple):
@@ -59,7 +70,8 @@ REALS = Numbers(
     ("R", "vector", "matrix"),
     _ARITHMETIC
     | {"**": "{} ^ {}", "positive_part": "Rmax {} 0", "exp": "exp {}", "sqrt": "sqrt {}"}
-    | {"abs": "Rabs {}", "sum": r"\sum_({} < {}) {}", "min": r"\min_({} < {}) {}"},
+    | {"log": "ln {}", "abs": "Rabs {}"}
+    | {"sum": r"\sum_({} < {}) {}", "min": r"\min_({} < {}) {}"},
 )
 RATIONALS = Numbers(
     "q",
@@ -85,6 +97,7 @@ def generated_files() -> dict[str, str]:
     files = {
         "Equations.v": [_NOTICE, "Require Import Sums.", *real],
         "RationalEquations.v": [_NOTICE, "Require Import Sums Equations Rationals.", *rational],
+        "Constants.v": [_CONSTANTS_NOTICE, "Require Import Floats.", *constants.definitions()],
     }
     return {name: "\n\n".join(parts) + "\n" for name, parts in files.items()}
 
@@ -159,7 +172,7 @@ def _sizes(*values: Array) -> list[str]:
     """The sizes that a value depends on, because it sums over them."""
     parts = (part for each in values for part in tree.walk(each.entry(*each.arbitrary_place())))
     summed = {part.index.axis for part in parts if isinstance(part, Reduce)}
-    return [axis.size for axis in (POINTS, FEATURES) if axis in summed]
+    return [axis.size for axis in (POINTS, FEATURES, CLASSES) if axis in summed]
 
 
 def _head(name: str, sizes: list[str], arguments: dict[str, Array], numbers: Numbers) -> str:

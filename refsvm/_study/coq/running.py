@@ -1,4 +1,4 @@
-"""Compiling Coq files in a temporary folder, with the equations' definitions made afresh."""
+"""Compiling Coq files in a temporary folder, and checking the theorems again with coqchk."""
 
 import re
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from refsvm._errors import InputError, RefsvmError
 from refsvm._study.bundled import bundled_folder
@@ -15,7 +15,12 @@ from refsvm._study.coq.definitions import generated_files
 SECONDS = 600
 """A safety net. Nothing within the limits on size comes near it."""
 
+INSTALL = "On Debian or Ubuntu, run: sudo apt-get install coq libcoq-flocq libcoq-interval."
+
 _REQUIRE = re.compile(r"^Require ([\w\s]+)\.", re.MULTILINE)
+_MISSING = re.compile(r"Cannot find a physical path .* prefix (Flocq|Interval)\b")
+_THEOREM = re.compile(r"^Theorem (\w+)", re.MULTILINE)
+_STRICT = "type-in-type", "unsafe (co)fixpoints", "positivity is assumed"
 
 
 class CoqError(RefsvmError):
@@ -35,8 +40,8 @@ class Coq:
     def __init__(self) -> None:
         if not (shutil.which("coqc") and shutil.which("coqchk")):
             raise InputError(
-                "This needs Coq, and coqc and coqchk are not both on the PATH. On Debian or "
-                "Ubuntu, run: sudo apt-get install coq. Nothing else in refsvm needs it."
+                f"This needs Coq, and coqc and coqchk are not both on the PATH. {INSTALL} "
+                "Nothing else in refsvm needs them."
             )
         self.sources = sources()
         self._folder = tempfile.TemporaryDirectory(prefix="refsvm-coq-")
@@ -80,6 +85,10 @@ class Coq:
             raise CoqError(f"{command[0]} did not finish within {SECONDS} seconds.") from None
         if ran.returncode:
             words = " ".join(ran.stdout.split())[:600] or f"exit code {ran.returncode}"
+            if missing := _MISSING.search(words):
+                raise InputError(
+                    f"This needs Coq's library {missing[1]}, which is missing. {INSTALL}"
+                )
             raise CoqError(f"{command[0]} stopped: {words}")
         return ran.stdout
 
@@ -95,3 +104,37 @@ class Coq:
             each.result()
         Path(self._folder.name, f"{module}.v").write_text(self.sources[module], encoding="utf-8")
         return self.run("coqc", "-q", "-noglob", f"{module}.v")
+
+
+class Checked(NamedTuple):
+    version: str
+    theorems: list[str]
+    axioms: list[str]
+    """Those that the theorems rest on. None is declared by refsvm."""
+
+
+def theorem_names(sources: dict[str, str]) -> list[str]:
+    return _THEOREM.findall(sources["Theorems"])
+
+
+def check_theorems(coq: Coq) -> Checked:
+    """Raises CoqError if a proof fails, anything is admitted, or a check is switched off."""
+    modules, theorems = list(coq.sources), theorem_names(coq.sources)
+    together = " ".join(f"let _ := @{name} in" for name in theorems)
+    audit = f"Require Import Theorems.\nDefinition all := {together} I.\nPrint Assumptions all.\n"
+    *_, assumptions = coq.compile(*modules, coq.add(audit))
+    require_no_shortcut(coq, modules)
+    names = re.findall(r"^([\w.]+)\s+:", assumptions, re.MULTILINE)
+    return Checked(coq.version, theorems, sorted(name.rpartition(".")[2] for name in names))
+
+
+def require_no_shortcut(coq: Coq, modules: list[str]) -> None:
+    """coqchk checks our modules, and lists what it took on trust. None of that may be ours."""
+    summary = coq.run("coqchk", "-silent", "-o", *(w for m in modules for w in ("-norec", m)))
+    sections = dict(re.findall(r"^\* (.*?):(.*?)(?=^\* |\Z)", summary, re.MULTILINE | re.DOTALL))
+    assumed = [name for name in sections.pop("Axioms").split() if name.split(".")[0] in modules]
+    for words in _STRICT:
+        (listed,) = (names for heading, names in sections.items() if words in heading)
+        assumed += listed.split()
+    if assumed := [name for name in assumed if name != "<none>"]:
+        raise CoqError(f"coqchk finds these taken on trust: {', '.join(assumed)}.")

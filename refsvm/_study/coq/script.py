@@ -20,6 +20,19 @@ MAX_STEPS = 5 * 10**9
 
 STEPS_TO_READ_A_DIGIT = 20_000
 
+STEPS_IN_AN_OPERATION = 1_000
+"""On two intervals, for each digit of their precision."""
+
+OPERATIONS_IN_EXP = 30
+"""For each digit of the precision, since a longer result takes more terms of the series."""
+
+
+class Question(NamedTuple):
+    text: str
+    """A Coq module that prints a `verdict`."""
+    soundness: str
+    """The module that proves what an acceptance means."""
+
 
 class Written(NamedTuple):
     """A Coq term, and the length of its numbers."""
@@ -35,7 +48,7 @@ class Script:
     """The definitions so far, and an estimate of the work that Coq will have with them."""
 
     def __init__(self) -> None:
-        self.lines = ["Require Import Checker Reading.", "Open Scope uint63_scope."]
+        self.lines: list[str] = []
         self.steps = 0
 
     def spend(self, steps: int) -> None:
@@ -46,6 +59,19 @@ class Script:
     def multiply(self, count: int, bits: int, other_bits: int) -> None:
         """Allow for so many products of numbers of these lengths, each added to a sum."""
         self.spend(count * (bits + 16) * (other_bits + 16))
+
+    def enclose(self, operations: int, bits: int) -> None:
+        """Allow for so many operations on intervals of this precision."""
+        digits = 1 + bits // DIGIT_BITS
+        self.spend(operations * digits**2 * STEPS_IN_AN_OPERATION // 2)
+
+    def enclose_products(self, rows: int, used: int, each: int, vectors: int, bits: int) -> None:
+        """Allow for half of a kernel's table, in the rows that are used, and for its products."""
+        self.enclose(int(used * ((2 * rows - used) * each // 2 + 2 * rows * vectors)), bits)
+
+    def asking(self, term: str, checker: str, soundness: str) -> Question:
+        head = f"Require Import {checker} Reading.", "Open Scope uint63_scope."
+        return Question("\n".join([*head, *self.lines, f"Eval vm_compute in {term}.\n"]), soundness)
 
     def define(self, term: str, kind: str) -> str:
         name = f"given{len(self.lines)}"

@@ -1,15 +1,17 @@
 """The exact numbers that Coq's checker evaluates. Coq believes none of them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 from flint import fmpq
 
+from refsvm._study.coq.script import Script
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Rationals
-from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import MIN_BITS, ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import (
     Enclosure,
@@ -30,6 +32,9 @@ FACTOR_BITS = 64
 LONGEST_PIVOT = 1024
 """An exact factor is given up once its numbers have more bits than this."""
 
+GUARD_BITS = 20
+"""For the number of roundings, and for kernel values and costs that are above 1."""
+
 NOTHING = exact.objects([])
 
 
@@ -41,11 +46,15 @@ class Points:
     point: Rationals
     shifts: Rationals
     budget: fmpq | None = None
+    lower: fmpq = exact.ZERO
+    upper: fmpq = exact.ZERO
+    """The two objectives there, very nearly. Only the checker in intervals is told these."""
 
 
-def points_of(terms: Terms, gram: Gram, witness: Witness, is_lifted: bool) -> Points:
+def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Points:
     """The repaired alpha, the w and the offsets at which `verify` evaluates the two objectives."""
-    problem = EnclosedProblem(terms, ExactTier(), gram)
+    # A claim may be all that refsvm proves at the witness's precision, so more is taken here.
+    problem = EnclosedProblem(terms, ExactTier(2 * max(witness.bits, MIN_BITS)), gram)
     support, repaired, _ = dual_point(problem, witness.alpha)
     alpha = repaired.scattered(support, len(terms)).lo
     try:
@@ -62,17 +71,57 @@ def points_of(terms: Terms, gram: Gram, witness: Witness, is_lifted: bool) -> Po
         )
     if found.dual_value.hi < found.objective.lo:  # These multipliers do better: their dual is 0.
         alpha = (problem.cost * terms.intercept.total_price / problem.cost.sum()).lo
+    lower = max(_middle(found.dual_value), found.objective.lo[()])
     if found.primal_value.lo > found.objective.hi:  # Likewise f = 0.
-        return Points(alpha, NOTHING, NOTHING, budget)
-    primal = found.primal
+        return Points(alpha, NOTHING, NOTHING, budget, lower)
+    primal, rest = found.primal, (budget, lower, _middle(found.primal_value))
     at_origin = problem.space.value_at_origin(primal.w)
     shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
     if terms.kernel._has_weights:
-        return Points(alpha, exact.objects(_weights(primal, terms)), shifts)
+        return Points(alpha, exact.objects(_weights(primal, terms)), shifts, *rest)
     size = abs(found.dual.w.coef).sum()  # Under the hard margin, the primal point is stretched.
     stretch = abs(primal.w.coef).sum() / size if size.lo else 1
     coef = (repaired * stretch).scattered(support, len(terms)).signed(terms.sign)
-    return Points(alpha, coef.lo, shifts, budget)
+    return Points(alpha, coef.lo, shifts, *rest)
+
+
+def with_margins(
+    parts: list[Points], claim: tuple[Fraction, Fraction], scale: Fraction, is_hard: bool
+) -> tuple[list[Points], fmpq]:
+    """Share out what the claim has to spare, for Coq's rounding. Also returns the least share.
+
+    An end that is not proven has no room, and gets a little, so that it alone is to blame.
+    """
+    lower, upper = (exact.rational(end / scale) for end in claim)
+    spares = sum(each.lower for each in parts) - lower, upper - sum(each.upper for each in parts)
+    little = sum(abs(each.upper) for each in parts) / 2**40
+    below, above = ((spare if spare >= 0 else little) / (2 * len(parts)) for spare in spares)
+
+    def widened(part: Points) -> Points:
+        # Stretching w by a share s makes its margins safe, and adds under 3 s to its objective.
+        stretch = 1 + _power_below(min(above / part.upper, 1)) / 4 if is_hard and part.upper else 1
+        ends = {"lower": part.lower - below, "upper": part.upper + above}
+        return replace(part, point=part.point * stretch, shifts=part.shifts * stretch, **ends)
+
+    margins = [each for each in (below, above) if each]
+    return list(map(widened, parts)), min(margins, default=fmpq(1, 2**200))
+
+
+def precision_for(parts: list[Points], margin: fmpq) -> int:
+    """Enough bits that rounding, in sums of products of the coefficients, is below the margin."""
+    size = max(
+        abs(each.upper) + (abs(each.alpha).sum() + abs(each.point).sum()) ** 2 for each in parts
+    )
+    return max(60, ((1 + size) / margin).ceil().bit_length() + GUARD_BITS)
+
+
+def _middle(number: Bounds) -> fmpq:
+    return exact.rational(np.asarray(number.middle).item())
+
+
+def _power_below(value: fmpq | int) -> fmpq:
+    """A power of 2 that is at most the value, and so a short number."""
+    return fmpq(1, 2 ** (1 / fmpq(value)).ceil().bit_length()) if value else exact.ZERO
 
 
 def group_points(terms: Terms, is_own: Flags, witness: Witness) -> Points:
@@ -105,7 +154,17 @@ def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
     return total
 
 
-def factor_of(table: Rationals) -> tuple[Rationals, Rationals]:
+def table_proof(
+    script: Script, table: Rationals | None = None, lift: float = 0.0, times: int = 1
+) -> dict[str, object]:
+    """The fields of a `witness` that show a table to be positive semi-definite."""
+    factor, pivots = (NOTHING.reshape(0, 0), NOTHING) if table is None else _factor_of(table)
+    rows, weights = script.matrix(factor), script.vector(pivots)
+    script.multiply(times * len(factor) * factor.size // 2, rows.bits + weights.bits, rows.bits)
+    return {"rank": len(pivots), "factor": rows, "pivots": weights, "lift": script.number(lift)}
+
+
+def _factor_of(table: Rationals) -> tuple[Rationals, Rationals]:
     """L and d, such that the table less L diag(d) L' has a dominant diagonal."""
     rounded = _rounded_factor(table)
     if rounded is None:

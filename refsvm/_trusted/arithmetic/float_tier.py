@@ -3,7 +3,6 @@
 `rounding` has the model of error. Below, D is the number of products in a dot product of rows.
 """
 
-import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -16,10 +15,16 @@ from refsvm._trusted.arithmetic.mode import require_standard_mode
 from refsvm._trusted.arithmetic.pairs import Short
 from refsvm._trusted.arithmetic.rounding import (
     EXP_ROUNDINGS,
+    LEAST_SQUARE,
     TINY,
     around,
+    block_roundings,
+    block_size,
     centred,
+    centred_roundings,
     parameter,
+    power_roundings,
+    weight_of,
 )
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, row_length, row_squares
 from refsvm._trusted.arithmetic.tiles import (
@@ -63,7 +68,7 @@ class FloatTier:
         """(X - origin) @ w. Dense rows are summed in tiles, and the origin is one more rounding."""
         tiling, length = self.tiling, row_length(X, origin)
         roundings = tiling.sum_roundings(length) if is_dense(X) or origin is not None else length
-        task = partial(self._block_times, origin, *self._split(w, roundings + 1))
+        task = partial(self._block_times, origin, *self._split(w, centred_roundings(roundings)))
         rows = tiling.block_rows(X, origin)
         return around(*in_strips(task, X, rows, 1 + tiling.strip // (1 + rows * length)))
 
@@ -72,8 +77,8 @@ class FloatTier:
 
         A large column whose sum cancels would blur f, so up to 256 such are summed again.
         """
-        size = math.isqrt(X.shape[0]) + 1
-        middle, weight = self._split(coef, 2 * size + 1)
+        size = block_size(X.shape[0])
+        middle, weight = self._split(coef, block_roundings(size))
         error, *value = self._times_blocks(middle, weight, X, origin, size)
         sums = around(error, *value)
         blurring = np.flatnonzero(
@@ -99,19 +104,16 @@ class FloatTier:
     def polynomial_times(
         self, Z: Matrix, centres: Matrix, coef: Bounds, degree: int, coef0: Number, gamma: Number
     ) -> Bounds:
-        """K(Z, centres) @ coef. Cauchy-Schwarz bounds each entry by sqrt(K(z, z) K(c, c)).
-
-        The base has D + 4 roundings: 2 in gamma, 1 in gamma z, and D + 1 in the dot product. Each
-        factor of the power adds one more.
-        """
+        """K(Z, centres) @ coef. Cauchy-Schwarz bounds each entry by sqrt(K(z, z) K(c, c))."""
         tiling = self.tiling
         origin = np.zeros(Z.shape[1]) if tiling.is_full(Z) and tiling.is_full(centres) else None
         kernel = self._power(origin, gamma, coef0, degree)
 
         def length(X: Matrix) -> Bounds:
-            return (self.squared_lengths(X, None) * gamma + abs(coef0) + 2.0**-700).sqrt() ** degree
+            square = self.squared_lengths(X, None) * gamma + abs(coef0) + LEAST_SQUARE
+            return square.sqrt() ** degree
 
-        roundings = degree * (row_length(Z) + 5) + tiling.sum_roundings(centres.shape[0])
+        roundings = power_roundings(degree, row_length(Z)) + tiling.sum_roundings(centres.shape[0])
         middle, weight = self._split(coef, roundings)
         error = length(Z) * (length(centres) * weight).sum() + abs(coef).sum() * TINY
         return around(error.hi, *tiling.times(kernel, Z, centres, middle[None]))
@@ -156,7 +158,7 @@ class FloatTier:
         """A middle for the vector, and weights: |A| @ weights bounds A @ middle's error."""
         middle = vector.middle
         radius = np.maximum(vector.hi - middle, middle - vector.lo)
-        return middle, radius + abs(middle) * (roundings * self.u) + TINY
+        return middle, weight_of(radius, abs(middle), roundings, self.u)
 
     def _block_times(self, origin: Floats | None, w: Floats, weight: Floats, X: Matrix) -> Floats:
         rows = centred(X, origin)

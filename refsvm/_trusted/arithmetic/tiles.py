@@ -14,7 +14,7 @@ import numpy as np
 from refsvm._runtime.blocks import on_executor, slices
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix
 from refsvm._trusted.arithmetic.mode import require_standard_mode
-from refsvm._trusted.arithmetic.rounding import centred
+from refsvm._trusted.arithmetic.rounding import centred, tile_roundings
 from refsvm._trusted.arithmetic.sparse import (
     dense,
     is_dense,
@@ -58,8 +58,7 @@ class Tiling:
         return max(16, entries // max(1, row_length(X, origin)))
 
     def sum_roundings(self, length: int) -> int:
-        """A product, the sum within a tile, and the sum over the tiles."""
-        return min(length, self.columns) + length // self.columns + 1
+        return tile_roundings(length, self.columns)
 
     def is_full(self, X: Matrix) -> bool:
         return isinstance(X, np.ndarray) or X.nnz >= self.full * X.shape[0] * X.shape[1]
