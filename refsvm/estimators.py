@@ -61,9 +61,10 @@ _FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": One
 
 
 class _SVM(BaseEstimator):
-    """A field of a subclass is a parameter, and goes to the problem if that has an argument of its name."""
+    """Each field of a subclass is a parameter, and goes to the problem if that takes it."""
 
     _kind: ClassVar[type[Problem]]
+    diagonal_shift_: float
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve the problem, with a proof. Raises UndecidedError where `rtol` is out of reach."""

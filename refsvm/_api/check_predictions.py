@@ -280,7 +280,7 @@ def _applied(
 ) -> tuple[Model | MulticlassModel, Matrix]:
     """The model itself, and the points as it takes them."""
     if isinstance(source, PipelineModel):
-        source, X = source.model, source.transform(X)
+        return _applied(source.model, source.transform(X))
     model, X = on_same_columns(source, by_name(X, functions_of(source)[0]._names))
     first = functions_of(model)[0]
     return model, read_points(X, first.n_features, first.kernel)

@@ -46,7 +46,7 @@ class Formulation:
     multiclass: type | None = None
     """What takes the place of `kind` for more than two classes."""
     arguments: Mapping[str, object] = field(default_factory=dict)
-    """Those that the row settles, such as the loss."""
+    """The row settles these, such as the loss."""
 
     def takes(self, argument: str) -> bool:
         return argument in inspect.signature(self.kind).parameters

@@ -24,7 +24,7 @@ class Outputs:
     unit: float
     """The size of f that the tolerance is relative to."""
     values: Mapping[str, tuple[Floats, Scoring]]
-    """By the method that returned them, with how they follow from f."""
+    """The name of each method maps to what it returned, and to how that follows from f."""
     labels: Mapping[str, tuple[Labels, Scoring | None]]
     probabilities: Floats | None = None
     platt: Platt | None = None
@@ -38,7 +38,7 @@ class Imported:
     """A model with its problem, or several as `members`, or the reason why there is none."""
 
     problem: Problem | str
-    """In words, where no one problem states it."""
+    """It is a description where no one problem states it."""
     model: Model | MulticlassModel | None = None
     rows: Indices | None = None
     """The user's number for each row of the problem, where these differ."""
@@ -55,9 +55,9 @@ class Imported:
     notes: tuple[str, ...] = ()
     """What was assumed, and what is not judged."""
     header_digits: int | None = None
-    """For a model from a file: the significant digits to which b and gamma may be rounded."""
+    """A model file may have rounded b and gamma to so many significant digits."""
     rounding_cost: float = 0.0
-    """For a file that holds float32: about the most by which that has moved f."""
+    """Float32 in a model file has moved f by at most about this much."""
     is_linear_solver: bool = False
     """Whether the trainer is known to work on w, with no kernel values."""
     tighter: str = ""

@@ -41,7 +41,7 @@ def on_rows(
     """
     parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
     index = cache(lambda count: (indexed or RowIndex)(problem.X, count))
-    models, notes, strangers = {}, [], []
+    models, notes, unmatched = {}, [], []
     for key, part in parts.items():
         model = functions[key]
         # A wide and sparse w is stored as one centre with a coefficient of 1.
@@ -50,13 +50,13 @@ def on_rows(
             model, missing = _placed(part, model, map(index, digits), tol)
             if missing:
                 where = "" if key is None else f"for {part_name(key)}, "
-                strangers.append(f"{where}{missing:,} of {len(model.coef):,}")
+                unmatched.append(f"{where}{missing:,} of {len(model.coef):,}")
             elif _is_reordered(part, functions[key], model, index(model._digits or digits[0])):
                 notes = [REORDERED]
         models[key] = model
-    if strangers:
+    if unmatched:
         notes = [
-            f"{strangers[0]} support vectors are not training rows, so only the function is "
+            f"{unmatched[0]} support vectors are not training rows, so only the function is "
             "judged. Was the model trained on this data, scaled in this way?"
         ]
     elif lost := max(model._digits or 0 for model in models.values()):
@@ -77,8 +77,10 @@ def _placed(
     for index in indexes:
         rows = match(problem, model, index, tol)
         centres = rows if model.kernel._is_table else model.centres
-        for doubt in (None, index.digits):
-            placed = replace(model, centres=centres, rows=rows, _digits=doubt, _leeway=index.leeway)
+        for digits in (None, index.digits):
+            placed = replace(
+                model, centres=centres, rows=rows, _digits=digits, _leeway=index.leeway
+            )
             if maps_to_rows(problem.X, placed):
                 return placed, 0
         missing.append(int(np.sum(rows < 0)) or len(rows))
@@ -148,21 +150,21 @@ def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices
         index.keys(problem.X[np.asarray(model.centres, np.intp)] if is_table else model.centres)
     ):
         members[key].append(place)
-    wishes = _Wishes(problem, model, tol)
+    assignment = _Assignment(problem, model, tol)
     rows = np.full(len(model.coef), -1)
     for key, places in members.items():
-        equals = [row for row in index.rows.get(key, ()) if wishes.side[row] is not None]
+        equals = [row for row in index.rows.get(key, ()) if assignment.side[row] is not None]
         if len(equals) < len(places) or len(equals) == 1:
             rows[places[: len(equals)]] = equals
         else:
             coef = np.pad(approximate(model.coef[places]), (0, len(equals) - len(places)))
-            rows[places] = wishes.dealt(coef, np.array(equals))[: len(places)]
+            rows[places] = assignment.rows_for(coef, np.array(equals))[: len(places)]
     return rows
 
 
 @dataclass(frozen=True, eq=False)
-class _Wishes:
-    """The coefficient that each row calls for, given f."""
+class _Assignment:
+    """Gives coefficients to equal rows, by the coefficient that f calls for at each row."""
 
     problem: Single
     model: Model
@@ -195,7 +197,7 @@ class _Wishes:
         error[terms.rows] = approximate(terms.y) - f[terms.point]
         return error
 
-    def dealt(self, coef: Floats, rows: Indices) -> Indices:
+    def rows_for(self, coef: Floats, rows: Indices) -> Indices:
         """A row for each coefficient. With equal costs, the larger error takes the larger one."""
         side, cost, error = self.side[rows].astype(float), self.cost[rows], self.error[rows]
         is_uneven = any(len(np.unique(cost[side == each])) > 1 for each in np.unique(side))

@@ -30,11 +30,12 @@ class Returned:
     chosen: Indices | None = None
     """Each label's place among the model's classes, or -1."""
     probabilities: Floats | None = None
-    """With columns in the order of the model's classes."""
+    """Its columns are in the order of the model's classes."""
 
     def at(self, rows: Indices) -> Returned:
         arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        return replace(self, **{name: array[rows] for name, array in arrays.items()})
+        selected: dict[str, Any] = {name: array[rows] for name, array in arrays.items()}
+        return replace(self, **selected)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +88,7 @@ def agreement(
     own = own[:, 1:] if (values.shape[1], own.shape[1]) == (1, 2) else own
     if values.shape != own.shape:
         return np.zeros(len(own), dtype=bool)
-    return np.isclose(values, own, rtol=0, atol=tol, equal_nan=True).all(axis=1)
+    return np.asarray(np.isclose(values, own, rtol=0, atol=tol, equal_nan=True).all(axis=1))
 
 
 def are_shares(values: Floats) -> bool:
@@ -158,5 +159,5 @@ def _as_in_file(model: MulticlassModel) -> Rearranged:
     if not model._by_pairs:
         return Rearranged([place[label] for label in labels], [1] * len(labels))
     pairs = list(combinations(labels, 2))
-    signs = [1 if first > second else -1 for first, second in pairs]
+    signs = [1 if first == max(first, second) else -1 for first, second in pairs]
     return Rearranged([place[tuple(sorted(pair))] for pair in pairs], signs)

@@ -94,9 +94,9 @@ def stored_kernel(
 
 
 def platt_of_pairs(coefficients: Iterable[Floats], labels: Sequence[Label]) -> Platt:
-    """From an A and a B for each pair in the file's order, which are for the pair's first label."""
+    """A file has an A and a B for each pair in its own order, and for the pair's first label."""
     by_pair = {
-        tuple(sorted([first, second])): (slope, offset if first > second else -offset)
+        tuple(sorted([first, second])): (slope, offset if first == max(first, second) else -offset)
         for (first, second), (slope, offset) in zip(
             combinations(labels, 2), coefficients, strict=True
         )

@@ -46,6 +46,10 @@ _OTHER_MODELS = ("TreeEnsemble", "TreeEnsembleClassifier", "TreeEnsembleRegresso
 _FLOATS, _LABEL_TYPES = (1, 11), (6, 7, 8)
 """ONNX's codes for float and double, and for int32, int64 and string."""
 
+_NU_AGAINST_REST = Finding(
+    "out_of_scope", "One nu-SVC for each class against the rest is out of scope."
+)
+
 _SETTINGS = ("multiclass", "loss", "intercept", "penalty")
 _LINEAR_SVC = [
     ("", "squared_hinge", "penalized", "l2"),
@@ -66,7 +70,7 @@ _REGRESSION = [
 
 class OnnxFile(ModelFile):
     format, tool, opening = "onnx", "ONNX", "a binary header"
-    takes_encoding, float32_numbers = False, "all"
+    takes_encoding = False
     row_index = float32.Float32Index
     digits, header_digits = (float32.DIGITS,), float32.DIGITS
     steps: EarlierSteps | None = None
@@ -102,8 +106,7 @@ class OnnxFile(ModelFile):
         self._require_one_model()
         self.has_whole_labels = bool(self.labels) and not isinstance(self.labels[0], str)
         self.is_linear_solver = not core.kernel_type
-        if core.dtype == np.float64:
-            self.float32_numbers = None
+        self.float32_numbers = None if core.dtype == np.float64 else "all"
         self.expect({})
         size = counted(self._width, "feature")
         if core.kernel_type:
@@ -126,11 +129,11 @@ class OnnxFile(ModelFile):
             kinds = ("c_svc", "nu_svc") if self.labels else ("epsilon_svr", "nu_svr")
             kind = "one_class" if self._is_one_class else kinds[has_nu]
             self.formulation = formulation_of(kind, core.kernel_type)
-            if len(self._cores) > 1 and not self._is_pairwise and core.kernel_type != "SIGMOID":
-                self.formulation = replace(self.formulation, multiclass=OneVsRest)
-                if has_nu:
-                    message = "One nu-SVC for each class against the rest is out of scope."
-                    self.formulation = Finding("out_of_scope", message)
+            is_one_vs_rest = len(self._cores) > 1 and not self._is_pairwise
+            if is_one_vs_rest and isinstance(self.formulation, Formulation):
+                self.formulation = (
+                    _NU_AGAINST_REST if has_nu else Formulation(SoftMargin, OneVsRest)
+                )
             super().expect(flags)
         elif self._takes_sign and has_nu:
             self.formulation, self._is_one_class = Formulation(OneClass), True
@@ -201,7 +204,7 @@ class OnnxFile(ModelFile):
         if len(self._cores) > 1:
             link = link if link == Logistic() and not self._is_pairwise else None
         # Of two classes, SVMClassifier scores the second label first, and the others the first.
-        is_rising = len(labels) != 2 or labels[0] < labels[1]
+        is_rising = len(labels) != 2 or sorted(labels) == [*labels]
         has_f_first = is_rising == (core.name == "SVMClassifier")
         export = Export(labels=labels, link=link, first_signs=[1 if has_f_first else -1])
         is_passed_on = all(x.name in (*RESHAPING, "Cast", "ZipMap", "Sign") for x in self._later)
@@ -360,7 +363,7 @@ def _in_order(graph: Graph, cores: list[Core]) -> list[Core]:
 
 
 def _earlier_steps(graph: Graph, core: Core) -> EarlierSteps | None:
-    """None where the model takes the graph's one input as it is, or only cast to floats."""
+    """There are none where the model takes the graph's one input, at most cast to floats."""
     before, width = graph.before([core.input]), core.functions[0].n_features
     read = {core.input, *(name for each in before for name in each.inputs)}
     if not any(each.name in read for each in graph.inputs):
@@ -379,7 +382,7 @@ def _earlier_steps(graph: Graph, core: Core) -> EarlierSteps | None:
 
 
 def _later_operators(graph: Graph, cores: Sequence[Core]) -> list[Operator]:
-    """Those between the models and the graph's outputs. They may read nothing else of a row."""
+    """The operators between the models and the outputs may read nothing else of a row."""
     results = [name for core in cores for name in core.outputs]
     reached = {*results, *(name for each in graph.after(results) for name in each.node.output)}
     if not (outputs := reached.intersection(graph.outputs)):

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
     from onnx import AttributeProto, NodeProto
 
-Tensor = NDArray[np.generic]
-"""Numbers of any width, or text."""
+Tensor = NDArray[Any]
+"""A value in a graph holds numbers of any width, or text."""
 
 RESHAPING = ("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
 _PLUMBING = (
@@ -43,7 +43,7 @@ _PLAIN_WORDS = {
     "TreeEnsembleClassifier": "decision trees (TreeEnsembleClassifier)",
     "TreeEnsembleRegressor": "decision trees (TreeEnsembleRegressor)",
 }
-_OLDEST_RUNTIME_IR = 10
+_KNOWN_FILE_VERSION = 10
 """onnxruntime refuses a file version that is newer than itself, though it knows the operators."""
 
 
@@ -60,7 +60,7 @@ class Operator:
 
     @cached_property
     def inputs(self) -> list[str]:
-        """With the values that are read by graphs inside it."""
+        """The names of the values that it reads, or that graphs inside it read."""
         nodes = _within(self.node, "NodeProto")
         return [name for node in nodes for name in node.input if name]
 
@@ -99,10 +99,10 @@ class Operator:
 class Input:
     name: str
     dtype: np.dtype[np.generic]
-    """`object` for text."""
+    """Text has the type `object`."""
     is_vector: bool
     width: int
-    """Its number of columns, or 0 where the graph does not state that."""
+    """It is 0 where the graph does not state the number of columns."""
 
 
 class Graph:
@@ -186,7 +186,9 @@ class Graph:
         part = self._part(operators, feed, outputs)
         # onnxruntime's exceptions have no base class of their own.
         try:
-            session = runtime.InferenceSession(part, options, ["CPUExecutionProvider"])
+            session = runtime.InferenceSession(
+                part, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
         except Exception as error:
             raise UndecidedError(
                 f"onnxruntime cannot run these steps of {self.place}: {steps}. {_reason(error)}"
@@ -204,7 +206,7 @@ class Graph:
         """A file of only these operators."""
         from onnx import ModelProto, helper
 
-        version = min(self._model.ir_version, _OLDEST_RUNTIME_IR)
+        version = min(self._model.ir_version, _KNOWN_FILE_VERSION)
         model = ModelProto(ir_version=max(version, 4), opset_import=self._model.opset_import)
         graph, read = model.graph, {name for each in operators for name in each.inputs}
         for each in operators:

@@ -19,16 +19,16 @@ from refsvm._trusted.rules.probabilities import Link, Logistic, Softmax
 
 MODELS = ("SVMClassifier", "SVMRegressor", "LinearClassifier", "LinearRegressor")
 _LINKS = {"LOGISTIC": Logistic(), "Sigmoid": Logistic(), "SOFTMAX": Softmax(), "Softmax": Softmax()}
-"""By the post_transform, or the next operator, that makes probabilities of linear scores."""
+"""A post_transform, or the next operator, of such a name makes probabilities of linear scores."""
 
 
 class Core:
     """One of `MODELS`, or a product with constant weights and the addition of a constant bias."""
 
     functions: list[Model]
-    """Its scores before any post_transform. An SVM's are positive for a pair's first label."""
+    """These come before any post_transform. An SVM's are positive for a pair's first label."""
     kernel_type = ""
-    """Empty for a model that has only w."""
+    """It is empty for a model that has only w."""
     n_vectors = 0
     labels: Sequence[Label] = ()
     link: Link | None = None

@@ -125,7 +125,7 @@ class EarlierSteps:
         return table
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class LaterSteps:
     """The operators that make the graph's outputs of the model's. See `loaded.LaterSteps`."""
 
@@ -160,7 +160,7 @@ class LaterSteps:
 def _converted(block: Tensor, target: Input) -> Tensor:
     block = block[:, 0] if target.is_vector else block
     if target.dtype.kind == "O":
-        return np.frompyfunc(str, 1, 1)(block)
+        return np.vectorize(str, [object])(block)
     try:
         with np.errstate(all="ignore"):
             values = block.astype(target.dtype)

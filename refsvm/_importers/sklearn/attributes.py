@@ -5,12 +5,13 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from refsvm._importers.formats.expansions import expansions_of
 from refsvm._importers.loaded import Functions
 from refsvm._importers.matching import ALL_DIGITS, REORDERED, RowIndex
 from refsvm._importers.sklearn.kinds import LIBSVM, is_a
@@ -42,7 +43,7 @@ _BY_POSITION = (
 @dataclass(frozen=True, eq=False)
 class Support:
     centres: FloatMatrix | Indices | None
-    """None where the estimator has no function to read."""
+    """It is None where the estimator has no function to read."""
     rows: Indices | None = None
     defects: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -53,9 +54,9 @@ class Support:
 @dataclass(frozen=True, eq=False)
 class Attributes:
     functions: Functions
-    """By class or pair, or under None if there is one. Empty if none can be read."""
+    """It is empty if the attributes give no function."""
     support: Support
-    """With what is wrong in any of the attributes."""
+    """Its defects say what is wrong in any of the attributes."""
 
 
 def attributes_of(estimator: Any, kernel: Kernel, data: Training | None) -> Attributes:
@@ -74,28 +75,24 @@ def attributes_of(estimator: Any, kernel: Kernel, data: Training | None) -> Attr
         b = np.repeat(b, len(coef))
     if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), columns)):
         return Attributes({}, Support(None, defects=flaws))
-    offsets = b.tolist()
     has_signs = len(keys) > 1 or is_a(estimator, "OneClassSVM", "SGDOneClassSVM")
     labels = np.array([-1, 1]) if has_signs else classes
     if not is_dual:
         functions = {
             key: Model(kernel=kernel, coef=w, b=offset, n_features=columns, classes=labels)
-            for key, w, offset in zip(keys, coef, offsets, strict=True)
+            for key, w, offset in zip(keys, coef, b.tolist(), strict=True)
         }
         return Attributes(functions, Support(None))
     support = _as_stored(estimator, kernel) if data is None else _located(estimator, data)
-    functions, blocks = {}, _blocks(estimator, coef)
     if support.centres is None:
         return Attributes({}, support)
-    for key, offset, (places, values, sign) in zip(keys, offsets, blocks, strict=True):
-        places, values = places[values != 0], values[values != 0]
-        functions[key] = Model(
-            kernel=kernel,
-            coef=validation.frozen(sign * values),
-            b=sign * offset,
-            n_features=columns,
-            centres=support.centres[places],
-            rows=None if support.rows is None else support.rows[places],
+    # With more than two classes, LIBSVM's layout is kept, in which f is positive for the smaller.
+    sizes, sign = (estimator.n_support_, -1) if len(keys) > 1 else ([coef.shape[1]], 1)
+    functions = {}
+    for key, each in zip(keys, expansions_of(sign * coef.T, sizes, -sign * b), strict=True):
+        functions[key] = replace(
+            each.function(kernel, support.centres, columns),
+            rows=None if support.rows is None else support.rows[each.rows[each.coef != 0]],
             classes=labels if key is None else np.array(key),
         )
     return Attributes(functions, support)
@@ -116,20 +113,6 @@ def _part_keys(classes: Labels | None, by_pairs: bool) -> list[object]:
     if classes is None or len(classes) <= 2:
         return [None]
     return list(combinations(classes.tolist(), 2)) if by_pairs else classes.tolist()
-
-
-def _blocks(estimator: Any, coef: Floats) -> Iterator[tuple[Indices, Floats, int]]:
-    """For each function: its support vectors, their coefficients, and the sign that f needs.
-
-    With more than two classes, LIBSVM's layout is kept, in which f is positive for the smaller.
-    """
-    if len(coef) == 1:
-        yield np.arange(coef.shape[1]), coef[0], 1
-        return
-    blocks = np.split(np.arange(coef.shape[1]), np.cumsum(estimator.n_support_)[:-1])
-    for i, j in combinations(range(len(blocks)), 2):
-        values = np.concatenate([coef[j - 1, blocks[i]], coef[i, blocks[j]]])
-        yield np.concatenate([blocks[i], blocks[j]]), values, -1
 
 
 def _flaws(

@@ -61,7 +61,7 @@ KINDS = (
 
 
 def is_a(estimator: Any, *names: str) -> bool:
-    """By ancestry and name, since scikit-learn-intelex can replace scikit-learn's own classes."""
+    """Classes are told by name, since scikit-learn-intelex can replace scikit-learn's own."""
     return any(
         base.__name__ in names and base.__module__.startswith("sklearn")
         for base in type(estimator).__mro__
@@ -120,7 +120,7 @@ def formulation_of(estimator: Any) -> Formulation:
 
 
 def parameter(estimator: Any, name: str) -> Any:
-    """None where it has no such parameter. A fitted LogisticRegressionCV has chosen some."""
+    """The parameter if the estimator has it, or what a LogisticRegressionCV chose for it."""
     if is_a(estimator, LOGISTIC_CV) and hasattr(estimator, f"{name}_"):
         return np.ravel(getattr(estimator, f"{name}_")).tolist()[0]
     return getattr(estimator, name, None)

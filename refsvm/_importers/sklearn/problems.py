@@ -19,14 +19,14 @@ from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
 
 SHARED_PARAMETERS = ("C", "epsilon", "loss", "nu")
-"""Those that an estimator and its problem call by the same name."""
+"""An estimator and its problem call these by the same name."""
 
 SAME_GAMMA = 1e-5
 """The estimator's gamma="scale" is taken where only rounding, even float32's, can explain it."""
 
 
 def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Problem:
-    """For C = inf, the problem at C = 1, which has the same parts and live rows."""
+    """C = inf gives the problem at C = 1, which has the same parts and live rows."""
     arguments = {name: parameter(estimator, name) for name in SHARED_PARAMETERS}
     arguments |= penalty_of(estimator)
     if is_hard(estimator):

@@ -147,7 +147,7 @@ def _is_untouched(copy: Any, X: Any) -> bool:
 
 
 def _is_same(a: Any, b: Any, share: float | None = None) -> bool:
-    """To a share of the largest entry; by default, to rounding. What is not numbers, exactly."""
+    """Numbers may differ by a share of the largest, by default their rounding. Text may not."""
     a, b = (each if hasattr(each, "tocsr") else np.asarray(each) for each in (a, b))
     if a.shape != b.shape:
         return False

@@ -57,8 +57,8 @@ class Fit:
             is_derived=True,
         )
 
-    def numbers(self, rows: Any) -> Any:
-        """The user's number for a row, or for each of several."""
+    def numbers(self, rows: Indices) -> Indices:
+        """The user's number for each of these rows."""
         return rows if self.rows is None else self.rows[rows]
 
 
@@ -107,8 +107,8 @@ def weights_of(weight: Any, rows: int) -> Floats | None:
     return approximate(validation.vector(_in_float64(weight), "sample_weight", rows))
 
 
-def labels_of(y: Any) -> Any:
-    """As an array, where a single column is a vector, and dates are text."""
+def labels_of(y: Any) -> Labels:
+    """The labels as an array. A single column becomes a vector, and dates become text."""
     with suppress(ValueError):
         y = np.asarray(y)
         y = y.astype(str) if y.dtype.kind == "M" else y

@@ -196,7 +196,7 @@ WRAPPERS: dict[str, tuple[Callable[[Any, Fit], Inner], str]] = {
     "RANSACRegressor": (_consensus, "its choice of rows"),
     "SelfTrainingClassifier": (_self_training, "the labels that it added"),
 }
-"""By class: how to look inside, and what the wrapper adds that is not judged."""
+"""Each class has a function that looks inside it, and words for what it adds to its SVMs."""
 
 
 def _name(estimator: Any) -> str:

@@ -21,7 +21,7 @@ Range: TypeAlias = tuple[Floats, Floats]
 """The least and the greatest values, with a row for each point."""
 
 Scoring: TypeAlias = Callable[[Floats, Floats], Range]
-"""From the range of f, with a column for each part, to the range of what a program returns."""
+"""It maps the range of f, with a column for each part, to that of what a program returns."""
 
 _EPS = float(np.finfo(float).eps)
 
@@ -32,7 +32,7 @@ class Mismatch:
 
     row: int
     column: int
-    """For a label, the class that should have won."""
+    """For a label, this is the class that should have won."""
     due: float
     """About what the model gives there."""
 

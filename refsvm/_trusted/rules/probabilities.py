@@ -15,7 +15,7 @@ from refsvm._errors import UndecidedError
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
-from refsvm._trusted.arithmetic.rationals import round_down, round_up
+from refsvm._trusted.arithmetic.rationals import approximate, round_down, round_up
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import Range, floats_of, parts_of
 
@@ -30,7 +30,7 @@ class Link(ABC):
 
     @abstractmethod
     def probabilities(self, f: Floats) -> Floats | None:
-        """For f with a column for each part. None where the link does not fix them."""
+        """f has a column for each part. The result is None where the link does not fix it."""
 
     @abstractmethod
     def excess(self, p: Floats, f: FloatBounds, tol: float) -> Range:
@@ -50,7 +50,7 @@ class Softmax(Link):
 
     def excess(self, p: Floats, f: FloatBounds, tol: float) -> Range:
         """If every f moves by d, so does each score at most, and a probability by at most d / 2."""
-        off = abs(p - self.probabilities(f.lo)).max(axis=1) - tol
+        off = abs(p - self.probabilities(approximate(f.lo))).max(axis=1) - tol
         doubt = (f.hi - f.lo).max(axis=1) + _ROUNDING * (p.shape[1] + abs(f.lo).max(axis=1))
         return off - doubt, off + doubt
 
@@ -124,7 +124,7 @@ class Platt(Link):
         most 3 k (k + 1) d.
         """
         count, exponent = p.shape[1], f * self.coefficients[:, 0] + self.coefficients[:, 1]
-        most, least = self._chances(exponent.lo), self._chances(exponent.hi)
+        most, least = (self._chances(approximate(end)) for end in (exponent.lo, exponent.hi))
         doubt = 3 * count * (count + 1) * ((most - least).max(axis=1) + _ROUNDING)
         off = _residual(p, least) - (self._STOPPING / count + tol)
         return off - doubt, off + doubt
