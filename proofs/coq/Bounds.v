@@ -22,7 +22,8 @@ Lemma real_gram p : has_rational_kernel p = true -> real_matrix (qgram p) = gram
 Proof.
   unfold has_rational_kernel, qgram, gram_of, kernel_of.
   destruct (data p); try easy; intros _; [apply linear_kernel_agrees|].
-  rewrite stored_same. extensionality j. extensionality k. unfold real_matrix at 1, real_vector at 1.
+  rewrite stored_same. extensionality j. extensionality k.
+  unfold real_matrix at 1, real_vector at 1.
   rewrite stored_same, Q2R_plus, <- linear_kernel_agrees, <- polynomial_of_dot_agrees. easy.
 Qed.
 
@@ -34,7 +35,8 @@ Proof.
 Qed.
 
 Lemma sum_on_rows p rows c (g : vector) : (count_rows p <= rows)%nat ->
-  \sum_(r < rows) Q2R (on_rows p rows c r) * g r = \sum_(k < qterms (shape p)) Q2R (c k) * g (row p k).
+  \sum_(r < rows) Q2R (on_rows p rows c r) * g r
+    = \sum_(k < qterms (shape p)) Q2R (c k) * g (row p k).
 Proof.
   intros Hrows. unfold on_rows. rewrite !stored_same.
   transitivity (\sum_(r < rows) \sum_(k < qterms (shape p)) delta (row p k) r * (Q2R (c k) * g r)).
@@ -78,11 +80,13 @@ Qed.
 Lemma mercer_has_features s rows z :
   is_mercer s rows z = true -> exists D psi, has_features rows (kernel_of s) D psi.
 Proof.
-  unfold is_mercer, kernel_of. destruct s as [D X ? | | | size K |]; intros H; [| | | | easy]; passed.
+  unfold is_mercer, kernel_of.
+  destruct s as [D X ? | | | size K |]; intros H; [| | | | easy]; passed.
   - now exists D, (real_matrix X).
   - apply psd_iff_features, psd_sum; [now apply psd_polynomial | now apply psd_constant].
   - apply psd_iff_features, psd_sum; [now apply psd_gaussian | now apply psd_constant].
-  - destruct (psd_has_features size _ (table_is_psd size K z ltac:(easy) ltac:(easy))) as [psi Hpsi].
+  - destruct (psd_has_features size _ (table_is_psd size K z ltac:(easy) ltac:(easy)))
+      as [psi Hpsi].
     apply Nat.leb_le in H. exists size, psi. intros i Hi j Hj. apply Hpsi; lia.
 Qed.
 
@@ -153,7 +157,8 @@ Lemma size_of_features D phi :
 Proof.
   intros Hdense Hphi. pose proof (form_ext _ c _ _ (features_have_the_gram _ _ _ Hphi)) as Hform.
   rewrite form_of_features in Hform. unfold is_dense, features_of, primal_size, w_of in *.
-  destruct (data p) as [? ? [?|] | | | |]; [now edestruct Hdense | now destruct Hphi as [-> _] | easy ..].
+  destruct (data p) as [? ? [?|] | | | |];
+    [now edestruct Hdense | now destruct Hphi as [-> _] | easy ..].
 Qed.
 
 Definition meets_margins : Prop := kind F = Hard -> \all_(k < n) 0 <= surplus_at k.
@@ -181,7 +186,8 @@ Qed.
 Lemma dual_is_reached : is_dense -> dual_is_feasible p z = true ->
   values (dual F (gram_of p)) (dual_value F dual_size a).
 Proof.
-  intros Hdense H. exists a. split; [now apply dual_feasible_sound|]. unfold dual_size, is_dense in *.
+  intros Hdense H. exists a. split; [now apply dual_feasible_sound|].
+  unfold dual_size, is_dense in *.
   destruct (data p) as [? ? [?|] | | | |]; [now edestruct Hdense | easy ..].
 Qed.
 
@@ -237,8 +243,10 @@ Qed.
 
 Lemma primal_feasible_sound : primal_is_feasible p (qgram p) z = true -> meets_margins.
 Proof.
-  unfold primal_is_feasible. intros Hfeasible Hhard k Hk. simpl in Hhard. rewrite Hhard in Hfeasible.
-  pose proof (every_true _ _ Hfeasible k Hk) as H. cbv beta in H. rewrite <- real_surplus. now passed.
+  unfold primal_is_feasible. intros Hfeasible Hhard k Hk. simpl in Hhard.
+  rewrite Hhard in Hfeasible.
+  pose proof (every_true _ _ Hfeasible k Hk) as H. cbv beta in H. rewrite <- real_surplus.
+  now passed.
 Qed.
 
 Hypothesis Hloss : has_rational_loss p = true.
@@ -250,7 +258,8 @@ Proof.
 Qed.
 
 Lemma real_upper :
-  Q2R (primal_at p (qgram p) z (primal_norm p (qgram p) z)) = primal_value F primal_size surplus_at u.
+  Q2R (primal_at p (qgram p) z (primal_norm p (qgram p) z))
+    = primal_value F primal_size surplus_at u.
 Proof.
   rewrite <- real_primal_norm, <- real_surplus.
   unfold primal_at, primal_value, has_rational_loss in *. simpl.

@@ -175,7 +175,7 @@ Definition loss_slopes (n : nat) (L : joint_loss) (e alpha : vector) : Prop :=
   permits L e /\ forall r, permits L r -> paid L e - dot n alpha (minus r e) <= paid L r.
 
 (** The multipliers are such slopes at surpluses that are within [ease] of r. *)
-Definition eased_slopes (n : nat) (L : joint_loss) (r : vector) (ease : R) (alpha : vector) : Prop :=
+Definition eased_slopes (n : nat) (L : joint_loss) (r : vector) (ease : R) (alpha : vector) :=
   exists e, (\all_(k < n) Rabs (e k - r k) <= ease) /\ loss_slopes n L e alpha.
 
 (** v is a subgradient of the penalty at w. *)
@@ -221,7 +221,8 @@ Definition multinomial : joint_loss :=
 (** Each row divides its cost among the classes. Its multipliers are its rivals' shares. *)
 Definition shared (share : matrix) (alpha : vector) : Prop :=
   \all_(i < n) (own i < K)%nat /\ \sum_(c < K) share c i = cost i /\
-    \all_(c < K) 0 <= share c i /\ alpha (c * n + i)%nat = if Nat.eq_dec c (own i) then 0 else share c i.
+    \all_(c < K) 0 <= share c i /\
+      alpha (c * n + i)%nat = if Nat.eq_dec c (own i) then 0 else share c i.
 
 Definition softmax (z : matrix) : matrix := fun c i => exp (z c i - multinomial_loss K z i).
 

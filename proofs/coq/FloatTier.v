@@ -31,5 +31,6 @@ Definition row_size (D : nat) (gamma coef0 : R) (x : vector) : R :=
 
 (** FloatTier.polynomial_times takes an upper bound on this for its error. *)
 Definition polynomial_error n D (C : matrix) z c degree gamma coef0 k : R :=
-  row_size D gamma coef0 z ^ degree * (\sum_(j < n) row_size D gamma coef0 (C j) ^ degree * weight c k j)
+  row_size D gamma coef0 z ^ degree
+    * (\sum_(j < n) row_size D gamma coef0 (C j) ^ degree * weight c k j)
   + (\sum_(j < n) Rabs (middle c j)) * TINY.

@@ -23,7 +23,8 @@ Definition float_sum (n : nat) (term : vector) (x : R) : Prop := adds term (seq 
 (** The terms are cut into tiles of [width]. Each tile is summed so, and then the tiles are. *)
 Definition tiled_sum (width n : nat) (term : vector) (x : R) : Prop :=
   exists tiles part, (n <= tiles * width < n + width)%nat /\ float_sum tiles part x /\
-    \all_(j < tiles) float_sum (Nat.min width (n - j * width)) (fun i => term (j * width + i)%nat) (part j).
+    \all_(j < tiles) float_sum (Nat.min width (n - j * width)) (fun i => term (j * width + i)%nat)
+      (part j).
 
 Fixpoint float_power (base : R) (degree : nat) : R :=
   match degree with O => 1 | S lower => rnd (float_power base lower * base) end.

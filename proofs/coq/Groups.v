@@ -15,7 +15,8 @@ Proof.
 Qed.
 
 Section Groups.
-Variables (n K : nat) (own : nat -> nat) (cost : vector) (share : matrix) (alpha r : vector) (ease : R).
+Variables (n K : nat) (own : nat -> nat) (cost : vector) (share : matrix) (alpha r :
+  vector) (ease : R).
 Hypothesis (Hshared : shared n K own cost share alpha) (Hease : 0 <= ease).
 
 Notation z := (shortfalls n own r).
@@ -31,7 +32,8 @@ Proof. unfold shortfalls. now destruct Nat.eq_dec. Qed.
 
 (** It is enough that each row's shares are slopes of its own loss, at shortfalls z' near z. *)
 Lemma row_by_row (L : joint_loss) (loss : vector -> R) (z' : matrix) :
-  (forall s, permits L s /\ paid L s = \sum_(i < n) cost i * loss (fun c => shortfalls n own s c i)) ->
+  (forall s, permits L s /\
+    paid L s = \sum_(i < n) cost i * loss (fun c => shortfalls n own s c i)) ->
   (\all_(i < n) z' (own i) i = 0 /\ (\all_(c < K) Rabs (z' c i - z c i) <= ease) /\
      forall t, cost i * loss (fun c => z' c i) + \sum_(c < K) share c i * (t c - z' c i)
                <= cost i * loss t) ->
@@ -46,12 +48,14 @@ Proof.
   exists e. split; [|split; [apply HL|]].
   - intros k Hk. assert (Hn : n <> O) by nia.
     destruct (H _ (Nat.mod_upper_bound k n Hn)) as (_ & Hnear & _).
-    specialize (Hnear (k / n)%nat ltac:(apply Nat.div_lt_upper_bound; lia)). unfold shortfalls in Hnear.
+    specialize (Hnear (k / n)%nat ltac:(apply Nat.div_lt_upper_bound; lia)).
+    unfold shortfalls in Hnear.
     rewrite (Nat.mul_comm _ n), <- Nat.div_mod in Hnear by easy. unfold e.
     rewrite absolute_between in *. destruct Nat.eq_dec; lra.
   - intros s _. rewrite !(proj2 (HL _)). unfold dot. rewrite sum_by_rows, sum_minus.
     apply sum_le. intros i Hi. destruct (H i Hi) as (_ & _ & Hslope). eapply Rle_trans, Hslope.
-    replace (fun c => shortfalls n own e c i) with (fun c => z' c i) by (extensionality c; now rewrite He).
+    replace (fun c => shortfalls n own e c i) with (fun c => z' c i)
+      by (extensionality c; now rewrite He).
     apply Rplus_le_compat_l. rewrite <- (Rmult_1_l (sum _ _)) at 1. rewrite Ropp_mult_distr_l.
     termwise c Hc. rewrite <- He by easy. destruct (Hshared i Hi) as (_ & _ & Heach).
     destruct (Heach c Hc) as [_ ->]. unfold shortfalls, minus. destruct Nat.eq_dec; lra.
@@ -82,13 +86,15 @@ Qed.
 
 Lemma sum_exp_positive t : (0 < K)%nat -> 0 < \sum_(c < K) exp (t c).
 Proof.
-  intros HK. apply (Rlt_le_trans _ _ _ (exp_pos (t O))), (term_below_sum K (fun c => exp (t c))), HK.
+  intros HK. apply (Rlt_le_trans _ _ _ (exp_pos (t O))), (term_below_sum K (fun c => exp (t c))),
+    HK.
   intros. apply Rlt_le, exp_pos.
 Qed.
 
 (** For shares q of a cost C, the loss is at least their mean shortfall plus their entropy. *)
 Lemma information_below_loss C (q t : vector) : (0 < K)%nat -> 0 < C -> sum K q = C ->
-  (\all_(c < K) 0 <= q c) -> \sum_(c < K) q c * (t c - ln (q c / C)) <= C * ln (\sum_(c < K) exp (t c)).
+  (\all_(c < K) 0 <= q c) ->
+  \sum_(c < K) q c * (t c - ln (q c / C)) <= C * ln (\sum_(c < K) exp (t c)).
 Proof.
   intros HK HC Hsum Hq. pose proof (sum_exp_positive t HK). set (S := \sum_(c < K) exp (t c)) in *.
   enough (\sum_(c < K) q c * (t c - ln (q c / C)) <= sum K q * (ln S - 1) + S * (C / S))
@@ -116,7 +122,8 @@ Proof.
     assert (1 <= factor) by (unfold factor; lra). unfold log. set (p := share c i / cost i).
     assert (E : share c i = cost i * p) by (unfold p; field; lra). cbv zeta in Hbox. rewrite E in *.
     assert (Hp : exp x <= p * factor /\ p <= exp x * factor).
-    { split; [|nra]. replace (exp x) with (cost i * exp x / factor * (factor / cost i)) by (field; lra).
+    { split; [|nra].
+      replace (exp x) with (cost i * exp x / factor * (factor / cost i)) by (field; lra).
       replace (p * factor) with (cost i * p * (factor / cost i)) by (field; lra).
       apply Rmult_le_compat_r; [apply Rlt_le, Rdiv_lt_0_compat|]; lra. }
     assert (0 < p) by nra. rewrite exp_ln by easy. split; [easy|].
@@ -127,7 +134,8 @@ Proof.
   split; [ring | split].
   - intros c Hc. fold (log c). destruct (Hlog c Hc) as [_ Hrival], (Hlog _ Hown) as [_ Hours].
     rewrite own_shortfall, absolute_between in *. lra.
-  - intros t. eapply Rle_trans, (information_below_loss _ (fun c => share c i)); try easy; [|lia | apply Heach].
+  - intros t. eapply Rle_trans, (information_below_loss _ (fun c => share c i)); try easy;
+      [|lia | apply Heach].
     replace (\sum_(c < K) exp _) with (exp (- log (own i))).
     + rewrite ln_exp, <- Hsum at 1. termwise c Hc. unfold log, Rdiv. lra.
     + apply (Rmult_eq_reg_l (cost i)); [|lra]. rewrite <- Hsum at 1. termwise c Hc.

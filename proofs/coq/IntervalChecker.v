@@ -94,7 +94,8 @@ Proof.
   apply has_products.
 Qed.
 
-Lemma has_dual : has (idual times_terms) (dual_value (form_of p) (dual_size p z) (real_vector (alpha z))).
+Lemma has_dual :
+  has (idual times_terms) (dual_value (form_of p) (dual_size p z) (real_vector (alpha z))).
 Proof.
   rewrite dual_by_terms, <- sum_minus. unfold idual.
   apply has_sub; [apply has_sub | enclose].
@@ -110,7 +111,8 @@ Lemma has_point : has (fst (ipoint times_terms)) (primal_size p z) /\
   forall k, has (snd (ipoint times_terms) k) (surplus_at p z k).
 Proof.
   pose proof (real_primal_norm p z) as Hsize. pose proof (real_surplus p z) as Hsurplus.
-  assert (Hrow : forall k, has (times_terms (point z) k) (\sum_(j < n) Q2R (point z j) * gram_of p k j)).
+  assert (Hrow : forall k,
+    has (times_terms (point z) k) (\sum_(j < n) Q2R (point z j) * gram_of p k j)).
   { intros k. erewrite sum_ext; [apply has_times_terms|]. intros j _. cbv beta.
     unfold gram_of. now rewrite kernel_symmetric. }
   unfold ipoint, has_rational_kernel in *. destruct (data p) eqn:E; cbv zeta; cbn [fst snd].
@@ -144,12 +146,14 @@ Definition enclosed_outcome '(p, z, (low, high)) : outcome :=
   let times := times_terms p z in
   let q := lifted p z in
   let lifted_times := match data p with Indefinite _ _ => times_terms q z | _ => times end in
-  outcome_for p z low high (is_nonneg (idual p z times - iq low)%I) (is_above q z lifted_times high).
+  outcome_for p z low high (is_nonneg (idual p z times - iq low)%I)
+    (is_above q z lifted_times high).
 
 Definition check_enclosed parts := verdict_of (map enclosed_outcome parts).
 
 Lemma check_enclosed_sound parts scale low high :
-  check_enclosed parts scale low high = Accepted -> optima_between (map problem_of parts) scale low high.
+  check_enclosed parts scale low high = Accepted ->
+  optima_between (map problem_of parts) scale low high.
 Proof.
   apply verdict_sound. clear. intros [[p z] [low high]]. unfold enclosed_outcome. cbv zeta.
   replace (match data p with Indefinite _ _ => _ | _ => times_terms p z end)

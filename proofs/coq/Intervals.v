@@ -1,4 +1,4 @@
-(** Interval arithmetic from coq-interval, with one lemma for each operation, and kernel products. *)
+(** The intervals of coq-interval, with one lemma for each operation, and kernel products. *)
 
 From Interval Require Specific_bigint Specific_ops Float_full Xreal Basic Interval.
 Require Import Checker Gram Bounds.
@@ -111,7 +111,7 @@ Proof.
     apply I.join_correct. unfold Rmax. destruct Rle_dec; [left; apply has_integer | right; exact H].
 Qed.
 
-(** exp of a narrow interval. It sums one series, at the middle, where [iexp] sums one for each end. *)
+(** exp of a narrow interval. It sums one series, at the middle, where [iexp] sums two. *)
 Definition iexp_narrow (i : I.type) :=
   let middle := I.midpoint i in
   let rest := isub i (I.singleton middle) in
@@ -125,14 +125,16 @@ Proof.
   intros H. unfold iexp_narrow. set (middle := I.midpoint a).
   pose proof (has_sub _ _ _ _ H (I.singleton_correct middle)) as Hrest.
   pose proof (I.fromZ_small_correct 1 ltac:(easy)) as Hone.
-  pose proof (has_sub _ _ _ _ Hone Hrest) as Hless. destruct is_positive eqn:E; [|now apply has_exp].
+  pose proof (has_sub _ _ _ _ Hone Hrest) as Hless.
+  destruct is_positive eqn:E; [|now apply has_exp].
   apply (positive_sound _ _ E) in Hless as Hsmall. set (m := Xreal.proj_val _) in *.
   replace (exp x) with (exp m * exp (x - m)) by (rewrite <- exp_plus; f_equal; ring). apply has_mul.
   - pose proof (I.T.exp_fast_correct bits middle) as Hexp.
     change m with (Xreal.proj_val (F.toX middle)).
     destruct (F.toX middle); [now apply has_anything | exact Hexp].
   - apply (Interval.contains_connected _ (1 + (x - m)) (1 / (1 - (x - m))));
-      [apply I.join_correct; left; now apply has_add | apply I.join_correct; right; now apply has_div |].
+      [apply I.join_correct; left; now apply has_add | apply I.join_correct; right;
+        now apply has_div |].
     split; [apply exp_ineq1_le|]. pose proof (exp_ineq1_le (- (x - m))) as Hbelow.
     rewrite <- (Rinv_inv (exp (x - m))), <- exp_Ropp. unfold Rdiv. rewrite Rmult_1_l.
     apply Rinv_le_contravar; lra.
@@ -179,7 +181,8 @@ Context {p : precision}.
 Variables (s : space) (rows : nat).
 Local Open Scope interval_scope.
 
-Definition enclosed (D : nat) (X : qmatrix) := stored rows (fun i => stored D (fun l => iq (X i l))).
+Definition enclosed (D : nat) (X : qmatrix) :=
+  stored rows (fun i => stored D (fun l => iq (X i l))).
 
 Definition entry : nat -> nat -> I.type :=
   match s with
@@ -211,7 +214,8 @@ Definition products (used : nat -> bool) : qvector -> nat -> I.type :=
       let (K, used) := (entry, stored rows used) in
       let triangle := stored rows (fun i => stored (S i) (fun j =>
         if used i || used j then K i j else I.nai)) in
-      fun c => stored rows (weighted c (fun r i => if (i <=? r)%nat then triangle r i else triangle i r))
+      fun c => stored rows
+        (weighted c (fun r i => if (i <=? r)%nat then triangle r i else triangle i r))
   end.
 
 Local Close Scope interval_scope.
@@ -244,7 +248,8 @@ Lemma has_products used c i : has (products used c i) (\sum_(r < rows) Q2R (c r)
 Proof.
   pose proof has_entry as Hentry. pose proof kernel_symmetric as Hsymmetric. unfold products.
   destruct s as [D X ? | | | |]; cbv beta iota zeta.
-  { replace (sum _ _) with (dot D (combination rows (real_vector c) (real_matrix X)) (real_matrix X i))
+  { replace (sum _ _)
+      with (dot D (combination rows (real_vector c) (real_matrix X)) (real_matrix X i))
       by (symmetry; apply kernel_expansion).
     unfold dot, combination, enclosed. enclose. apply has_weighted. enclose. }
   all: enclose; apply has_weighted; rewrite ?stored_same.

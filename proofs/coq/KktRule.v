@@ -37,7 +37,8 @@ Lemma any_guarantee F D phi L penalty w u alpha w' m radius ease :
 Proof.
   intros Hsigns Hball Htotals (e & He & Hloss) Hpenalty Hclose.
   set (u' g := u g + dot D (minus w w') (m g)).
-  assert (Hnear : \all_(k < terms F) Rabs (surplus F D phi w u k - surplus F D phi w' u' k) <= ease).
+  assert (Hnear :
+    \all_(k < terms F) Rabs (surplus F D phi w u k - surplus F D phi w' u' k) <= ease).
   { intros k Hk. pose proof (close_on_the_ball D w w' _ _ _ _ Hclose (Hball k Hk)) as H.
     replace (dot D (minus w w') _) with (offset_of F u' k - offset_of F u k) in H
       by (rewrite dot_combination; unfold offset_of, u'; termwise g Hg; ring).
@@ -47,7 +48,8 @@ Proof.
   - intros k Hk. specialize (Hnear k Hk). specialize (He k Hk). rewrite absolute_between in *. lra.
   - apply (slopes_give_optimum (with_targets F _) D phi L penalty w' u' alpha);
       [exact Htotals | | exact Hpenalty].
-    replace (surplus (with_targets _ _) D phi w' u') with e; [exact Hloss|]. apply functional_extensionality. intros k.
+    replace (surplus (with_targets _ _) D phi w' u') with e; [exact Hloss|].
+    apply functional_extensionality. intros k.
     unfold surplus, term_surplus, offset_of. simpl. ring.
 Qed.
 
@@ -87,12 +89,15 @@ Lemma term_slopes F e alpha : (\all_(k < terms F) is_slope F (cost F k) (e k) (a
 Proof.
   intros H. split.
   - intros Hhard k Hk. specialize (H k Hk). unfold is_slope in H. now rewrite Hhard in H.
-  - intros r Hr. rewrite !paid_by_terms. unfold dot, minus. termwise k Hk. apply above_tangent; auto.
+  - intros r Hr. rewrite !paid_by_terms. unfold dot, minus. termwise k Hk.
+    apply above_tangent; auto.
 Qed.
 
 Lemma allowed_slopes F D phi w u ease alpha : allowed F D phi w u ease alpha ->
   meets_totals F alpha /\ eased_slopes (terms F) (loss_of F) (surplus F D phi w u) ease alpha.
-Proof. intros (Htotals & e & He). split; [easy|]. exists e. split; [|apply term_slopes]; apply He. Qed.
+Proof.
+  intros (Htotals & e & He). split; [easy|]. exists e. split; [|apply term_slopes]; apply He.
+Qed.
 
 (** * The penalty |w|^2 / 2 *)
 
@@ -112,7 +117,8 @@ Proof.
     as (w' & u' & moved & Hnear & Hmoved & Hfeasible & Hbest); eauto using norm_slopes.
   exists w', u', moved. repeat split; try easy. intros [v c] Hrival.
   specialize (Hbest (v, c) Hrival). unfold no_better in *. cbn [goal objective any_primal] in Hbest.
-  rewrite !paid_by_terms in Hbest. cbn [goal objective primal]. rewrite !primal_by_terms. exact Hbest.
+  rewrite !paid_by_terms in Hbest. cbn [goal objective primal]. rewrite !primal_by_terms.
+  exact Hbest.
 Qed.
 
 (** * L1 and the elastic net *)
@@ -125,7 +131,8 @@ Let fits v t := least_slope r tol t <= v <= - least_slope r tol (- t).
 
 (** The slopes rise with the weight and leave no gap, so some weight in the range has this one. *)
 Lemma weight_for_slope v low high : low <= high ->
-  least_slope r tol low <= v <= - least_slope r tol (- high) -> exists t, low <= t <= high /\ fits v t.
+  least_slope r tol low <= v <= - least_slope r tol (- high) ->
+  exists t, low <= t <= high /\ fits v t.
 Proof.
   intros Horder Hv. assert (0 <= tol * r <= r) by nra.
   destruct (Rle_dec v (- least_slope r tol (- low))); [exists low; unfold fits; lra|].
@@ -142,7 +149,8 @@ Proof.
 Qed.
 
 Lemma rate_for_slope v t : fits v t -> exists rate, Rabs (rate - r) <= tol * r /\
-  forall s, rate * Rabs t + (1 - r) * t ^ 2 / 2 + (s - t) * v <= rate * Rabs s + (1 - r) * s ^ 2 / 2.
+  forall s, rate * Rabs t + (1 - r) * t ^ 2 / 2 + (s - t) * v
+    <= rate * Rabs s + (1 - r) * s ^ 2 / 2.
 Proof.
   unfold fits, least_slope. intros H. assert (0 <= tol * r <= r) by nra.
   assert (exists pull, v = pull + (1 - r) * t) as [pull ->] by (exists (v - (1 - r) * t); ring).
@@ -161,7 +169,8 @@ Proof.
   destruct (choice (fun l t => (l < D)%nat -> w l - move l <= t <= w l + move l /\ fits (v l) t))
     as [w' Hw'].
   { intros l. destruct (lt_dec l D) as [Hl|]; [|now exists 0]. destruct (H l Hl) as [Hmove Hv].
-    destruct (weight_for_slope (v l) (w l - move l) (w l + move l)) as [t Ht]; [lra | | now exists t].
+    destruct (weight_for_slope (v l) (w l - move l) (w l + move l)) as [t Ht];
+      [lra | | now exists t].
     now rewrite Ropp_plus_distr. }
   epose proof (fun l Hl => rate_for_slope _ _ (proj2 (Hw' l Hl))) as Hrate.
   destruct (choice (fun l rate => (l < D)%nat -> Rabs (rate - r) <= tol * r /\ forall s,

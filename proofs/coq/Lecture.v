@@ -1,4 +1,4 @@
-(** The optimum of a certificate for the soft or the hard margin is that of the lecture's problem. *)
+(** The optimum of a certificate for the soft or the hard margin is the lecture's. *)
 
 Require Import Certificate Duality SoftMargin GeneralForm.
 
@@ -40,7 +40,8 @@ Proof.
   intros HC [[Hrelaxed Hsign] Hbest].
   assert (Hlower : forall v u, objective (soft_primal n D phi Y (Q2R C) (w, b, xi))
                                <= objective (primal (F Hinge) D phi (v, u))).
-  { intros v u. rewrite soft_objective_is_primal. apply (Hbest _ (least_slack_feasible n _ _ _ _ v _)). }
+  { intros v u. rewrite soft_objective_is_primal.
+    apply (Hbest _ (least_slack_feasible n _ _ _ _ v _)). }
   replace (objective _) with (objective (primal (F Hinge) D phi (w, fun _ => b))) in Hlower |- *.
   - apply least_is_glb; [now intros [? ?]|]. split; [easy|]. intros [v u] _. apply Hlower.
   - apply Rle_antisym, Hlower. rewrite soft_objective_is_primal.
@@ -54,7 +55,8 @@ Lemma hard_optimum w b : optimal (hard_primal n D phi Y) (w, b) ->
 Proof.
   intros [Hfeasible Hbest].
   assert (Hvalue : forall v u, objective (primal (F Hard) D phi (v, u)) = dot D v v / 2).
-  { intros v u. cbn [primal objective]. unfold primal_value. rewrite lecture_prices. apply Rplus_0_r. }
+  { intros v u. cbn [primal objective]. unfold primal_value. rewrite lecture_prices.
+    apply Rplus_0_r. }
   change (objective _) with (dot D w w / 2). rewrite <- (Hvalue w (fun _ => b)).
   apply least_is_glb; [now intros [? ?]|]. split.
   - intros _ k Hk. rewrite lecture_surplus. now apply Rge_le, Hfeasible.

@@ -30,7 +30,8 @@ Proof.
       * rewrite (Rmax_right (- least)) in * by lra. lra.
       * rewrite (Rmax_left (- least)) in * by lra. set (c := a / _).
         assert (a = 2 * c * - least) by (unfold c; field; lra). nra.
-    + exists cheap. set (t := a / (2 * cheap)). assert (a = 2 * cheap * t) by (unfold t; field; lra).
+    + exists cheap. set (t := a / (2 * cheap)).
+      assert (a = 2 * cheap * t) by (unfold t; field; lra).
       assert (Rmax (- most) 0 <= t < Rmax (- least) 0) as Ht by nra. exists (Rmin most (- t)).
       revert Ht. unfold Rmax, Rmin. repeat destruct Rle_dec; try lra; nra.
   - intros (Hsign & Habove & Hbelow). exists cheap, (Rmax least 0).

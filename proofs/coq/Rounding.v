@@ -23,7 +23,8 @@ Proof.
   change (Rabs e <= / 2 * / IZR (2 ^ 52)) in He. change (Rabs t <= / 2 * / IZR (2 ^ 1074)) in Ht.
   change (IZR (2 ^ 52)) with (IZR (2 ^ Z.of_nat 52)) in He.
   change (IZR (2 ^ 1074)) with (IZR (2 ^ Z.of_nat 1074)) in Ht. rewrite <- pow_IZR in *.
-  pose proof (Rmult_le_compat _ _ _ _ (Rabs_pos e) (Rabs_pos x) He Hx). unfold step, floor in *. lra.
+  pose proof (Rmult_le_compat _ _ _ _ (Rabs_pos e) (Rabs_pos x) He Hx). unfold step, floor in *.
+  lra.
 Qed.
 
 Lemma centring x origin : is_float x -> is_float origin -> off_by 1 (rnd (x - origin)) (x - origin).
@@ -38,7 +39,8 @@ Qed.
 
 (** * x' is k roundings away from x, relative to a size s that is at least that of x *)
 
-Definition near (k : nat) (s x' x : R) : Prop := Rabs x <= s /\ Rabs (x' - x) <= ((1 + step) ^ k - 1) * s.
+Definition near (k : nat) (s x' x : R) : Prop :=
+  Rabs x <= s /\ Rabs (x' - x) <= ((1 + step) ^ k - 1) * s.
 
 Lemma growth_from_one k : 1 <= (1 + step) ^ k.
 Proof. apply pow_R1_Rle. unfold step. lra. Qed.
@@ -52,7 +54,8 @@ Proof.
   assert ((1 + step) ^ k <= (1 + step) ^ j) by (apply Rle_pow; [unfold step; lra | easy]). nra.
 Qed.
 
-Lemma near_plus k s t x' x y' y : near k s x' x -> near k t y' y -> near k (s + t) (x' + y') (x + y).
+Lemma near_plus k s t x' x y' y :
+  near k s x' x -> near k t y' y -> near k (s + t) (x' + y') (x + y).
 Proof.
   intros [? ?] [? ?]. split.
   - pose proof (Rabs_triang x y). lra.
@@ -115,7 +118,8 @@ Proof. induction n; [easy|]. rewrite seq_S, total_app, IHn. simpl. ring. Qed.
 
 Lemma adds_near term' term size k l x : adds term' l x ->
   (forall i, In i l -> near k (size i) (term' i) (term i) /\ floor <= size i) ->
-  near (k + length l) (total size l) x (total term l) /\ floor <= total size l /\ (0 < length l)%nat.
+  near (k + length l) (total size l) x (total term l) /\ floor <= total size l /\
+    (0 < length l)%nat.
 Proof.
   pose proof floor_positive.
   induction 1 as [i | l m x y _ IHl _ IHm | i l x _ IH | l m x Hp _ IH]; intros Hterms.
@@ -140,7 +144,8 @@ Definition sums_within (n k : nat) (way : vector -> R -> Prop) : Prop :=
 
 Lemma any_order n : sums_within n n (float_sum n).
 Proof.
-  intros term' term size j x Hx H. destruct (adds_near term' term size j _ _ Hx) as (Hnear & Hs & _).
+  intros term' term size j x Hx H.
+  destruct (adds_near term' term size j _ _ Hx) as (Hnear & Hs & _).
   - intros i Hi%in_seq. now apply H.
   - now rewrite seq_length, !total_is_sum in *.
 Qed.
@@ -161,7 +166,8 @@ Lemma in_tiles width n k :
 Proof.
   intros Hcount term' term size j x (tiles & part & Htiles & Hx & Hparts) H.
   set (tile f t := \sum_(i < Nat.min width (n - t * width)) f (t * width + i)%nat).
-  destruct (any_order tiles part (tile term) (tile size) (j + Nat.min n width)%nat x Hx) as [Hnear Hs].
+  destruct (any_order tiles part (tile term) (tile size) (j + Nat.min n width)%nat x Hx)
+    as [Hnear Hs].
   - intros t Ht. edestruct (any_order _ _ (fun i => term (t * width + i)%nat)
       (fun i => size (t * width + i)%nat) j _ (Hparts t Ht)) as [Hnear Hs]; [intros; apply H; lia|].
     split; [|exact Hs]. apply (near_weaken _ _ _ _ _ _ Hnear); [lia | apply Rle_refl].
@@ -169,7 +175,8 @@ Proof.
     split; [|easy]. apply (near_weaken _ _ _ _ _ _ Hnear); [specialize (Hcount tiles); lia | lra].
 Qed.
 
-Lemma tile_count width n : (0 < width)%nat -> sums_within n (tile_roundings n width) (tiled_sum width n).
+Lemma tile_count width n :
+  (0 < width)%nat -> sums_within n (tile_roundings n width) (tiled_sum width n).
 Proof.
   intros Hwidth. apply in_tiles. intros tiles H. unfold tile_roundings.
   pose proof (Nat.mul_succ_div_gt n width ltac:(lia)). nia.
@@ -188,7 +195,8 @@ Proof.
 Qed.
 
 Lemma weight_covers n c k : are_enclosed n c -> (0 < k)%nat -> \all_(l < n)
-  0.999 * (Rabs (true_value c l - middle c l) + Rabs (middle c l) * (INR k / 2 ^ 53)) <= weight c k l.
+  0.999 * (Rabs (true_value c l - middle c l) + Rabs (middle c l) * (INR k / 2 ^ 53))
+    <= weight c k l.
 Proof.
   intros Hc Hk%(le_INR 1) l Hl. specialize (Hc l Hl). simpl in Hk. unfold weight, weight_of.
   set (radius := Rmax _ _). set (d := Rabs (_ - _)). set (m := Rabs (middle c l)).
@@ -198,10 +206,13 @@ Proof.
       by (clear - Hc; unfold d; split_abs; lra); destruct (rnd_below _ _ (conj Hd H));
       unfold radius, Rmax; destruct Rle_dec; lra. }
   set (unit := INR k / 2 ^ 53). assert (Hunit : 1 / 2 ^ 53 <= unit) by (unfold unit; lra).
-  destruct (rnd_below (INR k * UNIT_ROUNDOFF) unit) as [Hcount _]; [unfold UNIT_ROUNDOFF, unit; lra|].
-  assert (0 <= m * unit) by nra. assert (0.9998 * unit <= rnd (INR k * UNIT_ROUNDOFF)) by (unfold floor in *; lra).
+  destruct (rnd_below (INR k * UNIT_ROUNDOFF) unit) as [Hcount _];
+    [unfold UNIT_ROUNDOFF, unit; lra|].
+  assert (0 <= m * unit) by nra.
+  assert (0.9998 * unit <= rnd (INR k * UNIT_ROUNDOFF)) by (unfold floor in *; lra).
   destruct (rnd_below (m * rnd (INR k * UNIT_ROUNDOFF)) (0.9998 * (m * unit))); [nra|].
-  set (product := rnd (m * _)) in *. destruct (rnd_below (radius + product) (radius + product)); [lra|].
+  set (product := rnd (m * _)) in *.
+  destruct (rnd_below (radius + product) (radius + product)); [lra|].
   set (both := rnd (radius + _)) in *.
   destruct (rnd_below (both + TINY) (both + TINY)); unfold TINY, floor in *; lra.
 Qed.
@@ -214,63 +225,78 @@ Proof.
   pose proof (one_rounding product (Rabs product + floor) ltac:(lra) ltac:(lra)) as Hp%Rabs_le_inv.
   destruct (rnd_below (rnd product + TINY) (1.0095 * E + 0.7 / 2 ^ 900)) as [Hsum _];
     [|unfold floor in *; lra].
-  unfold step, floor, TINY in *. revert Hp. unfold Rabs. destruct Rcase_abs; unfold product in *; lra.
+  unfold step, floor, TINY in *. revert Hp. unfold Rabs.
+  destruct Rcase_abs; unfold product in *; lra.
 Qed.
 
 Lemma sum_with_floor n f : \sum_(i < n) (f i + floor) = sum n f + INR n * floor.
 Proof. induction n; [simpl; ring | rewrite S_INR; simpl; lra]. Qed.
 
 Lemma sum_abs n f : Rabs (sum n f) <= \sum_(i < n) Rabs (f i).
-Proof. induction n; simpl; [rewrite Rabs_R0; lra | pose proof (Rabs_triang (sum n f) (f n)); lra]. Qed.
+Proof.
+  induction n; simpl; [rewrite Rabs_R0; lra | pose proof (Rabs_triang (sum n f) (f n)); lra].
+Qed.
 
 (** The part of the error that is there because the middles are not the true coefficients. *)
 Lemma coefficients_differ n c a size value : (\all_(l < n) Rabs (a l) <= size l) ->
   Rabs (value - dot n a (true_value c)) <=
-  Rabs (value - \sum_(l < n) a l * middle c l) + \sum_(l < n) size l * Rabs (true_value c l - middle c l).
+  Rabs (value - \sum_(l < n) a l * middle c l)
+    + \sum_(l < n) size l * Rabs (true_value c l - middle c l).
 Proof.
   intros Ha. replace (value - dot _ _ _) with (value - \sum_(l < n) a l * middle c l
     + (\sum_(l < n) a l * middle c l - dot n a (true_value c))) by ring.
   eapply Rle_trans; [apply Rabs_triang|]. apply Rplus_le_compat_l. unfold dot. rewrite sum_minus.
   eapply Rle_trans; [apply sum_abs|]. apply sum_le. intros l Hl.
-  rewrite <- Rmult_minus_distr_l, Rabs_mult, Rabs_minus_sym. apply Rmult_le_compat_r; auto using Rabs_pos.
+  rewrite <- Rmult_minus_distr_l, Rabs_mult, Rabs_minus_sym.
+  apply Rmult_le_compat_r; auto using Rabs_pos.
 Qed.
 
 (** * Dot products *)
 
 Lemma dot_bound n k j j' for_value for_error :
   sums_within n j for_value -> sums_within n j' for_error -> (j < k)%nat ->
-  INR n <= 2 ^ 40 -> INR k <= 2 ^ 40 -> INR j' <= 2 ^ 40 -> bounds_the_dot_product n k for_value for_error.
+  INR n <= 2 ^ 40 -> INR k <= 2 ^ 40 -> INR j' <= 2 ^ 40 ->
+  bounds_the_dot_product n k for_value for_error.
 Proof.
   intros Hvalue Herror Hk Hn Hksmall Hjsmall row rounded c value error Hc Hrow Hx He.
-  pose proof floor_positive. pose proof (pos_INR n). pose proof (pos_INR k). pose proof (pos_INR j').
+  pose proof floor_positive. pose proof (pos_INR n). pose proof (pos_INR k).
+  pose proof (pos_INR j').
   pose proof (weight_covers n c k Hc ltac:(lia)) as Hweight. set (unit := INR k / 2 ^ 53) in *.
   assert (Hunit : 0 <= unit <= 1) by (unfold unit; lra).
   set (size l := Rabs (row l) * Rabs (middle c l)).
   set (apart l := Rabs (row l) * Rabs (true_value c l - middle c l)).
   set (t l := Rabs (rounded l) * weight c k l).
-  assert (Hsigns : forall l, 0 <= size l /\ 0 <= apart l) by (split; apply Rmult_le_pos; apply Rabs_pos).
+  assert (Hsigns : forall l, 0 <= size l /\ 0 <= apart l)
+    by (split; apply Rmult_le_pos; apply Rabs_pos).
   assert (Ht : \all_(l < n) 0.9989 * (apart l + unit * size l) <= t l).
   { intros l Hl. specialize (Hrow l Hl). specialize (Hweight l Hl). unfold off_by in Hrow.
     assert (Hr : 0.9999 * Rabs (row l) <= Rabs (rounded l)) by (clear - Hrow; split_abs; lra).
     pose proof (Rabs_pos (row l)). pose proof (Rabs_pos (middle c l)).
     pose proof (Rabs_pos (true_value c l - middle c l)). destruct (Hsigns l).
     eapply Rle_trans, Rmult_le_compat, Hweight; [| | | exact Hr]; unfold apart, size in *; nra. }
-  destruct (Hvalue _ (fun l => row l * middle c l) (fun l => size l + floor) 1%nat _ Hx) as [Hnear _].
+  destruct (Hvalue _ (fun l => row l * middle c l) (fun l => size l + floor) 1%nat _ Hx)
+    as [Hnear _].
   { intros l Hl. destruct (Hsigns l). split; [|lra].
-    eapply near_weaken; [apply near_times; [apply (near_off 1), Hrow, Hl | apply near_exact] | easy |].
+    eapply near_weaken;
+      [apply near_times; [apply (near_off 1), Hrow, Hl | apply near_exact] | easy |].
     unfold size. lra. }
   destruct (Herror _ t (fun l => t l + floor) O _ He) as [Hbound _].
   { intros l Hl. specialize (Ht l Hl). destruct (Hsigns l). assert (0 <= t l) by nra. split; [|lra].
     eapply near_weaken; [apply near_exact | easy | fold (t l); rewrite Rabs_pos_eq; lra]. }
-  apply (near_weaken _ k _ _ _ _) with (2 := Hk) (3 := Rle_refl _), near_first_order in Hnear; [|easy].
-  apply near_first_order, Rabs_le_inv in Hbound; [|easy]. rewrite sum_with_floor in *. fold unit in Hnear.
+  apply (near_weaken _ k _ _ _ _) with (2 := Hk) (3 := Rle_refl _), near_first_order in Hnear;
+    [|easy].
+  apply near_first_order, Rabs_le_inv in Hbound; [|easy]. rewrite sum_with_floor in *.
+  fold unit in Hnear.
   assert (0.9989 * (sum n apart + unit * sum n size) <= sum n t) by (termwise l Hl; auto).
-  assert (0 <= sum n size /\ 0 <= sum n apart) as [? ?] by (split; apply sum_nonneg; intros; apply Hsigns).
-  assert (0 <= unit * sum n size) by nra. assert (Hfloor : 0 <= INR n * floor <= 1 / 2 ^ 960) by (unfold floor; lra).
+  assert (0 <= sum n size /\ 0 <= sum n apart) as [? ?]
+    by (split; apply sum_nonneg; intros; apply Hsigns).
+  assert (0 <= unit * sum n size) by nra.
+  assert (Hfloor : 0 <= INR n * floor <= 1 / 2 ^ 960) by (unfold floor; lra).
   simpl Nat.add in Hbound. set (lost := INR n * floor) in *. clearbody lost.
   pose proof (radius_covers (0.9998 * sum n t) error ltac:(lra) ltac:(nra)).
   pose proof (coefficients_differ n c row (fun l => Rabs (row l)) value ltac:(intros; lra)) as Hall.
-  cbv beta in Hall. fold apart in Hall. assert (unit * lost <= lost) by (clear - Hunit Hfloor; nra). lra.
+  cbv beta in Hall. fold apart in Hall.
+  assert (unit * lost <= lost) by (clear - Hunit Hfloor; nra). lra.
 Qed.
 
 Lemma few_roundings n k : INR n <= 2 ^ 38 -> (k <= 2 * n + 3)%nat -> INR k <= 2 ^ 40.
@@ -284,7 +310,8 @@ Proof.
 Qed.
 
 Lemma tiled_dot n width : INR n <= 2 ^ 38 -> (0 < width)%nat ->
-  bounds_the_dot_product n (centred_roundings (tile_roundings n width)) (tiled_sum width n) (float_sum n).
+  bounds_the_dot_product n (centred_roundings (tile_roundings n width)) (tiled_sum width n)
+    (float_sum n).
 Proof.
   intros Hn Hwidth. pose proof (Nat.div_le_upper_bound n width n ltac:(lia) ltac:(nia)).
   apply (dot_bound _ _ _ _ _ _ (tile_count width n Hwidth) (any_order n));
@@ -310,7 +337,8 @@ Proof.
   induction degree as [|d IH].
   - apply (near_weaken _ _ _ _ _ _ (near_exact 1)); [easy|]. rewrite Rabs_R1. apply Rmax_l.
   - replace (S d * S k)%nat with (S (d * S k + k)) by lia. apply near_round, Rmax_r.
-    cbn [pow]. rewrite (Rmult_comm x). apply (near_weaken _ _ _ _ _ _ (near_times _ _ _ _ _ _ _ _ IH H)); [easy|].
+    cbn [pow]. rewrite (Rmult_comm x).
+    apply (near_weaken _ _ _ _ _ _ (near_times _ _ _ _ _ _ _ _ IH H)); [easy|].
     assert (0 < floor <= 1) by (unfold floor; lra).
     destruct (Rle_dec 1 s) as [Hlarge|]; [pose proof (pow_R1_Rle s d Hlarge)|];
       unfold Rmax; repeat destruct Rle_dec; nra.
@@ -323,7 +351,8 @@ Hypothesis (Hscale : off_by 2 scale gamma) (Hshift : off_by 1 shift coef0).
 
 Notation size := (row_size D gamma coef0).
 
-Lemma row_size_squared x : size x * size x = dot D x x * gamma + Rabs coef0 + LEAST_SQUARE /\ 0 < size x.
+Lemma row_size_squared x :
+  size x * size x = dot D x x * gamma + Rabs coef0 + LEAST_SQUARE /\ 0 < size x.
 Proof.
   assert (0 < dot D x x * gamma + Rabs coef0 + LEAST_SQUARE).
   { pose proof (Rabs_pos coef0). assert (0 <= dot D x x * gamma); [|unfold LEAST_SQUARE; lra].
@@ -354,7 +383,8 @@ Proof.
   assert (Hrest : 0 <= INR D * floor /\ 2 * (INR D * floor) + floor <= LEAST_SQUARE)
     by (unfold floor, LEAST_SQUARE; lra).
   set (rest := INR D * floor + (Rabs coef0 + floor)).
-  assert (0 <= rest * ((s - t) * (s - t))) by (apply Rmult_le_pos; [unfold rest; lra | apply Rle_0_sqr]).
+  assert (0 <= rest * ((s - t) * (s - t)))
+    by (apply Rmult_le_pos; [unfold rest; lra | apply Rle_0_sqr]).
   assert (t * t * (dot D z z * gamma + INR D * floor + rest) <= t * t * (s * s))
     by (apply Rmult_le_compat_l; [apply Rle_0_sqr | unfold rest; lra]).
   assert (s * s * (dot D c c * gamma + rest) <= s * s * (t * t))
@@ -374,9 +404,11 @@ Proof.
   destruct (any_order _ _ term bound 3%nat _ Hbase) as [Hnear _].
   - intros l _. unfold base_terms, term, bound. destruct Nat.ltb.
     + pose proof (Rmax_r (Rabs (z l) * gamma) floor). pose proof (Rabs_pos (c l)). split; [|nra].
-      eapply near_weaken; [apply (near_times 0 3), near_round, (Rmax_r (Rabs (z l) * gamma)) | easy |];
+      eapply near_weaken;
+        [apply (near_times 0 3), near_round, (Rmax_r (Rabs (z l) * gamma)) | easy |];
         [apply near_exact | | lra].
-      eapply near_weaken; [apply near_times; [apply near_exact | apply (near_off 2), Hscale] | easy |].
+      eapply near_weaken;
+        [apply near_times; [apply near_exact | apply (near_off 2), Hscale] | easy |].
       rewrite (Rabs_pos_eq gamma) by lra. apply Rmax_l.
     + pose proof (Rabs_pos coef0). split; [|lra].
       eapply near_weaken; [apply (near_off 1), Hshift | lia | lra].
@@ -405,15 +437,18 @@ Proof.
   { intros j Hj. unfold K, polynomial_of_dot. rewrite <- RPow_abs. apply pow_incr.
     split; [apply Rabs_pos | apply (near_base _ _ _ (Hbase j Hj))]. }
   assert (Hsigns : \all_(j < n) 0 <= s j /\ 0 <= m j /\ 0 <= apart j).
-  { intros j Hj%Hs. pose proof (Rabs_pos (K j)). repeat split; try apply Rmult_le_pos; (apply Rabs_pos || lra). }
+  { intros j Hj%Hs. pose proof (Rabs_pos (K j)).
+    repeat split; try apply Rmult_le_pos; (apply Rabs_pos || lra). }
   destruct (tile_count width n Hwidth _ (fun j => K j * middle c j)
     (fun j => s j * m j + floor * m j + floor) (power_roundings degree D) _ Hx) as [Hnear _].
   { intros j Hj. destruct (Hsigns j Hj) as (? & ? & _). split; [|nra].
-    eapply near_weaken; [apply near_times; [apply near_power, near_base, Hbase, Hj | apply near_exact] | |].
+    eapply near_weaken;
+      [apply near_times; [apply near_power, near_base, Hbase, Hj | apply near_exact] | |].
     - unfold power_roundings. nia.
     - fold (s j) (m j). unfold Rmax. destruct Rle_dec; nra. }
   apply near_first_order in Hnear; [|easy]. fold k unit in Hnear.
-  rewrite sum_with_floor, <- sum_plus, <- sum_scale in Hnear. set (S := \sum_(j < n) s j * m j) in *.
+  rewrite sum_with_floor, <- sum_plus, <- sum_scale in Hnear.
+  set (S := \sum_(j < n) s j * m j) in *.
   assert (Hcovered : 0.999 * (sum n apart + unit * S) + sum n m * TINY <= error).
   { eapply Rle_trans, Herror. apply Rplus_le_compat_r. unfold S. termwise j Hj.
     rewrite <- (Rmult_assoc (_ ^ _)), <- Rpow_mult_distr. fold (s j). specialize (Hweight j Hj).

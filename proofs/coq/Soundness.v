@@ -72,12 +72,15 @@ Proof.
   replace q with p by (unfold lifted; now rewrite Hdata). intros [Hmargins Hhigh].
   set (phi := real_matrix (points p X)).
   assert (Hphi : features_of p D phi) by (unfold features_of; now rewrite Hdata).
-  unfold encloses, is_optimum. rewrite Hdata. apply (encloses_wider _ _ _ _ _ Hlow Hhigh), glb_between.
-  - exists (w_of p z phi, real_vector (shifts z)). split; [now apply (margins_of_features p z D phi)|].
+  unfold encloses, is_optimum. rewrite Hdata.
+  apply (encloses_wider _ _ _ _ _ Hlow Hhigh), glb_between.
+  - exists (w_of p z phi, real_vector (shifts z)).
+    split; [now apply (margins_of_features p z D phi)|].
     rewrite (value_of_features p z D phi) by easy. unfold w_of, primal_size. now rewrite Hdata.
   - intros t ([w u] & Hfeasible & ->).
     apply (duality_for_any_penalty _ _ _ _ _ _ _ _ _ Hfeasible Hdual).
-    unfold dual_size, sums_are_allowed in *. rewrite Hdata in *. change (terms _) with (qterms (shape p)).
+    unfold dual_size, sums_are_allowed in *. rewrite Hdata in *.
+    change (terms _) with (qterms (shape p)).
     rewrite <- (real_sums p z D X). destruct (ratio =? 1)%Q eqn:Hl1; passed.
     + rewrite Hl1. enough (dot D w (real_vector (sums p z D X)) <= elastic_net D w 1) by lra.
       apply l1_pairing. intros l Hl. pose proof (every_true _ _ Hsums l Hl) as H. cbv beta in H.
@@ -94,7 +97,8 @@ Lemma part_sound below above : (below = true -> above = true -> is_low /\ is_hig
 Proof.
   intros H Hmercer [[Hdual Hsums]%andb_prop Hbelow]%andb_prop [Hlift Habove]%andb_prop.
   destruct (H Hbelow Habove). destruct (data p) as [D X [ratio|] | | | |] eqn:Hdata;
-    [now apply (sparse_sound D X ratio) | apply dense_sound; try easy; unfold is_dense; now rewrite Hdata ..].
+    [now apply (sparse_sound D X ratio) | apply dense_sound; try easy; unfold is_dense;
+      now rewrite Hdata ..].
 Qed.
 
 End Part.
@@ -196,6 +200,7 @@ Proof.
     pose proof (priced_surplus (form_of p) (qterms (shape p)) (gram_of p) a c u Hmeets) as H.
     unfold dot in H, Hgain. rewrite (sum_zero (offsets _)), (sum_zero (qterms _)) in H
       by (intros; apply Rmult_eq_0_compat_l; auto).
-    enough (0 <= 0 + 0 - \sum_(k < terms (form_of p)) a k * target (form_of p) k) by (simpl in *; lra).
+    enough (0 <= 0 + 0 - \sum_(k < terms (form_of p)) a k * target (form_of p) k)
+      by (simpl in *; lra).
     rewrite <- H. apply sum_nonneg. intros k Hk. apply Rmult_le_pos; [now apply Hdomain | auto].
 Qed.

@@ -142,7 +142,7 @@ Proof. apply GeneralForm.weak_duality. Qed.
 (** * What a pass of the rule kkt guarantees
 
     The data lie within [radius] of the anchors m. [ease] is the tolerance in the unit of f, and may
-    be any number. The multipliers alpha are the witness, and [sums] is the w that they add up to. *)
+    be any number. The multipliers alpha are the witness, and they add up to [sums]. *)
 
 Section Guarantee.
 Variables (F : form) (D : nat) (phi m : matrix) (w u alpha : vector) (radius ease : R).
@@ -174,7 +174,7 @@ Theorem kkt_rule_guarantee_under_l1 L ratio tol move :
     nearly_optimal (any_primal L (moved_net D ratio rates) D phi) F D phi w u ease.
 Proof. intros ? ?. now apply KktRule.sparse_guarantee with m. Qed.
 
-(** The next three put each loss of refsvm into those two theorems. *)
+(** The next three theorems give [eased_slopes] for each loss of refsvm. *)
 Theorem allowed_multipliers_are_eased_slopes : allowed F D phi w u ease alpha ->
   meets_totals F alpha /\ eased_slopes (terms F) (loss_of F) (surplus F D phi w u) ease alpha.
 Proof. apply KktRule.allowed_slopes. Qed.
@@ -227,12 +227,16 @@ Theorem certified_optimum_is_the_soft_margins w b xi :
   let P := soft_primal n D phi (real_vector y) (Q2R C) in
   is_certified Hinge -> 0 <= Q2R C -> optimal P (w, b, xi) ->
   Q2R low <= objective (P (w, b, xi)) <= Q2R high.
-Proof. intros P (? & ? & ?) ? ?. eapply Lecture.one_optimum; eauto. now apply Lecture.soft_optimum. Qed.
+Proof.
+  intros P (? & ? & ?) ? ?. eapply Lecture.one_optimum; eauto. now apply Lecture.soft_optimum.
+Qed.
 
 Theorem certified_optimum_is_the_hard_margins w b :
   let P := hard_primal n D phi (real_vector y) in
   is_certified Hard -> optimal P (w, b) -> Q2R low <= objective (P (w, b)) <= Q2R high.
-Proof. intros P (? & ? & ?) ?. eapply Lecture.one_optimum; eauto. now apply Lecture.hard_optimum. Qed.
+Proof.
+  intros P (? & ? & ?) ?. eapply Lecture.one_optimum; eauto. now apply Lecture.hard_optimum.
+Qed.
 
 End Chain.
 

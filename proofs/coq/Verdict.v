@@ -55,7 +55,8 @@ Definition is_nearly_optimal (reach : R) : Prop := exists c, are_near_costs c /\
   match data (subject A) with
   | Features _ _ (Some ratio) => exists rates,
       (\all_(l < D) Rabs (rates l - Q2R ratio) <= Q2R (rate_move A) * Q2R ratio) /\
-      nearly_optimal (any_primal (loss_of F') (moved_net D (Q2R ratio) rates) D phi) F' D phi w u reach
+      nearly_optimal
+        (any_primal (loss_of F') (moved_net D (Q2R ratio) rates) D phi) F' D phi w u reach
   | _ => nearly_optimal (fun moved => primal moved D phi) F' D phi w u reach
   end.
 
@@ -70,6 +71,8 @@ Definition in_feature_space (A : audit) (statement : nat -> matrix -> Prop) : Pr
     below 0, above a cost, or away from the total of an offset. *)
 Definition is_infeasible (F : form) (reported below above : vector) (imbalanced : R) : Prop :=
   (exists k, (k < terms F)%nat /\
-     (reported k < - below k \/ (kind F = Hinge \/ kind F = Logistic) /\ cost F k + above k < reported k))
+     (reported k < - below k \/ (kind F = Hinge \/ kind F = Logistic) /\
+       cost F k + above k < reported k))
   \/ exists g, (g < offsets F)%nat /\
-     imbalanced < Rabs (imbalance (terms F) reported (fun k => sign F k * member F g k) - total F g).
+     imbalanced < Rabs
+       (imbalance (terms F) reported (fun k => sign F k * member F g k) - total F g).

@@ -36,7 +36,8 @@ Definition qleast_slope (ratio t : Q) : Q :=
   ((if t <=? 0 then - 1 - rate_move A else 1 - rate_move A) * ratio + (1 - ratio) * t)%Q.
 
 Definition least_sum (ratio : Q) (w : qvector) l := qleast_slope ratio (w l - weight_move A l).
-Definition most_sum (ratio : Q) (w : qvector) l := (- qleast_slope ratio (- w l - weight_move A l))%Q.
+Definition most_sum (ratio : Q) (w : qvector) l :=
+  (- qleast_slope ratio (- w l - weight_move A l))%Q.
 
 Local Open Scope interval_scope.
 
@@ -46,7 +47,8 @@ Definition inner (c : qvector) (values : nat -> I.type) := \isum_(r < rows A) iq
 Definition rise (values : nat -> I.type) (u : qvector) (k : nat) :=
   iq (qsign F k) * (values (row p k) + \isum_(g < qoffsets F) iq (u g) * iq (qmember F g k)).
 
-Definition isurplus (values : nat -> I.type) (k : nat) := rise values (model_offsets A) k - iq (qtarget F k).
+Definition isurplus (values : nat -> I.type) (k : nat) :=
+  rise values (model_offsets A) k - iq (qtarget F k).
 
 Definition products_for (vectors : list qvector) :=
   products (data p) (rows A) (fun r => existsb (fun c => negb (c r =? 0)%Q) vectors).
@@ -81,7 +83,8 @@ Definition is_in_ball (times : qvector -> nat -> I.type) (y : pass) : bool :=
   let (towards, K) := (times (anchor y), entry (data p) (rows A)) in
   let length := inner (anchor y) towards in
   every n (fun k => let (r, share) := (row p k, \isum_(g < qoffsets F) iq (qmember F g k)) in
-    is_nonneg (isquare (iq (radius y)) - (K r r - iq 2 * (share * towards r) + share * share * length))).
+    is_nonneg (isquare (iq (radius y))
+      - (K r r - iq 2 * (share * towards r) + share * share * length))).
 
 Definition check_pass (z : witness) (y : pass) (reach : Q) : verdict :=
   let a := multipliers y in
@@ -89,7 +92,8 @@ Definition check_pass (z : witness) (y : pass) (reach : Q) : verdict :=
   let times := products_for (model A :: sums :: anchor y :: nil) in
   let values := times (model A) in
   if is_well_posed z
-     && every (qoffsets F) (fun g => qimbalance n a (fun k => qsign F k * qmember F g k) =? qtotal F g)%Q
+     && every (qoffsets F) (fun g =>
+       qimbalance n a (fun k => qsign F k * qmember F g k) =? qtotal F g)%Q
      && every n (fun k => is_in_range k (isurplus values k) (a k))
      && sums_fit times sums && is_in_ball times y
      && ((0 <=? radius y) && (ease A <=? reach) && (allowance A * radius y <=? reach))%Q
@@ -120,7 +124,8 @@ Definition least_product (values towards : nat -> I.type) (step : qvector) : I.t
 Definition check_fail (z : witness) (y : fail) : verdict :=
   let times := products_for (model A :: direction y :: nil) in
   let (values, towards) := (times (model A), times (direction y)) in
-  let gain := least_product values towards (direction y) + iq (qdot (qoffsets F) (along y) (qtotal F))
+  let gain := least_product values towards (direction y)
+              + iq (qdot (qoffsets F) (along y) (qtotal F))
               - \isum_(k < n) islopes k (isurplus values k) * rise towards (along y) k in
   let is_inside := match qkind F with
     | Hard => some n (fun k => is_positive (- (isurplus values k + iq (ease A)))) | _ => false
@@ -129,7 +134,7 @@ Definition check_fail (z : witness) (y : fail) : verdict :=
 
 End Checker.
 
-Definition check_infeasible (p : problem) (reported below above : qvector) (imbalanced : Q) : verdict :=
+Definition check_infeasible (p : problem) (reported below above : qvector) (imbalanced : Q) :=
   let F := shape p in
   let has_cap := match qkind F with Hinge | Logistic => true | _ => false end in
   if (some (qterms F) (fun k =>
