@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from refsvm import equations as eq
-from refsvm._study.lemmas import cauchy_schwarz
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
 from refsvm._study.symbolic.arrays import symbol
@@ -161,7 +160,7 @@ def distance_bounds_the_decision_value(p: Proof) -> None:
     z, r = symbol("z", FEATURES), symbol("r")
     h = p.let("The error in w.", "h", w - w_best)
     p.assume("It is at most r long.", h @ h <= r**2)
-    cauchy_schwarz(p, h, z)
+    p.cauchy_schwarz(h, z)
     error = eq.discriminant(w, 0, z) - eq.discriminant(w_best, 0, z)
     p.show("Put in the bound on h.", error**2 <= r**2 * (z @ z))
 

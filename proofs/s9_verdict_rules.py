@@ -7,7 +7,6 @@ any positive number. A penalised intercept is one more feature, so here b is fre
 from typing import Any
 
 from refsvm import equations as eq
-from refsvm._study.lemmas import cauchy_schwarz
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
 from refsvm._study.symbolic.arrays import named, symbol
@@ -36,7 +35,7 @@ def surplus_of(w: Any, b: Any, target: Any = target) -> Any:
 def within_reach(p: Proof, h: Any, points: Any, radius: Any) -> Any:
     """Show that h·(φ - m) is at most ρ times the radius in size, where |h| ≤ ρ."""
     with p.recall("By the inequality of Cauchy and Schwarz."):
-        cauchy_schwarz(p, h, points - anchor)
+        p.cauchy_schwarz(h, points - anchor)
     change = (points - anchor) @ h
     p.show("Put in both bounds.", change**2 <= distance**2 * radius**2)
     p.show("Take the root.", abs(change) <= distance * radius)
@@ -178,7 +177,7 @@ def kkt_fail_excludes_all_multipliers(p: Proof) -> None:
     )
     p.show("So w - w′ reaches that far along v.", (w - near) @ v > distance * length)
     with p.recall("By the inequality of Cauchy and Schwarz."):
-        cauchy_schwarz(p, w - near, v)
+        p.cauchy_schwarz(w - near, v)
     p.show("Put in the bound on v.", ((w - near) @ v) ** 2 <= squared_norm(w - near) * length**2)
     p.show("So w′ is further than ρ from w.", squared_norm(w - near) > distance**2)
 
@@ -202,7 +201,7 @@ def kkt_bounds_the_hard_multipliers(p: Proof) -> None:
     p.add_up("Weight the margins by α, and sum.", alpha * u >= alpha * (1 - tau))
     p.show("The left side is a dot product.", alpha @ u == w @ w + w @ (near - w))
     with p.recall("By the inequality of Cauchy and Schwarz."):
-        cauchy_schwarz(p, w, near - w)
+        p.cauchy_schwarz(w, near - w)
     p.show("Put in both lengths.", (w @ (near - w)) ** 2 <= length**2 * distance**2)
     p.show("Take the root.", w @ (near - w) <= length * distance)
     p.show(

@@ -1,4 +1,4 @@
-(* Made by refsvm/_study/coq/constants.py, from the source of rounding.py. *)
+(* Made by refsvm/_study/coq/definitions.py, from rounding.py. *)
 
 Require Import Floats.
 

@@ -1,19 +1,21 @@
-"""Coq's definitions of the equations, made by running `refsvm.equations` on symbolic arrays.
+"""The Coq definitions that are made from Python, so that a theorem is about the code that ships.
 
-So a theorem in Coq is about the function that ships, and stops being true if that changes.
+The equations are run on symbolic arrays. The float tier's counts are read from their source.
 """
 
+import ast
 import inspect
 import textwrap
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from refsvm import equations as eq
-from refsvm._study.coq import constants
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.arrays import Array, as_array, symbol
 from refsvm._study.symbolic.notation import CLASSES, FEATURES, POINTS
 from refsvm._study.symbolic.tree import Apply, Axis, Index, Node, Number, Reduce, Symbol
+from refsvm._trusted.arithmetic import rounding
+from refsvm._trusted.arithmetic.float_tier import FloatTier
 
 Function = Callable[..., object]
 
@@ -52,8 +54,20 @@ IN_THE_CHECKER = (
 )
 """These are defined over the rationals too, each with a proof that it agrees with the real one."""
 
+COUNTS = (
+    rounding.tile_roundings,
+    rounding.centred_roundings,
+    rounding.block_size,
+    rounding.block_roundings,
+    rounding.power_roundings,
+)
+IN_FLOATS = rounding.radius_of, rounding.weight_of
+
+_OPERATORS = {ast.Add: "+", ast.Mult: "*", ast.FloorDiv: "/"}
+_FUNCTIONS = {"min": "Nat.min", "math.isqrt": "Nat.sqrt"}
+
 _NOTICE = "(* Made by refsvm/_study/coq/definitions.py, by running refsvm.equations. *)"
-_CONSTANTS_NOTICE = "(* Made by refsvm/_study/coq/constants.py, from the source of rounding.py. *)"
+_CONSTANTS_NOTICE = "(* Made by refsvm/_study/coq/definitions.py, from rounding.py. *)"
 
 
 class Numbers(NamedTuple):
@@ -97,7 +111,7 @@ def generated_files() -> dict[str, str]:
     files = {
         "Equations.v": [_NOTICE, "Require Import Sums.", *real],
         "RationalEquations.v": [_NOTICE, "Require Import Sums Equations Rationals.", *rational],
-        "Constants.v": [_CONSTANTS_NOTICE, "Require Import Floats.", *constants.definitions()],
+        "Constants.v": [_CONSTANTS_NOTICE, "Require Import Floats.", *_rounding()],
     }
     return {name: "\n\n".join(parts) + "\n" for name, parts in files.items()}
 
@@ -213,6 +227,51 @@ def _print(node: Node, at: dict[Index, str], numbers: Numbers) -> tuple[str, int
             binding = {"neg": _SUM, "**": _PRODUCT}.get(op, _CALL)
             return numbers.operations[op].format(*(part(arg, _ATOM) for arg in args)), binding
     raise TypeError(f"cannot write {node} in Coq")
+
+
+def _rounding() -> Iterator[str]:
+    constants = {
+        "UNIT_ROUNDOFF": FloatTier.u,
+        "TINY": rounding.TINY,
+        "LEAST_SQUARE": rounding.LEAST_SQUARE,
+    }
+    for name, value in constants.items():
+        yield f"Definition {name} : R := {_exact(value)}."
+    yield from map(_from_source, (*IN_FLOATS, *COUNTS))
+
+
+def _from_source(function: Function) -> str:
+    """A count is a natural number. In the other functions, every operation is rounded."""
+    is_count = function in COUNTS
+    parameters = inspect.signature(function).parameters
+    types = {name: "nat" if each.annotation is int else "R" for name, each in parameters.items()}
+
+    def printed(node: ast.expr) -> str:
+        match node:
+            case ast.Constant(int(value)) if is_count:
+                return str(value)
+            case ast.Constant(float(value)):
+                return f"({_exact(value)})"
+            case ast.Name(name):
+                return f"(INR {name})" if types.get(name) == "nat" and not is_count else name
+            case ast.Call(called, arguments):
+                return f"({_FUNCTIONS[ast.unparse(called)]} {' '.join(map(printed, arguments))})"
+            case ast.BinOp(left, operator, right):
+                text = f"({printed(left)} {_OPERATORS[type(operator)]} {printed(right)})"
+                return text if is_count else f"(rnd {text})"
+        raise TypeError(f"cannot write {ast.unparse(node)} in Coq")
+
+    match ast.parse(inspect.getsource(function)).body:
+        case [ast.FunctionDef(body=[_, ast.Return(ast.expr() as formula)])]:
+            binders = " ".join(f"({name} : {kind})" for name, kind in types.items())
+            head = f"Definition {function.__name__} {binders} : {'nat' if is_count else 'R'} :="
+            return f"(** {str(function.__doc__).splitlines()[0]} *)\n{head}\n  {printed(formula)}."
+    raise TypeError(f"{function.__name__} must be a docstring and one expression")
+
+
+def _exact(value: float) -> str:
+    above, below = value.as_integer_ratio()
+    return f"{above} / 2 ^ {below.bit_length() - 1}"
 
 
 def _tied(text: str) -> str:

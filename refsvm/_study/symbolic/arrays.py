@@ -179,6 +179,41 @@ def factorial(number: Array) -> Array:
     return elementwise("factorial", number)
 
 
+def substituted(fact: Array, unknown: Array, value: Array) -> Array:
+    """The fact with a value in place of an unknown.
+
+    The value may have more axes in front. The result then has them too: one fact for each value.
+    """
+    count = len(value.shape) - len(unknown.shape)
+    if count < 0 or value.shape[count:] != unknown.shape:
+        raise ValueError(f"shape mismatch: {value.shape} in place of {unknown.shape}")
+    replaced = tree.identity_of(symbol_of(unknown))
+
+    def put_in(node: Node, front: tuple[Index, ...]) -> Node:
+        match node:
+            case tree.Symbol(indices=indices) if tree.identity_of(node) == replaced:
+                return value.entry(*front, *indices)
+            case tree.Named(value=inner) if replaced in tree.unknowns(inner):
+                return put_in(inner, front)  # the name stood for the old value
+            case tree.Reduce(op, index, body):
+                return tree.Reduce(op, index, put_in(body, front))
+            case tree.Apply(op, args):
+                return tree.apply(op, *(put_in(arg, front) for arg in args))
+        return node
+
+    shape = value.shape[:count] + fact.shape
+    return Array(shape, lambda *at: put_in(fact.entry(*at[count:]), at[:count]))
+
+
+def symbol_of(unknown: Array) -> tree.Symbol:
+    """The general entry of an array that `symbol` made."""
+    at = tuple(unknown.arbitrary_place())
+    entry = unknown.entry(*at)
+    if not (isinstance(entry, tree.Symbol) and entry.indices == at):
+        raise TypeError("only a plain unknown can be replaced")
+    return entry
+
+
 def _general_places(axis: Axis | None) -> list[Index | None]:
     """A new index that stands for every place on the axis, or one for each part of a stack."""
     if axis is None or not axis.parts:

@@ -5,15 +5,14 @@ not show that there is none, but an example does.
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.logic import Logic
-from refsvm._study.symbolic.rewriting import places, written_out
-from refsvm._study.symbolic.tree import Apply, Axis, Index, Node, Number, Symbol
+from refsvm._study.symbolic.tree import Apply, Axis, Index, Named, Node, Number, Reduce, Symbol
 
 SMALL_WHOLE_NUMBERS = range(4)
 
@@ -64,6 +63,33 @@ def placements(indices: Sequence[Index], size: Size) -> Iterator[dict[Index, Ind
     """Every way to put the indices at places of their axes."""
     for at in itertools.product(*(places(index.axis, size.of(index.axis)) for index in indices)):
         yield dict(zip(indices, at, strict=True))
+
+
+def places(axis: Axis, size: int) -> list[Index]:
+    """Every place of an axis, once its size is fixed. They are named 0, 1, 2, ..."""
+    return [Index(axis, str(number)) for number in range(size)]
+
+
+def written_out(node: Node, size: Callable[[Axis], int], at: Mapping[Index, Index]) -> Node:
+    """The expression with each free index put `at` a place, and with no sum or minimum left."""
+    match node:
+        case Symbol(name, indices, kind):
+            return Symbol(name, tuple(at[index] for index in indices), kind)
+        case Named(value=value):
+            return written_out(value, size, at)
+        case Apply(op, args):
+            return Apply(op, tuple(written_out(arg, size, at) for arg in args))
+        case Reduce("sum" | "min" as op, index, body):
+            every = places(index.axis, size(index.axis))
+            terms = (written_out(body, size, {**at, index: place}) for place in every)
+            return reduce(partial(tree.apply, "+") if op == "sum" else _lesser, terms)
+        case Reduce(op):
+            raise TypeError(f"{op} gives a place, not a number")
+    return node
+
+
+def _lesser(left: Node, right: Node) -> Node:
+    return Apply("-", (left, Apply("positive_part", (Apply("-", (left, right)),))))
 
 
 def instances(fact: Node, size: Size, chosen: Mapping[Index, Index]) -> Iterator[Node]:
