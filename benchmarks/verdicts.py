@@ -6,12 +6,12 @@ Run it as `make verdicts`. docs/verdicts.md has the method and the figures.
 import argparse
 import time
 import warnings
-from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import sklearn
-from verdicts_faults import NAMED_FAULTS, named_fault, planted_fault
+from verdicts_faults import named_fault, planted_fault
 from verdicts_problems import HARD, ORDINARY, TIME_LIMIT
 from verdicts_trainers import TRAINERS
 
@@ -22,6 +22,9 @@ OFF = 0.05
 """A fit is off if its f is proven to be this share of its typical size from every optimum's."""
 
 OUTCOMES = ("pass", "slight", "serious", "undecided")
+
+NO_FIT = []
+"""The draws that a library refused, as for an infeasible nu."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,6 @@ class Result:
     off_in_proportion: float
     """The same, but a row whose own f is larger than typical is measured against that."""
     seconds: float
-    causes: list[str]
 
 
 def judged(fit, name, *, in_full):
@@ -45,8 +47,7 @@ def judged(fit, name, *, in_full):
     # A fail that could not be compared is not known to be slight.
     outcome = report.severity or {"fail": "serious"}.get(report.verdict, str(report.verdict))
     name += f" on {fit.setup}: {sorted({finding.code for finding in report.findings})}"
-    causes = [cause.code for cause in report.diagnosis]
-    return Result(name, outcome, fit.has_converged, *distances(fit), seconds, causes)
+    return Result(name, outcome, fit.has_converged, *distances(fit), seconds)
 
 
 def distances(fit):
@@ -69,51 +70,43 @@ def distances(fit):
 
 
 def drawn(make, key, count):
-    """So many fits. A draw that the library refuses, as for an infeasible nu, gives no fit."""
+    """So many fits. Each comes with the seed that draws it again."""
     for number in range(100 * count):
         try:
             fit = make(np.random.default_rng([*key, number]))
         except (ValueError, refsvm.UndecidedError):
+            NO_FIT.append([*key, number])
             continue
         yield fit, f"{[*key, number]}"
         if not (count := count - 1):
             return
 
 
-def default_fits(options):
-    """Results by trainer, and by whether the data are ordinary."""
-    results = defaultdict(list)
+def default_fits(options, kinds):
+    """Results by trainer."""
+    results = {}
     for place, (name, trainer) in enumerate(TRAINERS.items()):
-        for is_ordinary, kinds in ((True, ORDINARY), (False, HARD)):
-
-            def make(rng, trainer=trainer, kinds=kinds):
-                return trainer.at_defaults(rng, kinds)
-
-            for fit, key in drawn(make, [options.seed, place, is_ordinary], options.size):
-                results[name, is_ordinary].append(judged(fit, f"{name} {key}", in_full=True))
+        key = [options.seed, place, int(kinds is ORDINARY)]
+        fits = drawn(partial(trainer.at_defaults, kinds=kinds), key, options.size)
+        results[name] = [judged(fit, f"{name} {key}", in_full=True) for fit, key in fits]
     return results
 
 
 def faulty_fits(options):
-    """Results by trainer for the faults that suit any, and by fault for those with a diagnosis."""
-    planted, named = defaultdict(list), defaultdict(list)
-    for place, (name, trainer) in enumerate(TRAINERS.items()):
-        if trainer.estimator is not None:
-            fits = drawn(
-                lambda rng, trainer=trainer: planted_fault(rng, trainer),
-                [options.seed, place, 2],
-                2 * options.size,
-            )
-            for fit, key in fits:
-                planted[name].append(judged(fit, f"{name} {fit.fault} {key}", in_full=False))
-    for place, fault in enumerate(NAMED_FAULTS):
-        fits = drawn(
-            lambda rng, fault=fault: named_fault(rng, fault), [options.seed, place, 3], options.size
-        )
-        for fit, key in fits:
-            result = judged(fit, f"{fit.fault} {key}", in_full=options.diagnose)
-            named[fit.fault].append(result)
-    return planted, named
+    """Results by trainer for the faults that suit any, and one line for the others."""
+    makers = {
+        name: (partial(planted_fault, trainer=trainer), place, 2 * options.size)
+        for place, (name, trainer) in enumerate(TRAINERS.items())
+        if trainer.estimator is not None
+    }
+    makers["`SVC` and `SVR`, other conventions"] = named_fault, len(TRAINERS), 14 * options.size
+    return {
+        name: [
+            judged(fit, f"{name} {fit.fault} {key}", in_full=False)
+            for fit, key in drawn(make, [options.seed, place, 2], count)
+        ]
+        for name, (make, place, count) in makers.items()
+    }
 
 
 def share(results, holds):
@@ -139,11 +132,10 @@ def everything(groups):
     return [result for results in groups.values() for result in results]
 
 
-def print_aims(defaults, every):
+def print_aims(ordinary, every):
     def has_passed(result):
         return result.outcome == "pass"
 
-    ordinary = {name: results for (name, plain), results in defaults.items() if plain}
     libsvm = everything({n: each for n, each in ordinary.items() if TRAINERS[n].is_libsvm})
     others = everything({n: each for n, each in ordinary.items() if not TRAINERS[n].is_libsvm})
     converged = [result for result in others if result.has_converged]
@@ -169,36 +161,24 @@ def print_aims(defaults, every):
     return [result for result in libsvm if not has_passed(result)]
 
 
-def print_causes(named):
-    """For the failing fits that are off."""
-    print("\n| Fault | Named | Named first |\n|---|---|---|")
-    pairs = {
-        fault: [(fault, r.causes) for r in results if r.off >= OFF and r.outcome != "pass"]
-        for fault, results in named.items()
-    }
-    for fault, found in (pairs | {"All": everything(pairs)}).items():
-        among = share(found, lambda pair: pair[0] in pair[1])
-        print(f"| `{fault}` | {among} | {share(found, lambda pair: pair[1][:1] == [pair[0]])} |")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=200, help="the fits in each line of a table")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--list", action="store_true", help="name each fit that misses an aim")
-    parser.add_argument("--diagnose", action="store_true", help="also count the causes named")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     print(f"scikit-learn {sklearn.__version__}, seed {options.seed}, size {options.size}")
-    defaults, (planted, named) = default_fits(options), faulty_fits(options)
-    for is_ordinary, title in ((True, "Defaults, ordinary data"), (False, "Defaults, hard data")):
-        print_table(title, {n: each for (n, kind), each in defaults.items() if kind == is_ordinary})
-    faulty = planted | {"`SVC` and `SVR`, with a named fault": everything(named)}
-    print_table("Planted faults", faulty)
-    every = everything(defaults) + everything(faulty)
-    missed = print_aims(defaults, every)
-    if options.diagnose:
-        print_causes(named)
+    tables = {
+        "Defaults, ordinary data": (ordinary := default_fits(options, ORDINARY)),
+        "Defaults, hard data": default_fits(options, HARD),
+        "Planted faults": faulty_fits(options),
+    }
+    for title, groups in tables.items():
+        print_table(title, groups)
+    every = [result for groups in tables.values() for result in everything(groups)]
+    missed = print_aims(ordinary, every)
+    print(f"\n{len(NO_FIT):,} further draws gave no fit.")
     missed += [r for r in every if r.seconds > 2 or (r.outcome == "pass" and r.off >= OFF)]
     for r in missed if options.list else ():
         off = f"off by {r.off:.2g}, in proportion {r.off_in_proportion:.2g}"

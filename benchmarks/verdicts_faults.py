@@ -35,8 +35,9 @@ def planted_fault(rng, trainer):
     return Fit(setup, problem, model, fault=fault)
 
 
-def named_fault(rng, fault):
+def named_fault(rng):
     """Half of the fits have the linear kernel, and are judged by their w alone."""
+    fault = NAMED_FAULTS[rng.integers(len(NAMED_FAULTS))]
     has_only_w = rng.random() < 0.5 and not fault.__name__.startswith("gamma")
     setup, answer = fault(rng, ["linear"] if has_only_w else KERNELS)
     problem = setup.problem()
@@ -152,4 +153,3 @@ NAMED_FAULTS = (
     early_stop,
     float32_kernel,
 )
-"""Each is named after the diagnosis that it should get."""
