@@ -55,7 +55,10 @@ def least(function: Callable[[float], float], low: float, high: float, precision
 
 
 def best_log(fit: Fit, f_at: Callable[[float], Floats]) -> float:
-    """The argument at which f, on a dual model's sample, breaks the KKT conditions least."""
+    """The argument at which f, on a dual model's sample, breaks the KKT conditions least.
+
+    It is NaN if that is at the end of the range: a vanishing f suits too many models.
+    """
 
     def broken(log: float) -> float:
         f = np.full(len(fit), np.nan)
@@ -63,7 +66,7 @@ def best_log(fit: Fit, f_at: Callable[[float], Floats]) -> float:
         return float((np.fmax(violations(fit, fit.surplus_at(f)), 0) ** 2).sum())
 
     start = min(np.arange(-REACH, REACH + 1), key=broken)
-    return least(broken, start - 1, start + 1, 1e-4)
+    return least(broken, start - 1, start + 1, 1e-4) if abs(start) < REACH else math.nan
 
 
 def stationary_factors(objective: Callable[[float, float], float]) -> Iterator[float]:

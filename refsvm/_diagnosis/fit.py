@@ -82,7 +82,7 @@ class Fit:
     # What the checker and the solver say.
 
     def report(self, tol: float, rule: str, *, measure: bool = False) -> Report:
-        judge, model = Judge(self.problem, self.gram, tol), self.function
+        judge, model = Judge(self.problem, self.gram, tol, in_floats=True), self.function
         if "solution" in vars(solver := (self.solved or self)._solver):
             vars(judge)["solution"] = solver.solution
         if self.has_scores:
@@ -107,7 +107,7 @@ class Fit:
 
     @cached_property
     def _solver(self) -> Judge:
-        return Judge(self.problem, self.gram, self.tol)
+        return Judge(self.problem, self.gram, self.tol, in_floats=True)
 
     @cached_property
     def _candidate(self) -> Candidate:

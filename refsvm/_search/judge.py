@@ -60,8 +60,8 @@ EXACT_TRIALS = 30
 class Judge:
     """Judges models of one problem. The problem is solved at most once, and only if need be."""
 
-    def __init__(self, problem: Solvable, gram: Gram, tol: float) -> None:
-        self.problem, self.gram, self.tol = problem, gram, tol
+    def __init__(self, problem: Solvable, gram: Gram, tol: float, in_floats: bool = False) -> None:
+        self.problem, self.gram, self.tol, self.in_floats = problem, gram, tol, in_floats
 
     def report(self, model: Model, rule: str, *, measure: bool = True) -> Report:
         """The verdict and its findings, without the comparison with the optimum.
@@ -133,7 +133,7 @@ class Judge:
     def _solve(self, rtol: Fraction) -> Witnessed | NotSeparableError | UndecidedError:
         search = Search(self.problem, self.gram, "auto", rtol)
         try:
-            return search.run()
+            return search.run(in_floats=self.in_floats)
         except NotSeparableError as error:
             return error
         except UndecidedError as error:

@@ -68,7 +68,8 @@ class Search:
         self.is_small = method == "auto" and len(self.terms) <= self.small
         self.model_tol = SMALL_MODEL_TOL if self.is_small else MODEL_TOL
 
-    def run(self) -> Witnessed:
+    def run(self, *, in_floats: bool = False) -> Witnessed:
+        """`in_floats` leaves out the slow stages, where a rough optimum is better than a wait."""
         import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be held)
 
         with np.errstate(all="ignore"), one_blas_thread():
@@ -79,7 +80,7 @@ class Search:
             stages = [self._by_floats, self._by_precision, self._by_closer_look]
             if self.method in ("primal", "dual"):
                 stages = [self._by_lecture, self._by_refutation]
-            for stage in stages:
+            for stage in stages[:1] if in_floats and len(self.terms) > COLD_START else stages:
                 if vague is not None and not self.is_small:
                     break
                 try:
