@@ -7,10 +7,11 @@ multipliers that would do, so that a pass has room for the checker's rounding.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from refsvm._solvers.curvature import Rows
+from refsvm._solvers.curvature import Curvature, Rows
 from refsvm._solvers.exact_groups import GroupProgram
 from refsvm._solvers.group_route import class_rows
 from refsvm._solvers.interior_point import HingeSum
@@ -20,6 +21,7 @@ from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import row_squares
 from refsvm._trusted.bounds.optimum import row_coefficients
 from refsvm._trusted.formulations.groups import GroupLoss
 from refsvm._trusted.kernels.space import Vector
@@ -168,8 +170,8 @@ class _Search:
         apart = apart[is_paid] if allowance is not None else apart
         size = (allowance or 0) ** 2 + (allowance is None) + np.nansum(apart**2)
         tried, tries, floor = np.inf, 0, 1e-16 * (1 if allowance is None else allowance**2)
-        for point, _ in hinges.points(size):
-            moved, v = hinges.alpha(point), point.free
+        points = ((hinges.alpha(point), point.free, point.gap) for point, _ in hinges.points(size))
+        for moved, v, gap in chain(() if allowance is None else _projections(hinges), points):
             sums, rise = rows.sums(moved), rows.times(v)
             stray = sums - sums.clip(low, high)
             lead = -np.maximum(low * v, high * v).sum() - rows.farthest(
@@ -181,12 +183,37 @@ class _Search:
             else:
                 is_inside &= np.linalg.norm(stray[is_paid]) < allowance
                 is_witness = is_inside or lead > allowance * np.linalg.norm(v[is_paid])
-            if is_witness and point.gap < tried / 100:
-                tried, tries = point.gap, tries + 1
+            if is_witness and gap <= tried / 100:
+                tried, tries = gap, tries + 1
                 change[..., self.moving], step[:, columns] = moved, -v.reshape(len(step), -1)
                 yield change.copy(), step.copy()
-            if point.gap < floor or tries == 3:
+            if gap < floor or tries == 4:
                 return
+
+
+def _projections(hinges: HingeSum) -> Iterator[tuple[Floats, Floats, float]]:
+    """Least squares that ignore the bounds, but for those that an earlier round ran into.
+
+    For a model near the optimum that is usually enough, at the cost of one or two steps.
+    """
+    rows, least, most = hinges.rows, hinges.least, hinges.most
+    moved, room = np.zeros(least.shape), most - least
+    # So heavy that the ridge counts for nothing where any row can help.
+    weight = room * (1e7 / (room.max() * row_squares(rows.X).mean()))
+    assert isinstance(hinges.quadratic, np.ndarray)
+    for _ in range(3):
+        try:
+            solve = Curvature(rows, weight, hinges.quadratic).solver(accuracy=1e-6)
+            step = solve(hinges.linear - rows.sums(moved))
+        except np.linalg.LinAlgError:
+            return
+        moved = moved + rows.bent(weight, rows.times(step))
+        is_inside = (least <= moved) & (moved <= most)
+        weight, moved = weight * is_inside, moved.clip(least, most)
+        moved = moved + rows.repair(weight, moved)
+        yield moved.clip(least, most), -step, np.inf
+        if np.mean(is_inside[room > 0]) < 0.8:
+            return
 
 
 def _rows(rule: KktRule) -> Rows:

@@ -61,10 +61,10 @@ def _solve_free(program: Program, point: Iterate, free: Indices) -> Iterate:
         return Iterate(point.alpha, point.b, point.w + program.w_residual(point))
     damping = program.ridge[free] + 1e-12 * (program.diagonal[free].max() or 1.0)
     newton, previous = program.newton(free, damping), np.inf
-    for _ in range(REFINEMENTS):
+    for done in range(REFINEMENTS):
         residual = -program.slopes(point)[free]
         size = np.abs(residual).max()
-        if size > previous / 2 and size < 1e-9:
+        if (size > previous / 2 and size < 1e-9) or (done and size < 1e-15 * program.size):
             break
         move, b, w = newton(residual, program.imbalance(point), program.w_residual(point))
         alpha = point.alpha.copy()
@@ -78,6 +78,9 @@ Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
 
 POLISH_FROM, POLISH = 1200, 1e-5
 """SMO first takes a part this large this far, so that one factorisation is often enough."""
+
+SMALL_PART = 600
+"""Interior points take a few hundredths of a second at most on so many terms."""
 
 PATIENCE = 6
 """So many rounds may pass without halving the worst slope."""
@@ -125,8 +128,8 @@ def by_active_set(part: Program, start: Iterate) -> Iterate | None:
     return _crossed(part, start)
 
 
-def _crossed(part: Program, start: Iterate) -> Iterate | None:
-    point, is_done = cross_over(part, start, part.sides(start))
+def _crossed(part: Program, start: Iterate, rounds: int = 12) -> Iterate | None:
+    point, is_done = cross_over(part, start, part.sides(start), rounds)
     return point if is_done and _is_feasible(part, point) else None
 
 
@@ -154,7 +157,13 @@ def by_interior(part: Program, start: Iterate) -> Iterate | None:
 
 
 def by_either(part: Program, start: Iterate) -> Iterate | None:
-    return by_active_set(part, start) or by_interior(part, start)
+    quick = by_active_set(part, start) if len(part) > SMALL_PART else _crossed(part, start, 4)
+    return quick or by_interior(part, start)
+
+
+def by_size(part: Program, start: Iterate) -> Iterate | None:
+    """The quick methods, and for a small part the sure one too."""
+    return by_pairs(part, start) if len(part) > SMALL_PART else by_either(part, start)
 
 
 def whole(program: Program) -> Iterator[Iterate]:

@@ -97,12 +97,12 @@ class Rows:
             return entries * width
         return SPARSE_COST * 4 * (entries**2 / max(count, 1) + width**2)
 
-    def ties(self, bend: Floats) -> int | None:
-        """The rank of the Hessian, where `solver_by_ties` can make use of a low one."""
-        return None
+    def ties(self, bend: Floats) -> int:
+        """At least the rank of the Hessian."""
+        return int(np.count_nonzero(bend))
 
     def solver_by_ties(self, bend: Floats) -> Solver:
-        """It inverts the identity plus the Hessian."""
+        """It inverts the identity plus the Hessian, for rows with classes."""
         raise NotImplementedError
 
     @cached_property
@@ -228,16 +228,20 @@ class Curvature:
         size = len(ridge)
         self._product = SPARSE_COST * rows.X.size * (1.8 + rows.classes / 5) + 3e6
         self._cost = rows.squares_cost(bend) + size**3 / 2 if size <= WIDEST else np.inf
-        self.is_cheap = size <= 200 or self._cost <= FEW_PRODUCTS * self._product
+        self._is_formed = size <= 200 or self._cost <= FEW_PRODUCTS * self._product
+        self.work = 0.0
+        """Roughly the operations that have gone into products and into `solved_on`."""
 
     def times(self, step: Floats) -> Floats:
-        if self.is_cheap:
+        if self._is_formed and (cost := SPARSE_COST * len(step) ** 2 / 2) < self._product:
+            self.work += cost + 1e6
             return self._squares @ step + self.ridge * step
+        self.work += self._product
         return self.rows.sums(self.rows.bent(self.bend, self.rows.times(step))) + self.ridge * step
 
     @cached_property
     def diagonal(self) -> Floats:
-        own = self._squares.diagonal() if self.is_cheap else self.rows.diagonal(self.bend)
+        own = self._squares.diagonal() if self._is_formed else self.rows.diagonal(self.bend)
         return own + self.ridge
 
     def solver(self, more: Floats | float = 0.0, accuracy: float = 1e-9) -> Solver:
@@ -245,12 +249,20 @@ class Curvature:
 
         Conjugate gradients get as long as a factorisation would take, and then that is made.
         """
-        by_ties = self._cost_by_ties() if np.all(self.ridge + more == 1) else np.inf
+        is_plain = np.all(self.ridge + more == 1)
+        by_ties = self._cost_by_ties() if is_plain and self.rows.classes > 1 else np.inf
         allowed = min(self._cost, by_ties) / self._product
 
         @cache
         def diagonal() -> Floats:
             return np.where(self.diagonal + more > 0, self.diagonal + more, 1.0)
+
+        def scale() -> Floats:
+            """Where the rank is low most eigenvalues are 1, and scaling would scatter them."""
+            if not is_plain or self.rows.ties(self.bend) > len(self.ridge):
+                return diagonal()
+            usual = np.quantile(diagonal(), 0.9)
+            return np.where(diagonal() > 100 * usual, diagonal() / usual, 1.0)
 
         @cache
         def direct() -> Solver:
@@ -266,7 +278,7 @@ class Curvature:
             step, is_done = conjugate_gradients(
                 lambda step: self.times(step) + more * step,
                 right,
-                diagonal(),
+                scale(),
                 accuracy,
                 int(min(allowed, 2000)),
             )
@@ -274,13 +286,15 @@ class Curvature:
 
         # Accurate steps are for interior points, whose matrices suit conjugate gradients badly.
         few = FEW_PRODUCTS if accuracy > 1e-9 else 10 * FEW_PRODUCTS
-        return direct() if self.is_cheap or allowed <= few else solve
+        return direct() if self._is_formed or allowed <= few else solve
 
     def solved_on(self, face: Indices, right: Floats, accuracy: float) -> Floats:
         """Newton's step when only the weights of `face` move."""
         step, diagonal = np.zeros(len(right)), self.diagonal[face]
         diagonal = np.where(diagonal > 0, diagonal, 1.0)
-        if self.is_cheap:
+        self._is_formed |= self.work > self._cost
+        if self._is_formed:
+            self.work += len(face) ** 3 / 2
             matrix = submatrix(self._squares, face, face)
             np.fill_diagonal(matrix, diagonal * (1 + 1e-13))
             step[face] = factored(matrix)(right[face])

@@ -1,10 +1,10 @@
 """Crammer-Singer and softmax regression, which have a score for each class."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
@@ -131,8 +131,10 @@ class _LargestShortfallForm(HingeForm):
         squares = row_squares(self.rows.X)
         squares = np.maximum(squares, squares.mean() / 100 or 1.0)
         pace, alpha = np.minimum(self.cost, 10 / squares), np.zeros(self.target.shape)
-        shortfall, moved, least, idle = self._shortfalls(v), np.inf, np.inf, 0
         floor = self.rows.box(self.cost)[0]
+        if self.rows.X.shape[0] < 10 * self.rows.X.shape[1]:
+            alpha, v = yield from self._by_gradients(floor)
+        shortfall, moved, least, idle = self._shortfalls(v), np.inf, np.inf, 0
         for _ in range(MOST_ROUNDS):
             is_open = np.count_nonzero((alpha > floor) | (shortfall >= -moved), axis=0) > 1
             while True:
@@ -145,8 +147,7 @@ class _LargestShortfallForm(HingeForm):
                     break
                 is_open |= is_astray
             alpha, shortfall, moved = following, after, abs(after - shortfall).max()
-            error, value = v - self.rows.sums(alpha), abs(np.vdot(alpha, self.target))
-            gap = (error @ error / 2 - np.vdot(alpha - floor, shortfall)) / value
+            gap = self._gap(alpha, v - self.rows.sums(alpha), shortfall)
             job.report(f"solving by multipliers: the gap is about {min(gap, 1):.0e}")
             # The gap need not fall before the pace is large against both the data and the costs.
             is_young = (pace * squares).min() < 1e7 or (pace < 1e3 * self.cost).any()
@@ -159,6 +160,50 @@ class _LargestShortfallForm(HingeForm):
             pace = pace * GROWTH
         if 1e-10 < least < 1e-6:
             yield best
+
+    def _by_gradients(self, floor: Floats) -> Generator[Answer, None, tuple[Floats, Floats]]:
+        """Projected gradient steps in alpha, with momentum, for as long as the gap falls quickly.
+
+        With many columns the dual is often well conditioned, and these steps alone will do. A long
+        column, such as that of b, would spoil that. So its weight goes only a share of the way to
+        its sum, from an anchor that moves now and then: the method of multipliers again.
+        """
+        rows, entries = self.rows, self.rows.X * self.rows.X
+        lengths = entries.sum(axis=0).clip(1e-300)
+        shares = (20 * lengths.sum() / len(self.cost) / lengths).clip(max=1)
+        squares, shares = entries @ shares, np.tile(shares, rows.classes)
+        squares = np.maximum(squares, squares.mean() / 100 or 1.0)
+        alpha = ahead = np.zeros(floor.shape)
+        anchor = v = summed = summed_ahead = np.zeros(len(shares))
+        stiffness, run, gaps = 1.0, 0, [np.inf]
+        for done in count(1):
+            job.checkpoint()
+            surplus = rows.times(anchor + shares * (summed_ahead - anchor)) - self.target
+            while True:
+                moved = _moved(ahead, 1 / (stiffness * squares), floor, surplus, self.cost)[1]
+                after, step = rows.sums(moved), moved - ahead
+                bend = shares @ (after - summed_ahead) ** 2 / (step**2 @ squares).sum()
+                if not bend > stiffness:
+                    break
+                stiffness = 1.5 * bend
+            run = 0 if np.vdot(step, moved - alpha) < 0 else run + 1
+            ahead = moved + run / (run + 3) * (moved - alpha)
+            summed_ahead = after + run / (run + 3) * (after - summed)
+            alpha, summed, stiffness = moved, after, stiffness * 0.95
+            if done % 10:
+                continue
+            anchor = v = anchor + shares * (summed - anchor)
+            gap = self._gap(alpha, v - summed, self._shortfalls(v))
+            gaps.append(min(gap, gaps[-1]))
+            yield Answer(v, alpha, gap if gap > 1e-10 else 0)
+            if not gap > 1e-10 or (len(gaps) > 7 and gaps[-1] > gaps[-7] / 2):
+                break
+        return alpha, v
+
+    def _gap(self, alpha: Floats, error: Floats, shortfall: Floats) -> float:
+        """The relative gap, where `error` is v less what alpha sums to."""
+        due = alpha - self.rows.box(self.cost)[0]
+        return float(error @ error / 2 - np.vdot(due, shortfall)) / abs(np.vdot(alpha, self.target))
 
     def _shortfalls(self, v: Floats) -> Floats:
         """Less each row's largest."""
@@ -192,9 +237,9 @@ def _moved(
     shortfall = surplus.min(axis=0) - surplus
     wanted, is_used = alpha + pace * shortfall, np.ones(alpha.shape, bool)
     while True:
-        count = np.maximum(is_used.sum(axis=0), 1)
-        near = wanted - np.where(is_used, wanted, floor).sum(axis=0) / count
-        is_spent = is_used & (near < floor) & (count > 1)
+        used = np.maximum(is_used.sum(axis=0), 1)
+        near = wanted - np.where(is_used, wanted, floor).sum(axis=0) / used
+        is_spent = is_used & (near < floor) & (used > 1)
         if not is_spent.any():
             break
         is_used &= ~is_spent

@@ -1,19 +1,29 @@
 """The routes for kernels other than the linear one."""
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from refsvm._runtime import memory
 from refsvm._solvers import tuning
-from refsvm._solvers.active_set import Method, by_active_set, by_either, by_pairs, finish, whole
+from refsvm._solvers.active_set import (
+    Method,
+    by_active_set,
+    by_either,
+    by_interior,
+    by_size,
+    finish,
+    whole,
+)
 from refsvm._solvers.augmented_lagrangian import relative_gap
+from refsvm._solvers.batch import by_smo, suits_smo
 from refsvm._solvers.kernel_matrix import has_blocks, low_rank_features, monomials
 from refsvm._solvers.kernel_program import KernelProgram
 from refsvm._solvers.linear_route import by_features
 from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, is_quadratic
 from refsvm._solvers.route import Route
-from refsvm._solvers.smo import descend, feasible
+from refsvm._solvers.smo import descend, feasible, with_offsets
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
@@ -21,7 +31,7 @@ from refsvm._trusted.formulations.terms import Terms
 
 
 class GramRoute(Route):
-    """Interior points on the whole Gram matrix."""
+    """SMO on the whole Gram matrix, and failing that interior points."""
 
     @staticmethod
     def accepts(terms: Terms) -> bool:
@@ -29,6 +39,8 @@ class GramRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = GramProgram(self.terms, self.gram)
+        if len(program) <= tuning.current.few_terms and suits_smo(self.terms):
+            yield from map(program.witness, _by_whole_smo(program, self.started(program)))
         yield from map(program.witness, whole(program))
 
 
@@ -47,6 +59,18 @@ HOPELESS = 1e9
 """From this product of C and K_ii, float64's kernel values cannot place the margins."""
 
 
+def _by_whole_smo(program: GramProgram, start: Iterate | None) -> Iterator[Iterate]:
+    """What SMO leaves unfinished still tells which terms are worth giving to interior points."""
+    alpha, is_done = by_smo(program.terms, program.K, False, start and start.alpha)
+    point = replace(program.origin(), alpha=alpha)
+    spare = 25 + program.free_count(point) // 2
+    if not is_done and len(program) > 4 * spare:
+        point = with_offsets(program, point)
+        point, is_done = finish(program, point, by_interior, spare, 5 * spare, rounds=3)
+    if is_done:
+        yield point
+
+
 class KernelRoute(GramRoute):
     """SMO on rows of the kernel that are computed on demand, then a finish on the free terms."""
 
@@ -57,12 +81,12 @@ class KernelRoute(GramRoute):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = KernelProgram(self.terms, self.gram)
-        yield from map(program.witness, _by_rows(program))
+        yield from map(program.witness, _by_rows(program, self.started(program)))
         if _fits_whole(len(program)):
             yield from super().witnesses()
 
 
-def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
+def _by_rows(program: KernelProgram, start: Iterate | None) -> Iterator[Iterate]:
     """No iterate at all, if SMO crawls and the program is small enough for interior points."""
     if program.matrix.roughness * min(program.cost.max(), 1e3) > HOPELESS * program.unit:
         features = monomials(program.matrix, _room_for_features(program))
@@ -70,14 +94,14 @@ def _by_rows(program: KernelProgram) -> Iterator[Iterate]:
             yield from _from_features(program, _on_features(program, features))
             raise OutOfReachError("the kernel is too large for floats: scale the features")
     count, easy = len(program), min(_room_for_part(), EASY_PART)
-    budget = min(40 * count, count**3 // 20_000)
-    start = feasible(program, -program.target)
+    budget = min(40 * count, max(count**3 // 20_000, 3 * count))
+    start = start or feasible(program, -program.target)
     point, left = descend(program, start, ROUGH * program.unit, budget)
     if left > 0 and program.free_count(point) <= easy:
         if (free := program.free_count(point)) > 1000:
             # A second round of the finish would cost more than this does.
             point = descend(program, point, ROUGH / 8 * program.unit, 6 * free)[0]
-        finished, is_done = _finished(program, point, by_pairs, rounds=3)
+        finished, is_done = _finished(program, point, by_size, rounds=3 if free > 500 else 8)
         if is_done:
             yield from _with_second_look(program, finished)
             return

@@ -14,6 +14,8 @@ from refsvm._solvers.curvature import WIDEST, Curvature, Rows
 from refsvm._solvers.interior_point import HingeSum
 from refsvm._trusted.arithmetic.arrays import Floats
 
+MOST_ROUNDS = 100
+
 GRADIENT_STEPS = 12
 """So many are taken between two solves of the linear system."""
 
@@ -32,13 +34,15 @@ def lasso_step(
         first * min(1e-2, first / size), 1e-3 * float(np.median(l1**2 / lasso.scale)) * len(v)
     )
     enough = max(enough, 1e-24 * size)
-    for _ in range(3 if curvature.is_cheap else 100):
+    for done in range(1, MOST_ROUNDS):
         job.checkpoint()
         if lasso.descend(enough) or lasso.solve_on_signs(enough):
             break
-    else:
-        if lasso.left() > 10 * enough and len(v) <= WIDEST:
-            return _by_interior_points(v, slope, curvature, l1, size)
+        # Interior points take about as long as a dozen factorisations.
+        if done >= 3 and len(v) <= WIDEST and curvature.work > 2 * len(v) ** 3:
+            if lasso.left() > 10 * enough:
+                return _by_interior_points(v, slope, curvature, l1, size)
+            break
     step = lasso.x - v
     return step, step
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers import tuning
-from refsvm._solvers.active_set import by_interior, cross_over, finish, whole
+from refsvm._solvers.active_set import by_either, by_interior, cross_over, finish, whole
 from refsvm._solvers.augmented_lagrangian import multiplier_rounds
 from refsvm._solvers.linear_systems import direct_cost
 from refsvm._solvers.program import FeatureProgram, Iterate, is_quadratic, suits_features
@@ -26,6 +26,14 @@ class LinearRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = FeatureProgram(self.terms)
+        start, spare = self.started(program), 100 + program.width // 2
+        if (
+            start is not None
+            and _step_cost(program, program.free_count(start) + spare) < CHEAP_STEP
+        ):
+            point, is_done = finish(program, start, by_either, spare, 8 * spare, rounds=3)
+            if is_done:
+                yield steered(program, point)
         yield from (steered(program, point) for point in by_features(program))
 
 

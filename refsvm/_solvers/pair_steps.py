@@ -5,6 +5,7 @@ Both forms do the same operations in the same order, so their results agree to t
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
@@ -15,11 +16,25 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 COMPILED_FROM = 1500
 """Loading numba takes about half a second, which programs of fewer terms seldom win back."""
 
+PATIENCE = 40_000
+"""So many steps in numpy take as long, so that it is loaded for a long run of small problems."""
+
 MAGNITUDE = 2**63 - 1
 """The bits of a float64 other than its sign."""
 
 BLOCKED = 1e140
 """Added to or taken from the pull of a term that cannot move that way."""
+
+
+@dataclass
+class _Usage:
+    """What this process has asked of the loop so far."""
+
+    steps: int = 0
+    is_expected: bool = False
+
+
+_usage = _Usage()
 
 
 def pair_steps(
@@ -39,11 +54,26 @@ def pair_steps(
     lies within one group, from one of `edges` to the next, and the groups take turns. Returns the
     number of steps, which is at most `most`. `terms` is the size of the whole program.
     """
-    is_loaded = compiled.cache_info().currsize > 0
-    steps = (compiled() if terms >= COMPILED_FROM or is_loaded else None) or in_numpy
+    expect(terms)
+    is_due = _usage.is_expected or _usage.steps > PATIENCE
+    steps = (compiled() if is_due else None) or in_numpy
     diagonal = K.diagonal().astype(np.float64)
     flat = max(1e-12 * float(diagonal.max()), 1e-100)
-    return int(steps(K, diagonal, coef, pull, box[0], box[1], edges, tolerance, flat, most))
+    taken = int(steps(K, diagonal, coef, pull, box[0], box[1], edges, tolerance, flat, most))
+    _usage.steps += taken
+    return taken
+
+
+def expect(terms: int) -> bool:
+    """Announce work on so many terms. Says whether that is enough to have the loop compiled."""
+    is_large = terms >= COMPILED_FROM
+    if is_large and not _usage.is_expected:
+        _usage.is_expected = True
+        if compiled() is None:
+            logging.getLogger("refsvm").warning(
+                "refsvm: this problem would be solved faster with numba. Run: pip install numba"
+            )
+    return is_large
 
 
 def in_numpy(
@@ -95,9 +125,6 @@ def compiled() -> Callable[..., int] | None:
     try:
         import numba
     except ImportError:
-        logging.getLogger("refsvm").warning(
-            "refsvm: this problem would be solved faster with numba. Run: pip install numba"
-        )
         return None
     rest = "f8[::1], f8[::1], f8[::1], f8[::1], f8[::1], intp[::1], f8, f8, i8"
     signatures = [f"i8({entry}[:, ::1], {rest})" for entry in ("f4", "f8")]

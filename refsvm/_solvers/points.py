@@ -71,6 +71,8 @@ def scaled_columns(points: FloatMatrix, factors: Floats) -> FloatMatrix:
 
 def submatrix(matrix: Floats, rows: Indices, columns: Indices, out: Floats | None = None) -> Floats:
     """matrix[np.ix_(rows, columns)], several times faster."""
+    if out is None and len(rows) * matrix.shape[1] < 2**15:
+        return matrix.take(rows, axis=0).take(columns, axis=1)
     out = np.empty((len(rows), len(columns))) if out is None else out
     for row, result in zip(rows.tolist(), out, strict=True):
         matrix[row].take(columns, out=result, mode="clip")

@@ -30,7 +30,8 @@ class PrimalRoute(Route):
         return terms.loss in FORMS and not terms.intercept.has_price
 
     def witnesses(self) -> Iterator[Witness]:
-        for answer in self.form().answers():
+        form = self.form()
+        for answer in form.answers(self._weights(form)):
             self._latest = answer
             if not answer.doubt:
                 yield self.witness(answer)
@@ -51,6 +52,19 @@ class PrimalRoute(Route):
         is_paid = np.tile(np.arange(width) < width - len(terms.offsets), rows.classes)
         target, cost = terms.target(approximate), terms.cost(approximate)
         return self._form_on(rows, target, cost, ratio * is_paid, (1 - ratio) * is_paid)
+
+    def _weights(self, form: Form) -> Floats:
+        """The guess as the form's v, or else 0."""
+        v, intercept = np.zeros((form.rows.classes, form.rows.X.shape[1])), self.terms.intercept
+        if self.start is None or self.start.w is None:
+            return v.ravel()
+        w = np.atleast_2d(approximate(self.start.w))[:, self._columns]
+        v[:, : w.shape[1]] = w
+        if not intercept.is_absent:
+            b = approximate(np.ravel(self.start.b))
+            v[:, -1] = b if self._origin is None else b + w @ self._origin
+            v[:, -1] /= nearest(intercept.scaling or 1)
+        return form.better_than_zero(v.ravel())
 
     def _form_on(self, rows: Rows, *parts: Floats) -> Form:
         return FORMS[self.terms.loss](rows, *parts)

@@ -6,7 +6,7 @@ with Q = sign sign' * K, and for each offset sum(sign * alpha) = price over the 
 covers. `GramProgram` holds K whole, and `FeatureProgram` holds the rows of a linear kernel.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -160,6 +160,9 @@ class Program:
     def witness(self, point: Iterate) -> Witness:
         return Witness(point.alpha)
 
+    def iterate(self, witness: Witness) -> Iterate:
+        return replace(self.origin(), alpha=approximate(witness.alpha).clip(0, self.upper))
+
     def _blank_part(self, kind: type[Part], chosen: Indices, point: Iterate) -> Part:
         """All of a part but its matrix."""
         part = object.__new__(kind)
@@ -180,7 +183,7 @@ def without(chosen: Indices, alpha: Floats) -> Floats:
 class GramProgram(Program):
     def __init__(self, terms: Terms, gram: Gram) -> None:
         super().__init__(terms)
-        K = np.nan_to_num(_float_gram(terms, gram), copy=False)
+        K = np.nan_to_num(float_gram(terms, gram), copy=False)
         self.K = np.tile(K, (2, 2)) if terms.two_sided else K
         self.diagonal = self.K.diagonal()
 
@@ -193,11 +196,18 @@ class GramProgram(Program):
 
     def newton(self, chosen: Indices | slice, damping: Floats) -> Newton:
         matrix = self.K.copy() if isinstance(chosen, slice) else submatrix(self.K, chosen, chosen)
-        matrix[np.diag_indices(len(matrix))] += damping
+        matrix.flat[:: len(matrix) + 1] += damping
         return balanced_steps(factored(matrix), self.sign[chosen], self.covers[:, chosen])
 
+    def part(self, chosen: Indices, point: Iterate) -> "GramProgram":
+        part = self._blank_part(GramProgram, chosen, point)
+        part.K = submatrix(self.K, chosen, chosen)
+        held = self.margins(replace(point, alpha=without(chosen, point.alpha)))
+        part.target = part.target - held[chosen]
+        return part
 
-def _float_gram(terms: Terms, given: Gram) -> Floats:
+
+def float_gram(terms: Terms, given: Gram) -> Floats:
     """K on the live rows. Where b is free, any a_i + a_j may be taken off K_ij, and is."""
     kernel = terms.kernel
     if kernel._is_table:
@@ -257,7 +267,7 @@ class FeatureProgram(Program):
     def __init__(self, terms: Terms, features: Floats | None = None) -> None:
         """`features` take the place of the rows, for a kernel that is not the linear one."""
         super().__init__(terms)
-        self.points, self.columns, _ = (
+        self.points, self.columns, self.centre = (
             float_points(terms) if features is None else FloatPoints(features)
         )
         if terms.intercept.constant:
@@ -338,6 +348,20 @@ class FeatureProgram(Program):
         w[self.columns] = point.w[:kept]
         b = point.w[kept:].sum() * nearest(self.terms.intercept.scaling)
         return Witness(point.alpha, w, float(b))
+
+    def iterate(self, witness: Witness) -> Iterate:
+        """The reverse of `witness`. Where alpha is all 0, it is read from w."""
+        point, scaling = super().iterate(witness), nearest(self.terms.intercept.scaling)
+        if witness.w is None:
+            return replace(point, w=self.w_residual(point))
+        w, b = approximate(witness.w)[self.columns], nearest(witness.b)
+        b += 0 if self.centre is None else w @ self.centre
+        point = Iterate(point.alpha, point.b + b, np.append(w, [b / scaling] if scaling else []))
+        if not point.alpha.any():
+            slopes = self.slopes(point)
+            wanted = np.where(slopes < 0, -slopes / self.ridge, 0)
+            point = replace(point, alpha=wanted.clip(max=np.where(self.ridge, np.inf, self.upper)))
+        return point
 
     def _summed(self, alpha: Floats) -> Floats:
         coef = alpha * self.sign

@@ -77,14 +77,14 @@ class Form(ABC):
     @abstractmethod
     def _alpha_at_zero(self) -> Floats: ...
 
-    def answers(self) -> Iterator[Answer]:
+    def answers(self, v: Floats) -> Iterator[Answer]:
         """Ever better ones, found on a working set of columns where an L1 part allows that.
 
         A column is taken in where its sum exceeds its L1 penalty, so that 0 is not best for it.
         """
-        v, alpha, width = np.zeros(len(self.l1)), self._alpha_at_zero(), self.rows.X.shape[1]
+        alpha, width = self._alpha_at_zero(), self.rows.X.shape[1]
         if not alpha.any():
-            yield Answer(v, alpha)
+            yield Answer(0 * v, alpha)
             return
         if width <= FEW_COLUMNS or not self.l1.any():
             yield from self.answers_from(v)
@@ -94,7 +94,7 @@ class Form(ABC):
         def excesses(alpha: Floats) -> Floats:
             return abs(self.rows.sums(alpha)).reshape(-1, width).max(axis=0) - l1
 
-        excess, columns = excesses(alpha), np.flatnonzero(l1 == 0)
+        excess, columns = excesses(alpha), np.flatnonzero((l1 == 0) | v[entries].any(axis=0))
         for round_ in count():
             wanted = np.flatnonzero(excess > 0)
             wanted = wanted[np.argsort(-excess[wanted])][: max(FEW_COLUMNS // 2, len(columns))]
@@ -117,6 +117,10 @@ class Form(ABC):
             is_small = abs(v[entries[:, columns]]).max(axis=0) <= 1e-3 * abs(v[self.l1 > 0]).max()
             if round_ < 20 and (is_spare := is_slack & is_small).mean() > 0.2:
                 columns = columns[~is_spare]
+
+    def better_than_zero(self, guess: Floats) -> Floats:
+        """The guess, if the method can gain by starting from it. Otherwise 0."""
+        return np.zeros(len(guess))
 
     def _penalty(self, v: Floats) -> float:
         return float(self.l1 @ abs(v) + self.ridge @ v**2 / 2)
@@ -159,6 +163,13 @@ class SmoothForm(Form):
 
     def _alpha_at_zero(self) -> Floats:
         return self.curve(-self.target, self.cost)[1]
+
+    def better_than_zero(self, guess: Floats) -> Floats:
+        paid = self._penalty(guess) + self.curve(self.rows.times(guess) - self.target, self.cost)[0]
+        is_better = paid < self.curve(-self.target, self.cost)[0]
+        if not is_better:
+            return np.zeros(len(guess))
+        return guess if self.l1.any() else self.rows.centred(guess)
 
     def answers_from(self, start: Floats) -> Iterator[Answer]:
         return (step.answer for step in self.steps(start))

@@ -1,5 +1,6 @@
 """Last touches to a float witness: exact balance, and margins that clear their rounding."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -16,6 +17,8 @@ from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 
+LARGEST = np.finfo(float).max
+
 
 def balanced(terms: Terms, witness: Witness) -> Witness:
     """Round a witness so that it meets each offset's equality exactly, as far as floats can.
@@ -25,37 +28,40 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
     """
     cap = terms.loss.cap(terms.cost(approximate))
     upper = np.full(len(terms), np.inf) if cap is None else cap
-    alpha = np.nan_to_num(approximate(witness.alpha)).clip(0, upper)
+    # These two take a number in place of a NaN.
+    alpha = np.fmin(np.fmax(approximate(witness.alpha), 0), np.minimum(upper, LARGEST))
     exponent = grid_of(terms, alpha)
-    steps, tops = (
-        np.ldexp(values, -exponent).clip(max=2**53).astype(np.int64) for values in (alpha, upper)
-    )
+    steps = np.ldexp(alpha, -exponent).astype(np.int64)
+    tops = np.minimum(np.ldexp(upper, -exponent), 2**53).astype(np.int64)
     for offset, price in zip(terms.offsets, _prices(terms, exponent, tops), strict=True):
-        sign = terms.sign.astype(np.int64) * offset.covers(terms.sign)
+        sign = (terms.sign * offset.covers(terms.sign)).astype(np.int64)
         excess = sum((steps * sign)[steps > 0].tolist()) - price
         way = -sign if excess > 0 else sign
-        room = np.where(way < 0, steps, (tops - steps) * way * bool(price))
-        able, owed = np.flatnonzero(room), abs(excess)
-        # A cost that no float equals is met only to within a few steps.
-        is_bound = ((steps == 0) | (steps >= tops - 8))[able]
-        for term in able[np.lexsort((-room[able], is_bound))]:
+        room, owed = np.where(way < 0, steps, (tops - steps) * way if price else 0), abs(excess)
+        # Free terms come first. A cost that no float equals is met only to within a few steps.
+        rank = np.where((steps > 0) & (steps < tops - 8), room + 2**54, room)[room > 0]
+        for term in np.flatnonzero(room)[np.argsort(-rank, kind="stable")]:
             if not owed:
                 break
             taken = min(owed, int(room[term]))
             steps[term] += taken * way[term]
             owed -= taken
-    return replace(witness, alpha=np.ldexp(steps.astype(np.float64), exponent))
+    return Witness(np.ldexp(steps.astype(np.float64), exponent), witness.w, witness.b, witness.bits)
 
 
 def grid_of(terms: Terms, alpha: Floats) -> int:
     """The power of two of the last place. Where a price is to be paid, alpha may have to grow."""
-    price = max((abs(offset.price) for offset in terms.offsets), default=0)
-    growth = min(terms.cost(approximate).max(), nearest(price)) if price else 0.0
-    return max(int(np.frexp(max(alpha.max(), growth))[1]) - 53, -1074)
+    largest = alpha.max()
+    if terms.intercept.has_price:
+        price = nearest(max(abs(offset.price) for offset in terms.offsets))
+        largest = max(largest, min(terms.cost(approximate).max(), price))
+    return max(math.frexp(largest)[1] - 53, -1074)
 
 
 def _prices(terms: Terms, exponent: int, tops: NDArray[np.int64]) -> list[int]:
     """In steps of the grid, and no more than every offset's terms can pay, so that they balance."""
+    if not terms.intercept.has_price:
+        return [0] * len(terms.offsets)
     prices = [round(offset.price / Fraction(2) ** exponent) for offset in terms.offsets]
     rooms = [sum(tops[each.covers(terms.sign)].tolist()) for each in terms.offsets if each.price]
     most = min(rooms, default=0)

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._solvers.exact_active_set import pivoted
-from refsvm._solvers.program import Program
+from refsvm._solvers.program import Iterate, Program
 from refsvm._solvers.rounding import balanced
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.formulations.terms import Terms
@@ -19,6 +19,9 @@ class Route(ABC):
 
     program: Program | None = None
     """The one that is being worked on, for a route that has such."""
+
+    start: Witness | None = None
+    """A guess in floats, which may be rubbish. A route may try it first."""
 
     def __init__(self, terms: Terms, gram: Gram) -> None:
         self.terms, self.gram = terms, gram
@@ -37,6 +40,10 @@ class Route(ABC):
 
     def zero(self) -> Witness:
         return Witness(np.zeros(len(self.terms)))
+
+    def started(self, program: Program) -> Iterate | None:
+        """The guess, with multipliers that meet the program's equalities."""
+        return None if self.start is None else program.iterate(self.rounded(self.start))
 
     def rounded(self, witness: Witness) -> Witness:
         """The last touches to a witness in floats, before it is checked."""

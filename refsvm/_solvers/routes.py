@@ -49,6 +49,8 @@ class MergedRoute(Route):
         self.inner = route_for(merged, gram)
 
     def witnesses(self) -> Iterator[Witness]:
+        if self.start is not None:
+            self.inner.start = Witness(np.bincount(self.group, approximate(self.start.alpha)))
         return map(self._shared_out, self.inner.witnesses())
 
     def latest(self) -> Witness | None:

@@ -27,7 +27,10 @@ SHRINK = 3
 
 def feasible(program: Program, slopes: Floats) -> Iterate:
     """A start that pays each offset's price with the terms of least slope."""
-    point, order = program.origin(), np.argsort(slopes, kind="stable")
+    point = program.origin()
+    if not program.price.any():
+        return point
+    order = np.argsort(slopes, kind="stable")
     for line, price in zip(program.covers, program.price, strict=True):
         able = order[(line * program.sign * price > 0)[order]]
         room = program.upper[able].clip(max=abs(price))
@@ -81,9 +84,14 @@ def polished(
     K = part.K if is_as_it_is else submatrix(part.K, order, order)
     pull += np.dot(point.b, part.covers)
     alpha[order], steps = _moved(part, K, order, coef, pull, _box(part), tolerance, most)
-    point = Iterate(alpha, 0 * point.b, point.w)
-    top, bottom = _ends(part, *_pulls(part, point, _box(part))[1:], _groups(part))
-    return Iterate(alpha, _offsets(top, bottom)[: len(point.b)], point.w), steps < most
+    return with_offsets(part, Iterate(alpha, point.b, point.w)), steps < most
+
+
+def with_offsets(program: Program, point: Iterate) -> Iterate:
+    """The same alpha, with the offsets that suit it."""
+    pulls = _pulls(program, Iterate(point.alpha, 0 * point.b, point.w), _box(program))
+    top, bottom = _ends(program, *pulls[1:], _groups(program))
+    return Iterate(point.alpha, _offsets(top, bottom)[: len(point.b)], point.w)
 
 
 def _moved(
@@ -99,7 +107,7 @@ def _moved(
     """The alpha of terms that come group by group, after steps among them, and how many steps."""
     coef, pull, box = coef[chosen], pull[chosen], np.ascontiguousarray(box[:, chosen])
     count, ends = len(coef), program.covers[:, chosen].sum(axis=1).cumsum()
-    K[np.diag_indices(count)] += program.ridge[chosen]
+    K.flat[:: count + 1] += program.ridge[chosen]
     if not len(ends):
         K, coef, pull = np.pad(K, (0, 1)), np.append(coef, 0), np.append(pull, 0)
         box = np.hstack([box, [[-np.inf], [np.inf]]])
@@ -110,7 +118,7 @@ def _moved(
 
 def _box(program: Program) -> Floats:
     is_up = program.sign > 0
-    return np.stack([np.where(is_up, 0, -program.upper), np.where(is_up, program.upper, 0)])
+    return np.array([np.where(is_up, 0, -program.upper), np.where(is_up, program.upper, 0)])
 
 
 def _pulls(program: Program, point: Iterate, box: Floats) -> tuple[Floats, Floats, Floats]:
@@ -135,7 +143,7 @@ def _ends(
 def _offsets(top: Floats, bottom: Floats) -> Floats:
     """Midway between the ends, or at the one that there is."""
     top, bottom = np.where(np.isinf(top), bottom, top), np.where(np.isinf(bottom), top, bottom)
-    return np.nan_to_num((top + bottom) / 2)
+    return np.where(np.isfinite(middle := (top + bottom) / 2), middle, 0)
 
 
 def _working_set(
