@@ -99,7 +99,7 @@ def _side_by_side(model: Model, solution: Witnessed) -> SideBySide:
     optimum, terms = solution._enclosure, solution.problem._terms
     candidate = Candidate(optimum.problem, model)
     f = candidate.f / candidate.scale
-    if not (model.coef.any() or np.any(model.b)):
+    if not (model.coef.any() or np.asarray(model.b).any()):
         f = f.of(np.zeros(f.lo.shape))  # Rounding would leave the sign of f = 0 in doubt.
     notes: tuple[str, ...] = ()
     is_short = model.n_features <= FEATURES_SHOWN

@@ -255,13 +255,14 @@ def _off_slope(rule: SparseKktRule) -> Finding:
     place = np.unravel_index(abs(due - sums).argmax(), sums.shape)
     is_b = place[-1] == rule.problem.terms.X.shape[1]
     name = "b's weight" if is_b else f"w[{', '.join(map(str, place))}]"
-    shown, edge = apart(sums[place], due[place])
+    value, bound = float(sums[place]), float(due[place])
+    shown, edge = apart(value, bound)
     text = (
         "no alphas that suit the margins give each weight a sum alpha y x that is a slope of its "
         f"penalty. With alphas midway, {name} = {_floats(rule.weights)[place]:.6g} has {shown}; "
-        f"it must be at {'least' if sums[place] < due[place] else 'most'} {edge}"
+        f"it must be at {'least' if value < bound else 'most'} {edge}"
     )
-    return Finding("not_the_optimum", text, None, None, float(sums[place]), float(due[place]))
+    return Finding("not_the_optimum", text, None, None, value, bound)
 
 
 def _drift(rule: KktRule, separation: Condition, step: Direction) -> Finding:
