@@ -17,7 +17,7 @@ from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import Report, combined, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
-from refsvm._search.judge import Judge
+from refsvm._search.judge import Judge, passed_together
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
@@ -111,7 +111,13 @@ class Checker:
 
     def _on_parts(self, gram: Gram, pairs: Mapping[object, Pair]) -> dict[object, Report]:
         end = time.time() + job.seconds_left()
-        reports = dict(on_parts(partial(self._on_part, gram, end), pairs, part_name))
+        reports: dict[object, Report] = {}
+        if self.rule != "gap" and not self.compare:
+            with suppress(job.TimeIsUpError):
+                reports.update(passed_together(pairs, self.tol))
+        others = {key: pair for key, pair in pairs.items() if key not in reports}
+        reports.update(on_parts(partial(self._on_part, gram, end), others, part_name))
+        reports = {key: reports[key] for key in pairs}
         again = partial(replace(self, compare=True)._on_part, gram, end)
         rest = {key: pairs[key] for key in left_uncompared(reports, self.compare)}
         return reports | {key: new for key, new in on_parts(again, rest, part_name) if new._impact}

@@ -3,6 +3,7 @@
 import math
 import time
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -16,6 +17,7 @@ from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._search.together import solved_together
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
@@ -107,7 +109,11 @@ def solve(
             _raise_with(interrupt, None)
         outcomes: dict[Any, _Outcome] = {}
         try:
-            for key, outcome in on_parts(attempt, parts, part_name):
+            with suppress(job.TimeIsUpError), job.limited(end - time.time()):
+                for key, solution in solved_together(parts if method == "auto" else {}, width):
+                    outcomes[key] = _Outcome(solution)
+            others = {key: part for key, part in parts.items() if key not in outcomes}
+            for key, outcome in on_parts(attempt, others, part_name):
                 outcomes[key] = outcome
                 if outcome.is_interrupted:
                     raise KeyboardInterrupt

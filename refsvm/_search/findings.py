@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
 from refsvm._io.report import Finding
 from refsvm._text import apart, rounded_up
-from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Number
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import approximate, fraction, nearest
 from refsvm._trusted.formulations import Hinge, Solvable
 from refsvm._trusted.formulations.groups import Softmax
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.rules.candidate import Candidate, Condition
-from refsvm._trusted.rules.constraints import own_multipliers
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.judge import Ruling
 from refsvm._trusted.rules.kkt import FAR, Direction, KktRule
@@ -27,22 +27,34 @@ LOOSE = 0.25
 """A model that passes at this tolerance is as near as an early stop may leave it."""
 
 
-def guarantee_of(ruling: Ruling, tol: float) -> str:
-    assert ruling.candidate is not None
-    terms = ruling.candidate.problem.terms
-    unit = _exact_unit(ruling.candidate)
+def guarantees_of(ruling: Ruling, tol: float) -> list[tuple[str, float]]:
+    """For each part that passed: what that proves, and the unit on the scale of its own f."""
+    candidate = ruling.candidate
+    assert candidate is not None
+    terms, scale = candidate.problem.terms, _exactly(candidate.scale)
+    is_far = _floats(abs(candidate.f).max()) > FAR * _floats(candidate.unit)
+
+    @cache
+    def told(unit: Number, is_far: bool) -> tuple[str, float]:
+        own = fraction(unit) / scale
+        return _guarantee(ruling.rule, terms, tol, own, is_far and terms.loss.arity == 1), nearest(
+            own
+        )
+
+    return list(map(told, np.ravel(candidate.unit.middle).tolist(), is_far.ravel().tolist()))
+
+
+def _guarantee(rule: str, terms: Terms, tol: float, unit: Fraction, is_far: bool) -> str:
     ease, moved = rounded_up(Fraction(tol) * unit), "target" if terms.two_sided else "margin"
     f = "f" if terms.loss.arity == 1 else "each score"
     f += ", less the mean score," * isinstance(terms.loss, Softmax)
-    if ruling.rule == "kkt":
+    if rule == "kkt":
         which = "the" if terms.penalty.has_radius else "an"
         rates = f", and each weight's L1 penalty by at most {rounded_up(100 * tol)}%"
-        largest = _floats(abs(ruling.candidate.f).max())[0]
-        is_far = terms.loss.arity == 1 and largest > FAR * unit_in(ruling.candidate)
         return (
             f"throughout the data, {f} is within {ease} of {which} exact optimum of this problem "
             f"with each {moved} moved by at most {rounded_up(2 * Fraction(tol) * unit)}"
-            + f" (both in proportion where |f| exceeds {FAR * nearest(unit):.2g})" * bool(is_far)
+            + f" (both in proportion where |f| exceeds {FAR * nearest(unit):.2g})" * is_far
             + rates * terms.penalty.is_sparse
         )
     distance = rounded_up(Fraction(math.sqrt(tol)) * unit)
@@ -51,16 +63,6 @@ def guarantee_of(ruling: Ruling, tol: float) -> str:
         f"optimum's, and with each {moved} eased by {ease} the objective is within "
         f"{rounded_up(200 * tol)}% of the optimum, plus the cost of a w that moves f by {ease}"
     )
-
-
-def unit_shown(ruling: Ruling) -> float:
-    """The unit of the tolerance, on the scale of the model's own f."""
-    assert ruling.candidate is not None
-    return nearest(_exact_unit(ruling.candidate))
-
-
-def _exact_unit(candidate: Candidate) -> Fraction:
-    return _exactly(candidate.unit) / _exactly(candidate.scale)
 
 
 def unit_in(candidate: Candidate) -> float:
@@ -141,7 +143,7 @@ def _constraint(condition: Condition, candidate: Candidate, tol: float) -> Findi
 
 def _alpha_sum(candidate: Candidate) -> Finding:
     terms = candidate.problem.terms
-    total = float(abs(approximate(own_multipliers(candidate))).sum())
+    total = float(abs(approximate(candidate.alpha)).sum())
     due, name = nearest(terms.intercept.total_price), "C nu n" if terms.two_sided else "nu n"
     shown, edge = apart(total, due)
     text = f"sum alpha is {shown}; it must be {'at most ' * terms.two_sided}{name} = {edge}"
@@ -150,7 +152,7 @@ def _alpha_sum(candidate: Candidate) -> Finding:
 
 def _own_margins(rule: KktRule, tol: float) -> Iterator[Finding]:
     """The rows whose own alpha is no slope of their loss, as far as that could move w too much."""
-    alpha, surplus = approximate(own_multipliers(rule.candidate)), _floats(rule.candidate.surplus)
+    alpha, surplus = approximate(rule.candidate.alpha), _floats(rule.candidate.surplus)
     alpha, least, most = (
         alpha * _floats(rule.candidate.scale),
         _floats(rule.least),

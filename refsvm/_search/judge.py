@@ -1,7 +1,7 @@
 """Find the witnesses that the verdict rules ask for, and put their rulings into a report."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,11 +11,13 @@ import numpy as np
 
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Finding, Report, shift_notes, undecided
-from refsvm._search.findings import findings_of, guarantee_of, unit_in, unit_shown
+from refsvm._runtime import job
+from refsvm._search.findings import findings_of, guarantees_of
 from refsvm._search.multipliers import Multipliers, away_from
 from refsvm._search.quality import misfit
 from refsvm._search.search import Search
 from refsvm._search.solution import Witnessed
+from refsvm._search.together import Key, batches
 from refsvm._search.tolerances import after_fail, after_pass
 from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
@@ -26,10 +28,11 @@ from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.bounds.parts import EnclosedParts, PartTerms
 from refsvm._trusted.formulations import Solvable
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import Candidate
+from refsvm._trusted.rules.candidate import Candidate, PartCandidate
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.judge import (
     KktWitnesses,
@@ -74,10 +77,11 @@ class Judge:
         if trivial and verdict != Verdict.PASS:
             return undecided(self.problem, "trivial", trivial, tol=tol)
         deciding = [each for each in rulings if each.verdict == verdict]
-        achieved = None
+        achieved, guarantee, unit = None, None, 1.0
         with np.errstate(all="ignore"):
             if verdict == Verdict.PASS:
                 achieved = _reached(deciding[0], tol)
+                ((guarantee, unit),) = guarantees_of(deciding[0], tol)
             elif verdict == Verdict.FAIL and measure:
                 achieved = _needed(rulings, tol)
             told = [] if verdict == Verdict.PASS else reversed(rulings)
@@ -93,8 +97,8 @@ class Judge:
             tol=tol,
             achieved=achieved,
             findings=tuple(findings),
-            guarantee=guarantee_of(deciding[0], tol) if verdict == Verdict.PASS else None,
-            _unit=unit_shown(deciding[0]) if verdict == Verdict.PASS else 1.0,
+            guarantee=guarantee,
+            _unit=unit,
             notes=(
                 *filter(None, [trivial, TILTED * bool(self.gram.tilt)]),
                 *shift_notes(self.gram.delta),
@@ -140,6 +144,35 @@ class Judge:
             return search.best or error
 
 
+def passed_together(
+    pairs: Mapping[Key, tuple[Solvable, Model]], tol: float
+) -> Iterator[tuple[Key, Report]]:
+    """The parts that pass kkt on their own multipliers, many in one pass. Others need a `Judge`.
+
+    The parts of one pass all pass or are all left, and they share the tolerance that is reached.
+    """
+    problems = {key: problem for key, (problem, _) in pairs.items()}
+    for batch in batches(problems):
+        keys = [key for key in batch if PartCandidate.takes(problems[key]._terms, pairs[key][1])]
+        if not keys:
+            continue
+        job.checkpoint()
+        reports = []
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            enclosed = EnclosedParts(PartTerms.of([problems[key]._terms for key in keys]))
+            candidate = PartCandidate(enclosed, [pairs[key][1] for key in keys])
+            ruling = kkt_ruling(candidate, tol, _SameWitness(candidate.alpha))
+            if ruling is None or ruling.verdict != Verdict.PASS:
+                continue
+            passed = partial(Report, verdict=Verdict.PASS, rule="kkt", tol=tol)
+            passed = partial(passed, achieved=_reached(ruling, tol))
+            reports = [
+                passed(problem=str(problems[key]), guarantee=guarantee, _unit=unit)
+                for key, (guarantee, unit) in zip(keys, guarantees_of(ruling, tol), strict=True)
+            ]
+        yield from zip(keys, reports, strict=False)
+
+
 @dataclass(frozen=True)
 class _SameWitness:
     """Offers the multipliers of a pass again, at another tolerance."""
@@ -171,12 +204,13 @@ def _guess(ruling: Ruling, witness: Numbers, tol: float) -> float:
     rule = ruling.test
     assert isinstance(rule, KktRule)
     candidate = rule.candidate
-    if witness.ndim > 1:
+    if rule.problem.terms.loss.arity > 1:
         return 0.0
     alpha = approximate(witness).clip(approximate(rule.least.lo), approximate(rule.most.hi))
     off = misfit(rule.problem.terms, alpha, approximate(candidate.surplus.middle))
-    used = [np.max(approximate(c.value.hi) / approximate(c.allowed.lo)) for c in ruling.conditions]
-    return float(np.fmax.reduce([off.max() / unit_in(candidate), *np.multiply(used, tol), 0]))
+    shares = [approximate(c.value.hi) / approximate(c.allowed.lo) for c in ruling.conditions]
+    needs = [off / approximate(candidate.unit.lo), *(share * tol for share in shares)]
+    return float(np.fmax.reduce(np.concatenate(needs, axis=None), initial=0))
 
 
 def _needed(rulings: list[Ruling], tol: float) -> float:

@@ -27,7 +27,6 @@ from refsvm._trusted.formulations.losses import HINGE
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels.space import Vector
-from refsvm._trusted.rules.constraints import own_multipliers
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.rules.sparse_kkt import SparseKktRule
 
@@ -147,7 +146,7 @@ class _Group(Offset):
 def _own(rule: KktRule) -> Numbers:
     """The model's multipliers, on the problem's scale."""
     candidate, terms = rule.candidate, rule.problem.terms
-    alpha = own_multipliers(candidate)
+    alpha = candidate.alpha
     if not terms.intercept.has_margin:
         return alpha
     scaled = rule.problem.enclose(alpha) * candidate.scale

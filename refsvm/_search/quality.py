@@ -55,7 +55,7 @@ def misfit(terms: Terms, alpha: Floats, surplus: Floats) -> Floats:
         return _group_misfit(terms.loss, alpha + cost * terms.loss.is_own, surplus)
     cap, slope = terms.loss.cap(cost), surplus - terms.loss.surplus_for(alpha, cost)
     # All alphas are on one grid, so a small cap is met only to within a step of that.
-    step = alpha.max() * 2.0**-50
+    step = alpha.max(axis=-1, keepdims=True) * 2.0**-50
     can_rise = (
         True if cap is None else alpha < (cap - step).clip(cap * (1 - 1e-6), cap * (1 - 1e-12))
     )

@@ -59,7 +59,7 @@ class Witnessed(_Shown):
     @cached_property
     def objective(self) -> Interval:
         """Holds the optimal value."""
-        return objective_of(self._enclosure)
+        return interval_of(with_room(self._enclosure), self.problem._terms.objective_scale)
 
     def decision_bounds(self, X: Any) -> tuple[Floats, Floats]:
         """Arrays `lower` and `upper` that hold f*(x) at each row, for every optimal b."""
@@ -318,15 +318,14 @@ class MulticlassSolution(_Shown):
         return "\n".join(map(printable, lines))
 
 
-def objective_of(enclosure: Enclosure) -> Interval:
-    bounds = enclosure.objective
-    if isinstance(bounds, FloatBounds):
-        # A little room, so that float64 on another machine verifies the certificate too.
-        dual, primal = enclosure.dual_value, enclosure.primal_value
-        lower = max(min(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
-        upper = min(np.finfo(float).max, bounds.hi + (primal.hi - primal.lo) / 4)
-        bounds = FloatBounds(lower, upper if bounds.hi > 0 else min(upper, 0.0))
-    return interval_of(bounds, enclosure.problem.terms.objective_scale)
+def with_room(enclosure: Enclosure) -> Bounds:
+    """Its objective, and in floats a little more, so that another machine's floats prove it too."""
+    bounds, dual, primal = enclosure.objective, enclosure.dual_value, enclosure.primal_value
+    if not isinstance(bounds, FloatBounds):
+        return bounds
+    lower = np.maximum(np.minimum(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
+    ceiling = np.where(bounds.hi > 0, np.finfo(float).max, 0.0)
+    return FloatBounds(lower, np.minimum(ceiling, bounds.hi + (primal.hi - primal.lo) / 4))
 
 
 def float_ends(bounds: Bounds) -> tuple[Floats, Floats]:

@@ -7,19 +7,23 @@ import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Number, Numbers
 from refsvm._trusted.arithmetic.mode import OutOfReachError, require_standard_mode
 from refsvm.equations._arithmetic import positive_part
 
 UNIT_ROUNDOFF = 2.0**-53
 _NUMBERS = int, float, Fraction
 EXPONENT_BITS = np.int64(0x7FF << 52)
+
+
+Operand: TypeAlias = "Bounds | Number | ArrayLike"
+"""Bounds, or exact numbers."""
 
 
 def _as_end(values: ArrayLike) -> Numbers:
@@ -36,12 +40,12 @@ class Bounds:
     __slots__ = ("hi", "lo")
     __array_ufunc__ = None
 
-    def __init__(self, lo: Any, hi: Any = None) -> None:
+    def __init__(self, lo: ArrayLike, hi: ArrayLike | None = None) -> None:
         self.lo = _as_end(lo)
         self.hi = self.lo if hi is None or hi is lo else _as_end(hi)
 
     @classmethod
-    def of(cls, value: Any) -> Self:
+    def of(cls, value: Operand) -> Self:
         """Enclose exact numbers."""
         raise NotImplementedError
 
@@ -70,6 +74,14 @@ class Bounds:
 
     def reshape(self, *shape: int) -> Self:
         return type(self)(*(end.reshape(shape) for end in self._ends()))
+
+    def used(self) -> Indices:
+        """The places at which some line is not surely 0."""
+        return np.flatnonzero(np.atleast_2d((self.lo != 0) | (self.hi != 0)).any(axis=0))
+
+    def taken(self, places: Indices) -> Self:
+        """From each line, the entries at that line's places."""
+        return self[places] if self.lo.ndim == 1 else self[np.c_[: len(places)], places]
 
     def picked(self, is_chosen: Flags) -> Self:
         """From each column, the one entry that is chosen."""
@@ -119,13 +131,13 @@ class Bounds:
         lo = np.where(sign < 0, -self.hi, self.lo)
         return type(self)(lo, None if self.lo is self.hi else np.where(sign < 0, -self.lo, self.hi))
 
-    def where(self, is_kept: Any, value: Any) -> Self:
+    def where(self, is_kept: Flags, value: Operand) -> Self:
         """These bounds where `is_kept`, and elsewhere the other value."""
         other = self.of(value)
         hi = None if _are_points(self, other) else np.where(is_kept, self.hi, other.hi)
         return type(self)(np.where(is_kept, self.lo, other.lo), hi)
 
-    def scattered(self, places: Any, length: int) -> Self:
+    def scattered(self, places: Indices, length: int) -> Self:
         """Lines of zeros, with these entries at distinct places."""
         ends = [np.full((*end.shape[:-1], length), self.of(0).lo[()]) for end in self._ends()]
         for end, entries in zip(ends, self._ends(), strict=True):
@@ -138,7 +150,7 @@ class Bounds:
         low, high = -self.hi, -self.lo
         return type(self)(_greater(_greater(self.lo, low), self.of(0).lo), _greater(self.hi, high))
 
-    def __add__(self, value: Any) -> Self:
+    def __add__(self, value: Operand) -> Self:
         if not isinstance(value, Bounds) and isinstance(value, _NUMBERS) and value == 0:
             return self
         other = self.of(value)
@@ -146,16 +158,16 @@ class Bounds:
         hi = lo if _are_points(self, other) else self.hi + other.hi
         return self.outward(lo, hi, may_underflow=False)
 
-    def __sub__(self, value: Any) -> Self:
+    def __sub__(self, value: Operand) -> Self:
         return self + (-value if isinstance(value, (Bounds, *_NUMBERS)) else -self.of(value))
 
-    def __rsub__(self, value: Any) -> Self:
+    def __rsub__(self, value: Operand) -> Self:
         return -self + value
 
-    def __mul__(self, value: Any) -> Self:
+    def __mul__(self, value: Operand) -> Self:
         return self._corners(operator.mul, self.of(value))
 
-    def __truediv__(self, value: Any) -> Self:
+    def __truediv__(self, value: Operand) -> Self:
         other = self.of(value)
         if np.count_nonzero((other.lo <= 0) & (other.hi >= 0)):
             raise OutOfReachError("a divisor is too close to zero")
@@ -173,10 +185,10 @@ class Bounds:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def maximum(self, value: Any) -> Self:
+    def maximum(self, value: Operand) -> Self:
         return self._either(_greater, self.of(value))
 
-    def minimum(self, value: Any) -> Self:
+    def minimum(self, value: Operand) -> Self:
         return self._either(_lesser, self.of(value))
 
     def max(self, axis: int | None = None) -> Self:
@@ -238,7 +250,7 @@ class FloatBounds(Bounds):
     __slots__ = ()
 
     @classmethod
-    def of(cls, value: Any) -> Self:
+    def of(cls, value: Operand) -> Self:
         if isinstance(value, cls):
             return value
         if isinstance(value, float) or (isinstance(value, int) and abs(value) <= 2**53):
@@ -289,8 +301,8 @@ class FloatBounds(Bounds):
         return self.outward(once.lo, once.hi)
 
     def running_sum(self) -> Self:
-        error = 2 * UNIT_ROUNDOFF * (self.lo.size + 1)
-        sums = self.outward(np.cumsum(self.maximum(0).lo), np.cumsum(self.hi))
+        error = 2 * UNIT_ROUNDOFF * (self.lo.shape[-1] + 1)
+        sums = self.outward(self.maximum(0).lo.cumsum(axis=-1), self.hi.cumsum(axis=-1))
         return sums * self.outward(1 - error, 1 + error)
 
     def sqrt(self) -> Self:
@@ -332,7 +344,7 @@ class ExactBounds(Bounds):
     __slots__ = ()
 
     @classmethod
-    def of(cls, value: Any) -> Self:
+    def of(cls, value: Operand) -> Self:
         return value if isinstance(value, cls) else cls(exact.rationals(value))
 
     def sum(self) -> Self:

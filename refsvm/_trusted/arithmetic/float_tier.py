@@ -47,11 +47,15 @@ def close_dot(left: Floats, right: Floats) -> Bounds:
     return FloatBounds.of(products[products != 0]).sum() + rounding
 
 
+def _line_sums(values: Floats) -> Floats:
+    return values.sum(axis=-1, keepdims=True)
+
+
 class FloatTier:
     """The fast tier. `origin`, where it is given, is subtracted from every row.
 
     The public methods count the roundings. The private ones compute, and return what `around`
-    takes: an error and a value.
+    takes: an error and a value. Coefficients may have many lines, and each gets its own product.
     """
 
     enclose = FloatBounds.of
@@ -84,7 +88,7 @@ class FloatTier:
         blurring = np.flatnonzero(
             (error > abs(value[0]) / 2**14) & (error**2 > weight.sum() / 2**22)
         )
-        if len(blurring) and np.array_equal(coef.lo, coef.hi):
+        if len(blurring) and coef.lo.ndim == 1 and np.array_equal(coef.lo, coef.hi):
             chosen, total = blurring[np.argsort(-error[blurring])[:256]], coef.sum()
             columns = X[:, chosen]
             for place, column in enumerate(chosen):
@@ -115,7 +119,7 @@ class FloatTier:
 
         roundings = power_roundings(degree, row_length(Z)) + tiling.sum_roundings(centres.shape[0])
         middle, weight = self._split(coef, roundings)
-        error = length(Z) * (length(centres) * weight).sum() + abs(coef).sum() * TINY
+        error = length(Z) * (length(centres) * weight).line_sums() + abs(coef).line_sums() * TINY
         return around(error.hi, *tiling.times(kernel, Z, centres, middle[None]))
 
     def rbf_times(self, Z: Matrix, centres: Matrix, coef: Bounds, gamma: Number) -> Bounds:
@@ -143,7 +147,7 @@ class FloatTier:
         weight = weight + size * (EXP_ROUNDINGS * self.u + right * per_length)
         kernel, vectors = self._exponential(origin, gamma), np.stack([weight, size, middle])
         error, total, *value = tiling.times(kernel, Z, centres, vectors)
-        return around(error + total * (left * per_length) + size.sum() * TINY, *value)
+        return around(error + total * (left * per_length) + _line_sums(size) * TINY, *value)
 
     def _rbf_by_differences(self, Z: Matrix, C: Matrix, coef: Bounds, gamma: Number) -> Bounds:
         """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u.
@@ -152,7 +156,7 @@ class FloatTier:
         """
         vectors = np.stack(self._split(coef, self.tiling.sum_roundings(C.shape[0]) + EXP_ROUNDINGS))
         value, error = self.tiling.times(Differences(parameter(gamma)), Z, C, vectors)
-        return around(error + abs(coef).hi.sum() * ((Z.shape[1] + 5) * self.u), value)
+        return around(error + _line_sums(abs(coef).hi) * ((Z.shape[1] + 5) * self.u), value)
 
     def _split(self, vector: Bounds, roundings: int) -> tuple[Floats, Floats]:
         """A middle for the vector, and weights: |A| @ weights bounds A @ middle's error."""
@@ -163,18 +167,19 @@ class FloatTier:
     def _block_times(self, origin: Floats | None, w: Floats, weight: Floats, X: Matrix) -> Floats:
         rows = centred(X, origin)
         if not is_dense(rows):
-            return np.stack([abs(rows) @ weight, rows @ w])
-        tiles = (rows[:, part] @ w[part] for part in slices(len(w), self.tiling.columns))
-        return np.stack([abs(rows) @ weight, sum(tiles, np.zeros(len(rows)))])
+            return np.stack([(abs(rows) @ weight.T).T, (rows @ w.T).T])
+        error, parts = weight @ abs(rows).T, slices(rows.shape[1], self.tiling.columns)
+        tiles = (w[..., part] @ rows[:, part].T for part in parts)
+        return np.stack([error, sum(tiles, np.zeros_like(error))])
 
     def _times_blocks(
         self, coef: Floats, weight: Floats, X: Matrix, origin: Floats | None, size: int
     ) -> Sequence[Floats]:
-        error, value = np.zeros((2, X.shape[1]))
+        error, value = np.zeros((2, *coef.shape[:-1], X.shape[1]))
         for part in slices(X.shape[0], size):
             rows = centred(X[part], origin)
-            value += coef[part] @ rows
-            error += weight[part] @ abs(rows)
+            value += coef[..., part] @ rows
+            error += weight[..., part] @ abs(rows)
         return error, value
 
     def _squares(self, X: Matrix, origin: Floats | None) -> Floats:

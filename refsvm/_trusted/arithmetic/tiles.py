@@ -65,22 +65,24 @@ class Tiling:
 
     def times(self, kernel: TiledKernel[Centres], Z: Matrix, C: Matrix, vectors: Floats) -> Floats:
         """K(Z, C) times each of `vectors`, summed with at most `sum_roundings` roundings."""
-        parts = slices(C.shape[0], self.columns)
-        pieces = [(kernel.of_centres(C[part]), vectors[:, part]) for part in parts]
+        parts, lines = slices(C.shape[0], self.columns), vectors.reshape(-1, C.shape[0])
+        pieces = [(kernel.of_centres(C[part]), lines[:, part]) for part in parts]
         rows = self.rows * (1 if self.is_full(Z) else self.sparse)
         tiles_in_strip = 1 + max(Z.shape[0] // (rows * MOST_STRIPS), 2 // len(parts))
-        return in_strips(partial(kernel.times, pieces=pieces), Z, rows, tiles_in_strip)
+        products = in_strips(partial(kernel.times, pieces=pieces), Z, rows, tiles_in_strip)
+        return products if vectors.ndim == 2 else products.reshape(*vectors.shape[:-1], -1)
 
 
 def in_strips(task: Callable[[Matrix], Floats], X: Matrix, rows: int, blocks: int) -> Floats:
     """`task` of each block of so many rows, side by side. A worker gets several blocks at once."""
     strips = row_blocks(X, rows * blocks)
-    return np.hstack(on_executor(partial(_strip, task, rows), strips, "bounding f on every row"))
+    results = on_executor(partial(_strip, task, rows), strips, "bounding f on every row")
+    return np.concatenate(results, axis=-1)
 
 
 def _strip(task: Callable[[Matrix], Floats], rows: int, X: Matrix) -> Floats:
     require_standard_mode()
-    return np.hstack([task(block) for block in row_blocks(X, rows)])
+    return np.concatenate([task(block) for block in row_blocks(X, rows)], axis=-1)
 
 
 def row_blocks(X: Matrix, rows: int) -> list[Matrix]:

@@ -130,7 +130,7 @@ def enclose_optimum(
     """
     terms, delta = problem.terms, 0.0 if of_shifted else problem.gram.delta
     support, alpha, dual = dual_point(problem, witness.alpha)
-    gain = terms.loss.dual(alpha, problem.target[..., support], problem.cost[support])
+    gain = terms.loss.dual(alpha, problem.target[..., support], problem.cost[..., support])
     lower = gain - terms.penalty.conjugate(dual)
     point = dual if witness.w is None else point_of_w(problem, witness)
     primal, upper = _primal(problem, point)
@@ -187,10 +187,10 @@ def _feasible(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bou
     terms = problem.terms
     is_used = proposed > 0 if proposed.ndim == 1 else np.ones(len(terms), bool)
     support = np.flatnonzero(_payers(terms, is_used))
-    cost = problem.cost[support]
+    cost = problem.cost[..., support]
     alpha = terms.loss.feasible(problem.enclose(proposed[..., support]), cost)
     for offset in terms.offsets:
-        alpha = offset.feasible(alpha, terms.sign[support], cost)
+        alpha = offset.feasible(alpha, terms.sign[..., support], cost)
     return support, alpha
 
 
@@ -210,17 +210,17 @@ def _payers(terms: Terms, is_used: Flags) -> Flags:
 def point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -> Point:
     """With a moved origin the coefficients sum to 0, so psi serves in place of phi."""
     terms, space, intercept = problem.terms, problem.space, problem.terms.intercept
-    coef, place = alpha.signed(terms.sign[support]), terms.point[support]
+    coef, place = alpha.signed(terms.sign[..., support]), terms.point[support]
     if terms.two_sided and intercept.has_price:
         # Where epsilon is 0, a row's two terms cancel. That is done before any kernel rounds.
         coef = row_coefficients(problem, alpha.scattered(support, len(terms)))
-        place = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
+        place = coef.used()
         coef = coef[place]
-    is_whole = np.array_equal(place, np.arange(len(terms.live)))
+    is_whole = np.array_equal(place, np.arange(terms.live.shape[-1]))
     w = space.combine(coef, terms.points if is_whole else terms.points[place])
     g = space.values(w, terms.points)
     b = coef.line_sums() * intercept.constant if intercept.scaling else problem.enclose(0)
-    length = (w.coef**2 if w.centres is None else coef * g[place]).sum()
+    length = (w.coef**2 if w.centres is None else coef * g[..., place]).sum()
     return Point(w, b, g + b, length.maximum(0) + intercept.product(b, b))
 
 

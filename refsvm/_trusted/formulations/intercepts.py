@@ -29,7 +29,7 @@ class Offset:
         return np.where(sign > 0, 1 in self.signs, -1 in self.signs)
 
     def excess(self, alpha: Bounds, sign: Floats) -> Bounds:
-        total = alpha.signed(sign)[self.covers(sign)].sum()
+        total = alpha.signed(sign).where(self.covers(sign), 0).sum()
         return total - self.price if self.price else total
 
     def feasible(self, alpha: Bounds, sign: Floats, cost: Bounds) -> Bounds:
@@ -44,7 +44,8 @@ class Offset:
         least, most = ranges.least, ranges.most
         lowest = self.excess(least.where(sign > 0, most), sign)
         highest = self.excess(most.where(sign > 0, least), sign)
-        return self._repaired(alpha, sign, least, most) if lowest.hi <= 0 <= highest.lo else None
+        has_room = np.all((lowest.hi <= 0) & (highest.lo >= 0))
+        return self._repaired(alpha, sign, least, most) if has_room else None
 
     def best(
         self, loss: Loss, levels: Bounds, sign: Floats, cost: Bounds, more_price: Bounds | int = 0
@@ -56,7 +57,7 @@ class Offset:
         is endless, this is its part among the levels.
         """
         own, price = self.covers(sign), cost.of(self.price) + more_price
-        level, up, cost = levels[own], sign[own] > 0, cost[own]
+        level, up, cost = (each if own.all() else each[own] for each in (levels, sign > 0, cost))
         least = loss.least_offset(level.lower, up, cost, price)
         return type(cost)(least, -loss.least_offset(-level.upper, ~up, cost, -price))
 
@@ -72,7 +73,7 @@ class Offset:
         excess, moved = self.excess(alpha, sign), alpha
         for direction in (1, -1):
             wanted = (excess if direction > 0 else -excess).maximum(0)
-            if wanted.hi > 0:
+            if np.count_nonzero(wanted.hi > 0):
                 end = least.where(sign * direction > 0, most)
                 way = (end - alpha).where(self.covers(sign), 0)
                 moved = moved + way * share_of(wanted, abs(way).sum())

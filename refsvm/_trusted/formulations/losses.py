@@ -170,9 +170,9 @@ class HingeLoss(Loss):
 
         While that is proven negative, the sum falls all the way to the next level.
         """
-        order, pull = rising(level.lo), cost[up].sum() - price
-        falling = int(np.count_nonzero(cost[order].running_sum().hi < pull.lo))
-        return level.lo[order[min(falling, len(order) - 1)]]
+        order, pull = rising(level.lo), cost.where(up, 0).sum() - price
+        is_falling = cost.taken(order).running_sum().hi[..., :-1] < pull.lo
+        return level.taken(order).taken(is_falling.sum(axis=-1).reshape(pull.lo.shape)).lo[()]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -24,7 +24,8 @@ from refsvm._trusted.formulations.losses import Loss
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
 from refsvm._trusted.kernels import Kernel
 
-Reader = Callable[[Numbers], Any]
+Read = TypeVar("Read", Floats, Rationals, Bounds)
+Reader: TypeAlias = Callable[[Numbers], Read]
 """Brings exact numbers into some arithmetic: floats, rationals or bounds."""
 
 Values = TypeVar("Values", bound=Numbers)
@@ -68,7 +69,7 @@ class Terms:
     """The problem's own objective, divided by the one above."""
 
     def __len__(self) -> int:
-        return len(self.sign)
+        return self.sign.shape[-1]
 
     @property
     def unit(self) -> float:
@@ -105,12 +106,12 @@ class Terms:
     @cached_property
     def point(self) -> Indices:
         """For each term, its place in `live`."""
-        return np.tile(np.arange(len(self.live)), 2 if self.two_sided else 1)
+        return np.tile(np.arange(self.live.shape[-1]), 2 if self.two_sided else 1)
 
     @property
     def rows(self) -> Indices:
         """For each term, its row of X."""
-        return self.live[self.point]
+        return self.live[..., self.point]
 
     @cached_property
     def points(self) -> Matrix:
@@ -123,11 +124,11 @@ class Terms:
         """From values at the live rows, the value at each term's row."""
         return f[self.point] if self.two_sided else f
 
-    def target(self, read: Reader) -> Any:
+    def target(self, read: Reader[Read]) -> Read:
         aim = read(self.signed(self.y))
         return aim - read(np.asarray(self.epsilon)) if self.epsilon else aim
 
-    def cost(self, read: Reader) -> Any:
+    def cost(self, read: Reader[Read]) -> Read:
         if self.weight is not None and self.rates == (1, 1):
             return read(self.weight)  # A product would be rounded outward.
         cost = read(objects(list(self.rates)))[(self.sign > 0).astype(np.intp)]

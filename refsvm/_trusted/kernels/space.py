@@ -6,13 +6,14 @@ into the data, so that a large offset does not cancel away every digit.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.arithmetic.sparse import dense, distinct_rows, is_dense, is_wide
 from refsvm._trusted.kernels.kernel import Gram, Kernel
@@ -49,7 +50,7 @@ class Space:
 
     def combine(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * psi(centres)."""
-        if coef.lo.ndim == 2:
+        if self._is_by_lines(coef):
             return Vector(coef.stacked([self.combine_used(c, centres).coef for c in coef.lines()]))
         keeps_centres = is_wide(centres) and self.origin is None and not self.needs_weights
         if self.kernel._has_weights and not keeps_centres:
@@ -58,10 +59,10 @@ class Space:
 
     def combine_used(self, coef: Bounds, centres: Matrix) -> Vector:
         """The same, without the centres whose coefficient is 0, unless copying would cost more."""
-        used = np.flatnonzero((coef.lo != 0) | (coef.hi != 0))
-        if coef.lo.ndim == 2 or 3 * len(used) > centres.shape[0] > 1000:
+        used = coef.used()
+        if 3 * len(used) > centres.shape[0] > 1000:
             return self.combine(coef, centres)
-        return self.combine(coef[used], centres[used])
+        return self.combine(coef[..., used], centres[used])
 
     def expand(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * phi(centres)."""
@@ -70,18 +71,18 @@ class Space:
 
     def values(self, vector: Vector, points: Matrix) -> Bounds:
         """<vector, psi(x)> for each point."""
-        if vector.coef.lo.ndim == 2:
-            lines = vector.coef.lines()
-            return vector.coef.stacked([self.values(Vector(w), points) for w in lines])
+        if self._is_by_lines(vector.coef):
+            lines = (replace(vector, coef=line) for line in vector.coef.lines())
+            return vector.coef.stacked([self.values(line, points) for line in lines])
         if vector.centres is None:
             return self.tier.rows_times(points, self.origin, vector.coef)
         if vector.centres.shape[0] == 0:
-            return self.tier.enclose(np.zeros(points.shape[0]))
+            return self.tier.enclose(np.zeros((*vector.coef.lo.shape[:-1], points.shape[0])))
         times = partial(self.kernel._times, self.tier, self.gram)
         if points.shape[0] * vector.centres.shape[0] > WORTH_SORTING:
             kept, place = distinct_rows(points)
             if len(kept) < len(place):
-                return times(points[kept], vector.centres, vector.coef)[place]
+                return times(points[kept], vector.centres, vector.coef)[..., place]
         return times(points, vector.centres, vector.coef)
 
     def value_at_origin(self, vector: Vector) -> Bounds:
@@ -105,6 +106,10 @@ class Space:
         if a.centres is None or b.centres is None:
             return Vector(self._weights(a) - self._weights(b))
         return Vector(a.coef.joined(-b.coef), _stacked(a.centres, b.centres))
+
+    def _is_by_lines(self, coef: Bounds) -> bool:
+        """Only the float tier multiplies by many lines at once."""
+        return coef.lo.ndim == 2 and type(self.tier) is not FloatTier
 
     def _weights(self, vector: Vector) -> Bounds:
         if vector.centres is None:

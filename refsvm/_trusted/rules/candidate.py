@@ -1,15 +1,18 @@
 """A model, evaluated on a problem's rows, as the verdict rules read it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Indices, Matrix
-from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.rationals import approximate, objects
 from refsvm._trusted.arithmetic.sparse import dense, is_dense
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.parts import EnclosedParts
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model
@@ -83,6 +86,21 @@ class Candidate:
         price = self.problem.terms.intercept.total_price
         return value - self.margin * price if price else value
 
+    @cached_property
+    def alpha(self) -> Numbers:
+        """The multiplier of each term that the model's coefficients stand for, on its own scale."""
+        terms, model = self.problem.terms, self.model
+        coef = np.zeros_like(model.coef, shape=terms.X.shape[0])
+        coef[self.rows] = model.coef
+        return terms.multipliers(coef[terms.live])
+
+    def less(self, coef: Bounds) -> tuple[Bounds, Matrix]:
+        """The model's coefficients less these, which are for the live rows, and their centres."""
+        terms = self.problem.terms
+        count, rows = terms.X.shape[0], np.union1d(self.rows, terms.live[coef.used()])
+        change = self.coef.scattered(self.rows, count) - coef.scattered(terms.live, count)
+        return change[rows], terms.kernel._points(terms.X, rows)
+
     def _norm_squared(self) -> Bounds:
         live, rows = self.problem.terms.live, self.rows
         if self.w.centres is not None and self.is_on_rows and np.isin(rows, live).all():
@@ -120,6 +138,43 @@ class Candidate:
         if not (problem.terms.two_sided or problem.terms.penalty.is_sparse):
             return noise
         return noise + ease / 10 / reach.max().maximum(2.0**-200)
+
+
+class PartCandidate(Candidate):
+    """A model for each part, whose centres are rows of that part. The rule holds if for each."""
+
+    def __init__(self, problem: EnclosedParts, models: Sequence[Model]) -> None:
+        terms, space = problem.terms, problem.space
+        coef = np.zeros((len(models), terms.X.shape[0]))
+        for line, model in zip(coef, models, strict=True):
+            line[model.rows] = model.coef
+        own = np.take_along_axis(coef, terms.live, axis=1) * terms.is_real
+        if np.count_nonzero(own) != np.count_nonzero(coef):
+            raise OutOfReachError("a model has a coefficient on a row of no weight")
+        b = objects([model.b for model in models])[:, None]
+        self.problem, self.model = problem, replace(models[0], coef=own, b=cast(Number, b))
+        self.coef, self.b, self.scale = map(problem.enclose, (own, b, 1))
+        self.w = space.expand(self.coef, terms.points)
+        self.g = space.values(self.w, terms.points)
+        self.f = self.g + (problem.enclose(space.value_at_origin(self.w)) + self.b)
+        self.has_rows, self.is_on_rows, self.rows = True, True, np.arange(0)
+        self.margin, self.surplus = self._beyond_margin()
+        self.alpha, self._is_real = terms.signed(own), terms.is_real
+
+    @staticmethod
+    def takes(terms: Terms, model: Model) -> bool:
+        is_plain = model.coef.dtype == np.float64 and model._digits is None
+        return is_plain and has_multipliers(terms, model)
+
+    @cached_property
+    def size(self) -> Bounds:
+        return size_of(self.problem, self.f.where(self._is_real, 0), self.margin)
+
+    def less(self, coef: Bounds) -> tuple[Bounds, Matrix]:
+        return self.coef - coef, self.problem.terms.points
+
+    def _norm_squared(self) -> Bounds:
+        return (self.w.coef * (self.w.coef if self.w.centres is None else self.g)).sum().maximum(0)
 
 
 def has_multipliers(terms: Terms, model: Model) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.rules.candidate import Candidate, Condition
 
@@ -26,15 +25,14 @@ def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
     """(18), (28) and (29), for a model that reports a coefficient for each row."""
     problem = candidate.problem
     terms, enclose = problem.terms, problem.enclose
-    alpha, share = enclose(own_multipliers(candidate)), enclose(tol) / STRICTER
+    alpha, share = enclose(candidate.alpha), enclose(tol) / STRICTER
     alpha = alpha * candidate.scale if terms.is_scale_free else alpha
     size = _size(candidate, alpha)
     yield Condition("negative_alpha", -alpha, _leeway(candidate, size, tol), terms.rows)
     cap = terms.loss.cap(problem.cost)
     if cap is not None:
         yield Condition("alpha_above_c", alpha - cap, _leeway(candidate, cap, tol), terms.rows)
-    is_stray = ~np.isin(candidate.rows, terms.live)
-    if is_stray.any():
+    if len(candidate.rows) and (is_stray := ~np.isin(candidate.rows, terms.live)).any():
         stray = abs(candidate.coef[is_stray])
         yield Condition("weightless_row", stray, size * share, candidate.rows[is_stray])
     mass = abs(alpha).sum().maximum(size)
@@ -53,21 +51,13 @@ def dual_constraints(candidate: Candidate, tol: float) -> Iterator[Condition]:
         yield Condition("intercept", error, reach * tol + mass * constant * 2.0**-48)
 
 
-def own_multipliers(candidate: Candidate) -> Numbers:
-    """The alpha of each term that the model's coefficients stand for, on the model's scale."""
-    terms, model = candidate.problem.terms, candidate.model
-    coef = np.zeros_like(model.coef, shape=terms.X.shape[0])
-    coef[candidate.rows] = model.coef
-    return terms.multipliers(coef[terms.live])
-
-
 def _leeway(candidate: Candidate, size: Bounds, tol: float) -> Bounds:
     """tol / STRICTER of a size; up to tol of it where that moves f by less than 10^-8 units.
 
     A solver's tolerance on its constraints is absolute, and that shows at a tiny C.
     """
     effect = size * tol * candidate.problem.spread.max() / candidate.unit
-    return size * tol / (effect * 1e8).maximum(1).minimum(STRICTER)
+    return (size * tol / (effect * 1e8).maximum(1).minimum(STRICTER)).maximum(0)
 
 
 def _size(candidate: Candidate, alpha: Bounds) -> Bounds:

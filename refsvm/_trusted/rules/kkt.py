@@ -9,8 +9,6 @@ each moved by at most 2 tol. Here tol is in the problem's unit.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.bounds.optimum import row_coefficients
@@ -114,17 +112,13 @@ class KktRule:
             reached = space.combine_used(coef, terms.points)
             return Direction(space.difference(candidate.w, reached), b), nothing
         # Subtracting row by row leaves nothing to cancel in the kernel's products.
-        count, own = terms.X.shape[0], candidate.coef
-        rows = np.union1d(candidate.rows, terms.live[(coef.lo != 0) | (coef.hi != 0)])
-        change = (own.scattered(candidate.rows, count) - coef.scattered(terms.live, count))[rows]
-        centres = terms.kernel._points(terms.X, rows)
+        change, centres = candidate.less(coef)
         sizes = abs(change) * space.squared_lengths(centres).sqrt()
-        is_small = sizes.hi * (16 * len(rows)) < self.allowance.lo
-        kept = np.flatnonzero(~is_small)
-        w = space.combine(change[kept], centres[kept])
+        is_small = sizes.hi * (16 * sizes.hi.shape[-1]) < self.allowance.lo
+        w = space.combine_used(change.where(~is_small, 0), centres)
         if space.origin is not None:
-            w = Vector(w.coef + own.sum() * space.origin)
-        return Direction(w, b), sizes[is_small].sum()
+            w = Vector(w.coef + candidate.coef.sum() * space.origin)
+        return Direction(w, b), sizes.where(is_small, 0).sum()
 
     def length(self, step: Direction) -> Bounds:
         problem = self.problem

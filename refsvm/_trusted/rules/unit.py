@@ -22,9 +22,13 @@ def typical(sizes: Bounds) -> Bounds:
     Zeros are left out because a sparse w can give most rows an f of exactly 0.
     """
     least = sizes.max() * ZERO
-    maybe, surely = np.count_nonzero(sizes.hi > least.lo), np.count_nonzero(sizes.lo > least.hi)
     # Counted from the largest, the median's place rises with the number of entries that count.
-    return type(sizes)(np.sort(sizes.lo)[-1 - maybe // 2], np.sort(sizes.hi)[-1 - surely // 2])
+    maybe, surely = (
+        -1 - np.sum(is_counted, axis=-1).reshape(least.lo.shape) // 2
+        for is_counted in (sizes.hi > least.lo, sizes.lo > least.hi)
+    )
+    ranked = type(sizes)(np.sort(sizes.lo), np.sort(sizes.hi))
+    return type(sizes)(ranked.taken(maybe).lo, ranked.taken(surely).hi)
 
 
 def size_of(problem: EnclosedProblem, f: Bounds, margin: Bounds) -> Bounds:
@@ -50,7 +54,7 @@ def unit_of(problem: EnclosedProblem, size: Bounds) -> Bounds:
     unit = (size * LENIENCE).minimum(1)
     if problem.terms.two_sided or problem.terms.is_homogeneous:
         return unit.maximum(size)
-    if unit.lo >= problem.enclose(GREATEST_FLOOR).hi:
+    if np.all(unit.lo >= problem.enclose(GREATEST_FLOOR).hi):
         return unit
     noise = problem.cost.sum() * typical(problem.spread) * NOISE
     return unit.maximum(noise.maximum(LEAST_FLOOR).minimum(GREATEST_FLOOR))

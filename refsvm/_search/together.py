@@ -1,0 +1,121 @@
+"""Solve many small parts at once. What is not settled here is left to the search, part by part."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from refsvm._runtime import job
+from refsvm._runtime.threads import one_blas_thread
+from refsvm._search.quality import VAGUE, misfit
+from refsvm._search.search import MODEL_TOL, SMALL_MODEL_TOL
+from refsvm._search.solution import Solution, with_room
+from refsvm._solvers import tuning
+from refsvm._solvers.batch import first_witnesses
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.ladder import climb, ladder
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
+from refsvm._trusted.bounds.parts import EnclosedParts, PartTerms, can_stack
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations import Solvable
+from refsvm._trusted.interval import Interval, interval_of
+from refsvm._trusted.kernels import Gram
+from refsvm._trusted.model import Model
+
+Key = TypeVar("Key")
+
+MOST_PARTS, MOST_TERMS, LONGEST = 256, 2**17, 10_000
+"""The limits of one pass, on its parts, its terms with their padding, and the terms of one part."""
+
+FINEST_RTOL = 1e-10
+"""A pass counts its rounding more roughly than a single proof, and proves nothing narrower."""
+
+
+class PartSolution(Solution):
+    """Its objective and its model are from the shared pass. Anything else is proven on request."""
+
+    def __init__(self, problem: Solvable, witness: Witness, objective: Bounds, b: float) -> None:
+        self.problem, self._witness, self._as_fractions = problem, witness, False
+        self._ends, self._b = objective, b
+
+    @cached_property
+    def objective(self) -> Interval:
+        return interval_of(self._ends, self.problem._terms.objective_scale)
+
+    @cached_property
+    def model(self) -> Model:
+        return Model.from_dual(self.problem, self._coef, self._b)
+
+    @cached_property
+    def _enclosure(self) -> Enclosure:
+        terms, witness = self.problem._terms, self._witness
+        return climb(
+            lambda t: enclose_optimum(EnclosedProblem(terms, t, Gram()), witness), ladder()
+        )
+
+
+def batches(parts: Mapping[Key, Solvable]) -> Iterator[list[Key]]:
+    """Runs of two parts or more that suit one pass. An executor is given single parts instead."""
+    if len(parts) < 2 or job.current().executor is not None:
+        return
+    batch: list[Key] = []
+    longest = 0
+    for key, part in parts.items():
+        length = len(part._terms)
+        if length > LONGEST or not can_stack(part._terms):
+            continue
+        if len(batch) == MOST_PARTS or (len(batch) + 1) * max(longest, length) > MOST_TERMS:
+            yield batch
+            batch, longest = [], 0
+        batch, longest = [*batch, key], max(longest, length)
+    if len(batch) > 1:
+        yield batch
+
+
+def solved_together(
+    parts: Mapping[Key, Solvable], rtol: Fraction
+) -> Iterator[tuple[Key, Solution]]:
+    """For parts that differ only in their weights, labels and C, on one X."""
+    for keys in batches(parts) if rtol >= FINEST_RTOL else ():
+        first = parts[keys[0]]._terms
+        if first.offsets and first.loss.is_smooth:
+            return  # Only the hinge finds its best b for many parts at once.
+        job.checkpoint()
+        with np.errstate(all="ignore"), one_blas_thread():
+            witnesses = first_witnesses([parts[key]._terms for key in keys], Gram())
+            found = {key: w for key, w in zip(keys, witnesses, strict=True) if w is not None}
+            solutions = []
+            with suppress(OutOfReachError):
+                solutions = _proven(parts, found, rtol) if found else []
+        yield from solutions
+
+
+def _proven(
+    parts: Mapping[Key, Solvable], witnesses: Mapping[Key, Witness], rtol: Fraction
+) -> list[tuple[Key, Solution]]:
+    """The solutions that the search would accept: narrow, and with an accurate model."""
+    job.report("proving the bounds")
+    terms = PartTerms.of([parts[key]._terms for key in witnesses])
+    problem, alpha = EnclosedParts(terms), terms.padded([w.alpha for w in witnesses.values()])
+    enclosure = enclose_optimum(problem, Witness(alpha))
+    objective, point = with_room(enclosure), enclosure.dual
+    offset = problem.enclose(problem.best_intercepts(point.values).middle)
+    b = offset + point.b - problem.enclose(problem.space.value_at_origin(point.w))
+    surplus = problem.surplus(point.values + offset)
+    off = np.maximum(misfit(terms, alpha, surplus.lo), misfit(terms, alpha, surplus.hi))
+    error = off.max(axis=1, keepdims=True, where=terms.is_real, initial=0) + (b.hi - b.lo)
+
+    is_small = terms.is_real.sum(axis=1, keepdims=True) <= tuning.current.small
+    is_sharp = enclosure.radius.hi <= VAGUE * np.sqrt(point.norm_squared.lo.clip(0))
+    is_good = np.where(is_small, is_sharp & (error <= SMALL_MODEL_TOL), error <= MODEL_TOL)
+    is_good &= (objective.upper - objective.lower).hi <= (objective.lower * rtol).lo
+    intercepts = np.broadcast_to(b.middle, is_good.shape)[:, 0].tolist()
+    return [
+        (key, PartSolution(parts[key], Witness(w.alpha), objective[line, 0], intercepts[line]))
+        for line, (key, w) in enumerate(witnesses.items())
+        if is_good[line, 0]
+    ]
