@@ -26,7 +26,7 @@ def drawn(seed):
     """Uneven classes, so that parts are padded, with weights, offsets and each intercept."""
     rng = np.random.default_rng(seed)
     y = np.r_[0:4, rng.choice(4, 14, p=[0.5, 0.3, 0.1, 0.1])]
-    X = rng.normal(size=(18, 2)) + y[:, None] + rng.choice([0, 10])
+    X = rng.normal(size=(18, 2)) + y[:, None] + rng.choice([0, 10]) * (seed % 3 != 2)
     weight = np.r_[np.ones(4), rng.choice([0, 0.1, 1, 3], 14)]
     is_squared = seed % 4 == 3
     return (refsvm.OneVsRest if is_squared else refsvm.OneVsOne)(

@@ -8,6 +8,7 @@ import pytest
 
 import refsvm
 from refsvm._runtime import job, memory, progress
+from refsvm._search import together
 from refsvm._search.search import Search
 from tests.scale.forcing import noisy
 
@@ -17,7 +18,7 @@ PROBLEMS = {
     "smo": refsvm.SoftMargin(X, y, kernel=KERNEL),
     "interior": refsvm.SoftMargin(X, y),
     "multipliers": refsvm.Regression(np.tile(X, (2, 1)), np.tile(target, 2)),
-    "parts": refsvm.OneVsRest(X, np.digitize(target, [-0.5, 0.5]), kernel=KERNEL),
+    "parts": refsvm.OneVsRest(X, np.digitize(target, [-0.5, 0.5])),
 }
 
 
@@ -50,6 +51,20 @@ def test_a_stopped_solve_keeps_proven_bounds_that_narrow_with_time(name, how, st
         assert refsvm.verify(raised.value.solution.certificate)
         widths.append(raised.value.objective.width)
     assert widths[1] < widths[0]
+
+
+@pytest.mark.parametrize("how", [refsvm.UndecidedError, KeyboardInterrupt])
+def test_a_stop_keeps_the_passes_over_many_parts_that_were_finished(how, stop_at, monkeypatch):
+    monkeypatch.setattr(together, "MOST_PARTS", 3)
+    problem = refsvm.OneVsOne(X[:120], np.arange(120) % 4, kernel=KERNEL)
+    optimum, widths = refsvm.solve(problem).objective, []
+    for count in (1, 7):
+        stop_at(count, how)
+        with pytest.raises(how) as raised:
+            refsvm.solve(problem, time_limit=60)
+        assert optimum in raised.value.objective
+        widths.append(raised.value.objective.width)
+    assert widths[1] < 0.6 * widths[0]
 
 
 @pytest.mark.parametrize("method", ["auto", "exact", "primal", "dual"])

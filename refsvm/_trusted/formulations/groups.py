@@ -36,11 +36,6 @@ class GroupLoss(Loss):
     def surplus(self, f: Bounds, sign: Bounds, target: Bounds) -> Bounds:
         return -rival_shortfall(f.picked(self.is_own), f, target).where(~self.is_own, 0)
 
-    def confidence(self, f: Bounds) -> Bounds:
-        """The best score, less the second best."""
-        ranked = type(f)(np.sort(f.lo, axis=0), np.sort(f.hi, axis=0))
-        return (ranked[-1] - ranked[-2]).maximum(0)
-
     def cap(self, cost: Bounds) -> Bounds:
         return cost
 
@@ -61,6 +56,10 @@ class LargestShortfall(GroupLoss):
     """Crammer and Singer's: cost * the largest of a row's shortfalls, of which its own is 0."""
 
     formula = "hinge of the lead"
+
+    def confidence(self, f: Bounds) -> Bounds:
+        """The best score, less the worst. The best two often tie at an optimum."""
+        return (f.max(axis=0) - f.min(axis=0)).maximum(0)
 
     def total(self, surplus: Bounds, cost: Bounds) -> Bounds:
         return HINGE.total(-self._shortfall(surplus).max(axis=0), cost)
@@ -92,6 +91,11 @@ class Softmax(GroupLoss):
 
     def dual(self, alpha: Bounds, target: Bounds, cost: Bounds) -> Bounds:
         return multinomial_dual(NO_W, self._shares(alpha, cost), cost)
+
+    def confidence(self, f: Bounds) -> Bounds:
+        """The best score, less the second best."""
+        ranked = type(f)(np.sort(f.lo, axis=0), np.sort(f.hi, axis=0))
+        return (ranked[-1] - ranked[-2]).maximum(0)
 
     def visible(self, f: Bounds) -> Bounds:
         """Adding one number to all of a row's scores changes nothing, so they are centred."""
