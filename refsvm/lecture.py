@@ -97,7 +97,7 @@ Kernel: TypeAlias = Linear | Polynomial | RBF
 
 
 class Problem:
-    """Points X, one in each row, with labels y of -1 and 1.
+    """Points X, one in each row of a dense array, with labels y of -1 and 1.
 
     `C` is the price of slack in the soft margin (24)-(26). Without it, this is the hard margin
     (8)-(9), which allows no slack. Floats are read as the exact numbers that they are.
@@ -188,7 +188,7 @@ def train_dual(problem: Problem) -> DualModel:
     """
     gram, y = problem.gram.astype(float), problem.y.astype(float)
     alpha = _unknown(len(y))
-    K = _Expression(cp.psd_wrap(gram))  # Mercer's condition is what makes the dual concave.
+    K = cp.psd_wrap(gram)  # Mercer's condition is what makes the dual concave.
     if problem.C is None:
         _optimise(eq.hard_margin_dual(alpha, y, K))
     else:
@@ -209,7 +209,10 @@ def train_dual(problem: Problem) -> DualModel:
 def lower_bound(model: DualModel) -> Fraction:
     """The dual objective (13) or (27), once alpha has been made to meet its constraints exactly."""
     problem, y = model.problem, model.problem.y
-    alpha = _exact(model.alpha).clip(Fraction(0), problem.C)  # (14) or (28)
+
+    # Move each alpha to the nearest value that (14), or (28), allows.
+    cap = math.inf if problem.C is None else problem.C
+    alpha = np.array([min(max(each, Fraction(0)), cap) for each in _exact(model.alpha)])
 
     # Shrink the alphas of the heavier class, until the two classes balance as (15) and (29) ask.
     if excess := eq.imbalance(alpha, y):
@@ -273,9 +276,11 @@ def kkt_violations(model: DualModel, tol: Number = 1e-6) -> list[Violation]:
         amounts[20] = beyond / largest  # A point beyond the margin has alpha = 0.
         amounts[28] = -eq.box_residuals(alpha, C)[1] / largest  # No alpha is above C.
 
-    found = [(12, None, abs(eq.imbalance(alpha, problem.y)) / largest)]  # The classes balance.
-    found += [(number, *each) for number in amounts for each in enumerate(amounts[number])]
-    return [Violation(number, row, float(amount)) for number, row, amount in found if amount > tol]
+    imbalance = abs(eq.imbalance(alpha, problem.y)) / largest  # The two classes balance.
+    found = [Violation(12, None, float(imbalance))] if imbalance > tol else []
+    for number, by_row in amounts.items():
+        found += [Violation(number, row, float(x)) for row, x in enumerate(by_row) if x > tol]
+    return found
 
 
 # The lecture ends here. The rest converts between floats, fractions and cvxpy.
@@ -339,7 +344,7 @@ def _fraction(value: Number) -> Fraction:
     try:
         exact = Fraction(value.item() if isinstance(value, np.generic) else value)
     except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"{value!r} is not a finite number") from None
+        raise ValueError(f"{value!r:.40} is not a finite number") from None
     return Fraction(int(exact.numerator), int(exact.denominator))
 
 

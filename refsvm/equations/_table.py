@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import ParamSpec
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+from refsvm.equations._arithmetic import Result
+
+_Given = ParamSpec("_Given")
 
 _TOPICS = (
     "classification",
@@ -23,18 +25,18 @@ _TOPICS = (
     "crammer-singer",
     "multinomial",
 )
-_functions: dict[int | str, tuple[Callable[..., Any], ...]] = dict.fromkeys(
+_functions: dict[int | str, tuple[Callable[..., Result], ...]] = dict.fromkeys(
     (*range(1, 35), *_TOPICS), ()
 )
 
-FUNCTIONS: Mapping[int | str, tuple[Callable[..., Any], ...]] = MappingProxyType(_functions)
+FUNCTIONS: Mapping[int | str, tuple[Callable[..., Result], ...]] = MappingProxyType(_functions)
 """The functions of each of (1)-(34), and then of each topic that the lecture does not number."""
 
 
-def equation(*keys: int | str) -> Callable[[_Function], _Function]:
+def equation(*keys: int | str) -> Callable[[Callable[_Given, object]], Callable[_Given, Result]]:
     """Enter a function in the table under these numbers and topics, and leave it unchanged."""
 
-    def enter(function: _Function) -> _Function:
+    def enter(function: Callable[_Given, object]) -> Callable[_Given, Result]:
         for key in keys:
             _functions[key] += (function,)
         return function

@@ -8,43 +8,45 @@ Logistic regression changes the loss. The elastic net takes the place of |w|^2 /
 weights to exactly 0.
 """
 
-from refsvm.equations._arithmetic import Scalar, Vector, entropy, positive_part, whole_power
+from refsvm.equations._arithmetic import Entries, Scalar, entropy, positive_part, whole_power
 from refsvm.equations._table import equation
 from refsvm.equations.losses import logistic_loss
 
 
 @equation("general-form")
-def term_surplus(f: Vector, sign: Vector, target: Vector) -> Vector:
+def term_surplus(f: Entries, sign: Entries, target: Entries) -> Entries:
     """How far each term is beyond its target; negative where it falls short."""
     return sign * f - target
 
 
 @equation("general-form")
-def general_primal(norm_squared: Scalar, surplus: Vector, cost: Vector, power: int) -> Scalar:
+def general_primal(norm_squared: Scalar, surplus: Entries, cost: Entries, power: int) -> Scalar:
     """Half of |w|^2, plus what every term pays for its least slack."""
     return norm_squared / 2 + (cost * whole_power(positive_part(-surplus), power)).sum()
 
 
 @equation("general-form")
-def general_dual(norm_squared: Scalar, alpha: Vector, target: Vector) -> Scalar:
+def general_dual(norm_squared: Scalar, alpha: Entries, target: Entries) -> Scalar:
     """The dual for power 1 and for the hard margin, with w = sum of alpha * sign * phi(x)."""
     return (alpha * target).sum() - norm_squared / 2
 
 
 @equation("general-form")
-def squared_loss_dual(norm_squared: Scalar, alpha: Vector, target: Vector, cost: Vector) -> Scalar:
+def squared_loss_dual(
+    norm_squared: Scalar, alpha: Entries, target: Entries, cost: Entries
+) -> Scalar:
     """The dual for power 2, where a quadratic penalty takes the place of alpha <= cost."""
     return general_dual(norm_squared, alpha, target) - (whole_power(alpha, 2) / cost).sum() / 4
 
 
 @equation("sparse-penalties")
-def elastic_net(w: Vector, l1_ratio: Scalar) -> Scalar:
+def elastic_net(w: Entries, l1_ratio: Scalar) -> Scalar:
     """A mixture of |w|_1 and |w|^2 / 2. At a ratio of 1 it is the L1 penalty."""
     return l1_ratio * abs(w).sum() + (1 - l1_ratio) * whole_power(w, 2).sum() / 2
 
 
 @equation("sparse-penalties")
-def elastic_net_conjugate(sums: Vector, l1_ratio: Scalar) -> Scalar:
+def elastic_net_conjugate(sums: Entries, l1_ratio: Scalar) -> Scalar:
     """What the dual pays for sums = sum of alpha * y * x, at a ratio below 1.
 
     At a ratio of 1 it pays nothing, but no sum may exceed 1 in size.
@@ -53,12 +55,12 @@ def elastic_net_conjugate(sums: Vector, l1_ratio: Scalar) -> Scalar:
 
 
 @equation("logistic")
-def logistic_primal(norm_squared: Scalar, surplus: Vector, cost: Vector) -> Scalar:
+def logistic_primal(norm_squared: Scalar, surplus: Entries, cost: Entries) -> Scalar:
     """Half of |w|^2, plus each term's logistic loss. With targets of 0, a surplus is y f(x)."""
     return norm_squared / 2 + (cost * logistic_loss(surplus)).sum()
 
 
 @equation("logistic")
-def logistic_dual(norm_squared: Scalar, alpha: Vector, target: Vector, cost: Vector) -> Scalar:
+def logistic_dual(norm_squared: Scalar, alpha: Entries, target: Entries, cost: Entries) -> Scalar:
     """The dual, for 0 <= alpha <= cost. At the optimum alpha / cost is p(the other label | x)."""
     return general_dual(norm_squared, alpha, target) + (cost * entropy(alpha / cost)).sum()

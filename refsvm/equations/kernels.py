@@ -1,6 +1,6 @@
 """Section 3: the kernel trick, equations (31)-(33). `X` and `Z` have one point in each row."""
 
-from refsvm.equations._arithmetic import Matrix, Scalar, Vector, exp, sqrt, whole_power
+from refsvm.equations._arithmetic import Entries, Matrix, Scalar, Vector, exp, sqrt, whole_power
 from refsvm.equations._table import equation
 
 
@@ -30,7 +30,7 @@ def polynomial_kernel(X: Matrix, Z: Matrix, degree: int) -> Matrix:
 
 
 @equation(32)
-def polynomial_of_dot(dot: Matrix, degree: int, coef0: Scalar, gamma: Scalar) -> Matrix:
+def polynomial_of_dot(dot: Entries, degree: int, coef0: Scalar, gamma: Scalar) -> Entries:
     """The polynomial kernel as a function of the dot product."""
     return whole_power(dot * gamma + coef0, degree)
 
@@ -43,7 +43,7 @@ def rbf_kernel(X: Matrix, Z: Matrix, sigma: Scalar) -> Matrix:
 
 
 @equation(33)
-def rbf_of_distance(squared_distance: Matrix, gamma: Scalar) -> Matrix:
+def rbf_of_distance(squared_distance: Entries, gamma: Scalar) -> Entries:
     """The RBF kernel as a function of the squared distance."""
     return exp(-squared_distance * gamma)
 

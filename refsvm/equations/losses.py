@@ -1,6 +1,7 @@
 """Section 4: the hinge form (34), other losses, and more than two classes."""
 
 from refsvm.equations._arithmetic import (
+    Entries,
     Matrix,
     Scalar,
     Vector,
@@ -14,7 +15,7 @@ from refsvm.equations.separable import discriminant, margin, primal_objective
 
 
 @equation(34, "losses")
-def hinge_loss(margins: Vector) -> Vector:
+def hinge_loss(margins: Entries) -> Entries:
     """What each margin lacks of 1, which is also the least slack that (25) and (26) allow."""
     return positive_part(1 - margins)
 
@@ -32,13 +33,13 @@ def cost_of_lambda(lam: Scalar) -> Scalar:
 
 
 @equation("losses")
-def logistic_loss(margins: Vector) -> Vector:
+def logistic_loss(margins: Entries) -> Entries:
     """Logistic regression's negative log likelihood. Unlike the hinge, it never reaches zero."""
     return softplus(-margins)
 
 
 @equation("probabilities")
-def sigmoid_probability(f: Vector, slope: Scalar, offset: Scalar) -> Vector:
+def sigmoid_probability(f: Entries, slope: Scalar, offset: Scalar) -> Entries:
     """A heuristic p(y = 1 | x). The slope and offset must be fitted: the SVM does not give them."""
     return 1 / (1 + exp(-(slope * f + offset)))
 
@@ -50,7 +51,7 @@ def one_vs_rest(scores: Vector) -> int:
 
 
 @equation("regression")
-def epsilon_insensitive_loss(errors: Vector, epsilon: Scalar) -> Vector:
+def epsilon_insensitive_loss(errors: Entries, epsilon: Scalar) -> Entries:
     """How far each error sticks out of the tube from -epsilon to epsilon."""
     return positive_part(abs(errors) - epsilon)
 

@@ -5,6 +5,7 @@ column of the row's label. For the second, it has a line for each class.
 """
 
 from refsvm.equations._arithmetic import (
+    Entries,
     Matrix,
     Scalar,
     Vector,
@@ -16,7 +17,7 @@ from refsvm.equations._table import equation
 
 
 @equation("crammer-singer")
-def rival_shortfall(own_score: Vector, score: Vector, margin: Scalar) -> Vector:
+def rival_shortfall(own_score: Entries, score: Entries, margin: Scalar) -> Entries:
     """By how much a row's own score fails to lead another class's by the margin."""
     return score - own_score + margin
 
@@ -30,7 +31,7 @@ def crammer_singer_primal(W: Matrix, xi: Vector, cost: Vector) -> Scalar:
 @equation("crammer-singer")
 def crammer_singer_weights(alpha: Matrix, own: Matrix, cost: Vector, X: Matrix) -> Matrix:
     """The W that minimises the Lagrangian, for alphas whose rows sum to their costs."""
-    return (cost[:, None] * own - alpha).T @ X
+    return (cost[:, None] * own - alpha).T @ X  # type: ignore[index]
 
 
 @equation("crammer-singer")
@@ -41,18 +42,18 @@ def crammer_singer_dual(alpha: Matrix, own: Matrix, cost: Vector, X: Matrix) -> 
 
 
 @equation("multinomial")
-def multinomial_loss(shortfall: Matrix) -> Vector:
+def multinomial_loss(shortfall: Entries) -> Entries:
     """-log p(the row's label | x), from f_k(x) - f_y(x) in a line for each class k."""
     return log_sum_exp(shortfall)
 
 
 @equation("multinomial")
-def multinomial_primal(norm_squared: Scalar, shortfall: Matrix, cost: Vector) -> Scalar:
+def multinomial_primal(norm_squared: Scalar, shortfall: Entries, cost: Entries) -> Scalar:
     """Half of |W|^2, plus each row's loss."""
     return norm_squared / 2 + (cost * multinomial_loss(shortfall)).sum()
 
 
 @equation("multinomial")
-def multinomial_dual(norm_squared: Scalar, chance: Matrix, cost: Vector) -> Scalar:
+def multinomial_dual(norm_squared: Scalar, chance: Entries, cost: Entries) -> Scalar:
     """The dual, for any chances of the classes, where W = sum of cost * (own - chance) * x."""
     return (cost * information(chance)).sum() - norm_squared / 2

@@ -6,7 +6,16 @@ the dot product, or the kernel, of training point j with point i.
 
 from typing import Literal, NamedTuple
 
-from refsvm.equations._arithmetic import Matrix, Scalar, Vector, sign, smallest, sqrt
+from refsvm.equations._arithmetic import (
+    Entries,
+    Matrix,
+    Result,
+    Scalar,
+    Vector,
+    sign,
+    smallest,
+    sqrt,
+)
 from refsvm.equations._table import equation
 
 
@@ -14,9 +23,9 @@ class Program(NamedTuple):
     """A problem evaluated at a point, which is feasible if each residual is what its field says."""
 
     sense: Literal["min", "max"]
-    objective: Scalar
-    at_least_zero: tuple[Vector, ...]
-    zero: tuple[Scalar, ...] = ()
+    objective: Result
+    at_least_zero: tuple[Result, ...]
+    zero: tuple[Result, ...] = ()
 
 
 @equation(1, 16)
@@ -26,13 +35,13 @@ def discriminant(w: Vector, b: Scalar, X: Matrix) -> Vector:
 
 
 @equation("classification")
-def classify(f: Vector) -> Vector:
+def classify(f: Entries) -> Entries:
     """The label that a value of f stands for; 0 on the boundary, where the lecture has no rule."""
     return sign(f)
 
 
 @equation("margin")
-def margin(y: Vector, f: Vector) -> Vector:
+def margin(y: Entries, f: Entries) -> Entries:
     """y f(x): positive where the point is classified correctly."""
     return y * f
 

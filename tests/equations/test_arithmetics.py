@@ -23,6 +23,9 @@ IRRATIONAL = {
     eq.logistic_loss,
     eq.logistic_primal,
     eq.logistic_dual,
+    eq.multinomial_loss,
+    eq.multinomial_primal,
+    eq.multinomial_dual,
     eq.sigmoid_probability,
 }
 WHOLE = {"degree": 3, "power": 2}
@@ -35,9 +38,10 @@ EXAMPLE = {
     "Z": [[0, 1], ["1/2", 2]],
     "W": [["1/3", -2], [0, 1], [2, "1/5"]],
     "own": [[1, 0, 0], [0, 0, 1], [0, 1, 0]],
+    "chance": [["1/3", "1/5", "1/2"], ["2/3", "4/5", "1/2"]],
     "norm_squared": "7/3",
     **dict.fromkeys(("y", "sign"), (1, -1, 1)),
-    **dict.fromkeys(("gram", "dot", "squared_distance"), TABLE),
+    **dict.fromkeys(("gram", "dot", "shortfall", "squared_distance"), TABLE),
     **{name: Fraction(k + 2, 7) for k, name in enumerate(SCALARS)},
 }
 as_balls = np.frompyfunc(lambda value: arb(fmpq(value.numerator, value.denominator)), 1, 1)

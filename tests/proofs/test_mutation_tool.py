@@ -29,7 +29,7 @@ def test_a_minimum_that_takes_the_maximum_breaks_a_proof():
     (smallest,) = (each for each in mutate.PRIMITIVES if each.__name__ == "smallest")
     mutants = {mutant.label: mutant for mutant in mutate.mutants_of(smallest)}
     (tie,) = (each for each in arguments() if each.id == "primitives-mean-the-same-on-numbers")
-    wrong = mutants["smallest: return np.max(values)"]
+    wrong = mutants["smallest: return np.max(np.asarray(values))"]
     assert mutate.try_in_a_copy(wrong, [lambda: tie.write(Proof())]) is mutate.Outcome.REFUTED
 
 

@@ -44,7 +44,7 @@ def source_block(functions: Sequence[Callable[..., Any]]) -> str:
     bodies = [re.sub(r"^@equation.*\n", "", inspect.getsource(each)) for each in functions]
     used = {name for each in functions for name in each.__code__.co_names}
     used |= {getattr(kind, "__name__", "") for each in functions for kind in _annotations(each)}
-    used |= set(re.findall(r"\b(?:Matrix|Scalar|Vector)\b", "".join(bodies)))
+    used |= set(re.findall(r"\b(?:Entries|Matrix|Scalar|Vector)\b", "".join(bodies)))
     used -= {each.__name__ for each in functions}
     imports = ""
     for module, names in ((equations, equations.__all__), (_arithmetic, vars(_arithmetic))):

@@ -60,6 +60,10 @@ def ring(axes: Axes, scene: Scene, places: Places, rows: Indices, style: Style) 
         axes.scatter(across, up, 4.5 * _area(scene), facecolors="none", zorder=4, **style)
 
 
+def _relabelled(style: Style, label: str) -> Style:
+    return style | {"label": label}
+
+
 def _area(scene: Scene) -> float:
     return float(np.clip(2400 / len(scene.rows), 6, 34))
 
@@ -125,7 +129,7 @@ def _class_line(axes: Axes, scene: Scene, model: MulticlassModel) -> Places:
 def _fitted_curve(axes: Axes, scene: Scene, model: Model) -> Places:
     x = _line(axes, scene, "y")
     f = drawable(model.decision_function(x[:, None]))
-    axes.plot(x, f, **BOUNDARY | {"label": "f"})
+    axes.plot(x, f, **_relabelled(BOUNDARY, "f"))
     for edge in _tube(scene, model):
         axes.plot(x, f + edge, **TUBE)
     return scene.points[:, 0], drawable(approximate(scene.y))
@@ -169,7 +173,7 @@ def _margins(axes: Axes, scene: Scene, model: AnyModel) -> Places:
     axes.set(xlabel="row, counted from 0", ylabel=ylabel)
     axes.locator_params(axis="x", integer=True)
     below = "wrong" if scene.problem._has_y else "outliers"
-    axes.axhline(0, **BOUNDARY | {"label": f"boundary: rows below it are {below}"})
+    axes.axhline(0, **_relabelled(BOUNDARY, f"boundary: rows below it are {below}"))
     for level in _edges(scene)[1:]:
-        axes.axhline(level, **MARGIN | {"label": "margin, y f = 1"})
+        axes.axhline(level, **_relabelled(MARGIN, "margin, y f = 1"))
     return scene.rows, scene.margins(model)
