@@ -21,7 +21,6 @@ from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.arithmetic.sparse import row_squares
 from refsvm._trusted.bounds.optimum import row_coefficients
 from refsvm._trusted.formulations.groups import GroupLoss
 from refsvm._trusted.kernels.space import Vector
@@ -199,7 +198,8 @@ def _projections(hinges: HingeSum) -> Iterator[tuple[Floats, Floats, float]]:
     rows, least, most = hinges.rows, hinges.least, hinges.most
     moved, room = np.zeros(least.shape), most - least
     # So heavy that the ridge counts for nothing where any row can help.
-    weight = room * (1e7 / (room.max() * row_squares(rows.X).mean()))
+    lengths = (rows.X * rows.X).sum(axis=0)
+    weight = room * (1e7 / (room.max() * np.quantile(lengths, 0.1)))
     assert isinstance(hinges.quadratic, np.ndarray)
     for _ in range(3):
         try:
@@ -222,4 +222,4 @@ def _rows(rule: KktRule) -> Rows:
     points = points if origin is None else points - origin
     if isinstance(terms.loss, GroupLoss):
         return class_rows(terms, points)
-    return Rows(term_rows(terms, points, terms.intercept.scaling))
+    return Rows(term_rows(terms, points))

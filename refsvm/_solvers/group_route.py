@@ -13,12 +13,12 @@ from refsvm._solvers import tuning
 from refsvm._solvers.curvature import WIDEST, ClassRows, Rows
 from refsvm._solvers.exact_groups import GroupProgram, refined_softmax
 from refsvm._solvers.points import float_points
-from refsvm._solvers.primal_route import PrimalRoute
+from refsvm._solvers.primal_route import PrimalRoute, with_intercept
 from refsvm._solvers.proximal_newton import Answer, Form, HingeForm, SmoothForm
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.sparse import row_squares, with_columns
+from refsvm._trusted.arithmetic.sparse import row_squares
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.groups import GroupLoss, LargestShortfall, Softmax
 from refsvm._trusted.formulations.terms import Terms
@@ -59,11 +59,8 @@ class GroupRoute(PrimalRoute):
 
 
 def class_rows(terms: Terms, features: FloatMatrix) -> ClassRows:
-    """A b is the weight of one more column, which comes last."""
     assert isinstance(terms.loss, GroupLoss)
-    if not terms.intercept.is_absent:
-        features = with_columns(features, exact.nearest(terms.intercept.scaling or 1))
-    return ClassRows(features, terms.loss.is_own)
+    return ClassRows(with_intercept(terms, features), terms.loss.is_own)
 
 
 class SoftmaxRoute(GroupRoute):

@@ -97,7 +97,8 @@ def _by_rows(program: KernelProgram, start: Iterate | None) -> Iterator[Iterate]
     budget = min(40 * count, max(count**3 // 20_000, 3 * count))
     start = start or feasible(program, -program.target)
     point, left = descend(program, start, ROUGH * program.unit, budget)
-    if left > 0 and program.free_count(point) <= easy:
+    is_near = left > 0
+    if is_near and program.free_count(point) <= easy:
         if (free := program.free_count(point)) > 1000:
             # A second round of the finish would cost more than this does.
             point = descend(program, point, ROUGH / 8 * program.unit, 6 * free)[0]
@@ -112,6 +113,10 @@ def _by_rows(program: KernelProgram, start: Iterate | None) -> Iterator[Iterate]
         point, is_needed = yield from _all_the_way(program, point)
         if not is_needed:
             return
+    elif is_near and (sure := _finished(program, point, by_either, rounds=8))[1]:
+        # That takes a few factorisations of a part, and the low-rank factor dozens of passes.
+        yield from _with_second_look(program, sure[0])
+        return
     elif (better := _by_low_rank(program)) is not None:
         yield from _from_features(program, point := better)
     elif left <= 0 and count <= HARD_PART and _fits_whole(count):

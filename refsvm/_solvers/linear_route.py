@@ -1,6 +1,7 @@
 """The linear kernel's route: interior points, after the method of multipliers if they are dear."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -8,10 +9,12 @@ from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.active_set import by_either, by_interior, cross_over, finish, whole
 from refsvm._solvers.augmented_lagrangian import multiplier_rounds
+from refsvm._solvers.batch import by_smo, suits_smo
 from refsvm._solvers.linear_systems import direct_cost
 from refsvm._solvers.program import FeatureProgram, Iterate, is_quadratic, suits_features
 from refsvm._solvers.rounding import steered
 from refsvm._solvers.route import Route
+from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 
@@ -26,15 +29,20 @@ class LinearRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = FeatureProgram(self.terms)
+        points = chain(self._quick_tries(program), by_features(program))
+        yield from (steered(program, point) for point in points)
+
+    def _quick_tries(self, program: FeatureProgram) -> Iterator[Iterate]:
+        """SMO for a tiny problem, and for any other a finish from the guess."""
         start, spare = self.started(program), 100 + program.width // 2
-        if (
-            start is not None
-            and _step_cost(program, program.free_count(start) + spare) < CHEAP_STEP
-        ):
+        if len(program) <= tuning.current.tiny and program.excess.max() == 1:
+            if suits_smo(self.terms):
+                rows = dense(program.rows(slice(None)))
+                alpha, is_done = by_smo(self.terms, rows @ rows.T, False, start and start.alpha)
+                yield from [program.iterate(Witness(alpha))] * is_done
+        elif start and _step_cost(program, program.free_count(start) + spare) < CHEAP_STEP:
             point, is_done = finish(program, start, by_either, spare, 8 * spare, rounds=3)
-            if is_done:
-                yield steered(program, point)
-        yield from (steered(program, point) for point in by_features(program))
+            yield from [point] * is_done
 
 
 def by_features(program: FeatureProgram) -> Iterator[Iterate]:

@@ -7,10 +7,11 @@ from itertools import islice
 import numpy as np
 
 from refsvm._runtime import memory
+from refsvm._runtime.blocks import slices
 from refsvm._solvers.curvature import Rows
 from refsvm._solvers.exact_newton import refined
 from refsvm._solvers.points import float_points
-from refsvm._solvers.program import GramProgram
+from refsvm._solvers.program import float_gram
 from refsvm._solvers.proximal_newton import FORMS, Answer, Form
 from refsvm._solvers.route import Route
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
@@ -71,20 +72,30 @@ class PrimalRoute(Route):
 
     def _rows(self) -> Rows:
         if not self.terms.kernel._has_weights:
-            return Rows(term_rows(self.terms, self._factor(), 0))
+            return Rows(self._factor())
         features, self._columns, self._origin = float_points(self.terms)
-        return Rows(term_rows(self.terms, features, self.terms.intercept.scaling))
+        return Rows(term_rows(self.terms, features))
 
     def _factor(self) -> Floats:
-        """Features whose dot products are the kernel, with a penalised b's share."""
+        """Term rows whose dot products are the kernel. All of it is done in the kernel's matrix."""
         from scipy.linalg.lapack import dpstrf
 
-        size = len(self.terms)
+        terms, size = self.terms, len(self.terms)
         purpose = f"The logistic loss with a kernel, on {size:,} rows,"
-        memory.require(32 * size**2, purpose, "Use fewer rows.")
-        gram = GramProgram(self.terms, self.gram).K
-        factor, order, rank, _ = dpstrf(gram, tol=1e-16 * gram.diagonal().max(), lower=True)
-        return np.tril(factor)[np.argsort(order), : max(rank, 1)] * bool(rank)
+        memory.require(24 * size**2, purpose, "Use fewer rows.")
+        gram = float_gram(terms, self.gram)
+        least = 1e-16 * gram.diagonal().max()
+        factor, order, rank, _ = dpstrf(gram.T, tol=least, overwrite_a=True)
+        rows, places = factor.T, np.argsort(order)
+        for columns in slices(rank, 256):
+            rows[:, columns] = np.tril(rows[:, columns], -columns.start)[places]
+        rows[:, rank:] = 0
+        if terms.offsets:
+            # Under a free b the kernel is centred, so that its last direction is rounding alone.
+            rank = min(max(rank, 1), size - 1) + 1
+            rows[:, rank - 1] = 1
+        rows *= terms.sign[:, None]
+        return rows[:, : max(rank, 1)]
 
     def witness(self, answer: Answer) -> Witness:
         terms, alpha = self.terms, np.nan_to_num(answer.alpha)
@@ -95,10 +106,16 @@ class PrimalRoute(Route):
         return Witness(alpha, w, float(v[-1] * nearest(terms.intercept.scaling)))
 
 
-def term_rows(terms: Terms, features: FloatMatrix, scaling: Fraction | int) -> FloatMatrix:
-    """For each term, its sign times its features. A b is the last of them."""
-    if scaling or terms.offsets:
-        features = with_columns(features, nearest(scaling or 1))
+def with_intercept(terms: Terms, features: FloatMatrix) -> FloatMatrix:
+    """A b is the weight of one more column, which comes last."""
+    if terms.intercept.is_absent:
+        return features
+    return with_columns(features, nearest(terms.intercept.scaling or 1))
+
+
+def term_rows(terms: Terms, features: FloatMatrix) -> FloatMatrix:
+    """For each term, its sign times its features."""
+    features = with_intercept(terms, features)
     rows = features[terms.point] if terms.two_sided else features
     signed = rows * terms.sign[:, None]
     return signed if isinstance(signed, np.ndarray) else signed.tocsr()

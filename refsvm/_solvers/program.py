@@ -183,7 +183,7 @@ def without(chosen: Indices, alpha: Floats) -> Floats:
 class GramProgram(Program):
     def __init__(self, terms: Terms, gram: Gram) -> None:
         super().__init__(terms)
-        K = np.nan_to_num(float_gram(terms, gram), copy=False)
+        K = float_gram(terms, gram)
         self.K = np.tile(K, (2, 2)) if terms.two_sided else K
         self.diagonal = self.K.diagonal()
 
@@ -214,26 +214,31 @@ def float_gram(terms: Terms, given: Gram) -> Floats:
         gram = approximate(given.table[np.ix_(terms.live, terms.live)])
         gram = gram + given.delta * np.eye(len(terms.live))
     elif kernel._decay is not None:
-        gram = np.expm1(_squared_distances(float_points(terms)[0]) * -nearest(kernel._decay))
+        gram = _squared_distances(float_points(terms)[0])
+        gram *= -nearest(kernel._decay)
+        np.expm1(gram, out=gram)
         gram += not terms.intercept.is_balanced
     else:
         points = float_points(terms)[0]
-        pairs = _squared_distances(points) if kernel._is_radial else dense(points @ points.T)
-        gram = kernel._value(pairs, nearest)
-    if not terms.intercept.is_balanced:
-        return gram + nearest(terms.intercept.constant)
-    means = gram.mean(axis=0)
-    return gram - means - means[:, None] + means.mean()
+        gram = kernel._value(dense(points @ points.T), nearest)
+    if terms.intercept.is_balanced:
+        means = gram.mean(axis=0)
+        gram -= means
+        gram -= (means - means.mean())[:, None]
+    else:
+        gram += nearest(terms.intercept.constant)
+    return np.nan_to_num(gram, copy=False) if not np.isfinite(gram.sum()) else gram
 
 
 def _squared_distances(points: FloatMatrix) -> Floats:
     if is_dense(points) and len(points) * points.size <= 2**23:
         # Importing scipy.spatial would take longer than this does.
-        return np.array([row_squares(points - point) for point in points])
+        blocks = (points[rows, None] - points for rows in slices(len(points), 2**15 // points.size))
+        return np.concatenate([np.einsum("ijk,ijk->ij", block, block) for block in blocks])
     if is_dense(points):
-        from scipy.spatial.distance import pdist, squareform
+        from scipy.spatial.distance import cdist
 
-        return squareform(pdist(points, "sqeuclidean"))
+        return cdist(points, points, "sqeuclidean")
     lengths = row_squares(points)
     return (lengths + lengths[:, None] - 2 * dense(points @ points.T)).clip(0)
 

@@ -8,6 +8,9 @@ class Tuning:
     small: int = 300
     """Up to so many terms, high precision is cheap."""
 
+    tiny: int = 24
+    """Up to so many, SMO is quicker than interior points even under the linear kernel."""
+
     few_terms: int = 300
     """Up to so many, interior points take on a whole Gram matrix at once."""
 

@@ -15,6 +15,7 @@ TINY_TILES = Tiling(rows=3, columns=2, block=1, strip=1, full=2, sparse=1)
 
 AS_IF_LARGE = Tuning(
     small=0,
+    tiny=0,
     few_terms=0,
     few_linear_terms=0,
     working_set=6,
