@@ -61,10 +61,10 @@ def _solve_free(program: Program, point: Iterate, free: Indices) -> Iterate:
         return Iterate(point.alpha, point.b, point.w + program.w_residual(point))
     damping = program.ridge[free] + 1e-12 * (program.diagonal[free].max() or 1.0)
     newton, previous = program.newton(free, damping), np.inf
-    for done in range(REFINEMENTS):
+    for _ in range(REFINEMENTS):
         residual = -program.slopes(point)[free]
         size = np.abs(residual).max()
-        if (size > previous / 2 and size < 1e-9) or (done and size < 1e-15 * program.size):
+        if size > previous / 2 and size < 1e-9:
             break
         move, b, w = newton(residual, program.imbalance(point), program.w_residual(point))
         alpha = point.alpha.copy()
