@@ -39,7 +39,7 @@ from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.model import Model, MulticlassModel, read_points
-from refsvm._trusted.rules.outputs import wrong_label, wrong_value
+from refsvm._trusted.rules.outputs import Mismatch, wrong_label, wrong_value
 from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.verdict import Verdict
 
@@ -117,7 +117,10 @@ class OutputJudge:
         return (finding for finding in found if finding is not None)
 
     def passes(self, trial: Trial) -> bool:
-        return next(self.findings(trial), None) is None
+        """The same as having no findings, but quicker, since none is put into words."""
+        if trial.outputs.decision is not None and self._reading(trial) is None:
+            return False
+        return self._on_labels(trial) is None and self._on_chances(trial) is None
 
     def made_by_later_steps(
         self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]
@@ -170,8 +173,11 @@ class OutputJudge:
 
     def guarantees(self, trial: Trial) -> Iterator[str]:
         outputs, rows = trial.outputs, f"on {counted(trial.X.shape[0], 'row')}, "
-        if outputs.decision is not None:
-            yield rows + self._reading(trial)
+        names = list(outputs.readings)
+        if (name := names[0] if len(names) == 1 else self._reading(trial)) == "f":
+            yield f"{rows}each value is within {self.tol:g} of the model's"
+        elif name is not None:
+            yield f"{rows}the values are {name}, for an f within {self.tol:g} of the model's"
         if outputs.labels is not None:
             source = f"that of an f within {self.tol:g} of the model's"
             if self._are_likeliest(outputs):
@@ -180,27 +186,25 @@ class OutputJudge:
         if outputs.probabilities is not None and trial.link is not None:
             yield rows + trial.link.guarantee.format(tol=self.tol, source=trial.link.source)
 
-    def _reading(self, trial: Trial) -> str:
-        names = list(trial.outputs.readings)
-        name = next((x for x in names[:-1] if self._as_read(trial, x) is None), names[-1])
-        if name == "f":
-            return f"each value is within {self.tol:g} of the model's"
-        return f"the values are {name}, for an f within {self.tol:g} of the model's"
+    def _reading(self, trial: Trial) -> str | None:
+        """The first reading under which the values are the model's."""
+        return next((name for name, wrong in self._mismatches(trial) if wrong is None), None)
+
+    def _mismatches(self, trial: Trial) -> Iterator[tuple[str, Mismatch | None]]:
+        if (values := trial.outputs.decision) is not None:
+            for name, scoring in trial.outputs.readings.items():
+                yield name, wrong_value(trial.model, trial.X, values, self.tol, scoring=scoring)
 
     def _on_values(self, trial: Trial) -> Finding | None:
         """Of several readings that all fail, the one that comes nearest is reported."""
-        findings = []
-        for name in trial.outputs.readings:
-            if (finding := self._as_read(trial, name)) is None:
-                return None
-            findings.append(finding)
+        if self._reading(trial) is not None:
+            return None
+        findings = (self._worded(trial, name, x) for name, x in self._mismatches(trial) if x)
         return min(findings, key=lambda x: abs((x.value or 0) - (x.bound or 0)), default=None)
 
-    def _as_read(self, trial: Trial, name: str) -> Finding | None:
+    def _worded(self, trial: Trial, name: str, wrong: Mismatch) -> Finding:
         values, scoring = trial.outputs.decision, trial.outputs.readings[name]
         assert values is not None
-        if (wrong := wrong_value(trial.model, trial.X, values, self.tol, scoring=scoring)) is None:
-            return None
         value = float(values[wrong.row, wrong.column])
         f = trial.model.decision_function(trial.X[[wrong.row]]).reshape(1, -1)
         nearest_end = np.clip(value, *(end[0, wrong.column] for end in scoring(f, f)))

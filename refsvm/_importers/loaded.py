@@ -23,7 +23,7 @@ from refsvm._trusted.rules.outputs import wrong_label, wrong_value
 from refsvm._trusted.rules.probabilities import Link, Platt
 
 Functions: TypeAlias = Mapping[Any, Model]
-"""Keyed as a multiclass problem's parts are, by class or by pair. A lone function is under None."""
+"""The keys are classes or pairs, as of a problem's parts. A lone function is under None."""
 
 _RUNTIME_TOL = 2e-3
 """A graph's own answer is taken to be the model's if it is that of an f within this."""
@@ -69,7 +69,7 @@ class Export:
     later: LaterSteps | None = None
     digits: Sequence[int] = (ALL_DIGITS,)
     row_index: type[RowIndex] = RowIndex
-    """With `digits`, how `check` finds the rows of support vectors that the file has rounded."""
+    """With this and `digits`, `check` finds the rows of support vectors that were rounded."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -79,7 +79,8 @@ class LoadedModel(Model):
     def decision_function(self, X: Any) -> Floats:
         if not self._export.has_any_width:
             return super().decision_function(X)
-        return Model.decision_function(*on_same_columns(self, X))
+        widened, X = on_same_columns(self, X)
+        return Model.decision_function(functions_of(widened)[0], X)
 
     def predict(self, X: Any) -> Labels:
         answers = super().predict(X)
@@ -121,13 +122,13 @@ class PipelineModel:
 
 
 def by_class(functions: Sequence[Model], labels: Sequence[Label]) -> Functions:
-    """From a function for each label, which scores it against the rest."""
+    """Key the functions, each of which scores its label against the rest."""
     pairs = zip(labels, functions, strict=True)
     return {label: replace(f, classes=np.array([-1, 1])) for label, f in pairs}
 
 
 def by_pair(functions: Sequence[Model], labels: Sequence[Label]) -> Functions:
-    """From a function for each pair of labels, positive for its first; refsvm's is for the larger.
+    """Key a function for each pair, and make it positive for the larger label and not the first.
 
     Without labels there is one function, of a regression.
     """

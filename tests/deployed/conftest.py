@@ -32,3 +32,9 @@ def check(cli):
         return cli("check", FILES / entry["data"], path or FILES / name, *flags, "--json")
 
     return run
+
+
+@pytest.fixture
+def no_causes(monkeypatch):
+    """Skips the search for a cause after wrong outputs, which is slow and changes no verdict."""
+    monkeypatch.setattr("refsvm._api.check_predictions.causes", lambda *_: ())

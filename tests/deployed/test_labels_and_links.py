@@ -23,6 +23,7 @@ from refsvm._io.data import read_data
 from refsvm.estimators import SVMClassifier
 from tests.deployed.conftest import FILES, X
 
+pytestmark = pytest.mark.usefixtures("no_causes")
 TWO, THREE, LINE = (read_data(FILES / f"{name}.svm").y for name in ("two", "three", "line"))
 ZERO_ONE = "svm_type c_svc\nkernel_type linear\nnr_class 2\ntotal_sv 2\nrho 2\nlabel 1 0\nnr_sv 1 1"
 

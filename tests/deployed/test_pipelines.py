@@ -21,7 +21,7 @@ import refsvm
 
 skl2onnx = pytest.importorskip("skl2onnx")
 onnxruntime = pytest.importorskip("onnxruntime")
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.usefixtures("no_causes")]
 
 RNG = np.random.default_rng(0)
 X = (RNG.normal(size=(36, 3)) * [1, 2, 0.5] + [0, 1, 2]).round(3)
@@ -91,7 +91,7 @@ def grid():
     for k, (model, option, kind) in enumerate(cases):
         if MODELS[model][1] or option == "plain":
             step = list(STEPS)[(k + k // 4) % len(STEPS)]
-            yield pytest.param(step, model, option, kind, marks=[pytest.mark.slow] * (k % 6 > 0))
+            yield pytest.param(step, model, option, kind, marks=[pytest.mark.slow] * (k % 12 > 0))
 
 
 @pytest.mark.parametrize("step, model, option, kind", list(grid()))

@@ -47,7 +47,7 @@ class Aligned:
     index: Callable[[Matrix, int], RowIndex] | None = None
     """What finds the rows of support vectors, if not the file's `row_index`."""
     blur: Floats | None = None
-    """For each column, about how far rounding in a pipeline's steps has moved X."""
+    """Rounding in a pipeline's steps has moved each column of X by about this much."""
 
 
 class ModelFile(ABC):
@@ -64,7 +64,7 @@ class ModelFile(ABC):
     tighter: ClassVar[str] = ""
     """How to make the trainer go on for longer, in its own words."""
     takes_encoding: ClassVar[bool] = True
-    """Not so for a binary format, or one that settles its own."""
+    """A binary format does not, and nor does one that settles its own encoding."""
     keeps_row_order: ClassVar[bool] = True
     """Whether it lists the support vectors of a class in the order of their rows."""
 
@@ -89,7 +89,7 @@ class ModelFile(ABC):
     header_digits = ALL_DIGITS
     float32_numbers: Literal["vectors", "all"] | None = None
     first_index: int | None = None
-    """Set by a format that numbers its features, and so goes with data of any width."""
+    """A format has one if it numbers its features, and then goes with data of any width."""
     is_linear_solver = False
     step_limit: int | None = None
 
@@ -110,7 +110,7 @@ class ModelFile(ABC):
 
     @abstractmethod
     def functions(self) -> Functions:
-        """On the file's own columns. Raises UndecidedError for a kernel that refsvm lacks."""
+        """They are on the file's own columns. A kernel that refsvm lacks raises UndecidedError."""
 
     @abstractmethod
     def aligned(self, data: Dataset) -> Aligned: ...

@@ -13,6 +13,7 @@ from refsvm._trusted.arithmetic.sparse import dense, narrowed
 from refsvm._trusted.kernels.kernel import Gram, Kernel
 
 NOT_MERCER = "The sigmoid kernel is not a Mercer kernel, so no bound on an optimum holds."
+_BLOCK_ENTRIES = 2**18
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,14 @@ class Sigmoid(Kernel):
     ) -> Bounds:
         points, centres = narrowed(points, centres)
         total = tier.enclose(np.zeros(points.shape[0]))
-        for k in range(centres.shape[0]):
-            dots = tier.rows_times(points, None, tier.enclose(dense(centres[[k]])[0]))
-            total += self._of_dot(dots) * coef[k]
+        step = 1 + _BLOCK_ENTRIES // max(points.shape[0], points.shape[1])
+        for start in range(0, centres.shape[0], step):
+            block = dense(centres[start : start + step])
+            dots = [tier.rows_times(points, None, tier.enclose(centre)) for centre in block]
+            lo, hi = np.array([x.lo for x in dots]), np.array([x.hi for x in dots])
+            values = self._of_dot(type(total).between(lo, hi))
+            for k in range(len(block)):
+                total += values[k] * coef[start + k]
         return total
 
     def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
