@@ -72,7 +72,8 @@ class _SVM(BaseEstimator):
         self.solution_ = solve(problem, rtol=self.rtol)
         if isinstance(self, ClassifierMixin):
             self.classes_ = np.array(problem.classes)
-        for sentence in filter(None, {triviality(part._enclosure) for part in self._solutions}):
+        doubtful = [part for part in self._solutions if part.problem._terms.is_homogeneous]
+        for sentence in filter(None, {triviality(part._enclosure) for part in doubtful}):
             warnings.warn(sentence, stacklevel=2)
         return self
 
@@ -115,7 +116,8 @@ class _SVM(BaseEstimator):
 
     @property
     def _model(self) -> Model | MulticlassModel:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         return self.solution_.model
 
     @property

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._io.report import SLIGHT, Impact, Report
-from refsvm._search.solution import Solution, Witnessed, float_ends
+from refsvm._search.solution import Solution, Witnessed
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
@@ -115,7 +115,7 @@ def _side_by_side(model: Model, solution: Witnessed) -> SideBySide:
 
 
 def _in_floats(f: Bounds) -> FloatBounds:
-    return FloatBounds(*np.atleast_2d(*float_ends(f)))
+    return FloatBounds(*np.atleast_2d(*f.float_ends()))
 
 
 def _on_weights(terms: Terms, solution: Solution, w: Numbers, b: Number) -> tuple[str, ...]:

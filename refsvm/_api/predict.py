@@ -10,7 +10,7 @@ from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
 from refsvm._io.model_json import SavedModel, functions_of, widened_model
 from refsvm._search.scored_solution import solution_of
-from refsvm._search.solution import Witnessed, float_ends
+from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
@@ -74,7 +74,7 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
 def _stored_bounds(near: Neighbourhood, model: Model, X: FloatMatrix) -> tuple[Floats, Floats]:
     if near.anchor is not None:
         near = replace(near, anchor=np.pad(near.anchor, (0, X.shape[1] - len(near.anchor))))
-    return float_ends(climb(lambda tier: near.decision(model, X, tier), ladder()))
+    return climb(lambda tier: near.decision(model, X, tier), ladder()).float_ends()
 
 
 def _settled(

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,11 @@ class OutOfScopeError(UndecidedError):
         self.code = code
 
 
+@cache
+def _parameters(kind: type) -> frozenset[str]:
+    return frozenset(inspect.signature(kind).parameters)
+
+
 @dataclass(frozen=True)
 class Formulation:
     """A row in a table of the problems that a library, or the command line, can mean.
@@ -49,7 +54,7 @@ class Formulation:
     """The row settles these, such as the loss."""
 
     def takes(self, argument: str) -> bool:
-        return argument in inspect.signature(self.kind).parameters
+        return argument in _parameters(self.kind)
 
     def stating(self, **arguments: object) -> "Formulation":
         return replace(self, arguments={**self.arguments, **arguments})

@@ -5,12 +5,14 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
@@ -19,10 +21,10 @@ from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.ladder import climb, ladder
+from refsvm._trusted.arithmetic.ladder import Result, Rung, Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rounding import TINY
 from refsvm._trusted.arithmetic.sparse import on_used_columns
@@ -53,8 +55,22 @@ class Witnessed(_Shown):
         enclosure: Enclosure,
         as_fractions: bool = False,
     ) -> None:
-        self.problem = problem
-        self._witness, self._enclosure, self._as_fractions = witness, enclosure, as_fractions
+        self.problem, self._witness, self._as_fractions = problem, witness, as_fractions
+        self._enclosure, self._gram = enclosure, enclosure.problem.gram
+        self._rungs = [partial(copy, enclosure.problem.space.tier)]
+
+    def __getstate__(self) -> dict[str, object]:
+        """What is as long as the data is left out. A model with centres is made again from b."""
+        large = {"_enclosure", "certificate", "alpha", "_coef", "w"}
+        with suppress(OutOfReachError):
+            large |= {"model"} if getattr(self.model, "centres", None) is not None else set()
+        return {name: value for name, value in vars(self).items() if name not in large}
+
+    @cached_property
+    def _enclosure(self) -> Enclosure:
+        return self._enclosed(
+            lambda enclosure: enclosure, [*self._rungs, *ladder(self._witness.bits)]
+        )
 
     @cached_property
     def objective(self) -> Interval:
@@ -70,13 +86,17 @@ class Witnessed(_Shown):
             return np.zeros(shape), np.zeros(shape)
         method = decision_from_rows if kernel._is_table else Enclosure.decision
         bounds = self._proven(lambda enclosure: enclosure.reported(method(enclosure, X)))
-        lower, upper = float_ends(bounds)
+        lower, upper = bounds.float_ends()
         return lower.T, upper.T
 
     @cached_property
     def certificate(self) -> Certificate:
         """The problem and the proof of `objective`, for `verify`."""
         return _certificate(self.problem, [self], self.objective)
+
+    @cached_property
+    def model(self) -> Model | MulticlassModel:
+        raise NotImplementedError
 
     @cached_property
     def w(self) -> Numbers | None:
@@ -93,13 +113,13 @@ class Witnessed(_Shown):
             return f"{np.count_nonzero(self.w):,} of {self.w.size:,} weights are not 0{remark}"
         return f"{len(self._support):,} of {self.problem.X.shape[0]:,} rows are support vectors"
 
-    def _shown(self, values: Any) -> Numbers:
+    def _shown(self, values: Numbers) -> Numbers:
         return (
             exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
         )
 
     def _proven(self, bound: Callable[[Enclosure], Bounds], is_divided: bool = True) -> Bounds:
-        terms, gram = self._enclosure.problem.terms, self._enclosure.problem.gram
+        terms = self.problem._terms
         if terms.endless:
             raise UndecidedError(f"b and f have no bounds: {ENDLESS}.", self)
         if is_divided and terms.is_scale_free and (trivial := triviality(self._enclosure)):
@@ -108,14 +128,16 @@ class Witnessed(_Shown):
         with np.errstate(all="ignore"), suppress(OutOfReachError):
             return bound(self._enclosure)
         try:
-            return climb(
-                lambda tier: bound(
-                    enclose_optimum(EnclosedProblem(terms, tier, gram), self._witness)
-                ),
-                ladder(self._witness.bits),
-            )
+            return self._enclosed(bound, ladder(self._witness.bits))
         except OutOfReachError as error:
             raise UndecidedError(f"float64 cannot bound this, and {error}.", self) from None
+
+    def _enclosed(self, bound: Callable[[Enclosure], Result], rungs: list[Rung]) -> Result:
+        def attempt(tier: Tier) -> Result:
+            problem = EnclosedProblem(self.problem._terms, tier, self._gram)
+            return bound(enclose_optimum(problem, self._witness))
+
+        return climb(attempt, rungs)
 
 
 class Solution(Witnessed):
@@ -168,16 +190,17 @@ class Solution(Witnessed):
         """The decision function, with b in the middle of its optimal range."""
         if self._is_by_weights:
             return self._by_weights()
+        return Model.from_dual(self.problem, self._coef, self._b)
+
+    @cached_property
+    def _b(self) -> Number:
         with np.errstate(all="ignore"):
-            b = (
-                exact.rational(self._offset.item()) / exact.rational(self._divisor)
-                - self._value_at_origin()
-            )
+            b = exact.rational(self._offset.item()) / exact.rational(self._divisor)
             b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
             if not (self.problem._has_y or self._witness.alpha.dtype == object):
                 # The rows on a one-class boundary are no outliers, and rounding must not say so.
                 b += exact.rational(self._size * 2.0**-36)
-        return Model.from_dual(self.problem, self._coef, b)
+            return exact.fraction(b - self._value_at_origin())
 
     def __repr__(self) -> str:
         lines = [
@@ -185,7 +208,7 @@ class Solution(Witnessed):
             f"  objective in {self.objective}",
             *(f"  {line}" for line in self._on_offsets()),
             f"  {self._on_sparsity()}",
-            *(f"  {note}" for note in shift_notes(self._enclosure.problem.gram.delta)),
+            *(f"  {note}" for note in shift_notes(self._gram.delta)),
         ]
         return "\n".join(lines)
 
@@ -196,7 +219,7 @@ class Solution(Witnessed):
     @property
     def _is_by_weights(self) -> bool:
         """An L1 part makes w no sum of alpha y x, and the logistic loss one over all rows."""
-        return self._enclosure.primal.w.centres is None and not is_quadratic(self.problem._terms)
+        return not is_quadratic(self.problem._terms) and self._enclosure.primal.w.centres is None
 
     def _by_weights(self) -> Model:
         problem, primal = self._enclosure.problem, self._enclosure.primal
@@ -267,7 +290,7 @@ class Solution(Witnessed):
         enclosure = self._enclosure
         return np.asarray(enclosure.problem.best_intercepts(enclosure.dual.values).middle)
 
-    def _value_at_origin(self) -> Any:
+    def _value_at_origin(self) -> fmpq:
         """w . origin. Where the data's offset is large, only the exact sum is accurate enough."""
         space = self._enclosure.problem.space
         try:
@@ -291,6 +314,9 @@ class MulticlassSolution(_Shown):
 
     def __init__(self, problem: Multiclass, parts: Mapping[Any, Solution]) -> None:
         self.problem, self.parts = problem, parts
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"problem": self.problem, "parts": self.parts}
 
     @cached_property
     def objective(self) -> Interval:
@@ -328,13 +354,6 @@ def with_room(enclosure: Enclosure) -> Bounds:
     return FloatBounds(lower, np.minimum(ceiling, bounds.hi + (primal.hi - primal.lo) / 4))
 
 
-def float_ends(bounds: Bounds) -> tuple[Floats, Floats]:
-    if isinstance(bounds, FloatBounds):
-        return np.array(bounds.lo), np.array(bounds.hi)
-    down, up = (np.vectorize(each, [float]) for each in (exact.round_down, exact.round_up))
-    return down(bounds.lo), up(bounds.hi)
-
-
 def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
     """On one grid, where sums are exact. Times a large offset in X, an imbalance would move w."""
     exponent = int(np.frexp(alpha.max())[1]) - 52
@@ -345,6 +364,6 @@ def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
 
 
 def _certificate(problem: Problem, parts: Sequence[Witnessed], objective: Interval) -> Certificate:
-    delta = parts[0]._enclosure.problem.gram.delta
+    delta = parts[0]._gram.delta
     witnesses = tuple(part._witness for part in parts)
     return Certificate(problem, witnesses, delta, (objective.exact_lower, objective.exact_upper))

@@ -16,15 +16,12 @@ from refsvm._search.solution import Solution, with_room
 from refsvm._solvers import tuning
 from refsvm._solvers.batch import first_witnesses
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
-from refsvm._trusted.arithmetic.ladder import climb, ladder
-from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
+from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.parts import EnclosedParts, PartTerms, can_stack
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Solvable
 from refsvm._trusted.interval import Interval, interval_of
 from refsvm._trusted.kernels import Gram
-from refsvm._trusted.model import Model
 
 Key = TypeVar("Key")
 
@@ -40,22 +37,11 @@ class PartSolution(Solution):
 
     def __init__(self, problem: Solvable, witness: Witness, objective: Bounds, b: float) -> None:
         self.problem, self._witness, self._as_fractions = problem, witness, False
-        self._ends, self._b = objective, b
+        self._ends, self._b, self._gram, self._rungs = objective, b, Gram(), []
 
     @cached_property
     def objective(self) -> Interval:
         return interval_of(self._ends, self.problem._terms.objective_scale)
-
-    @cached_property
-    def model(self) -> Model:
-        return Model.from_dual(self.problem, self._coef, self._b)
-
-    @cached_property
-    def _enclosure(self) -> Enclosure:
-        terms, witness = self.problem._terms, self._witness
-        return climb(
-            lambda t: enclose_optimum(EnclosedProblem(terms, t, Gram()), witness), ladder()
-        )
 
 
 def batches(parts: Mapping[Key, Solvable]) -> Iterator[list[Key]]:

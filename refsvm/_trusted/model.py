@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
-from math import isqrt
-from typing import Any, cast
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from math import isqrt, prod
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import (
     Flags,
+    FloatMatrix,
     Floats,
     Indices,
     Labels,
@@ -22,23 +23,97 @@ from refsvm._trusted.arithmetic.arrays import (
     Number,
     Numbers,
 )
-from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import require_readable
-from refsvm._trusted.arithmetic.rationals import approximate, objects
+from refsvm._trusted.arithmetic.rationals import approximate, nearest, objects
+from refsvm._trusted.arithmetic.sparse import (
+    distinct_rows,
+    has_repeated_indices,
+    is_wide,
+    stacked_rows,
+)
 from refsvm._trusted.formulations import ByPairs, Multiclass, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.frames import Names, by_name
 from refsvm._trusted.kernels import Kernel, Linear
 from refsvm._trusted.kernels.space import Space, Vector, centre_of
+from refsvm._trusted.prepared import Expansion, Weights
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 ACCURACY, ACCURACY_AT_SCALE = 1e-9, 1e-4
 """A value goes to the next tier where this share of the largest cannot be promised."""
 
+SMALL = 100_000
+"""Up to so many products, the finer accuracy is kept, and a tie is evaluated exactly."""
+
+
+class Predictor:
+    """One decision function or several, which are evaluated together."""
+
+    @property
+    def _functions(self) -> list[Model]:
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, object]:
+        """What was prepared is left out, and is made again when it is needed."""
+        return {each.name: getattr(self, each.name) for each in fields(cast(Model, self))}
+
+    def _values(self, X: Any) -> Floats:
+        """A column for each function. Only what plain floats leave in doubt is evaluated again."""
+        require_readable(self)
+        first, *_ = functions = self._functions
+        X = read_points(by_name(X, first._names), first.n_features, first.kernel)
+        if self._prepared is None or X.dtype == object or not X.shape[0]:
+            return np.stack([function._with_care(X) for function in functions], axis=1)
+        with np.errstate(all="ignore"):
+            f, error = self._prepared.values(approximate(X))
+            is_small, size = first._work(X) <= SMALL, abs(f)
+            is_fine = error <= (ACCURACY if is_small else ACCURACY_AT_SCALE) * size.max()
+            is_fine &= size.max() < np.inf
+            if is_small:
+                is_fine &= (size > error) & ~self._may_tie(f, error)
+        for column in np.flatnonzero(~is_fine.all(axis=0)):
+            rows = np.flatnonzero(~is_fine[:, column])
+            f[rows, column] = functions[column]._with_care(X[rows])
+        return f
+
+    def _enclose_each(self, X: Matrix, tier: Tier) -> Bounds:
+        """Holds f, in a line for each function. In float64 they share their kernel values."""
+        functions = self._functions
+        if type(tier) is FloatTier and len(functions) > 1 and self._is_uniform:
+            with suppress(OutOfReachError):
+                return _on_shared_centres(functions)._enclose(X, tier)
+        lines = [function._enclose(X, tier) for function in functions]
+        return lines[0].stacked(lines)
+
+    @cached_property
+    def _is_uniform(self) -> bool:
+        return len({(each.kernel, each.n_features, each._names) for each in self._functions}) == 1
+
+    def _may_tie(self, f: Floats, error: Floats) -> Flags | np.bool_:
+        return np.False_
+
+    @cached_property
+    def _prepared(self) -> Weights | Expansion | None:
+        first, *_ = functions = self._functions
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            if any(is_wide(each.centres) for each in functions if each.centres is not None):
+                return None
+            if first.kernel._has_weights:
+                return _as_weights(functions)
+            if first.kernel._decay or (first.kernel._polynomial or (0, -1))[1] >= 0:
+                return _as_expansion(functions)
+        return None
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Model:
+class Model(Predictor):
     """f(x) = sum of coef * K(centre, x) + b, or f(x) = w . x + b.
 
     Build one with `from_dual` or `linear`. All numbers are kept exactly as they were given.
@@ -92,10 +167,19 @@ class Model:
 
     def decision_function(self, X: Any) -> Floats:
         """f at each row. After training on a data frame, another's columns are matched by name."""
-        require_readable(self)
-        X = read_points(by_name(X, self._names), self.n_features, self.kernel)
-        work = X.shape[0] * max(len(self.coef), X.shape[1])
-        is_small = work <= 100_000
+        return self._values(X)[:, 0]
+
+    @property
+    def _functions(self) -> list[Model]:
+        return [self]
+
+    def _work(self, X: Matrix) -> int:
+        return int(X.shape[0] * max(len(self.coef), X.shape[1]))
+
+    def _with_care(self, X: Matrix) -> Floats:
+        """f in the first tier that is accurate enough for each row."""
+        work = self._work(X)
+        is_small = work <= SMALL
         values, rough = np.full(X.shape[0], np.nan), np.ones(X.shape[0], dtype=bool)
 
         def refine(tier: Tier) -> bool | None:
@@ -154,7 +238,7 @@ class Model:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MulticlassModel:
+class MulticlassModel(Predictor):
     """One Model for each class, or for each pair of classes."""
 
     classes: Labels
@@ -178,6 +262,8 @@ class MulticlassModel:
 
     def decision_function(self, X: Any) -> Floats:
         """One column for each part. A pair's column is positive for its larger label."""
+        if self._is_uniform and getattr(X, "shape", ())[1:] == (self._functions[0].n_features,):
+            return self._values(X)
         return np.stack([part.decision_function(X) for part in self.parts.values()], axis=1)
 
     def predict(self, X: Any) -> Labels:
@@ -186,6 +272,17 @@ class MulticlassModel:
 
     def __repr__(self) -> str:
         return f"<MulticlassModel: {len(self.classes)} classes, {len(self.parts)} parts>"
+
+    @property
+    def _functions(self) -> list[Model]:
+        return list(self.parts.values())
+
+    def _may_tie(self, f: Floats, error: Floats) -> Flags | np.bool_:
+        """Scores tie with each other, where a pair's f ties with 0."""
+        if self._by_pairs:
+            return np.False_
+        is_top = f + error >= (f - error).max(axis=1, keepdims=True)
+        return is_top & (is_top.sum(axis=1, keepdims=True) > 1)
 
     @cached_property
     def _stacked(self) -> Model:
@@ -210,11 +307,61 @@ def tally(for_larger: Floats | Flags, for_smaller: Floats | Flags) -> Floats:
     Both arguments have a column for each pair of classes, in the order of a model's parts.
     """
     count = (1 + isqrt(1 + 8 * for_larger.shape[1])) // 2
-    totals = np.zeros((len(for_larger), count))
-    for column, (smaller, larger) in enumerate(combinations(range(count), 2)):
-        totals[:, larger] += for_larger[:, column]
-        totals[:, smaller] += for_smaller[:, column]
-    return totals
+    smaller, larger = _classes_of_pairs(count)
+    return np.asarray((larger @ for_larger.T + smaller @ for_smaller.T).T)
+
+
+@cache
+def _classes_of_pairs(count: int) -> list[FloatMatrix]:
+    """For the smaller and the larger class of each pair: a column with a 1 in that class's row."""
+    from scipy.sparse import eye_array
+
+    return [eye_array(count, format="csr")[:, classes] for classes in np.triu_indices(count, 1)]
+
+
+def _as_weights(functions: list[Model]) -> Weights:
+    """Sums over centres can cancel, so they are made in extended floats, about their middle."""
+    origin = functions[0]._origin
+    space = Space(Linear(), ExtendedTier(), origin)
+    lines = [each._vector(space) for each in functions]
+    pairs = zip(functions, lines, strict=True)
+    levels = [(space.value_at_origin(w) + each.b).reshape(1) for each, w in pairs]
+    return Weights.of(
+        FloatBounds.stacked([w.coef for w in lines]), FloatBounds.stacked(levels), origin
+    )
+
+
+def _as_expansion(functions: list[Model]) -> Expansion:
+    b = np.array([nearest(each.b) for each in functions])
+    return Expansion(functions[0].kernel, *_shared(functions), b)
+
+
+def _shared(functions: list[Model]) -> tuple[Matrix, csr_array]:
+    """The distinct centres of all functions, and a line of each one's coefficients, in floats."""
+    from scipy.sparse import csr_array
+
+    centres = stacked_rows([each.centres for each in functions if each.centres is not None])
+    if not centres.shape[0]:
+        raise OutOfReachError("there are no centres")
+    kept, place = distinct_rows(centres)
+    starts = np.cumsum([0, *(len(each.coef) for each in functions)])
+    entries = np.concatenate([approximate(each.coef) for each in functions])
+    return centres[kept], csr_array((entries, place, starts), shape=(len(functions), len(kept)))
+
+
+def _on_shared_centres(functions: list[Model]) -> Model:
+    """Exactly the same functions, as one model with a line for each. May raise OutOfReachError."""
+    first = functions[0]
+    has_floats = all(each.coef.dtype == float and each.centres is not None for each in functions)
+    if not (has_floats and (first.kernel._polynomial or first.kernel._decay)):
+        raise OutOfReachError("the functions have no centres to share")
+    centres, coef = _shared(functions)
+    if has_repeated_indices(coef) or prod(coef.shape) > 2**22:
+        raise OutOfReachError("their coefficients would be rounded, or too many")
+    b = cast(Number, objects([each.b for each in functions])[:, None])
+    return Model(
+        kernel=first.kernel, coef=coef.toarray(), b=b, n_features=first.n_features, centres=centres
+    )
 
 
 def read_points(X: Any, n_features: int, kernel: Kernel) -> Matrix:

@@ -64,6 +64,13 @@ class Bounds:
         """The lines as one array, which has one more axis in front."""
         return cls.between(np.stack([each.lo for each in lines]), np.stack([e.hi for e in lines]))
 
+    def float_ends(self) -> tuple[Floats, Floats]:
+        """The ends, rounded outward to floats."""
+        if self.lo.dtype != object:
+            return np.array(self.lo), np.array(self.hi)
+        down, up = (np.vectorize(each, [float]) for each in (exact.round_down, exact.round_up))
+        return down(self.lo), up(self.hi)
+
     def lines(self) -> list[Self]:
         return [self[place] for place in range(len(self.lo))]
 

@@ -63,6 +63,8 @@ def nearest(value: Any) -> float:
 
     In another mode of the processor it may be the next float, and 0 in place of a subnormal.
     """
+    if type(value) is float and mode.LEAST_NORMAL <= abs(value) < math.inf:
+        return value
     exact = rational(value)
     try:
         near = int(exact.p) / int(exact.q)

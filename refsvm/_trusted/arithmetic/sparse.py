@@ -104,6 +104,15 @@ def transposed(X: FloatMatrix) -> FloatMatrix:
     return X.T if isinstance(X, np.ndarray) else X.T.tocsr()
 
 
+def stacked_rows(matrices: list[Matrix]) -> Matrix:
+    """The rows of all. They stay sparse if all are."""
+    if any(map(is_dense, matrices)):
+        return np.concatenate([dense(X) for X in matrices])
+    from scipy.sparse import vstack
+
+    return vstack(matrices, format="csr")
+
+
 def with_columns(X: Matrix, *columns: Any) -> Matrix:
     """X with more columns at its end. Each is an array, or one number for all rows."""
     extra = np.empty((X.shape[0], len(columns)), X.dtype)

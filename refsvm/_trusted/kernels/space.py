@@ -15,7 +15,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.ladder import Tier
-from refsvm._trusted.arithmetic.sparse import dense, distinct_rows, is_dense, is_wide
+from refsvm._trusted.arithmetic.sparse import distinct_rows, is_wide, stacked_rows
 from refsvm._trusted.kernels.kernel import Gram, Kernel
 
 WORTH_SORTING = 2**18
@@ -67,7 +67,9 @@ class Space:
     def expand(self, coef: Bounds, centres: Matrix) -> Vector:
         """sum of coef * phi(centres)."""
         vector = self.combine(coef, centres)
-        return vector if self.origin is None else Vector(vector.coef + coef.sum() * self.origin)
+        return (
+            vector if self.origin is None else Vector(vector.coef + coef.line_sums() * self.origin)
+        )
 
     def values(self, vector: Vector, points: Matrix) -> Bounds:
         """<vector, psi(x)> for each point."""
@@ -105,7 +107,7 @@ class Space:
     def difference(self, a: Vector, b: Vector) -> Vector:
         if a.centres is None or b.centres is None:
             return Vector(self._weights(a) - self._weights(b))
-        return Vector(a.coef.joined(-b.coef), _stacked(a.centres, b.centres))
+        return Vector(a.coef.joined(-b.coef), stacked_rows([a.centres, b.centres]))
 
     def _is_by_lines(self, coef: Bounds) -> bool:
         """Only the float tier multiplies by many lines at once."""
@@ -127,11 +129,3 @@ def centre_of(points: Matrix) -> Floats | None:
     sample = np.sort(points[:: 1 + len(points) // 128], axis=0)
     low, median, high = (sample[(len(sample) - 1) * eighths // 8] for eighths in (1, 4, 7))
     return None if np.all(abs(median) <= high / 2 - low / 2) else median
-
-
-def _stacked(upper: Matrix, lower: Matrix) -> Matrix:
-    if is_dense(upper) or is_dense(lower):
-        return np.concatenate([dense(upper), dense(lower)])
-    from scipy.sparse import vstack
-
-    return vstack([upper, lower], format="csr")

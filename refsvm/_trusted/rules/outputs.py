@@ -11,10 +11,10 @@ from typing import TypeAlias
 import numpy as np
 
 from refsvm._errors import UndecidedError
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
-from refsvm._trusted.arithmetic.rationals import approximate, round_down, round_up
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.model import Model, MulticlassModel, tally
 
 Range: TypeAlias = tuple[Floats, Floats]
@@ -124,7 +124,7 @@ def wrong_weight(model: Model | MulticlassModel, weights: Floats, tol: float) ->
 
     That sum is rounded both here and by the program, and twice the bound on either is allowed.
     """
-    for row, part in enumerate(parts_of(model)):
+    for row, part in enumerate(model._functions):
         assert part.centres is not None
         coef, centres = approximate(part.coef), approximate(part.centres)
         w, mass = coef @ centres, abs(coef) @ abs(centres)
@@ -148,14 +148,10 @@ def _proven(
     """A mismatch must hold on a range that is too wide, and a match on one that is too narrow."""
 
     def attempt(tier: Tier) -> list[Mismatch] | None:
-        ends = []
-        for part in parts_of(model):
-            f = part._enclose(X, tier)
-            leeway = (abs(f) * share).maximum(allowed)
-            low, high = f - leeway, f + leeway
-            pairs = (round_down, low.lo), (round_up, high.hi), (round_up, low.hi)
-            ends.append([floats_of(*pair) for pair in (*pairs, (round_down, high.lo))])
-        lowest, highest, low, high = np.transpose(ends, (1, 2, 0))
+        f = model._enclose_each(X, tier)
+        leeway = (abs(f) * share).maximum(allowed)
+        lowest, low = (end.T for end in (f - leeway).float_ends())
+        high, highest = (end.T for end in (f + leeway).float_ends())
         if (mismatch := worst(lowest, highest)) is not None:
             return [mismatch]
         return [] if np.all(low <= high) and worst(low, high) is None else None
@@ -166,11 +162,3 @@ def _proven(
         raise UndecidedError(
             "f cannot be enclosed closely enough to test the values that were given."
         ) from None
-
-
-def floats_of(rounded: Callable[[object], float], ends: Numbers) -> Floats:
-    return np.array(list(map(rounded, ends)) if ends.dtype == object else ends)
-
-
-def parts_of(model: Model | MulticlassModel) -> list[Model]:
-    return [model] if isinstance(model, Model) else list(model.parts.values())

@@ -15,9 +15,9 @@ from refsvm._errors import UndecidedError
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
-from refsvm._trusted.arithmetic.rationals import approximate, round_down, round_up
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.outputs import Range, floats_of, parts_of
+from refsvm._trusted.rules.outputs import Range
 
 _ROUNDING = 2.0**-44
 """This is far more than float64 loses in one probability, or in one term of size 1."""
@@ -143,9 +143,7 @@ def wrong_probability(
         return int(is_finite.argmin())
 
     def attempt(tier: Tier) -> list[int] | None:
-        values = [part._enclose(X, tier) for part in parts_of(model)]
-        low = np.transpose([floats_of(round_down, f.lo) for f in values])
-        high = np.transpose([floats_of(round_up, f.hi) for f in values])
+        low, high = (end.T for end in model._enclose_each(X, tier).float_ends())
         least, most = link.excess(p, FloatBounds(low, high), tol)
         if (least > 0).any():
             return [int(np.nanargmax(least))]

@@ -1,0 +1,78 @@
+"""Decision functions as plain float arrays, so that a prediction is a few matrix products.
+
+Each value comes with an estimate of its error. That only chooses the rows which are evaluated
+again with care: no bound or verdict rests on it.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from refsvm._runtime.blocks import slices
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix
+from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.arithmetic.rounding import centred
+from refsvm._trusted.arithmetic.sparse import dense, row_length, row_squares
+from refsvm._trusted.kernels import Kernel
+
+BLOCK = 2**18
+"""So many kernel values are held at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """f = (x - origin) . w + level, with a line of w and a level for each function."""
+
+    w: Floats
+    level: Floats
+    origin: Floats | None
+    w_error: Floats
+    level_error: Floats
+
+    @classmethod
+    def of(cls, w: Bounds, level: Bounds, origin: Floats | None) -> "Weights":
+        rounding = (w.lo.shape[1] + 3) * UNIT_ROUNDOFF
+        w_error, level_error = (e.hi - e.lo + rounding * abs(e).hi for e in (w, level))
+        return cls(w.middle.T, level.middle.T, origin, w_error.T, level_error.T)
+
+    def values(self, X: FloatMatrix) -> tuple[Floats, Floats]:
+        """f and its error, each with a row for each point."""
+        rows = centred(X, self.origin)
+        return rows @ self.w + self.level, abs(rows) @ self.w_error + self.level_error
+
+
+class Expansion:
+    """f = sum of coef * K(centre, x) + b, with a line of coef and a b for each function."""
+
+    def __init__(self, kernel: Kernel, centres: Matrix, coef: FloatMatrix, b: Floats) -> None:
+        self.kernel, self.coef, self.b = kernel, coef, b
+        self.origin: Floats | None = None
+        self.mass = np.asarray(abs(coef).sum(axis=1)).ravel()
+        if kernel._is_radial and isinstance(centres, np.ndarray):
+            self.origin = centres.mean(axis=0)
+        self.centres = centred(centres, self.origin)
+        self.squares = row_squares(self.centres)[:, None]
+        self._value = partial(kernel._value, read=nearest)
+        self.roundings = (3 * row_length(centres) + 13) * UNIT_ROUNDOFF
+
+    def values(self, X: FloatMatrix) -> tuple[Floats, Floats]:
+        """f and its error, each with a row for each point."""
+        size = max(1, BLOCK // len(self.squares))
+        if X.shape[0] > size:
+            f, error = np.hstack([self.values(X[part]) for part in slices(X.shape[0], size)])
+            return f, error
+        kernel, rows = self.kernel, centred(X, self.origin)
+        t, squares, longest = dense(self.centres @ rows.T), row_squares(rows), self.squares.max()
+        # A kernel value's error is the change that the rounding of its argument can make.
+        if kernel._is_radial:
+            t, at, moved = self.squares - 2 * t + squares, 0.0, self.roundings * (squares + longest)
+        else:
+            at = np.sqrt(squares * longest)
+            moved = at * (1 + self.roundings)
+        largest = abs(self._value(at))
+        change = abs(abs(self._value(moved)) - largest)
+        error = change + largest * (len(t) + 20) * UNIT_ROUNDOFF
+        f = (self.coef @ self._value(t)).T + self.b
+        return f, error[:, None] * self.mass + abs(self.b) * UNIT_ROUNDOFF

@@ -1,0 +1,63 @@
+"""Prediction from prepared arrays gives what exact arithmetic does."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+import refsvm
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.model import Model
+from tests.scored.problems import blobs
+
+X, y = blobs(24, 2, 4)
+KERNELS = refsvm.Linear(), refsvm.RBF(gamma=0.5), refsvm.Polynomial(2, coef0=1)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize(
+    ("kernel", "offset"), [*((k, 0) for k in KERNELS), (KERNELS[0], 1e9), (KERNELS[1], 1e9)]
+)
+def test_shared_centres_give_each_parts_own_f(kernel, offset, form):
+    model = refsvm.solve(refsvm.OneVsOne(X + offset, y, kernel=kernel)).model
+    points = form(X[:5] + offset + 0.1)
+    exact = model._enclose_each(points, ExactTier())
+    lower, upper = exact.float_ends()
+    assert model.decision_function(points) == pytest.approx(lower.T, rel=0, abs=1e-8)
+    shared = model._enclose_each(points, FloatTier())
+    assert np.all((shared.lo <= lower) & (upper <= shared.hi))
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_an_ordinary_row_needs_no_careful_arithmetic(kernel, monkeypatch):
+    model = refsvm.solve(refsvm.OneVsOne(X, y, kernel=kernel)).model
+    expected = model.predict(X + 0.1)
+    monkeypatch.setattr(Model, "_with_care", None)
+    assert [model.predict(X[[row]] + 0.1)[0] for row in range(len(X))] == list(expected)
+
+
+def test_scores_that_tie_exactly_go_to_the_smaller_label():
+    problem = refsvm.OneVsRest(np.eye(3), [0, 1, 2])
+    weights = [[1, 2.0**-53, 2.0**-53], [2.0**-53, 2.0**-53, 1], [0, 0, 0]]
+    parts = dict(enumerate(map(Model.linear, weights)))
+    model = refsvm.MulticlassModel.from_parts(problem, parts)
+    assert model.predict(np.ones((1, 3))) == [0]
+    assert replace(model, parts={0: parts[1], 1: parts[0], 2: parts[2]}).predict(
+        np.ones((1, 3))
+    ) == [0]
+
+
+@pytest.mark.parametrize("kind", [refsvm.OneVsOne, refsvm.NuOneVsOne, refsvm.Multinomial])
+def test_a_pickled_solution_holds_the_rows_once_and_proves_the_same(kind):
+    rows, labels = blobs(60, 40, 4)
+    solution = refsvm.solve(kind(rows, labels))
+    expected, bounds = solution.model.decision_function(rows), solution.decision_bounds(rows[:2])
+    stored = pickle.dumps(solution)
+    assert len(stored) < 1.6 * rows.nbytes
+    again = pickle.loads(stored)
+    assert again.objective == solution.objective and refsvm.verify(again.certificate)
+    assert np.array_equal(again.model.decision_function(rows), expected)
+    assert np.array_equal(again.decision_bounds(rows[:2]), bounds)
