@@ -101,7 +101,9 @@ def check_predictions(
         tol=tol,
         guarantee=guarantee,
         findings=findings,
-        diagnosis=causes(trial, worst, raw, tol, judge.passes) if findings else (),
+        diagnosis=causes(replace(trial, unscaled=raw), worst, tol, judge.passes)
+        if findings
+        else (),
         notes=(*filter(None, notes), *slope_notes(function, trial.link), *_vacuity(trial, tol)),
     )
 

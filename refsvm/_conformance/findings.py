@@ -20,7 +20,7 @@ from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
-from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.verdict import Verdict
 
@@ -64,7 +64,7 @@ def errors_of(failed: Sequence[Outcome]) -> Errors:
     reports = [each.report for each in failed if each.report is not None and each.has_model]
     slight = sum(report.severity == "slight" for report in reports)
     excesses = [
-        float(min(report._impact.excess / abs(report.optimum.exact_lower), LARGEST_ERROR))
+        min(nearest(report._impact.excess / abs(report.optimum.exact_lower)), LARGEST_ERROR)
         for report in reports
         if report._impact and report.optimum and 0 not in report.optimum
     ]

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from refsvm._diagnosis.fit import Fit
 from refsvm._diagnosis.screen import violations
 from refsvm._trusted.arithmetic.arrays import Floats
+
+Apply: TypeAlias = Callable[[Fit], Fit]
 
 REACH = 15.0
 """A factor is looked for from exp(-REACH) to exp(REACH)."""
@@ -20,7 +23,7 @@ class Change:
     title: str
     """A few words that are the same on any data, so that a run of many cases can count them."""
     message: str
-    apply: Callable[[Fit], Fit]
+    apply: Apply
     _: KW_ONLY
     is_repair: bool = False
     """It corrects the model, and so leaves alone the parts of a multiclass model that pass."""
@@ -34,7 +37,12 @@ class Change:
     """Something speaks for it besides that the model fits, such as a weight of exactly 0."""
 
 
-def restating(**changes: object) -> Callable[[Fit], Fit]:
+def fitted(code: str, title: str, message: str, apply: Apply, amount: str, **kind: bool) -> Change:
+    """A change that has a number. That counts as fitted, unless `kind` says otherwise."""
+    return Change(code, title, message, apply, amount=amount, **{"is_fitted": True} | kind)
+
+
+def restating(**changes: object) -> Apply:
     return lambda fit: fit.restated(**changes)
 
 
@@ -88,15 +96,14 @@ def stationary_factors(objective: Callable[[float, float], float]) -> Iterator[f
         yield math.exp(low)
 
 
-def roundings(value: float) -> list[float]:
-    """A short number near the value, and one that is all but equal to it."""
-    near = (shortest(value - doubt, value + doubt) for doubt in abs(value) * np.array([1e-2, 5e-5]))
-    return list(dict.fromkeys(near)) if math.isfinite(value) else []
+def roundings(value: float, unchanged: float = math.nan) -> list[float]:
+    """A short number near the value, and one that is all but equal to it.
 
-
-def factors_near(value: float) -> list[float]:
-    """The same for a factor. One that would be printed as 1 is no change, and is left out."""
-    return [each for each in roundings(value) if each > 0 and abs(each - 1) > 0.005]
+    One that would be printed like `unchanged` is no change, and is left out.
+    """
+    doubts = abs(value) * np.array([1e-2, 5e-5]) if math.isfinite(value) else []
+    near = dict.fromkeys(shortest(value - doubt, value + doubt) for doubt in doubts)
+    return [each for each in near if not math.isclose(each, unchanged, rel_tol=0.005)]
 
 
 def shortest(low: float, high: float) -> float:

@@ -54,8 +54,8 @@ def settle(failures: Sequence[Failure]) -> None:
     for failure in left:
         if search := failure.search:
             search.near_misses.clear()
-            found = search.tested(lead for lead in failure.leads if not lead.needs_run)
-            failure.diagnosis = search.worded(found)
+            leads = (lead for lead in failure.leads if not lead.needs_run)
+            failure.diagnosis = search.worded(search.tested(leads))
         failure.diagnosis = failure.diagnosis or tuple(g.diagnosis for g in failure.guesses[:1])
 
 

@@ -6,6 +6,7 @@ This is the only place where a diagnosis asks the checker or the solver.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,8 @@ from refsvm._importers.matching import RowIndex, on_rows
 from refsvm._io.model_json import functions_of
 from refsvm._io.report import Report
 from refsvm._search.judge import Judge
+from refsvm._search.scored_solution import ScoredSolution
+from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Matrix, Numbers
 from refsvm._trusted.arithmetic.bounds import FloatBounds
 from refsvm._trusted.arithmetic.float_tier import FloatTier
@@ -60,7 +63,7 @@ class Fit:
         if isinstance(problem, Hinge):
             cost = problem._terms.rates[0]
             problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
-        problem, functions = _without_unused_columns(problem, functions_of(model))
+        problem, functions = _narrowed(problem, functions_of(model))
         functions, terms = _at_their_rows(problem, functions, tol), terms_of(problem)
         is_dual = rule != "gap" and not isinstance(problem, Scored)
         return cls(
@@ -82,9 +85,8 @@ class Fit:
     # What the checker and the solver say.
 
     def report(self, tol: float, rule: str, *, measure: bool = False) -> Report:
-        judge, model = Judge(self.problem, self.gram, tol, in_floats=True), self.function
-        if "solution" in vars(solver := (self.solved or self)._solver):
-            vars(judge)["solution"] = solver.solution
+        judge, model = copy((self.solved or self)._judge), self.function
+        judge.tol = tol
         if self.has_scores:
             scores = dict(zip(self.problem.classes.tolist(), self.functions, strict=True))
             model = MulticlassModel(classes=self.problem.classes, parts=scores)._stacked
@@ -93,11 +95,10 @@ class Fit:
     @cached_property
     def optimum(self) -> Fit:
         """The same problem with its optimal model. Raises ValueError where there is none."""
-        solution = (self.solved or self)._solver.solution
-        if isinstance(solution, Exception):
+        solution = (self.solved or self)._judge.solution
+        if not isinstance(solution, Solution | ScoredSolution):
             raise ValueError("there is no optimum to compare with")
-        functions = tuple(functions_of(solution.model))
-        return replace(self, functions=functions, known_f=None)
+        return self.with_functions(functions_of(solution.model))
 
     @cached_property
     def distance(self) -> float:
@@ -106,8 +107,8 @@ class Fit:
         return float(np.linalg.norm(f - best) / np.linalg.norm(best - best.mean(axis=0)))
 
     @cached_property
-    def _solver(self) -> Judge:
-        return Judge(self.problem, self.gram, self.tol, in_floats=True)
+    def _judge(self) -> Judge:
+        return Judge(self.problem._solvables[None], self.gram, self.tol, in_floats=True)
 
     @cached_property
     def _candidate(self) -> Candidate:
@@ -121,9 +122,8 @@ class Fit:
         if self.terms.loss.is_constraint and "C" in changes:
             problem = SoftMargin(problem.X, problem.y, kernel=problem.kernel)
         fit = replace(self, problem=problem._with(**changes), known_f=self.f, solved=None)
-        for offset in fit.terms.offsets:
-            covered = offset.covers(fit.terms.sign)
-            if offset.price and abs(offset.price) > fit.terms.total_cost(covered):
+        for offset in (each for each in fit.terms.offsets if each.price):
+            if abs(offset.price) > fit.terms.total_cost(offset.covers(fit.terms.sign)):
                 raise ValueError("nu would be infeasible")
         return fit
 
@@ -151,7 +151,7 @@ class Fit:
 
     def with_w_times(self, factor: float) -> Fit:
         functions = (
-            replace(each, coef=-each.coef if factor == -1 else factor * floats(each.coef))
+            replace(each, coef=factor * (each.coef if abs(factor) == 1 else floats(each.coef)))
             for each in self.functions
         )
         return self.with_functions(functions, factor * (self.f - self.b) + self.b)
@@ -170,7 +170,7 @@ class Fit:
 
     def in_plain_floats(self) -> Fit:
         """With a quick f. Under a kernel, it is NaN outside a dual model's sample."""
-        if self.w is not None:
+        if self.is_linear:
             return replace(self, known_f=approximate(self.problem.X) @ self.w + self.b)
         if not self.is_dual or self.problem.kernel._is_table:
             return replace(self, known_f=None)
@@ -190,7 +190,7 @@ class Fit:
 
     @cached_property
     def terms(self) -> Terms:
-        return self.problem._terms
+        return terms_of(self.problem)
 
     def setting(self, name: str) -> float | None:
         """A number that states the problem, such as its C, if it has one of that name."""
@@ -267,46 +267,43 @@ class Fit:
     def b(self) -> Floats:
         return self._columns(lambda each: np.array(nearest(each.b)))
 
-    @cached_property
-    def w(self) -> Floats | None:
-        """None unless the kernel is linear."""
-        if not self.problem.kernel._has_weights:
-            return None
-        return self._columns(
-            lambda f: (
-                floats(f.coef) if f.centres is None else floats(f.coef) @ approximate(f.centres)
-            )
-        )
+    @property
+    def is_linear(self) -> bool:
+        return self.problem.kernel._has_weights
 
     @property
-    def bare_w(self) -> Floats | None:
-        """w, where the model is one function and has no support vectors."""
-        return None if self.has_scores or self.function.centres is not None else self.w
+    def has_one_w(self) -> bool:
+        return self.is_linear and not self.has_scores
+
+    @property
+    def is_only_w(self) -> bool:
+        """Whether the model is one function, with no support vectors."""
+        return self.has_one_w and self.function.centres is None
+
+    @cached_property
+    def w(self) -> Floats:
+        """Only for the linear kernel."""
+        return self._columns(weights_of)
 
     @cached_property
     def norm_squared(self) -> float:
         """|w|^2, without b's penalty."""
-        if self.w is not None:
+        if self.is_linear:
             return float(np.vdot(self.w, self.w))
         return float(self._candidate._norm_squared().middle) / self.scale**2
 
     def surplus_at(self, f: Floats) -> Floats:
         """Each term's surplus, from f at each row."""
-        values = f[self._rows]
+        terms, values = self.terms, f[self.terms.rows]
         if self.has_scores:
-            return self.terms.loss.surplus(
-                FloatBounds(values.T), None, FloatBounds(self.target)
-            ).middle
-        return self.terms.sign * values - self.target
+            exact = map(FloatBounds, (values.T, terms.sign, self.target))
+            return approximate(terms.loss.surplus(*exact).middle)
+        return terms.sign * values - self.target
 
     def loss_at(self, surplus: Floats) -> float:
         if self.has_scores:
             return float(self.terms.loss.total(FloatBounds(surplus), FloatBounds(self.cost)).middle)
         return float(self.terms.loss.total(surplus, self.cost))
-
-    @cached_property
-    def _rows(self) -> Indices:
-        return self.terms.rows
 
     @cached_property
     def surplus(self) -> Floats:
@@ -340,7 +337,7 @@ class Fit:
     @cached_property
     def sample(self) -> Indices:
         """The rows that say most about it: some on the margin, and some of all."""
-        return np.union1d(_evenly(self._rows[self.is_free]), _evenly(self.terms.live))
+        return np.union1d(_evenly(self.terms.rows[self.is_free]), _evenly(self.terms.live))
 
     @cached_property
     def geometry(self) -> Floats:
@@ -360,9 +357,7 @@ def terms_of(problem: Problem) -> Terms:
     return next(iter(problem._solvables.values()))._terms
 
 
-def _without_unused_columns(
-    problem: Problem, functions: list[Model]
-) -> tuple[Problem, list[Model]]:
+def _narrowed(problem: Problem, functions: list[Model]) -> tuple[Problem, list[Model]]:
     """Explanations are screened on dense rows, which a feature index of 10^8 would make huge."""
     has_centres = all(each.centres is not None for each in functions)
     if problem.X.shape[1] <= WIDEST or not is_wide(problem.X) or not has_centres:
@@ -382,6 +377,12 @@ def _at_their_rows(problem: Problem, functions: list[Model], tol: float) -> list
             if all(each.rows is not None for each in placed):
                 return placed
     return functions
+
+
+def weights_of(function: Model) -> Floats:
+    """The w of a linear model, whether or not it has support vectors."""
+    coef = floats(function.coef)
+    return coef if function.centres is None else coef @ approximate(function.centres)
 
 
 def floats(values: Numbers | Matrix) -> Floats:

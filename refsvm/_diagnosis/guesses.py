@@ -7,10 +7,9 @@ import numpy as np
 
 from refsvm._diagnosis.causes.costs import shown_cost
 from refsvm._diagnosis.causes.export import LOST_Y
-from refsvm._diagnosis.causes.kernels import ROUNDED, suspected_rounding
+from refsvm._diagnosis.causes.formulation import ROUNDED, suspected_rounding
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import infeasibility, objective
-from refsvm._diagnosis.stationarity import slopes
+from refsvm._diagnosis.screen import infeasibility, objective, slopes
 from refsvm._importers.loaded import export_of
 from refsvm._io.report import Diagnosis
 from refsvm._search.findings import LOOSE
@@ -20,7 +19,7 @@ from refsvm._trusted.arithmetic.arrays import Floats
 SMALL = 100_000
 """A lost y is a first attempt's mistake, and is looked for in an X of up to so many cells."""
 
-STOPPED = "an early stop"
+STOPPED, LIKE_A_STOP = "an early stop", "an early stop, or an error that looks like one,"
 
 
 class Guess(NamedTuple):
@@ -54,20 +53,23 @@ def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
     error = min(reached, 1) / (1 if reached <= LOOSE else 10) / (1 if fit.is_dual else 10)
     if not fit.has_scores and (rounding := suspected_rounding(fit, error)):
         yield Guess(ROUNDED, rounding, is_vague=True)
-    if reached <= LOOSE:
-        is_settled = has_one_settled_pair(fit)
-        yield Guess(STOPPED, loose_stop(reached), is_vague=not is_settled)
+    if has_one_settled_pair(fit):
+        message = "training stopped early, with the solver's last pair settled and others not"
+        yield Guess(STOPPED, loose_stop(reached) if reached <= LOOSE else early_stop(message))
+    elif reached <= LOOSE:
+        yield Guess(LIKE_A_STOP, loose_stop(reached), is_vague=True)
     elif where := _where_y_is_lost(fit):
         yield Guess(LOST_Y, Diagnosis("unsigned_alpha", f"y is lost: {where}", tested=False))
-    elif has_one_settled_pair(fit):
-        message = "training stopped early, with the solver's last pair settled and others not"
-        yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False))
     elif limit := export_of(fit.function).step_limit:
         message = f"training may have stopped at the file's limit of {counted(limit, 'step')}"
-        yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False), is_vague=True)
+        yield Guess(LIKE_A_STOP, early_stop(message), is_vague=True)
     elif is_slight or _is_on_the_way(fit):
-        message = "training stopped early: the model is part of the way to the optimum"
-        yield Guess(STOPPED, Diagnosis("early_stop", message, tested=False), is_vague=True)
+        message = "training may have stopped early: the model is part of the way to the optimum"
+        yield Guess(LIKE_A_STOP, early_stop(message), is_vague=True)
+
+
+def early_stop(message: str) -> Diagnosis:
+    return Diagnosis("early_stop", message, tested=False)
 
 
 def loose_stop(reached: float) -> Diagnosis:
@@ -117,10 +119,10 @@ def has_one_settled_pair(fit: Fit) -> bool:
 
 def _where_y_is_lost(fit: Fit) -> str:
     """In w = sum of alpha y x, whether alpha comes from the optimum or from the model's margins."""
-    terms, w, X = fit.terms, fit.bare_w, fit.features
-    if w is None or X is None or X.size > SMALL or fit.problem._has_targets or not w.any():
+    terms, X = fit.terms, fit.features
+    if not fit.is_only_w or X is None or X.size > SMALL or terms.two_sided or not fit.w.any():
         return ""
-    X, leeway = X[terms.rows], max(fit.tol, 0.01) * np.linalg.norm(w)
+    w, X, leeway = fit.w, X[terms.rows], max(fit.tol, 0.01) * np.linalg.norm(fit.w)
     has_alpha = fit.optimum.function.rows is not None
     if has_alpha and np.linalg.norm(fit.optimum.alpha @ X - w) <= leeway:
         return "w is the sum of alpha * x, and should be that of alpha * y * x"

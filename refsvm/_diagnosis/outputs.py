@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, product
+from itertools import chain, compress, product
 from typing import TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from refsvm._diagnosis.causes.data import usual_scalings
 from refsvm._diagnosis.causes.export import grids
 from refsvm._diagnosis.change import least
-from refsvm._diagnosis.fit import MOST_CELLS, floats
+from refsvm._diagnosis.fit import MOST_CELLS, floats, weights_of
 from refsvm._errors import RefsvmError
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.float32 import ROUNDOFF, term_sizes
@@ -32,7 +32,6 @@ from refsvm._trusted.rules.probabilities import Link, Platt
 _PROBES = 200
 """A slip is tried on about this many rows before it is tried on all."""
 
-_FROM_CHANCES = "labels_from_probabilities"
 _SIGNS = (
     "the outputs are those of -f. refsvm's f is positive for the larger label; LIBSVM's is for "
     "the first label in its file, and OpenCV's for the smaller"
@@ -47,6 +46,8 @@ class Trial:
     X: Matrix
     outputs: Returned
     link: Link | None
+    unscaled: Matrix | None = None
+    """The rows before the model's scaler, if it has one."""
 
     def at(self, rows: Indices) -> Trial:
         return replace(self, X=self.X[rows], outputs=self.outputs.at(rows))
@@ -77,73 +78,59 @@ class Trial:
 Slips: TypeAlias = Iterator[tuple[str, str, Trial]]
 """A code, a message, and the trial with that slip made or undone."""
 
+Passes: TypeAlias = Callable[[Trial], bool]
 
-def causes(
-    trial: Trial,
-    worst: list[int],
-    unscaled: Matrix | None,
-    tol: float,
-    passes: Callable[[Trial], bool],
-) -> tuple[Diagnosis, ...]:
+
+def causes(trial: Trial, worst: list[int], tol: float, passes: Passes) -> tuple[Diagnosis, ...]:
     """What explains all the outputs together, or else what explains each kind that fails."""
-    found, outputs = _causes(trial, worst, unscaled, tol, passes), trial.outputs
+    count, outputs = trial.X.shape[0], trial.outputs
+    rows = np.union1d(np.arange(0, count, max(1, count // _PROBES)), worst).astype(np.intp)
     kinds = {
         "values": Returned(decision=outputs.decision, readings=outputs.readings),
         "labels": Returned(labels=outputs.labels, chosen=outputs.chosen),
         "probabilities": Returned(probabilities=outputs.probabilities),
     }
-    given = {
-        name: replace(trial, outputs=kind)
-        for name, kind in kinds.items()
-        if any(each is not None for each in (kind.decision, kind.labels, kind.probabilities))
-    }
-    if len(given) == 1 or any(cause.tested for cause in found):
-        return found
-    apart = tuple(
-        replace(cause, message=f"for the {name}: {cause.message}")
-        for name, each in given.items()
-        if not passes(each)
-        for cause in _causes(each, worst, unscaled, tol, passes)
-        if not (cause.code == _FROM_CHANCES and "probabilities" in given)
-    )
-    return apart or found
-
-
-def _causes(
-    trial: Trial,
-    worst: list[int],
-    unscaled: Matrix | None,
-    tol: float,
-    passes: Callable[[Trial], bool],
-) -> tuple[Diagnosis, ...]:
-    """The first slip under which all outputs pass, or else a guess."""
-    count, outputs = trial.X.shape[0], trial.outputs
-    rows = np.union1d(np.arange(0, count, max(1, count // _PROBES)), worst).astype(np.intp)
-    few = trial.at(rows)
+    is_given = [
+        each is not None for each in (outputs.decision, outputs.labels, outputs.probabilities)
+    ]
     with np.errstate(all="ignore"):
-        slips = [_class_order(trial), _signs(trial), _scalers(trial, unscaled)]
-        # What is fitted to the outputs could be fitted to their rounding.
-        is_rounding = _is_float32(few, tol)
-        slips += [] if is_rounding else [_gammas(trial, few), _rescaled(trial)]
-        slips.append(_rounded(trial, few))
-        for code, message, mended in chain(*slips):
-            with suppress(RefsvmError):
-                if passes(mended.at(rows)) and (len(rows) == count or passes(mended)):
-                    return (Diagnosis(code, message, True),)
-        if is_rounding:
-            message = (
-                "the differences are no larger than float32 arithmetic makes on this data. "
-                "Centre and scale the features, compute in float64, or raise tol"
-            )
-            return (Diagnosis("float32", message, False),)
-        for _, message, mended in _rescaled(few):
-            if len(rows) > 9 and mended.error().max() < np.ptp(mended.f()) / 50:
-                message += ", to within 2% of their range, as if weights or inputs were rounded"
-                return (Diagnosis("rounded_weights", message, False),)
-    if isinstance(trial.link, Platt) and outputs.decision is outputs.probabilities is None:
+        found = _cause(trial, rows, tol, passes)
+        if sum(is_given) > 1 and not (found and found[0].tested):
+            alone = {
+                name: replace(trial, outputs=kinds[name]) for name in compress(kinds, is_given)
+            }
+            apart = [
+                replace(cause, message=f"for the {name}: {cause.message}")
+                for name, each in alone.items()
+                for cause in ([] if passes(each) else _cause(each, rows, tol, passes))
+            ]
+            found = apart or found
+    if not found and isinstance(trial.link, Platt) and is_given == [False, True, False]:
         message = "a runtime that computes probabilities may take its labels from them. Give both"
-        return (Diagnosis(_FROM_CHANCES, message, False),)
-    return ()
+        return (Diagnosis("labels_from_probabilities", message, False),)
+    return tuple(found)
+
+
+def _cause(trial: Trial, rows: Indices, tol: float, passes: Passes) -> list[Diagnosis]:
+    """The first slip under which all outputs pass, or else a guess. These rows are tried first."""
+    few = trial.at(rows)
+    # What is fitted to the outputs could be fitted to their rounding.
+    is_rounding = _is_float32(few, tol)
+    fitted = [] if is_rounding else [_gammas(trial, few), _rescaled(trial, rows)]
+    slips = [_class_order(trial), _signs(trial), _scalers(trial), *fitted, _rounded(trial, rows)]
+    for code, message, mended in chain(*slips):
+        with suppress(RefsvmError):
+            if passes(mended.at(rows)) and (len(rows) == trial.X.shape[0] or passes(mended)):
+                return [Diagnosis(code, message, True)]
+    if is_rounding:
+        message = "the differences are no larger than float32 arithmetic makes on this data. "
+        message += "Centre and scale the features, compute in float64, or raise tol"
+        return [Diagnosis("float32", message, False)]
+    for _, message, mended in _rescaled(trial, rows) if len(rows) > 9 else ():
+        if mended.at(rows).error().max() < np.ptp(mended.at(rows).f()) / 50:
+            message += ", to within 2% of their range, as if weights or inputs were rounded"
+            return [Diagnosis("rounded_weights", message, False)]
+    return []
 
 
 def _is_float32(trial: Trial, tol: float) -> bool:
@@ -216,8 +203,8 @@ def _paired(cost: Floats) -> Indices:
     return linear_sum_assignment(np.nan_to_num(cost))[1]
 
 
-def _scalers(trial: Trial, unscaled: Matrix | None) -> Slips:
-    if unscaled is not None:
+def _scalers(trial: Trial) -> Slips:
+    if (unscaled := trial.unscaled) is not None:
         yield "scaler_lost", "the model's scaler was left out", replace(trial, X=unscaled)
     X = trial.X if unscaled is None else unscaled
     if X.shape[0] * X.shape[1] <= MOST_CELLS and not functions_of(trial.model)[0].kernel._is_table:
@@ -258,14 +245,13 @@ def _gammas(trial: Trial, few: Trial) -> Slips:
             yield "gamma", message, under(trial, value)
 
 
-def _rescaled(trial: Trial) -> Slips:
+def _rescaled(trial: Trial, rows: Indices) -> Slips:
     """Fixed-point code returns a multiple of f, and a regressor may have had scaled targets."""
     values = trial.outputs.decision
     if values is None or values.shape[1] != 1 or len(values) < 3 or not np.isfinite(values).all():
         return
-    few = trial.at(np.arange(0, len(values), len(values) // _PROBES + 1))
-    f, values = few.f(), few.outputs.decision
-    (scale, shift), *_ = np.linalg.lstsq(np.c_[f, np.ones(len(f))], values[:, 0])
+    f = trial.at(rows).f()
+    (scale, shift), *_ = np.linalg.lstsq(np.c_[f, np.ones(len(f))], values[rows, 0])
     if np.ptp(values):
         message = f"the values are {scale:.6g} f {'+-'[int(shift < 0)]} {round(abs(shift), 6):g}"
         mended = trial.changed(
@@ -274,10 +260,10 @@ def _rescaled(trial: Trial) -> Slips:
         yield "rescaled", message, mended
 
 
-def _rounded(trial: Trial, few: Trial) -> Slips:
+def _rounded(trial: Trial, rows: Indices) -> Slips:
     """Labels alone would suit some rounding by chance, so this needs the values."""
-    values = few.outputs.decision
-    if values is None:
+    few = trial.at(rows)
+    if (values := few.outputs.decision) is None:
         return
     # Fixed-point code may return the integer sum, which is a multiple of f.
     is_scaled = values.shape[1] == 1 and np.ptp(values) > 1.5 * np.ptp(few.f())
@@ -286,15 +272,15 @@ def _rounded(trial: Trial, few: Trial) -> Slips:
         mended = trial.changed(partial(_on_grid, name, has_b))
         if not is_scaled:
             yield "rounded_weights", message, mended
-        for _, scale, scaled in _rescaled(mended) if is_scaled else ():
+        for _, scale, scaled in _rescaled(mended, rows) if is_scaled else ():
             yield "rounded_weights", f"{message}, and then {scale}", scaled
 
 
 def _on_grid(name: str, has_b: bool, model: Model) -> Model:
     """A linear model is first collapsed to its w, as a port would do."""
     coef, b = floats(model.coef), nearest(model.b)
-    if model.kernel._has_weights and model.centres is not None:
-        coef, model = coef @ approximate(model.centres), replace(model, centres=None, rows=None)
+    if model.kernel._has_weights:
+        coef, model = weights_of(model), replace(model, centres=None, rows=None)
     values = np.append(coef, b) if has_b else coef
     step = dict(grids(values))[name]
     values = step * np.rint(values / step)

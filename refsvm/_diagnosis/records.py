@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm._diagnosis.causes.export import with_best_b
-from refsvm._diagnosis.fit import Fit, terms_of
-from refsvm._diagnosis.guesses import loose_stop
+from refsvm._diagnosis.fit import Fit
+from refsvm._diagnosis.guesses import early_stop, loose_stop
 from refsvm._diagnosis.search import OUT_OF_REACH
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.imported import Imported
-from refsvm._io.model_json import functions_of
 from refsvm._io.report import Diagnosis, Report, part_name
 from refsvm._search.findings import LOOSE
 from refsvm._text import counted, listed
@@ -36,9 +35,6 @@ def with_records(imported: Imported, report: Report) -> Report:
         causes = _loose_stop(report)
     if imported.is_linear_solver:
         causes = [cause for cause in causes if cause.code != "float32_kernel"]
-    with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
-        if is_file and (saving := _lost_digits(imported, report)):
-            return replace(report, diagnosis=(saving,))
     stops = [cause for cause in causes if cause.code == "early_stop"] or _loose_stop(report)
     others = [cause for cause in causes if cause.code != "early_stop"]
     limit = f" of {counted(imported.step_limit, 'step')}" if imported.step_limit else ""
@@ -49,10 +45,15 @@ def with_records(imported: Imported, report: Report) -> Report:
         causes = [_noted(stops, f"training may have stopped at the file's limit{limit}")]
     elif not causes and imported.is_linear_solver and not is_file:
         causes = [_noted(stops, "this solver's own test for stopping can be met far too early")]
-    if not any(cause.tested for cause in others) and _may_be_float32(imported, report):
-        moves = f"can move f by about {imported.rounding_cost:.2g} on this data"
-        message = f"the file holds float32, which {moves}. {_RESCALE}"
-        causes.insert(0, Diagnosis("saved_rounding", message, tested=False))
+    if is_file and not isinstance(imported.problem, str) and imported.model is not None:
+        with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
+            fit = Fit.of(imported.problem, imported.model, report.tol or 0.0, "kkt")
+            cost, is_explained = imported.rounding_cost, any(cause.tested for cause in others)
+            if saving := _lost_digits(fit, imported.header_digits or 0, report):
+                causes = [saving]
+            elif not is_explained and _may_be_float32(fit, cost, report):
+                message = f"the file holds float32, which can move f by about {cost:.2g} here"
+                causes.insert(0, Diagnosis("saved_rounding", f"{message}. {_RESCALE}", False))
     return replace(report, diagnosis=tuple(causes))
 
 
@@ -80,29 +81,20 @@ def _loose_stop(report: Report) -> list[Diagnosis]:
 def _noted(stops: list[Diagnosis], record: str) -> Diagnosis:
     if stops and stops[0].tested:
         return replace(stops[0], message=f"{stops[0].message}; {record}")
-    return Diagnosis("early_stop", record, tested=False)
+    return early_stop(record)
 
 
-def _may_be_float32(imported: Imported, report: Report) -> bool:
+def _may_be_float32(fit: Fit, cost: float, report: Report) -> bool:
     """Whether rounding may move f by a good share of its error, on the model's own rows."""
-    assert not isinstance(imported.problem, str) and imported.model is not None
-    if not imported.rounding_cost or any(
-        each.rows is None and each.centres is not None for each in functions_of(imported.model)
-    ):
-        return False
-    error = max(report.tol or 0, min(report.achieved or 1, 1) / 100)
-    return 2 * imported.rounding_cost > error * terms_of(imported.problem).unit
+    is_foreign = any(each.rows is None and each.centres is not None for each in fit.functions)
+    error = max(fit.tol, min(report.achieved or 1, 1) / 100)
+    return not is_foreign and 2 * cost > error * fit.terms.unit
 
 
-def _lost_digits(imported: Imported, report: Report) -> Diagnosis | None:
+def _lost_digits(whole: Fit, header: int, report: Report) -> Diagnosis | None:
     """The cause, if the model passes with the digits restored that its file lost."""
-    assert not isinstance(imported.problem, str) and imported.model is not None
-    whole = Fit.of(imported.problem, imported.model, report.tol or 0.0, "kkt")
     failed = [part for part in whole.parts() if not report.parts.get(part.key)]
-    digits, header = (
-        max(part.function._digits or 0 for part in failed),
-        imported.header_digits or 17,
-    )
+    digits = max(part.function._digits or 0 for part in failed)
     rounded = [f"support vectors to {digits} digits"] * bool(digits)
     rounded += [f"rho and gamma to {header} digits"] * (header <= SHORT)
     for kernel in _kernels(whole, header) if rounded and whole.is_dual else ():

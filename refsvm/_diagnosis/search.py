@@ -7,7 +7,7 @@ checker judges the few that are left. All limits on the work are counts, so a di
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import TypeAlias, TypeVar
@@ -18,7 +18,7 @@ from refsvm._diagnosis.causes import CONVENTIONS, SINGLES, SLIPS, Source
 from refsvm._diagnosis.causes.export import row_orders
 from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.fit import Fit
-from refsvm._diagnosis.guesses import STOPPED, Guess, guesses, has_one_settled_pair
+from refsvm._diagnosis.guesses import Guess, guesses, has_one_settled_pair
 from refsvm._diagnosis.screen import has_wrong_signs, misfit
 from refsvm._errors import RefsvmError
 from refsvm._io.report import Diagnosis, Report, part_name
@@ -75,8 +75,8 @@ def diagnose(
         found = search.tested(rough)
         if not (found or has_stopped):
             found = search.tested(search.screened(search.pairs(CONVENTIONS)))
-            # Two slips take long to look for, and leave a model nothing like an early stop.
-            if not found and all(each.title != STOPPED for each in search.guesses):
+            # Two slips take long to look for, and leave a model far off.
+            if not (found or search.is_slight or search.reached <= LOOSE):
                 found = search.tested(search.screened(search.pairs(SLIPS)))
         return search.worded(found)
     return ()
@@ -89,6 +89,8 @@ class Lead:
     changes: Explanation
     parts: list[Fit]
     misfit: float
+    is_expected: bool = False
+    """Whether the other cases of a run have shown it."""
 
     @property
     def is_fitted(self) -> bool:
@@ -109,7 +111,7 @@ class Lead:
         is_inside = not fit.terms.loss.is_smooth and fit.surplus.max() < -10 * fit.ease
         if is_flat or is_inside:
             return 0
-        return sum(np.count_nonzero(each.coef) + bool(each.b) for each in fit.functions)
+        return sum(int(np.count_nonzero(each.coef)) + bool(each.b) for each in fit.functions)
 
     @property
     def gain_needed(self) -> float:
@@ -171,14 +173,13 @@ class Search:
         def every() -> Iterator[Explanation]:
             for place, source in enumerate(sources[:-1], 1):
                 for first in wanted(source, self.worst):
-                    if first.is_fitted and not first.is_repair:
-                        continue
-                    for fit in _guarded(map(first.apply, [self.worst])):
-                        for later in [row_orders] if has_wrong_signs(fit) else sources[place:]:
-                            seconds = wanted(later, fit) if later in sources[place:] else ()
-                            yield from (
-                                (first, each) for each in seconds if each.code != first.code
-                            )
+                    is_usable = first.is_repair or not first.is_fitted
+                    for fit in _guarded(map(first.apply, [self.worst] * is_usable)):
+                        # Only another row order can mend alphas of the wrong sign.
+                        is_open = not has_wrong_signs(fit)
+                        later = (each for each in sources[place:] if is_open or each is row_orders)
+                        seconds = (each for source in later for each in wanted(source, fit))
+                        yield from ((first, each) for each in seconds if each.code != first.code)
 
         telling = (pair for pair in every() if not all(change.is_fitted for change in pair))
         count = np.clip(MOST_PAIR_WORK // (self.worst.problem.X.size + 1), FEWEST_PAIRS, MOST_PAIRS)
@@ -202,32 +203,30 @@ class Search:
                     leads.append(Lead(changes, parts, self.exact if is_exact else worst))
         return leads
 
-    def tested(self, leads: Iterable[Lead], *, is_expected: bool = False) -> list[Explanation]:
+    def tested(self, leads: Iterable[Lead], *, is_expected: bool = False) -> list[Lead]:
         """Those that are proven, and about as convincing as the best. Each code is named once.
 
         An explanation that `is_expected`, from other cases, need only make the model pass.
         """
-        found: list[Explanation] = []
+        found: list[Lead] = []
         proofs, limit, named = 0, math.inf, set[str]()
         for lead in sorted(leads, key=lambda lead: lead.doubt):
             if proofs == MOST_PROOFS or lead.doubt > limit:
                 break
-            codes, gain = (
-                {each.code for each in lead.changes},
-                1 if is_expected else lead.gain_needed,
-            )
+            codes = {each.code for each in lead.changes}
+            gain = 1 if is_expected else lead.gain_needed
             if codes & named or gain == math.inf or (found and lead.is_fitted):
                 continue
             proofs += 1
             with suppress(*OUT_OF_REACH):
                 if self._holds(lead, gain):
-                    found.append(lead.changes)
+                    found.append(replace(lead, is_expected=is_expected))
                     limit, named = min(limit, 1.5 * lead.doubt), named | codes
         return found
 
-    def worded(self, found: list[Explanation]) -> tuple[Diagnosis, ...]:
+    def worded(self, found: list[Lead]) -> tuple[Diagnosis, ...]:
         """What was found; or else the explanation that came nearest; or else the guesses."""
-        if causes := tuple(cause for changes in found for cause in self._words(changes)):
+        if causes := tuple(cause for lead in found for cause in self._words(lead)):
             return causes
         guessed = tuple(dict.fromkeys(each.diagnosis for each in self.guesses))
         near, reached = ((), 0) if self.worst.whole.problem._has_repeats else self.near_miss()
@@ -242,13 +241,15 @@ class Search:
                 reports = (part.report(self.tol, self.rule, measure=True) for part in lead.parts)
                 if self.tol < (reached := max(map(_reached, reports))) <= LOOSE:
                     shortfall = f"; even so, it passes only at tol={reached:g}"
-                    return tuple(self._words(lead.changes, shortfall)), reached
+                    return tuple(self._words(lead, shortfall)), reached
         return (), 0
 
-    def _words(self, changes: Explanation, shortfall: str = "") -> list[Diagnosis]:
+    def _words(self, lead: Lead, shortfall: str = "") -> list[Diagnosis]:
         """Changes that hold only together each get an entry, which names the others."""
         failed = [part_name(key) for key, report in self.reports.items() if not report]
-        causes = []
+        causes, changes, fit = [], lead.changes, lead.parts[0]
+        if fit.is_dual and lead.is_vague and fit.f is not self.worst.f and not lead.is_expected:
+            shortfall = shortfall or "; but with no free support vector, other changes may fit too"
         for change in changes:
             is_partial = change.is_repair and len(failed) < len(self.reports)
             place = f"for {listed(failed, 3)}: " if is_partial else ""

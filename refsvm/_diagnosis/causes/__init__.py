@@ -7,7 +7,7 @@ yields none for a problem that it knows nothing about. It need not be right: all
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
-from refsvm._diagnosis.causes import costs, data, export, formulation, kernels
+from refsvm._diagnosis.causes import costs, data, export, formulation
 from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.fit import Fit
 
@@ -15,31 +15,28 @@ Source: TypeAlias = Callable[[Fit], Iterator[Change]]
 
 SINGLES: tuple[tuple[Source, ...], ...] = (
     (
-        *(export.lost_signs, export.class_order, formulation.other_losses),
+        *(export.lost_signs, export.class_order, formulation.other_losses, formulation.other_tubes),
         *(formulation.other_intercepts, formulation.other_penalties, formulation.one_vs_rest),
-        *(costs.other_weights, costs.other_costs, costs.other_nu, formulation.other_tubes),
-        kernels.rounded_kernel,
+        *(costs.other_weights, costs.other_costs, costs.other_nu, formulation.rounded_kernel),
     ),
-    (kernels.other_kernels, data.rescalings, export.rounded_numbers, export.other_b),
+    (formulation.other_kernels, data.rescalings, export.rounded_numbers, export.other_b),
     (
-        *(export.row_orders, export.off_by_one, export.scaled_w),
-        *(data.lost_features, data.lost_rows, data.other_targets, data.scaled_features),
-        *(data.shifted_features, kernels.fitted_gamma, costs.fitted_class_weights),
-        *(export.scaled_f, costs.searched_cost),
+        *(export.row_orders, export.off_by_one, export.scaled_w, export.scaled_f, data.lost_rows),
+        *(data.lost_features, data.other_targets, data.scaled_features, data.shifted_features),
+        *(formulation.fitted_gamma, costs.fitted_class_weights, costs.searched_cost),
     ),
 )
 """In rounds, the commonest and cheapest first. Once a change fits exactly, no later round runs."""
 
 CONVENTIONS: tuple[Source, ...] = (
     *(export.lost_signs, formulation.other_losses, formulation.other_intercepts),
-    *(costs.other_weights, costs.shown_cost, kernels.fitted_gamma, kernels.other_kernels),
+    *(costs.other_weights, costs.shown_cost, formulation.fitted_gamma, formulation.other_kernels),
     *(costs.other_costs, costs.other_nu, formulation.other_tubes),
 )
 """What libraries differ in. In a pair, the second change comes from a later source."""
 
 SLIPS: tuple[Source, ...] = (
-    *(export.lost_signs, export.row_orders, export.off_by_one, data.rescalings),
-    *(data.lost_features, data.other_targets, data.scaled_features, costs.other_costs),
-    export.other_b,
+    *(export.lost_signs, export.row_orders, export.off_by_one, data.rescalings, data.lost_features),
+    *(data.other_targets, data.scaled_features, costs.other_costs, export.other_b),
 )
 """What goes wrong in a port or an export. They pair up in the same way."""

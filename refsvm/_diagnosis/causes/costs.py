@@ -8,12 +8,19 @@ from functools import partial
 
 import numpy as np
 
-from refsvm._diagnosis.change import Change, is_usable, restating, roundings, shortest
+from refsvm._diagnosis.change import (
+    Apply,
+    Change,
+    fitted,
+    is_usable,
+    restating,
+    roundings,
+    shortest,
+)
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import penalty
-from refsvm._diagnosis.stationarity import cost_factors, slopes
+from refsvm._diagnosis.screen import cost_factors, penalty, slopes
 from refsvm._text import apart, label_text
-from refsvm._trusted.formulations import Problem
+from refsvm._trusted.formulations import Problem, Weighted
 
 _DEFAULT = "the usual default, C"
 _MEAN = "the loss was averaged over the rows, not summed"
@@ -71,13 +78,10 @@ def other_costs(fit: Fit) -> Iterator[Change]:
         cost, cause = _named_cost(name, fit), NAMED[name][1]
         value_text = f" = {cost:.6g}" if fit.key is None or "n" not in name else ""
         cause += ", or the usual default was used" * (cost == 1 and name != _DEFAULT)
-        yield Change(
-            "c_scaled",
-            "a C that is always 1" if name == _DEFAULT else name,
-            f"it solves the problem for {name}{value_text}, as if {cause}",
-            partial(_at_named_cost, name),
-            needs_run=name not in matched,
-        )
+        title = "a C that is always 1" if name == _DEFAULT else name
+        message = f"it solves the problem for {name}{value_text}, as if {cause}"
+        apply = partial(_at_named_cost, name)
+        yield Change("c_scaled", title, message, apply, needs_run=name not in matched)
     # With no row inside its margin, a model would minimise the loss alone whatever its penalty.
     pays = not (is_hard or fit.is_dual) and fit.surplus.min() < -fit.ease
     if pays and _cost_range(fit, 0.01)[1] > 100:
@@ -98,7 +102,7 @@ def shown_cost(fit: Fit) -> Iterator[Change]:
 
 def searched_cost(fit: Fit) -> Iterator[Change]:
     """Where C cannot be read from the model, it is the one whose optimum has the same penalty."""
-    C, is_hidden = fit.setting("C"), fit.has_scores or (fit.w is None and not fit.is_dual)
+    C, is_hidden = fit.setting("C"), fit.has_scores or (not fit.is_linear and not fit.is_dual)
     if not (C and is_hidden) or fit.terms.loss.is_smooth or fit.problem.X.size > MOST_SOLVED:
         return
 
@@ -119,7 +123,7 @@ def searched_cost(fit: Fit) -> Iterator[Change]:
         log = float(np.interp(0, *zip(*((excesses[x], x) for x in sorted(excesses)), strict=True)))
         if log in excesses or abs(excesses.setdefault(log, excess(log))) < fit.tol / 4:
             break
-    yield from (_unnamed(fit, value) for value in roundings(C * math.exp(log)) if value != C)
+    yield from (_unnamed(fit, value) for value in roundings(C * math.exp(log), C))
 
 
 def _estimates(fit: Fit) -> Iterator[tuple[float, float, float]]:
@@ -131,7 +135,7 @@ def _estimates(fit: Fit) -> Iterator[tuple[float, float, float]]:
     elif fit.is_dual:
         factor = (fit.alpha / fit.cost).max()
         yield factor, factor if (fit.surplus < -fit.ease).any() else math.inf, 1 + fit.tol
-    elif fit.w is not None and not fit.has_scores:
+    elif fit.has_one_w:
         yield from ((low, high, 1.25) for low, high in cost_factors(fit))
     else:
         yield *_cost_range(fit, 1e-7 if fit.terms.loss.is_smooth else 1e-3), 1.1
@@ -165,15 +169,11 @@ def _unnamed(fit: Fit, value: float, is_open: bool = False) -> Change:
         message += ", and uses no slack: its C may be any larger one, or the margin hard"
     else:
         message += f", which is {apart(value / given, 1, 4)[0]} times the C given"
-    return Change(
-        "c_scaled",
-        "another C" if given else "a soft margin for a hard one",
-        message,
-        restating(C=value),
-        is_fitted=not (is_open and fit.is_dual),
-        amount=f"{value / given:.3g} times the one given" if given else f"C = {value:.3g}",
-        has_evidence=fit.is_dual and not fit.terms.loss.is_smooth,
-    )
+    title = "another C" if given else "a soft margin for a hard one"
+    amount = f"{value / given:.3g} times the one given" if given else f"C = {value:.3g}"
+    is_shown = fit.is_dual and not fit.terms.loss.is_smooth
+    kind = {"is_fitted": not (is_open and fit.is_dual), "has_evidence": is_shown}
+    return fitted("c_scaled", title, message, restating(C=value), amount, **kind)
 
 
 def _tidied(bound: float) -> float:
@@ -192,15 +192,10 @@ def other_nu(fit: Fit) -> Iterator[Change]:
         if 0 < nu <= 1 and nu != given:
             times, is_default = apart(nu / given, 1, 4)[0], nu == DEFAULT_NU
             remark = "the usual default" if is_default else f"which is {times} times the nu given"
-            yield Change(
-                "wrong_nu",
-                "another nu",
-                f"it solves the problem for nu = {nu:.6g}, {remark}",
-                restating(nu=nu),
-                is_fitted=not is_default,
-                amount=f"{nu:g}" if is_default else f"{nu / given:.3g} times the one given",
-                has_evidence=fit.is_dual,
-            )
+            message = f"it solves the problem for nu = {nu:.6g}, {remark}"
+            amount = f"{nu:g}" if is_default else f"{nu / given:.3g} times the one given"
+            kind = {"is_fitted": not is_default, "has_evidence": fit.is_dual}
+            yield fitted("wrong_nu", "another nu", message, restating(nu=nu), amount, **kind)
     if not fit.problem._has_y:
         yield Change(
             "normalized_alpha",
@@ -232,7 +227,7 @@ def other_weights(fit: Fit) -> Iterator[Change]:
     by_class = getattr(problem, "class_weight", None)
     ignored = "ignoring the weights"
 
-    def weighted(**changes: object) -> Callable[[Fit], Fit]:
+    def weighted(**changes: object) -> Apply:
         return partial(_reweighted, problem._with(**changes))
 
     if hasattr(problem, "class_weight") and hasattr(problem, "C"):
@@ -261,7 +256,7 @@ def other_weights(fit: Fit) -> Iterator[Change]:
 def fitted_class_weights(fit: Fit) -> Iterator[Change]:
     """A C for each class, read from the largest alpha in it."""
     problem, C = fit.whole.problem, fit.setting("C")
-    if not (C and hasattr(problem, "class_weight") and fit.is_dual) or fit.terms.loss.is_smooth:
+    if not (C and isinstance(problem, Weighted) and fit.is_dual) or fit.terms.loss.is_smooth:
         return
     largest = np.max([abs(part.coef) for part in fit.whole.parts()], axis=0) / C
     if problem.sample_weight is not None:
@@ -271,16 +266,12 @@ def fitted_class_weights(fit: Fit) -> Iterator[Change]:
     if len(set(found.values())) > 1 and all(map(is_usable, found.values())):
         listed = ", ".join(f"{label_text(label)}={weight:.8g}" for label, weight in found.items())
         changed = problem._with(class_weight=dict.fromkeys(problem.y.tolist(), 0.0) | found)
-        yield Change(
-            "class_weights",
-            "a weight for each class",
-            f"it solves the problem with the class weights {listed}",
-            partial(_reweighted, changed),
-            is_fitted=True,
-        )
+        message = f"it solves the problem with the class weights {listed}"
+        apply = partial(_reweighted, changed)
+        yield Change("class_weights", "a weight for each class", message, apply, is_fitted=True)
 
 
 def _reweighted(whole: Problem, fit: Fit) -> Fit:
     """The whole problem is changed, since one-vs-rest folds class weights into each part's rows."""
-    own = vars(whole if fit.key is None else whole.parts[fit.key])
+    own = vars(whole._solvables[fit.key])
     return fit.restated(**{key: own[key] for key in own.keys() & {"sample_weight", "class_weight"}})

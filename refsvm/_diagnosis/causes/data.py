@@ -11,7 +11,7 @@ from refsvm._diagnosis.causes.export import with_best_b, with_optimal_weight
 from refsvm._diagnosis.change import (
     Change,
     best_log,
-    factors_near,
+    fitted,
     restating,
     roundings,
     shortest,
@@ -21,8 +21,10 @@ from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import objective
 from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._importers.matching import on_rows
+from refsvm._io.model_json import functions_of
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import row_squares
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.rules.candidate import maps_to_rows
@@ -77,7 +79,6 @@ def _kernels_after(fit: Fit, Z: Floats) -> Iterator[Kernel]:
 
 
 def _converted(Z: Floats, centre: Floats, size: Floats, fit: Fit) -> Fit:
-    assert fit.w is not None
     return fit.restated(X=Z).with_w((fit.w.T * size).T).with_b(fit.b + centre @ fit.w)
 
 
@@ -132,7 +133,7 @@ def _placed(Z: Floats, kernel: Kernel, is_split: bool, fit: Fit) -> Fit:
     centres, problem = floats(fit.function.centres), fit.problem._with(X=Z, kernel=kernel)
     rows = Z[_nearest(Z, centres)]
     function = replace(fit.function, kernel=kernel, centres=rows, rows=None)
-    function = on_rows(problem, {None: function}, fit.tol)[0]
+    (function,) = functions_of(on_rows(problem, {None: function}, fit.tol)[0])
     if function.rows is None or not np.allclose(rows, centres, 100 * DIGITS, 100 * DIGITS):
         raise ValueError("the support vectors are not these rows")
     fit = replace(fit.with_functions([function]), problem=problem, is_dual=True, solved=None)
@@ -141,7 +142,7 @@ def _placed(Z: Floats, kernel: Kernel, is_split: bool, fit: Fit) -> Fit:
 
 def scaled_features(fit: Fit) -> Iterator[Change]:
     """One factor for all of them. Under a kernel that has a gamma, another gamma says the same."""
-    if fit.w is None:
+    if not fit.is_linear:
         return
     g = fit.f - fit.b
 
@@ -156,15 +157,13 @@ def scaled_features(fit: Fit) -> Iterator[Change]:
 
 
 def scalings_by(factor: float) -> Iterator[Change]:
-    for each in factors_near(factor):
-        yield Change(
-            "scaled_features",
-            "a scaling of the features",
-            f"it was trained on features scaled by a factor of {each:g}",
-            lambda fit, by=each: fit.moved(fit.problem.X.astype(float) * by),
-            is_fitted=True,
-            amount=f"by {each:.3g}",
-        )
+    def scaled(by: float, fit: Fit) -> Fit:
+        return fit.moved(approximate(fit.problem.X) * by)
+
+    for by in roundings(factor, 1):
+        title, apply = "a scaling of the features", partial(scaled, by)
+        message = f"it was trained on features scaled by a factor of {by:g}"
+        yield fitted("scaled_features", title, message, apply, f"by {by:.3g}")
 
 
 def shifted_features(fit: Fit) -> Iterator[Change]:
@@ -172,7 +171,7 @@ def shifted_features(fit: Fit) -> Iterator[Change]:
     X = fit.features
     if X is None or fit.has_scores or fit.problem.kernel._is_radial:
         return
-    if fit.w is not None:
+    if fit.is_linear:
         shift = (with_best_b(fit).b - fit.b) / fit.w.sum()
     elif fit.is_dual:
         size = X.std() / 4
@@ -180,16 +179,10 @@ def shifted_features(fit: Fit) -> Iterator[Change]:
         shift = size * math.sinh(log / 2)
     else:
         return
-    for each in roundings(shift):
-        yield Change(
-            "scaled_features",
-            "a shift of the features",
-            f"it was trained on features shifted by {each:g}",
-            partial(Fit.moved, X=X + each),
-            is_fitted=True,
-            amount=f"by {each:.2g}",
-            needs_run=fit.w is not None,
-        )
+    for by in roundings(shift):
+        title, apply = "a shift of the features", partial(Fit.moved, X=X + by)
+        message, amount = f"it was trained on features shifted by {by:g}", f"by {by:.2g}"
+        yield fitted("scaled_features", title, message, apply, amount, needs_run=fit.is_linear)
 
 
 def other_targets(fit: Fit) -> Iterator[Change]:
@@ -203,7 +196,7 @@ def other_targets(fit: Fit) -> Iterator[Change]:
     # A single weight and a b would suit some scale and shift, whatever they were.
     for is_shifted in (False, True) if len(fit.function.coef) > 1 else (False,):
         found = _target_factors(fit, is_shifted)
-        for factor in (each for near in found for each in factors_near(near)):
+        for factor in (each for near in found if near > 0 for each in roundings(near, 1)):
             message, shift = f"it was trained on targets scaled by a factor of {factor:g}", 0.0
             if is_shifted:
                 scaled = fit.restated(y=factor * y)
@@ -211,8 +204,7 @@ def other_targets(fit: Fit) -> Iterator[Change]:
                 shift = shortest(shift - scaled.ease / 4, shift + scaled.ease / 4)
                 message += f", and then shifted by {shift:g}" * bool(shift)
             title, apply = "a scaling of the targets", restating(y=factor * y + shift)
-            amount = f"by {factor:.3g}"
-            yield Change("scaled_targets", title, message, apply, is_fitted=True, amount=amount)
+            yield fitted("scaled_targets", title, message, apply, f"by {factor:.3g}")
 
 
 def _target_factors(fit: Fit, is_shifted: bool) -> Iterator[float]:
@@ -235,17 +227,17 @@ def _target_factors(fit: Fit, is_shifted: bool) -> Iterator[float]:
 
 
 def lost_features(fit: Fit) -> Iterator[Change]:
-    X, w = fit.features, fit.bare_w
-    if X is None or X.shape[1] < 2 or not (fit.is_dual or w is not None):
+    X = fit.features
+    if X is None or X.shape[1] < 2 or not (fit.is_dual or fit.is_only_w):
         return
     last = X.shape[1] - 1
-    columns = np.flatnonzero(X.any(axis=0) & (True if w is None else w == 0)).tolist()
+    columns = np.flatnonzero(X.any(axis=0) & (fit.is_dual or fit.w == 0)).tolist()
     for column in (each for each in columns if len(columns) <= FEW_COLUMNS or each in (0, last)):
         place = {0: "the first", last: "the last"}.get(column, "")
         message = f"feature {column}, counted from 0, is lost: it was trained without that column"
         message += ", as when feature indices are shifted by one" * bool(place)
         # A weight of exactly 0 is no accident, unless an L1 penalty makes such weights.
-        is_telling = w is not None and not fit.terms.penalty.l1_ratio
+        is_telling = fit.is_only_w and not fit.terms.penalty.l1_ratio
         change = partial(Change, "lost_feature", "a lost feature", amount=place)
         without = partial(Fit.moved, X=X * (np.arange(last + 1) != column))
         yield change(message, without, has_evidence=is_telling)
@@ -261,16 +253,16 @@ def lost_rows(fit: Fit) -> Iterator[Change]:
     change = partial(Change, "lost_rows", "training without some rows")
     named = {"the first row": np.array([0]), "the last row": np.array([len(fit) - 1])}
     if fit.features is not None:
-        firsts = {row.tobytes(): place for place, row in reversed(list(enumerate(fit.features)))}
-        named["the repeats of a row"] = np.setdiff1d(np.arange(len(fit)), list(firsts.values()))
+        firsts = np.unique([hash(row.tobytes()) for row in fit.features], return_index=True)[1]
+        named["the repeats of a row"] = np.delete(np.arange(len(fit)), firsts)
     for words, rows in named.items():
         if len(rows):
             yield change(f"it was trained without {words}", partial(_without, rows), amount=words)
     # An early stop also leaves rows without an alpha, but it settles only two free vectors.
     most = np.count_nonzero(fit.coef) if fit.is_dual and fit.is_free.sum() > 2 else len(fit) // 20
     if fit.is_dual and 0 < (count := len(_missed_rows(fit))) <= max(1, most):
-        rows = counted(count, "row") if fit.key is None else "some rows"
-        message = f"it was trained without {rows} that should have an alpha, as on a split"
+        words = counted(count, "row") if fit.key is None else "some rows"
+        message = f"it was trained without {words} that should have an alpha, as on a split"
         yield change(message, _without_missed_rows, is_fitted=True)
 
 

@@ -1,18 +1,18 @@
 """A right solution that was handed over wrongly: its signs, its b, its order or its digits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from refsvm._diagnosis.change import Change, factors_near, least, stationary_factors
+from refsvm._diagnosis.change import Apply, Change, fitted, least, roundings, stationary_factors
 from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import has_wrong_signs, misfit, objective, violations
 from refsvm._importers.loaded import LoadedModel
 from refsvm._search.findings import LOOSE
 from refsvm._text import apart, counted, denoised
-from refsvm._trusted.arithmetic.arrays import Floats, Indices
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import nearest
 
 LOST_Y = "a lost y"
@@ -20,52 +20,31 @@ LOST_Y = "a lost y"
 FEW_ROWS = 2000
 """A larger problem is not solved again for a row order, unless the coefficients' signs show one."""
 
-_ORDERS: dict[str, Callable[[Fit], Indices]] = {
-    "sorted by label": lambda fit: np.argsort(fit.problem.y, kind="stable"),
-    "with the positive class first": lambda fit: np.argsort(
-        fit.problem.y != fit.terms.y.max(), kind="stable"
-    ),
-    "reversed": lambda fit: np.arange(len(fit))[::-1],
-    "shifted down by one": lambda fit: np.roll(np.arange(len(fit)), -1),
-    "shifted up by one": lambda fit: np.roll(np.arange(len(fit)), 1),
-}
-"""For each place in the model, the row whose coefficient stands there."""
-
 _repair = partial(Change, is_repair=True)
 
 
 def lost_signs(fit: Fit) -> Iterator[Change]:
-    yield _repair(
-        "swapped_labels",
-        "a reversed sign of f",
-        "the labels are swapped: f is right with its sign reversed",
-        lambda each: each.with_w_times(-1).with_b(-each.b),
-    )
-    yield _repair(
-        "negated_w",
-        "a reversed sign of w",
-        f"the sign of {'the coefficients' if fit.is_dual else 'w'} is reversed, but not that of b",
-        lambda each: each.with_w_times(-1),
-        needs_run=abs(fit.b).max() <= fit.ease,
-    )
-    yield _repair(
-        "negated_b",
-        "a reversed sign of b",
-        "the sign of b is reversed, as when LIBSVM's rho is taken for b",
-        lambda each: each.with_b(-each.b),
-        needs_run=not fit.b.any(),
-    )
+    def negating(w: int, b: int) -> Apply:
+        return lambda each: each.with_w_times(w).with_b(b * each.b)
+
+    title, has_b = "a reversed sign of", abs(fit.b).max() > fit.ease
+    message = "the labels are swapped: f is right with its sign reversed"
+    yield _repair("swapped_labels", f"{title} f", message, negating(-1, -1))
+    what = "the coefficients" if fit.is_dual else "w"
+    message = f"the sign of {what} is reversed, but not that of b"
+    yield _repair("negated_w", f"{title} w", message, negating(-1, 1), needs_run=not has_b)
+    message = "the sign of b is reversed, as when LIBSVM's rho is taken for b"
+    yield _repair("negated_b", f"{title} b", message, negating(1, -1), needs_run=not fit.b.any())
     if fit.is_dual and fit.coef.min() >= 0 < fit.coef.max():
         message = "y is lost: the coefficients are alpha, and should be alpha * y"
         yield _repair("unsigned_alpha", LOST_Y, message, _with_signed_coef)
-    if fit.bare_w is not None and fit.bare_w.min() >= 0 and (fit.bare_w > 0).sum() > 1:
-        yield _repair(
-            "negated_w",
-            "a w without signs",
-            "the signs of the weights are lost: w is right in size only",
-            lambda each: each.with_w(np.copysign(each.w, each.optimum.w)),
-            is_fitted=True,
-        )
+    if fit.is_only_w and fit.w.min() >= 0 and (fit.w > 0).sum() > 1:
+        message = "the signs of the weights are lost: w is right in size only"
+        yield _repair("negated_w", "a w without signs", message, _with_signed_w, is_fitted=True)
+
+
+def _with_signed_w(fit: Fit) -> Fit:
+    return fit.with_w(np.copysign(fit.w, fit.optimum.w))
 
 
 def _with_signed_coef(fit: Fit) -> Fit:
@@ -90,12 +69,11 @@ def scaled_w(fit: Fit, has_b: bool = False) -> Iterator[Change]:
     remark = "" if has_b else ", as if it was meant for scaled features"
     if not (floats(fit.function.coef) % 1).any():
         remark = ", and is rounded to a whole number, as in fixed point"
-    for size in (each for factor in stationary_factors(at) for each in factors_near(1 / factor)):
+    for size in (each for factor in stationary_factors(at) for each in roundings(1 / factor, 1)):
         # With every alpha at its bound, another C says the same.
         if not fit.is_dual or divided(size, fit).is_free.any():
             message, amount = f"{name} is {size:g} times the right one{remark}", f"times {size:.3g}"
-            apply = partial(divided, size)
-            yield _repair("scaled_w", title, message, apply, is_fitted=True, amount=amount)
+            yield fitted("scaled_w", title, message, partial(divided, size), amount, is_repair=True)
 
 
 def scaled_f(fit: Fit) -> Iterator[Change]:
@@ -112,26 +90,16 @@ def other_b(fit: Fit) -> Iterator[Change]:
     should = f"b = {needed}, not {own}" if fit.key is None else "another b"
     is_mean = any(abs(mean - b) <= fit.ease / 4 for mean in _means(best))
     if is_mean:
-        yield _repair(
-            "b_over_all_support_vectors",
-            "a b averaged over all support vectors",
-            f"b was averaged over all support vectors, also those at alpha = C: w needs {should}",
-            with_best_b,
-        )
+        code, title = "b_over_all_support_vectors", "a b averaged over all support vectors"
+        message = "b was averaged over all support vectors, also those at alpha = C"
+        yield _repair(code, title, f"{message}: w needs {should}", with_best_b)
     message = f"{'only b is wrong' if b else 'b was left out'}: w needs {should}"
-    shifted = ["features"] * (fit.w is not None) + ["targets"] * fit.problem._has_targets
+    shifted = ["features"] * (fit.is_linear) + ["targets"] * fit.problem._has_targets
     if b and shifted:
         message += f". Training on shifted {' or '.join(shifted)} would also do that"
-    yield _repair(
-        "wrong_b",
-        "a wrong b",
-        message,
-        with_best_b,
-        is_fitted=True,
-        amount=f"off by {b - best.b:.2g}" if b else "left at 0",
-        needs_run=is_mean,
-        has_evidence=fit.is_dual or not b,
-    )
+    amount = f"off by {b - best.b:.2g}" if b else "left at 0"
+    kind = {"is_repair": True, "needs_run": is_mean, "has_evidence": fit.is_dual or not b}
+    yield fitted("wrong_b", "a wrong b", message, with_best_b, amount, **kind)
 
 
 def with_best_b(fit: Fit) -> Fit:
@@ -181,22 +149,12 @@ def class_order(fit: Fit) -> Iterator[Change]:
 
 def row_orders(fit: Fit) -> Iterator[Change]:
     # A file pairs each coefficient with its vector, and a wrong order leaves a model far off.
-    if (
-        not fit.is_dual
-        or isinstance(fit.function, LoadedModel)
-        or misfit(fit, LOOSE / 10) <= LOOSE / 10
-    ):
-        return
-    change = partial(_repair, "row_order", "another row order")
-    message, is_shown = "the coefficients are right, but in another row order", has_wrong_signs(fit)
-    for words, order in _ORDERS.items():
-        yield change(f"{message}: {words}", partial(_in_order, order), amount=words)
-    if is_shown or (len(fit) <= FEW_ROWS and misfit(fit, LOOSE) > LOOSE):
-        yield change(message, _ranked, is_fitted=True, has_evidence=is_shown)
-
-
-def _in_order(order: Callable[[Fit], Indices], fit: Fit) -> Fit:
-    return fit.with_coef(fit.coef[np.argsort(order(fit))])
+    if fit.is_dual and not isinstance(fit.function, LoadedModel):
+        is_shown = has_wrong_signs(fit)
+        if is_shown or (len(fit) <= FEW_ROWS and misfit(fit, LOOSE) > LOOSE):
+            title, message = "another row order", "the coefficients are right, but in"
+            kind = {"is_fitted": not is_shown, "has_evidence": is_shown}
+            yield _repair("row_order", title, f"{message} {title}", _ranked, **kind)
 
 
 def _ranked(fit: Fit) -> Fit:
@@ -206,11 +164,10 @@ def _ranked(fit: Fit) -> Fit:
 
 def off_by_one(fit: Fit) -> Iterator[Change]:
     """As when one side counts columns from 0 and the other from 1, or keeps b among them."""
-    w = fit.bare_w
-    if w is None or len(w) < 2:
+    if not fit.is_only_w or len(w := fit.w) < 2:
         return
 
-    def change(how: str, apply: Callable[[Fit], Fit], is_repair: bool = True) -> Change:
+    def change(how: str, apply: Apply, is_repair: bool = True) -> Change:
         title, message = "a shift of w by one", f"the weights are shifted by one index {how}"
         kind = {"is_repair": is_repair, "has_evidence": np.count_nonzero(w) == len(w) - 1}
         return Change("off_by_one", title, message, apply, **kind)
@@ -244,7 +201,7 @@ def _rolled_with_b(step: int, fit: Fit) -> Fit:
 
 
 def _rolled_without(step: int, column: int, fit: Fit) -> Fit:
-    return _rolled(step, fit).moved(fit.features * (np.arange(len(fit.w)) != column))
+    return _rolled(step, fit).moved(floats(fit.problem.X) * (np.arange(len(fit.w)) != column))
 
 
 def _rolled_and_filled(step: int, column: int, fit: Fit) -> Fit:

@@ -1,19 +1,40 @@
-"""Another loss, penalty, treatment of the intercept or tube."""
+"""Another loss, penalty, intercept, tube or kernel, or kernel values that lost digits."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from refsvm._diagnosis.change import Change, is_usable, restating, shortest
-from refsvm._diagnosis.fit import Fit
-from refsvm._diagnosis.stationarity import coefficient_sum, l1_ratios
+from refsvm._diagnosis.causes.data import scalings_by
+from refsvm._diagnosis.change import (
+    Apply,
+    Change,
+    best_log,
+    fitted,
+    is_usable,
+    restating,
+    roundings,
+    shortest,
+)
+from refsvm._diagnosis.fit import Fit, floats
+from refsvm._diagnosis.screen import coefficient_sum, l1_ratios
+from refsvm._importers.conventions import scale_gamma, with_gamma
+from refsvm._io.report import Diagnosis
+from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense, row_squares
 from refsvm._trusted.formulations import LOSSES, OneVsRest
+from refsvm._trusted.kernels import Gram, Kernel, Linear, Polynomial, Precomputed
 
 SGD_RATIO = 0.15
 """The default l1_ratio of scikit-learn's SGD estimators."""
+
+ROUNDED = "rounding of the kernel values"
+
+MOST_ROWS = 2000
+"""With more rows than this the rounded kernel is not built, and the cause stays a guess."""
 
 
 def other_losses(fit: Fit) -> Iterator[Change]:
@@ -34,7 +55,7 @@ def other_losses(fit: Fit) -> Iterator[Change]:
 
 def other_penalties(fit: Fit) -> Iterator[Change]:
     """The two plain ones, a ratio that was read from the wrong end, and the one that fits."""
-    if not hasattr(fit.problem, "penalty") or fit.w is None or fit.is_dual:
+    if not hasattr(fit.problem, "penalty") or not fit.is_linear or fit.is_dual:
         return
     given = float(fit.terms.penalty.l1_ratio)
     usual = dict.fromkeys([0.0, 1.0, *[1 - given, SGD_RATIO] * (0 < given < 1)])
@@ -45,14 +66,10 @@ def other_penalties(fit: Fit) -> Iterator[Change]:
         penalty = "l2" if ratio == 0 else "l1" if ratio == 1 else "elasticnet"
         is_mixed = penalty == "elasticnet"
         name = "an elastic net" if is_mixed else f"the {penalty.upper()} penalty"
-        yield Change(
-            "wrong_penalty",
-            name,
-            f"it solves the problem with {name}{f' of l1_ratio = {ratio:.6g}' * is_mixed}",
-            restating(penalty=penalty, l1_ratio=ratio if is_mixed else None),
-            is_fitted=ratio not in usual,
-            amount=f"l1_ratio = {ratio:.2g}" * is_mixed,
-        )
+        message = f"it solves the problem with {name}{f' of l1_ratio = {ratio:.6g}' * is_mixed}"
+        apply = restating(penalty=penalty, l1_ratio=ratio if is_mixed else None)
+        amount = f"l1_ratio = {ratio:.2g}" * is_mixed
+        yield fitted("wrong_penalty", name, message, apply, amount, is_fitted=ratio not in usual)
 
 
 def other_intercepts(fit: Fit) -> Iterator[Change]:
@@ -68,8 +85,8 @@ def other_intercepts(fit: Fit) -> Iterator[Change]:
         yield Change("free_intercept", "a free intercept", message, restating(intercept="free"))
     if fit.terms.intercept.scaling != 1:
         yield _penalised(1.0, fit)
-    if fit.is_dual or (fit.w is not None and not fit.has_scores):
-        square = fit.b / (fit.coef.sum() if fit.is_dual else coefficient_sum(fit))
+    if fit.is_dual or fit.has_one_w:
+        square = float(fit.b / (fit.coef.sum() if fit.is_dual else coefficient_sum(fit)))
         if is_usable(square) and square < 1e8:
             doubt = 1e-6 if fit.is_dual else 2e-2
             scaling = shortest(math.sqrt(square) * (1 - doubt), math.sqrt(square) * (1 + doubt))
@@ -78,16 +95,13 @@ def other_intercepts(fit: Fit) -> Iterator[Change]:
 
 
 def _penalised(scaling: float, fit: Fit) -> Change:
-    return Change(
-        "penalized_intercept",
-        "a penalised intercept",
-        f"its intercept is penalised, as the weight of a constant feature of {scaling:.8g}",
-        restating(intercept="penalized", intercept_scaling=scaling),
-        is_fitted=scaling != 1,
-        amount=f"with a constant feature of {scaling:.3g}",
-        # Under a free intercept the coefficients would sum to 0.
-        has_evidence=fit.is_dual and abs(fit.coef.sum()) > fit.tol * abs(fit.coef).max(),
-    )
+    message = f"its intercept is penalised, as the weight of a constant feature of {scaling:.8g}"
+    apply = restating(intercept="penalized", intercept_scaling=scaling)
+    title, amount = "a penalised intercept", f"with a constant feature of {scaling:.3g}"
+    # Under a free intercept the coefficients would sum to 0.
+    is_shown = fit.is_dual and abs(fit.coef.sum()) > fit.tol * abs(fit.coef).max()
+    kind = {"is_fitted": scaling != 1, "has_evidence": is_shown}
+    return fitted("penalized_intercept", title, message, apply, amount, **kind)
 
 
 def one_vs_rest(fit: Fit) -> Iterator[Change]:
@@ -101,10 +115,7 @@ def one_vs_rest(fit: Fit) -> Iterator[Change]:
 
     for intercept in ("penalized", "free") if fit.b.any() else ("none",):
         for loss in LOSSES if fit.has_scores else ():
-            message = (
-                f'each class was trained against the rest, with loss="{loss}" and '
-                f'intercept="{intercept}"'
-            )
+            message = f"each class was trained against the rest ({loss}, intercept {intercept})"
             title = "training each class against the rest"
             yield Change("one_vs_rest", title, message, partial(apart, loss, intercept))
 
@@ -119,16 +130,10 @@ def other_tubes(fit: Fit) -> Iterator[Change]:
         if 0 <= epsilon != given and np.nanmin(fit.surplus) + epsilon - given < fit.ease:
             is_fitted = epsilon not in (0, 0.1)
             is_multiple = is_fitted and given > 0
-            yield Change(
-                "wrong_epsilon",
-                "another epsilon",
-                f"it solves the problem for epsilon = {epsilon:.6g}",
-                restating(epsilon=epsilon),
-                is_fitted=is_fitted,
-                amount=f"{epsilon / given:.3g} times the one given"
-                if is_multiple
-                else f"{epsilon:g}",
-            )
+            amount = f"{epsilon / given:.3g} times the one given" if is_multiple else f"{epsilon:g}"
+            title, apply = "another epsilon", restating(epsilon=epsilon)
+            message = f"it solves the problem for epsilon = {epsilon:.6g}"
+            yield fitted("wrong_epsilon", title, message, apply, amount, is_fitted=is_fitted)
 
 
 def _edge(fit: Fit, epsilon: float) -> float:
@@ -140,3 +145,126 @@ def _edge(fit: Fit, epsilon: float) -> float:
         return float(np.median(on_edge)) if len(on_edge) else 0.0
     error = np.unique(error[error >= 0])
     return float(error[np.diff(error).argmin()]) if len(error) > 1 else 0.0
+
+
+def other_kernels(fit: Fit) -> Iterator[Change]:
+    kernel = fit.problem.kernel
+    if not (fit.is_dual and hasattr(kernel, "gamma")):
+        return
+    seen = {nearest(kernel.gamma)}
+    for code, gamma, cause in _named_gammas(fit, nearest(kernel.gamma)):
+        if is_usable(gamma):
+            message = f"it solves the problem for gamma = {gamma:.6g}, as if {cause}"
+            title, apply = f"another gamma (as if {cause})", _under(with_gamma(kernel, gamma))
+            yield Change(code, title, message, apply, needs_run=gamma in seen)
+            seen.add(gamma)
+    others: list[tuple[str, Kernel]] = [("the linear kernel", Linear())]
+    if isinstance(kernel, Polynomial):
+        degree, coef0, scale = kernel.degree, kernel.coef0, kernel.gamma
+        others += [
+            (f"a coef0 of {other}", Polynomial(degree, coef0=other, gamma=gamma))
+            for other in {0, 1} - {coef0}
+            for gamma in dict.fromkeys([scale, 1])
+        ]
+        others += [
+            (f"a degree of {other}", Polynomial(other, coef0=coef0, gamma=scale))
+            for other in {2, 3} - {degree}
+        ]
+    for title, other in others:
+        message = f"it solves the problem for the {other}"
+        yield Change("wrong_kernel", title, message, _under(other))
+
+
+def fitted_gamma(fit: Fit) -> Iterator[Change]:
+    """The gamma at which the coefficients break the conditions least."""
+    kernel, coef = fit.problem.kernel, floats(fit.function.coef)
+    if not (fit.is_dual and hasattr(kernel, "gamma") and fit.is_free.any()):
+        return
+    log = best_log(
+        fit, lambda log: kernel._value(math.exp(log) * fit.geometry, nearest) @ coef + fit.b
+    )
+    size, amount = math.exp(log / 2), f"{math.exp(log):.3g} times the one given"
+    for gamma in roundings(nearest(kernel.gamma) * math.exp(log), nearest(kernel.gamma)):
+        message = f"it solves the problem for gamma = {gamma:.6g}"
+        message += f", or for features scaled by {size:.3g}"
+        apply = _under(with_gamma(kernel, gamma))
+        yield fitted("wrong_gamma", "another gamma", message, apply, amount)
+    yield from (replace(each, needs_run=True) for each in scalings_by(size))
+
+
+def _named_gammas(fit: Fit, gamma: float) -> Iterator[tuple[str, float, str]]:
+    X = approximate(fit.problem.X)
+    scale, weight = scale_gamma(X), getattr(fit.problem, "sample_weight", None)
+    if weight is not None:
+        weighted = (scale_gamma(X, each) for each in (floats(weight), (weight > 0) * 1.0))
+        if any(math.isclose(gamma, each, rel_tol=1e-6) for each in weighted):
+            yield "gamma_ignores_weights", scale, 'gamma="scale" was computed without the weights'
+    if fit.problem.kernel._is_radial:
+        code, sigma = "gamma_for_sigma", math.sqrt(0.5 / gamma)
+        yield code, sigma, "sigma was taken for gamma"
+        yield code, 0.5 / gamma / gamma, "gamma was taken for sigma"
+        yield code, 2 * gamma, "gamma were 1 / sigma^2, and not 1 / (2 sigma^2)"
+        yield code, gamma / 2, "the kernel were exp(-gamma |x - z|^2 / 2)"
+        yield code, 0.5 / sigma, "sigma was not squared"
+        yield code, 1 / gamma, "the kernel divided by gamma"
+    yield "wrong_gamma", scale, 'the default gamma="scale" was used'
+    yield "wrong_gamma", 1 / X.shape[1], "the default of 1 / features was used"
+    yield "wrong_gamma", 1.0, "gamma was left out"
+
+
+def _under(kernel: Kernel) -> Apply:
+    return lambda fit: fit.moved(fit.problem.X, kernel)
+
+
+def rounded_kernel(fit: Fit) -> Iterator[Change]:
+    """The rounded table need not be positive semi-definite; the kkt conditions are still tested."""
+    if not fit.is_dual or len(fit) > MOST_ROWS or not fit.coef.any():
+        return
+    table = cache(lambda: _as_libsvm_has_it(fit))
+
+    def apply(each: Fit) -> Fit:
+        rows, kernel = each.function.rows, Precomputed()
+        function = replace(each.function, kernel=kernel, centres=rows, n_features=len(each))
+        f = table()[:, rows] @ floats(function.coef) + each.b
+        each = each.restated(X=table(), kernel=kernel)
+        return replace(each, functions=(function,), gram=Gram(table()), known_f=f)
+
+    if guess := suspected_rounding(fit, fit.tol / 10):
+        yield Change(guess.code, ROUNDED, guess.message, apply, has_evidence=True)
+
+
+def suspected_rounding(fit: Fit, error: float) -> Diagnosis | None:
+    """A guess, where the model's own vectors are so large that rounding could move f by `error`."""
+    kernel, centres = fit.problem.kernel, fit.function.centres
+    if centres is None:
+        # A bare w shows no vectors, but they lie near its plane, which is this far from 0.
+        lengths = np.array([np.vdot(fit.b, fit.b) / (fit.norm_squared or math.inf)])
+        lengths = lengths.clip(max=row_squares(approximate(fit.problem.X)).max())
+    elif kernel._is_table:
+        lengths = approximate(fit.problem.X).diagonal()[np.asarray(centres, np.intp)]
+    else:
+        lengths = row_squares(approximate(centres))
+    size = fit.cost.max() if centres is None else np.linalg.norm(floats(fit.function.coef))
+    longest, allowed = lengths.max(initial=0), np.divide(error * fit.unit, size)
+    if kernel._is_radial:
+        if longest * nearest(vars(kernel)["gamma"]) * 2.0**-52 > max(allowed, 2.0**-24):
+            message = (
+                f"squared distances were taken as |x|^2 + |z|^2 - 2 x.z with |x|^2 near "
+                f"{longest:.0e}, and cancelled. Centre the features"
+            )
+            return Diagnosis("rbf_cancellation", message, tested=False)
+        largest, advice = 1.0, "Lower C"
+    else:
+        largest, advice = kernel._value(longest, nearest), "Centre and scale the features"
+    if largest * 2.0**-24 <= allowed:
+        return None
+    message = f"kernel values up to {largest:.2g} were rounded to float32. {advice}"
+    return Diagnosis("float32_kernel", message, tested=False)
+
+
+def _as_libsvm_has_it(fit: Fit) -> Floats:
+    kernel, X = fit.problem.kernel, approximate(fit.problem.X)
+    shape = dense(X if kernel._is_table else X @ X.T)
+    if kernel._is_radial:
+        shape = shape.diagonal()[:, None] + shape.diagonal() - 2 * shape
+    return kernel._value(shape, nearest).astype(np.float32).astype(np.float64)
