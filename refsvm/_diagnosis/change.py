@@ -1,20 +1,15 @@
-"""One thing that a trainer may have done otherwise, and the searches that fit a number to it."""
+"""One thing that a trainer may have done otherwise, and how to round a number for it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from refsvm._diagnosis.fit import Fit
-from refsvm._diagnosis.screen import violations
-from refsvm._trusted.arithmetic.arrays import Floats
 
 Apply: TypeAlias = Callable[[Fit], Fit]
-
-REACH = 15.0
-"""A factor is looked for from exp(-REACH) to exp(REACH)."""
 
 
 @dataclass(frozen=True)
@@ -46,56 +41,6 @@ def restating(**changes: object) -> Apply:
     return lambda fit: fit.restated(**changes)
 
 
-def least(function: Callable[[float], float], low: float, high: float, precision: float) -> float:
-    """Where a function that falls and then rises is least, by golden-section search."""
-    share = (3 - math.sqrt(5)) / 2
-    best = low + share * (high - low)
-    value = function(best)
-    for _ in range(100):
-        if abs(high - low) <= precision:
-            break
-        tried = best + share * (high - best)
-        if (new := function(tried)) < value:
-            low, best, value = best, tried, new
-        else:
-            low, high = tried, low
-    return best
-
-
-def best_log(fit: Fit, f_at: Callable[[float], Floats]) -> float:
-    """The argument at which f, on a dual model's sample, breaks the KKT conditions least.
-
-    It is NaN if that is at the end of the range: a vanishing f suits too many models.
-    """
-
-    def broken(log: float) -> float:
-        f = np.full(len(fit), np.nan)
-        f[fit.sample] = f_at(log)
-        return float((np.fmax(violations(fit, fit.surplus_at(f)), 0) ** 2).sum())
-
-    start = min(np.arange(-REACH, REACH + 1), key=broken)
-    return least(broken, start - 1, start + 1, 1e-4) if abs(start) < REACH else math.nan
-
-
-def stationary_factors(objective: Callable[[float, float], float]) -> Iterator[float]:
-    """Each factor for which `objective(factor, stretch)` is least at a stretch of 1.
-
-    An optimal w gains nothing from being stretched, which is one equation for one unknown.
-    """
-
-    def gains(log: float) -> bool:
-        return objective(math.exp(log), 1 + 1e-7) < objective(math.exp(log), 1 - 1e-7)
-
-    logs = np.arange(-REACH, REACH + 1, 0.75)
-    signs = np.array([gains(log) for log in logs])
-    for place in np.flatnonzero(signs[:-1] != signs[1:])[:3]:
-        low, high = logs[place : place + 2]
-        for _ in range(18):
-            middle = (low + high) / 2
-            low, high = (middle, high) if gains(middle) == signs[place] else (low, middle)
-        yield math.exp(low)
-
-
 def roundings(value: float, unchanged: float = math.nan) -> list[float]:
     """A short number near the value, and one that is all but equal to it.
 
@@ -111,7 +56,3 @@ def shortest(low: float, high: float) -> float:
     middle = (low + high) / 2
     rounded = (float(f"{middle:.{digits}e}") for digits in range(17))
     return 0.0 if low <= 0 <= high else next((x for x in rounded if low <= x <= high), middle)
-
-
-def is_usable(value: float) -> bool:
-    return 0 < value < math.inf

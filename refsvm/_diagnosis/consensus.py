@@ -21,9 +21,6 @@ PAIRED_CASES, PAIRED_ROWS = 4, 20
 LEAST_SHARE = 1 / 3
 """What explains a smaller share of the failures is taken for chance."""
 
-MOST_TITLES = 6
-"""No more explanations than this are tested on a whole run."""
-
 
 @dataclass
 class Failure:
@@ -45,7 +42,7 @@ def settle(failures: Sequence[Failure]) -> None:
             failure.guesses += search.guesses
     _add_pairs(failures)
     left, least, tried = list(failures), LEAST_SHARE * len(failures), list[str]()
-    while len(tried) < MOST_TITLES and (title := _elected(left, least, tried)):
+    while title := _elected(left, least, tried):
         tried.append(title)
         explained = [(each, found) for each in left if (found := _explanation(each, title))]
         for failure, found in explained if len(explained) >= least else ():

@@ -30,18 +30,15 @@ class Guess(NamedTuple):
 
 SAID_SO = Guess(STOPPED, Diagnosis("early_stop", "the trainer says that it stopped early", False))
 
-REPEATS = Diagnosis(
-    "repeated_indices",
-    "the sparse X repeats an index within a row. SciPy and refsvm sum such duplicate entries, but "
-    "a trainer that reads them one by one does not. Call X.sum_duplicates() before training",
-    tested=False,
-)
-
 
 def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
     """For the worst part of a model, which as a whole passes at the tolerance `reached`."""
     if fit.whole.problem._has_repeats:
-        yield Guess("repeated indices", REPEATS)
+        message = (
+            "the sparse X repeats an index within a row. SciPy and refsvm sum such duplicate "
+            "entries, but a trainer that reads them one by one does not. Call X.sum_duplicates()"
+        )
+        yield Guess("repeated indices", Diagnosis("repeated_indices", message, tested=False))
         return
     for change in (each for each in shown_cost(fit) if each.has_evidence):
         message = f"its largest alphas show another C, {change.amount}, and more differs besides"

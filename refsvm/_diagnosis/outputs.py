@@ -13,8 +13,8 @@ import numpy as np
 
 from refsvm._diagnosis.causes.data import usual_scalings
 from refsvm._diagnosis.causes.export import grids
-from refsvm._diagnosis.change import least
 from refsvm._diagnosis.fit import MOST_CELLS, floats, weights_of
+from refsvm._diagnosis.screen import least
 from refsvm._errors import RefsvmError
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.float32 import ROUNDOFF, term_sizes

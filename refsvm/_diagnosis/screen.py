@@ -1,11 +1,12 @@
-"""Quick tests in floats, which rule out most explanations before the checker is asked.
+"""Quick tests in floats, which rule out most explanations before the checker is asked,
+and the searches for the one number that makes a model fit best.
 
 A linear model that comes without its alphas is read through w = sum of alpha y x. Off the margin,
 alpha follows from f. On it, alpha is found by least squares.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -24,6 +25,9 @@ WIDTHS = (1e-6, 2e-3, 2e-2)
 
 MOST_WORK = 10**8
 """No least-squares problem is solved that takes more operations than this."""
+
+REACH = 15.0
+"""A factor is looked for from exp(-REACH) to exp(REACH)."""
 
 
 def misfit(fit: Fit, most: float) -> float:
@@ -123,6 +127,56 @@ def _directions(fit: Fit) -> Iterator[tuple[Floats | float, ...]]:
     if fit.has_one_w:
         dw, db = _descent(fit)
         yield fit.w, dw, db, approximate(fit.problem.X) @ dw + db
+
+
+def least(function: Callable[[float], float], low: float, high: float, precision: float) -> float:
+    """Where a function that falls and then rises is least, by golden-section search."""
+    share = (3 - math.sqrt(5)) / 2
+    best = low + share * (high - low)
+    value = function(best)
+    for _ in range(100):
+        if abs(high - low) <= precision:
+            break
+        tried = best + share * (high - best)
+        if (new := function(tried)) < value:
+            low, best, value = best, tried, new
+        else:
+            low, high = tried, low
+    return best
+
+
+def best_log(fit: Fit, f_at: Callable[[float], Floats]) -> float:
+    """The argument at which f, on a dual model's sample, breaks the KKT conditions least.
+
+    It is NaN if that is at the end of the range: a vanishing f suits too many models.
+    """
+
+    def broken(log: float) -> float:
+        f = np.full(len(fit), np.nan)
+        f[fit.sample] = f_at(log)
+        return float((np.fmax(violations(fit, fit.surplus_at(f)), 0) ** 2).sum())
+
+    start = min(np.arange(-REACH, REACH + 1), key=broken)
+    return least(broken, start - 1, start + 1, 1e-4) if abs(start) < REACH else math.nan
+
+
+def stationary_factors(objective: Callable[[float, float], float]) -> Iterator[float]:
+    """Each factor for which `objective(factor, stretch)` is least at a stretch of 1.
+
+    An optimal w gains nothing from being stretched, which is one equation for one unknown.
+    """
+
+    def gains(log: float) -> bool:
+        return objective(math.exp(log), 1 + 1e-7) < objective(math.exp(log), 1 - 1e-7)
+
+    logs = np.arange(-REACH, REACH + 1, 0.75)
+    signs = np.array([gains(log) for log in logs])
+    for place in np.flatnonzero(signs[:-1] != signs[1:])[:3]:
+        low, high = logs[place : place + 2]
+        for _ in range(18):
+            middle = (low + high) / 2
+            low, high = (middle, high) if gains(middle) == signs[place] else (low, middle)
+        yield math.exp(low)
 
 
 class _System:

@@ -190,7 +190,6 @@ class Search:
         leads, most = [], max(self.tol, min(NEAR, self.error / 10))
         for changes in explanations:
             job.checkpoint()
-            is_slip = all(each.is_repair and not each.is_fitted for each in changes)
             with suppress(*OUT_OF_REACH):
                 parts, worst = [], self.exact
                 for part in self._changed(changes):
@@ -199,8 +198,7 @@ class Search:
                     if worst > max(self.exact, self.error / CLEARLY):
                         break
                 else:
-                    is_exact = is_slip and worst <= self.tol
-                    leads.append(Lead(changes, parts, self.exact if is_exact else worst))
+                    leads.append(Lead(changes, parts, worst))
         return leads
 
     def tested(self, leads: Iterable[Lead], *, is_expected: bool = False) -> list[Lead]:

@@ -5,6 +5,7 @@ yields none for a problem that it knows nothing about. It need not be right: all
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeAlias
 
 from refsvm._diagnosis.causes import costs, data, export, formulation
@@ -12,6 +13,8 @@ from refsvm._diagnosis.change import Change
 from refsvm._diagnosis.fit import Fit
 
 Source: TypeAlias = Callable[[Fit], Iterator[Change]]
+
+_SCALED_F = partial(export.scaled_w, has_b=True)
 
 SINGLES: tuple[tuple[Source, ...], ...] = (
     (
@@ -21,7 +24,7 @@ SINGLES: tuple[tuple[Source, ...], ...] = (
     ),
     (formulation.other_kernels, data.rescalings, export.rounded_numbers, export.other_b),
     (
-        *(export.row_orders, export.off_by_one, export.scaled_w, export.scaled_f, data.lost_rows),
+        *(export.row_orders, export.off_by_one, export.scaled_w, data.lost_rows, _SCALED_F),
         *(data.lost_features, data.other_targets, data.scaled_features, data.shifted_features),
         *(formulation.fitted_gamma, costs.fitted_class_weights, costs.searched_cost),
     ),

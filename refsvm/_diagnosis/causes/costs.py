@@ -8,15 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from refsvm._diagnosis.change import (
-    Apply,
-    Change,
-    fitted,
-    is_usable,
-    restating,
-    roundings,
-    shortest,
-)
+from refsvm._diagnosis.change import Apply, Change, fitted, restating, roundings, shortest
 from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import cost_factors, penalty, slopes
 from refsvm._text import apart, label_text
@@ -60,7 +52,7 @@ def other_costs(fit: Fit) -> Iterator[Change]:
     names = {} if is_hard else {name: _named_cost(name, fit) / C for name in NAMED}
     matched, values = set(), {None if is_hard else C}
     for low, high, leeway in _estimates(fit):
-        if not (is_usable(C * low) and low <= high):
+        if not (0 < C * low < math.inf and low <= high):
             continue
         is_open = high == math.inf
         fits = [name for name, factor in names.items() if low / leeway <= factor <= high * leeway]
@@ -111,11 +103,10 @@ def searched_cost(fit: Fit) -> Iterator[Change]:
         return math.log(penalty(best, 1, best.b) / penalty(fit, 1, fit.b))
 
     low, high = _cost_range(fit, 1e-3)
+    if not 0 < low < math.inf:
+        return
     # A narrow range is worth searching only if its middle already suits the model better.
-    is_narrow = high < 2 * low
-    if not is_usable(low) or (
-        is_narrow and not 2 * fit.restated(C=C * math.sqrt(low * high)).distance < fit.distance
-    ):
+    if high < 2 * low and not 2 * fit.restated(C=C * (low + high) / 2).distance < fit.distance:
         return
     # The penalty rises with C, so its root is found by the rule of false position.
     excesses = {log: excess(log) for log in np.log([low, min(high, 10 * low)])}
@@ -263,7 +254,7 @@ def fitted_class_weights(fit: Fit) -> Iterator[Change]:
         weight = floats(problem.sample_weight)
         largest = np.where(weight > 0, largest / weight, 0)
     found = {each: _tidied(largest[problem.y == each].max()) for each in problem.classes.tolist()}
-    if len(set(found.values())) > 1 and all(map(is_usable, found.values())):
+    if len(set(found.values())) > 1 and min(found.values()) > 0:
         listed = ", ".join(f"{label_text(label)}={weight:.8g}" for label, weight in found.items())
         changed = problem._with(class_weight=dict.fromkeys(problem.y.tolist(), 0.0) | found)
         message = f"it solves the problem with the class weights {listed}"

@@ -7,18 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from refsvm._diagnosis.causes.export import with_best_b, with_optimal_weight
-from refsvm._diagnosis.change import (
-    Change,
-    best_log,
-    fitted,
-    restating,
-    roundings,
-    shortest,
-    stationary_factors,
-)
+from refsvm._diagnosis.causes.export import refilled, with_best_b
+from refsvm._diagnosis.change import Change, fitted, restating, roundings, shortest
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import objective
+from refsvm._diagnosis.screen import best_log, objective, stationary_factors
 from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._importers.matching import on_rows
 from refsvm._io.model_json import functions_of
@@ -142,17 +134,15 @@ def _placed(Z: Floats, kernel: Kernel, is_split: bool, fit: Fit) -> Fit:
 
 def scaled_features(fit: Fit) -> Iterator[Change]:
     """One factor for all of them. Under a kernel that has a gamma, another gamma says the same."""
-    if not fit.is_linear:
-        return
     g = fit.f - fit.b
 
     def at(factor: float, stretch: float) -> float:
         return objective(fit, stretch, fit.b, fit.surplus_at(factor * stretch * g + fit.b))
 
-    if fit.is_dual:
+    if fit.is_linear and fit.is_dual:
         log = best_log(fit, lambda log: math.exp(log) * g[fit.sample] + fit.b)
         yield from scalings_by(math.exp(log / 2))
-    else:
+    elif fit.is_linear:
         yield from (each for factor in stationary_factors(at) for each in scalings_by(factor))
 
 
@@ -196,7 +186,7 @@ def other_targets(fit: Fit) -> Iterator[Change]:
     # A single weight and a b would suit some scale and shift, whatever they were.
     for is_shifted in (False, True) if len(fit.function.coef) > 1 else (False,):
         found = _target_factors(fit, is_shifted)
-        for factor in (each for near in found if near > 0 for each in roundings(near, 1)):
+        for factor in (each for near in found for each in roundings(near, 1)):
             message, shift = f"it was trained on targets scaled by a factor of {factor:g}", 0.0
             if is_shifted:
                 scaled = fit.restated(y=factor * y)
@@ -217,13 +207,7 @@ def _target_factors(fit: Fit, is_shifted: bool) -> Iterator[float]:
         surplus -= terms.sign * np.median(terms.sign * surplus) if is_shifted else 0
         return objective(fit, stretch, fit.b, surplus)
 
-    if not fit.is_dual:
-        yield from stationary_factors(at)
-    elif fit.is_free.sum() > is_shifted:
-        # A free support vector shows the target that it was trained on.
-        seen = y + terms.sign * (fit.surplus - terms.loss.surplus_for(fit.alpha, fit.cost))
-        own = y[fit.is_free] - y[fit.is_free].mean() * is_shifted
-        yield float(own @ seen[fit.is_free] / (own @ own))
+    return stationary_factors(at)
 
 
 def lost_features(fit: Fit) -> Iterator[Change]:
@@ -243,8 +227,7 @@ def lost_features(fit: Fit) -> Iterator[Change]:
         yield change(message, without, has_evidence=is_telling)
         if is_telling:
             message = f"the weight of feature {column}, counted from 0, is lost: the rest are right"
-            apply = partial(with_optimal_weight, column)
-            yield change(message, apply, is_repair=True, has_evidence=True)
+            yield change(message, partial(refilled, 0, column), is_repair=True, has_evidence=True)
 
 
 def lost_rows(fit: Fit) -> Iterator[Change]:

@@ -1,14 +1,22 @@
 """A right solution that was handed over wrongly: its signs, its b, its order or its digits."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from refsvm._diagnosis.change import Apply, Change, fitted, least, roundings, stationary_factors
+from refsvm._diagnosis.change import Apply, Change, fitted, roundings
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import has_wrong_signs, misfit, objective, violations
+from refsvm._diagnosis.screen import (
+    has_wrong_signs,
+    least,
+    misfit,
+    objective,
+    stationary_factors,
+    violations,
+)
 from refsvm._importers.loaded import LoadedModel
 from refsvm._search.findings import LOOSE
 from refsvm._text import apart, counted, denoised
@@ -76,10 +84,6 @@ def scaled_w(fit: Fit, has_b: bool = False) -> Iterator[Change]:
             yield fitted("scaled_w", title, message, partial(divided, size), amount, is_repair=True)
 
 
-def scaled_f(fit: Fit) -> Iterator[Change]:
-    return scaled_w(fit, has_b=True) if fit.b.any() else iter(())
-
-
 def other_b(fit: Fit) -> Iterator[Change]:
     """The best b for this w, and how the model's may have come about."""
     if fit.has_scores:
@@ -138,13 +142,10 @@ def class_order(fit: Fit) -> Iterator[Change]:
     if fit.has_scores:
         classes = fit.problem.classes.tolist()
         seen = [label for label in dict.fromkeys(fit.problem.y.tolist()) if label in classes]
-        yield _repair(
-            "class_order",
-            "scores in the order in which the classes appear",
-            "its scores are in the order in which the classes first appear, as in LIBLINEAR",
-            lambda each: each.with_functions(each.functions[seen.index(k)] for k in classes),
-            needs_run=seen == classes,
-        )
+        title = "scores in the order in which the classes first appear"
+        message = f"it has its {title}, as in LIBLINEAR"
+        functions = [fit.functions[seen.index(label)] for label in classes]
+        yield _repair("class_order", title, message, lambda each: each.with_functions(functions))
 
 
 def row_orders(fit: Fit) -> Iterator[Change]:
@@ -152,9 +153,9 @@ def row_orders(fit: Fit) -> Iterator[Change]:
     if fit.is_dual and not isinstance(fit.function, LoadedModel):
         is_shown = has_wrong_signs(fit)
         if is_shown or (len(fit) <= FEW_ROWS and misfit(fit, LOOSE) > LOOSE):
-            title, message = "another row order", "the coefficients are right, but in"
-            kind = {"is_fitted": not is_shown, "has_evidence": is_shown}
-            yield _repair("row_order", title, f"{message} {title}", _ranked, **kind)
+            message = "the coefficients are right, but in another row order"
+            change = _repair("row_order", "another row order", message, _ranked)
+            yield replace(change, is_fitted=not is_shown, has_evidence=is_shown)
 
 
 def _ranked(fit: Fit) -> Fit:
@@ -175,37 +176,33 @@ def off_by_one(fit: Fit) -> Iterator[Change]:
     for step, way, end, column in ((-1, "up", "last", len(w) - 1), (1, "down", "first", 0)):
         if np.roll(w, step)[column] != 0:
             yield change(f"{way}, in a circle", partial(_rolled, step))
-            yield change(
-                f"{way}, and b has changed places with them", partial(_rolled_with_b, step)
-            )
+            yield change(f"{way}, and b has changed places with them", partial(_with_b, step))
             continue
         how = f"{way}, and the {end} feature took no part in training"
         yield change(how, partial(_rolled_without, step, column), is_repair=False)
-        yield change(f"{way}, and the {end} one is lost", partial(_rolled_and_filled, step, column))
+        yield change(f"{way}, and the {end} one is lost", partial(refilled, step, column))
     if w[-1] == 0 and len(w) > 2:
         yield change("down, from the place where one is lost", _with_gap_filled)
 
 
-def with_optimal_weight(column: int, fit: Fit) -> Fit:
-    """The lost weight is taken from the optimum. The others must then be right by themselves."""
-    return fit.with_w(np.where(np.arange(len(fit.w)) == column, fit.optimum.w, fit.w))
+def refilled(step: int, column: int, fit: Fit) -> Fit:
+    """w is shifted, and a lost weight is taken from the optimum. The others must be right."""
+    w = np.roll(fit.w, step)
+    w[column] = fit.optimum.w[column]
+    return fit.with_w(w)
 
 
 def _rolled(step: int, fit: Fit) -> Fit:
     return fit.with_w(np.roll(fit.w, step))
 
 
-def _rolled_with_b(step: int, fit: Fit) -> Fit:
+def _with_b(step: int, fit: Fit) -> Fit:
     every = np.roll(np.append(fit.w, fit.b), step)
     return fit.with_w(every[:-1]).with_b(every[-1])
 
 
 def _rolled_without(step: int, column: int, fit: Fit) -> Fit:
     return _rolled(step, fit).moved(floats(fit.problem.X) * (np.arange(len(fit.w)) != column))
-
-
-def _rolled_and_filled(step: int, column: int, fit: Fit) -> Fit:
-    return with_optimal_weight(column, _rolled(step, fit))
 
 
 def _with_gap_filled(fit: Fit) -> Fit:

@@ -8,18 +8,9 @@ from functools import cache, partial
 import numpy as np
 
 from refsvm._diagnosis.causes.data import scalings_by
-from refsvm._diagnosis.change import (
-    Apply,
-    Change,
-    best_log,
-    fitted,
-    is_usable,
-    restating,
-    roundings,
-    shortest,
-)
+from refsvm._diagnosis.change import Apply, Change, fitted, restating, roundings, shortest
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import coefficient_sum, l1_ratios
+from refsvm._diagnosis.screen import best_log, coefficient_sum, l1_ratios
 from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._io.report import Diagnosis
 from refsvm._trusted.arithmetic.arrays import Floats
@@ -87,7 +78,7 @@ def other_intercepts(fit: Fit) -> Iterator[Change]:
         yield _penalised(1.0, fit)
     if fit.is_dual or fit.has_one_w:
         square = float(fit.b / (fit.coef.sum() if fit.is_dual else coefficient_sum(fit)))
-        if is_usable(square) and square < 1e8:
+        if 0 < square < 1e8:
             doubt = 1e-6 if fit.is_dual else 2e-2
             scaling = shortest(math.sqrt(square) * (1 - doubt), math.sqrt(square) * (1 + doubt))
             if scaling not in (1, fit.terms.intercept.scaling):
@@ -153,10 +144,11 @@ def other_kernels(fit: Fit) -> Iterator[Change]:
         return
     seen = {nearest(kernel.gamma)}
     for code, gamma, cause in _named_gammas(fit, nearest(kernel.gamma)):
-        if is_usable(gamma):
+        if 0 < gamma < math.inf:
             message = f"it solves the problem for gamma = {gamma:.6g}, as if {cause}"
             title, apply = f"another gamma (as if {cause})", _under(with_gamma(kernel, gamma))
-            yield Change(code, title, message, apply, needs_run=gamma in seen)
+            is_seen, is_shown = gamma in seen, code == "gamma_ignores_weights"
+            yield Change(code, title, message, apply, needs_run=is_seen, has_evidence=is_shown)
             seen.add(gamma)
     others: list[tuple[str, Kernel]] = [("the linear kernel", Linear())]
     if isinstance(kernel, Polynomial):
