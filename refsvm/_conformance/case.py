@@ -17,6 +17,7 @@ from refsvm._trusted.formulations import (
     Regression,
     Single,
     SoftMargin,
+    Solvable,
 )
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
 
@@ -70,7 +71,7 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
     return None
 
 
-def problem_of(request: Request, greeting: Greeting) -> Single | CrammerSinger:
+def problem_of(request: Request, greeting: Greeting) -> Solvable:
     kernel, weights = kernel_of(request.kernel), request.sample_weight or [1.0] * len(request.X)
     if request.C is not None and greeting.cost != "C":
         C = NAMED[greeting.cost][0](request.C, sum(map(bool, weights)), sum(weights))
@@ -104,10 +105,6 @@ def problem_of(request: Request, greeting: Greeting) -> Single | CrammerSinger:
         return Regression(request.X, request.y, epsilon=request.epsilon, loss=loss, **shared)
     loss = "logistic" if greeting.loss == "logistic" else f"{squared}hinge"
     return SoftMargin(request.X, request.y, loss=loss, **shared)
-
-
-def unit_of(problem: Single | CrammerSinger) -> float:
-    return problem._terms.unit
 
 
 def _nu_problem(request: Request, **shared: Any) -> Single:

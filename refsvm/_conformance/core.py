@@ -43,7 +43,7 @@ def basics() -> Family:
     yield from each_kernel("two-points", listed([0.5, 2], [-1, 1]), 4)
     yield from each_kernel("line", listed([-1, 0.25, 1.5, 2], [-1, -1, 1, 1]), 4)
     yield from each_kernel("parabola", listed([-1, 0.25, 1.25], [1, -1, 1]), 2)
-    corners = [[-1, -0.5], [1.25, 1], [-0.75, 1], [1, -1]]
+    corners: list[list[float]] = [[-1, -0.5], [1.25, 1], [-0.75, 1], [1, -1]]
     yield from each_kernel("xor", listed(corners, [1, 1, -1, -1]), 2)
 
 

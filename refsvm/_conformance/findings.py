@@ -9,7 +9,7 @@ import numpy as np
 
 from refsvm._api.check import Checker
 from refsvm._api.solve import solve
-from refsvm._conformance.case import problem_of, unit_of
+from refsvm._conformance.case import problem_of
 from refsvm._conformance.judging import Outcome, models_of, report_on
 from refsvm._conformance.protocol import Greeting, Request
 from refsvm._conformance.regressions import LARGEST_ERROR
@@ -21,7 +21,7 @@ from refsvm._io.report import Diagnosis
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import CrammerSinger
+from refsvm._trusted.formulations import Scored
 from refsvm._trusted.verdict import Verdict
 
 BY_CHANCE = 0.01
@@ -126,7 +126,7 @@ def _examined(outcome: Outcome, greeting: Greeting, tol: float) -> tuple[Outcome
                 said = [SAID_SO] * (reply.status == "not_converged")
                 return outcome, Failure(Search(problem, model, report, rule), said)
         if models and reply.decision is not None:
-            f, ease = models[0].decision_function(case._request.probe), tol * unit_of(problem)
+            f, ease = models[0].decision_function(case._request.probe), tol * problem._terms.unit
             return outcome, Failure(
                 None, list(_misreported(np.array(reply.decision), f, np.array(reply.b), ease))
             )
@@ -168,7 +168,7 @@ def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: G
 def has_no_free_vector(request: Request, greeting: Greeting) -> bool:
     """Whether every alpha of the optimum is 0 or C, so that no row fixes b."""
     problem = problem_of(request, greeting)
-    if isinstance(problem, CrammerSinger):
+    if isinstance(problem, Scored):
         return False
     terms = problem._terms
     if terms.loss.has_cap:

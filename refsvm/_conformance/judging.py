@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from refsvm._api.check import Checker
 from refsvm._api.solve import solve
-from refsvm._conformance.case import Case, problem_of, reason_to_skip, unit_of
+from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.protocol import Greeting, Reply, Request, TrainerError
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis, Finding, Report, undecided
 from refsvm._text import apart, denoised
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.formulations import CrammerSinger, HardMargin, Problem, Single
+from refsvm._trusted.formulations import (
+    HardMargin,
+    Problem,
+    Scored,
+    Solvable,
+)
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import wrong_value
 from refsvm._trusted.verdict import Verdict, worst_of
@@ -85,15 +90,15 @@ def judge(case: Case, greeting: Greeting, reply: Reply, tol: float) -> Outcome:
     return Outcome(case, report.verdict.value, codes[report.verdict], message, report, reply)
 
 
-def models_of(problem: Single | CrammerSinger, reply: Reply) -> list[Any]:
+def models_of(problem: Solvable, reply: Reply) -> list[Model | MulticlassModel]:
     """The first is the one that is judged. The other, if any, must agree with it."""
-    if isinstance(problem, CrammerSinger):
-        parts = zip(problem.parts, map(Model.linear, reply.w or (), reply.b), strict=True)
+    if isinstance(problem, Scored):
+        parts = zip(problem.parts, map(Model.linear, reply.w or (), np.ravel(reply.b)), strict=True)
         return [MulticlassModel.from_parts(problem, dict(parts))]
     # Under an L1 part, w is no sum of the multipliers that a trainer may report beside it.
     is_w_alone = reply.coef is None or (reply.w is not None and problem._terms.penalty.is_sparse)
     by_coef = [] if is_w_alone else [Model.from_dual(problem, reply.coef, reply.b)]
-    return by_coef + ([] if reply.w is None else [Model.linear(reply.w, reply.b)])
+    return [*by_coef, *([] if reply.w is None else [Model.linear(reply.w, reply.b)])]
 
 
 def report_on(
@@ -114,7 +119,7 @@ def report_on(
     return replace(report, achieved=reached)
 
 
-def _on_infeasible(problem: Single | CrammerSinger) -> Report:
+def _on_infeasible(problem: Solvable) -> Report:
     reason = "only a hard margin can be infeasible"
     if isinstance(problem, HardMargin):
         try:
@@ -130,7 +135,7 @@ def _on_infeasible(problem: Single | CrammerSinger) -> Report:
     return Report(verdict=Verdict.FAIL, problem=str(problem), findings=(finding,))
 
 
-def _on_model(problem: Single | CrammerSinger, case: Case, reply: Reply, tol: float) -> Report:
+def _on_model(problem: Solvable, case: Case, reply: Reply, tol: float) -> Report:
     request, (model, *others) = case._request, models_of(problem, reply)
     report = report_on(case, problem, model, tol, measure=False)
     outputs = [] if reply.decision is None else [("decision", "probe", reply.decision)]
@@ -152,16 +157,16 @@ def _on_model(problem: Single | CrammerSinger, case: Case, reply: Reply, tol: fl
 
 
 def _disagreement(
-    problem: Single | CrammerSinger,
+    problem: Solvable,
     model: Model | MulticlassModel,
     key: str,
     place: str,
     points: list,
-    values: list,
+    values: Sequence[float | list[float]],
     tol: float,
 ) -> Iterator[Finding]:
     """Values must be within tol of the model's, or within that share of a large value."""
-    unit = unit_of(problem)
+    unit = problem._terms.unit
     if wrong := wrong_value(model, np.array(points), np.array(values), tol * unit, share=tol):
         theirs, ours = float(np.ravel(values[wrong.row])[wrong.column]), wrong.due
         shown, due = apart(denoised(theirs, unit), denoised(ours, unit))

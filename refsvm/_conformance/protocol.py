@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -123,9 +123,9 @@ class Reply:
 
     status: str
     coef: list[float] | None = None
-    w: list[Any] | None = None
-    b: Any = 0.0
-    decision: list[Any] | None = None
+    w: Sequence[float | list[float]] | None = None
+    b: float | list[float] = 0.0
+    decision: Sequence[float | list[float]] | None = None
 
 
 def decode_line(line: bytes) -> dict[str, Any]:
@@ -178,12 +178,12 @@ def _scores(status: str, message: Mapping[str, Any], request: Request) -> Reply:
     weights = request.sample_weight or [1.0] * len(request.y)
     count = len({label for label, weight in zip(request.y, weights, strict=True) if weight})
 
-    def table(key: str, height: int, row: str, width: int, entry: str) -> list[Any]:
+    def table(key: str, height: int, row: str, width: int, entry: str) -> list[list[float]]:
         rows = message.get(key)
         is_table = isinstance(rows, list) and all(isinstance(each, list) for each in rows)
         if not (isinstance(rows, list) and is_table and len(rows) == height):
             raise _bad(f'"{key}" must be a list of {height} lists, one for each {row}')
-        return [_numbers(each, f'"{key}"[{k}]', width, entry) for k, each in enumerate(rows)]
+        return [_numbers(each, f'"{key}"[{k}]', width, entry) or [] for k, each in enumerate(rows)]
 
     w = table("w", count, "class", len(request.X[0]), "column of X")
     b = _numbers(message.get("b"), '"b"', count, "class")

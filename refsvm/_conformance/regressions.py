@@ -8,7 +8,7 @@ import numpy as np
 
 from refsvm._api.solve import solve
 from refsvm._conformance.baseline import FORMAT_VERSION, Baseline
-from refsvm._conformance.case import problem_of, unit_of
+from refsvm._conformance.case import problem_of
 from refsvm._conformance.judging import Outcome, models_of
 from refsvm._conformance.protocol import Greeting
 from refsvm._errors import NotSeparableError, UndecidedError
@@ -95,7 +95,7 @@ def error_of(outcome: Outcome, greeting: Greeting) -> float | None:
     # "decision" covers only the probe, which comes last.
     gaps = (np.maximum(lower[-len(f) :] - f, f - upper[-len(f) :]).max() for f in values)
     with np.errstate(all="ignore"):
-        return float(np.clip(max(gaps) / unit_of(problem), 0, LARGEST_ERROR))
+        return float(np.clip(max(gaps) / problem._terms.unit, 0, LARGEST_ERROR))
 
 
 def _solves(greeting: Greeting) -> str:

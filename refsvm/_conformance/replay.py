@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -16,6 +16,7 @@ from refsvm._io.writing import write_atomically
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import Solution
 from refsvm._text import denoised
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict
@@ -114,15 +115,15 @@ def _range(interval: Interval) -> str:
     return f"= {lower}" if lower == upper else f"in [{lower}, {upper}]"
 
 
-def _listed(values: Collection[Any]) -> str:
+def _listed(values: Collection[Number]) -> str:
     """Under RBF, an exact 0 is only found to 30 digits."""
     size = max(abs(nearest(value)) for value in values)
     shown = (_number(each if denoised(nearest(each), size) else 0.0) for each in values)
     return f"[{', '.join(shown)}]"
 
 
-def _number(value: Any) -> str:
+def _number(value: Number) -> str:
     """A fraction where that is short enough to read."""
     if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator) < 10**12:
         return str(value)
-    return f"{float(value) + 0:.10g}" if abs(value) < 1e300 else "over 1e300 in size"
+    return f"{float(value) + 0:.10g}" if abs(nearest(value)) < 1e300 else "over 1e300 in size"

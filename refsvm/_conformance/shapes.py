@@ -7,7 +7,7 @@ it and eight digits print it.
 import hashlib
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from refsvm._conformance.protocol import KernelSpec, Request
 
@@ -40,7 +40,7 @@ class Draws:
 
 class Data(NamedTuple):
     X: list[list[float]]
-    y: list[Any]
+    y: list[float]
 
     def moved(self, scale: float = 1, offset: float = 0) -> "Data":
         return Data([[value * scale + offset for value in row] for row in self.X], self.y)
@@ -58,7 +58,7 @@ class Data(NamedTuple):
         return Data([self.X[place] for place in places], [self.y[place] for place in places])
 
 
-def listed(X: Sequence[Any], y: Sequence[Any]) -> Data:
+def listed(X: Sequence[float | Sequence[float]], y: Sequence[float]) -> Data:
     """Rows as they are written. A bare number is a row of one column."""
     rows = [row if isinstance(row, Sequence) else [row] for row in X]
     return Data([[float(value) for value in row] for row in rows], list(y))
@@ -136,7 +136,7 @@ def request_of(
     )
 
 
-def _labels(draws: Draws, n: int, positives: int | None) -> list[int]:
+def _labels(draws: Draws, n: int, positives: int | None) -> list[float]:
     positives = n // 2 if positives is None else positives
     return draws.shuffled([1] * positives + [-1] * (n - positives))
 

@@ -41,6 +41,10 @@ def restating(**changes: object) -> Apply:
     return lambda fit: fit.restated(**changes)
 
 
+def multiplying(w: float, b: float) -> Apply:
+    return lambda fit: fit.with_w_times(w).with_b(b * fit.b)
+
+
 def roundings(value: float, unchanged: float = math.nan) -> list[float]:
     """A short number near the value, and one that is all but equal to it.
 

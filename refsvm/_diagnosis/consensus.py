@@ -94,12 +94,11 @@ def _votes(failure: Failure) -> Iterator[tuple[str, float, bool]]:
         general, particular = _titles(lead)
         costs = {0.9: lead.needs_run, 0.85: len(lead.changes) > 1, 0.8: lead.is_vague}
         weight = math.prod(factor for factor, applies in costs.items() if applies)
-        is_loose = lead.gain_needed == math.inf
-        if is_loose and lead.is_fitted:
+        if lead.is_fitted and lead.gain_needed == math.inf:
             continue  # Its number could have been any other.
         if particular != general:
             yield particular, weight * (0.95 if lead.is_fitted else 1.01), lead.needs_run
-        yield general, weight * (0.8 if lead.is_fitted else 1), lead.needs_run or is_loose
+        yield general, weight * (0.8 if lead.is_fitted else 1), lead.needs_run
     for guess in failure.guesses:
         yield guess.title, 0.45 if guess.is_vague else 0.75, False
 

@@ -150,10 +150,8 @@ class Fit:
         return self.with_functions((replace(f, b=own) for f, own in pairs), self.f + (b - self.b))
 
     def with_w_times(self, factor: float) -> Fit:
-        functions = (
-            replace(each, coef=factor * (each.coef if abs(factor) == 1 else floats(each.coef)))
-            for each in self.functions
-        )
+        read = np.asarray if abs(factor) == 1 else floats  # A change of sign keeps every digit.
+        functions = (replace(each, coef=factor * read(each.coef)) for each in self.functions)
         return self.with_functions(functions, factor * (self.f - self.b) + self.b)
 
     def with_w(self, w: Floats) -> Fit:

@@ -32,11 +32,6 @@ from refsvm._trusted.rules.probabilities import Link, Platt
 _PROBES = 200
 """A slip is tried on about this many rows before it is tried on all."""
 
-_SIGNS = (
-    "the outputs are those of -f. refsvm's f is positive for the larger label; LIBSVM's is for "
-    "the first label in its file, and OpenCV's for the smaller"
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -150,7 +145,9 @@ def _is_float32(trial: Trial, tol: float) -> bool:
 
 
 def _signs(trial: Trial) -> Slips:
-    yield "sign", _SIGNS, trial.changed(lambda f: replace(f, coef=-f.coef, b=-f.b))
+    message = "the outputs are those of -f. refsvm's f is positive for the larger label; "
+    message += "LIBSVM's is for the first label in its file, and OpenCV's for the smaller"
+    yield "sign", message, trial.changed(lambda f: replace(f, coef=-f.coef, b=-f.b))
     message = "b has the wrong sign. LIBSVM, OpenCV and SVMlight store -b"
     yield "sign", message, trial.changed(lambda f: replace(f, b=-f.b))
     message = "the coefficients have the wrong sign, and b the right one"

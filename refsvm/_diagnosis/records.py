@@ -79,9 +79,8 @@ def _loose_stop(report: Report) -> list[Diagnosis]:
 
 
 def _noted(stops: list[Diagnosis], record: str) -> Diagnosis:
-    if stops and stops[0].tested:
-        return replace(stops[0], message=f"{stops[0].message}; {record}")
-    return early_stop(record)
+    tested = [replace(each, message=f"{each.message}; {record}") for each in stops if each.tested]
+    return tested[0] if tested else early_stop(record)
 
 
 def _may_be_float32(fit: Fit, cost: float, report: Report) -> bool:

@@ -1,5 +1,4 @@
-"""Quick tests in floats, which rule out most explanations before the checker is asked,
-and the searches for the one number that makes a model fit best.
+"""Quick tests in floats that rule out most explanations, and searches that fit a number.
 
 A linear model that comes without its alphas is read through w = sum of alpha y x. Off the margin,
 alpha follows from f. On it, alpha is found by least squares.

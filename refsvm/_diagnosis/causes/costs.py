@@ -8,7 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from refsvm._diagnosis.change import Apply, Change, fitted, restating, roundings, shortest
+from refsvm._diagnosis.change import (
+    Apply,
+    Change,
+    fitted,
+    multiplying,
+    restating,
+    roundings,
+    shortest,
+)
 from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import cost_factors, penalty, slopes
 from refsvm._text import apart, label_text
@@ -188,13 +196,9 @@ def other_nu(fit: Fit) -> Iterator[Change]:
             kind = {"is_fitted": not is_default, "has_evidence": fit.is_dual}
             yield fitted("wrong_nu", "another nu", message, restating(nu=nu), amount, **kind)
     if not fit.problem._has_y:
-        yield Change(
-            "normalized_alpha",
-            "alphas that sum to 1",
-            f"its alphas sum to 1, and not to nu n: f is right once multiplied by {fit.price:.6g}",
-            lambda each: each.with_w_times(fit.price).with_b(each.b * fit.price),
-            is_repair=True,
-        )
+        title, size = "alphas that sum to 1", fit.price
+        message = f"its alphas sum to 1, and not to nu n: f is right once multiplied by {size:.6g}"
+        yield Change("normalized_alpha", title, message, multiplying(size, size), is_repair=True)
 
 
 def _estimated_nu(fit: Fit, total: float) -> float:

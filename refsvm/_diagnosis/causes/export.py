@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from refsvm._diagnosis.change import Apply, Change, fitted, roundings
+from refsvm._diagnosis.change import Apply, Change, fitted, multiplying, roundings
 from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import (
     has_wrong_signs,
@@ -32,17 +32,14 @@ _repair = partial(Change, is_repair=True)
 
 
 def lost_signs(fit: Fit) -> Iterator[Change]:
-    def negating(w: int, b: int) -> Apply:
-        return lambda each: each.with_w_times(w).with_b(b * each.b)
-
     title, has_b = "a reversed sign of", abs(fit.b).max() > fit.ease
     message = "the labels are swapped: f is right with its sign reversed"
-    yield _repair("swapped_labels", f"{title} f", message, negating(-1, -1))
+    yield _repair("swapped_labels", f"{title} f", message, multiplying(-1, -1))
     what = "the coefficients" if fit.is_dual else "w"
     message = f"the sign of {what} is reversed, but not that of b"
-    yield _repair("negated_w", f"{title} w", message, negating(-1, 1), needs_run=not has_b)
+    yield _repair("negated_w", f"{title} w", message, multiplying(-1, 1), needs_run=not has_b)
     message = "the sign of b is reversed, as when LIBSVM's rho is taken for b"
-    yield _repair("negated_b", f"{title} b", message, negating(1, -1), needs_run=not fit.b.any())
+    yield _repair("negated_b", f"{title} b", message, multiplying(1, -1), needs_run=not fit.b.any())
     if fit.is_dual and fit.coef.min() >= 0 < fit.coef.max():
         message = "y is lost: the coefficients are alpha, and should be alpha * y"
         yield _repair("unsigned_alpha", LOST_Y, message, _with_signed_coef)
@@ -69,19 +66,17 @@ def scaled_w(fit: Fit, has_b: bool = False) -> Iterator[Change]:
         b = fit.b * (size if has_b else 1)
         return objective(fit, size, b, fit.surplus_at(size * (fit.f - fit.b) + b))
 
-    def divided(size: float, each: Fit) -> Fit:
-        return each.with_w_times(1 / size).with_b(each.b / (size if has_b else 1))
-
     name = ("every coefficient" if fit.is_dual else "every weight") + ", and b," * has_b
     title = f"{'an f' if has_b else 'a w'} of the wrong size"
     remark = "" if has_b else ", as if it was meant for scaled features"
     if not (floats(fit.function.coef) % 1).any():
         remark = ", and is rounded to a whole number, as in fixed point"
     for size in (each for factor in stationary_factors(at) for each in roundings(1 / factor, 1)):
+        apply = multiplying(1 / size, 1 / size if has_b else 1)
         # With every alpha at its bound, another C says the same.
-        if not fit.is_dual or divided(size, fit).is_free.any():
+        if not fit.is_dual or apply(fit).is_free.any():
             message, amount = f"{name} is {size:g} times the right one{remark}", f"times {size:.3g}"
-            yield fitted("scaled_w", title, message, partial(divided, size), amount, is_repair=True)
+            yield fitted("scaled_w", title, message, apply, amount, is_repair=True)
 
 
 def other_b(fit: Fit) -> Iterator[Change]:
