@@ -6,6 +6,7 @@ from refsvm._api.check_fitted import check_fitted
 from refsvm._api.check_predictions import check_predictions
 from refsvm._api.saving import load_model, save_model
 from refsvm._api.solve import solve
+from refsvm._api.tune import Tuning, tune
 from refsvm._api.verify import verify
 from refsvm._errors import InputError, NotSeparableError, RefsvmError, UndecidedError
 from refsvm._io.certificate import Certificate
@@ -58,6 +59,7 @@ __all__ = [
     "Report",
     "SoftMargin",
     "Solution",
+    "Tuning",
     "UndecidedError",
     "Verdict",
     "check",
@@ -68,5 +70,6 @@ __all__ = [
     "load_model",
     "save_model",
     "solve",
+    "tune",
     "verify",
 ]

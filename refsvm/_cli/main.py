@@ -17,6 +17,7 @@ from refsvm._runtime.interrupts import INTERRUPTED, deferred
 VERBS = {
     "demo": "Watch refsvm audit scikit-learn on real data.",
     "solve": "Solve an SVM, with a proof.",
+    "tune": "Choose C by cross-validation, with a proof for a whole range.",
     "check": "Judge a saved model against its training data.",
     "verify": "Prove a certificate again, with no solver.",
     "predict": "Apply a saved model, and mark what the proof leaves open.",

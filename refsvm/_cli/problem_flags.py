@@ -10,7 +10,14 @@ from typing import Any
 import click
 import numpy as np
 
-from refsvm._cli.options import ARGUMENTS, Number, cost_options, stated_arguments, together
+from refsvm._cli.options import (
+    ARGUMENTS,
+    Number,
+    cost_options,
+    dataset_of,
+    stated_arguments,
+    together,
+)
 from refsvm._errors import InputError
 from refsvm._importers.conventions import Formulation
 from refsvm._io.dataset import Dataset
@@ -95,8 +102,19 @@ def chosen_kind(options: dict[str, Any]) -> type[Problem]:
     return kind
 
 
+def training_rows(source: str, kind: type[Problem], options: dict[str, Any]) -> Dataset:
+    return dataset_of(
+        source,
+        options,
+        precomputed=options["kernel"] == "precomputed",
+        numeric_labels=kind._has_targets,
+        needs_labels=kind._has_y,
+        has_two_classes=kind._has_y and not (kind._has_targets or options["multiclass"]),
+    )
+
+
 def problem_of(kind: type[Problem], data: Dataset, options: dict[str, Any]) -> Problem:
-    kernel = _kernel(data, options)
+    kernel = kernel_of(data, options)
     if kind._has_targets:
         _require_numbers(data)
     elif kind._has_y:
@@ -127,7 +145,7 @@ def _require_kernel_flags(kernel: str, given: set[str]) -> None:
         )
 
 
-def _kernel(data: Dataset, options: dict[str, Any]) -> Kernel:
+def kernel_of(data: Dataset, options: dict[str, Any]) -> Kernel:
     name = options["kernel"]
     if data.precomputed:
         if name not in (None, "precomputed"):

@@ -8,9 +8,9 @@ import click
 from refsvm._api.saving import saved_solution
 from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
-from refsvm._cli.options import Number, data_options, dataset_of
+from refsvm._cli.options import Number, data_options
 from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option
-from refsvm._cli.problem_flags import chosen_kind, problem_of, problem_options
+from refsvm._cli.problem_flags import chosen_kind, problem_of, problem_options, training_rows
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
@@ -65,14 +65,7 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
         from refsvm._study.plots import check_plot_path
 
         check_plot_path(options["plot"])
-    rows = dataset_of(
-        data,
-        options,
-        precomputed=options["kernel"] == "precomputed",
-        numeric_labels=kind._has_targets,
-        needs_labels=kind._has_y,
-        has_two_classes=kind._has_y and not (kind._has_targets or options["multiclass"]),
-    )
+    rows = training_rows(data, kind, options)
     run = _Run(rows, problem_of(kind, rows, options), options, as_json)
     try:
         settings = {name: options[name] for name in ("method", "rtol", "time_limit")}

@@ -17,6 +17,7 @@ HELP_GROUPS = {
     "The kernel": "--kernel --gamma --sigma --degree --coef0",
     "The trainer": "--trainer --timeout",
     "The cases": "--suite --case --shard --list --search --seed --replay",
+    "The search": "--range --folds",
     "Solving": "--method --rtol --time-limit",
     "The verdict": "--against --holds --tol --rule --compare --baseline",
     "The proof": "--certificate --data --coq",

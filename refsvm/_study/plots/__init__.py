@@ -2,5 +2,6 @@
 
 from refsvm._study.plots.canvas import check_plot_path
 from refsvm._study.plots.results import plot_check, plot_solution
+from refsvm._study.plots.tuning import plot_tuning
 
-__all__ = ["check_plot_path", "plot_check", "plot_solution"]
+__all__ = ["check_plot_path", "plot_check", "plot_solution", "plot_tuning"]
