@@ -17,11 +17,12 @@ from refsvm._io.model_json import functions_of, widened_model
 from refsvm._io.report import Report, combined, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
+from refsvm._search.given import in_column_order, paired
 from refsvm._search.judge import Judge, passed_together
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
-from refsvm._trusted.formulations import Multiclass, Problem, Scored, Solvable
+from refsvm._trusted.formulations import Problem, Scored, Solvable
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
@@ -92,7 +93,7 @@ class Checker:
     def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
         try:
             require_readable(problem, model)
-            pairs = _paired(problem, model)
+            pairs = paired(problem, model)
             part, _ = next(iter(pairs.values()))
             if isinstance(problem, Scored) and isinstance(model, MulticlassModel):
                 pairs = {None: (problem, model._stacked)}
@@ -160,11 +161,8 @@ def _in_one_order(
     problem: Problem, model: Model | MulticlassModel, tol: float
 ) -> tuple[Problem, Model | MulticlassModel, tuple[str, ...]]:
     """The same problem and model, where their rows or named columns are in other orders."""
-    functions = {key: function for key, (_, function) in _paired(problem, model).items()}
-    ours, theirs = problem._names, next(iter(functions.values()))._names
-    if ours and theirs and ours != theirs and len(set(ours) & set(theirs)) == len(ours):
-        place = {name: column for column, name in enumerate(ours)}
-        problem = problem._with(X=problem.X[:, [place[name] for name in theirs]], _names=theirs)
+    functions = {key: function for key, (_, function) in paired(problem, model).items()}
+    problem = in_column_order(problem, next(iter(functions.values())))
     # A loaded file names no rows. They are found as the command finds them, for the same verdict.
     lacks_rows = any(f.centres is not None and f.rows is None for f in functions.values())
     if lacks_rows or any(f.rows is not None for f in functions.values()):
@@ -174,26 +172,3 @@ def _in_one_order(
             if lacks_rows or REORDERED in notes:
                 return problem, matched, notes
     return problem, model, ()
-
-
-def _paired(problem: Problem, model: Any) -> dict[object, Pair]:
-    if not isinstance(model, Model | MulticlassModel):
-        raise InputError(
-            f"Expected a refsvm.Model, not a {type(model).__name__}. Build one with "
-            "Model.from_dual or Model.linear, or give a scikit-learn estimator to check_fitted."
-        )
-    if isinstance(model, MulticlassModel) != isinstance(problem, Multiclass):
-        raise InputError("A multiclass problem and a MulticlassModel only go with each other.")
-    models = model.parts if isinstance(model, MulticlassModel) else {None: model}
-    if list(models) != list(problem._singles):
-        raise InputError("The model's parts are not for the classes, or pairs, of this problem.")
-    for each in models.values():
-        if each.kernel != problem.kernel:
-            raise InputError(
-                f"The model has the {each.kernel}, and the problem the {problem.kernel}."
-            )
-        if each.n_features != problem.X.shape[1]:
-            raise InputError(
-                f"The model is for {each.n_features} columns, and X has {problem.X.shape[1]}."
-            )
-    return {key: (part, models[key]) for key, part in problem._singles.items()}

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import Any, NoReturn, overload
+from typing import Any, NoReturn, TypeAlias, overload
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.report import part_name
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
+from refsvm._search.given import guesses
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.search import Search
@@ -21,14 +22,18 @@ from refsvm._search.together import solved_together
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.kernels import Gram
+from refsvm._trusted.model import Model, MulticlassModel
 
 METHODS = ("auto", "exact", "primal", "dual")
 DEFAULT_RTOL = 1e-8
 FEW_PARTS = 100
 """When a run is stopped, so many parts that it never reached still get an enclosure."""
+
+Start: TypeAlias = Solution | MulticlassSolution | Model | MulticlassModel | None
 
 
 @overload
@@ -39,6 +44,7 @@ def solve(
     rtol: Any = ...,
     time_limit: Any = ...,
     executor: Executor | None = ...,
+    start: Start = ...,
 ) -> Solution: ...
 @overload
 def solve(
@@ -48,6 +54,7 @@ def solve(
     rtol: Any = ...,
     time_limit: Any = ...,
     executor: Executor | None = ...,
+    start: Start = ...,
 ) -> ScoredSolution: ...
 @overload
 def solve(
@@ -57,6 +64,7 @@ def solve(
     rtol: Any = ...,
     time_limit: Any = ...,
     executor: Executor | None = ...,
+    start: Start = ...,
 ) -> MulticlassSolution: ...
 def solve(
     problem: Problem,
@@ -65,6 +73,7 @@ def solve(
     rtol: Any = DEFAULT_RTOL,
     time_limit: Any = None,
     executor: Executor | None = None,
+    start: Start = None,
 ) -> Solution | MulticlassSolution:
     """Solve a problem, and prove that the optimum lies in an interval of relative width `rtol`.
 
@@ -73,6 +82,7 @@ def solve(
     "primal" and "dual" give that program to cvxpy.
 
     An `executor` is given the parts of a multiclass problem, or else the proof's blocks of rows.
+    `start` is a solution or a model of a problem like this one. It changes only the time.
 
     Raises NotSeparableError, with a certificate, where a hard margin has no solution, and
     UndecidedError, with the best solution proven, where `rtol` is out of reach or `time_limit`
@@ -100,6 +110,8 @@ def solve(
         )
     require_few_classes(problem)
     end, parts = time.time() + seconds, problem._solvables
+    start = start.model if isinstance(start, Solution | MulticlassSolution) else start
+    starts = {} if start is None else guesses(problem, start)
     with job.running(executor=executor):
         for part in islice(parts.values(), FEW_PARTS):
             require_within_limits(part._terms, method)  # the others when their turn comes
@@ -112,7 +124,7 @@ def solve(
             with suppress(job.TimeIsUpError), job.limited(end - time.time()):
                 for key, solution in solved_together(parts if method == "auto" else {}, width):
                     outcomes[key] = _Outcome(solution)
-            others = {key: part for key, part in parts.items() if key not in outcomes}
+            others = {key: (parts[key], starts.get(key)) for key in parts if key not in outcomes}
             for key, outcome in on_parts(attempt, others, part_name):
                 outcomes[key] = outcome
                 if outcome.is_interrupted:
@@ -161,9 +173,12 @@ class _Attempt:
     end: float
     """By the wall clock, which other machines share."""
 
-    def __call__(self, part: Single | Scored) -> _Outcome:
+    def __call__(self, task: tuple[Single | Scored, Witness | None]) -> _Outcome:
+        part, start = task
         require_within_limits(part._terms, self.method)
-        return self.outcome(Search(part, self.gram, self.method, self.rtol))
+        search = Search(part, self.gram, self.method, self.rtol)
+        search.route.start = start
+        return self.outcome(search)
 
     def outcome(self, search: Search) -> _Outcome:
         try:

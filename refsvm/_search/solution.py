@@ -17,6 +17,7 @@ from flint import fmpq
 from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.report import part_name, shift_notes
+from refsvm._search.given import objective_at, paired
 from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._text import printable
@@ -88,6 +89,18 @@ class Witnessed(_Shown):
         bounds = self._proven(lambda enclosure: enclosure.reported(method(enclosure, X)))
         lower, upper = bounds.float_ends()
         return lower.T, upper.T
+
+    def excess(self, model: Model | MulticlassModel) -> Interval:
+        """Holds the model's objective less the optimum. It takes one pass over the rows."""
+        enclosed, optimum = self._enclosure.problem, self.objective
+        rungs = [lambda: enclosed.space.tier, *ladder(self._witness.bits)]
+        value = objective_at(self.problem, model, enclosed.gram, rungs)
+        least, most = (
+            value.exact_lower - optimum.exact_upper,
+            value.exact_upper - optimum.exact_lower,
+        )
+        # Only under a K that is a little indefinite can a model be below the optimum.
+        return Interval(least if enclosed.gram.delta else max(least, 0), most)
 
     @cached_property
     def certificate(self) -> Certificate:
@@ -327,6 +340,11 @@ class MulticlassSolution(_Shown):
         """Arrays `lower` and `upper`, with one column for each part."""
         lower, upper = zip(*(part.decision_bounds(X) for part in self.parts.values()), strict=True)
         return np.stack(lower, axis=1), np.stack(upper, axis=1)
+
+    def excess(self, model: MulticlassModel) -> Interval:
+        """Holds the sum over the parts of the model's objective less the optimum."""
+        pairs = paired(self.problem, model).items()
+        return sum_of([self.parts[key].excess(function) for key, (_, function) in pairs])
 
     @cached_property
     def model(self) -> MulticlassModel:

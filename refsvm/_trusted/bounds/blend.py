@@ -16,7 +16,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import _feasible, enclose_optimum
+from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Problem, SoftMargin
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM
@@ -45,8 +45,7 @@ class Knot:
         problem = whole.changed((whole.cost * C).where(is_trained, 0), whole.target)
         found = enclose_optimum(problem, self.witness)
         primal, dual = found.primal, found.dual
-        support, alpha = _feasible(problem, self.witness.alpha)
-        self.coef = alpha.scattered(support, len(is_trained)).signed(whole.terms.sign)
+        self.coef = found.alpha.scattered(found.support, len(is_trained)).signed(whole.terms.sign)
         self.dual_values, self.has_own_w = dual.values, primal is not dual
         self.weights = primal if primal.w.centres is None else None
         # The proof needs only an upper bound on L, but the same one in the gap and in the bend.

@@ -36,6 +36,9 @@ class Enclosure:
     primal: Point
     dual: Point
     """The w that the repaired alpha sums to."""
+    support: Indices
+    alpha: Bounds
+    """The terms that may have a repaired alpha, and that of each."""
     box: L1Box | None = None
     """What takes the place of a radius, where the penalty has none."""
     shift: Bounds | None = None
@@ -137,9 +140,9 @@ def enclose_optimum(
     if not terms.penalty.has_radius:
         every, ends = alpha.scattered(support, len(terms)), type(lower)(lower.lo, upper.hi)
         box = L1Box(problem, primal, dual, every, ends)
-        return Enclosure(problem, lower, upper, primal, dual, box)
+        return Enclosure(problem, lower, upper, primal, dual, support, alpha, box)
     if not delta:
-        return Enclosure(problem, lower, upper, primal, dual)
+        return Enclosure(problem, lower, upper, primal, dual, support, alpha)
     # The dual under K is that under K + delta I, plus delta / 2 times the squared coefficients.
     coef = row_coefficients(problem, alpha.scattered(support, len(terms)))
     lower = lower + (coef**2).sum() * delta / 2
@@ -147,7 +150,7 @@ def enclose_optimum(
     raised = problem.changed(*terms.loss.shifted(problem.cost, problem.target, most, delta))
     primal, upper = _primal(raised, point)
     shift = most[: len(terms.live)] * delta
-    return Enclosure(problem, lower, upper, primal, dual, shift=shift)
+    return Enclosure(problem, lower, upper, primal, dual, support, alpha, shift=shift)
 
 
 def most_alpha(problem: EnclosedProblem, optimum: Bounds) -> Bounds:
