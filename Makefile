@@ -36,6 +36,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed_sparse.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/speed_crammer_singer.py
+	$(BIN)/python benchmarks/speed_tune.py
 
 verdicts: $(VENV)/.scoreboard
 	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/verdicts.py --seed 1

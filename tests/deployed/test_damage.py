@@ -1,6 +1,5 @@
 """Damaged, oversized and unusual files: a clear error or `undecided`, and nothing run or read."""
 
-
 import numpy as np
 import pytest
 

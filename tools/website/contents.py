@@ -19,7 +19,7 @@ from tools.website.sources import definitions_in, source_page
 
 ROOT = Path(__file__).resolve().parents[2]
 FIRST = (
-    "solving nu penalties-and-losses crammer-singer command-line data-files "
+    "solving choosing-c nu penalties-and-losses crammer-singer command-line data-files "
     "scikit-learn model-files deployed verdicts diagnosis conformance"
 )
 PUBLIC_MODULES = (
