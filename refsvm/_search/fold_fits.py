@@ -12,7 +12,7 @@ from refsvm._errors import UndecidedError
 from refsvm._search.folds import Fold
 from refsvm._search.limits import require_within_limits
 from refsvm._search.search import Search
-from refsvm._search.solution import Witnessed, float_ends
+from refsvm._search.solution import Witnessed
 from refsvm._solvers.path import continued, shared_program
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
@@ -55,7 +55,7 @@ class GridFits:
         for part in self._on(fold, low)._solvables.values():
             solution = self._solved(part, RTOL**2 if is_close else RTOL)
             f = solution._proven(lambda found: found.reported(found.decision(points)))
-            ends.append(np.atleast_2d(*float_ends(f)))
+            ends.append(np.atleast_2d(*f.float_ends()))
         lower, upper = map(np.vstack, zip(*ends, strict=True))
         return lower, upper
 
@@ -96,7 +96,7 @@ class PathFits(GridFits):
     ) -> tuple[Floats, Floats]:
         first = self._knot(fold, low, is_close)
         f = first.optimal_f if high == low else between(first, self._knot(fold, high, is_close))
-        return float_ends(f[np.searchsorted(self.terms.live, rows)].reshape(1, -1))
+        return f[np.searchsorted(self.terms.live, rows)].reshape(1, -1).float_ends()
 
     def _knot(self, fold: Fold, C: float, is_close: bool) -> Knot:
         known = self.knots.setdefault(fold, {})

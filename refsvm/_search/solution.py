@@ -92,15 +92,12 @@ class Witnessed(_Shown):
 
     def excess(self, model: Model | MulticlassModel) -> Interval:
         """Holds the model's objective less the optimum. It takes one pass over the rows."""
-        enclosed, optimum = self._enclosure.problem, self.objective
-        rungs = [lambda: enclosed.space.tier, *ladder(self._witness.bits)]
-        value = objective_at(self.problem, model, enclosed.gram, rungs)
-        least, most = (
-            value.exact_lower - optimum.exact_upper,
-            value.exact_upper - optimum.exact_lower,
-        )
+        rungs = [*self._rungs, *ladder(self._witness.bits)]
+        value = objective_at(self.problem, model, self._gram, rungs)
+        least = value.exact_lower - self.objective.exact_upper
+        most = value.exact_upper - self.objective.exact_lower
         # Only under a K that is a little indefinite can a model be below the optimum.
-        return Interval(least if enclosed.gram.delta else max(least, 0), most)
+        return Interval(least if self._gram.delta else max(least, 0), most)
 
     @cached_property
     def certificate(self) -> Certificate:

@@ -15,7 +15,7 @@ from refsvm._cli.main import refsvm as command
 
 MODULES = ("refsvm", "refsvm.equations", "refsvm.estimators", "refsvm.lecture", "refsvm.testing")
 
-RESULTS = ("Case", "Certificate", "Model", "Report", "Solution", "Error")
+RESULTS = ("Case", "Certificate", "Tuning", "Model", "Report", "Solution", "Error")
 """Classes whose names end like this are made by refsvm alone: their constructors are private."""
 
 CODED = {"Condition", "Diagnosis", "Finding", "Change", "OutOfScopeError", "restating", "undecided"}

@@ -77,5 +77,5 @@ def test_a_model_outside_the_problem_has_no_excess():
         )
     with pytest.raises(refsvm.InputError, match="2 columns"):
         hard.excess(refsvm.Model.linear([1, 1]))
-    with pytest.raises(refsvm.InputError, match="Expected a refsvm.Model"):
+    with pytest.raises(refsvm.InputError, match="not a list"):
         refsvm.solve(hard.problem, start=[1, 1])

@@ -1,5 +1,6 @@
 """`tune` against brute force, which solves each fold by itself at each of many values of C."""
 
+import shlex
 from fractions import Fraction
 
 import numpy as np
@@ -243,7 +244,7 @@ def test_bad_input_is_named(arguments, message):
 def test_the_command_saves_the_winner_and_a_plot(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     np.savetxt("data.csv", np.c_[X, y], delimiter=",", header="a,b,label", comments="")
-    words = "tune data.csv --folds 2 --kernel rbf --gamma 0.5 --gamma 2 --json".split()
+    words = shlex.split("tune data.csv --folds 2 --kernel rbf --gamma 0.5 --gamma 2 --json")
     ran = cli(*words, "--range", "1", "2", "--model", "model.json", "--plot", "errors.svg")
     kernels = [RBF, refsvm.RBF(gamma=2)]
     tuning = refsvm.tune(refsvm.SoftMargin(X, y), C=(1, 2), folds=2, kernels=kernels)

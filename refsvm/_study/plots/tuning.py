@@ -25,7 +25,9 @@ def plot_tuning(tuning: Tuning, path: str | Path) -> None:
             axes.plot(*zip(*known, strict=True), ".", color=colour, markersize=4, label=str(kernel))
         value = getattr(tuning, name)
         axes.plot(value, tuning.errors, "k*", markersize=11, label=f"chosen: {name} = {value:g}")
-        axes.axhline(tuning.least_errors, color="k", linewidth=0.7, linestyle=":", label="least")
+        axes.axhline(
+            tuning.least_errors, color="k", linewidth=0.7, linestyle=":", label="none has fewer"
+        )
         # The band is wide where C is soon proven to lose, and must not flatten the valley.
         top = 1.3 * max(band.least for band in tuning.bands), 2 * tuning.errors + 1
         top = min(max(top), 4 * tuning.errors + 5)
@@ -33,5 +35,8 @@ def plot_tuning(tuning: Tuning, path: str | Path) -> None:
         what = "squared error" if tuning.problem._has_targets else "errors"
         axes.set(xlabel=name, ylabel=f"{what} in {tuning.held_out:,} held-out rows")
         axes.set_xscale("log" if name == "C" else "linear")
+        axes.xaxis.set_major_formatter("{x:g}")
+        is_narrow = tuning.bands[-1].high < 10 * tuning.bands[0].low
+        axes.xaxis.set_minor_formatter("{x:g}" if is_narrow else "")
         axes.set_title("The errors are proven to be at the dots, and within the shading")
         add_legend(figure, 3)
