@@ -13,7 +13,6 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._extras import require
 from refsvm._importers.conventions import Formulation, scale_gamma
 from refsvm._io.certificate import Certificate
-from refsvm._io.model_json import functions_of
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.trivial import triviality
 from refsvm._trusted import validation
@@ -251,12 +250,12 @@ class CrammerSingerClassifier(_Classifier):
     @property
     def coef_(self) -> Floats:
         """w, in a row for each class."""
-        return self._of_two(np.array([approximate(f.coef) for f in functions_of(self._model)]))
+        return self._of_two(np.array([approximate(f.coef) for f in self._model._functions]))
 
     @property
     def intercept_(self) -> Floats:
         """b, for each class."""
-        return self._of_two(np.array([nearest(f.b) for f in functions_of(self._model)]))
+        return self._of_two(np.array([nearest(f.b) for f in self._model._functions]))
 
     @property
     def support_(self) -> Indices:

@@ -13,7 +13,7 @@ from refsvm._diagnosis.search import diagnose
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.loaded import PipelineModel, export_of
 from refsvm._importers.matching import REORDERED, on_rows
-from refsvm._io.model_json import functions_of, widened_model
+from refsvm._io.model_json import widened_model
 from refsvm._io.report import Report, combined, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
@@ -70,7 +70,7 @@ def check(
             "This model is behind a scaler or other steps. State the problem on "
             "model.transform(X), and check model.model."
         )
-    if export_of(model).has_any_width and problem.X.shape[1] > functions_of(model)[0].n_features:
+    if export_of(model).has_any_width and problem.X.shape[1] > model._functions[0].n_features:
         model = widened_model(model, problem.X.shape[1])
     with job.running(executor):
         problem, model, notes = _in_one_order(problem, model, checker.tol)

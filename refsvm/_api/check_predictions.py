@@ -29,7 +29,6 @@ from refsvm._importers.returned import Returned, agreement, are_shares, returned
 from refsvm._importers.sklearn.kinds import holds_svm
 from refsvm._importers.sklearn.predictor import predictor_of
 from refsvm._io.dataset import Dataset
-from refsvm._io.model_json import functions_of
 from refsvm._io.report import Finding, Report, undecided
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._text import apart, counted, quoted
@@ -287,8 +286,8 @@ def _applied(
     """The model itself, and the points as it takes them."""
     if isinstance(source, PipelineModel):
         return _applied(source.model, source.transform(X))
-    model, X = on_same_columns(source, by_name(X, functions_of(source)[0]._names))
-    first = functions_of(model)[0]
+    model, X = on_same_columns(source, by_name(X, source._functions[0]._names))
+    first = model._functions[0]
     return model, read_points(X, first.n_features, first.kernel)
 
 
@@ -302,7 +301,7 @@ def _raw_rows(X: Any, points: Matrix) -> Matrix | None:
 
 def _described(model: Model | MulticlassModel, source: object) -> str:
     task = "regression" if model.classes is None else f"{len(model.classes)} classes"
-    kernels = {str(f.kernel) for f in functions_of(model)}
+    kernels = {str(f.kernel) for f in model._functions}
     steps = f", on the rows from {source.steps}" if isinstance(source, PipelineModel) else ""
     return f"the model ({kernels.pop() if len(kernels) == 1 else 'several kernels'}, {task}{steps})"
 

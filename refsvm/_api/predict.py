@@ -8,7 +8,7 @@ import numpy as np
 from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
-from refsvm._io.model_json import SavedModel, functions_of, widened_model
+from refsvm._io.model_json import SavedModel, widened_model
 from refsvm._search.scored_solution import solution_of
 from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
@@ -41,7 +41,7 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
 
     A certificate, where there is one, takes the place of the bounds that the file stores.
     """
-    X = compacted(X, functions_of(saved.model)[0].n_features)
+    X = compacted(X, saved.model._functions[0].n_features)
     width = X.shape[1]
     model = widened_model(saved.model, width)
     f = model.decision_function(X).reshape(X.shape[0], -1)
@@ -62,7 +62,7 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
         for column, near in enumerate(saved.origin.bounds):
             with suppress(OutOfReachError):
                 if near is not None:
-                    part = functions_of(model)[column]
+                    part = model._functions[column]
                     lower[:, column], upper[:, column] = _stored_bounds(near, part, X)
     if model.classes is None:
         return Predictions(f[:, 0], f, lower, upper, np.isfinite(upper - lower)[:, 0])

@@ -10,7 +10,7 @@ from refsvm._errors import InputError
 from refsvm._importers.formats import open_model
 from refsvm._importers.loaded import PipelineModel
 from refsvm._io.dataset import Layout
-from refsvm._io.model_json import SavedModel, encode_model, functions_of, origin_of
+from refsvm._io.model_json import SavedModel, encode_model, origin_of
 from refsvm._io.writing import MODEL, require_replaceable, write_atomically
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
@@ -70,7 +70,7 @@ def saved_solution(
     for part in parts:
         terms = part.problem._terms
         anchor = _anchor(terms.points) if terms.kernel._has_weights else None
-        own = [_shipped(function, anchor) for function in functions_of(part.model)]
+        own = [_shipped(function, anchor) for function in part.model._functions]
         whole = part.model._stacked if isinstance(part, ScoredSolution) else own[0]
         functions += own
         try:

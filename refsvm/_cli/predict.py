@@ -24,7 +24,7 @@ from refsvm._io.certificate import parse_certificate
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.matrices import compacted
-from refsvm._io.model_json import SavedModel, functions_of, widened_model
+from refsvm._io.model_json import SavedModel, widened_model
 from refsvm._io.row_files import KINDS, read_outputs
 from refsvm._io.writing import Kind, write_atomically
 from refsvm._text import label_cell
@@ -117,7 +117,7 @@ def _kind_of_output(model: Model | MulticlassModel) -> Kind:
         with suppress(ValueError):
             values = [float(cell) for cell in line.split("\t")]
             has_bounds = model.classes is None and len(values) == 3 and values[1] <= values[2]
-            is_wide_enough = has_bounds or len(values) == len(functions_of(model))
+            is_wide_enough = has_bounds or len(values) == len(model._functions)
             return is_wide_enough and "\t".join(map(repr, values)) == line
         return False
 
@@ -139,7 +139,7 @@ def _with_certificate(file: ModelFile, path: str) -> SavedModel:
 
 def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
     saved = file.saved()
-    part, classes = functions_of(saved.model)[0], saved.model.classes
+    part, classes = saved.model._functions[0], saved.model.classes
     is_table = part.kernel._is_table
     layout = saved.layout or Layout(part.n_features, precomputed=is_table)
     is_numeric = classes is None or not isinstance(classes[0], str)
@@ -156,7 +156,7 @@ def _judge(
     options: dict[str, Any],
     as_json: bool,
 ) -> NoReturn:
-    X = compacted(file.features(rows), functions_of(model)[0].n_features)
+    X = compacted(file.features(rows), model._functions[0].n_features)
     model = widened_model(model, X.shape[1])
 
     def are_probabilities(values: Floats) -> bool:

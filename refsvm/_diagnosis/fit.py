@@ -14,7 +14,6 @@ import numpy as np
 
 from refsvm._importers.float32 import DIGITS, Float32Index
 from refsvm._importers.matching import RowIndex, on_rows
-from refsvm._io.model_json import functions_of
 from refsvm._io.report import Report
 from refsvm._search.judge import Judge
 from refsvm._search.scored_solution import ScoredSolution
@@ -63,7 +62,7 @@ class Fit:
         if isinstance(problem, Hinge):
             cost = problem._terms.rates[0]
             problem = SoftMargin(problem.X, problem.y, C=cost, kernel=problem.kernel)
-        problem, functions = _narrowed(problem, functions_of(model))
+        problem, functions = _narrowed(problem, model._functions)
         functions, terms = _at_their_rows(problem, functions, tol), terms_of(problem)
         is_dual = rule != "gap" and not isinstance(problem, Scored)
         return cls(
@@ -98,7 +97,7 @@ class Fit:
         solution = (self.solved or self)._judge.solution
         if not isinstance(solution, Solution | ScoredSolution):
             raise ValueError("there is no optimum to compare with")
-        return self.with_functions(functions_of(solution.model))
+        return self.with_functions(solution.model._functions)
 
     @cached_property
     def distance(self) -> float:
@@ -371,7 +370,7 @@ def _at_their_rows(problem: Problem, functions: list[Model], tol: float) -> list
     if all(each.centres is not None and each.rows is None for each in functions):
         keyed = dict(zip(getattr(problem, "parts", [None]), functions, strict=True))
         for digits, index in (((17, 8, 6), RowIndex), ((DIGITS,), Float32Index)):
-            placed = functions_of(on_rows(problem, keyed, tol, digits, index)[0])
+            placed = on_rows(problem, keyed, tol, digits, index)[0]._functions
             if all(each.rows is not None for each in placed):
                 return placed
     return functions

@@ -20,7 +20,6 @@ from refsvm._importers.conventions import with_gamma
 from refsvm._importers.float32 import ROUNDOFF, term_sizes
 from refsvm._importers.labels import spelled
 from refsvm._importers.returned import Rearranged, Returned
-from refsvm._io.model_json import functions_of
 from refsvm._io.report import Diagnosis
 from refsvm._text import listed, quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
@@ -130,7 +129,7 @@ def _cause(trial: Trial, rows: Indices, tol: float, passes: Passes) -> list[Diag
 
 def _is_float32(trial: Trial, tol: float) -> bool:
     """Whether each row is off by no more than a few units in the last place of f's terms."""
-    outputs, parts = trial.outputs, functions_of(trial.model)
+    outputs, parts = trial.outputs, trial.model._functions
     if parts[0].kernel._is_table:
         return False
     if outputs.decision is not None:
@@ -204,7 +203,7 @@ def _scalers(trial: Trial) -> Slips:
     if (unscaled := trial.unscaled) is not None:
         yield "scaler_lost", "the model's scaler was left out", replace(trial, X=unscaled)
     X = trial.X if unscaled is None else unscaled
-    if X.shape[0] * X.shape[1] <= MOST_CELLS and not functions_of(trial.model)[0].kernel._is_table:
+    if X.shape[0] * X.shape[1] <= MOST_CELLS and not trial.model._functions[0].kernel._is_table:
         X = floats(X)
         for words, centre, size in usual_scalings(X):
             message = f"a scaler was fitted again on these rows, which were {words}"
@@ -212,7 +211,7 @@ def _scalers(trial: Trial) -> Slips:
 
 
 def _gammas(trial: Trial, few: Trial) -> Slips:
-    kernel = functions_of(trial.model)[0].kernel
+    kernel = trial.model._functions[0].kernel
     if not isinstance(kernel, RBF | Polynomial):
         return
     gamma = nearest(kernel.gamma)
@@ -264,7 +263,7 @@ def _rounded(trial: Trial, rows: Indices) -> Slips:
         return
     # Fixed-point code may return the integer sum, which is a multiple of f.
     is_scaled = values.shape[1] == 1 and np.ptp(values) > 1.5 * np.ptp(few.f())
-    for (name, _), has_b in product(grids(floats(functions_of(few.model)[0].coef)), (False, True)):
+    for (name, _), has_b in product(grids(floats(few.model._functions[0].coef)), (False, True)):
         message = f"the weights{' and b' * has_b} were rounded to {name}"
         mended = trial.changed(partial(_on_grid, name, has_b))
         if not is_scaled:

@@ -7,7 +7,6 @@ import numpy as np
 
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.matching import RowIndex, rounded
-from refsvm._io.model_json import functions_of
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.kernels import RBF, Polynomial
@@ -55,7 +54,7 @@ def rounding_cost(
     The support vectors' share is measured, by putting their rows back. What the other numbers
     were is lost, so each is taken to be off by its last place, in the worst direction.
     """
-    return max(_cost(part, X, blur, is_all_rounded) for part in functions_of(model))
+    return max(_cost(part, X, blur, is_all_rounded) for part in model._functions)
 
 
 def _cost(model: Model, X: Matrix, blur: Floats | None, is_all_rounded: bool) -> float:

@@ -13,7 +13,7 @@ from refsvm._errors import UndecidedError
 from refsvm._importers.labels import Label, places_of, spelled
 from refsvm._importers.matching import ALL_DIGITS, RowIndex
 from refsvm._io.matrices import padded
-from refsvm._io.model_json import functions_of, widened_model
+from refsvm._io.model_json import widened_model
 from refsvm._io.report import part_name
 from refsvm._text import quoted
 from refsvm._trusted import validation
@@ -80,7 +80,7 @@ class LoadedModel(Model):
         if not self._export.has_any_width:
             return super().decision_function(X)
         widened, X = on_same_columns(self, X)
-        return Model.decision_function(functions_of(widened)[0], X)
+        return Model.decision_function(widened._functions[0], X)
 
     def predict(self, X: Any) -> Labels:
         answers = super().predict(X)
@@ -168,7 +168,7 @@ def on_same_columns(
     model: Model | MulticlassModel, X: Any
 ) -> tuple[Model | MulticlassModel, Matrix]:
     """Where a file does not record the number of features, the model and X with zeros added."""
-    X, first = validation.matrix(X), functions_of(model)[0]
+    X, first = validation.matrix(X), model._functions[0]
     if not export_of(model).has_any_width:
         return model, X
     if first.kernel._is_table:

@@ -12,7 +12,6 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._importers.labels import places_of
 from refsvm._importers.loaded import export_of
-from refsvm._io.model_json import functions_of
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Labels
 from refsvm._trusted.model import Model, MulticlassModel
@@ -135,7 +134,7 @@ def _probabilities(given: Any, count: int, model: Model | MulticlassModel) -> Fl
 
 def _readings(model: Model | MulticlassModel, columns: int) -> dict[str, Scoring]:
     """One column is always f. Several may also be laid out as the file's own runtime has them."""
-    export, parts = export_of(model), len(functions_of(model))
+    export, parts = export_of(model), len(model._functions)
     readings: dict[str, Scoring] = {"f": plain} if columns == parts else {}
     if isinstance(model, Model):
         if columns == 2 and model.classes is not None:

@@ -108,7 +108,7 @@ class SavedModel:
 
     def with_certificate(self, certificate: Certificate) -> "SavedModel":
         """Raises unless the certificate is about the problem that this model came from."""
-        problem, first = certificate.problem, functions_of(self.model)[0]
+        problem, first = certificate.problem, self.model._functions[0]
         its = _task_of(type(problem)), problem.kernel, problem.X.shape[1], _classes_of(problem)
         ours = _task(self.model), first.kernel, first.n_features, _classes_of(self.model)
         if its != ours or certificate._claim is None:
@@ -125,10 +125,6 @@ def origin_of(problem: Problem, bounds: Sequence[Neighbourhood | None] = ()) -> 
     return Origin(type(problem), kept, _sha256(whole), bounds)
 
 
-def functions_of(model: Model | MulticlassModel) -> list[Model]:
-    return [model] if isinstance(model, Model) else list(model.parts.values())
-
-
 def widened_model(model: _AnyModel, width: int) -> _AnyModel:
     """The same functions, for data with further columns."""
     changes: dict[str, Any] = {}
@@ -141,7 +137,7 @@ def widened_model(model: _AnyModel, width: int) -> _AnyModel:
 
 
 def encode_model(saved: SavedModel) -> bytes:
-    model, parts = saved.model, functions_of(saved.model)
+    model, parts = saved.model, saved.model._functions
     if len({(part.kernel, part.n_features) for part in parts}) > 1:
         raise InputError("The parts of a saved model must share their kernel and their columns.")
     if type(parts[0].kernel) not in KERNELS.values():

@@ -13,7 +13,6 @@ from refsvm._diagnosis.fit import Fit, floats
 from refsvm._diagnosis.screen import best_log, objective, stationary_factors
 from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._importers.matching import on_rows
-from refsvm._io.model_json import functions_of
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
@@ -125,7 +124,7 @@ def _placed(Z: Floats, kernel: Kernel, is_split: bool, fit: Fit) -> Fit:
     centres, problem = floats(fit.function.centres), fit.problem._with(X=Z, kernel=kernel)
     rows = Z[_nearest(Z, centres)]
     function = replace(fit.function, kernel=kernel, centres=rows, rows=None)
-    (function,) = functions_of(on_rows(problem, {None: function}, fit.tol)[0])
+    (function,) = on_rows(problem, {None: function}, fit.tol)[0]._functions
     if function.rows is None or not np.allclose(rows, centres, 100 * DIGITS, 100 * DIGITS):
         raise ValueError("the support vectors are not these rows")
     fit = replace(fit.with_functions([function]), problem=problem, is_dual=True, solved=None)

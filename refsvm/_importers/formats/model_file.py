@@ -24,7 +24,7 @@ from refsvm._importers.loaded import (
 from refsvm._importers.matching import ALL_DIGITS, REORDERED, RowIndex, on_rows
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.matrices import widened
-from refsvm._io.model_json import SavedModel, functions_of
+from refsvm._io.model_json import SavedModel
 from refsvm._io.report import Finding
 from refsvm._text import counted, flag, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
@@ -127,7 +127,7 @@ class ModelFile(ABC):
             raise InputError(f"{self.place}: has only one class, so it holds no function.")
         export = replace(self.export(), digits=self.digits, row_index=self.row_index)
         model = exported(self.functions(), export)
-        first = functions_of(model)[0]
+        first = model._functions[0]
         layout = Layout(first.n_features, self.first_index, precomputed=first.kernel._is_table)
         return SavedModel(model, layout)
 

@@ -10,7 +10,7 @@ from refsvm._importers.formats.text import opens_with
 from refsvm._importers.loaded import Export, Functions, exported
 from refsvm._io.dataset import Dataset
 from refsvm._io.matrices import widened
-from refsvm._io.model_json import SavedModel, functions_of, parse_model, widened_model
+from refsvm._io.model_json import SavedModel, parse_model, widened_model
 from refsvm._text import counted
 from refsvm._trusted.formulations import (
     Hinge,
@@ -32,7 +32,7 @@ class OwnFile(ModelFile):
 
     def read(self, stored: bytes) -> None:
         self.contents = file = parse_model(stored, self.place)
-        model, functions = file.model, functions_of(file.model)
+        model, functions = file.model, file.model._functions
         self._first, count = functions[0], counted(len(functions), "function")
         self.description = f"refsvm model, {self._first.kernel}, {count}"
         self.formulation = self._formulation()

@@ -10,7 +10,6 @@ from refsvm._importers.imported import Outputs
 from refsvm._importers.sklearn.attributes import platt_of
 from refsvm._importers.sklearn.kinds import LIBSVM, is_a
 from refsvm._importers.sklearn.training import Training, labels_of, rows_of
-from refsvm._io.model_json import functions_of
 from refsvm._io.report import Finding
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Labels
@@ -31,7 +30,7 @@ def outputs_of(
     """The outputs that have their documented shape, and what went wrong with the others."""
     rows = np.unique(np.linspace(0, data.X.shape[0] - 1, PROBES).round().astype(np.intp))
     given = _as_predict_takes(estimator, rows_of(data.fit.X, rows))
-    by_pairs, parts = isinstance(model, MulticlassModel) and model._by_pairs, functions_of(model)
+    by_pairs, parts = isinstance(model, MulticlassModel) and model._by_pairs, model._functions
     scoring, columns = plain, len(parts)
     if by_pairs and estimator.decision_function_shape == "ovo":
         scoring = negated
