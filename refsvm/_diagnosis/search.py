@@ -66,13 +66,14 @@ def diagnose(
     with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
         search = Search(problem, model, report, rule)
         has_stopped = has_stopped or has_one_settled_pair(search.worst)
-        rough: list[Lead] = []
+        leads: list[Lead] = []
         for sources in SINGLES[:1] if has_stopped else SINGLES:
-            leads = search.screened(c for c in search.singles(sources) if not c[0].needs_run)
-            rough += [lead for lead in leads if lead.misfit > search.exact]
-            if found := search.tested(lead for lead in leads if lead.misfit <= search.exact):
-                return search.worded(found)
-        found = search.tested(rough)
+            leads += search.screened(c for c in search.singles(sources) if not c[0].needs_run)
+            if any(lead.misfit <= search.exact for lead in leads):
+                if found := search.tested(leads):
+                    return search.worded(found)
+                leads = []
+        found = search.tested(leads)
         if not (found or has_stopped):
             found = search.tested(search.screened(search.pairs(CONVENTIONS)))
             # Two slips take long to look for, and leave a model far off.
@@ -133,7 +134,7 @@ class Lead:
     def doubt(self) -> float:
         """More changes, and fitted numbers, have to explain more to be believed."""
         price = math.prod(20 if c.is_fitted else 1 if c.has_evidence else 2 for c in self.changes)
-        return self.misfit * price * (20 if self.is_vague else 1)
+        return max(self.misfit, self.parts[0].tol / 10) * price * (20 if self.is_vague else 1)
 
 
 class Search:

@@ -48,9 +48,9 @@ def family_for(name):
     return next(key for key, patterns in FLAGGED.items() if re.search("|".join(patterns), name))
 
 
-def outcomes(train, declared, cases):
+def outcomes(train, declared, cases, tol=TOL):
     trainer = trainer_of(train, declared, 60, False)
-    return (attempt(trainer, case, TOL) for case in cases)
+    return (attempt(trainer, case, tol) for case in cases)
 
 
 def first_failure(train, declared, cases):
@@ -92,10 +92,9 @@ def test_the_cases_without_a_free_vector_leave_b_open():
 
 
 def assert_passes_core_with_room_to_spare(name):
-    asked = [each for each in outcomes(*RIGHT[name], CORE) if each.was_asked]
+    asked = [each for each in outcomes(*RIGHT[name], CORE, TOL / 2) if each.was_asked]
     assert len(asked) > 70
     assert [each.case.id for each in asked if each.verdict != "pass"] == []
-    assert max(each.report.achieved for each in asked) < TOL / 2
 
 
 def test_a_right_trainer_passes_core_with_room_to_spare():
