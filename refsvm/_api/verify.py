@@ -27,6 +27,7 @@ def verify(
 ) -> Report:
     """Prove a certificate's claim again from its witness. No solver runs.
 
+    The report passes if the claim is proven, also where the claim is that a model fails.
     It takes a Certificate, its `to_dict()` or `to_json()` form, or the path of a saved one. The
     claim is about the data that the certificate holds. Given a `problem`, it fails unless that is
     the certificate's own problem: the same rows, labels, kernel and costs.
@@ -96,7 +97,11 @@ def _meaning(certificate: Certificate, verdict: Verdict) -> tuple[str, ...]:
         notes = (
             f"The claim is about K + delta I for delta = {certificate._delta:.3g}, not about K.",
         )
-    if certificate._claim is None and verdict == Verdict.PASS:
+    if (said := certificate._verdict) is not None:
+        status = "proven" if verdict == Verdict.PASS else "claimed"
+        claim = f"its model's verdict is {said.verdict}, under rule {said.rule} at tol={said.tol:g}"
+        notes = (f"{status}: {claim}", *notes)
+    elif certificate._claim is None and verdict == Verdict.PASS:
         notes += ("The classes' convex hulls meet, so no boundary separates them.",)
     return notes
 

@@ -5,20 +5,34 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
+import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.json_writing import write_number, write_numbers, write_problem
+from refsvm._io.json_writing import write_matrix, write_number, write_numbers, write_problem
 from refsvm._io.writing import CERTIFICATE, require_replaceable, write_atomically
+from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.arithmetic.mode import require_parsable, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates import documents
-from refsvm._trusted.certificates.claim import NEWEST_VERSION, Claim, read_claim
-from refsvm._trusted.certificates.schema import CertificateJson, ObjectiveJson, WitnessJson
+from refsvm._trusted.certificates.claim import NEWEST_VERSION, Claim, Evidence, read_claim
+from refsvm._trusted.certificates.schema import (
+    CertificateJson,
+    DirectionJson,
+    EvidenceJson,
+    Exact,
+    FunctionJson,
+    ObjectiveJson,
+    VerdictJson,
+    WitnessJson,
+)
 from refsvm._trusted.formulations import Multiclass
+from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import maps_to_rows
+from refsvm._trusted.verdict import Verdict
 
 
 class Certificate(Claim):
@@ -42,11 +56,27 @@ class Certificate(Claim):
 
     def __repr__(self) -> str:
         claim = "not separable" if self._claim is None else "the optimum"
+        if self._verdict is not None:
+            claim = f"a model's {self._verdict.verdict}"
         return f"<Certificate ({claim}) of {self.problem}>"
 
 
-def write_certificate(certificate: Certificate) -> CertificateJson:
+def write_certificate(certificate: Certificate) -> CertificateJson | VerdictJson:
     """In the oldest version that can say it."""
+    if (said := certificate._verdict) is not None:
+        X = certificate.problem.X
+        return VerdictJson(
+            format_version=3,
+            kind="verdict",
+            verdict="pass" if said.verdict == Verdict.PASS else "fail",
+            rule=cast(Any, said.rule),
+            tol=said.tol,
+            delta=certificate._delta,
+            tilt=None if said.tilt is None else write_numbers(said.tilt),
+            problem=write_problem(certificate.problem),
+            model=[line for model in said.models for line in _write_function(model, X)],
+            witness=[each and _write_evidence(each, X) for each in said.evidence],
+        )
     witnesses = [written for each in certificate._witnesses for written in _write_witness(each)]
     is_about_k = certificate._delta and not certificate._is_of_shifted
     return CertificateJson(
@@ -60,11 +90,12 @@ def write_certificate(certificate: Certificate) -> CertificateJson:
 
 
 def parse_certificate(data: bytes, place: str) -> Certificate:
-    stored = documents.decode(data, place, CertificateJson, "a refsvm certificate", NEWEST_VERSION)
+    shapes: list[type[CertificateJson | VerdictJson]] = [CertificateJson, VerdictJson]
+    stored = documents.decode_any(data, place, shapes, "a refsvm certificate", NEWEST_VERSION)
     return read_certificate(stored, place)
 
 
-def read_certificate(stored: CertificateJson, place: str) -> Certificate:
+def read_certificate(stored: CertificateJson | VerdictJson, place: str) -> Certificate:
     try:
         return Certificate(**vars(read_claim(stored)))
     except InputError as error:
@@ -94,3 +125,38 @@ def _write_claim(lower: Fraction, upper: Fraction) -> ObjectiveJson:
         exact_lower=None if below == lower else write_number(lower),
         exact_upper=None if above == upper else write_number(upper),
     )
+
+
+def _write_evidence(evidence: Evidence, X: Matrix) -> EvidenceJson:
+    stated: dict[str, Any] = {name: _outward(*ends) for name, ends in evidence.stated.items()}
+    stored = EvidenceJson(anchor=list(evidence.anchor), **stated)
+    if evidence.multipliers is not None:
+        stored.multipliers = list(map(write_numbers, np.atleast_2d(evidence.multipliers)))
+    if evidence.direction is not None:
+        margin, lines = write_number(evidence.margin) or None, _write_function(evidence.direction, X)
+        stored.direction = [DirectionJson(*msgspec.structs.astuple(f), margin) for f in lines]
+    if evidence.optimum is not None:
+        stored.optimum = _write_witness(evidence.optimum)
+    return stored
+
+
+def _outward(lower: Fraction, upper: Fraction) -> tuple[Exact, Exact]:
+    """As floats, unless they are beyond their range."""
+    below, above = round_down(lower), round_up(upper)
+    return (below, above) if math.isfinite(below - above) else (str(lower), str(upper))
+
+
+def _write_function(model: Model, X: Matrix) -> list[FunctionJson]:
+    """One for each score. Centres that are exactly training rows are given by their numbers."""
+    if model.coef.ndim == 2:
+        lines = zip(model.coef, np.ravel(model.b), strict=True)
+        return [FunctionJson(write_numbers(w), write_number(b)) for w, b in lines]
+    stored = FunctionJson(write_numbers(model.coef), write_number(model.b))
+    if model.kernel._is_table:
+        stored.rows = np.asarray(model.centres, np.intp).tolist()
+    elif model.centres is not None:
+        if model.rows is not None and maps_to_rows(X, model):
+            stored.rows = model.rows.tolist()
+        if stored.rows is None or model._digits is not None:
+            stored.centres = write_matrix(model.centres) if len(model.coef) else []
+    return [stored]

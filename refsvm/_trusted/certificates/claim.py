@@ -1,105 +1,154 @@
 """From a certificate's JSON to what it claims. docs/certificates.md is the specification."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+from msgspec import Struct, structs
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.witness import Overlap, Witness
-from refsvm._trusted.certificates import documents
+from refsvm._trusted.certificates.documents import (
+    read_matrix,
+    read_scalar,
+    read_vector,
+    require_short,
+)
 from refsvm._trusted.certificates.problem_json import read_problem
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
+    EvidenceJson,
     Exact,
+    FunctionJson,
     ObjectiveJson,
-    ProblemJson,
+    VerdictJson,
     WitnessJson,
 )
-from refsvm._trusted.formulations import (
-    ByPairs,
-    HardMargin,
-    OneVsRest,
-    Problem,
-    Scored,
-    Single,
-)
+from refsvm._trusted.formulations import ByPairs, HardMargin, Multiclass, Problem, Scored, Solvable
+from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.candidate import maps_to_rows
+from refsvm._trusted.verdict import Verdict
 
-NEWEST_VERSION = 2
+NEWEST_VERSION = 3
+
+STATED = ("unit", "radius", "allowance", "cost_move")
+"""The numbers of a rule that a certificate states. No verdict rests on what it says of them."""
+
+NEAR = 1 / 64
+"""A rounded centre may differ from the row that it names by this share of the largest entry."""
+
+_Entry = TypeVar("_Entry")
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The witness of a verdict on one part."""
+
+    anchor: tuple[int, ...]
+    """The rows of X whose mean is the anchor."""
+    stated: Mapping[str, tuple[Fraction, Fraction]]
+    multipliers: Numbers | None = None
+    direction: Model | None = None
+    """A step in w and b."""
+    margin: Number = 0
+    """The step in a learnt margin that goes with the direction."""
+    optimum: Witness | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class VerdictClaim:
+    verdict: Verdict
+    rule: str
+    tol: float
+    tilt: Floats | None
+    models: tuple[Model, ...]
+    """One for each part. Where each class has a score there is one, with a line for each."""
+    evidence: tuple[Evidence | None, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim:
     problem: Problem
     _witnesses: tuple[Witness | Overlap, ...]
-    """One for each part."""
+    """One for each part; none for a verdict."""
     _delta: float
     """For a precomputed kernel: K + delta I is said to be positive semi-definite."""
     _claim: tuple[Fraction, Fraction] | None
-    """The ends between which the optimum is said to lie; None for "not separable"."""
+    """The ends between which the optimum is said to lie; None for the other kinds."""
     _is_of_shifted: bool = False
     """Whether the claim is about K + delta I, as in version 1, and not about K."""
+    _verdict: VerdictClaim | None = None
 
 
-def read_claim(stored: CertificateJson) -> Claim:
+def read_claim(stored: CertificateJson | VerdictJson) -> Claim:
     if not 1 <= stored.format_version <= NEWEST_VERSION:
         raise InputError(f"the certificate has format_version {stored.format_version}.")
-    witnesses = stored.witness if isinstance(stored.witness, list) else [stored.witness]
-    documents.require_short(_numbers(stored.problem, witnesses))
-    problem = read_problem(stored.problem)
-    _require_one_each(problem, witnesses)
-    delta = validation.scalar(documents.read_number(stored.delta, "delta"), "delta")
-    if not isinstance(delta, float):
-        raise InputError("delta must be a number that float64 holds exactly.")
+    require_short(_listed(stored))
+    problem, delta = read_problem(stored.problem), _read_float(stored.delta, "delta")
     if delta and not problem.kernel._is_table:
         raise InputError("only a precomputed kernel takes a delta.")
-    if isinstance(problem, Scored):
-        if len({each.w is None for each in witnesses}) > 1:
-            raise InputError("either the witness of every class has a w, or none has.")
-        read: tuple[Witness, ...] = (
-            Witness.stacked([_read_witness(e, problem) for e in witnesses]),
-        )
-    else:
-        read = tuple(map(_read_witness, witnesses, problem._singles.values()))
+    if isinstance(stored, VerdictJson):
+        return Claim(problem, (), delta, None, _verdict=_read_verdict(stored, problem))
+    given = stored.witness if isinstance(stored.witness, list) else [stored.witness]
+    witnesses = tuple(_read_witness(*each) for each in _by_part(given, problem, "witnesses"))
     is_of_shifted = bool(delta) and stored.format_version == 1
     if stored.kind == "optimum":
-        return Claim(problem, read, delta, _read_ends(stored.objective), is_of_shifted)
+        return Claim(problem, witnesses, delta, _read_ends(stored.objective), is_of_shifted)
     if not isinstance(problem, HardMargin) or stored.objective is not None:
         raise InputError('"not_separable" goes with a hard margin, and with no objective.')
-    return Claim(problem, (Overlap(read[0].alpha),), delta, None, is_of_shifted)
+    return Claim(problem, (Overlap(witnesses[0].alpha),), delta, None, is_of_shifted)
 
 
-def _numbers(problem: ProblemJson, witnesses: list[WitnessJson]) -> Iterator[Exact]:
-    """The lists of numbers, which are all that can make the arithmetic long."""
-    lists = [*problem.X] if isinstance(problem.X, list) else [problem.X.data]
-    lists += [problem.y or [], problem.sample_weight or [], *(problem.class_weight or [])]  # type: ignore[list-item]
-    return chain(*lists, *(each.alpha + (each.w or []) for each in witnesses))
+def _listed(value: object) -> Iterator[object]:
+    """The entries of all lists, which are all that can make the arithmetic long."""
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], float | int | str):
+        for entry in value:
+            yield from _listed(entry)
+    elif isinstance(value, list | tuple):
+        yield from value
+    elif isinstance(value, Struct):
+        yield from _listed([None, *structs.astuple(value)])
 
 
-def _require_one_each(problem: Problem, witnesses: list[WitnessJson]) -> None:
-    """Counted before the parts are made, so that a short file cannot ask for millions of them."""
-    classes = len(getattr(problem, "classes", ()))
-    needed = classes if isinstance(problem, OneVsRest | Scored) else 1
-    needed = math.comb(classes, 2) if isinstance(problem, ByPairs) else needed
-    if len(witnesses) != needed:
-        raise InputError(f"the problem needs {needed} witnesses, and there are {len(witnesses)}.")
-    if isinstance(problem, OneVsRest) and any(len(each.alpha) < classes for each in witnesses):
-        raise InputError("each witness needs one alpha for each row of positive weight.")
+def _by_part(
+    entries: list[_Entry], problem: Problem, what: str
+) -> list[tuple[list[_Entry], Solvable]]:
+    """A file has an entry for each class or pair. Scores are one part, which gets them all.
+
+    They are counted before the parts are made, so that a short file cannot ask for millions.
+    """
+    needed = len(problem.classes) if isinstance(problem, Multiclass) else 1
+    needed = math.comb(needed, 2) if isinstance(problem, ByPairs) else needed
+    if len(entries) != needed:
+        raise InputError(f"the problem needs {needed} {what}, and there are {len(entries)}.")
+    if isinstance(problem, Scored):
+        return [(entries, problem)]
+    return [([each], part) for each, part in zip(entries, problem._solvables.values(), strict=True)]
 
 
-def _read_witness(stored: WitnessJson, problem: Single | Scored) -> Witness:
-    alpha, w = documents.read_numbers(stored.alpha, "alpha"), None
-    if stored.w is not None:
-        if not problem.kernel._has_weights:
+def _read_float(value: Exact, name: str) -> float:
+    if not isinstance(number := read_scalar(value, name), float):
+        raise InputError(f"{name} must be a number that float64 holds exactly.")
+    return number
+
+
+def _read_witness(lines: list[WitnessJson], part: Solvable) -> Witness:
+    def read(stored: WitnessJson) -> Witness:
+        if stored.w is not None and not part.kernel._has_weights:
             raise InputError("only the linear kernel takes a w in its witness.")
-        w = validation.vector(
-            documents.read_numbers(stored.w, "w"), "w", problem.X.shape[1], "column"
-        )
-    b = validation.scalar(documents.read_number(stored.b, "b"), "b")
-    terms = problem._terms
-    return Witness(validation.vector(alpha, "alpha", len(terms), "term"), w, b, stored.bits)
+        w = None if stored.w is None else read_vector(stored.w, "w", part.X.shape[1], "column")
+        alpha = read_vector(stored.alpha, "alpha", len(part._terms), "term")
+        return Witness(alpha, w, read_scalar(stored.b, "b"), stored.bits)
+
+    if len({each.w is None for each in lines}) > 1:
+        raise InputError("either the witness of every class has a w, or none has.")
+    return read(lines[0]) if len(lines) == 1 else Witness.stacked(list(map(read, lines)))
 
 
 def _read_ends(stored: ObjectiveJson | None) -> tuple[Fraction, Fraction]:
@@ -107,13 +156,83 @@ def _read_ends(stored: ObjectiveJson | None) -> tuple[Fraction, Fraction]:
 
     def ends(*names: str) -> list[Fraction]:
         given = {name: getattr(stored, name, None) for name in names}
-        return [
-            Fraction(validation.scalar(documents.read_number(end, name), name))
-            for name, end in given.items()
-            if end is not None
-        ]
+        return [Fraction(read_scalar(end, name)) for name, end in given.items() if end is not None]
 
     lowers, uppers = ends("lower", "exact_lower"), ends("upper", "exact_upper")
     if not (lowers and uppers):
         raise InputError('"optimum" needs an objective with a lower and an upper end.')
     return max(lowers), min(uppers)
+
+
+def _read_verdict(stored: VerdictJson, problem: Problem) -> VerdictClaim:
+    if not 0 < (tol := _read_float(stored.tol, "tol")) < 1:
+        raise InputError("tol must be between 0 and 1.")
+    functions = _by_part(stored.model, problem, "functions in its model")
+    parts, tilt = [part for _, part in functions], None
+    if len(stored.witness) != len(parts):
+        raise InputError(f"the number of witnesses must be {len(parts)}.")
+    if stored.tilt is not None:
+        is_apt = problem.kernel._is_table and parts[0]._terms.intercept.is_balanced
+        if not is_apt or len(stored.tilt) != problem.X.shape[0]:
+            raise InputError("tilt needs a precomputed kernel, a free intercept and n entries.")
+        tilt = np.array([_read_float(each, "tilt") for each in stored.tilt])
+    models = tuple(_read_model(*each) for each in functions)
+    evidence = tuple(map(_read_evidence, stored.witness, parts))
+    return VerdictClaim(Verdict(stored.verdict), stored.rule, tol, tilt, models, evidence)
+
+
+def _read_evidence(stored: EvidenceJson | None, part: Solvable) -> Evidence | None:
+    if stored is None:
+        return None
+    scores = len(part.classes) if isinstance(part, Scored) else 1
+    for name in ("multipliers", "direction", "optimum"):
+        if (lines := getattr(stored, name)) is not None and len(lines) != scores:
+            raise InputError(f"{name} needs one entry for each score, of which there are {scores}.")
+    stated = {
+        name: (Fraction(read_scalar(ends[0], name)), Fraction(read_scalar(ends[1], name)))
+        for name in STATED
+        if (ends := getattr(stored, name)) is not None
+    }
+    evidence = Evidence(tuple(stored.anchor), stated)
+    if stored.multipliers:
+        count = len(part._terms)
+        alpha = np.array([read_vector(a, "multipliers", count, "term") for a in stored.multipliers])
+        evidence = replace(evidence, multipliers=alpha[0] if scores == 1 else alpha)
+    if stored.direction:
+        margins = [read_scalar(line.margin or 0, "margin") for line in stored.direction]
+        direction = _read_model(stored.direction, part)
+        evidence = replace(evidence, direction=direction, margin=margins[0])
+    if stored.optimum:
+        evidence = replace(evidence, optimum=_read_witness(stored.optimum, part))
+    return evidence
+
+
+def _read_model(lines: Sequence[FunctionJson], part: Solvable) -> Model:
+    models = {place: _read_function(line, part) for place, line in enumerate(lines)}
+    if isinstance(part, Scored):
+        return MulticlassModel(classes=part.classes, parts=models)._stacked
+    return models[0]
+
+
+def _read_function(stored: FunctionJson, part: Solvable) -> Model:
+    kernel, X, (count, width) = part.kernel, part.X, part.X.shape
+    coef, b = read_vector(stored.coef, "coef"), read_scalar(stored.b, "b")
+    model = Model(kernel=kernel, coef=coef, b=b, n_features=width)
+    fits = kernel._has_weights and len(coef) == width
+    if stored.rows is not None:
+        if len(stored.rows) != len(coef) or max(stored.rows, default=0) >= count:
+            raise InputError("a function's rows must be rows of X, one for each coef.")
+        rows = np.array(stored.rows, np.intp)
+        model, fits = replace(model, rows=rows, centres=kernel._points(X, rows)), True
+    if stored.centres is not None:
+        centres = X[:0] if stored.centres == [] else read_matrix(stored.centres, "centres")
+        centres = validation.matrix(centres, "centres")
+        model = replace(model, centres=centres)
+        fits = centres.shape == (len(coef), width) and not kernel._is_table
+    if not fits:
+        raise InputError("a function's coef, centres and rows do not fit each other and X.")
+    if stored.rows is not None and stored.centres is not None:
+        model = replace(model, _digits=17, _leeway=NEAR * abs(approximate(X)).max())
+        if not maps_to_rows(X, model):
+            raise InputError("a function's centres are not near the distinct rows that it names.")
+    return model

@@ -3,9 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Iterable
-from fractions import Fraction
-from typing import Any, TypeVar, get_args
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast, get_args
 
 import msgspec
 import numpy as np
@@ -15,8 +14,9 @@ from refsvm._errors import InputError
 from refsvm._text import printable, quoted
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.mode import require_parsable
-from refsvm._trusted.certificates.schema import MatrixJson
+from refsvm._trusted.certificates.schema import Exact, MatrixJson
 
 _Shape = TypeVar("_Shape")
 _FRACTION = re.compile(r"(-?[0-9]+)(?:/([0-9]+))?")
@@ -32,6 +32,13 @@ class _Versioned(msgspec.Struct):
 
 def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int = 1) -> _Shape:
     """Read a document of the given shape, whose `format_version` is from 1 to `version`."""
+    return decode_any(data, place, [shape], what, version)
+
+
+def decode_any(
+    data: bytes, place: str, shapes: Sequence[type[_Shape]], what: str, version: int
+) -> _Shape:
+    """The same for several shapes, among which the document's `kind` chooses."""
     require_parsable(data)
     try:
         document = json.loads(
@@ -45,10 +52,11 @@ def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int
                 f"has format_version {header.format_version}, and this refsvm reads up to "
                 f"{version}. If a newer refsvm wrote the file, upgrade."
             )
-        kinds = get_args(shape.__annotations__.get("kind"))
-        if kinds and header.kind not in kinds:
-            raise InputError(f"is not {what}: its kind is {quoted(header.kind)}.")
-        return msgspec.convert(document, shape)
+        for shape in shapes:
+            kinds = get_args(shape.__annotations__.get("kind"))
+            if not kinds or header.kind in kinds:
+                return msgspec.convert(document, shape)
+        raise InputError(f"is not {what}: its kind is {quoted(header.kind)}.")
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except RecursionError:
@@ -57,9 +65,9 @@ def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int
         raise InputError(f"{place}: is not {what}: {printable(str(error))[:300]}.") from None
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """Readers differ on which of two equal keys counts, so a claim could hide behind the other."""
-    found: dict[str, Any] = {}
+    found: dict[str, object] = {}
     for key, value in pairs:
         if key in found:
             raise ValueError(f"the key {quoted(key)} is repeated")
@@ -71,7 +79,7 @@ def _refuse(word: str) -> None:
     raise ValueError(f"{word} is not a JSON number")
 
 
-def require_short(numbers: Iterable[Any]) -> None:
+def require_short(numbers: Iterable[object]) -> None:
     """Sums of fractions grow as long as their common denominator, and slower than in proportion."""
     texts, common = [number for number in numbers if isinstance(number, str)], fmpz(1)
     if sum(len(text) for text in texts if len(text) >= 1000) > MAX_LONG_DIGITS:
@@ -87,11 +95,11 @@ def require_short(numbers: Iterable[Any]) -> None:
             )
 
 
-def encode(document: Any) -> bytes:
+def encode(document: object) -> bytes:
     return msgspec.json.encode(document) + b"\n"
 
 
-def read_number(value: Any, name: str) -> float | int | Fraction:
+def read_number(value: Exact, name: str) -> Number:
     if not isinstance(value, str):
         return value
     if len(value) > validation.MAX_DIGITS:
@@ -102,13 +110,23 @@ def read_number(value: Any, name: str) -> float | int | Fraction:
     return exact.fraction(fmpq(fmpz(match[1]), fmpz(match[2] or 1)))
 
 
-def read_numbers(values: list[Any], name: str) -> list[Any]:
+def read_numbers(values: Sequence[Exact], name: str) -> Sequence[Number]:
     if str not in set(map(type, values)):
-        return values
+        return cast(Sequence[Number], values)
     return [read_number(value, f"{name}[{place}]") for place, value in enumerate(values)]
 
 
-def read_matrix(stored: MatrixJson, name: str) -> Any:
+def read_scalar(value: Exact, name: str) -> Number:
+    return validation.scalar(read_number(value, name), name)
+
+
+def read_vector(
+    values: Sequence[Exact], name: str, length: int | None = None, per: str = "row"
+) -> Numbers:
+    return validation.vector(read_numbers(values, name), name, length, per)
+
+
+def read_matrix(stored: MatrixJson, name: str) -> Matrix | list[Sequence[Number]]:
     if isinstance(stored, list):
         return [read_numbers(row, f"{name}[{place}]") for place, row in enumerate(stored)]
     from scipy.sparse import csr_array
@@ -123,5 +141,4 @@ def read_matrix(stored: MatrixJson, name: str) -> Any:
     pattern = csr_array(parts, shape=(len(ends) - 1, stored.columns))
     if not pattern.has_canonical_format:
         raise InputError(f"{name}: the indices of each row must rise strictly.")
-    entries = validation.vector(read_numbers(stored.data, f"{name}.data"), f"{name}.data")
-    return validation.filled(pattern, entries, name)
+    return validation.filled(pattern, read_vector(stored.data, f"{name}.data"), name)

@@ -12,6 +12,7 @@ from refsvm._trusted.bounds.optimum import Enclosure, UnseparatedError, enclose_
 from refsvm._trusted.bounds.overlap import overlap_flaw
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.claim import Claim
+from refsvm._trusted.certificates.verdicts import UnsupportedError, prove_verdict
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.kernels import Gram
@@ -32,6 +33,12 @@ class Proof:
 
 def prove(claim: Claim) -> Proof:
     """Raises UndecidedError for a kernel that is not Mercer's, and OutOfReachError for size."""
+    if claim._verdict is not None:
+        try:
+            prove_verdict(claim)
+        except UnsupportedError as error:
+            return Proof(Verdict.FAIL, flaw=str(error))
+        return Proof(Verdict.PASS)
     problem, (witness, *_) = claim.problem, claim._witnesses
     gram = problem.kernel._admit(problem.X, claim._delta)
     if not isinstance(witness, Overlap):

@@ -75,3 +75,40 @@ class CertificateJson(Strict, kw_only=True):
     delta: Exact = 0.0
     problem: ProblemJson
     witness: WitnessJson | list[WitnessJson]
+
+
+class FunctionJson(Strict):
+    coef: list[Exact]
+    b: Exact
+    centres: MatrixJson | None = None
+    rows: list[Index] | None = None
+
+
+class DirectionJson(FunctionJson):
+    margin: Exact | None = None
+
+
+class EvidenceJson(Strict):
+    """The witness of a verdict on one part. Its last three keys have an entry for each score."""
+
+    anchor: list[Index]
+    unit: tuple[Exact, Exact]
+    radius: tuple[Exact, Exact] | None = None
+    allowance: tuple[Exact, Exact] | None = None
+    cost_move: tuple[Exact, Exact] | None = None
+    multipliers: list[list[Exact]] | None = None
+    direction: list[DirectionJson] | None = None
+    optimum: list[WitnessJson] | None = None
+
+
+class VerdictJson(Strict, kw_only=True):
+    format_version: Annotated[int, Meta(ge=3)]
+    kind: Literal["verdict"]
+    verdict: Literal["pass", "fail"]
+    rule: Literal["auto", "kkt", "gap"]
+    tol: Exact
+    delta: Exact = 0.0
+    tilt: list[Exact] | None = None
+    problem: ProblemJson
+    model: list[FunctionJson]
+    witness: list[EvidenceJson | None]

@@ -47,11 +47,14 @@ def proven_gram(X: Numbers, delta: float | None = None) -> Gram:
     )
 
 
-def nearly_proven_gram(X: Numbers, may_tilt: bool) -> Gram | None:
+def nearly_proven_gram(
+    X: Numbers, may_tilt: bool, stated: tuple[float, Floats | None] | None = None
+) -> Gram | None:
     """For a K that was rounded to 7 digits, or that is only conditionally positive definite.
 
     Independent errors of SINGLE in the entries move an eigenvalue by some sqrt(n) times that. A
-    kernel that needs more than 4 such steps is taken to be indefinite.
+    kernel that needs more than 4 such steps is taken to be indefinite. A certificate's `stated`
+    delta and tilt are proven in place of any that would be found, and held to the same limits.
     """
     memory.require(7 * X.nbytes, f"Proving a kernel of {len(X):,} rows", "Use fewer rows.")
     n, size = len(X), exact.nearest(abs(X).max())
@@ -62,14 +65,22 @@ def nearly_proven_gram(X: Numbers, may_tilt: bool) -> Gram | None:
     floats = exact.approximate(given)
     means = floats.mean(axis=0)
     centring = Tilt(given, means.mean() / 2 - means)
-    for tilt in [None, centring] if may_tilt else [None]:
+    tilts = [None, centring] if may_tilt else [None]
+    if stated is not None:
+        total, a = stated
+        if total < 0 or (a is not None and abs(a - centring.a).max() > 2.0**-40 * size):
+            return None
+        tilts = [None if a is None else Tilt(given, a)]
+    for tilt in tilts:
         table = floats if tilt is None else floats + (tilt.a + tilt.a[:, None])
         # The table's entries are at most three roundings of 4 * size from the kernel's.
         rounding, margin = 8 * n * EPS * size, 256 * n * EPS * size
-        delta = 1.25 * max(-float(np.linalg.eigvalsh(table)[0]), 0) + 2 * margin
-        is_small = delta <= 4 * math.sqrt(n) * SINGLE * table.diagonal().max() + 2 * margin
+        if stated is None:
+            total = 1.25 * max(-float(np.linalg.eigvalsh(table)[0]), 0) + 2 * (margin + rounding)
+        delta = total - 2 * rounding
+        is_small = delta <= 4 * math.sqrt(n) * SINGLE * table.diagonal().max() + 3 * margin
         if is_small and _is_psd_by_factor(table, delta, margin):
-            return Gram(given if tilt is None else table, delta + 2 * rounding, tilt)
+            return Gram(given if tilt is None else table, total, tilt)
     return None
 
 

@@ -1,0 +1,109 @@
+"""The certificate of a verdict. A check keeps no witness, so they are found again on request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from refsvm._errors import NotSeparableError, UndecidedError
+from refsvm._io.certificate import Certificate
+from refsvm._runtime import job
+from refsvm._search.judge import Judge
+from refsvm._search.solution import Witnessed
+from refsvm._trusted.arithmetic.rationals import fraction, rationals
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.certificates.claim import Evidence, VerdictClaim
+from refsvm._trusted.certificates.verdicts import anchor_of, at_origin, numbers_of
+from refsvm._trusted.formulations import Problem, Solvable
+from refsvm._trusted.kernels import Gram
+from refsvm._trusted.model import Model
+from refsvm._trusted.rules.gap import GapRule
+from refsvm._trusted.rules.judge import Ruling, decide
+from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.verdict import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Certifier:
+    """What a verdict was about. Each part comes with its model and its own verdict."""
+
+    problem: Problem
+    gram: Gram
+    rule: str
+    tol: float
+    parts: Mapping[object, tuple[Solvable, Model, Verdict]]
+
+    def __call__(self, verdict: Verdict) -> Certificate | None:
+        """None unless this is the verdict of the rule, which a report's need not be."""
+        certificate = self._certificate
+        is_same = certificate and certificate._verdict and certificate._verdict.verdict == verdict
+        return certificate if is_same else None
+
+    @cached_property
+    def _certificate(self) -> Certificate | None:
+        failed = [key for key, (*_, verdict) in self.parts.items() if verdict == Verdict.FAIL]
+        verdict, needed = (Verdict.FAIL, failed[:1]) if failed else (Verdict.PASS, self.parts)
+        with job.running(None):
+            found = {key: self._evidence(*self.parts[key][:2], verdict) for key in needed}
+        if None in found.values():
+            return None
+        models = tuple(model for _, model, _ in self.parts.values())
+        tilt, evidence = self.gram.tilt, tuple(map(found.get, self.parts))
+        a = None if tilt is None else tilt.a
+        said = VerdictClaim(verdict, self.rule, self.tol, a, models, evidence)
+        return Certificate(self.problem, (), self.gram.delta, None, _verdict=said)
+
+    def _evidence(self, part: Solvable, model: Model, due: Verdict) -> Evidence | None:
+        judge = _Remembering(part, self.gram, self.tol)
+        verdict, rulings = decide(part._terms, self.gram, model, self.rule, self.tol, judge)
+        if verdict != due:
+            return None
+        deciding = [each for each in rulings if each.verdict == verdict]
+        evidence = _stated(deciding[0])
+        for ruling in deciding:
+            test, witness = (ruling.confirmed or ruling).test, (ruling.confirmed or ruling).witness
+            if isinstance(test, GapRule):
+                (solution,) = (each for each in judge.found if each._enclosure is test.optimum)
+                evidence = replace(evidence, optimum=solution._witness)
+            elif test is not None and isinstance(witness, Direction):
+                evidence = _with_direction(evidence, witness, test.problem)
+            elif test is not None and isinstance(witness, np.ndarray):
+                # Multipliers that are allowed at the smaller of two tolerances do for both.
+                allowed = ruling.confirmed and test.allowed_near(witness)
+                evidence = replace(evidence, multipliers=allowed.middle if allowed else witness)
+        return evidence
+
+
+class _Remembering(Judge):
+    """Keeps the solutions whose enclosures it offers."""
+
+    found: tuple[Witnessed, ...] = ()
+
+    def _solve(self, rtol: Fraction) -> Witnessed | NotSeparableError | UndecidedError:
+        if isinstance(solution := super()._solve(rtol), Witnessed):
+            self.found += (solution,)
+        return solution
+
+
+def _stated(ruling: Ruling) -> Evidence:
+    assert ruling.candidate is not None
+    rule = ruling.test if isinstance(ruling.test, KktRule) else None
+    stated = {
+        name: (fraction(value.lo.item()), fraction(value.hi.item()))
+        for name, value in numbers_of(ruling.candidate, rule).items()
+    }
+    return Evidence(anchor_of(ruling.candidate.problem), stated)
+
+
+def _with_direction(evidence: Evidence, step: Direction, problem: EnclosedProblem) -> Evidence:
+    """Every step within the bounds separates, so their middle does."""
+    terms, coef = problem.terms, step.w.coef.middle
+    ends = [rationals(each.middle) for each in step.offsets or [step.b]]
+    b = rationals(sum(ends) / len(ends))
+    b = np.broadcast_to(b, (len(coef), 1)) if coef.ndim == 2 else b
+    width, centres = terms.X.shape[1], step.w.centres
+    model = Model(kernel=terms.kernel, coef=coef, b=b, n_features=width, centres=centres)
+    model = replace(model, b=rationals(b - at_origin(model, problem.space.origin))[()])
+    return replace(evidence, direction=model, margin=fraction((ends[-1] - ends[0]) / 2))
