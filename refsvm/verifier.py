@@ -1,17 +1,21 @@
-"""Verify a refsvm certificate in exact arithmetic, with Python's standard library alone.
+"""Verify a refsvm certificate, with Python's standard library alone.
 
 Usage: python verifier.py CERTIFICATE      (JSON, or gzipped JSON; "-" is standard input)
-Exit codes: 0 pass, 1 fail, 2 bad input, 3 undecided.
+Exit codes: 0 the claim is proven, 1 the witness does not prove it, 2 bad input, 3 undecided.
 
 This file stands alone, so copy it anywhere. refsvm's docs/certificates.md is its specification.
-Every number is an integer or a fraction: the processor's floats are never used.
+Every number is a fraction, or lies between two decimals: the processor's floats are never used.
+For a claim about an optimum, skip section 4. For a verdict by kkt, skip sections 3 and 4b.
 """
+
+from __future__ import annotations
 
 import sys
 
 if __name__ == "__main__" and not sys.flags.safe_path:
     del sys.path[0]  # No file beside this one may stand in for a standard module.
 
+import decimal
 import gzip
 import hashlib
 import io
@@ -20,22 +24,14 @@ import re
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection
-from decimal import (
-    MAX_EMAX,
-    MIN_EMIN,
-    ROUND_CEILING,
-    ROUND_FLOOR,
-    ROUND_HALF_UP,
-    Context,
-    Decimal,
-    localcontext,
-)
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 from math import isqrt, lcm
 from operator import mul
+from statistics import median_low
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 MAX_BYTES = 2**25  # of JSON text
@@ -44,9 +40,14 @@ MAX_TOTAL_DIGITS = 5_000_000  # in all runs of 100 digits or more
 MAX_STEPS = 2 * 10**9  # A step is about one product of two 256-bit integers.
 
 ZERO, ONE = Fraction(0), Fraction(1)
-Exact = TypeVar("Exact", int, Fraction)
 Json: TypeAlias = Any
-Vector: TypeAlias = dict[int, Fraction]  # Entries that are left out are 0.
+Key = TypeVar("Key")
+Number: TypeAlias = "Fraction | Real"
+Range: TypeAlias = "tuple[Number, Number]"
+Row: TypeAlias = dict[int, Fraction]  # Entries that are left out are 0.
+Vector: TypeAlias = "dict[int, Number]"
+Weights: TypeAlias = "dict[tuple[int, int], Number]"  # by score and column
+Condition: TypeAlias = "tuple[str, Number, Number]"  # Its name, a value, and what is allowed.
 
 
 class BadInput(Exception):
@@ -70,326 +71,1135 @@ def afford(steps: int) -> None:
     require(steps <= MAX_STEPS, f"it would take over {MAX_STEPS:,} steps, the limit", Undecided)
 
 
-# 1. What a witness proves. Each part of a problem is, with f(x) = <w, phi(x)> + b,
-#    min |w|^2 / 2 + sum over terms of loss(cost, max(target - sign * f(row), 0)).
-#    In a nu form the terms of each sign have a b of their own, and each b is paid for.
-#    The logistic loss takes the shortfall of either sign. An L1 ratio changes |w|^2 / 2.
+# 1. Numbers that are no fractions
+
+DOWN, UP = (Context(184, way, -9999, MAX_EMAX) for way in (ROUND_FLOOR, ROUND_CEILING))
+
+
+class Real:
+    """A number between two decimals. Results round outward, and no comparison is guessed."""
+
+    def __init__(self, lo: Decimal, hi: Decimal) -> None:
+        self.lo, self.hi = lo, hi
+
+    def __add__(self, other: Number | int) -> Real:
+        lo, hi = ends(other)
+        return Real(DOWN.add(self.lo, lo), UP.add(self.hi, hi))
+
+    def __mul__(self, other: Number | int) -> Real:
+        pairs = [(a, b) for b in ends(other) for a in (self.lo, self.hi)]
+        return Real(min(DOWN.multiply(*p) for p in pairs), max(UP.multiply(*p) for p in pairs))
+
+    def __rtruediv__(self, other: Number | int) -> Real:
+        require(self.lo > 0 or self.hi < 0, "a divisor is too close to 0", Undecided)
+        return Real(DOWN.divide(1, self.hi), UP.divide(1, self.lo)) * other
+
+    def __gt__(self, other: Number | int) -> bool:
+        lo, hi = ends(other)
+        require(self.lo > hi or self.hi <= lo, "two numbers are too close to compare", Undecided)
+        return self.lo > hi
+
+    def __lt__(self, other: Number | int) -> bool:
+        return -self > -other
+
+    def __neg__(self) -> Real:
+        return Real(self.hi.copy_negate(), self.lo.copy_negate())
+
+    def __abs__(self) -> Number:
+        return largest(self, -self, ZERO)
+
+    def __sub__(self, other: Number | int) -> Real:
+        return self + -other
+
+    def __rsub__(self, other: Number | int) -> Real:
+        return -self + other
+
+    def __truediv__(self, other: Number | int) -> Real:
+        return self * (ONE / other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def ends(x: Number | int) -> tuple[Decimal, Decimal]:
+    if isinstance(x, Real):
+        return x.lo, x.hi
+    return DOWN.divide(x.numerator, x.denominator), UP.divide(x.numerator, x.denominator)
+
+
+def lower(x: Number) -> Fraction:
+    return Fraction(x.lo) if isinstance(x, Real) else x
+
+
+def upper(x: Number) -> Fraction:
+    return Fraction(x.hi) if isinstance(x, Real) else x
+
+
+def between(lo: Fraction, hi: Fraction) -> Number:
+    return lo if lo == hi else Real(ends(lo)[0], ends(hi)[1])
+
+
+def across(rising: Callable[[list[Fraction]], Fraction], values: Collection[Number]) -> Number:
+    """A function that rises with each of its values, so that their ends give its ends."""
+    return between(rising(list(map(lower, values))), rising(list(map(upper, values))))
+
+
+def largest(*values: Number) -> Number:
+    return across(max, values)
+
+
+def smallest(*values: Number) -> Number:
+    return across(min, values)
+
+
+def total(values: Iterable[Number]) -> Number:
+    return sum(values, ZERO)
+
+
+def portion(part: Number, whole: Number) -> Number:
+    """part / whole, kept from 0 to 1. It is 0 where the part is not positive."""
+    pairs = (lower(part), upper(whole)), (upper(part), lower(whole))
+    return between(*(p / max(p, w) if p > 0 else ZERO for p, w in pairs))
+
+
+def applied(rising: Callable[[Context, Decimal], Decimal], x: Number) -> Number:
+    """Decimal's exp, ln and sqrt are correctly rounded, so their neighbours hold the true value."""
+    context = DOWN.copy()
+    context.clear_flags()
+    lo, hi = (rising(context, end) for end in ends(x))
+    if context.flags[decimal.Inexact]:
+        return Real(DOWN.next_minus(lo), UP.next_plus(hi))
+    return between(Fraction(lo), Fraction(hi))
+
+
+def sqrt(x: Number) -> Number:
+    return largest(applied(Context.sqrt, largest(x, ZERO)), ZERO)
+
+
+def log1p(x: Number) -> Number:
+    """log(1 + x). It is at most x, which is the closer bound very near to 0."""
+    return smallest(x, applied(Context.ln, 1 + x))
+
+
+def log_sum_exp(values: list[Number]) -> Number:
+    *rest, top = sorted(values, key=lower)
+    return top + log1p(total(applied(Context.exp, value - top) for value in rest))
+
+
+def softmax(values: list[Number]) -> list[Number]:
+    top = max(map(upper, values))
+    odds = [applied(Context.exp, value - top) for value in values]
+    return [portion(each, total(odds)) for each in odds]
+
+
+# 2. One form for every problem. With f(x) = <w, phi(x)> + b, each part of a problem is
+#        min penalty(w) + sum over groups of cost * loss(the shortfalls of the group's terms).
+#    Most problems have one f, and groups of one term. Where each class has a score f_k, a row's
+#    group has a term for each rival class. In a nu form, b or the margin is paid for as well.
 
 
 class Term(NamedTuple):
+    """Its shortfall is target - sign * f(row), where f is a score less that of any rival."""
+
     row: int
     sign: int
     target: Fraction
     cost: Fraction
+    score: int = 0
+    rival: int | None = None
+
+    @property
+    def factors(self) -> dict[int, int]:
+        return {self.score: self.sign} | ({} if self.rival is None else {self.rival: -self.sign})
 
 
-class Loss(NamedTuple):
-    """Each function takes a term's cost, and its shortfall z or its alpha."""
+class Hinge:
+    """A loss. In every method, z is the shortfall of a term, or a list of those of a group."""
 
-    value: Callable[[Fraction, Fraction], Fraction]
-    clip: Callable[[Fraction, Fraction], Fraction]  # the nearest alpha that the dual allows
-    conjugate: Callable[[Fraction, Fraction], Fraction] = lambda cost, a: ZERO
+    is_capped, is_smooth = True, False  # If it is capped, a group's alphas sum to at most its cost.
+
+    def value(self, cost: Fraction, z: list[Number]) -> Number:
+        return cost * largest(ZERO, *z)
+
+    def conjugate(self, cost: Fraction, alpha: list[Number]) -> Number:
+        """At least what the dual pays for a group's multipliers."""
+        return ZERO
+
+    def slopes(self, cost: Number, z: Number) -> Range:
+        return cost if z > 0 else ZERO, ZERO if z < 0 else cost
+
+    def allowed(self, cost: Number, move: Number, z: list[Number], ease: Number) -> list[Range]:
+        """Under kkt, the range of each of a group's multipliers, and then that of their sum."""
+        least = self.slopes(cost * (1 - move), z[0] - ease)[0]
+        return [(least, self.slopes(cost * (1 + move), z[0] + ease)[1])] * 2
+
+    def best_b(self, terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
+        """The least b that minimises price * b + the loss of each shortfall sign * (level - b)."""
+        return quantile(terms, sum(term.cost for term in terms if term.sign > 0) - price, levels)
 
 
-HINGE = Loss(lambda cost, z: cost * z, lambda cost, a: min(max(a, ZERO), cost))
-SQUARED = Loss(lambda cost, z: cost * z**2, lambda cost, a: max(a, ZERO), lambda c, a: a**2 / 4 / c)
-HARD = Loss(lambda cost, z: ZERO, SQUARED.clip)  # `primal` stretches w until no term falls short.
-LOGISTIC = Loss(lambda c, z: c * softplus(z), HINGE.clip, lambda c, a: -c * entropy(a / c))
+class Hard(Hinge):
+    is_capped = False
+
+    def value(self, cost: Fraction, z: list[Number]) -> Number:
+        return ZERO  # Whoever asks has seen to it that no term falls short.
+
+    def best_b(self, terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
+        return max(level for term, level in zip(terms, levels, strict=True) if term.sign > 0)
+
+
+class Squared(Hinge):
+    is_capped, is_smooth = False, True
+
+    def value(self, cost: Fraction, z: list[Number]) -> Number:
+        return super().value(cost, z) * largest(ZERO, *z)
+
+    def conjugate(self, cost: Fraction, alpha: list[Number]) -> Number:
+        return alpha[0] * alpha[0] / (4 * cost)
+
+    def slopes(self, cost: Number, z: Number) -> Range:
+        return (2 * cost * largest(z, ZERO),) * 2
+
+    def best_b(self, terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
+        """The slope in b rises, and is linear between the levels. Find where it reaches 0."""
+
+        def slope(b: Fraction) -> Fraction:
+            paying = ((t, x) for t, x in zip(terms, levels, strict=True) if (b < x) == (t.sign > 0))
+            return sum((2 * term.cost * (b - level) for term, level in paying), price)
+
+        beyond = 1 + abs(price) / min(term.cost for term in terms)
+        bends = sorted({min(levels) - beyond, *levels, max(levels) + beyond})
+        place = bisect_left(bends, ZERO, key=slope)
+        left, right = bends[place - 1 : place + 1]
+        return left - slope(left) * (right - left) / (slope(right) - slope(left))
+
+
+class Logistic(Hinge):
+    is_smooth = True
+
+    def value(self, cost: Fraction, z: list[Number]) -> Number:
+        return cost * log_sum_exp([ZERO, *z])
+
+    def conjugate(self, cost: Fraction, alpha: list[Number]) -> Number:
+        shares = [a / cost for a in (cost - total(alpha), *alpha)]
+        logs = (lower(p) * log1p(min(upper(p), ONE) - 1) for p in shares if lower(p) > 0)
+        return cost * total(logs)
+
+    def slopes(self, cost: Number, z: Number) -> Range:
+        return (cost * softmax([ZERO, z])[1],) * 2
+
+    def best_b(self, terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
+        """Only to about 50 digits, by bisection and Newton's method. It takes no price."""
+        with decimal.localcontext(Context(60, None, MIN_EMIN, MAX_EMAX)):
+            costs, places = [+ends(term.cost)[0] for term in terms], [+ends(x)[0] for x in levels]
+            low, high, newton_steps = min(places) - 800, max(places) + 800, 0
+            b = (low + high) / 2
+            for _ in range(100):
+                slope = bend = Decimal(0)
+                for term, cost, level in zip(terms, costs, places, strict=True):
+                    odds = (term.sign * (b - level)).min(800).max(-800).exp()
+                    slope -= term.sign * cost / (1 + odds)
+                    bend += cost * odds / (1 + odds) ** 2
+                if 1000 * abs(slope) > bend:
+                    low, high = (b, high) if slope < 0 else (low, b)
+                    b = (low + high) / 2
+                elif (newton_steps := newton_steps + 1) <= 4:
+                    b -= slope / bend
+                else:
+                    break
+        return Fraction(b)
+
+
+class CrammerSinger(Hinge):
+    def allowed(self, cost: Number, move: Number, z: list[Number], ease: Number) -> list[Range]:
+        """The cost is shared among the classes within `ease` of the largest shortfall."""
+        near, most = largest(ZERO, *z) - ease, cost * (1 + move)
+        each: list[Range] = [(ZERO, ZERO if shortfall < near else most) for shortfall in z]
+        return [*each, (cost * (1 - move) if near > 0 else ZERO, most)]
+
+
+class Multinomial(Logistic):
+    def allowed(self, cost: Number, move: Number, z: list[Number], ease: Number) -> list[Range]:
+        """The chance of each class may move by a factor, and the costs stay as they are."""
+        factor = 1 + ease / 2
+        own, *each = ((cost * p / factor, cost * p * factor) for p in softmax([ZERO, *z]))
+        return [*each, (cost - own[1], cost - own[0])]
+
+
+def quantile(terms: list[Term], amount: Fraction, values: list[Fraction]) -> Fraction:
+    """The least of the terms' values up to which their costs reach an amount, or else the last."""
+    ranked = sorted(zip(values, (term.cost for term in terms), strict=True))
+    place = bisect_left(list(accumulate(cost for _, cost in ranked)), amount)
+    return ranked[min(place, len(ranked) - 1)][0]
 
 
 class Offset(NamedTuple):
-    """A free b that a group of terms shares. So their alpha * sign must sum to its price."""
+    """A free b that some terms share. So their alpha * sign must sum to its price."""
 
-    group: Collection[int]
+    members: Sequence[int]
     price: Fraction = ZERO  # One with a price has terms of one sign, under the hinge.
 
 
+class Function(NamedTuple):
+    w: Vector  # as `Kernel.combined` gives it
+    b: Number
+
+
+def scaled(model: list[Function], factor: Number) -> list[Function]:
+    return [Function({j: x * factor for j, x in w.items()}, b * factor) for w, b in model]
+
+
+def added(u: Mapping[Key, Number], v: Mapping[Key, Number], factor: Number) -> dict[Key, Number]:
+    """u + factor * v"""
+    return dict(u) | {key: u.get(key, ZERO) + factor * value for key, value in v.items()}
+
+
 class Part(NamedTuple):
+    """A `model`, here and below, has a Function for each score."""
+
     terms: list[Term]
-    loss: Loss
-    offsets: list[Offset]
+    scores: int
+    loss: Hinge
+    offsets: list[Offset]  # With several scores, one offset stands for a free b in each.
     scaling: Fraction  # A penalised b is the weight of one more feature, which has this value.
     l1_ratio: Fraction
-    scale: Fraction  # the problem's own objective, divided by the one above
-    witness: Json
+    is_regression: bool
+    kernel: Kernel
+
+    @property
+    def groups(self) -> list[range]:
+        size = max(self.scores - 1, 1)
+        return [range(start, start + size) for start in range(0, len(self.terms), size)]
+
+    @property
+    def rows(self) -> list[int]:
+        return sorted({term.row for term in self.terms})
+
+    @property
+    def price(self) -> Fraction:
+        """In a nu form, what the alphas sum to, and what each unit of margin earns."""
+        return sum((abs(offset.price) for offset in self.offsets), ZERO)
+
+    def by_group(self, values: list[Number]) -> list[tuple[Fraction, list[Number]]]:
+        return [(self.terms[group[0]].cost, [values[k] for k in group]) for group in self.groups]
+
+    def per_term(self, lines: list[list[Number]]) -> list[Number]:
+        """A file has a line of multipliers for each class. A row's entry for its own is ignored."""
+        places = ((k, place) for place, group in enumerate(self.groups) for k in group)
+        return [lines[self.terms[k].rival or 0][place] for k, place in places]
+
+    def values(self, model: list[Function]) -> list[Vector]:
+        """Each score at each row."""
+        return [{i: g + b for i, g in self.kernel.values(w, self.rows).items()} for w, b in model]
+
+    def shortfalls(self, f: list[Vector]) -> list[Number]:
+        return [t.target - total(s * f[k][t.row] for k, s in t.factors.items()) for t in self.terms]
+
+    def paid(self, z: list[Number]) -> Number:
+        return total(self.loss.value(*group) for group in self.by_group(z))
+
+    def summed(self, alpha: list[Number]) -> list[Function]:
+        """The w, and the penalised b, that multipliers sum to."""
+        coefs: list[Vector] = [defaultdict(Fraction) for _ in range(self.scores)]
+        for term, a in zip(self.terms, alpha, strict=True):
+            for score, sign in term.factors.items():
+                coefs[score][term.row] += sign * a
+        constant = self.scaling**2
+        return [Function(self.kernel.combined(c), constant * total(c.values())) for c in coefs]
+
+    def product(self, model: list[Function], other: list[Function]) -> Number:
+        """<w, w'>, in which a penalised b is one more weight."""
+        pairs = list(zip(model, other, strict=True))
+        of_b = total(u.b * v.b for u, v in pairs) / self.scaling**2 if self.scaling else ZERO
+        return of_b + total(self.kernel.dot(u.w, v.w) for u, v in pairs)
+
+    def weights(self, model: list[Function]) -> Weights:
+        """Under the linear kernel, all that the penalty is on. A penalised b is in column -1."""
+        of_b = {(k, -1): f.b / self.scaling for k, f in enumerate(model) if self.scaling}
+        return {(k, j): x for k, f in enumerate(model) for j, x in f.w.items()} | of_b
+
+    def penalty(self, model: list[Function]) -> Number:
+        of_l1 = total(map(abs, self.weights(model).values())) if self.l1_ratio else ZERO
+        squared = largest(self.product(model, model), ZERO)
+        return self.l1_ratio * of_l1 + (1 - self.l1_ratio) * squared / 2
+
+    def meet(self, alpha: list[Number], each: list[Range], ks: Iterable[int], due: Range) -> None:
+        """Bring some terms' sum of alpha * sign into the range `due`.
+
+        Each goes the same share of its way to the end of its own range that helps.
+        """
+        signs = {k: self.terms[k].sign for k in ks}
+        now = total(alpha[k] * sign for k, sign in signs.items())
+        for way, goal in (1, due[0]), (-1, due[1]):
+            end = {k: each[k][way == sign] for k, sign in signs.items()}
+            reach = total(end[k] * sign for k, sign in signs.items())
+            require(lower(way * (reach - goal)) >= 0, NO_BALANCE, Unsupported)
+            if share := portion(way * (goal - now), way * (reach - now)):
+                for k in signs:
+                    alpha[k] += share * (end[k] - alpha[k])
+
+    def settled(
+        self, alpha: list[Number], allowed: list[list[Range]], pairs: list[tuple[int, int]] | None
+    ) -> list[Number]:
+        """Under free intercepts, each class's multipliers must sum to 0, a row's own among them.
+
+        The first class of each pair hands its sum to the second, and every row gives the same
+        share of what it can. Without pairs, they are those that have most room together.
+        """
+        rows = []  # For each class, a row has its multiplier, the least, and the most.
+        for group, (*each, (least, most)) in zip(self.groups, allowed, strict=True):
+            row = {self.terms[k].rival: [alpha[k], *r] for k, r in zip(group, each, strict=True)}
+            own = [-total(alpha[k] for k in group), -most, -least]
+            rows.append(row | {self.terms[group[0]].score: own})
+        widths = [[row[k][2] - row[k][1] for row in rows] for k in range(self.scores)]
+        for first, second in pairs or spanning_tree(widths):
+            excess = total(row[first][0] for row in rows)
+            for wanted, giver, taker in (excess, first, second), (-excess, second, first):
+                spare = [(r[giver][0] - r[giver][1], r[taker][2] - r[taker][0]) for r in rows]
+                rooms = [largest(ZERO, smallest(*both)) for both in spare]
+                require(upper(wanted) <= max(lower(total(rooms)), ZERO), NO_BALANCE, Unsupported)
+                share = Real(*ends(portion(wanted, total(rooms))))  # A fraction would grow long.
+                for row, room in zip(rows, rooms, strict=True):
+                    row[giver][0] -= share * room
+                    row[taker][0] += share * room
+        return self.per_term([[row[k][0] for row in rows] for k in range(self.scores)])
 
 
-class Kernel(NamedTuple):
-    """Each K(i, j) is within `error` of entry(i, j) / unit. The linear kernel needs no entries."""
-
-    X: list[Vector]
-    entry: Callable[[int, int], int] | None = None
-    unit: int = 1
-    error: Fraction = ZERO
-    bits: int = 0  # in an entry, or in a number of X
-    steps: int = 0  # for an entry
+NO_BALANCE = "no allowed multipliers near the witness's meet the dual's equalities"
 
 
-def bounds(certificate: Json, kernel: Kernel, part: Part) -> tuple[Fraction, Fraction]:
-    """Weak duality: the dual at a feasible alpha <= the optimum <= the primal at any w and b."""
-    delta, alpha = certificate.get("delta", ZERO), repaired(part)
-    if part.l1_ratio == 1:  # Then the dual allows no sum above 1.
-        largest = max(ONE, *map(abs, sums(kernel, part, coefficients(part.terms, alpha))))
-        alpha = [a / largest for a in alpha]
-    coef, ratio = coefficients(part.terms, alpha), part.l1_ratio
-    b, size = part.scaling**2 * sum(coef.values()), sum(map(abs, coef.values()))
-    f = {row: value + delta * coef[row] + b for row, value in times(kernel, coef).items()}
-    norm: Fraction = dot(coef, f) + kernel.error * size**2
-    lower, weights = -norm / 2, sums(kernel, part, coef) if ratio else []
-    if ratio:
-        beyond = sum((max(abs(weight) - ratio, ZERO) ** 2 for weight in weights), ZERO)
-        lower = -beyond / (2 * (1 - ratio)) if beyond else ZERO
-    for term, a in zip(part.terms, alpha, strict=True):
-        lower += a * term.target - part.loss.conjugate(term.cost, a)
-
-    if "w" in part.witness:
-        w, b = dict(enumerate(part.witness["w"])), part.witness.get("b", 0) * bool(part.scaling)
-        f = {row: dot(kernel.X[row], w) + b for row in coef}
-        weights = [*w.values(), b / (part.scaling or ONE)]
-        norm = sum((weight**2 for weight in weights), ZERO)
-    if ratio:
-        norm = 2 * ratio * sum(map(abs, weights)) + (1 - ratio) * norm
-    margins = [term.sign * f[term.row] - kernel.error * size for term in part.terms]
-    upper = primal(part, margins, norm)
-
-    kind = certificate["problem"]["type"]
-    if is_about_k := delta and certificate["format_version"] == 2:  # from K + delta I back to K
-        lower += delta * dot(coef, coef) / 2
-        is_capped = 8 * delta * upper < 1 and kind not in ("regression", *NU_FORMS)
-        most = 4 * upper if is_capped else None
-        terms = [dearer(term, part.loss, delta, most) for term in part.terms]
-        upper = primal(part._replace(terms=terms), margins, norm)
-    if kind in NU_FORMS and kind != "nu_regression":
-        return lower, upper if is_about_k else min(upper, ZERO)  # f = 0 costs nothing.
-    return part.scale * max(lower, ZERO), part.scale * upper  # No primal value is below 0.
+def spanning_tree(lines: list[list[Number]]) -> list[tuple[int, int]]:
+    """Each line but the first with its parent, leaves first. Large dot products are preferred."""
+    link = lru_cache(None)(lambda two: lower(total(map(mul, lines[two[0]], lines[two[1]]))))
+    parents = {0: 0}
+    while outside := [k for k in range(len(lines)) if k not in parents]:
+        child, parent = max(((k, j) for k in outside for j in parents), key=link)
+        parents[child] = parent
+    return list(parents.items())[:0:-1]
 
 
-def joint_bounds(kernel: Kernel, parts: list[Part]) -> tuple[Fraction, Fraction]:
-    """Crammer-Singer has a part for each class, in which a row of that class has the sign 1.
-
-    A row pays for its largest shortfall, which is at least any mean of them weighted by alpha.
-    """
-    lists = (
-        [*p.witness["alpha"], *p.witness.get("w", ()), p.witness.get("b", ZERO)] for p in parts
-    )
-    measure([value for values in lists for value in values])  # They meet in one sum.
-    coefs: list[Vector] = [{} for _ in parts]
-    lower = upper = ZERO
-    owners = {t.row: k for k, part in enumerate(parts) for t in part.terms if t.sign > 0}
-    for place, (row, _, _, cost) in enumerate(parts[0].terms):
-        spent = ZERO
-        for k, part in enumerate(parts):
-            wanted = ZERO if k == owners[row] else part.witness["alpha"][place]
-            coefs[k][row] = -HINGE.clip(cost - spent, wanted)
-            spent -= coefs[k][row]
-        coefs[owners[row]][row] = spent
-        lower += spent
-    scores = []
-    for part, coef in zip(parts, coefs, strict=True):
-        w, b = combined(kernel, coef), part.scaling**2 * sum(coef.values())
-        lower -= (dot(w, w) + (b / (part.scaling or ONE)) ** 2) / 2
-        if "w" in part.witness:
-            w, b = dict(enumerate(part.witness["w"])), part.witness.get("b", 0) * bool(part.scaling)
-        upper += (dot(w, w) + (b / (part.scaling or ONE)) ** 2) / 2
-        scores.append({row: dot(kernel.X[row], w) + b for row in coef})
-    for row, _, _, cost in parts[0].terms:
-        best = max(f[row] + (k != owners[row]) for k, f in enumerate(scores))
-        upper += cost * (best - scores[owners[row]][row])
-    return max(lower, ZERO), upper
+# 3. The optimum. By weak duality, the dual at any feasible alpha is at most the optimum, and the
+#    objective at any w and b is at least the optimum.
 
 
-def repaired(part: Part) -> list[Fraction]:
-    """A feasible alpha: clip it, then scale each offset's heavier side down, or meet its price."""
-    alpha = list(map(part.loss.clip, (term.cost for term in part.terms), part.witness["alpha"]))
-    for group, price in part.offsets:
-        totals = {s: sum(alpha[k] for k in group if part.terms[k].sign == s) for s in (1, -1)}
-        due = abs(price) or min(totals.values())
-        if (lack := abs(price) - sum(totals.values())) > 0:
-            rooms = {k: part.terms[k].cost - alpha[k] for k in group}
-            if sum(room for k, room in rooms.items() if alpha[k]) >= lack:
-                rooms = {k: room for k, room in rooms.items() if alpha[k]}
-            share = lack / sum(rooms.values())  # at most 1, since nu is feasible
-            for k, room in rooms.items():
-                alpha[k] += share * room
-            continue
-        shares = {s: due / (total or ONE) for s, total in totals.items()}
-        for k in group:
-            alpha[k] *= shares[part.terms[k].sign]
-    return alpha
+class Optimum:
+    """What one witness for each score proves. A delta is taken out again if `is_about_k`."""
+
+    def __init__(self, part: Part, witnesses: list[Json], is_about_k: bool = True) -> None:
+        self.part, ratio, delta = part, part.l1_ratio, part.kernel.delta * is_about_k
+        alpha = self.feasible(part.per_term([witness["alpha"] for witness in witnesses]))
+        if ratio == 1:  # Then the dual allows no weight above 1.
+            excess = largest(ONE, *map(abs, part.weights(part.summed(alpha)).values()))
+            alpha = [a / excess for a in alpha]
+        self.alpha, self.dual = alpha, part.summed(alpha)
+        dual = total(a * term.target for a, term in zip(alpha, part.terms, strict=True))
+        dual -= total(part.loss.conjugate(*group) for group in part.by_group(alpha))
+        if not ratio:
+            dual -= part.penalty(self.dual)
+        elif ratio < 1:
+            beyond = [largest(abs(u) - ratio, ZERO) for u in part.weights(self.dual).values()]
+            dual -= total(map(mul, beyond, beyond)) / (2 * (1 - ratio))
+
+        self.point = self.dual
+        if "w" in witnesses[0]:
+            has_b = bool(part.scaling or (part.offsets and part.scores > 1))
+            self.point = [
+                Function(dict(enumerate(each["w"])), each.get("b", ZERO) * has_b)
+                for each in witnesses
+            ]
+        self.g, self.penalty = part.values(self.point), part.penalty(self.point)
+        self.primal, self.shift = self.objective(part), dict.fromkeys(part.rows, ZERO)
+        if delta:  # The dual under K is higher by delta / 2 times the squared coefficients.
+            dual += delta * total(c * c for c in self.dual[0].w.values()) / 2
+            dearer = [self.dearer(term, delta) for term in part.terms]
+            self.shift = {term.row: delta * most for term, most in dearer}
+            self.primal = self.objective(part._replace(terms=[term for term, _ in dearer]))
+        self.lower, self.upper = max(lower(dual), ZERO), self.primal  # No objective is below 0,
+        if part.price and not part.is_regression:  # but in these forms, where f = 0 costs 0.
+            self.lower, self.upper = lower(dual), self.primal if delta else min(self.primal, ZERO)
+
+    def feasible(self, proposed: list[Number]) -> list[Number]:
+        """Clip each alpha to what its group has left of the cost, and then meet the equalities."""
+        part, alpha = self.part, [largest(a, ZERO) for a in proposed]
+        for group in part.groups * part.loss.is_capped:
+            left: Number = part.terms[group[0]].cost
+            for k in group:
+                alpha[k] = smallest(alpha[k], left)
+                left -= alpha[k]
+        if part.offsets and part.scores > 1:
+            domain: list[list[Range]] = [[(ZERO, c)] * part.scores for c, _ in part.by_group(alpha)]
+            try:
+                return part.settled(alpha, domain, [(k, 0) for k in range(1, part.scores)])
+            except Unsupported:
+                return [ZERO] * len(alpha)
+        for members, price in part.offsets:
+            # Without a price no alpha rises. With one, those at 0 stay there if the rest can pay.
+            do_pay = sum(part.terms[k].cost for k in members if alpha[k]) >= abs(price)
+            caps = (
+                t.cost if a or not do_pay else a for t, a in zip(part.terms, alpha, strict=True)
+            )
+            each: list[Range] = [(ZERO, most) for most in (caps if price else alpha)]
+            part.meet(alpha, each, members, (price, price))
+        return alpha
+
+    def objective(self, part: Part) -> Fraction:
+        """At least the objective of the primal point, with its best offsets."""
+        z, terms, paid = part.shortfalls(self.g), part.terms, self.penalty
+        if isinstance(part.loss, Hard):  # Stretch w until the classes are two targets apart.
+            g = self.g[0]
+            apart = sum(min(lower(s * g[t.row]) for t in terms if t.sign == s) for s in (1, -1))
+            require(apart > 0, "the witness does not separate the classes", Unsupported)
+            stretch = 2 * max(term.target for term in terms) / apart
+            self.g, self.penalty = [added({}, g, stretch)], paid * stretch**2
+            return upper(self.penalty)
+        for members, price in part.offsets if part.scores == 1 else []:
+            levels = [terms[k].sign * upper(z[k]) for k in members]
+            b = part.loss.best_b([terms[k] for k in members], levels, price)
+            paid += price * b
+            for k in members:
+                z[k] -= terms[k].sign * b
+        return upper(paid + part.paid(z))
+
+    def dearer(self, term: Term, delta: Fraction) -> tuple[Term, Fraction]:
+        """A term that also pays for delta alpha^2 / 2, and a bound on its optimal alpha."""
+        part, most = self.part, term.cost
+        if isinstance(part.loss, Squared):
+            require(4 * delta * most < 1, "delta is too large for these costs", Undecided)
+            most = upper(sqrt(4 * term.cost * self.primal / (1 - 4 * delta * term.cost)))
+            return term._replace(cost=term.cost / (1 - 2 * delta * term.cost)), most
+        is_plain = not (part.is_regression or part.price or isinstance(part.loss, Logistic))
+        if is_plain and 8 * delta * self.primal < 1:
+            most = min(most, 4 * self.primal) if part.loss.is_capped else 4 * self.primal
+        else:
+            require(part.loss.is_capped, "delta is too large for so narrow a margin", Undecided)
+        return term._replace(target=term.target + delta * most / 2, cost=most), most
 
 
-def coefficients(terms: list[Term], alpha: list[Fraction]) -> Vector:
-    coef: Vector = defaultdict(Fraction)
-    for term, a in zip(terms, alpha, strict=True):
-        coef[term.row] += term.sign * a
-    return coef
-
-
-def sums(kernel: Kernel, part: Part, coef: Vector) -> list[Fraction]:
-    """Under the linear kernel: the weights that coef sums to, a penalised b's among them."""
-    return [*combined(kernel, coef).values(), part.scaling * sum(coef.values())]
-
-
-def primal(part: Part, margins: list[Fraction], norm: Fraction) -> Fraction:
-    """At least the optimum, if the penalty <= norm / 2 and each sign * f >= margin at b = 0."""
-    pairs = list(zip(part.terms, margins, strict=True))
-    if part.loss is HARD:
-        apart = sum(min(margin for term, margin in pairs if term.sign == s) for s in (1, -1))
-        require(apart > 0, "the witness does not separate the classes", Unsupported)
-        return (2 * max(term.target for term in part.terms) / apart) ** 2 * norm / 2
-    levels = [term.sign * (term.target - margin) for term, margin in pairs]
-    if part.loss is LOGISTIC:
-        b = likeliest(part.terms, levels) if part.offsets else ZERO
-        shortfalls = (term.target - margin - term.sign * b for term, margin in pairs)
-        return sum(map(LOGISTIC.value, (term.cost for term in part.terms), shortfalls), norm / 2)
-
-    def paid(group: Collection[int], price: Fraction, b: Fraction) -> Fraction:
-        paying = (k for k in group if (b < levels[k]) == (part.terms[k].sign > 0))
-        losses = (part.loss.value(part.terms[k].cost, abs(levels[k] - b)) for k in paying)
-        return sum(losses, price * b)
-
-    alone = set(range(len(pairs))).difference(*(offset.group for offset in part.offsets))
-    total = norm / 2 + paid(alone, ZERO, ZERO)
-    for group, price in part.offsets:
-        total += least(lru_cache(partial(paid, group, price)), sorted({levels[k] for k in group}))
-    return total
-
-
-def least(paid: Callable[[Fraction], Fraction], bends: list[Fraction]) -> Fraction:
-    """The minimum of a convex function made of lines or parabolas. Any value would be sound."""
-    best = bisect_left(list(pairwise(bends)), True, key=lambda two: paid(two[0]) <= paid(two[1]))
-    tries = [bends[best]]
-    for left, right in pairwise(bends[max(best - 1, 0) : best + 2]):
-        middle = (left + right) / 2
-        if curvature := paid(left) - 2 * paid(middle) + paid(right):
-            tries.append(middle - (right - left) * (paid(right) - paid(left)) / (4 * curvature))
-    return min(map(paid, tries))
-
-
-def likeliest(terms: list[Term], levels: list[Fraction]) -> Fraction:
-    """The best b under the logistic loss, by bisection and Newton's method. Any would be sound."""
-    with localcontext(Context(60, None, MIN_EMIN, MAX_EMAX)) as context:
-        costs, places = (
-            [context.divide(x.numerator, x.denominator) for x in values]
-            for values in ([term.cost for term in terms], levels)
-        )
-        low, high, newton_steps = min(places) - 800, max(places) + 800, 0
-        b = (low + high) / 2
-        for _ in range(100):
-            slope = bend = Decimal(0)
-            for term, cost, level in zip(terms, costs, places, strict=True):
-                odds = (term.sign * (b - level)).min(800).max(-800).exp()
-                slope -= term.sign * cost / (1 + odds)
-                bend += cost * odds / (1 + odds) ** 2
-            if 1000 * abs(slope) > bend:
-                low, high = (b, high) if slope < 0 else (low, b)
-                b = (low + high) / 2
-            elif (newton_steps := newton_steps + 1) <= 4:
-                b -= slope / bend
-            else:
-                break
-    return Fraction(b)
-
-
-def softplus(z: Fraction) -> Fraction:
-    """At least log(1 + exp(z))."""
-    return max(z, ZERO) + log_above(1 + above(Context.exp, -min(abs(z), Fraction(800))))
-
-
-def entropy(p: Fraction) -> Fraction:
-    """At most -p log(p) - (1 - p) log(1 - p)."""
-    return -sum((share * log_above(share) for share in (p, 1 - p) if share), ZERO)
-
-
-def log_above(x: Fraction) -> Fraction:
-    """Very near to 1, x - 1 is the closer bound."""
-    return min(x - 1, above(Context.ln, x))
-
-
-def above(rising: Callable[[Context, Decimal], Decimal], x: Fraction) -> Fraction:
-    """At least the function at x. Decimal's exp and ln are correctly rounded, to 170 digits."""
-    context = Context(170, ROUND_CEILING, MIN_EMIN, MAX_EMAX)
-    value = Fraction(rising(context, context.divide(x.numerator, x.denominator)))
-    return value + abs(value) / 10**169
-
-
-def dearer(term: Term, loss: Loss, delta: Fraction, most: Fraction | None) -> Term:
-    """A term that also pays for delta alpha^2 / 2. `most` bounds the optimal alpha, if given."""
-    if loss is SQUARED:
-        require(4 * delta * term.cost < 1, "delta is too large for these costs", Undecided)
-        return term._replace(cost=term.cost / (1 - 2 * delta * term.cost))
-    most = None if loss is LOGISTIC else most
-    cap = most if loss is HARD else min(term.cost, most or term.cost)
-    if cap is None:
-        raise Undecided("delta is too large for so narrow a margin")
-    return term._replace(target=term.target + delta * cap / 2, cost=cap)
-
-
-def prove_overlap(certificate: Json, kernel: Kernel, part: Part) -> str:
+def prove_overlap(certificate: Json, part: Part) -> str:
     """The weighted sum of sign * f is 0 for every f, whereas sign * f >= 1 would make it more."""
-    weights = part.witness["alpha"]
-    coef = coefficients(part.terms, weights)
+    weights, kernel = certificate["witness"][0]["alpha"], part.kernel
+    coef = {term.row: term.sign * v for term, v in zip(part.terms, weights, strict=True)}
     require(min(weights) >= 0 and any(weights), "a weight is negative, or all are 0", Unsupported)
     require(sum(coef.values()) == 0, "the two classes do not have equal weight", Unsupported)
-    left: dict[Any, Fraction] = defaultdict(Fraction)
+    left: dict[Any, Number] = defaultdict(Fraction)
     if certificate["problem"]["kernel"]["type"] == "rbf":  # Distinct points are independent.
         for row, value in coef.items():
-            left[frozenset(kernel.X[row].items())] += value
+            left[frozenset(kernel.points[row].items())] += value
     else:
-        left = times(kernel, coef)
-    is_shifted = certificate.get("delta") and certificate["format_version"] == 1
+        left = kernel._replace(delta=ZERO).values(kernel.combined(coef), coef)
+    is_shifted = kernel.delta and certificate["format_version"] == 1
     require(not (is_shifted or any(left.values())), "the classes' means differ", Unsupported)
     return "the classes' convex hulls meet, so no boundary separates them"
 
 
-def prove(certificate: Json, X: list[Vector], parts: list[Part]) -> str:
-    """What the witness proves. Raises Unsupported or Undecided unless that includes the claim."""
-    kernel = admitted(certificate, X)
-    afford(sum(steps_for(part, kernel) for part in parts))
-    if certificate["kind"] == "not_separable":
-        return prove_overlap(certificate, kernel, parts[0])
-    if certificate["problem"]["type"] == "crammer_singer":
-        found = [joint_bounds(kernel, parts)]
-    else:
-        found = [bounds(certificate, kernel, part) for part in parts]
-    lowers, uppers = zip(*found, strict=True)
+def prove_optimum(certificate: Json, parts: list[Part]) -> str:
+    is_about_k = certificate["format_version"] > 1
+    pairs = zip(parts, by_part(certificate["witness"], parts), strict=True)
+    found = [Optimum(part, witnesses, is_about_k) for part, witnesses in pairs]
+    lowers, uppers = [each.lower for each in found], [each.upper for each in found]
     measure(lowers + uppers)  # Sums of many long fractions count against the limit too.
-    lower, upper, (floor, ceiling) = sum(lowers, ZERO), sum(uppers, ZERO), claim_of(certificate)
-    if lower < floor or ceiling < upper:
-        raise Unsupported(f"the witness proves only that {between(lower, upper)}")
-    return between(lower, upper)
+    scale, (floor, ceiling) = 2 * certificate["problem"].get("lam", ONE / 2), claim_of(certificate)
+    least, most = scale * sum(lowers), scale * sum(uppers)
+    is_proven = floor <= least and most <= ceiling
+    require(is_proven, f"the witness proves only that {enclosing(least, most)}", Unsupported)
+    return enclosing(least, most)
 
 
-def steps_for(part: Part, kernel: Kernel) -> int:
-    """An estimate of the work on one part, from the lengths of its numbers."""
-    witness, n = part.witness, len(part.terms)
-    given = [*witness["alpha"], *witness.get("w", ()), witness.get("b", ZERO), part.scaling**2]
-    given += [part.l1_ratio]
-    given += [offset.price for offset in part.offsets]
-    given += [value for term in part.terms for value in (term.target, term.cost)]
-    bits = 2 * measure(given)[1] + kernel.bits
-    divisors = {term.cost.numerator for term in part.terms if part.loss is SQUARED}
-    steps = 100 * n * (10 + product(bits)) + product(sum(map(int.bit_length, divisors)))
-    steps += 40_000 * n * (part.loss is LOGISTIC)
-    if kernel.entry is None:
-        return steps + sum(len(kernel.X[term.row]) for term in part.terms) * (50 + product(bits))
-    support = sum(a > 0 for a in witness["alpha"])
-    return steps + n * support * (kernel.steps + product(bits, kernel.bits))
+# 4. A verdict on a model. docs/verdicts.md gives the reason for each allowance.
+
+ROUNDING = ONE / 2**44  # Costs may move by this share of themselves.
 
 
-# 2. Kernels
+class Candidate:
+    """A model, and the sizes that both rules measure it by. Its f has no delta and no tilt."""
+
+    def __init__(self, part: Part, functions: list[Json]) -> None:
+        self.part, terms, kernel = part, part.terms, part.kernel
+        given = part._replace(kernel=kernel._replace(delta=ZERO, tilt=()))
+        self.functions, self.model = functions, [kernel.function(each) for each in functions]
+        rows, coef = functions[0].get("rows"), functions[0]["coef"]
+        self.has_multipliers = rows is not None and len(set(rows)) == len(rows)
+        self.has_multipliers &= part.scores == 1 and not part.l1_ratio
+        self.has_margin = len(part.offsets) == 2
+
+        # The anchor m is the mean of phi over typical rows. Without a free intercept it is 0.
+        self.anchor_rows = typical_rows(kernel.points, part.rows) if part.offsets else []
+        m = kernel.combined({row: ONE / len(self.anchor_rows) for row in self.anchor_rows})
+        self.anchor, self.spread, self.anchor_squared = m, {}, kernel.dot(m, m)
+        for row, towards in kernel.values(m, part.rows).items():
+            phi = kernel.combined({row: ONE})
+            squared = kernel.dot(phi, phi) - 2 * towards + self.anchor_squared + part.scaling**2
+            self.spread[row] = largest(squared, ZERO)  # |phi - m|^2
+        self.widest, arity = largest(*self.spread.values()), min(part.scores, 2)
+        self.reach = {row: sqrt(arity * squared) for row, squared in self.spread.items()}
+
+        self.scale: Number = ONE
+        self.evaluate(given)
+        if self.has_margin and not part.is_regression:  # nu-SVC's f is known up to a factor.
+            if self.has_multipliers and any(coef):
+                self.scale = part.price / sum(map(abs, coef))
+            elif (gain := self.margin * part.price - part.paid(self.z)) > 0:
+                self.scale = gain / self.squared_length
+            self.model = scaled(self.model, self.scale)
+            self.evaluate(given)
+
+        if part.is_regression:  # The targets of a row's two terms differ by 2 y.
+            halves = zip(terms, terms[len(terms) // 2 :], strict=False)
+            size: Number = typical_deviation([(up.target - down.target) / 2 for up, down in halves])
+        elif part.scores == 1:
+            size = typical([abs(f) for f in self.f[0].values()])
+        else:  # The best score, less the second best
+            at_rows = [[f[row] for f in self.f] for row in part.rows]
+            size = typical([largest(*f) - across(lambda v: sorted(v)[-2], f) for f in at_rows])
+        spread = typical(list(self.spread.values()))
+        if part.price and not part.is_regression:
+            floor = largest(abs(self.margin), size) / 2**40
+            size = largest(smallest(abs(self.margin), largest(size, spread * part.price)), floor)
+            size = size if upper(size) > 0 else ONE
+        noise = sum(cost for cost, _ in part.by_group(self.z)) * spread / 2**17
+        noise = smallest(largest(noise, ONE / 2**36), ONE / 2**14)
+        floor = size if part.price or part.is_regression else noise
+        self.size, self.unit = size, largest(smallest(10 * size, ONE), floor)
+
+    def evaluate(self, given: Part) -> None:
+        """A margin that a nu form learns is the best one for f. In one class it is -b."""
+        self.f = visible(given, given.values(self.model))
+        self.z, self.margin = given.shortfalls(self.f), -self.model[0].b
+        self.squared_length = largest(given.product(self.model, self.model), ZERO)
+        self.penalty = given.penalty(self.model) if given.l1_ratio else self.squared_length / 2
+        if self.has_margin:
+            self.margin = across(partial(quantile, given.terms, given.price), [-z for z in self.z])
+            self.z = [z + self.margin for z in self.z]
+
+    def negligible(self, ease: Number) -> Number:
+        """A w this short counts as 0."""
+        part, rounding = self.part, sqrt(self.anchor_squared) / 2**48
+        noise: Number = ZERO
+        for k in (group[0] for group in part.groups):
+            cost, is_squared = part.terms[k].cost, isinstance(part.loss, Squared)
+            steepest = largest(cost, 2 * cost * self.z[k] if is_squared else cost)
+            noise += steepest * (self.reach[part.terms[k].row] / 2**26 + rounding)
+        if part.is_regression or part.l1_ratio:
+            noise += ease / 10 / largest(*self.reach.values(), ONE / 2**200)
+        return noise
+
+    def stray_b(self) -> Number:
+        """The size of a b where there should be none."""
+        is_absent = not (self.part.offsets or self.part.scaling)
+        return largest(*(abs(f.b) for f in self.model)) if is_absent else ZERO
+
+    def primal_constraints(self, tol: Fraction) -> Iterator[Condition]:
+        if isinstance(self.part.loss, Hard):
+            yield "no row is inside the hard margin", largest(*self.z), tol
+        if b := self.stray_b():
+            g = self.part.values([Function(f.w, ZERO) for f in self.model])
+            size = smallest(largest(*(abs(x) for line in g for x in line.values())), self.unit)
+            yield "there is no intercept", b, size * tol / 100
+
+    def dual_constraints(self, tol: Fraction) -> Iterator[Condition]:
+        """What the coefficients must meet, if they stand for alpha * sign."""
+
+        def leeway(size: Number) -> Number:
+            effect = size * tol * self.widest / self.unit
+            return size * tol / smallest(largest(effect * 10**8, ONE), 100 * ONE)
+
+        part, (given,) = self.part, self.functions
+        coef = {row: c * self.scale for row, c in zip(given["rows"], given["coef"], strict=True)}
+        alpha = [term.sign * coef.get(term.row, ZERO) for term in part.terms]
+        size = largest(*map(abs, alpha))
+        if part.is_regression:
+            alpha, cost = [largest(a, ZERO) for a in alpha], min(term.cost for term in part.terms)
+            size = largest(size, cost / (cost * self.widest * len(part.rows) / self.unit + 1))
+        yield "no alpha is negative", -smallest(*alpha), leeway(size)
+        for term, a in zip(part.terms, alpha, strict=True):
+            if part.loss.is_capped:
+                yield f"the alpha of row {term.row} is at most C", a - term.cost, leeway(term.cost)
+        for row in coef.keys() - self.spread.keys():
+            yield f"row {row}, of no weight, has no alpha", abs(coef[row]), size * tol / 100
+        mass = largest(total(map(abs, alpha)), size)
+        if part.offsets and not sum(offset.price for offset in part.offsets):
+            balance = total(a * term.sign for a, term in zip(alpha, part.terms, strict=True))
+            yield "the sum of alpha y is 0", abs(balance), leeway(mass)
+        if part.price:
+            excess = total(alpha) - part.price
+            excess = excess if part.is_regression else abs(excess)
+            yield "the alphas have the sum that nu sets", excess, part.price * tol / 100
+        if constant := part.scaling**2:
+            error = abs(self.model[0].b - total(coef.values()) * constant)
+            allowed = smallest(mass * self.widest, self.unit) * tol + mass * constant / 2**48
+            yield "the penalised b is the coefficients' sum", error, allowed
 
 
-def admitted(certificate: Json, X: list[Vector]) -> Kernel:
+def visible(part: Part, f: list[Vector]) -> list[Vector]:
+    """Softmax is blind to a number that is added to all of a row's scores, so they are centred."""
+    if not isinstance(part.loss, Multinomial):
+        return f
+    mean = {row: total(line[row] for line in f) / len(f) for row in f[0]}
+    return [added(line, mean, -ONE) for line in f]
+
+
+def typical(sizes: list[Number]) -> Number:
+    """The lower median of the sizes that are above 2^-200 of the largest, or 0."""
+    least = largest(*sizes) / 2**200
+    count = sum(size > least for size in sizes)
+    return across(lambda values: sorted(values)[-1 - count // 2], sizes)
+
+
+def typical_rows(X: list[Row], rows: list[int]) -> list[int]:
+    """Up to 64 evenly spaced rows, but for those far from their median. It follows float64."""
+    count = min(len(rows), 64)
+    sample = [rows[k * len(rows) // count] for k in range(count)]
+    distances = [ZERO] * count
+    for column in set().union(*(X[row] for row in sample)):
+        halves = [float64(float64(X[row].get(column, ZERO)) / 2) for row in sample]
+        middle = median_low(halves)
+        distances = [max(d, abs(x - middle)) for d, x in zip(distances, halves, strict=True)]
+    distances = list(map(float64, distances))
+    usual = sorted(distances)[count // 2]
+    return [row for row, d in zip(sample, distances, strict=True) if float64(d / 16) <= usual]
+
+
+def typical_deviation(targets: list[Fraction]) -> Fraction:
+    """The typical distance from the median target, among those that differ. It follows float64."""
+    y = list(map(float64, targets))
+    middle = median_low(y)
+    distances = [d for x in y if (d := float64(abs(x - middle))) > float64(abs(middle) / 2**50)]
+    return median_low(distances) if distances[1:] else min(ONE, *distances or [abs(middle) or ONE])
+
+
+# 4a. The kkt rule. Each multiplier may be any slope that its loss has within `ease` of the model's
+#     shortfall. The model passes if some such multipliers meet the dual's equalities, and sum to a
+#     w' within `allowance` of its w. A direction that parts w from every such w' fails it.
+
+
+class Kkt:
+    def __init__(self, candidate: Candidate, tol: Fraction) -> None:
+        self.candidate, self.tol, part, unit = candidate, tol, candidate.part, candidate.unit
+        ease, length = tol * unit, sqrt(candidate.squared_length)
+        radii = []  # Where f and its shortfall are both above 2^20 units, tol is relative.
+        for term, z in zip(part.terms, candidate.z, strict=True):
+            size = smallest(abs(z), abs(candidate.f[0][term.row])) if part.scores == 1 else ZERO
+            radii.append(candidate.reach[term.row] / largest(size / unit / 2**20, ONE))
+        self.radius = radius = largest(*radii)
+        relative = length * tol + candidate.negligible(ease)
+        room = ease - candidate.stray_b() * min(part.scores, 2)
+        self.allowance = relative / largest(relative * radius / room, ONE)
+
+        # Under the hard margin no passing alpha is above this, which takes the place of the cost.
+        cap = length * (length + self.allowance) / (1 - tol) if isinstance(part.loss, Hard) else ONE
+        groups = [(cost * cap, z) for cost, z in part.by_group(candidate.z)]
+        effect = total(cost for cost, _ in groups) * radius * radius * 16 * ROUNDING / ease
+        self.cost_move = ROUNDING / largest(effect, ONE)
+        self.allowed = [part.loss.allowed(cost, self.cost_move, z, ease) for cost, z in groups]
+
+    def nearness(self, lines: list[list[Number]]) -> Condition:
+        """Move the proposed multipliers into their ranges, and meet the equalities."""
+        part, model = self.candidate.part, self.candidate.model
+        each = [one for ranges in self.allowed for one in ranges[:-1]]
+        proposed = zip(part.per_term(lines), each, strict=True)
+        alpha = [smallest(largest(a, least), most) for a, (least, most) in proposed]
+        if part.scores > 1:
+            for group, ranges in zip(part.groups, self.allowed, strict=True):
+                part.meet(alpha, each, group, ranges[-1])
+            alpha = part.settled(alpha, self.allowed, None) if part.offsets else alpha
+        else:
+            for members, price in part.offsets:
+                part.meet(alpha, each, members, (price, price))
+        name, sums = "allowed multipliers sum to w", part.summed(alpha)
+        if part.l1_ratio:
+            u = part.weights(sums)
+            beyond = ((lo - u.get(j, ZERO), u.get(j, ZERO) - hi) for j, lo, hi in self.slopes(u))
+            return name, largest(ZERO, *(x for both in beyond for x in both)), ZERO
+        left = [
+            Function(added(f.w, g.w, -ONE), f.b - g.b) for f, g in zip(model, sums, strict=True)
+        ]
+        return name, sqrt(part.product(left, left)), self.allowance
+
+    def separation(self, direction: list[Json]) -> Condition:
+        """<w - w', step> for every allowed w' is at least this value, with delta and without."""
+        part, margin = self.candidate.part, direction[0].get("margin", ZERO)
+        margin, has_b = margin * self.candidate.has_margin, bool(part.offsets or part.scaling)
+        step = [Function(w, b * has_b) for w, b in map(part.kernel.function, direction)]
+        paid = step[0].b * sum(offset.price for offset in part.offsets) - margin * part.price
+        products = []
+        for delta in {part.kernel.delta, ZERO}:
+            space = part._replace(kernel=part.kernel._replace(delta=delta))
+            z = zip(part.terms, space.shortfalls(space.values(step)), strict=True)
+            rises = part.by_group([term.target - shortfall - margin for term, shortfall in z])
+            along = space.product(self.candidate.model, step)
+            if part.l1_ratio:
+                v = part.weights(step)
+                along = total(smallest(a * v[j], b * v[j]) for j, a, b in self.slopes(v) if j in v)
+            farthest = total(map(greatest_gain, self.allowed, (each for _, each in rises)))
+            products.append(along + paid - farthest)
+        allowed = ZERO if part.l1_ratio else self.allowance * sqrt(part.product(step, step))
+        return "allowed multipliers sum to w", smallest(*products), allowed
+
+    def slopes(self, others: Weights) -> Iterator[tuple[tuple[int, int], Number, Number]]:
+        """Under an L1 part, the range of the penalty's slope in each weight of these or the model.
+
+        Its L1 share may move by tol. Each of k weights in use may move by allowance / sqrt(k).
+        """
+
+        def least(w: Number) -> Number:
+            return ratio * (1 - self.tol if w > 0 else -1 - self.tol) + (1 - ratio) * w
+
+        part, given = self.candidate.part, self.candidate.functions[0]
+        weights, ratio = part.weights(self.candidate.model), part.l1_ratio
+        is_dense = "points" in given and part.scores == 1  # Then every weight is in use.
+        count = sum(map(bool, weights.values()))
+        count = part.kernel.columns + bool(part.scaling) if is_dense else max(count, 1)
+        allowed = self.allowance / sqrt(count * ONE)
+        for key in weights.keys() | others.keys():
+            w = weights.get(key, ZERO)
+            move = allowed if w or is_dense else ZERO
+            yield key, least(w - move), -least(-w - move)
+
+
+def greatest_gain(ranges: list[Range], rises: list[Number]) -> Number:
+    """At least a group's sum of alpha * rise, which is sum alpha (rise - level) + level sum alpha.
+
+    Every level gives a bound, and the best is 0 or one of the rises.
+    """
+
+    def gain(level: Fraction) -> Number:
+        pairs = zip(ranges, [*(rise - level for rise in rises), level], strict=True)
+        return total(largest(least * rise, most * rise) for (least, most), rise in pairs)
+
+    return smallest(*map(gain, {ZERO, *map(upper, rises)}))
+
+
+# 4b. The gap rule. The model passes if its objective is near the optimum, and its f is within
+#     sqrt(tol) of an optimum's on every row.
+
+
+def gap_conditions(candidate: Candidate, optimum: Optimum, tol: Fraction) -> Iterator[Condition]:
+    part, unit, ratio = candidate.part, candidate.unit, candidate.part.l1_ratio
+    ease, best = tol * unit, between(optimum.lower, optimum.upper)
+    objective = candidate.penalty + part.paid([z - ease for z in candidate.z])
+    allowed = best + 2 * tol * abs(best)
+    if candidate.widest > 0:
+        length = ease / sqrt(candidate.widest)
+        allowed += length * ratio + length * length * (1 - ratio) / 2
+    yield "the objective is near the optimum", objective - candidate.margin * part.price, allowed
+
+    share, greatest = sqrt(tol), largest(*(abs(x) for f in candidate.f for x in f.values()))
+    relative = share * smallest(candidate.size, greatest / (1 + share))
+    relative += candidate.negligible(ease) * sqrt(candidate.widest)
+    yield "f is near an optimum's", distance(candidate, optimum), smallest(relative, share * unit)
+
+
+def distance(candidate: Candidate, optimum: Optimum) -> Number:
+    """Holds the least, over all optima, of the greatest |f - f*| on a row."""
+    part, gap = candidate.part, optimum.primal - optimum.lower
+    if part.l1_ratio == 1:
+        doubts = l1_doubts(candidate, optimum, gap)
+    else:  # The penalty is strongly convex, which bounds |w - w*|, and so <w - w*, phi - m>.
+        radius = sqrt(2 * gap / (1 - part.l1_ratio))
+        doubt = {i: radius * sqrt(s) + optimum.shift[i] for i, s in candidate.spread.items()}
+        doubts = [doubt] * part.scores
+    pairs = zip(visible(part, optimum.g), doubts, strict=True)
+    g = [added(line, doubt, between(-ONE, ONE)) for line, doubt in pairs]  # f*, but for a free b
+    errors = [e for f, h in zip(candidate.f, g, strict=True) for e in added(f, h, -ONE).values()]
+    if not part.offsets or isinstance(part.loss, Logistic):  # Then there is one optimal b.
+        b = best_class_bs(part, g) if part.offsets and part.scores > 1 else best_bs(part, g, ZERO)
+        return largest(*(abs(error - b) for error in errors))
+
+    # A small price on b makes the least optimal b the best, and a small reward the greatest.
+    costs, low, high = [term.cost for term in part.terms], smallest(*errors), largest(*errors)
+    tie: Number = min(sum(costs) * ROUNDING, min(costs) / 1024)
+    tie = tie * candidate.unit / 2**20 if part.loss.is_smooth else tie
+    # At the largest nu an offset's price is all that its terms can pay, and b has no end.
+    endless = {p > 0 for ks, p in part.offsets if abs(p) >= sum(costs[k] for k in ks)}
+    b = (low + high) / 2
+    b = b if True in endless else largest(b, best_bs(part, g, tie))
+    b = b if False in endless else smallest(b, best_bs(part, g, -tie))
+    return largest(high - b, b - low, (high - low) / 2)
+
+
+def best_bs(part: Part, g: list[Vector], more_price: Number) -> Number:
+    """Holds every best b for g, which is the mean of the offsets. It rises with every level."""
+
+    def least(terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
+        b = part.loss.best_b(terms, levels, price)
+        if isinstance(part.loss, Logistic):  # Step down, and prove that the slope is negative.
+            b -= (1 + abs(b)) / 10**25
+            pairs = zip(terms, levels, strict=True)
+            pull = total(t.sign * part.loss.slopes(t.cost, t.sign * (x - b))[0] for t, x in pairs)
+            require(pull > 0, "the best intercept was not found", Undecided)
+        return b
+
+    found, z = [], part.shortfalls(g)
+    for members, price in part.offsets:
+        terms = [part.terms[k] for k in members]
+        levels = [part.terms[k].sign * z[k] for k in members]
+        lo = least(terms, list(map(lower, levels)), upper(price + more_price))
+        mirrored = [term._replace(sign=-term.sign) for term in terms]
+        hi = -least(mirrored, [-upper(level) for level in levels], -lower(price + more_price))
+        found.append(between(lo, hi))
+    return total(found) / max(len(found), 1)
+
+
+def best_class_bs(part: Part, g: list[Vector]) -> Number:
+    """Holds each best further intercept of softmax. docs/certificates.md has the argument."""
+    middle: list[Vector] = [{i: (lower(x) + upper(x)) / 2 for i, x in f.items()} for f in g]
+    firsts = [part.terms[group[0]] for group in part.groups]
+    chances = [softmax([f[term.row] for f in middle]) for term in firsts]
+    lines, lacking = [list(line) for line in zip(*chances, strict=True)], []
+    for k, line in enumerate(lines):
+        pairs = zip(firsts, line, strict=True)
+        lacking.append(abs(total(term.cost * (p - int(term.score == k)) for term, p in pairs)))
+    weighted = [[term.cost * p for term, p in zip(firsts, line, strict=True)] for line in lines]
+    links = (total(map(mul, weighted[a], lines[b])) for a, b in spanning_tree(lines))
+    lack = upper(portion(total(lacking) / 2, smallest(*links)))
+    require(lack < 1, "the witness's intercepts are too far from the best", Unsupported)
+    jump = lack / (1 - lack) + max(upper(x) - lower(x) for f in g for x in f.values())
+    return between(-jump, jump) * (part.scores - 1)
+
+
+def l1_doubts(candidate: Candidate, optimum: Optimum, gap: Fraction) -> list[Vector]:
+    """Under L1, for each score and row: at least |<w* - w, phi - m>|, for every optimum.
+
+    The gap is a sum of parts that are each at least 0, so none exceeds it. That holds each weight
+    whose slope u is inside (-1, 1) near 0, and gives `pins`. Eliminating the other weights makes
+    each sought value a combination of pins.
+    """
+    part, X = candidate.part, candidate.part.kernel.points
+    u, w = part.weights(optimum.dual), part.weights(optimum.point)
+    columns = {j for row in part.rows for j in X[row]} | ({-1} if part.scaling else set())
+    rooms = {(k, j): 1 - abs(u.get((k, j), ZERO)) for k in range(part.scores) for j in columns}
+    active = sorted(key for key, room in rooms.items() if lower(room) <= ONE / 1000)
+    most = {key: optimum.upper if key in active else gap / room for key, room in rooms.items()}
+    moves = {key: upper(size + abs(w.get(key, ZERO))) for key, size in most.items()}
+    # A free b is one more unknown, in column -2. Softmax cannot see the first class's.
+    unknowns = [(k, -2) for k in range(part.scores > 1, part.scores) if part.offsets] + active
+    afford(600 * part.scores * len(part.terms) * (len(unknowns) ** 2 + len(moves)))
+
+    def form(x: Mapping[int, Number], factors: Mapping[int, Number | int]) -> list[Number]:
+        """The factor on each unknown, and last, the most that the other weights can add."""
+        full = {(k, j): s * value for k, s in factors.items() for j, value in x.items()}
+        known = [full.pop(key, ZERO) for key in unknowns]
+        return [*known, total(abs(value) * moves.get(key, ZERO) for key, value in full.items())]
+
+    held = [[ONE * (key == other) for other in unknowns] + [moves[key]] for key in active]
+    known: list[list[Number]] = list(map(list, held))
+    for row, factors, width in pins(part, optimum, gap, candidate.unit):
+        known.append(form(X[row] | {-1: part.scaling, -2: ONE}, factors))
+        known[-1][-1] += width
+    mean = ONE / part.scores * isinstance(part.loss, Multinomial)
+    centred = [{c: (c == k) - mean for c in range(part.scores)} for k in range(part.scores)]
+    points = [added(X[row] | {-1: part.scaling}, candidate.anchor, -ONE) for row in part.rows]
+    sought = [form(x, factors) for factors in centred for x in points]
+    widths: list[Number] = [moves.get(key, ZERO) for key in unknowns]
+    crude = [total(map(mul, map(abs, line), [*widths, ONE])) for line in sought]
+    for j in range(len(unknowns)):  # The narrowest pin takes the place of unknown j.
+        pivot = max(known, key=lambda p: lower(abs(p[j])) / (upper(p[-1]) or ONE), default=[ZERO])
+        if known and lower(abs(pivot[j])) > 0:  # Only a b can lack a pin, and nothing sought has b.
+            *pivot, widths[j] = pivot
+            for line in (each for each in known + sought if each[j]):
+                share = between(*map(Fraction, ends(line[j] / pivot[j])))
+                line[:-1] = [x - share * p for x, p in zip(line, pivot, strict=False)]
+                line[j] = share
+    boxed = (total(map(mul, map(abs, line), [*widths, ONE])) for line in sought)
+    doubts = map(smallest, crude, boxed)
+    return [{row: next(doubts) for row in part.rows} for _ in centred]
+
+
+def pins(
+    part: Part, optimum: Optimum, gap: Fraction, unit: Number
+) -> Iterator[tuple[int, dict[int, int], Number]]:
+    """A row, a combination of its scores, and how far that can be from the primal point's."""
+    z = part.shortfalls(optimum.g)
+    if isinstance(part.loss, Multinomial):
+        # The roots of the optimal chances are within sqrt(gap / cost) of those of alpha's shares.
+        # If two roots differ by d, the logarithms of their squares do by 2 d / (root - d) at most.
+        for group in part.groups:
+            row, _, _, cost, own, _ = part.terms[group[0]]
+            alpha, widths = [optimum.alpha[k] for k in group], {}
+            classes = [own, *(part.terms[k].rival or 0 for k in group)]
+            chances = softmax([ZERO, *(z[k] for k in group)])
+            for k, p, a in zip(classes, chances, [cost - total(alpha), *alpha], strict=True):
+                apart = upper(sqrt(gap / cost) + abs(sqrt(a / cost) - sqrt(p)))
+                if lower(sqrt(p)) > 2 * apart:
+                    widths[k] = 2 * apart / (lower(sqrt(p)) - apart)
+            for top, k in combinations(sorted(widths, key=widths.__getitem__), 2):
+                yield row, {top: 1, k: -1}, widths[top] + widths[k]
+        return
+    # A term's part of the gap is convex, so it exceeds the gap beyond any step + gap / its slope.
+    levels = [term.sign * upper(shortfall) for term, shortfall in zip(part.terms, z, strict=True)]
+    b = part.loss.best_b(part.terms, levels, ZERO) if part.offsets else ZERO
+    for term, a, shortfall in zip(part.terms, optimum.alpha, z, strict=True):
+        if lower(a) > 0:
+            now = shortfall - term.sign * b
+            step = sqrt(gap / a * unit) if part.loss.is_smooth else 2 * abs(now)
+            step = upper(step + unit / 2**36)
+            below = a - part.loss.slopes(term.cost, now - step)[0]
+            slope = lower(smallest(below, part.loss.slopes(term.cost, now + step)[1] - a))
+            if slope > 0:
+                yield term.row, {0: 1}, step + gap / slope
+
+
+# 4c. From the rules to the verdict
+
+
+def verdict_on(conditions: Iterable[Condition]) -> tuple[str | None, str]:
+    """A pass if all are proven to hold, and a fail if one is proven broken. Also the reason."""
+    verdict: tuple[str | None, str] = "pass", "every condition holds"
+    for name, value, allowed in conditions:
+        if lower(value) > upper(allowed):
+            sizes = f"{shown(lower(value), ROUND_FLOOR)} > {shown(upper(allowed), ROUND_CEILING)}"
+            return "fail", f"it is false that {name} ({sizes})"
+        if upper(value) > lower(allowed):
+            verdict = None, f"it stays open whether {name}"
+    return verdict
+
+
+def by_kkt(candidate: Candidate, tol: Fraction, due: str, witness: Json) -> tuple[str | None, str]:
+    """Under a delta or a tilt, f is `shift` units from that of the kernel that was proven."""
+    kernel, coef = candidate.part.kernel, candidate.model[0].w.values()
+    if kernel.delta or kernel.tilt:
+        shift = kernel.delta * largest(ZERO, *map(abs, coef))
+        shift += (max(kernel.tilt or [ZERO]) - min(kernel.tilt or [ZERO])) * abs(total(coef))
+        is_small = (shift := upper(shift / candidate.unit)) <= tol / 20
+        tol = tol - shift if due == "pass" else tol if is_small else tol + 2 * shift
+        require(is_small or (due == "fail" and 2 * tol < 1), "it rests on delta", Undecided)
+    found = verdict_on(candidate.primal_constraints(tol))
+    if found[0] == "pass" and candidate.has_multipliers:
+        found = verdict_on(candidate.dual_constraints(tol))
+    if found[0] != "pass":
+        return found
+    if due == "pass" and "multipliers" in witness:
+        if verdict_on([Kkt(candidate, tol).nearness(witness["multipliers"])])[0] == "pass":
+            return found
+    elif "direction" in witness:
+        found = verdict_on([Kkt(candidate, tol).separation(witness["direction"])])
+        if found[0] == "fail":
+            return found
+    return None, "it has no multipliers that pass it" if due == "pass" else "no direction fails it"
+
+
+def by_gap(candidate: Candidate, tol: Fraction, due: str, witness: Json) -> tuple[str | None, str]:
+    found = verdict_on(candidate.primal_constraints(tol))
+    if found[0] != "pass":
+        return found
+    require("optimum" in witness, "the gap rule needs the witness of an optimum", Unsupported)
+    return verdict_on(gap_conditions(candidate, Optimum(candidate.part, witness["optimum"]), tol))
+
+
+def prove_verdict(certificate: Json, parts: list[Part]) -> str:
+    """A pass needs every part, and under "auto" either rule. A fail needs one part, and both."""
+    due, tol, reasons = certificate["verdict"], certificate["tol"], []
+    models, witnesses = by_part(certificate["model"], parts), certificate["witness"]
+    is_enough = all(witnesses) if due == "pass" else any(witnesses)
+    require(is_enough, "a pass needs a witness for every part, and a fail for one", Unsupported)
+    for place, witness in ((k, each) for k, each in enumerate(witnesses) if each):
+        candidate, rules = Candidate(parts[place], models[place]), [certificate["rule"]]
+        if rules == ["auto"]:
+            rules = ["kkt"] if candidate.has_multipliers else ["kkt", "gap"]
+            if due == "pass":
+                rules = rules[:1] if "multipliers" in witness else rules[-1:]
+        for rule in rules:
+            verdict, why = (by_kkt if rule == "kkt" else by_gap)(candidate, tol, due, witness)
+            where = f"under {rule}" + f", in part {place}" * (len(parts) > 1)
+            require(verdict == due, f"the model is not proven to {due} {where}: {why}", Unsupported)
+            reasons += [f"\n  {where}, {why}"] * (due == "fail")
+        hold_to_the_rule(candidate, tol, witness, "kkt" in rules)
+    return verdict_claim(certificate) + "".join(reasons)
+
+
+def hold_to_the_rule(candidate: Candidate, tol: Fraction, witness: Json, has_kkt: bool) -> None:
+    """No verdict rests on the numbers that a certificate states, but they must be true."""
+    complaint, numbers = "the stated {} is not the rule's", {"unit": candidate.unit}
+    require(witness["anchor"] == candidate.anchor_rows, complaint.format("anchor"), Unsupported)
+    if has_kkt and verdict_on(candidate.primal_constraints(tol))[0] == "pass":
+        numbers |= vars(Kkt(candidate, tol))
+    for name in (each for each in STATED if each in witness):
+        (lo, hi), value = witness[name], numbers.get(name)
+        does_meet = value is not None and max(lo, lower(value)) <= min(hi, upper(value))
+        require(does_meet, complaint.format(name), Unsupported)
+
+
+# 5. Kernels
+
+
+class Kernel(NamedTuple):
+    """K(i, j) = entry(i, j) / unit + tilt[i] + tilt[j], plus delta where i = j.
+
+    The linear kernel has no entries, and a vector of its space is w itself. Under any other, a
+    vector is the coefficient of each point. The points are the rows, and then any other centres.
+    """
+
+    points: list[Row]
+    columns: int
+    entry: Callable[[int, int], int | Number] | None = None
+    unit: int = 1
+    bits: int = 0  # in an entry, or in a number of X
+    steps: int = 0  # for an entry
+    delta: Fraction = ZERO
+    tilt: Sequence[Fraction] = ()
+
+    def combined(self, coef: Mapping[int, Number]) -> Vector:
+        """The sum of coef[j] phi(j)."""
+        if self.entry:
+            return {j: c for j, c in coef.items() if c}
+        w: Vector = defaultdict(Fraction)
+        for j, c in coef.items():
+            for column, value in self.points[j].items() if c else ():
+                w[column] += c * value
+        return w
+
+    def function(self, given: Json) -> Function:
+        coef: Vector = defaultdict(Fraction)
+        for j, c in zip(given.get("points", range(self.columns)), given["coef"], strict=False):
+            coef[j] += c
+        return Function(self.combined(coef) if "points" in given else coef, given["b"])
+
+    def values(self, w: Vector, points: Iterable[int]) -> Vector:
+        """<w, phi(i)> at each point. Integers are summed faster than fractions."""
+        if (entry := self.entry) is None:
+            return {i: total(x * w[j] for j, x in self.points[i].items() if j in w) for i in points}
+        common = measure([ONE, *(c for c in w.values() if isinstance(c, Fraction))])[0]
+        whole = {
+            j: int(c * common) if isinstance(c, Fraction) else c * common for j, c in w.items()
+        }
+        unit = ONE * common * self.unit
+        values: Vector = {i: sum(c * entry(i, j) for j, c in whole.items()) / unit for i in points}
+        if a := self.tilt:
+            mass, tilted = total(w.values()), total(c * a[j] for j, c in w.items())
+            values = {i: value + mass * a[i] + tilted for i, value in values.items()}
+        return {i: value + self.delta * w.get(i, ZERO) for i, value in values.items()}
+
+    def dot(self, u: Vector, v: Vector) -> Number:
+        along = self.values(u, v) if self.entry else u
+        return total(c * along[j] for j, c in v.items() if j in along)
+
+
+def admitted(certificate: Json, X: list[Row], columns: int) -> Kernel:
     """The kernel, once it is known to be positive semi-definite. Every bound rests on that."""
     given, delta = certificate["problem"]["kernel"], certificate.get("delta", ZERO)
-    scale, bits = measure([delta, *(value for row in X for value in row.values())])
+    tilt, is_verdict = certificate.get("tilt", []), certificate["kind"] == "verdict"
+    scale, bits = measure([delta, *tilt, *(value for row in X for value in row.values())])
+    DOWN.prec = UP.prec = 184
     if given["type"] == "linear":
-        return Kernel(X, bits=bits)
+        return Kernel(X, columns, bits=bits)
     points = [{column: int(value * scale) for column, value in row.items()} for row in X]
+
+    def product_of(i: int, j: int) -> int:
+        return sum(value * points[j][k] for k, value in points[i].items() if k in points[j])
+
+    def table(i: int, j: int) -> int:
+        return points[max(i, j)].get(min(i, j), 0)
+
     if given["type"] == "precomputed":
-        require_semidefinite(points, int(delta * scale), bits)
-        return Kernel(X, lambda i, j: points[max(i, j)].get(min(i, j), 0), scale, ZERO, bits, 5)
+        afford(len(X) ** 3 // 3 * product(bits // 2 + 128))
+        a, shift, rows = (
+            [int(x * scale) for x in tilt] or [0] * len(X),
+            delta * scale,
+            range(len(X)),
+        )
+        K = [[table(i, j) + a[i] + a[j] + int(shift) * (i == j) for j in rows] for i in rows]
+        require_rounding(points, shift, a if tilt else [], is_verdict)
+        require_semidefinite(K, bits)
+        return Kernel(X, columns, table, scale, bits, 5, delta, tilt)
     rate, steps = given["gamma"] / scale**2, (10 + max(map(len, X))) * product(bits)
     if given["type"] == "poly":
         degree, coef0 = given["degree"], given["coef0"]
@@ -399,43 +1209,89 @@ def admitted(certificate: Json, X: list[Vector]) -> Kernel:
         afford(product(bits))
 
         def power(i: int, j: int) -> int:
-            return (slope * dot(points[i], points[j]) + start) ** degree
+            return (slope * product_of(i, j) + start) ** degree
 
-        return Kernel(X, power, unit**degree, ZERO, bits, steps + product(bits))
+        return Kernel(X, columns, power, unit**degree, bits, steps + product(bits))
     # Bounds that refsvm computed with `bits` have a margin of 4^-bits, which holds this error.
-    bits = 2 * max(256, *(witness.get("bits", 0) for witness in certificate["witness"])) + 64
+    bits = 2 * max([256, *found_in(certificate["witness"], "bits")]) + 64
+    DOWN.prec = UP.prec = bits * 31 // 100 + 6
     steps += 2 * isqrt(bits) * product(bits) + product(measure([rate])[1])
-    lengths = [dot(point, point) for point in points]
-    at_distance = lru_cache(2**18)(lambda squared: exp_of_minus(rate * squared, bits))
+    lengths = [product_of(i, i) for i in range(len(X))]
 
-    def rbf(i: int, j: int) -> int:
-        return at_distance(lengths[i] + lengths[j] - 2 * dot(points[i], points[j]))
+    @lru_cache(2**18)
+    def at_distance(squared: int) -> Number:
+        """exp(-x) falls no faster than x grows, so one exp at the upper end of x gives both."""
+        lo, hi = ends(rate * squared)
+        value = DOWN.exp(hi.copy_negate())
+        most = UP.add(UP.next_plus(value), UP.subtract(hi, lo) if lo < bits else UP.power(2, -bits))
+        return Real(DOWN.next_minus(value), most) if squared else ONE
 
-    return Kernel(X, rbf, 2**bits, Fraction(2, 2**bits), bits, steps)
+    def rbf(i: int, j: int) -> Number:
+        return at_distance(lengths[i] + lengths[j] - 2 * product_of(i, j))
 
-
-def times(kernel: Kernel, coef: Vector) -> Vector:
-    """The sum over j of K(i, j) coef[j], for each row i that coef has."""
-    denominator = measure(coef.values())[0]
-    centres = {j: int(value * denominator) for j, value in coef.items() if value}
-    if entry := kernel.entry:
-        unit = denominator * kernel.unit
-        return {i: Fraction(sum(c * entry(i, j) for j, c in centres.items()), unit) for i in coef}
-    w = combined(kernel, centres)
-    return {i: Fraction(dot(kernel.X[i], w), denominator) for i in coef}
+    return Kernel(X, columns, rbf, 1, bits, steps)
 
 
-def combined(kernel: Kernel, coef: dict[int, Exact]) -> Vector:
-    """The sum over j of coef[j] X[j]."""
-    w: Vector = defaultdict(Fraction)
-    for j, c in coef.items():
-        for column, value in kernel.X[j].items():
-            w[column] += c * value
-    return w
+def require_rounding(
+    X: list[dict[int, int]], delta: Fraction, a: list[int], is_verdict: bool
+) -> None:
+    """A table may be off by rounding and no more. A verdict allows for that of float32."""
+    n, size = len(X), max(abs(value) for row in X for value in (0, *row.values()))
+    diagonal = [abs(row.get(i, 0) + 2 * (a[i] if a else 0)) for i, row in enumerate(X)]
+    rounding = Fraction(1025 * n, 2**52)  # refsvm allows 1024, and compares in floats.
+    limit = rounding * max(diagonal)
+    if is_verdict:
+        limit = 2 * rounding * size + Fraction((isqrt(n) + 1) * max(diagonal), 2**17)
+    require(0 <= delta <= limit, "delta is negative or too large", Undecided)
+    for i, j in combinations(range(n), 2):
+        skew = abs(X[i].get(j, 0) - X[j].get(i, 0))
+        is_slight = not skew or (is_verdict and skew * 2**19 <= size)
+        if not is_slight and skew**2 > rounding**2 * diagonal[i] * diagonal[j]:
+            raise Undecided(f"the kernel is not symmetric: see X[{i}][{j}] and X[{j}][{i}]")
+    if a:
+        means = [
+            Fraction(sum(X[max(i, j)].get(min(i, j), 0) for j in range(n)), n) for i in range(n)
+        ]
+        half = sum(means) / (2 * n)
+        error = max(abs(half - mean - tilt) for mean, tilt in zip(means, a, strict=True))
+        require(error * 2**39 <= size, "the tilt is not the one that centres K", Undecided)
 
 
-def dot(u: dict[int, Exact], v: dict[int, Exact]) -> Exact | int:
-    return sum(value * v[k] for k, value in u.items() if k in v)
+def require_semidefinite(K: list[list[int]], bits: int) -> None:
+    """Quickly if it is not near to singular, and otherwise by Bareiss's method."""
+    kept = sorted({tuple(row): i for i, row in enumerate(K) if any(row)}.values())
+    rest = [[K[i][j] for j in kept if j <= i] for i in kept]  # Zero and repeated rows add nothing.
+    if is_definite(rest, 0):
+        return
+    steps, previous, complaint = 0, 1, "K + delta I is not positive semi-definite"
+    size = max(abs(row[-1]) for row in rest)
+    require(is_definite(rest, size << 192), complaint, Undecided)  # a quick refusal
+    while rest:
+        *rest, (*column, pivot) = rest
+        require(pivot > 0 or (pivot == 0 and not any(column)), complaint, Undecided)
+        if pivot:
+            afford(steps := steps + 4 * len(rest) ** 2 * product(bits + pivot.bit_length()))
+            for row, a in zip(rest, column, strict=True):
+                row[:] = [(pivot * x - a * column[j]) // previous for j, x in enumerate(row)]
+            previous = pivot
+
+
+def is_definite(triangle: list[list[int]], shift: int) -> bool:
+    """Cholesky's method in integers: 2^256 K + shift I = L L' + E, with E diagonally dominant.
+
+    Off its diagonal E has remainders of division by L's diagonal, so each is less than `root`.
+    """
+    root = isqrt((max((abs(row[-1]) for row in triangle), default=0) << 256) + shift) + 1
+    factor: list[list[int]] = []
+    for row in triangle:
+        new: list[int] = []
+        for entry, old in zip(row, factor, strict=False):
+            new.append(((entry << 256) - sum(map(mul, new, old))) // old[-1])
+        rest = (row[-1] << 256) + shift - len(triangle) * root - sum(map(mul, new, new))
+        if rest <= 0:
+            return False
+        factor.append([*new, isqrt(rest)])
+    return True
 
 
 def measure(values: Collection[Fraction]) -> tuple[int, int]:
@@ -452,77 +1308,35 @@ def product(bits: int, other_bits: int | None = None) -> int:
     return (1 + bits // 256) * (1 + (other_bits or bits) // 256)
 
 
-def exp_of_minus(x: Fraction, bits: int) -> int:
-    """An integer within 2 of exp(-x) 2^bits, for x >= 0: the series at x / 2^h, squared h times.
-
-    In units of 2^-width the argument is off by less than 1, and the tail and each of fewer than
-    `width` terms by less than 2. A squaring at most doubles the error and adds 1. So the error ends
-    below 2^h (2 width + 4), and the last shift drops h + 32 bits.
-    """
-    if x > bits:
-        return 0
-    halvings = bits.bit_length() + isqrt(bits) // 2
-    width = bits + halvings + 32
-    small = (x.numerator << (width - halvings)) // x.denominator
-    total, term, order = 0, 1 << width, 0
-    while term:
-        total += -term if order % 2 else term
-        order += 1
-        term = (term * small >> width) // order
-    for _ in range(halvings):
-        total = total * total >> width
-    return total >> (width - bits)
+def steps_for(part: Part, witness: Json) -> int:
+    """An estimate of the work on one part, from the lengths of its numbers."""
+    n, kernel = len(part.terms), part.kernel
+    coefs = list(found_in(witness, "alpha", "coef", "multipliers"))
+    given = [*coefs, *found_in(witness, "w", "b", "margin"), part.scaling**2, part.l1_ratio]
+    given += [part.price, *(value for term in part.terms for value in (term.target, term.cost))]
+    bits = 2 * measure(given)[1] + kernel.bits
+    divisors = {term.cost.numerator for term in part.terms if isinstance(part.loss, Squared)}
+    steps = 100 * n * (10 + product(bits)) + product(sum(map(int.bit_length, divisors)))
+    steps += 40_000 * n * isinstance(part.loss, Logistic)
+    if kernel.entry is None:
+        return steps + sum(len(kernel.points[t.row]) for t in part.terms) * (50 + product(bits))
+    support = sum(map(bool, coefs))
+    return steps + n * support * (kernel.steps + product(bits, kernel.bits))
 
 
-def require_semidefinite(table: list[dict[int, int]], delta: int, bits: int) -> None:
-    """Prove it of K + delta I: quickly if it is not near to singular, else by Bareiss's method."""
-    n, steps = len(table), 0
-    afford(n**3 // 3 * product(bits // 2 + 128))
-    rounding = Fraction(1025 * n, 2**52)  # refsvm allows 1024, and compares in floats.
-    diagonal = [abs(row.get(i, 0)) for i, row in enumerate(table)]
-    require(0 <= delta <= rounding * max(diagonal), "delta is negative or too large", Undecided)
-    for i, j in combinations(range(n), 2):
-        skew = table[i].get(j, 0) - table[j].get(i, 0)
-        if skew and skew**2 > rounding**2 * diagonal[i] * diagonal[j]:
-            raise Undecided(f"the kernel is not symmetric: see X[{i}][{j}] and X[{j}][{i}]")
-    K = [
-        [table[max(i, j)].get(min(i, j), 0) + delta * (i == j) for j in range(n)] for i in range(n)
-    ]
-    kept = sorted({tuple(row): i for i, row in enumerate(K) if any(row)}.values())
-    lower = [[K[i][j] for j in kept if j <= i] for i in kept]  # Zero and repeated rows add nothing.
-    if is_definite(lower, 0):
-        return
-    previous, complaint = 1, "K + delta I is not positive semi-definite"
-    require(is_definite(lower, max(diagonal) << 192), complaint, Undecided)  # a quick refusal
-    while lower:
-        *lower, (*column, pivot) = lower
-        require(pivot > 0 or (pivot == 0 and not any(column)), complaint, Undecided)
-        if pivot:
-            afford(steps := steps + 4 * len(lower) ** 2 * product(bits + pivot.bit_length()))
-            for row, a in zip(lower, column, strict=True):
-                row[:] = [(pivot * x - a * column[j]) // previous for j, x in enumerate(row)]
-            previous = pivot
+def found_in(value: Json, *keys: str, is_inside: bool = False) -> Iterator[Json]:
+    """Every number that stands under one of these keys, at any depth."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from found_in(inner, *keys, is_inside=key in keys)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from found_in(inner, *keys, is_inside=is_inside)
+    elif is_inside:
+        yield value
 
 
-def is_definite(lower: list[list[int]], shift: int) -> bool:
-    """Cholesky's method in integers: 2^256 K + shift I = L L' + E, with E diagonally dominant.
-
-    Off its diagonal E has remainders of division by L's diagonal, so each is less than `root`.
-    """
-    root = isqrt((max((abs(row[-1]) for row in lower), default=0) << 256) + shift) + 1
-    factor: list[list[int]] = []
-    for row in lower:
-        new: list[int] = []
-        for entry, old in zip(row, factor, strict=False):
-            new.append(((entry << 256) - sum(map(mul, new, old))) // old[-1])
-        rest = (row[-1] << 256) + shift - len(lower) * root - sum(map(mul, new, new))
-        if rest <= 0:
-            return False
-        factor.append([*new, isqrt(rest)])
-    return True
-
-
-# 3. Reading. Whatever could be understood in two ways is refused.
+# 6. Reading. Whatever could be understood in two ways is refused.
 
 
 def number(value: Json, place: str) -> Fraction:
@@ -539,6 +1353,16 @@ def positive(value: Json, place: str, or_zero: bool = False) -> Fraction:
     return found
 
 
+def binary(value: Json, place: str) -> Fraction:
+    found = number(value, place)
+    require(float64(found) == found, f"{place} must be a number that float64 holds exactly")
+    return found
+
+
+def matrix(value: Json, place: str) -> Json:
+    return read(value, place, SPARSE if isinstance(value, dict) else [[number]])
+
+
 def label(value: Json, place: str) -> Json:
     is_text = isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
     require(is_text or isinstance(value, int | Fraction), f"{place} must be a number or text")
@@ -550,6 +1374,7 @@ def short(text: str) -> str:
     return text
 
 
+LARGEST = Fraction(2**1024 - 2**971)  # of float64
 nonnegative = partial(positive, or_zero=True)
 COSTS, WEIGHTS = (
     "C loss intercept intercept_scaling penalty? l1_ratio?",
@@ -584,10 +1409,15 @@ PROBLEMS = NU_FORMS | {
         f"C intercept intercept_scaling {WEIGHTS}",
         "sum over classes of |w|^2 / 2 + C * sum of weight * hinge(own score - best other score)",
     ),
+    "multinomial": (
+        f"C intercept intercept_scaling penalty? l1_ratio? {WEIGHTS}",
+        "sum over classes of |w|^2 / 2 - C * sum of weight * log(softmax of the own score)",
+    ),
     "regression": (f"{COSTS} epsilon sample_weight?", SOFT),
 }
-LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED, "logistic": LOGISTIC}
-REGRESSION_LOSSES = {"epsilon_insensitive": HINGE, "squared_epsilon_insensitive": SQUARED}
+LOSSES = {"hinge": Hinge(), "squared_hinge": Squared(), "logistic": Logistic()}
+REGRESSION_LOSSES = {"epsilon_insensitive": Hinge(), "squared_epsilon_insensitive": Squared()}
+SCORED = {"crammer_singer": CrammerSinger(), "multinomial": Multinomial()}
 
 KERNEL = {"type": set(KERNELS), "degree?": range(101), "gamma?": positive, "coef0?": number}
 SPARSE = {"columns": range(1, 2**31 + 1), "data": [number]}
@@ -604,7 +1434,7 @@ PROBLEM = {
     "class_weight?": [(label, nonnegative)],
     "sample_weight?": [nonnegative],
     "y?": [label],
-    "X": lambda X, place: read(X, place, SPARSE if isinstance(X, dict) else [[number]]),
+    "X": matrix,
 }
 WITNESS = {"alpha": [number], "w?": [number], "b?": number, "bits?": range(16_385)}
 OBJECTIVE = {
@@ -614,12 +1444,33 @@ OBJECTIVE = {
     "exact_upper?": number,
 }
 CERTIFICATE = {
-    "format_version": range(1, 3),
+    "format_version": range(1, 4),
     "kind": {"optimum", "not_separable"},
     "objective?": OBJECTIVE,
     "delta?": number,
     "problem": PROBLEM,
     "witness": lambda v, place: read(v if isinstance(v, list) else [v], place, [WITNESS]),
+}
+STATED = ("unit", "radius", "allowance", "cost_move")
+FUNCTION = {"coef": [number], "b": number, "centres?": matrix, "rows?": [range(2**62)]}
+EVIDENCE = {
+    "anchor": [range(2**62)],
+    **{name + "?" * (name != "unit"): (number, number) for name in STATED},
+    "multipliers?": [[number]],
+    "direction?": [FUNCTION | {"margin?": number}],
+    "optimum?": [WITNESS],
+}
+VERDICT = {
+    "format_version": range(3, 4),
+    "kind": {"verdict"},
+    "verdict": {"pass", "fail"},
+    "rule": {"auto", "kkt", "gap"},
+    "tol": binary,
+    "delta?": number,
+    "tilt?": [binary],
+    "problem": PROBLEM,
+    "model": [FUNCTION],
+    "witness": [lambda v, place: None if v is None else read(v, place, EVIDENCE)],
 }
 
 
@@ -672,6 +1523,12 @@ def rounded(value: Fraction) -> tuple[int, int]:
     return round(value * 2**1074 / 2**shift), shift
 
 
+def float64(value: Fraction) -> Fraction:
+    """The finite float64 that is nearest."""
+    mantissa, shift = rounded(max(-LARGEST, min(value, LARGEST)))
+    return Fraction(mantissa << shift, 2**1074)
+
+
 def unrepeated(pairs: list[tuple[Json, Json]], what: str = "the key") -> Json:
     for key, count in Counter(key for key, _ in pairs).most_common(1):
         require(count == 1, f"{what} {shown(key)} is repeated")
@@ -697,7 +1554,9 @@ def load(path: str) -> Json:
         raise BadInput(f"it cannot be read: {getattr(error, 'strerror', None) or error}") from None
     except (ValueError, RecursionError) as error:
         raise BadInput(f"it is not JSON in UTF-8: {error}") from None
-    certificate = read(document, "", CERTIFICATE)
+    is_verdict = isinstance(document, dict) and document.get("kind") == "verdict"
+    certificate = read(document, "", VERDICT if is_verdict else CERTIFICATE)
+    require(not is_verdict or 0 < certificate["tol"] < 1, "tol must be between 0 and 1")
     problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
     for given, types in (problem, PROBLEMS), (kernel, KERNELS):
         own = given.keys() - {"type", "kernel", "X", "y"}
@@ -724,7 +1583,7 @@ def claim_of(certificate: Json) -> tuple[Fraction, Fraction]:
     return max(lowers), min(uppers)
 
 
-def rows_of(X: Json) -> tuple[list[Vector], int]:
+def rows_of(X: Json) -> tuple[list[Row], int]:
     """The rows without their zeros, and the number of columns."""
     if isinstance(X, list):
         require(X and X[0], "X has no rows or no columns")
@@ -744,7 +1603,8 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
     """For each part, its terms."""
     kind, y = problem["type"], problem.get("y", [1] * n)
     weights = problem.get("sample_weight", [ONE] * n)
-    target = ZERO if kind in NU_FORMS or problem.get("loss") == "logistic" else ONE
+    has_no_margin = kind in (*NU_FORMS, "multinomial") or problem.get("loss") == "logistic"
+    target = ZERO if has_no_margin else ONE
     require(len(y) == len(weights) == n, f"y and sample_weight need {n} entries, one for each row")
     C = 1 / (2 * problem["lam"]) if kind == "hinge" else problem.get("C", ONE)
     by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
@@ -762,13 +1622,17 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
     for i, name in enumerate(y):
         if cost := C * weights[i] * by_class.get(name, 1):
             members[name].append((i, cost))
-    classes, is_joint = sorted(members), kind == "crammer_singer"
-    is_enough = len(classes) == 2 or (len(classes) > 2 and ("one_vs" in kind or is_joint))
+    classes = sorted(members)
+    is_enough = len(classes) == 2 or (len(classes) > 2 and ("one_vs" in kind or kind in SCORED))
     require(is_enough, f"{kind} cannot take {len(classes)} class(es) of positive weight")
-    if is_joint:  # A class_weight of 0 takes away a class's costs, and not its score.
+    if kind == "crammer_singer":  # A class_weight of 0 takes away a class's costs, not its score.
         classes = sorted({name for name, weight in zip(y, weights, strict=True) if weight})
     afford(1000 * len(classes) * n)
-    if kind == "one_vs_rest" or is_joint:
+    if kind in SCORED:
+        rows = sorted((*row, own) for own, name in enumerate(classes) for row in members[name])
+        pairs = ((*row, k) for row in rows for k in range(len(classes)) if k != row[2])
+        return [[Term(i, 1, target, cost, own, rival) for i, cost, own, rival in pairs]]
+    if kind == "one_vs_rest":
         parts = [dict.fromkeys(classes, -1) | {name: 1} for name in classes]
     else:
         parts = [{low: -1, high: 1} for low, high in combinations(classes, 2)]
@@ -780,54 +1644,122 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
 
 def priced(terms: list[Term], nu: Fraction) -> list[Offset]:
     """An offset for each sign. Their prices share nu times the total cost of the rows."""
-    signs, total = {term.sign for term in terms}, sum({t.row: t.cost for t in terms}.values())
+    signs, whole = {term.sign for term in terms}, sum({t.row: t.cost for t in terms}.values())
     groups = {s: [k for k, term in enumerate(terms) if term.sign == s] for s in signs}
-    return [Offset(group, s * nu * total / len(signs)) for s, group in groups.items()]
+    return [Offset(group, s * nu * whole / len(signs)) for s, group in groups.items()]
 
 
 def feasible(nu: Fraction, family: list[list[Term]]) -> Fraction:
     """No price may exceed its terms' costs. A nu that is over by a rounding is the largest."""
-    largest = ONE
+    most = ONE
     for terms in family:
         for group, price in priced(terms, ONE):
-            largest = min(largest, sum(terms[k].cost for k in group) / abs(price))
-    require(nu <= largest * (1 + ONE / 2**50), f"nu is infeasible: the largest is {shown(largest)}")
-    return min(nu, largest)
+            most = min(most, sum(terms[k].cost for k in group) / abs(price))
+    require(nu <= most * (1 + ONE / 2**50), f"nu is infeasible: the largest is {shown(most)}")
+    return min(nu, most)
 
 
-def parts_of(certificate: Json, n: int, columns: int) -> list[Part]:
-    problem, witnesses = certificate["problem"], certificate["witness"]
+def parts_of(problem: Json, X: list[Row], columns: int) -> list[Part]:
+    """Their kernel is the linear one, until the problem's own has been admitted."""
     kind, kernel = problem["type"], problem["kernel"]["type"]
-    require(kernel != "precomputed" or n == columns, "a precomputed kernel needs a square X")
+    require(kernel != "precomputed" or len(X) == columns, "a precomputed kernel needs a square X")
     losses = REGRESSION_LOSSES if kind == "regression" else LOSSES
     name = read(problem.get("loss", "hinge"), "problem.loss", set(losses))
-    loss = HARD if kind == "hard_margin" else losses[name]
-    intercept, scale = problem.get("intercept", "free"), 2 * problem.get("lam", ONE / 2)
+    loss = Hard() if kind == "hard_margin" else SCORED.get(kind, losses[name])
+    intercept = problem.get("intercept", "free")
     scaling = problem["intercept_scaling"] if intercept == "penalized" else ZERO
     penalty = problem.get("penalty", "l2")
     ratio = problem.get("l1_ratio", Fraction(penalty == "l1"))
     is_apt = ("l1_ratio" in problem) == (penalty == "elasticnet") and ratio <= 1
     require(is_apt, "elasticnet needs an l1_ratio of at most 1, and no other penalty takes one")
     require(penalty == "l2" or kernel == "linear", f"the penalty {penalty} needs the linear kernel")
-    is_apt = kind != "crammer_singer" or (kernel == "linear" and intercept != "free")
-    require(is_apt, "crammer_singer needs the linear kernel, and takes no free intercept")
-    parts, family = [], terms_of(problem, n)
-    require(len(witnesses) == len(family), f"the number of witnesses must be {len(family)}")
+    require(kind not in SCORED or kernel == "linear", f"{kind} needs the linear kernel")
+    require((kind, intercept) != ("crammer_singer", "free"), f"{kind} takes no free intercept")
+    parts, family, linear = [], terms_of(problem, len(X)), Kernel(X, columns)
+    is_regression = kind.endswith("regression")
     nu = feasible(problem["nu"], family) if kind in NU_FORMS else ZERO
-    for terms, witness in zip(family, witnesses, strict=True):
-        require(len(witness["alpha"]) == len(terms), f"alpha needs {len(terms)} entries")
-        if "w" in witness:
-            require(kernel == "linear", "only the linear kernel takes a w in its witness")
-            require(len(witness["w"]) == columns, f"w needs {columns} entries, one for each column")
+    for terms in family:
         offsets = priced(terms, nu) if nu else [Offset(range(len(terms)))] * (intercept == "free")
-        parts.append(Part(terms, loss, offsets, scaling, ratio, scale, witness))
+        scores = 1 + max(score for term in terms for score in term.factors)
+        parts.append(Part(terms, scores, loss, offsets, scaling, ratio, is_regression, linear))
     return parts
 
 
-# 4. Printing
+def by_part(entries: list[Json], parts: list[Part]) -> list[list[Json]]:
+    """A file has an entry for each score of each part."""
+    needed = len(parts) * parts[0].scores
+    require(len(entries) == needed, f"the number of witnesses or functions must be {needed}")
+    return [entries] if len(parts) == 1 else [[entry] for entry in entries]
 
 
-def shown(value: Json, rounding: str = ROUND_HALF_UP) -> str:
+def fitted(certificate: Json, parts: list[Part]) -> list[Json]:
+    """What the file gives for each part, once that is known to have the right shape.
+
+    A function with centres gets their `points`, for which other centres are put after the rows.
+    """
+    (X, columns, *_), kernel = parts[0].kernel, certificate["problem"]["kernel"]["type"]
+    if certificate["kind"] != "verdict":
+        given = [{"optimum": each} for each in by_part(certificate["witness"], parts)]
+    else:
+        witnesses, models = certificate["witness"], by_part(certificate["model"], parts)
+        require(len(witnesses) == len(parts), f"the number of witnesses must be {len(parts)}")
+        given = [(each or {}) | {"model": f} for each, f in zip(witnesses, models, strict=True)]
+        is_balanced = parts[0].offsets and not sum(price for _, price in parts[0].offsets)
+        is_apt = (
+            kernel == "precomputed" and is_balanced and len(certificate.get("tilt", X)) == len(X)
+        )
+        require(is_apt or "tilt" not in certificate, "tilt needs a table, a free b and n entries")
+    n, places = len(X), {frozenset(row.items()): i for i, row in enumerate(X)}
+    size = max(abs(value) for row in X for value in (ZERO, *row.values()))
+    for part, each in zip(parts, given, strict=True):
+        for key in each.keys() & {"multipliers", "direction", "optimum"}:
+            require(len(each[key]) == part.scores, f"{key} needs one entry for each score")
+        optimum, count = each.get("optimum", []), len(part.groups)
+        for alpha in each.get("multipliers", []) + [line["alpha"] for line in optimum]:
+            require(len(alpha) == count, f"alpha needs {count} entries")
+        for w in (line.get("w", []) for line in optimum if any("w" in one for one in optimum)):
+            require(kernel == "linear", "only the linear kernel takes a w in its witness")
+            require(len(w) == columns, f"w needs {columns} entries, one for each column")
+        for function in each.get("model", []) + each.get("direction", []):
+            count, rows = len(function["coef"]), function.get("rows")
+            fits = kernel == "linear" and count == columns
+            if rows is not None:
+                function["points"], fits = rows, True
+                require(
+                    len(rows) == count and max(rows, default=0) < n, "rows do not fit coef or X"
+                )
+            if (stored := function.get("centres")) is not None:
+                centres, width = rows_of(stored) if stored else ([], columns)
+                fits = (len(centres), width) == (count, columns) and kernel != "precomputed"
+                for centre, row in zip(centres, rows or [], strict=False):
+                    apart = map(abs, added(centre, X[row], -ONE).values())
+                    fits &= all(upper(entry) <= size / 64 for entry in apart)
+                fits &= rows is None or len(set(rows)) == count
+                for centre in centres:
+                    if places.setdefault(frozenset(centre.items()), len(X)) == len(X):
+                        X.append(centre)
+                function["points"] = [places[frozenset(centre.items())] for centre in centres]
+            require(fits, "a function's coef, centres and rows do not fit each other and X")
+    return given
+
+
+def prove(certificate: Json, parts: list[Part], given: list[Json]) -> str:
+    """What the witness proves. Raises Unsupported or Undecided unless that includes the claim."""
+    kernel = admitted(certificate, *parts[0].kernel[:2])
+    parts = [part._replace(kernel=kernel) for part in parts]
+    passes = 4 if certificate["kind"] == "verdict" else 1
+    afford(passes * sum(map(steps_for, parts, given)))
+    if certificate["kind"] == "not_separable":
+        return prove_overlap(certificate, parts[0])
+    return (prove_optimum if certificate["kind"] == "optimum" else prove_verdict)(
+        certificate, parts
+    )
+
+
+# 7. Printing
+
+
+def shown(value: Json, rounding: str = decimal.ROUND_HALF_UP) -> str:
     """A value from the file: short, and in printable ASCII, so that a terminal cannot obey it."""
     if isinstance(value, list | dict):
         return "a list or an object"
@@ -837,11 +1769,16 @@ def shown(value: Json, rounding: str = ROUND_HALF_UP) -> str:
     return f"{context.divide(value.numerator, value.denominator):g}"
 
 
-def between(lower: Fraction, upper: Fraction) -> str:
-    return f"the optimum is in [{shown(lower, ROUND_FLOOR)}, {shown(upper, ROUND_CEILING)}]"
+def enclosing(least: Fraction, most: Fraction) -> str:
+    return f"the optimum is in [{shown(least, ROUND_FLOOR)}, {shown(most, ROUND_CEILING)}]"
 
 
-def digest(X: list[Vector], columns: int, y: list[Json]) -> str:
+def verdict_claim(certificate: Json) -> str:
+    verdict, rule, tol = (certificate[key] for key in ("verdict", "rule", "tol"))
+    return f"the model's verdict is {verdict}, under rule {rule} at tol {shown(tol)}"
+
+
+def digest(X: list[Row], columns: int, y: list[Json]) -> str:
     """SHA-256 of the rows and labels, as `refsvm verify` reports it."""
 
     def spelled(value: Fraction) -> str:
@@ -852,7 +1789,7 @@ def digest(X: list[Vector], columns: int, y: list[Json]) -> str:
     lines += [json.dumps(name) if isinstance(name, str) else spelled(name) for name in y]
     words = list(entries)
     for place, value in entries.items():
-        mantissa, shift = rounded(min(abs(value), Fraction(2**1024 - 2**971)))
+        mantissa, shift = rounded(min(abs(value), LARGEST))
         words.append(((value < 0) << 63) + (shift << 52) + mantissa)
         if mantissa << shift != abs(value) * 2**1074:
             lines.append(f"{place} {spelled(value)}")
@@ -860,7 +1797,7 @@ def digest(X: list[Vector], columns: int, y: list[Json]) -> str:
     return hashlib.sha256(text + b"".join(word.to_bytes(8, "little") for word in words)).hexdigest()
 
 
-def describe(certificate: Json, X: list[Vector], columns: int) -> None:
+def describe(certificate: Json, X: list[Row], columns: int) -> None:
     problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
     penalty = PENALTIES[problem.get("penalty", "l2")]
     if problem.get("intercept") == "penalized":
@@ -876,11 +1813,14 @@ def describe(certificate: Json, X: list[Vector], columns: int) -> None:
     for i, row in enumerate(X[:3]):
         lines[f"X[{i}]"] = first([row.get(column, 0) for column in range(min(columns, 6))])
     if delta := certificate.get("delta"):
-        about = "K" if certificate["format_version"] == 2 else "K + delta I, and not about K"
+        about = "K" if certificate["format_version"] > 1 else "K + delta I, and not about K"
         lines["delta"] = f"{shown(delta)}; the claim is about {about}"
-    claim = between(*claim_of(certificate)) if certificate["kind"] == "optimum" else "not separable"
+    for k, function in enumerate(certificate.get("model", [])[:3]):
+        lines |= {f"model[{k}].{key}": first(function[key]) for key in ("coef", "b")}
+    claim = verdict_claim(certificate) if certificate["kind"] == "verdict" else "not separable"
+    claim = enclosing(*claim_of(certificate)) if certificate["kind"] == "optimum" else claim
     for name, text in (lines | {"claim": claim}).items():
-        print(f"{name:<18}{text}")
+        print(f"{name:<17} {text}")
 
 
 def first(value: Json) -> str:
@@ -896,9 +1836,10 @@ def main(arguments: list[str]) -> int:
     try:
         certificate = load(arguments[0])
         X, columns = rows_of(certificate["problem"]["X"])
-        parts = parts_of(certificate, len(X), columns)
+        parts = parts_of(certificate["problem"], list(X), columns)
+        given = fitted(certificate, parts)
         describe(certificate, X, columns)
-        print(f"PASS  {prove(certificate, X, parts)}")
+        print(f"PASS  {prove(certificate, parts, given)}")
     except Unsupported as reason:
         print(f"FAIL  {reason}")
         return 1
