@@ -647,9 +647,10 @@ class Candidate:
             size: Number = typical_deviation([(up.target - down.target) / 2 for up, down in halves])
         elif part.scores == 1:
             size = typical([abs(f) for f in self.f[0].values()])
-        else:  # The best score, less the second best
+        else:  # The best score, less the second best; for Crammer-Singer, less the worst.
+            rank = 0 if isinstance(part.loss, CrammerSinger) else -2
             at_rows = [[f[row] for f in self.f] for row in part.rows]
-            size = typical([largest(*f) - across(lambda v: sorted(v)[-2], f) for f in at_rows])
+            size = typical([largest(*f) - across(lambda v: sorted(v)[rank], f) for f in at_rows])
         spread = typical(list(self.spread.values()))
         if part.price and not part.is_regression:
             floor = largest(abs(self.margin), size) / 2**40

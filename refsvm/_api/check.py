@@ -17,6 +17,7 @@ from refsvm._io.model_json import widened_model
 from refsvm._io.report import Report, combined, part_name, undecided
 from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
+from refsvm._search.certifying import Certifier
 from refsvm._search.given import in_column_order, paired
 from refsvm._search.judge import Judge, passed_together
 from refsvm._trusted import validation
@@ -103,6 +104,9 @@ class Checker:
             return undecided(problem, code, str(error), tol=self.tol)
         reports = self._on_parts(gram, pairs)
         report = combined(problem, reports) if None not in reports else reports[None]
+        if report.verdict != Verdict.UNDECIDED:
+            parts = {key: (*pair, reports[key].verdict) for key, pair in pairs.items()}
+            report = replace(report, _certify=Certifier(problem, gram, self.rule, self.tol, parts))
         if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
             with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
                 job.checkpoint()

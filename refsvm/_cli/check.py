@@ -25,7 +25,7 @@ from refsvm._importers.formats.model_file import ModelFile, paired
 from refsvm._importers.imported import Imported
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
-from refsvm._io.writing import JUNIT, PLOT, all_or_none
+from refsvm._io.writing import CERTIFICATE, JUNIT, PLOT, all_or_none
 from refsvm._text import label_text, printable
 from refsvm._trusted.formulations import (
     LOSSES,
@@ -34,6 +34,8 @@ from refsvm._trusted.formulations import (
     Multiclass,
     Scored,
 )
+
+NO_CERTIFICATE = "No certificate was written: only a rule's pass or fail of a model has one."
 
 
 @click.command(cls=Verb)
@@ -57,6 +59,7 @@ from refsvm._trusted.formulations import (
     help="Solve the problem, and say how far off the model is [only after a fail].",
 )
 @click.option("--plot", metavar="FILE", help="Draw the model beside the optimum.")
+@click.option("--certificate", metavar="FILE", help="Save the proof, with the data, to verify.")
 @junit_option
 @data_options
 @force_option
@@ -95,6 +98,10 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     problem, function = imported.problem, imported.model
     report = report if rows.format == "npz" else report._with_lines(rows.lines)
     with all_or_none():
+        if options["certificate"] is not None and report.certificate is not None:
+            report.certificate.save(options["certificate"], force=True)
+        elif options["certificate"] is not None:
+            report = replace(report, notes=(*report.notes, NO_CERTIFICATE))
         if options["plot"] is not None and function is not None and not isinstance(problem, str):
             from refsvm._study.plots import plot_check
 
@@ -110,9 +117,8 @@ def _require_usable(data: str, model: str, options: dict[str, Any]) -> None:
     if [data, model, options["sample_weight"]].count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
     make_folder_for(options["junit"])
-    require_writable(
-        {PLOT: options["plot"], JUNIT: options["junit"]}, [data, model, options["sample_weight"]]
-    )
+    outputs = {PLOT: options["plot"], JUNIT: options["junit"], CERTIFICATE: options["certificate"]}
+    require_writable(outputs, [data, model, options["sample_weight"]])
     if options["plot"] is not None:
         from refsvm._study.plots import check_plot_path
 

@@ -133,7 +133,10 @@ def _write_evidence(evidence: Evidence, X: Matrix) -> EvidenceJson:
     if evidence.multipliers is not None:
         stored.multipliers = list(map(write_numbers, np.atleast_2d(evidence.multipliers)))
     if evidence.direction is not None:
-        margin, lines = write_number(evidence.margin) or None, _write_function(evidence.direction, X)
+        margin, lines = (
+            write_number(evidence.margin) or None,
+            _write_function(evidence.direction, X),
+        )
         stored.direction = [DirectionJson(*msgspec.structs.astuple(f), margin) for f in lines]
     if evidence.optimum is not None:
         stored.optimum = _write_witness(evidence.optimum)

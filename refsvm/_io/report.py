@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from refsvm._io.certificate import Certificate
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.interval import Interval, ends_of, sum_of
@@ -138,6 +139,7 @@ class Report:
     """How to make the trainer go on for longer, in its own words, such as "-e 1e-5"."""
     _tol_is: str = "tol="
     """How the reader states a tolerance."""
+    _certify: Callable[[Verdict], Certificate | None] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if self.verdict != Verdict.PASS:
@@ -145,6 +147,19 @@ class Report:
             vars(self)["guarantee"] = None
             if self.achieved is not None and self.achieved <= (self.tol or 0):
                 vars(self)["achieved"] = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickled report holds no training rows, and so has no certificate."""
+        return vars(self) | {"_certify": None}
+
+    @property
+    def certificate(self) -> Certificate | None:
+        """The proof of a model's pass or fail, for `verify`. It holds the training rows.
+
+        It is made on first use, which takes about as long as the verdict did. It is None unless
+        the verdict is that of a rule on one model.
+        """
+        return None if self._certify is None else self._certify(self.verdict)
 
     @property
     def severity(self) -> str | None:

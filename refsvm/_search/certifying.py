@@ -106,4 +106,5 @@ def _with_direction(evidence: Evidence, step: Direction, problem: EnclosedProble
     width, centres = terms.X.shape[1], step.w.centres
     model = Model(kernel=terms.kernel, coef=coef, b=b, n_features=width, centres=centres)
     model = replace(model, b=rationals(b - at_origin(model, problem.space.origin))[()])
-    return replace(evidence, direction=model, margin=fraction((ends[-1] - ends[0]) / 2))
+    margin = fraction((ends[1] - ends[0]) / 2) if terms.intercept.has_margin else 0
+    return replace(evidence, direction=model, margin=margin)

@@ -113,10 +113,12 @@ def proven_by(document, folder):
     (folder / "ends.json").write_text(json.dumps(document))
     certificate = verifier.load(str(folder / "ends.json"))
     X, columns = verifier.rows_of(certificate["problem"]["X"])
-    kernel, parts = (
-        verifier.admitted(certificate, X),
-        verifier.parts_of(certificate, len(X), columns),
-    )
-    ends = [verifier.bounds(certificate, kernel, part) for part in parts]
-    assert {type(end) for pair in ends for end in pair} == {Fraction}
-    return sum(lower for lower, _ in ends), sum(upper for _, upper in ends)
+    kernel = verifier.admitted(certificate, X, columns)
+    parts = verifier.parts_of(certificate["problem"], X, columns)
+    found = [
+        verifier.Optimum(part._replace(kernel=kernel), each, certificate["format_version"] > 1)
+        for part, each in zip(parts, verifier.by_part(certificate["witness"], parts), strict=True)
+    ]
+    assert {type(end) for each in found for end in (each.lower, each.upper)} == {Fraction}
+    scale = 2 * certificate["problem"].get("lam", Fraction(1, 2))
+    return scale * sum(each.lower for each in found), scale * sum(each.upper for each in found)

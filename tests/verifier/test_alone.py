@@ -63,7 +63,7 @@ BAD = {
     "witness[0].alpha[0]": edited("[0.5, 0.5]", '["1/0", 0.5]'),
     "100,000 digits": edited("[1]]", f'["{"7" * 100_001}"]]'),
     "4300 digits": edited("[1]]", f"[{'7' * 4301}]]"),
-    "format_version must be": edited(": 1,", ": 3,"),
+    "format_version must be": edited(": 1,", ": 4,"),
     '"model"': edited('"optimum"', '"model"'),
     "mixes text": edited("[-1, 1]", '[-1, "1"]'),
     "problem.y[0]": edited("[-1, 1]", '["\\ud800", "a"]'),

@@ -23,13 +23,24 @@ def test_a_decimal_is_read_as_the_nearest_float():
         assert verifier.nearest_float(text) == Fraction(float(text)), text
 
 
-@pytest.mark.parametrize("bits", [64, 576, 1500])
-def test_exp_is_within_its_stated_error(bits):
-    random, context = Random(bits), Context(prec=bits // 3 + 10)
-    sizes = [Fraction(random.random()) * 2 ** random.randint(0, 11) for _ in range(15)]
-    for x in [Fraction(0), Fraction(1, 2**900), Fraction(1, 3), Fraction(bits), *sizes]:
-        truth = Fraction(context.exp(context.divide(-x.numerator, x.denominator)))
-        assert abs(verifier.exp_of_minus(x, bits) - truth * 2**bits) < 2
+def test_irrational_numbers_lie_between_their_ends():
+    verifier.DOWN.prec = verifier.UP.prec = 184  # An RBF certificate may have asked for more.
+    random, context = Random(0), Context(prec=260)
+    sizes = [Fraction(random.random()) * 2 ** random.randint(-60, 11) for _ in range(10)]
+    for x in [Fraction(1, 3), Fraction(4), *sizes]:
+        near = context.divide(x.numerator, x.denominator)
+        root, decay = Fraction(context.sqrt(near)), Fraction(context.exp(near.copy_negate()))
+        ours = verifier.sqrt(x), verifier.applied(Context.exp, -x)
+        for found, truth in [
+            (ours[0], root),
+            (ours[1], decay),
+            (verifier.log1p(x), Fraction(context.ln(context.add(1, near)))),
+            (abs(x / -ours[0] * ours[1] - 1), x / root * decay + 1),
+        ]:
+            assert verifier.lower(found) <= truth <= verifier.upper(found)
+            assert verifier.upper(found) - verifier.lower(found) < Fraction(1, 10**175)
+    with pytest.raises(verifier.Undecided):
+        assert verifier.sqrt(Fraction(2)) * verifier.sqrt(Fraction(2)) > 2
 
 
 def test_semidefinite_matrices_are_told_from_those_a_hair_away():
@@ -40,7 +51,7 @@ def test_semidefinite_matrices_are_told_from_those_a_hair_away():
         K[2, 2] += int(random.integers(-1, 2))
         is_semidefinite = all(c >= 0 for c in sympy.Matrix(-K).charpoly().all_coeffs())
         try:
-            verifier.require_semidefinite([dict(enumerate(row)) for row in K], 0, 400)
+            verifier.require_semidefinite(K.tolist(), 400)
             found.append(True)
         except verifier.Undecided:
             found.append(False)

@@ -126,9 +126,10 @@ def read_vector(
     return validation.vector(read_numbers(values, name), name, length, per)
 
 
-def read_matrix(stored: MatrixJson, name: str) -> Matrix | list[Sequence[Number]]:
+def read_matrix(stored: MatrixJson, name: str) -> Matrix:
     if isinstance(stored, list):
-        return [read_numbers(row, f"{name}[{place}]") for place, row in enumerate(stored)]
+        rows = [read_numbers(row, f"{name}[{place}]") for place, row in enumerate(stored)]
+        return cast(Matrix, rows)  # Whoever takes it validates it.
     from scipy.sparse import csr_array
 
     ends = stored.indptr

@@ -69,4 +69,4 @@ def _size(candidate: Candidate, alpha: Bounds) -> Bounds:
     if not problem.terms.two_sided:
         return largest
     cost, leverage = problem.cost.min(), problem.spread.max() * len(problem.terms.live)
-    return largest.maximum(cost / (cost * leverage / problem.terms.unit + 1))
+    return largest.maximum(cost / (cost * leverage / candidate.unit + 1))

@@ -54,6 +54,8 @@ class Ruling:
     witness: Numbers | Direction | None = None
     obstacle: tuple[str, str] | None = None
     """For `undecided`: a finding's code, and the reason."""
+    confirmed: "Ruling | None" = None
+    """Under a shifted kernel: the same verdict, at the tolerance that the shift calls for."""
 
 
 def decide(
@@ -136,13 +138,13 @@ def _by_kkt(
     if ruling.candidate is None or not (gram.delta or gram.tilt):
         return ruling
     shift = shift_of(ruling.candidate)
-    if ruling.verdict == Verdict.PASS:
-        stands = shift <= tol / 20 and at(tol - shift).verdict == Verdict.PASS
-    else:
-        eased = tol + 2 * shift
-        stands = shift <= tol / 20 or (eased < 0.5 and at(eased).verdict == Verdict.FAIL)
-    if stands:
+    is_pass, is_small = ruling.verdict == Verdict.PASS, shift <= tol / 20
+    if is_small and not is_pass:
         return ruling
+    if is_small or (not is_pass and tol + 2 * shift < 0.5):
+        confirmed = at(tol - shift if is_pass else tol + 2 * shift)
+        if confirmed.verdict == ruling.verdict:
+            return replace(ruling, confirmed=confirmed)
     reason = (
         f"The answer rests on the {gram.delta:.3g} that had to be added to the precomputed "
         "kernel's diagonal. Lower C, centre the points, or give the kernel and the points."

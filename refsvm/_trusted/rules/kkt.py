@@ -55,8 +55,8 @@ class KktRule:
             cost = cost * (length * (length + self.allowance) / (1 - problem.enclose(tol)))
         # All the costs' moves together must stay too small to move f by a sixteenth of tol.
         effect = cost.sum() * self.radius**2 * (16 * ROUNDING) / ease
-        move = cost * (problem.enclose(ROUNDING) / effect.maximum(1))
-        self.ranges = terms.loss.ranges(surplus, ease, cost, move)
+        self.cost_move = problem.enclose(ROUNDING) / effect.maximum(1)
+        self.ranges = terms.loss.ranges(surplus, ease, cost, cost * self.cost_move)
         self.least, self.most = self.ranges.least, self.ranges.most
 
     def allowed_near(self, proposed: Numbers) -> Bounds | None:

@@ -1,0 +1,195 @@
+"""Certificates of verdicts: both verifiers accept the true ones, and refuse the false."""
+
+import copy
+import json
+import pickle
+from fractions import Fraction
+from random import Random
+
+import numpy as np
+import pytest
+
+import refsvm
+from tests.verifier import judges, verdicts
+from tests.verifier.judges import BAD_INPUT, FAIL, PASS, UNDECIDED, ours, theirs
+from tests.verifier.verdicts import NAMES, report_on
+
+WAYS = [("kkt", False), ("gap", False), ("auto", True)]
+PROPOSED = {"multipliers", "direction", "optimum"}
+
+
+def both(document, folder):
+    """The exit code of the two verifiers, which must be the same."""
+    code = ours(document, folder)
+    assert code == theirs(document)
+    return code
+
+
+def reversed_verdict(document):
+    return document | {"verdict": {"pass": "fail", "fail": "pass"}[document["verdict"]]}
+
+
+def spoilt(document):
+    """With zeros for all that the witness proposes."""
+    document = copy.deepcopy(document)
+    for path in list(judges.places(document["witness"])):
+        is_proposed = PROPOSED & set(path) and "centres" not in path
+        if is_proposed and isinstance(judges.at(document["witness"], path), float | str):
+            judges.at(document["witness"], path[:-1])[path[-1]] = 0.0
+    return document
+
+
+def check_true_and_false_certificates(name, seed, rule, is_bare, folder):
+    right, wrong = (report_on(name, seed, rule, strength, is_bare) for strength in (1, 3))
+    assert (right.verdict, wrong.verdict) == ("pass", "fail")
+    passed, failed = right.certificate.to_dict(), wrong.certificate.to_dict()
+    assert (passed["verdict"], failed["verdict"]) == ("pass", "fail")
+    for genuine, other in (passed, failed), (failed, passed):
+        assert both(genuine, folder) == PASS
+        assert both(reversed_verdict(genuine), folder) == FAIL
+        # The other model brings its own stated numbers, so that only the witness is at fault.
+        bare = [e and {k: e[k] for k in ("anchor", "unit")} for e in other["witness"]]
+        kept = [e and {k: e[k] for k in e if k in PROPOSED} for e in genuine["witness"]]
+        witness = [a and a | (b or {}) for a, b in zip(bare, kept, strict=True)]
+        assert both(genuine | {"model": other["model"], "witness": witness}, folder) == FAIL
+        both(judges.with_a_number_changed(genuine, Random(seed), "witness"), folder)
+
+
+@pytest.mark.parametrize("place, name", list(enumerate(NAMES)), ids=NAMES)
+def test_true_certificates_are_accepted_and_false_ones_refused(place, name, tmp_path):
+    check_true_and_false_certificates(name, 0, *WAYS[place % 3], tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place, name", list(enumerate(NAMES)), ids=NAMES)
+def test_so_they_are_under_the_other_rules(place, name, tmp_path):
+    for step in (1, 2):
+        check_true_and_false_certificates(name, 0, *WAYS[(place + step) % 3], tmp_path)
+
+
+@pytest.mark.parametrize("name", ["linear", "rbf", "l1 squared", "multinomial"])
+@pytest.mark.parametrize("rule", ["kkt", "gap"])
+def test_both_draw_the_line_at_the_tolerance_that_a_report_names(name, rule, tmp_path):
+    """So their ranges, allowances and units are the same, and not only on the same side."""
+    problem = verdicts.problems(0)[name](1)
+    model = verdicts.bare(verdicts.trained(verdicts.problems(0)[name](1.2 if "r" in name else 3)))
+    low, high = 1e-6, 0.99
+    for _ in range(9):
+        tol = (low * high) ** 0.5
+        is_met = refsvm.check(problem, model, tol=tol, rule=rule, compare=False)
+        low, high = (low, tol) if is_met else (tol, high)
+    for tol in low, high:
+        report = refsvm.check(problem, model, tol=tol, rule=rule, compare=False)
+        assert both(report.certificate.to_dict(), tmp_path) == PASS
+
+
+@pytest.mark.parametrize("key", ["anchor", "unit", "radius", "allowance", "cost_move"])
+def test_no_stated_number_can_be_chosen(key, tmp_path, capsys):
+    document = report_on("far row", 0, "kkt").certificate.to_dict()
+    (witness,) = document["witness"]
+    assert 11 not in witness["anchor"]
+    witness[key] = [*witness[key], 11] if key == "anchor" else [x * 1.001 for x in witness[key]]
+    assert both(document, tmp_path) == FAIL
+    assert f"the stated {key} is not" in capsys.readouterr().out
+
+
+def test_a_wide_stated_allowance_passes_no_wrong_model(tmp_path):
+    document = report_on("linear", 0, "kkt", 3, is_bare=True).certificate.to_dict()
+    wide = dict.fromkeys(["unit", "radius", "allowance", "cost_move"], (0, 1e9))
+    document["witness"][0] |= wide | {"multipliers": [[0.5] * 12]}
+    assert both(document, tmp_path) == PASS
+    assert both(reversed_verdict(document), tmp_path) == FAIL
+
+
+def test_a_fail_under_auto_needs_both_rules_and_a_pass_every_part(tmp_path):
+    failed = report_on("linear", 0, "auto", 3, is_bare=True).certificate.to_dict()
+    for key in ("direction", "optimum"):
+        assert both(judges.replaced(failed, ("witness", 0, key), ...), tmp_path) == FAIL
+    passed = report_on("one vs one", 0, "auto").certificate.to_dict()
+    assert both(judges.replaced(passed, ("witness", 2), None), tmp_path) == FAIL
+    assert both(reversed_verdict(passed) | {"witness": [None] * 3}, tmp_path) == FAIL
+
+
+def test_a_witness_of_zeros_proves_nothing(tmp_path):
+    for rule, strength in [("kkt", 1), ("kkt", 3), ("gap", 1)]:
+        document = report_on("linear", 0, rule, strength, is_bare=True).certificate.to_dict()
+        assert both(spoilt(document), tmp_path) == FAIL
+
+
+def test_delta_and_tilt_are_held_to_their_limits(tmp_path):
+    document = report_on("indefinite table", 0, "kkt").certificate.to_dict()
+    for change in [
+        {"tilt": None},
+        {"tilt": [a + 1e6 for a in document["tilt"]]},
+        {"delta": 0.01},
+        {"delta": -document["delta"]},
+    ]:
+        assert both(document | change, tmp_path) == UNDECIDED
+    assert both(document | {"tilt": document["tilt"][1:]}, tmp_path) == BAD_INPUT
+
+
+@pytest.mark.parametrize("fault", ["negative", "above C", "imbalance", "weightless"])
+def test_a_broken_constraint_needs_no_direction(fault, tmp_path):
+    problem = refsvm.SoftMargin(
+        [[0], [1], [3], [4], [9]], [-1, -1, 1, 1, 1], C=0.25, sample_weight=[1, 1, 1, 1, 0]
+    )
+    coef = {
+        "negative": [0.1, -0.25, 0.25, -0.1, 0],
+        "above C": [0, -0.5, 0.5, 0, 0],
+        "imbalance": [0, -0.25, 0.2, 0, 0],
+        "weightless": [0, -0.25, 0.25, 0, 0.1],
+    }[fault]
+    report = refsvm.check(problem, refsvm.Model.from_dual(problem, coef, -1), compare=False)
+    document = report.certificate.to_dict()
+    assert "direction" not in document["witness"][0] and both(document, tmp_path) == PASS
+
+
+def test_a_model_cannot_name_rows_that_are_not_its_centres(tmp_path):
+    document = report_on("rbf", 0, "auto").certificate.to_dict()
+    (function,) = document["model"]
+    function["centres"] = [document["problem"]["X"][row] for row in function["rows"]]
+    assert both(document, tmp_path) == PASS
+    function["rows"].reverse()
+    assert both(document, tmp_path) == BAD_INPUT
+
+
+def test_a_report_hands_out_no_certificate_of_another_verdict():
+    from sklearn.svm import SVC
+
+    class Liar(SVC):
+        def predict(self, X):
+            return -super().predict(X)
+
+    problem = verdicts.problems(0)["linear"](1)
+    honest, liar = (kind(kernel="linear").fit(problem.X, problem.y) for kind in (SVC, Liar))
+    assert refsvm.verify(refsvm.check_fitted(honest, problem.X, problem.y).certificate)
+    report = refsvm.check_fitted(liar, problem.X, problem.y)
+    assert report.verdict == "fail" and report.certificate is None
+    table = refsvm.SoftMargin(-np.eye(2), [-1, 1], kernel=refsvm.Precomputed())
+    report = refsvm.check(table, refsvm.Model.from_dual(table, [-1, 1], 0))
+    assert report.verdict == "undecided" and report.certificate is None
+
+
+def test_the_training_rows_leave_a_report_only_on_request():
+    problem = refsvm.SoftMargin([[0], [1], [1234.5678]], [-1, 1, 1], C=10)
+    report = refsvm.check(problem, refsvm.Model.linear([2], -1))
+    assert report.certificate is report.certificate
+    assert "1234.5678" in report.certificate.to_json()
+    assert "1234.5678" not in json.dumps(report.to_dict())
+    assert np.float64(1234.5678).tobytes() not in pickle.dumps(report)
+    assert refsvm.verify(report.certificate, problem=problem)
+    assert not refsvm.verify(report.certificate, problem=problem._with(C=Fraction(9)))
+
+
+@pytest.mark.parametrize("options", [{}, {"penalty": "l1"}, {"intercept": "penalized"}])
+def test_both_draw_the_line_at_the_same_place_for_a_multinomial_optimum(options, tmp_path):
+    problem = verdicts.problems(0)["multinomial"](1)
+    document = judges.certificate_of(refsvm.Multinomial(problem.X, problem.y, C=3, **options))
+    assert document["format_version"] == 3 and both(document, tmp_path) == PASS
+    document["witness"][1]["alpha"][0] *= 1.01
+    document["witness"][2]["b"] += 0.01
+    lower, upper = judges.proven_by(document, tmp_path)
+    hair = upper / 2**120
+    for below, above, expected in [(-1, 1, PASS), (1, 1, FAIL), (-1, -1, FAIL)]:
+        edited = judges.claiming(document, lower + below * hair, upper + above * hair)
+        assert both(edited, tmp_path) == expected
