@@ -671,6 +671,10 @@ class Candidate:
             self.margin = across(partial(quantile, given.terms, given.price), [-z for z in self.z])
             self.z = [z + self.margin for z in self.z]
 
+    def objective(self, ease: Number = ZERO) -> Number:
+        paid = self.part.paid([z - ease for z in self.z])
+        return self.penalty + paid - self.margin * self.part.price
+
     def negligible(self, ease: Number) -> Number:
         """A w this short counts as 0."""
         part, rounding = self.part, sqrt(self.anchor_squared) / 2**48
@@ -876,12 +880,11 @@ def greatest_gain(ranges: list[Range], rises: list[Number]) -> Number:
 def gap_conditions(candidate: Candidate, optimum: Optimum, tol: Fraction) -> Iterator[Condition]:
     part, unit, ratio = candidate.part, candidate.unit, candidate.part.l1_ratio
     ease, best = tol * unit, between(optimum.lower, optimum.upper)
-    objective = candidate.penalty + part.paid([z - ease for z in candidate.z])
     allowed = best + 2 * tol * abs(best)
     if candidate.widest > 0:
         length = ease / sqrt(candidate.widest)
         allowed += length * ratio + length * length * (1 - ratio) / 2
-    yield "the objective is near the optimum", objective - candidate.margin * part.price, allowed
+    yield "the objective is near the optimum", candidate.objective(ease), allowed
 
     share, greatest = sqrt(tol), largest(*(abs(x) for f in candidate.f for x in f.values()))
     relative = share * smallest(candidate.size, greatest / (1 + share))
@@ -1109,7 +1112,8 @@ def prove_verdict(certificate: Json, parts: list[Part]) -> str:
 
 def hold_to_the_rule(candidate: Candidate, tol: Fraction, witness: Json, has_kkt: bool) -> None:
     """No verdict rests on the numbers that a certificate states, but they must be true."""
-    complaint, numbers = "the stated {} is not the rule's", {"unit": candidate.unit}
+    complaint = "the stated {} is not that of this model and rule"
+    numbers = {"unit": candidate.unit, "objective": candidate.objective()}
     require(witness["anchor"] == candidate.anchor_rows, complaint.format("anchor"), Unsupported)
     if has_kkt and verdict_on(candidate.primal_constraints(tol))[0] == "pass":
         numbers |= vars(Kkt(candidate, tol))
@@ -1452,7 +1456,7 @@ CERTIFICATE = {
     "problem": PROBLEM,
     "witness": lambda v, place: read(v if isinstance(v, list) else [v], place, [WITNESS]),
 }
-STATED = ("unit", "radius", "allowance", "cost_move")
+STATED = ("unit", "objective", "radius", "allowance", "cost_move")
 FUNCTION = {"coef": [number], "b": number, "centres?": matrix, "rows?": [range(2**62)]}
 EVIDENCE = {
     "anchor": [range(2**62)],

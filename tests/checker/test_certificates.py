@@ -103,8 +103,8 @@ def test_an_indefinite_kernel_cannot_be_certified():
 
 
 def test_a_newer_format_is_named(certificate):
-    with pytest.raises(refsvm.InputError, match="format_version 3"):
-        refsvm.verify(certificate | {"format_version": 3})
+    with pytest.raises(refsvm.InputError, match="format_version 4"):
+        refsvm.verify(certificate | {"format_version": 4})
 
 
 def test_verify_runs_no_solver(tmp_path):

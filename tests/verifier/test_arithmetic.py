@@ -26,7 +26,7 @@ def test_a_decimal_is_read_as_the_nearest_float():
 def test_irrational_numbers_lie_between_their_ends():
     verifier.DOWN.prec = verifier.UP.prec = 184  # An RBF certificate may have asked for more.
     random, context = Random(0), Context(prec=260)
-    sizes = [Fraction(random.random()) * 2 ** random.randint(-60, 11) for _ in range(10)]
+    sizes = [Fraction(random.random() * 2 ** random.randint(-60, 11)) for _ in range(10)]
     for x in [Fraction(1, 3), Fraction(4), *sizes]:
         near = context.divide(x.numerator, x.denominator)
         root, decay = Fraction(context.sqrt(near)), Fraction(context.exp(near.copy_negate()))

@@ -83,7 +83,7 @@ def test_both_draw_the_line_at_the_tolerance_that_a_report_names(name, rule, tmp
         assert both(report.certificate.to_dict(), tmp_path) == PASS
 
 
-@pytest.mark.parametrize("key", ["anchor", "unit", "radius", "allowance", "cost_move"])
+@pytest.mark.parametrize("key", ["anchor", "unit", "objective", "radius", "allowance", "cost_move"])
 def test_no_stated_number_can_be_chosen(key, tmp_path, capsys):
     document = report_on("far row", 0, "kkt").certificate.to_dict()
     (witness,) = document["witness"]

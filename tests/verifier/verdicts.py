@@ -40,7 +40,7 @@ def problems(seed):
         "hinge": lambda strength: refsvm.Hinge(X, y, lam=1 / strength),
         "logistic": of(soft, X, y, loss="logistic"),
         "logistic rbf": of(soft, X, y, loss="logistic", kernel=RBF, intercept="penalized"),
-        "l1": of(soft, X, y, C=0.3, penalty="l1"),
+        "l1": of(soft, X, apart, C=0.4, penalty="l1"),
         "l1 squared": of(soft, X, y, penalty="l1", loss="squared_hinge", intercept="penalized"),
         "l1 logistic": of(soft, X, y, C=3, penalty="l1", loss="logistic"),
         "elastic": of(soft, X, y, penalty="elasticnet", l1_ratio=0.5, intercept="none"),

@@ -37,7 +37,8 @@ from refsvm._trusted.verdict import Verdict
 
 NEWEST_VERSION = 3
 
-STATED = ("unit", "radius", "allowance", "cost_move")
+OF_KKT = ("radius", "allowance", "cost_move")
+STATED = ("unit", "objective", *OF_KKT)
 """The numbers of a rule that a certificate states. No verdict rests on what it says of them."""
 
 NEAR = 1 / 64

@@ -93,6 +93,7 @@ class EvidenceJson(Strict):
 
     anchor: list[Index]
     unit: tuple[Exact, Exact]
+    objective: tuple[Exact, Exact] | None = None
     radius: tuple[Exact, Exact] | None = None
     allowance: tuple[Exact, Exact] | None = None
     cost_move: tuple[Exact, Exact] | None = None

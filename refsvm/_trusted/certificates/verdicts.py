@@ -13,7 +13,7 @@ from refsvm._trusted.arithmetic.ladder import ladder
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import Enclosure, UnseparatedError, enclose_optimum
-from refsvm._trusted.certificates.claim import STATED, Claim, Evidence, VerdictClaim
+from refsvm._trusted.certificates.claim import OF_KKT, Claim, Evidence, VerdictClaim
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.kernels.mercer import nearly_proven_gram
@@ -69,9 +69,9 @@ def anchor_of(problem: EnclosedProblem) -> tuple[int, ...]:
 
 
 def numbers_of(candidate: Candidate, rule: KktRule | None) -> dict[str, Bounds]:
-    """What a certificate states of the rule."""
-    of_kkt = {name: getattr(rule, name) for name in STATED[1:] if rule is not None}
-    return {"unit": candidate.unit} | of_kkt
+    """What a certificate states. The objective ties it to the one model that it was made for."""
+    of_kkt = {name: getattr(rule, name) for name in OF_KKT if rule is not None}
+    return {"unit": candidate.unit, "objective": candidate.objective()} | of_kkt
 
 
 def misstated(evidence: Evidence, candidate: Candidate, rule: KktRule | None) -> str | None:
@@ -111,10 +111,10 @@ def _prove_part(said: VerdictClaim, stored: "_Stored", model: Model) -> None:
     ruling = next(each for each in rulings if each.verdict == verdict)
     assert ruling.candidate is not None
     kkt = ruling.test if isinstance(ruling.test, KktRule) else None
-    if kkt is None and len(evidence.stated) > 1:
+    if kkt is None and evidence.stated.keys() & OF_KKT:
         raise UnsupportedError("it states numbers of kkt, which has no part in this verdict")
     if name := misstated(evidence, ruling.candidate, kkt):
-        raise UnsupportedError(f"the stated {name} is not the rule's")
+        raise UnsupportedError(f"the stated {name} is not that of this model and rule")
 
 
 @dataclass
