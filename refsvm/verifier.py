@@ -878,7 +878,7 @@ def greatest_gain(ranges: list[Range], rises: list[Number]) -> Number:
 
 
 def gap_conditions(candidate: Candidate, optimum: Optimum, tol: Fraction) -> Iterator[Condition]:
-    part, unit, ratio = candidate.part, candidate.unit, candidate.part.l1_ratio
+    unit, ratio = candidate.unit, candidate.part.l1_ratio
     ease, best = tol * unit, between(optimum.lower, optimum.upper)
     allowed = best + 2 * tol * abs(best)
     if candidate.widest > 0:
