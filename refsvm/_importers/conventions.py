@@ -17,8 +17,14 @@ from refsvm._trusted.formulations import (
     ByPairs,
     CrammerSinger,
     Multinomial,
+    NuOneVsOne,
+    NuRegression,
+    NuSoftMargin,
+    OneClass,
+    OneVsOne,
     OneVsRest,
     Problem,
+    Regression,
     SoftMargin,
 )
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
@@ -67,10 +73,6 @@ class Formulation:
         return kind(*data, **{**self.arguments, **unset, **arguments})
 
 
-JOINT = {"cs": Formulation(CrammerSinger), "multinomial": Formulation(Multinomial)}
-"""The problems that train all classes at once, by the word of `--multiclass` for them."""
-
-
 class OwnClassWeighted(OneVsRest):
     """LIBLINEAR and SGD give a class its weight in its own part, and 1 where it is "the rest"."""
 
@@ -83,6 +85,27 @@ class OwnClassWeighted(OneVsRest):
             label: part._with(class_weight={-1: 1.0, 1: self.class_weight[label]})
             for label, part in plain.items()
         }
+
+
+SVM_TYPES = {
+    "c_svc": Formulation(SoftMargin, OneVsOne),
+    "nu_svc": Formulation(NuSoftMargin, NuOneVsOne),
+    "one_class": Formulation(OneClass),
+    "epsilon_svr": Formulation(Regression),
+    "nu_svr": Formulation(NuRegression),
+}
+"""The problem of each kind of model, under LIBSVM's name for it."""
+
+LINEAR_CLASSIFIER = Formulation(SoftMargin, OwnClassWeighted)
+"""LIBLINEAR and SGD train each class against the rest."""
+
+JOINT = {"cs": Formulation(CrammerSinger), "multinomial": Formulation(Multinomial)}
+"""The problems that train all classes at once, by the word of `--multiclass` for them."""
+
+
+def svm_type_of(has_classes: bool, has_nu: bool) -> str:
+    """The key in `SVM_TYPES`, for a model whose file does not say whether nu or C trained it."""
+    return (("c_svc", "nu_svc") if has_classes else ("epsilon_svr", "nu_svr"))[has_nu]
 
 
 def link_of(problem: Problem | Formulation) -> Link | None:

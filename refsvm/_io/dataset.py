@@ -119,6 +119,11 @@ class Dataset:
         )
 
     @property
+    def has_indices(self) -> bool:
+        """Whether the file lists features by index, so that the last ones may be absent."""
+        return self.format == "svmlight" and not self.precomputed
+
+    @property
     def top(self) -> str:
         """The place of the first row, for a message about all of them."""
         return self.source if self.format == "npz" else f"{self.source}, line {self.lines[0]}"
@@ -164,7 +169,7 @@ class Dataset:
 
     def _format_phrases(self) -> list[str]:
         phrases = [self.format, "gzip" if self.gzip else None, self.encoding]
-        if self.format == "svmlight" and not self.precomputed:
+        if self.has_indices:
             phrases.append(f"indices from {self.first_index}")
         if self.format == "csv":
             phrases += [

@@ -9,35 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
-from refsvm._importers.conventions import Formulation, named_kernel
+from refsvm._importers.conventions import SVM_TYPES, Formulation, named_kernel
+from refsvm._importers.formats.model_file import Aligned, ModelFile
 from refsvm._importers.labels import Label
-from refsvm._importers.matching import RowIndex
+from refsvm._importers.loaded import Functions, by_pair
 from refsvm._io.dataset import Dataset, common_columns
 from refsvm._io.report import Finding
 from refsvm._text import quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
-from refsvm._trusted.formulations import (
-    NuOneVsOne,
-    NuRegression,
-    NuSoftMargin,
-    OneClass,
-    OneVsOne,
-    Regression,
-    SoftMargin,
-)
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.kernels.sigmoid import NOT_MERCER
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.probabilities import Platt
-
-SVM_TYPES = {
-    "c_svc": Formulation(SoftMargin, OneVsOne),
-    "nu_svc": Formulation(NuSoftMargin, NuOneVsOne),
-    "one_class": Formulation(OneClass),
-    "epsilon_svr": Formulation(Regression),
-    "nu_svr": Formulation(NuRegression),
-}
-"""The problem of each kind of model, under LIBSVM's name for it."""
 
 ONE_CLASS = (1, -1)
 """The labels of an inlier and of an outlier."""
@@ -104,28 +87,42 @@ def platt_of_pairs(coefficients: Iterable[Floats], labels: Sequence[Label]) -> P
     return Platt(np.array([by_pair[pair] for pair in sorted(by_pair)]))
 
 
-def on_common_columns(
-    data: Dataset, vectors: FloatMatrix, first_index: int, index: type[RowIndex], digits: int
-) -> tuple[FloatMatrix, FloatMatrix, tuple[str, ...]]:
-    """X and the vectors on the same columns, and a note if X's indices were moved for that.
+class IndexedFile(ModelFile):
+    """A file that writes each support vector as index:value pairs, as LIBSVM and SVMlight do."""
 
-    Some tools renumber features as they read them. So where the vectors are not all rows, the
-    numbering under which most of them are is taken, or else the one that needs least padding.
-    """
+    first_index: int
+    kernel_type: str
+    parameters: tuple[float | None, float | None, float | None]
+    """The kernel's gamma, degree and coef0."""
+    vectors: FloatMatrix
+    expansions: list[Expansion]
+    classes: Sequence[Label]
+    """The labels that the functions predict, in the file's order. A regression has none."""
 
-    def shifted(shift: int) -> tuple[FloatMatrix, FloatMatrix, tuple[str, ...]]:
+    def functions(self) -> Functions:
+        return self.functions_on(self.vectors, self.vectors.shape[1])
+
+    def functions_on(self, vectors: FloatMatrix | Indices, width: int) -> Functions:
+        kernel = stored_kernel(self.place, self.kernel_type, *self.parameters)
+        return by_pair([x.function(kernel, vectors, width) for x in self.expansions], self.classes)
+
+    def aligned(self, data: Dataset) -> Aligned:
+        """Some tools renumber features as they read them.
+
+        So where the vectors are not all rows, the numbering under which most of them are is taken,
+        or else the one that needs least padding.
+        """
+
+        def merit(shift: int) -> tuple[int, int]:
+            X, vectors = common_columns(data, self.vectors, self.first_index, shift)
+            rows = self.row_index(X, self.digits[0])
+            return sum(key in rows.rows for key in rows.keys(vectors)), -X.shape[1]
+
+        shift = 0 if merit(0)[0] == self.vectors.shape[0] else max((0, 1, -1), key=merit)
+        X, vectors = common_columns(data, self.vectors, self.first_index, shift)
         note = (
             f"the model's feature indices are {'above' if shift > 0 else 'below'} the "
             f"data's by 1, so the data's index 1 is read as the model's {1 + shift}. "
             "To predict, the model needs data that is numbered as it is"
         )
-        return *common_columns(data, vectors, first_index, shift), (note,) * abs(shift)
-
-    def merit(choice: tuple[FloatMatrix, FloatMatrix, tuple[str, ...]]) -> tuple[int, int]:
-        rows = index(choice[0], digits)
-        return sum(key in rows.rows for key in rows.keys(choice[1])), -choice[0].shape[1]
-
-    as_written = shifted(0)
-    if merit(as_written)[0] == vectors.shape[0]:
-        return as_written
-    return max([as_written, shifted(1), shifted(-1)], key=merit)
+        return Aligned(X, self.functions_on(vectors, X.shape[1]), (note,) * abs(shift))

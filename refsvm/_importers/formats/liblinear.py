@@ -1,36 +1,33 @@
 """LIBLINEAR's model files."""
 
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import Formulation, OwnClassWeighted, link_of
-from refsvm._importers.formats.model_file import SAME_DATA, Aligned, ModelFile, require_points
-from refsvm._importers.formats.text import ModelText, opens_with, split_model
-from refsvm._importers.loaded import Export, Functions, by_class, by_pair
+from refsvm._importers.conventions import JOINT, LINEAR_CLASSIFIER, SVM_TYPES, link_of
+from refsvm._importers.formats.model_file import Aligned, ModelFile
+from refsvm._importers.formats.text import ModelText, finite_numbers, opens_with, split_model
+from refsvm._importers.loaded import Functions, by_class, by_pair
 from refsvm._io.dataset import Dataset
-from refsvm._io.matrices import widened
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
-from refsvm._trusted.formulations import CrammerSinger, OneClass, Regression, SoftMargin
 from refsvm._trusted.model import Model
 
-_CLASSIFIER, _REGRESSION = Formulation(SoftMargin, OwnClassWeighted), Formulation(Regression)
+_REGRESSION = SVM_TYPES["epsilon_svr"]
 _SOLVERS = {
-    "L2R_LR": _CLASSIFIER.stating(loss="logistic"),
-    "L2R_L2LOSS_SVC_DUAL": _CLASSIFIER.stating(loss="squared_hinge"),
-    "L2R_L2LOSS_SVC": _CLASSIFIER.stating(loss="squared_hinge"),
-    "L2R_L1LOSS_SVC_DUAL": _CLASSIFIER.stating(loss="hinge"),
-    "MCSVM_CS": Formulation(CrammerSinger),
-    "L1R_L2LOSS_SVC": _CLASSIFIER.stating(loss="squared_hinge", penalty="l1"),
-    "L1R_LR": _CLASSIFIER.stating(loss="logistic", penalty="l1"),
-    "L2R_LR_DUAL": _CLASSIFIER.stating(loss="logistic"),
+    "L2R_LR": LINEAR_CLASSIFIER.stating(loss="logistic"),
+    "L2R_L2LOSS_SVC_DUAL": LINEAR_CLASSIFIER.stating(loss="squared_hinge"),
+    "L2R_L2LOSS_SVC": LINEAR_CLASSIFIER.stating(loss="squared_hinge"),
+    "L2R_L1LOSS_SVC_DUAL": LINEAR_CLASSIFIER.stating(loss="hinge"),
+    "MCSVM_CS": JOINT["cs"],
+    "L1R_L2LOSS_SVC": LINEAR_CLASSIFIER.stating(loss="squared_hinge", penalty="l1"),
+    "L1R_LR": LINEAR_CLASSIFIER.stating(loss="logistic", penalty="l1"),
+    "L2R_LR_DUAL": LINEAR_CLASSIFIER.stating(loss="logistic"),
     "L2R_L2LOSS_SVR": _REGRESSION.stating(loss="squared_epsilon_insensitive"),
     "L2R_L2LOSS_SVR_DUAL": _REGRESSION.stating(loss="squared_epsilon_insensitive"),
     "L2R_L1LOSS_SVR_DUAL": _REGRESSION.stating(loss="epsilon_insensitive"),
-    "ONECLASS_SVM": Formulation(OneClass),
+    "ONECLASS_SVM": SVM_TYPES["one_class"],
 }
 """The problem of each solver_type."""
 
@@ -47,17 +44,17 @@ class LiblinearFile(ModelFile):
 
     def read(self, stored: bytes) -> None:
         text = split_model(stored, self.place, _KEYWORDS, "w")
-        solver = text.choice("solver_type", _SOLVERS)
+        solver = text["solver_type"].choice(_SOLVERS)
         formulation = _SOLVERS[solver]
         is_joint, self._is_one_class = solver == "MCSVM_CS", solver == "ONECLASS_SVM"
-        self._link = link_of(formulation)
+        self.link = link_of(formulation)
         self.labels, count = text.classes(has_labels=formulation.takes("class_weight"))
-        (features,), bias = text.integers("nr_feature", 1, least=0), text.number("bias")
+        features, bias = text["nr_feature"].integer(), text["bias"].number()
         # A bias that is not negative is one more feature, whose weights are the last line.
         text.require_body(features + (bias >= 0), "weight line")
         table = _table(text, 1 if count == 2 and not is_joint else count)
         last = table[features] if bias >= 0 else np.zeros(table.shape[1])
-        rho = Fraction(text.number("rho") if self._is_one_class else 0)
+        rho = Fraction(text["rho"].number() if self._is_one_class else 0)
         self._weights = np.ascontiguousarray(table[:features].T)
         self._intercepts = [Fraction(bias) * Fraction(each) - rho for each in last.tolist()]
         if self._is_one_class:
@@ -77,46 +74,33 @@ class LiblinearFile(ModelFile):
         return opens_with(stored, rb"(?m)^[ \t]*solver_type[ \t]")
 
     def functions(self) -> Functions:
-        return self._functions(self._weights)
-
-    def export(self) -> Export:
-        return replace(super().export(), link=self._link)
-
-    def aligned(self, data: Dataset) -> Aligned:
-        """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""
-        require_points(data)
-        ours, theirs, notes = data.X.shape[1], self._weights.shape[1], []
-        data.require_known_columns(theirs)
-        if data.format == "svmlight" and data.first_index == 0:
-            notes.append("LIBLINEAR has no index 0, so the data's index 0 is read as its feature 1")
-        if ours != theirs:
-            message = f"has {counted(theirs, 'feature')}, and {data.source} has {ours:,}"
-            # Indices are written only for values other than 0, so either may lack the last ones.
-            if data.format != "svmlight" and ours < theirs:
-                raise InputError(f"{self.place}: {message}. {SAME_DATA}")
-            notes.append(f"the model {message}; the missing ones are taken as 0")
-        width = max(ours, theirs)
-        weights = np.pad(self._weights, [(0, 0), (0, width - theirs)])
-        return Aligned(widened(data.X, width), self._functions(weights), tuple(notes))
-
-    def _functions(self, weights: Floats) -> Functions:
         """A lone function of two classes is positive for the first in the file."""
-        functions = list(map(Model.linear, weights, self._intercepts))
+        functions = list(map(Model.linear, self._weights, self._intercepts))
         if self._is_one_class:
             return {None: functions[0]}
         if len(functions) == len(self.labels):
             return by_class(functions, self.labels)
         return by_pair(functions, [*map(float, self.labels)])
 
+    def aligned(self, data: Dataset) -> Aligned:
+        """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""
+        ours, theirs, notes = data.X.shape[1], self._weights.shape[1], []
+        if data.has_indices and data.first_index == 0:
+            notes.append("LIBLINEAR has no index 0, so the data's index 0 is read as its feature 1")
+        if ours != theirs:
+            message = f"has {counted(theirs, 'feature')}, and {data.source} has {ours:,}"
+            notes.append(f"the model {message}; the missing ones are taken as 0")
+        return self.widened_to(self.with_columns(data, theirs, may_be_wider=True), *notes)
+
 
 def _table(text: ModelText, width: int) -> Floats:
     """The weights, with a row for each feature and a column for each function."""
-    values: list[float] = []
+    values = []
     for number, line in text.body:
         if len(words := line.split()) != width:
             raise InputError(
                 f"{text.place}, line {number}: has {counted(len(words), 'weight')}, "
                 f"and this model needs {width:,} on each line."
             )
-        values += text.line_numbers(number, words)
+        values.append(finite_numbers(words, f"{text.place}, line {number}:"))
     return np.array(values, dtype=np.float64).reshape(len(text.body), width)

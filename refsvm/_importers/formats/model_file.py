@@ -24,13 +24,14 @@ from refsvm._importers.loaded import (
 from refsvm._importers.matching import ALL_DIGITS, REORDERED, RowIndex, on_rows
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.matrices import widened
-from refsvm._io.model_json import SavedModel
+from refsvm._io.model_json import SavedModel, widened_model
 from refsvm._io.report import Finding
 from refsvm._text import counted, flag, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.formulations import HardMargin, Multinomial, Problem, SoftMargin
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.rules.probabilities import Link
 
 SAME_DATA = "Give the data that it was trained on."
 _NEVER_GUESSED = {"C": "-C 1", "nu": "-n 0.5", "epsilon": "-p 0.1"}
@@ -90,8 +91,12 @@ class ModelFile(ABC):
     float32_numbers: Literal["vectors", "all"] | None = None
     first_index: int | None = None
     """A format has one if it numbers its features, and then goes with data of any width."""
+    n_features: int | None = None
+    """A format has this if it records the number, and then refuses data of another width."""
+    is_precomputed = False
     is_linear_solver = False
     step_limit: int | None = None
+    link: Link | None = None
 
     def __init__(self, stored: bytes, place: str) -> None:
         self.place, self.description = place, f"{self.tool} model"
@@ -110,14 +115,20 @@ class ModelFile(ABC):
 
     @abstractmethod
     def functions(self) -> Functions:
-        """They are on the file's own columns. A kernel that refsvm lacks raises UndecidedError."""
+        """The functions on the file's own columns. Raises UndecidedError for an unknown kernel."""
 
-    @abstractmethod
-    def aligned(self, data: Dataset) -> Aligned: ...
+    def aligned(self, data: Dataset) -> Aligned:
+        return Aligned(self.features(data), self.functions())
 
     def export(self) -> Export:
-        has_any_width = self.first_index is not None
-        return Export(labels=self.labels, step_limit=self.step_limit, has_any_width=has_any_width)
+        return Export(
+            labels=self.labels,
+            link=self.link,
+            step_limit=self.step_limit,
+            has_any_width=self.first_index is not None,
+            digits=self.digits,
+            row_index=self.row_index,
+        )
 
     def saved(self) -> SavedModel:
         """The model, to be applied to the `features` of new rows."""
@@ -125,11 +136,9 @@ class ModelFile(ABC):
             raise self.refusal
         if len(self.labels) == 1:
             raise InputError(f"{self.place}: has only one class, so it holds no function.")
-        export = replace(self.export(), digits=self.digits, row_index=self.row_index)
-        model = exported(self.functions(), export)
-        first = model._functions[0]
-        layout = Layout(first.n_features, self.first_index, precomputed=first.kernel._is_table)
-        return SavedModel(model, layout)
+        model = exported(self.functions(), self.export())
+        width = model._functions[0].n_features
+        return SavedModel(model, Layout(width, self.first_index, precomputed=self.is_precomputed))
 
     def loaded(self) -> Model | MulticlassModel | PipelineModel:
         """The model, with any steps that come before it."""
@@ -137,11 +146,27 @@ class ModelFile(ABC):
 
     def features(self, data: Dataset) -> FloatMatrix:
         """New rows, as the model takes them."""
-        return data.X
+        return data.X if self.n_features is None else self.with_columns(data, self.n_features)
+
+    def with_columns(self, data: Dataset, width: int, *, may_be_wider: bool = False) -> FloatMatrix:
+        """X with at least `width` columns. Only data with indices may lack the last ones."""
+        data.require_known_columns(width)
+        ours = data.X.shape[1]
+        if (ours > width and not may_be_wider) or (ours < width and not data.has_indices):
+            has = counted(width, "column" if data.precomputed else "feature")
+            raise InputError(
+                f"{self.place}: has {has}, and {data.source} has {ours:,}. {SAME_DATA}"
+            )
+        return widened(data.X, max(ours, width))
+
+    def widened_to(self, X: FloatMatrix, *notes: str) -> Aligned:
+        """X with the model's functions, which are given zeros for its further columns."""
+        functions = {key: widened_model(f, X.shape[1]) for key, f in self.functions().items()}
+        return Aligned(X, functions, notes)
 
     def data_hints(self) -> dict[str, object]:
         """Arguments of `read_data` that the model settles."""
-        return {}
+        return {"precomputed": self.is_precomputed}
 
     def expect(self, flags: Mapping[str, object]) -> None:
         """Take the kind of problem from the user's flags, where the file leaves it open."""
@@ -177,6 +202,8 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, object], tol: flo
         file.settle(data, given)
     if isinstance(file.formulation, Finding):
         return Imported(problem="this kind of model", obstacle=file.formulation)
+    if data.precomputed and not file.is_precomputed:
+        raise InputError(f"{data.source}: holds a precomputed kernel, and the model has its own.")
     aligned, export = file.aligned(data), file.export()
     formulation = _hard_or_soft(file, file.formulation, given)
     stated = {name: value for name, value in given.items() if value is not None}
@@ -193,23 +220,6 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, object], tol: flo
         notes += filter(None, [*slope_notes(model, export.link), changed_answer(model, aligned.X)])
     rivals = {flags: partial(under, rival, stated) for flags, rival in file.rivals.items()}
     return replace(imported, notes=(*aligned.notes, *notes), doubt=file.doubt, rivals=rivals)
-
-
-def require_points(data: Dataset) -> None:
-    if data.precomputed:
-        raise InputError(f"{data.source}: holds a precomputed kernel, and the model has its own.")
-
-
-def with_columns(data: Dataset, width: int, place: str) -> FloatMatrix:
-    """X for a model that records its number of features. svmlight data may lack the last ones."""
-    require_points(data)
-    data.require_known_columns(width)
-    ours = data.X.shape[1]
-    if ours > width or (ours < width and data.format != "svmlight"):
-        raise InputError(
-            f"{place}: has {counted(width, 'feature')}, and {data.source} has {ours:,}. {SAME_DATA}"
-        )
-    return widened(data.X, width)
 
 
 def _imported(
@@ -270,10 +280,8 @@ def _problem(
     y: Labels | None,
     arguments: Mapping[str, object],
 ) -> Problem:
-    function, stated = (
-        next(iter(aligned.functions.values())),
-        {**formulation.arguments, **arguments},
-    )
+    function = next(iter(aligned.functions.values()))
+    stated = {**formulation.arguments, **arguments}
     for name in _NEVER_GUESSED:
         if formulation.takes(name) and name not in stated:
             raise InputError(

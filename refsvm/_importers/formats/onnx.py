@@ -11,9 +11,16 @@ import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers import float32
-from refsvm._importers.conventions import JOINT, Formulation, OwnClassWeighted, scaled
+from refsvm._importers.conventions import (
+    JOINT,
+    LINEAR_CLASSIFIER,
+    SVM_TYPES,
+    Formulation,
+    scaled,
+    svm_type_of,
+)
 from refsvm._importers.formats.expansions import ONE_CLASS, formulation_of
-from refsvm._importers.formats.model_file import Aligned, ModelFile, with_columns
+from refsvm._importers.formats.model_file import Aligned, ModelFile
 from refsvm._importers.formats.onnx_graph import RESHAPING, Graph, Operator, described
 from refsvm._importers.formats.onnx_operators import MODELS, Core, checked, cores_of
 from refsvm._importers.formats.onnx_steps import EarlierSteps, LaterSteps
@@ -30,14 +37,7 @@ from refsvm._io.dataset import Dataset
 from refsvm._io.report import Finding
 from refsvm._text import counted, flag, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Matrix
-from refsvm._trusted.formulations import (
-    LOSSES,
-    OneClass,
-    OneVsOne,
-    OneVsRest,
-    Regression,
-    SoftMargin,
-)
+from refsvm._trusted.formulations import LOSSES, OneVsRest, SoftMargin
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.probabilities import Logistic, Softmax
@@ -91,7 +91,7 @@ class OnnxFile(ModelFile):
             raise _ensemble(kinds[-1])
         self._cores = _in_order(graph, cores_of(graph))
         core, self._later = self._cores[0], _later_operators(graph, self._cores)
-        self._width, self.steps = core.functions[0].n_features, _earlier_steps(graph, core)
+        self.n_features, self.steps = core.functions[0].n_features, _earlier_steps(graph, core)
         after = {each.name for each in self._later}
         self._takes_sign = not core.labels and "Sign" in after
         self._is_one_class = bool(core.kernel_type) and (
@@ -108,7 +108,7 @@ class OnnxFile(ModelFile):
         self.is_linear_solver = not core.kernel_type
         self.float32_numbers = None if core.dtype == np.float64 else "all"
         self.expect({})
-        size = counted(self._width, "feature")
+        size = counted(core.functions[0].n_features, "feature")
         if core.kernel_type:
             vectors = counted(sum(each.n_vectors for each in self._cores), "support vector")
             size = f"{core.kernel_type} kernel, {vectors}"
@@ -126,8 +126,7 @@ class OnnxFile(ModelFile):
         core, has_nu = self._cores[0], flags.get("nu") is not None
         self._multiclass = flags.get("multiclass")
         if core.kernel_type:
-            kinds = ("c_svc", "nu_svc") if self.labels else ("epsilon_svr", "nu_svr")
-            kind = "one_class" if self._is_one_class else kinds[has_nu]
+            kind = "one_class" if self._is_one_class else svm_type_of(bool(self.labels), has_nu)
             self.formulation = formulation_of(kind, core.kernel_type)
             is_one_vs_rest = len(self._cores) > 1 and not self._is_pairwise
             if is_one_vs_rest and isinstance(self.formulation, Formulation):
@@ -136,12 +135,11 @@ class OnnxFile(ModelFile):
                 )
             super().expect(flags)
         elif self._takes_sign and has_nu:
-            self.formulation, self._is_one_class = Formulation(OneClass), True
+            self.formulation, self._is_one_class = SVM_TYPES["one_class"], True
         else:
             self._has_classes |= flags.get("loss") in LOSSES
-            family = OneVsOne if self._is_pairwise else OwnClassWeighted
-            classifier = Formulation(SoftMargin, family)
-            self.formulation = classifier if self._has_classes else Formulation(Regression)
+            classifier = SVM_TYPES["c_svc"] if self._is_pairwise else LINEAR_CLASSIFIER
+            self.formulation = classifier if self._has_classes else SVM_TYPES["epsilon_svr"]
 
     def settle(self, data: Dataset, given: Mapping[str, object]) -> None:
         """A linear operator names no problem. The first that fits the flags is assumed."""
@@ -206,7 +204,7 @@ class OnnxFile(ModelFile):
         # Of two classes, SVMClassifier scores the second label first, and the others the first.
         is_rising = len(labels) != 2 or sorted(labels) == [*labels]
         has_f_first = is_rising == (core.name == "SVMClassifier")
-        export = Export(labels=labels, link=link, first_signs=[1 if has_f_first else -1])
+        export = replace(super().export(), link=link, first_signs=[1 if has_f_first else -1])
         is_passed_on = all(x.name in (*RESHAPING, "Cast", "ZipMap", "Sign") for x in self._later)
         if is_passed_on and core.transform == "NONE" and core.name != "LinearClassifier":
             return export
@@ -222,7 +220,7 @@ class OnnxFile(ModelFile):
 
     def aligned(self, data: Dataset) -> Aligned:
         if self.steps is None:
-            return Aligned(self.features(data), self.functions())
+            return super().aligned(data)
         X, blur = self.steps.with_blur(self._inputs(data, self.steps))
         note = (
             f"the model is judged on the rows that onnxruntime makes with the graph's own steps "
@@ -236,11 +234,11 @@ class OnnxFile(ModelFile):
 
     def features(self, data: Dataset) -> FloatMatrix:
         if self.steps is None:
-            return with_columns(data, self._width, self.place)
+            return super().features(data)
         return self.steps.transform(self._inputs(data, self.steps))
 
     def _inputs(self, data: Dataset, steps: EarlierSteps) -> Dataset:
-        return replace(data, X=with_columns(data, steps.n_columns or data.X.shape[1], self.place))
+        return replace(data, X=self.with_columns(data, steps.n_columns or data.X.shape[1]))
 
     def _read_labels(self) -> Sequence[Label]:
         """Where ArgMax chooses the class, its labels are in the table that the choice indexes."""

@@ -1,21 +1,30 @@
-"""The files that OpenCV's SVM saves, from version 2.4 on."""
+"""The files that OpenCV's SVM saves, from version 2.4 on, in XML, YAML or JSON.
 
+Entities, aliases and tags are never expanded or run: the parsers only report what they meet.
+OpenCV's own FileStorage is not used, because a deeply nested file crashes the process in it.
+"""
+
+from __future__ import annotations
+
+import base64
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
 from math import comb
+from xml.parsers import expat
 
 import numpy as np
 
-from refsvm._errors import UndecidedError
+from refsvm._errors import InputError, UndecidedError
 from refsvm._importers import float32
 from refsvm._importers.formats.expansions import Expansion, formulation_of, stored_kernel
-from refsvm._importers.formats.model_file import Aligned, ModelFile, with_columns
-from refsvm._importers.formats.opencv_storage import Node, read_storage
-from refsvm._importers.formats.text import opens_with
+from refsvm._importers.formats.model_file import ModelFile
+from refsvm._importers.formats.text import Field, finite_numbers, opens_with
 from refsvm._importers.loaded import Functions, by_pair
-from refsvm._io.dataset import Dataset
-from refsvm._text import counted, quoted
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats
+from refsvm._io.files import decode_lines
+from refsvm._text import counted, printable, quoted
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.model import Model
 
 _SETTINGS = {
@@ -38,6 +47,44 @@ _KERNEL_PARAMETERS = {
 _ONE_CLASS = (1, 0)
 """OpenCV's labels for an inlier and an outlier."""
 
+DEEPEST = 16
+"""An SVM's file goes 6 levels deep."""
+
+_BASE64 = "$base64$"
+"""It starts an encoded array in JSON. The other two readers put it where their formats say so."""
+_BINARY_TYPES = {b"i": "<i4", b"f": "<f4", b"d": "<f8"}
+
+
+@dataclass(eq=False)
+class Node(Field):
+    """An element, a mapping or a sequence. XML, YAML and JSON are all read into a tree of these."""
+
+    items: list[Node] = field(default_factory=list)
+    fields: dict[str, Node] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Node:
+        if name not in self.fields:
+            raise self.error(f'{quoted(self.name)} has no "{name}". It is damaged or cut short')
+        return self.fields[name]
+
+    def values(self, count: int) -> list[str]:
+        """In an encoded array, the first 24 bytes name the type of the numbers that follow."""
+        if self.words and self.words[0].startswith(_BASE64):
+            try:
+                data = base64.b64decode("".join(self.words).removeprefix(_BASE64))
+                kind = _BINARY_TYPES[data[:24].strip().removeprefix(b"1")]
+                self.words = list(map(repr, np.frombuffer(data[24:], kind).tolist()))
+            except (ValueError, KeyError):
+                raise self.error(f"the base64 of {quoted(self.name)} is damaged") from None
+        return super().values(count)
+
+    def numbers(self, count: int) -> Floats:
+        return finite_numbers(self.values(count), f"{self.where} in {quoted(self.name)},")
+
+    def sequence(self, count: int) -> list[Node]:
+        self.require(count, len(self.items))
+        return self.items
+
 
 class OpencvFile(ModelFile):
     format, tool, opening = "opencv", "OpenCV", '"<?xml" or "%YAML"'
@@ -46,7 +93,7 @@ class OpencvFile(ModelFile):
     tighter = "a TermCriteria epsilon of 1e-6"
 
     def read(self, stored: bytes) -> None:
-        svm = _only_svm(read_storage(stored, self.place))
+        svm = _only_svm(_read_storage(stored, self.place))
         self._type = svm["svm_type" if "svm_type" in svm.fields else "svmType"].choice(_SETTINGS)
         self._kernel_type = kernel_type = svm["kernel"]["type"].choice(_KERNEL_PARAMETERS)
         self._parameters = [
@@ -57,11 +104,13 @@ class OpencvFile(ModelFile):
             raise UndecidedError(
                 "The model takes only some of the data's columns (var_idx), which is out of scope."
             )
-        self.labels = _labels(svm) if self._type.endswith("SVC") else []
+        if self._type.endswith("SVC"):
+            self.labels = svm["class_labels"]["data"].labels(svm["class_count"].integer(least=1))
         self.assumed = dict(self._recorded(svm))
         if "iterations" in svm.fields.get("term_criteria", svm).fields:
             self.step_limit = svm["term_criteria"]["iterations"].integer(least=-1) or None
         self._vectors = _vectors(svm)
+        self.n_features = self._vectors.shape[1]
         self._expansions = list(self._read_expansions(svm["decision_functions"]))
         # A linear model has w itself as the one vector of each function.
         self._has_weights = kernel_type == "LINEAR" and all(
@@ -88,12 +137,6 @@ class OpencvFile(ModelFile):
             for each in self._expansions
         ]
         return by_pair(functions, _ONE_CLASS if self._type == "ONE_CLASS" else self.labels)
-
-    def aligned(self, data: Dataset) -> Aligned:
-        return Aligned(self.features(data), self.functions())
-
-    def features(self, data: Dataset) -> FloatMatrix:
-        return with_columns(data, self._vectors.shape[1], self.place)
 
     def _recorded(self, svm: Node) -> Iterator[tuple[str, tuple[object, str]]]:
         """Unlike the other tools, OpenCV saves how the model was trained."""
@@ -137,14 +180,6 @@ def _only_svm(storage: Node) -> Node:
     return found[0]
 
 
-def _labels(svm: Node) -> list[int]:
-    node = svm["class_labels"]["data"]
-    labels = node.integers(svm["class_count"].integer(least=1), least=-(2**31)).tolist()
-    if len(set(labels)) < len(labels):
-        raise node.error("a label appears twice")
-    return labels
-
-
 def _vectors(svm: Node) -> Floats:
     """OpenCV holds them in float32, and writes enough digits to get those back."""
     node, width = svm["support_vectors"], svm["var_count"].integer(least=1)
@@ -154,3 +189,96 @@ def _vectors(svm: Node) -> Floats:
     if not np.isfinite(vectors).all():
         raise node.error("a support vector is too large for float32")
     return vectors.astype(np.float64)
+
+
+def _read_storage(data: bytes, place: str) -> Node:
+    """The node whose fields are the objects in the file."""
+    lines, _ = decode_lines(data, place)
+    text, root = "\n".join(lines), Node(place, 1, "the file")
+    if text.lstrip().startswith("<"):
+        _read_xml(text, [root])
+        return root["opencv_storage"]
+    _read_yaml(text, [root])
+    return root.sequence(1)[0]
+
+
+def _open(stack: list[Node], line: int, name: str | None) -> None:
+    """Begin a field of the innermost node, or without a name its next item."""
+    parent = stack[-1]
+    node = Node(parent.place, line, parent.name if name is None else name)
+    if len(stack) > DEEPEST:
+        raise node.error(f"is nested more than {DEEPEST} levels deep, which no model is")
+    if name is None:
+        parent.items.append(node)
+    elif parent.fields.setdefault(name, node) is not node:
+        raise node.error(f"{quoted(name)} appears twice")
+    stack.append(node)
+
+
+def _read_xml(text: str, stack: list[Node]) -> None:
+    parser, place, body = expat.ParserCreate(), stack[0].place, text.lstrip()
+    skipped = text.count("\n", 0, len(text) - len(body))
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        _open(stack, parser.CurrentLineNumber + skipped, None if tag == "_" else tag)
+        if attributes.get("type_id") == "binary":
+            stack[-1].words.append(_BASE64)
+
+    def end(_: str) -> None:
+        node = stack.pop()
+        node.words = "".join(node.words).strip().strip('"').split()
+
+    def refuse(*_: object) -> None:
+        raise InputError(
+            f"{place}, line {parser.CurrentLineNumber + skipped}: has a DOCTYPE, which OpenCV "
+            "does not write. Entities are never expanded."
+        )
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = lambda piece: stack[-1].words.append(piece)
+    parser.StartDoctypeDeclHandler = refuse
+    try:
+        parser.Parse(body, True)
+    except expat.ExpatError as error:
+        raise InputError(
+            f"{place}, line {error.lineno + skipped}: the XML is damaged or cut short: "
+            f"{expat.ErrorString(error.code)}."
+        ) from None
+
+
+def _read_yaml(text: str, stack: list[Node]) -> None:
+    import yaml
+
+    # OpenCV spells the version, and pairs inside braces, in ways of its own.
+    text = re.sub(r"(?m)^%YAML.*", "", text)
+    text = re.sub(r"([{,]\s*\w+):(?=\S)", r"\1: ", text)
+    place, in_mapping, key = stack[0].place, [False], None
+    try:
+        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            if isinstance(event, yaml.AliasEvent):
+                raise InputError(
+                    f"{place}, line {line}: has an alias, which OpenCV does not write. "
+                    "Aliases are never expanded."
+                )
+            if isinstance(event, yaml.CollectionStartEvent):
+                _open(stack, line, key)
+                in_mapping.append(isinstance(event, yaml.MappingStartEvent))
+                key = None
+            elif isinstance(event, yaml.CollectionEndEvent):
+                del stack[-1], in_mapping[-1]
+                key = None
+            elif isinstance(event, yaml.ScalarEvent):
+                word = _BASE64 * (event.tag == "tag:yaml.org,2002:binary") + event.value
+                if in_mapping[-1] and key is None:
+                    key = word
+                elif in_mapping[-1] or word.startswith(_BASE64):
+                    _open(stack, line, key)
+                    stack.pop().words, key = [word], None
+                else:
+                    stack[-1].words.append(word)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = printable(getattr(error, "problem", None) or getattr(error, "reason", ""))
+        where = f"{place}, line {mark.line + 1}" if mark else place
+        raise InputError(f"{where}: the YAML is damaged or cut short: {cause}.") from None

@@ -3,26 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from refsvm._errors import InputError
-from refsvm._importers.conventions import JOINT, Formulation, link_of
-from refsvm._importers.formats.model_file import SAME_DATA, Aligned, ModelFile, require_points
+from refsvm._importers.conventions import JOINT, SVM_TYPES, Formulation, link_of, svm_type_of
+from refsvm._importers.formats.model_file import Aligned, ModelFile
 from refsvm._importers.formats.text import opens_with
 from refsvm._importers.loaded import Export, Functions, exported
 from refsvm._io.dataset import Dataset
-from refsvm._io.matrices import widened
-from refsvm._io.model_json import SavedModel, parse_model, widened_model
+from refsvm._io.model_json import SavedModel, parse_model
 from refsvm._text import counted
-from refsvm._trusted.formulations import (
-    Hinge,
-    NuOneVsOne,
-    NuRegression,
-    NuSoftMargin,
-    OneClass,
-    OneVsOne,
-    OneVsRest,
-    Regression,
-    SoftMargin,
-)
+from refsvm._trusted.formulations import Hinge, OneVsRest
 from refsvm._trusted.model import Model, MulticlassModel
 
 
@@ -35,7 +23,7 @@ class OwnFile(ModelFile):
         model, functions = file.model, file.model._functions
         self._first, count = functions[0], counted(len(functions), "function")
         self.description = f"refsvm model, {self._first.kernel}, {count}"
-        self.formulation = self._formulation()
+        self.formulation, self.is_precomputed = self._formulation(), self._first.kernel._is_table
         goes_with_any = isinstance(model, Model) and model.centres is None and file.origin is None
         if model.classes is not None and not goes_with_any:
             self.labels = model.classes.tolist()
@@ -45,13 +33,12 @@ class OwnFile(ModelFile):
         return opens_with(stored, rb'\A\s*\{(?![\s\S]{0,200}"svmType"\s*:)')
 
     def data_hints(self) -> dict[str, object]:
-        is_table = self._first.kernel._is_table
-        return {"precomputed": True} if is_table else {"layout": self.contents.layout}
+        return super().data_hints() if self.is_precomputed else {"layout": self.contents.layout}
 
     def expect(self, flags: Mapping[str, object]) -> None:
         """A model that was saved without its problem does not show these two choices."""
         if self.contents.origin is None and flags.get("nu") is not None:
-            self.formulation = self._nu_formulation()
+            self.formulation = self._formulation(has_nu=True)
         is_open = self.contents.origin is None and self.formulation == Formulation(OneVsRest)
         if is_open and flags.get("multiclass"):
             self.formulation = JOINT[str(flags["multiclass"])]
@@ -69,33 +56,16 @@ class OwnFile(ModelFile):
         return replace(self.contents, model=model)
 
     def aligned(self, data: Dataset) -> Aligned:
-        ours, theirs = data.X.shape[1], self._first.n_features
-        if not self._first.kernel._is_table:
-            require_points(data)
-            data.require_known_columns(theirs)
-        if ours != theirs and (data.precomputed or data.format != "svmlight"):
-            raise InputError(
-                f"{self.place}: is for {counted(theirs, 'column')}, and {data.source} has "
-                f"{ours:,}. {SAME_DATA}"
-            )
-        width = max(ours, theirs)
-        functions = {key: widened_model(part, width) for key, part in self.functions().items()}
-        return Aligned(widened(data.X, width), functions)
+        width = self._first.n_features
+        return self.widened_to(self.with_columns(data, width, may_be_wider=data.has_indices))
 
-    def _formulation(self) -> Formulation:
-        model, origin = self.contents.model, self.contents.origin
+    def _formulation(self, *, has_nu: bool = False) -> Formulation:
+        model, origin, first = self.contents.model, self.contents.origin, self._first
         if origin is not None and origin.kind is not Hinge:
             return Formulation(origin.kind, None, origin.arguments)
+        row = SVM_TYPES[svm_type_of(model.classes is not None, has_nu)]
         if isinstance(model, MulticlassModel):
-            return Formulation(OneVsOne if model._by_pairs else OneVsRest)
-        return Formulation(Regression if model.classes is None else SoftMargin)
-
-    def _nu_formulation(self) -> Formulation:
-        model, first = self.contents.model, self._first
-        if isinstance(model, MulticlassModel):
-            return Formulation(NuOneVsOne if model._by_pairs else OneVsRest)
-        if model.classes is None:
-            return Formulation(NuRegression)
-        # A classifier's coefficients sum to 0.
+            return Formulation(row.multiclass if model._by_pairs and row.multiclass else OneVsRest)
+        # A classifier's coefficients sum to 0, and those of a one-class model are all positive.
         is_one_sided = first.centres is not None and (first.coef > 0).all()
-        return Formulation(OneClass if is_one_sided else NuSoftMargin)
+        return SVM_TYPES["one_class"] if row == SVM_TYPES["nu_svc"] and is_one_sided else row

@@ -1,22 +1,19 @@
 """SVMlight's model files. They do not say whether they are for classes, regression or ranking."""
 
+import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._importers import float32
-from refsvm._importers.conventions import Formulation
-from refsvm._importers.formats.expansions import (
-    Expansion,
-    formulation_of,
-    on_common_columns,
-    stored_kernel,
-)
-from refsvm._importers.formats.model_file import Aligned, ModelFile, require_points
-from refsvm._importers.formats.text import ModelText, opens_with, significant_digits
-from refsvm._importers.loaded import Functions, PipelineModel, by_pair
+from refsvm._importers.conventions import SVM_TYPES
+from refsvm._importers.formats.expansions import Expansion, IndexedFile, formulation_of
+from refsvm._importers.formats.model_file import Aligned
+from refsvm._importers.formats.text import Field, ModelText, finite_numbers, opens_with
+from refsvm._importers.loaded import PipelineModel
 from refsvm._io.dataset import Dataset, ambiguous
 from refsvm._io.files import decode_lines
 from refsvm._io.report import Finding
@@ -24,7 +21,6 @@ from refsvm._io.svmlight import PairLine, parse_pairs
 from refsvm._text import counted, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations import Regression
 from refsvm._trusted.kernels import RBF, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -50,22 +46,22 @@ _LOPSIDED = (
 _UNBIASED = "the threshold is exactly 0 and the coefficients do not sum to 0, so -b 0 is assumed"
 
 
-class SvmlightFile(ModelFile):
+class SvmlightFile(IndexedFile):
     format, tool, opening, tighter = "svmlight", "SVMlight", '"SVM-light"', "-e 1e-5"
     has_whole_labels = keeps_row_order = False
     first_index, digits, row_index = 1, (float32.DIGITS,), float32.Float32Index
 
     def read(self, stored: bytes) -> None:
         text = _split(stored, self.place)
-        self._kernel_type = kernel_type = _KERNEL_TYPES[text.choice("kernel type", _KERNEL_TYPES)]
-        (degree,) = text.integers("-d", 1)
-        gamma = text.number("-g" if kernel_type == "rbf" else "-s")
-        self._parameters, threshold = (gamma, degree, text.number("-r")), text.number("threshold b")
-        (self._documents,) = text.integers("number of training documents", 1, least=0)
-        coef, self._vectors = _support_vectors(text)
-        self._f, self._classes = Expansion(np.arange(len(coef)), coef, threshold), [1, -1]
-        rounded = (text.header[key][1][0] for key in ("-g", "-s", "-r", "threshold b"))
-        self.header_digits = max(significant_digits(rounded), 8)
+        self.kernel_type = kernel_type = _KERNEL_TYPES[text["kernel type"].choice(_KERNEL_TYPES)]
+        degree = text["-d"].integer(least=-math.inf)
+        gamma = text["-g" if kernel_type == "rbf" else "-s"].number()
+        self.parameters = gamma, degree, text["-r"].number()
+        threshold = text["threshold b"].number()
+        self._documents = text["number of training documents"].integer()
+        coef, self.vectors = _support_vectors(text)
+        self.expansions, self.classes = [Expansion(np.arange(len(coef)), coef, threshold)], [1, -1]
+        self.header_digits = max(text.digits_of("-g", "-s", "-r", "threshold b"), 8)
         is_balanced = abs(coef.sum()) <= 1e-6 * abs(coef).sum()
         # SVMrank writes the same format, with w as its one support vector.
         self._may_rank = threshold == 0 and (is_balanced or coef.tolist() == [1])
@@ -107,7 +103,7 @@ class SvmlightFile(ModelFile):
             self._read_as_regression()
 
     def loaded(self) -> Model | MulticlassModel | PipelineModel:
-        if not self.refusal and self._classes and self._shows_regression():
+        if not self.refusal and self.classes and self._shows_regression():
             self._read_as_regression()
         return super().loaded()
 
@@ -125,18 +121,13 @@ class SvmlightFile(ModelFile):
             cost = np.sqrt(rise * (2 if isinstance(kernel, RBF) else 1)).mean() ** -2.0
         return f"without -c, svm_learn takes it from the data, which here gives -C {cost:.7g}"
 
-    def functions(self) -> Functions:
-        return self._functions(self._vectors)
-
     def aligned(self, data: Dataset) -> Aligned:
-        require_points(data)
-        X, vectors, notes = on_common_columns(
-            data, self._vectors, 1, self.row_index, float32.DIGITS
-        )
-        if self._documents not in (0, X.shape[0], X.shape[0] * (1 if self._classes else 2)):
-            trained = counted(self._documents, "training document")
-            notes += (f"the model counts {trained}, and {data.source} has {X.shape[0]:,} rows",)
-        return Aligned(X, self._functions(vectors), notes)
+        aligned, rows = super().aligned(data), data.X.shape[0]
+        if self._documents in (0, rows, rows * (1 if self.classes else 2)):
+            return aligned
+        trained = counted(self._documents, "training document")
+        note = f"the model counts {trained}, and {data.source} has {rows:,} rows"
+        return replace(aligned, notes=(*aligned.notes, note))
 
     def _shows_regression(self) -> bool | None:
         """None if both tasks fit. A classifier has y f(x) <= 1 at its support vectors.
@@ -144,32 +135,28 @@ class SvmlightFile(ModelFile):
         Those with the smallest coefficients are the likeliest to be on its margin, where that is 1.
         A regression counts an even number of documents.
         """
-        chosen = np.argsort(abs(self._f.coef))[:300]
+        chosen = np.argsort(abs(self.expansions[0].coef))[:300]
         if self._documents % 2 or not len(chosen):
             return False if self._documents % 2 else None
         (function,) = self.functions().values()
-        signs = np.sign(self._f.coef[chosen])
-        margins = signs * function.decision_function(self._vectors[chosen])
+        signs = np.sign(self.expansions[0].coef[chosen])
+        margins = signs * function.decision_function(self.vectors[chosen])
         if margins.max() < 1.01 and np.sum(margins > 0.99) > 1:
             return False
         return True if margins.max() > 1.5 else None
 
     def _read_as_regression(self) -> None:
-        self.formulation, self._classes = Formulation(Regression), []
+        self.formulation, self.classes = SVM_TYPES["epsilon_svr"], []
         self.description += ", read as regression"
 
     def _settle_regression(self, given: Mapping[str, object]) -> None:
         self._read_as_regression()
         if "class_weight" in given:
             self.formulation = Finding("out_of_scope", _LOPSIDED)
-        elif "sample_weight" not in given and _has_two_bounds(self._f.coef):
+        elif "sample_weight" not in given and _has_two_bounds(self.expansions[0].coef):
             self.doubt = (
                 f"The coefficients stop at one bound above 0 and another below. {_LOPSIDED}"
             )
-
-    def _functions(self, vectors: FloatMatrix) -> Functions:
-        kernel = stored_kernel(self.place, self._kernel_type, *self._parameters)
-        return by_pair([self._f.function(kernel, vectors, vectors.shape[1])], self._classes)
 
 
 def _has_two_bounds(coef: Floats) -> bool:
@@ -181,16 +168,16 @@ def _has_two_bounds(coef: Floats) -> bool:
 
 def _support_vectors(text: ModelText) -> tuple[Floats, FloatMatrix]:
     """The coefficient that starts each line, and the vector that follows it."""
-    (count,) = text.integers("number of support vectors plus 1", 1, least=1)
+    count = text["number of support vectors plus 1"].integer(least=1)
     text.require_body(count - 1, "support vector")
     coef, lines = [], []
     for number, line in text.body:
         start = _START.match(line)
         assert start is not None  # Every part of the pattern is optional.
-        coef += text.line_numbers(number, [start[1]])
+        coef += finite_numbers([start[1]], f"{text.place}, line {number}:").tolist()
         lines.append(PairLine(number, start.end(), line[start.end() :]))
     pairs = parse_pairs(lines, text.place)
-    (width,) = text.integers("highest feature index", 1, least=0)
+    width = text["highest feature index"].integer()
     if (is_outside := (pairs.indices < 1) | (pairs.indices > width)).any():
         entry = int(is_outside.argmax())
         raise InputError(
@@ -216,8 +203,10 @@ def _split(data: bytes, place: str) -> ModelText:
             "It was cut short."
         )
     bare = [(number, line.partition("#")[0]) for number, line in filled]
-    header = {key: (n, line.split()) for key, (n, line) in zip(_HEADER, bare, strict=False)}
+    header = {
+        key: Field(place, n, key, x.split()) for key, (n, x) in zip(_HEADER, bare, strict=False)
+    }
     body = [(number, line) for number, line in bare[len(_HEADER) :] if line.strip()]
     # Each line ends in "#", which shows that the last is whole.
     unfinished = "" if "#" in lines[-1] else lines[-1].strip()
-    return ModelText(place, header, header["threshold b"][0], body, unfinished)
+    return ModelText(place, header, header["threshold b"].line, body, unfinished)

@@ -1,8 +1,9 @@
-"""What the text formats of LIBSVM, LIBLINEAR and SVMlight share: a header, then a body."""
+"""What the text formats share: named fields and, but for OpenCV's, a body of lines below them."""
 
+import math
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from refsvm._errors import InputError
 from refsvm._io.cells import not_a_number, plain_number
 from refsvm._io.files import decode_lines
 from refsvm._text import counted, quoted
-from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,15}")
 _ENCODING_BYTES = b"\0\xef\xbb\xbf\xfe\xff"
@@ -28,79 +29,98 @@ def significant_digits(numbers: Iterable[str]) -> int:
     return max((len(text.replace(".", "").lstrip("+-0")) for text in mantissas), default=0)
 
 
-@dataclass(frozen=True)
-class ModelText:
-    """A model file, split into its keywords and the numbered lines of its body."""
+def finite_numbers(words: list[str], where: str) -> Floats:
+    """The words as numbers. `where` starts the message about one that is none."""
+    values = [plain_number(word) for word in words]
+    if None in values:
+        raise InputError(f"{where} {not_a_number(words[values.index(None)])}.")
+    return np.array(values, dtype=np.float64)
+
+
+@dataclass(eq=False)
+class Field:
+    """A named entry of a model file. Its words are checked as they are read."""
 
     place: str
-    header: dict[str, tuple[int, list[str]]]
+    line: int
+    name: str
+    words: list[str] = field(default_factory=list)
+
+    @property
+    def where(self) -> str:
+        return f"{self.place}, line {self.line}:"
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.where} {problem}.")
+
+    def require(self, count: int, found: int) -> None:
+        if found != count:
+            has = counted(found, "value")
+            raise self.error(f"{quoted(self.name)} has {has}, and needs {count:,}")
+
+    def values(self, count: int) -> list[str]:
+        self.require(count, len(self.words))
+        return self.words
+
+    def choice(self, choices: Collection[str]) -> str:
+        if (word := self.values(1)[0]) not in choices:
+            raise self.error(f"{quoted(word)} is not a known {self.name} ({', '.join(choices)})")
+        return word
+
+    def numbers(self, count: int) -> Floats:
+        return finite_numbers(self.values(count), self.where)
+
+    def number(self) -> float:
+        return float(self.numbers(1)[0])
+
+    def integers(self, count: int, least: float = 0, below: float = math.inf) -> Indices:
+        for word in (words := self.values(count)):
+            if not (_INTEGER.fullmatch(word) and least <= int(word) < below):
+                end = "up" if below == math.inf else f"to {below - 1:,}"
+                span = "" if least == -math.inf else f" from {least:,} {end}"
+                shown = word if _INTEGER.fullmatch(word) else quoted(word)
+                raise self.error(f"{quoted(self.name)} needs whole numbers{span}, not {shown}")
+        return np.array(list(map(int, words)), dtype=np.int64)
+
+    def integer(self, least: float = 0) -> int:
+        return int(self.integers(1, least)[0])
+
+    def labels(self, count: int) -> tuple[int, ...]:
+        if len(set(labels := self.integers(count, -math.inf).tolist())) < count:
+            raise self.error("a label appears twice")
+        return tuple(labels)
+
+
+@dataclass(frozen=True)
+class ModelText:
+    """A model file, split into the fields of its header and the numbered lines of its body."""
+
+    place: str
+    header: dict[str, Field]
     body_line: int
     """The line of the keyword that opens the body."""
     body: list[tuple[int, str]]
     unfinished_line: str
     """What follows the last line break."""
 
-    def error(self, keyword: str, problem: str) -> InputError:
-        """An error at the keyword's line."""
-        return InputError(f"{self.place}, line {self.header[keyword][0]}: {problem}")
-
-    def words(self, keyword: str, count: int) -> list[str]:
-        """The keyword's values, of which there must be `count`."""
+    def __getitem__(self, keyword: str) -> Field:
         if keyword not in self.header:
             raise InputError(
                 f'{self.place}, line {self.body_line}: the header ends without "{keyword}".'
             )
-        words = self.header[keyword][1]
-        if len(words) != count:
-            found = counted(len(words), "value")
-            raise self.error(keyword, f'"{keyword}" has {found}, and needs {count:,}.')
-        return words
-
-    def choice(self, keyword: str, choices: Collection[str]) -> str:
-        """The keyword's one value, which must be among the choices."""
-        (word,) = self.words(keyword, 1)
-        if word not in choices:
-            known = ", ".join(choices)
-            raise self.error(keyword, f"{quoted(word)} is not a known {keyword} ({known}).")
-        return word
-
-    def integers(self, keyword: str, count: int, least: int | None = None) -> tuple[int, ...]:
-        """The keyword's values as whole numbers, none below `least`."""
-        words = self.words(keyword, count)
-        for word in words:
-            if not _INTEGER.fullmatch(word) or (least is not None and int(word) < least):
-                bound = "" if least is None else f" from {least} up"
-                problem = f'"{keyword}" needs whole numbers{bound}, not {quoted(word)}.'
-                raise self.error(keyword, problem)
-        return tuple(map(int, words))
+        return self.header[keyword]
 
     def classes(self, has_labels: bool) -> tuple[tuple[int, ...], int]:
         """The labels in the file's order, and nr_class, which is 2 where there are none."""
-        (count,) = self.integers("nr_class", 1, least=1)
+        count = self["nr_class"].integer(least=1)
         if not has_labels and count != 2:
-            raise self.error("nr_class", '"nr_class" must be 2 for this kind of model.')
-        labels = self.integers("label", count) if has_labels else ()
-        if len(set(labels)) < len(labels):
-            raise self.error("label", "a label appears twice.")
-        return labels, count
+            raise self["nr_class"].error('"nr_class" must be 2 for this kind of model')
+        return self["label"].labels(count) if has_labels else (), count
 
-    def numbers(self, keyword: str, count: int) -> Floats:
-        """The keyword's values as finite numbers."""
-        words = self.words(keyword, count)
-        return np.array(self.line_numbers(self.header[keyword][0], words), dtype=np.float64)
-
-    def number(self, keyword: str) -> float:
-        """The keyword's one value as a finite number."""
-        return float(self.numbers(keyword, 1)[0])
-
-    def line_numbers(self, line: int, words: list[str]) -> list[float]:
-        """Words of the given line as finite numbers."""
-        values = []
-        for word in words:
-            if (value := plain_number(word)) is None:
-                raise InputError(f"{self.place}, line {line}: {not_a_number(word)}.")
-            values.append(value)
-        return values
+    def digits_of(self, *keywords: str) -> int:
+        """The most significant digits in those of these fields that the header has."""
+        fields = (self.header[key] for key in keywords if key in self.header)
+        return significant_digits(word for each in fields for word in each.words)
 
     def require_body(self, count: int, noun: str) -> None:
         """Refuse a body that has not `count` whole lines, each of them one `noun`."""
@@ -131,7 +151,7 @@ def split_model(data: bytes, place: str, keywords: Collection[str], opener: str)
     """Split a file whose header uses the keywords, and whose body follows the line `opener`."""
     lines, _ = decode_lines(data, place)
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    header: dict[str, tuple[int, list[str]]] = {}
+    header: dict[str, Field] = {}
     number = 1
     for number, line in filled:
         keyword, *words = line.split()
@@ -142,7 +162,7 @@ def split_model(data: bytes, place: str, keywords: Collection[str], opener: str)
         if keyword not in keywords or keyword in header:
             problem = "appears twice" if keyword in header else "is not a keyword of the header"
             raise InputError(f"{place}, line {number}: {quoted(keyword)} {problem}.")
-        header[keyword] = number, words
+        header[keyword] = Field(place, number, keyword, words)
     raise InputError(
         f'{place}, line {number}: the file ends before the line "{opener}". It was cut short.'
     )

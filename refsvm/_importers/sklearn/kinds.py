@@ -8,19 +8,14 @@ from typing import Any
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import Formulation, OutOfScopeError, OwnClassWeighted
-from refsvm._trusted.formulations import (
-    REGRESSION_LOSSES,
-    CrammerSinger,
-    Multinomial,
-    NuOneVsOne,
-    NuRegression,
-    NuSoftMargin,
-    OneClass,
-    OneVsOne,
-    Regression,
-    SoftMargin,
+from refsvm._importers.conventions import (
+    JOINT,
+    LINEAR_CLASSIFIER,
+    SVM_TYPES,
+    Formulation,
+    OutOfScopeError,
 )
+from refsvm._trusted.formulations import REGRESSION_LOSSES
 from refsvm._trusted.kernels.sigmoid import NOT_MERCER
 
 LIBSVM = ("SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM")
@@ -29,7 +24,7 @@ SGD = ("SGDClassifier", "SGDRegressor", "SGDOneClassSVM")
 LOGISTIC, LOGISTIC_CV = "LogisticRegression", "LogisticRegressionCV"
 
 _HINGES = ("hinge", "squared_hinge")
-_LOGISTIC = Formulation(SoftMargin, OwnClassWeighted, {"loss": "logistic"})
+_LOGISTIC = LINEAR_CLASSIFIER.stating(loss="logistic")
 
 
 @dataclass(frozen=True)
@@ -42,19 +37,19 @@ class Kind:
 
 
 KINDS = (
-    Kind("SVC", Formulation(SoftMargin, OneVsOne)),
-    Kind("SVR", Formulation(Regression)),
-    Kind("NuSVC", Formulation(NuSoftMargin, NuOneVsOne)),
-    Kind("NuSVR", Formulation(NuRegression)),
-    Kind("OneClassSVM", Formulation(OneClass)),
-    Kind("LinearSVC", Formulation(CrammerSinger), {"multi_class": ("crammer_singer",)}),
-    Kind("LinearSVC", Formulation(SoftMargin, OwnClassWeighted)),
-    Kind("LinearSVR", Formulation(Regression)),
-    Kind("SGDClassifier", Formulation(SoftMargin, OwnClassWeighted), {"loss": _HINGES}),
+    Kind("SVC", SVM_TYPES["c_svc"]),
+    Kind("SVR", SVM_TYPES["epsilon_svr"]),
+    Kind("NuSVC", SVM_TYPES["nu_svc"]),
+    Kind("NuSVR", SVM_TYPES["nu_svr"]),
+    Kind("OneClassSVM", SVM_TYPES["one_class"]),
+    Kind("LinearSVC", JOINT["cs"], {"multi_class": ("crammer_singer",)}),
+    Kind("LinearSVC", LINEAR_CLASSIFIER),
+    Kind("LinearSVR", SVM_TYPES["epsilon_svr"]),
+    Kind("SGDClassifier", LINEAR_CLASSIFIER, {"loss": _HINGES}),
     Kind("SGDClassifier", _LOGISTIC, {"loss": ("log_loss",)}),
-    Kind("SGDRegressor", Formulation(Regression), {"loss": tuple(REGRESSION_LOSSES)}),
+    Kind("SGDRegressor", SVM_TYPES["epsilon_svr"], {"loss": tuple(REGRESSION_LOSSES)}),
     Kind("SGDOneClassSVM", "holds rho at 1 under fit_intercept=False", {"fit_intercept": (False,)}),
-    Kind("SGDOneClassSVM", Formulation(OneClass)),
+    Kind("SGDOneClassSVM", SVM_TYPES["one_class"]),
     Kind(LOGISTIC, _LOGISTIC),
 )
 """The first row that applies is taken."""
@@ -116,7 +111,7 @@ def formulation_of(estimator: Any) -> Formulation:
     if isinstance(found, str):
         raise OutOfScopeError(f"{type(estimator).__name__} {found}, which refsvm does not cover.")
     is_joint = is_a(estimator, LOGISTIC) and is_multinomial(estimator)
-    return Formulation(Multinomial) if is_joint else found
+    return JOINT["multinomial"] if is_joint else found
 
 
 def parameter(estimator: Any, name: str) -> Any:
