@@ -8,6 +8,7 @@ import numpy as np
 
 from refsvm._errors import UndecidedError
 from refsvm._runtime import job
+from refsvm._runtime.blocks import slices
 from refsvm._search.fold_fits import GridFits
 from refsvm._search.folds import Fold
 from refsvm._trusted.arithmetic.arrays import Indices, Numbers
@@ -18,10 +19,11 @@ from refsvm._trusted.rules.held_out import errors_of, totals_of, when_left_out
 NARROWEST, EDGE = 1 + 1e-7, 1.02
 """No stretch is split below the first ratio, nor below the second just to find the best's ends."""
 
+CLOSE = 1 + 1e-4
+"""Below this ratio, it may be the rounding of float64 that leaves a row open."""
+
 MOST_SPLITS = 3000
 """After so many, the bounds are reported as they stand."""
-
-NONE_HELD_OUT = Fold(np.arange(0))
 
 
 @dataclass(eq=False)
@@ -54,10 +56,12 @@ class Choice:
     def __init__(
         self, searches: list[GridFits], values: list[float], folds: list[Fold], is_loo: bool
     ) -> None:
-        self.folds, self.is_loo = folds, is_loo
+        self.folds = folds
         self.is_finished, self.obstacle = False, ""
         self.rows = np.concatenate([fold.test for fold in folds])
         self.fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+        self.whole = Fold(self.rows, self.rows) if is_loo else None
+        """For leave-one-out: the fold that trains on all rows, and tells of most of them."""
         worst = np.full(len(self.rows), np.inf if searches[0].problem._has_targets else True)
         unknown = np.zeros_like(worst), worst
         self.stretches = [
@@ -126,32 +130,36 @@ class Choice:
             self._narrow(part)
 
     def _narrow(self, stretch: Stretch) -> None:
-        if self.is_loo:
-            self._learn(stretch, NONE_HELD_OUT, np.arange(len(self.rows)))
+        if self.whole:
+            self._learn(stretch, [self.whole], np.arange(len(self.rows)))
         self._by_folds(stretch, is_close=False)
+        if stretch.high < stretch.low * CLOSE and not stretch.fits.problem._has_targets:
+            self._by_folds(stretch, is_close=True)
         if stretch.low < stretch.high:
             place = self.stretches.index(stretch)
             is_tied = self.stretches[place - 1].is_open & self.stretches[place + 1].is_open
             stretch.ties = int((is_tied & stretch.is_open).sum())
-        elif not stretch.fits.problem._has_targets:
-            self._by_folds(stretch, is_close=True)
 
     def _by_folds(self, stretch: Stretch, is_close: bool) -> None:
-        """Work that is dear stops as soon as the stretch is proven to lose."""
-        is_dear, errors = is_close or (self.is_loo and stretch.fits.is_range), self.errors
-        for fold in np.unique(self.fold_of[stretch.is_open]):
-            if is_dear and stretch.least > errors:
+        """Work that is dear stops as soon as the stretch is proven not to win."""
+        is_dear, errors = is_close or (self.whole and stretch.fits.is_range), self.errors
+        open_folds = np.unique(self.fold_of[stretch.is_open])
+        for batch in slices(len(open_folds), 1 if is_close else stretch.fits.batch):
+            if is_dear and stretch.least > errors - is_close:
                 return
-            self._learn(stretch, self.folds[fold], np.flatnonzero(self.fold_of == fold), is_close)
+            places = np.flatnonzero(np.isin(self.fold_of, open_folds[batch]))
+            self._learn(stretch, [self.folds[k] for k in open_folds[batch]], places, is_close)
 
-    def _learn(self, stretch: Stretch, fold: Fold, places: Indices, is_close: bool = False) -> None:
+    def _learn(
+        self, stretch: Stretch, folds: list[Fold], places: Indices, is_close: bool = False
+    ) -> None:
         job.checkpoint()
         problem, rows = stretch.fits.problem, self.rows[places]
         try:
             # The solvers' own reports would drown that of the search.
             with job.entered(replace(job.current(), display=None)):
-                lo, hi = stretch.fits.bounds(fold, rows, stretch.low, stretch.high, is_close)
-            if fold is NONE_HELD_OUT:
+                lo, hi = stretch.fits.bounds(folds, stretch.low, stretch.high, is_close)
+            if folds == [self.whole]:
                 parts = zip(problem._singles.values(), lo, hi, strict=True)
                 lo, hi = np.stack([when_left_out(p._terms, rows, *ends) for p, *ends in parts], 1)
             least, most = errors_of(problem, rows, lo, hi)

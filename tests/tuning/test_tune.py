@@ -12,8 +12,7 @@ from refsvm._runtime.job import TimeIsUpError
 from refsvm._search import choice, fold_fits
 from refsvm._search.folds import folds_of
 from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.bounds.blend import Knot, between
-from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.blend import Blends
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.kernels import Gram
 from tests.problems import overlapping
@@ -73,7 +72,8 @@ def test_a_blend_holds_f_at_every_c_between_whatever_its_witnesses(seed):
         np.random.default_rng(seed),
     )
     terms, is_trained = problem._terms, np.arange(len(problem.y)) % 4 != 3
-    whole = EnclosedProblem(terms, FloatTier(), problem.kernel._admit(problem.X))
+    blends = Blends(terms, FloatTier(), problem.kernel._admit(problem.X))
+    trained = is_trained[None, terms.live]
     low = 10 ** random.uniform(-2, 1)
     high, knots = low * random.choice([1.01, 1.3, 5]), []
     for C in low, high:
@@ -81,21 +81,20 @@ def test_a_blend_holds_f_at_every_c_between_whatever_its_witnesses(seed):
         alpha = np.array(solution.alpha[terms.live], float)
         alpha += random.choice([0, 0, 0.01]) * C * random.normal(size=len(alpha))
         w = solution.w if seed % 2 else None
-        knots.append(
-            Knot(whole, is_trained[terms.live], C, Witness(alpha, w, float(solution.model.b)))
-        )
-    f = between(*knots)
+        knots += blends.knots(trained, C, [Witness(alpha, w, float(solution.model.b))])
+    (f,) = blends.between(trained, low, high, [knots])
     for C in np.linspace(low, high, 4):
         lower, upper = on_fold(problem, is_trained, C=C).decision_bounds(problem.X[terms.live])
         assert np.all((f.lo <= lower + 1e-4) & (upper - 1e-4 <= f.hi))
 
 
 def test_a_blend_follows_f_where_it_leaves_the_range_of_both_ends():
-    problem, every = refsvm.SoftMargin(X, y), np.ones(len(y), bool)
-    whole = EnclosedProblem(problem._terms, FloatTier(), Gram())
-    first, inner, last = (on_fold(problem, every, C=C) for C in (0.001, 0.1, 0.3))
-    knots = (Knot(whole, every, each.problem.C, each._witness) for each in (first, last))
-    f, ends = between(*knots), [each.model.decision_function(X) for each in (first, last)]
+    problem, every = refsvm.SoftMargin(X, y), np.ones((1, len(y)), bool)
+    blends = Blends(problem._terms, FloatTier(), Gram())
+    first, inner, last = (on_fold(problem, every[0], C=C) for C in (0.001, 0.1, 0.3))
+    knots = [blends.knots(every, each.problem.C, [each._witness])[0] for each in (first, last)]
+    (f,) = blends.between(every, 0.001, 0.3, [knots])
+    ends = [each.model.decision_function(X) for each in (first, last)]
     middle = inner.model.decision_function(X)
     assert np.any((middle < np.min(ends, 0) - 0.01) | (middle > np.max(ends, 0) + 0.01))
     assert np.all((f.lo <= middle) & (middle <= f.hi))
@@ -182,7 +181,7 @@ def test_the_best_of_several_kernels_wins():
 def test_leave_one_out_is_exact_and_solves_only_for_open_rows(name, monkeypatch):
     problem = GRIDS.get(name) or refsvm.SoftMargin(X + y[:, None] / 2, y, loss=name)
     wanted, solved, learn = brute_force(problem, "loo"), set(), choice.Choice._learn
-    monkeypatch.setattr(choice.Choice, "_learn", lambda *a: (solved.add(a[2]), learn(*a)))
+    monkeypatch.setattr(choice.Choice, "_learn", lambda *a: (solved.update(a[2]), learn(*a)))
     tuning = refsvm.tune(problem, C=1, folds="loo")
     assert tuning.errors == tuning.least_errors == wanted
     assert name != "hinge" or len(solved) <= len(y) / 2

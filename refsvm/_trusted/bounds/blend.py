@@ -9,17 +9,24 @@ primal point, v the dual one and L the loss at C = 1, the mean u of the blended 
 It holds for every convex loss. `proofs/s9_choosing_c.py` proves it.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.float_tier import FloatTier
+from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.bounds.parts import EnclosedParts, PartTerms, can_stack
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Problem, SoftMargin
-from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM
+from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Point
+from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
 
@@ -29,53 +36,90 @@ def can_blend(problem: Problem, gram: Gram) -> bool:
     return is_plain and not gram.delta
 
 
-class Knot:
-    """What a witness proves at one C, where only some rows are trained on.
+class Knot(NamedTuple):
+    """What a witness proves about one fold at one C."""
 
-    `whole` is the problem at C = 1. The other rows stay in it, with no cost and no multiplier, so
-    that they add nothing to either objective, and one kernel product gives f on all rows.
+    optimal_f: Bounds
+    """Holds f* at each live row, for every optimal b."""
+    f: Bounds
+    """That of u, plus a constant."""
+    coef: Bounds
+    dual_values: Bounds
+    """v is the sum of coef * phi over the live rows, and has these values at them."""
+    loss: Bounds
+    """At least L. The gap is that of the same number."""
+    gap: Bounds
+    points: tuple[Point, Point] | None = None
+    """w and v, under the linear kernel, where they may differ."""
+
+
+class Blends:
+    """The folds of one problem, whose `terms` are at C = 1. `trained` has a line for each fold.
+
+    A held-out row stays in the problem with no cost and no multiplier. So it adds nothing to either
+    objective, and one kernel product gives f on all rows.
     """
 
-    def __init__(
-        self, whole: EnclosedProblem, is_trained: Flags, C: float, witness: Witness
-    ) -> None:
-        self.reach, self.C = whole.reach, whole.enclose(C)
-        self.fold = whole.changed(whole.cost.where(is_trained, 0), whole.target)
-        self.witness = replace(witness, alpha=np.where(is_trained, witness.alpha, 0))
-        problem = whole.changed((whole.cost * C).where(is_trained, 0), whole.target)
-        found = enclose_optimum(problem, self.witness)
+    def __init__(self, terms: Terms, tier: Tier, gram: Gram) -> None:
+        self.whole = EnclosedProblem(terms, tier, gram)
+        is_plain = can_stack(terms) and not (terms.loss.is_smooth or terms.kernel._has_weights)
+        self.takes_many = is_plain and type(tier) is FloatTier
+        """Whether the folds are parts of one pass of the checker. If not, give one at a time."""
+        self._parts = cache(lambda count: EnclosedParts(PartTerms.of([terms] * count)))
+
+    def knots(self, trained: Flags, C: float, witnesses: Sequence[Witness]) -> list[Knot]:
+        fold, alpha = self._fold(trained), np.where(trained, [w.alpha for w in witnesses], 0)
+        witness = Witness(alpha) if self.takes_many else replace(witnesses[0], alpha=alpha[0])
+        cost = (fold.cost * C).where(fold.cost.hi > 0, 0)
+        found = enclose_optimum(fold.changed(cost, fold.target), witness)
         primal, dual = found.primal, found.dual
-        self.coef = found.alpha.scattered(found.support, len(is_trained)).signed(whole.terms.sign)
-        self.dual_values, self.has_own_w = dual.values, primal is not dual
-        self.weights = primal if primal.w.centres is None else None
-        # The proof needs only an upper bound on L, but the same one in the gap and in the bend.
-        self.loss = ((found.primal_value - primal.norm_squared / 2) / C).upper
-        self.gap = (primal.norm_squared / 2 + self.loss * C - found.dual_value).upper
-        mean = (primal.values + dual.values) / 2 if self.has_own_w else dual.values
-        values = mean.widened(self.reach * self.gap.sqrt().upper)
-        b = self.fold.best_intercepts(values)
-        self.optimal_f = values + b
+        coef = found.alpha.scattered(found.support, trained.shape[1]).signed(fold.terms.sign)
+        loss = ((found.primal_value - primal.norm_squared / 2) / C).upper
+        gap = (primal.norm_squared / 2 + loss * C - found.dual_value).upper
+        mean = dual.values if primal is dual else (primal.values + dual.values) / 2
+        values = mean.widened(gap.sqrt().upper * self.whole.reach)
+        b = fold.best_intercepts(values)
         # A free b makes up for any constant. This one keeps f nearly the same from knot to knot.
-        self.f = mean + b.middle
+        fields = values + b, mean + b.middle, coef, dual.values, loss, gap
+        if self.takes_many:
+            return [Knot(*line) for line in zip(*(each.lines() for each in fields), strict=True)]
+        has_weights = fold.terms.kernel._has_weights
+        return [Knot(*fields, (primal, dual) if has_weights else None)]
+
+    def between(
+        self, trained: Flags, low: float, high: float, pairs: Sequence[tuple[Knot, Knot]]
+    ) -> list[Bounds]:
+        """For each fold: holds f* at the live rows, for every such C and every optimal b.
+
+        Which b are best for a given w does not depend on C, which scales every cost alike.
+        """
+        fold = self._fold(trained)
+        first, second = (self._joined(fold, knots) for knots in zip(*pairs, strict=True))
+        steps = ((first.coef - second.coef) * (first.dual_values - second.dual_values)).sum()
+        if first.points and second.points:
+            steps = (steps + _squared_step(fold, first.points[0], second.points[0])) / 2
+        bend = (fold.enclose(high) - low) * (first.loss - second.loss) - steps
+        radius = (first.gap.maximum(second.gap) + bend.maximum(0) / 4).sqrt().upper
+        blends = type(radius)(first.f.minimum(second.f).lo, first.f.maximum(second.f).hi)
+        values = blends.widened(radius * self.whole.reach)
+        f = values + fold.best_intercepts(values)
+        return f.lines() if self.takes_many else [f]
+
+    def _fold(self, trained: Flags) -> EnclosedProblem:
+        if self.takes_many:
+            problem = self._parts(len(trained))
+        else:
+            problem, (trained,) = self.whole, trained
+        return problem.changed(problem.cost.where(trained, 0), problem.target)
+
+    def _joined(self, fold: EnclosedProblem, knots: Sequence[Knot]) -> Knot:
+        """Under the part axis, the knots as one that has a line for each."""
+        if not self.takes_many:
+            return knots[0]
+        fields = zip(*(knot[:-1] for knot in knots), strict=True)
+        return Knot(*(fold.cost.stacked([line.reshape(-1) for line in each]) for each in fields))
 
 
-def between(first: Knot, second: Knot) -> Bounds:
-    """Holds f* at each live row, for every C from one knot to the other and every optimal b.
-
-    Which b are best for a given w does not depend on C, which scales every cost alike.
-    """
-    square = first.gap.maximum(second.gap) + _bend(first, second).maximum(0) / 4
-    blends = type(square)(first.f.minimum(second.f).lo, first.f.maximum(second.f).hi)
-    values = blends.widened(first.reach * square.sqrt().upper)
-    return values + first.fold.best_intercepts(values)
-
-
-def _bend(first: Knot, second: Knot) -> Bounds:
-    dual_step = ((first.coef - second.coef) * (first.dual_values - second.dual_values)).sum()
-    primal_step = dual_step
-    if first.has_own_w or second.has_own_w:
-        primal_step = dual_step.of(0)
-        if first.weights is not None and second.weights is not None:
-            w, b = first.weights.w.coef - second.weights.w.coef, first.weights.b - second.weights.b
-            primal_step = (w**2).sum() + first.fold.terms.intercept.product(b, b)
-    return (second.C - first.C) * (first.loss - second.loss) - (primal_step + dual_step) / 2
+def _squared_step(problem: EnclosedProblem, first: Point, second: Point) -> Bounds:
+    w, b = problem.space.difference(first.w, second.w), first.b - second.b
+    return problem.space.dot(w, w) + problem.terms.intercept.product(b, b)
