@@ -67,13 +67,14 @@ def verified(
         )
     if source:
         notes.append(f"that is exactly {source}")
-    report = (checker or _report)(certificate)
+    report = (checker or own_report)(certificate)
     if report.verdict != Verdict.UNDECIDED:
         notes += _meaning(certificate, report.verdict)
     return replace(report, notes=(*notes, *report.notes))
 
 
-def _report(certificate: Certificate) -> Report:
+def own_report(certificate: Certificate) -> Report:
+    """What refsvm's own checker finds."""
     try:
         proof = prove(certificate)
     except UndecidedError as error:

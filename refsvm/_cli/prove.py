@@ -116,8 +116,12 @@ def _coq_summary(built: Record | None, records: Sequence[Record]) -> Iterator[st
         theorems = counted(len(built["theorems"]), "theorem")
         yield f"\nCoq {built['version']} proved {theorems}, and coqchk checked them again:"
         yield from (f"  {name}" for name in built["theorems"])
-        axioms = ", ".join(built["axioms"])
-        yield _paragraph(f"Nothing is admitted. The axioms are the standard library's: {axioms}.")
+        logical = [name for name in built["axioms"] if "." not in name]
+        yield _paragraph(
+            f"Nothing is admitted. The axioms are the standard library's: {', '.join(logical)}, "
+            f"and {len(built['axioms']) - len(logical)} that specify its machine integers, which "
+            "--json lists."
+        )
 
 
 def _paragraph(text: str, indent: int = 0) -> str:

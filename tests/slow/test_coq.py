@@ -9,17 +9,20 @@ from random import Random
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer
+from sklearn.svm import SVC, LinearSVC
 
 import refsvm
 from refsvm._io.certificate import parse_certificate
-from refsvm._study.coq import optimum
+from refsvm._study.coq import optimum, verdicts
 from refsvm._study.coq.running import Coq, CoqError, require_no_shortcut
 from refsvm._study.coq.verifying import verified_by_coq
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from tests.docs.reading import ROOT
 from tests.proofs.certificates import BELL, PROBLEMS, TABLE, X, apart, beyond, y
 from tests.verifier import judges
+from tests.verifier.verdicts import report_on
 
 pytestmark = pytest.mark.skipif(not shutil.which("coqc"), reason="Coq is not installed")
 STORED = sorted((ROOT / "tests/formats/stored").glob("certificate-v[12]-*.json"))
@@ -36,7 +39,7 @@ def answers(coq, *texts):
     """One run of Coq for several questions."""
     joined = "".join(f"Module Q{k}.\n{text}End Q{k}.\n" for k, text in enumerate(texts))
     return re.findall(
-        r"= (\w+)", coq.compile(coq.add(texts[0].partition("\n")[0] + "\n" + joined))[0]
+        r"= \[?(\w+)", coq.compile(coq.add(texts[0].partition("\n")[0] + "\n" + joined))[0]
     )
 
 
@@ -184,3 +187,58 @@ def test_a_shortcut_is_found(coq, text):
     coq.compile(module := coq.add(text))
     with pytest.raises(CoqError, match=f"{module}.taken"):
         require_no_shortcut(coq, [module])
+
+
+def with_model_of(certificate, other):
+    return replace(
+        certificate, _verdict=replace(certificate._verdict, models=other._verdict.models)
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["far row", "sparse", "poly", "hard", "l1 logistic", "regression rbf", "one class", "table"],
+)
+def test_coq_alone_tells_a_true_verdict_from_one_about_another_model(coq, name):
+    """refsvm's own checker, which goes first in `verify --coq`, is left out here."""
+    passed, failed = (report_on(name, 0, "kkt", strength).certificate for strength in (1, 3))
+    asked = [verdicts.question(each, 120)[0].text for each in (passed, failed)]
+    asked.append(verdicts.question(with_model_of(failed, passed), 120)[0].text)
+    # The pass again, for a model whose w is 10% longer.
+    longer = r"model := fun r => Qmult (11 # 10) (\1 r)"
+    asked.append(re.sub(r"model := (\w+)", longer, asked[0]))
+    assert answers(coq, *asked) == ["Accepted", "Accepted", "Unproven", "Unproven"]
+
+
+@pytest.mark.parametrize(
+    "trainer",
+    [SVC(kernel="linear"), SVC(gamma=0.5), LinearSVC(tol=1e-8, max_iter=100_000, random_state=0)],
+    ids=["LIBSVM, linear", "LIBSVM, RBF", "LIBLINEAR"],
+)
+def test_three_verifiers_agree_on_verdicts_about_real_models(coq, trainer, tmp_path):
+    rows = np.random.default_rng(1).normal(size=(30, 3))
+    labels = np.sign(rows[:, 0] + rows[:, 1] * rows[:, 2])
+    documents = []
+    for C in (1, 0.3):
+        fit = clone(trainer).set_params(C=C).fit(rows, labels).set_params(C=1)
+        report = refsvm.check_fitted(fit, rows, labels, rule="kkt")
+        documents.append(report.certificate.to_dict())
+    assert [each["verdict"] for each in documents] == ["pass", "fail"]
+    for genuine, other in (documents, documents[::-1]):
+        assert three_codes(coq, genuine, tmp_path) == (judges.PASS,) * 3
+        for key in ("verdict", "model"):
+            assert three_codes(coq, genuine | {key: other[key]}, tmp_path) == (judges.FAIL,) * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "words"),
+    [
+        ("linear", "gap", "--rule kkt"),
+        ("crammer singer", "kkt", "CrammerSinger"),
+        ("rounded table", "kkt", "not itself positive semi-definite"),
+        ("logistic rbf", "kkt", "penalised intercept"),
+    ],
+)
+def test_a_verdict_that_coq_does_not_take_is_undecided_by_name(coq, name, rule, words):
+    report = verified_by_coq(report_on(name, 0, rule).certificate, coq)
+    assert (report.verdict, words in report.findings[0].message) == ("undecided", True)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from refsvm._study.coq import problems
 from refsvm._study.coq.problems import Form, Space, form_of, problem_of
-from refsvm._study.coq.script import OPERATIONS_IN_EXP, Question, Script, listed, record
+from refsvm._study.coq.script import OPERATIONS_IN_EXP, Question, Script, listed
 from refsvm._study.coq.witnesses import (
     NOTHING,
     Points,
@@ -14,6 +14,7 @@ from refsvm._study.coq.witnesses import (
     precision_for,
     table_proof,
     with_margins,
+    witness_of,
 )
 from refsvm._trusted import formulations
 from refsvm._trusted.arithmetic import rationals as exact
@@ -79,20 +80,12 @@ def _ends(script: Script, claim: Claim, scale: Fraction) -> str:
     return " ".join(str(script.number(each)) for each in (scale, *claim._claim))
 
 
-def _witness(script: Script, points: Points, proof: dict[str, object]) -> tuple[str, int, int]:
-    """Its name, the bits in its multipliers, and those in its primal point."""
-    alpha, point, shifts = map(script.vector, (points.alpha, points.point, points.shifts))
-    budget = script.optional(points.budget)
-    fields = record(alpha=alpha, point=point, shifts=shifts, budget=budget, **proof)
-    return script.define(fields, "witness"), alpha.bits, point.bits + shifts.bits
-
-
 def _exact_part(
     script: Script, form: Form, space: Space, points: Points, proof: dict[str, object]
 ) -> tuple[str, str]:
     """The names of a `problem` and of its `witness`, once their work is allowed for."""
     problem, given_bits = problem_of(script, form, space)
-    witness, alpha_bits, point_bits = _witness(script, points, proof)
+    witness, alpha_bits, point_bits = witness_of(script, points, proof)
     count = len(form.sign)
     width = space.width or count
     script.spend(count * width * (space.steps + count))
@@ -112,7 +105,7 @@ def _enclosed_part(
     if space.width:  # Features that are written out are still multiplied exactly.
         problem, witness = _exact_part(script, form, space, points, proof)
     else:
-        problem, witness = problem_of(script, form, space)[0], _witness(script, points, proof)[0]
+        problem, witness = problem_of(script, form, space)[0], witness_of(script, points, proof)[0]
         used = space.place[form.row[points.alpha != 0]]
         script.enclose_products(space.place.max() + 1, len(set(used)), space.operations, 2, bits)
     script.enclose(count * 4 * OPERATIONS_IN_EXP * (form.kind == "Logistic"), bits)

@@ -73,12 +73,12 @@ def require_small(parts: list[Terms]) -> None:
 
 
 def narrow(*matrices: Matrix) -> tuple[Indices, list[Numbers]]:
-    """The columns that any of the matrices uses, and each as a dense array of those."""
+    """The columns to keep, and each matrix on those. Unused ones go if the first is sparse."""
     columns, kept = np.arange(matrices[0].shape[1]), list(matrices)
-    if not any(isinstance(each, np.ndarray) for each in matrices):
+    if not isinstance(matrices[0], np.ndarray):
         used, kept = on_used_columns(*matrices)
         columns = used if len(used) else np.arange(1)
-    require_at_most(sum(each.shape[0] for each in kept) * len(columns), MAX_ENTRIES, "entries in X")
+    require_at_most(max(each.shape[0] for each in kept) * len(columns), MAX_ENTRIES, "entries in X")
     return columns, list(map(dense, kept))
 
 

@@ -110,7 +110,7 @@ class Checked(NamedTuple):
     version: str
     theorems: list[str]
     axioms: list[str]
-    """Those that the theorems rest on. None is declared by refsvm."""
+    """Those that the theorems rest on. Those about machine integers keep their module's name."""
 
 
 def theorem_names(sources: dict[str, str]) -> list[str]:
@@ -125,7 +125,8 @@ def check_theorems(coq: Coq) -> Checked:
     *_, assumptions = coq.compile(*modules, coq.add(audit))
     require_no_shortcut(coq, modules)
     names = re.findall(r"^([\w.]+)\s+:", assumptions, re.MULTILINE)
-    return Checked(coq.version, theorems, sorted(name.rpartition(".")[2] for name in names))
+    short = (name if "63." in name else name.rpartition(".")[2] for name in names)
+    return Checked(coq.version, theorems, sorted(short))
 
 
 def require_no_shortcut(coq: Coq, modules: list[str]) -> None:

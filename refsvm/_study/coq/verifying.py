@@ -1,12 +1,15 @@
 """`refsvm verify --coq`: the verdict of a checker that Coq has just proved right."""
 
 import re
+from dataclasses import replace
 
+from refsvm._api.verify import own_report
 from refsvm._errors import UndecidedError
+from refsvm._io.certificate import Certificate
 from refsvm._io.report import Finding, Report, undecided
-from refsvm._study.coq.optimum import question
-from refsvm._study.coq.problems import not_covered
+from refsvm._study.coq import optimum, problems, verdicts
 from refsvm._study.coq.running import Coq, CoqError
+from refsvm._study.coq.script import Question
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.certificates.claim import Claim
@@ -14,42 +17,63 @@ from refsvm._trusted.certificates.proving import prove
 from refsvm._trusted.interval import Interval
 from refsvm._trusted.verdict import Verdict
 
-_WITHOUT = "Without --coq, refsvm's own checker can try it."
+_CHECKED = "checked by Coq {}, with a checker that it proved sound in this run"
 
 
-def verified_by_coq(claim: Claim, coq: Coq) -> Report:
+def verified_by_coq(claim: Certificate, coq: Coq) -> Report:
     """Coq proves the checker's soundness from the equations as they are now, and runs it."""
-    if name := not_covered(claim.problem):
-        return _undecided(claim, "out_of_scope", f"Coq's checker does not take {name}. {_WITHOUT}")
     try:
-        asked = question(claim)
-        if claim._is_of_shifted:
-            prove(claim)  # It is undecided where a claim about K + delta I would mislead about K.
-        printed, _ = coq.compile(coq.add(asked.text), asked.soundness)
+        is_verdict = claim._verdict is not None
+        name = problems.not_covered(claim.problem) or (is_verdict and verdicts.not_covered(claim))
+        if name:
+            return _out_of_scope(claim, f"Coq's checker does not take {name}.")
+        return _of_verdict(claim, coq) if is_verdict else _of_optimum(claim, coq)
     except UndecidedError as error:
         return _undecided(claim, "not_mercer", str(error))
     except OutOfReachError as error:
-        return _undecided(
-            claim, "out_of_scope", f"This is beyond Coq's checker: {error}. {_WITHOUT}"
-        )
+        return _out_of_scope(claim, f"This is beyond Coq's checker: {error}.")
     except CoqError as error:
         return _undecided(claim, "not_run", str(error))
-    (answer,) = re.findall(r"= (\w+)\s+: verdict", printed)
+
+
+def _of_optimum(claim: Claim, coq: Coq) -> Report:
+    asked = optimum.question(claim)
+    if claim._is_of_shifted:
+        prove(claim)  # It is undecided where a claim about K + delta I would mislead about K.
+    (answer,) = _answers(asked, coq)
     if answer == "NotMercer":
         message = "Coq did not accept the proof that the kernel is positive semi-definite."
         return _undecided(claim, "not_mercer", message)
     is_accepted = answer == "Accepted"
     if not (is_accepted or claim.problem._is_rational) and prove(claim).verdict is Verdict.PASS:
-        message = f"The claim is too close to its bounds for Coq's intervals. {_WITHOUT}"
-        return _undecided(claim, "out_of_scope", message)
+        return _out_of_scope(claim, "The claim is too close to its bounds for Coq's intervals.")
     return Report(
         verdict=Verdict.PASS if is_accepted else Verdict.FAIL,
         problem=str(claim.problem),
         rule="certificate",
         findings=() if is_accepted else (_refusal(claim, answer),),
         optimum=Interval(*claim._claim) if is_accepted and claim._claim else None,
-        notes=(f"checked by Coq {coq.version}, with a checker that it proved sound in this run",),
+        notes=(_CHECKED.format(coq.version),),
     )
+
+
+def _of_verdict(claim: Certificate, coq: Coq) -> Report:
+    """refsvm's own checker goes first, since it holds the stated numbers to the rule's."""
+    own = own_report(claim)
+    if own.verdict != Verdict.PASS:
+        return own
+    for bits in verdicts.PRECISIONS:
+        asked, meaning = verdicts.question(claim, bits)
+        if set(_answers(asked, coq)) == {"Accepted"}:
+            return replace(own, notes=(*own.notes, f"{_CHECKED.format(coq.version)}: {meaning}"))
+    message = "Coq does not confirm it: it is too close, or rests on a constraint that Coq lacks."
+    return _out_of_scope(claim, message)
+
+
+def _answers(asked: Question, coq: Coq) -> list[str]:
+    printed, _ = coq.compile(coq.add(asked.text), asked.soundness)
+    (value,) = re.findall(r"=([^:=]*): (?:list )?verdict", printed)
+    return re.findall(r"\w+", value)
 
 
 def _refusal(claim: Claim, answer: str) -> Finding:
@@ -67,3 +91,9 @@ def _refusal(claim: Claim, answer: str) -> Finding:
 
 def _undecided(claim: Claim, code: str, message: str) -> Report:
     return undecided(claim.problem, code, message, rule="certificate")
+
+
+def _out_of_scope(claim: Claim, why: str) -> Report:
+    return _undecided(
+        claim, "out_of_scope", f"{why} Without --coq, refsvm's own checker can try it."
+    )

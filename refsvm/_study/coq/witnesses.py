@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from refsvm._study.coq.script import Script
+from refsvm._study.coq.script import Script, record
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
@@ -71,10 +71,10 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Po
         )
     if found.dual_value.hi < found.objective.lo:  # These multipliers do better: their dual is 0.
         alpha = (problem.cost * terms.intercept.total_price / problem.cost.sum()).lo
-    lower = max(_middle(found.dual_value), found.objective.lo[()])
+    lower = max(middle_of(found.dual_value), found.objective.lo[()])
     if found.primal_value.lo > found.objective.hi:  # Likewise f = 0.
         return Points(alpha, NOTHING, NOTHING, budget, lower)
-    primal, rest = found.primal, (budget, lower, _middle(found.primal_value))
+    primal, rest = found.primal, (budget, lower, middle_of(found.primal_value))
     at_origin = problem.space.value_at_origin(primal.w)
     shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
     if terms.kernel._has_weights:
@@ -115,7 +115,7 @@ def precision_for(parts: list[Points], margin: fmpq) -> int:
     return max(60, ((1 + size) / margin).ceil().bit_length() + GUARD_BITS)
 
 
-def _middle(number: Bounds) -> fmpq:
+def middle_of(number: Bounds) -> fmpq:
     return exact.rational(np.asarray(number.middle).item())
 
 
@@ -152,6 +152,14 @@ def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
     if 2 * lifted.primal_value.hi > total:
         raise OutOfReachError(TOO_SHIFTED)
     return total
+
+
+def witness_of(script: Script, points: Points, proof: dict[str, object]) -> tuple[str, int, int]:
+    """The name of the `witness`, the bits in its multipliers, and those in its primal point."""
+    alpha, point, shifts = map(script.vector, (points.alpha, points.point, points.shifts))
+    budget = script.optional(points.budget)
+    fields = record(alpha=alpha, point=point, shifts=shifts, budget=budget, **proof)
+    return script.define(fields, "witness"), alpha.bits, point.bits + shifts.bits
 
 
 def table_proof(

@@ -30,7 +30,7 @@ class SparseKktRule(KktRule):
         if model.centres is None:
             is_used = np.hstack([model.coef != 0, model.b != 0])[..., : w.lo.shape[-1]]
         count = self.problem.enclose(max(1, int(np.count_nonzero(is_used))))
-        move = (self.allowance / count.sqrt()).where(is_used, 0)
+        self.move = move = (self.allowance / count.sqrt()).where(is_used, 0)
         self.low = self._least_slope((w - move).where(is_used, 0), tol)
         self.high = -self._least_slope((-w - move).where(is_used, 0), tol)
 
