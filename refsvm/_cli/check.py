@@ -9,14 +9,8 @@ import click
 from refsvm._api.audit import Auditor
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._cli.junit import junit_option, make_folder_for, reporting_errors, write_report
-from refsvm._cli.options import (
-    Number,
-    cost_options,
-    data_options,
-    dataset_of,
-    stated_arguments,
-)
-from refsvm._cli.output import EXIT_CODES, finish, json_option
+from refsvm._cli.options import Number, cost_options, data_options, dataset_of, stated_arguments
+from refsvm._cli.output import EXIT_CODES, finish, json_option, on_data
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import InputError
 from refsvm._importers.conventions import JOINT
@@ -26,14 +20,8 @@ from refsvm._importers.imported import Imported
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
 from refsvm._io.writing import CERTIFICATE, JUNIT, PLOT, all_or_none
-from refsvm._text import label_text, printable
-from refsvm._trusted.formulations import (
-    LOSSES,
-    REGRESSION_LOSSES,
-    ByPairs,
-    Multiclass,
-    Scored,
-)
+from refsvm._text import printable
+from refsvm._trusted.formulations import ByPairs, Multiclass, Scored
 
 NO_CERTIFICATE = "No certificate was written: only a rule's pass or fail of a model has one."
 
@@ -42,12 +30,6 @@ NO_CERTIFICATE = "No certificate was written: only a rule's pass or fail of a mo
 @click.argument("data")
 @click.argument("model")
 @cost_options
-@click.option(
-    "--loss",
-    type=click.Choice([*LOSSES, *REGRESSION_LOSSES]),
-    metavar="LOSS",
-    help=f"Instead of the file's: one of {', '.join([*LOSSES, *REGRESSION_LOSSES])}.",
-)
 @click.option(
     "--multiclass", type=click.Choice([*JOINT]), help="The joint problem, if the file does not say."
 )
@@ -69,7 +51,7 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
 
     MODEL is a file of LIBSVM, LIBLINEAR, ONNX, OpenCV, SVMlight or refsvm. It gives the kernel
     and the kind of problem. Only OpenCV's gives C, nu and the weights: for the others, state
-    them as they were in training.
+    them as they were in training. --loss takes the place of the file's.
 
     \b
     Examples:
@@ -94,9 +76,8 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
     stated = stated_arguments(rows, options) | ({"C": None} if options["hard"] else {})
     imported = paired(file, rows, stated, tol)
     report = Auditor(tol, options["rule"], options["compare"]).report(imported)
-    report = replace(report, _tol_is="--tol ")
+    report = replace(report, _tol_is="--tol ")._with_lines(rows)
     problem, function = imported.problem, imported.model
-    report = report if rows.format == "npz" else report._with_lines(rows.lines)
     with all_or_none():
         if options["certificate"] is not None and report.certificate is not None:
             report.certificate.save(options["certificate"], force=True)
@@ -112,17 +93,13 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
 
 
 def _require_usable(data: str, model: str, options: dict[str, Any]) -> None:
-    if options["hard"] and options["cost"] is not None:
+    if options["hard"] and options["C"] is not None:
         raise click.UsageError("-C does not go with --hard.")
     if [data, model, options["sample_weight"]].count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
     make_folder_for(options["junit"])
     outputs = {PLOT: options["plot"], JUNIT: options["junit"], CERTIFICATE: options["certificate"]}
     require_writable(outputs, [data, model, options["sample_weight"]])
-    if options["plot"] is not None:
-        from refsvm._study.plots import check_plot_path
-
-        check_plot_path(options["plot"])
 
 
 def _model_file(model: str, data: str, encoding: str | None) -> ModelFile:
@@ -141,26 +118,18 @@ def _model_file(model: str, data: str, encoding: str | None) -> ModelFile:
 def _finish(
     report: Report, rows: Dataset, file: ModelFile, imported: Imported, as_json: bool
 ) -> NoReturn:
-    lines, facts = [rows.describe(), f"{file.place}: {file.description}"], rows.to_dict()
     problem, notes = imported.problem, imported.notes
-    if hasattr(problem, "classes") and file.needs_labels:
-        classes = facts["classes"] = problem.classes.tolist()
-        if isinstance(problem, Multiclass):
-            way = "one-vs-one" if isinstance(problem, ByPairs) else "one-vs-rest"
-            way = problem._name if isinstance(problem, Scored) else way
-            lines.append(f"{len(classes)} classes, {way}")
-        elif len(classes) == 2:
-            facts["positive_class"] = classes[1]
-            lines.append("positive class {1}, negative class {0}".format(*map(label_text, classes)))
+    lines, facts = on_data(rows, problem)
+    if isinstance(problem, Multiclass):
+        way = "one-vs-one" if isinstance(problem, ByPairs) else "one-vs-rest"
+        lines[-1] += f", {problem._name if isinstance(problem, Scored) else way}"
+    lines.insert(1, f"{file.place}: {file.description}")
     lines += [printable(f"note: {note}") for note in notes]
     about = {"source": file.place, "format": file.format, "description": file.description}
     document = report.to_dict()
     document.update(data=facts, model=about | {"notes": list(notes)})
     for each in (document, *document["parts"]):
         for finding in each["findings"]:
-            finding["line"] = _line(finding["row"], rows)
+            has_line = finding["row"] is not None and rows.format != "npz"
+            finding["line"] = int(rows.lines[finding["row"]]) if has_line else None
     finish(EXIT_CODES[report.verdict], "\n".join([*lines, str(report)]), document, as_json)
-
-
-def _line(row: int | None, rows: Dataset) -> int | None:
-    return None if row is None or rows.format == "npz" else int(rows.lines[row])

@@ -105,11 +105,13 @@ def _require_usable(data: str, model: str, output: str | None, options: dict[str
         raise click.UsageError("Only one file can come from standard input.")
 
 
+def _classes(model: Model | MulticlassModel) -> list[Label]:
+    return [] if model.classes is None else model.classes.tolist()
+
+
 def _kind_of_output(model: Model | MulticlassModel) -> Kind:
     """A line that `predict` writes is one of the model's labels, or its floats between tabs."""
-    labels = {
-        label_cell(each) for each in ([] if model.classes is None else model.classes.tolist())
-    }
+    labels = set(map(label_cell, _classes(model)))
 
     def is_line(line: str) -> bool:
         if line.removesuffix("\tunsettled") in labels:
@@ -139,13 +141,14 @@ def _with_certificate(file: ModelFile, path: str) -> SavedModel:
 
 def _rows(data: str, file: ModelFile, options: dict[str, Any]) -> Dataset:
     saved = file.saved()
-    part, classes = saved.model._functions[0], saved.model.classes
-    is_table = part.kernel._is_table
-    layout = saved.layout or Layout(part.n_features, precomputed=is_table)
-    is_numeric = classes is None or not isinstance(classes[0], str)
-    hints = {"layout": layout, "precomputed": is_table, "numeric_labels": is_numeric}
-    hints["classes"] = () if classes is None else classes.tolist()
-    hints |= {name: hint for name, hint in file.data_hints().items() if hint is not None}
+    classes = _classes(saved.model)
+    width = saved.model._functions[0].n_features
+    hints = {
+        "layout": saved.layout or Layout(width, precomputed=file.is_precomputed),
+        "numeric_labels": not any(isinstance(label, str) for label in classes),
+        "classes": classes,
+        **{name: hint for name, hint in file.data_hints().items() if hint is not None},
+    }
     return dataset_of(data, options, **hints)
 
 
@@ -165,7 +168,7 @@ def _judge(
             return are_shares(values)
         return values.shape[1] > 1 or bool(abs(model.decision_function(X) - 0.5).max() > 0.6)
 
-    classes = [] if model.classes is None else model.classes.tolist()
+    classes = _classes(model)
     outputs = read_outputs(
         options["against"],
         rows,
@@ -176,8 +179,7 @@ def _judge(
     loaded = file.loaded()
     applied = (loaded, rows) if isinstance(loaded, PipelineModel) else (model, X)
     tol = DEFAULT_TOL if options["tol"] is None else options["tol"]
-    report = check_predictions(*applied, tol=tol, **outputs.arrays)
-    report = report if rows.format == "npz" else report._with_lines(rows.lines)
+    report = check_predictions(*applied, tol=tol, **outputs.arrays)._with_lines(rows)
     heading = f"{rows.describe()}\n{file.place}: {file.description}\n{outputs.describe()}"
     against = {"source": outputs.place, "holds": list(outputs.arrays)}
     finish_with(report, as_json, heading, data=rows.to_dict(), against=against)

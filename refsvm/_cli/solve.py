@@ -1,16 +1,22 @@
 """refsvm solve"""
 
 import os
-from typing import Any, NoReturn
+from typing import Any, TypeAlias
 
 import click
 
 from refsvm._api.saving import saved_solution
 from refsvm._api.solve import DEFAULT_RTOL, METHODS
 from refsvm._api.solve import solve as solved
-from refsvm._cli.options import Number, data_options
-from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option
-from refsvm._cli.problem_flags import chosen_kind, problem_of, problem_options, training_rows
+from refsvm._cli.options import (
+    Number,
+    chosen_kind,
+    data_options,
+    problem_of,
+    problem_options,
+    training_rows,
+)
+from refsvm._cli.output import FAILED, PASSED, UNDECIDED, finish, json_option, on_data
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.dataset import Dataset
@@ -20,9 +26,13 @@ from refsvm._io.writing import CERTIFICATE, MODEL, PLOT, all_or_none, write_atom
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
-from refsvm._text import label_text
-from refsvm._trusted.formulations import Multiclass, Problem
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.interval import ends_of
+
+Ending: TypeAlias = tuple[str, list[str], dict[str, object]]
+"""A solve ends with a status, lines of text, and the same results for JSON."""
+
+_CODES = {"solved": PASSED, "not_separable": FAILED, "undecided": UNDECIDED}
 
 
 @click.command(cls=Verb)
@@ -61,101 +71,72 @@ def solve(data: str, as_json: bool, **options: Any) -> None:
     kind = chosen_kind(options)
     outputs = {CERTIFICATE: options["certificate"], MODEL: options["model"], PLOT: options["plot"]}
     require_writable(outputs, [data, options["sample_weight"]])
-    if options["plot"] is not None:
-        from refsvm._study.plots import check_plot_path
-
-        check_plot_path(options["plot"])
     rows = training_rows(data, kind, options)
-    run = _Run(rows, problem_of(kind, rows, options), options, as_json)
+    problem, path = problem_of(kind, rows, options), options["certificate"]
     try:
         settings = {name: options[name] for name in ("method", "rtol", "time_limit")}
-        solution = solved(run.problem, **settings)
+        solution = solved(problem, **settings)
     except NotSeparableError as error:
-        run.not_separable(error)
+        status, lines, results = _not_separable(problem, error, path)
     except UndecidedError as error:
-        run.undecided(str(error), error.solution)
+        status, lines, results = _undecided(problem, str(error), error.solution, path)
     except KeyboardInterrupt as interrupt:
-        best = getattr(interrupt, "solution", None)
-        if best is None:
+        if (best := getattr(interrupt, "solution", None)) is None:
             raise
-        run.undecided(f"Interrupted. The optimum is in {best.objective}.", best)
-    run.solved(solution)
+        message = f"Interrupted. The optimum is in {best.objective}."
+        status, lines, results = _undecided(problem, message, best, path)
+    else:
+        status, lines, results = _solved(solution, rows, options)
+    heading, facts = on_data(rows, problem)
+    document = {"status": status, "problem": str(problem), "objective": None, "intercept": None}
+    finish(
+        _CODES[status], "\n".join(heading + lines), document | results | {"data": facts}, as_json
+    )
 
 
-class _Run:
-    """The three ways in which a solve ends. `require_writable` has cleared each output's path."""
+def _solved(
+    solution: Solution | MulticlassSolution, rows: Dataset, options: dict[str, Any]
+) -> Ending:
+    lines, results = [repr(solution)], _results(solution)
+    if options["explain"]:
+        from refsvm._study.walkthrough import walk_through
 
-    def __init__(
-        self, rows: Dataset, problem: Problem, options: dict[str, Any], as_json: bool
-    ) -> None:
-        self.rows, self.problem, self.options, self.as_json = rows, problem, options, as_json
-
-    def solved(self, solution: Solution | MulticlassSolution) -> NoReturn:
-        lines, results = [repr(solution)], _results(solution)
-        if self.options["explain"]:
-            from refsvm._study.walkthrough import walk_through
-
-            results["explanation"] = walk_through(solution)
-            lines += ["", results["explanation"]]
-        with all_or_none():
-            self._save(solution)
-        self._finish(PASSED, "solved", lines, results)
-
-    def _save(self, solution: Solution | MulticlassSolution) -> None:
-        if self.options["model"] is not None:
-            saved = saved_solution(solution, self.rows.layout)
-            write_atomically(self.options["model"], encode_model(saved))
-        if self.options["certificate"] is not None:
-            solution.certificate.save(self.options["certificate"], force=True)
-        if self.options["plot"] is not None:
+        results["explanation"] = explanation = walk_through(solution)
+        lines += ["", explanation]
+    with all_or_none():
+        if options["model"] is not None:
+            write_atomically(options["model"], encode_model(saved_solution(solution, rows.layout)))
+        if options["certificate"] is not None:
+            solution.certificate.save(options["certificate"], force=True)
+        if options["plot"] is not None:
             from refsvm._study.plots import plot_solution
 
-            plot_solution(solution, self.options["plot"], self.rows.feature_names)
-
-    def not_separable(self, error: NotSeparableError) -> NoReturn:
-        if self.options["certificate"] is not None and error.certificate is not None:
-            error.certificate.save(self.options["certificate"], force=True)
-        lines = [f"NOT SEPARABLE  {self.problem}", f"  {error} (Rows count from 0.)"]
-        self._finish(FAILED, "not_separable", lines, {"message": str(error)})
-
-    def undecided(self, message: str, best: Solution | MulticlassSolution | None) -> NoReturn:
-        """The bounds so far are worth keeping, but not in place of a finished run's."""
-        lines, path = [f"UNDECIDED  {self.problem}", f"  {message}"], self.options["certificate"]
-        if best is not None and path is not None:
-            if os.path.isfile(path):
-                lines.append("  The certificate file exists, and is left as it was.")
-            else:
-                best.certificate.save(path)
-        results = {} if best is None else _results(best)
-        self._finish(UNDECIDED, "undecided", lines, results | {"message": message})
-
-    def _finish(
-        self, code: int, status: str, lines: list[str], results: dict[str, Any]
-    ) -> NoReturn:
-        heading, facts = self.rows.describe(), self.rows.to_dict()
-        if self.problem._has_y and not self.problem._has_targets:
-            classes = self.problem.classes.tolist()
-            facts["classes"] = classes
-            if isinstance(self.problem, Multiclass):
-                heading += f"\n{len(classes)} classes"
-            else:
-                facts["positive_class"] = classes[1]
-                heading += "\npositive class {1}, negative class {0}".format(
-                    *map(label_text, classes)
-                )
-        document = {
-            "status": status,
-            "problem": str(self.problem),
-            "objective": None,
-            "intercept": None,
-        }
-        finish(
-            code, "\n".join([heading, *lines]), document | results | {"data": facts}, self.as_json
-        )
+            plot_solution(solution, options["plot"], rows.feature_names)
+    return "solved", lines, results
 
 
-def _results(solution: Solution | MulticlassSolution) -> dict[str, Any]:
-    results: dict[str, Any] = {"objective": ends_of(solution.objective)}
+def _not_separable(problem: Problem, error: NotSeparableError, path: str | None) -> Ending:
+    if path is not None and error.certificate is not None:
+        error.certificate.save(path, force=True)
+    lines = [f"NOT SEPARABLE  {problem}", f"  {error} (Rows count from 0.)"]
+    return "not_separable", lines, {"message": str(error)}
+
+
+def _undecided(
+    problem: Problem, message: str, best: Solution | MulticlassSolution | None, path: str | None
+) -> Ending:
+    """The bounds so far are worth a certificate, but not in place of a finished run's."""
+    lines = [f"UNDECIDED  {problem}", f"  {message}"]
+    if best is not None and path is not None:
+        if os.path.isfile(path):
+            lines.append("  The certificate file exists, and is left as it was.")
+        else:
+            best.certificate.save(path)
+    return "undecided", lines, ({} if best is None else _results(best)) | {"message": message}
+
+
+def _results(solution: Solution | MulticlassSolution) -> dict[str, object]:
+    results: dict[str, object] = {"objective": ends_of(solution.objective)}
     if isinstance(solution, ScoredSolution):
         pairs = zip(solution.problem.parts, solution.intercepts, strict=True)
         return results | {

@@ -1,6 +1,5 @@
 """refsvm tune"""
 
-import math
 from itertools import product
 from typing import Any
 
@@ -9,20 +8,22 @@ import click
 from refsvm._api.saving import saved_solution
 from refsvm._api.tune import Tuning
 from refsvm._api.tune import tune as tuned
-from refsvm._cli.options import Number, data_options
-from refsvm._cli.output import PASSED, UNDECIDED, finish, json_option
-from refsvm._cli.problem_flags import (
+from refsvm._cli.options import (
+    Number,
     chosen_kind,
+    data_options,
     kernel_of,
     problem_of,
     problem_options,
     training_rows,
 )
+from refsvm._cli.output import PASSED, UNDECIDED, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._io.model_json import encode_model
+from refsvm._io.report import json_number
 from refsvm._io.writing import MODEL, PLOT, all_or_none, write_atomically
 
-REPEATABLE = ("cost", "nu", "gamma", "sigma", "degree", "coef0")
+REPEATABLE = ("C", "nu", "gamma", "sigma", "degree", "coef0")
 
 
 @click.command(cls=Verb)
@@ -56,10 +57,6 @@ def tune(data: str, as_json: bool, **options: Any) -> None:
     kind = chosen_kind(options)
     outputs = {MODEL: options["model"], PLOT: options["plot"]}
     require_writable(outputs, [data, options["sample_weight"]])
-    if options["plot"] is not None:
-        from refsvm._study.plots import check_plot_path
-
-        check_plot_path(options["plot"])
     rows = training_rows(data, kind, options)
     problem = problem_of(kind, rows, options)
     names = REPEATABLE[2:]
@@ -97,31 +94,28 @@ for _option in tune.params:
 
 
 def _searched(
-    lists: dict[str, list[Any]], ends: tuple[Any, Any] | None, has_C: bool
+    lists: dict[str, list[float]], ends: tuple[float, float] | None, has_C: bool
 ) -> dict[str, Any]:
     """nu-regression has both C and nu. There nu is searched only if it is given more than once."""
-    name, own = ("C", "cost") if has_C and len(lists["nu"]) < 2 else ("nu", "nu")
-    if name == "nu" and len(lists["cost"]) > 1:
+    name = "C" if has_C and len(lists["nu"]) < 2 else "nu"
+    if name == "nu" and len(lists["C"]) > 1:
         raise click.UsageError("Repeat either -C or --nu, and not both.")
     # One --nu is needed beside --range, since that flag chooses the formulation.
-    if ends and len(lists[own]) > (name == "nu"):
+    if ends and len(lists[name]) > (name == "nu"):
         raise click.UsageError(f"Give either --range or values of {name}, and not both.")
-    return {name: ends or lists[own] or None}
+    return {name: ends or lists[name] or None}
 
 
 def _document(tuning: Tuning) -> dict[str, Any]:
-    def finite(value: Any) -> Any:
-        return None if value == math.inf else value
-
     names = "C", "nu", "parameter", "errors", "least_errors", "stretch", "is_grid", "held_out"
     return {
         "status": "stopped" if tuning.is_stopped else "tuned",
         "problem": str(tuning.problem),
         "kernel": str(tuning.kernel),
-        **{name: finite(getattr(tuning, name)) for name in names},
+        **{name: json_number(getattr(tuning, name)) for name in names},
         "message": tuning.shortfall or None,
         "bands": [
-            band._asdict() | {"kernel": str(band.kernel), "most": finite(band.most)}
+            band._asdict() | {"kernel": str(band.kernel), "most": json_number(band.most)}
             for band in tuning.bands
         ],
     }

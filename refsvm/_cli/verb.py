@@ -8,7 +8,7 @@ import click
 
 from refsvm._cli.junit import forget_last_run
 from refsvm._errors import InputError
-from refsvm._io.writing import Kind, require_replaceable
+from refsvm._io.writing import PLOT, Kind, require_replaceable
 from refsvm._text import printable
 
 HELP_GROUPS = {
@@ -81,3 +81,7 @@ def require_writable(outputs: Mapping[Kind, str | None], inputs: Iterable[str | 
         if not flags["force"]:
             require_replaceable(path, kind)
         taken.add(target)
+    if (plot := outputs.get(PLOT)) is not None:
+        from refsvm._study.plots import check_plot_path
+
+        check_plot_path(plot)

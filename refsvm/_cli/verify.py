@@ -53,7 +53,7 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
         if _difference(given.problem, from_0) is None:  # The first index decides the verdict.
             dataset.require_known_columns(width)
     report = verified(given, f"the data in {dataset.source}", difference, checker)
-    finish_with(report._with_lines(dataset.lines), as_json)
+    finish_with(report._with_lines(dataset), as_json)
 
 
 def _by_coq(certificate: Certificate) -> Report:

@@ -137,6 +137,16 @@ class Dataset:
             )
             raise ambiguous(self.top, doubt, "--first-index 0", "--first-index 1")
 
+    def require_targets(self) -> None:
+        """Raises unless each label is a number, as regression needs."""
+        for label, line in zip(() if self.y is None else self.y.tolist(), self.lines, strict=False):
+            try:
+                float(label)
+            except ValueError:
+                raise InputError(
+                    f"{self.source}, line {line}: regression needs a number, not {quoted(label)}."
+                ) from None
+
     def describe(self) -> str:
         """How the file was read, on one line, and any notes on a second."""
         rows, width = self.X.shape

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from refsvm._io.certificate import Certificate
+from refsvm._io.dataset import Dataset
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.interval import Interval, ends_of, sum_of
@@ -63,7 +64,7 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         names = ("code", "message", "equation", "row", "value", "bound")
-        return {name: _finite(getattr(self, name)) for name in names}
+        return {name: json_number(getattr(self, name)) for name in names}
 
     def within(self, part: str) -> Finding:
         return replace(self, part=f"{part}: {self.part}" if self.part else part)
@@ -217,12 +218,12 @@ class Report:
             "problem": self.problem,
             "rule": self.rule,
             "tol": self.tol,
-            "achieved": _finite(self.achieved),
+            "achieved": json_number(self.achieved),
             "guarantee": self.guarantee,
             "findings": [finding.to_dict() for finding in self.findings],
             "objective": ends_of(self.objective),
             "optimum": ends_of(self.optimum),
-            "distance": _finite(self.distance),
+            "distance": json_number(self.distance),
             "labels_changed": self.labels_changed,
             "diagnosis": [asdict(diagnosis) for diagnosis in self.diagnosis],
             "advice": self.advice,
@@ -237,9 +238,9 @@ class Report:
         impact = self._impact and replace(self._impact, rows=rows[self._impact.rows])
         return replace(self._at_each_row("row", rows), _impact=impact)
 
-    def _with_lines(self, lines: Indices) -> Report:
-        """The report with each row's line in its file."""
-        return self._at_each_row("line", lines)
+    def _with_lines(self, data: Dataset) -> Report:
+        """The report with each row's line in its data file, unless that file has no lines."""
+        return self if data.format == "npz" else self._at_each_row("line", data.lines)
 
     def _at_each_row(self, name: str, numbers: Indices) -> Report:
         def changed(finding: Finding) -> Finding:
@@ -404,5 +405,6 @@ def _on_objective(objective: Interval, optimum: Interval) -> str:
     return f"objective {shown}% {side} the optimum ({theirs:.8g} against {best:.8g})"
 
 
-def _finite(value: object) -> object:
+def json_number(value: object) -> object:
+    """JSON has no infinity or NaN, so those become null."""
     return None if isinstance(value, float) and not math.isfinite(value) else value

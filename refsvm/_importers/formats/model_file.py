@@ -26,7 +26,7 @@ from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.matrices import widened
 from refsvm._io.model_json import SavedModel, widened_model
 from refsvm._io.report import Finding
-from refsvm._text import counted, flag, quoted
+from refsvm._text import counted, flag
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.formulations import HardMargin, Multinomial, Problem, SoftMargin
 from refsvm._trusted.kernels import Kernel
@@ -314,11 +314,7 @@ def _labels(
     if data.y is None:
         raise InputError(f"{data.source}: has no labels. {SAME_DATA}")
     if not file.labels and all(f.classes is None for f in aligned.functions.values()):
-        if data.y.dtype.kind not in "fiu":
-            raise InputError(
-                f"{data.source}, line {data.lines[0]}: the label {quoted(str(data.y[0]))} is text, "
-                "and regression needs numbers."
-            )
+        data.require_targets()
         return data.y, []
     (y, habit), notes = file.classes_as_trained(data.y), []
     if np.any(y != data.y):
