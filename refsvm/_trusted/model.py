@@ -74,8 +74,9 @@ class Predictor:
         with np.errstate(all="ignore"):
             f, error = self._prepared.values(approximate(X))
             is_small, size = first._work(X) <= SMALL, abs(f)
-            is_fine = error <= (ACCURACY if is_small else ACCURACY_AT_SCALE) * size.max()
-            is_fine &= size.max() < np.inf
+            largest = (size - error).max()  # A value that is all error must not excuse others.
+            is_fine = error <= (ACCURACY if is_small else ACCURACY_AT_SCALE) * largest
+            is_fine &= largest < np.inf
             if is_small:
                 is_fine &= (size > error) & ~self._may_tie(f, error)
         for column in np.flatnonzero(~is_fine.all(axis=0)):

@@ -67,7 +67,9 @@ class Expansion:
         t, squares, longest = dense(self.centres @ rows.T), row_squares(rows), self.squares.max()
         # A kernel value's error is the change that the rounding of its argument can make.
         if kernel._is_radial:
-            t, at, moved = self.squares - 2 * t + squares, 0.0, self.roundings * (squares + longest)
+            # A squared distance can round to below 0, where the kernel is steepest.
+            t, at = self.squares - 2 * t + squares, 0.0
+            moved = -self.roundings * (squares + longest)
         else:
             at = np.sqrt(squares * longest)
             moved = at * (1 + self.roundings)

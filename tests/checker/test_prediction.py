@@ -61,3 +61,13 @@ def test_a_pickled_solution_holds_the_rows_once_and_proves_the_same(kind):
     assert again.objective == solution.objective and refsvm.verify(again.certificate)
     assert np.array_equal(again.model.decision_function(rows), expected)
     assert np.array_equal(again.decision_bounds(rows[:2]), bounds)
+
+
+@pytest.mark.parametrize("copies", [1, 400], ids=["few rows", "many rows"])
+@pytest.mark.parametrize("spread", [1e7, 1e8, 1e9])
+def test_rbf_values_are_right_where_the_rows_are_very_far_apart(spread, copies):
+    """A row's distance from itself can round to below 0, and its kernel value to far above 1."""
+    problem = refsvm.SoftMargin(X * spread, y == 0, kernel=KERNELS[1])
+    coef = np.where(y == 0, 1.0, -1.0)
+    f = Model.from_dual(problem, coef, 0.5).decision_function(np.tile(problem.X, (copies, 1)))
+    assert f == pytest.approx(np.tile(coef + 0.5, copies))
