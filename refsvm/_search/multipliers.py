@@ -202,7 +202,7 @@ def away_from(rule: KktRule, optimum: Point) -> Direction:
         return direction
     # The intercepts of groups are in the optimum's scores, and any one row tells them.
     rise = problem.space.values(step, problem.terms.points[:1])
-    offsets = (candidate.f[:, :1] - optimum.values[:, :1] - rise).middle
+    offsets = (candidate.f[:, :1] - optimum.values[:, :1].middle - rise).middle
     return Direction(step, problem.enclose(0), [problem.enclose(offsets)])
 
 

@@ -110,6 +110,24 @@ def test_classes_that_never_meet_settle_through_their_neighbours():
     assert refsvm.check(problem, refsvm.solve(problem).model, rule="kkt")
 
 
+@pytest.mark.parametrize("rows", [np.zeros((6, 2)), X[:6] * 1e-170], ids=["zero", "tiny"])
+def test_the_optimum_passes_where_it_was_enclosed_in_another_tier(rows):
+    problem = refsvm.Multinomial(rows, [0, 1, 2] * 2)
+    assert refsvm.check(problem, refsvm.solve(problem).model)
+
+
+def test_multipliers_alone_bound_the_free_intercepts():
+    witness = Witness(np.zeros((3, 12)))
+    tiny = refsvm.Multinomial(csr_array(X / 1e4), np.arange(12) % 3)
+    enclosure = enclose_optimum(EnclosedProblem(tiny._terms, ladder()[0](), Gram()), witness)
+    pairs = zip(
+        ScoredSolution(tiny, witness, enclosure).intercepts,
+        intercepts(refsvm.solve(tiny)),
+        strict=True,
+    )
+    assert all(b in bounds for bounds, b in pairs)
+
+
 def test_two_classes_are_logistic_regression_at_twice_the_cost():
     X, y = blobs(14, classes=2)
     scored = refsvm.solve(refsvm.Multinomial(X, y, C=0.5))

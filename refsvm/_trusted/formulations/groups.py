@@ -99,7 +99,7 @@ class Softmax(GroupLoss):
 
     def visible(self, f: Bounds) -> Bounds:
         """Adding one number to all of a row's scores changes nothing, so they are centred."""
-        return f - f.column_sums() / len(self.is_own)
+        return f - f.column_sums() / len(self.is_own) if f.lo.ndim else f.of(0)
 
     def ranges(self, surplus: Bounds, ease: Bounds, cost: Bounds, move: Bounds) -> Ranges:
         """Each chance may move by a factor 1 + ease / 2, so that no lead moves by more than ease.
