@@ -122,8 +122,8 @@ def solve(
         outcomes: dict[Any, _Outcome] = {}
         try:
             with suppress(job.TimeIsUpError), job.limited(end - time.time()):
-                for key, solution in solved_together(parts if method == "auto" else {}, width):
-                    outcomes[key] = _Outcome(solution)
+                for key, found in solved_together(parts if method == "auto" else {}, width):
+                    outcomes[key] = _Outcome(found)
             others = {key: (parts[key], starts.get(key)) for key in parts if key not in outcomes}
             for key, outcome in on_parts(attempt, others, part_name):
                 outcomes[key] = outcome
@@ -203,7 +203,7 @@ class _Attempt:
 def _joined(
     problem: Problem, outcomes: dict[Any, _Outcome]
 ) -> Solution | MulticlassSolution | None:
-    if None in outcomes:
+    if None in outcomes or not isinstance(problem, Multiclass):
         return outcomes[None].best
     parts = {}
     for key, part in problem.parts.items():

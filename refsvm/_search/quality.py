@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from refsvm._search.solution import Witnessed
+from refsvm._search.solution import Solution, Witnessed
 from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
@@ -94,7 +94,7 @@ def has_good_model(solution: Witnessed, tol: float) -> bool:
     """
     problem, dual = solution._enclosure.problem, solution._enclosure.dual
     terms, alpha = problem.terms, approximate(solution._witness.alpha)
-    if not is_quadratic(terms):
+    if not (isinstance(solution, Solution) and is_quadratic(terms)):
         return True  # The model is then the primal point, which the gap is about.
     try:
         surplus = problem.surplus(dual.values + solution._offset) - solution._margin

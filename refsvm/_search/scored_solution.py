@@ -10,6 +10,7 @@ from refsvm._errors import UndecidedError
 from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Indices, Numbers
+from refsvm._trusted.arithmetic.bounds import End
 from refsvm._trusted.arithmetic.rationals import rationals
 from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.bounds.witness import Witness
@@ -41,7 +42,7 @@ class ScoredSolution(Witnessed, MulticlassSolution):
         terms, is_own = self.problem._terms, self.problem._is_own
         rivals = self._shown(np.where(is_own, 0 * self._witness.alpha, self._witness.alpha))
         rest = np.maximum(self._shown(terms.exact_cost) - rivals.sum(axis=0), 0)
-        alpha = np.zeros_like(rivals, shape=(self.problem.X.shape[0], len(rivals)))
+        alpha: End = np.zeros_like(rivals, shape=(self.problem.X.shape[0], len(rivals)))
         alpha[terms.live] = np.where(is_own, rest, rivals).T
         return alpha
 

@@ -23,7 +23,7 @@ from refsvm._solvers.program import is_quadratic
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number, Numbers
-from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, End, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Result, Rung, Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
@@ -58,7 +58,7 @@ class Witnessed(_Shown):
     ) -> None:
         self.problem, self._witness, self._as_fractions = problem, witness, as_fractions
         self._enclosure, self._gram = enclosure, enclosure.problem.gram
-        self._rungs = [partial(copy, enclosure.problem.space.tier)]
+        self._rungs: list[Rung] = [partial(copy, enclosure.problem.space.tier)]
 
     def __getstate__(self) -> dict[str, object]:
         """What is as long as the data is left out. A model with centres is made again from b."""
@@ -123,7 +123,7 @@ class Witnessed(_Shown):
             return f"{np.count_nonzero(self.w):,} of {self.w.size:,} weights are not 0{remark}"
         return f"{len(self._support):,} of {self.problem.X.shape[0]:,} rows are support vectors"
 
-    def _shown(self, values: Numbers) -> Numbers:
+    def _shown(self, values: End) -> Numbers:
         return (
             exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
         )
@@ -316,7 +316,7 @@ class Solution(Witnessed):
     def _exactly_at(self, point: Floats | None) -> Bounds:
         rows, tier = np.flatnonzero(self._coef), ExactTier()
         w = tier.times_rows(tier.enclose(self._coef[rows]), self.problem.X[rows], None)
-        return (w * point).sum()
+        return (w * (0 if point is None else point)).sum()
 
 
 class MulticlassSolution(_Shown):

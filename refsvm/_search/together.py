@@ -19,7 +19,7 @@ from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.parts import EnclosedParts, PartTerms, can_stack
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import Solvable
+from refsvm._trusted.formulations import Single, Solvable
 from refsvm._trusted.interval import Interval, interval_of
 from refsvm._trusted.kernels import Gram
 
@@ -35,7 +35,7 @@ FINEST_RTOL = 1e-10
 class PartSolution(Solution):
     """Its objective and its model are from the shared pass. Anything else is proven on request."""
 
-    def __init__(self, problem: Solvable, witness: Witness, objective: Bounds, b: float) -> None:
+    def __init__(self, problem: Single, witness: Witness, objective: Bounds, b: float) -> None:
         self.problem, self._witness, self._as_fractions = problem, witness, False
         self._ends, self._b, self._gram, self._rungs = objective, b, Gram(), []
 
@@ -62,9 +62,7 @@ def batches(parts: Mapping[Key, Solvable]) -> Iterator[list[Key]]:
         yield batch
 
 
-def solved_together(
-    parts: Mapping[Key, Solvable], rtol: Fraction
-) -> Iterator[tuple[Key, Solution]]:
+def solved_together(parts: Mapping[Key, Single], rtol: Fraction) -> Iterator[tuple[Key, Solution]]:
     """For parts that differ only in their weights, labels and C, on one X."""
     for keys in batches(parts) if rtol >= FINEST_RTOL else ():
         first = parts[keys[0]]._terms
@@ -81,7 +79,7 @@ def solved_together(
 
 
 def _proven(
-    parts: Mapping[Key, Solvable], witnesses: Mapping[Key, Witness], rtol: Fraction
+    parts: Mapping[Key, Single], witnesses: Mapping[Key, Witness], rtol: Fraction
 ) -> list[tuple[Key, Solution]]:
     """The solutions that the search would accept: narrow, and with an accurate model."""
     job.report("proving the bounds")

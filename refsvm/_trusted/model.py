@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from math import isqrt, prod
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,28 +23,22 @@ from refsvm._trusted.arithmetic.arrays import (
     Number,
     Numbers,
 )
-from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import require_readable
-from refsvm._trusted.arithmetic.rationals import approximate, nearest, objects
+from refsvm._trusted.arithmetic.rationals import approximate, objects
 from refsvm._trusted.arithmetic.sparse import (
-    distinct_rows,
+    dense,
     has_repeated_indices,
-    is_wide,
-    stacked_rows,
 )
 from refsvm._trusted.formulations import ByPairs, Multiclass, Single
 from refsvm._trusted.formulations.problem import require_problem
 from refsvm._trusted.frames import Names, by_name
 from refsvm._trusted.kernels import Kernel, Linear
-from refsvm._trusted.kernels.space import Space, Vector, centre_of
-from refsvm._trusted.prepared import Expansion, Weights
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from refsvm._trusted.kernels.space import Space
+from refsvm._trusted.prepared import Expansion, Function, Weights, prepared, shared_centres
 
 ACCURACY, ACCURACY_AT_SCALE = 1e-9, 1e-4
 """A value goes to the next tier where this share of the largest cannot be promised."""
@@ -102,31 +96,17 @@ class Predictor:
 
     @cached_property
     def _prepared(self) -> Weights | Expansion | None:
-        first, *_ = functions = self._functions
-        with np.errstate(all="ignore"), suppress(OutOfReachError):
-            if any(is_wide(each.centres) for each in functions if each.centres is not None):
-                return None
-            if first.kernel._has_weights:
-                return _as_weights(functions)
-            if first.kernel._decay or (first.kernel._polynomial or (0, -1))[1] >= 0:
-                return _as_expansion(functions)
-        return None
+        return prepared(self._functions)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Model(Predictor):
+class Model(Function, Predictor):
     """f(x) = sum of coef * K(centre, x) + b, or f(x) = w . x + b.
 
     Build one with `from_dual` or `linear`. All numbers are kept exactly as they were given.
     """
 
-    kernel: Kernel
-    coef: Numbers
-    """One coefficient for each centre; w itself where there are no centres."""
-    b: Number
     n_features: int
-    centres: Matrix | None = None
-    """The support vectors. Under a precomputed kernel, their row numbers."""
     rows: Indices | None = None
     """The training row of each centre, where that is known."""
     classes: Labels | None = None
@@ -210,10 +190,6 @@ class Model(Predictor):
         size = "weights only" if self.centres is None else f"{len(self.coef)} support vectors"
         return f"<Model: {self.kernel}, {size}>"
 
-    def _vector(self, space: Space) -> Vector:
-        coef = space.tier.enclose(self.coef)
-        return Vector(coef) if self.centres is None else space.expand(coef, self.centres)
-
     @property
     def _weights(self) -> Numbers:
         """Exactly w, under the linear kernel."""
@@ -232,10 +208,6 @@ class Model(Predictor):
         space = Space(self.kernel, tier, self._origin if isinstance(X, np.ndarray) else None)
         vector = self._vector(space)
         return space.values(vector, X) + (space.value_at_origin(vector) + self.b)
-
-    @cached_property
-    def _origin(self) -> Floats | None:
-        return centre_of(self.centres) if self.kernel._has_weights else None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -290,7 +262,7 @@ class MulticlassModel(Predictor):
         """Linear scores as the checker reads them: one model, with a line of w for each class."""
         lines = [part._weights for part in self.parts.values()]
         b = objects([part.b for part in self.parts.values()])[:, None]
-        w = np.stack(lines)
+        w = cast(Numbers, np.stack(lines))
         return Model(kernel=Linear(), coef=w, b=cast(Number, b), n_features=w.shape[1])
 
     @property
@@ -320,48 +292,18 @@ def _classes_of_pairs(count: int) -> list[FloatMatrix]:
     return [eye_array(count, format="csr")[:, classes] for classes in np.triu_indices(count, 1)]
 
 
-def _as_weights(functions: list[Model]) -> Weights:
-    """Sums over centres can cancel, so they are made in extended floats, about their middle."""
-    origin = functions[0]._origin
-    space = Space(Linear(), ExtendedTier(), origin)
-    lines = [each._vector(space) for each in functions]
-    pairs = zip(functions, lines, strict=True)
-    levels = [(space.value_at_origin(w) + each.b).reshape(1) for each, w in pairs]
-    return Weights.of(
-        FloatBounds.stacked([w.coef for w in lines]), FloatBounds.stacked(levels), origin
-    )
-
-
-def _as_expansion(functions: list[Model]) -> Expansion:
-    b = np.array([nearest(each.b) for each in functions])
-    return Expansion(functions[0].kernel, *_shared(functions), b)
-
-
-def _shared(functions: list[Model]) -> tuple[Matrix, csr_array]:
-    """The distinct centres of all functions, and a line of each one's coefficients, in floats."""
-    from scipy.sparse import csr_array
-
-    centres = stacked_rows([each.centres for each in functions if each.centres is not None])
-    if not centres.shape[0]:
-        raise OutOfReachError("there are no centres")
-    kept, place = distinct_rows(centres)
-    starts = np.cumsum([0, *(len(each.coef) for each in functions)])
-    entries = np.concatenate([approximate(each.coef) for each in functions])
-    return centres[kept], csr_array((entries, place, starts), shape=(len(functions), len(kept)))
-
-
 def _on_shared_centres(functions: list[Model]) -> Model:
     """Exactly the same functions, as one model with a line for each. May raise OutOfReachError."""
     first = functions[0]
     has_floats = all(each.coef.dtype == float and each.centres is not None for each in functions)
     if not (has_floats and (first.kernel._polynomial or first.kernel._decay)):
         raise OutOfReachError("the functions have no centres to share")
-    centres, coef = _shared(functions)
+    centres, coef = shared_centres(functions)
     if has_repeated_indices(coef) or prod(coef.shape) > 2**22:
         raise OutOfReachError("their coefficients would be rounded, or too many")
     b = cast(Number, objects([each.b for each in functions])[:, None])
     return Model(
-        kernel=first.kernel, coef=coef.toarray(), b=b, n_features=first.n_features, centres=centres
+        kernel=first.kernel, coef=dense(coef), b=b, n_features=first.n_features, centres=centres
     )
 
 

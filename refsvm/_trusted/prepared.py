@@ -4,21 +4,54 @@ Each value comes with an estimate of its error. That only chooses the rows which
 again with care: no bound or verdict rests on it.
 """
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from refsvm._runtime.blocks import slices
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix
-from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds
-from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
+from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.rounding import centred
-from refsvm._trusted.arithmetic.sparse import dense, row_length, row_squares
-from refsvm._trusted.kernels import Kernel
+from refsvm._trusted.arithmetic.sparse import (
+    dense,
+    distinct_rows,
+    is_wide,
+    row_length,
+    row_squares,
+    stacked_rows,
+)
+from refsvm._trusted.kernels import Kernel, Linear
+from refsvm._trusted.kernels.space import Space, Vector, centre_of
 
 BLOCK = 2**18
 """So many kernel values are held at once."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Function:
+    """f(x) = sum of coef * K(centre, x) + b, or f(x) = w . x + b."""
+
+    kernel: Kernel
+    coef: Numbers
+    """One coefficient for each centre; w itself where there are no centres."""
+    b: Number
+    centres: Matrix | None = None
+    """The support vectors. Under a precomputed kernel, their row numbers."""
+
+    def _vector(self, space: Space) -> Vector:
+        coef = space.tier.enclose(self.coef)
+        return Vector(coef) if self.centres is None else space.expand(coef, self.centres)
+
+    @cached_property
+    def _origin(self) -> Floats | None:
+        return centre_of(self.centres) if self.kernel._has_weights else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +65,7 @@ class Weights:
     level_error: Floats
 
     @classmethod
-    def of(cls, w: Bounds, level: Bounds, origin: Floats | None) -> "Weights":
+    def of(cls, w: Bounds, level: Bounds, origin: Floats | None) -> Weights:
         rounding = (w.lo.shape[1] + 3) * UNIT_ROUNDOFF
         w_error, level_error = (e.hi - e.lo + rounding * abs(e).hi for e in (w, level))
         return cls(w.middle.T, level.middle.T, origin, w_error.T, level_error.T)
@@ -78,3 +111,46 @@ class Expansion:
         error = change + largest * (len(t) + 20) * UNIT_ROUNDOFF
         f = (self.coef @ self._value(t)).T + self.b
         return f, error[:, None] * self.mass + abs(self.b) * UNIT_ROUNDOFF
+
+
+def prepared(functions: Sequence[Function]) -> Weights | Expansion | None:
+    """For functions with one kernel. None where plain floats do not suit them."""
+    first = functions[0]
+    with np.errstate(all="ignore"), suppress(OutOfReachError):
+        if any(is_wide(each.centres) for each in functions if each.centres is not None):
+            return None
+        if first.kernel._has_weights:
+            return _as_weights(functions)
+        if first.kernel._decay or (first.kernel._polynomial or (0, -1))[1] >= 0:
+            return _as_expansion(functions)
+    return None
+
+
+def _as_weights(functions: Sequence[Function]) -> Weights:
+    """Sums over centres can cancel, so they are made in extended floats, about their middle."""
+    origin = functions[0]._origin
+    space = Space(Linear(), ExtendedTier(), origin)
+    lines = [each._vector(space) for each in functions]
+    pairs = zip(functions, lines, strict=True)
+    levels = [(space.value_at_origin(w) + each.b).reshape(1) for each, w in pairs]
+    return Weights.of(
+        FloatBounds.stacked([w.coef for w in lines]), FloatBounds.stacked(levels), origin
+    )
+
+
+def _as_expansion(functions: Sequence[Function]) -> Expansion:
+    b = np.array([nearest(each.b) for each in functions])
+    return Expansion(functions[0].kernel, *shared_centres(functions), b)
+
+
+def shared_centres(functions: Sequence[Function]) -> tuple[Matrix, FloatMatrix]:
+    """The distinct centres of all functions, and a line of each one's coefficients, in floats."""
+    from scipy.sparse import csr_array
+
+    centres = stacked_rows([each.centres for each in functions if each.centres is not None])
+    if not centres.shape[0]:
+        raise OutOfReachError("there are no centres")
+    kept, place = distinct_rows(centres)
+    starts = np.cumsum([0, *(len(each.coef) for each in functions)])
+    entries = np.concatenate([approximate(each.coef) for each in functions])
+    return centres[kept], csr_array((entries, place, starts), shape=(len(functions), len(kept)))

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Collection
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from flint import fmpq
@@ -11,7 +11,15 @@ from flint import fmpq
 from refsvm._errors import InputError
 from refsvm._text import quoted
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import (
+    Exact,
+    Floats,
+    Indices,
+    Labels,
+    Matrix,
+    Number,
+    Numbers,
+)
 from refsvm._trusted.arithmetic.mode import require_readable
 
 MAX_COLUMNS = 2**31
@@ -30,7 +38,7 @@ def scalar(value: Any, name: str) -> Number:
     if not isinstance(value, numbers.Real | Decimal | fmpq):
         raise InputError(f"{name} must be a number, not {shown(value)}.")
     try:
-        number = exact.rational(value)
+        number = exact.rational(cast(Exact, value))
     except (ValueError, OverflowError):
         raise InputError(f"{name} is {value}; it must be a finite number.") from None
     except AttributeError:

@@ -14,8 +14,7 @@ from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
-from refsvm._trusted.arithmetic.pair_rows import LONGEST_ROW, Rows, dots
-from refsvm._trusted.arithmetic.pairs import Pair, Short, exp
+from refsvm._trusted.arithmetic.pairs import LONGEST_ROW, Pair, Rows, Short, dots, exp
 from refsvm._trusted.arithmetic.rounding import TINY
 
 ROUNDING = exact.rational(2.0**-75)

@@ -13,7 +13,7 @@ from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.pair_rows import SMALLEST
+from refsvm._trusted.arithmetic.pairs import SMALLEST
 from refsvm._trusted.arithmetic.rounding import EXP_ROUNDINGS
 from tests.scale.forcing import tiny_tiles
 

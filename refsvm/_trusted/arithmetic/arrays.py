@@ -1,5 +1,6 @@
 """Array types, named for the numbers that they hold."""
 
+from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -7,9 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from flint import fmpq
     from scipy.sparse import csr_array
 
 Number: TypeAlias = float | Fraction
+
+Exact: TypeAlias = "Number | int | Decimal | fmpq | np.integer"
+"""One number, which stands for exactly what it is."""
 
 Floats: TypeAlias = NDArray[np.float64]
 Rationals: TypeAlias = NDArray[np.object_]

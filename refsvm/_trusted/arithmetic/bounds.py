@@ -7,7 +7,8 @@ import operator
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import Any, Self, TypeAlias
+from types import EllipsisType
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +27,14 @@ Operand: TypeAlias = "Bounds | Number | ArrayLike"
 """Bounds, or exact numbers."""
 
 
-def _as_end(values: ArrayLike) -> Numbers:
+_Axis: TypeAlias = int | slice | EllipsisType | Indices | Flags
+Index: TypeAlias = _Axis | tuple[_Axis, ...]
+
+End: TypeAlias = np.ndarray
+"""Floats or rationals. Which they are, the subclass of Bounds says."""
+
+
+def _as_end(values: ArrayLike) -> End:
     """One float stays a NumPy scalar, whose arithmetic is ten times as quick as an array's."""
     if type(values) is np.float64 or (type(values) is np.ndarray and values.ndim):
         return values  # type: ignore[return-value]
@@ -50,12 +58,12 @@ class Bounds:
         raise NotImplementedError
 
     @classmethod
-    def between(cls, lo: Any, hi: Any) -> Self:
+    def between(cls, lo: End, hi: End) -> Self:
         """From two ends. Equal ones make a point, which halves the work from there on."""
         return cls(lo) if np.array_equal(lo, hi) else cls(lo, hi)
 
     @classmethod
-    def outward(cls, lo: Any, hi: Any, may_underflow: Flags | bool = True) -> Self:
+    def outward(cls, lo: End, hi: End, may_underflow: Flags | bool = True) -> Self:
         """Enclose two ends that each came from one operation of this arithmetic."""
         return cls(lo, hi)
 
@@ -116,7 +124,7 @@ class Bounds:
         raise NotImplementedError
 
     @property
-    def middle(self) -> Any:
+    def middle(self) -> End:
         return self.lo if self.lo is self.hi else self.lo / 2 + self.hi / 2
 
     @property
@@ -127,7 +135,7 @@ class Bounds:
     def upper(self) -> Self:
         return type(self)(self.hi)
 
-    def __getitem__(self, index: Any) -> Self:
+    def __getitem__(self, index: Index) -> Self:
         return type(self)(self.lo[index], None if self.lo is self.hi else self.hi[index])
 
     def __neg__(self) -> Self:
@@ -208,14 +216,14 @@ class Bounds:
         """Every number within `radius` of the value."""
         return self + type(self)(-radius.hi, radius.hi)
 
-    def _ends(self) -> list[Numbers]:
+    def _ends(self) -> list[End]:
         return [self.lo] if self.lo is self.hi else [self.lo, self.hi]
 
-    def _either(self, choose: Callable[[Numbers, Numbers], Numbers], other: Bounds) -> Self:
+    def _either(self, choose: Callable[[End, End], End], other: Bounds) -> Self:
         hi = None if _are_points(self, other) else choose(self.hi, other.hi)
         return type(self)(choose(self.lo, other.lo), hi)
 
-    def _corners(self, operation: Callable[[Numbers, Numbers], Numbers], other: Bounds) -> Self:
+    def _corners(self, operation: Callable[[End, End], End], other: Bounds) -> Self:
         """A product or quotient is least and greatest at the ends of its operands."""
         if not other.lo.ndim and other.lo >= 0:
             # Under a factor that is not negative, the lower end stays the lower one.
@@ -230,7 +238,7 @@ class Bounds:
             lo, lo if _are_points(self, other) else hi, self._may_underflow(other, lo)
         )
 
-    def _may_underflow(self, other: Bounds, lo: Numbers) -> Flags | bool:
+    def _may_underflow(self, other: Bounds, lo: End) -> Flags | bool:
         return False
 
 
@@ -238,11 +246,11 @@ def _are_points(a: Bounds, b: Bounds) -> bool:
     return a.lo is a.hi and b.lo is b.hi
 
 
-def _greater(a: Numbers, b: Numbers) -> Numbers:
+def _greater(a: End, b: End) -> End:
     return max(a, b) if type(a) is type(b) is np.float64 else np.maximum(a, b)
 
 
-def _lesser(a: Numbers, b: Numbers) -> Numbers:
+def _lesser(a: End, b: End) -> End:
     return min(a, b) if type(a) is type(b) is np.float64 else np.minimum(a, b)
 
 
@@ -273,23 +281,23 @@ class FloatBounds(Bounds):
         return cls._finite(ends[0].reshape(array.shape), ends[1].reshape(array.shape))
 
     @classmethod
-    def outward(cls, lo: Any, hi: Any, may_underflow: Flags | bool = True) -> Self:
+    def outward(cls, lo: End | float, hi: End | float, may_underflow: Flags | bool = True) -> Self:
         """Every rounded result comes through here, however long ago its tier was made."""
         require_standard_mode()
-        if isinstance(lo, float) or not lo.ndim:
+        if isinstance(lo, float) or isinstance(hi, float) or not lo.ndim:
             below, above = math.nextafter(lo, -math.inf), math.nextafter(hi, math.inf)
             return cls._finite(np.float64(below), np.float64(above))
         step = _step(lo, may_underflow)
         return cls._finite(lo - step, hi + (step if hi is lo else _step(hi, may_underflow)))
 
-    def _may_underflow(self, other: Bounds, lo: Numbers) -> Flags | bool:
+    def _may_underflow(self, other: Bounds, lo: End) -> Flags | bool:
         """A product or quotient is exact where either side is zero. That pays on long arrays."""
         if lo.size < 1000 or not np.any(lo == 0):
             return True
         return ((self.lo != 0) | (self.hi != 0)) & ((other.lo != 0) | (other.hi != 0))
 
     @classmethod
-    def _finite(cls, lo: Any, hi: Any) -> Self:
+    def _finite(cls, lo: End | float, hi: End | float) -> Self:
         if not _are_finite(lo, hi):
             raise OutOfReachError("a value overflows float64")
         return cls(lo, hi)

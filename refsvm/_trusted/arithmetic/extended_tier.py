@@ -15,8 +15,7 @@ import numpy as np
 from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number
 from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.arithmetic.pair_rows import Factor, Rows, dots
-from refsvm._trusted.arithmetic.pairs import Pair, Short, exp
+from refsvm._trusted.arithmetic.pairs import Factor, Pair, Rows, Short, dots, exp
 from refsvm._trusted.arithmetic.rationals import rational
 from refsvm._trusted.arithmetic.rounding import parameter
 from refsvm._trusted.arithmetic.sparse import transposed

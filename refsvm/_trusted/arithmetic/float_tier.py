@@ -114,7 +114,7 @@ class FloatTier:
         kernel = self._power(origin, gamma, coef0, degree)
 
         def length(X: Matrix) -> Bounds:
-            square = self.squared_lengths(X, None) * gamma + abs(coef0) + LEAST_SQUARE
+            square = self.squared_lengths(X, None) * gamma + max(coef0, -coef0) + LEAST_SQUARE
             return square.sqrt() ** degree
 
         roundings = power_roundings(degree, row_length(Z)) + tiling.sum_roundings(centres.shape[0])

@@ -3,7 +3,7 @@
 import math
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
@@ -12,7 +12,14 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpq_mat
 
 from refsvm._trusted.arithmetic import mode
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices, Matrix, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import (
+    Exact,
+    FloatMatrix,
+    Indices,
+    Matrix,
+    Numbers,
+    Rationals,
+)
 
 ZERO: Any = fmpq(0)
 
@@ -26,7 +33,7 @@ def precision(bits: int) -> Iterator[None]:
         yield
 
 
-def rational(value: Any) -> fmpq:
+def rational(value: Exact) -> fmpq:
     """The number that a float, an integer or a fraction is."""
     if isinstance(value, fmpq):
         return value
@@ -45,11 +52,11 @@ def rationals(values: Any) -> Rationals:
     return objects([rational(value) for value in array.ravel().tolist()]).reshape(array.shape)
 
 
-def objects(values: list[Any]) -> Rationals:
+def objects(values: Sequence[object]) -> Rationals:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def fraction(value: Any) -> Fraction:
+def fraction(value: Exact) -> Fraction:
     exact = rational(value)
     return Fraction(int(exact.p), int(exact.q))
 
@@ -58,7 +65,7 @@ def fractions(values: Numbers) -> Rationals:
     return objects([fraction(value) for value in values.ravel().tolist()]).reshape(values.shape)
 
 
-def nearest(value: Any) -> float:
+def nearest(value: Exact) -> float:
     """The nearest float; beyond the range of floats, the largest one of that sign.
 
     In another mode of the processor it may be the next float, and 0 in place of a subnormal.
@@ -86,7 +93,7 @@ def rising(values: Numbers) -> Indices:
     return order[np.argsort(values[order], kind="stable")] if values.dtype == object else order
 
 
-def round_down(value: Any) -> float:
+def round_down(value: Exact) -> float:
     value = rational(value)
     near = nearest(value)
     if rational(near) <= value:
@@ -96,7 +103,7 @@ def round_down(value: Any) -> float:
     return math.nextafter(near, -math.inf)
 
 
-def round_up(value: Any) -> float:
+def round_up(value: Exact) -> float:
     return 0.0 - round_down(-rational(value))
 
 

@@ -12,7 +12,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.arrays import Flags, Indices, Matrix, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Matrix, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, Operand
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.sparse import is_wide
@@ -96,7 +96,7 @@ class PartTerms(Terms):
         rates = read(self.part_rates)[np.c_[: len(self.sign)], (self.sign > 0).astype(np.intp)]
         return rates * read(cast(Numbers, self.weight))
 
-    def padded(self, lines: Sequence[Numbers]) -> Numbers:
+    def padded(self, lines: Sequence[Numbers]) -> Floats:
         """From a number for each term of each part, an array with 0 for the padding."""
         values = np.zeros(self.live.shape)
         values[self.is_real] = np.concatenate(lines, casting="safe", dtype=float)

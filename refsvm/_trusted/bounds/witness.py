@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Witness:
     def stacked(cls, lines: Sequence["Witness"]) -> "Witness":
         """From one for each class, as a file has them."""
         return cls(
-            np.array([line.alpha for line in lines]),
+            cast(Numbers, np.array([line.alpha for line in lines])),
             None if lines[0].w is None else np.array([line.w for line in lines]),
             np.array([[line.b] for line in lines]),
             max(line.bits for line in lines),
@@ -35,7 +36,7 @@ class Witness:
         """The reverse. One with a single f is its own one line."""
         if self.alpha.ndim == 1:
             return [self]
-        b = np.broadcast_to(self.b, (len(self.alpha), 1))[:, 0].tolist()
+        b = np.broadcast_to(np.asarray(self.b), (len(self.alpha), 1))[:, 0].tolist()
         w = [None] * len(b) if self.w is None else list(self.w)
         return [Witness(*line, self.bits) for line in zip(self.alpha, w, b, strict=True)]
 

@@ -2,17 +2,13 @@
 
 from typing import TypeAlias
 
-from refsvm._trusted.formulations.hard_margin import HardMargin
-from refsvm._trusted.formulations.hinge import Hinge
 from refsvm._trusted.formulations.intercepts import INTERCEPTS
+from refsvm._trusted.formulations.margins import LOSSES, HardMargin, Hinge, SoftMargin, Weighted
 from refsvm._trusted.formulations.multiclass import ByPairs, Multiclass, OneVsOne, OneVsRest
-from refsvm._trusted.formulations.nu_regression import NuRegression
-from refsvm._trusted.formulations.nu_soft_margin import NuOneVsOne, NuSoftMargin
-from refsvm._trusted.formulations.one_class import OneClass
+from refsvm._trusted.formulations.nu import NuOneVsOne, NuRegression, NuSoftMargin, OneClass
 from refsvm._trusted.formulations.problem import PENALTIES, Penalised, Single
 from refsvm._trusted.formulations.regression import REGRESSION_LOSSES, Regression
 from refsvm._trusted.formulations.scored import CrammerSinger, Multinomial, Scored
-from refsvm._trusted.formulations.soft_margin import LOSSES, SoftMargin, Weighted
 
 __all__ = [
     "FORMULATIONS",

@@ -57,9 +57,10 @@ class Offset:
         is endless, this is its part among the levels.
         """
         own, price = self.covers(sign), cost.of(self.price) + more_price
-        level, up, cost = (each if own.all() else each[own] for each in (levels, sign > 0, cost))
-        least = loss.least_offset(level.lower, up, cost, price)
-        return type(cost)(least, -loss.least_offset(-level.upper, ~up, cost, -price))
+        if not own.all():
+            levels, sign, cost = levels[own], sign[own], cost[own]
+        least = loss.least_offset(levels.lower, sign > 0, cost, price)
+        return type(cost)(least, -loss.least_offset(-levels.upper, sign < 0, cost, -price))
 
     def chosen(self, loss: Loss, levels: Bounds, sign: Floats, cost: Bounds) -> Bounds:
         """Holds the value at which a witness's objective is taken."""

@@ -1,16 +1,15 @@
 """The logistic loss. Its target is 0, so that a term's surplus is y f(x)."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags, Floats
-from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, End, OutOfReachError
 from refsvm._trusted.arithmetic.logarithms import decay
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.losses import NO_W, Loss
-from refsvm.equations._arithmetic import softplus
+from refsvm.equations._arithmetic import Result, softplus
 from refsvm.equations.general import logistic_dual, logistic_primal
 
 
@@ -23,13 +22,13 @@ class LogisticLoss(Loss):
     is_smooth = True
     is_strictly_convex = True
 
-    def total(self, surplus: Any, cost: Any) -> Any:
+    def total(self, surplus: Result, cost: Result) -> Result:
         return logistic_primal(NO_W, surplus, cost)
 
-    def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
+    def dual(self, alpha: Result, target: Result, cost: Result) -> Result:
         return logistic_dual(NO_W, alpha, target, cost)
 
-    def cap(self, cost: Any) -> Any:
+    def cap(self, cost: Result) -> Result:
         return cost
 
     def surplus_for(self, alpha: Floats, cost: Floats) -> Floats:
@@ -40,7 +39,7 @@ class LogisticLoss(Loss):
         slope = (cost * decay(softplus(surplus))).maximum(0)
         return slope, slope
 
-    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> End:
         """The sum's slope rises with b. Go down from about its root until it is proven negative."""
         sign = np.where(up, 1.0, -1.0)
         root = _rough_root(approximate(level.lo), sign, approximate(cost.lo), price)

@@ -7,14 +7,15 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
-from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, End, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, rising
 from refsvm._trusted.formulations.ranges import Ranges
+from refsvm.equations._arithmetic import Result
 from refsvm.equations.general import general_dual, general_primal, squared_loss_dual, term_surplus
 
 NO_W = Fraction(0)
@@ -75,14 +76,14 @@ class Loss(ABC):
         return abs(f)
 
     @abstractmethod
-    def total(self, surplus: Any, cost: Any) -> Any:
+    def total(self, surplus: Result, cost: Result) -> Result:
         """The terms' part of the primal objective."""
 
-    def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
+    def dual(self, alpha: Result, target: Result, cost: Result) -> Result:
         """The terms' part of the dual objective: sum of alpha * target, less the conjugates."""
         return general_dual(NO_W, alpha, target)
 
-    def cap(self, cost: Any) -> Any | None:
+    def cap(self, cost: Result) -> Result | None:
         """The dual's domain: alpha is from 0 to this, if there is such a limit."""
         return None
 
@@ -91,7 +92,7 @@ class Loss(ABC):
         alpha, cap = proposed.maximum(0), self.cap(cost)
         return alpha if cap is None else alpha.minimum(cap)
 
-    def ridge(self, cost: Any) -> Any:
+    def ridge(self, cost: Result) -> Result:
         """The conjugate's second derivative, which a solver adds to its matrix's diagonal."""
         return cost * 0
 
@@ -131,7 +132,7 @@ class Loss(ABC):
         kept = np.flatnonzero(approximate(slope.lo) > 2.0**-200)
         return Pins(used[kept], np.ones((1, len(kept))), (trial[kept] + gap / slope[kept]).upper)
 
-    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> End:
         """A lower bound on each b that minimises price * b + the loss at sign * (b - level).
 
         `level` holds plain numbers, and `up` marks the terms of sign +1. Where those b have no
@@ -159,13 +160,13 @@ class Loss(ABC):
 class HingeLoss(Loss):
     """cost * max(-surplus, 0)"""
 
-    def total(self, surplus: Any, cost: Any) -> Any:
+    def total(self, surplus: Result, cost: Result) -> Result:
         return general_primal(NO_W, surplus, cost, 1)
 
-    def cap(self, cost: Any) -> Any:
+    def cap(self, cost: Result) -> Result:
         return cost
 
-    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> End:
         """Just above a level, the slope is price + the cost up to it - that of the upward terms.
 
         While that is proven negative, the sum falls all the way to the next level.
@@ -182,13 +183,13 @@ class SquaredHingeLoss(Loss):
     formula = "{}^2"
     is_smooth = True
 
-    def total(self, surplus: Any, cost: Any) -> Any:
+    def total(self, surplus: Result, cost: Result) -> Result:
         return general_primal(NO_W, surplus, cost, 2)
 
-    def dual(self, alpha: Any, target: Any, cost: Any) -> Any:
+    def dual(self, alpha: Result, target: Result, cost: Result) -> Result:
         return squared_loss_dual(NO_W, alpha, target, cost)
 
-    def ridge(self, cost: Any) -> Any:
+    def ridge(self, cost: Result) -> Result:
         return 1 / (2 * cost)
 
     def slopes(self, surplus: Bounds, cost: Bounds) -> tuple[Bounds, Bounds]:
@@ -198,7 +199,7 @@ class SquaredHingeLoss(Loss):
     def steepest(self, surplus: Bounds, cost: Bounds) -> Bounds:
         return self.slopes(surplus, cost)[1].maximum(cost)
 
-    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> End:
         """The slope rises with b, linearly between levels: find a level where it is below 0."""
         order = rising(level.lo)
 
@@ -241,10 +242,10 @@ class HardLoss(Loss):
     equations = Equations(primal=8, dual=13, balance=12)
     is_constraint = True
 
-    def total(self, surplus: Any, cost: Any) -> Any:
+    def total(self, surplus: Result, cost: Result) -> Result:
         return 0
 
-    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> Any:
+    def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> End:
         return level.lo[up].max()
 
     def most_alpha(

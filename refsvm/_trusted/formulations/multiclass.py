@@ -11,8 +11,8 @@ import numpy as np
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.formulations.classes import Classified
+from refsvm._trusted.formulations.margins import SoftMargin, Weighted
 from refsvm._trusted.formulations.problem import Single
-from refsvm._trusted.formulations.soft_margin import SoftMargin, Weighted
 
 _SIGNS = np.int8(1), np.int8(-1)
 

@@ -4,11 +4,9 @@ from typing import Any
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
+from refsvm._trusted.kernels.formulas import RBF, Linear, Polynomial
 from refsvm._trusted.kernels.kernel import Gram, Kernel
-from refsvm._trusted.kernels.linear import Linear
-from refsvm._trusted.kernels.polynomial import Polynomial
 from refsvm._trusted.kernels.precomputed import Precomputed
-from refsvm._trusted.kernels.rbf import RBF
 
 __all__ = ["KERNELS", "RBF", "Gram", "Kernel", "Linear", "Polynomial", "Precomputed"]
 

@@ -16,8 +16,7 @@ from refsvm._trusted.bounds.parts import EnclosedParts
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.margin import best_margin, best_scale
-from refsvm._trusted.rules.unit import size_of, unit_of
+from refsvm._trusted.rules.unit import best_margin, best_scale, size_of, unit_of
 
 
 @dataclass(frozen=True, eq=False)

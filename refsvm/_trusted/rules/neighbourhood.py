@@ -52,6 +52,7 @@ def neighbourhoods(
     tier, visible = enclosure.problem.space.tier, enclosure.problem.terms.loss.visible
     if model.kernel._is_table:
         raise OutOfReachError("a precomputed kernel does not give K(x, x) at a new point")
+    own: Bounds
     if anchor is None:
         optimal, own = enclosure.intercept(), tier.enclose(model.b)
     else:

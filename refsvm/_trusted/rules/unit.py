@@ -1,8 +1,12 @@
-"""The size of f that a tolerance is relative to. docs/verdicts.md defines it."""
+"""What the rules read from a model besides f: its size, the tolerance's unit, a learnt margin.
+
+docs/verdicts.md defines them. No library records a margin, so the one that is best for f is taken.
+"""
 
 import numpy as np
 
-from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.bounds import Bounds, End, OutOfReachError
+from refsvm._trusted.arithmetic.rationals import rational
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.terms import LENIENCE
 
@@ -58,3 +62,27 @@ def unit_of(problem: EnclosedProblem, size: Bounds) -> Bounds:
         return unit
     noise = problem.cost.sum() * typical(problem.spread) * NOISE
     return unit.maximum(noise.maximum(LEAST_FLOOR).minimum(GREATEST_FLOOR))
+
+
+def best_margin(problem: EnclosedProblem, surplus: Bounds) -> Bounds:
+    """The least m that minimises the loss at surplus - m, less price * m. It is rho, or -epsilon.
+
+    The slope in m is the cost of the terms below m, less the price. So m is the surplus at which
+    that cost reaches the price, which rises with every surplus. The costs are added exactly.
+    """
+    terms, price = problem.terms, rational(problem.terms.intercept.total_price)
+
+    def quantile(values: End) -> End:
+        order = np.argsort(values)
+        return values[order[np.count_nonzero(np.cumsum(terms.exact_cost[order]) < price)]]
+
+    return type(surplus)(quantile(surplus.lo), quantile(surplus.hi))
+
+
+def best_scale(gain: Bounds, norm_squared: Bounds) -> Bounds:
+    """The s > 0 that minimises s^2 |w|^2 / 2 - s * gain; 1 where there is none."""
+    if gain.hi <= 0:
+        return gain.of(1)
+    if not gain.lo > 0:
+        raise OutOfReachError("the model's best scale is not proven to be positive")
+    return gain / norm_squared

@@ -1,17 +1,53 @@
-"""The soft margin, (24)-(26), with weights, and with other losses and intercepts."""
+"""The lecture's problems: the hard and soft margins, (8)-(9) and (24)-(26), and the hinge form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from refsvm._trusted import validation
-from refsvm._trusted.formulations.classes import Classified
+from refsvm._trusted.arithmetic.arrays import Labels, Number
+from refsvm._trusted.arithmetic.rationals import nearest
+from refsvm._trusted.formulations.classes import Classified, require_two, signs
 from refsvm._trusted.formulations.logistic import LOGISTIC
-from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
+from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE
 from refsvm._trusted.formulations.problem import Single, WithLoss
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
+from refsvm.equations.losses import cost_of_lambda
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Unweighted(Single):
+    """Two classes, as the lecture has them."""
+
+    classes: Labels
+
+    def __init__(self, X: Any, y: Any, *, kernel: Kernel | None = None) -> None:
+        y, classes, _ = validation.labels(y, self._read_rows(X, kernel))
+        require_two(classes, len(classes))
+        self._set(y=y, classes=classes)
+
+    def _margins(self, **parts: Any) -> Terms:
+        sign = signs(self.y, self.classes)
+        return Terms(self.X, self.kernel, np.arange(len(sign)), sign, y=sign, **parts)
+
+
+class HardMargin(Unweighted):
+    """Equations (8)-(9): min |w|^2 / 2 subject to y f(x) >= 1. The larger label is positive."""
+
+    _tag = "hard_margin"
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return self._margins(loss=HARD)
+
+    def __str__(self) -> str:
+        return f"min 1/2 |w|^2 subject to y f(x) >= 1  ({self.kernel}, free intercept)"
+
 
 LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED_HINGE, "logistic": LOGISTIC}
 
@@ -60,3 +96,24 @@ class SoftMargin(Weighted, Single):
     def _terms(self) -> Terms:
         loss = LOSSES[self.loss]
         return self._margins(self.C, loss=loss, penalty=self._penalty, intercept=self._intercept)
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Hinge(Unweighted):
+    """Equation (34): min sum of hinge + lam |w|^2. Its w and b are those of C = 1 / (2 lam)."""
+
+    lam: Number
+
+    _tag = "hinge"
+
+    def __init__(self, X: Any, y: Any, *, lam: Any, kernel: Kernel | None = None) -> None:
+        super().__init__(X, y, kernel=kernel)
+        self._set(lam=validation.positive(lam, "lam"))
+
+    @cached_property
+    def _terms(self) -> Terms:
+        cost = cost_of_lambda(Fraction(self.lam))
+        return self._margins(loss=HINGE, rates=(cost, cost), objective_scale=1 / cost)
+
+    def __str__(self) -> str:
+        return f"min sum hinge + {nearest(self.lam):g} * |w|^2  ({self.kernel}, free intercept)"
