@@ -5,12 +5,12 @@ Run it from the top of the checkout: python -m benchmarks.conformance [PART...]
 The parts are right, wrong, causes and starter. By default all are run.
 """
 
-import math
+import random
 import sys
 import time
 from collections import Counter
-from dataclasses import replace
 from functools import partial
+from itertools import islice
 from statistics import median
 
 from sklearn.svm import SVC, SVR
@@ -31,8 +31,8 @@ from tests.conformance.wrong import MISTAKES
 RANDOM_CASES = 500
 FEW_ROWS = 6
 SEEDS = 200
-MOST_FAILURES = 25
-"""Of more failures, an even sample is diagnosed. That saves time, and only makes it harder."""
+MOST_FAILURES = 8
+"""The cases are shuffled, and the run ends at so many failures. That only makes it harder."""
 
 
 def right_trainers() -> None:
@@ -73,11 +73,11 @@ def first_causes(suite: str, trainers: dict) -> None:
     """The first cause is the run's first finding. A run with no finding counts as wrong."""
     right, failures, seconds = 0, 0, 0.0
     for name, (train, declared, cause) in trainers.items():
-        run = run_of(suite, train, declared)
-        step = math.ceil(len(run.unexpected) / MOST_FAILURES) or 1
-        run = replace(
-            run, outcomes=[each for each in run.outcomes if not each.code] + run.unexpected[::step]
-        )
+        trainer, tol = trainer_of(train, declared, 600, False, suite), default_tol(suite)
+        cases = list(cases_of(suite))
+        random.Random(0).shuffle(cases)
+        failed = (each for case in cases if (each := attempt(trainer, case, tol)).code)
+        run = Run(suite, trainer.greeting, tol, list(islice(failed, MOST_FAILURES)))
         start = time.process_time()
         findings = run.explained().findings
         failures, seconds = failures + len(run.unexpected), seconds + time.process_time() - start

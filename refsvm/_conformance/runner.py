@@ -83,7 +83,10 @@ class Run:
             return self
         stops_early = [finding.code for finding in self.findings[:1]] == ["early_stop"]
         found = declaration_of(self.outcomes, self.greeting, self.tol, stops_early)
-        return replace(self, declaration=found)
+        # Beside another formulation, what only looks like an early stop is most likely that.
+        is_other = found and {"--loss", "--intercept", "--penalty", "--cost"} & set(found.flags)
+        findings = (each for each in self.findings if not (is_other and each.code == "early_stop"))
+        return replace(self, findings=tuple(findings), declaration=found)
 
     def is_known(self, outcome: Outcome) -> bool:
         return outcome.code is not None and self.known.get(outcome.case.id) == outcome.code

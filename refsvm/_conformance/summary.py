@@ -46,12 +46,16 @@ def _headlines(run: Run) -> Iterator[str]:
     if (errors := run.errors) and errors.slight + errors.serious:
         line = f"errors: {errors.slight} slight, {errors.serious} serious"
         if errors.median_excess is not None and errors.worst_excess is not None:
-            median, worst = (f"{100 * x:.3g}%" for x in (errors.median_excess, errors.worst_excess))
+            median, worst = map(_percent, (errors.median_excess, errors.worst_excess))
             line += f"; the objective is off by {median} in the median, and by {worst} at worst"
         yield line
     if found := run.declaration:
         passes = f"it passes {found.passed} of {counted(found.asked, 'case')}"
         yield f"{passes} if it is declared with: {shlex.join(found.flags)}"
+
+
+def _percent(share: float) -> str:
+    return f"{share:,.0%}" if 1 <= share < 1e7 else f"{100 * share:.3g}%"
 
 
 def details(outcome: Outcome) -> str:

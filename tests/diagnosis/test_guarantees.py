@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 import refsvm
 from refsvm._diagnosis import search
 from refsvm._diagnosis.causes import SINGLES
 from refsvm._search.judge import Judge
+from tests.diagnosis.test_causes import THREE, X
 from tests.problems import awkward_problems, overlapping
 
 
@@ -55,3 +57,23 @@ def test_a_screen_that_lets_all_through_costs_few_proofs_and_no_false_cause(monk
     ]
     assert {change.code for (change,) in asked.tested(leads)} <= {"c_scaled"}
     assert 0 < len(calls) <= 2 * search.MOST_PROOFS
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("as_given", [np.asarray, csr_array])
+@pytest.mark.parametrize(
+    ("kind", "stated"),
+    [
+        (refsvm.CrammerSinger, {"intercept": "penalized"}),
+        (refsvm.Multinomial, {"penalty": "l1", "class_weight": "balanced"}),
+        (refsvm.NuOneVsOne, {"nu": 0.3}),
+        (refsvm.OneVsRest, {"loss": "logistic", "intercept": "none"}),
+    ],
+)
+def test_noise_for_several_classes_gets_no_tested_cause(kind, stated, as_given):
+    problem, rng = kind(as_given(X), THREE, **stated), np.random.default_rng(1)
+    for draw in (lambda: rng.normal(size=4), lambda: rng.integers(-9, 9, 4), lambda: np.zeros(4)):
+        parts = {key: refsvm.Model.linear((v := draw())[:3], v[3]) for key in problem.parts}
+        report = refsvm.check(problem, refsvm.MulticlassModel.from_parts(problem, parts))
+        assert report.verdict == "fail" and not any(cause.tested for cause in report.diagnosis)
