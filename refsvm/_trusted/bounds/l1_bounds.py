@@ -21,9 +21,8 @@ from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, with_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.formulations.elastic_net import ElasticNet
 from refsvm._trusted.formulations.losses import FINEST, Pins
-from refsvm._trusted.formulations.penalties import Point
+from refsvm._trusted.formulations.penalties import ElasticNet, Point
 from refsvm._trusted.kernels.space import Vector
 
 ACTIVE = 1e-3

@@ -15,9 +15,8 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import has_repeated_indices
-from refsvm._trusted.formulations.elastic_net import ElasticNet
 from refsvm._trusted.formulations.intercepts import INTERCEPTS, Intercept, intercept_named
-from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Penalty
+from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, ElasticNet, Penalty
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.frames import Names, names_of
 from refsvm._trusted.kernels import Kernel, checked_kernel

@@ -15,7 +15,7 @@ import numpy as np
 from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.bounds.optimum import row_coefficients
-from refsvm._trusted.formulations.elastic_net import ElasticNet
+from refsvm._trusted.formulations.penalties import ElasticNet
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.kkt import Direction, KktRule
 
