@@ -143,14 +143,14 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
         off = float(outputs.weights[wrong.row, wrong.column] - wrong.due)
         message = f"coef_[{wrong.row}, {wrong.column}] is {abs(off):.6g} away from sum alpha y x"
         yield Finding("coef", message, equation=11, value=off)
-    for method, (values, scoring) in outputs.values.items():
-        if wrong := wrong_value(model, X, values, allowed, scoring=scoring):
-            row, given = int(outputs.rows[wrong.row]), np.ravel(values[wrong.row])[wrong.column]
-            column = f" in column {wrong.column}" if values.ndim == 2 else ""
-            text = (
-                f"gets {given:.8g}{column} from {method}, but the coefficients give {wrong.due:.8g}"
-            )
-            yield Finding(method, text, row=row)
+    values, method = outputs.values, outputs.method
+    if values is not None and (
+        wrong := wrong_value(model, X, values, allowed, scoring=outputs.scoring)
+    ):
+        row, given = int(outputs.rows[wrong.row]), np.ravel(values[wrong.row])[wrong.column]
+        column = f" in column {wrong.column}" if values.ndim == 2 else ""
+        text = f"gets {given:.8g}{column} from {method}, but the coefficients give {wrong.due:.8g}"
+        yield Finding(method, text, row=row)
     if outputs.probabilities is not None and outputs.platt is not None:
         # The slope multiplies whatever error f is allowed.
         eased = tol + allowed * float(abs(outputs.platt.coefficients[:, 0]).max())
@@ -158,14 +158,13 @@ def contradictions(outputs: Outputs, tol: float) -> Iterator[Finding]:
         if (worst := wrong_probability(model, X, p, outputs.platt, eased)) is not None:
             text = "gets probabilities from predict_proba that probA_ and probB_ do not give"
             yield Finding("predict_proba", text, row=int(outputs.rows[worst]))
-    for method, (labels, voting) in outputs.labels.items():
-        assert model.classes is not None
-        classes, names = model.classes.tolist(), labels.tolist()
+    if outputs.labels is not None and model.classes is not None:
+        classes, names = model.classes.tolist(), outputs.labels.tolist()
         chosen = np.array([classes.index(name) if name in classes else -1 for name in names])
-        if wrong := wrong_label(model, X, chosen, allowed, scoring=voting):
+        if wrong := wrong_label(model, X, chosen, allowed, scoring=outputs.voting):
             row, given, due = int(outputs.rows[wrong.row]), names[wrong.row], classes[wrong.column]
-            text = f"gets {shown(given)} from {method}, but the coefficients give {shown(due)}"
-            yield Finding(method, text, row=row)
+            text = f"gets {shown(given)} from predict, but the coefficients give {shown(due)}"
+            yield Finding("predict", text, row=row)
 
 
 def _together(formula: object, parts: Mapping[Any, Report]) -> Report:

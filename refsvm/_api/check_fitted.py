@@ -65,5 +65,5 @@ def _audited(fit: Fit, auditor: Auditor) -> Report:
             # Before the SVM is blamed: did its transformers hand it the rows that were judged?
             report = auditor.noted(import_fitted(fit, auditor.tol, replay=True))
     except job.TimeIsUpError as error:
-        return unsettled(f"the problem of this {type(fit.estimator).__name__}", error, auditor.tol)
+        return unsettled(fit.subject, error, auditor.tol)
     return report

@@ -23,9 +23,14 @@ class Outputs:
     """The user's number for each row of X."""
     unit: float
     """The size of f that the tolerance is relative to."""
-    values: Mapping[str, tuple[Floats, Scoring]]
-    """The name of each method maps to what it returned, and to how that follows from f."""
-    labels: Mapping[str, tuple[Labels, Scoring | None]]
+    method: str
+    """The name of the method that returned the `values`."""
+    values: Floats | None
+    scoring: Scoring
+    """How the values follow from f."""
+    labels: Labels | None
+    voting: Scoring | None
+    """The scores whose largest gives the label, if they are not the model's own."""
     probabilities: Floats | None = None
     platt: Platt | None = None
     """What the probabilities should follow from."""

@@ -39,10 +39,9 @@ def on_rows(
 
     `digits` are those to which the vectors may have been rounded, likeliest first.
     """
-    parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
     index = cache(lambda count: (indexed or RowIndex)(problem.X, count))
     models, notes, unmatched = {}, [], []
-    for key, part in parts.items():
+    for key, part in problem._singles.items():
         model = functions[key]
         # A wide and sparse w is stored as one centre with a coefficient of 1.
         is_w = model.kernel._has_weights and model.rows is None and model.coef.tolist() == [1]

@@ -161,12 +161,13 @@ class Dataset:
         """The facts of `describe`, for JSON."""
         names = ["source", "format", "gzip", "encoding", "delimiter", "decimal", "header_line"]
         names += ["label_column", "label_name", "precomputed"]
-        facts: dict[str, object] = {
-            "rows": self.X.shape[0],
-            "features": self.X.shape[1],
-            "notes": list(self.notes),
+        (rows, width), first_index = self.X.shape, self.layout.first_index
+        facts = {
+            "rows": rows,
+            "features": width,
+            "notes": [*self.notes],
+            "first_index": first_index,
         }
-        facts["first_index"] = self.layout.first_index
         return {name: getattr(self, name) for name in names} | facts
 
     def _label_phrase(self) -> str:

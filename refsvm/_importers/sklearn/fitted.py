@@ -16,19 +16,13 @@ from refsvm._importers.sklearn.attributes import attributes_of
 from refsvm._importers.sklearn.kinds import holds_svm, is_a, require_fitted
 from refsvm._importers.sklearn.outputs import outputs_of
 from refsvm._importers.sklearn.problems import is_hard, problem_of, scale_of
-from refsvm._importers.sklearn.steps import ADVICE, through, unknown_rows
+from refsvm._importers.sklearn.steps import ADVICE, unknown_rows
 from refsvm._importers.sklearn.training import Fit, training_of
 from refsvm._importers.sklearn.wrappers import WRAPPERS, declines_weights
 from refsvm._io.report import Finding, part_name
 from refsvm._runtime import job
 from refsvm._trusted.arithmetic.sparse import has_repeated_indices
-from refsvm._trusted.formulations import (
-    HardMargin,
-    Multiclass,
-    OneVsOne,
-    Problem,
-    SoftMargin,
-)
+from refsvm._trusted.formulations import HardMargin, Multiclass, OneVsOne, Problem, SoftMargin
 from refsvm._trusted.formulations.nu import InfeasibleNuError
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -43,43 +37,34 @@ def import_fitted(fit: Fit, tol: float, *, replay: bool) -> Imported:
             f"check_fitted takes a fitted {names}, or a wrapper that holds one, not {given}. "
             "For other models, use refsvm.check."
         )
-    return _imported(fit, tol, replay)
+    return _imported(fit.but(may_replay=replay), tol)
 
 
-def _imported(fit: Fit, tol: float, replay: bool) -> Imported:
+def _imported(fit: Fit, tol: float) -> Imported:
     job.checkpoint()
     try:
         if kinds.is_svm(fit.estimator):
             return (_own_svm if kinds.is_own(fit.estimator) else _svm)(fit, tol)
-        inner = _opened(fit, replay)
+        inner = _opened(fit)
         if isinstance(inner, Fit):
-            return _imported(_entered(inner, fit), tol, replay)
-        return _family(fit, inner, tol, replay)
+            return _imported(_entered(inner, fit), tol)
+        return _family(fit, inner, tol)
     except OutOfScopeError as error:
         obstacle = Finding(error.code, str(error))
     except InputError:
         if not fit.doubt:
             raise
         obstacle = Finding("training_rows", _doubt(fit))
-    return Imported(
-        problem=f"the problem of this {type(fit.estimator).__name__}", obstacle=obstacle
-    )
+    return Imported(problem=fit.subject, obstacle=obstacle)
 
 
-def _opened(fit: Fit, replay: bool) -> Fit | Mapping[Any, Fit]:
+def _opened(fit: Fit) -> Fit | Mapping[Any, Fit]:
     outer, name = fit.estimator, type(fit.estimator).__name__
-    if not is_a(outer, "Pipeline", *WRAPPERS):
+    if not is_a(outer, *WRAPPERS):
         if holds_svm(outer):
             raise unknown_rows(f"refsvm cannot tell on which rows and weights {name} fits its SVMs")
         raise OutOfScopeError(f"The estimator that was fitted last is a {name}, and no SVM.")
     require_fitted(outer)
-    if is_a(outer, "Pipeline"):
-        for _, step in outer.steps[:-1]:
-            if step is not None and not isinstance(step, str):
-                fit = through(step, fit, replay=replay)
-            if holds_svm(step):
-                fit = fit.noting(f"not judged: the SVM inside the step {type(step).__name__}")
-        return fit.but(estimator=outer.steps[-1][1])
     follow, addition = next(row for kind, row in WRAPPERS.items() if is_a(outer, kind))
     return follow(outer, fit.noting(f"not judged, of {name}: {addition}") if addition else fit)
 
@@ -92,11 +77,11 @@ def _entered(inner: Fit, outer: Fit) -> Fit:
     return inner.but(weight=None) if declines_weights(inner.estimator) else inner
 
 
-def _family(outer: Fit, fits: Mapping[Any, Fit], tol: float, replay: bool) -> Imported:
+def _family(outer: Fit, fits: Mapping[Any, Fit], tol: float) -> Imported:
     # Beside an SVM, a logistic regression is a helper, as at the top of a stack.
     is_alone = not any(holds_svm(fit.estimator, or_logistic=False) for fit in fits.values())
     members = {
-        key: _imported(_entered(fit, outer).but(notes=()), tol, replay)
+        key: _imported(_entered(fit, outer).but(notes=()), tol)
         for key, fit in fits.items()
         if holds_svm(fit.estimator, or_logistic=is_alone)
     }
@@ -135,9 +120,7 @@ def _svm(fit: Fit, tol: float) -> Imported:
             raise
         text = f"it returned a model, though with these weights there is no optimum. {error}"
         defect = Finding("infeasible_nu", text.removesuffix("."))
-        return Imported(
-            problem=f"the problem of this {type(estimator).__name__}", defects=(defect,)
-        )
+        return Imported(problem=fit.subject, defects=(defect,))
     if has_repeated_indices(data.fit.X):
         problem = problem._with(_has_repeats=True)
     attributes = attributes_of(estimator, problem.kernel, data)
@@ -155,13 +138,13 @@ def _svm(fit: Fit, tol: float) -> Imported:
     )
     if not functions:
         return imported
-    model, matching = on_rows(problem, as_parts_of(problem, functions), tol)
+    keyed = as_parts_of(problem, functions)
+    model, matching = on_rows(problem, keyed, tol)
     if (scale := scale_of(estimator, data)) != 1 and isinstance(model, Model):
         model = scaled(model, scale)
         matching += (f"f is judged on LIBSVM's scale, which is {float(scale):g} times its own",)
-    parts = problem.parts if isinstance(problem, Multiclass) else {None: problem}
     notes = [*data.fit.notes, *(support.notes or matching)]
-    if dropped := [part_name(key) for key in as_parts_of(problem, functions) if key not in parts]:
+    if dropped := [part_name(key) for key in keyed if key not in problem._singles]:
         notes.append(f"not judged, for want of weight: {', '.join(dropped)}")
     whole = functions.get(None) or MulticlassModel(
         classes=np.asarray(data.classes), parts=functions

@@ -1,7 +1,6 @@
 """Collect what an estimator's own methods return on some of its training rows."""
 
 import warnings
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,9 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Labels
 from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.outputs import Scoring, negated, plain, ranked_votes
+from refsvm._trusted.rules.outputs import negated, plain, ranked_votes
 
 PROBES = 256
-
-
-class _NoAnswerError(Exception):
-    """A method of the estimator raised, or returned something that cannot be compared."""
 
 
 def outputs_of(
@@ -36,43 +31,40 @@ def outputs_of(
         scoring = negated
     elif by_pairs:
         scoring, columns = ranked_votes, len(estimator.classes_)
-    values: dict[str, tuple[Floats, Scoring]] = {}
-    labels: dict[str, tuple[Labels, Scoring | None]] = {}
     defects: list[Finding] = []
-    weights: Floats | None = None
+
+    def answer(method: str, *more: int, is_numeric: bool = True) -> Labels | None:
+        """What the method returns, if that has a row for each probe and `more` other axes."""
+        result = _call(estimator, method, given, (len(rows), *more), is_numeric)
+        if isinstance(result, str):
+            defects.append(Finding(method, f"{method} {result}"))
+            return None
+        return result
+
     method = "decision_function" if hasattr(estimator, "decision_function") else "predict"
-    try:
-        shape = (len(rows),) if columns == 1 else (len(rows), columns)
-        values[method] = _numbers(_call(estimator, method, given, shape)), scoring
-    except _NoAnswerError as error:
-        defects.append(Finding(method, f"{method} {error}"))
-    try:
-        if model.classes is not None:
-            predicted = labels_of(_call(estimator, "predict", given, (len(rows),)))
-            labels["predict"] = (
-                predicted,
-                ranked_votes if by_pairs and estimator.break_ties else None,
-            )
-    except _NoAnswerError as error:
-        defects.append(Finding("predict", f"predict {error}"))
+    values = answer(method, *[columns] * (columns > 1))
+    labels = None if model.classes is None else answer("predict", is_numeric=False)
+    weights: Floats | None = None
     if is_a(estimator, *LIBSVM) and estimator.kernel == "linear" and len(estimator.support_):
-        weights = np.atleast_2d(_numbers(dense(estimator.coef_))) * (-1 if by_pairs else 1)
+        weights = np.atleast_2d(dense(estimator.coef_)) * (-1 if by_pairs else 1)
         if weights.shape != (shape := (len(parts), data.X.shape[1])):
             defects.append(Finding("coef", f"coef_ has shape {weights.shape}; it must be {shape}"))
             weights = None
     platt, probabilities = platt_of(estimator, len(parts)), None
     if platt is not None and _has_libsvm_probabilities(estimator):
         # It raises on read-only arrays, as a memory map gives. That says nothing of the SVM.
-        with suppress(_NoAnswerError):
-            shape = (len(rows), len(estimator.classes_))
-            probabilities = _numbers(_call(estimator, "predict_proba", given, shape))
+        found = _call(estimator, "predict_proba", given, (len(rows), len(estimator.classes_)), True)
+        probabilities = None if isinstance(found, str) else found
     outputs = Outputs(
         model=model,
         X=data.X[rows],
         rows=data.fit.numbers(rows),
         unit=unit,
+        method=method,
         values=values,
-        labels=labels,
+        scoring=scoring,
+        labels=None if labels is None else labels_of(labels),
+        voting=ranked_votes if by_pairs and estimator.break_ties else None,
         probabilities=probabilities,
         platt=platt,
         weights=weights,
@@ -96,21 +88,18 @@ def _as_predict_takes(estimator: Any, X: Any) -> Any:
     return X.astype(float) if hasattr(X, "astype") else np.array(X, dtype=float)
 
 
-def _call(estimator: Any, method: str, given: Any, shape: tuple[int, ...]) -> Labels:
+def _call(
+    estimator: Any, method: str, given: Any, shape: tuple[int, ...], is_numeric: bool
+) -> Labels | str:
+    """What the method returns, or else words for why that cannot be compared."""
     try:
         with warnings.catch_warnings(action="ignore"):
             result = np.asarray(getattr(estimator, method)(given))
     except MemoryError:
         raise
     except Exception as error:
-        detail = validation.shown(str(error))
-        raise _NoAnswerError(f"raises {type(error).__name__} on rows of X: {detail}") from None
+        return f"raises {type(error).__name__} on rows of X: {validation.shown(str(error))}"
     if result.shape != shape:
-        raise _NoAnswerError(f"returns shape {result.shape}, not {shape}")
-    return result
-
-
-def _numbers(result: Labels) -> Floats:
-    if result.dtype.kind not in "iuf":
-        raise _NoAnswerError(f"returns {result.dtype}, not numbers")
-    return result
+        return f"returns shape {result.shape}, not {shape}"
+    is_usable = not is_numeric or result.dtype.kind in "iuf"
+    return result if is_usable else f"returns {result.dtype}, not numbers"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from refsvm._errors import InputError, UndecidedError
-from refsvm._importers.conventions import link_of, named_kernel
+from refsvm._importers.conventions import link_of
 from refsvm._importers.loaded import (
     Export,
     Functions,
@@ -26,6 +26,7 @@ from refsvm._importers.sklearn.kinds import (
     is_svm,
     require_fitted,
 )
+from refsvm._importers.sklearn.problems import kernel_of
 from refsvm._importers.sklearn.steps import transformed
 from refsvm._importers.sklearn.training import labels_of
 from refsvm._trusted import validation
@@ -82,10 +83,7 @@ def _model(estimator: Any) -> Model | MulticlassModel:
         own = estimator._model
         functions = own.parts if isinstance(own, MulticlassModel) else {None: own}
         return _with_export(estimator, functions, link_of(estimator.solution_.problem))
-    name = estimator.kernel if is_a(estimator, *LIBSVM) else "linear"
-    parameters = (getattr(estimator, key, None) for key in ("_gamma", "degree", "coef0"))
-    kernel = named_kernel("precomputed" if callable(name) else name, *parameters)
-    attributes = attributes_of(estimator, kernel, None)
+    attributes = attributes_of(estimator, kernel_of(estimator, None), None)
     if not attributes.functions:
         raise InputError(f"{type(estimator).__name__}: {attributes.support.defects[0].message}.")
     return _with_export(estimator, attributes.functions, _link(estimator, attributes.functions))

@@ -1,5 +1,7 @@
 """From an estimator's parameters to its problem. docs/scikit-learn.md has the table."""
 
+from __future__ import annotations
+
 import inspect
 import math
 from collections.abc import Mapping
@@ -44,7 +46,7 @@ def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Prob
     if data.y is not None and data.classes is not None:
         _require_labels(estimator, data.y[data.live], data.y, data.classes)
         arguments["class_weight"] = _class_weights(estimator, data.y, data.fit.weight)
-    arguments.update(kernel=_kernel(estimator, data.X), sample_weight=data.weight)
+    arguments.update(kernel=kernel_of(estimator, data.X), sample_weight=data.weight)
     stated = {
         name: value
         for name, value in arguments.items()
@@ -73,13 +75,13 @@ def penalty_of(estimator: Any) -> dict[str, Any]:
     return {"penalty": "elasticnet", "l1_ratio": ratio}
 
 
-def _kernel(estimator: Any, X: FloatMatrix) -> Kernel:
+def kernel_of(estimator: Any, X: FloatMatrix | None) -> Kernel:
+    """Without the training rows, gamma is the one that the estimator kept."""
     name = estimator.kernel if is_a(estimator, *LIBSVM) else "linear"
-    if callable(name) or name == "precomputed":
-        return Precomputed()
-    if name == "linear":
-        return Linear()
-    return named_kernel(name, _gamma(estimator, X), estimator.degree, estimator.coef0)
+    if callable(name) or name in ("linear", "precomputed"):
+        return Linear() if name == "linear" else Precomputed()
+    gamma = estimator._gamma if X is None else _gamma(estimator, X)
+    return named_kernel(name, gamma, estimator.degree, estimator.coef0)
 
 
 def _gamma(estimator: Any, X: FloatMatrix) -> float:

@@ -33,13 +33,13 @@ def transformed(step: Any, values: Any, name: str) -> Any:
         raise InputError(f"{type(step).__name__} cannot transform {name}: {error}") from None
 
 
-def through(step: Any, fit: Fit, *, replay: bool) -> Fit:
+def through(step: Any, fit: Fit) -> Fit:
     """The fit with the step's rows, which stay in doubt unless a replay shows them to be right."""
     name = type(step).__name__
     if hasattr(step, "fit_resample"):
         raise unknown_rows(f"{name} resamples the rows and keeps no record of them")
     after = fit.but(X=transformed(step, fit.X, "X"), is_derived=True)
-    if not replay:
+    if not fit.may_replay:
         return after.doubted(f"{name} was not replayed")
     try:
         with warnings.catch_warnings(action="ignore"):

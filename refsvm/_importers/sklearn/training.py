@@ -32,9 +32,16 @@ class Fit:
     """Whether X is what refsvm made of the user's, by following a wrapper."""
     is_drawn: bool = False
     """Whether the weights count how often a wrapper drew each row."""
+    may_replay: bool = False
+    """Whether copies of a pipeline's transformers may be fitted, to see what they pass on."""
     doubt: str = ""
     """Why these may not be the arguments that the estimator got."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        """What a report is about, where no formula can be given."""
+        return f"the problem of this {type(self.estimator).__name__}"
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)

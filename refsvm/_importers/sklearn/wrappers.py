@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.sklearn.kinds import is_a
-from refsvm._importers.sklearn.steps import transformed, unknown_rows
+from refsvm._importers.sklearn.kinds import holds_svm, is_a
+from refsvm._importers.sklearn.steps import through, transformed, unknown_rows
 from refsvm._importers.sklearn.training import (
     SAME_DATA,
     Fit,
@@ -29,6 +29,15 @@ from refsvm._trusted.arithmetic.sparse import dense
 Inner: TypeAlias = Fit | Mapping[Any, Fit]
 
 _BY_POSITION = "each SVM's rows are found by position, so X must have the order that it had in fit"
+
+
+def _pipeline(outer: Any, fit: Fit) -> Inner:
+    for _, step in outer.steps[:-1]:
+        if step is not None and not isinstance(step, str):
+            fit = through(step, fit)
+        if holds_svm(step):
+            fit = fit.noting(f"not judged: the SVM inside the step {_name(step)}")
+    return fit.but(estimator=outer.steps[-1][1])
 
 
 def _search(outer: Any, fit: Fit) -> Inner:
@@ -178,6 +187,7 @@ def _self_training(outer: Any, fit: Fit) -> Inner:
 
 
 WRAPPERS: dict[str, tuple[Callable[[Any, Fit], Inner], str]] = {
+    "Pipeline": (_pipeline, ""),
     "BaseSearchCV": (_search, ""),
     "FrozenEstimator": (lambda outer, fit: fit.but(estimator=outer.estimator), ""),
     "SelectFromModel": (_selector, "its choice of features"),
