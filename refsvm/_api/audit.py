@@ -26,7 +26,7 @@ NOT_CONVERGED = Finding(
 
 @dataclass(frozen=True)
 class Auditor:
-    """The arguments are those of `Checker`."""
+    """Judges an `Imported`. The arguments are those of `Checker`."""
 
     tol: float
     rule: str
@@ -63,7 +63,7 @@ class Auditor:
         return report
 
     def noted(self, imported: Imported) -> Report:
-        """The same, with the importer's notes."""
+        """The `report`, with the importer's notes in front of its own."""
         report = self.report(imported)
         return replace(report, notes=(*imported.notes, *report.notes))
 

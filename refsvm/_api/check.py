@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from refsvm._api.comparison import compared
 from refsvm._diagnosis.search import diagnose
@@ -21,6 +21,7 @@ from refsvm._search.certifying import Certifier
 from refsvm._search.given import in_column_order, paired
 from refsvm._search.judge import Judge, passed_together
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.formulations import Problem, Scored, Solvable
@@ -40,7 +41,7 @@ def check(
     problem: Problem,
     model: Model | MulticlassModel,
     *,
-    tol: Any = DEFAULT_TOL,
+    tol: Number = DEFAULT_TOL,
     rule: str = "auto",
     compare: bool | None = None,
     executor: Executor | None = None,
@@ -87,7 +88,7 @@ class Checker:
     rule: str
     compare: bool | None
     measure: bool = True
-    """Without it, a fail gets no search for its cause, or for the tolerance that it would meet."""
+    """If this is off, a fail gets no search for its cause, or for the tolerance that it would meet."""
     has_stopped: bool = False
     """Whether the trainer says that it stopped early, which shortens the search for a cause."""
 
@@ -128,7 +129,7 @@ class Checker:
         return reports | {key: new for key, new in on_parts(again, rest, part_name) if new._impact}
 
     def _on_part(self, gram: Gram, end: float, pair: Pair) -> Report:
-        """`end` is by the wall clock, which other machines share. A verdict outlasts it."""
+        """Judge one part by the wall-clock time `end`. A verdict stands if comparing runs out."""
         problem, model = pair
         judge, report = Judge(problem, gram, self.tol), None
         try:
@@ -154,7 +155,7 @@ def unsettled(problem: object, error: Exception, tol: float) -> Report:
     return undecided(problem, "precision", str(error), tol=tol)
 
 
-def checked_tol(tol: Any) -> float:
+def checked_tol(tol: Number) -> float:
     value = round_down(validation.positive(tol, "tol"))
     if not 0 < value < 1:
         raise InputError(f"tol must be between 0 and 1, not {value:g}.")

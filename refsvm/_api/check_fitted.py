@@ -12,6 +12,7 @@ from refsvm._importers.sklearn.training import Fit
 from refsvm._io.report import Report
 from refsvm._runtime import job
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.verdict import Verdict
 
 
@@ -21,10 +22,10 @@ def check_fitted(
     y: Any = None,
     *,
     sample_weight: Any = None,
-    tol: Any = DEFAULT_TOL,
+    tol: Number = DEFAULT_TOL,
     rule: str = "auto",
     compare: bool | None = None,
-    time_limit: Any = None,
+    time_limit: Number | None = None,
     executor: Executor | None = None,
 ) -> Report:
     """Prove that a fitted scikit-learn SVM solves the problem it documents, or that it does not.

@@ -20,6 +20,7 @@ from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.together import solved_together
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
@@ -41,8 +42,8 @@ def solve(
     problem: Single,
     *,
     method: str = ...,
-    rtol: Any = ...,
-    time_limit: Any = ...,
+    rtol: Number = ...,
+    time_limit: Number | None = ...,
     executor: Executor | None = ...,
     start: Start = ...,
 ) -> Solution: ...
@@ -51,8 +52,8 @@ def solve(
     problem: Scored,
     *,
     method: str = ...,
-    rtol: Any = ...,
-    time_limit: Any = ...,
+    rtol: Number = ...,
+    time_limit: Number | None = ...,
     executor: Executor | None = ...,
     start: Start = ...,
 ) -> ScoredSolution: ...
@@ -61,8 +62,8 @@ def solve(
     problem: Multiclass,
     *,
     method: str = ...,
-    rtol: Any = ...,
-    time_limit: Any = ...,
+    rtol: Number = ...,
+    time_limit: Number | None = ...,
     executor: Executor | None = ...,
     start: Start = ...,
 ) -> MulticlassSolution: ...
@@ -70,8 +71,8 @@ def solve(
     problem: Problem,
     *,
     method: str = "auto",
-    rtol: Any = DEFAULT_RTOL,
-    time_limit: Any = None,
+    rtol: Number = DEFAULT_RTOL,
+    time_limit: Number | None = None,
     executor: Executor | None = None,
     start: Start = None,
 ) -> Solution | MulticlassSolution:
@@ -148,7 +149,7 @@ def solve(
     return solution
 
 
-def checked_seconds(time_limit: Any) -> float:
+def checked_seconds(time_limit: Number | None) -> float:
     is_endless = time_limit is None or (isinstance(time_limit, float) and time_limit == math.inf)
     return math.inf if is_endless else nearest(validation.positive(time_limit, "time_limit"))
 
@@ -171,7 +172,7 @@ class _Attempt:
     rtol: Fraction
     seconds: float
     end: float
-    """By the wall clock, which other machines share."""
+    """The deadline is by the wall clock, which other machines share."""
 
     def __call__(self, task: tuple[Single | Scored, Witness | None]) -> _Outcome:
         part, start = task

@@ -123,7 +123,7 @@ def _unsupported(end: str, claimed: float, proven: float) -> Finding:
     return Finding("unsupported_claim", message, value=claimed, bound=proven)
 
 
-def _read(source: Any) -> Certificate:
+def _read(source: object) -> Certificate:
     if isinstance(source, Certificate):
         return source
     if isinstance(source, Mapping):

@@ -31,7 +31,7 @@ class Result(NamedTuple):
 
 
 def make_folder_for(path: str | None) -> None:
-    """Where that fails, the check that the file is writable says so."""
+    """Make the report's folder. If that fails, `require_writable` later says why."""
     if path == "-":
         raise InputError("--junit needs a file: standard output carries the results.")
     if path is not None:

@@ -57,7 +57,7 @@ class Formulation:
     multiclass: type | None = None
     """What takes the place of `kind` for more than two classes."""
     arguments: Mapping[str, object] = field(default_factory=dict)
-    """The row settles these, such as the loss."""
+    """The arguments that this row of the table settles, such as the loss."""
 
     def takes(self, argument: str) -> bool:
         return argument in _parameters(self.kind)
@@ -132,7 +132,7 @@ def named_kernel(name: str, gamma: Any, degree: Any, coef0: Any) -> Kernel:
 
 
 def scaled(f: Model, factor: Fraction) -> Model:
-    """Exactly that multiple of a linear function."""
+    """The linear function f times the factor, with no rounding."""
     return replace(f, coef=fractions(f.coef) * factor, b=Fraction(f.b) * factor)
 
 

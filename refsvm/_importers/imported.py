@@ -33,7 +33,7 @@ class Outputs:
     """The scores whose largest gives the label, if they are not the model's own."""
     probabilities: Floats | None = None
     platt: Platt | None = None
-    """What the probabilities should follow from."""
+    """The Platt coefficients that the probabilities should follow from."""
     weights: Floats | None = None
     """The library's own w, in a row for each part."""
 
@@ -43,7 +43,7 @@ class Imported:
     """A model with its problem, or several as `members`, or the reason why there is none."""
 
     problem: Problem | str
-    """It is a description where no one problem states it."""
+    """The problem is only described in words where no one formulation states it."""
     model: Model | MulticlassModel | None = None
     rows: Indices | None = None
     """The user's number for each row of the problem, where these differ."""

@@ -29,7 +29,7 @@ class Returned:
     chosen: Indices | None = None
     """Each label's place among the model's classes, or -1."""
     probabilities: Floats | None = None
-    """Its columns are in the order of the model's classes."""
+    """The columns of the probabilities are in the order of the model's classes."""
 
     def at(self, rows: Indices) -> Returned:
         arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
@@ -52,9 +52,9 @@ class Rearranged:
 def returned(
     model: Model | MulticlassModel,
     count: int,
-    decision: Any = None,
-    labels: Any = None,
-    probabilities: Any = None,
+    decision: object = None,
+    labels: object = None,
+    probabilities: object = None,
 ) -> Returned:
     """The user's arrays, validated against the model and the `count` rows of X."""
     found = Returned()
@@ -75,7 +75,7 @@ def returned(
 
 
 def agreement(
-    model: Model | MulticlassModel, kind: str, given: Any, own: Labels, tol: float
+    model: Model | MulticlassModel, kind: str, given: object, own: Labels, tol: float
 ) -> Flags:
     """For each row, whether the user's outputs of this kind are those that a graph returned."""
     if kind == "labels":
@@ -96,7 +96,7 @@ def are_shares(values: Floats) -> bool:
     return values.shape[1] > 1 and bool(is_whole.all() and (abs(values - 0.5) <= 0.5).all())
 
 
-def _table(given: Any, name: str, count: int, kind: type) -> Labels:
+def _table(given: object, name: str, count: int, kind: type) -> Labels:
     try:
         with np.errstate(invalid="ignore"):
             table: Labels = np.array(given, dtype=kind)
@@ -107,7 +107,7 @@ def _table(given: Any, name: str, count: int, kind: type) -> Labels:
     return table.reshape(count, -1)
 
 
-def _numbers(given: Any, name: str, count: int, model: Model | MulticlassModel) -> Floats:
+def _numbers(given: object, name: str, count: int, model: Model | MulticlassModel) -> Floats:
     """ONNX's ZipMap returns a dictionary for each row."""
     if isinstance(given, list) and given and all(isinstance(row, Mapping) for row in given):
         classes, keys = [] if model.classes is None else model.classes.tolist(), list(given[0])
@@ -118,7 +118,7 @@ def _numbers(given: Any, name: str, count: int, model: Model | MulticlassModel) 
     return _table(given, name, count, float)
 
 
-def _probabilities(given: Any, count: int, model: Model | MulticlassModel) -> Floats:
+def _probabilities(given: object, count: int, model: Model | MulticlassModel) -> Floats:
     if model.classes is None or export_of(model).link is None:
         raise InputError(
             "This model is not logistic and carries no Platt coefficients, so it gives no "

@@ -148,7 +148,7 @@ def parse_labels(
 def _text_labels(
     cells: Sequence[str], words: list[int], notation: Notation, where: Where
 ) -> Labels:
-    """`words` are the rows that hold no number."""
+    """The labels as text. `words` are the rows whose cell is no number."""
     mostly_numbers = 2 * len(words) <= len(cells)
     for row in words:
         cell = cells[row].strip()

@@ -32,7 +32,7 @@ _OTHER_TEXT = {
     r"\{|\[\s*[\[{]|\[[^\]]*\]\s*\Z": "JSON. Data must be svmlight, CSV or .npz",
     r"(?i)@relation\b": "ARFF. Save it as CSV",
 }
-"""By how they start, below any comments."""
+"""Text files that are no data are known by how they start, below any comments."""
 
 
 def read_data(source: str | Path, **settled: Any) -> Dataset:

@@ -24,7 +24,7 @@ class Layout:
 
     n_features: int
     first_index: int | None = None
-    """Of svmlight data, whose absent features are zeros. None for a table or an array."""
+    """The index at which svmlight data starts counting. It is None for a table or an array."""
     feature_names: tuple[str, ...] | None = None
     label_name: str | None = None
     label_position: int | None = None
@@ -49,14 +49,14 @@ class Options:
     precomputed: bool = False
     numeric_labels: bool = False
     needs_labels: bool = True
-    """If not, a table has a label only where `label`, or the column's name, says so."""
+    """Without this, a table has a label only where `label`, or the column's name, says so."""
     layout: Layout | None = None
-    """That of a model's training data. Labels are then optional, and X starts with the model's
-    features in the model's order."""
+    """The layout of a model's training data. Labels are then optional, and X starts with the
+    model's features in the model's order."""
     classes: Collection[object] = ()
-    """That model's classes, by which a column of labels is known."""
+    """The model's classes, by which a column of labels is known."""
     has_two_classes: bool = False
-    """Whether the problem to be solved has exactly two."""
+    """Whether the problem to be solved has exactly two classes."""
     text_features: Collection[int] = ()
     """The places, among the layout's features, of those that a pipeline takes as text."""
     allows_missing: bool = False
@@ -74,7 +74,7 @@ class Dataset:
     X: FloatMatrix
     """For a precomputed kernel, column j belongs to training row j."""
     y: Labels | None
-    """float64 or text. None only for a file without labels, where none are needed."""
+    """The labels are float64 or text. They are None if the file has none, and none are needed."""
     lines: Indices
     """The line of the file (in .npz, the row of the array), from 1, on which each row starts."""
     source: str
@@ -97,7 +97,7 @@ class Dataset:
     decimal: str | None = None
     header_line: int | None = None
     label_column: int | None = None
-    """From 1, among all of a table's columns."""
+    """The label's column, counted from 1 among all of a table's columns."""
     label_name: str | None = None
     label_position: int | None = None
     n_ignored: int = 0

@@ -33,7 +33,7 @@ NEXT_STEPS = {
     "out_of_scope": "if its problem is one that refsvm has, state that and call check",
     "time_limit": "allow more time",
 }
-"""For `undecided`, by the code of its finding. The other codes' messages name their own."""
+"""The advice after `undecided`, by its finding's code. Other codes' messages give their own."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Finding:
     """What is wrong. Where there is a row, the rest of a sentence that starts with it."""
     equation: int | None = None
     row: int | None = None
-    """Counted from 0."""
+    """The row is counted from 0."""
     value: float | None = None
     bound: float | None = None
     """The limit that `value` is on the wrong side of."""
@@ -358,8 +358,10 @@ def combined(problem: object, parts: Mapping[Any, Report]) -> Report:
 
 
 def _weakest(reports: list[Report]) -> str:
-    """What the passes of all parts guarantee. Of sentences that differ only in their figures, that
-    of the largest unit implies the others."""
+    """What the passes of all parts guarantee.
+
+    Of sentences that differ only in their figures, that of the largest unit implies the others.
+    """
     sentences = {}
     for report in sorted(reports, key=lambda report: report._unit):
         sentence = (report.guarantee or "").removeprefix("in each part, ")

@@ -20,7 +20,7 @@ FORMATS: tuple[type[ModelFile], ...] = (
     SvmlightFile,
     OpencvFile,
 )
-"""They are tried in this order, which puts those that take no encoding first."""
+"""The formats are tried in this order, which puts those that take no encoding first."""
 
 
 def open_model(source: str | Path, encoding: str | None = None) -> ModelFile:

@@ -57,7 +57,7 @@ def expansions_of(coef: Floats, class_sizes: Sequence[int], rho: Floats) -> Iter
 
 
 def formulation_of(svm_type: str, kernel_name: str) -> Formulation | Finding:
-    """A finding says why no optimum can be proven under that kernel."""
+    """The kind of problem, or a finding that says why no optimum can be proven under the kernel."""
     if kernel_name.lower() == "sigmoid":
         return Finding("not_mercer", NOT_MERCER)
     if kernel_name.lower() not in _KERNELS:

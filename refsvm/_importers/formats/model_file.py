@@ -65,12 +65,12 @@ class ModelFile(ABC):
     tighter: ClassVar[str] = ""
     """How to make the trainer go on for longer, in its own words."""
     takes_encoding: ClassVar[bool] = True
-    """A binary format does not, and nor does one that settles its own encoding."""
+    """Whether --encoding applies. It does not to a binary format, or one that settles its own."""
     keeps_row_order: ClassVar[bool] = True
     """Whether it lists the support vectors of a class in the order of their rows."""
 
     formulation: Formulation | Finding
-    """A finding says why refsvm cannot state this model's problem."""
+    """The model's kind of problem, or a finding that says why refsvm cannot state it."""
     refusal: UndecidedError | None = None
     """Why refsvm cannot even read a function from the file."""
     doubt = ""
@@ -90,9 +90,9 @@ class ModelFile(ABC):
     header_digits = ALL_DIGITS
     float32_numbers: Literal["vectors", "all"] | None = None
     first_index: int | None = None
-    """A format has one if it numbers its features, and then goes with data of any width."""
+    """A format that numbers its features has a first index, and goes with data of any width."""
     n_features: int | None = None
-    """A format has this if it records the number, and then refuses data of another width."""
+    """Where a format records its number of features, data of another width is refused."""
     is_precomputed = False
     is_linear_solver = False
     step_limit: int | None = None
@@ -261,7 +261,7 @@ def _imported(
 
 
 def _hard_or_soft(file: ModelFile, own: Formulation, given: Mapping[str, object]) -> Formulation:
-    """The file's own, unless the user states a hard margin for a soft one, or the reverse."""
+    """The file's formulation, unless the user asks for the other of a hard and a soft margin."""
     if "C" not in given:
         return own
     if given["C"] is not None:

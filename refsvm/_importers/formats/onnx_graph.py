@@ -99,10 +99,10 @@ class Operator:
 class Input:
     name: str
     dtype: np.dtype[np.generic]
-    """Text has the type `object`."""
+    """An input of text has the dtype `object`."""
     is_vector: bool
     width: int
-    """It is 0 where the graph does not state the number of columns."""
+    """The width is 0 where the graph does not state the number of columns."""
 
 
 class Graph:
@@ -125,7 +125,7 @@ class Graph:
         operators = [Operator(place, node) for node in graph.node]
         self._makers = {name: each for each in operators for name in each.node.output}
         self.operators = self._in_order(operators)
-        """Each comes after those whose outputs it reads."""
+        """Each operator comes after those whose outputs it reads."""
         self.constants = {tensor.name: tensor for tensor in graph.initializer}
         for each in operators:
             if each.name == "Constant" and each.attribute("value").HasField("t"):
@@ -137,7 +137,7 @@ class Graph:
         self.inputs = [self._input(x) for x in graph.input if x.name not in self.constants]
 
     def require_standard(self) -> None:
-        """The tokenizer is built into onnxruntime. A loop need never end."""
+        """Refuse loops, which need never end, and custom operators but onnxruntime's tokenizer."""
         for node in _within(self._model.graph, "NodeProto"):
             name = f"{node.domain}.{node.op_type}".removeprefix("ai.onnx").removeprefix(".ml")
             if name == ".Loop" or not (name[0] == "." or name == "com.microsoft.Tokenizer"):

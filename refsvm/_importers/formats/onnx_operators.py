@@ -26,9 +26,9 @@ class Core:
     """One of `MODELS`, or a product with constant weights and the addition of a constant bias."""
 
     functions: list[Model]
-    """These come before any post_transform. An SVM's are positive for a pair's first label."""
+    """The scores before any post_transform. An SVM's are positive for a pair's first label."""
     kernel_type = ""
-    """It is empty for a model that has only w."""
+    """The kernel's name is empty for a model that has only w."""
     n_vectors = 0
     labels: Sequence[Label] = ()
     link: Link | None = None

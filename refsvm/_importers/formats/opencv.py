@@ -48,10 +48,10 @@ _ONE_CLASS = (1, 0)
 """OpenCV's labels for an inlier and an outlier."""
 
 DEEPEST = 16
-"""An SVM's file goes 6 levels deep."""
+"""A file may be nested this many levels deep. An SVM's needs 6."""
 
 _BASE64 = "$base64$"
-"""It starts an encoded array in JSON. The other two readers put it where their formats say so."""
+"""This starts an encoded array in JSON. The readers of XML and YAML mark theirs with it too."""
 _BINARY_TYPES = {b"i": "<i4", b"f": "<f4", b"d": "<f8"}
 
 

@@ -36,7 +36,7 @@ class OwnFile(ModelFile):
         return super().data_hints() if self.is_precomputed else {"layout": self.contents.layout}
 
     def expect(self, flags: Mapping[str, object]) -> None:
-        """A model that was saved without its problem does not show these two choices."""
+        """A model that was saved without its problem takes --nu and --multiclass from the user."""
         if self.contents.origin is None and flags.get("nu") is not None:
             self.formulation = self._formulation(has_nu=True)
         is_open = self.contents.origin is None and self.formulation == Formulation(OneVsRest)

@@ -92,7 +92,7 @@ class SvmlightFile(IndexedFile):
             self._settle_regression(given)
 
     def settle_task(self, data: Dataset, is_regression: bool | None) -> None:
-        """The user's word comes first, then labels that are no dummies, and then the model."""
+        """The user's flag settles the task, or else the labels if they show it, or else f."""
         labels = set() if data.y is None else set(data.y.tolist()) - {0}
         if is_regression is None and (len(labels) > 2 or labels == {-1, 1}):
             is_regression = len(labels) > 2
@@ -130,10 +130,10 @@ class SvmlightFile(IndexedFile):
         return replace(aligned, notes=(*aligned.notes, note))
 
     def _shows_regression(self) -> bool | None:
-        """None if both tasks fit. A classifier has y f(x) <= 1 at its support vectors.
+        """Whether the model is a regression, or None if both tasks fit.
 
-        Those with the smallest coefficients are the likeliest to be on its margin, where that is 1.
-        A regression counts an even number of documents.
+        A classifier has y f(x) <= 1 at its support vectors, and most likely 1 at those with the
+        smallest coefficients. A regression counts an even number of documents.
         """
         chosen = np.argsort(abs(self.expansions[0].coef))[:300]
         if self._documents % 2 or not len(chosen):

@@ -43,7 +43,7 @@ _BY_POSITION = (
 @dataclass(frozen=True, eq=False)
 class Support:
     centres: FloatMatrix | Indices | None
-    """It is None where the estimator has no function to read."""
+    """The centres are None where the estimator has no function to read."""
     rows: Indices | None = None
     defects: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ class Support:
 @dataclass(frozen=True, eq=False)
 class Attributes:
     functions: Functions
-    """It is empty if the attributes give no function."""
+    """There are none if the attributes are too flawed to give a function."""
     support: Support
     """Its defects say what is wrong in any of the attributes."""
 

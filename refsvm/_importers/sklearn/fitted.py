@@ -70,7 +70,7 @@ def _opened(fit: Fit) -> Fit | Mapping[Any, Fit]:
 
 
 def _entered(inner: Fit, outer: Fit) -> Fit:
-    """What holds inside any wrapper."""
+    """The inner fit, doubted if it was frozen, and without weights if it declined them."""
     if is_a(inner.estimator, "FrozenEstimator"):
         name = type(outer.estimator).__name__
         return inner.doubted(f"{name} holds a frozen estimator, which was fitted elsewhere")

@@ -31,7 +31,7 @@ _LOGISTIC = LINEAR_CLASSIFIER.stating(loss="logistic")
 class Kind:
     name: str
     formulation: Formulation | str
-    """Words say what the estimator is, where refsvm does not have its problem."""
+    """Where refsvm does not have the estimator's problem, words that say what it does instead."""
     when: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
     """The values that its parameters must have for this row to apply."""
 
@@ -96,7 +96,7 @@ def require_fitted(estimator: Any) -> None:
 
 
 def formulation_of(estimator: Any) -> Formulation:
-    """Raises OutOfScopeError where refsvm does not have the SVM's problem."""
+    """The SVM's kind of problem. Raises OutOfScopeError where refsvm does not have it."""
     if getattr(estimator, "kernel", None) == "sigmoid":
         raise OutOfScopeError(NOT_MERCER, "not_mercer")
     rows = (
@@ -122,7 +122,7 @@ def parameter(estimator: Any, name: str) -> Any:
 
 
 def uses_liblinear(estimator: Any) -> bool:
-    """If so, its intercept is penalised."""
+    """Whether LIBLINEAR trains the estimator, and so penalises its intercept."""
     is_chosen = is_a(estimator, LOGISTIC) and estimator.solver == "liblinear"
     return is_chosen or is_a(estimator, *LIBLINEAR)
 

@@ -28,7 +28,7 @@ SAME_GAMMA = 1e-5
 
 
 def problem_of(estimator: Any, formulation: Formulation, data: Training) -> Problem:
-    """C = inf gives the problem at C = 1, which has the same parts and live rows."""
+    """The estimator's problem. For C = inf it is that at C = 1, with the same parts and rows."""
     arguments = {name: parameter(estimator, name) for name in SHARED_PARAMETERS}
     arguments |= penalty_of(estimator)
     if is_hard(estimator):
@@ -67,7 +67,7 @@ def is_hard(estimator: Any) -> bool:
 
 
 def penalty_of(estimator: Any) -> dict[str, Any]:
-    """From version 1.8, LogisticRegression says which it has by `l1_ratio` alone."""
+    """The penalty's arguments. From version 1.8, LogisticRegression has only `l1_ratio`."""
     penalty, ratio = getattr(estimator, "penalty", "deprecated"), parameter(estimator, "l1_ratio")
     ratio = {"l2": 0, "l1": 1}.get(penalty, ratio or 0)
     if ratio in (0, 1):

@@ -53,7 +53,7 @@ class Fit:
         return replace(self, notes=(*self.notes, note))
 
     def on(self, rows: Indices) -> Self:
-        """The same, for some of the rows."""
+        """The same fit, on some of the rows."""
         weight = weights_of(self.weight, count_of(self.X))
         return replace(
             self,
@@ -75,7 +75,7 @@ class Training:
 
     fit: Fit
     X: FloatMatrix
-    """Under a callable kernel, the Gram matrix."""
+    """Under a callable kernel, X is the Gram matrix."""
     y: Labels | None
     classes: Labels | None
     weight: Floats | None
