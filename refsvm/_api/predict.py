@@ -26,7 +26,7 @@ from refsvm._trusted.rules.neighbourhood import Neighbourhood
 @dataclass(frozen=True, eq=False)
 class Predictions:
     values: Labels
-    """Labels, or for regression numbers."""
+    """The predictions are labels, or in regression numbers."""
     decision: Floats
     """The model's own f, with one column for each part."""
     lower: Floats
@@ -100,7 +100,7 @@ def _witnesses(certificate: Certificate, width: int) -> list[Witness]:
 
 
 def _rungs(witness: Witness) -> list[Rung]:
-    """Floats would lose what a witness of fractions has over them."""
+    """The tiers to try. A witness of fractions gets the exact one, since floats would round it."""
     rungs = ladder(witness.bits)
     return rungs[-1:] if witness.alpha.dtype == object else rungs
 

@@ -78,11 +78,7 @@ def saved_solution(
                 bounds += neighbourhoods(part._enclosure, whole, anchor)
         except OutOfReachError:
             bounds += [None] * len(own)
-    model: Model | MulticlassModel = functions[0]
-    if isinstance(solution.model, MulticlassModel):
-        model = replace(
-            solution.model, parts=dict(zip(solution.model.parts, functions, strict=True))
-        )
+    model = solution.model._with_functions(functions)
     return SavedModel(model, layout, origin_of(solution.problem, tuple(bounds)))
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import Any, NoReturn, TypeAlias, overload
+from typing import Any, NoReturn, TypeAlias, TypedDict, Unpack, overload
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.report import part_name
@@ -37,36 +37,22 @@ FEW_PARTS = 100
 Start: TypeAlias = Solution | MulticlassSolution | Model | MulticlassModel | None
 
 
+class _Settings(TypedDict, total=False):
+    """The keywords of `solve`, for its overloads."""
+
+    method: str
+    rtol: Number
+    time_limit: Number | None
+    executor: Executor | None
+    start: Start
+
+
 @overload
-def solve(
-    problem: Single,
-    *,
-    method: str = ...,
-    rtol: Number = ...,
-    time_limit: Number | None = ...,
-    executor: Executor | None = ...,
-    start: Start = ...,
-) -> Solution: ...
+def solve(problem: Single, **settings: Unpack[_Settings]) -> Solution: ...
 @overload
-def solve(
-    problem: Scored,
-    *,
-    method: str = ...,
-    rtol: Number = ...,
-    time_limit: Number | None = ...,
-    executor: Executor | None = ...,
-    start: Start = ...,
-) -> ScoredSolution: ...
+def solve(problem: Scored, **settings: Unpack[_Settings]) -> ScoredSolution: ...
 @overload
-def solve(
-    problem: Multiclass,
-    *,
-    method: str = ...,
-    rtol: Number = ...,
-    time_limit: Number | None = ...,
-    executor: Executor | None = ...,
-    start: Start = ...,
-) -> MulticlassSolution: ...
+def solve(problem: Multiclass, **settings: Unpack[_Settings]) -> MulticlassSolution: ...
 def solve(
     problem: Problem,
     *,

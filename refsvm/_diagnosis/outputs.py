@@ -47,10 +47,7 @@ class Trial:
         return replace(self, X=self.X[rows], outputs=self.outputs.at(rows))
 
     def changed(self, change: Callable[[Model], Model]) -> Trial:
-        if isinstance(self.model, Model):
-            return replace(self, model=change(self.model))
-        parts = {key: change(part) for key, part in self.model.parts.items()}
-        return replace(self, model=replace(self.model, parts=parts))
+        return replace(self, model=self.model._with_functions(map(change, self.model._functions)))
 
     def f(self) -> Floats:
         return self.model.decision_function(self.X).reshape(self.X.shape[0], -1)

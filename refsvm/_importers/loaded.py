@@ -69,7 +69,7 @@ class Export:
     later: LaterSteps | None = None
     digits: Sequence[int] = (ALL_DIGITS,)
     row_index: type[RowIndex] = RowIndex
-    """With this and `digits`, `check` finds the rows of support vectors that were rounded."""
+    """With this index and `digits`, `check` finds the rows of support vectors that were rounded."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -79,8 +79,8 @@ class LoadedModel(Model):
     def decision_function(self, X: Any) -> Floats:
         if not self._export.has_any_width:
             return super().decision_function(X)
-        widened, X = on_same_columns(self, X)
-        return Model.decision_function(widened._functions[0], X)
+        model, X = on_same_columns(self, X)
+        return Model.decision_function(model._functions[0], X)
 
     def predict(self, X: Any) -> Labels:
         answers = super().predict(X)
@@ -147,7 +147,7 @@ def negative_of(f: Model) -> Model:
 
 
 def exported(functions: Functions, export: Export) -> Model | MulticlassModel:
-    """The one model that these functions make."""
+    """The one model that these functions make, carrying what its tool says besides f."""
     # A part's own `predict` is not the graph's answer, so a part knows nothing of later steps.
     own = export if None in functions else replace(export, later=None)
     parts = {
@@ -158,6 +158,13 @@ def exported(functions: Functions, export: Export) -> Model | MulticlassModel:
         return parts[None]
     classes, ordered = np.array(sorted(export.labels)), {key: parts[key] for key in sorted(parts)}
     return LoadedMulticlassModel(classes=classes, parts=ordered, _export=export)
+
+
+def with_link(model: Model | MulticlassModel, link: Link | None) -> Model | MulticlassModel:
+    """One of refsvm's own models, carrying how its problem makes probabilities, if it does."""
+    if link is None or model.classes is None:
+        return model
+    return exported(model._singles, Export(labels=model.classes.tolist(), link=link))
 
 
 def export_of(model: Model | MulticlassModel) -> Export:
@@ -206,12 +213,11 @@ def require_own_answers(model: Model | MulticlassModel, X: Any) -> None:
 
 
 def slope_notes(model: Model | MulticlassModel, link: Link | None) -> tuple[str, ...]:
-    keys = model.parts if isinstance(model, MulticlassModel) else [None]
     slopes = link.coefficients[:, 0] if isinstance(link, Platt) else ()
     return tuple(
         f"{'' if key is None else f'for {part_name(key)}, '}Platt's slope has the wrong sign "
         f"(A = {slope:.3g}): a class becomes less probable as f favours it more. Either the export "
         "lost a sign, or there were too few rows to fit A"
-        for key, slope in zip(keys, slopes, strict=False)
+        for key, slope in zip(model._singles, slopes, strict=False)
         if slope > 0
     )

@@ -25,7 +25,7 @@ def from_entries(counts: Indices, columns: Indices, values: Floats, width: int) 
 
 
 def no_rows(width: int) -> FloatMatrix:
-    """Sparse where it is wide, so that nothing made from it has a dense row."""
+    """A matrix without rows. A wide one is sparse, so that nothing made from it has a dense row."""
     return from_entries(np.zeros(1, int), np.zeros(0, int), np.zeros(0), width)[:0]
 
 
@@ -59,7 +59,7 @@ def compacted(matrix: FloatMatrix, kept: int) -> FloatMatrix:
 
 
 def stored_alike(first: FloatMatrix, second: FloatMatrix) -> tuple[FloatMatrix, FloatMatrix]:
-    """Both matrices dense, or else both CSR."""
+    """The two matrices as they are if both are dense, and otherwise both as CSR."""
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
         return first, second
     from scipy.sparse import csr_array

@@ -29,7 +29,7 @@ def paired(
         )
     if isinstance(model, MulticlassModel) != isinstance(problem, Multiclass):
         raise InputError("A multiclass problem and a MulticlassModel only go with each other.")
-    models = model.parts if isinstance(model, MulticlassModel) else {None: model}
+    models = model._singles
     if list(models) != list(problem._singles):
         raise InputError("The model's parts are not for the classes, or pairs, of this problem.")
     for each in models.values():

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from math import isqrt, prod
 from typing import Any, cast
@@ -51,8 +51,17 @@ class Predictor:
     """One decision function or several, which are evaluated together."""
 
     @property
-    def _functions(self) -> list[Model]:
+    def _singles(self) -> Mapping[Any, Model]:
+        """The functions, keyed as a problem's `_singles` are. A lone one is under None."""
         raise NotImplementedError
+
+    @property
+    def _functions(self) -> list[Model]:
+        return list(self._singles.values())
+
+    @property
+    def _by_pairs(self) -> bool:
+        return isinstance(next(iter(self._singles)), tuple)
 
     def __getstate__(self) -> dict[str, object]:
         """What was prepared is left out, and is made again when it is needed."""
@@ -151,8 +160,11 @@ class Model(Function, Predictor):
         return self._values(X)[:, 0]
 
     @property
-    def _functions(self) -> list[Model]:
-        return [self]
+    def _singles(self) -> Mapping[Any, Model]:
+        return {None: self}
+
+    def _with_functions(self, functions: Iterable[Model]) -> Model:
+        return next(iter(functions))
 
     def _work(self, X: Matrix) -> int:
         return int(X.shape[0] * max(len(self.coef), X.shape[1]))
@@ -247,8 +259,12 @@ class MulticlassModel(Predictor):
         return f"<MulticlassModel: {len(self.classes)} classes, {len(self.parts)} parts>"
 
     @property
-    def _functions(self) -> list[Model]:
-        return list(self.parts.values())
+    def _singles(self) -> Mapping[Any, Model]:
+        return self.parts
+
+    def _with_functions(self, functions: Iterable[Model]) -> MulticlassModel:
+        """The same model, with these functions in the place of its own."""
+        return replace(self, parts=dict(zip(self.parts, functions, strict=True)))
 
     def _may_tie(self, f: Floats, error: Floats) -> Flags | np.bool_:
         """Scores tie with each other, where a pair's f ties with 0."""
@@ -264,10 +280,6 @@ class MulticlassModel(Predictor):
         b = objects([part.b for part in self.parts.values()])[:, None]
         w = cast(Numbers, np.stack(lines))
         return Model(kernel=Linear(), coef=w, b=cast(Number, b), n_features=w.shape[1])
-
-    @property
-    def _by_pairs(self) -> bool:
-        return isinstance(next(iter(self.parts)), tuple)
 
     def _scores(self, f: Floats) -> Floats:
         """A column for each class: its f, or its votes."""

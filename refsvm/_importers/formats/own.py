@@ -6,7 +6,7 @@ from dataclasses import replace
 from refsvm._importers.conventions import JOINT, SVM_TYPES, Formulation, link_of, svm_type_of
 from refsvm._importers.formats.model_file import Aligned, ModelFile
 from refsvm._importers.formats.text import opens_with
-from refsvm._importers.loaded import Export, Functions, exported
+from refsvm._importers.loaded import Functions, with_link
 from refsvm._io.dataset import Dataset
 from refsvm._io.model_json import SavedModel, parse_model
 from refsvm._text import counted
@@ -45,14 +45,10 @@ class OwnFile(ModelFile):
         super().expect(flags)
 
     def functions(self) -> Functions:
-        model = self.contents.model
-        return model.parts if isinstance(model, MulticlassModel) else {None: model}
+        return self.contents.model._singles
 
     def saved(self) -> SavedModel:
-        link = link_of(self._formulation())
-        if link is None:
-            return self.contents
-        model = exported(self.functions(), Export(labels=self.labels, link=link))
+        model = with_link(self.contents.model, link_of(self._formulation()))
         return replace(self.contents, model=model)
 
     def aligned(self, data: Dataset) -> Aligned:

@@ -97,8 +97,7 @@ def _family(outer: Fit, fits: Mapping[Any, Fit], tol: float) -> Imported:
 
 def _own_svm(fit: Fit, tol: float) -> Imported:
     problem, model = fit.estimator._problem_and_model(fit.X, fit.y, fit.weight)
-    functions = model.parts if isinstance(model, MulticlassModel) else {None: model}
-    model, notes = on_rows(problem, functions, tol)
+    model, notes = on_rows(problem, model._singles, tol)
     return Imported(
         problem=problem, model=model, rows=fit.rows, doubt=_doubt(fit), notes=(*fit.notes, *notes)
     )

@@ -25,7 +25,7 @@ def outputs_of(
     """The outputs that have their documented shape, and what went wrong with the others."""
     rows = np.unique(np.linspace(0, data.X.shape[0] - 1, PROBES).round().astype(np.intp))
     given = _as_predict_takes(estimator, rows_of(data.fit.X, rows))
-    by_pairs, parts = isinstance(model, MulticlassModel) and model._by_pairs, model._functions
+    by_pairs, parts = model._by_pairs, model._functions
     scoring, columns = plain, len(parts)
     if by_pairs and estimator.decision_function_shape == "ovo":
         scoring = negated

@@ -80,9 +80,8 @@ def _opened(outer: Any) -> tuple[Sequence[Any], Any]:
 
 def _model(estimator: Any) -> Model | MulticlassModel:
     if is_own(estimator):
-        own = estimator._model
-        functions = own.parts if isinstance(own, MulticlassModel) else {None: own}
-        return _with_export(estimator, functions, link_of(estimator.solution_.problem))
+        link = link_of(estimator.solution_.problem)
+        return _with_export(estimator, estimator._model._singles, link)
     attributes = attributes_of(estimator, kernel_of(estimator, None), None)
     if not attributes.functions:
         raise InputError(f"{type(estimator).__name__}: {attributes.support.defects[0].message}.")
