@@ -44,6 +44,10 @@ def ball(t: Fraction) -> flint.arb:
     return flint.arb(t.numerator) / t.denominator
 
 
+ROUNDED: list[Callable[[Fraction], Any]] = [float, ball]
+EVERY_KIND: list[Callable[[Fraction], Any]] = [*ROUNDED, Fraction]
+
+
 def meaning(primitive: Callable[[Any], Any], t: Fraction) -> float:
     """The value that the proofs give it: SymPy's, or Z3's where SymPy is told nothing of it."""
     node = primitive(as_array(t)).entry()
@@ -70,7 +74,7 @@ def primitives_mean_the_same_on_numbers(p: Proof) -> None:
 
     So what is proved of an equation on symbols is also true of it on numbers.
     """
-    for table, kinds in ((RATIONAL, [float, ball, Fraction]), (IRRATIONAL, [float, ball])):
+    for table, kinds in ((RATIONAL, EVERY_KIND), (IRRATIONAL, ROUNDED)):
         for name, (primitive, points) in table.items():
             holds = all(agreements(primitive, points, kinds))
             p.computed(f"On sample numbers, {name} has the value that the proofs give it.", holds)
@@ -86,11 +90,11 @@ def primitives_mean_the_same_on_numbers(p: Proof) -> None:
     t = p.attained("Let the argmax be t.", "t", primitives.place_of_largest(v))
     p.show("They are a least entry, and the place of a largest.", least == v[s], least <= v)
     p.show("So every entry is between those two.", (v[s] <= v) & (v <= v[t]))
-    for kind in (float, ball):
+    for kind in ROUNDED:
         (found,) = primitives.log_sum_exp(np.array([[kind(t)] for t in ANY]))
         holds = math.isclose(found, math.log(sum(map(math.exp, ANY))), rel_tol=1e-14)
         p.computed(f"For {kind.__name__}s, log-sum-exp is what its name says.", holds)
-    for kind in (float, ball, Fraction):
+    for kind in EVERY_KIND:
         values = np.array([kind(Fraction(k)) for k in (2, 5, -1, 3)])
         found = primitives.smallest(values), primitives.place_of_largest(values)
         closest = eq.smallest_distance(values[:1], 0, values[:, None], np.ones(4, int))

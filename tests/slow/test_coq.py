@@ -242,3 +242,10 @@ def test_three_verifiers_agree_on_verdicts_about_real_models(coq, trainer, tmp_p
 def test_a_verdict_that_coq_does_not_take_is_undecided_by_name(coq, name, rule, words):
     report = verified_by_coq(report_on(name, 0, rule).certificate, coq)
     assert (report.verdict, words in report.findings[0].message) == ("undecided", True)
+
+
+def test_a_logistic_pass_with_a_margin_of_over_a_thousand_is_accepted(coq):
+    problem = refsvm.SoftMargin(np.r_[apart, [[900, 900]]], np.r_[y, 1], loss="logistic")
+    model = refsvm.solve(problem).model
+    assert model.decision_function([[900, 900]]) > 1000
+    assert verified_by_coq(refsvm.check(problem, model, rule="kkt").certificate, coq)

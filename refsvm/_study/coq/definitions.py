@@ -54,14 +54,14 @@ IN_THE_CHECKER = (
 )
 """These are defined over the rationals too, each with a proof that it agrees with the real one."""
 
-COUNTS = (
+COUNTS: tuple[Function, ...] = (
     rounding.tile_roundings,
     rounding.centred_roundings,
     rounding.block_size,
     rounding.block_roundings,
     rounding.power_roundings,
 )
-IN_FLOATS = rounding.radius_of, rounding.weight_of
+IN_FLOATS: tuple[Function, ...] = rounding.radius_of, rounding.weight_of
 
 _OPERATORS = {ast.Add: "+", ast.Mult: "*", ast.FloorDiv: "/"}
 _FUNCTIONS = {"min": "Nat.min", "math.isqrt": "Nat.sqrt"}

@@ -164,7 +164,7 @@ def space_of(script: Script, terms: Terms, gram: Gram, is_lifted: bool = False) 
     return written_out(script, features_of(terms), terms.penalty.l1_ratio)
 
 
-def written_out(script: Script, X: Rationals, l1_ratio: Fraction = Fraction(0)) -> Space:
+def written_out(script: Script, X: Numbers, l1_ratio: Fraction = Fraction(0)) -> Space:
     rows, (count, width) = script.matrix(X), X.shape
     text = f"Features {width}%nat {rows} {script.optional(l1_ratio or None)}"
     return Space(text, np.arange(count), rows.bits, width)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
 from refsvm._study.coq import problems
-from refsvm._study.coq.script import OPERATIONS_IN_EXP, Question, Script, listed, record
+from refsvm._study.coq.script import MAX_BITS, OPERATIONS_IN_EXP, Question, Script, listed, record
 from refsvm._study.coq.witnesses import NOTHING, Points, middle_of, table_proof, witness_of
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Indices, Number, Rationals
@@ -61,7 +61,7 @@ def question(claim: Claim, bits: int) -> tuple[Question, str]:
     """For a certificate that refsvm's own checker accepts. Also says what acceptance proves."""
     assert claim._verdict is not None
     stated, script, gram = claim._verdict, Script(), gram_of(claim)
-    parts = [each for each in parts_of(claim) if each[2] is not None]
+    parts = [(terms, model, each) for terms, model, each in parts_of(claim) if each is not None]
     problems.require_small([terms for terms, _, _ in parts])
     asked = []
     for terms, model, evidence in parts:
@@ -111,7 +111,7 @@ class Audit:
         alpha, anchor = self._multipliers(), np.full(len(self.model), exact.ZERO)
         if problem.terms.offsets:
             sample = self.space.place[problem.anchor_sample]
-            np.add.at(anchor, sample, fmpq(1, len(sample)))
+            np.add.at(anchor, sample, exact.objects([fmpq(1, len(sample))]))
         radius = _raised(problem.spread.max().sqrt())
         reach = max(self.ease, self.allowance * radius)
         used = (self.model != 0) | (anchor != 0)
@@ -177,6 +177,9 @@ class Audit:
         if allowed is None:
             raise OutOfReachError("its multipliers are not proven to meet their equalities")
         alpha = exact.objects([_rounded(max(each, exact.ZERO)) for each in allowed.middle])
+        if form.kind == "Logistic":  # refsvm only bounds the faintest slopes, and Coq needs each.
+            for k in np.flatnonzero(self.rule.least.lo == 0):
+                alpha[k] = form.cost[k] * _decay(middle_of(self.rule.candidate.surplus[k]))
         sign = exact.rationals(form.sign)
         for number, total in enumerate(form.total):
             own = np.flatnonzero(form.offset == number)
@@ -194,7 +197,9 @@ class Audit:
         if not problem.terms.loss.is_constraint:
             return exact.ZERO
         rise = Candidate(problem, direction).surplus + problem.target
-        shares = (rise / (surplus + problem.target)).hi[surplus.lo <= self.ease]
+        shares = (rise / (surplus + problem.target)).hi[
+            (surplus - exact.fraction(self.ease)).lo <= 0
+        ]
         return _rounded(shares.max(initial=exact.ZERO) + abs(rise).hi.max() * HAIR)
 
     def _infeasible(self) -> Asked:
@@ -253,6 +258,14 @@ def _offsets(terms: Terms, b: Number | fmpq, margin: Number | fmpq) -> Rationals
     """In a nu form with a margin, the terms of sign s have the offset b - s * margin."""
     b, margin = exact.rational(b), exact.rational(margin) * int(terms.intercept.has_margin)
     return exact.objects([b - each.signs[0] * margin for each in terms.offsets])
+
+
+def _decay(surplus: fmpq) -> fmpq:
+    """exp(-surplus), which is the logistic loss's slope where the surplus is large."""
+    if surplus > MAX_BITS // 2:
+        raise OutOfReachError(f"a margin is over {MAX_BITS // 2:,}, the limit under this loss")
+    with exact.precision(200):
+        return exact.midpoint(arb(-surplus).exp())
 
 
 def _raised(number: Bounds) -> fmpq:

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from refsvm._study.coq.script import Script, record
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Flags, Rationals
+from refsvm._trusted.arithmetic.arrays import Flags, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MIN_BITS, ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
@@ -42,12 +42,12 @@ NOTHING = exact.objects([])
 class Points:
     """A dual point and a primal one. The fields are those of `witness` in Checker.v."""
 
-    alpha: Rationals
-    point: Rationals
-    shifts: Rationals
+    alpha: Numbers
+    point: Numbers
+    shifts: Numbers
     budget: fmpq | None = None
-    lower: fmpq = exact.ZERO
-    upper: fmpq = exact.ZERO
+    lower: Fraction = Fraction(0)
+    upper: Fraction = Fraction(0)
     """The two objectives there, very nearly. Only the checker in intervals is told these."""
 
 
@@ -71,10 +71,10 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Po
         )
     if found.dual_value.hi < found.objective.lo:  # These multipliers do better: their dual is 0.
         alpha = (problem.cost * terms.intercept.total_price / problem.cost.sum()).lo
-    lower = max(middle_of(found.dual_value), found.objective.lo[()])
+    lower = max(exact.fraction(middle_of(end)) for end in (found.dual_value, found.objective.lower))
     if found.primal_value.lo > found.objective.hi:  # Likewise f = 0.
         return Points(alpha, NOTHING, NOTHING, budget, lower)
-    primal, rest = found.primal, (budget, lower, middle_of(found.primal_value))
+    primal, rest = found.primal, (budget, lower, exact.fraction(middle_of(found.primal_value)))
     at_origin = problem.space.value_at_origin(primal.w)
     shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
     if terms.kernel._has_weights:
@@ -87,41 +87,37 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Po
 
 def with_margins(
     parts: list[Points], claim: tuple[Fraction, Fraction], scale: Fraction, is_hard: bool
-) -> tuple[list[Points], fmpq]:
+) -> tuple[list[Points], Fraction]:
     """Share out what the claim has to spare, for Coq's rounding. Also returns the least share.
 
     An end that is not proven has no room, and gets a little, so that it alone is to blame.
     """
-    lower, upper = (exact.rational(end / scale) for end in claim)
+    lower, upper = (end / scale for end in claim)
     spares = sum(each.lower for each in parts) - lower, upper - sum(each.upper for each in parts)
-    little = sum(abs(each.upper) for each in parts) / 2**40
+    little = sum(abs(each.upper) for each in parts) * Fraction(1, 2**40)
     below, above = ((spare if spare >= 0 else little) / (2 * len(parts)) for spare in spares)
 
     def widened(part: Points) -> Points:
-        # Stretching w by a share s makes its margins safe, and adds under 3 s to its objective.
-        stretch = 1 + _power_below(min(above / part.upper, 1)) / 4 if is_hard and part.upper else 1
-        ends = {"lower": part.lower - below, "upper": part.upper + above}
-        return replace(part, point=part.point * stretch, shifts=part.shifts * stretch, **ends)
+        part = replace(part, lower=part.lower - below, upper=part.upper + above)
+        if not (is_hard and above):
+            return part
+        # Stretching w by a share s makes its margins safe, and adds under 3 s of its objective.
+        stretch = exact.objects([1 + fmpq(1, 4 * 2 ** math.ceil(part.upper / above).bit_length())])
+        return replace(part, point=part.point * stretch, shifts=part.shifts * stretch)
 
     margins = [each for each in (below, above) if each]
-    return list(map(widened, parts)), min(margins, default=fmpq(1, 2**200))
+    return list(map(widened, parts)), min(margins, default=Fraction(1, 2**200))
 
 
-def precision_for(parts: list[Points], margin: fmpq) -> int:
+def precision_for(parts: list[Points], margin: Fraction) -> int:
     """Enough bits that rounding, in sums of products of the coefficients, is below the margin."""
-    size = max(
-        abs(each.upper) + (abs(each.alpha).sum() + abs(each.point).sum()) ** 2 for each in parts
-    )
-    return max(60, ((1 + size) / margin).ceil().bit_length() + GUARD_BITS)
+    mass = max(exact.fraction(abs(each.alpha).sum() + abs(each.point).sum()) for each in parts)
+    size = 1 + mass**2 + max(abs(each.upper) for each in parts)
+    return max(60, math.ceil(size / margin).bit_length() + GUARD_BITS)
 
 
 def middle_of(number: Bounds) -> fmpq:
     return exact.rational(np.asarray(number.middle).item())
-
-
-def _power_below(value: fmpq | int) -> fmpq:
-    """A power of 2 that is at most the value, and so a short number."""
-    return fmpq(1, 2 ** (1 / fmpq(value)).ceil().bit_length()) if value else exact.ZERO
 
 
 def group_points(terms: Terms, is_own: Flags, witness: Witness) -> Points:
@@ -138,18 +134,19 @@ def group_points(terms: Terms, is_own: Flags, witness: Witness) -> Points:
 
 def _weights(point: Point, terms: Terms) -> list[fmpq]:
     last = [(point.b / terms.intercept.scaling).lo.item()] if terms.intercept.scaling else []
-    return [*point.w.coef.lo, *last]
+    return list(map(exact.rational, [*point.w.coef.lo, *last]))
 
 
 def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
     """The bound on the total of alpha that `most_alpha` uses, where it makes a difference."""
-    problem, terms, total = plain.problem, plain.problem.terms, 4 * plain.primal_value.hi[()]
+    problem, terms = plain.problem, plain.problem.terms
+    total = 4 * middle_of(plain.primal_value.upper)
     if terms.loss.is_smooth:
         return None
     most = most_alpha(problem, plain.primal_value).hi
     if not terms.loss.is_constraint and np.all(most == problem.cost.hi):
         return None
-    if 2 * lifted.primal_value.hi > total:
+    if 2 * middle_of(lifted.primal_value.upper) > total:
         raise OutOfReachError(TOO_SHIFTED)
     return total
 

@@ -217,8 +217,8 @@ def symbol_of(unknown: Array) -> tree.Symbol:
 def _general_places(axis: Axis | None) -> list[Index | None]:
     """A new index that stands for every place on the axis, or one for each part of a stack."""
     if axis is None or not axis.parts:
-        return [axis and tree.fresh(axis)]
-    return [Index(axis, "", k, part and tree.fresh(part)) for k, part in enumerate(axis.parts)]
+        return [tree.fresh(axis) if axis else None]
+    return [Index(axis, "", k, _general_places(part)[0]) for k, part in enumerate(axis.parts)]
 
 
 def _parts(shape: Shape, at: Sequence[Any]) -> tuple[int, ...]:
@@ -227,7 +227,8 @@ def _parts(shape: Shape, at: Sequence[Any]) -> tuple[int, ...]:
 
 def _inner(shape: Shape, at: Sequence[Any]) -> tuple[Index | None, ...]:
     """The indices that an entry can mention. On a stack, that is the place within the part."""
-    return tuple(axis and (k.inner if axis.parts else k) for axis, k in zip(shape, at, strict=True))
+    pairs = zip(shape, at, strict=True)
+    return tuple((k.inner if axis.parts else k) if axis else None for axis, k in pairs)
 
 
 def _total(axis: Axis | None, term: Callable[[Any], Node]) -> Node:
