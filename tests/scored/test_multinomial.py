@@ -16,6 +16,8 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.kernels import Gram
+from refsvm._trusted.rules.candidate import Candidate
+from refsvm._trusted.rules.kkt import KktRule
 from tests.scored.problems import blobs, intercepts, model_of
 
 X, y = blobs(12, 2)
@@ -126,6 +128,18 @@ def test_multipliers_alone_bound_the_free_intercepts():
         strict=True,
     )
     assert all(b in bounds for bounds, b in pairs)
+
+
+def test_exact_multipliers_stay_short_as_class_after_class_settles():
+    """Each exact quotient would multiply their length, and eight classes would take minutes."""
+    problem = refsvm.Multinomial(X, np.arange(12) % 5)
+    best = refsvm.solve(problem)
+    enclosed = EnclosedProblem(problem._terms, ladder()[-1](), Gram())
+    rule = KktRule(Candidate(enclosed, best.model._stacked), 2e-3)
+    noise = np.random.default_rng(0).normal(size=(5, 12))
+    alpha = rule.allowed_near(best._witness.alpha * (1 + noise / 500))
+    assert max(end.height_bits() for end in alpha.lo.ravel()) < 5000
+    assert all(sums.lo <= 0 <= sums.hi for sums in (line.sum() for line in alpha.lines()))
 
 
 def test_two_classes_are_logistic_regression_at_twice_the_cost():

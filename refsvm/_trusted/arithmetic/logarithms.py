@@ -59,6 +59,11 @@ def _(share: Bounds) -> Bounds:
     return information(p) - (1 - p) * _rising("log1p", -p)
 
 
+def shortened(t: Bounds) -> Bounds:
+    """Rational ends, rounded outward to BITS. A chain of exact quotients grows without limit."""
+    return t if isinstance(t, FloatBounds) else _rising("__pos__", t)
+
+
 def _rising(name: str, t: Bounds) -> Bounds:
     """A rising function that numpy and Arb both have, from its values at the two ends."""
     lo, hi = (_at(name, end) for end in (t.lower, t.upper))

@@ -13,7 +13,7 @@ import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
-from refsvm._trusted.arithmetic.logarithms import decay
+from refsvm._trusted.arithmetic.logarithms import decay, shortened
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations.intercepts import Offset
 from refsvm._trusted.formulations.losses import HINGE, NO_W, Equations, Loss, Pins
@@ -195,7 +195,7 @@ def _settled(alpha: Bounds, ranges: Ranges, pairs: Iterable[tuple[int, int]]) ->
                 room = room.minimum(ranges.most[taker] - lines[taker]).maximum(0)
                 if not wanted.hi <= (whole := room.sum()).lo:
                     return None
-                moved = room * share_of(wanted.maximum(0), whole)
+                moved = room * shortened(share_of(wanted.maximum(0), whole))
                 lines[giver], lines[taker] = lines[giver] - moved, lines[taker] + moved
     return alpha.stacked(lines)
 

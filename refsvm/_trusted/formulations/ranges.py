@@ -6,6 +6,7 @@ import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.logarithms import shortened
 from refsvm._trusted.arithmetic.rationals import approximate
 
 
@@ -41,7 +42,8 @@ class SharedRanges(Ranges):
         for wanted, end in ((too_much, self.least), (too_little, self.most)):
             if np.any(wanted.hi > 0):
                 way = (end - rivals).where(is_rival, 0)
-                rivals = rivals + way * share_of(wanted.maximum(0), abs(way).column_sums())
+                share = share_of(wanted.maximum(0), abs(way).column_sums())
+                rivals = rivals + way * shortened(share)
         return with_own(rivals, self.is_own)
 
     def farthest(self, rise: Bounds) -> Bounds:
