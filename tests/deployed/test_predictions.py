@@ -1,6 +1,7 @@
 """check_predictions, and predict --against."""
 
 from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -160,3 +161,17 @@ def test_against_fails_with_the_line_and_the_cause(against):
     assert "may be one number or two" in against(commas).err
     assert "has 23 rows, and the data has 24" in against(F[1:]).err
     assert 'line 2: "oops" is not a number' in against([F[0], "oops", *F[2:]]).err
+
+
+@pytest.mark.usefixtures("no_causes")
+@pytest.mark.parametrize(
+    "f", [(0, -1, 1, -1, 0, 0), (0, 0, -1, 0, -1, 0), (0, 0, 0, 0, 0, 0), (1, 1, -1, 0, 0, 0)]
+)
+def test_a_label_passes_only_if_one_way_of_deciding_all_ties_gives_it(f):
+    pairs = list(combinations(range(4), 2))
+    parts = {pair: refsvm.Model.linear([0], b) for pair, b in zip(pairs, f, strict=True)}
+    model = refsvm.MulticlassModel.from_parts(refsvm.OneVsOne([[0]] * 4, range(4)), parts)
+    choices = [pair if b == 0 else [pair[b > 0]] for pair, b in zip(pairs, f, strict=True)]
+    votes = np.array([np.bincount(winners, minlength=4) for winners in product(*choices)])
+    can_win = (votes == votes.max(axis=1, keepdims=True)).any(axis=0).tolist()
+    assert [bool(check_predictions(model, [[0]], labels=[k])) for k in range(4)] == can_win

@@ -109,14 +109,40 @@ def wrong_label(
     own = two_classes if isinstance(model, Model) else votes if model._by_pairs else plain
 
     def worst(low: Floats, high: Floats) -> Mismatch | None:
-        low, high = (scoring or own)(low, high)
-        reach = np.where(chosen < 0, -np.inf, high[np.arange(len(chosen)), chosen])
-        excess = low.max(axis=1) - reach
-        row = int(excess.argmax())
-        due = float(low[row].max())
-        return None if excess[row] <= 0 else Mismatch(row, int(low[row].argmax()), due)
+        least, most = (scoring or own)(low, high)
+        reach = np.where(chosen < 0, -np.inf, most[np.arange(len(chosen)), chosen])
+        excess = least.max(axis=1) - reach
+        if excess[row := int(excess.argmax())] > 0:
+            return Mismatch(row, int(least[row].argmax()), float(least[row].max()))
+        if (scoring or own) in (votes, ranked_votes):
+            for row in np.flatnonzero(most.max(axis=1) > reach).tolist():
+                if not _can_lead(low[row], high[row], chosen[row], most.shape[1]):
+                    won = tally(high[[row]] > 0, high[[row]] <= 0)[0]
+                    return Mismatch(row, int(won.argmax()), float(won.max()))
+        return None
 
     return _proven(worst, model, X, allowed, 0.0)
+
+
+def _can_lead(low: Floats, high: Floats, leader: int, count: int) -> bool:
+    """Whether one row's tied pairs can be decided so that no class has more votes than `leader`.
+
+    Every tie gives somebody a vote, so the others cannot all lose theirs. The leader wins its own.
+    Each other tie starts with its larger class, and may pass to the smaller. That is a flow, which
+    must carry all votes above the leader's to classes with fewer.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_flow
+
+    smaller, larger = np.triu_indices(count, 1)
+    is_tie = (low <= 0) & (high >= 0)
+    winners = np.where((high < 0) | (is_tie & (smaller == leader)), smaller, larger)
+    won = np.bincount(winners, minlength=count)
+    surplus, source, sink = won - won[leader], count, count + 1
+    capacity = np.zeros((count + 2, count + 2), np.int32)
+    capacity[larger, smaller] = is_tie & (smaller != leader) & (larger != leader)
+    capacity[source, :count], capacity[:count, sink] = surplus.clip(0), (-surplus).clip(0)
+    return bool(maximum_flow(csr_array(capacity), source, sink).flow_value == surplus.clip(0).sum())
 
 
 def wrong_weight(model: Model | MulticlassModel, weights: Floats, tol: float) -> Mismatch | None:
