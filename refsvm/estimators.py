@@ -151,9 +151,10 @@ class _SVM(BaseEstimator):
             # It is ignored, so that one grid can search over penalties and ratios.
             options.pop("l1_ratio", None)
         options.update(kernel=self._kernel(X, weight), sample_weight=weight)
-        if options["kernel"] == Precomputed() and X.shape[0] == X.shape[1]:
-            X, shift = _positive_semidefinite(dense(X))
-            self.diagonal_shift_ = shift if reset else self.diagonal_shift_
+        # `check_fitted` judges by the kernel as it is given, as it does for any other estimator.
+        if reset and options["kernel"] == Precomputed() and X.shape[0] == X.shape[1]:
+            is_balanced = takes("y") and options.get("intercept", "free") == "free"
+            X, self.diagonal_shift_ = _positive_semidefinite(dense(X), is_balanced)
         return self._problem(X, y, options)
 
     def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, Any]) -> Problem:
@@ -352,10 +353,12 @@ class SVMOutlierDetector(OutlierMixin, _SVM):
         return -float(self.intercept_[0])
 
 
-def _positive_semidefinite(gram: Floats) -> tuple[Floats, float]:
+def _positive_semidefinite(gram: Floats, is_balanced: bool) -> tuple[Floats, float]:
     """The Gram matrix with about the least addition to its diagonal that makes the problem convex.
 
     Rounding to float32 needs a small one. A larger one changes the problem, and is warned of.
+    Where the coefficients sum to 0, a constant added to every entry changes neither them nor f. A
+    large one leaves next to no shift for a conditionally positive kernel, such as -|x - z|.
     """
     count, size = len(gram), abs(gram).max()
     with suppress(UndecidedError):
@@ -364,9 +367,13 @@ def _positive_semidefinite(gram: Floats) -> tuple[Floats, float]:
     if abs(gram - gram.T).max() > SINGLE * size:
         return gram, 0.0  # `solve` refuses it, and names the entries that are not symmetric.
     gram = (gram + gram.T) / 2
+    rounding = 4 * count**0.5 * SINGLE * size
+    if is_balanced and np.linalg.eigvalsh(gram)[0] < -rounding:
+        gram = gram + 2.0**14 * size
     shift = max(-float(np.linalg.eigvalsh(gram)[0]), 0)
-    shift += count * float(size + shift) * 2.0**-40  # The proof needs room for its own rounding.
-    if shift > 4 * count**0.5 * SINGLE * size:
+    # The proof needs room for its own rounding.
+    shift += count * float(abs(gram).max() + shift) * 2.0**-40
+    if shift > rounding:
         warnings.warn(
             "The precomputed kernel is not positive semi-definite, so it has no optimum that can "
             f"be proven. The fit is for that kernel with {shift:.3g} added to its diagonal.",

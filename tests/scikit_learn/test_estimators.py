@@ -123,8 +123,19 @@ def test_a_gram_matrix_in_float32_gets_the_least_shift_and_an_indefinite_one_a_w
     assert refsvm.verify(rounded.certificate_) and refsvm.check_fitted(rounded, single, y)
     with pytest.warns(UserWarning, match="with 2 added to its diagonal"):
         rounded.fit(gram - 2 * np.eye(len(y)), y)
+    assert refsvm.check_fitted(rounded, gram - 2 * np.eye(len(y)), y).verdict == "undecided"
     with pytest.raises(refsvm.UndecidedError, match="not symmetric"):
         rounded.fit(np.triu(gram), y)
+
+
+def test_a_conditionally_positive_kernel_gives_the_f_of_svc():
+    X, y, _ = blobs()
+    gram = -np.linalg.norm(X[:, None] - X, axis=2)
+    with warnings.catch_warnings(action="error"):
+        ours = SVMClassifier(kernel="precomputed").fit(gram, y)
+    theirs = SVC(kernel="precomputed", tol=1e-7).fit(gram, y)
+    assert ours.decision_function(gram) == pytest.approx(theirs.decision_function(gram), abs=1e-3)
+    assert refsvm.check_fitted(ours, gram, y)
 
 
 def test_calibration_gives_probabilities_that_rise_with_f():
