@@ -12,12 +12,14 @@ from refsvm._io.dataset import Layout, Options, ambiguous
 from refsvm._io.table import JOINT, LABEL_NAMES, Table, is_unlike
 from refsvm._text import counted, listed, quoted
 
-NAMELESS = re.compile(r"|Unnamed: [0-9]+(?:\.[0-9]+)*")
-"""No name, or what pandas makes of none when it reads its own index back."""
+NAMELESS = re.compile(r"|Unnamed: [0-9]+(?:\.[0-9]+)*|\.\.\.[0-9]+")
+"""No name, or what pandas and R's readr make of none when they read an index back."""
 IDENTIFIER_NAME = re.compile(
-    r"(?i:#|idx|index|level_\d+|n[or]\.?|obs|row[ _.]?(no|num|number|names?)?"
+    r"(?i:#|idx|index|(__index_)?level_\d+_*|n[or]\.?|obs|row[ _.]?(no|num|number|names?)?"
     r"|(.*[\W_])?id|id[\W_].*)|.*[a-z]I[dD]"
 )
+_WEAK_IDENTIFIER_NAME = re.compile(r"(?i).*(id|no|nr|num|number|code|key|pk|seqn?)\.?")
+"""Features have such names too, so they count only in a first column of nearly unique values."""
 
 _ALSO_FEATURE_NAMES = ("class", "y")
 _NAMES_OF_OUTCOMES = ("outcome", "result", "response", "species", "diagnosis", "category", "kind")
@@ -128,7 +130,8 @@ def _require_no_identifier(
         return
     # These are the shares of distinct values. A wide range makes them high in features too.
     share, beside, *_ = [len(set(level)) / len(level) for level in levels] + [0]
-    if not table.names and share > 0.9 and (share == 1 > beside or beside < 0.7):
+    stands_out = not table.names and (share == 1 > beside or beside < 0.7)
+    if share > 0.9 and (stands_out or _WEAK_IDENTIFIER_NAME.fullmatch(table.name(first))):
         raise _feature_or_not(table, first, "has another whole number in nearly every row")
     keys = list(zip(*levels, strict=False))
     for depth in range(2, len(levels) + 1):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.cells import Notation, is_numeric, not_a_number
+from refsvm._io.cells import TRUTHS, Notation, is_numeric, not_a_number
 from refsvm._io.columns import IDENTIFIER_NAME, NAMELESS
 from refsvm._io.dataset import Dataset, ambiguous
 from refsvm._io.delimited import find_notation
@@ -70,8 +70,11 @@ def read_outputs(
 
     `classes` maps each way of writing one of the model's classes to its name, in rising order.
     """
-    table, columns = _row_table(source, data, classes, decimal, encoding)
     names = list(dict.fromkeys(classes.values()))
+    if names == ["0", "1"]:
+        cases = (str.lower, str.title, str.upper)
+        classes = {**classes, **{case(x): names[int(TRUTHS[x])] for x in TRUTHS for case in cases}}
+    table, columns = _row_table(source, data, classes, decimal, encoding)
     numeric = [column for column in columns if not {*table.sample(column)} <= {*classes}]
     notation = find_notation(table, numeric, decimal)
 
@@ -101,9 +104,11 @@ def read_outputs(
         )
         kind = holds if holds in KINDS[1:] else KINDS[1 + are_probabilities(values)]
         # svm-predict heads its probabilities with their classes, or for one class with two words.
-        order = [label(table.name(column)) for column in columns]
+        # Other tools put a word in front, as in "prob_yes".
+        heads = [table.name(column) for column in columns]
+        order = [label(x if x in classes else x.rpartition("_")[2]) for x in heads]
         order = ["1", "-1"] if order == ["normal", "outlier"] != sorted(names) else order
-        if kind == "probabilities" and sorted(order) == sorted(names):
+        if sorted(order) == sorted(names):
             values = values[:, [order.index(name) for name in names]]
         arrays[kind] = values
     return OutputsFile(table.place, arrays)
@@ -124,11 +129,14 @@ def _row_table(
     lines, _ = decode_lines(read_bytes(source), place, encoding)
     lines = [line.removesuffix("\tunsettled") for line in lines]
     lines = ["" if x.lstrip().startswith("#") and x.strip() not in classes else x for x in lines]
-    delimiter = find_delimiter(lines)
+    delimiter, with_commas = find_delimiter(lines), [line for line in lines if "," in line]
     if 2 * sum(line.strip() in classes for line in lines) > count:
         # Each line is one label, which may hold commas, spaces and quotes.
         records = [Record(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    elif decimal is None and sum(bool(_TWO_READINGS.fullmatch(x)) for x in lines) >= count:
+    elif (
+        not decimal and len(with_commas) >= count and all(map(_TWO_READINGS.fullmatch, with_commas))
+    ):
+        # A header of two names would have settled it.
         doubt = "each line may be one number or two"
         raise ambiguous(place, doubt, '--decimal "," for one', '--decimal "." for two')
     else:
@@ -139,11 +147,12 @@ def _row_table(
         return any(is_numeric(cell) or cell in classes for cell in record.cells)
 
     # Words above the first number or class are a title or a header. So is a spare first row of
-    # numbers, if pandas would write it or it has a word too.
+    # numbers or classes, if pandas would write it, it has a word too, or it lists classes.
     top = next((k for k, record in enumerate(records) if is_data(record)), 0)
     if len(records) == top + count + 1:
         cells = [cell for cell in records[top].cells if cell]
-        top += is_pandas_header(cells) or any(not is_numeric(x) and x not in classes for x in cells)
+        has_word = any(not is_numeric(x) and x not in classes for x in cells)
+        top += is_pandas_header(cells) or has_word or 1 < len(cells) == len({*cells} & {*classes})
     rows = records[top:]
     if len(rows) != count:
         raise InputError(

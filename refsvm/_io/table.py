@@ -25,7 +25,9 @@ JOINT = "\0"
 
 _SAMPLE_ROWS, _LONGEST_TITLE = 500, 50
 _WORD = re.compile(r"[^\W\d_]{2}")
-_SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum(me)?|gesamt|all|mean|average|avg):?")
+_SUMMARY = re.compile(
+    r"(?i:(grand |sub)?totals?|sum(me)?|gesamt|all|mean|average|avg|median|std|sd):?|count|min|max"
+)
 _Item = TypeVar("_Item")
 
 
@@ -123,6 +125,7 @@ def find_table(lines: list[str], place: str, header: bool | None) -> Table:
             table = replace(table, names=names, header_line=above[-1].line)
     kept = {table.header_line, *(row.line for row in table.rows)}
     skipped = tuple(row.line for row in records if row.line not in kept)
+    _require_no_total_on_top(table)
     return _without_total(replace(table, skipped_lines=skipped))
 
 
@@ -230,7 +233,7 @@ def _has_row_names(table: Table, lines: list[str]) -> bool:
     if len(set(names)) < len(names) or any("\n" in name for name in names):
         return False
     is_quoted = lines[table.rows[0].line - 1].lstrip().startswith('"')
-    counts = names == [str(row) for row in range(1, len(names) + 1)]
+    counts = any(names == [*map(str, range(start, start + len(names)))] for start in (0, 1))
     return is_quoted or counts or not any(map(is_numeric, names))
 
 
@@ -306,7 +309,16 @@ def _may_be_names(first: list[str], numbers: list[int], below: Table) -> bool:
     tried = {*_spread(numbers, 20), *numbers[-1:]}
     unlike = [i for i in tried if is_unlike(first[i], below.sample(i))]
     is_over_text = any(not any(map(is_numeric, below.sample(i))) for i in unlike)
-    return is_over_text or (2 * len(unlike) > len(tried) and len(set(cells)) == len(cells))
+    if is_over_text or (unlike and _is_thinned_count(cells)):
+        return True
+    return 2 * len(unlike) > len(tried) and len(set(cells)) == len(cells)
+
+
+def _is_thinned_count(cells: list[str]) -> bool:
+    """Whether these are pandas' names after some columns were dropped. The last is the label's."""
+    if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 7 for cell in cells):
+        return False
+    return all(int(earlier) < int(later) for earlier, later in pairwise(cells[:-1]))
 
 
 def _is_series(cells: list[str]) -> bool:
@@ -338,6 +350,16 @@ def _recurs(first: list[str], column: int, below: Table) -> bool:
         return False
     rows = (row.cells for row in below.rows if first[column] in row.text)
     return any(cells[column : column + 1] == [first[column]] and cells != first for cells in rows)
+
+
+def _require_no_total_on_top(table: Table) -> None:
+    """Statistical offices put the summary first."""
+    name, *_ = table.rows[0].cells or [""]
+    if len(table.rows) > 2 and _SUMMARY.fullmatch(name) and table.column(0).count(name) == 1:
+        raise InputError(
+            f"{table.place}, line {table.rows[0].line}: {quoted(name)} looks like a summary of the "
+            "rows below. Drop the row, or if it is data, move it down."
+        )
 
 
 def _without_total(table: Table) -> Table:

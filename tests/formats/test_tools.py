@@ -167,6 +167,46 @@ def test_a_runtimes_outputs_are_judged_by_their_values_alone(against, write):
     assert (against(write(right)), against(write(-right))) == (0, 1)
 
 
+@pytest.mark.parametrize("kind", [int, bool])
+def test_pandas_labels_beside_an_index_need_no_option(against, kind):
+    labels = pd.Series([0, 0, 1, 1], name="guess").astype(kind)
+    assert against(labels.to_csv(), labels) == 0 and against(labels[::-1].to_csv(), labels) == 1
+
+
+@pytest.mark.parametrize("names", [["yes", "no"], [7, 5], ["f_yes", "f_no"]])
+def test_columns_that_are_named_for_classes_are_taken_by_name(against, names):
+    labels = [5, 5, 7, 7] if 5 in names else ["no", "no", "yes", "yes"]
+    scores = pd.DataFrame(np.outer([-2.0, -1, 1, 3], [1, -1]), columns=names)
+    assert (against(scores.to_csv(), labels), against((-scores).to_csv(), labels)) == (0, 1)
+
+
+TABLE = pd.DataFrame(np.random.default_rng(1).normal(5, 2, (12, 4)).round(3) + 0.0001)
+NAMED = renamed(TABLE, "abcd")
+
+
+@pytest.mark.parametrize(
+    "text, said",
+    [
+        *(
+            (shuffled_index(NAMED).rename_axis(name).to_csv(), "--ignore 1")
+            for name in ("Sample code number", "userid", "patient_no", "__index_level_0__")
+        ),
+        (renamed(TABLE.round({0: 0, 1: 0}), [0, 2, 3, 0]).to_csv(index=False), "--header"),
+        (pd.concat([NAMED, NAMED.describe()]).to_csv(), "summary of the rows above"),
+        (pd.concat([NAMED, NAMED.agg(["mean", "std"])]).to_csv(), "summary of the rows above"),
+        (pd.concat([NAMED.agg(["sum"]), NAMED]).to_csv(), "summary of the rows below"),
+    ],
+)
+def test_identifiers_names_and_summaries_are_not_taken_for_data(read, text, said):
+    with pytest.raises(InputError, match=said):
+        read(text)
+
+
+@pytest.mark.parametrize("text", [NAMED.to_csv(index_label=x) for x in (False, "...1")])
+def test_an_index_as_to_string_and_readr_name_it_is_left_out(read, text):
+    assert read(text).feature_names == ("a", "b", "c")
+
+
 @pytest.mark.parametrize("name", ["Smith, J", 'a "b', "=1+1", "tr\u00e8s\u00a0bon", "# 2", "1,5 l"])
 def test_refsvms_own_output_passes(against, name):
     assert against(None, ["no", "no", name, name]) == 0
