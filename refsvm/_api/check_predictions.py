@@ -92,7 +92,7 @@ def check_predictions(
         judge.require_no_probabilities(trial)
     worst = [finding.row for finding in findings if finding.row is not None]
     raw = _raw_rows(X, points) if findings and isinstance(source, PipelineModel) else None
-    notes = [changed_answer(function, points)] if made else []
+    notes = [changed_answer(function, points)]
     return Report(
         verdict=Verdict.FAIL if findings else Verdict.PASS,
         problem=subject,
@@ -145,11 +145,12 @@ class OutputJudge:
             agrees, noun = agreement(model, kind, values, own, self.tol), _NOUNS[kind]
             steps = f"the operators after the model ({later.names})"
             if agrees.all():
+                near = "" if kind == "labels" else f"within {self.tol:g} of "
                 made[kind] = (
-                    f"on {counted(len(agrees), 'row')}, the {noun} are those that {steps} make of "
-                    f"an f within {self.tol:g} of the model's"
+                    f"on {counted(len(agrees), 'row')}, the {noun} are {near}those that {steps} "
+                    f"make of an f within {self.tol:g} of the model's"
                 )
-            elif agrees.mean() > 0.5:
+            elif agrees.mean() > 0.5 or (kind == "probabilities" and not export_of(model).link):
                 raise UndecidedError(
                     f"The {noun} come from {steps}, and at row {agrees.argmin()} are not what "
                     "onnxruntime gives. refsvm cannot bound how far those operators move an error "
@@ -165,6 +166,11 @@ class OutputJudge:
             raise InputError(
                 "These are probabilities, and not values of f. Give them as probabilities."
             )
+        if are_shares(values / 100) or are_shares(np.exp(values.clip(max=1))):
+            raise InputError(
+                "These are percentages or logarithms of probabilities, and not values of f. Give "
+                "the probabilities themselves."
+            )
 
     def _accepts(self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]) -> bool:
         try:
@@ -178,7 +184,8 @@ class OutputJudge:
         if (name := names[0] if len(names) == 1 else self._reading(trial)) == "f":
             yield f"{rows}each value is within {self.tol:g} of the model's"
         elif name is not None:
-            yield f"{rows}the values are {name}, for an f within {self.tol:g} of the model's"
+            span = f"the range of {name}, for an f within {self.tol:g} of the model's"
+            yield f"{rows}each value is in {span}"
         if outputs.labels is not None:
             source = f"that of an f within {self.tol:g} of the model's"
             if self._are_likeliest(outputs):

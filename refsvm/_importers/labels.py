@@ -43,15 +43,18 @@ def renaming(
     """The class that each label in y stands for, and a note if that took the model's predictions.
 
     Labels that stand for no class are left out. Words go with numbers in rising order, as encoders
-    pair them, but only if the model then predicts most rows of every class rightly.
+    pair them, but only if the model then gives each class to a greater share of its own rows than
+    of any other's. A rare class need not get most of its rows.
     """
     labels, group = np.unique(y, return_inverse=True)
     names, classes = labels.tolist(), sorted(classes)
     places = places_of(names, classes)
     is_encoded = isinstance(names[0], str) != isinstance(classes[0], str)
     if is_encoded and len(names) == len(classes) and (places < 0).any():
-        is_right = places_of(predict().tolist(), classes) == group
-        if (2 * np.bincount(group, is_right) > np.bincount(group)).all():
+        shares = np.zeros((len(names), len(names)))
+        np.add.at(shares, (group, places_of(predict().tolist(), classes)), 1)
+        shares /= shares.sum(axis=1, keepdims=True)
+        if ((shares >= shares.diagonal()).sum(axis=0) == 1).all():
             note = f"the labels {shown(names)} are read as the model's classes {shown(classes)}"
             return dict(zip(names, classes, strict=True)), note
     known = {name: classes[k] for name, k in zip(names, places, strict=True) if k >= 0}

@@ -198,3 +198,19 @@ def test_the_sigmoid_kernel_is_enclosed_and_is_never_solved_or_saved(tmp_path):
         refsvm.solve(problem)
     with pytest.raises(refsvm.InputError, match="cannot hold"):
         refsvm.save_model(model, tmp_path / "m")
+
+
+def test_words_are_mapped_though_a_rare_class_gets_few_of_its_rows(cli, files):
+    data, model = files(0, 1)
+    rows = "x,label\n" + "0.5,{0}\n" * 6 + "1,{1}\n1.5,{1}\n3,{1}\n"
+    data.write_text(rows.format("no", "yes"))
+    assert "7 of 9 agree" in cli("predict", data, model).err
+    data.write_text(rows.format("yes", "no"))
+    assert "are not the model's classes" in cli("predict", data, model).err
+
+
+@pytest.mark.parametrize("method, factor", [("predict_log_proba", 1), ("predict_proba", 100)])
+def test_logarithms_and_percentages_are_not_read_as_f(method, factor):
+    fit = LogisticRegression().fit(X, THREE)
+    with pytest.raises(refsvm.InputError, match="percentages or logarithms"):
+        check_predictions(fit, X, decision=getattr(fit, method)(X) * factor)

@@ -142,3 +142,9 @@ def test_libsvm_has_no_class_weights_under_nu(check):
     model, data = f"{header}label 1 0\nnr_sv 1 1\nSV\n.5 1:3 \n-.5 1:1 \n", "0 1:1\n1 1:3\n"
     assert check(data, model, "--nu", 0.5).code == 0
     assert "ignores -w" in check(data, model, "--nu", 0.5, "--class-weight", "1=3").err
+
+
+def test_svmlights_regression_on_two_targets_does_not_fail_as_a_classifier(check):
+    model, data = svmlight(4, 0.5, (0.5, 1), (-0.5, 0)), "-1 1:0\n1 1:1\n"
+    assert "Missing option --epsilon" in check(data, model, "-C", 0.5).err
+    assert check(data, model, "-C", 0.5, "--epsilon", 0).code == 0

@@ -56,6 +56,11 @@ MODELS = {
     ),
     "ovr-svc": (OneVsRestClassifier(SVC()), 3, "-C 1"),
     "ovo-svc": (OneVsOneClassifier(SVC()), "codes", "-C 1"),
+    "ovo-linear": (
+        OneVsOneClassifier(LinearSVC(**TIGHT)),
+        "codes",
+        "-C 1 --loss squared_hinge --intercept penalized",
+    ),
 }
 OPTIONS = {"plain": {}, "arrays": {"zipmap": False}, "raw": {"zipmap": False, "raw_scores": True}}
 
@@ -147,6 +152,7 @@ def test_an_export_that_takes_the_wrong_score_of_each_class_is_found(cli, export
     labels = outputs_of(path, family, X.astype("f"))["labels"]
     assert refsvm.check_predictions(family, X, labels=labels).verdict == "fail"
     assert "where f gives" in cli("check", data, path, "-C", 1).out
+    assert "where f gives" in refsvm.check_predictions(path, X, labels=family.predict(X)).notes[0]
     assert cli("predict", data, path).code == 3 and cli("predict", data, path, "--values").code == 0
     with pytest.raises(refsvm.UndecidedError, match="does not predict as its model"):
         refsvm.load_model(path).predict(X)
@@ -269,3 +275,28 @@ def test_a_pipeline_of_texts_is_judged(cli, export):
     data, path = export(pipeline, texts, y, texts[:1].astype(str))
     assert [cli("check", data, path, "-C", C, "--no-compare").code for C in (1, 3)] == [0, 1]
     assert refsvm.check_predictions(path, texts, probabilities=pipeline.predict_proba(texts))
+
+
+@pytest.mark.parametrize(
+    "options, classes, flags",
+    [
+        ({"solver": "saga", "l1_ratio": 0.5}, 2, "--penalty elasticnet --l1-ratio 0.5"),
+        ({"solver": "saga", "l1_ratio": 0.5}, 3, "--penalty elasticnet --l1-ratio 0.5"),
+        ({"solver": "liblinear", "l1_ratio": 1}, 2, ""),
+        ({"solver": "liblinear", "intercept_scaling": 3}, 2, "--intercept-scaling 3"),
+    ],
+)
+def test_the_flags_that_a_refusal_names_are_enough(cli, export, options, classes, flags):
+    fit = LogisticRegression(**options, random_state=0, tol=1e-6, max_iter=10**5)
+    words = ["check", *export(fit, X, Y[classes], raw_scores=True), "--no-compare", *flags.split()]
+    ran = cli(*words, "-C", 1)
+    named = ran.err.partition("the one with ")[2].partition(". State")[0].split()
+    assert cli(*words, "-C", 1, *named).code == 0, ran
+    assert cli(*words, "-C", 0.05).code == 1
+
+
+def test_wrong_probabilities_of_a_calibration_are_undecided(export):
+    calibrated = CalibratedClassifierCV(LinearSVC(), ensemble=False, cv=2)
+    path, p = export(calibrated, X, Y[2])[1], calibrated.predict_proba(X)
+    assert refsvm.check_predictions(path, X, probabilities=p)
+    assert refsvm.check_predictions(path, X, probabilities=1 - p).verdict == "undecided"

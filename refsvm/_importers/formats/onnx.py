@@ -98,11 +98,14 @@ class OnnxFile(ModelFile):
             self._takes_sign or core.operator.attribute("one_class").i != 0
         )
         self._chooses_labels = "ArgMax" in after
+        # Pairs vote with their labels. A bare product gets its label from an ArgMax of its own.
+        self._is_pairwise = len(self._cores) > 1 and any(
+            each.labels or (x.name == "ArgMax" and x in self._later)
+            for each in self._cores
+            for x in graph.readers(each.outputs[0])
+        )
         self.labels = self._read_labels()
         self._has_classes = bool(self.labels) or self._takes_sign or core.link is not None
-        self._is_pairwise = len(self._cores) > 1 and any(
-            graph.readers(each.outputs[0]) for each in self._cores if each.labels
-        )
         self._require_one_model()
         self.has_whole_labels = bool(self.labels) and not isinstance(self.labels[0], str)
         self.is_linear_solver = not core.kernel_type
@@ -150,9 +153,16 @@ class OnnxFile(ModelFile):
             self._scale = Fraction(str(given["nu"])) * data.X.shape[0]
             return
         stated = {**given, "multiclass": self._multiclass}
+        if "intercept_scaling" in given:
+            stated.setdefault("intercept", "penalized")
         if self._has_classes and "loss" not in given and not self._multiclass:
             self._require_known_loss()
         usual = [dict(zip(_SETTINGS, row, strict=True)) for row in self._usual_problems()]
+        if "penalty" in given:
+            # The estimators that have a free intercept take any penalty.
+            usual += [
+                x | {"penalty": str(given["penalty"])} for x in usual if x["intercept"] == "free"
+            ]
         if not any(f.b for core in self._cores for f in core.functions):
             usual = [row | {"intercept": "none"} for row in usual]
         fitting = [row for row in usual if _fits(row, stated, _SETTINGS)]
@@ -161,11 +171,7 @@ class OnnxFile(ModelFile):
             super().expect(stated)
         base = self.formulation
         self.rivals = {
-            " ".join(f"{flag(name)} {x}" for name, x in row.items() if x and x != first[name]): (
-                _formulation(row, base)
-            )
-            for row in fitting
-            if row != first
+            _flags_for(row, fitting): _formulation(row, base) for row in fitting if row != first
         }
         self.formulation = _formulation(first, base)
         self.assumed = {
@@ -247,7 +253,7 @@ class OnnxFile(ModelFile):
             count = len(core.functions)
             return core.labels or ([*range(count)] if core.link and count > 1 else ())
         choices = [each.node.output[0] for each in self._later if each.name == "ArgMax"]
-        for each in graph.after(choices):
+        for each in graph.after(choices[-1:] if self._is_pairwise else choices):
             if (
                 each.name in ("ArrayFeatureExtractor", "Gather")
                 and each.inputs[0] in graph.constants
@@ -258,7 +264,7 @@ class OnnxFile(ModelFile):
                 labels = each.texts("classlabels_strings") or each.integers("classlabels_int64s")
                 return checked(each, labels)
         count, is_alone = len(self._cores), len(self._cores) == 1
-        if any(graph.readers(each.outputs[0]) for each in self._cores[1:] if each.labels):
+        if self._is_pairwise:
             count = next(k for k in range(count + 2) if comb(k, 2) >= count)
         return [*range(len(core.labels) or max(2, len(core.functions)) if is_alone else count)]
 
@@ -325,6 +331,15 @@ def _fits(row: Mapping[str, object], stated: Mapping[str, object], names: Sequen
     """Whether the user stated nothing else. The multinomial loss may be stated as logistic."""
     own = {**row, "loss": "logistic"} if row["multiclass"] == "multinomial" else row
     return all(stated.get(name) in (None, own[name]) for name in names)
+
+
+def _flags_for(row: Mapping[str, str | None], rows: Sequence[Mapping[str, str | None]]) -> str:
+    """The flags that make this the first of the rows to fit."""
+    flags: dict[str, str | None] = {}
+    for earlier in rows[: rows.index(row)]:
+        if _fits(earlier, flags, _SETTINGS):
+            flags |= {name: x for name, x in row.items() if x and x != earlier[name]}
+    return " ".join(f"{flag(name)} {x}" for name, x in flags.items())
 
 
 def _formulation(row: Mapping[str, str | None], base: Formulation) -> Formulation:

@@ -84,7 +84,9 @@ class SvmlightFile(IndexedFile):
             self.doubt = _RANKING
         if self.doubt and len(labels) > 2 and (is_counted or "epsilon" not in given):
             self.formulation = Finding("out_of_scope", _RANKING)
-        elif "epsilon" in given or (len(labels) > 2 and is_doubled):
+        elif "epsilon" in given or (
+            is_doubled and (len(labels) > 2 or self._shows_regression() is not False)
+        ):
             self._settle_regression(given)
         elif len(labels) > 2 and 0 in labels and (is_counted or labels == {-1, 0, 1}):
             self.formulation = Finding("out_of_scope", _TRANSDUCTIVE)
