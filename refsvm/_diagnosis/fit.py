@@ -149,8 +149,9 @@ class Fit:
         return self.with_functions((replace(f, b=own) for f, own in pairs), self.f + (b - self.b))
 
     def with_w_times(self, factor: float) -> Fit:
-        read = np.asarray if abs(factor) == 1 else floats  # A change of sign keeps every digit.
-        functions = (replace(each, coef=factor * read(each.coef)) for each in self.functions)
+        # A whole factor, such as a sign, keeps exact coefficients exact.
+        times = int(factor) if abs(factor) == 1 else factor
+        functions = (replace(each, coef=each.coef * times) for each in self.functions)
         return self.with_functions(functions, factor * (self.f - self.b) + self.b)
 
     def with_w(self, w: Floats) -> Fit:

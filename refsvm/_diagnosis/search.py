@@ -77,7 +77,8 @@ def diagnose(
         if not (found or has_stopped):
             found = search.tested(search.screened(search.pairs(CONVENTIONS)))
             # Two slips take long to look for, and leave a model far off.
-            if not (found or search.is_slight or search.reached <= LOOSE):
+            is_far = not found and search.reached > LOOSE
+            if is_far and (search.worst.is_dual or search.worst.distance > 1 / 2):
                 found = search.tested(search.screened(search.pairs(SLIPS)))
         return search.worded(found)
     return ()
