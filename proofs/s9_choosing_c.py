@@ -21,16 +21,19 @@ def a_blend_bounds_every_optimum_between(p: Proof) -> None:
     """At C = (1 - t) C₁ + t C₂, the blends of w and of v have a mean u with a bounded |u - w*|².
 
     The bound is the blend of the two gaps, plus t (1 - t) times the bend. The hypotheses are the
-    gap identity at each of the three costs, and that the loss is convex.
+    gap identity at each of the three costs, and that the loss is convex. A curved loss has S and T
+    to spare in those, which come off the bend. For any other they are 0.
     """
     w1, w2, v1, v2, best = (symbol(name, FEATURES) for name in ("w₁", "w₂", "v₁", "v₂", "w*"))
     C1, C2, L1, L2, D1, D2 = map(symbol, ("C₁", "C₂", "L₁", "L₂", "D₁", "D₂"))
     best_loss, loss = symbol("L*"), symbol("L")
-    p.assume("Two costs, and a share of the way between them.", C1 > 0, C2 > 0, t >= 0, t <= 1)
+    S, T = symbol("S"), symbol("T")
+    p.assume("Two costs, and a share of the way between them.", C1 > 0, C2 >= C1, t >= 0, t <= 1)
     C = p.let("The cost there.", "C", blend(C1, C2))
     w, v = p.let("Blend the primal points.", "w", blend(w1, w2)), blend(v1, v2)
     v = p.let("And the vectors (11) of the two dual points.", "v", v)
-    p.assume("The loss is convex, so at w it is at most the blend.", loss <= blend(L1, L2))
+    saved = p.let("How far the loss at w is below the blend.", "d", blend(L1, L2) - loss)
+    p.assume("The loss is convex.", S >= 0, saved >= t * (1 - t) * S)
     optimum = p.let("The optimum at C, whose loss is L*.", "P*", best @ best / 2 + C * best_loss)
     spares = [
         p.let(
@@ -42,22 +45,53 @@ def a_blend_bounds_every_optimum_between(p: Proof) -> None:
     ]
     excess = w @ w / 2 + C * loss - optimum - squared_norm(w - best) / 2
     excess = p.let("And by how much it holds for w at C, against the optimum.", "e", excess)
-    p.assume("It holds in all three cases.", spares[0] >= 0, spares[1] >= 0, excess >= 0)
+    p.assume("It holds in all three cases.", blend(*spares) >= t * (1 - t) * T, excess >= 0)
     gap1 = p.let("The gap at C₁.", "G₁", w1 @ w1 / 2 + C1 * L1 - D1)
     gap2 = p.let("The gap at C₂.", "G₂", w2 @ w2 / 2 + C2 * L2 - D2)
     steps = squared_norm(w1 - w2) / 2 + squared_norm(v1 - v2) / 2
-    bend = p.let("The bend.", "B", (C2 - C1) * (L1 - L2) - steps)
+    bend = p.let("The bend.", "B", (C2 - C1) * (L1 - L2) - steps - C1 * S - T)
     u = p.let("The mean of the two blends.", "u", (w + v) / 2)
     bound = blend(gap1, gap2) + t * (1 - t) * bend
     rest = p.let(
         "Add up what each inequality has to spare.",
         "R",
-        blend(*spares) + excess + C * (blend(L1, L2) - loss) + squared_norm(w - v) / 4,
+        blend(*spares) + excess + C * saved - t * (1 - t) * (C1 * S + T) + squared_norm(w - v) / 4,
     )
     p.show("Multiply everything out.", bound == squared_norm(u - best) + rest)
     p.squares("A squared length is not negative.", w - v)
-    p.show("Nor is any other part of R.", C > 0, rest >= 0)
+    p.show("The cost is at least the lesser one.", C >= C1, C * saved >= C1 * t * (1 - t) * S)
+    p.show("So R is not negative.", rest >= 0)
     p.show("This is the bound.", squared_norm(u - best) <= bound)
+
+
+@claim(topic="general-form")
+def the_squared_hinge_has_more_to_spare(p: Proof) -> None:
+    """A squared hinge term of unit cost adds (ξ₁ - ξ₂)² to S, and C₁ (q₁ - q₂)² / 4 to T.
+
+    Here ξ is at least the term's slack, and q is its multiplier divided by C.
+    """
+    r1, r2, best, xi1, xi2 = map(symbol, ("r₁", "r₂", "r*", "ξ₁", "ξ₂"))
+    C1, C2, q1, q2 = map(symbol, ("C₁", "C₂", "q₁", "q₂"))
+    p.assume("Two costs, and a share of the way between them.", C1 > 0, C2 >= C1, t >= 0, t <= 1)
+    p.assume("The slacks cover the surpluses r.", xi1 >= 0, xi1 >= -r1, xi2 >= 0, xi2 >= -r2)
+    slack = p.let("The slack of the blend.", "ξ", positive_part(-blend(r1, r2)))
+    p.show("It is at most the blend of the slacks.", slack <= blend(xi1, xi2))
+    p.show("Square that.", blend(xi1**2, xi2**2) - slack**2 >= t * (1 - t) * (xi1 - xi2) ** 2)
+    p.assume("No multiplier is negative.", q1 >= 0, q2 >= 0)
+    slope = p.let("The slope of the loss at the optimum.", "q*", 2 * positive_part(-best))
+    for q in q1, q2:
+        own = positive_part(-best) ** 2 + q * best + q**2 / 4
+        p.show("The term's part of the gap identity, divided by C.", own >= (slope - q) ** 2 / 4)
+    squares = blend((slope - q1) ** 2, (slope - q2) ** 2)
+    p.show(
+        "Complete the square.",
+        squares == (slope - blend(q1, q2)) ** 2 + t * (1 - t) * (q1 - q2) ** 2,
+    )
+    weighted = blend(C1 * (slope - q1) ** 2, C2 * (slope - q2) ** 2)
+    p.show("Each cost is at least C₁.", weighted >= C1 * squares)
+    p.show(
+        "This is four times the term's part of T.", weighted >= C1 * t * (1 - t) * (q1 - q2) ** 2
+    )
 
 
 @claim(topic="general-form")

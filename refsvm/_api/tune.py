@@ -14,7 +14,7 @@ from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.choice import Choice
 from refsvm._search.fold_fits import GridFits, PathFits, restated
-from refsvm._search.folds import folds_of
+from refsvm._search.folds import Fold, folds_of
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
@@ -82,24 +82,36 @@ class Tuning:
 
     def __repr__(self) -> str:
         name, (low, high) = self.parameter, self.stretch
-        values = sorted({end for band in self.bands for end in (band.low, band.high)})
-        unit = "a squared error of {:.7g}" if self.problem._has_targets else "{:,} wrong"
-        where = f"from {values[0]:g} to {values[-1]:g}"
-        where = f"on a grid of {len(values)} values {where}" if self.is_grid else where
-        where += ", with any of the kernels," * (len({band.kernel for band in self.bands}) > 1)
-        head = "STOPPED" if self.is_stopped else "TUNED"
+        most, least = f"{self.errors:,} wrong", f"{self.least_errors:,} wrong"
+        if self.problem._has_targets:
+            # The factors make up for rounding to the digits that are shown.
+            ends = self.errors * (1 + 1e-6), self.least_errors * (1 - 1e-6)
+            most, least = (f"a squared error of {end:.7g}" for end in ends)
         lines = [
-            f"{head}  {self.problem}",
-            f"  {name} = {getattr(self, name):.10g} gives "
-            f"{'at most ' * (self.errors > self.least_errors * (1 + 1e-7))}"
-            f"{unit.format(self.errors)} in {self.held_out:,} held-out rows",
+            f"{'STOPPED' if self.is_stopped else 'TUNED'}  {self.problem}",
+            f"{name} = {getattr(self, name):.10g} gives {'at most ' * (most != least)}{most} "
+            f"in {self.held_out:,} held-out rows",
         ]
         if low < high:
-            lines.append(f"  every {name} from about {low:.5g} to {high:.5g} is as good")
+            lines.append(f"every {name} from about {low:.5g} to {high:.5g} is as good")
         if len(self.bands) > 1:
-            lines.append(f"  no {name} {where} gives less than {unit.format(self.least_errors)}")
-            lines.append("  the winner was picked for its low error, so expect more on new data")
-        return "\n".join(lines + [f"  {self.shortfall}"] * bool(self.shortfall))
+            lines.append(f"no {name} {self._searched()} gives less than {least}")
+        rivals = [band for band in self.bands if band.least < self.errors]
+        if rivals and not (self.shortfall or self.problem._has_targets):
+            first, last = min(band.low for band in rivals), max(band.high for band in rivals)
+            lines.append(
+                f"less than {most} is possible only from {name} = {first:.5g} to {last:.5g}, "
+                "where some rows stay open, as when b is not unique"
+            )
+        if len(self.bands) > 1:
+            lines.append("the winner's figure is optimistic, since it was picked for being low")
+        return "\n  ".join(lines + [self.shortfall] * bool(self.shortfall))
+
+    def _searched(self) -> str:
+        values = sorted({end for band in self.bands for end in (band.low, band.high)})
+        grid = f"on a grid of {len(values)} value{'s' * (len(values) > 1)} " * self.is_grid
+        kernels = ", with any of the kernels," * (len({band.kernel for band in self.bands}) > 1)
+        return f"{grid}from {values[0]:g} to {values[-1]:g}{kernels}"
 
 
 def tune(
@@ -142,9 +154,9 @@ def tune(
     every_fold, problems = folds_of(problem, folds), _with_each(problem, kernels)
     require_within_limits(next(iter(problem._solvables.values()))._terms, "auto")
     with job.running(), job.limited(seconds), np.errstate(all="ignore"), one_blas_thread():
-        searches = [_fits(each, name, is_range) for each in problems]
+        searches = [_fits(each, name, is_range, every_fold[0], values[-1]) for each in problems]
         if is_range:
-            values = _spaced(*values, name, 1 if searches[0].is_range else 2)
+            values = _spaced(*values, name, 1 if all(each.is_range for each in searches) else 2)
         choice = Choice(searches, values, every_fold, isinstance(folds, str))
         try:
             choice.run()
@@ -203,32 +215,35 @@ def _with_each(problem: Problem, kernels: Iterable[Kernel] | None) -> list[Probl
     return [restated(problem, kernel=kernel) for kernel in dict.fromkeys(listed)]
 
 
-def _fits(problem: Problem, name: str, is_range: bool) -> GridFits:
+def _fits(problem: Problem, name: str, is_range: bool, fold: Fold, largest: float) -> GridFits:
     gram = problem.kernel._admit(problem.X)
     if can_blend(problem, gram):
-        return PathFits(problem, gram, is_range)
+        fits = PathFits(problem, gram, is_range)
+        if fits.is_sharp(fold, largest):
+            return fits
     return GridFits(problem, gram, name)
 
 
 def _result(choice: Choice) -> Tuning:
     fits, low, high = choice.best()
-    middle, leeway = math.sqrt(low) * math.sqrt(high), (high / low) ** 0.1
-    # The shortest decimal near the middle can be typed again without leaving the stretch.
-    short = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
-    near = (
-        value for value in short if max(low, middle / leeway) <= value <= min(high, middle * leeway)
-    )
+    bands = (Band(s.fits.problem.kernel, s.low, s.high, s.least, s.most) for s in choice.stretches)
     return Tuning(
-        restated(fits.problem, **{fits.parameter: next(near, low)}),
-        choice.errors,
-        choice.least_errors,
-        (low, high),
-        not fits.is_range,
-        tuple(
-            Band(s.fits.problem.kernel, s.low, s.high, s.least, s.most) for s in choice.stretches
-        ),
-        len(choice.rows),
-        fits.parameter,
-        not choice.is_finished,
-        choice.obstacle,
+        problem=restated(fits.problem, **{fits.parameter: _middle(low, high)}),
+        errors=choice.errors,
+        least_errors=choice.least_errors,
+        stretch=(low, high),
+        is_grid=not all(each.fits.is_range for each in choice.stretches),
+        bands=tuple(bands),
+        held_out=len(choice.rows),
+        parameter=fits.parameter,
+        is_stopped=not choice.is_finished,
+        shortfall=choice.obstacle,
     )
+
+
+def _middle(low: float, high: float) -> float:
+    """The shortest decimal near the middle, which can be typed again and stay in the stretch."""
+    middle, leeway = math.sqrt(low) * math.sqrt(high), high**0.1 / low**0.1
+    least, most = max(low, middle / leeway), min(high, middle * leeway)
+    decimals = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
+    return next((value for value in decimals if least <= value <= most), low)

@@ -41,6 +41,7 @@ class Stretch:
     """Their totals."""
     ties: int = 0
     """How many rows are open even at both ends, so that splitting is unlikely to settle them."""
+    obstacle: str = ""
 
     @property
     def is_open(self) -> Numbers:
@@ -96,6 +97,7 @@ class Choice:
             self._split(min(places, key=lambda place: self.stretches[place].least))
         else:
             self.obstacle = f"the search ended after {MOST_SPLITS:,} values of C"
+        self.obstacle = self.obstacle or max(each.obstacle for each in self.stretches)
         self.is_finished = True
 
     def best(self) -> tuple[GridFits, float, float]:
@@ -164,7 +166,7 @@ class Choice:
                 lo, hi = np.stack([when_left_out(p._terms, rows, *ends) for p, *ends in parts], 1)
             least, most = errors_of(problem, rows, lo, hi)
         except (OutOfReachError, UndecidedError) as error:
-            self.obstacle = self.obstacle or f"a fold was left open at {stretch.low:g}: {error}"
+            stretch.obstacle = f"a fold was left open at {stretch.low:g}: {error}"
             return
         # The arrays are shared with other stretches, so they are replaced and not changed.
         least_of, most_of = stretch.least_of.copy(), stretch.most_of.copy()

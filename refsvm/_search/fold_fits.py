@@ -23,7 +23,7 @@ from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Problem, Solvable
 from refsvm._trusted.kernels import Gram
 
-RTOL = Fraction(1, 10**8)
+RTOL, CLOSE_RTOL = Fraction(1, 10**8), Fraction(1, 10**13)
 
 KEPT_BYTES = 2**29
 """Past this, the knots are all dropped, and those that are needed again are solved again."""
@@ -56,7 +56,7 @@ class GridFits:
         (fold,), ends = folds, []
         points = self.problem.kernel._points(self.problem.X, fold.test)
         for part in self._on(fold, low)._solvables.values():
-            solution = self._solved(part, RTOL**2 if is_close else RTOL)
+            solution = self._solved(part, CLOSE_RTOL if is_close else RTOL, in_floats=is_close)
             f = solution._proven(lambda found: found.reported(found.decision(points)))
             ends.append(np.atleast_2d(*f.float_ends()))
         return np.concatenate(ends, axis=1)
@@ -66,11 +66,11 @@ class GridFits:
         weight = is_trained if weight is None else np.where(is_trained, weight, 0)
         return restated(self.problem, sample_weight=weight, **{self.parameter: value})
 
-    def _solved(self, part: Solvable, rtol: Fraction) -> Witnessed:
+    def _solved(self, part: Solvable, rtol: Fraction, in_floats: bool) -> Witnessed:
         require_within_limits(part._terms, "auto")
         search = Search(part, self.gram, "auto", rtol)
         try:
-            return search.run()
+            return search.run(in_floats=in_floats)
         except UndecidedError:
             if search.best is None:
                 raise
@@ -107,6 +107,17 @@ class PathFits(GridFits):
         held = (f[live.searchsorted(fold.test)] for f, fold in zip(lines, folds, strict=True))
         return np.hstack([f.float_ends() for f in held])[:, None]
 
+    def is_sharp(self, fold: Fold, C: float) -> bool:
+        """Whether witnesses in floats can place f at this C, which unscaled data may prevent."""
+        with suppress(OutOfReachError, UndecidedError, job.TimeIsUpError):
+            spread = approximate(self.usual.whole.spread.hi)
+            if spread.max() * C < 1e6:
+                return True
+            trained = fold.is_trained(len(self.problem.y))[None, self.terms.live]
+            (knot,) = self._knots([fold], trained, C, is_close=True)
+            return bool(approximate(knot.gap.hi) * np.median(spread) < 1e-2)
+        return False
+
     def _knots(self, folds: list[Fold], trained: Flags, C: float, is_close: bool) -> list[Knot]:
         done = self.closely if is_close else self.knots
         new = [k for k, fold in enumerate(folds) if (fold, C) not in done]
@@ -127,7 +138,8 @@ class PathFits(GridFits):
             with suppress(np.linalg.LinAlgError, OutOfReachError):
                 witness = continued(self.program, is_trained, C, self._start(known, C))
         if witness is None:
-            found, alpha = self._solved(self._on(fold, C), RTOL)._witness, np.zeros(len(is_trained))
+            found = self._solved(self._on(fold, C), RTOL, in_floats=True)._witness
+            alpha = np.zeros(len(is_trained))
             alpha[is_trained] = approximate(found.alpha)
             witness = Witness(alpha, found.w, found.b)
         self.first_alpha.setdefault(C, witness.alpha)

@@ -9,7 +9,6 @@ from refsvm._runtime import memory
 from refsvm._solvers.active_set import by_either, finish
 from refsvm._solvers.batch import by_smo
 from refsvm._solvers.pair_steps import compiled, expect
-from refsvm._solvers.points import submatrix
 from refsvm._solvers.program import (
     FeatureProgram,
     GramProgram,
@@ -18,7 +17,7 @@ from refsvm._solvers.program import (
     is_quadratic,
     suits_features,
 )
-from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
+from refsvm._trusted.arithmetic.arrays import Flags, Floats
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
@@ -29,28 +28,6 @@ OUT_OF_PLAY = -1e30
 MOST_BYTES = 2**31
 
 
-class SharedGram(GramProgram):
-    """Its margins are updated from one alpha to the next, since a round changes few of them."""
-
-    _last: tuple[Floats, Floats] | None = None
-
-    def margins(self, point: Iterate) -> Floats:
-        coef = self.sign * point.alpha
-        before, values = self._last or (0 * coef, 0 * coef)
-        changed = np.flatnonzero(coef != before)
-        is_few = len(changed) < len(coef) / 4
-        values = values + (coef - before)[changed] @ self.K[changed] if is_few else self.K @ coef
-        self._last = coef, values
-        return self.sign * values
-
-    def part(self, chosen: Indices, point: Iterate) -> GramProgram:
-        part = self._blank_part(GramProgram, chosen, point)
-        part.K = submatrix(self.K, chosen, chosen)
-        own = part.margins(Iterate(point.alpha[chosen], point.b, point.w))
-        part.target = part.target - self.margins(point)[chosen] + own
-        return part
-
-
 def shared_program(terms: Terms, gram: Gram) -> Program | None:
     """The program at C = 1 on all rows, if it is quadratic and its matrix fits in memory."""
     if not is_quadratic(terms):
@@ -58,7 +35,7 @@ def shared_program(terms: Terms, gram: Gram) -> Program | None:
     if suits_features(terms):
         return FeatureProgram(terms)
     size = 32 * len(terms) ** 2
-    return SharedGram(terms, gram) if size <= memory.affordable(MOST_BYTES, 0.5) else None
+    return GramProgram(terms, gram) if size <= memory.affordable(MOST_BYTES, 0.5) else None
 
 
 def continued(shared: Program, is_trained: Flags, C: float, alpha: Floats | None) -> Witness | None:
@@ -67,7 +44,7 @@ def continued(shared: Program, is_trained: Flags, C: float, alpha: Floats | None
         alpha = (
             np.where(alpha > shared.upper * C * (1 - 1e-9), shared.upper * C, alpha) * is_trained
         )
-    is_plain = isinstance(shared, SharedGram) and shared.is_boxed and len(shared.price)
+    is_plain = isinstance(shared, GramProgram) and shared.is_boxed and len(shared.price)
     if is_plain and expect(5 * len(shared)) and compiled():
         # A held-out row has no cost, so its box holds it at 0.
         terms = replace(shared.terms, rates=(1, 1), weight=shared.cost * C * is_trained)

@@ -88,6 +88,24 @@ def test_a_blend_holds_f_at_every_c_between_whatever_its_witnesses(seed):
         assert np.all((f.lo <= lower + 1e-4) & (upper - 1e-4 <= f.hi))
 
 
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic"])
+def test_the_radius_of_a_blend_holds_and_is_not_far_too_large(loss):
+    """With one feature and no b, f at x = 1 is w, so the bounds show the radius itself."""
+    shares, every = [], np.ones((1, 5), bool)
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        points = np.c_[[1, *random.normal(1, 1, 4)]]
+        problem = refsvm.SoftMargin(points, [1, 1, 1, 1, 0], loss=loss, intercept="none")
+        blends, low = Blends(problem._terms, FloatTier(), Gram()), 10 ** random.uniform(-1.5, 0.5)
+        costs = low * np.array([1, 1.5, 2])
+        first, middle, last = (on_fold(problem, every[0], C=C) for C in costs)
+        knots = [blends.knots(every, s.problem.C, [s._witness])[0] for s in (first, last)]
+        (f,) = blends.between(every, costs[0], costs[2], [knots])
+        radius = f.hi[0] - max(first.w[0], last.w[0])
+        shares.append(abs(middle.w[0] - (first.w[0] + last.w[0]) / 2) / max(radius, 1e-6))
+    assert 0.1 < max(shares) <= 1
+
+
 def test_a_blend_follows_f_where_it_leaves_the_range_of_both_ends():
     problem, every = refsvm.SoftMargin(X, y), np.ones((1, len(y)), bool)
     blends = Blends(problem._terms, FloatTier(), Gram())
@@ -129,6 +147,7 @@ def test_a_tie_is_a_gap_between_the_two_counts():
     problem = refsvm.SoftMargin([[-1], [1], [0.25]], [0, 1, 1])
     tuning = refsvm.tune(problem, C=(0.01, 0.25), folds=[([0, 1], [2])])
     assert (tuning.least_errors, tuning.errors) == (0, 1) and len(tuning.bands) < 200
+    assert "less than 1 wrong is possible only from C = 0.01 to 0.25" in repr(tuning)
     tuning = refsvm.tune(problem, C=(0.01, 10), folds=[([0, 1], [2])])
     assert tuning.errors == 0 and 0.4 < tuning.stretch[0] < 0.42 and tuning.stretch[1] == 10
     assert tuning.solution.problem.C == tuning.C == 2
@@ -158,6 +177,13 @@ def test_other_problems_get_proven_errors_on_a_grid(name):
     for band in tuning.bands:
         assert band.least - 1e-9 <= brute_force(GRIDS[name], 2, C=band.low) <= band.most + 1e-9
         assert band.most - band.least <= (2 if name == "one-vs-one" else band.most / 10)
+
+
+@pytest.mark.slow
+def test_features_too_large_for_floats_get_a_grid():
+    problem = refsvm.SoftMargin(X[:12] * 1000, y[:12], kernel=refsvm.Polynomial(2, coef0=1))
+    tuning = refsvm.tune(problem, C=(100, 300), folds=2)
+    assert tuning.is_grid and tuning.errors == brute_force(problem, 2, C=tuning.C)
 
 
 def test_nu_is_searched_where_it_is_feasible():

@@ -6,7 +6,8 @@ primal point, v the dual one and L the loss at C = 1, the mean u of the blended 
     |u - w*|^2  <=  max(gap1, gap2) + t (1 - t) bend,
     bend = (C2 - C1) (L1 - L2) - |w1 - w2|^2 / 2 - |v1 - v2|^2 / 2.
 
-It holds for every convex loss. `proofs/s9_choosing_c.py` proves it.
+It holds for every convex loss. The squared hinge is curved, which takes more off the bend.
+`proofs/s9_choosing_c.py` proves both.
 """
 
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.parts import EnclosedParts, PartTerms, can_stack
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Problem, SoftMargin
+from refsvm._trusted.formulations.losses import SQUARED_HINGE
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
@@ -51,6 +53,8 @@ class Knot(NamedTuple):
     gap: Bounds
     points: tuple[Point, Point] | None = None
     """w and v, under the linear kernel, where they may differ."""
+    slack: Bounds | None = None
+    """Under the squared hinge: at least each row's. `loss` is then that of these numbers."""
 
 
 class Blends:
@@ -74,17 +78,21 @@ class Blends:
         found = enclose_optimum(fold.changed(cost, fold.target), witness)
         primal, dual = found.primal, found.dual
         coef = found.alpha.scattered(found.support, trained.shape[1]).signed(fold.terms.sign)
-        loss = ((found.primal_value - primal.norm_squared / 2) / C).upper
-        gap = (primal.norm_squared / 2 + loss * C - found.dual_value).upper
+        gap = found.primal_value - found.dual_value
         mean = dual.values if primal is dual else (primal.values + dual.values) / 2
         values = mean.widened(gap.sqrt().upper * self.whole.reach)
         b = fold.best_intercepts(values)
+        loss, slack = ((found.primal_value - primal.norm_squared / 2) / C).upper, None
+        if fold.terms.loss == SQUARED_HINGE:
+            slack = (-fold.surplus(primal.values + b.middle)).maximum(0).upper
+            loss = (fold.cost * slack**2).sum()
+        gap = (primal.norm_squared / 2 + loss * C - found.dual_value).upper
         # A free b makes up for any constant. This one keeps f nearly the same from knot to knot.
         fields = values + b, mean + b.middle, coef, dual.values, loss, gap
         if self.takes_many:
             return [Knot(*line) for line in zip(*(each.lines() for each in fields), strict=True)]
         has_weights = fold.terms.kernel._has_weights
-        return [Knot(*fields, (primal, dual) if has_weights else None)]
+        return [Knot(*fields, (primal, dual) if has_weights else None, slack)]
 
     def between(
         self, trained: Flags, low: float, high: float, pairs: Sequence[tuple[Knot, Knot]]
@@ -93,12 +101,16 @@ class Blends:
 
         Which b are best for a given w does not depend on C, which scales every cost alike.
         """
+        assert low <= high
         fold = self._fold(trained)
         first, second = (self._joined(fold, knots) for knots in zip(*pairs, strict=True))
         steps = ((first.coef - second.coef) * (first.dual_values - second.dual_values)).sum()
         if first.points and second.points:
             steps = (steps + _squared_step(fold, first.points[0], second.points[0])) / 2
         bend = (fold.enclose(high) - low) * (first.loss - second.loss) - steps
+        if first.slack is not None and second.slack is not None:
+            shares = (first.coef / low - second.coef / high) ** 2 / (4 * self.whole.cost)
+            bend -= (fold.cost * (first.slack - second.slack) ** 2 + shares).sum() * low
         radius = (first.gap.maximum(second.gap) + bend.maximum(0) / 4).sqrt().upper
         blends = type(radius)(first.f.minimum(second.f).lo, first.f.maximum(second.f).hi)
         values = blends.widened(radius * self.whole.reach)
@@ -116,7 +128,7 @@ class Blends:
         """Under the part axis, the knots as one that has a line for each."""
         if not self.takes_many:
             return knots[0]
-        fields = zip(*(knot[:-1] for knot in knots), strict=True)
+        fields = zip(*(knot[:-2] for knot in knots), strict=True)
         return Knot(*(fold.cost.stacked([line.reshape(-1) for line in each]) for each in fields))
 
 
