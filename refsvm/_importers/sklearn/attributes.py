@@ -6,13 +6,13 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
+from math import comb
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from refsvm._importers.formats.expansions import expansions_of
-from refsvm._importers.loaded import Functions
+from refsvm._importers.formats.expansions import ONE_CLASS, expansions_of
+from refsvm._importers.loaded import Functions, by_class, by_pair
 from refsvm._importers.matching import ALL_DIGITS, REORDERED, RowIndex
 from refsvm._importers.sklearn.kinds import LIBSVM, is_a
 from refsvm._importers.sklearn.training import Training, count_of, labels_of, rows_of
@@ -51,8 +51,7 @@ class Support:
     """Why X may not be what the estimator was fitted on."""
 
 
-@dataclass(frozen=True, eq=False)
-class Attributes:
+class Attributes(NamedTuple):
     functions: Functions
     """There are none if the attributes are too flawed to give a function."""
     support: Support
@@ -67,35 +66,33 @@ def attributes_of(estimator: Any, kernel: Kernel, data: Training | None) -> Attr
         columns = data.X.shape[1]
     else:
         columns = estimator.shape_fit_[0] if kernel._is_table else estimator.n_features_in_
-    keys = _part_keys(classes, by_pairs=is_dual)
+    labels = [] if classes is None else classes.tolist()
+    count = 1 if len(labels) <= 2 else comb(len(labels), 2) if is_dual else len(labels)
     coef = np.array(dense(estimator.dual_coef_ if is_dual else estimator.coef_), float, ndmin=2)
     is_offset = is_a(estimator, "SGDOneClassSVM")
     b = np.array(dense(-estimator.offset_ if is_offset else estimator.intercept_), float).ravel()
     if not getattr(estimator, "fit_intercept", True) and len(b) == 1:
         b = np.repeat(b, len(coef))
-    if flaws := tuple(_flaws(estimator, classes, coef, b, len(keys), columns)):
+    if flaws := tuple(_flaws(estimator, classes, coef, b, count, columns)):
         return Attributes({}, Support(None, defects=flaws))
-    has_signs = len(keys) > 1 or is_a(estimator, "OneClassSVM", "SGDOneClassSVM")
-    labels = np.array([-1, 1]) if has_signs else classes
+    # A lone f is positive for the larger label. Several pairs keep LIBSVM's sign, for the smaller.
+    if count == 1:
+        labels = ONE_CLASS if is_a(estimator, "OneClassSVM", "SGDOneClassSVM") else labels[::-1]
     if not is_dual:
-        functions = {
-            key: Model(kernel=kernel, coef=w, b=offset, n_features=columns, classes=labels)
-            for key, w, offset in zip(keys, coef, b.tolist(), strict=True)
-        }
-        return Attributes(functions, Support(None))
+        functions = list(map(Model.linear, coef, b.tolist()))
+        return Attributes((by_pair if count == 1 else by_class)(functions, labels), Support(None))
     support = _as_stored(estimator, kernel) if data is None else _located(estimator, data)
     if support.centres is None:
         return Attributes({}, support)
-    # With more than two classes, LIBSVM's layout is kept, in which f is positive for the smaller.
-    sizes, sign = (estimator.n_support_, -1) if len(keys) > 1 else ([coef.shape[1]], 1)
-    functions = {}
-    for key, each in zip(keys, expansions_of(sign * coef.T, sizes, -sign * b), strict=True):
-        functions[key] = replace(
+    sizes = estimator.n_support_ if count > 1 else [coef.shape[1]]
+    functions = [
+        replace(
             each.function(kernel, support.centres, columns),
             rows=None if support.rows is None else support.rows[each.rows[each.coef != 0]],
-            classes=labels if key is None else np.array(key),
         )
-    return Attributes(functions, support)
+        for each in expansions_of(coef.T, sizes, -b)
+    ]
+    return Attributes(by_pair(functions, labels), support)
 
 
 def platt_of(estimator: Any, pairs: int) -> Platt | None:
@@ -107,12 +104,6 @@ def platt_of(estimator: Any, pairs: int) -> Platt | None:
     if not len(slope) == len(offset) == pairs or not np.isfinite([slope, offset]).all():
         return None
     return Platt(np.c_[slope, -offset].astype(float))
-
-
-def _part_keys(classes: Labels | None, by_pairs: bool) -> list[object]:
-    if classes is None or len(classes) <= 2:
-        return [None]
-    return list(combinations(classes.tolist(), 2)) if by_pairs else classes.tolist()
 
 
 def _flaws(

@@ -122,8 +122,7 @@ def _svm(fit: Fit, tol: float) -> Imported:
         return Imported(problem=fit.subject, defects=(defect,))
     if has_repeated_indices(data.fit.X):
         problem = problem._with(_has_repeats=True)
-    attributes = attributes_of(estimator, problem.kernel, data)
-    functions, support = attributes.functions, attributes.support
+    functions, support = attributes_of(estimator, problem.kernel, data)
     fit = fit.doubted(support.doubt)
     imported = Imported(
         problem=problem,

@@ -82,10 +82,10 @@ def _model(estimator: Any) -> Model | MulticlassModel:
     if is_own(estimator):
         link = link_of(estimator.solution_.problem)
         return _with_export(estimator, estimator._model._singles, link)
-    attributes = attributes_of(estimator, kernel_of(estimator, None), None)
-    if not attributes.functions:
-        raise InputError(f"{type(estimator).__name__}: {attributes.support.defects[0].message}.")
-    return _with_export(estimator, attributes.functions, _link(estimator, attributes.functions))
+    functions, support = attributes_of(estimator, kernel_of(estimator, None), None)
+    if not functions:
+        raise InputError(f"{type(estimator).__name__}: {support.defects[0].message}.")
+    return _with_export(estimator, functions, _link(estimator, functions))
 
 
 def _family(outer: Any) -> Model | MulticlassModel:
