@@ -178,7 +178,7 @@ class Audit:
             raise OutOfReachError("its multipliers are not proven to meet their equalities")
         alpha = exact.objects([_rounded(max(each, exact.ZERO)) for each in allowed.middle])
         if form.kind == "Logistic":  # refsvm only bounds the faintest slopes, and Coq needs each.
-            for k in np.flatnonzero(self.rule.least.lo == 0):
+            for k in np.flatnonzero(self.rule.least.lo == 0).tolist():
                 alpha[k] = form.cost[k] * _decay(middle_of(self.rule.candidate.surplus[k]))
         sign = exact.rationals(form.sign)
         for number, total in enumerate(form.total):
@@ -197,9 +197,8 @@ class Audit:
         if not problem.terms.loss.is_constraint:
             return exact.ZERO
         rise = Candidate(problem, direction).surplus + problem.target
-        shares = (rise / (surplus + problem.target)).hi[
-            (surplus - exact.fraction(self.ease)).lo <= 0
-        ]
+        may_pay = (surplus - exact.fraction(self.ease)).lo <= 0
+        shares = (rise / (surplus + problem.target)).hi[may_pay]
         return _rounded(shares.max(initial=exact.ZERO) + abs(rise).hi.max() * HAIR)
 
     def _infeasible(self) -> Asked:
