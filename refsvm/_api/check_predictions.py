@@ -17,13 +17,12 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.conventions import link_of
 from refsvm._importers.labels import spelled
 from refsvm._importers.loaded import (
-    Export,
     PipelineModel,
     changed_answer,
     export_of,
-    exported,
     on_same_columns,
     slope_notes,
+    with_link,
 )
 from refsvm._importers.returned import Returned, agreement, are_shares, returned
 from refsvm._importers.sklearn.kinds import holds_svm
@@ -33,7 +32,7 @@ from refsvm._io.report import Finding, Report, undecided
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._text import apart, counted, quoted
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Matrix
+from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.frames import by_name
@@ -52,7 +51,7 @@ def check_predictions(
     decision: Any = None,
     labels: Any = None,
     probabilities: Any = None,
-    tol: Any = DEFAULT_TOL,
+    tol: Number = DEFAULT_TOL,
 ) -> Report:
     """Prove that what another runtime returned for X is this model's, or name the worst row.
 
@@ -124,7 +123,7 @@ class OutputJudge:
         return self._on_labels(trial) is None and self._on_chances(trial) is None
 
     def made_by_later_steps(
-        self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]
+        self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object]
     ) -> dict[str, str]:
         """The guarantee for each given output that is not the model's, but its graph's.
 
@@ -172,7 +171,9 @@ class OutputJudge:
                 "the probabilities themselves."
             )
 
-    def _accepts(self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]) -> bool:
+    def _accepts(
+        self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object]
+    ) -> bool:
         try:
             return self.passes(_trial(model, X, given))
         except InputError:
@@ -264,21 +265,17 @@ class OutputJudge:
         return Finding("probability", text, row=row)
 
 
-def _trial(model: Model | MulticlassModel, X: Matrix, given: Mapping[str, Any]) -> Trial:
+def _trial(model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object]) -> Trial:
     return Trial(model, X, returned(model, X.shape[0], **given), export_of(model).link)
 
 
-def _model_of(source: Any) -> Model | MulticlassModel | PipelineModel:
+def _model_of(source: object) -> Model | MulticlassModel | PipelineModel:
     if isinstance(source, str | Path):
         return load_model(source)
     if isinstance(source, Model | MulticlassModel | PipelineModel):
         return source
     if isinstance(source, Solution | MulticlassSolution):
-        model, link = source.model, link_of(source.problem)
-        if link is None or model.classes is None:
-            return model
-        functions = model.parts if isinstance(model, MulticlassModel) else {None: model}
-        return exported(functions, Export(labels=model.classes.tolist(), link=link))
+        return with_link(source.model, link_of(source.problem))
     if holds_svm(source):
         return predictor_of(source)
     raise InputError(

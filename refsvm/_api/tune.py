@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from refsvm._api.solve import checked_seconds, solve
 from refsvm._errors import InputError
@@ -18,6 +19,7 @@ from refsvm._search.folds import Fold, folds_of
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._trusted import validation
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.blend import can_blend
@@ -45,7 +47,7 @@ class Tuning:
     problem: Problem
     """The given problem, with the winning C or nu and kernel."""
     errors: float
-    """At the winner. A row counts unless every optimum is proven to get it right."""
+    """The winner's errors. A row counts unless every optimum is proven to get it right."""
     least_errors: float
     """Nothing that was searched has fewer. A row counts only if every optimum gets it wrong."""
     stretch: tuple[float, float]
@@ -116,12 +118,12 @@ class Tuning:
 
 def tune(
     problem: Problem,
-    C: Any = None,
-    folds: Any = 5,
+    C: Number | Iterable[Number] | None = None,
+    folds: int | str | Iterable[tuple[ArrayLike, ArrayLike]] = 5,
     *,
-    nu: Any = None,
+    nu: Number | Iterable[Number] | None = None,
     kernels: Iterable[Kernel] | None = None,
-    time_limit: Any = None,
+    time_limit: Number | None = None,
 ) -> Tuning:
     """Choose C by cross-validation, and prove how few errors any other C could give.
 
@@ -156,7 +158,8 @@ def tune(
     with job.running(), job.limited(seconds), np.errstate(all="ignore"), one_blas_thread():
         searches = [_fits(each, name, is_range, every_fold[0], values[-1]) for each in problems]
         if is_range:
-            values = _spaced(*values, name, 1 if all(each.is_range for each in searches) else 2)
+            per_decade = 1 if all(each.is_range for each in searches) else 2
+            values = _spaced(values[0], values[1], name, per_decade)
         choice = Choice(searches, values, every_fold, isinstance(folds, str))
         try:
             choice.run()
@@ -170,7 +173,7 @@ def tune(
     return _result(choice)
 
 
-def _parameter(problem: Problem, C: Any, nu: Any) -> str:
+def _parameter(problem: Problem, C: object, nu: object) -> str:
     kind, own = type(problem).__name__, [name for name in ("C", "nu") if hasattr(problem, name)]
     if not (own and problem._has_y):
         advice = " Use SoftMargin, whose C is 1 / (2 lam)." if hasattr(problem, "lam") else ""

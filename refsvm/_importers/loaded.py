@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -42,14 +42,14 @@ class Run:
         return not any(wrong_value(f, X, values, tol) for f, values in self.inner)
 
 
-class LaterSteps(Protocol):
+@dataclass(frozen=True, eq=False)
+class LaterSteps:
     """The operators that follow the model in a graph. Only their own runtime can apply them."""
 
     names: str
     give_the_answer: bool
     """Whether they make the label or value themselves, and do not just pass on the model's."""
-
-    def run(self, X: Matrix) -> Run: ...
+    run: Callable[[Matrix], Run]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -95,11 +95,15 @@ def _nameless_columns(table: Table, settled: set[int | None]) -> set[int]:
     return found
 
 
+def as_exported(name: str) -> str:
+    """A column's name as skl2onnx writes it, which is how an ONNX model may know the column."""
+    return re.sub(r"[^\w+]|^(?=\d)", "_", name)
+
+
 def _by_name(table: Table, wanted: tuple[str, ...], kept: list[int]) -> list[int]:
     needed = Counter(wanted)
-    # A name that the model lacks may be there as skl2onnx rewrites it.
     names = {column: table.names[column] for column in kept}
-    names = {c: n if n in needed else re.sub(r"[^\w+]|^(?=\d)", "_", n) for c, n in names.items()}
+    names = {c: n if n in needed else as_exported(n) for c, n in names.items()}
     columns = [column for column in kept if names[column] in needed]
     if tuple(names[column] for column in columns) == wanted:
         return columns

@@ -35,7 +35,7 @@ _TWO_READINGS = re.compile(r"\s*[+-]?\d+,\d+\s*")
 class OutputsFile:
     place: str
     arrays: dict[str, list[str] | Floats]
-    """The keys are among `KINDS`."""
+    """Each array is under the one of `KINDS` that it was read as."""
 
     def describe(self) -> str:
         words = ["decision values" if kind == "decision" else kind for kind in self.arrays]

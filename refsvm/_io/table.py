@@ -21,7 +21,7 @@ from refsvm._trusted.arithmetic.arrays import Floats
 DELIMITER_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 LABEL_NAMES = ("label", "labels", "target", "class", "y")
 JOINT = "\0"
-"""No text holds it. Cells are kept joined by it, since a list of them takes ten times the room."""
+"""Cells are joined by this, which no text holds, since a list of them takes ten times the room."""
 
 _SAMPLE_ROWS, _LONGEST_TITLE = 500, 50
 _WORD = re.compile(r"[^\W\d_]{2}")

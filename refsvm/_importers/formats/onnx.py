@@ -23,11 +23,12 @@ from refsvm._importers.formats.expansions import ONE_CLASS, formulation_of
 from refsvm._importers.formats.model_file import Aligned, ModelFile
 from refsvm._importers.formats.onnx_graph import RESHAPING, Graph, Operator, described
 from refsvm._importers.formats.onnx_operators import MODELS, Core, checked, cores_of
-from refsvm._importers.formats.onnx_steps import EarlierSteps, LaterSteps
+from refsvm._importers.formats.onnx_steps import EarlierSteps, run_later_steps
 from refsvm._importers.labels import Label
 from refsvm._importers.loaded import (
     Export,
     Functions,
+    LaterSteps,
     PipelineModel,
     by_class,
     by_pair,
@@ -78,7 +79,7 @@ class OnnxFile(ModelFile):
 
     @staticmethod
     def recognises(stored: bytes) -> bool:
-        """The format's version, and then the tag of another field."""
+        """An ONNX file starts with the format's version, and then the tag of another field."""
         return re.match(rb"\x08[\x01-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]", stored) is not None
 
     def read(self, stored: bytes) -> None:
@@ -215,14 +216,13 @@ class OnnxFile(ModelFile):
         if is_passed_on and core.transform == "NONE" and core.name != "LinearClassifier":
             return export
         made = {name for each in [*self._later, *core.operators] for name in each.node.output}
-        later = LaterSteps(
-            self._graph,
-            self._cores,
-            [name for name in self._graph.outputs if name in made],
-            described(self._later) or f"the post_transform of {core.name}",
-            self._chooses_labels or (not self._has_classes and core.transform != "NONE"),
+        outputs = [name for name in self._graph.outputs if name in made]
+        names = described(self._later) or f"the post_transform of {core.name}"
+        give_the_answer = self._chooses_labels or (
+            not self._has_classes and core.transform != "NONE"
         )
-        return replace(export, later=later)
+        run = partial(run_later_steps, self._graph, self._cores, outputs, names)
+        return replace(export, later=LaterSteps(names, give_the_answer, run))
 
     def aligned(self, data: Dataset) -> Aligned:
         if self.steps is None:
@@ -376,7 +376,7 @@ def _in_order(graph: Graph, cores: list[Core]) -> list[Core]:
 
 
 def _earlier_steps(graph: Graph, core: Core) -> EarlierSteps | None:
-    """There are none where the model takes the graph's one input, at most cast to floats."""
+    """The steps before the model. A mere cast of the graph's one input to floats is none."""
     before, width = graph.before([core.input]), core.functions[0].n_features
     read = {core.input, *(name for each in before for name in each.inputs)}
     if not any(each.name in read for each in graph.inputs):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.formats.onnx_graph import Graph, Input, Operator, Tensor, described
 from refsvm._importers.formats.onnx_operators import Core
 from refsvm._importers.loaded import Run
+from refsvm._io.columns import as_exported
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.limits import MAX_FEATURE_INDEX
 from refsvm._runtime import memory
@@ -36,10 +35,10 @@ class EarlierSteps:
             raise UndecidedError(
                 "The ONNX graph has several inputs, and does not state their sizes."
             )
-        if sum(each.width for each in inputs) > MAX_FEATURE_INDEX:
-            raise InputError(f"{graph.place}: is over the limit of {MAX_FEATURE_INDEX:,} features.")
         self.n_columns = sum(each.width for each in inputs)
         """How many columns the user's rows have, or 0 if the graph does not say."""
+        if self.n_columns > MAX_FEATURE_INDEX:
+            raise InputError(f"{graph.place}: is over the limit of {MAX_FEATURE_INDEX:,} features.")
         is_frame = 1 < len(inputs) == self.n_columns
         self._columns = tuple(each.name for each in inputs) if is_frame else None
 
@@ -111,7 +110,7 @@ class EarlierSteps:
             validation.require_fillable(X, "X, for the graph's steps,", "Give fewer rows.")
             return dense(X)
         if self._columns and (names := names_of(X)):
-            known = {_as_exported(name): name for name in names} | {name: name for name in names}
+            known = {as_exported(name): name for name in names} | {name: name for name in names}
             if absent := [name for name in self._columns if name not in known]:
                 raise InputError(f"X has no column {quoted(absent[0])}, which the graph takes.")
             X = X[[known[name] for name in self._columns]]
@@ -125,36 +124,29 @@ class EarlierSteps:
         return table
 
 
-@dataclass(eq=False)
-class LaterSteps:
-    """The operators that make the graph's outputs of the model's. See `loaded.LaterSteps`."""
-
-    graph: Graph
-    cores: Sequence[Core]
-    outputs: Sequence[str]
-    names: str
-    give_the_answer: bool
-
-    def run(self, X: Matrix) -> Run:
-        first = self.cores[0]
-        bare: list[Operator] = [each for core in self.cores for each in core.bare_copy()]
-        operators = [*self.graph.before(self.outputs, [first.input]), *bare]
-        with np.errstate(over="ignore"):
-            feed = {first.input: approximate(dense(X)).astype(first.dtype)}
-        names = [*(core.bare_output for core in self.cores), *self.outputs]
-        results = self.graph.run(operators, feed, names)
-        if any(each.size % X.shape[0] for each in results):
-            raise UndecidedError(f"The ONNX graph's last steps ({self.names}) mix its rows.")
-        tables = [each.reshape(X.shape[0], -1) for each in results]
-        inner = [
-            (f, values)
-            for core, table in zip(self.cores, tables, strict=False)
-            for f, values in zip(core.functions, table.T[-len(core.functions) :], strict=True)
-        ]
-        final = tables[len(self.cores) :]
-        labels = next((each[:, 0] for each in final if each.dtype.kind != "f"), None)
-        scores = [each for each in final if each.dtype.kind == "f"]
-        return Run(inner, labels, np.hstack(scores).astype(np.float64) if scores else None)
+def run_later_steps(
+    graph: Graph, cores: Sequence[Core], outputs: Sequence[str], steps: str, X: Matrix
+) -> Run:
+    """Run the models, and the operators that make these outputs of theirs. `steps` names those."""
+    first = cores[0]
+    bare: list[Operator] = [each for core in cores for each in core.bare_copy()]
+    operators = [*graph.before(outputs, [first.input]), *bare]
+    with np.errstate(over="ignore"):
+        feed = {first.input: approximate(dense(X)).astype(first.dtype)}
+    names = [*(core.bare_output for core in cores), *outputs]
+    results = graph.run(operators, feed, names)
+    if any(each.size % X.shape[0] for each in results):
+        raise UndecidedError(f"The ONNX graph's last steps ({steps}) mix its rows.")
+    tables = [each.reshape(X.shape[0], -1) for each in results]
+    inner = [
+        (f, values)
+        for core, table in zip(cores, tables, strict=False)
+        for f, values in zip(core.functions, table.T[-len(core.functions) :], strict=True)
+    ]
+    final = tables[len(cores) :]
+    labels = next((each[:, 0] for each in final if each.dtype.kind != "f"), None)
+    scores = [each for each in final if each.dtype.kind == "f"]
+    return Run(inner, labels, np.hstack(scores).astype(np.float64) if scores else None)
 
 
 def _converted(block: Tensor, target: Input) -> Tensor:
@@ -170,8 +162,3 @@ def _converted(block: Tensor, target: Input) -> Tensor:
         pass
     kind = "numbers" if target.dtype.kind == "f" else "whole numbers"
     raise InputError(f"The graph's input {quoted(target.name)} takes only {kind}.")
-
-
-def _as_exported(name: str) -> str:
-    """A column's name as skl2onnx writes it."""
-    return re.sub(r"^(?=\d)|[^\w+]", "_", name)
