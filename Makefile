@@ -33,9 +33,7 @@ mutants: $(VENV)/.dev
 	$(BIN)/python tools/mutate.py
 
 bench: $(VENV)/.bench
-	$(BIN)/python benchmarks/speed_sparse.py
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/speed_crammer_singer.py
 	$(BIN)/python benchmarks/speed_tune.py
 
 verdicts: $(VENV)/.scoreboard

@@ -1,170 +1,177 @@
-"""Wall time, peak memory and gap of refsvm and its peers, in one run.
+"""Time and memory of every formulation through every door, beside the fastest peer.
 
-Run it as `make bench`, or `python benchmarks/speed.py`. docs/performance.md has the method and
-the figures. The exit code is 1 if a target is missed.
+Run it as `make bench`, or `python benchmarks/speed.py`. It ends with the worst ratios, and its exit
+code is 1 if an aim is missed. docs/performance.md has the method and the figures.
 """
 
 import argparse
-import importlib.util
 import multiprocessing
 import pickle
 import re
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from speed_cases import AGAINST_RELEASE, CASES
-from speed_targets import targets
+import psutil
+from sklearn.datasets import dump_svmlight_file
+from speed_cases import EVERY_DOOR, LARGE, SMALL
+from threadpoolctl import threadpool_limits
 
 import refsvm
 
-SOLVERS = ("solve", "scaled", "weighted")
-MOST_RUNS, ENOUGH_SECONDS = 7, 1.5
+AIMS = {"solve": 1, "fit": 1, "check": 0.5, "audit": 0.5, "predict": 2, "command": 1}
+"""The most time that each door may take, over the fastest peer's. A check is held to its fit."""
+
+SMALL_AIM = 3.5
+"""On a small problem, the time is that of calls."""
+
+MOST_RUNS, ENOUGH_SECONDS = 7, 0.3
+
+PEER_COMMAND = """
+import pickle, sys
+from sklearn.datasets import load_svmlight_file
+X, y = load_svmlight_file(sys.argv[1])
+X = X.toarray() if X.nnz > X.shape[0] * X.shape[1] / 8 else X
+pickle.load(open(sys.argv[2], "rb")).fit(X, y)
+"""
 
 
-@dataclass
-class Result:
+class Result(NamedTuple):
     seconds: float
-    peak: float
-    """The whole process's greatest resident memory, in bytes."""
-    answer: object
-    one_pass: float | None = None
-    """The time of f on every row, which any proof needs."""
+    memory: float
+    """How far the work raised the process's resident memory, in bytes."""
 
 
-def measure(case, contender, path, without_numba):
-    """Runs in a process of its own, so that its peak memory is its own."""
-    warnings.simplefilter("ignore")
-    if without_numba:
-        sys.modules["numba"] = None
-    with open(path, "rb") as file:
-        X, y, fitted = pickle.load(file)
-    if not contender.startswith("check"):
-        rows = case.warm_rows if contender in SOLVERS else 100
-        case.task(contender, X[:rows], y[:rows])()
-    elif contender == "check_fitted":
-        case.task(contender, X, y, fitted)()
-    seconds, answer = timed(case.task(contender, X, y, fitted))
-    result = Result(seconds, peak_memory(), answer)
-    if contender.startswith("check"):
-        assert answer, answer
-        result.answer = None
-    elif contender in SOLVERS:
-        result.answer = answer.objective.lower, answer.objective.width
-        if case.rows >= 5000 and contender == case.ours:
-            f = answer.model.decision_function if answer.w is None else lambda X: X @ answer.w
-            result.one_pass = timed(lambda: f(X), 0.3)[0]
-    elif contender == "oneDAL":
-        result.answer = answer.support_, answer.dual_coef_, answer.intercept_
-    return result
+def processor_time():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def timed(task, enough=ENOUGH_SECONDS):
-    times = []
-    while len(times) < MOST_RUNS and sum(times) < enough:
-        answer, start = None, time.perf_counter()
-        answer = task()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), answer
+def measured(task, clock, limit):
+    """In a forked process, whose peak memory is its own. None if it fails or is too slow."""
+
+    def work():
+        before, times = psutil.Process().memory_info().rss, []
+        while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
+            start = clock()
+            task()
+            times.append(clock() - start)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        peak *= 1 if sys.platform == "darwin" else 1024
+        sender.send(Result(statistics.median(times), max(peak - before, 0)))
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=work)
+    process.start()
+    process.join(limit)
+    process.kill()
+    return receiver.recv() if receiver.poll() else None
 
 
-def peak_memory():
-    """Linux's ru_maxrss starts at the parent's, so its own figure is read where there is one."""
-    with suppress(OSError):
-        words = Path("/proc/self/status").read_text().split()
-        return int(words[words.index("VmHWM:") + 1]) * 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def doors(case, X, y, folder):
+    """For each door, a function that prepares refsvm's task, and one that prepares a peer's."""
+
+    def fit(estimator):
+        return partial(estimator.fit, X, y)
+
+    def predict(estimator):
+        return partial(estimator.fit(X, y).predict, X[:1])
+
+    def check():
+        model = refsvm.solve(case.problem(X, y)).model
+        return lambda: refsvm.check(case.problem(X, y), model)
+
+    def audit():
+        fitted = case.peers[0].estimator(case).fit(X, y)
+        return partial(refsvm.check_fitted, fitted, X, y)
+
+    def command(*words):
+        dump_svmlight_file(X, y, str(folder / "data"), zero_based=False)
+        return partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
+
+    def peer_command(estimator):
+        (folder / "peer").write_bytes(pickle.dumps(estimator))
+        return command("-c", PEER_COMMAND, folder / "data", folder / "peer")
+
+    yield "solve", lambda: lambda: refsvm.solve(case.problem(X, y)), fit
+    yield "check", check, fit
+    if case.peers:
+        yield "audit", audit, fit
+    if case.estimator() is not None:
+        yield "fit", lambda: fit(case.estimator()), fit
+        yield "predict", lambda: predict(case.estimator()), predict
+    ours = partial(command, "-m", "refsvm", "solve", folder / "data", *case.flags())
+    yield "command", ours, peer_command
 
 
-def gap_of(case, contender, answer, X, y, optimum):
-    """For refsvm, the proven relative width. For a peer, how far its objective is above that."""
-    if isinstance(answer, tuple) and contender != "oneDAL":
-        return answer[1] / abs(answer[0])
-    if case.form != "SoftMargin":
-        return None
-    if contender in ("LinearSVC", "ReHLine"):
-        w, b = answer.coef_.ravel(), 0.0
-        if case.intercept != "none":
-            optimum = refsvm.solve(case.problem(X, y, intercept="penalized")).objective.lower
-            b = answer.intercept_[0]
-        f, norm_squared = X @ w + b, w @ w + b * b
-    else:
-        if contender == "SVC":
-            answer = answer.support_, answer.dual_coef_, answer.intercept_
-        support, values, (b,) = answer
-        coef = np.zeros(len(y))
-        coef[support] = (values.toarray() if hasattr(values, "toarray") else values)[0]
-        f = refsvm.Model.from_dual(case.problem(X, y), coef, b).decision_function(X)
-        norm_squared = coef @ (f - b)
-    objective = norm_squared / 2 + case.C * (1 - (2 * y - 1) * f).clip(0).sum()
-    return objective / optimum - 1
-
-
-def in_own_process(source, *arguments):
-    """With refsvm from the folder `source`, if there is one."""
-    usual = sys.path
-    sys.path = usual if source is None else [source, *usual]
-    try:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return pool.submit(measure, *arguments).result()
-    finally:
-        sys.path = usual
-
-
-def compare(case, options, path):
+def compared(case, options, folder):
+    """For each door: the ratio of the times over its aim, and the line that shows it."""
     X, y = case.table(case.rows, case.features, options.seed)
-    peers = [p for p in case.peers if p != "oneDAL" or importlib.util.find_spec("sklearnex")]
-    release = ["release"] * bool(options.release and case in AGAINST_RELEASE)
-    results = {}
-    for contender in [*peers, case.ours, *release]:
-        source, task = (options.release, case.ours) if contender in release else (None, contender)
-        fitted = results[peers[0]].answer if task == "check_fitted" else None
-        with open(path, "wb") as file:
-            pickle.dump((X, y, fitted), file, protocol=5)
-        results[contender] = in_own_process(source, case, task, path, options.without_numba)
-    for contender, result in results.items():
-        figures = f"{result.seconds:9.3f} s {result.peak / 1e6:7,.0f} MB"
-        if case.ours == "solve":
-            gap = gap_of(case, contender, result.answer, X, y, results["solve"].answer[0])
-            figures += "" if gap is None else f"{gap:9.0e}"
-            figures += "" if result.one_pass is None else f"{result.one_pass:9.4f} s"
-        print(f"{case!s:48}{contender:13}{figures}", flush=True)
-    return results
+    measure = partial(
+        measured,
+        clock=processor_time if options.one_thread else time.perf_counter,
+        limit=options.limit,
+    )
+    peers, by_peers = {str(peer): peer.estimator(case) for peer in case.installed_peers}, {}
+    # Imports and compilation are done once, on a small table, and are not timed.
+    few = case.table(3 * SMALL, case.features, 0)
+    for estimator in peers.values():
+        estimator.fit(*few)
+    if case not in LARGE:
+        refsvm.solve(case.problem(*few))
+    for door, prepare, prepare_peer in doors(case, X, y, folder):
+        if door not in (["solve"] if case in LARGE else options.doors):
+            continue
+        if (kind := prepare_peer.__name__) not in by_peers:
+            results = ((measure(prepare_peer(peer)), name) for name, peer in peers.items())
+            by_peers[kind] = min((each for each in results if each[0]), default=(None, ""))
+        ours, (theirs, name) = measure(prepare()), by_peers[kind]
+        ratio = ours.seconds / theirs.seconds if ours and theirs else 0.0
+        figures = shown(ours) + shown(theirs) * bool(peers) + f"{ratio:7.2f}" * bool(ratio)
+        aim = SMALL_AIM if case.rows <= SMALL and door != "predict" else AIMS[door]
+        yield ratio / aim if ours else float("inf"), f"{door:8}{figures:47} {name:19}{case}"
+
+
+def shown(result):
+    if result is None:
+        return f"{'no answer':>20}"
+    return f"{result.seconds * 1e3:9,.1f} ms{result.memory / 1e6:5,.0f} MB"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="a pattern for the cases' names")
+    parser.add_argument("--doors", nargs="+", choices=AIMS, default=AIMS)
+    parser.add_argument("--large", action="store_true", help="add the cases that take minutes")
+    parser.add_argument("--one-thread", action="store_true", help="and time by the processor")
+    parser.add_argument("--limit", type=float, default=60, help="seconds for one measurement")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--without-numba", action="store_true")
-    parser.add_argument("--release", metavar="FOLDER", help="also time this checkout of refsvm")
-    options, results = parser.parse_args(), {}
-    print(f"{'':61}{'time':>11} {'peak':>10} {'gap':>8} {'one pass':>10}")
-    with tempfile.TemporaryDirectory() as folder:
-        for case in (case for case in CASES if re.search(options.only, str(case))):
+    options, lines = parser.parse_args(), []
+    cases = EVERY_DOOR + LARGE * options.large
+    warnings.simplefilter("ignore")
+    X, y = EVERY_DOOR[0].table(2000, 20, 0)
+    refsvm.solve(EVERY_DOOR[0].problem(X, y))  # This loads numba.
+    threads = 1 if options.one_thread else None
+    print(f"{'':8}{'refsvm':>20}{'the fastest peer':>20}{'ratio':>7}")
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(threads):
+        for case in (c for c in cases if re.search(options.only, str(c))):
             try:
-                results[case] = compare(case, options, Path(folder) / "data.pickle")
+                for line in compared(case, options, Path(folder)):
+                    lines.append(line)
+                    print(line[1], flush=True)
             except FileNotFoundError as error:
-                print(f"{case!s:48}left out: there is no {error.filename}")
-    print()
-    misses = 0
-    for name, figure, most in targets(results):
-        try:
-            value = figure()
-        except (KeyError, ValueError):
-            print(f"{name:52}not measured")
-            continue
-        misses += value > most
-        print(f"{name:52}{value:7.3f}  at most {most:.3g}: {'MISSED' if value > most else 'met'}")
-    return 1 if misses else 0
+                print(f"{case} is left out: there is no {error.filename}")
+    missed = sorted((each for each in lines if each[0] > 1), reverse=True)
+    print(f"\nAims that are missed, with the worst first: {len(missed)} of {len(lines)}")
+    print(*(line for _, line in missed), sep="\n")
+    return 1 if missed else 0
 
 
 if __name__ == "__main__":

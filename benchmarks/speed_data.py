@@ -1,20 +1,26 @@
-"""The tables of benchmarks/speed.py. Each takes a shape and a seed, and gives X and y.
-
-scikit-learn is imported where it is used, so that it does not count in refsvm's memory.
-"""
+"""The tables of benchmarks/speed.py. Each takes a shape and a seed, and gives X and y."""
 
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from sklearn.datasets import (
+    load_breast_cancer,
+    load_digits,
+    load_svmlight_files,
+    make_blobs,
+    make_classification,
+    make_friedman1,
+    make_moons,
+)
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import OneHotEncoder, scale
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 """Where LIBSVM's data sets are looked for. A case whose file is not there is left out."""
 
 
 def standard(rows, features, seed):
-    from sklearn.datasets import make_classification
-
     X, y = make_classification(
         rows, features, n_informative=features // 2, flip_y=0.05, random_state=seed
     )
@@ -30,30 +36,14 @@ def times(rows, features, seed):
     return X, y
 
 
-def prices(rows, features, seed):
-    """The last column is near 160,000, and tells a little about the class."""
-    X, y = standard(rows, features, seed)
-    X[:, -1] = np.random.default_rng(seed).lognormal(12 + y / 8, 0.5).round()
-    return X, y
-
-
 def census(rows, features, seed):
     """Eight categories, one-hot and sparse, then an age and an income."""
-    from sklearn.preprocessing import OneHotEncoder
-
     random = np.random.default_rng(seed)
     levels = OneHotEncoder().fit_transform(random.zipf(1.3, (rows, 8)) % (features // 8))
     numbers = np.c_[random.integers(17, 90, rows), random.lognormal(12, 0.5, rows).round()]
     score = levels @ random.normal(size=levels.shape[1])
     y = score + random.normal(size=rows) > np.median(score)
     return sparse.hstack([levels, numbers], format="csr"), y * 1
-
-
-def scaled(X):
-    """Dense columns get mean 0 and variance 1. Sparse ones get a greatest entry of 1."""
-    if sparse.issparse(X):
-        return X.multiply(1 / abs(X).max(axis=0).toarray()).tocsr()
-    return (X - X.mean(axis=0)) / X.std(axis=0)
 
 
 def noisy_plane(rows, features, seed):
@@ -72,22 +62,34 @@ def repeated(rows, features, seed):
 
 
 def many_classes(rows, features, seed):
-    from sklearn.datasets import make_blobs
-
     return make_blobs(rows, features, centers=50, center_box=(-2, 2), random_state=seed)
 
 
-def targets(rows, features, seed):
-    from sklearn.datasets import make_friedman1
+def letters(rows, features, seed):
+    """26 classes."""
+    shape = {"n_informative": 12, "n_classes": 26, "n_clusters_per_class": 1, "class_sep": 2}
+    X, y = make_classification(rows, features, random_state=seed, **shape)
+    return X / X.std(axis=0), y
 
+
+def clouds(rows, features, seed):
+    """Five classes that overlap."""
+    random = np.random.default_rng(seed)
+    y, centres = random.integers(5, size=rows), random.normal(size=(5, features))
+    return centres[y] * 1.8 / features**0.5 + random.normal(size=(rows, features)), y
+
+
+def moons(rows, features, seed):
+    return make_moons(rows, noise=0.25, random_state=seed)
+
+
+def targets(rows, features, seed):
     X, y = make_friedman1(rows, features, noise=1, random_state=seed)
-    return scaled(X), scaled(y)
+    return scale(X), scale(y)
 
 
 def text(rows, words, seed):
     """TF-IDF of 100 words a row. Each topic bends Zipf's law its own way; 5% of labels flip."""
-    from sklearn.feature_extraction.text import TfidfTransformer
-
     random = np.random.default_rng(seed)
     topic, drawn = random.integers(2, size=rows), np.empty((rows, 100), dtype=np.int32)
     for each in (0, 1):
@@ -99,22 +101,16 @@ def text(rows, words, seed):
 
 
 def breast_cancer(rows, features, seed):
-    from sklearn.datasets import load_breast_cancer
-
     return load_breast_cancer(return_X_y=True)
 
 
 def digits(rows, features, seed):
-    from sklearn.datasets import load_digits
-
     X, y = load_digits(return_X_y=True)
-    return X, y % 2
+    return X[:rows], y[:rows]
 
 
 def svmguide1(rows, features, seed):
     """Astroparticle data, unscaled: so many of its training and test rows, drawn at random."""
-    from sklearn.datasets import load_svmlight_files
-
     files = [PUBLIC_DATA / "svmguide1", PUBLIC_DATA / "svmguide1.t"]
     X, y, more_X, more_y = load_svmlight_files(files)
     X, y = sparse.vstack([X, more_X]).toarray(), np.r_[y, more_y]

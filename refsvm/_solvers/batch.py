@@ -5,6 +5,7 @@ At this size the time goes to calls and not to arithmetic, so this code makes fe
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from refsvm._solvers.kernel_matrix import KernelMatrix
 from refsvm._solvers.linear_systems import factored
 from refsvm._solvers.pair_steps import expect, pair_steps
 from refsvm._solvers.points import submatrix
-from refsvm._solvers.program import is_quadratic
+from refsvm._solvers.program import Program, is_quadratic
 from refsvm._solvers.rounding import balanced
+from refsvm._solvers.smo import feasible
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.witness import Witness
@@ -30,17 +32,13 @@ LONGEST, LONGEST_LINEAR = 2500, 600
 MOST_ROUNDS = 10
 
 
-def suits_smo(terms: Terms) -> bool:
-    return is_quadratic(terms) and not terms.intercept.has_price
-
-
 def first_witnesses(parts: Sequence[Terms], gram: Gram) -> list[Witness | None]:
     """For parts with one X, kernel and kind of intercept. None is for one that SMO finds hard."""
     first, witnesses = parts[0], list[Witness | None]([None] * len(parts))
     is_narrow = first.kernel._has_weights and first.X.shape[1] < LONGEST_LINEAR
     longest = LONGEST_LINEAR if is_narrow else LONGEST
     short = [place for place, part in enumerate(parts) if len(part) <= longest]
-    if not short or not suits_smo(first) or first.two_sided or first.kernel._is_table:
+    if not short or not is_quadratic(first) or first.two_sided or first.kernel._is_table:
         return witnesses
     matrix_of = _matrices([parts[place] for place in short], gram)
     is_compiled, lead = expect(sum(len(parts[place]) for place in short)), 0
@@ -89,43 +87,68 @@ def by_smo(
     upper, pull = terms.loss.cap(cost), sign * terms.target(approximate)
     far = sign * (np.inf if upper is None else upper)
     box, size = np.array([np.minimum(far, 0), np.maximum(far, 0)]), abs(pull).max()
+    scale, unit, edges, order = K.diagonal().max(), terms.size, [0, count], np.arange(count)
     if terms.loss.is_smooth:
         K = K + np.diag(terms.loss.ridge(cost))
+    if terms.intercept.has_price:
+        program = Program(terms)
+        program.diagonal = K.diagonal()
+        size, unit = program.size, program.unit
+        start = feasible(program, -program.target).alpha if start is None else start
     coef = np.zeros(count) if start is None else sign * start
     pull = pull if start is None else pull - K @ coef
     if not terms.offsets:
         K, coef, pull = np.pad(K, (0, 1)), np.append(coef, 0), np.append(pull, 0)
-        box = np.hstack([box, [[-np.inf], [np.inf]]])
+        box, edges = np.hstack([box, [[-np.inf], [np.inf]]]), [0, count + 1]
+    elif terms.intercept.has_margin:
+        # Each sign has its own offset, and the terms of one offset must be neighbours.
+        order, edges = np.argsort(sign, kind="stable"), [0, np.count_nonzero(sign < 0), count]
+        K, coef, pull, box = (
+            submatrix(K, order, order),
+            coef[order],
+            pull[order],
+            box.take(order, 1),
+        )
     tolerance, budget = (1e-3, 40 * count) if is_compiled else (0.05, count + 20)
-    edges, scale = np.array([0, len(coef)]), K.diagonal().max()
+    groups, alpha, is_done = [slice(*ends) for ends in pairwise(edges)], np.empty(count), False
     for _ in range(MOST_ROUNDS):
-        budget -= pair_steps(K, coef, pull, box, edges, tolerance * terms.size, budget, count)
+        budget -= pair_steps(K, coef, pull, box, np.array(edges), tolerance * unit, budget, count)
         try:
-            _newton_step(K, coef, pull, box, scale)
+            _newton_step(K, coef, pull, box, scale, edges[1])
         except np.linalg.LinAlgError:
             break
-        rising, falling = pull[coef < box[1]], pull[coef > box[0]]
-        if rising.max(initial=-np.inf) - falling.min(initial=np.inf) <= 1e-11 * size:
-            return abs(coef[:count]), True
-        if budget <= 0:
+        rising = np.where(coef < box[1], pull, -np.inf)
+        falling = np.where(coef > box[0], pull, np.inf)
+        is_done = all(rising[each].max() - falling[each].min() <= 1e-11 * size for each in groups)
+        if is_done or budget <= 0:
             break
         tolerance /= 3
-    return abs(coef[:count]), False
+    alpha[order] = abs(coef[:count])
+    return alpha, is_done
 
 
-def _newton_step(K: Floats, coef: Floats, pull: Floats, box: Floats, scale: float) -> None:
-    """Level the pulls of the free terms, in place, or go as far as the box allows."""
+def _newton_step(
+    K: Floats, coef: Floats, pull: Floats, box: Floats, scale: float, second: int
+) -> None:
+    """Level the pulls of each group's free terms, in place, or go as far as the box allows.
+
+    If there are two groups, the later one starts at the term `second`.
+    """
     free = np.flatnonzero((box[0] < coef) & (coef < box[1]))
     if len(free) < 2:
         return
-    rows, pulls = K[free], pull[free]
+    rows, pulls, before = K[free], pull[free], coef[free]
     # A move sums to 0, so adding a constant to K changes nothing but to make it regular.
     matrix = rows[:, free] + scale
     matrix.flat[:: len(free) + 1] += 1e-13 * scale
-    along, level = factored(matrix)(np.array([pulls - pulls[0], np.ones(len(free))]).T).T
-    move, before = along - level * (along.sum() / level.sum()), coef[free]
+    is_first = free < second
+    lines = [is_first, ~is_first] if free[0] < second <= free[-1] else [np.ones(len(free))]
+    right = np.array([np.where(is_first, pulls - pulls[0], pulls - pulls[-1]), *lines])
+    solved = factored(matrix)(right.T)
+    sums = right[1:] @ solved
+    move = solved[:, 0] - solved[:, 1:] @ np.linalg.solve(sums[:, 1:], sums[:, 0])
     ends = np.where(move > 0, box[1, free], box[0, free])
-    shares = abs((ends - before) / move)
+    shares = np.where(move != 0, abs((ends - before) / move), np.inf)
     first = shares.argmin()
     after = before + min(shares[first], 1) * move
     if shares[first] < 1:

@@ -17,7 +17,7 @@ from refsvm._solvers.active_set import (
     whole,
 )
 from refsvm._solvers.augmented_lagrangian import relative_gap
-from refsvm._solvers.batch import by_smo, suits_smo
+from refsvm._solvers.batch import by_smo
 from refsvm._solvers.kernel_matrix import has_blocks, low_rank_features, monomials
 from refsvm._solvers.kernel_program import KernelProgram
 from refsvm._solvers.linear_route import by_features
@@ -39,7 +39,7 @@ class GramRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = GramProgram(self.terms, self.gram)
-        if len(program) <= tuning.current.few_terms and suits_smo(self.terms):
+        if len(program) <= tuning.current.few_terms:
             yield from map(program.witness, _by_whole_smo(program, self.started(program)))
         yield from map(program.witness, whole(program))
 

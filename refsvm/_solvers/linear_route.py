@@ -9,7 +9,7 @@ from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.active_set import by_either, by_interior, cross_over, finish, whole
 from refsvm._solvers.augmented_lagrangian import multiplier_rounds
-from refsvm._solvers.batch import by_smo, suits_smo
+from refsvm._solvers.batch import by_smo
 from refsvm._solvers.linear_systems import direct_cost
 from refsvm._solvers.program import FeatureProgram, Iterate, is_quadratic, suits_features
 from refsvm._solvers.rounding import steered
@@ -36,10 +36,9 @@ class LinearRoute(Route):
         """SMO for a tiny problem, and for any other a finish from the guess."""
         start, spare = self.started(program), 100 + program.width // 2
         if len(program) <= tuning.current.tiny and program.excess.max() == 1:
-            if suits_smo(self.terms):
-                rows = dense(program.rows(slice(None)))
-                alpha, is_done = by_smo(self.terms, rows @ rows.T, False, start and start.alpha)
-                yield from [program.iterate(Witness(alpha))] * is_done
+            rows = dense(program.rows(slice(None)))
+            alpha, is_done = by_smo(self.terms, rows @ rows.T, False, start and start.alpha)
+            yield from [program.iterate(Witness(alpha))] * is_done
         elif start and _step_cost(program, program.free_count(start) + spare) < CHEAP_STEP:
             point, is_done = finish(program, start, by_either, spare, 8 * spare, rounds=3)
             yield from [point] * is_done
