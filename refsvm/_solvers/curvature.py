@@ -11,6 +11,7 @@ from refsvm._runtime.blocks import slices
 from refsvm._solvers.linear_systems import (
     SPARSE_COST,
     Solver,
+    by_scale,
     conjugate_gradients,
     factored,
     weighted_squares,
@@ -22,7 +23,7 @@ from refsvm._trusted.arithmetic.sparse import dense, is_dense
 WIDEST = 5000
 """No larger matrix is factored."""
 
-FEW_PRODUCTS = 25
+FEW_PRODUCTS = 6
 """A factorisation that costs no more than so many products with the Hessian is made at once."""
 
 
@@ -228,7 +229,9 @@ class Curvature:
         size = len(ridge)
         self._product = SPARSE_COST * rows.X.size * (1.8 + rows.classes / 5) + 3e6
         self._cost = rows.squares_cost(bend) + size**3 / 2 if size <= WIDEST else np.inf
-        self._is_formed = size <= 200 or self._cost <= FEW_PRODUCTS * self._product
+        self._is_formed = self._cost <= FEW_PRODUCTS * self._product
+        self.factor: Solver | None = None
+        """The inverse, once `solver` has had to find it."""
         self.work = 0.0
         """Roughly the operations that have gone into products and into `solved_on`."""
 
@@ -244,49 +247,55 @@ class Curvature:
         own = self._squares.diagonal() if self._is_formed else self.rows.diagonal(self.bend)
         return own + self.ridge
 
-    def solver(self, more: Floats | float = 0.0, accuracy: float = 1e-9) -> Solver:
+    def solver(
+        self, more: Floats | float = 0.0, accuracy: float = 0.0, earlier: Solver | None = None
+    ) -> Solver:
         """With `more` on the diagonal. A weight on which nothing bends is left where it is.
 
-        Conjugate gradients get as long as a factorisation would take, and then that is made.
+        Conjugate gradients get as long as a factorisation would take, and then that is made. They
+        are helped by the `earlier` factor of a similar matrix. An `accuracy` of 0 is for interior
+        points, whose matrices suit them badly.
         """
-        is_plain = np.all(self.ridge + more == 1)
+        is_plain = bool(np.all(self.ridge + more == 1))
         by_ties = self._cost_by_ties() if is_plain and self.rows.classes > 1 else np.inf
         allowed = min(self._cost, by_ties) / self._product
 
         @cache
-        def diagonal() -> Floats:
-            return np.where(self.diagonal + more > 0, self.diagonal + more, 1.0)
-
-        def scale() -> Floats:
-            """Where the rank is low most eigenvalues are 1, and scaling would scatter them."""
-            if not is_plain or self.rows.ties(self.bend) > len(self.ridge):
-                return diagonal()
-            usual = np.quantile(diagonal(), 0.9)
-            return np.where(diagonal() > 100 * usual, diagonal() / usual, 1.0)
-
-        @cache
-        def direct() -> Solver:
+        def factor() -> Solver:
             if by_ties < self._cost:
                 return self.rows.solver_by_ties(self.bend)
-            matrix = self._squares.copy()
-            np.fill_diagonal(matrix, diagonal())
+            matrix, diagonal = self._squares.copy(), self._squares.diagonal() + self.ridge + more
+            np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal, 1.0))
             return factored(matrix)
 
-        def solve(right: Floats) -> Floats:
-            if direct.cache_info().currsize:
-                return direct()(right)
-            step, is_done = conjugate_gradients(
-                lambda step: self.times(step) + more * step,
-                right,
-                scale(),
-                accuracy,
-                int(min(allowed, 2000)),
-            )
-            return step if is_done or allowed == np.inf else direct()(right)
+        def helped(right: Floats) -> Floats:
+            assert earlier is not None
+            return self.rows.centred(earlier(self.rows.centred(right)))
 
-        # Accurate steps are for interior points, whose matrices suit conjugate gradients badly.
-        few = FEW_PRODUCTS if accuracy > 1e-9 else 10 * FEW_PRODUCTS
-        return direct() if self._is_formed or allowed <= few else solve
+        def solve(right: Floats) -> Floats:
+            if not factor.cache_info().currsize and allowed > (FEW_PRODUCTS if accuracy else 250):
+                rough = by_scale(self._scale(more, is_plain)) if earlier is None else helped
+                step, is_done = conjugate_gradients(
+                    lambda step: self.times(step) + more * step,
+                    right,
+                    rough,
+                    accuracy or 1e-9,
+                    int(min(allowed, 2000)),
+                )
+                if is_done or allowed == np.inf:
+                    return step
+            self.factor = factor()
+            return self.factor(right)
+
+        return solve
+
+    def _scale(self, more: Floats | float, is_plain: bool) -> Floats:
+        """The diagonal. But at a low rank most eigenvalues are 1, and that would scatter them."""
+        diagonal = np.where(self.diagonal + more > 0, self.diagonal + more, 1.0)
+        if not is_plain or self.rows.ties(self.bend) > len(self.ridge):
+            return diagonal
+        usual = np.quantile(diagonal, 0.9)
+        return np.where(diagonal > 100 * usual, diagonal / usual, 1.0)
 
     def solved_on(self, face: Indices, right: Floats, accuracy: float) -> Floats:
         """Newton's step when only the weights of `face` move."""
@@ -304,7 +313,7 @@ class Curvature:
             step[face] = move
             return self.times(step)[face]
 
-        step[face] = conjugate_gradients(times, right[face], diagonal, accuracy, 200)[0]
+        step[face] = conjugate_gradients(times, right[face], by_scale(diagonal), accuracy, 200)[0]
         return step
 
     def _cost_by_ties(self) -> float:

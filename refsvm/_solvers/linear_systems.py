@@ -70,7 +70,7 @@ def balanced_steps(
 
 
 Solver: TypeAlias = Callable[[Floats], Floats]
-"""It inverts rows rows' + diag(damping)."""
+"""It multiplies by the inverse of a matrix."""
 
 MOST_APART = 32
 
@@ -186,7 +186,7 @@ def _iterated(rows: FloatMatrix, damping: Floats) -> Solver:
     def times(coef: Floats) -> Floats:
         return rows @ (columns @ coef) + damping * coef
 
-    return lambda right: conjugate_gradients(times, right, scale, 1e-7, 1000)[0]
+    return lambda right: conjugate_gradients(times, right, by_scale(scale), 1e-7, 1000)[0]
 
 
 def _normal(rows: FloatMatrix, weight: Floats, covers: Floats) -> Floats:
@@ -264,14 +264,23 @@ def _by_gradients(system: System, pull: Floats, most: float) -> tuple[Floats, bo
     scale = np.append(1 + squares * ((count > width) | (excess > 1)), _totals(covers * weight))
     unit = np.append(excess, np.ones(len(covers)))
     step, is_done = conjugate_gradients(
-        lambda step: times(step / unit) / unit, pull / unit, scale / unit**2, 0.03, int(most)
+        lambda step: times(step / unit) / unit,
+        pull / unit,
+        by_scale(scale / unit**2),
+        0.03,
+        int(most),
     )
     return step / unit, is_done
 
 
+def by_scale(diagonal: Floats) -> Solver:
+    return lambda right: right / diagonal
+
+
 def conjugate_gradients(
-    times: Callable[[Floats], Floats], right: Floats, scale: Floats, accuracy: float, most: int
+    times: Callable[[Floats], Floats], right: Floats, rough: Solver, accuracy: float, most: int
 ) -> tuple[Floats, bool]:
+    """`rough` is the preconditioner. Gives the solution, and whether it is accurate."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     shape = (len(right), len(right))
@@ -280,7 +289,7 @@ def conjugate_gradients(
         right,
         rtol=accuracy,
         maxiter=most,
-        M=LinearOperator(shape, lambda residual: residual / scale, dtype=float),
+        M=LinearOperator(shape, rough, dtype=float),
         callback=lambda _: job.checkpoint(),
     )
     return step, not unfinished

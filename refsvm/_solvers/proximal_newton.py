@@ -176,14 +176,19 @@ class SmoothForm(Form):
 
     def steps(self, v: Floats) -> Iterator[NewtonStep]:
         """Proximal Newton: each step minimises the penalty plus a quadratic model of the losses."""
-        rows, endings, accuracy = self.rows, 0, 0.03
+        rows, endings, accuracy, factor = self.rows, 0, 0.03, None
         surplus = rows.times(v) - self.target
         paid, alpha, bend = self.curve(surplus, self.cost)
         for _ in range(MOST_STEPS):
             job.checkpoint()
             value = self._penalty(v) + abs(paid) + np.finfo(float).tiny
             slope = self.ridge * v - rows.sums(alpha) - self.held
-            step, tidy = self._step(v, slope, Curvature(rows, bend, self.ridge), value, accuracy)
+            curvature = Curvature(rows, bend, self.ridge)
+            if self.l1.any():
+                step, tidy = lasso_step(v, slope, curvature, self.l1, value)
+            else:
+                step = tidy = rows.centred(curvature.solver(0, accuracy, factor)(-slope))
+                factor = curvature.factor or factor
             rise = rows.times(step)
             gain = -slope @ step - self.l1 @ (abs(v + step) - abs(v))
             if not np.isfinite(gain):
@@ -207,16 +212,6 @@ class SmoothForm(Form):
             endings += gain <= 1e-15 * value
             if endings == 3:
                 return
-
-    def _step(
-        self, v: Floats, slope: Floats, curvature: Curvature, value: float, accuracy: float
-    ) -> tuple[Floats, Floats]:
-        """As it was found, and with the weights that it takes all but to 0 taken there."""
-        if self.l1.any():
-            return lasso_step(v, slope, curvature, self.l1, value)
-        solve = curvature.solver(accuracy=accuracy)
-        step = self.rows.centred(solve(-slope))
-        return step, step
 
     def _best_share(
         self, v: Floats, step: Floats, surplus: Floats, rise: Floats, gain: float
