@@ -203,15 +203,15 @@ def _projections(hinges: HingeSum) -> Iterator[tuple[Floats, Floats, float]]:
     assert isinstance(hinges.quadratic, np.ndarray)
     for _ in range(3):
         try:
-            solve = Curvature(rows, weight, hinges.quadratic).solver(accuracy=1e-6)
-            step = solve(hinges.linear - rows.sums(moved))
+            newton = Curvature(rows, weight, hinges.quadratic).newton(accuracy=1e-6)
+            v, change = newton(np.zeros(moved.shape), rows.sums(moved) - hinges.linear)
         except np.linalg.LinAlgError:
             return
-        moved = moved + rows.bent(weight, rows.times(step))
+        moved = moved + change
         is_inside = (least <= moved) & (moved <= most)
         weight, moved = weight * is_inside, moved.clip(least, most)
         moved = moved + rows.repair(weight, moved)
-        yield moved.clip(least, most), -step, np.inf
+        yield moved.clip(least, most), v, np.inf
         if np.mean(is_inside[room > 0]) < 0.8:
             return
 

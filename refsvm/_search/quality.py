@@ -70,7 +70,7 @@ def _group_misfit(loss: GroupLoss, due: Floats, surplus: Floats) -> Floats:
     return np.where(is_used, level - lowest, 0)
 
 
-def has_rough_scores(solution: Witnessed, is_small: bool) -> bool:
+def has_rough_scores(solution: Witnessed) -> bool:
     """Whether Crammer-Singer's w is far from suiting its alpha, which a large C can hide."""
     enclosure = solution._enclosure
     problem, terms = enclosure.problem, enclosure.problem.terms
@@ -80,8 +80,8 @@ def has_rough_scores(solution: Witnessed, is_small: bool) -> bool:
     surplus = approximate(problem.surplus(enclosure.primal.values).middle)
     off = misfit(terms, approximate(solution._witness.alpha), surplus)
     error = abs(w - summed).max()
-    if is_small:
-        # Fractions are within reach, so the error may not move a score either.
+    if len(terms) <= FEW:
+        # Fractions are cheap, so the error may not move a score either.
         off = np.append(off, error * approximate(problem.reach.hi).max())
     return not (off.max() <= ROUGH and error <= ROUGH * abs(w).max())
 

@@ -210,7 +210,7 @@ class Search:
     def _may_improve(self, solution: Witnessed) -> bool:
         """Whether a solution that would do is worth more work, for a more accurate model."""
         is_vague = self.is_small and has_vague_w(solution)
-        return is_vague or (self.method == "auto" and has_rough_scores(solution, self.is_small))
+        return is_vague or (self.method == "auto" and has_rough_scores(solution))
 
     def _allowed(self, solution: Witnessed) -> Fraction:
         size = min(abs(solution.objective.exact_lower), abs(solution.objective.exact_upper))

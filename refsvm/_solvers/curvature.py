@@ -1,8 +1,9 @@
 """The linear map from a model's weights to its loss's arguments, and the loss's Hessian."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from refsvm._solvers.linear_systems import (
 from refsvm._solvers.points import column_excess, column_sizes, submatrix
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices
 from refsvm._trusted.arithmetic.sparse import dense, is_dense
+
+Newton: TypeAlias = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
 WIDEST = 5000
 """No larger matrix is factored."""
@@ -66,9 +69,9 @@ class Rows:
         """The greatest alpha . rise in a box."""
         return float(np.maximum(least * rise, most * rise).sum())
 
-    def repair(self, bend: Floats, alpha: Floats) -> Floats | float:
+    def repair(self, bend: Floats, alpha: Floats) -> Floats:
         """The change that makes each row's multipliers meet their equality, if they have one."""
-        return 0.0
+        return np.zeros(len(alpha))
 
     def centred(self, step: Floats) -> Floats:
         """A step in the weights, less any part that the loss cannot see."""
@@ -102,8 +105,11 @@ class Rows:
         """At least the rank of the Hessian."""
         return int(np.count_nonzero(bend))
 
-    def solver_by_ties(self, bend: Floats) -> Solver:
-        """It inverts the identity plus the Hessian, for rows with classes."""
+    def by_ties(self, bend: Floats) -> Solver:
+        """From a rise, the change of alpha that is `bent` by what is left of that rise.
+
+        What is left is the rise less the values of the sums of that change.
+        """
         raise NotImplementedError
 
     @cached_property
@@ -196,11 +202,11 @@ class ClassRows(Rows):
     def ties(self, bend: Floats) -> int:
         return int(np.count_nonzero(bend) - np.count_nonzero(bend.any(axis=0)))
 
-    def solver_by_ties(self, bend: Floats) -> Solver:
-        """Woodbury's identity. A tie is between the class of a row's greatest bend, and another."""
+    def by_ties(self, bend: Floats) -> Solver:
+        """A tie is between the class of a row's greatest bend and another, and is one unknown."""
         top, classes = bend.argmax(axis=0), np.arange(self.classes)[:, None]
         rows, rivals = np.nonzero(((bend > 0) & (classes != top)).T)
-        X, ways = self.X[rows], 1.0 * (classes == rivals) - (classes == top[rows])
+        ways = 1.0 * (classes == rivals) - (classes == top[rows])
         matrix = submatrix(dense(self.X @ self._transposed), rows, rows)
         matrix *= ways.T @ ways
         first, second = np.nonzero(rows[:, None] == rows)
@@ -208,11 +214,12 @@ class ClassRows(Rows):
         matrix[np.diag_indices(len(rows))] += 1 / bend[rivals, rows]
         solve = factored(matrix)
 
-        def step(right: Floats) -> Floats:
-            along = (X @ right.reshape(self.classes, -1).T * ways.T).sum(axis=1)
-            return right - (ways * solve(along) @ X).ravel()
+        def change(rise: Floats) -> Floats:
+            moves = np.zeros(bend.shape)
+            moves[rivals, rows] = solve(rise[rivals, rows] - rise[top[rows], rows])
+            return moves - (classes == top) * moves.sum(axis=0)
 
-        return step
+        return change
 
 
 def _shares(values: Floats) -> Floats:
@@ -222,9 +229,12 @@ def _shares(values: Floats) -> Floats:
 class Curvature:
     """The Hessian of the loss, plus diag(ridge)."""
 
+    _used: Indices | slice = slice(None)
+
     def __init__(self, rows: Rows, bend: Floats, ridge: Floats) -> None:
+        self._given = rows, bend
         if len(used := rows.bending(bend)) < 0.7 * bend.shape[-1] and rows.X.size > 5000:
-            rows, bend = rows.on_rows(used), bend[..., used]
+            self._used, rows, bend = used, rows.on_rows(used), bend[..., used]
         self.rows, self.bend, self.ridge = rows, bend, ridge
         size = len(ridge)
         self._product = SPARSE_COST * rows.X.size * (1.8 + rows.classes / 5) + 3e6
@@ -257,13 +267,14 @@ class Curvature:
         points, whose matrices suit them badly.
         """
         is_plain = bool(np.all(self.ridge + more == 1))
-        by_ties = self._cost_by_ties() if is_plain and self.rows.classes > 1 else np.inf
+        by_ties = self._cost_by_ties() if is_plain and len(self.ridge) > 200 else np.inf
         allowed = min(self._cost, by_ties) / self._product
 
         @cache
         def factor() -> Solver:
             if by_ties < self._cost:
-                return self.rows.solver_by_ties(self.bend)
+                change = self.rows.by_ties(self.bend)
+                return lambda right: right - self.rows.sums(change(self.rows.times(right)))
             matrix, diagonal = self._squares.copy(), self._squares.diagonal() + self.ridge + more
             np.fill_diagonal(matrix, np.where(diagonal > 0, diagonal, 1.0))
             return factored(matrix)
@@ -288,6 +299,37 @@ class Curvature:
             return self.factor(right)
 
         return solve
+
+    def newton(self, more: Floats | float = 0.0, accuracy: float = 0.0) -> Newton:
+        """From a rise in the values and a pull on the weights: the steps in weights and in alpha.
+
+        The step in alpha is `bent` by the rise, less what the step in the weights adds to the
+        values. Worked out that way, it has that step's rounding multiplied by the bend, which
+        leaves no digit if there are fewer ties than weights. Then it is solved for by itself.
+        """
+        rows, bend = self._given
+        is_few = self.rows.ties(self.bend) < len(self.ridge) and np.all(self.ridge + more == 1)
+        if is_few and self._cost_by_ties() <= max(2 * self._cost, 1e8) and self.cost < np.inf:
+            by_ties = self.rows.by_ties(self.bend)
+
+            def from_ties(rise: Floats, pull: Floats) -> tuple[Floats, Floats]:
+                change = np.zeros(rise.shape)
+                change[:, self._used] = by_ties((rise - rows.times(pull))[:, self._used])
+                return pull + rows.sums(change), change
+
+            return from_ties
+        solve = self.solver(more, accuracy)
+
+        def from_weights(rise: Floats, pull: Floats) -> tuple[Floats, Floats]:
+            move = solve(pull + rows.sums(rows.bent(bend, rise)))
+            return move, rows.bent(bend, rise - rows.times(move))
+
+        return from_weights
+
+    @property
+    def cost(self) -> float:
+        """Roughly the operations of a factorisation."""
+        return min(self._cost, self._cost_by_ties())
 
     def _scale(self, more: Floats | float, is_plain: bool) -> Floats:
         """The diagonal. But at a low rank most eigenvalues are 1, and that would scatter them."""
@@ -319,7 +361,7 @@ class Curvature:
     def _cost_by_ties(self) -> float:
         """The rows' dot products lose the digits of all other columns to an outsized one."""
         ties, X = self.rows.ties(self.bend), self.rows.X
-        if len(self.ridge) <= 200 or not ties or max(ties, X.shape[0]) > WIDEST:
+        if self.rows.classes == 1 or not ties or max(ties, X.shape[0]) > WIDEST:
             return np.inf
         if self._cost < np.inf and column_excess(column_sizes(X)).max() > 50:
             return np.inf

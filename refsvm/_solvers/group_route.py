@@ -1,16 +1,17 @@
 """Crammer-Singer and softmax regression, which have a score for each class."""
 
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import count, islice
+from itertools import count
 
 import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers import tuning
-from refsvm._solvers.curvature import WIDEST, ClassRows, Rows
+from refsvm._solvers.curvature import WIDEST, ClassRows, Curvature, Rows
 from refsvm._solvers.exact_groups import GroupProgram, refined_softmax
 from refsvm._solvers.points import float_points
 from refsvm._solvers.primal_route import PrimalRoute, with_intercept
@@ -24,6 +25,15 @@ from refsvm._trusted.formulations.groups import GroupLoss, LargestShortfall, Sof
 from refsvm._trusted.formulations.terms import Terms
 
 MOST_ROUNDS, GROWTH = 60, 4
+
+CHEAP_FINISH = 3e9
+
+PATIENCE, MOST_STEPS = 25, 200
+"""The Newton steps that a round may take: if another method is within reach, and if none is."""
+
+
+class _CrawlingError(Exception):
+    pass
 
 
 class GroupRoute(PrimalRoute):
@@ -109,16 +119,42 @@ class CrammerSingerRoute(GroupRoute):
 @dataclass(frozen=True)
 class _LargestShortfallForm(HingeForm):
     def answers_from(self, start: Floats) -> Iterator[Answer]:
+        for answer in self._rough_answers(start):
+            if not answer.doubt:
+                with suppress(np.linalg.LinAlgError):
+                    yield from self._crossed_over(answer)
+            yield answer
+
+    def _crossed_over(self, answer: Answer) -> Iterator[Answer]:
+        """Make the classes that each row uses tie exactly, if a factorisation is cheap.
+
+        A small gap alone leaves the scores rough, at a large C or where the optimum is degenerate.
+        """
+        rows, v, alpha = self.rows, answer.v, answer.alpha
+        is_used = alpha > rows.box(self.cost)[0]
+        curvature = Curvature(rows, is_used * 1e12 / (row_squares(rows.X).max() or 1), self.ridge)
+        if curvature.cost > CHEAP_FINISH:
+            return
+        newton = curvature.newton()
+        for _ in range(4):
+            move, change = newton(self.target - rows.times(v), rows.sums(alpha) - v)
+            v, alpha = v + rows.centred(move), alpha + change
+        yield Answer(v, alpha)
+
+    def _rough_answers(self, start: Floats) -> Iterator[Answer]:
         """Interior points, after the method of multipliers if they are dear."""
         size, cost = len(start), self.rows.squares_cost(np.ones(self.target.shape))
         side = min(size, self.target.size)
         cost = min(cost + size**3 / 3, self.target.size**3 / 3) if side <= WIDEST else np.inf
+        is_affordable = cost <= tuning.current.dearest_step
         if cost > tuning.current.cheap_group_step:
-            yield from self._by_multipliers(start)
-        if cost <= tuning.current.dearest_step:
+            # Its Newton steps crawl on raw columns at a large C, and interior points do not.
+            with suppress(_CrawlingError):
+                yield from self._by_multipliers(start, PATIENCE if is_affordable else MOST_STEPS)
+        if is_affordable:
             yield from super().answers_from(start)
 
-    def _by_multipliers(self, v: Floats) -> Iterator[Answer]:
+    def _by_multipliers(self, v: Floats, patience: int) -> Iterator[Answer]:
         """A round moves each row's alpha by `pace` times its shortfalls, and back into its set.
 
         Those are the shortfalls at the v that the new alpha sums to. That v minimises a smooth
@@ -137,14 +173,15 @@ class _LargestShortfallForm(HingeForm):
             while True:
                 # Rows that are far from a tie are held still, until that turns out to be wrong.
                 is_open |= is_open.mean() > 0.5
-                following, v = self._round(np.flatnonzero(is_open), alpha, v, pace)
+                following, v = self._round(np.flatnonzero(is_open), alpha, v, pace, patience)
                 after = self._shortfalls(v)
                 is_astray = ((alpha > floor) & (after < 0)).any(axis=0) & ~is_open
                 if not is_astray.any():
                     break
                 is_open |= is_astray
             alpha, shortfall, moved = following, after, abs(after - shortfall).max()
-            gap = self._gap(alpha, v - self.rows.sums(alpha), shortfall)
+            error = v - self.rows.sums(alpha)
+            gap = self._gap(alpha, error, shortfall)
             job.report(f"solving by multipliers: the gap is about {min(gap, 1):.0e}")
             # The gap need not fall before the pace is large against both the data and the costs.
             is_young = (pace * squares).min() < 1e7 or (pace < 1e3 * self.cost).any()
@@ -208,7 +245,7 @@ class _LargestShortfallForm(HingeForm):
         return shortfall - shortfall.max(axis=0)
 
     def _round(
-        self, chosen: Indices, alpha: Floats, v: Floats, pace: Floats
+        self, chosen: Indices, alpha: Floats, v: Floats, pace: Floats, patience: int
     ) -> tuple[Floats, Floats]:
         """The new alpha and v, when only the chosen rows move."""
         rows = self.rows if len(chosen) == len(pace) else self.rows.on_rows(chosen)
@@ -218,7 +255,9 @@ class _LargestShortfallForm(HingeForm):
         curve = partial(_moved, before, pace, rows.box(cost)[0])
         form = SmoothForm(rows, self.target[:, chosen], cost, self.l1, self.ridge, curve, held)
         after = before
-        for step in islice(form.steps(v), MOST_ROUNDS):
+        for done, step in enumerate(form.steps(v)):
+            if done == patience:
+                raise _CrawlingError
             v, after = step.v, step.alpha
             error, moved = v - rows.sums(after) - held, ((after - before) ** 2 / pace).sum()
             if error @ error <= 1e-2 * moved or step.gain <= 1e-3 * moved:

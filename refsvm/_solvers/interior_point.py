@@ -217,7 +217,13 @@ class HingeSum:
         bend, more, alpha = self._of_rows(ease), np.zeros(len(v)), self.alpha(point)
         more[columns] = ease[count:]
         Q = self.quadratic
-        solve = (Q if isinstance(Q, Curvature) else Curvature(rows, bend, Q)).solver(more)
+        curvature = Q if isinstance(Q, Curvature) else Curvature(rows, bend, Q)
+        solve = curvature.solver(more)
+
+        def without_rows(rise: Floats, pull: Floats) -> tuple[Floats, Floats]:
+            return solve(pull), rise
+
+        newton = curvature.newton(more) if count else without_rows
         short = self.target - rows.times(v) - self.softness * alpha
         beyond = v[columns] - self.corner
 
@@ -230,13 +236,12 @@ class HingeSum:
         repair = rows.repair(bend, alpha)
 
         def step(aim: Floats) -> tuple[Floats, Floats]:
-            move, net = np.zeros(len(v)), aim[0] - aim[1]
-            change = rows.bent(bend, short + self._of_rows(net)) + repair
-            of_columns = ease[count:] * (beyond + net[count:])
+            move, change, net = np.zeros(len(v)), repair, aim[0] - aim[1]
+            rise, of_columns = short + self._of_rows(net), ease[count:] * (beyond + net[count:])
             # The corrector solves a second time, to mend the first time's rounding.
             for _ in range(2 if aim.any() else 1):
-                extra = solve(residual + pull(move, change, of_columns))
-                move, change = move + extra, change - rows.bent(bend, rows.times(extra))
+                extra, changed = newton(rise, residual + pull(move, change, of_columns))
+                move, change, rise = move + extra, change + changed, 0 * rise
                 of_columns = of_columns + ease[count:] * extra[columns]
             return move, DIRECTIONS * self._joined(change, of_columns)
 

@@ -202,8 +202,8 @@ class GramProgram(Program):
     def part(self, chosen: Indices, point: Iterate) -> "GramProgram":
         part = self._blank_part(GramProgram, chosen, point)
         part.K = submatrix(self.K, chosen, chosen)
-        held = self.margins(replace(point, alpha=without(chosen, point.alpha)))
-        part.target = part.target - held[chosen]
+        own = part.margins(replace(point, alpha=point.alpha[chosen]))
+        part.target = part.target - self.margins(point)[chosen] + own
         return part
 
 
@@ -220,7 +220,8 @@ def float_gram(terms: Terms, given: Gram) -> Floats:
         gram += not terms.intercept.is_balanced
     else:
         points = float_points(terms)[0]
-        gram = kernel._value(dense(points @ points.T), nearest)
+        pairs = _squared_distances(points) if kernel._is_radial else dense(points @ points.T)
+        gram = kernel._value(pairs, nearest)
     if terms.intercept.is_balanced:
         means = gram.mean(axis=0)
         gram -= means

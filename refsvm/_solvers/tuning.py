@@ -23,7 +23,7 @@ class Tuning:
     largest_part: int = 12_000
     """The most free terms that are factored."""
 
-    cheap_group_step: float = 1e8
+    cheap_group_step: float = 3e8
     """Up to so many operations in a step, interior points take on Crammer-Singer at once."""
 
     working_set: int = 512
