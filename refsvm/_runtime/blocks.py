@@ -3,13 +3,14 @@
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 
+Key = TypeVar("Key")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -45,8 +46,8 @@ def on_executor(
 
 
 def on_parts(
-    function: Callable[[Item], Result], parts: Mapping[Any, Item], name: Callable[[Any], str]
-) -> Generator[tuple[Any, Result], None, None]:
+    function: Callable[[Item], Result], parts: Mapping[Key, Item], name: Callable[[Key], str]
+) -> Generator[tuple[Key, Result], None, None]:
     """Each key, with `function` of its part: on the job's executor, or one after the other."""
     executor, count = job.current().executor, len(parts)
     if executor is not None and count > 1:

@@ -3,16 +3,71 @@
 from __future__ import annotations
 
 import math
+import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, TextIO
 
 from refsvm._errors import InputError
-from refsvm._runtime.progress import Display
+from refsvm._text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+DELAY = 1.0
+"""Work that takes fewer seconds than this shows nothing."""
+
+
+class Display:
+    """One line of progress on standard error, if that is a terminal and the work is long."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._is_wanted = _is_terminal(sys.stderr)
+        self._bar: Progress | None = None
+
+    def show(self, stage: str, share: float | None) -> None:
+        if not self._is_wanted or time.monotonic() - self._started < DELAY:
+            return
+        if self._bar is None:
+            self._bar = self._opened(printable(stage))
+        task = self._bar.tasks[0]
+        task.description, task.completed = printable(stage), share or 0.0
+        task.total = None if share is None else 1.0
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+    def _opened(self, stage: str) -> Progress:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+        bar = Progress(
+            TimeElapsedColumn(),
+            BarColumn(20),
+            TextColumn("{task.description}", markup=False),
+            console=Console(stderr=True),
+            get_time=time.monotonic,
+            refresh_per_second=4,
+            transient=True,
+            redirect_stdout=False,
+        )
+        bar.add_task(stage, total=None)
+        bar.tasks[0].start_time = self._started
+        bar.start()
+        return bar
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    try:
+        return bool(stream.isatty())
+    except (AttributeError, ValueError):
+        return False
 
 
 class TimeIsUpError(Exception):
@@ -38,7 +93,7 @@ def current() -> Job:
 
 
 @contextmanager
-def running(executor: Any = None) -> Iterator[None]:
+def running(executor: object = None) -> Iterator[None]:
     """Start a job. One inside another keeps the outer display, executor and deadline."""
     if executor is not None and not isinstance(executor, Executor):
         advice = " For Dask, pass client.get_executor()." * hasattr(executor, "get_executor")

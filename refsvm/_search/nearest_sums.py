@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 
 from refsvm._solvers.curvature import Curvature, Rows
-from refsvm._solvers.exact_groups import GroupProgram
+from refsvm._solvers.exact_active_set import GroupProgram
 from refsvm._solvers.group_route import class_rows
 from refsvm._solvers.interior_point import HingeSum
 from refsvm._solvers.primal_route import term_rows

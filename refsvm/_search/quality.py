@@ -12,12 +12,13 @@ from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.groups import GroupLoss, LargestShortfall
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.rules.unit import size_of, unit_of
 
 VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
 
 ROUGH = 1e-4
-"""Scores are rough if their margins, or their w in relative terms, are off by this much."""
+"""Scores are rough if their margins, or their w in relative terms, are off by so many units."""
 
 FEW = 50
 """With more terms than this, it takes seconds to show that a trivial w is exactly 0."""
@@ -83,7 +84,8 @@ def has_rough_scores(solution: Witnessed) -> bool:
     if len(terms) <= FEW:
         # Fractions are cheap, so the error may not move a score either.
         off = np.append(off, error * approximate(problem.reach.hi).max())
-    return not (off.max() <= ROUGH and error <= ROUGH * abs(w).max())
+    unit = unit_of(problem, size_of(problem, enclosure.primal.values, problem.enclose(0)))
+    return not (off.max() <= ROUGH * nearest(unit.lo.item()) and error <= ROUGH * abs(w).max())
 
 
 def has_good_model(solution: Witnessed, tol: float) -> bool:

@@ -1,7 +1,8 @@
 """Newton's method in fractions, from a float witness whose pattern of zeros and bounds is right.
 
 With the pattern fixed, the conditions for an optimum are linear under the hinge and its square, so
-one step is exact. Under the logistic loss each step doubles the digits.
+one step is exact. Under the logistic loss each step doubles the digits, and under softmax it adds
+about ten.
 """
 
 from collections.abc import Iterator
@@ -10,14 +11,21 @@ import numpy as np
 from flint import fmpq
 
 from refsvm._runtime import job
+from refsvm._solvers.curvature import Curvature
+from refsvm._solvers.exact_active_set import exact_rows
+from refsvm._solvers.proximal_newton import Form
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Indices, Rationals
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Rationals
 from refsvm._trusted.arithmetic.bounds import ExactBounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import read_rows
 from refsvm._trusted.arithmetic.logarithms import BITS
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.formulations.groups import GroupLoss, softmax
 from refsvm._trusted.formulations.logistic import LOGISTIC
 from refsvm._trusted.formulations.terms import Terms
+
+MOST_PRODUCTS = 2e6
+"""Softmax is refined if one pass over X takes no more multiplications than this."""
 
 STEPS = 3
 MOST_UNKNOWNS, MOST_WORK = 400, 3e7
@@ -104,3 +112,31 @@ def _rounded(values: Rationals, bits: int) -> Rationals:
 def _afford(is_small: bool) -> None:
     if not is_small:
         raise OutOfReachError("too many weights or free rows to solve for in fractions")
+
+
+def refined_softmax(
+    terms: Terms, form: Form, rough: Floats, origin: Floats | None
+) -> Iterator[tuple[Rationals, Rationals]]:
+    """Ever better alpha and v, from a `rough` v whose zeros are right.
+
+    The slope is found in fractions and Newton's step in floats, so each step gains some ten digits.
+    """
+    assert isinstance(terms.loss, GroupLoss)
+    is_own, ratio = terms.loss.is_own, exact.rational(terms.penalty.l1_ratio)
+    _afford(is_own.size * (form.rows.X.shape[1] + 100) <= MOST_PRODUCTS)
+    X, v = exact_rows(terms)[0], exact.rationals(rough)
+    if origin is not None:
+        X[:, :-1] -= exact.rationals(origin)
+    is_paid = (form.l1 + form.ridge > 0).astype(int)
+    l1 = is_paid * np.sign(rough).astype(int) * ratio
+    face = np.flatnonzero((rough != 0) | (form.l1 == 0))
+    for _ in range(8):
+        job.checkpoint()
+        scores = exact.matmul(v.reshape(len(is_own), -1), X.T)
+        due = softmax(ExactBounds(scores)).lo * terms.exact_cost
+        alpha = np.where(is_own, -(due * (~is_own).astype(int)).sum(axis=0), due)
+        yield alpha, v
+        pull = -exact.matmul(alpha, X).ravel() - is_paid * (1 - ratio) * v - l1
+        curvature = Curvature(form.rows, exact.approximate(due), form.ridge)
+        step = curvature.solved_on(face, exact.approximate(pull), 1e-12)
+        v = v + exact.rationals(np.nan_to_num(step))

@@ -12,7 +12,8 @@ import numpy as np
 from refsvm._runtime import job
 from refsvm._solvers import tuning
 from refsvm._solvers.curvature import WIDEST, ClassRows, Curvature, Rows
-from refsvm._solvers.exact_groups import GroupProgram, refined_softmax
+from refsvm._solvers.exact_active_set import GroupProgram
+from refsvm._solvers.exact_newton import refined_softmax
 from refsvm._solvers.points import float_points
 from refsvm._solvers.primal_route import PrimalRoute, with_intercept
 from refsvm._solvers.proximal_newton import Answer, Form, HingeForm, SmoothForm

@@ -16,11 +16,9 @@ from refsvm._solvers.active_set import (
     finish,
     whole,
 )
-from refsvm._solvers.augmented_lagrangian import relative_gap
 from refsvm._solvers.batch import by_smo
-from refsvm._solvers.kernel_matrix import has_blocks, low_rank_features, monomials
-from refsvm._solvers.kernel_program import KernelProgram
-from refsvm._solvers.linear_route import by_features
+from refsvm._solvers.kernel_matrix import KernelProgram, has_blocks, low_rank_features, monomials
+from refsvm._solvers.linear_route import by_features, relative_gap
 from refsvm._solvers.program import FeatureProgram, GramProgram, Iterate, is_quadratic
 from refsvm._solvers.route import Route
 from refsvm._solvers.smo import descend, feasible, with_offsets

@@ -12,7 +12,7 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers import tuning
-from refsvm._solvers.kernel_program import KernelProgram
+from refsvm._solvers.kernel_matrix import KernelProgram
 from refsvm._solvers.pair_steps import pair_steps
 from refsvm._solvers.points import submatrix
 from refsvm._solvers.program import GramProgram, Iterate, Program

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import refsvm
-from refsvm._runtime import job, memory, progress
+from refsvm._runtime import job, memory
 from refsvm._search import together
 from refsvm._search.search import Search
 from tests.scale.forcing import noisy
@@ -95,7 +95,7 @@ def test_progress_shows_on_a_terminal_only(is_terminal, monkeypatch):
     stream = io.StringIO()
     stream.isatty = lambda: is_terminal
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.setattr(progress, "DELAY", 0)
+    monkeypatch.setattr(job, "DELAY", 0)
     monkeypatch.setenv("TERM", "xterm")
     labels = np.array(["[red]a", "b", "c\x1b[2J"])[np.digitize(target, [-0.5, 0.5])]
     refsvm.solve(refsvm.OneVsRest(X, labels))

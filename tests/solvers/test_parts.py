@@ -9,8 +9,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._solvers.kernel_matrix import KernelMatrix
-from refsvm._solvers.kernel_program import RowCache
+from refsvm._solvers.kernel_matrix import KernelMatrix, RowCache
 from refsvm._solvers.linear_systems import factored
 from refsvm._solvers.pair_steps import compiled, in_numpy
 from refsvm._trusted.kernels import Gram
