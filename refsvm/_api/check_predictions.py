@@ -138,7 +138,10 @@ class OutputJudge:
         for kind, values in given.items():
             own = run.labels if kind == "labels" else run.scores
             kinds = [kind] if kind == "labels" else ["decision", "probabilities"]
-            readable = [{kind: values}, *({each: own} for each in kinds)]
+            readable: list[Mapping[str, object]] = [
+                {kind: values},
+                *({each: own} for each in kinds),
+            ]
             if own is None or any(self._accepts(model, X, each) for each in readable):
                 continue
             agrees, noun = agreement(model, kind, values, own, self.tol), _NOUNS[kind]
