@@ -15,7 +15,8 @@ import numpy as np
 
 from refsvm._runtime.blocks import slices
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Matrix, Number, Numbers
-from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import UNIT_ROUNDOFF, Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.extended_tier import ExtendedTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.rounding import centred
@@ -67,8 +68,12 @@ class Weights:
     @classmethod
     def of(cls, w: Bounds, level: Bounds, origin: Floats | None) -> Weights:
         rounding = (w.lo.shape[1] + 3) * UNIT_ROUNDOFF
-        w_error, level_error = (e.hi - e.lo + rounding * abs(e).hi for e in (w, level))
-        return cls(w.middle.T, level.middle.T, origin, w_error.T, level_error.T)
+        ends = w.float_ends(), level.float_ends()
+        errors = (hi - lo + rounding * np.maximum(abs(lo), abs(hi)) for lo, hi in ends)
+        w_error, level_error = (error.T for error in errors)
+        return cls(
+            approximate(w.middle).T, approximate(level.middle).T, origin, w_error, level_error
+        )
 
     def values(self, X: FloatMatrix) -> tuple[Floats, Floats]:
         """f and its error, each with a row for each point."""
@@ -127,15 +132,17 @@ def prepared(functions: Sequence[Function]) -> Weights | Expansion | None:
 
 
 def _as_weights(functions: Sequence[Function]) -> Weights:
-    """Sums over centres can cancel, so they are made in extended floats, about their middle."""
+    """Sums over centres can cancel, so they are made in extended floats, about their middle.
+
+    A model of textbook size is summed exactly, so that its round numbers stay round.
+    """
     origin = functions[0]._origin
-    space = Space(Linear(), ExtendedTier(), origin)
+    size = sum(each.coef.size if each.centres is None else each.centres.size for each in functions)
+    space = Space(Linear(), ExactTier() if size <= 100 else ExtendedTier(), origin)
     lines = [each._vector(space) for each in functions]
     pairs = zip(functions, lines, strict=True)
     levels = [(space.value_at_origin(w) + each.b).reshape(1) for each, w in pairs]
-    return Weights.of(
-        FloatBounds.stacked([w.coef for w in lines]), FloatBounds.stacked(levels), origin
-    )
+    return Weights.of(levels[0].stacked([w.coef for w in lines]), levels[0].stacked(levels), origin)
 
 
 def _as_expansion(functions: Sequence[Function]) -> Expansion:
