@@ -5,14 +5,14 @@ These claims are about any convex loss, so the total loss at C = 1 is just a num
 
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import Array, symbol
 from refsvm._study.symbolic.notation import FEATURES, squared_norm
 from refsvm.equations._arithmetic import positive_part
 
 t = symbol("t")
 
 
-def blend(first: object, second: object) -> object:
+def blend(first: Array, second: Array) -> Array:
     return (1 - t) * first + t * second
 
 

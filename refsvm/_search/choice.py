@@ -11,7 +11,7 @@ from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
 from refsvm._search.fold_fits import GridFits
 from refsvm._search.folds import Fold
-from refsvm._trusted.arithmetic.arrays import Indices, Numbers
+from refsvm._trusted.arithmetic.arrays import Flags, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.formulations.nu import InfeasibleNuError
 from refsvm._trusted.rules.held_out import errors_of, totals_of, when_left_out
@@ -44,7 +44,7 @@ class Stretch:
     obstacle: str = ""
 
     @property
-    def is_open(self) -> Numbers:
+    def is_open(self) -> Flags:
         return self.least_of < self.most_of
 
 

@@ -3,7 +3,7 @@
 import inspect
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.blend import Blends, Knot
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Problem, Solvable
+from refsvm._trusted.formulations.problem import WeightedRows
 from refsvm._trusted.kernels import Gram
 
 RTOL, CLOSE_RTOL = Fraction(1, 10**8), Fraction(1, 10**13)
@@ -62,7 +63,8 @@ class GridFits:
         return np.concatenate(ends, axis=1)
 
     def _on(self, fold: Fold, value: float) -> Problem:
-        is_trained, weight = fold.is_trained(len(self.problem.y)), self.problem.sample_weight
+        is_trained = fold.is_trained(len(self.problem.y))
+        weight = cast(WeightedRows, self.problem).sample_weight
         weight = is_trained if weight is None else np.where(is_trained, weight, 0)
         return restated(self.problem, sample_weight=weight, **{self.parameter: value})
 
@@ -82,7 +84,7 @@ class PathFits(GridFits):
 
     def __init__(self, problem: Problem, gram: Gram, is_range: bool) -> None:
         super().__init__(problem, gram, "C")
-        self.is_range, self.terms = is_range, problem._with(C=1)._terms
+        self.is_range, self.terms = is_range, problem._with(C=1)._solvables[None]._terms
         self.program = shared_program(self.terms, gram)
         rungs = ladder()[:2] if self.terms.X.dtype != object else ladder()[2:3] * 2
         self.usual, self.close = (Blends(self.terms, rung(), gram) for rung in rungs)
@@ -138,11 +140,11 @@ class PathFits(GridFits):
             with suppress(np.linalg.LinAlgError, OutOfReachError):
                 witness = continued(self.program, is_trained, C, self._start(known, C))
         if witness is None:
-            found = self._solved(self._on(fold, C), RTOL, in_floats=True)._witness
+            found = self._solved(self._on(fold, C)._solvables[None], RTOL, in_floats=True)._witness
             alpha = np.zeros(len(is_trained))
             alpha[is_trained] = approximate(found.alpha)
             witness = Witness(alpha, found.w, found.b)
-        self.first_alpha.setdefault(C, witness.alpha)
+        self.first_alpha.setdefault(C, approximate(witness.alpha))
         return known.setdefault(C, witness)
 
     def _start(self, known: dict[float, Witness], C: float) -> Floats | None:

@@ -1,6 +1,6 @@
 """A model that the user gives beside a problem: to be judged, to be measured, or to start from."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from refsvm._trusted.interval import Interval, interval_of
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import Candidate, maps_to_rows
+
+AnyProblem = TypeVar("AnyProblem", bound=Problem)
 
 
 def paired(
@@ -44,7 +46,7 @@ def paired(
     return {key: (part, models[key]) for key, part in problem._singles.items()}
 
 
-def in_column_order(problem: Problem, model: Model) -> Problem:
+def in_column_order(problem: AnyProblem, model: Model) -> AnyProblem:
     """The same problem, with its named columns in the order that the model has them."""
     ours, theirs = problem._names, model._names
     if not (ours and theirs and ours != theirs and len(set(ours) & set(theirs)) == len(ours)):
@@ -59,7 +61,7 @@ def objective_at(problem: Solvable, model: Any, gram: Gram, rungs: list[Rung]) -
     _, function = next(iter(paired(problem, model).values()))
     terms = in_column_order(problem, function)._terms
     function = model._stacked if isinstance(problem, Scored) else function
-    if terms.intercept.is_absent and np.any(function.b):
+    if terms.intercept.is_absent and np.asarray(function.b).any():
         raise InputError("The model has an intercept, and the problem has none.")
 
     def attempt(tier: Tier) -> Interval | None:

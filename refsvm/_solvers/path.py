@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -44,10 +45,12 @@ def continued(shared: Program, is_trained: Flags, C: float, alpha: Floats | None
         alpha = (
             np.where(alpha > shared.upper * C * (1 - 1e-9), shared.upper * C, alpha) * is_trained
         )
-    is_plain = isinstance(shared, GramProgram) and shared.is_boxed and len(shared.price)
-    if is_plain and expect(5 * len(shared)) and compiled():
+    is_plain = shared.is_boxed and len(shared.price)
+    if isinstance(shared, GramProgram) and is_plain and expect(5 * len(shared)) and compiled():
         # A held-out row has no cost, so its box holds it at 0.
-        terms = replace(shared.terms, rates=(1, 1), weight=shared.cost * C * is_trained)
+        terms = replace(
+            shared.terms, rates=(Fraction(1), Fraction(1)), weight=shared.cost * C * is_trained
+        )
         start = None if alpha is None else _balanced(alpha, shared.sign)
         alpha, is_done = by_smo(terms, shared.K, True, start)
         if is_done:

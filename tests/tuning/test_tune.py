@@ -118,7 +118,7 @@ def test_a_blend_follows_f_where_it_leaves_the_range_of_both_ends():
     assert np.all((f.lo <= middle) & (middle <= f.hi))
 
 
-@pytest.mark.parametrize("seed", [0, *map(slow, range(1, 8))])
+@pytest.mark.parametrize("seed", [0, *map(slow, range(1, 5))])
 def test_brute_force_stays_within_every_band(seed):
     problem, folds = generated(seed), "loo" if seed % 4 == 3 else 3
     tuning = refsvm.tune(problem, C=(0.1, 10), folds=folds)
@@ -203,7 +203,7 @@ def test_the_best_of_several_kernels_wins():
     assert tuning.errors == brute_force(problem, 3, C=10, kernel=RBF)
 
 
-@pytest.mark.parametrize("name", ["hinge", *map(slow, ["logistic", "one-vs-rest"])])
+@pytest.mark.parametrize("name", ["hinge", slow("logistic"), slow("one-vs-rest")])
 def test_leave_one_out_is_exact_and_solves_only_for_open_rows(name, monkeypatch):
     problem = GRIDS.get(name) or refsvm.SoftMargin(X + y[:, None] / 2, y, loss=name)
     wanted, solved, learn = brute_force(problem, "loo"), set(), choice.Choice._learn

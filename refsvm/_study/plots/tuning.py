@@ -29,8 +29,8 @@ def plot_tuning(tuning: Tuning, path: str | Path) -> None:
             tuning.least_errors, color="k", linewidth=0.7, linestyle=":", label="none has fewer"
         )
         # The band is wide where C is soon proven to lose, and must not flatten the valley.
-        top = 1.3 * max(band.least for band in tuning.bands), 2 * tuning.errors + 1
-        top = min(max(top), 4 * tuning.errors + 5)
+        top = max(1.3 * max(band.least for band in tuning.bands), 2 * tuning.errors + 1)
+        top = min(top, 4 * tuning.errors + 5)
         axes.set_ylim(0, top if top < float("inf") else None)
         what = "squared error" if tuning.problem._has_targets else "errors"
         axes.set(xlabel=name, ylabel=f"{what} in {tuning.held_out:,} held-out rows")

@@ -118,18 +118,17 @@ class Blends:
         return f.lines() if self.takes_many else [f]
 
     def _fold(self, trained: Flags) -> EnclosedProblem:
-        if self.takes_many:
-            problem = self._parts(len(trained))
-        else:
-            problem, (trained,) = self.whole, trained
-        return problem.changed(problem.cost.where(trained, 0), problem.target)
+        problem = self._parts(len(trained)) if self.takes_many else self.whole
+        cost = problem.cost.where(trained.reshape(problem.cost.lo.shape), 0)
+        return problem.changed(cost, problem.target)
 
     def _joined(self, fold: EnclosedProblem, knots: Sequence[Knot]) -> Knot:
         """Under the part axis, the knots as one that has a line for each."""
         if not self.takes_many:
             return knots[0]
         fields = zip(*(knot[:-2] for knot in knots), strict=True)
-        return Knot(*(fold.cost.stacked([line.reshape(-1) for line in each]) for each in fields))
+        stacks = [fold.cost.stacked([line.reshape(-1) for line in each]) for each in fields]
+        return Knot._make([*stacks, None, None])
 
 
 def _squared_step(problem: EnclosedProblem, first: Point, second: Point) -> Bounds:
