@@ -65,7 +65,7 @@ class GridFits:
     def _on(self, fold: Fold, value: float) -> Problem:
         is_trained = fold.is_trained(len(self.problem.y))
         weight = cast(WeightedRows, self.problem).sample_weight
-        weight = is_trained if weight is None else np.where(is_trained, weight, 0)
+        weight = np.where(is_trained, 1 if weight is None else weight, 0)
         return restated(self.problem, sample_weight=weight, **{self.parameter: value})
 
     def _solved(self, part: Solvable, rtol: Fraction, in_floats: bool) -> Witnessed:

@@ -1,6 +1,6 @@
 """A model that the user gives beside a problem: to be judged, to be measured, or to start from."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -52,7 +52,8 @@ def in_column_order(problem: AnyProblem, model: Model) -> AnyProblem:
     if not (ours and theirs and ours != theirs and len(set(ours) & set(theirs)) == len(ours)):
         return problem
     place = {name: column for column, name in enumerate(ours)}
-    return problem._with(X=problem.X[:, [place[name] for name in theirs]], _names=theirs)
+    X = problem.X[:, [place[name] for name in theirs]]
+    return cast(AnyProblem, problem._with(X=X, _names=theirs))
 
 
 def objective_at(problem: Solvable, model: Any, gram: Gram, rungs: list[Rung]) -> Interval:
