@@ -50,6 +50,8 @@ def test_a_changed_byte_raises_only_refsvms_errors(load, name):
         ("svc.xml", "<var_count>3", "<var_count>2000000000", "has 3 values, and needs 2,000,000"),
         ("svc.xml", "<sv_total>", "<sv_total>9999", "values, and needs 999,9"),
         ("svc.xml", "<class_count>2", "<class_count>99999", "has 2 values, and needs 99,999"),
+        ("svc.xml", "<var_count>3", "<var_count>3000000000", "from 1 to 2,147,483,647, not 3"),
+        ("svc.xml", "<var_count>3", "<var_count>3.5", "needs whole numbers"),
         ("svc.xml", "<gamma>0.5", "<gamma>.Nan", 'in "gamma", ".Nan" is not a number'),
         ("svc.xml", "svmType>", "kind>", "must hold one trained SVM"),
         ("svr.yml", "format: 3", "format: &a [1]\n   more: *a", "line 5: has an alias"),

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import comb
@@ -24,7 +24,7 @@ from refsvm._importers.formats.text import Field, finite_numbers, opens_with
 from refsvm._importers.loaded import Functions, by_pair
 from refsvm._io.files import decode_lines
 from refsvm._text import counted, printable, quoted
-from refsvm._trusted.arithmetic.arrays import Floats
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.model import Model
 
 _SETTINGS = {
@@ -80,6 +80,16 @@ class Node(Field):
 
     def numbers(self, count: int) -> Floats:
         return finite_numbers(self.values(count), f"{self.where} in {quoted(self.name)},")
+
+    def integers(self, count: int, least: float = 0, below: float = 2**31) -> Indices:
+        """A whole number may be written as a float. OpenCV holds it in 32 bits."""
+        whole = Field(self.place, self.line, self.name, [f"{x:.17g}" for x in self.numbers(count)])
+        return whole.integers(count, max(least, -(2**31)), below)
+
+    def choice(self, choices: Collection[str]) -> str:
+        """In XML, a word may stand in quotes."""
+        self.words = [word.strip('"') for word in self.words]
+        return super().choice(choices)
 
     def sequence(self, count: int) -> list[Node]:
         self.require(count, len(self.items))
@@ -226,7 +236,7 @@ def _read_xml(text: str, stack: list[Node]) -> None:
 
     def end(_: str) -> None:
         node = stack.pop()
-        node.words = "".join(node.words).strip().strip('"').split()
+        node.words = "".join(node.words).split()
 
     def refuse(*_: object) -> None:
         raise InputError(
