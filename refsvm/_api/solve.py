@@ -4,7 +4,7 @@ import math
 import time
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice
 from typing import Any, NoReturn, TypeAlias, TypedDict, Unpack, overload
@@ -19,6 +19,7 @@ from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.search import Search
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.together import solved_together
+from refsvm._search.wide import on_columns_in_use, widened
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.mode import require_readable
@@ -101,7 +102,8 @@ def solve(
     starts = {} if start is None else guesses(problem, start)
     with job.running(executor=executor):
         for part in islice(parts.values(), FEW_PARTS):
-            require_within_limits(part._terms, method)  # the others when their turn comes
+            # The others are tested when their turn comes.
+            require_within_limits(on_columns_in_use(part)[0]._terms, method)
         try:
             attempt = _Attempt(problem.kernel._admit(problem.X), method, width, seconds, end)
         except KeyboardInterrupt as interrupt:
@@ -162,10 +164,14 @@ class _Attempt:
 
     def __call__(self, task: tuple[Single | Scored, Witness | None]) -> _Outcome:
         part, start = task
-        require_within_limits(part._terms, self.method)
-        search = Search(part, self.gram, self.method, self.rtol)
-        search.route.start = start
-        return self.outcome(search)
+        narrow, columns = on_columns_in_use(part)
+        require_within_limits(narrow._terms, self.method)
+        search = Search(narrow, self.gram, self.method, self.rtol)
+        search.route.start = start if columns is None else None
+        outcome = self.outcome(search)
+        if columns is None or outcome.best is None:
+            return outcome
+        return replace(outcome, best=widened(outcome.best, part, columns))
 
     def outcome(self, search: Search) -> _Outcome:
         try:

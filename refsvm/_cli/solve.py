@@ -147,7 +147,7 @@ def _results(solution: Solution | MulticlassSolution) -> dict[str, object]:
         return results | {
             "parts": [{"classes": part_classes(key)} | _results(part) for key, part in parts]
         }
-    notes = list(shift_notes(solution._enclosure.problem.gram.delta))
+    notes = list(shift_notes(solution._gram.delta))
     if not solution.problem._terms.intercept.has_price:
         return results | {"intercept": ends_of(solution.intercept), "notes": notes}
     notes += filter(None, [triviality(solution._enclosure)])

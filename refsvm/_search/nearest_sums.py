@@ -119,7 +119,7 @@ class _Search:
         assert isinstance(rule, SparseKktRule)
         low, high = self._lacking(rule.low.upper), self._lacking(rule.high.lower)
         is_kept = ~self._is_paid(low)[0] | (low.shape[1] <= FEW_COLUMNS)
-        is_used = np.atleast_2d(approximate(abs(rule.weights).hi) > 1e-300).any(axis=0)
+        is_used = np.atleast_2d(approximate(abs(rule.weights).hi)).max(axis=0) > 1e-300
         is_kept[: len(is_used)] |= is_used
         moved = self.rows.middle(self.least, self.most)
         for first in (True, *[False] * 30):

@@ -119,7 +119,7 @@ class Witnessed(_Shown):
 
     def _on_sparsity(self) -> str:
         if self.problem._terms.penalty.is_sparse and self.w is not None:
-            remark = "; other optima may differ" * (self._enclosure.box is not None)
+            remark = "; other optima may differ" * (not self.problem._terms.penalty.has_radius)
             return f"{np.count_nonzero(self.w):,} of {self.w.size:,} weights are not 0{remark}"
         return f"{len(self._support):,} of {self.problem.X.shape[0]:,} rows are support vectors"
 
@@ -246,8 +246,9 @@ class Solution(Witnessed):
     def _on_offsets(self) -> Iterator[str]:
         terms = self.problem._terms
         try:
-            yield triviality(self._enclosure) or f"every optimal b in {self.intercept}"
-            if terms.intercept.has_margin and not triviality(self._enclosure):
+            trivial = terms.is_homogeneous and triviality(self._enclosure)
+            yield trivial or f"every optimal b in {self.intercept}"
+            if terms.intercept.has_margin and not trivial:
                 name = "epsilon in {}" if terms.two_sided else "rho in {}, which divides b and f"
                 yield f"every optimal {name.format(self.margin)}"
         except UndecidedError as error:

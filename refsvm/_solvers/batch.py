@@ -102,7 +102,7 @@ def by_smo(
         box, edges = np.hstack([box, [[-np.inf], [np.inf]]]), [0, count + 1]
     elif terms.intercept.has_margin:
         # Each sign has its own offset, and the terms of one offset must be neighbours.
-        order, edges = np.argsort(sign, kind="stable"), [0, np.count_nonzero(sign < 0), count]
+        order, edges = np.argsort(sign, kind="stable"), [0, int(np.sum(sign < 0)), count]
         K, coef, pull, box = (
             submatrix(K, order, order),
             coef[order],
@@ -148,7 +148,7 @@ def _newton_step(
     sums = right[1:] @ solved
     move = solved[:, 0] - solved[:, 1:] @ np.linalg.solve(sums[:, 1:], sums[:, 0])
     ends = np.where(move > 0, box[1, free], box[0, free])
-    shares = np.where(move != 0, abs((ends - before) / move), np.inf)
+    shares = abs(np.divide(ends - before, move, out=np.full(len(move), np.inf), where=move != 0))
     first = shares.argmin()
     after = before + min(shares[first], 1) * move
     if shares[first] < 1:

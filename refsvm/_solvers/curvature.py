@@ -88,7 +88,7 @@ class Rows:
     def diagonal(self, bend: Floats) -> Floats:
         if isinstance(self.X, np.ndarray):
             return np.einsum("i,ij,ij->j", bend, self.X, self.X)
-        return self._transposed.power(2) @ bend
+        return self.X.power(2).T @ bend
 
     def squares(self, bend: Floats) -> Floats:
         """The Hessian of the loss."""

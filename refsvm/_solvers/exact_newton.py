@@ -85,7 +85,7 @@ def _start(terms: Terms, rough: Witness, columns: Indices) -> tuple[Rationals, R
         ends = [least(ExactBounds(s * level), up == (s > 0), cost, cost.of(0)) * s for s in (1, -1)]
         v = np.r_[v, sum(ends) / 2]
     elif terms.intercept.scaling and (rough.b or not terms.penalty.is_sparse):
-        v = np.r_[v, exact.rational(rough.b) / scaling]
+        v = np.r_[v, exact.rationals(rough.b) / scaling]
     if len(v) > len(columns):
         rows = np.c_[rows, np.full(len(rows), scaling)]
     return rows[terms.point] * terms.sign.astype(int)[:, None], v

@@ -87,7 +87,8 @@ class SoftmaxRoute(GroupRoute):
 
     def _form_on(self, rows: Rows, *parts: Floats) -> Form:
         assert isinstance(rows, ClassRows)
-        return SmoothForm(rows, *parts, curve=partial(_softmax, rows.is_own))
+        target, cost, l1, ridge = parts
+        return SmoothForm(rows, target, cost, l1, ridge, partial(_softmax, rows.is_own))
 
 
 def _softmax(is_own: Flags, surplus: Floats, cost: Floats) -> tuple[float, Floats, Floats]:

@@ -127,7 +127,7 @@ def _of_groups(route: Route, method: str) -> Iterator[Witness]:
     for settings in (TIGHT, {}):
         if is_solved(problem, settings):
             found, v = (due.value, summed.value) if is_dual else (margins.dual_value, W.value)
-            yield route.witness(Answer(np.ravel(v), found - form.cost * own))
+            yield route.witness(Answer(np.asarray(v, np.float64).ravel(), found - form.cost * own))
 
 
 def _primal(

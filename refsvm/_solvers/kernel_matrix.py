@@ -131,7 +131,7 @@ class KernelMatrix:
     def _factor(self, points: FloatMatrix) -> None:
         """For RBF the product is the whole exponent, and for a polynomial the whole base."""
         kernel, ones = self.kernel, np.ones(points.shape[0])
-        scale = 2 * nearest(kernel._decay) if kernel._is_radial else nearest(self.gamma)
+        scale = nearest(self.gamma) if kernel._decay is None else 2 * nearest(kernel._decay)
         points = points * np.sqrt(scale)
         lengths = row_squares(points)
         if not isinstance(points, np.ndarray):

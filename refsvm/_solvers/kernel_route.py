@@ -59,7 +59,7 @@ HOPELESS = 1e9
 
 def _by_whole_smo(program: GramProgram, start: Iterate | None) -> Iterator[Iterate]:
     """What SMO leaves unfinished still tells which terms are worth giving to interior points."""
-    alpha, is_done = by_smo(program.terms, program.K, False, start and start.alpha)
+    alpha, is_done = by_smo(program.terms, program.K, False, start.alpha if start else None)
     point = replace(program.origin(), alpha=alpha)
     spare = 25 + program.free_count(point) // 2
     if not is_done and len(program) > 4 * spare:

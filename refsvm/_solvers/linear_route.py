@@ -44,7 +44,9 @@ class LinearRoute(Route):
         start, spare = self.started(program), 100 + program.width // 2
         if len(program) <= tuning.current.tiny and program.excess.max() == 1:
             rows = dense(program.rows(slice(None)))
-            alpha, is_done = by_smo(self.terms, rows @ rows.T, False, start and start.alpha)
+            alpha, is_done = by_smo(
+                self.terms, rows @ rows.T, False, start.alpha if start else None
+            )
             yield from [program.iterate(Witness(alpha))] * is_done
         elif start and _step_cost(program, program.free_count(start) + spare) < CHEAP_STEP:
             point, is_done = finish(program, start, by_either, spare, 8 * spare, rounds=3)

@@ -6,7 +6,7 @@ Both forms do the same operations in the same order, so their results agree to t
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -128,12 +128,12 @@ def compiled() -> Callable[..., int] | None:
         return None
     rest = "f8[::1], f8[::1], f8[::1], f8[::1], f8[::1], intp[::1], f8, f8, i8"
     signatures = [f"i8({entry}[:, ::1], {rest})" for entry in ("f4", "f8")]
-    options = {"nogil": True, "error_model": "numpy"}
+    njit = partial(numba.njit, signatures, nogil=True, error_model="numpy")
     try:
-        return numba.njit(signatures, cache=True, **options)(as_loops)
+        return njit(cache=True)(as_loops)
     except Exception:
         # There is nowhere to write the cache, or what is there cannot be read.
-        return numba.njit(signatures, **options)(as_loops)
+        return njit()(as_loops)
 
 
 def as_loops(

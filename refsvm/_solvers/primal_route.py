@@ -62,7 +62,7 @@ class PrimalRoute(Route):
         w = np.atleast_2d(approximate(self.start.w))[:, self._columns]
         v[:, : w.shape[1]] = w
         if not intercept.is_absent:
-            b = approximate(np.ravel(self.start.b))
+            b = approximate(np.asarray(self.start.b).ravel())
             v[:, -1] = b if self._origin is None else b + w @ self._origin
             v[:, -1] /= nearest(intercept.scaling or 1)
         return form.better_than_zero(v.ravel())

@@ -360,8 +360,8 @@ class FeatureProgram(Program):
         point, scaling = super().iterate(witness), nearest(self.terms.intercept.scaling)
         if witness.w is None:
             return replace(point, w=self.w_residual(point))
-        w, b = approximate(witness.w)[self.columns], nearest(witness.b)
-        b += 0 if self.centre is None else w @ self.centre
+        w, b = approximate(witness.w)[self.columns], nearest(np.asarray(witness.b).item())
+        b += 0 if self.centre is None else float(w @ self.centre)
         point = Iterate(point.alpha, point.b + b, np.append(w, [b / scaling] if scaling else []))
         if not point.alpha.any():
             slopes = self.slopes(point)

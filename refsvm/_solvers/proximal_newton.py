@@ -181,7 +181,7 @@ class SmoothForm(Form):
         paid, alpha, bend = self.curve(surplus, self.cost)
         for _ in range(MOST_STEPS):
             job.checkpoint()
-            value = self._penalty(v) + abs(paid) + np.finfo(float).tiny
+            value = self._penalty(v) + abs(paid) + float(np.finfo(float).tiny)
             slope = self.ridge * v - rows.sums(alpha) - self.held
             curvature = Curvature(rows, bend, self.ridge)
             if self.l1.any():
@@ -190,7 +190,7 @@ class SmoothForm(Form):
                 step = tidy = rows.centred(curvature.solver(0, accuracy, factor)(-slope))
                 factor = curvature.factor or factor
             rise = rows.times(step)
-            gain = -slope @ step - self.l1 @ (abs(v + step) - abs(v))
+            gain = float(-slope @ step - self.l1 @ (abs(v + step) - abs(v)))
             if not np.isfinite(gain):
                 return
             job.report(f"solving by Newton's method: a step gains about {gain / value:.0e}")
@@ -221,7 +221,7 @@ class SmoothForm(Form):
         for _ in range(100):
             moved, there = v + share * step, self.curve(surplus + share * rise, self.cost)
             pull = self.ridge * moved + self.l1 * np.sign(moved) - self.held
-            slope = pull @ step - np.vdot(there[1], rise)
+            slope = float(pull @ step - np.vdot(there[1], rise))
             low, high = ((share, slope), high) if slope < 0 else (low, (share, slope))
             if abs(slope) <= gain / 20 or high[0] - low[0] < 1e-9 * high[0]:
                 break

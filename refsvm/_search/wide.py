@@ -1,0 +1,58 @@
+"""Solve on the columns in use, where w is held in full and most columns of X are empty.
+
+Every penalty makes the weight of an empty column 0 at the optimum. So the two problems have the
+same optimum and the same intercepts, and a witness of one is a witness of the other.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from refsvm._errors import UndecidedError
+from refsvm._search.solution import Witnessed
+from refsvm._trusted.arithmetic.arrays import Indices, Numbers
+from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
+from refsvm._trusted.formulations import Scored, Solvable
+from refsvm._trusted.model import Model, MulticlassModel
+
+
+def on_columns_in_use(problem: Solvable) -> tuple[Solvable, Indices | None]:
+    """The problem to solve in place of this one, and its columns if they are fewer."""
+    terms = problem._terms
+    if not (is_wide(terms.X) and terms.X.size and (terms.penalty.is_sparse or terms.y.ndim > 1)):
+        return problem, None
+    columns, (X,) = on_used_columns(terms.X)
+    return problem._with(X=X, _names=None), columns
+
+
+def widened(narrow: Witnessed, problem: Solvable, columns: Indices) -> Witnessed:
+    """The solution of `problem`. What is not carried over here is proven afresh on request."""
+    width = problem.X.shape[1]
+
+    def spread(w: Numbers) -> Numbers:
+        shape = (*w.shape[:-1], width)
+        wide = np.full(shape, Fraction(0)) if w.dtype == object else np.zeros(shape)
+        wide[..., columns] = w
+        return wide
+
+    def of_model(model: Model) -> Model:
+        return replace(model, coef=spread(model.coef), n_features=width, _names=problem._names)
+
+    witness, model, solution = narrow._witness, narrow.model, object.__new__(type(narrow))
+    assert narrow.w is not None
+    if isinstance(model, MulticlassModel):
+        assert isinstance(problem, Scored)
+        model = MulticlassModel.from_parts(
+            problem, {k: of_model(f) for k, f in model.parts.items()}
+        )
+    else:
+        model = of_model(model)
+    known = vars(solution)
+    known.update(problem=problem, objective=narrow.objective, w=spread(narrow.w), model=model)
+    known.update(_witness=witness if witness.w is None else replace(witness, w=spread(witness.w)))
+    for name in ("_as_fractions", "_gram", "_rungs", "intercept", "intercepts"):
+        with suppress(AttributeError, UndecidedError):
+            known[name] = getattr(narrow, name)
+    return solution
