@@ -6,6 +6,7 @@ Exit codes: 0 the claim is proven, 1 the witness does not prove it, 2 bad input,
 This file stands alone, so copy it anywhere. refsvm's docs/certificates.md is its specification.
 Every number is a fraction, or lies between two decimals: the processor's floats are never used.
 For a claim about an optimum, skip section 4. For a verdict by kkt, skip sections 3 and 4b.
+Sections 6 and 7 only read and print.
 """
 
 from __future__ import annotations
@@ -379,6 +380,11 @@ class Part(NamedTuple):
         """In a nu form, what the alphas sum to, and what each unit of margin earns."""
         return sum((abs(offset.price) for offset in self.offsets), ZERO)
 
+    @property
+    def is_balanced(self) -> bool:
+        """Whether the sum of all alpha * sign must be 0."""
+        return bool(self.offsets) and not sum(offset.price for offset in self.offsets)
+
     def by_group(self, values: list[Number]) -> list[tuple[Fraction, list[Number]]]:
         return [(self.terms[group[0]].cost, [values[k] for k in group]) for group in self.groups]
 
@@ -513,6 +519,7 @@ class Optimum:
             dearer = [self.dearer(term, delta) for term in part.terms]
             self.shift = {term.row: delta * most for term, most in dearer}
             self.primal = self.objective(part._replace(terms=[term for term, _ in dearer]))
+        self.gap = self.primal - lower(dual)
         self.lower, self.upper = max(lower(dual), ZERO), self.primal  # No objective is below 0,
         if part.price and not part.is_regression:  # but in these forms, where f = 0 costs 0.
             self.lower, self.upper = lower(dual), self.primal if delta else min(self.primal, ZERO)
@@ -574,10 +581,10 @@ class Optimum:
         return term._replace(target=term.target + delta * most / 2, cost=most), most
 
 
-def prove_overlap(certificate: Json, part: Part) -> str:
+def prove_overlap(certificate: Json, parts: list[Part]) -> str:
     """The weighted sum of sign * f is 0 for every f, whereas sign * f >= 1 would make it more."""
-    weights, kernel = certificate["witness"][0]["alpha"], part.kernel
-    coef = {term.row: term.sign * v for term, v in zip(part.terms, weights, strict=True)}
+    weights, kernel = certificate["witness"][0]["alpha"], parts[0].kernel
+    coef = {term.row: term.sign * v for term, v in zip(parts[0].terms, weights, strict=True)}
     require(min(weights) >= 0 and any(weights), "a weight is negative, or all are 0", Unsupported)
     require(sum(coef.values()) == 0, "the two classes do not have equal weight", Unsupported)
     left: dict[Any, Number] = defaultdict(Fraction)
@@ -721,7 +728,7 @@ class Candidate:
         for row in coef.keys() - self.spread.keys():
             yield f"row {row}, of no weight, has no alpha", abs(coef[row]), size * tol / 100
         mass = largest(total(map(abs, alpha)), size)
-        if part.offsets and not sum(offset.price for offset in part.offsets):
+        if part.is_balanced:
             balance = total(a * term.sign for a, term in zip(alpha, part.terms, strict=True))
             yield "the sum of alpha y is 0", abs(balance), leeway(mass)
         if part.price:
@@ -894,11 +901,11 @@ def gap_conditions(candidate: Candidate, optimum: Optimum, tol: Fraction) -> Ite
 
 def distance(candidate: Candidate, optimum: Optimum) -> Number:
     """Holds the least, over all optima, of the greatest |f - f*| on a row."""
-    part, gap = candidate.part, optimum.primal - optimum.lower
+    part = candidate.part
     if part.l1_ratio == 1:
-        doubts = l1_doubts(candidate, optimum, gap)
+        doubts = l1_doubts(candidate, optimum)
     else:  # The penalty is strongly convex, which bounds |w - w*|, and so <w - w*, phi - m>.
-        radius = sqrt(2 * gap / (1 - part.l1_ratio))
+        radius = sqrt(2 * (optimum.primal - optimum.lower) / (1 - part.l1_ratio))
         doubt = {i: radius * sqrt(s) + optimum.shift[i] for i, s in candidate.spread.items()}
         doubts = [doubt] * part.scores
     pairs = zip(visible(part, optimum.g), doubts, strict=True)
@@ -960,14 +967,14 @@ def best_class_bs(part: Part, g: list[Vector]) -> Number:
     return between(-jump, jump) * (part.scores - 1)
 
 
-def l1_doubts(candidate: Candidate, optimum: Optimum, gap: Fraction) -> list[Vector]:
+def l1_doubts(candidate: Candidate, optimum: Optimum) -> list[Vector]:
     """Under L1, for each score and row: at least |<w* - w, phi - m>|, for every optimum.
 
     The gap is a sum of parts that are each at least 0, so none exceeds it. That holds each weight
     whose slope u is inside (-1, 1) near 0, and gives `pins`. Eliminating the other weights makes
     each sought value a combination of pins.
     """
-    part, X = candidate.part, candidate.part.kernel.points
+    part, X, gap = candidate.part, candidate.part.kernel.points, optimum.gap
     u, w = part.weights(optimum.dual), part.weights(optimum.point)
     columns = {j for row in part.rows for j in X[row]} | ({-1} if part.scaling else set())
     rooms = {(k, j): 1 - abs(u.get((k, j), ZERO)) for k in range(part.scores) for j in columns}
@@ -986,7 +993,7 @@ def l1_doubts(candidate: Candidate, optimum: Optimum, gap: Fraction) -> list[Vec
 
     held = [[ONE * (key == other) for other in unknowns] + [moves[key]] for key in active]
     known: list[list[Number]] = list(map(list, held))
-    for row, factors, width in pins(part, optimum, gap, candidate.unit):
+    for row, factors, width in pins(optimum, candidate.unit):
         known.append(form(X[row] | {-1: part.scaling, -2: ONE}, factors))
         known[-1][-1] += width
     mean = ONE / part.scores * isinstance(part.loss, Multinomial)
@@ -1008,11 +1015,9 @@ def l1_doubts(candidate: Candidate, optimum: Optimum, gap: Fraction) -> list[Vec
     return [{row: next(doubts) for row in part.rows} for _ in centred]
 
 
-def pins(
-    part: Part, optimum: Optimum, gap: Fraction, unit: Number
-) -> Iterator[tuple[int, dict[int, int], Number]]:
+def pins(optimum: Optimum, unit: Number) -> Iterator[tuple[int, dict[int, int], Number]]:
     """A row, a combination of its scores, and how far that can be from the primal point's."""
-    z = part.shortfalls(optimum.g)
+    part, gap, z = optimum.part, optimum.gap, optimum.part.shortfalls(optimum.g)
     if isinstance(part.loss, Multinomial):
         # The roots of the optimal chances are within sqrt(gap / cost) of those of alpha's shares.
         # If two roots differ by d, the logarithms of their squares do by 2 d / (root - d) at most.
@@ -1163,9 +1168,7 @@ class Kernel(NamedTuple):
         if (entry := self.entry) is None:
             return {i: total(x * w[j] for j, x in self.points[i].items() if j in w) for i in points}
         common = measure([ONE, *(c for c in w.values() if isinstance(c, Fraction))])[0]
-        whole = {
-            j: int(c * common) if isinstance(c, Fraction) else c * common for j, c in w.items()
-        }
+        whole = {j: c * common if isinstance(c, Real) else int(c * common) for j, c in w.items()}
         unit = ONE * common * self.unit
         values: Vector = {i: sum(c * entry(i, j) for j, c in whole.items()) / unit for i in points}
         if a := self.tilt:
@@ -1191,20 +1194,16 @@ def admitted(certificate: Json, X: list[Row], columns: int) -> Kernel:
     def product_of(i: int, j: int) -> int:
         return sum(value * points[j][k] for k, value in points[i].items() if k in points[j])
 
-    def table(i: int, j: int) -> int:
-        return points[max(i, j)].get(min(i, j), 0)
-
     if given["type"] == "precomputed":
         afford(len(X) ** 3 // 3 * product(bits // 2 + 128))
-        a, shift, rows = (
-            [int(x * scale) for x in tilt] or [0] * len(X),
-            delta * scale,
-            range(len(X)),
-        )
-        K = [[table(i, j) + a[i] + a[j] + int(shift) * (i == j) for j in rows] for i in rows]
-        require_rounding(points, shift, a if tilt else [], is_verdict)
-        require_semidefinite(K, bits)
-        return Kernel(X, columns, table, scale, bits, 5, delta, tilt)
+        K = [[points[max(i, j)].get(min(i, j), 0) for j in range(columns)] for i in range(columns)]
+        shift, a = int(delta * scale), [int(x * scale) for x in tilt or [ZERO] * columns]
+        used = [[x + a[i] + a[j] for j, x in enumerate(row)] for i, row in enumerate(K)]
+        require_rounding(points, used, shift, is_verdict, bool(tilt))
+        for i, row in enumerate(used):
+            row[i] += shift
+        require_semidefinite(used, bits)
+        return Kernel(X, columns, lambda i, j: K[i][j], scale, bits, 5, delta, tilt)
     rate, steps = given["gamma"] / scale**2, (10 + max(map(len, X))) * product(bits)
     if given["type"] == "poly":
         degree, coef0 = given["degree"], given["coef0"]
@@ -1238,11 +1237,11 @@ def admitted(certificate: Json, X: list[Row], columns: int) -> Kernel:
 
 
 def require_rounding(
-    X: list[dict[int, int]], delta: Fraction, a: list[int], is_verdict: bool
+    X: list[dict[int, int]], K: list[list[int]], delta: int, is_verdict: bool, is_tilted: bool
 ) -> None:
-    """A table may be off by rounding and no more. A verdict allows for that of float32."""
-    n, size = len(X), max(abs(value) for row in X for value in (0, *row.values()))
-    diagonal = [abs(row.get(i, 0) + 2 * (a[i] if a else 0)) for i, row in enumerate(X)]
+    """The K in use may be off by rounding and no more. A verdict allows for that of float32."""
+    n, size = len(X), max(abs(value) for row in X for value in [0, *row.values()])
+    diagonal = [abs(row[i]) for i, row in enumerate(K)]
     rounding = Fraction(1025 * n, 2**52)  # refsvm allows 1024, and compares in floats.
     limit = rounding * max(diagonal)
     if is_verdict:
@@ -1253,13 +1252,8 @@ def require_rounding(
         is_slight = not skew or (is_verdict and skew * 2**19 <= size)
         if not is_slight and skew**2 > rounding**2 * diagonal[i] * diagonal[j]:
             raise Undecided(f"the kernel is not symmetric: see X[{i}][{j}] and X[{j}][{i}]")
-    if a:
-        means = [
-            Fraction(sum(X[max(i, j)].get(min(i, j), 0) for j in range(n)), n) for i in range(n)
-        ]
-        half = sum(means) / (2 * n)
-        error = max(abs(half - mean - tilt) for mean, tilt in zip(means, a, strict=True))
-        require(error * 2**39 <= size, "the tilt is not the one that centres K", Undecided)
+    is_centred = all(abs(sum(row)) * 2**38 <= n * size for row in K)
+    require(is_centred or not is_tilted, "the tilt is not the one that centres K", Undecided)
 
 
 def require_semidefinite(K: list[list[int]], bits: int) -> None:
@@ -1698,10 +1692,7 @@ def by_part(entries: list[Json], parts: list[Part]) -> list[list[Json]]:
 
 
 def fitted(certificate: Json, parts: list[Part]) -> list[Json]:
-    """What the file gives for each part, once that is known to have the right shape.
-
-    A function with centres gets their `points`, for which other centres are put after the rows.
-    """
+    """What the file gives for each part, once that is known to have the right shape."""
     (X, columns, *_), kernel = parts[0].kernel, certificate["problem"]["kernel"]["type"]
     if certificate["kind"] != "verdict":
         given = [{"optimum": each} for each in by_part(certificate["witness"], parts)]
@@ -1709,43 +1700,47 @@ def fitted(certificate: Json, parts: list[Part]) -> list[Json]:
         witnesses, models = certificate["witness"], by_part(certificate["model"], parts)
         require(len(witnesses) == len(parts), f"the number of witnesses must be {len(parts)}")
         given = [(each or {}) | {"model": f} for each, f in zip(witnesses, models, strict=True)]
-        is_balanced = parts[0].offsets and not sum(price for _, price in parts[0].offsets)
-        is_apt = (
-            kernel == "precomputed" and is_balanced and len(certificate.get("tilt", X)) == len(X)
-        )
-        require(is_apt or "tilt" not in certificate, "tilt needs a table, a free b and n entries")
-    n, places = len(X), {frozenset(row.items()): i for i, row in enumerate(X)}
-    size = max(abs(value) for row in X for value in (ZERO, *row.values()))
+    if "tilt" in certificate:
+        is_apt = kernel == "precomputed" and len(certificate["tilt"]) == columns
+        require(is_apt and parts[0].is_balanced, "tilt needs a table, a free b and n entries")
     for part, each in zip(parts, given, strict=True):
         for key in each.keys() & {"multipliers", "direction", "optimum"}:
             require(len(each[key]) == part.scores, f"{key} needs one entry for each score")
         optimum, count = each.get("optimum", []), len(part.groups)
         for alpha in each.get("multipliers", []) + [line["alpha"] for line in optimum]:
             require(len(alpha) == count, f"alpha needs {count} entries")
-        for w in (line.get("w", []) for line in optimum if any("w" in one for one in optimum)):
+        if any("w" in line for line in optimum):
             require(kernel == "linear", "only the linear kernel takes a w in its witness")
-            require(len(w) == columns, f"w needs {columns} entries, one for each column")
-        for function in each.get("model", []) + each.get("direction", []):
-            count, rows = len(function["coef"]), function.get("rows")
-            fits = kernel == "linear" and count == columns
-            if rows is not None:
-                function["points"], fits = rows, True
-                require(
-                    len(rows) == count and max(rows, default=0) < n, "rows do not fit coef or X"
-                )
-            if (stored := function.get("centres")) is not None:
-                centres, width = rows_of(stored) if stored else ([], columns)
-                fits = (len(centres), width) == (count, columns) and kernel != "precomputed"
-                for centre, row in zip(centres, rows or [], strict=False):
-                    apart = map(abs, added(centre, X[row], -ONE).values())
-                    fits &= all(upper(entry) <= size / 64 for entry in apart)
-                fits &= rows is None or len(set(rows)) == count
-                for centre in centres:
-                    if places.setdefault(frozenset(centre.items()), len(X)) == len(X):
-                        X.append(centre)
-                function["points"] = [places[frozenset(centre.items())] for centre in centres]
-            require(fits, "a function's coef, centres and rows do not fit each other and X")
+            is_apt = all(len(line.get("w", [])) == columns for line in optimum)
+            require(is_apt, f"w needs {columns} entries, one for each column")
+    if functions := [
+        f for each in given for f in each.get("model", []) + each.get("direction", [])
+    ]:
+        place_centres(functions, X, columns, kernel)
     return given
+
+
+def place_centres(functions: list[Json], X: list[Row], columns: int, kernel: str) -> None:
+    """Give each function with centres their `points`. A centre that is no row is added to X."""
+    n, places = len(X), {frozenset(row.items()): i for i, row in enumerate(X)}
+    leeway = max(abs(value) for row in X for value in [ZERO, *row.values()]) / 64
+    for function in functions:
+        count, rows = len(function["coef"]), function.get("rows")
+        fits = kernel == "linear" and count == columns
+        if rows is not None:
+            function["points"], fits = rows, True
+            require(len(rows) == count and all(row < n for row in rows), "rows do not fit X")
+        if (stored := function.get("centres")) is not None:
+            centres, width = rows_of(stored) if stored else ([], columns)
+            fits = (len(centres), width) == (count, columns) and kernel != "precomputed"
+            fits &= rows is None or len(set(rows)) == count
+            for centre, row in zip(centres, rows or [], strict=False):
+                fits &= all(upper(abs(x)) <= leeway for x in added(centre, X[row], -ONE).values())
+            for centre in centres:
+                if places.setdefault(frozenset(centre.items()), len(X)) == len(X):
+                    X.append(centre)
+            function["points"] = [places[frozenset(centre.items())] for centre in centres]
+        require(fits, "a function's coef, centres and rows do not fit each other and X")
 
 
 def prove(certificate: Json, parts: list[Part], given: list[Json]) -> str:
@@ -1754,11 +1749,8 @@ def prove(certificate: Json, parts: list[Part], given: list[Json]) -> str:
     parts = [part._replace(kernel=kernel) for part in parts]
     passes = 4 if certificate["kind"] == "verdict" else 1
     afford(passes * sum(map(steps_for, parts, given)))
-    if certificate["kind"] == "not_separable":
-        return prove_overlap(certificate, parts[0])
-    return (prove_optimum if certificate["kind"] == "optimum" else prove_verdict)(
-        certificate, parts
-    )
+    provers = {"optimum": prove_optimum, "not_separable": prove_overlap, "verdict": prove_verdict}
+    return provers[certificate["kind"]](certificate, parts)
 
 
 # 7. Printing
@@ -1851,8 +1843,8 @@ def main(arguments: list[str]) -> int:
     except BadInput as reason:
         print(f"error: {shown(arguments[0])}: {reason}.", file=sys.stderr)
         return 2
-    except (Undecided, MemoryError) as reason:
-        print(f"UNDECIDED  {str(reason) or 'memory ran out'}")
+    except (Undecided, MemoryError, ArithmeticError) as reason:
+        print(f"UNDECIDED  {reason if type(reason) is Undecided else repr(reason)}")
         return 3
     return 0
 

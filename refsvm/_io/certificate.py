@@ -75,7 +75,7 @@ def write_certificate(certificate: Certificate) -> CertificateJson | VerdictJson
             tilt=None if said.tilt is None else write_numbers(said.tilt),
             problem=write_problem(certificate.problem),
             model=[line for model in said.models for line in _write_function(model, X)],
-            witness=[each and _write_evidence(each, X) for each in said.evidence],
+            witness=[_write_evidence(each, X) if each else None for each in said.evidence],
         )
     witnesses = [written for each in certificate._witnesses for written in _write_witness(each)]
     is_about_k = certificate._delta and not certificate._is_of_shifted
@@ -137,7 +137,9 @@ def _write_evidence(evidence: Evidence, X: Matrix) -> EvidenceJson:
             write_number(evidence.margin) or None,
             _write_function(evidence.direction, X),
         )
-        stored.direction = [DirectionJson(*msgspec.structs.astuple(f), margin) for f in lines]
+        stored.direction = [
+            DirectionJson(**msgspec.structs.asdict(f), margin=margin) for f in lines
+        ]
     if evidence.optimum is not None:
         stored.optimum = _write_witness(evidence.optimum)
     return stored
@@ -152,11 +154,13 @@ def _outward(lower: Fraction, upper: Fraction) -> tuple[Exact, Exact]:
 def _write_function(model: Model, X: Matrix) -> list[FunctionJson]:
     """One for each score. Centres that are exactly training rows are given by their numbers."""
     if model.coef.ndim == 2:
-        lines = zip(model.coef, np.ravel(model.b), strict=True)
+        lines = zip(model.coef, np.asarray(model.b).ravel(), strict=True)
         return [FunctionJson(write_numbers(w), write_number(b)) for w, b in lines]
     stored = FunctionJson(write_numbers(model.coef), write_number(model.b))
     if model.kernel._is_table:
-        stored.rows = np.asarray(model.centres, np.intp).tolist()
+        stored.rows = rows = np.asarray(model.centres, np.intp).tolist()
+        if model.rows is None:  # A row that is named twice says that they are no multipliers.
+            stored.rows, stored.coef = rows + rows[:1], stored.coef + [0] * len(rows[:1])
     elif model.centres is not None:
         if model.rows is not None and maps_to_rows(X, model):
             stored.rows = model.rows.tolist()

@@ -25,15 +25,14 @@ from refsvm._io.matrices import no_rows, padded
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix
 from refsvm._trusted.certificates import documents
+from refsvm._trusted.certificates.claim import WORDS, keys_of, read_kernel
 from refsvm._trusted.certificates.matching import digest
-from refsvm._trusted.certificates.problem_json import WORDS, keys_of, read_kernel
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     Exact,
-    Index,
+    FunctionJson,
     KernelJson,
     Label,
-    MatrixJson,
     Strict,
     Width,
 )
@@ -49,13 +48,6 @@ _STATED_BY_THE_USER = {"C", "lam", "nu", "sample_weight", "class_weight"}
 
 Task = Literal["classification", "regression", "one_vs_rest", "one_vs_one"]
 _AnyModel = TypeVar("_AnyModel", bound=Model | MulticlassModel)
-
-
-class FunctionJson(Strict):
-    coef: list[Exact]
-    b: Exact
-    centres: MatrixJson | None = None
-    rows: list[Index] | None = None
 
 
 class NeighbourhoodJson(Strict):

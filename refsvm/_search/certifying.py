@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from refsvm._io.certificate import Certificate
 from refsvm._runtime import job
 from refsvm._search.judge import Judge
 from refsvm._search.solution import Witnessed
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.certificates.claim import Evidence, VerdictClaim
@@ -103,8 +105,10 @@ def _with_direction(evidence: Evidence, step: Direction, problem: EnclosedProble
     ends = [rationals(each.middle) for each in step.offsets or [step.b]]
     b = rationals(sum(ends) / len(ends))
     b = np.broadcast_to(b, (len(coef), 1)) if coef.ndim == 2 else b
-    width, centres = terms.X.shape[1], step.w.centres
-    model = Model(kernel=terms.kernel, coef=coef, b=b, n_features=width, centres=centres)
-    model = replace(model, b=rationals(b - at_origin(model, problem.space.origin))[()])
+    model = Model(
+        kernel=terms.kernel, coef=coef, b=cast(Number, b), n_features=0, centres=step.w.centres
+    )
+    at_zero = rationals(b - at_origin(model, problem.space.origin))[()]
+    model = replace(model, b=cast(Number, at_zero), n_features=terms.X.shape[1])
     margin = fraction((ends[1] - ends[0]) / 2) if terms.intercept.has_margin else 0
     return replace(evidence, direction=model, margin=margin)

@@ -50,8 +50,16 @@ def test_both_draw_the_line_at_the_same_place_for_a_bad_witness(seed, tmp_path):
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_both_pass_a_stored_certificate_and_refuse_the_same_malformed_ones(path, tmp_path):
+def test_a_stored_certificate_passes(path, tmp_path):
     assert ours(path.read_bytes(), tmp_path) == PASS
+
+
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(path, marks=[pytest.mark.slow] * ("v3" in path.stem)) for path in STORED],
+    ids=lambda path: path.stem,
+)
+def test_both_refuse_the_same_malformed_certificates(path, tmp_path):
     document, random, codes = json.loads(path.read_text()), Random(path.name), set()
     for place in judges.places(document):
         if all(key == 0 or isinstance(key, str) for key in place):

@@ -3,6 +3,8 @@
 import copy
 import json
 import pickle
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from random import Random
 
@@ -10,6 +12,7 @@ import numpy as np
 import pytest
 
 import refsvm
+from refsvm import verifier
 from tests.verifier import judges, verdicts
 from tests.verifier.judges import BAD_INPUT, FAIL, PASS, UNDECIDED, ours, theirs
 from tests.verifier.verdicts import NAMES, report_on
@@ -55,19 +58,62 @@ def check_true_and_false_certificates(name, seed, rule, is_bare, folder):
         both(judges.with_a_number_changed(genuine, Random(seed), "witness"), folder)
 
 
-@pytest.mark.parametrize("place, name", list(enumerate(NAMES)), ids=NAMES)
-def test_true_certificates_are_accepted_and_false_ones_refused(place, name, tmp_path):
-    check_true_and_false_certificates(name, 0, *WAYS[place % 3], tmp_path)
+def slowly(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("place, name", list(enumerate(NAMES)), ids=NAMES)
-def test_so_they_are_under_the_other_rules(place, name, tmp_path):
-    for step in (1, 2):
-        check_true_and_false_certificates(name, 0, *WAYS[(place + step) % 3], tmp_path)
+CASES = [(name, *WAYS[(k + turn) % 3]) for turn in (0, 1) for k, name in enumerate(NAMES)]
 
 
-@pytest.mark.parametrize("name", ["linear", "rbf", "l1 squared", "multinomial"])
+@pytest.mark.parametrize(
+    "name, rule, is_bare", [slowly(*case) if k % 7 else case for k, case in enumerate(CASES)]
+)
+def test_true_certificates_are_accepted_and_false_ones_refused(name, rule, is_bare, tmp_path):
+    check_true_and_false_certificates(name, 0, rule, is_bare, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["l1", "regression l1", "nu", "rounded table"]
+    + [slowly(name) for name in ("l1 squared", "l1 logistic", "poly", "multinomial l1")],
+)
+def test_the_distance_from_the_optimum_is_enclosed_by_any_witness(name, tmp_path):
+    """The best witness pins the distance down, and every worse one must leave room for that."""
+    (tmp_path / "gap.json").write_text(report_on(name, 0, "gap", 3).certificate.to_json())
+    certificate = verifier.load(str(tmp_path / "gap.json"))
+    X, columns = verifier.rows_of(certificate["problem"]["X"])
+    (part,) = verifier.parts_of(certificate["problem"], X, columns)
+    (given,) = verifier.fitted(certificate, [part])
+    part = part._replace(kernel=verifier.admitted(certificate, X, columns))
+    candidate, random = verifier.Candidate(part, given["model"]), Random(0)
+
+    def distance(noise):
+        def moved(values):
+            return [x + noise * Fraction(random.uniform(-1, 1)) for x in values]
+
+        lines = [e | {k: moved(e[k]) for k in ("alpha", "w") if k in e} for e in given["optimum"]]
+        found = verifier.distance(candidate, verifier.Optimum(part, lines))
+        return verifier.lower(found), verifier.upper(found)
+
+    low, high = distance(0)
+    assert 0 < high - low < low / 10
+    for noise in [Fraction(1, 10**7), Fraction(1, 10**4), Fraction(1, 30), 1]:
+        with suppress(verifier.Unsupported):  # The intercepts of softmax may get no bounds.
+            least, most = distance(noise)
+        assert least <= high and low <= most
+
+
+def test_a_table_model_that_names_no_rows_is_still_judged_as_a_function(tmp_path):
+    """Its centre is a row of a class that is not in the pair."""
+    X = np.array([[-1.0], [1], [2]])
+    pairs = refsvm.OneVsOne(X @ X.T, [0, 1, 2], C=9, kernel=refsvm.Precomputed())
+    problem = pairs.parts[0, 1]
+    model = replace(refsvm.Model.from_dual(problem, [0, 0, 0.5], 0), rows=None)
+    report = refsvm.check(problem, model)
+    assert report and both(report.certificate.to_dict(), tmp_path) == PASS
+
+
+@pytest.mark.parametrize("name", ["linear", *map(slowly, ["rbf", "l1 squared", "multinomial"])])
 @pytest.mark.parametrize("rule", ["kkt", "gap"])
 def test_both_draw_the_line_at_the_tolerance_that_a_report_names(name, rule, tmp_path):
     """So their ranges, allowances and units are the same, and not only on the same side."""

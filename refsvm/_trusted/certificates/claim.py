@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from msgspec import Struct, structs
@@ -16,26 +16,44 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.documents import (
     read_matrix,
+    read_number,
+    read_numbers,
     read_scalar,
     read_vector,
     require_short,
 )
-from refsvm._trusted.certificates.problem_json import read_problem
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     EvidenceJson,
     Exact,
     FunctionJson,
+    KernelJson,
     ObjectiveJson,
+    ProblemJson,
     VerdictJson,
     WitnessJson,
 )
-from refsvm._trusted.formulations import ByPairs, HardMargin, Multiclass, Problem, Scored, Solvable
+from refsvm._trusted.formulations import (
+    FORMULATIONS,
+    ByPairs,
+    HardMargin,
+    Multiclass,
+    Problem,
+    Scored,
+    Solvable,
+)
+from refsvm._trusted.kernels import KERNELS, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm._trusted.verdict import Verdict
 
 NEWEST_VERSION = 3
+
+OPTIONAL = {"sample_weight", "class_weight"}
+DEFAULTS = {"penalty": "l2", "l1_ratio": None}
+"""Keys that the first release lacked. They are left out where they have these values."""
+WORDS = {"loss", "penalty", "intercept", "degree"}
+"""Keys that stand as they are. Any other that is not a list is an exact number."""
 
 OF_KKT = ("radius", "allowance", "cost_move")
 STATED = ("unit", "objective", *OF_KKT)
@@ -104,6 +122,52 @@ def read_claim(stored: CertificateJson | VerdictJson) -> Claim:
     if not isinstance(problem, HardMargin) or stored.objective is not None:
         raise InputError('"not_separable" goes with a hard margin, and with no objective.')
     return Claim(problem, (Overlap(witnesses[0].alpha),), delta, None, is_of_shifted)
+
+
+def keys_of(kind: Problem | Kernel | type[Problem | Kernel]) -> set[str]:
+    """A class's fields are its keys."""
+    return {field.name for field in fields(cast(Any, kind))} - {"y", "kernel", "classes"}
+
+
+def read_kernel(stored: KernelJson) -> Kernel:
+    kind, parameters = _read_arguments(stored, KERNELS, "The kernel's type")
+    return kind(**parameters)
+
+
+def read_problem(stored: ProblemJson) -> Problem:
+    kind, parameters = _read_arguments(stored, FORMULATIONS, "The problem's type")
+    if stored.sample_weight is not None:
+        parameters["sample_weight"] = read_numbers(stored.sample_weight, "sample_weight")
+    if stored.class_weight is not None:
+        parameters["class_weight"] = {
+            label: read_number(weight, "a class_weight") for label, weight in stored.class_weight
+        }
+        if len(parameters["class_weight"]) < len(stored.class_weight):
+            raise InputError("class_weight names a label twice.")
+    if kind._has_y != (stored.y is not None):
+        verb = "needs" if kind._has_y else "does not take"
+        raise InputError(f'type "{stored.type}" {verb} the key "y".')
+    if stored.y is not None:
+        if kind._has_targets and bool in set(map(type, stored.y)):
+            raise InputError("y must hold numbers, and not true or false.")
+        parameters["y"] = read_numbers(stored.y, "y") if kind._has_targets else stored.y
+    X = read_matrix(stored.X, "X")
+    return kind(X, kernel=read_kernel(stored.kernel), **parameters)
+
+
+def _read_arguments(
+    stored: KernelJson | ProblemJson, kinds: Mapping[str, Any], what: str
+) -> tuple[Any, dict[str, Any]]:
+    """The class that `type` names, and the arguments of its constructor."""
+    kind = kinds[validation.choice(stored.type, what, kinds)]
+    names = set(stored.__struct_fields__) - {"type", "kernel", "X", "y"}
+    given = {name: getattr(stored, name) for name in names if getattr(stored, name) is not None}
+    if missing := keys_of(kind) - OPTIONAL - DEFAULTS.keys() - given.keys():
+        raise InputError(f'type "{stored.type}" needs the key "{min(missing)}".')
+    if unknown := given.keys() - keys_of(kind):
+        raise InputError(f'type "{stored.type}" does not take the key "{min(unknown)}".')
+    numbers = given.keys() - WORDS - OPTIONAL
+    return kind, given | {name: read_number(given[name], name) for name in numbers}
 
 
 def _listed(value: object) -> Iterator[object]:
@@ -197,7 +261,9 @@ def _read_evidence(stored: EvidenceJson | None, part: Solvable) -> Evidence | No
     evidence = Evidence(tuple(stored.anchor), stated)
     if stored.multipliers:
         count = len(part._terms)
-        alpha = np.array([read_vector(a, "multipliers", count, "term") for a in stored.multipliers])
+        alpha: Numbers = np.array(
+            [read_vector(a, "multipliers", count, "term") for a in stored.multipliers]
+        )
         evidence = replace(evidence, multipliers=alpha[0] if scores == 1 else alpha)
     if stored.direction:
         margins = [read_scalar(line.margin or 0, "margin") for line in stored.direction]

@@ -3,12 +3,11 @@
 import hashlib
 import json
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Numbers
+from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, Numbers
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.formulations.terms import Terms
 
@@ -66,12 +65,12 @@ def _entries(X: Matrix) -> tuple[Indices, Numbers]:
     return (rows * X.shape[1] + X.indices)[X.data != 0], X.data[X.data != 0]
 
 
-def _terms_of(problem: Problem) -> dict[Any, Terms]:
+def _terms_of(problem: Problem) -> dict[object, Terms]:
     return {key: part._terms for key, part in problem._solvables.items()}
 
 
 def _same(a: Terms, b: Terms) -> bool:
-    def numbers(terms: Terms) -> list[Any]:
+    def numbers(terms: Terms) -> list[Indices | Numbers]:
         return [terms.live, terms.sign, terms.target(exact.rationals), terms.cost(exact.rationals)]
 
     parts = ("kernel", "loss", "penalty", "intercept", "objective_scale")
@@ -79,7 +78,7 @@ def _same(a: Terms, b: Terms) -> bool:
     return has_same_parts and all(map(np.array_equal, numbers(a), numbers(b)))
 
 
-def _spelled(label: Any) -> str:
+def _spelled(label: Number | str | bytes) -> str:
     if isinstance(label, bytes):
         label = label.decode("latin-1")
     return json.dumps(label) if isinstance(label, str) else str(exact.rational(Fraction(label)))

@@ -90,7 +90,9 @@ def at_origin(step: Model, origin: Floats | None) -> Numbers:
     """Exactly <w, origin>. A certificate's b is f at 0, and the checker's is f at its origin."""
     if origin is None:
         return rationals(0)
-    return rationals(np.reshape(rationals(step._weights) @ rationals(origin), np.shape(step.b)))
+    return rationals(
+        np.reshape(rationals(step._weights) @ rationals(origin), np.asarray(step.b).shape)
+    )
 
 
 def _prove_part(said: VerdictClaim, stored: "_Stored", model: Model) -> None:
