@@ -666,7 +666,7 @@ class Candidate:
         noise = sum(cost for cost, _ in part.by_group(self.z)) * spread / 2**17
         noise = smallest(largest(noise, ONE / 2**36), ONE / 2**14)
         floor = size if part.price or part.is_regression else noise
-        self.size, self.unit = size, largest(smallest(10 * size, ONE), floor)
+        self.unit, self.strict_unit = (largest(smallest(k * size, ONE), floor) for k in (10, 1))
 
     def evaluate(self, given: Part) -> None:
         """A margin that a nu form learns is the best one for f. In one class it is -b."""
@@ -894,9 +894,9 @@ def gap_conditions(candidate: Candidate, optimum: Optimum, tol: Fraction) -> Ite
     yield "the objective is near the optimum", candidate.objective(ease), allowed
 
     share, greatest = sqrt(tol), largest(*(abs(x) for f in candidate.f for x in f.values()))
-    relative = share * smallest(candidate.size, greatest / (1 + share))
-    relative += candidate.negligible(ease) * sqrt(candidate.widest)
-    yield "f is near an optimum's", distance(candidate, optimum), smallest(relative, share * unit)
+    relative = share * greatest / (1 + share) + candidate.negligible(ease) * sqrt(candidate.widest)
+    allowed = smallest(relative, share * candidate.strict_unit)
+    yield "f is near an optimum's", distance(candidate, optimum), allowed
 
 
 def distance(candidate: Candidate, optimum: Optimum) -> Number:

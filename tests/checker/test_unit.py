@@ -58,3 +58,15 @@ def test_the_typical_entry_is_enclosed_where_it_is_open_which_are_0():
     assert typical(FloatBounds([0.0, 0, 0, 1, 2, 1e9])).lo == 2
     found = typical(FloatBounds([0.0, 0, 3, 4, 5], [1.0, 1, 3, 4, 5]))
     assert (found.lo, found.hi) == (3, 4)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "squared_hinge"])
+def test_one_far_row_does_not_let_gap_pass_a_b_that_is_off_by_a_quarter_of_f(loss):
+    X, y = clouds()
+    X[0] *= 1e6
+    problem = SoftMargin(X * 1e-2, y, C=0.01, loss=loss)
+    best = refsvm.solve(problem)
+    size = np.median(abs(best.model.decision_function(problem.X)))
+    assert check(problem, Model.linear(best.w, best.model.b), rule="gap")
+    moved = Model.linear(best.w, float(best.model.b) + size / 4)
+    assert check(problem, moved, rule="gap", compare=False).verdict == "fail"

@@ -12,6 +12,7 @@ from refsvm._trusted.bounds.optimum import Enclosure
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.constraints import primal_constraints
 from refsvm._trusted.rules.kkt import ROUNDING
+from refsvm._trusted.rules.unit import unit_of
 
 
 def near_optimum(objective: Bounds, optimum: Enclosure, tol: float, ease: Bounds) -> Condition:
@@ -44,9 +45,11 @@ class GapRule:
 
         # Within a share s of |f| / (1 + s) is within that share of |f*|.
         share = problem.enclose(tol).sqrt()
-        relative = share * candidate.size.minimum(abs(candidate.f).max() / (1 + share))
+        relative = share * abs(candidate.f).max() / (1 + share)
         relative += candidate.negligible(ease) * spread.sqrt()
-        yield Condition("far_from_optimum", self.distance, relative.minimum(share * unit))
+        # One far row can make that large, so the size limits it, with no lenience.
+        strict = unit_of(problem, candidate.size, lenience=1)
+        yield Condition("far_from_optimum", self.distance, relative.minimum(share * strict))
 
     @cached_property
     def errors(self) -> Bounds:

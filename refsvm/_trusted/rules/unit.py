@@ -53,9 +53,9 @@ def size_of(problem: EnclosedProblem, f: Bounds, margin: Bounds) -> Bounds:
     return size if size.hi > 0 else size.of(1)
 
 
-def unit_of(problem: EnclosedProblem, size: Bounds) -> Bounds:
+def unit_of(problem: EnclosedProblem, size: Bounds, lenience: int = LENIENCE) -> Bounds:
     """Where the margins are 1, the unit is at most 1, and has a floor for an optimum of f = 0."""
-    unit = (size * LENIENCE).minimum(1)
+    unit = (size * lenience).minimum(1)
     if problem.terms.two_sided or problem.terms.is_homogeneous:
         return unit.maximum(size)
     if np.all(unit.lo >= problem.enclose(GREATEST_FLOOR).hi):
