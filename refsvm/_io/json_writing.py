@@ -41,6 +41,12 @@ def write_problem(problem: Problem) -> ProblemJson:
     keys = write_arguments(problem)
     if problem._has_y:
         keys["y"] = write_numbers(problem.y) if problem._has_targets else write_labels(problem.y)
+    if (classes := getattr(problem, "classes", None)) is not None and problem._has_y:
+        # A pair of a one-vs-one problem leaves out the other classes, which a file does by weight.
+        kept = {*classes.tolist(), *(name for name, x in keys.get("class_weight", []) if x == 0)}
+        if not kept.issuperset(labels := problem.y.tolist()):
+            weights = zip(labels, keys.get("sample_weight", [1] * len(labels)), strict=True)
+            keys["sample_weight"] = [weight if name in kept else 0.0 for name, weight in weights]
     X, kernel = write_matrix(problem.X), write_kernel(problem.kernel)
     return ProblemJson(type=problem._tag, kernel=kernel, X=X, **keys)
 

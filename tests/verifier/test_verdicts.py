@@ -111,6 +111,7 @@ def test_a_table_model_that_names_no_rows_is_still_judged_as_a_function(tmp_path
     model = replace(refsvm.Model.from_dual(problem, [0, 0, 0.5], 0), rows=None)
     report = refsvm.check(problem, model)
     assert report and both(report.certificate.to_dict(), tmp_path) == PASS
+    assert refsvm.verify(refsvm.solve(problem).certificate.to_json(), problem=problem)
 
 
 @pytest.mark.parametrize("name", ["linear", *map(slowly, ["rbf", "l1 squared", "multinomial"])])
