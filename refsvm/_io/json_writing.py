@@ -1,13 +1,13 @@
 """Exact numbers, kernels and problems as JSON. Reading them back is trusted, and writing is not."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Numbers
+from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Number, Numbers
 from refsvm._trusted.certificates.claim import DEFAULTS, OPTIONAL, WORDS, keys_of
 from refsvm._trusted.certificates.schema import (
     Exact,
@@ -64,7 +64,7 @@ def write_number(value: object) -> Exact:
     """A float where one is equal to the value, and otherwise "p/q"."""
     if isinstance(value, float):
         return float(value)
-    number = exact.rational(value)
+    number = exact.rational(cast(Number, value))
     near = exact.nearest(number)
     if exact.rational(near) == number:
         return near

@@ -251,7 +251,7 @@ def _read_evidence(stored: EvidenceJson | None, part: Solvable) -> Evidence | No
         return None
     scores = len(part.classes) if isinstance(part, Scored) else 1
     for name in ("multipliers", "direction", "optimum"):
-        if (lines := getattr(stored, name)) is not None and len(lines) != scores:
+        if (given := getattr(stored, name)) is not None and len(given) != scores:
             raise InputError(f"{name} needs one entry for each score, of which there are {scores}.")
     stated = {
         name: (Fraction(read_scalar(ends[0], name)), Fraction(read_scalar(ends[1], name)))
@@ -261,10 +261,8 @@ def _read_evidence(stored: EvidenceJson | None, part: Solvable) -> Evidence | No
     evidence = Evidence(tuple(stored.anchor), stated)
     if stored.multipliers:
         count = len(part._terms)
-        alpha: Numbers = np.array(
-            [read_vector(a, "multipliers", count, "term") for a in stored.multipliers]
-        )
-        evidence = replace(evidence, multipliers=alpha[0] if scores == 1 else alpha)
+        lines = [read_vector(line, "multipliers", count, "term") for line in stored.multipliers]
+        evidence = replace(evidence, multipliers=lines[0] if scores == 1 else np.stack(lines))
     if stored.direction:
         margins = [read_scalar(line.margin or 0, "margin") for line in stored.direction]
         direction = _read_model(stored.direction, part)
