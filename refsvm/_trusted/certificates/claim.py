@@ -262,7 +262,8 @@ def _read_evidence(stored: EvidenceJson | None, part: Solvable) -> Evidence | No
     if stored.multipliers:
         count = len(part._terms)
         lines = [read_vector(line, "multipliers", count, "term") for line in stored.multipliers]
-        evidence = replace(evidence, multipliers=lines[0] if scores == 1 else np.stack(lines))
+        alpha = lines[0] if scores == 1 else cast(Numbers, np.stack(lines))
+        evidence = replace(evidence, multipliers=alpha)
     if stored.direction:
         margins = [read_scalar(line.margin or 0, "margin") for line in stored.direction]
         direction = _read_model(stored.direction, part)

@@ -93,8 +93,8 @@ def _symmetric(X: Numbers, rounding: Floats) -> Numbers:
     if not is_rounding.all():
         i, j = np.unravel_index(is_rounding.argmin(), X.shape)
         raise UndecidedError(
-            f"The precomputed kernel is not symmetric: K[{i}, {j}] is {exact.nearest(X[i, j])!r} "
-            f"and K[{j}, {i}] is {exact.nearest(X[j, i])!r}. So it is not a Mercer kernel."
+            f"The precomputed kernel is not symmetric: K[{i}, {j}] is {exact.nearest(X.item(i, j))!r} "
+            f"and K[{j}, {i}] is {exact.nearest(X.item(j, i))!r}. So it is not a Mercer kernel."
         )
     return np.where(np.tri(len(X), dtype=bool), X, X.T)
 
