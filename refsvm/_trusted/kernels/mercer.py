@@ -92,9 +92,10 @@ def _symmetric(X: Numbers, rounding: Floats) -> Numbers:
     is_rounding = exact.approximate(abs(X - X.T)) <= length[:, None] * length
     if not is_rounding.all():
         i, j = np.unravel_index(is_rounding.argmin(), X.shape)
+        entry, mirrored = exact.nearest(X.item(i, j)), exact.nearest(X.item(j, i))
         raise UndecidedError(
-            f"The precomputed kernel is not symmetric: K[{i}, {j}] is {exact.nearest(X.item(i, j))!r} "
-            f"and K[{j}, {i}] is {exact.nearest(X.item(j, i))!r}. So it is not a Mercer kernel."
+            f"The precomputed kernel is not symmetric: K[{i}, {j}] is {entry!r} "
+            f"and K[{j}, {i}] is {mirrored!r}. So it is not a Mercer kernel."
         )
     return np.where(np.tri(len(X), dtype=bool), X, X.T)
 
