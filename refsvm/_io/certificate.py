@@ -62,7 +62,7 @@ class Certificate(Claim):
 
 
 def write_certificate(certificate: Certificate) -> CertificateJson | VerdictJson:
-    """In the oldest version that can say it."""
+    """The certificate is written in the oldest version of the format that can hold it."""
     if (said := certificate._verdict) is not None:
         X = certificate.problem.X
         return VerdictJson(
@@ -146,13 +146,13 @@ def _write_evidence(evidence: Evidence, X: Matrix) -> EvidenceJson:
 
 
 def _outward(lower: Fraction, upper: Fraction) -> tuple[Exact, Exact]:
-    """As floats, unless they are beyond their range."""
+    """The two ends, rounded outward to floats unless they are beyond the range of those."""
     below, above = round_down(lower), round_up(upper)
     return (below, above) if math.isfinite(below - above) else (str(lower), str(upper))
 
 
 def _write_function(model: Model, X: Matrix) -> list[FunctionJson]:
-    """One for each score. Centres that are exactly training rows are given by their numbers."""
+    """One entry per score. Centres that are exactly training rows are given by their numbers."""
     if model.coef.ndim == 2:
         lines = zip(model.coef, np.asarray(model.b).ravel(), strict=True)
         return [FunctionJson(write_numbers(w), write_number(b)) for w, b in lines]

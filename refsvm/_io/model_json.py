@@ -86,7 +86,7 @@ class Origin:
     arguments: Mapping[str, object]
     fingerprint: str
     bounds: Sequence[Neighbourhood | None] = ()
-    """One for each of the model's functions, or none at all."""
+    """There is one for each of the model's functions, or none at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class SavedModel:
     """How the training file's columns were arranged."""
     origin: Origin | None = None
     certificate: Certificate | None = None
-    """From a file of version 1, or from `with_certificate`. It is never written."""
+    """It comes from a file of version 1, or from `with_certificate`, and is never written."""
 
     def with_certificate(self, certificate: Certificate) -> "SavedModel":
         """Raises unless the certificate is about the problem that this model came from."""
