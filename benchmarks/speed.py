@@ -46,7 +46,7 @@ pickle.load(open(sys.argv[2], "rb")).fit(X, y)
 class Result(NamedTuple):
     seconds: float
     memory: float
-    """How far the work raised the process's resident memory, in bytes."""
+    """What the work added to the resident memory, in bytes. A command's own is not counted."""
 
 
 def processor_time():
@@ -63,9 +63,9 @@ def measured(task, clock, limit):
             start = clock()
             task()
             times.append(clock() - start)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        peak *= 1 if sys.platform == "darwin" else 1024
-        sender.send(Result(statistics.median(times), max(peak - before, 0)))
+        unit = 1 if sys.platform == "darwin" else 1024
+        own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit - before
+        sender.send(Result(statistics.median(times), max(own, 0)))
 
     receiver, sender = multiprocessing.Pipe(duplex=False)
     process = multiprocessing.get_context("fork").Process(target=work)

@@ -28,9 +28,10 @@ from refsvm._trusted.formulations.terms import Terms
 MOST_ROUNDS, GROWTH = 60, 4
 
 CHEAP_FINISH = 3e9
+"""The most operations that are spent on making the ties exact."""
 
-PATIENCE, MOST_STEPS = 25, 200
-"""The Newton steps that a round may take: if another method is within reach, and if none is."""
+PATIENCE, MOST_STEPS = 25, 60
+"""After so many Newton steps in a round, cheap interior points take over, or the round ends."""
 
 
 class _CrawlingError(Exception):
@@ -151,12 +152,13 @@ class _LargestShortfallForm(HingeForm):
         is_affordable = cost <= tuning.current.dearest_step
         if cost > tuning.current.cheap_group_step:
             # Its Newton steps crawl on raw columns at a large C, and interior points do not.
+            patience = PATIENCE * max(1, cost / 1e9) if is_affordable else np.inf
             with suppress(_CrawlingError):
-                yield from self._by_multipliers(start, PATIENCE if is_affordable else MOST_STEPS)
+                yield from self._by_multipliers(start, patience)
         if is_affordable:
             yield from super().answers_from(start)
 
-    def _by_multipliers(self, v: Floats, patience: int) -> Iterator[Answer]:
+    def _by_multipliers(self, v: Floats, patience: float) -> Iterator[Answer]:
         """A round moves each row's alpha by `pace` times its shortfalls, and back into its set.
 
         Those are the shortfalls at the v that the new alpha sums to. That v minimises a smooth
@@ -247,7 +249,7 @@ class _LargestShortfallForm(HingeForm):
         return shortfall - shortfall.max(axis=0)
 
     def _round(
-        self, chosen: Indices, alpha: Floats, v: Floats, pace: Floats, patience: int
+        self, chosen: Indices, alpha: Floats, v: Floats, pace: Floats, patience: float
     ) -> tuple[Floats, Floats]:
         """The new alpha and v, when only the chosen rows move."""
         rows = self.rows if len(chosen) == len(pace) else self.rows.on_rows(chosen)
@@ -258,11 +260,11 @@ class _LargestShortfallForm(HingeForm):
         form = SmoothForm(rows, self.target[:, chosen], cost, self.l1, self.ridge, curve, held)
         after = before
         for done, step in enumerate(form.steps(v)):
-            if done == patience:
+            if done >= patience:
                 raise _CrawlingError
             v, after = step.v, step.alpha
             error, moved = v - rows.sums(after) - held, ((after - before) ** 2 / pace).sum()
-            if error @ error <= 1e-2 * moved or step.gain <= 1e-3 * moved:
+            if error @ error <= 1e-2 * moved or step.gain <= 1e-3 * moved or done == MOST_STEPS:
                 break
         following[:, chosen] = after
         return following, v
