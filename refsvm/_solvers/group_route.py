@@ -30,7 +30,7 @@ MOST_ROUNDS, GROWTH = 60, 4
 CHEAP_FINISH = 3e9
 """The most operations that are spent on making the ties exact."""
 
-PATIENCE, MOST_STEPS = 25, 60
+PATIENCE, MOST_STEPS = 45, 60
 """After so many Newton steps in a round, cheap interior points take over, or the round ends."""
 
 
