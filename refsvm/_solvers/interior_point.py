@@ -238,8 +238,8 @@ class HingeSum:
         def step(aim: Floats) -> tuple[Floats, Floats]:
             move, change, net = np.zeros(len(v)), repair, aim[0] - aim[1]
             rise, of_columns = short + self._of_rows(net), ease[count:] * (beyond + net[count:])
-            # The corrector solves a second time, to mend the first time's rounding.
-            for _ in range(2 if aim.any() else 1):
+            # The corrector solves again, to mend the rounding of the first time.
+            for _ in range(4 if aim.any() else 1):
                 extra, changed = newton(rise, residual + pull(move, change, of_columns))
                 move, change, rise = move + extra, change + changed, 0 * rise
                 of_columns = of_columns + ease[count:] * extra[columns]
