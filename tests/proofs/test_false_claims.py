@@ -43,6 +43,11 @@ def each_entry_of_a_stack_is_its_first(p):
 
 
 @refused("does not give")
+def each_entry_of_an_inner_stack_is_its_first(p):
+    p.show("Add up.", stack(stack(1, -1), 1).sum() == 3)
+
+
+@refused("does not give")
 def a_matrix_is_symmetric_if_its_indices_print_alike(p):
     K = symbol("K", Axis("n", "ii"), Axis("n", "ii"))
     p.show("So.", K == K.T)

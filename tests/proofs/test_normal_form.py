@@ -152,6 +152,7 @@ def test_different_sums_are_not_confused(left, right):
         (alpha @ K @ xi, xi @ K.T @ alpha),
         ((alpha * y * y).sum(), alpha.sum()),
         (stack(alpha, b, w) @ stack(xi, 2, w), alpha @ xi + 2 * b + w @ w),
+        (stack(stack(alpha, stack(b, w)), 1).sum(), alpha.sum() + b + w.sum() + 1),
         (tabulate(POINTS, lambda i: X[i] @ w), X @ w),
     ],
 )

@@ -36,18 +36,19 @@ class Array:
     """For each choice of a part on each stacked axis: general indices, and the entry there."""
 
     def __init__(self, shape: Shape, entry: Callable[..., Node]) -> None:
-        formulas = {
-            _parts(shape, at): (_inner(shape, at), entry(*at))
-            for at in itertools.product(*map(_general_places, shape))
-        }
+        formulas = {}
+        for at in itertools.product(*map(_general_places, shape)):
+            parts, general = _located(shape, at)
+            formulas[parts] = general, entry(*at)
         vars(self).update(shape=tuple(shape), _formulas=MappingProxyType(formulas))
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a symbolic array cannot be changed")
 
     def entry(self, *at: Index | None) -> Node:
-        general, formula = self._formulas[_parts(self.shape, at)]
-        pairs = zip(general, _inner(self.shape, at), strict=True)
+        parts, indices = _located(self.shape, at)
+        general, formula = self._formulas[parts]
+        pairs = zip(general, indices, strict=True)
         return tree.reindexed(formula, {old: new for old, new in pairs if old and new})
 
     __add__, __radd__ = _operator("+"), _operator("+", reflected=True)
@@ -218,17 +219,19 @@ def _general_places(axis: Axis | None) -> list[Index | None]:
     """A new index that stands for every place on the axis, or one for each part of a stack."""
     if axis is None or not axis.parts:
         return [tree.fresh(axis) if axis else None]
-    return [Index(axis, "", k, _general_places(part)[0]) for k, part in enumerate(axis.parts)]
+    parts = enumerate(axis.parts)
+    return [Index(axis, "", k, inner) for k, part in parts for inner in _general_places(part)]
 
 
-def _parts(shape: Shape, at: Sequence[Any]) -> tuple[int, ...]:
-    return tuple(k.part for axis, k in zip(shape, at, strict=True) if axis and axis.parts)
-
-
-def _inner(shape: Shape, at: Sequence[Any]) -> tuple[Index | None, ...]:
-    """The indices that an entry can mention. On a stack, that is the place within the part."""
-    pairs = zip(shape, at, strict=True)
-    return tuple((k.inner if axis.parts else k) if axis else None for axis, k in pairs)
+def _located(shape: Shape, at: Sequence[Any]) -> tuple[tuple[int, ...], tuple[Index | None, ...]]:
+    """The part that a place is in on each stack, at any depth, and the indices within those."""
+    parts, indices = [], []
+    for axis, index in zip(shape, at, strict=True):
+        while axis and axis.parts:
+            parts.append(index.part)
+            axis, index = axis.parts[index.part], index.inner
+        indices.append(index if axis else None)
+    return tuple(parts), tuple(indices)
 
 
 def _total(axis: Axis | None, term: Callable[[Any], Node]) -> Node:
