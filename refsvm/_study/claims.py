@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from refsvm._study.plain_maths import plain_maths
 from refsvm._study.symbolic.tree import Node
 
 
@@ -41,10 +42,17 @@ _TOOLS = {
 
 @dataclass(frozen=True)
 class Formula:
-    """One expression, as LaTeX without delimiters and as Unicode text."""
+    """One expression, as LaTeX without delimiters."""
 
     latex: str
-    text: str
+
+    @property
+    def text(self) -> str:
+        """It in Unicode, or unchanged if it has a script that Unicode lacks."""
+        try:
+            return plain_maths(self.latex)
+        except (ValueError, IndexError):
+            return self.latex
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,7 @@ class Statement:
 
     @property
     def text(self) -> str:
-        return f"{self.left.text} {self.relation.text} {self.right.text}"
+        return Formula(self.latex).text
 
 
 @dataclass(frozen=True)

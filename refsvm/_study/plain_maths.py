@@ -5,12 +5,13 @@ import textwrap
 from collections import deque
 
 _GREEK = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu xi pi rho sigma tau phi"
+LETTERS = dict(zip([*_GREEK.split(), "ell", "Delta"], "αβγδεηθκλμνξπρστφℓΔ", strict=True))
 _SYMBOLS = (
-    dict(zip(_GREEK.split(), "αβγδεηθκλμνξπρστφ", strict=True))
+    LETTERS
     | {"le": "≤", "ge": "≥", "lt": "<", "gt": ">", "ne": "≠", "in": "∈", "approx": "≈"}
     | {"Longrightarrow": "⟹", "Longleftrightarrow": "⟺", "to": "→", "mid": "|", "pm": "±"}
     | {"cdot": "·", "times": "×", "dots": "…", "cdots": "…", "infty": "∞", "partial": "∂"}
-    | {"nabla": "∇", "ell": "ℓ", "Delta": "Δ", "top": "T", "ast": "*", "sum": "Σ"}
+    | {"nabla": "∇", "top": "T", "ast": "*", "sum": "Σ"}
     | {name: name for name in ("min", "max", "arg", "exp", "log")}
     | {"quad": "\t", "qquad": "\t\t", ",": " ", " ": " ", "\\": "\n", "left": "", "right": ""}
 )

@@ -18,11 +18,7 @@ def statement(node: Node) -> Statement:
     free = tree.free_indices(node)
     letters = {k: "" if k.axis.spatial and _about_vectors(node, k) else k.letter for k in free}
     left, right = (_side(node.op, _tidied(arg), letters) for arg in node.args)
-    return Statement(
-        Formula(left.latex, left.text),
-        Formula(*typeset.RELATIONS[node.op]),
-        Formula(right.latex, right.text),
-    )
+    return Statement(*map(Formula, (left.latex, typeset.RELATIONS[node.op], right.latex)))
 
 
 def _tidied(node: Node) -> Node:
