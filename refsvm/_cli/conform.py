@@ -281,11 +281,9 @@ def _list(options: ConformOptions) -> NoReturn:
 
 def _shrunk(options: ConformOptions, child: Child, run: Run) -> tuple[list[str], dict[str, Any]]:
     """Where asked, shrink the smallest failure and save it. Gives lines of text, and JSON keys."""
-    failures = [outcome for outcome in run.unexpected if outcome.verdict == "fail"]
-    failures = [outcome for outcome in failures if outcome.code != "no_longer_declared"]
-    if not failures:
+    if not run.failures:
         return [], {}
-    first = min(failures, key=lambda outcome: len(outcome.case._request.X))
+    first = min(run.failures, key=lambda outcome: len(outcome.case._request.X))
     if options.save is None and options.search is None:
         again = options.command_line("--case", first.case.id, "--save", "failure.json")
         is_useful = options.replay is None and not options.update_baseline

@@ -49,10 +49,7 @@ EMPTY = Baseline(format_version=FORMAT_VERSION, kind="baseline", failures={})
 
 
 def read_baseline(path: str | Path) -> Baseline:
-    return parse_baseline(read_bytes(path), place_of(path))
-
-
-def parse_baseline(data: bytes, place: str) -> Baseline:
+    data, place = read_bytes(path), place_of(path)
     return documents.decode(data, place, Baseline, "a refsvm baseline", FORMAT_VERSION)
 
 

@@ -1,12 +1,9 @@
 """A case, and the problem that it is for a trainer with a given greeting."""
 
 from dataclasses import dataclass, field
-from typing import Any
-
-import msgspec
 
 from refsvm._conformance.baseline import EMPTY, Baseline
-from refsvm._conformance.protocol import FAMILY_TASKS, TASKS, Greeting, KernelSpec, Request
+from refsvm._conformance.protocol import FAMILY_TASKS, KERNELS, TASKS, Greeting, KernelSpec, Request
 from refsvm._diagnosis.causes.costs import NAMED
 from refsvm._trusted.formulations import (
     CrammerSinger,
@@ -15,18 +12,12 @@ from refsvm._trusted.formulations import (
     NuSoftMargin,
     OneClass,
     Regression,
-    Single,
     SoftMargin,
     Solvable,
 )
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
 
-TEXTBOOK = Greeting(
-    kernels=("linear", "poly", "rbf"),
-    tasks=TASKS,
-    sample_weight=True,
-    hard_margin=True,
-)
+TEXTBOOK = Greeting(kernels=KERNELS, tasks=TASKS, sample_weight=True, hard_margin=True)
 """The hinge loss and a free intercept, with every capability."""
 
 
@@ -72,50 +63,33 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
 
 
 def problem_of(request: Request, greeting: Greeting) -> Solvable:
-    kernel, weights = kernel_of(request.kernel), request.sample_weight or [1.0] * len(request.X)
-    if request.C is not None and greeting.cost != "C":
-        C = NAMED[greeting.cost][0](request.C, sum(map(bool, weights)), sum(weights))
-        request = msgspec.structs.replace(request, C=C)
+    X, y, C, weights = request.X, request.y, request.C, request.weights
+    if C is not None and greeting.cost != "C":
+        C = NAMED[greeting.cost][0](C, sum(map(bool, weights)), sum(weights))
+    given: dict = {"kernel": _kernel_of(request.kernel), "sample_weight": request.sample_weight}
+    match request.task:
+        case "one_class":
+            return OneClass(X, nu=request.nu, **given)
+        case "nu_regression":
+            return NuRegression(X, y, nu=request.nu, C=C, **given)
+        case "nu_classification":
+            return NuSoftMargin(X, y, nu=request.nu, **given)
+    given |= {"C": C, "intercept_scaling": greeting.intercept_scaling}
     if request.has_scores:
-        return CrammerSinger(
-            request.X,
-            request.y,
-            C=request.C,
-            kernel=kernel,
-            sample_weight=request.sample_weight,
-            intercept="none" if greeting.intercept == "free" else greeting.intercept,
-            intercept_scaling=greeting.intercept_scaling,
-        )
-    if request.nu is not None:
-        return _nu_problem(request, kernel=kernel, sample_weight=request.sample_weight)
-    if request.C is None:
-        return HardMargin(request.X, request.y, kernel=kernel)
+        return CrammerSinger(X, y, intercept=greeting.intercept.replace("free", "none"), **given)
+    if C is None:
+        return HardMargin(X, y, kernel=given["kernel"])
+    given |= {"intercept": greeting.intercept, "penalty": greeting.penalty}
+    given["l1_ratio"] = greeting.l1_ratio if greeting.penalty == "elasticnet" else None
     squared = "squared_" * greeting.loss.startswith("squared")
-    shared: dict = {
-        "C": request.C,
-        "kernel": kernel,
-        "sample_weight": request.sample_weight,
-        "intercept": greeting.intercept,
-        "intercept_scaling": greeting.intercept_scaling,
-        "penalty": greeting.penalty,
-        "l1_ratio": greeting.l1_ratio if greeting.penalty == "elasticnet" else None,
-    }
     if request.task == "regression":
         loss = f"{squared}epsilon_insensitive"
-        return Regression(request.X, request.y, epsilon=request.epsilon, loss=loss, **shared)
+        return Regression(X, y, epsilon=request.epsilon, loss=loss, **given)
     loss = "logistic" if greeting.loss == "logistic" else f"{squared}hinge"
-    return SoftMargin(request.X, request.y, loss=loss, **shared)
+    return SoftMargin(X, y, loss=loss, **given)
 
 
-def _nu_problem(request: Request, **shared: Any) -> Single:
-    if request.task == "one_class":
-        return OneClass(request.X, nu=request.nu, **shared)
-    if request.task == "nu_regression":
-        return NuRegression(request.X, request.y, nu=request.nu, C=request.C, **shared)
-    return NuSoftMargin(request.X, request.y, nu=request.nu, **shared)
-
-
-def kernel_of(spec: KernelSpec) -> Kernel:
+def _kernel_of(spec: KernelSpec) -> Kernel:
     if spec.type == "poly":
         return Polynomial(spec.degree, coef0=spec.coef0, gamma=spec.gamma)  # type: ignore[arg-type]
     return RBF(gamma=spec.gamma) if spec.type == "rbf" else Linear()

@@ -48,7 +48,7 @@ _GRACE = 1.0
 """Seconds for a child to finish once its input is closed, and for its last output to arrive."""
 
 
-def checked_timeout(seconds: Any) -> float:
+def checked_timeout(seconds: object) -> float:
     return float(min(validation.positive(seconds, "timeout"), _LONGEST))
 
 

@@ -74,10 +74,8 @@ def no_free_vector() -> Family:
     yield "linear-below-zero", request_of(listed([3, 4, 5, 5.5], [-1, -1, 1, 1]), 0.125)
     yield "linear-narrow", request_of(listed([1, 2, 3, 3.25], [-1, -1, 1, 1]), 0.25)
     yield "linear-very-narrow", request_of(listed([1, 3], [-1, 1]), 255 / 512)
-    yield (
-        "linear-lopsided",
-        request_of(listed([0, 2, 2.25, 2.5, 2.75, 3], [-1] * 3 + [1] * 3), 0.125),
-    )
+    lopsided = listed([0, 2, 2.25, 2.5, 2.75, 3], [-1] * 3 + [1] * 3)
+    yield "linear-lopsided", request_of(lopsided, 0.125)
     yield from each_kernel("pair", listed([1, 1.5], [1, -1]), 0.25)
     yield from each_kernel("bystander", listed([0.5, 1, 1.75], [-1, 1, 1]), 0.5)
     for n, C in ((6, 1 / 8), (20, 1 / 32)):
@@ -207,10 +205,8 @@ def regression() -> Family:
     flat = listed([0, 1, 2, 3], [2, 2, 2, 2.875])
     yield from each_kernel("inside-tube", flat, 1, epsilon=0.5)
     yield from each_kernel("two-points", listed([0.5, 1.5], [1, 3]), 4, epsilon=0.5)
-    yield (
-        "linear-no-free-vector",
-        request_of(listed([0, 1, 2, 3], [1, 2, 3, 9]), 0.125, epsilon=0.25),
-    )
+    steep = listed([0, 1, 2, 3], [1, 2, 3, 9])
+    yield "linear-no-free-vector", request_of(steep, 0.125, epsilon=0.25)
     yield "linear-constant", request_of(listed([0, 1, 2.5], [3, 3, 3]), 1, epsilon=0.25)
     yield from each_kernel("negative", data.with_targets(-1, -6), 2, epsilon=0.25)
     yield from each_kernel("large-targets", data.with_targets(16), 16, epsilon=2)

@@ -4,14 +4,10 @@ A case reaches only a trainer that declares its task, or its penalty or loss.
 None is trivial, or at the largest nu.
 """
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
-from refsvm._conformance.core import KERNELS, Family, tag
-from refsvm._conformance.protocol import Request
+from refsvm._conformance.core import KERNELS, Family, each_kernel, tag
 from refsvm._conformance.shapes import (
-    LINEAR,
     Data,
     blobs,
     curve,
@@ -26,16 +22,10 @@ HEAVY = (0.5, 1, 1.5, 3)
 
 
 def _with_nu(
-    task: str,
-    name: str,
-    data: Data,
-    nu: float,
-    C: float | None = None,
-    weight: Sequence[float] | None = None,
+    task: str, name: str, data: Data, nu: float, C: float | None = None, weight: list | None = None
 ) -> Family:
-    for kind, kernel in KERNELS.items():
-        request: Request = request_of(data, C, kernel, weight=weight)
-        yield f"{kind}-{name}-nu{tag(nu)}", replace(request, task=task, nu=nu)
+    for label, request in each_kernel(f"{name}-nu{tag(nu)}", data, C, weight=weight):
+        yield label, replace(request, task=task, nu=nu)
 
 
 def nu_svc() -> Family:
@@ -74,15 +64,15 @@ def sparsity() -> Family:
     copied = Data([[*row, row[0]] for row in clouds.X], clouds.y)
     uneven = Data([[row[0] * 16, row[1] / 8, *row[2:]] for row in clouds.X], clouds.y)
     for C in (1 / 64, 0.25, 1, 8):
-        yield f"blobs-C{tag(C)}", request_of(clouds, C, LINEAR)
-    yield "copied-column", request_of(copied, 1, LINEAR)
-    yield "constant-column", request_of(clouds.with_column(2), 1, LINEAR)
-    yield "uneven-columns", request_of(uneven, 1, LINEAR)
-    yield "wide", request_of(blobs("sparse wide", 8, 12), 2, LINEAR)
-    yield "skewed", request_of(blobs("sparse skewed", 20, 3, positives=4), 0.5, LINEAR)
-    yield "weighted", request_of(clouds, 0.5, LINEAR, weight=weights("sparse", 20, HEAVY))
+        yield f"blobs-C{tag(C)}", request_of(clouds, C)
+    yield "copied-column", request_of(copied, 1)
+    yield "constant-column", request_of(clouds.with_column(2), 1)
+    yield "uneven-columns", request_of(uneven, 1)
+    yield "wide", request_of(blobs("sparse wide", 8, 12), 2)
+    yield "skewed", request_of(blobs("sparse skewed", 20, 3, positives=4), 0.5)
+    yield "weighted", request_of(clouds, 0.5, weight=weights("sparse", 20, HEAVY))
     for C in (0.25, 2):
-        yield f"curve-C{tag(C)}", request_of(targets, C, LINEAR, epsilon=0.125)
+        yield f"curve-C{tag(C)}", request_of(targets, C, epsilon=0.125)
 
 
 def logistic() -> Family:
@@ -91,11 +81,11 @@ def logistic() -> Family:
     for kind, kernel in KERNELS.items():
         yield f"{kind}-blobs", request_of(clouds, 1, kernel)
         yield f"{kind}-separated", request_of(apart, 16, kernel)
-    yield "far-row", request_of(listed([-2, -1, 0.5, 1, 2, 4096], [-1, -1, -1, 1, 1, 1]), 4, LINEAR)
+    yield "far-row", request_of(listed([-2, -1, 0.5, 1, 2, 4096], [-1, -1, -1, 1, 1, 1]), 4)
     outlier = listed([*[-1] * 8, *[1] * 8, 8], [*[-1] * 8, *[1] * 8, -1])
-    yield "outlier", request_of(outlier, 2, LINEAR, weight=[*[4] * 16, 0.25])
-    yield "skewed", request_of(blobs("logistic skewed", 20, positives=3), 2, LINEAR)
-    yield "weighted", request_of(clouds, 0.5, LINEAR, weight=weights("logistic", 18, HEAVY))
+    yield "outlier", request_of(outlier, 2, weight=[*[4] * 16, 0.25])
+    yield "skewed", request_of(blobs("logistic skewed", 20, positives=3), 2)
+    yield "weighted", request_of(clouds, 0.5, weight=weights("logistic", 18, HEAVY))
 
 
 def crammer_singer() -> Family:

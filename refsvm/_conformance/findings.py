@@ -77,17 +77,14 @@ def explained(failed: Sequence[Outcome], greeting: Greeting, tol: float) -> list
     with np.errstate(all="ignore"):
         examined = [_examined(outcome, greeting, tol) for outcome in failed]
         settle([failure for _, failure in examined])
-    return [
-        replace(
-            outcome,
-            cause=failure.title,
-            diagnosis=failure.diagnosis,
-            report=None
-            if outcome.report is None
-            else replace(outcome.report, diagnosis=failure.diagnosis),
-        )
-        for outcome, failure in examined
-    ]
+    return [_with_causes(*pair) for pair in examined]
+
+
+def _with_causes(outcome: Outcome, failure: Failure) -> Outcome:
+    report = (
+        None if outcome.report is None else replace(outcome.report, diagnosis=failure.diagnosis)
+    )
+    return replace(outcome, cause=failure.title, diagnosis=failure.diagnosis, report=report)
 
 
 def findings_of(
@@ -99,7 +96,7 @@ def findings_of(
         yield RunFinding(
             code, f"{title} explains {count} of {counted(len(failed), 'failure')}", count
         )
-    if failed and passed and (pattern := pattern_of(failed, passed, greeting)):
+    if failed and passed and (pattern := _pattern_of(failed, passed, greeting)):
         yield RunFinding("pattern", pattern, len(failed))
 
 
@@ -109,7 +106,7 @@ def _examined(outcome: Outcome, greeting: Greeting, tol: float) -> tuple[Outcome
     if reply is None or outcome.report is None:
         lacks_b = outcome.code == "bad_reply" and outcome.message.startswith('"b" is')
         return outcome, Failure(
-            None, [_NO_B] * (lacks_b and has_no_free_vector(case._request, greeting))
+            None, [_NO_B] * (lacks_b and _has_no_free_vector(case._request, greeting))
         )
     problem = problem_of(case._request, greeting)
     models = models_of(problem, reply)
@@ -146,7 +143,7 @@ def _misreported(given: Floats, f: Floats, b: Floats, ease: float) -> Iterator[G
             yield Guess(f'a "decision" that {words}', Diagnosis("wrong_decision", message, False))
 
 
-def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: Greeting) -> str:
+def _pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: Greeting) -> str:
     """The rarest trait that every failure has, in a sentence, or nothing."""
     total = len(failed) + len(passed)
     shared = set.intersection(*(set(_traits(each.case._request)) for each in failed))
@@ -154,9 +151,9 @@ def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: G
     if len(kinds := {each.case.catches for each in failed}) == 1:
         shared.add(trait := f"cases of the family {kinds.pop()}")
         others[trait] = sum(each.case.catches == failed[0].case.catches for each in passed)
-    if all(has_no_free_vector(each.case._request, greeting) for each in failed):
+    if all(_has_no_free_vector(each.case._request, greeting) for each in failed):
         shared.add(trait := "cases with no free support vector")
-        others[trait] = sum(has_no_free_vector(each.case._request, greeting) for each in passed)
+        others[trait] = sum(_has_no_free_vector(each.case._request, greeting) for each in passed)
     if not shared:
         return ""
     trait = min(shared, key=lambda trait: (others[trait], len(trait), trait))
@@ -165,7 +162,7 @@ def pattern_of(failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: G
     return f"only {trait} fail: {len(failed)} of those {count}" if is_telling else ""
 
 
-def has_no_free_vector(request: Request, greeting: Greeting) -> bool:
+def _has_no_free_vector(request: Request, greeting: Greeting) -> bool:
     """Whether every alpha of the optimum is 0 or C, so that no row fixes b."""
     problem = problem_of(request, greeting)
     if isinstance(problem, Scored):

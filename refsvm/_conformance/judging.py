@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from refsvm._trusted.formulations import (
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import wrong_value
 from refsvm._trusted.verdict import Verdict, worst_of
+
+AnyModel: TypeAlias = Model | MulticlassModel
 
 NO_ANSWER = ("timeout", "crash")
 
@@ -90,7 +92,7 @@ def judge(case: Case, greeting: Greeting, reply: Reply, tol: float) -> Outcome:
     return Outcome(case, report.verdict.value, codes[report.verdict], message, report, reply)
 
 
-def models_of(problem: Solvable, reply: Reply) -> list[Model | MulticlassModel]:
+def models_of(problem: Solvable, reply: Reply) -> list[AnyModel]:
     """The first is the one that is judged. The other, if any, must agree with it."""
     if isinstance(problem, Scored):
         parts = zip(problem.parts, map(Model.linear, reply.w or (), np.ravel(reply.b)), strict=True)
@@ -102,7 +104,7 @@ def models_of(problem: Solvable, reply: Reply) -> list[Model | MulticlassModel]:
 
 
 def report_on(
-    case: Case, problem: Problem, model: Model | MulticlassModel, tol: float, *, measure: bool
+    case: Case, problem: Problem, model: AnyModel, tol: float, *, measure: bool
 ) -> Report:
     """By the user's rule, or else by the kkt rule. A first implementation may meet the gap rule.
 
@@ -137,17 +139,12 @@ def _on_infeasible(problem: Solvable) -> Report:
 
 def _on_model(problem: Solvable, case: Case, reply: Reply, tol: float) -> Report:
     request, (model, *others) = case._request, models_of(problem, reply)
-    report = report_on(case, problem, model, tol, measure=False)
-    outputs = [] if reply.decision is None else [("decision", "probe", reply.decision)]
+    report, unit = report_on(case, problem, model, tol, measure=False), problem._terms.unit
     try:
-        outputs += [("w", "X", other.decision_function(request.X).tolist()) for other in others]
-        found = [
-            finding
-            for key, place, values in outputs
-            for finding in _disagreement(
-                problem, model, key, place, getattr(request, place), values, tol
-            )
-        ]
+        found = list(_disagreement(model, "decision", request.probe, reply.decision, unit, tol))
+        for other in others:
+            values = other.decision_function(request.X).tolist()
+            found += _disagreement(model, "w", request.X, values, unit, tol)
     except (OutOfReachError, UndecidedError) as error:
         found = [Finding("precision", f"the reply could not be compared: {error}")]
     verdicts = [Verdict.UNDECIDED if each.code == "precision" else Verdict.FAIL for each in found]
@@ -157,21 +154,14 @@ def _on_model(problem: Solvable, case: Case, reply: Reply, tol: float) -> Report
 
 
 def _disagreement(
-    problem: Solvable,
-    model: Model | MulticlassModel,
-    key: str,
-    place: str,
-    points: list,
-    values: Sequence[float | list[float]],
-    tol: float,
+    model: AnyModel, key: str, X: list, values: Sequence | None, unit: float, tol: float
 ) -> Iterator[Finding]:
     """Values must be within tol of the model's, or within that share of a large value."""
-    unit = problem._terms.unit
-    if wrong := wrong_value(model, np.array(points), np.array(values), tol * unit, share=tol):
+    if values is None:
+        return
+    if wrong := wrong_value(model, np.array(X), np.array(values), tol * unit, share=tol):
         theirs, ours = float(np.ravel(values[wrong.row])[wrong.column]), wrong.due
         shown, due = apart(denoised(theirs, unit), denoised(ours, unit))
-        message = (
-            f'at row {wrong.row} of {place}, "{key}" gives f = {shown}, '
-            f"but the reply's coefficients give {due}"
-        )
+        place = f"row {wrong.row} of {'X' if key == 'w' else 'probe'}"
+        message = f'at {place}, "{key}" gives f = {shown}, but the reply\'s coefficients give {due}'
         yield Finding(f"inconsistent_{key}", message, value=theirs, bound=ours)

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeGuard, get_args
 
 import msgspec
 import numpy as np
@@ -15,10 +15,11 @@ from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.certificates.schema import Strict
 
 PROTOCOL = 1
-KERNELS = ("linear", "poly", "rbf")
-TASKS = ("classification", "regression")
-FAMILY_TASKS = ("nu_classification", "nu_regression", "one_class", "crammer_singer")
-"""Those of the suite `family`."""
+KernelName = Literal["linear", "poly", "rbf"]
+Task = Literal["classification", "regression"]
+FamilyTask = Literal["nu_classification", "nu_regression", "one_class", "crammer_singer"]
+"""The tasks of the suite `family`."""
+KERNELS, TASKS, FAMILY_TASKS = map(get_args, (KernelName, Task, FamilyTask))
 STATUSES = ("converged", "not_converged", "infeasible", "unsupported")
 
 ROUNDING = 1e-6
@@ -74,7 +75,7 @@ class Greeting(msgspec.Struct, frozen=True, kw_only=True):
 class KernelSpec(Strict, frozen=True):  # type: ignore[misc]
     """linear: x.z. poly: (gamma x.z + coef0)^degree. rbf: exp(-gamma |x - z|^2)."""
 
-    type: Literal["linear", "poly", "rbf"]
+    type: KernelName
     degree: int | None = None
     gamma: float | None = None
     coef0: float | None = None
@@ -83,14 +84,7 @@ class KernelSpec(Strict, frozen=True):  # type: ignore[misc]
 class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
     """One problem, as a trainer receives it. Without a nu, a C of null is the hard margin."""
 
-    task: Literal[
-        "classification",
-        "regression",
-        "nu_classification",
-        "nu_regression",
-        "one_class",
-        "crammer_singer",
-    ]
+    task: Literal[Task, FamilyTask]
     X: list[list[float]]
     y: list[int | float]
     C: float | None
@@ -99,6 +93,10 @@ class Request(Strict, frozen=True, kw_only=True):  # type: ignore[misc]
     nu: float | None = None
     sample_weight: list[float] | None = None
     probe: list[list[float]]
+
+    @property
+    def weights(self) -> list[float]:
+        return self.sample_weight or [1.0] * len(self.X)
 
     @property
     def is_hard(self) -> bool:
@@ -175,13 +173,11 @@ def read_reply(message: Mapping[str, Any], request: Request) -> Reply:
 
 
 def _scores(status: str, message: Mapping[str, Any], request: Request) -> Reply:
-    weights = request.sample_weight or [1.0] * len(request.y)
-    count = len({label for label, weight in zip(request.y, weights, strict=True) if weight})
+    count = len({label for label, weight in zip(request.y, request.weights, strict=True) if weight})
 
     def table(key: str, height: int, row: str, width: int, entry: str) -> list[list[float]]:
         rows = message.get(key)
-        is_table = isinstance(rows, list) and all(isinstance(each, list) for each in rows)
-        if not (isinstance(rows, list) and is_table and len(rows) == height):
+        if not (_is_table(rows) and len(rows) == height):
             raise _bad(f'"{key}" must be a list of {height} lists, one for each {row}')
         return [_numbers(each, f'"{key}"[{k}]', width, entry) or [] for k, each in enumerate(rows)]
 
@@ -191,15 +187,14 @@ def _scores(status: str, message: Mapping[str, Any], request: Request) -> Reply:
         raise _bad('the reply needs "b", with a number for each class')
     if message.get("decision") is None:
         return Reply(status, None, w, b)
-    return Reply(
-        status, None, w, b, table("decision", len(request.probe), "row of probe", count, "class")
-    )
+    decision = table("decision", len(request.probe), "row of probe", count, "class")
+    return Reply(status, None, w, b, decision)
 
 
 def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:
     """One for each row. Beside a list of that kind, any other "support_vectors" is ignored."""
     n, width = len(request.X), len(request.X[0])
-    are_rows = isinstance(vectors, list) and all(isinstance(each, list) for each in vectors)
+    are_rows = _is_table(vectors)
     is_by_row = isinstance(coef, list) and len(coef) == n and not (are_rows and len(vectors) == n)
     if coef is None or vectors is None or is_by_row:
         return _numbers(coef, '"coef"', n, 'row of X, or else their "support_vectors"')
@@ -209,18 +204,17 @@ def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:
         _numbers(row, f'"support_vectors"[{place}]', width, "column of X")
         for place, row in enumerate(vectors)
     ]
-    values = np.array(_numbers(coef, '"coef"', len(rows), "support vector"))
-    labels = None if request.has_targets else np.array(request.y, float)
-    weight = np.array(request.sample_weight or [1.0] * n)
-    try:
-        with np.errstate(all="ignore"):
-            by_row = _coef_by_row(np.array(rows), values, np.array(request.X), labels, weight)
-    except ValueError as error:
-        raise _bad(f'"support_vectors"{error}') from None
+    values = _numbers(coef, '"coef"', len(rows), "support vector")
+    with np.errstate(all="ignore"):
+        by_row = _coef_by_row(np.array(rows), np.array(values), request)
     return _numbers(by_row.tolist(), 'the sum of "coef" by row', n, "row of X")
 
 
-def _numbers(values: Any, name: str, length: int, each: str) -> list[float] | None:
+def _is_table(rows: object) -> TypeGuard[list]:
+    return isinstance(rows, list) and all(isinstance(each, list) for each in rows)
+
+
+def _numbers(values: object, name: str, length: int, each: str) -> list[float] | None:
     if values is None:
         return None
     if not isinstance(values, list):
@@ -230,13 +224,13 @@ def _numbers(values: Any, name: str, length: int, each: str) -> list[float] | No
     return [_number(value, f"{name}[{place}]") for place, value in enumerate(values)]
 
 
-def _number(value: Any, name: str) -> float:
+def _number(value: object, name: str) -> float:
     if not isinstance(value, float) or not math.isfinite(value):
         raise _bad(f"{name} is {_shown(value)}; it must be a finite number")
     return value
 
 
-def _shown(value: Any) -> str:
+def _shown(value: object) -> str:
     if value is None:
         return "null or missing"
     if isinstance(value, float):
@@ -250,23 +244,20 @@ def _bad(message: str) -> TrainerError:
     return TrainerError("bad_reply", message)
 
 
-def _coef_by_row(
-    vectors: Floats, coef: Floats, X: Floats, labels: Floats | None, weight: Floats
-) -> Floats:
+def _coef_by_row(vectors: Floats, coef: Floats, request: Request) -> Floats:
     """Support vectors and their coefficients, as one coefficient for each row.
 
     Equal rows of one class share their total by weight, which is right if any sharing is.
-    Raises ValueError, with a message, for a vector that stands for no particular row.
     """
-    by_row = np.zeros(len(X))
+    X, y, by_row = np.array(request.X), np.array(request.y), np.zeros(len(request.X))
     for place, (vector, value) in enumerate(zip(vectors, coef, strict=True)):
-        distance = abs(X - vector).max(axis=1)
+        name, distance = f'"support_vectors"[{place}]', abs(X - vector).max(axis=1)
         if distance.min() > ROUNDING * np.ptp(X, axis=0).max():
-            raise ValueError(f"[{place}] is no row of X; give it unscaled and with all its digits")
+            raise _bad(f"{name} is no row of X; give it unscaled and with all its digits")
         is_equal = (X[distance.argmin()] == X).all(axis=1)
-        if labels is None and is_equal.sum() > 1:
-            raise ValueError(f'[{place}] is several rows of X; give a "coef" for each row instead')
-        share = is_equal * weight * (True if labels is None else labels * value > 0)
+        if request.has_targets and is_equal.sum() > 1:
+            raise _bad(f'{name} is several rows of X; give a "coef" for each row instead')
+        share = is_equal * request.weights * (request.has_targets or y * value > 0)
         share = share if share.any() else is_equal * 1.0
         by_row += value * (share / share.sum())
     return by_row

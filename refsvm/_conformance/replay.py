@@ -44,10 +44,7 @@ def write_replay(path: str | Path, case: Case, tol: float) -> None:
 
 def read_replay(path: str | Path) -> tuple[Case, float]:
     """The case, and the tolerance at which it failed."""
-    return parse_replay(read_bytes(path), place_of(path))
-
-
-def parse_replay(data: bytes, place: str) -> tuple[Case, float]:
+    data, place = read_bytes(path), place_of(path)
     stored = documents.decode(data, place, ReplayJson, "a refsvm replay file", FORMAT_VERSION)
     try:
         _validate(stored.request)
@@ -73,7 +70,7 @@ def _validate(request: Request) -> None:
         raise InputError("probe needs at least one row, and as many columns as X.")
 
 
-def closely_solved(request: Request, greeting: Greeting) -> Solution | ScoredSolution:
+def _closely_solved(request: Request, greeting: Greeting) -> Solution | ScoredSolution:
     """In fractions, or for the irrational RBF kernel and logistic loss to many digits."""
     problem = problem_of(request, greeting)
     if not problem._is_rational:
@@ -88,7 +85,7 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
         return
     yield f"request: {msgspec.json.encode(request).decode()}"
     try:
-        solution = closely_solved(request, greeting)
+        solution = _closely_solved(request, greeting)
         if isinstance(solution, ScoredSolution):
             w, value = ", ".join(map(_listed, solution.w)), _range(solution.objective)
             offsets = _listed([f.b for f in solution.model.parts.values()])

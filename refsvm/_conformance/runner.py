@@ -67,9 +67,7 @@ class Run:
 
     def explained(self) -> "Run":
         """With a cause for each failure, but for the known ones: a green run must stay quick."""
-        failed = [each for each in self.unexpected if each.verdict == "fail"]
-        failed = [each for each in failed if each.code != "no_longer_declared"]
-        failed = explained(failed, self.greeting, self.tol)
+        failed = explained(self.failures, self.greeting, self.tol)
         passed = [each for each in self.outcomes if each.verdict == "pass"]
         by_id = {each.case.id: each for each in failed}
         outcomes = [by_id.get(each.case.id, each) for each in self.outcomes]
@@ -105,6 +103,12 @@ class Run:
     def unexpected(self) -> list[Outcome]:
         """The outcomes that keep the run from passing."""
         return [each for each in self.outcomes if each.code and not self.is_known(each)]
+
+    @property
+    def failures(self) -> list[Outcome]:
+        """The unexpected failures on cases that the trainer was asked."""
+        failed = (each for each in self.unexpected if each.verdict == "fail")
+        return [each for each in failed if each.code != "no_longer_declared"]
 
     @property
     def now_passing(self) -> list[str]:

@@ -88,13 +88,18 @@ def _length(value: float) -> float:
     return len(repr(float(value))) + abs(value) / (abs(value) + 1)
 
 
+def _without_runs(count: int) -> Iterator[list[int]]:
+    """The places that are left without each half, then without each quarter, and so on."""
+    size = count // 2
+    while size:
+        for start in range(0, count, size):
+            yield [*range(start), *range(start + size, count)]
+        size //= 2
+
+
 def _fewer_rows(request: Request) -> Iterator[Request]:
     n = len(request.X)
-    size = n // 2
-    while size:
-        for start in range(0, n, size):
-            yield _with_rows(request, [*range(start), *range(start + size, n)])
-        size //= 2
+    yield from (_with_rows(request, rows) for rows in _without_runs(n))
     if n > FEW_ROWS:
         draws = Draws("shrink")
         for size in range(2, min(n, 7)):
@@ -115,16 +120,9 @@ def _with_rows(request: Request, rows: Sequence[int]) -> Request:
 
 
 def _fewer_columns(request: Request) -> Iterator[Request]:
-    width = len(request.X[0])
-    size = width // 2
-    while size:
-        for start in range(0, width, size):
-            X, probe = (
-                [row[:start] + row[start + size :] for row in rows]
-                for rows in (request.X, request.probe)
-            )
-            yield changed(request, X=X, probe=probe)
-        size //= 2
+    for kept in _without_runs(len(request.X[0])):
+        X, probe = ([[row[k] for k in kept] for row in rows] for rows in (request.X, request.probe))
+        yield changed(request, X=X, probe=probe)
 
 
 def _plainer_settings(request: Request) -> Iterator[Request]:
