@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -19,22 +20,21 @@ class Change:
     """A few words that are the same on any data, so that a run of many cases can count them."""
     message: str
     apply: Apply
+    amount: str = ""
+    """Its number, if it has one, in a form that the same fault would repeat on other data."""
     _: KW_ONLY
     is_repair: bool = False
     """It corrects the model, and so leaves alone the parts of a multiclass model that pass."""
     is_fitted: bool = False
     """It has a number that was chosen to suit the model, and so is weaker evidence."""
-    amount: str = ""
-    """That number, in a form that the same fault would repeat on other data."""
     needs_run: bool = False
     """One case cannot tell it from chance or from a simpler change, so only a run names it."""
     has_evidence: bool = False
     """Something speaks for it besides that the model fits, such as a weight of exactly 0."""
 
 
-def fitted(code: str, title: str, message: str, apply: Apply, amount: str, **kind: bool) -> Change:
-    """A change that has a number. That counts as fitted, unless `kind` says otherwise."""
-    return Change(code, title, message, apply, amount=amount, **{"is_fitted": True} | kind)
+fitted = partial(Change, is_fitted=True)
+"""Makes a change that has a number, which counts as fitted unless it is told otherwise."""
 
 
 def restating(**changes: object) -> Apply:

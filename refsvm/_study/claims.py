@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
 
 from refsvm._study.plain_maths import plain_maths
 from refsvm._study.symbolic.tree import Node
@@ -95,7 +94,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement about the lecture, after its proof has run.
+    """A statement about the lecture, and what its proof showed.
 
     `topic` is a key of `refsvm.equations.FUNCTIONS`, for a claim that belongs to an unnumbered
     topic. `functions` are those of `refsvm.equations` that the proof names. A broken claim has the
@@ -107,8 +106,8 @@ class Claim:
     equations: tuple[int, ...]
     topic: str | None
     status: Status
-    steps: tuple[Step, ...]
-    functions: tuple[Callable[..., Any], ...]
+    steps: tuple[Step, ...] = ()
+    functions: tuple[Callable[..., object], ...] = ()
     failure: str | None = None
     theorems: tuple[str, ...] = ()
     """Those of proofs/coq/Theorems.v that prove the statement again, citing nothing."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -30,20 +31,23 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Erratum:
-    """`counterexample` gives the data in words; `check` works it out and yields the findings.
+    """`check` works out an example, which its docstring describes, and yields the findings.
 
     An error has the lecture's own words as its `quote`. A note for the reader has none.
     """
 
     number: int
-    kind: Kind
     equations: tuple[int, ...]
-    topic: str | None
-    quote: str
-    statement: str
-    counterexample: str
-    corrected: str
     check: Callable[[], Findings]
+    kind: Kind
+    statement: str
+    corrected: str
+    quote: str = ""
+    topic: str | None = None
+
+    @property
+    def counterexample(self) -> str:
+        return " ".join((self.check.__doc__ or "").split())
 
     @property
     def is_error(self) -> bool:
@@ -57,22 +61,9 @@ class Erratum:
         return tuple(Finding(text, bool(holds)) for text, holds in self.check())
 
 
-def erratum(
-    number: int,
-    *equations: int,
-    kind: Kind,
-    statement: str,
-    corrected: str,
-    quote: str = "",
-    topic: str | None = None,
-) -> Callable[[Callable[[], Findings]], Erratum]:
-    """Make an erratum of a check, whose docstring describes the example."""
-
-    def make(check: Callable[[], Findings]) -> Erratum:
-        example = " ".join((check.__doc__ or "").split())
-        return Erratum(number, kind, equations, topic, quote, statement, example, corrected, check)
-
-    return make
+def erratum(number: int, *equations: int, kind: Kind, **words: str) -> Callable[..., Erratum]:
+    """Make an erratum of the check below it."""
+    return partial(Erratum, number, equations, kind=kind, **words)
 
 
 @erratum(
@@ -162,10 +153,8 @@ def many_optimal_multipliers() -> Findings:
     """x = (-1, 1, 1), y = (-, +, +)."""
     for shares in (("1/2", "0"), ("1/4", "1/4"), ("0", "1/2")):
         fit = Candidate([-1, 1, 1], [-1, 1, 1], alpha=["1/2", *shares], b=0)
-        yield (
-            f"α = (1/2, {', '.join(shares)}) is optimal, and w = 1.",
-            fit.optimal and fit.w[0] == 1,
-        )
+        holds = fit.optimal and fit.w[0] == 1
+        yield f"α = (1/2, {', '.join(shares)}) is optimal, and w = 1.", holds
 
 
 _EVERY_OPTIMAL_B = (

@@ -4,17 +4,19 @@ import math
 import numbers
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from refsvm._errors import InputError
 from refsvm._study.exact import exact
 from refsvm._text import counted, printable
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm.equations import asymmetry, quadratic_form
 
-Floats = NDArray[np.float64]
+Flaw: TypeAlias = Literal["asymmetric", "indefinite"]
+UserKernel: TypeAlias = Callable[[Floats, Floats], object]
 
 _DIMENSIONS = (1, 2, 3, 8)
 _SCALES = (1, 1 / 4, 4, 1 / 32, 32, 1 / 256, 256)
@@ -31,7 +33,7 @@ class MercerResult:
     wrong by `tolerance`. If it is "indefinite", `c @ gram @ c` is negative.
     """
 
-    flaw: Literal["asymmetric", "indefinite"] | None
+    flaw: Flaw | None
     sets_tried: int
     points: Floats | None = None
     gram: Floats | None = None
@@ -52,7 +54,7 @@ class MercerResult:
 
 
 def check_mercer(
-    kernel: Callable[[Any, Any], Any],
+    kernel: UserKernel,
     X: ArrayLike | None = None,
     *,
     n_features: int | None = None,
@@ -87,7 +89,7 @@ def check_mercer(
             rows, c = found
             witness = points[rows], gram[np.ix_(rows, rows)]
             if (noise := _noise(kernel, *witness, vectorized)) <= tolerance:
-                flaw: Any = "asymmetric" if c is None else "indefinite"
+                flaw: Flaw = "asymmetric" if c is None else "indefinite"
                 return MercerResult(flaw, tried, *witness, c, tolerance)
             tolerance = 2 * noise
     if not tried:
@@ -124,13 +126,13 @@ def _rows(X: ArrayLike, n_features: int | None) -> Iterator[Floats]:
         yield random.choice(rows, 2 * _BATCH, replace=False)
 
 
-def _gram(kernel: Callable[[Any, Any], Any], points: Floats, vectorized: bool) -> Floats:
+def _gram(kernel: UserKernel, points: Floats, vectorized: bool) -> Floats:
     if vectorized:
         return _values(kernel, points, points, (len(points), len(points)))
     return np.array([[_values(kernel, x, z, ()) for z in points] for x in points])
 
 
-def _values(kernel: Callable[[Any, Any], Any], x: Floats, z: Floats, shape: tuple[int, ...]) -> Any:
+def _values(kernel: UserKernel, x: Floats, z: Floats, shape: tuple[int, ...]) -> Floats:
     try:
         with np.errstate(all="ignore"):
             value = kernel(x.copy(), z.copy())
@@ -154,9 +156,7 @@ def _values(kernel: Callable[[Any, Any], Any], x: Floats, z: Floats, shape: tupl
     return array.astype(float).reshape(shape)
 
 
-def _noise(
-    kernel: Callable[[Any, Any], Any], points: Floats, gram: Floats, vectorized: bool
-) -> float:
+def _noise(kernel: UserKernel, points: Floats, gram: Floats, vectorized: bool) -> float:
     """The kernel's own rounding error, as far as second differences over tiny steps reveal it."""
     random, largest = np.random.default_rng(0), 0.0
     for _ in range(_NOISE_PROBES):
@@ -210,9 +210,7 @@ def _negative_direction(gram: Floats, tolerance: float) -> Floats | None:
     for largest in (1, 2, 3, 5, 10, 100, 10**4, 10**8):
         c = np.round(direction * largest) + 0.0
         promising = quadratic_form(c, gram / size) < -tolerance / size * abs(c).sum() ** 2
-        if (
-            promising
-            and quadratic_form(exact(c), exact(gram)) < -exact(tolerance) * sum(abs(exact(c))) ** 2
-        ):
+        allowed = exact(tolerance) * sum(abs(exact(c))) ** 2
+        if promising and quadratic_form(exact(c), exact(gram)) < -allowed:
             return c
     return None

@@ -3,10 +3,9 @@
 import inspect
 import runpy
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from types import CodeType
-from typing import Any
 
 from refsvm import equations as lecture
 from refsvm._study.bundled import bundled_folder
@@ -17,18 +16,11 @@ from refsvm._study.proof import Proof, StepFailed
 _CHECKED = {Reason.ALGEBRA, Reason.Z3, Reason.SUMMED, Reason.COMPUTED}
 
 
-@dataclass(frozen=True)
-class Argument:
-    """A claim whose proof has not run yet. `source` is the function that a reader should see."""
+@dataclass(frozen=True, kw_only=True)
+class Argument(Claim):
+    """A claim whose proof has not run yet. Its `status` is the best that it may earn."""
 
-    id: str
-    statement: str
-    equations: tuple[int, ...]
-    topic: str | None
-    status: Status
     write: Callable[[Proof], None]
-    source: Callable[..., Any]
-    theorems: tuple[str, ...] = ()
 
     def run(self) -> Claim:
         """Check every step. Any error breaks this claim and leaves the others to run."""
@@ -41,9 +33,9 @@ class Argument:
             status, failure = Status.BROKEN, str(error)
         except Exception as error:
             status, failure = Status.BROKEN, f"{type(error).__name__}: {error}"
-        functions = tuple(dict.fromkeys(_functions_named(self.source, self.source.__code__)))
-        about = self.id, self.statement, self.equations, self.topic
-        return Claim(*about, status, tuple(proof.steps), functions, failure, self.theorems)
+        functions = tuple(dict.fromkeys(_functions_named(self.write, self.write.__code__)))
+        steps = tuple(proof.steps)
+        return replace(self, status=status, steps=steps, functions=functions, failure=failure)
 
     def _earned(self, reasons: set[Reason]) -> Status:
         if not reasons & _CHECKED:
@@ -66,7 +58,8 @@ def claim(
 
     def mark(write: Callable[[Proof], None]) -> Argument:
         name, statement = write.__name__.replace("_", "-"), " ".join((write.__doc__ or "").split())
-        return Argument(name, statement, equations, topic, status, write, write, tuple(coq.split()))
+        theorems = tuple(coq.split())
+        return Argument(name, statement, equations, topic, status, theorems=theorems, write=write)
 
     return mark
 
@@ -90,12 +83,11 @@ def _refutation(erratum: Erratum) -> Argument:
         for finding in erratum.run():
             proof.computed(finding.text, finding.holds)
 
-    statement = erratum.summary
     about = erratum.equations, erratum.topic, Status.FIXED_SIZE
-    return Argument(f"erratum-{erratum.number}", statement, *about, write, erratum.check)
+    return Argument(f"erratum-{erratum.number}", erratum.summary, *about, write=write)
 
 
-def _functions_named(write: Any, code: CodeType) -> Iterator[Callable[..., Any]]:
+def _functions_named(write: Callable, code: CodeType) -> Iterator[Callable[..., object]]:
     """The equation functions that a proof names, itself or through its script's helpers."""
     for name in code.co_names:
         helper = write.__globals__.get(name)

@@ -44,7 +44,7 @@ class Quantities:
 
     @cached_property
     def cost(self) -> Numbers:
-        return self.terms.cost(self._read)[: len(self.rows)]
+        return self._read(self.terms.exact_cost[: len(self.rows)])
 
     @property
     def has_one_cost(self) -> bool:

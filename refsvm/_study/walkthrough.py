@@ -89,14 +89,8 @@ def _said(numbers: str, text: str) -> str:
 def _problem(known: Quantities) -> Iterator[str]:
     problem, terms = known.problem, known.terms
     yield "The problem"
-    numbers = (
-        "(34)"
-        if isinstance(problem, Hinge)
-        else "(8)-(9)"
-        if terms.loss.is_constraint
-        else "(24)-(26)"
-    )
-    yield _said(numbers, str(problem))
+    numbers = "(8)-(9)" if terms.loss.is_constraint else "(24)-(26)"
+    yield _said("(34)" if isinstance(problem, Hinge) else numbers, str(problem))
     if isinstance(problem, Regression):
         yield _said("", "The slack is the error outside the tube. See: refsvm explain regression")
     else:

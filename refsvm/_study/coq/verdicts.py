@@ -88,13 +88,8 @@ class Audit:
     def __init__(
         self, script: Script, rule: KktRule, tol: float, evidence: Evidence, bits: int
     ) -> None:
-        self.script, self.rule, self.evidence, self.tol, self.bits = (
-            script,
-            rule,
-            evidence,
-            tol,
-            bits,
-        )
+        self.script, self.rule, self.evidence = script, rule, evidence
+        self.tol, self.bits = tol, bits
         candidate, terms = rule.candidate, rule.problem.terms
         functions = [each for each in (candidate.model, evidence.direction) if each is not None]
         self.space, self.columns, self.vectors = _on_rows(script, rule.problem, functions)
