@@ -325,6 +325,11 @@ class Fit:
     def alpha(self) -> Floats:
         return self.terms.multipliers(self.coef[self.terms.live])
 
+    @property
+    def shows_cost(self) -> bool:
+        """Whether it has alphas, and a row inside its margin would have its cost as its alpha."""
+        return self.is_dual and not self.terms.loss.is_smooth
+
     @cached_property
     def is_free(self) -> Flags:
         """The terms whose alpha is clearly at neither bound."""

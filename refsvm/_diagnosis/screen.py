@@ -209,6 +209,11 @@ class _System:
         self.total, self.signed = coef.sum(), signed[on]
 
 
+def _systems(fit: Fit) -> Iterator[_System]:
+    """One for each width of the margin. A smooth loss has no margin, so one is enough."""
+    return (_System(fit, width) for width in (WIDTHS[:1] if fit.terms.loss.is_smooth else WIDTHS))
+
+
 def slopes(fit: Fit, surplus: Floats) -> Floats:
     """The least alpha that each surplus allows."""
     return approximate(fit.terms.loss.slopes(FloatBounds(surplus), FloatBounds(fit.cost))[0].lo)
@@ -231,8 +236,7 @@ def _descent(fit: Fit) -> tuple[Floats, float]:
 
 def cost_factors(fit: Fit) -> Iterator[tuple[float, float]]:
     """Ranges for the multiple of C at which w is stationary. One w can suit a range of C."""
-    for width in WIDTHS[:1] if fit.terms.loss.is_smooth else WIDTHS:
-        system = _System(fit, width)
+    for system in _systems(fit):
         sides = np.c_[system.wanted, system.known]
         shares = _least_squares(system.basis, sides)
         wanted, known = (sides - system.basis @ shares).T
@@ -247,8 +251,7 @@ def cost_factors(fit: Fit) -> Iterator[tuple[float, float]]:
 
 def l1_ratios(fit: Fit) -> Iterator[float]:
     """The L1 ratio at which w is stationary: sum alpha y x - w is that times sign(w) - w."""
-    for width in WIDTHS[:1] if fit.terms.loss.is_smooth else WIDTHS:
-        system = _System(fit.restated(penalty="l1", l1_ratio=None), width)
+    for system in _systems(fit.restated(penalty="l1", l1_ratio=None)):
         weights = system.weights * (system.wanted != 0)
         sides = np.c_[system.wanted - weights, -system.basis]
         yield float(_least_squares(sides, system.known - weights)[0])

@@ -65,7 +65,7 @@ def other_costs(fit: Fit) -> Iterator[Change]:
         is_open = high == math.inf
         fits = [name for name, factor in names.items() if low / leeway <= factor <= high * leeway]
         matched.update([] if is_open else fits[:1])
-        if fit.is_dual and not fit.terms.loss.is_smooth:
+        if fit.shows_cost:
             value = _tidied(C * low)
         elif low == high:
             value = shortest(C * low * (1 - fit.tol / 4), C * low * (1 + fit.tol / 4))
@@ -92,7 +92,7 @@ def other_costs(fit: Fit) -> Iterator[Change]:
 def shown_cost(fit: Fit) -> Iterator[Change]:
     """The C that a dual model's largest alphas show. It holds whatever the kernel was."""
     C = fit.setting("C")
-    if C is not None and fit.is_dual and not fit.terms.loss.is_smooth:
+    if C is not None and fit.shows_cost:
         shares = fit.alpha / fit.cost
         is_shared = np.isclose(shares, shares.max(), 1e-6, 0).sum() > 2 and shares.max() > 0
         if (is_shared or shares.max() > 1) and abs(shares.max() - 1) > fit.tol:
@@ -127,13 +127,13 @@ def searched_cost(fit: Fit) -> Iterator[Change]:
 
 def _estimates(fit: Fit) -> Iterator[tuple[float, float, float]]:
     """The ends of a range of multiples of C, and the factor by which they may be off."""
-    if fit.is_dual and fit.terms.loss.is_smooth:
+    if fit.shows_cost:
+        factor = (fit.alpha / fit.cost).max()
+        yield factor, factor if (fit.surplus < -fit.ease).any() else math.inf, 1 + fit.tol
+    elif fit.is_dual:
         shares, due = fit.alpha / fit.cost, slopes(fit, np.nan_to_num(fit.surplus, nan=1e9))
         factor = float(shares @ fit.alpha / (shares @ due))
         yield factor, factor, 1.02
-    elif fit.is_dual:
-        factor = (fit.alpha / fit.cost).max()
-        yield factor, factor if (fit.surplus < -fit.ease).any() else math.inf, 1 + fit.tol
     elif fit.has_one_w:
         yield from ((low, high, 1.25) for low, high in cost_factors(fit))
     else:
@@ -170,8 +170,7 @@ def _unnamed(fit: Fit, value: float, is_open: bool = False) -> Change:
         message += f", which is {apart(value / given, 1, 4)[0]} times the C given"
     title = "another C" if given else "a soft margin for a hard one"
     amount = f"{value / given:.3g} times the one given" if given else f"C = {value:.3g}"
-    is_shown = fit.is_dual and not fit.terms.loss.is_smooth
-    kind = {"is_fitted": not (is_open and fit.is_dual), "has_evidence": is_shown}
+    kind = {"is_fitted": not (is_open and fit.is_dual), "has_evidence": fit.shows_cost}
     return fitted("c_scaled", title, message, restating(C=value), amount, **kind)
 
 
@@ -251,7 +250,7 @@ def other_weights(fit: Fit) -> Iterator[Change]:
 def fitted_class_weights(fit: Fit) -> Iterator[Change]:
     """A C for each class, read from the largest alpha in it."""
     problem, C = fit.whole.problem, fit.setting("C")
-    if not (C and isinstance(problem, Weighted) and fit.is_dual) or fit.terms.loss.is_smooth:
+    if not (C and isinstance(problem, Weighted) and fit.shows_cost):
         return
     largest = np.max([abs(part.coef) for part in fit.whole.parts()], axis=0) / C
     if problem.sample_weight is not None:
