@@ -27,9 +27,9 @@ from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.protocol import Greeting
 from refsvm._conformance.regressions import held_to
+from refsvm._conformance.runner import described
 from refsvm._conformance.search import MAX_ROWS, drawn_cases
 from refsvm._conformance.suites import cases_of, default_tol
-from refsvm._conformance.summary import described
 from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
 from refsvm._errors import InputError
 from refsvm._trusted.validation import choice

@@ -19,22 +19,19 @@ from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._cli.junit import Result, junit_option, make_folder_for, reporting_errors, write_junit
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
+from refsvm._conformance.answers import exported, read_replay, write_replay
 from refsvm._conformance.baseline import EMPTY, Baseline, locked, read_baseline, write_baseline
 from refsvm._conformance.case import TEXTBOOK, Case, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
-from refsvm._conformance.export import exported
 from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.protocol import FAMILY_TASKS, Cost, Greeting, Loss
 from refsvm._conformance.regressions import held_to, shows_nothing, updated
-from refsvm._conformance.replay import read_replay, write_replay
-from refsvm._conformance.runner import Run, outcomes_of
+from refsvm._conformance.runner import Run, described, details, outcomes_of, summary
 from refsvm._conformance.search import search
-from refsvm._conformance.served import Served
 from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import KINDS, SUITES, cases_of, default_tol
-from refsvm._conformance.summary import described, details, summary
-from refsvm._conformance.trainers import PLAIN, greeting_with
+from refsvm._conformance.trainers import PLAIN, Served, greeting_with
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.writing import BASELINE, CASES, JUNIT, REPLAY, all_or_none, holds, write_atomically
 from refsvm._text import counted, flag, printable, quoted

@@ -8,9 +8,8 @@ import pytest
 from sklearn.base import BaseEstimator
 
 import refsvm
-from refsvm._conformance.runner import Run, outcomes_of
+from refsvm._conformance.runner import Run, outcomes_of, summary
 from refsvm._conformance.suites import cases_of
-from refsvm._conformance.summary import summary
 from refsvm._conformance.trainers import trainer_of
 from refsvm.testing import assert_conforms
 from tests.conformance.commands import FOUR

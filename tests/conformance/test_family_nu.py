@@ -5,8 +5,8 @@ import pytest
 from sklearn.svm import SVC, NuSVC, NuSVR, OneClassSVM
 
 from refsvm import InputError
+from refsvm._conformance.answers import read_replay, worked_out, write_replay
 from refsvm._conformance.judging import attempt
-from refsvm._conformance.replay import read_replay, worked_out, write_replay
 from refsvm._conformance.shrink import shrink
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of

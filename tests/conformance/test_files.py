@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from refsvm._conformance.export import Export
+from refsvm._conformance.answers import Export
 from refsvm._conformance.suites import cases_of
 from tests.conformance.commands import FOUR, STRUCK
 from tests.conformance.right import gram, smo

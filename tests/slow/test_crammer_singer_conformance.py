@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
 
-from refsvm._conformance.export import exported
+from refsvm._conformance.answers import exported, read_replay, worked_out, write_replay
 from refsvm._conformance.findings import explained
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.regressions import error_of
-from refsvm._conformance.replay import read_replay, worked_out, write_replay
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
 from refsvm.estimators import CrammerSingerClassifier

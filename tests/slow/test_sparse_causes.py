@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
 import refsvm
+from refsvm._conformance.answers import worked_out
 from refsvm._conformance.judging import attempt
-from refsvm._conformance.replay import worked_out
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
 from refsvm.estimators import SVMRegressor

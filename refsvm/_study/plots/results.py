@@ -14,8 +14,18 @@ from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Report
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study.plots.canvas import add_legend, canvas
-from refsvm._study.plots.panels import OFFENDING, SUPPORT, Places, draw_model, ring
-from refsvm._study.plots.scene import AnyModel, Scene, leads, parts_of, thinned
+from refsvm._study.plots.panels import (
+    OFFENDING,
+    SUPPORT,
+    AnyModel,
+    Places,
+    Scene,
+    draw_model,
+    leads,
+    parts_of,
+    ring,
+    thinned,
+)
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations import Problem, Scored

@@ -3,8 +3,7 @@
 from matplotlib.figure import Figure
 
 from refsvm import RBF, SoftMargin, check, solve
-from refsvm._study.plots.panels import draw_model
-from refsvm._study.plots.scene import Scene
+from refsvm._study.plots.panels import Scene, draw_model
 from tools.book.samples import running_data
 
 

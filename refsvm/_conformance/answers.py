@@ -1,15 +1,21 @@
-"""One case in a file, and its exact answer in words."""
+"""Cases outside a run, and their proven answers.
 
-from collections.abc import Collection, Iterator
+A replay file holds one case, whose answer is shown in words. An export holds a suite with its
+certificates, for a project that runs no Python.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 
 from refsvm._api.solve import solve
-from refsvm._conformance.case import TEXTBOOK, Case, problem_of
+from refsvm._conformance.case import TEXTBOOK, Case, problem_of, reason_to_skip
 from refsvm._conformance.protocol import Greeting, Request
+from refsvm._conformance.suites import KINDS, SUITE_VERSION
 from refsvm._errors import InputError, NotSeparableError, UndecidedError
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.writing import write_atomically
@@ -22,7 +28,7 @@ from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict
 from refsvm._trusted.interval import Interval
 
-FORMAT_VERSION = 1
+REPLAY_VERSION = 1
 MAX_SHOWN = 60
 """With more numbers in X than this, the request is left to the file."""
 
@@ -37,7 +43,7 @@ class ReplayJson(Strict):
 
 def write_replay(path: str | Path, case: Case, tol: float) -> None:
     stored = ReplayJson(
-        format_version=FORMAT_VERSION, kind="replay", id=case.id, tol=tol, request=case._request
+        format_version=REPLAY_VERSION, kind="replay", id=case.id, tol=tol, request=case._request
     )
     write_atomically(path, documents.encode(stored))
 
@@ -45,7 +51,7 @@ def write_replay(path: str | Path, case: Case, tol: float) -> None:
 def read_replay(path: str | Path) -> tuple[Case, float]:
     """The case, and the tolerance at which it failed."""
     data, place = read_bytes(path), place_of(path)
-    stored = documents.decode(data, place, ReplayJson, "a refsvm replay file", FORMAT_VERSION)
+    stored = documents.decode(data, place, ReplayJson, "a refsvm replay file", REPLAY_VERSION)
     try:
         _validate(stored.request)
     except InputError as error:
@@ -124,3 +130,105 @@ def _number(value: Number) -> str:
     if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator) < 10**12:
         return str(value)
     return f"{float(value) + 0:.10g}" if abs(nearest(value)) < 1e300 else "over 1e300 in size"
+
+
+EXPORT_VERSION = 1
+EXPORT_RTOL = 1e-30
+
+
+class Range(Strict):
+    """Proven bounds, rounded outward."""
+
+    lower: float
+    upper: float
+
+
+class Optimum(Strict, kw_only=True, tag_field="status", tag="converged"):
+    """What is unique about the optimum. b and decision cover every optimal b; w is rounded.
+
+    For Crammer-Singer, b, w and each entry of decision and fitted have an entry for each class.
+    """
+
+    objective: Range
+    b: Range | list[Range]
+    w: list[float | list[float]] | None = None
+    decision: list[Range | list[Range]]
+    """At each row of probe."""
+    fitted: list[Range | list[Range]]
+    """At each row of X."""
+    certificate: dict[str, Any]
+
+
+class Infeasible(Strict, tag_field="status", tag="infeasible"):
+    """The hard margin has no solution."""
+
+    certificate: dict[str, Any]
+
+
+class Solved(Strict):
+    """A request of the trainer protocol, with its answer."""
+
+    id: str
+    catches: str
+    request: Request
+    answer: Optimum | Infeasible
+
+
+class Export(Strict):
+    """Conformance cases for support vector machines, with answers that refsvm has proven."""
+
+    format_version: int
+    kind: Literal["cases"]
+    suite: str
+    suite_version: int
+    greeting: Greeting
+    kinds: dict[str, str]
+    schema: dict[str, Any]
+    cases: list[Solved]
+
+
+def exported(suite: str, cases: Iterable[Case], greeting: Greeting) -> Export:
+    """The cases that the greeting declares, solved for the problem that it declares."""
+    chosen = [case for case in cases if not reason_to_skip(case, greeting)]
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return Export(
+        format_version=EXPORT_VERSION,
+        kind="cases",
+        suite=suite,
+        suite_version=SUITE_VERSION,
+        greeting=greeting,
+        kinds={case.catches: KINDS[case.catches] for case in chosen},
+        schema=dialect | msgspec.json.schema(Export),
+        cases=[
+            Solved(id=c.id, catches=c.catches, request=c._request, answer=_answer(c, greeting))
+            for c in chosen
+        ],
+    )
+
+
+def _answer(case: Case, greeting: Greeting) -> Optimum | Infeasible:
+    request = case._request
+    try:
+        solution = solve(problem_of(request, greeting), rtol=EXPORT_RTOL)
+    except NotSeparableError as error:
+        assert error.certificate is not None
+        return Infeasible(certificate=error.certificate.to_dict())
+
+    def ranges(points: list[list[float]]) -> list[Range | list[Range]]:
+        pair = np.frompyfunc(lambda lower, upper: Range(lower=lower, upper=upper), 2, 1)
+        return pair(*solution.decision_bounds(points)).tolist()
+
+    return Optimum(
+        objective=_stored(solution.objective),
+        b=list(map(_stored, solution.intercepts))
+        if isinstance(solution, ScoredSolution)
+        else _stored(solution.intercept),
+        w=None if solution.w is None else solution.w.tolist(),
+        decision=ranges(request.probe),
+        fitted=ranges(request.X),
+        certificate=solution.certificate.to_dict(),
+    )
+
+
+def _stored(interval: Interval) -> Range:
+    return Range(lower=interval.lower, upper=interval.upper)
