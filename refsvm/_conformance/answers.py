@@ -77,7 +77,7 @@ def _validate(request: Request) -> None:
 
 
 def _closely_solved(request: Request, greeting: Greeting) -> Solution | ScoredSolution:
-    """In fractions, or for the irrational RBF kernel and logistic loss to many digits."""
+    """Solve in fractions, or for the RBF kernel and the logistic loss to many digits."""
     problem = problem_of(request, greeting)
     if not problem._is_rational:
         is_rough = greeting.loss == "logistic" and request.kernel.type != "linear"
@@ -153,9 +153,9 @@ class Optimum(Strict, kw_only=True, tag_field="status", tag="converged"):
     b: Range | list[Range]
     w: list[float | list[float]] | None = None
     decision: list[Range | list[Range]]
-    """At each row of probe."""
+    """f at each row of probe."""
     fitted: list[Range | list[Range]]
-    """At each row of X."""
+    """f at each row of X."""
     certificate: dict[str, Any]
 
 

@@ -54,7 +54,7 @@ def read_baseline(path: str | Path) -> Baseline:
 
 
 def write_baseline(path: str | Path, baseline: Baseline) -> None:
-    """With a line for each entry, so that a change is easy to review."""
+    """Each entry gets a line, so that a change is easy to review."""
     write_atomically(path, msgspec.json.format(msgspec.json.encode(baseline)) + b"\n")
 
 

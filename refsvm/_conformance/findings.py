@@ -69,7 +69,7 @@ class Errors:
 
 
 def errors_of(failed: Sequence[Outcome]) -> Errors:
-    """For outcomes that were explained. A reply that contradicts itself is serious."""
+    """Sum up outcomes that were explained. A reply that contradicts itself is serious."""
     reports = [each.report for each in failed if each.report is not None and each.has_model]
     slight = sum(report.severity == "slight" for report in reports)
     excesses = [
@@ -99,7 +99,7 @@ def _with_causes(outcome: Outcome, failure: Failure) -> Outcome:
 def findings_of(
     failed: Sequence[Outcome], passed: Sequence[Outcome], greeting: Greeting
 ) -> Iterator[RunFinding]:
-    """For outcomes that were explained."""
+    """The common causes of failures that were explained, and then any pattern in their cases."""
     for title, count in Counter(each.cause for each in failed if each.cause).most_common():
         code = next(each.diagnosis[0].code for each in failed if each.cause == title)
         yield RunFinding(
@@ -140,7 +140,7 @@ def _examined(outcome: Outcome, greeting: Greeting, tol: float) -> tuple[Outcome
 
 
 def _misreported(given: Floats, f: Floats, b: Floats, ease: float) -> Iterator[Guess]:
-    """For a model that is right, beside values that are not its own."""
+    """Guesses at why a right model came with decision values that are not its own."""
     for words, values in (
         ("leaves out b", f - b),
         ("subtracts b", f - 2 * b),

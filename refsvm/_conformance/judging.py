@@ -1,4 +1,4 @@
-"""From one case and one trainer to one outcome."""
+"""Ask a trainer for one case, and judge its reply."""
 
 from __future__ import annotations
 
@@ -106,7 +106,7 @@ def models_of(problem: Solvable, reply: Reply) -> list[AnyModel]:
 def report_on(
     case: Case, problem: Problem, model: AnyModel, tol: float, *, measure: bool
 ) -> Report:
-    """By the user's rule, or else by the kkt rule. A first implementation may meet the gap rule.
+    """Judge by the user's rule, or else by kkt. A first implementation may meet the gap rule.
 
     So may a trainer of the logistic loss, which has no exact end, and stops on its gradient.
     """

@@ -192,7 +192,7 @@ def _scores(status: str, message: Mapping[str, Any], request: Request) -> Reply:
 
 
 def _coef(coef: Any, vectors: Any, request: Request) -> list[float] | None:
-    """One for each row. Beside a list of that kind, any other "support_vectors" is ignored."""
+    """A coefficient for each row. If "coef" is such a list, "support_vectors" is ignored."""
     n, width = len(request.X), len(request.X[0])
     are_rows = _is_table(vectors)
     is_by_row = isinstance(coef, list) and len(coef) == n and not (are_rows and len(vectors) == n)

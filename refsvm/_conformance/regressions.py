@@ -46,7 +46,7 @@ def shows_nothing(baseline: Baseline, outcomes: Sequence[Outcome]) -> bool:
 
 
 def updated(baseline: Baseline, outcomes: Iterable[Outcome], greeting: Greeting) -> Baseline:
-    """With the outcomes of a run. What the run did not reach is kept."""
+    """The baseline with the outcomes of a run. What the run did not reach is kept."""
     failures, errors = dict[str, str](baseline.failures), dict(baseline.errors)
     passed = set(baseline.passed if baseline.solves == _solves(greeting) else ())
     for outcome in outcomes:

@@ -77,7 +77,7 @@ class Run:
     declaration: Declaration | None = None
 
     def explained(self) -> "Run":
-        """With a cause for each failure, but for the known ones: a green run must stay quick."""
+        """The run with a cause for each failure. Known ones get none, so a green run is quick."""
         failed = explained(self.failures, self.greeting, self.tol)
         passed = [each for each in self.outcomes if each.verdict == "pass"]
         by_id = {each.case.id: each for each in failed}
@@ -87,7 +87,7 @@ class Run:
         return replace(self, outcomes=outcomes, findings=findings, errors=errors)
 
     def with_declaration(self) -> "Run":
-        """With the flags under which the trainer would pass, for a run that was explained."""
+        """An explained run, with the flags under which the trainer would pass."""
         if self.errors is None:
             return self
         stops_early = [finding.code for finding in self.findings[:1]] == ["early_stop"]

@@ -57,7 +57,7 @@ def can_draw(greeting: Greeting) -> bool:
 def random_request(
     draws: Draws, greeting: Greeting, suite: str = "core", max_rows: int = MAX_ROWS
 ) -> Request:
-    """As mild as the cases of `core`; for `extreme`, shifted or scaled as well."""
+    """A request as mild as those of `core`. For `extreme`, it is shifted or scaled as well."""
     task = draws.pick([task for task in TASKS if task in greeting.tasks])
     kernel = _kernel(draws, draws.pick([kind for kind in KERNELS if kind in greeting.kernels]))
     C: float | None = draws.pick([1, 0.5, 2, 0.25, 3, 1 / 16, 8, 1 / 64])

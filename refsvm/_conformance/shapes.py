@@ -34,7 +34,7 @@ class Draws:
         return sorted(items, key=lambda _: self.integer(0, 2**62))
 
     def bell(self) -> float:
-        """From -1.5 to 1.5, and mostly near 0."""
+        """A number from -1.5 to 1.5, and mostly near 0."""
         return sum(self.integer(-GRID // 2, GRID // 2) for _ in range(3)) / GRID
 
 

@@ -15,7 +15,7 @@ from refsvm._conformance.shapes import LINEAR, Draws
 from refsvm._errors import InputError
 
 BUDGET = Counter({"attempt": 2000, "row": 30_000, "crash": 60, "timeout": 12})
-"""Counts and not seconds, so that the result does not depend on the machine."""
+"""The limits are counts and not seconds, so that the result does not depend on the machine."""
 
 FEW_ROWS, SAMPLES = 4, 12
 
@@ -84,7 +84,7 @@ def _size(request: Request) -> tuple[float, ...]:
 
 
 def _length(value: float) -> float:
-    """Short before long, and then small before large."""
+    """Short numbers rank before long ones, and then small ones before large."""
     return len(repr(float(value))) + abs(value) / (abs(value) + 1)
 
 

@@ -46,11 +46,11 @@ PLAIN = Greeting(kernels=KERNELS)
 """What a function is taken to solve: hinge classification with a free intercept."""
 
 FIRST = Greeting(kernels=("linear",))
-"""The same under the starter suite, where other kernels have to be asked for."""
+"""What a function is taken to solve in the starter suite, where kernels have to be declared."""
 
 
 class _Overdue(BaseException):
-    """Not an Exception, so that the function's own handlers let it through."""
+    """It is no Exception, so that the function's own handlers let it through."""
 
 
 @dataclass
@@ -77,7 +77,7 @@ class Function:
             raise self._overdue() from None
 
     def call(self, request: Request) -> Reply:
-        """Here and now, with no time limit."""
+        """Call the function in this process, with no time limit."""
         fields = msgspec.to_builtins(request).items()
         given = {
             key: np.array(value) if isinstance(value, list) else value for key, value in fields

@@ -30,7 +30,7 @@ class Failure:
     guesses: list[Guess] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)
     title: str = ""
-    """That of the common cause, where one explains it."""
+    """The title of the run's common cause, if that explains this failure."""
     diagnosis: tuple[Diagnosis, ...] = ()
 
 
@@ -104,7 +104,7 @@ def _votes(failure: Failure) -> Iterator[tuple[str, float, bool]]:
 
 
 def _titles(lead: Lead) -> tuple[str, str]:
-    """Without the amounts, and with them."""
+    """The lead's title without its amounts, and its title with them."""
     particular = (c.title + f" ({c.amount})" * bool(c.amount) for c in lead.changes)
     return " with ".join(c.title for c in lead.changes), " with ".join(particular)
 

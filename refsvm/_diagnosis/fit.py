@@ -155,19 +155,19 @@ class Fit:
         return self.with_functions(functions, factor * (self.f - self.b) + self.b)
 
     def with_w(self, w: Floats) -> Fit:
-        """For a model that is only w."""
+        """The model with other weights. It must have no support vectors."""
         pairs = zip(self.functions, np.atleast_2d(w.T), strict=True)
         return self.with_functions(replace(f, coef=own) for f, own in pairs).in_plain_floats()
 
     def with_coef(self, coef: Floats) -> Fit:
-        """For a dual model, from a coefficient for each row."""
+        """A dual model with other coefficients, which are given for each row."""
         rows = np.flatnonzero(coef)
         centres = self.problem.kernel._points(self.problem.X, rows)
         function = replace(self.function, coef=coef[rows], rows=rows, centres=centres, _digits=None)
         return self.with_functions([function]).in_plain_floats()
 
     def in_plain_floats(self) -> Fit:
-        """With a quick f. Under a kernel, it is NaN outside a dual model's sample."""
+        """The same fit with a quick f. Under a kernel, f is NaN outside a dual model's sample."""
         if self.is_linear:
             return replace(self, known_f=approximate(self.problem.X) @ self.w + self.b)
         if not self.is_dual or self.problem.kernel._is_table:
@@ -231,7 +231,7 @@ class Fit:
 
     @cached_property
     def cost(self) -> Floats:
-        """For each term. It is 1 under the hard margin, so that a multiple of it is a C."""
+        """Each term's cost. It is 1 under the hard margin, so that a multiple of it is a C."""
         return self.terms.cost(approximate) / self.scale
 
     @cached_property
@@ -251,7 +251,7 @@ class Fit:
 
     @cached_property
     def f(self) -> Floats:
-        """At each row of the problem's classes, even of no weight, and NaN at the other rows."""
+        """f at each row of the problem's classes, even of no weight. It is NaN at other rows."""
         if self.known_f is not None:
             return self.known_f
         X, y = self.problem.X, self.problem.y
@@ -280,7 +280,7 @@ class Fit:
 
     @cached_property
     def w(self) -> Floats:
-        """Only for the linear kernel."""
+        """The weights, which only the linear kernel has."""
         return self._columns(weights_of)
 
     @cached_property
@@ -316,7 +316,7 @@ class Fit:
 
     @cached_property
     def coef(self) -> Floats:
-        """For each row of X."""
+        """The coefficient of each row of X."""
         coef = np.zeros(len(self))
         coef[self.function.rows] = floats(self.function.coef)
         return coef
@@ -356,7 +356,7 @@ class Fit:
 
 
 def terms_of(problem: Problem) -> Terms:
-    """Those of its first part, which has the loss, the penalty and the intercept of all."""
+    """The terms of its first part, which has the loss, the penalty and the intercept of all."""
     return next(iter(problem._solvables.values()))._terms
 
 

@@ -32,7 +32,7 @@ SAID_SO = Guess(STOPPED, Diagnosis("early_stop", "the trainer says that it stopp
 
 
 def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
-    """For the worst part of a model, which as a whole passes at the tolerance `reached`."""
+    """Guesses about the worst part of a model. The whole passes at the tolerance `reached`."""
     if fit.whole.problem._has_repeats:
         message = (
             "the sparse X repeats an index within a row. SciPy and refsvm sum such duplicate "
@@ -115,7 +115,7 @@ def has_one_settled_pair(fit: Fit) -> bool:
 
 
 def _where_y_is_lost(fit: Fit) -> str:
-    """In w = sum of alpha y x, whether alpha comes from the optimum or from the model's margins."""
+    """Words for how y was lost from w = sum of alpha y x, or nothing if it was not."""
     terms, X = fit.terms, fit.features
     if not fit.is_only_w or X is None or X.size > SMALL or terms.two_sided or not fit.w.any():
         return ""
@@ -134,7 +134,7 @@ def _where_y_is_lost(fit: Fit) -> str:
 
 
 def _distance(fit: Fit, w: Floats, rows: Floats, surplus: Floats) -> float:
-    """From w to the sums of the rows that the surplus allows."""
+    """The distance from w to the sums of the rows that the surplus allows."""
     from scipy.optimize import lsq_linear
 
     least, most = slopes(fit, surplus + fit.ease), slopes(fit, surplus - fit.ease)

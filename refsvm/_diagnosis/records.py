@@ -58,7 +58,7 @@ def with_records(imported: Imported, report: Report) -> Report:
 
 
 def causes_of_members(report: Report) -> tuple[Diagnosis, ...]:
-    """For a report on folds or other members. A cause that is not true of all names its own."""
+    """The causes of a report on folds or other members. One that is not of all names its own."""
     members: dict[Diagnosis, list[str]] = {}
     for key, part in report.parts.items():
         for cause in part.diagnosis:
@@ -107,7 +107,7 @@ def _lost_digits(whole: Fit, header: int, report: Report) -> Diagnosis | None:
 
 
 def _kernels(fit: Fit, digits: int) -> Iterator[Kernel]:
-    """As saved, and with LIBSVM's default gamma, 1 / the last index, if that rounds to it."""
+    """The saved kernel, and one with LIBSVM's default gamma if that rounds to the saved gamma."""
     kernel, width = fit.problem.kernel, fit.problem.X.shape[1]
     yield kernel
     if hasattr(kernel, "gamma"):

@@ -210,7 +210,7 @@ class _System:
 
 
 def _systems(fit: Fit) -> Iterator[_System]:
-    """One for each width of the margin. A smooth loss has no margin, so one is enough."""
+    """A system for each width of the margin. A smooth loss has no margin, so it needs only one."""
     return (_System(fit, width) for width in (WIDTHS[:1] if fit.terms.loss.is_smooth else WIDTHS))
 
 

@@ -36,7 +36,7 @@ MOST_PROOFS = 4
 """The checker is asked about no more explanations of one round than this."""
 
 MOST_PAIR_WORK, FEWEST_PAIRS, MOST_PAIRS = 2_000_000, 60, 600
-"""As many pairs are screened as the entries of X go into the first, within the other two."""
+"""The number of pairs to screen is the work divided by the size of X, kept within these limits."""
 
 CLEARLY = 4
 """An explanation with no fitted number must bring the model this many times nearer to passing."""
@@ -153,7 +153,7 @@ class Search:
         self.error = min(self.reached if self.worst.is_dual else misfit(self.worst, 1), 1)
         """How large the failure is, on the scale of a misfit."""
         self.near_misses: list[Lead] = []
-        """Those that explain most of the failure, though the model does not pass under them."""
+        """The leads that explain most of the failure, though the model does not pass under them."""
 
     @cached_property
     def guesses(self) -> list[Guess]:
@@ -165,7 +165,7 @@ class Search:
     def pairs(
         self, sources: Sequence[Source], titles: Collection[str] | None = None
     ) -> Iterator[Explanation]:
-        """As many as the limit allows, of all or else of those with these titles."""
+        """Pairs of changes, up to the limit. If there are `titles`, only those changes are used."""
 
         def wanted(source: Source, fit: Fit) -> Iterator[Change]:
             for change in _guarded(source(fit)):
@@ -188,7 +188,7 @@ class Search:
         return islice(telling, int(count))
 
     def screened(self, explanations: Iterable[Explanation]) -> list[Lead]:
-        """Those that leave the model clearly nearer to passing than it is."""
+        """The explanations that leave the model clearly nearer to passing than it is."""
         leads, most = [], max(self.tol, min(NEAR, self.error / 10))
         for changes in explanations:
             job.checkpoint()
@@ -204,7 +204,7 @@ class Search:
         return leads
 
     def tested(self, leads: Iterable[Lead], *, is_expected: bool = False) -> list[Lead]:
-        """Those that are proven, and about as convincing as the best. Each code is named once.
+        """The leads that are proven, and about as convincing as the best. Each code is named once.
 
         An explanation that `is_expected`, from other cases, need only make the model pass.
         """

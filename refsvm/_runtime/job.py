@@ -77,7 +77,7 @@ class TimeIsUpError(Exception):
 @dataclass(frozen=True)
 class Job:
     deadline: float = math.inf
-    """On the clock of `time.monotonic`."""
+    """When the work must end, on the clock of `time.monotonic`."""
     executor: Executor | None = None
     display: Display | None = None
     heading: str = ""

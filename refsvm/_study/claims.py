@@ -47,7 +47,7 @@ class Formula:
 
     @property
     def text(self) -> str:
-        """It in Unicode, or unchanged if it has a script that Unicode lacks."""
+        """The expression in Unicode, or in LaTeX if it has a subscript that Unicode lacks."""
         try:
             return plain_maths(self.latex)
         except (ValueError, IndexError):
@@ -110,7 +110,7 @@ class Claim:
     functions: tuple[Callable[..., object], ...] = ()
     failure: str | None = None
     theorems: tuple[str, ...] = ()
-    """Those of proofs/coq/Theorems.v that prove the statement again, citing nothing."""
+    """The theorems of proofs/coq/Theorems.v that prove the statement again, citing nothing."""
 
     @property
     def tools(self) -> tuple[str, ...]:

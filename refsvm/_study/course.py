@@ -36,7 +36,7 @@ class Page:
 
     @property
     def numbers(self) -> str:
-        """Such as "(11)" or "(13)-(15)"; empty for a topic."""
+        """Its equations, such as "(11)" or "(13)-(15)". A topic has none."""
         ends = dict.fromkeys([*self.equations[:1], *self.equations[-1:]])
         return "-".join(f"({number})" for number in ends)
 

@@ -103,7 +103,7 @@ def _quotient(top: str, bottom: str, following: str) -> str:
 
 
 def _bracketed(text: str, *loose: str) -> str:
-    """In brackets, if any of these occurs outside the brackets that it has."""
+    """The text in brackets, if any of these signs occurs outside the brackets that it has."""
     outside, count = text, 1
     while count:
         outside, count = re.subn(r"\([^()]*\)|‖[^‖]*‖", "•", outside)

@@ -29,7 +29,7 @@ SINGLES: tuple[tuple[Source, ...], ...] = (
         *(formulation.fitted_gamma, costs.fitted_class_weights, costs.searched_cost),
     ),
 )
-"""In rounds, the commonest and cheapest first. Once a change fits exactly, no later round runs."""
+"""The sources run in rounds, the commonest and cheapest first. An exact fit ends the search."""
 
 CONVENTIONS: tuple[Source, ...] = (
     *(export.lost_signs, formulation.other_losses, formulation.other_intercepts),

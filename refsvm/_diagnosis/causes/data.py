@@ -31,7 +31,7 @@ DIGITS = 1e-5
 
 
 def usual_scalings(X: Floats) -> Iterator[tuple[str, Floats, Floats]]:
-    """Each in words, with the centre and the size of every column."""
+    """Each usual scaling in words, with the centre and the size that it gives every column."""
     mean, least, span, spread = X.mean(axis=0), X.min(axis=0), np.ptp(X, axis=0), X.std(axis=0)
     for words, centre, size in (
         ("standardised to mean 0 and variance 1", mean, spread),

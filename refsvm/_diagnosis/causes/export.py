@@ -159,7 +159,7 @@ def _ranked(fit: Fit) -> Fit:
 
 
 def off_by_one(fit: Fit) -> Iterator[Change]:
-    """As when one side counts columns from 0 and the other from 1, or keeps b among them."""
+    """Shifts of w, as when one side counts columns from 1, or keeps b among the weights."""
     if not fit.is_only_w or len(w := fit.w) < 2:
         return
 

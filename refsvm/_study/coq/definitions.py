@@ -130,7 +130,7 @@ def _arguments(function: Function) -> dict[str, Array]:
 
 
 def _definitions(function: Function, numbers: Numbers) -> Iterator[str]:
-    """One for a value, one for each item of a tuple, and for a problem its `program`."""
+    """A value gets one definition, a tuple one for each item, and a problem its `program`."""
     arguments, name = _arguments(function), numbers.prefix + function.__name__
     result = function(**arguments)
     if isinstance(result, eq.Program):
@@ -167,7 +167,7 @@ def _program(name: str, arguments: dict[str, Array], program: eq.Program) -> str
 
 
 def _agree(function: Function) -> Iterator[str]:
-    """That the rational version computes the real one."""
+    """The lemma that the rational version computes the real one."""
     arguments, name = _arguments(function), function.__name__
     value = as_array(function(**arguments))
     lifts, sizes = ("Q2R", "real_vector", "real_matrix"), _sizes(value)

@@ -100,7 +100,7 @@ def _exact_part(
 def _enclosed_part(
     script: Script, form: Form, space: Space, points: Points, proof: dict[str, object], bits: int
 ) -> str:
-    """With the ends between which Coq is to prove this part's optimum."""
+    """A part's problem and witness, with the ends between which Coq is to prove its optimum."""
     count = len(form.sign)
     if space.width:  # Features that are written out are still multiplied exactly.
         problem, witness = _exact_part(script, form, space, points, proof)

@@ -140,7 +140,7 @@ class Space(NamedTuple):
     place: Indices
     """For each row that was given, its row here."""
     bits: int
-    """In a feature, or in a value of the kernel."""
+    """The length of a feature, or of a value of the kernel."""
     width: int | None = None
     """The number of features, where they are written out."""
     steps: int = 0

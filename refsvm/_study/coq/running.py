@@ -110,7 +110,7 @@ class Checked(NamedTuple):
     version: str
     theorems: list[str]
     axioms: list[str]
-    """Those that the theorems rest on. Those about machine integers keep their module's name."""
+    """What the theorems rest on. An axiom about machine integers keeps its module's name."""
 
 
 def theorem_names(sources: dict[str, str]) -> list[str]:

@@ -13,7 +13,7 @@ from refsvm._trusted.arithmetic.bounds import OutOfReachError
 DIGIT_BITS = 62
 
 MAX_BITS = 20_000
-"""In one number, once it is over the common denominator of its array."""
+"""The most bits in one number, once it is over the common denominator of its array."""
 
 MAX_STEPS = 5 * 10**9
 """A step is a product of two bits. Coq takes about 10^8 of them in a second."""
@@ -21,10 +21,10 @@ MAX_STEPS = 5 * 10**9
 STEPS_TO_READ_A_DIGIT = 20_000
 
 STEPS_IN_AN_OPERATION = 1_000
-"""On two intervals, for each digit of their precision."""
+"""An operation on two intervals takes so many steps for each digit of their precision."""
 
 OPERATIONS_IN_EXP = 30
-"""For each digit of the precision, since a longer result takes more terms of the series."""
+"""exp takes so many operations for each digit, since a longer result needs more of its series."""
 
 
 class Question(NamedTuple):

@@ -58,7 +58,7 @@ def not_covered(claim: Claim) -> str | None:
 
 
 def question(claim: Claim, bits: int) -> tuple[Question, str]:
-    """For a certificate that refsvm's own checker accepts. Also says what acceptance proves."""
+    """The question for a certificate that refsvm accepts, and what Coq's acceptance would prove."""
     assert claim._verdict is not None
     stated, script, gram = claim._verdict, Script(), gram_of(claim)
     parts = [(terms, model, each) for terms, model, each in parts_of(claim) if each is not None]

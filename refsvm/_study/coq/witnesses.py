@@ -33,7 +33,7 @@ LONGEST_PIVOT = 1024
 """An exact factor is given up once its numbers have more bits than this."""
 
 GUARD_BITS = 20
-"""For the number of roundings, and for kernel values and costs that are above 1."""
+"""These extra bits cover the number of roundings, and kernel values and costs above 1."""
 
 NOTHING = exact.objects([])
 
@@ -121,7 +121,7 @@ def middle_of(number: Bounds) -> fmpq:
 
 
 def group_points(terms: Terms, is_own: Flags, witness: Witness) -> Points:
-    """For `group_form`. What a row's rivals leave of its cost goes to its own class's term."""
+    """The points of `group_form`. What a row's rivals leave of its cost goes to its own class."""
     problem = EnclosedProblem(terms, ExactTier(), Gram())
     found = enclose_optimum(problem, witness)
     alpha = dual_point(problem, witness.alpha * int(found.dual_value.hi >= 0))[1]
@@ -194,7 +194,7 @@ def _rounded_factor(table: Rationals) -> Rationals | None:
 
 
 def _exact_factor(table: Rationals) -> tuple[Rationals, Rationals]:
-    """For a singular table, which leaves no margin."""
+    """The factor of a singular table, which leaves no margin for rounding."""
     rest, columns, pivots = table, [], []
     for k in range(len(table)):
         if rest[k, k].height_bits() > LONGEST_PIVOT:

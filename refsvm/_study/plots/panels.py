@@ -51,7 +51,7 @@ class Scene:
 
     @property
     def terms(self) -> Terms:
-        """Those of the first part. All parts have the same loss and penalty."""
+        """The terms of the first part. All parts have the same loss and penalty."""
         return next(iter(self.problem._solvables.values()))._terms
 
     @property

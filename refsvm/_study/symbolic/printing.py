@@ -22,7 +22,7 @@ def statement(node: Node) -> Statement:
 
 
 def _tidied(node: Node) -> Node:
-    """As a person would write it: no term that is multiplied by 0, and b - a for -(a - b)."""
+    """The expression as a person would write it: no product with 0, and b - a for -(a - b)."""
     if isinstance(node, Reduce):
         return Reduce(node.op, node.index, _tidied(node.body))
     if not isinstance(node, Apply):
