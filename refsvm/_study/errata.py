@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -63,7 +62,7 @@ class Erratum:
 
 def erratum(number: int, *equations: int, kind: Kind, **words: str) -> Callable[..., Erratum]:
     """Make an erratum of the check below it."""
-    return partial(Erratum, number, equations, kind=kind, **words)
+    return lambda check: Erratum(number, equations, check, kind, **words)
 
 
 @erratum(

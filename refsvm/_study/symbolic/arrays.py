@@ -14,9 +14,10 @@ from refsvm._study.symbolic.tree import Axis, Index, Kind, Node
 from refsvm.equations import _arithmetic
 
 Shape: TypeAlias = tuple[Axis | None, ...]  # None is an axis of length 1, as in x[:, None]
+Operand: TypeAlias = "Array | Fraction | int"
 
 
-def _operator(op: str, *, reflected: bool = False) -> Callable[[Array, Any], Array]:
+def _operator(op: str, *, reflected: bool = False) -> Callable[[Array, Operand], Array]:
     if reflected:
         return lambda self, other: elementwise(op, other, self)
     return lambda self, other: elementwise(op, self, other)
@@ -83,7 +84,7 @@ class Array:
     def T(self) -> Array:
         return Array(self.shape[::-1], lambda *at: self.entry(*at[::-1]))
 
-    def __getitem__(self, key: Any) -> Array:
+    def __getitem__(self, key: Index | slice | tuple[Index | slice | None, ...] | None) -> Array:
         """Each item of the key is an index, a colon or None."""
         keys = list(key) if isinstance(key, tuple) else [key]
         keys += [slice(None)] * (len(self.shape) - sum(item is not None for item in keys))
@@ -131,12 +132,12 @@ def symbol(name: str, *shape: Axis, kind: Kind = "real") -> Array:
     return Array(shape, lambda *at: tree.Symbol(name, at, kind))
 
 
-def named(name: str, value: Any) -> Any:
+def named(name: str, value: Array) -> Array:
     """The same values, printed under a name such as L(w, b, 0) that needs no introduction."""
     return Array(value.shape, lambda *at: tree.Named(name, at, value.entry(*at)))
 
 
-def as_array(value: Any) -> Array:
+def as_array(value: object) -> Array:
     """An exact number as an array with no axes. A float is refused: it would hide a rounding."""
     if isinstance(value, Array):
         return value
@@ -145,7 +146,7 @@ def as_array(value: Any) -> Array:
     return Array((), lambda: tree.Number(Fraction(value)))
 
 
-def elementwise(op: str, *operands: Any) -> Array:
+def elementwise(op: str, *operands: Operand) -> Array:
     """Apply an operation entry by entry, broadcasting as NumPy does."""
     arrays = [as_array(operand) for operand in operands]
     rank = max(len(array.shape) for array in arrays)
@@ -161,7 +162,7 @@ def elementwise(op: str, *operands: Any) -> Array:
     )
 
 
-def stack(*pieces: Any) -> Array:
+def stack(*pieces: Operand) -> Array:
     """Numbers and vectors, laid end to end in one vector."""
     arrays = [as_array(piece) for piece in pieces]
     if any(len(array.shape) > 1 for array in arrays):

@@ -1,7 +1,5 @@
 """The lecture's symbols, for n points with D features, and the few phrases that proofs share."""
 
-from typing import Any
-
 from refsvm._study.symbolic.arrays import Array, symbol
 from refsvm._study.symbolic.tree import Axis
 from refsvm.equations import Program
@@ -28,13 +26,13 @@ target = symbol("t", POINTS)
 cost = symbol("C", POINTS)
 
 
-def feasible(program: Program) -> list[Any]:
+def feasible(program: Program) -> list[Array]:
     """The constraints of a problem, as facts."""
     inequalities = [residual >= 0 for residual in program.at_least_zero]
     return inequalities + [residual == 0 for residual in program.zero]
 
 
-def no_better(program: Program, value: Any, other: Any) -> Any:
+def no_better(program: Program, value: Array, other: Array) -> Array:
     """That a value of the problem's objective is no improvement on another."""
     return value >= other if program.sense == "min" else value <= other
 
