@@ -82,6 +82,6 @@ def require_writable(outputs: Mapping[Kind, str | None], inputs: Iterable[str | 
             require_replaceable(path, kind)
         taken.add(target)
     if (plot := outputs.get(PLOT)) is not None:
-        from refsvm._study.plots import check_plot_path
+        from refsvm._study.plots.canvas import check_plot_path
 
         check_plot_path(plot)

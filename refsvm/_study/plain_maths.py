@@ -15,7 +15,7 @@ _SYMBOLS = (
     | {name: name for name in ("min", "max", "arg", "exp", "log")}
     | {"quad": "\t", "qquad": "\t\t", ",": " ", " ": " ", "\\": "\n", "left": "", "right": ""}
 )
-_BARS = {"Vert": "‖", "vert": "|"}
+_BARS = {"Vert": "‖", "lVert": "‖", "rVert": "‖", "vert": "|"}
 _WORDS = ("text", "mathrm")
 _LOWERED = dict(zip("0123456789+−hijklmnprstvy,", [*"₀₁₂₃₄₅₆₇₈₉₊₋ₕᵢⱼₖₗₘₙₚᵣₛₜᵥᵧ", ""], strict=True))
 _RAISED = dict(zip("0123456789+−dnpT* ", [*"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵈⁿᵖᵀ*", ""], strict=True))

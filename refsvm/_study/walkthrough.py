@@ -15,7 +15,7 @@ from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
-from refsvm._study.plots.panels import leads, short
+from refsvm._study.plots.scene import leads, short
 from refsvm._study.quantities import NEAR, Quantities, shown
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic.arrays import Numbers

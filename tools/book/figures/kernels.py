@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from refsvm import equations as eq
 from refsvm._api.solve import solve
 from refsvm._study.plots.canvas import GREY, add_legend
-from refsvm._study.plots.panels import Scene, draw_model, draw_rows
+from refsvm._study.plots.panels import draw_model, draw_rows
+from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import HardMargin, SoftMargin
 from refsvm._trusted.kernels import RBF
 from tools.book.samples import running_data

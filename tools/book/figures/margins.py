@@ -11,8 +11,9 @@ from refsvm import equations as eq
 from refsvm._api.solve import solve
 from refsvm._search.solution import Solution
 from refsvm._study.plots.canvas import GREEN, RED, add_legend, class_style
-from refsvm._study.plots.panels import BOUNDARY, Scene, draw_model, draw_rows
+from refsvm._study.plots.panels import BOUNDARY, draw_model, draw_rows
 from refsvm._study.plots.results import draw_solution
+from refsvm._study.plots.scene import Scene
 from refsvm._trusted.formulations import HardMargin, OneVsRest, SoftMargin
 from tools.book.samples import running_data
 
