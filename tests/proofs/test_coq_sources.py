@@ -1,5 +1,6 @@
 """What can be said of the Coq proofs without Coq. tests/slow/test_coq.py runs them."""
 
+import json
 import re
 from dataclasses import replace
 from fractions import Fraction
@@ -9,12 +10,14 @@ import pytest
 
 import refsvm
 from refsvm import equations as eq
-from refsvm._study.coq import definitions, optimum, problems
+from refsvm._io.certificate import parse_certificate
+from refsvm._study.coq import definitions, optimum, problems, verdicts
 from refsvm._study.coq.running import sources, theorem_names
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
 from tests.docs.reading import ROOT
 from tests.proofs.certificates import BELL, POLY, PROBLEMS, X, three, y
+from tests.verifier.verdicts import report_on
 
 SOURCES = sources()
 
@@ -65,6 +68,15 @@ def test_no_label_reaches_coq(certificate):
 def test_what_coq_does_not_take_is_named():
     assert [problems.not_covered(each) for each in PROBLEMS.values()] == [None] * len(PROBLEMS)
     assert "Multinomial" in problems.not_covered(refsvm.Multinomial(X, three))
+
+
+def test_multipliers_do_not_hide_that_a_fail_under_auto_needs_the_gap_rule():
+    document = report_on("linear", 0, "auto", strength=3, is_bare=True).certificate.to_dict()
+    document["witness"][0]["multipliers"] = [[0] * 12]
+    claim = parse_certificate(json.dumps(document).encode(), "the certificate")
+    assert "needs the rule gap" in verdicts.not_covered(claim)
+    passing = report_on("linear", 0, "auto", is_bare=True).certificate
+    assert verdicts.not_covered(passing) is None
 
 
 def test_the_lectures_problems_reach_coq_in_the_form_that_its_theorems_are_about(certificate):

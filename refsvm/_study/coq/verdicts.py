@@ -48,7 +48,8 @@ def not_covered(claim: Claim) -> str | None:
         is_kkt_enough = stated.rule == "kkt" or has_multipliers(terms, model)
         if evidence is None:
             continue
-        if stated.rule == "gap" or (evidence.multipliers is None and not is_kkt_enough):
+        is_kkt_enough |= stated.verdict is Verdict.PASS and evidence.multipliers is not None
+        if stated.rule == "gap" or not is_kkt_enough:
             return "a verdict that needs the rule gap, which --rule kkt leaves out"
         if terms.intercept.scaling and not terms.kernel._has_weights:
             return "a verdict with a penalised intercept under a kernel"
