@@ -21,7 +21,7 @@ from refsvm._trusted.arithmetic.exact_tier import read_rows
 from refsvm._trusted.arithmetic.logarithms import BITS
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.groups import GroupLoss, softmax
-from refsvm._trusted.formulations.logistic import LOGISTIC
+from refsvm._trusted.formulations.losses import LOGISTIC
 from refsvm._trusted.formulations.terms import Terms
 
 MOST_PRODUCTS = 2e6

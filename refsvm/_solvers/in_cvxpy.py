@@ -18,8 +18,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.groups import GroupLoss
-from refsvm._trusted.formulations.logistic import LOGISTIC
-from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE, Loss
+from refsvm._trusted.formulations.losses import HINGE, LOGISTIC, SQUARED_HINGE, Loss
 from refsvm._trusted.formulations.penalties import Penalty
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram

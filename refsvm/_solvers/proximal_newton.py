@@ -14,8 +14,7 @@ from refsvm._solvers.curvature import WIDEST, Curvature, Rows
 from refsvm._solvers.interior_point import HingeSum
 from refsvm._solvers.lasso import lasso_step
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
-from refsvm._trusted.formulations.logistic import LOGISTIC
-from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE, Loss
+from refsvm._trusted.formulations.losses import HINGE, LOGISTIC, SQUARED_HINGE, Loss
 
 MOST_STEPS = 1000
 

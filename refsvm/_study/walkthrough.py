@@ -27,7 +27,7 @@ from refsvm._trusted.arithmetic.rationals import (
     square_root_ends,
 )
 from refsvm._trusted.formulations import CrammerSinger, Hinge, OneVsRest, Regression
-from refsvm._trusted.formulations.logistic import LOGISTIC
+from refsvm._trusted.formulations.losses import LOGISTIC
 from refsvm._trusted.interval import Interval
 from refsvm._trusted.kernels import RBF, Polynomial
 

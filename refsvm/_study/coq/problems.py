@@ -14,8 +14,7 @@ from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Indices, Matrix, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.sparse import dense, on_used_columns
-from refsvm._trusted.formulations.logistic import LOGISTIC
-from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE
+from refsvm._trusted.formulations.losses import HARD, HINGE, LOGISTIC, SQUARED_HINGE
 from refsvm._trusted.formulations.penalties import ElasticNet, HalfSquaredNorm
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import RBF, Gram, Linear, Polynomial, Precomputed

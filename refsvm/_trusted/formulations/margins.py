@@ -12,8 +12,7 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Labels, Number
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.classes import Classified, require_two, signs
-from refsvm._trusted.formulations.logistic import LOGISTIC
-from refsvm._trusted.formulations.losses import HARD, HINGE, SQUARED_HINGE
+from refsvm._trusted.formulations.losses import HARD, HINGE, LOGISTIC, SQUARED_HINGE
 from refsvm._trusted.formulations.problem import Single, WithLoss
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
