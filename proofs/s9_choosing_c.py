@@ -3,9 +3,10 @@
 These claims are about any convex loss, so the total loss at C = 1 is just a number here.
 """
 
+from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import Array, symbol
+from refsvm._study.symbolic.arrays import Array, named, symbol
 from refsvm._study.symbolic.notation import FEATURES, squared_norm
 from refsvm.equations._arithmetic import positive_part
 
@@ -34,7 +35,9 @@ def a_blend_bounds_every_optimum_between(p: Proof) -> None:
     v = p.let("And the vectors (11) of the two dual points.", "v", v)
     saved = p.let("How far the loss at w is below the blend.", "d", blend(L1, L2) - loss)
     p.assume("The loss is convex.", S >= 0, saved >= t * (1 - t) * S)
-    optimum = p.let("The optimum at C, whose loss is L*.", "P*", best @ best / 2 + C * best_loss)
+    optimum = p.let(
+        "The optimum at C, whose loss is L*.", "P*", eq.objective_at_cost(best @ best, C, best_loss)
+    )
     spares = [
         p.let(
             f"By how much the gap identity holds for w* at C{mark}, where the dual is D{mark}.",
@@ -46,10 +49,10 @@ def a_blend_bounds_every_optimum_between(p: Proof) -> None:
     excess = w @ w / 2 + C * loss - optimum - squared_norm(w - best) / 2
     excess = p.let("And by how much it holds for w at C, against the optimum.", "e", excess)
     p.assume("It holds in all three cases.", blend(*spares) >= t * (1 - t) * T, excess >= 0)
-    gap1 = p.let("The gap at C₁.", "G₁", w1 @ w1 / 2 + C1 * L1 - D1)
-    gap2 = p.let("The gap at C₂.", "G₂", w2 @ w2 / 2 + C2 * L2 - D2)
+    gap1 = p.let("The gap at C₁.", "G₁", eq.objective_at_cost(w1 @ w1, C1, L1) - D1)
+    gap2 = p.let("The gap at C₂.", "G₂", eq.objective_at_cost(w2 @ w2, C2, L2) - D2)
     steps = squared_norm(w1 - w2) / 2 + squared_norm(v1 - v2) / 2
-    bend = p.let("The bend.", "B", (C2 - C1) * (L1 - L2) - steps - C1 * S - T)
+    bend = p.let("The bend.", "B", eq.blend_bend(C2 - C1, L1 - L2, steps) - C1 * S - T)
     u = p.let("The mean of the two blends.", "u", (w + v) / 2)
     bound = blend(gap1, gap2) + t * (1 - t) * bend
     rest = p.let(
@@ -74,7 +77,7 @@ def the_squared_hinge_has_more_to_spare(p: Proof) -> None:
     C1, C2, q1, q2 = map(symbol, ("C₁", "C₂", "q₁", "q₂"))
     p.assume("Two costs, and a share of the way between them.", C1 > 0, C2 >= C1, t >= 0, t <= 1)
     p.assume("The slacks cover the surpluses r.", xi1 >= 0, xi1 >= -r1, xi2 >= 0, xi2 >= -r2)
-    slack = p.let("The slack of the blend.", "ξ", positive_part(-blend(r1, r2)))
+    slack = p.let("The slack of the blend.", "ξ", eq.hinge_loss(1 + blend(r1, r2)))
     p.show("It is at most the blend of the slacks.", slack <= blend(xi1, xi2))
     p.show("Square that.", blend(xi1**2, xi2**2) - slack**2 >= t * (1 - t) * (xi1 - xi2) ** 2)
     p.assume("No multiplier is negative.", q1 >= 0, q2 >= 0)
@@ -106,7 +109,7 @@ def one_radius_serves_a_whole_stretch(p: Proof) -> None:
     p.show("The parabola peaks in the middle.", t * (1 - t) >= 0, 4 * t * (1 - t) <= 1)
     with p.case("Let G be at least both gaps.", gap1 <= larger, gap2 <= larger):
         bound = blend(gap1, gap2) + t * (1 - t) * bend
-        p.show("This is the squared radius.", bound <= larger + positive_part(bend) / 4)
+        p.show("This is the squared radius.", bound <= eq.blend_radius_squared(larger, bend))
     with p.case(
         "Let l and h enclose f at both ends.", low <= f1, low <= f2, f1 <= high, f2 <= high
     ):
@@ -116,7 +119,10 @@ def one_radius_serves_a_whole_stretch(p: Proof) -> None:
 @claim(topic="general-form")
 def leaving_a_row_out_never_lowers_its_loss(p: Proof) -> None:
     """A row's loss under any optimum without it is at least its loss under any optimum with it."""
-    rest, rest_out, own, own_out, cost = map(symbol, ("Q", "Q′", "ℓ", "ℓ′", "C"))
+    own, own_out, cost, others, others_out = map(symbol, ("ℓ", "ℓ′", "C", "L", "L′"))
+    w, w_out = symbol("w", FEATURES), symbol("w′", FEATURES)
+    rest = named("Q", eq.objective_at_cost(w @ w, cost, others))
+    rest_out = named("Q′", eq.objective_at_cost(w_out @ w_out, cost, others_out))
     p.assume(
         "The objective without the row is Q at an optimum with it, and Q′ at one without it.",
         rest_out <= rest,

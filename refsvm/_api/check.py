@@ -88,7 +88,7 @@ class Checker:
     rule: str
     compare: bool | None
     measure: bool = True
-    """If this is off, a fail gets no search for its cause, or for the tolerance that it would meet."""
+    """If this is off, a fail gets no search for its cause, or for a tolerance that it meets."""
     has_stopped: bool = False
     """Whether the trainer says that it stopped early, which shortens the search for a cause."""
 

@@ -9,12 +9,15 @@ the same functions on arrays of symbolic size. A constraint returns its residual
 
 from refsvm.equations._table import FUNCTIONS
 from refsvm.equations.general import (
+    blend_bend,
+    blend_radius_squared,
     elastic_net,
     elastic_net_conjugate,
     general_dual,
     general_primal,
     logistic_dual,
     logistic_primal,
+    objective_at_cost,
     squared_loss_dual,
     term_surplus,
 )
@@ -98,6 +101,8 @@ __all__ = [
     "FUNCTIONS",
     "Program",
     "asymmetry",
+    "blend_bend",
+    "blend_radius_squared",
     "box_residuals",
     "case_residuals",
     "classify",
@@ -140,6 +145,7 @@ __all__ = [
     "nu_objective",
     "nu_regression_dual_objective",
     "nu_regression_objective",
+    "objective_at_cost",
     "one_class_objective",
     "one_vs_rest",
     "polynomial_kernel",

@@ -30,6 +30,7 @@ from refsvm._trusted.formulations.losses import SQUARED_HINGE
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
+from refsvm.equations.general import blend_bend, blend_radius_squared, objective_at_cost
 
 
 def can_blend(problem: Problem, gram: Gram) -> bool:
@@ -86,7 +87,7 @@ class Blends:
         if fold.terms.loss == SQUARED_HINGE:
             slack = (-fold.surplus(primal.values + b.middle)).maximum(0).upper
             loss = (fold.cost * slack**2).sum()
-        gap = (primal.norm_squared / 2 + loss * C - found.dual_value).upper
+        gap = (objective_at_cost(primal.norm_squared, C, loss) - found.dual_value).upper
         # A free b makes up for any constant. This one keeps f nearly the same from knot to knot.
         fields = values + b, mean + b.middle, coef, dual.values, loss, gap
         if self.takes_many:
@@ -107,11 +108,11 @@ class Blends:
         steps = ((first.coef - second.coef) * (first.dual_values - second.dual_values)).sum()
         if first.points and second.points:
             steps = (steps + _squared_step(fold, first.points[0], second.points[0])) / 2
-        bend = (fold.enclose(high) - low) * (first.loss - second.loss) - steps
+        bend = blend_bend(fold.enclose(high) - low, first.loss - second.loss, steps)
         if first.slack is not None and second.slack is not None:
             shares = (first.coef / low - second.coef / high) ** 2 / (4 * self.whole.cost)
             bend -= (fold.cost * (first.slack - second.slack) ** 2 + shares).sum() * low
-        radius = (first.gap.maximum(second.gap) + bend.maximum(0) / 4).sqrt().upper
+        radius = blend_radius_squared(first.gap.maximum(second.gap), bend).sqrt().upper
         blends = type(radius)(first.f.minimum(second.f).lo, first.f.maximum(second.f).hi)
         values = blends.widened(radius * self.whole.reach)
         f = values + fold.best_intercepts(values)
