@@ -17,7 +17,7 @@ def blend(first: Array, second: Array) -> Array:
     return (1 - t) * first + t * second
 
 
-@claim(topic="general-form")
+@claim(topic="every-c")
 def a_blend_bounds_every_optimum_between(p: Proof) -> None:
     """At C = (1 - t) C₁ + t C₂, the blends of w and of v have a mean u with a bounded |u - w*|².
 
@@ -67,21 +67,23 @@ def a_blend_bounds_every_optimum_between(p: Proof) -> None:
     p.show("This is the bound.", squared_norm(u - best) <= bound)
 
 
-@claim(topic="general-form")
+@claim(topic="every-c")
 def the_squared_hinge_has_more_to_spare(p: Proof) -> None:
     """A squared hinge term of unit cost adds (ξ₁ - ξ₂)² to S, and C₁ (q₁ - q₂)² / 4 to T.
 
     Here ξ is at least the term's slack, and q is its multiplier divided by C.
     """
-    r1, r2, best, xi1, xi2 = map(symbol, ("r₁", "r₂", "r*", "ξ₁", "ξ₂"))
+    m1, m2, best, xi1, xi2 = map(symbol, ("m₁", "m₂", "r*", "ξ₁", "ξ₂"))
     C1, C2, q1, q2 = map(symbol, ("C₁", "C₂", "q₁", "q₂"))
     p.assume("Two costs, and a share of the way between them.", C1 > 0, C2 >= C1, t >= 0, t <= 1)
-    p.assume("The slacks cover the surpluses r.", xi1 >= 0, xi1 >= -r1, xi2 >= 0, xi2 >= -r2)
-    slack = p.let("The slack of the blend.", "ξ", eq.hinge_loss(1 + blend(r1, r2)))
+    p.assume("(25) and (26), for margins m.", xi1 >= 0, xi1 >= 1 - m1, xi2 >= 0, xi2 >= 1 - m2)
+    slack = p.let("The slack of the blend.", "ξ", eq.hinge_loss(blend(m1, m2)))
     p.show("It is at most the blend of the slacks.", slack <= blend(xi1, xi2))
     p.show("Square that.", blend(xi1**2, xi2**2) - slack**2 >= t * (1 - t) * (xi1 - xi2) ** 2)
     p.assume("No multiplier is negative.", q1 >= 0, q2 >= 0)
-    slope = p.let("The slope of the loss at the optimum.", "q*", 2 * positive_part(-best))
+    slope = p.let(
+        "The slope of the loss at the optimum, whose surplus is r*.", "q*", 2 * positive_part(-best)
+    )
     for q in q1, q2:
         own = positive_part(-best) ** 2 + q * best + q**2 / 4
         p.show("The term's part of the gap identity, divided by C.", own >= (slope - q) ** 2 / 4)
@@ -97,7 +99,7 @@ def the_squared_hinge_has_more_to_spare(p: Proof) -> None:
     )
 
 
-@claim(topic="general-form")
+@claim(topic="every-c")
 def one_radius_serves_a_whole_stretch(p: Proof) -> None:
     """For every t the bound is at most the larger gap plus a quarter of a positive bend.
 
@@ -116,7 +118,7 @@ def one_radius_serves_a_whole_stretch(p: Proof) -> None:
         p.show("They enclose the blend.", low <= blend(f1, f2), blend(f1, f2) <= high)
 
 
-@claim(topic="general-form")
+@claim(topic="every-c")
 def leaving_a_row_out_never_lowers_its_loss(p: Proof) -> None:
     """A row's loss under any optimum without it is at least its loss under any optimum with it."""
     own, own_out, cost, others, others_out = map(symbol, ("ℓ", "ℓ′", "C", "L", "L′"))

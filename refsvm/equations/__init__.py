@@ -8,16 +8,14 @@ the same functions on arrays of symbolic size. A constraint returns its residual
 """
 
 from refsvm.equations._table import FUNCTIONS
+from refsvm.equations.every_c import blend_bend, blend_radius_squared, objective_at_cost
 from refsvm.equations.general import (
-    blend_bend,
-    blend_radius_squared,
     elastic_net,
     elastic_net_conjugate,
     general_dual,
     general_primal,
     logistic_dual,
     logistic_primal,
-    objective_at_cost,
     squared_loss_dual,
     term_surplus,
 )

@@ -24,6 +24,7 @@ _TOPICS = (
     "logistic",
     "crammer-singer",
     "multinomial",
+    "every-c",
 )
 _functions: dict[int | str, tuple[Callable[..., Result], ...]] = dict.fromkeys(
     (*range(1, 35), *_TOPICS), ()

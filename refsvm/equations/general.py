@@ -64,24 +64,3 @@ def logistic_primal(norm_squared: Scalar, surplus: Entries, cost: Entries) -> Sc
 def logistic_dual(norm_squared: Scalar, alpha: Entries, target: Entries, cost: Entries) -> Scalar:
     """The dual, for 0 <= alpha <= cost. At the optimum alpha / cost is p(the other label | x)."""
     return general_dual(norm_squared, alpha, target) + (cost * entropy(alpha / cost)).sum()
-
-
-@equation("general-form")
-def objective_at_cost(norm_squared: Scalar, cost: Scalar, loss: Scalar) -> Scalar:
-    """The objective of a w whose total loss at C = 1 is known."""
-    return norm_squared / 2 + cost * loss
-
-
-@equation("general-form")
-def blend_bend(cost_rise: Scalar, loss_drop: Scalar, squared_step: Scalar) -> Scalar:
-    """How far the gap of a blend of two solutions can bulge, for any convex loss.
-
-    `squared_step` is the mean of the squared distances between their primal and their dual points.
-    """
-    return cost_rise * loss_drop - squared_step
-
-
-@equation("general-form")
-def blend_radius_squared(larger_gap: Scalar, bend: Scalar) -> Scalar:
-    """At least the squared distance from each such blend to the optimum at its own C."""
-    return larger_gap + positive_part(bend) / 4

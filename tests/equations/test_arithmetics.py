@@ -30,7 +30,7 @@ IRRATIONAL = {
 }
 WHOLE = {"degree": 3, "power": 2}
 SCALARS = ["b", "C", "lam", "epsilon", "sigma", "gamma", "coef0", "x", "z", "slope", "offset"]
-SCALARS += ["nu", "rho", "l1_ratio"]
+SCALARS += ["nu", "rho", "l1_ratio", "loss", "cost_rise", "loss_drop", "larger_gap", "bend"]
 TABLE = [[2, "1/3", 1], ["1/3", 1, "-1/7"], [1, "-1/7", 3]]
 EXAMPLE = {
     "w": ["1/3", -2],
