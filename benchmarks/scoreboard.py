@@ -29,7 +29,7 @@ TIMEOUT, SHRINK_TIMEOUT = 20, 1
 INTRODUCTION = f"""\
 # Scoreboard
 
-How real libraries do on [the conformance suite](conformance.md), version {SUITE_VERSION}, at
+How real libraries do on [the conformance suite](gate.md), version {SUITE_VERSION}, at
 tol = {DEFAULT_TOL:g} and with {TIMEOUT} s for each case. `make scoreboard` writes this page, and
 last did so on {platform.system()} {platform.machine()}.
 

@@ -1,6 +1,6 @@
 """What refsvm says of default fits, and of fits with a planted fault, in every formulation.
 
-Run it as `make verdicts`. docs/verdicts.md has the method and the figures.
+Run it as `make verdicts`. docs/benchmarks.md has the method and the figures.
 """
 
 import argparse

@@ -611,7 +611,7 @@ def prove_optimum(certificate: Json, parts: list[Part]) -> str:
     return enclosing(least, most)
 
 
-# 4. A verdict on a model. docs/verdicts.md gives the reason for each allowance.
+# 4. A verdict on a model. docs/rules.md gives the reason for each allowance.
 
 ROUNDING = ONE / 2**44  # Costs may move by this share of themselves.
 

@@ -1,9 +1,10 @@
-"""Install refsvm as a user does, outside the checkout, and run every command.
+"""Install refsvm as a user does, outside the checkout, and run every command and the quickstart.
 
-The wheel goes into a fresh environment with no extras. Then the same source is installed over it
-from a git URL, with all extras.
+The wheel goes into a fresh environment with no extras, and then with the one that the quickstart
+asks for. Last, the same source is installed in its place from a git URL, with more extras.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,13 @@ for request in map(json.loads, sys.stdin):
                       "coef": (best.alpha * request["y"]).tolist()}), flush=True)
 """
 
+QUICKSTART = """
+import pathlib, refsvm, sys
+from tests.docs.running import run_samples
+assert refsvm.__file__.startswith(sys.prefix), f"refsvm was imported from {refsvm.__file__}"
+assert not run_samples(pathlib.Path(sys.argv[1]))
+"""
+
 ALWAYS = [
     ("solve rows.svm -C 1 --certificate proof.json --model model.json", 0, "SOLVED"),
     ("solve rows.svm --method dual --explain", 0, "(21)"),
@@ -42,6 +50,7 @@ WITH_EXTRAS = [("demo", 0, "FAIL"), ("solve rows.svm --plot f.png", 0, "SOLVED")
 
 
 def main() -> None:
+    os.environ.pop("PYTHONPATH", None)  # It could put the checkout before what is installed.
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         must([sys.executable, "-m", "build", "--outdir", folder, ROOT], folder)
@@ -50,15 +59,19 @@ def main() -> None:
         (folder / "trainer.py").write_text(TRAINER)
         pip = [folder / "env/bin/python", "-m", "pip"]
 
-        must([*pip, "install", "--no-compile", *folder.glob("*.whl")], folder)
+        (wheel,) = folder.glob("*.whl")
+        must([*pip, "install", "--no-compile", wheel], folder)
         expect(folder, "wheel", ALWAYS + WITHOUT_EXTRAS)
         if shutil.which("coqc"):
             expect(folder, "wheel, with Coq", [("verify proof.json --coq", 0, "checked by Coq")])
+        must([*pip, "install", "--no-compile", f"{wheel}[sklearn]"], folder)
+        run_quickstart(folder, "wheel")
 
         url = f"git+file://localhost{repository(folder)}"
         must([*pip, "uninstall", "--yes", "refsvm"], folder)
         must([*pip, "install", "--no-compile", f"refsvm[{EXTRAS}] @ {url}"], folder)
         expect(folder, "git URL with extras", ALWAYS + WITH_EXTRAS)
+        run_quickstart(folder, "git URL")
 
 
 def repository(folder: Path) -> Path:
@@ -79,6 +92,13 @@ def expect(folder: Path, how: str, runs: list[tuple[str, int, str]]) -> None:
         if text not in output or "Traceback" in output:
             sys.exit(f"{how}: `refsvm {line}` should print {text!r}, and printed:\n{output}")
     print(f"{how}: {len(runs)} commands did what they should")
+
+
+def run_quickstart(folder: Path, how: str) -> None:
+    """The runner of samples is copied, since importing it would put the checkout on the path."""
+    shutil.copytree(ROOT / "tests/docs", folder / how / "tests/docs")
+    must([folder / "env/bin/python", "-c", QUICKSTART, ROOT / "docs/quickstart.md"], folder / how)
+    print(f"{how}: the quickstart printed what its page shows")
 
 
 def must(command: list[str | Path], folder: Path, code: int = 0) -> str:

@@ -1,4 +1,4 @@
-"""The messages of the trainer protocol, version 1. docs/conformance.md is the specification."""
+"""The messages of the trainer protocol, version 1. docs/protocol.md is the specification."""
 
 import json
 import math

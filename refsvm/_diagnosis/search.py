@@ -1,4 +1,4 @@
-"""The search for what explains one failure. docs/diagnosis.md lists the causes.
+"""The search for what explains one failure. docs/reports.md lists the causes.
 
 An explanation is one or two changes to the problem or the model. Floats screen each, and the
 checker judges the few that are left. All limits on the work are counts, so a diagnosis repeats.

@@ -38,7 +38,7 @@ NEXT_STEPS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """One reason for a verdict other than `pass`. docs/verdicts.md lists the codes."""
+    """One reason for a verdict other than `pass`. docs/reports.md lists the codes."""
 
     code: str
     text: str
@@ -88,7 +88,7 @@ class Impact:
     """How much it matters that a model is not the optimum."""
 
     excess: Fraction
-    """At least how far the objective is from the optimum. docs/verdicts.md has two exceptions."""
+    """At least how far the objective is from the optimum. docs/reports.md has two exceptions."""
     distance: float
     rows: Indices
     """The training rows that were compared."""

@@ -1,4 +1,4 @@
-"""Choose the route that solves a problem in floats. docs/performance.md has a map of them."""
+"""Choose the route that solves a problem in floats. docs/checker.md has a map of them."""
 
 from collections.abc import Iterator
 from dataclasses import replace

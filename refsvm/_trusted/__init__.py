@@ -1,1 +1,1 @@
-"""All that a bound or a verdict rests on, and nothing else. docs/trust.md is the guide."""
+"""All that a bound or a verdict rests on, and nothing else. docs/checker.md is the guide."""

@@ -142,7 +142,7 @@ def test_a_large_failure_that_cannot_shrink_is_not_tried_for_long():
 
 
 def test_the_docs_list_every_family():
-    page = (Path(__file__).parents[2] / "docs" / "conformance.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
     counts = Counter(case.catches for suite in SUITES for case in cases_of(suite))
     for kind, count in counts.items():
         assert f"| `{kind}` | {count} | {KINDS[kind].rstrip('.')} |" in page

@@ -41,7 +41,9 @@ def blocks_of(path):
     markers = {}
     for token in tokens_of(path):
         if token.type == "html_block":
-            markers |= dict(re.findall(r"<!-- (file|needs|not run): (\S.*?) -->", token.content))
+            markers |= dict(
+                re.findall(r"<!-- (file|from|needs|not run): (\S.*?) -->", token.content)
+            )
             continue
         if token.type in ("fence", "code_block"):
             yield Block(token.map[0] + 1, token.info.strip(), token.content, markers)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.docs.reading import blocks_of
+from tests.docs.reading import ROOT, blocks_of
 
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 LOOKS_LIKE_CODE = re.compile(r"(\$|>>>|import|from|refsvm|python3?|pip|make|pytest) (?!\d+\.\d)")
@@ -25,6 +25,9 @@ def run_samples(page):
             continue
         if absent := [program for program in needs if not shutil.which(program, path=PATH)]:
             missing += absent
+        elif "from" in block.markers:
+            source = (ROOT / block.markers["from"]).read_text(encoding="utf-8")
+            assert block.text in source, f"{place}: this is not in {block.markers['from']}"
         elif "file" in block.markers:
             target = Path(block.markers["file"])
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,11 @@ def test_links_resolve(page):
     assert list(broken_links(ROOT / page)) == []
 
 
+def test_the_readme_leads_to_every_page_of_the_manual():
+    linked = {token.attrs.get("href") for token in inline_tokens(ROOT / "README.md")}
+    assert {page for page in PAGES if page.startswith("docs/")} <= linked
+
+
 def test_a_broken_link_is_caught(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# A `b`, c\n[1](#a-b-c) [2](page.md#d) ![3](e.png) [4](https://example.org)")

@@ -2,8 +2,8 @@
 
 A comment just before a block changes that: `<!-- file: NAME -->` saves it for the samples that
 follow, `<!-- needs: PROGRAM -->` leaves it out where that is not installed, and
-`<!-- not run: REASON -->` always does. In the output of a console or pycon block, `...` stands
-for any text.
+`<!-- not run: REASON -->` always does. `<!-- from: PATH -->` marks an excerpt, which must stand in
+that file. In the output of a console or pycon block, `...` stands for any text.
 """
 
 import subprocess
@@ -33,6 +33,7 @@ def test_the_samples_run(page, folder):
 
 def test_each_python_block_of_the_readme_needs_no_other():
     blocks = [block for block in blocks_of(ROOT / "README.md") if block.language == "python"]
+    blocks = [block for block in blocks if "from" not in block.markers]
     assert blocks
     for block in blocks:  # A name that only a function's body uses would not fail when run.
         command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
@@ -51,6 +52,7 @@ def test_each_python_block_of_the_readme_needs_no_other():
         "```sh\ntrue  # exits 1\n```",
         "```console\n$ echo one\ntwo\n```",
         "```\nrefsvm solve data.csv\n```",
+        "<!-- from: LICENSE -->\n```python\npass\n```",
         "<!-- not run: slow -->\n```sh\ntrue\n```\n```sh\nfalse\n```",
     ],
 )

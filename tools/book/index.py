@@ -14,8 +14,9 @@ _HEADING = """\
 
 The numbers are those of Xiaojin Zhu, "Support Vector Machines" (CS769, 2010). The functions are in
 `refsvm.equations`, the claims in this folder, and the properties in `tests/properties`. A claim is
-proved for all sizes unless another status follows it; [docs/proofs.md](../docs/proofs.md) says what
-that means. [docs/coq.md](../docs/coq.md) describes the folder `coq`. `make pages` writes this page.
+proved for all sizes unless another status follows it; [docs/trust.md](../docs/trust.md) says what
+that means. [docs/proofs.md](../docs/proofs.md) describes the folder `coq`.
+`make pages` writes this page.
 
 | Equation | Functions | Claims | Properties |
 |---|---|---|---|

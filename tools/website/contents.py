@@ -18,10 +18,18 @@ from refsvm._study.course import pages
 from tools.website.sources import definitions_in, source_page
 
 ROOT = Path(__file__).resolve().parents[2]
-FIRST = (
-    "solving choosing-c nu penalties-and-losses crammer-singer command-line data-files "
-    "scikit-learn model-files deployed verdicts diagnosis conformance"
-)
+MANUAL = {
+    "Start": "quickstart",
+    "How to": (
+        "audit-estimator audit-file audit-deployed gate solving choosing-c recheck studying"
+    ),
+    "Explanations": "verdicts trust",
+    "Reference": (
+        "problems rules reports libraries command-line data-files protocol certificates limits "
+        "benchmarks scoreboard"
+    ),
+    "For maintainers": "architecture checker proofs contributing",
+}
 PUBLIC_MODULES = (
     "refsvm",
     "refsvm.estimators",
@@ -36,8 +44,10 @@ _CODE = re.compile(r"(^ *```.*?^ *```$)", re.M | re.S)
 
 
 def on_config(config: MkDocsConfig) -> None:
-    names = sorted(path.stem for path in (ROOT / "docs").glob("*.md") if path.stem != "api")
-    manual = dict.fromkeys([*(name for name in FIRST.split() if name in names), *names])
+    manual = [
+        {section: [f"docs/{name}.md" for name in names.split()]}
+        for section, names in MANUAL.items()
+    ]
     sections = [
         {section: [f"derivations/{page.name}.md" for page in members]}
         for section, members in groupby(pages(), lambda page: page.section)
@@ -47,10 +57,11 @@ def on_config(config: MkDocsConfig) -> None:
     config.extra_css.extend(STYLES)
     config.nav = [
         {"Home": "README.md"},
-        {"Manual": [f"docs/{name}.md" for name in manual]},
+        {"Manual": manual},
         {"Course": ["derivations/README.md", *sections, {"Also": appendices}]},
         {"Examples": [path.relative_to(ROOT).as_posix() for path in examples]},
         {"API": ["docs/api.md", *(f"reference/{module}.md" for module in PUBLIC_MODULES)]},
+        {"Changelog": "CHANGELOG.md"},
     ]
 
 

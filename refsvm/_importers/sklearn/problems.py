@@ -1,4 +1,4 @@
-"""From an estimator's parameters to its problem. docs/scikit-learn.md has the table."""
+"""From an estimator's parameters to its problem. docs/libraries.md has the table."""
 
 from __future__ import annotations
 

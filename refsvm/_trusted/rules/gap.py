@@ -1,4 +1,4 @@
-"""The `gap` rule, a bound on the forward error. docs/verdicts.md states it.
+"""The `gap` rule, a bound on the forward error. docs/rules.md states it.
 
 A model passes if its objective is near the optimum, and its f is within sqrt(tol) of one optimum's
 on every training row. The witness of either verdict is an enclosure of the optimum.

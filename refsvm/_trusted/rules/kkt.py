@@ -1,4 +1,4 @@
-"""The `kkt` rule, a bound on the backward error. docs/verdicts.md states it.
+"""The `kkt` rule, a bound on the backward error. docs/rules.md states it.
 
 Each multiplier may be any slope that its loss has within tol of the model's surplus. A model passes
 if some such multipliers meet the dual's equalities and sum to a w' within `allowance` of its w.

@@ -1,4 +1,4 @@
-"""The `kkt` rule under a penalty with an L1 part. docs/verdicts.md states it.
+"""The `kkt` rule under a penalty with an L1 part. docs/rules.md states it.
 
 At an optimum, the sum u_j of alpha * sign * x_j is a slope of the penalty at w_j. With r the L1
 ratio, that is r sign(w_j) + (1 - r) w_j, and anything from -r to r where w_j is 0. Here each r may

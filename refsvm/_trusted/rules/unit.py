@@ -1,6 +1,6 @@
 """What the rules read from a model besides f: its size, the tolerance's unit, a learnt margin.
 
-docs/verdicts.md defines them. No library records a margin, so the one that is best for f is taken.
+docs/rules.md defines them. No library records a margin, so the one that is best for f is taken.
 """
 
 import numpy as np
