@@ -1,7 +1,7 @@
 """Time and memory of every formulation through every door, beside the fastest peer.
 
 Run it as `make bench`, or `python benchmarks/speed.py`. It ends with the worst ratios, and its exit
-code is 1 if an aim is missed. docs/performance.md has the method and the figures.
+code is 1 if an aim is missed. docs/benchmarks.md has the method and the figures.
 """
 
 import argparse
@@ -38,6 +38,7 @@ PEER_COMMAND = """
 import pickle, sys
 from sklearn.datasets import load_svmlight_file
 X, y = load_svmlight_file(sys.argv[1])
+X.indices, X.indptr = X.indices.astype("int32"), X.indptr.astype("int32")  # as LIBLINEAR needs
 X = X.toarray() if X.nnz > X.shape[0] * X.shape[1] / 8 else X
 pickle.load(open(sys.argv[2], "rb")).fit(X, y)
 """
