@@ -1,7 +1,6 @@
 """refsvm check"""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -9,12 +8,11 @@ import click
 from refsvm._api.audit import Auditor
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._cli.junit import junit_option, make_folder_for, reporting_errors, write_report
+from refsvm._cli.model_argument import model_file_of
 from refsvm._cli.options import Number, cost_options, data_options, dataset_of, stated_arguments
 from refsvm._cli.output import EXIT_CODES, finish, json_option, on_data
 from refsvm._cli.verb import Verb, force_option, require_writable
-from refsvm._errors import InputError
 from refsvm._importers.conventions import JOINT
-from refsvm._importers.formats import open_model
 from refsvm._importers.formats.model_file import ModelFile, paired
 from refsvm._importers.imported import Imported
 from refsvm._io.dataset import Dataset
@@ -67,7 +65,7 @@ def check(data: str, model: str, as_json: bool, **options: Any) -> None:
 
 def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoReturn:
     tol = checked_tol(DEFAULT_TOL if options["tol"] is None else options["tol"])
-    file = _model_file(model, data, options["encoding"])
+    file = model_file_of(model, data, options["encoding"])
     is_numeric = not any(isinstance(label, str) for label in file.labels)
     file.expect(options)
     labels = {"numeric_labels": is_numeric and file.needs_labels, "needs_labels": file.needs_labels}
@@ -100,19 +98,6 @@ def _require_usable(data: str, model: str, options: dict[str, Any]) -> None:
     make_folder_for(options["junit"])
     outputs = {PLOT: options["plot"], JUNIT: options["junit"], CERTIFICATE: options["certificate"]}
     require_writable(outputs, [data, model, options["sample_weight"]])
-
-
-def _model_file(model: str, data: str, encoding: str | None) -> ModelFile:
-    try:
-        return open_model(model, encoding)
-    except InputError as error:
-        if not Path(data).is_file():
-            raise
-        try:
-            open_model(data)
-        except InputError:
-            raise error from None
-    raise click.UsageError("The first file is a model. Give the DATA first, and then the MODEL.")
 
 
 def _finish(

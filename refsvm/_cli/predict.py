@@ -10,11 +10,11 @@ import numpy as np
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._api.check_predictions import check_predictions
 from refsvm._api.predict import Predictions, predictions
+from refsvm._cli.model_argument import model_file_of
 from refsvm._cli.options import Number, data_options, dataset_of
 from refsvm._cli.output import PASSED, finish, finish_with, json_option, say
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._errors import InputError
-from refsvm._importers.formats import open_model
 from refsvm._importers.formats.model_file import ModelFile
 from refsvm._importers.formats.own import OwnFile
 from refsvm._importers.labels import Label, renaming, shown, spelled
@@ -61,7 +61,7 @@ def predict(data: str, model: str, output: str | None, as_json: bool, **options:
       refsvm predict new.csv model.onnx --against device.txt --tol 1e-4
     """
     _require_usable(data, model, output, options)
-    file = open_model(model, options["encoding"])
+    file = model_file_of(model, data, options["encoding"])
     require_writable(
         {_kind_of_output(file.saved().model): output}, [data, model, options["certificate"]]
     )

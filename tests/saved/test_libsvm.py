@@ -174,9 +174,10 @@ def test_a_model_of_scaled_data_is_named_against_the_raw_data(cli, write, svm_tr
     assert causes(ran) == ["standardized"] and "[-1, 1]" in ran.json["diagnosis"][0]["message"]
 
 
-def test_files_in_the_wrong_order_are_named(cli, write, svm_train):
+@pytest.mark.parametrize("verb", [("check", "-C", 1), ("predict",)])
+def test_files_in_the_wrong_order_are_named(cli, write, svm_train, verb):
     data = write("data", *sample(1))
-    ran = cli("check", svm_train(data), data, "-C", 1)
+    ran = cli(*verb, svm_train(data), data)
     assert ran.code == 2 and "DATA first" in ran.err
 
 
