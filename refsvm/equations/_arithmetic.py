@@ -64,8 +64,6 @@ def whole_power(t: Entries, exponent: int) -> Result:
         return np.frompyfunc(whole_power, 2, 1)(t, exponent)
     if _is_ball(t) and t.mid() == 0 and exponent > 0:
         return math.prod([t] * exponent)
-    if isinstance(t, np.ndarray) and exponent > 2:
-        return abs(t) ** exponent * np.sign(t) ** (exponent % 2)  # NumPy is slow on a negative base
     return t**exponent
 
 

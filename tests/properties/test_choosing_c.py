@@ -29,7 +29,7 @@ def optimum(rows, C, power=1):
     return min(candidates, key=lambda w: eq.objective_at_cost(w**2, C, loss(w, rows, power)))
 
 
-@covers("a-blend-bounds-every-optimum-between", "one-radius-serves-a-whole-stretch")
+@covers("every-c", "a-blend-bounds-every-optimum-between", "one-radius-serves-a-whole-stretch")
 @given(cases(most_rows=4), shares)
 def test_the_optimum_between_two_costs_is_near_the_blend_of_any_two_witnesses(case, t):
     rows, costs = case.y * case.X[:, 0], np.array([case.C, case.C + case.t])
@@ -48,7 +48,7 @@ def test_the_optimum_between_two_costs_is_near_the_blend_of_any_two_witnesses(ca
     assert missed**2 <= eq.blend_radius_squared(max(gaps), bend)
 
 
-@covers("the-squared-hinge-has-more-to-spare")
+@covers("every-c", "the-squared-hinge-has-more-to-spare")
 @given(cases(most_rows=4), shares)
 def test_the_squared_hinge_takes_its_curvature_off_the_bend(case, t):
     rows, costs = case.y * case.X[:, 0], np.array([case.C, case.C + case.t])

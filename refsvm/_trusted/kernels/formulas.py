@@ -80,7 +80,12 @@ class Polynomial(Kernel):
         return Gram()
 
     def _value(self, t: Any, read: Callable[[Number], Any]) -> Any:
-        return polynomial_of_dot(t, self.degree, read(self.coef0), read(self.gamma))
+        coef0, gamma = read(self.coef0), read(self.gamma)
+        if isinstance(t, np.ndarray) and t.dtype != object and self.degree > 2:
+            # NumPy raises a negative float to a power many times slower than a positive one.
+            base = polynomial_of_dot(t, 1, coef0, gamma)
+            return abs(base) ** self.degree * np.sign(base) ** (self.degree % 2)
+        return polynomial_of_dot(t, self.degree, coef0, gamma)
 
     def _times(
         self, tier: Tier, gram: Gram, points: Matrix, centres: Matrix, coef: Bounds
