@@ -45,9 +45,7 @@ class PartSolution(Solution):
 
 
 def batches(parts: Mapping[Key, Solvable]) -> Iterator[list[Key]]:
-    """Runs of two parts or more that suit one pass. An executor is given single parts instead."""
-    if len(parts) < 2 or job.current().executor is not None:
-        return
+    """Runs of two parts or more that suit one pass."""
     batch: list[Key] = []
     longest = 0
     for key, part in parts.items():

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.slow
 X, y, target = noisy(900, 4)
 KERNEL = refsvm.RBF(gamma=0.3)
 BINARY = refsvm.SoftMargin(X, y, kernel=KERNEL)
-THREE = refsvm.OneVsOne(X, np.digitize(target, [-0.5, 0.5]), kernel=KERNEL)
+CLASSES = np.digitize(target, [-0.5, 0.5])
+THREE = refsvm.NuOneVsOne(X, CLASSES, kernel=KERNEL)
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,14 @@ def test_a_solution_and_its_verdict_are_the_same(problem, executor):
     report = refsvm.check(problem, there.model, executor=executor)
     assert report and report.to_dict() == refsvm.check(problem, here.model).to_dict()
     assert len(executor.tasks) >= 3
+
+
+def test_parts_that_share_a_pass_are_the_same_too(executor):
+    problem = refsvm.OneVsOne(X, CLASSES, kernel=KERNEL)
+    here, there = refsvm.solve(problem), refsvm.solve(problem, executor=executor)
+    assert there.objective == here.objective
+    report = refsvm.check(problem, there.model, executor=executor)
+    assert report and report.to_dict() == refsvm.check(problem, here.model).to_dict()
 
 
 def test_a_wrong_fit_fails_with_the_same_findings(executor):

@@ -94,5 +94,5 @@ def test_a_wide_model_with_no_support_vectors_stays_sparse(cli, tmp_path):
     stored = {"format_version": 1, "kind": "model", "task": "regression", "n_features": 10**8}
     stored |= {"kernel": {"type": "linear"}, "parts": [{"coef": [], "b": 2, "centres": []}]}
     (tmp_path / "model").write_text(json.dumps(stored))
-    (tmp_path / "new").write_text("1 1:2 99999999:1\n")
+    (tmp_path / "new").write_text("1 1:2 100000000:1\n")
     assert cli("predict", tmp_path / "new", tmp_path / "model", "--json").json["predictions"] == [2]
