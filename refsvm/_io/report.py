@@ -33,7 +33,10 @@ NEXT_STEPS = {
     "out_of_scope": "if its problem is one that refsvm has, state that and call check",
     "time_limit": "allow more time",
 }
-"""The advice after `undecided`, by its finding's code. Other codes' messages give their own."""
+"""The advice after `undecided`, by its finding's code. Other codes' messages give their own.
+
+The first that applies is given, so that "kkt" is not advised where it was undecided too.
+"""
 
 
 @dataclass(frozen=True)
@@ -183,7 +186,8 @@ class Report:
         if self.rule in ("certificate", "outputs") or self:
             return None
         if self.verdict == Verdict.UNDECIDED:
-            return next(filter(None, (NEXT_STEPS.get(each.code) for each in self.findings)), None)
+            found = {each.code for each in self.findings}
+            return next((step for code, step in NEXT_STEPS.items() if code in found), None)
         if self._is_inconsistent or self.rule is None:
             return None
         codes = [cause.code for cause in self.diagnosis]

@@ -11,6 +11,7 @@ from sklearn.svm import SVC, LinearSVC
 import refsvm
 from refsvm import Model, check, check_fitted
 from refsvm._api import check as checking
+from refsvm._io.report import Finding
 from refsvm._runtime import job
 from refsvm._search import judge, multipliers
 from tests.saved.conftest import sample
@@ -163,3 +164,12 @@ def test_a_pass_explains_a_distance_that_is_beyond_its_guarantee():
     model = Model.linear([1.001])
     assert "farther off there" in str(check(problem, model, rule="kkt", compare=True))
     assert "farther off" not in str(check(problem, Model.linear([1]), rule="kkt", compare=True))
+
+
+def test_kkt_is_advised_only_where_it_was_not_undecided_too():
+    def advice(*codes):
+        findings = tuple(Finding(code, "") for code in codes)
+        return refsvm.Report(verdict=refsvm.Verdict.UNDECIDED, problem="", findings=findings).advice
+
+    assert "kkt" in advice("optimum_not_located")
+    assert "centre and scale" in advice("optimum_not_located", "precision")
