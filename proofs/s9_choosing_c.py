@@ -112,6 +112,10 @@ def one_radius_serves_a_whole_stretch(p: Proof) -> None:
     with p.case("Let G be at least both gaps.", gap1 <= larger, gap2 <= larger):
         bound = blend(gap1, gap2) + t * (1 - t) * bend
         p.show("This is the squared radius.", bound <= eq.blend_radius_squared(larger, bend))
+    p.show(
+        "No smaller one would do: equal gaps reach it at an end, or in the middle.",
+        eq.blend_radius_squared(larger, bend) == larger + positive_part(bend / 2 / 2),
+    )
     with p.case(
         "Let l and h enclose f at both ends.", low <= f1, low <= f2, f1 <= high, f2 <= high
     ):

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from refsvm import equations as eq
 from tests.properties.marks import covers
-from tests.strategies import cases
+from tests.strategies import cases, dot
 
-shares = st.integers(0, 8).map(lambda eighths: Fraction(eighths, 8))
+EIGHTHS = [Fraction(k, 8) for k in range(9)]
+shares = st.sampled_from(EIGHTHS)
 
 
 def loss(w, rows, power=1):
@@ -46,6 +47,27 @@ def test_the_optimum_between_two_costs_is_near_the_blend_of_any_two_witnesses(ca
     missed = blend @ (ws + vs) / 2 - optimum(rows, blend @ costs)
     assert missed**2 <= blend @ gaps + t * (1 - t) * bend
     assert missed**2 <= eq.blend_radius_squared(max(gaps), bend)
+
+
+@covers("every-c", "one-radius-serves-a-whole-stretch")
+@given(cases())
+def test_the_bend_and_the_radius_are_exact_where_the_loss_is_straight(case):
+    costs, losses = np.array([case.C, case.C + case.t]), case.xi[:2]
+    ws, vs = case.X[[0, -1]], np.array([case.w, case.v])
+
+    def gap(t):
+        blend = np.array([1 - t, t])
+        w, v = blend @ ws, blend @ vs
+        primal = eq.objective_at_cost(dot(w, w), blend @ costs, blend @ losses)
+        return primal - eq.general_dual(dot(v, v), blend * case.mu[:2], 1)
+
+    step = (((ws[0] - ws[1]) ** 2).sum() + ((vs[0] - vs[1]) ** 2).sum()) / 2
+    bend = eq.blend_bend(case.t, losses[0] - losses[1], step)
+    bulges = {t: gap(t) - (1 - t) * gap(0) - t * gap(1) for t in EIGHTHS}
+    assert bulges == {t: t * (1 - t) * bend for t in EIGHTHS}
+    for each in (bend, -bend):
+        peak = max(t * (1 - t) * each for t in EIGHTHS)
+        assert eq.blend_radius_squared(case.b, each) == case.b + peak
 
 
 @covers("every-c", "the-squared-hinge-has-more-to-spare")
