@@ -1723,7 +1723,6 @@ def fitted(certificate: Json, parts: list[Part]) -> list[Json]:
 def place_centres(functions: list[Json], X: list[Row], columns: int, kernel: str) -> None:
     """Give each function with centres their `points`. A centre that is no row is added to X."""
     n, places = len(X), {frozenset(row.items()): i for i, row in enumerate(X)}
-    leeway = max(abs(value) for row in X for value in [ZERO, *row.values()]) / 64
     for function in functions:
         count, rows = len(function["coef"]), function.get("rows")
         fits = kernel == "linear" and count == columns
@@ -1733,14 +1732,34 @@ def place_centres(functions: list[Json], X: list[Row], columns: int, kernel: str
         if (stored := function.get("centres")) is not None:
             centres, width = rows_of(stored) if stored else ([], columns)
             fits = (len(centres), width) == (count, columns) and kernel != "precomputed"
-            fits &= rows is None or len(set(rows)) == count
-            for centre, row in zip(centres, rows or [], strict=False):
-                fits &= all(upper(abs(x)) <= leeway for x in added(centre, X[row], -ONE).values())
+            if fits and rows is not None:
+                fits = len(set(rows)) == count and stand_for(centres, rows, X[:n])
             for centre in centres:
                 if places.setdefault(frozenset(centre.items()), len(X)) == len(X):
                     X.append(centre)
             function["points"] = [places[frozenset(centre.items())] for centre in centres]
         require(fits, "a function's coef, centres and rows do not fit each other and X")
+
+
+def stand_for(centres: list[Row], rows: list[int], X: list[Row]) -> bool:
+    """Whether each centre is its row to 6 digits, or else each is near it, and nearer no other."""
+
+    def errors(centre: Row, row: Row) -> dict[int, Fraction]:
+        return {column: upper(abs(x)) for column, x in added(centre, row, -ONE).items()}
+
+    def distance(centre: Row, row: Row) -> Fraction:
+        return max(errors(centre, row).values(), default=ZERO)
+
+    pairs = [(centre, X[row]) for centre, row in zip(centres, rows, strict=True)]
+    if all(
+        e <= abs(row.get(j, ZERO)) / 10**5 for c, row in pairs for j, e in errors(c, row).items()
+    ):
+        return True
+    leeway = max(distance({}, row) for row in X) / 64
+    return all(
+        distance(centre, own) <= min(leeway, *(2 * distance(centre, row) for row in X))
+        for centre, own in pairs
+    )
 
 
 def prove(certificate: Json, parts: list[Part], given: list[Json]) -> str:

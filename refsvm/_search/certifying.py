@@ -16,7 +16,7 @@ from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.certificates.claim import Evidence, VerdictClaim
+from refsvm._trusted.certificates.claim import Evidence, VerdictClaim, on_named_rows
 from refsvm._trusted.certificates.verdicts import anchor_of, at_origin, numbers_of
 from refsvm._trusted.formulations import Problem, Solvable
 from refsvm._trusted.kernels import Gram
@@ -52,6 +52,8 @@ class Certifier:
         if None in found.values():
             return None
         models = tuple(model for _, model, _ in self.parts.values())
+        if any(each._leeway and on_named_rows(self.problem.X, each) is None for each in models):
+            return None
         tilt, evidence = self.gram.tilt, tuple(map(found.get, self.parts))
         a = None if tilt is None else tilt.a
         said = VerdictClaim(verdict, self.rule, self.tol, a, models, evidence)

@@ -200,6 +200,27 @@ def test_a_model_cannot_name_rows_that_are_not_its_centres(tmp_path):
     assert both(document, tmp_path) == BAD_INPUT
 
 
+@pytest.mark.parametrize("blur", [0, 1e-7, 1e-4])
+def test_swapped_rows_cannot_fail_a_right_model_beside_a_far_row(blur, tmp_path):
+    problem = refsvm.SoftMargin([[1], [2], [1000]], [-1, 1, 1], C=10)
+    model = refsvm.Model.from_dual(problem, [-2, 2, 0], -3)
+    document = refsvm.check(problem, model).certificate.to_dict()
+    (function,) = document["model"]
+    function["centres"] = [[1 + blur], [2 + blur]]
+    assert both(document, tmp_path) == PASS
+    function["rows"].reverse()
+    assert both(reversed_verdict(document), tmp_path) == BAD_INPUT
+
+
+def test_no_certificate_names_a_row_that_the_verifiers_would_refuse():
+    problem = refsvm.SoftMargin([[1], [2], [2.001]], [-1, 1, 1], C=10)
+    model = refsvm.Model.from_dual(problem, [-2, 2, 0], -3)
+    for centre, is_nearest in (2.0001, True), (2.0009, False):
+        blurred = replace(model, centres=np.array([[1], [centre]]), _digits=7, _leeway=1e-3)
+        report = refsvm.check(problem, blurred, tol=0.01)
+        assert report and (report.certificate is not None) == is_nearest
+
+
 def test_a_report_hands_out_no_certificate_of_another_verdict():
     from sklearn.svm import SVC
 

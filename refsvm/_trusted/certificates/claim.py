@@ -11,8 +11,9 @@ from msgspec import Struct, structs
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate
+from refsvm._trusted.arithmetic.sparse import dense, is_wide
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.documents import (
     read_matrix,
@@ -59,8 +60,8 @@ OF_KKT = ("radius", "allowance", "cost_move")
 STATED = ("unit", "objective", *OF_KKT)
 """The numbers of a rule that a certificate states. No verdict rests on what it says of them."""
 
-NEAR = 1 / 64
-"""A rounded centre may differ from the row that it names by this share of the largest entry."""
+FEWEST_DIGITS, NEAR = 6, 1 / 64
+"""A centre has so many digits of its row, or differs from it by this share of the largest entry."""
 
 _Entry = TypeVar("_Entry")
 
@@ -298,7 +299,25 @@ def _read_function(stored: FunctionJson, part: Solvable) -> Model:
     if not fits:
         raise InputError("a function's coef, centres and rows do not fit each other and X.")
     if stored.rows is not None and stored.centres is not None:
-        model = replace(model, _digits=17, _leeway=NEAR * abs(approximate(X)).max())
-        if not maps_to_rows(X, model):
+        if (placed := on_named_rows(X, model)) is None:
             raise InputError("a function's centres are not near the distinct rows that it names.")
+        return placed
     return model
+
+
+def on_named_rows(X: Matrix, model: Model) -> Model | None:
+    """The model with its centres taken for its rows, unless they may well be other rows.
+
+    A pipeline in float32 can blur a centre by more than rounding does. Then no row may be much
+    nearer to it than the named one, or a right model could be failed by swapping two names.
+    """
+    from scipy.spatial import KDTree
+
+    if maps_to_rows(X, rounded := replace(model, _digits=FEWEST_DIGITS, _leeway=0.0)):
+        return rounded
+    blurred = replace(model, _digits=17, _leeway=NEAR * abs(approximate(X)).max())
+    if is_wide(X) or model.centres is None or not maps_to_rows(X, blurred):
+        return None
+    rows, centres = dense(approximate(X)), dense(approximate(model.centres))
+    least, named = KDTree(rows).query(centres, p=np.inf)[0], abs(centres - rows[model.rows])
+    return blurred if np.all(named.max(axis=1) <= 2 * least) else None
