@@ -1742,24 +1742,21 @@ def place_centres(functions: list[Json], X: list[Row], columns: int, kernel: str
 
 
 def stand_for(centres: list[Row], rows: list[int], X: list[Row]) -> bool:
-    """Whether each centre is its row to 6 digits, or else each is near it, and nearer no other."""
+    """Whether each centre is near the row that it names, and no row is less than half as far."""
 
-    def errors(centre: Row, row: Row) -> dict[int, Fraction]:
-        return {column: upper(abs(x)) for column, x in added(centre, row, -ONE).items()}
+    def farthest(centre: Row, row: Row) -> tuple[Fraction, int]:
+        """The largest entry of their difference, and its column."""
+        difference = added(centre, row, -ONE)
+        return max(((upper(abs(x)), j) for j, x in difference.items()), default=(ZERO, 0))
 
-    def distance(centre: Row, row: Row) -> Fraction:
-        return max(errors(centre, row).values(), default=ZERO)
-
-    pairs = [(centre, X[row]) for centre, row in zip(centres, rows, strict=True)]
-    if all(
-        e <= abs(row.get(j, ZERO)) / 10**5 for c, row in pairs for j, e in errors(c, row).items()
-    ):
-        return True
-    leeway = max(distance({}, row) for row in X) / 64
-    return all(
-        distance(centre, own) <= min(leeway, *(2 * distance(centre, row) for row in X))
-        for centre, own in pairs
-    )
+    leeway = max(farthest({}, row)[0] for row in X) / 64
+    for centre, named in zip(centres, rows, strict=True):
+        distance, j = farthest(centre, X[named])
+        low, high = (centre.get(j, ZERO) + side * distance / 2 for side in (-1, 1))
+        near = (row for row in X if distance and low < row.get(j, ZERO) < high)
+        if distance > leeway or any(farthest(centre, row)[0] < distance / 2 for row in near):
+            return False
+    return True
 
 
 def prove(certificate: Json, parts: list[Part], given: list[Json]) -> str:

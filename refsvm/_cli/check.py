@@ -21,7 +21,10 @@ from refsvm._io.writing import CERTIFICATE, JUNIT, PLOT, all_or_none
 from refsvm._text import printable
 from refsvm._trusted.formulations import ByPairs, Multiclass, Scored
 
-NO_CERTIFICATE = "No certificate was written: only a rule's pass or fail of a model has one."
+NO_CERTIFICATE = (
+    "No certificate was written: only a rule's pass or fail of a model has one, and not where "
+    "the file's rounding leaves it unclear which row a support vector is."
+)
 
 
 @click.command(cls=Verb)

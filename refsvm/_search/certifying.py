@@ -21,6 +21,7 @@ from refsvm._trusted.certificates.verdicts import anchor_of, at_origin, numbers_
 from refsvm._trusted.formulations import Problem, Solvable
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm._trusted.rules.gap import GapRule
 from refsvm._trusted.rules.judge import Ruling, decide
 from refsvm._trusted.rules.kkt import Direction, KktRule
@@ -52,7 +53,9 @@ class Certifier:
         if None in found.values():
             return None
         models = tuple(model for _, model, _ in self.parts.values())
-        if any(each._leeway and on_named_rows(self.problem.X, each) is None for each in models):
+        X = self.problem.X
+        rounded = (m for m in models if m._digits and not m.kernel._is_table and maps_to_rows(X, m))
+        if any(on_named_rows(X, each) is None for each in rounded):
             return None
         tilt, evidence = self.gram.tilt, tuple(map(found.get, self.parts))
         a = None if tilt is None else tilt.a

@@ -10,6 +10,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import refsvm
 from refsvm import verifier
@@ -201,12 +202,14 @@ def test_a_model_cannot_name_rows_that_are_not_its_centres(tmp_path):
 
 
 @pytest.mark.parametrize("blur", [0, 1e-7, 1e-4])
-def test_swapped_rows_cannot_fail_a_right_model_beside_a_far_row(blur, tmp_path):
-    problem = refsvm.SoftMargin([[1], [2], [1000]], [-1, 1, 1], C=10)
-    model = refsvm.Model.from_dual(problem, [-2, 2, 0], -3)
+@pytest.mark.parametrize("offset, width", [(0, 1), (10**6, 1), (0, 5000)])
+def test_swapped_rows_cannot_fail_a_right_model(blur, offset, width, tmp_path):
+    X = np.pad(np.array([[1.0], [2], [1000]]) + offset, ((0, 0), (0, width - 1)))
+    problem = refsvm.SoftMargin(csr_array(X) if width > 1 else X, [-1, 1, 1], C=10)
+    model = refsvm.Model.from_dual(problem, [-2, 2, 0], -3 - 2 * offset)
     document = refsvm.check(problem, model).certificate.to_dict()
     (function,) = document["model"]
-    function["centres"] = [[1 + blur], [2 + blur]]
+    function["centres"] = (X[:2] + blur * (X[:2] != 0)).tolist()
     assert both(document, tmp_path) == PASS
     function["rows"].reverse()
     assert both(reversed_verdict(document), tmp_path) == BAD_INPUT

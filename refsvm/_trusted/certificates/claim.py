@@ -13,7 +13,7 @@ from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.arithmetic.sparse import dense, is_wide
+from refsvm._trusted.arithmetic.sparse import dense, narrowed
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.documents import (
     read_matrix,
@@ -60,8 +60,8 @@ OF_KKT = ("radius", "allowance", "cost_move")
 STATED = ("unit", "objective", *OF_KKT)
 """The numbers of a rule that a certificate states. No verdict rests on what it says of them."""
 
-FEWEST_DIGITS, NEAR = 6, 1 / 64
-"""A centre has so many digits of its row, or differs from it by this share of the largest entry."""
+NEAR = 1 / 64
+"""A rounded centre may differ from the row that it names by this share of the largest entry."""
 
 _Entry = TypeVar("_Entry")
 
@@ -306,18 +306,24 @@ def _read_function(stored: FunctionJson, part: Solvable) -> Model:
 
 
 def on_named_rows(X: Matrix, model: Model) -> Model | None:
-    """The model with its centres taken for its rows, unless they may well be other rows.
+    """The model with its rounded centres taken for its rows, unless they may well be other rows.
 
-    A pipeline in float32 can blur a centre by more than rounding does. Then no row may be much
-    nearer to it than the named one, or a right model could be failed by swapping two names.
+    No row may be less than half as far from a centre as the named one. Otherwise a right model
+    could be failed by swapping two names.
     """
-    from scipy.spatial import KDTree
+    from scipy.sparse import csr_array
 
-    if maps_to_rows(X, rounded := replace(model, _digits=FEWEST_DIGITS, _leeway=0.0)):
-        return rounded
-    blurred = replace(model, _digits=17, _leeway=NEAR * abs(approximate(X)).max())
-    if is_wide(X) or model.centres is None or not maps_to_rows(X, blurred):
+    assert model.centres is not None
+    model = replace(model, _digits=17, _leeway=NEAR * abs(approximate(X)).max())
+    is_beyond_floats = X.dtype == object and not 1e-290 < model._leeway < 1e290
+    if is_beyond_floats or not maps_to_rows(X, model):
         return None
-    rows, centres = dense(approximate(X)), dense(approximate(model.centres))
-    least, named = KDTree(rows).query(centres, p=np.inf)[0], abs(centres - rows[model.rows])
-    return blurred if np.all(named.max(axis=1) <= 2 * least) else None
+    rows, centres = (csr_array(approximate(each)) for each in narrowed(X, model.centres))
+    errors, columns = abs(centres - rows[model.rows]), rows.tocsc()
+    for k in np.flatnonzero(errors.sum(axis=1)):
+        centre, error = dense(centres[[k]])[0], dense(errors[[k]])[0]
+        j, half = error.argmax(), error.max() / 2
+        for row in np.flatnonzero(abs(dense(columns[:, [j]]) - centre[j]) < half):
+            if abs(dense(rows[[row]]) - centre).max() < half:
+                return None
+    return model
