@@ -32,6 +32,11 @@ def require_few_classes(problem: Problem) -> None:
         )
 
 
+def holds_w_in_full(terms: Terms) -> bool:
+    """Under an L1 part, or with a score for each class, even an empty column has a weight."""
+    return terms.penalty.is_sparse or terms.y.ndim > 1
+
+
 def require_within_limits(terms: Terms, method: str) -> None:
     if method != "auto":
         _require_small(terms, method)
@@ -39,10 +44,8 @@ def require_within_limits(terms: Terms, method: str) -> None:
     copies = 2 if is_table or terms.kernel._has_weights else 5
     size = copies * _bytes_of(terms.X) * len(terms.live) / terms.X.shape[0]
     purpose = f"Solving on {len(terms.live):,} rows of {terms.X.shape[1]:,} columns"
-    # Under an L1 part or with a score for each class, w is held in full, used columns or not.
-    classes = terms.y.size // len(terms)
-    has_weights = terms.penalty.is_sparse or classes > 1
-    size += BYTES_PER_WEIGHT * classes * terms.X.shape[1] * has_weights
+    if holds_w_in_full(terms):
+        size += BYTES_PER_WEIGHT * (terms.y.size // len(terms)) * terms.X.shape[1]
     memory.require(size + BYTES_PER_TERM * terms.y.size, purpose, "Use fewer rows.")
 
 

@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._errors import UndecidedError
+from refsvm._search.limits import holds_w_in_full
 from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Indices, Numbers
 from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
@@ -21,7 +22,7 @@ from refsvm._trusted.model import Model, MulticlassModel
 def on_columns_in_use(problem: Solvable) -> tuple[Solvable, Indices | None]:
     """The problem to solve in place of this one, and its columns if they are fewer."""
     terms = problem._terms
-    if not (is_wide(terms.X) and terms.X.size and (terms.penalty.is_sparse or terms.y.ndim > 1)):
+    if not (is_wide(terms.X) and terms.X.size and holds_w_in_full(terms)):
         return problem, None
     columns, (X,) = on_used_columns(terms.X)
     return problem._with(X=X, _names=None), columns
