@@ -14,7 +14,7 @@ from refsvm._errors import InputError
 from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.choice import Choice
-from refsvm._search.fold_fits import GridFits, PathFits, restated
+from refsvm._search.fold_fits import GridFits, PathFits
 from refsvm._search.folds import Fold, folds_of
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.solution import MulticlassSolution, Solution
@@ -215,7 +215,7 @@ def _with_each(problem: Problem, kernels: Iterable[Kernel] | None) -> list[Probl
         raise InputError("kernels must be a list such as [refsvm.RBF(gamma=0.1), refsvm.Linear()].")
     if any(kernel._is_table != problem.kernel._is_table for kernel in listed):
         raise InputError("kernels cannot mix Precomputed with others, since X means another thing.")
-    return [restated(problem, kernel=kernel) for kernel in dict.fromkeys(listed)]
+    return [problem._restated(kernel=kernel) for kernel in dict.fromkeys(listed)]
 
 
 def _fits(problem: Problem, name: str, is_range: bool, fold: Fold, largest: float) -> GridFits:
@@ -231,7 +231,7 @@ def _result(choice: Choice) -> Tuning:
     fits, low, high = choice.best()
     bands = (Band(s.fits.problem.kernel, s.low, s.high, s.least, s.most) for s in choice.stretches)
     return Tuning(
-        problem=restated(fits.problem, **{fits.parameter: _middle(low, high)}),
+        problem=fits.problem._restated(**{fits.parameter: _middle(low, high)}),
         errors=choice.errors,
         least_errors=choice.least_errors,
         stretch=(low, high),

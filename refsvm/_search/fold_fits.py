@@ -1,9 +1,7 @@
 """Proven bounds on the folds' f*: at one value of C for any problem, or for a whole stretch."""
 
-import inspect
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any, cast
 
 import numpy as np
 
@@ -21,21 +19,12 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.blend import Blends, Knot
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Problem, Solvable
-from refsvm._trusted.formulations.problem import WeightedRows
 from refsvm._trusted.kernels import Gram
 
 RTOL, CLOSE_RTOL = Fraction(1, 10**8), Fraction(1, 10**13)
 
 KEPT_BYTES = 2**29
 """Past this, the knots are all dropped, and those that are needed again are solved again."""
-
-
-def restated(problem: Problem, **changes: Any) -> Problem:
-    """The same problem with some of its arguments changed, and validated again."""
-    names = inspect.signature(type(problem)).parameters
-    changed = type(problem)(**{name: getattr(problem, name) for name in names} | changes)
-    changed._set(_names=problem._names)
-    return changed
 
 
 class GridFits:
@@ -64,9 +53,9 @@ class GridFits:
 
     def _on(self, fold: Fold, value: float) -> Problem:
         is_trained = fold.is_trained(len(self.problem.y))
-        weight = cast(WeightedRows, self.problem).sample_weight
+        weight = self.problem.sample_weight
         weight = np.where(is_trained, 1 if weight is None else weight, 0)
-        return restated(self.problem, sample_weight=weight, **{self.parameter: value})
+        return self.problem._restated(sample_weight=weight, **{self.parameter: value})
 
     def _solved(self, part: Solvable, rtol: Fraction, in_floats: bool) -> Witnessed:
         require_within_limits(part._terms, "auto")

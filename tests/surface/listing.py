@@ -12,6 +12,7 @@ import click
 
 import refsvm
 from refsvm._cli.main import refsvm as command
+from refsvm._trusted.formulations.problem import BaseProblem
 
 MODULES = ("refsvm", "refsvm.equations", "refsvm.estimators", "refsvm.lecture", "refsvm.testing")
 
@@ -36,7 +37,10 @@ def members(name, kind):
         if issubclass(base, Exception) or base is str:
             yield f"{name} is a {base.__name__}"
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    for member in {field.name for field in fields}.union(*map(vars, ours)):
+    names = {field.name for field in fields}
+    if issubclass(kind, BaseProblem):
+        names = {"y", *kind._arguments} | (set() if kind._has_targets else {"classes"})
+    for member in names.union(*map(vars, ours)):
         if member[0] != "_" and not member.startswith("set_"):
             value = getattr(kind, member, None)
             is_method = inspect.isroutine(value) and not isinstance(value, cached_property)

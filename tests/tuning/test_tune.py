@@ -48,7 +48,7 @@ def generated(seed, losses=("hinge", "hinge", "squared_hinge")):
 
 def on_fold(problem, is_trained, **changes):
     weight = is_trained * (1 if problem.sample_weight is None else problem.sample_weight)
-    return refsvm.solve(fold_fits.restated(problem, sample_weight=weight, **changes))
+    return refsvm.solve(problem._restated(sample_weight=weight, **changes))
 
 
 def brute_force(problem, folds, **changes):

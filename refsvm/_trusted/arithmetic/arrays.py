@@ -25,8 +25,9 @@ Numbers: TypeAlias = Floats | Rationals
 
 Indices: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
+Label: TypeAlias = bool | int | Number | Decimal | str | bytes
 Labels: TypeAlias = NDArray[Any]
-"""Numbers or text."""
+"""An array of any type that holds labels."""
 
 FloatMatrix: TypeAlias = "Floats | csr_array"
 Matrix: TypeAlias = "Numbers | csr_array"

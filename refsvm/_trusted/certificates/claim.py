@@ -126,8 +126,9 @@ def read_claim(stored: CertificateJson | VerdictJson) -> Claim:
 
 
 def keys_of(kind: Problem | Kernel | type[Problem | Kernel]) -> set[str]:
-    """A class's fields are its keys."""
-    return {field.name for field in fields(cast(Any, kind))} - {"y", "kernel", "classes"}
+    """A formulation's arguments are its keys, and a kernel's fields are."""
+    names = getattr(kind, "_arguments", None) or [field.name for field in fields(cast(Any, kind))]
+    return set(names) - {"X", "y", "kernel"}
 
 
 def read_kernel(stored: KernelJson) -> Kernel:

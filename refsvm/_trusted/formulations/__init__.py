@@ -1,12 +1,13 @@
-"""The problems, one in each file. Each picks its parts, and states itself as `Terms`."""
+"""The problems. Each picks its parts, and states itself as `Terms`."""
 
 from typing import TypeAlias
 
+from refsvm._trusted.formulations.arguments import PENALTIES
 from refsvm._trusted.formulations.intercepts import INTERCEPTS
 from refsvm._trusted.formulations.margins import LOSSES, HardMargin, Hinge, SoftMargin, Weighted
 from refsvm._trusted.formulations.multiclass import ByPairs, Multiclass, OneVsOne, OneVsRest
 from refsvm._trusted.formulations.nu import NuOneVsOne, NuRegression, NuSoftMargin, OneClass
-from refsvm._trusted.formulations.problem import PENALTIES, Penalised, Single
+from refsvm._trusted.formulations.problem import Single
 from refsvm._trusted.formulations.regression import REGRESSION_LOSSES, Regression
 from refsvm._trusted.formulations.scored import CrammerSinger, Multinomial, Scored
 
@@ -28,7 +29,6 @@ __all__ = [
     "OneClass",
     "OneVsOne",
     "OneVsRest",
-    "Penalised",
     "Problem",
     "Regression",
     "Scored",

@@ -1,48 +1,29 @@
 """The lecture's problems: the hard and soft margins, (8)-(9) and (24)-(26), and the hinge form."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Labels, Number
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations.classes import Classified, require_two, signs
 from refsvm._trusted.formulations.losses import HARD, HINGE, LOGISTIC, SQUARED_HINGE
-from refsvm._trusted.formulations.problem import Single, WithLoss
+from refsvm._trusted.formulations.problem import BaseProblem, Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
 from refsvm.equations.losses import cost_of_lambda
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Unweighted(Single):
-    """Two classes, as the lecture has them."""
-
-    classes: Labels
-
-    def __init__(self, X: Any, y: Any, *, kernel: Kernel | None = None) -> None:
-        y, classes, _ = validation.labels(y, self._read_rows(X, kernel))
-        require_two(classes, len(classes))
-        self._set(y=y, classes=classes)
-
-    def _margins(self, **parts: Any) -> Terms:
-        sign = signs(self.y, self.classes)
-        return Terms(self.X, self.kernel, np.arange(len(sign)), sign, y=sign, **parts)
-
-
-class HardMargin(Unweighted):
+class HardMargin(Single):
     """Equations (8)-(9): min |w|^2 / 2 subject to y f(x) >= 1. The larger label is positive."""
 
     _tag = "hard_margin"
 
+    def __init__(self, X: Any, y: Any, *, kernel: Kernel | None = None) -> None:
+        self._read(locals())
+
     @cached_property
     def _terms(self) -> Terms:
-        return self._margins(loss=HARD)
+        return self._margins(1, HARD)
 
     def __str__(self) -> str:
         return f"min 1/2 |w|^2 subject to y f(x) >= 1  ({self.kernel}, free intercept)"
@@ -51,9 +32,10 @@ class HardMargin(Unweighted):
 LOSSES = {"hinge": HINGE, "squared_hinge": SQUARED_HINGE, "logistic": LOGISTIC}
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Weighted(WithLoss, Classified):
+class Weighted(BaseProblem):
     """Soft-margin classification, with any number of classes."""
+
+    _losses = LOSSES
 
     def __init__(
         self,
@@ -70,13 +52,10 @@ class Weighted(WithLoss, Classified):
         penalty: str = "l2",
         l1_ratio: Any = None,
     ) -> None:
-        self._read_classes(y, self._read_rows(X, kernel), sample_weight, class_weight)
-        self._read_costs(C, intercept, intercept_scaling)
-        self._read_penalty(penalty, l1_ratio)
-        self._set(loss=validation.choice(loss, "loss", LOSSES))
+        self._read(locals())
 
     def __str__(self) -> str:
-        return self._formula(LOSSES[self.loss].formula.format("hinge"), self._is_weighted)
+        return self._formula(LOSSES[self.loss].formula.format("hinge"))
 
 
 class SoftMargin(Weighted, Single):
@@ -94,25 +73,21 @@ class SoftMargin(Weighted, Single):
     @cached_property
     def _terms(self) -> Terms:
         loss = LOSSES[self.loss]
-        return self._margins(self.C, loss=loss, penalty=self._penalty, intercept=self._intercept)
+        return self._margins(self.C, loss, penalty=self._penalty, intercept=self._intercept)
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Hinge(Unweighted):
+class Hinge(Single):
     """Equation (34): min sum of hinge + lam |w|^2. Its w and b are those of C = 1 / (2 lam)."""
-
-    lam: Number
 
     _tag = "hinge"
 
     def __init__(self, X: Any, y: Any, *, lam: Any, kernel: Kernel | None = None) -> None:
-        super().__init__(X, y, kernel=kernel)
-        self._set(lam=validation.positive(lam, "lam"))
+        self._read(locals())
 
     @cached_property
     def _terms(self) -> Terms:
         cost = cost_of_lambda(Fraction(self.lam))
-        return self._margins(loss=HINGE, rates=(cost, cost), objective_scale=1 / cost)
+        return self._margins(cost, HINGE, objective_scale=1 / cost)
 
     def __str__(self) -> str:
         return f"min sum hinge + {nearest(self.lam):g} * |w|^2  ({self.kernel}, free intercept)"

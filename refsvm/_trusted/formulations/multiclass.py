@@ -10,14 +10,13 @@ import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Numbers
-from refsvm._trusted.formulations.classes import Classified
 from refsvm._trusted.formulations.margins import SoftMargin, Weighted
-from refsvm._trusted.formulations.problem import Single
+from refsvm._trusted.formulations.problem import BaseProblem, Single
 
 _SIGNS = np.int8(1), np.int8(-1)
 
 
-class Multiclass(Classified):
+class Multiclass(BaseProblem):
     """Its objective is the sum of its parts', unless it is solved in one piece."""
 
     _binary: ClassVar[type[Single]] = SoftMargin
@@ -40,7 +39,7 @@ class Multiclass(Classified):
         floats = exact.approximate(weight)
         return floats if np.all(exact.rationals(floats) == weight) else exact.fractions(weight)
 
-    def _part(self, **changes: Any) -> Any:
+    def _part(self, **changes: object) -> Any:
         """A binary problem that shares this one's validated arrays."""
         part = object.__new__(self._binary)
         part._set(**self.__getstate__() | changes)

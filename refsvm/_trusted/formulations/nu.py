@@ -6,7 +6,7 @@ inside the margin, and at most that of the support vectors.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -15,14 +15,12 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.formulations.classes import Classified
+from refsvm._trusted.formulations.arguments import exact_total
 from refsvm._trusted.formulations.intercepts import Intercept, Offset
 from refsvm._trusted.formulations.losses import HINGE
 from refsvm._trusted.formulations.multiclass import ByPairs
-from refsvm._trusted.formulations.problem import Single, WeightedRows
+from refsvm._trusted.formulations.problem import BaseProblem, Single
 from refsvm._trusted.formulations.regression import tube
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
@@ -35,15 +33,12 @@ class InfeasibleNuError(InputError):
     """The problem has no solution."""
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class NuProblem(WeightedRows):
-    nu: Number
+class NuProblem(BaseProblem):
+    _first_version = 2
 
-    _format_version = 2
-
-    def _read_nu(self, given: Any, largest: Fraction = Fraction(1), why: str = "") -> None:
+    def _limit_nu(self, largest: Fraction = Fraction(1), why: str = "") -> None:
         """Above `largest` no alpha is feasible, and the objective has no lower bound."""
-        nu = validation.positive(given, "nu")
+        nu = self.nu
         if nu > largest * NEARLY:
             raise InfeasibleNuError(
                 f"nu = {nearest(nu)!r} is infeasible: {why or 'it is a share of the rows'}. "
@@ -57,12 +52,14 @@ class NuProblem(WeightedRows):
         offsets = tuple(Offset((sign,), sign * price) for sign in signs)
         return replace(terms, intercept=Intercept("free intercept", offsets))
 
-    def _total_in_words(self, is_weighted: bool) -> str:
-        return f"{nearest(self.nu):g} * {'sum weight' if is_weighted else 'n'}"
+    def _with_nu(self, objective: str, b: str = "free intercept") -> str:
+        """In the objective, {nu_n} stands for nu times the total weight."""
+        total, each = ("sum weight", "sum weight *") if self._is_weighted else ("n", "sum")
+        objective = objective.format(nu_n=f"{nearest(self.nu):g} * {total}", sum=each)
+        return f"min 1/2 |w|^2 {objective}  ({self.kernel}, {b})"
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class NuClassified(NuProblem, Classified):
+class NuClassified(NuProblem):
     """nu-SVC, with any number of classes."""
 
     def __init__(
@@ -75,29 +72,22 @@ class NuClassified(NuProblem, Classified):
         sample_weight: Any = None,
         class_weight: Mapping[Any, Any] | str | None = None,
     ) -> None:
-        self._read_classes(y, self._read_rows(X, kernel), sample_weight, class_weight)
+        self._read(locals())
         # Each of two classes has half of the alphas' sum, and no alpha exceeds its weight.
-        totals = {label: self._total_of(label) for label in self.classes.tolist()}
+        totals = {
+            label: exact_total(self.sample_weight, self.y == label) * self._weight_of(label)
+            for label in self.classes.tolist()
+        }
         light, *_, heavy = sorted(totals, key=totals.__getitem__)
         share = totals[light] / (totals[light] + totals[heavy])
         why = (
             f"of the classes {validation.shown(light)} and {validation.shown(heavy)}, the first "
-            f"has {exact.nearest(share):.4g} of the weight, and nu can be at most twice that"
+            f"has {nearest(share):.4g} of the weight, and nu can be at most twice that"
         )
-        self._read_nu(nu, 2 * share, why)
-
-    def _total_of(self, label: Any) -> Fraction:
-        is_own = self.y == label
-        weights = is_own if self.sample_weight is None else self.sample_weight[is_own]
-        total = weights.sum() if self.sample_weight is None else exact.rationals(weights).sum()
-        return exact.fraction(total) * self._weight_of(label)
+        self._limit_nu(2 * share, why)
 
     def __str__(self) -> str:
-        return (
-            f"min 1/2 |w|^2 - {self._total_in_words(self._is_weighted)} * rho + sum "
-            f"{'weight * ' * self._is_weighted}max(rho - y f(x), 0)  "
-            f"({self.kernel}, free intercept)"
-        )
+        return self._with_nu("- {nu_n} * rho + {sum} max(rho - y f(x), 0)")
 
 
 class NuSoftMargin(NuClassified, Single):
@@ -113,7 +103,7 @@ class NuSoftMargin(NuClassified, Single):
     @cached_property
     def _terms(self) -> Terms:
         """The offsets are b - rho and b + rho."""
-        terms = self._margins(1, loss=HINGE)
+        terms = self._margins(1, HINGE)
         return self._priced(replace(terms, y=0 * terms.y), (1, -1))
 
 
@@ -124,15 +114,12 @@ class NuOneVsOne(ByPairs, NuClassified):
     _binary = NuSoftMargin
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
 class NuRegression(NuProblem, Single):
     """min |w|^2 / 2 + C * (nu * n * epsilon + sum of weight * max(|y - f(x)| - epsilon, 0)).
 
     epsilon is learnt too, and n is the total weight. At most a share `nu` of that lies outside the
     tube.
     """
-
-    C: Number
 
     _tag = "nu_regression"
     _has_targets = True
@@ -147,13 +134,8 @@ class NuRegression(NuProblem, Single):
         kernel: Kernel | None = None,
         sample_weight: Any = None,
     ) -> None:
-        count = self._read_rows(X, kernel)
-        self._set(
-            y=validation.vector(y, "y", count),
-            C=validation.positive(C, "C"),
-            sample_weight=validation.weights(sample_weight, count),
-        )
-        self._read_nu(nu)
+        self._read(locals())
+        self._limit_nu()
 
     @cached_property
     def _terms(self) -> Terms:
@@ -161,15 +143,11 @@ class NuRegression(NuProblem, Single):
 
         They allow epsilon < 0, which gains nothing: every row then pays, and nu is at most 1.
         """
-        return self._priced(tube(self, self.C, loss=HINGE), (1, -1))
+        return self._priced(tube(self, loss=HINGE), (1, -1))
 
     def __str__(self) -> str:
-        is_weighted = self.sample_weight is not None
-        return (
-            f"min 1/2 |w|^2 + {nearest(self.C):g} * ({self._total_in_words(is_weighted)} * epsilon "
-            f"+ sum {'weight * ' * is_weighted}max(|y - f(x)| - epsilon, 0))  "
-            f"({self.kernel}, free intercept)"
-        )
+        paid = "({nu_n} * epsilon + {sum} max(|y - f(x)| - epsilon, 0))"
+        return self._with_nu(f"+ {nearest(self.C):g} * {paid}")
 
 
 class OneClass(NuProblem, Single):
@@ -185,11 +163,9 @@ class OneClass(NuProblem, Single):
     def __init__(
         self, X: Any, *, nu: Any = 0.5, kernel: Kernel | None = None, sample_weight: Any = None
     ) -> None:
-        count = self._read_rows(X, kernel)
-        self._set(y=np.ones(count, int), sample_weight=validation.weights(sample_weight, count))
-        self._read_nu(nu)
-
-    classes = validation.frozen(np.array([-1, 1]))
+        self._read(locals())
+        self._set(y=np.ones(self.X.shape[0], int), classes=np.array([-1, 1]))
+        self._limit_nu()
 
     @cached_property
     def _terms(self) -> Terms:
@@ -199,8 +175,4 @@ class OneClass(NuProblem, Single):
         return self._priced(terms, (1,))
 
     def __str__(self) -> str:
-        is_weighted = self.sample_weight is not None
-        return (
-            f"min 1/2 |w|^2 + {self._total_in_words(is_weighted)} * b + sum "
-            f"{'weight * ' * is_weighted}max(-f(x), 0)  ({self.kernel}, one class)"
-        )
+        return self._with_nu("+ {nu_n} * b + {sum} max(-f(x), 0)", "one class")

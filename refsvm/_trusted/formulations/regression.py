@@ -1,33 +1,29 @@
 """Regression with the epsilon-insensitive loss."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Number
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
-from refsvm._trusted.formulations.problem import Single, WeightedRows, WithLoss
+from refsvm._trusted.formulations.problem import Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
 
 REGRESSION_LOSSES = {"epsilon_insensitive": HINGE, "squared_epsilon_insensitive": SQUARED_HINGE}
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Regression(WithLoss, Single):
+class Regression(Single):
     """min |w|^2 / 2 + C * sum of weight * max(|y - f(x)| - epsilon, 0).
 
     `loss` is "epsilon_insensitive" or "squared_epsilon_insensitive". The rest is as in SoftMargin.
     """
 
-    epsilon: Number
-
     _tag = "regression"
+    _losses = REGRESSION_LOSSES
     _has_targets = True
 
     def __init__(
@@ -45,27 +41,19 @@ class Regression(WithLoss, Single):
         penalty: str = "l2",
         l1_ratio: Any = None,
     ) -> None:
-        self._set(
-            y=validation.vector(y, "y", self._read_rows(X, kernel)),
-            epsilon=validation.positive(epsilon, "epsilon", or_zero=True),
-            loss=validation.choice(loss, "loss", REGRESSION_LOSSES),
-        )
-        self._set(sample_weight=validation.weights(sample_weight, len(self.y)))
-        self._read_costs(C, intercept, intercept_scaling)
-        self._read_penalty(penalty, l1_ratio)
+        self._read(locals())
 
     @cached_property
     def _terms(self) -> Terms:
         parts = {"loss": REGRESSION_LOSSES[self.loss], "penalty": self._penalty}
-        return tube(self, self.C, intercept=self._intercept, epsilon=self.epsilon, **parts)
+        return tube(self, intercept=self._intercept, epsilon=self.epsilon, **parts)
 
     def __str__(self) -> str:
         slack = f"max(|y - f(x)| - {nearest(self.epsilon):g}, 0)"
-        loss = REGRESSION_LOSSES[self.loss].formula.format(slack)
-        return self._formula(loss, self.sample_weight is not None)
+        return self._formula(REGRESSION_LOSSES[self.loss].formula.format(slack))
 
 
-def tube(problem: WeightedRows, C: Number, **parts: Any) -> Terms:
+def tube(problem: Single, **parts: Any) -> Terms:
     """Two terms for each row, one for each side of the tube."""
     live = problem._live()
     return Terms(
@@ -74,7 +62,7 @@ def tube(problem: WeightedRows, C: Number, **parts: Any) -> Terms:
         live,
         sign=np.repeat([1.0, -1.0], len(live)),
         y=np.tile(problem.y[live], 2),
-        rates=(Fraction(C), Fraction(C)),
+        rates=(Fraction(problem.C),) * 2,
         weight=problem._weights(np.tile(live, 2)),
         two_sided=True,
         size=typical_deviation(approximate(problem.y[live])),

@@ -1,7 +1,7 @@
 """A linear score for each class, and one problem for all of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
@@ -11,12 +11,11 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Flags, Number
+from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.formulations.groups import ClassOffsets, GroupLoss, LargestShortfall, Softmax
-from refsvm._trusted.formulations.intercepts import Intercept, intercept_named
+from refsvm._trusted.formulations.intercepts import Intercept
 from refsvm._trusted.formulations.multiclass import Multiclass
-from refsvm._trusted.formulations.problem import Penalised
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
 
@@ -44,11 +43,12 @@ class Scored(Multiclass):
         """For each class and live row, whether that is the row's label."""
         return cast(GroupLoss, self._terms.loss).is_own
 
-    def _require_linear(self) -> None:
+    def _read(self, given: Mapping[str, Any]) -> None:
+        super()._read(given)
         if not self.kernel._has_weights:
             raise InputError(f"{self._name} takes the linear kernel, and not the {self.kernel}.")
 
-    def _groups(self, C: Number, kind: type[GroupLoss], **parts: Any) -> Terms:
+    def _groups(self, kind: type[GroupLoss]) -> Terms:
         """A group of terms for each row of positive weight."""
         weight = self._row_weights()
         live = np.arange(self.X.shape[0]) if weight is None else np.flatnonzero(weight > 0)
@@ -60,9 +60,10 @@ class Scored(Multiclass):
             sign=-np.ones(len(live)),
             y=np.where(is_own, 0.0, -kind.margin),
             loss=kind(is_own),
-            rates=(Fraction(C), Fraction(C)),
+            penalty=self._penalty,
+            intercept=self._intercept,
+            rates=(Fraction(self.C),) * 2,
             weight=None if weight is None else weight[live],
-            **parts,
         )
 
     def __str__(self) -> str:
@@ -75,7 +76,6 @@ class Scored(Multiclass):
         )
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
 class CrammerSinger(Scored):
     """min sum of |w_k|^2 / 2 + C * sum of weight * hinge(lead), with a score f_k for each class.
 
@@ -85,12 +85,8 @@ class CrammerSinger(Scored):
     keeps its score, as in LIBLINEAR.
     """
 
-    C: Number
-    intercept: str
-    intercept_scaling: Number
-
     _tag, _name = "crammer_singer", "Crammer-Singer"
-    _format_version = 2
+    _first_version = 2
 
     def __init__(
         self,
@@ -104,25 +100,16 @@ class CrammerSinger(Scored):
         intercept: str = "none",
         intercept_scaling: Any = 1,
     ) -> None:
-        self._read_classes(y, self._read_rows(X, kernel), sample_weight, class_weight)
-        self._require_linear()
-        self._set(
-            classes=np.unique(self.y[self._live()]),
-            C=validation.positive(C, "C"),
-            intercept=validation.choice(
-                intercept, "For Crammer-Singer, intercept", ("none", "penalized")
-            ),
-            intercept_scaling=validation.positive(intercept_scaling, "intercept_scaling"),
-        )
+        validation.choice(intercept, "For Crammer-Singer, intercept", ("none", "penalized"))
+        self._read(locals())
+        self._set(classes=np.unique(self.y[self._live()]))
 
     @cached_property
     def _terms(self) -> Terms:
-        intercept = intercept_named(self.intercept, self.intercept_scaling)
-        return self._groups(self.C, LargestShortfall, intercept=intercept)
+        return self._groups(LargestShortfall)
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
-class Multinomial(Scored, Penalised):
+class Multinomial(Scored):
     """min sum of |w_k|^2 / 2 - C * sum of weight * log p(y | x), where p is the softmax of f(x).
 
     The class with the largest score f_k is predicted; in a tie, the smallest label. The kernel is
@@ -131,7 +118,7 @@ class Multinomial(Scored, Penalised):
     """
 
     _tag, _name = "multinomial", "Multinomial"
-    _format_version = 3
+    _first_version = 3
     _is_rational = False
 
     def __init__(
@@ -148,14 +135,11 @@ class Multinomial(Scored, Penalised):
         penalty: str = "l2",
         l1_ratio: Any = None,
     ) -> None:
-        self._read_classes(y, self._read_rows(X, kernel), sample_weight, class_weight)
-        self._require_linear()
-        self._read_costs(C, intercept, intercept_scaling)
-        self._read_penalty(penalty, l1_ratio)
+        self._read(locals())
 
     @cached_property
     def _terms(self) -> Terms:
-        terms = self._groups(self.C, Softmax, penalty=self._penalty, intercept=self._intercept)
+        terms = self._groups(Softmax)
         if not terms.offsets:
             return terms
         offsets = (ClassOffsets(is_own=cast(Softmax, terms.loss).is_own),)

@@ -66,6 +66,10 @@ class Kernel(ABC):
         """For solvers: gamma, if K is exp(-gamma |x - z|^2)."""
         return None
 
+    def _training_rows(self, X: Matrix) -> Matrix:
+        """A problem's validated X, as this kernel keeps it."""
+        return X
+
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
         """Every bound needs a positive semi-definite kernel. Raises UndecidedError otherwise."""
         return Gram()

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refsvm._errors import UndecidedError
+from refsvm._errors import InputError, UndecidedError
+from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Indices, Matrix, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
@@ -22,6 +23,11 @@ class Precomputed(Kernel):
 
     def __str__(self) -> str:
         return "precomputed kernel"
+
+    def _training_rows(self, X: Matrix) -> Matrix:
+        if X.shape[0] != X.shape[1]:
+            raise InputError(f"A precomputed kernel needs a square X, but its shape is {X.shape}.")
+        return validation.table(X)
 
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
         return proven_gram(X, delta)
