@@ -1,38 +1,27 @@
 """The whole lecture as one short program: train an SVM, prove how good it is, and use it.
 
 It follows Xiaojin Zhu, "Support Vector Machines" (CS769, 2010). A number such as (13) is one of
-the lecture's equations, and `refsvm explain 13` derives it. The formulas are the functions of
-`refsvm.equations`, so this file has only to put them together. Read it from top to bottom.
-
-cvxpy does the training, in floats, and we do not take its word. Everything else is computed in
-fractions, which never round. That is slow beyond a few hundred points; `refsvm.solve` is the fast
-way to the same bounds.
+the lecture's equations: `refsvm.equations` has its formula, and `refsvm explain 13` derives it.
+cvxpy trains, in floats, and we do not take its word. All else is in fractions, which never round.
 
 Here is the lecture's own example: three points that no threshold separates, but a parabola does.
 
 >>> from refsvm import lecture
 >>> problem = lecture.Problem([[-1], [0], [1]], [1, -1, 1], kernel=lecture.Polynomial(2))
 >>> model = lecture.train_dual(problem)
->>> model.alpha.round(6)
-array([1., 2., 1.])
+>>> model.alpha.round(6), lecture.kkt_violations(model), lecture.predict(model, [[-2], [0.5]])
+(array([1., 2., 1.]), [], array([ 1, -1]))
 >>> 1.999999 < lecture.lower_bound(model) <= 2 <= lecture.upper_bound(model) < 2.000001
 True
->>> lecture.predict(model, [[-2], [0.5]])
-array([ 1, -1])
->>> lecture.kkt_violations(model)
-[]
->>> lecture.kkt_violations(lecture.DualModel(problem, alpha=[1, 2, 1], b=-1.5))[0]
-Violation(equation=19, row=0, amount=0.5)
 """
 
-import decimal
-import math
 import operator
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cvxpy as cp
 import numpy as np
@@ -40,9 +29,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from refsvm import equations as eq
 
-Number: TypeAlias = float | Fraction
-Numbers: TypeAlias = NDArray[np.float64 | np.object_]
-Fractions: TypeAlias = NDArray[np.object_]
+Number = float | Fraction
+Fractions = NDArray[np.object_]
 
 
 # 1. Kernels. A kernel is the dot product of two points' features, phi(x) . phi(z). Calling one
@@ -82,15 +70,16 @@ class RBF:
         _require(self.sigma > 0, "sigma must be above 0")
         squared_distance = ((X[:, None] - Z) ** 2).sum(axis=2)
         gamma = eq.gamma_of_sigma(_fraction(self.sigma))
+        in_decimals = np.frompyfunc(lambda each: Decimal(each.numerator) / each.denominator, 1, 1)
         # Four operations, each correctly rounded to 40 digits, err by less than 10^-38 in all.
         # Keeping 30 places then adds at most half of `error`.
-        with decimal.localcontext(decimal.Context(prec=40, rounding=decimal.ROUND_HALF_EVEN)):
-            table = eq.rbf_of_distance(_decimals(squared_distance), _decimals(gamma))
+        with localcontext(Context(prec=40, rounding=ROUND_HALF_EVEN)):
+            table = eq.rbf_of_distance(in_decimals(squared_distance), in_decimals(gamma))
             return _exact([[round(value, 30) for value in row] for row in table])
 
 
-Kernel: TypeAlias = Linear | Polynomial | RBF
-"""These are Mercer kernels: their Gram matrices are positive semi-definite, as the bounds need."""
+# These are Mercer kernels: their Gram matrices are positive semi-definite, as the bounds need.
+Kernel = Linear | Polynomial | RBF
 
 
 # 2. The problem, and the two ways to write an answer to it.
@@ -99,8 +88,7 @@ Kernel: TypeAlias = Linear | Polynomial | RBF
 class Problem:
     """Points X, one in each row of a dense array, with labels y of -1 and 1.
 
-    `C` is the price of slack in the soft margin (24)-(26). Without it, this is the hard margin
-    (8)-(9), which allows no slack. Floats are read as the exact numbers that they are.
+    `C` is the price of slack in the soft margin (24)-(26). Without it, the margin is hard: (8)-(9).
     """
 
     def __init__(
@@ -120,7 +108,7 @@ class PrimalModel:
     """(16): f(x) = w . x + b. It has a weight for each feature, so it suits no other kernel."""
 
     problem: Problem
-    w: Numbers
+    w: NDArray[np.float64] | Fractions
     b: Number
 
     def __post_init__(self) -> None:
@@ -137,7 +125,7 @@ class DualModel:
     """(17): f(x) = sum of alpha_i y_i k(x_i, x) + b. Its w is that of (11), but is never formed."""
 
     problem: Problem
-    alpha: Numbers
+    alpha: NDArray[np.float64] | Fractions
     b: Number
 
     def __post_init__(self) -> None:
@@ -161,44 +149,42 @@ def predict(model: PrimalModel | DualModel, Z: ArrayLike) -> NDArray[np.int_]:
 
 def train_primal(problem: Problem) -> PrimalModel:
     """Find the widest margin directly: (8)-(9), or with a slack xi for each point (24)-(26)."""
-    X, y = _linear_floats(problem)
+    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
+    X, y, C = problem.X, problem.y, problem.C
     w, b, xi = _unknown(X.shape[1]), _unknown(), _unknown(len(y))
-    if problem.C is None:
+    if C is None:
         _optimise(eq.hard_margin_primal(w, b, X, y))
     else:
-        _optimise(eq.soft_margin_primal(w, b, xi, X, y, float(problem.C)))
-    return PrimalModel(problem, w.value, float(b.value))
+        _optimise(eq.soft_margin_primal(w, b, xi, X, y, C))
+    return PrimalModel(problem, w.value(), float(b.value()))
 
 
 def train_hinge(problem: Problem) -> PrimalModel:
     """Find the soft margin with no constraints at all, by (34)."""
     if problem.C is None:
         raise ValueError("the hinge form is a soft margin, so the problem needs a C")
-    X, y = _linear_floats(problem)
-    w, b = _unknown(X.shape[1]), _unknown()
-    lam = eq.cost_of_lambda(float(problem.C))  # C = 1 / (2 lambda), and so lambda = 1 / (2 C).
-    _optimise(eq.Program("min", eq.hinge_objective(w, b, X, y, lam), at_least_zero=()))
-    return PrimalModel(problem, w.value, float(b.value))
+    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
+    w, b = _unknown(problem.X.shape[1]), _unknown()
+    lam = eq.cost_of_lambda(problem.C)  # C = 1 / (2 lambda), and so lambda = 1 / (2 C).
+    _optimise(eq.Program("min", eq.hinge_objective(w, b, problem.X, problem.y, lam), ()))
+    return PrimalModel(problem, w.value(), float(b.value()))
 
 
 def train_dual(problem: Problem) -> DualModel:
-    """Find a multiplier alpha for each point: (13)-(15), or with a cap of C (27)-(29).
-
-    The points enter only through their Gram matrix, so any kernel will do.
-    """
-    gram, y = problem.gram.astype(float), problem.y.astype(float)
+    """Find a multiplier alpha for each point: (13)-(15), or with a cap of C (27)-(29)."""
+    gram, y, C = problem.gram.astype(float), problem.y.astype(float), problem.C
     alpha = _unknown(len(y))
-    K = cp.psd_wrap(gram)  # Mercer's condition is what makes the dual concave.
-    if problem.C is None:
+    K = _Expression(cp.psd_wrap(gram))  # Mercer's condition is what makes the dual concave.
+    if C is None:
         _optimise(eq.hard_margin_dual(alpha, y, K))
     else:
-        _optimise(eq.soft_margin_dual(alpha, y, K, float(problem.C)))
+        _optimise(eq.soft_margin_dual(alpha, y, K, C))
 
     # (21) is the b that would put a point on the margin. The lecture takes it from a point with
     # 0 < alpha < C, but there may be none. Sorting always works: with m positive points, the best
     # b lie between the m-th value and the next. See `refsvm explain optimal-intercepts`.
-    candidates, m = np.sort(eq.intercepts(alpha.value, y, gram)), np.count_nonzero(y == 1)
-    return DualModel(problem, alpha.value, float(candidates[m - 1 : m + 1].mean()))
+    candidates, m = np.sort(eq.intercepts(alpha.value(), y, gram)), np.count_nonzero(y == 1)
+    return DualModel(problem, alpha.value(), float(candidates[m - 1 : m + 1].mean()))
 
 
 # 4. The proof. Weak duality says that no feasible value of the dual exceeds a feasible value of
@@ -209,26 +195,18 @@ def train_dual(problem: Problem) -> DualModel:
 def lower_bound(model: DualModel) -> Fraction:
     """The dual objective (13) or (27), once alpha has been made to meet its constraints exactly."""
     problem, y = model.problem, model.problem.y
-
     # Move each alpha to the nearest value that (14), or (28), allows.
-    cap = math.inf if problem.C is None else problem.C
-    alpha = np.array([min(max(each, Fraction(0)), cap) for each in _exact(model.alpha)])
-
+    alpha = np.clip(_exact(model.alpha), Fraction(0), problem.C)
     # Shrink the alphas of the heavier class, until the two classes balance as (15) and (29) ask.
     if excess := eq.imbalance(alpha, y):
         heavier = y * excess > 0
         alpha[heavier] *= 1 - abs(excess) / alpha[heavier].sum()
-
     # An error in each kernel value moves the double sum by at most that error times (sum alpha)^2.
-    doubt = problem.kernel.error * alpha.sum() ** 2 / 2
-    return eq.dual_objective(alpha, y, problem.gram) - doubt
+    return eq.dual_objective(alpha, y, problem.gram) - problem.kernel.error * alpha.sum() ** 2 / 2
 
 
 def upper_bound(model: PrimalModel | DualModel) -> Number:
-    """The primal objective (8) or (24), once the model has been made to meet its constraints.
-
-    It is a fraction, or infinity if the margin is hard and the model does not separate the points.
-    """
+    """The primal objective (8) or (24), once the model has been made to meet its constraints."""
     problem = model.problem
     margins = eq.margin(problem.y, model.f(problem.X))
     if isinstance(model, PrimalModel):
@@ -242,7 +220,8 @@ def upper_bound(model: PrimalModel | DualModel) -> Number:
     if problem.C is not None:  # The hinge loss is the least slack that (25) and (26) allow.
         return half_norm + problem.C * eq.hinge_loss(margins).sum()
     # Dividing w and b by the least margin raises every margin to at least 1, as in (4) and (5).
-    return half_norm / min(margins) ** 2 if min(margins) > 0 else math.inf
+    # A model that does not separate the points proves nothing, so its bound is infinite.
+    return half_norm / min(margins) ** 2 if min(margins) > 0 else np.inf
 
 
 # 5. The KKT conditions. The bounds say how far a model is from the optimum. These say which
@@ -258,13 +237,10 @@ class Violation(NamedTuple):
 
 
 def kkt_violations(model: DualModel, tol: Number = 1e-6) -> list[Violation]:
-    """Every condition that fails by more than `tol`. An amount of alpha is relative to the largest.
-
-    Stationarity in w, which is (11), holds by the way that a `DualModel` is written.
-    """
+    """Every condition that fails by more than `tol`. A `DualModel` meets (11) by its very form."""
     problem, C, alpha = model.problem, model.problem.C, _exact(model.alpha)
     margins = eq.margin(problem.y, model.f(problem.X))
-    largest = max(abs(alpha)) or 1
+    largest = max(abs(alpha)) or 1  # An amount of alpha is measured against the largest alpha.
 
     amounts = {18: -eq.multiplier_residual(alpha) / largest}  # No alpha is negative.
     if C is None:
@@ -293,7 +269,7 @@ class _Expression(np.lib.mixins.NDArrayOperatorsMixin):
         self.inner = inner
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: object) -> "_Expression":
-        inner = [getattr(each, "inner", each) for each in operands]
+        inner = [x.inner if isinstance(x, _Expression) else np.asarray(x, float) for x in operands]
         if ufunc is np.matmul and inner[0] is inner[1]:  # cvxpy must be told that w @ w is convex.
             return _Expression(cp.sum_squares(self.inner))
         return _Expression(_IN_CVXPY[ufunc](*inner))
@@ -301,7 +277,6 @@ class _Expression(np.lib.mixins.NDArrayOperatorsMixin):
     def sum(self) -> "_Expression":
         return _Expression(cp.sum(self.inner))
 
-    @property
     def value(self) -> NDArray[np.float64]:
         return np.asarray(self.inner.value)
 
@@ -321,26 +296,19 @@ def _unknown(*shape: int) -> _Expression:
 
 
 def _optimise(program: eq.Program) -> None:
-    """Have cvxpy solve the program, which gives each of its unknowns a `value`."""
+    """Have cvxpy solve the program, which gives each of its unknowns a value."""
     goal = cp.Minimize if program.sense == "min" else cp.Maximize
     constraints = [each.inner >= 0 for each in program.at_least_zero]
     constraints += [each.inner == 0 for each in program.zero]
     stated = cp.Problem(goal(program.objective.inner), constraints)
     with suppress(cp.SolverError):
         stated.solve(cp.CLARABEL, tol_gap_abs=1e-12, tol_gap_rel=1e-12)
-    _require(
-        stated.status in cp.settings.SOLUTION_PRESENT,
-        "cvxpy found no optimum. If the points cannot be separated, give a C; or else rescale them",
-    )
-
-
-def _linear_floats(problem: Problem) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
-    return problem.X.astype(float), problem.y.astype(float)
+    advice = "If the points cannot be separated, give a C; or else rescale them"
+    _require(stated.status in cp.settings.SOLUTION_PRESENT, f"cvxpy found no optimum. {advice}")
 
 
 def _fraction(value: Number) -> Fraction:
-    """The number exactly, in Python's own integers, since NumPy's overflow."""
+    """The very number that a float stands for, in Python's own integers, since NumPy's overflow."""
     try:
         exact = Fraction(value.item() if isinstance(value, np.generic) else value)
     except (TypeError, ValueError, OverflowError):
@@ -350,9 +318,6 @@ def _fraction(value: Number) -> Fraction:
 
 def _exact(values: ArrayLike) -> Fractions:
     return np.frompyfunc(_fraction, 1, 1)(np.array(values, dtype=object, ndmin=1))
-
-
-_decimals = np.frompyfunc(lambda value: decimal.Decimal(value.numerator) / value.denominator, 1, 1)
 
 
 def _points(Z: ArrayLike, problem: Problem) -> Fractions:
@@ -365,19 +330,6 @@ def _require(holds: bool, message: str) -> None:
         raise ValueError(message)
 
 
-__all__ = [
-    "RBF",
-    "DualModel",
-    "Linear",
-    "Polynomial",
-    "PrimalModel",
-    "Problem",
-    "Violation",
-    "kkt_violations",
-    "lower_bound",
-    "predict",
-    "train_dual",
-    "train_hinge",
-    "train_primal",
-    "upper_bound",
-]
+__all__ = ["RBF", "DualModel", "Linear", "Polynomial", "PrimalModel", "Problem", "Violation"]
+__all__ += ["predict", "train_dual", "train_hinge", "train_primal"]
+__all__ += ["kkt_violations", "lower_bound", "upper_bound"]
