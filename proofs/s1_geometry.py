@@ -1,11 +1,9 @@
 """Section 1, equations (1)-(9): from the widest margin to a quadratic program."""
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, symbol
+from refsvm._study.symbolic.arrays import Array, named, symbol
 from refsvm._study.symbolic.notation import (
     FEATURES,
     X,
@@ -17,6 +15,7 @@ from refsvm._study.symbolic.notation import (
     x,
     y,
 )
+from refsvm._study.symbolic.tree import Index
 from refsvm.equations._arithmetic import smallest, sqrt
 
 label = symbol("y", kind="sign")
@@ -115,7 +114,7 @@ def scale_invariance(p: Proof) -> None:
     p.show("Each minimum is at most the other, so they are equal.", after == before)
 
 
-def closest_margin(p: Proof) -> tuple[Any, Any]:
+def closest_margin(p: Proof) -> tuple[Array, Index]:
     margins = p.let("The margin of each point.", "u", eq.margin(y, eq.discriminant(w, b, X)))
     return margins, p.attained("Let s be a point of least margin.", "s", smallest(margins))
 

@@ -2,12 +2,10 @@
 
 # ruff: noqa: SIM300
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, symbol
+from refsvm._study.symbolic.arrays import Array, named, symbol
 from refsvm._study.symbolic.notation import (
     FEATURES,
     POINTS,
@@ -25,11 +23,11 @@ from refsvm._study.symbolic.notation import (
 from refsvm.equations._arithmetic import positive_part
 
 
-def dual_weights(p: Proof) -> Any:
+def dual_weights(p: Proof) -> Array:
     return p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
 
 
-def assume_feasible(p: Proof) -> tuple[Any, Any]:
+def assume_feasible(p: Proof) -> tuple[Array, Array]:
     primal, dual = eq.hard_margin_primal(w, b, X, y), eq.hard_margin_dual(alpha, y, gram)
     p.assume("w and b meet (9), and α meets (14) and (15).", *feasible(primal), *feasible(dual))
     return (
@@ -38,7 +36,7 @@ def assume_feasible(p: Proof) -> tuple[Any, Any]:
     )
 
 
-def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
+def split_the_gap(p: Proof, P: Array, D: Array, w_alpha: Array) -> None:
     prices = eq.complementarity(w, b, alpha, X, y).sum()
     balance = eq.imbalance(alpha, y)
     p.chain(
@@ -58,7 +56,7 @@ def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
     p.show("That is the gap identity.", P - D == squared_norm(w - w_alpha) / 2 + prices)
 
 
-def zero_gap_gives_kkt(p: Proof, w_alpha: Any) -> None:
+def zero_gap_gives_kkt(p: Proof, w_alpha: Array) -> None:
     products = eq.complementarity(w, b, alpha, X, y)
     p.below_total("No product is negative, so none exceeds their sum.", products)
     p.squares("A squared length is not negative either.", w - w_alpha)

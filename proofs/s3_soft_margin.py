@@ -3,13 +3,12 @@
 # ruff: noqa: SIM300
 
 from fractions import Fraction
-from typing import Any
 
 from refsvm import equations as eq
 from refsvm._study.exact import Candidate, exact
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, symbol
+from refsvm._study.symbolic.arrays import Array, named, symbol
 from refsvm._study.symbolic.notation import (
     POINTS,
     C,
@@ -27,16 +26,16 @@ from refsvm._study.symbolic.notation import (
 from refsvm.equations._arithmetic import smallest
 
 
-def margins(p: Proof, w: Any = w) -> Any:
+def margins(p: Proof, w: Array = w) -> Array:
     return p.let("The margin of each point.", "u", eq.margin(y, eq.discriminant(w, b, X)))
 
 
-def products(w: Any = w) -> tuple[Any, Any]:
+def products(w: Array = w) -> tuple[Array, Array]:
     """The soft margin's two complementarity conditions are that these are zero."""
     return alpha * eq.relaxed_residual(w, b, xi, X, y), (C - alpha) * xi
 
 
-def assume_feasible(p: Proof) -> tuple[Any, Any, Any]:
+def assume_feasible(p: Proof) -> tuple[Array, Array, Array]:
     primal, dual = eq.soft_margin_primal(w, b, xi, X, y, C), eq.soft_margin_dual(alpha, y, gram, C)
     p.assume("w, b and ξ meet (25) and (26).", *feasible(primal))
     p.assume("α meets (28) and (29).", *feasible(dual))
@@ -45,7 +44,7 @@ def assume_feasible(p: Proof) -> tuple[Any, Any, Any]:
     return P, D, p.let("The vector of (11).", "w(α)", eq.weights(alpha, X, y))
 
 
-def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
+def split_the_gap(p: Proof, P: Array, D: Array, w_alpha: Array) -> None:
     square, (first, second) = squared_norm(w - w_alpha) / 2, products()
     hard = eq.complementarity(w, b, alpha, X, y).sum()
     p.chain(
@@ -69,7 +68,7 @@ def split_the_gap(p: Proof, P: Any, D: Any, w_alpha: Any) -> None:
     p.show("That is the gap identity.", P - D == square + first.sum() + second.sum())
 
 
-def zero_gap_gives_kkt(p: Proof, w_alpha: Any) -> None:
+def zero_gap_gives_kkt(p: Proof, w_alpha: Array) -> None:
     first, second = products()
     p.squares("A squared length is not negative.", w - w_alpha)
     p.below_total("Nor is any term of the first sum, so none exceeds that sum.", first)
@@ -83,7 +82,7 @@ def zero_gap_gives_kkt(p: Proof, w_alpha: Any) -> None:
     p.zero_length("Only the zero vector has no length. That is (11).", w - w_alpha)
 
 
-def assume_kkt(p: Proof, w: Any = w) -> None:
+def assume_kkt(p: Proof, w: Array = w) -> None:
     p.assume("The price is positive, and α is in the box (28).", C > 0, alpha >= 0, alpha <= C)
     p.assume("(25) and (26) hold.", *feasible(eq.soft_margin_primal(w, b, xi, X, y, C)))
     p.assume("So does complementarity.", *(product == 0 for product in products(w)))
@@ -136,7 +135,7 @@ def soft_dual_from_the_lagrangian(p: Proof) -> None:
     mu, dual = symbol("μ", POINTS), eq.soft_margin_dual(alpha, y, gram, C)
     p.assume("Give (25) the multipliers α, and (26) the multipliers μ.", alpha >= 0, mu >= 0)
 
-    def lagrangian_at(name: str, w: Any = w, b: Any = b, xi: Any = xi) -> Any:
+    def lagrangian_at(name: str, w: Array = w, b: Array = b, xi: Array = xi) -> Array:
         return named(name, eq.soft_lagrangian(w, b, xi, alpha, mu, X, y, C))
 
     L = p.let("The Lagrangian.", "L", eq.soft_lagrangian(w, b, xi, alpha, mu, X, y, C))

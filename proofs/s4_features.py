@@ -2,16 +2,13 @@
 
 # ruff: noqa: SIM300
 
-from typing import Any
-
 import sympy
 
 from refsvm import equations as eq
-from refsvm._study.claims import Status
 from refsvm._study.exact import exact
 from refsvm._study.proof import Proof
-from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import as_array, named, stack, symbol
+from refsvm._study.prove import Status, claim
+from refsvm._study.symbolic.arrays import Array, Operand, as_array, named, stack, symbol
 from refsvm._study.symbolic.notation import (
     LIFTED,
     POINTS,
@@ -29,7 +26,7 @@ MARGINS = "u₁", "u₂", "u₃"
 phi = symbol("φ(x{}){}", POINTS, LIFTED)
 
 
-def lifted(x: Any) -> Any:
+def lifted(x: Operand) -> Array:
     return stack(*eq.quadratic_features(as_array(x)))
 
 

@@ -1,11 +1,9 @@
 """Section 3: Mercer's conditions, and that the kernels (32) and (33) meet them."""
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import as_array, factorial, named, symbol, tabulate
+from refsvm._study.symbolic.arrays import Array, as_array, factorial, named, symbol, tabulate
 from refsvm._study.symbolic.notation import (
     FEATURES,
     LIFTED,
@@ -15,16 +13,16 @@ from refsvm._study.symbolic.notation import (
     squared_norm,
 )
 from refsvm._study.symbolic.tree import Axis
-from refsvm.equations._arithmetic import exp
+from refsvm.equations._arithmetic import Result, exp
 
 TERMS = Axis("N", "kh")
 
 phi = symbol("φ(x{}){}", POINTS, LIFTED)
 c = symbol("c", POINTS)
-power: Any = symbol("p", kind="whole")
+power: Result = symbol("p", kind="whole")
 
 
-def one_more_factor(p: Proof, psd: Any, K: Any) -> Any:
+def one_more_factor(p: Proof, psd: Array, K: Array) -> Array:
     """The quadratic form of K times the linear kernel, which is shown not to be negative."""
     weighted = tabulate(FEATURES, lambda at: c * X[:, at])
     p.special_case(
@@ -136,7 +134,7 @@ def rbf_partial_sums_are_mercer(p: Proof) -> None:
     p.assume("The width is positive.", sigma > 0)
     rate = p.let("The exponent is this multiple of x·z.", "κ", 2 * eq.gamma_of_sigma(sigma))
 
-    def term(number: Any) -> Any:
+    def term(number: Result) -> Array:
         return eq.polynomial_of_dot(gram, number, 0, rate) / factorial(as_array(number))
 
     T = p.let("Term p of the series.", "T", term(power))

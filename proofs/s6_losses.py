@@ -1,14 +1,12 @@
 """Section 4: the hinge form (34), other losses, more than two classes, and regression."""
 
 from fractions import Fraction
-from typing import Any
 
 from refsvm import equations as eq
-from refsvm._study.claims import Status
 from refsvm._study.exact import Candidate, exact
 from refsvm._study.proof import Proof
-from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, symbol
+from refsvm._study.prove import Status, claim
+from refsvm._study.symbolic.arrays import Array, named, symbol
 from refsvm._study.symbolic.notation import (
     CLASSES,
     POINTS,
@@ -176,7 +174,7 @@ def regression_dual_from_the_lagrangian(p: Proof) -> None:
     mu_over, mu_under = symbol("μ⁺", POINTS), symbol("μ⁻", POINTS)
     e = p.let("The error at each point.", "e", targets - eq.discriminant(w, b, X))
 
-    def lagrangian(e: Any = e, w: Any = w, over: Any = over, under: Any = under) -> Any:
+    def lagrangian(e: Array = e, w: Array = w, over: Array = over, under: Array = under) -> Array:
         return (
             eq.soft_objective(w, over + under, C)
             - above @ (epsilon + over - e)

@@ -3,12 +3,10 @@
 e is 1 at a row's own class and 0 elsewhere. A penalised intercept is one more feature.
 """
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import Array, symbol
 from refsvm._study.symbolic.notation import CLASSES, FEATURES, POINTS, X, cost, xi
 from refsvm.equations._arithmetic import exp, log
 
@@ -16,7 +14,7 @@ W, V = symbol("w", CLASSES, FEATURES), symbol("v", CLASSES, FEATURES)
 alpha, own = symbol("α", POINTS, CLASSES), symbol("e", POINTS, CLASSES)
 
 
-def shortfalls(weights: Any, margin: Any) -> Any:
+def shortfalls(weights: Array, margin: Array) -> Array:
     scores = X @ weights.T
     return eq.rival_shortfall((own * scores).sum(axis=1)[:, None], scores, margin)
 
@@ -25,11 +23,11 @@ def on_simplex(p: Proof) -> None:
     p.assume("Each row shares its cost among the classes.", alpha >= 0, alpha.sum(axis=1) == cost)
 
 
-def summed(p: Proof) -> Any:
+def summed(p: Proof) -> Array:
     return p.let("The weights that α sums to.", "u", eq.crammer_singer_weights(alpha, own, cost, X))
 
 
-def priced(p: Proof, u: Any, weights: Any, z: Any, ceiling: Any, margin: Any) -> Any:
+def priced(p: Proof, u: Array, weights: Array, z: Array, ceiling: Array, margin: Array) -> Array:
     """What the slacks have to spare over the shortfalls, weighted by α."""
     left = (alpha * (ceiling[:, None] - z)).sum()
     level = ceiling + (own * (X @ weights.T)).sum(axis=1)

@@ -1,11 +1,9 @@
 """Beyond the lecture: nu-SVC, nu-SVR and the one-class SVM. Row i has the weight m."""
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import stack, symbol
+from refsvm._study.symbolic.arrays import Array, stack, symbol
 from refsvm._study.symbolic.notation import POINTS, X, alpha, b, cost, gram, squared_norm, w, y
 from refsvm.equations._arithmetic import positive_part
 
@@ -13,7 +11,9 @@ nu, rho, epsilon, weight = symbol("ν"), symbol("ρ"), symbol("ε"), symbol("m",
 values = symbol("y", POINTS)
 
 
-def close_the_gap(p: Proof, primal: Any, dual: Any, v: Any, terms: Any, rest: Any) -> None:
+def close_the_gap(
+    p: Proof, primal: Array, dual: Array, v: Array, terms: Array, rest: Array
+) -> None:
     """P - D is half a square, plus terms that are not negative, less a rest that is zero."""
     P, D = p.let("The primal objective.", "P", primal), p.let("The dual objective.", "D", dual)
     p.show("Complete the square in w.", squared_norm(w - v) / 2 + terms.sum() - rest == P - D)

@@ -6,12 +6,11 @@ penalised intercept is one more feature, so only a free one and none need to be 
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
 
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import Array, symbol
 from refsvm._study.symbolic.notation import FEATURES, alpha, b, cost, phi, sign, target, w
 from refsvm.equations._arithmetic import entropy, exp, log, positive_part
 
@@ -19,7 +18,7 @@ NO_W = Fraction(0)  # The penalty takes the place of |w|² / 2.
 ratio = symbol("ρ")
 
 
-def priced_surplus(p: Proof) -> tuple[Any, Any]:
+def priced_surplus(p: Proof) -> tuple[Array, Array]:
     """The surplus r and the sums u, with α·r = w·u - α·t."""
     surplus = eq.term_surplus(eq.discriminant(w, b, phi), sign, target)
     r = p.let("How far each term is beyond its target.", "r", surplus)
@@ -31,7 +30,7 @@ def priced_surplus(p: Proof) -> tuple[Any, Any]:
     return r, u
 
 
-def entropy_bound(p: Proof, r: Any, share: Any) -> None:
+def entropy_bound(p: Proof, r: Array, share: Array) -> None:
     """Show that the logistic loss at r, plus share * r, is at least the entropy of the share."""
     loss = p.let("The logistic loss.", "ℓ", eq.logistic_loss(r))
     wrong = p.let("The other label's log chance, less log q.", "a", -r - loss - log(share))
@@ -44,7 +43,7 @@ def entropy_bound(p: Proof, r: Any, share: Any) -> None:
     p.show("That is the bound.", loss + share * r >= entropy(share))
 
 
-def each_loss(p: Proof, r: Any) -> Iterator[tuple[Any, Any]]:
+def each_loss(p: Proof, r: Array) -> Iterator[tuple[Array, Array]]:
     """Open a case for each loss. Its parts of P and of D differ by at least -α·r - α·t."""
     slack = positive_part(-r)
     with p.case("Take the hinge, with α in its box.", alpha >= 0, alpha <= cost):
@@ -58,7 +57,7 @@ def each_loss(p: Proof, r: Any) -> Iterator[tuple[Any, Any]]:
         yield eq.logistic_primal(NO_W, r, cost), eq.logistic_dual(NO_W, alpha, target, cost)
 
 
-def logistic_terms(p: Proof, r: Any) -> None:
+def logistic_terms(p: Proof, r: Array) -> None:
     share = p.let("Each multiplier's share of its cost.", "q", alpha / cost)
     p.show("It is between 0 and 1.", share > 0, share < 1)
     with p.recall("The entropy bounds each term's loss."):
@@ -133,7 +132,7 @@ def slopes_of_the_penalty_make_an_optimum(p: Proof) -> None:
     p.assume("The ratio.", ratio >= 0, ratio <= 1)
     p.assume("It is ±λ by the sign of w, or between.", abs(pull) <= rate, pull * w == rate * abs(w))
 
-    def value(v: Any) -> Any:
+    def value(v: Array) -> Array:
         return rate * abs(v) + (1 - ratio) * v**2 / 2 - v * u
 
     p.show("For any v, the L1 part pays at least the pull.", rate * abs(other) >= pull * other)

@@ -4,12 +4,12 @@ Term i has a sign s, a target t and a cost C. Its point has the features φ(x).
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import symbol
+from refsvm._study.symbolic.arrays import Array, Operand, symbol
 from refsvm._study.symbolic.notation import (
     FEATURES,
     POINTS,
@@ -34,13 +34,13 @@ alpha_best = symbol("α*", POINTS)
 class Pair(NamedTuple):
     """A primal and a dual candidate, with what makes them feasible and their gap's terms."""
 
-    P: Any
-    D: Any
-    constraints: list[Any]
-    terms: Any
+    P: Array
+    D: Array
+    constraints: list[Array]
+    terms: Array
 
 
-def pair(power: int | None, norm: Any, dual_norm: Any, surplus: Any, alpha: Any) -> Pair:
+def pair(power: int | None, norm: Array, dual_norm: Array, surplus: Array, alpha: Array) -> Pair:
     price = alpha * surplus
     if power is HARD:
         D = eq.general_dual(dual_norm, alpha, target)
@@ -54,21 +54,21 @@ def pair(power: int | None, norm: Any, dual_norm: Any, surplus: Any, alpha: Any)
     return Pair(P, D, [alpha >= 0, cost > 0], terms)
 
 
-def surplus_of(p: Proof, w: Any, b: Any, name: str = "r") -> Any:
+def surplus_of(p: Proof, w: Array, b: Array, name: str = "r") -> Array:
     surplus = eq.term_surplus(eq.discriminant(w, b, phi), sign, target)
     return p.let("How far each term is beyond its target.", name, surplus)
 
 
-def dual_weights(p: Proof, alpha: Any, name: str = "w(α)") -> Any:
+def dual_weights(p: Proof, alpha: Array, name: str = "w(α)") -> Array:
     return p.let("The vector of (11).", name, eq.weights(alpha, phi, sign))
 
 
-def assume_no_term_in_b(p: Proof, alpha: Any, b: Any) -> None:
+def assume_no_term_in_b(p: Proof, alpha: Array, b: Array) -> None:
     balanced = (eq.imbalance(alpha, sign) == 0) | (b == 0)
     p.assume("A free intercept comes with balanced multipliers; without one, b is 0.", balanced)
 
 
-def bound_the_gap(p: Proof, each: Pair, square: Any, rest: Any = 0) -> Pair:
+def bound_the_gap(p: Proof, each: Pair, square: Array, rest: Operand = 0) -> Pair:
     """P - D is the square, plus terms that are not negative, less a rest that is zero."""
     P, D = p.let("The primal objective.", "P", each.P), p.let("The dual objective.", "D", each.D)
     gap = P - D
@@ -125,7 +125,9 @@ def general_weak_duality_hard(p: Proof) -> None:
     weak_duality(p, HARD)
 
 
-def each_loss(p: Proof, w: Any, b: Any, alpha: Any, v: Any, surplus: Any) -> Iterator[Pair]:
+def each_loss(
+    p: Proof, w: Array, b: Array, alpha: Array, v: Array, surplus: Array
+) -> Iterator[Pair]:
     """Open a case for each loss, in which the gap is known to be at least |w - v|² / 2."""
     assume_no_term_in_b(p, alpha, b)
     for power, name in LOSSES.items():

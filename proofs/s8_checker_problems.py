@@ -1,11 +1,9 @@
 """That each problem that refsvm solves is an instance of the general form."""
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, stack, symbol, tabulate
+from refsvm._study.symbolic.arrays import Array, named, stack, symbol, tabulate
 from refsvm._study.symbolic.notation import (
     CLASSES,
     FEATURES,
@@ -21,6 +19,7 @@ from refsvm._study.symbolic.notation import (
     w,
     y,
 )
+from refsvm._study.symbolic.tree import Index
 from refsvm.equations._arithmetic import positive_part
 
 
@@ -135,7 +134,7 @@ def multiclass_objectives_are_sums(p: Proof) -> None:
     lower = symbol("D", CLASSES)
     for power in (1, 2):
 
-        def part(k: Any, power: int = power) -> Any:
+        def part(k: Index, power: int = power) -> Array:
             own = eq.term_surplus(eq.discriminant(W[k], intercepts[k], phi), signs[k], 1)
             return eq.general_primal(W[k] @ W[k], own, costs[k], power)
 

@@ -1,11 +1,9 @@
 """How the general form depends on b, and so which b are optimal."""
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, symbol
+from refsvm._study.symbolic.arrays import Array, named, symbol
 from refsvm._study.symbolic.notation import (
     POINTS,
     b,
@@ -19,15 +17,15 @@ from refsvm.equations._arithmetic import positive_part, smallest
 from refsvm.equations._arithmetic import sign as sign_of
 
 
-def surplus_at(b: Any) -> Any:
+def surplus_at(b: Array) -> Array:
     return eq.term_surplus(eq.discriminant(w, b, phi), sign, target)
 
 
-def primal_at(name: str, b: Any, power: int) -> Any:
+def primal_at(name: str, b: Array, power: int) -> Array:
     return named(f"P({name})", eq.general_primal(w @ w, surplus_at(b), cost, power))
 
 
-def kinks(p: Proof) -> Any:
+def kinks(p: Proof) -> Array:
     p.assume("No cost is negative.", cost >= 0)
     F = p.let(
         "Each term has a kink at the b that puts it on its target.", "F", sign * target - w @ phi.T
@@ -39,7 +37,7 @@ def kinks(p: Proof) -> Any:
     return F
 
 
-def move(p: Proof, other: Any) -> tuple[Any, Any]:
+def move(p: Proof, other: Array) -> tuple[Array, Array]:
     """What going from b to another intercept adds to each slack, and to P."""
     here = named("ξ", positive_part(-surplus_at(b)))
     there = p.let("The slack at another intercept, b′.", "ξ′", positive_part(-surplus_at(other)))
@@ -48,7 +46,7 @@ def move(p: Proof, other: Any) -> tuple[Any, Any]:
     return there - here, change
 
 
-def cheaper_move(p: Proof, kinks: tuple[Any, Any], other: Any, power: int) -> list[Any]:
+def cheaper_move(p: Proof, kinks: tuple[Array, Array], other: Array, power: int) -> list[Array]:
     """What the move up to b′ adds to P for lower and for higher kinks. The second is no more."""
     rises, changes = [], []
     for each, mark in zip(kinks, ("", "′"), strict=True):

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import flint
 import numpy as np
@@ -20,17 +19,21 @@ from refsvm._study.symbolic.logic import Logic
 from refsvm._study.symbolic.normal_form import normal_form
 from refsvm._study.symbolic.notation import POINTS
 from refsvm.equations import _arithmetic as primitives
+from refsvm.equations._arithmetic import Result
+
+Kind = Callable[[Fraction], Result]
+Primitive = Callable[[Result], Result]
 
 SHARES = Fraction(1, 4), Fraction(4, 9)
 POSITIVE = (*SHARES, Fraction(1), Fraction(9, 4))
 ANY = (*POSITIVE, Fraction(0), Fraction(-3, 2))
-RATIONAL = {
+RATIONAL: dict[str, tuple[Primitive, tuple[Fraction, ...]]] = {
     "the positive part": (primitives.positive_part, ANY),
     "the sign": (primitives.sign, ANY),
     "the square root": (primitives.sqrt, POSITIVE),
     "the cube": (partial(primitives.whole_power, exponent=3), ANY),
 }
-IRRATIONAL = {
+IRRATIONAL: dict[str, tuple[Primitive, tuple[Fraction, ...]]] = {
     "exp": (primitives.exp, ANY),
     "log": (primitives.log, POSITIVE),
     "the root of a number that is no square": (primitives.sqrt, (Fraction(2),)),
@@ -44,11 +47,11 @@ def ball(t: Fraction) -> flint.arb:
     return flint.arb(t.numerator) / t.denominator
 
 
-ROUNDED: list[Callable[[Fraction], Any]] = [float, ball]
-EVERY_KIND: list[Callable[[Fraction], Any]] = [*ROUNDED, Fraction]
+ROUNDED: list[Kind] = [float, ball]
+EVERY_KIND: list[Kind] = [*ROUNDED, Fraction]
 
 
-def meaning(primitive: Callable[[Any], Any], t: Fraction) -> float:
+def meaning(primitive: Primitive, t: Fraction) -> float:
     """The value that the proofs give it: SymPy's, or Z3's where SymPy is told nothing of it."""
     node = primitive(as_array(t)).entry()
     if (value := normal_form(node)).is_number:
@@ -58,7 +61,9 @@ def meaning(primitive: Callable[[Any], Any], t: Fraction) -> float:
     return float(model(node).as_fraction())
 
 
-def agreements(primitive: Any, points: tuple[Fraction, ...], kinds: list[Any]) -> Iterator[bool]:
+def agreements(
+    primitive: Primitive, points: tuple[Fraction, ...], kinds: list[Kind]
+) -> Iterator[bool]:
     """One for each point, as each kind of number, alone and in an array."""
     meanings = [meaning(primitive, t) for t in points]
     for kind in kinds:

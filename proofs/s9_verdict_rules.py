@@ -4,12 +4,10 @@ Term i has a sign s, a target t and a cost C. The tolerance times the unit of f 
 any positive number. A penalised intercept is one more feature, so here b is free or absent.
 """
 
-from typing import Any
-
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
 from refsvm._study.prove import claim
-from refsvm._study.symbolic.arrays import named, symbol
+from refsvm._study.symbolic.arrays import Array, Operand, named, symbol
 from refsvm._study.symbolic.notation import (
     FEATURES,
     POINTS,
@@ -28,11 +26,11 @@ tau, R, anchor = symbol("τ"), symbol("R"), symbol("m", FEATURES)
 distance = symbol("ρ")
 
 
-def surplus_of(w: Any, b: Any, target: Any = target) -> Any:
+def surplus_of(w: Array, b: Array, target: Operand = target) -> Array:
     return eq.term_surplus(eq.discriminant(w, b, phi), sign, target)
 
 
-def within_reach(p: Proof, h: Any, points: Any, radius: Any) -> Any:
+def within_reach(p: Proof, h: Array, points: Array, radius: Array) -> Array:
     """Show that h·(φ - m) is at most ρ times the radius in size, where |h| ≤ ρ."""
     with p.recall("By the inequality of Cauchy and Schwarz."):
         p.cauchy_schwarz(h, points - anchor)
@@ -110,10 +108,10 @@ def kkt_pass_is_an_exact_optimum_nearby(p: Proof) -> None:
         p.show("Add the two: the rival is no better.", least <= eq.primal_objective(rival) + loss)
     idle = (at > 0).implies(alpha == 0)
     slopes = {
-        1: ("the hinge", alpha >= 0, alpha <= cost, idle, (at < 0).implies(alpha == cost)),
-        2: ("the squared hinge", cost >= 0, alpha == 2 * cost * positive_part(-at)),
+        1: ("the hinge", [alpha >= 0, alpha <= cost, idle, (at < 0).implies(alpha == cost)]),
+        2: ("the squared hinge", [cost >= 0, alpha == 2 * cost * positive_part(-at)]),
     }
-    for power, (name, *is_slope) in slopes.items():
+    for power, (name, is_slope) in slopes.items():
         with p.case(f"Take {name}. This says that -α is a slope of its loss at e.", *is_slope):
             more = cost * (positive_part(-theirs) ** power - positive_part(-ours) ** power)
             p.add_up("A convex loss stays above its tangent.", more >= -alpha * (theirs - ours))

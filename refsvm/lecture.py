@@ -174,7 +174,7 @@ def train_dual(problem: Problem) -> DualModel:
     """Find a multiplier alpha for each point: (13)-(15), or with a cap of C (27)-(29)."""
     gram, y, C = problem.gram.astype(float), problem.y.astype(float), problem.C
     alpha = _unknown(len(y))
-    K = _Expression(cp.psd_wrap(gram))  # Mercer's condition is what makes the dual concave.
+    K = cp.psd_wrap(gram)  # Mercer's condition is what makes the dual concave.
     if C is None:
         _optimise(eq.hard_margin_dual(alpha, y, K))
     else:
@@ -196,7 +196,8 @@ def lower_bound(model: DualModel) -> Fraction:
     """The dual objective (13) or (27), once alpha has been made to meet its constraints exactly."""
     problem, y = model.problem, model.problem.y
     # Move each alpha to the nearest value that (14), or (28), allows.
-    alpha = np.clip(_exact(model.alpha), Fraction(0), problem.C)
+    cap = np.inf if problem.C is None else problem.C
+    alpha = np.array([min(max(each, Fraction(0)), cap) for each in _exact(model.alpha)])
     # Shrink the alphas of the heavier class, until the two classes balance as (15) and (29) ask.
     if excess := eq.imbalance(alpha, y):
         heavier = y * excess > 0
@@ -269,7 +270,8 @@ class _Expression(np.lib.mixins.NDArrayOperatorsMixin):
         self.inner = inner
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: object) -> "_Expression":
-        inner = [x.inner if isinstance(x, _Expression) else np.asarray(x, float) for x in operands]
+        inner = [getattr(each, "inner", each) for each in operands]
+        inner = [np.asarray(x, float) if isinstance(x, np.ndarray | Fraction) else x for x in inner]
         if ufunc is np.matmul and inner[0] is inner[1]:  # cvxpy must be told that w @ w is convex.
             return _Expression(cp.sum_squares(self.inner))
         return _Expression(_IN_CVXPY[ufunc](*inner))

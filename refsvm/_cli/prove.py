@@ -4,22 +4,25 @@ import shutil
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from refsvm._cli.output import FAILED, PASSED, finish, json_option
-from refsvm._study.claims import Claim, Status
 from refsvm._text import counted
 
+if TYPE_CHECKING:
+    from refsvm._study.prove import Claim
+
 Record = dict[str, Any]
+"""A claim, or what Coq built, as `--json` gives it."""
 
 MEANINGS = {
-    Status.PROVED: "checked for every number of points and features",
-    Status.FIXED_SIZE: "checked exactly on a stated data set",
-    Status.CITED: "rests on a named theorem that is not checked here",
-    Status.DEFINITION: "pinned by exact values",
-    Status.BROKEN: "a step does not hold",
+    "proved": "checked for every number of points and features",
+    "fixed_size": "checked exactly on a stated data set",
+    "cited": "rests on a named theorem that is not checked here",
+    "definition": "pinned by exact values",
+    "broken": "a step does not hold",
 }
 
 
@@ -67,18 +70,17 @@ def _coq_build() -> Record:
             return {"failure": str(error)}
 
 
-def _record(claim: Claim, built: Record | None) -> Record:
+def _record(claim: "Claim", built: Record | None) -> Record:
     """Coq counts only if it ran just now. It then proves what the steps only cite."""
     by_coq = bool(claim.theorems) and set(claim.theorems) <= set((built or {}).get("theorems", ()))
-    status = Status.PROVED if by_coq and claim.status is Status.CITED else claim.status
     record = {
         "id": claim.id,
         "equations": list(claim.equations),
         "topic": claim.topic,
-        "status": status.value,
+        "status": "proved" if by_coq and claim.status == "cited" else claim.status.value,
         "statement": claim.statement,
         "checked_by": [*claim.tools, *["Coq"] * by_coq],
-        "cited": [] if by_coq else list(claim.citations),
+        "cited": [] if by_coq else claim.citations,
         "coq_theorems": list(claim.theorems),
     }
     return record | ({"failure": claim.failure} if claim.failure else {})
@@ -103,7 +105,7 @@ def _summary(records: Sequence[Record]) -> Iterator[str]:
     yield f"{counted(len(records), 'claim')}:"
     for status, meaning in MEANINGS.items():
         if counts[status]:
-            yield f"{counts[status]:4} {status.value:12}{meaning}"
+            yield f"{counts[status]:4} {status:12}{meaning}"
 
 
 def _coq_summary(built: Record | None, records: Sequence[Record]) -> Iterator[str]:

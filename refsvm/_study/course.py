@@ -82,11 +82,6 @@ def page_named(request: str) -> str:
     )
 
 
-def on_one_line(latex: str) -> str:
-    """A formula for a folded section, where GitHub typesets only what is written inline."""
-    return rf"$`\displaystyle {' '.join(latex.split())}`$"
-
-
 def with_math_blocks(markdown: str) -> str:
-    """The page with each formula of `on_one_line` as a math block, like all that stand alone."""
+    """The page with each step's formula, which is inline for GitHub's sake, as a math block."""
     return _ONE_LINE.sub(r"```math\n\1\n```", markdown)

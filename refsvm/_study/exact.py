@@ -1,14 +1,17 @@
 """Small worked examples in fractions, where a zero gap proves that a guess is the optimum."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from refsvm import equations as eq
+from refsvm.equations._arithmetic import Result
+
+Written = float | str | Fraction | Sequence | np.ndarray
 
 
-def exact(values: Any) -> Any:
+def exact(values: Written) -> Result:
     """Numbers, or text such as "1/2", as a fraction or an array of fractions."""
     return np.frompyfunc(Fraction, 1, 1)(np.array(values, dtype=object))
 
@@ -22,7 +25,9 @@ def is_feasible(program: eq.Program) -> bool:
 class Candidate:
     """A guess at alpha and b, for the soft margin or, without C, for the hard margin."""
 
-    def __init__(self, X: Any, y: Any, alpha: Any, b: Any, *, C: Any = None) -> None:
+    def __init__(
+        self, X: Written, y: Written, alpha: Written, b: Written, *, C: Written | None = None
+    ) -> None:
         self.y, self.alpha, self.b = exact(y), exact(alpha), exact(b)
         self.X = exact(X).reshape(len(self.y), -1)
         self.gram = eq.linear_kernel(self.X, self.X)

@@ -163,7 +163,7 @@ def _noise(kernel: UserKernel, points: Floats, gram: Floats, vectorized: bool) -
         step = points * random.uniform(1, 2, points.shape) * np.finfo(np.float32).eps
         try:
             near, far = (_gram(kernel, points + k * step, vectorized) for k in (1, 2))
-        except InputError:  # the step has left the kernel's domain
+        except InputError:  # The step has left the kernel's domain.
             continue
         with np.errstate(all="ignore"):
             bend = abs((gram - near) + (far - near))

@@ -2,130 +2,50 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import cast
 
 import numpy as np
 
-from refsvm._study.claims import Reason, Step
-from refsvm._study.symbolic import printing, tree
-from refsvm._study.symbolic.arrays import (
-    Array,
-    Extreme,
-    as_array,
-    elementwise,
-    named,
-    substituted,
-    symbol_of,
-)
-from refsvm._study.symbolic.examples import has_example, is_algebraic
-from refsvm._study.symbolic.logic import Logic, side_conditions
+from refsvm._study.symbolic import arrays, printing, tree
+from refsvm._study.symbolic.arrays import Array, Extreme, Operand, as_array, substituted, symbol_of
+from refsvm._study.symbolic.logic import Logic, has_example, is_algebraic, side_conditions
 from refsvm._study.symbolic.normal_form import same_value
 from refsvm._study.symbolic.tree import Axis, Index, Node
-
-_UNCHECKED = Reason.ASSUMED, Reason.CITED, Reason.COMPUTED
 
 
 class StepFailed(Exception):
     """A step does not follow from the steps before it."""
 
 
-class Law(NamedTuple):
-    """A fact that is known for every value of some of its unknowns."""
+class Reason(Enum):
+    """Why a step holds."""
 
-    fact: Array
-    unknowns: Sequence[Array]
+    ASSUMED = auto()  # It is a hypothesis.
+    DEFINED = auto()  # It gives a name to an expression or to a point.
+    ALGEBRA = auto()  # Both sides have the same normal form in SymPy.
+    Z3 = auto()  # Z3 derives it from earlier steps.
+    SUMMED = auto()  # Z3 derives it for each term, and the terms are added up.
+    INDUCTION = auto()  # It holds for 0, and passes from each whole number to the next.
+    SPECIAL_CASE = auto()  # A value is put into a fact that holds for all values.
+    COMPUTED = auto()  # Exact arithmetic shows it on one data set.
+    CITED = auto()  # It is a theorem that is taken on trust.
 
 
-class Knowledge:
-    """What a proof knows so far: comparisons of arrays that have a value, and hold, at every index.
+@dataclass(frozen=True)
+class Step:
+    """One move of a proof, in plain words, with the facts that it yields, if any."""
 
-    `given` has those that do not follow from the others: hypotheses, and what defines a place.
-    `failure` is the first refusal, kept so that catching it cannot save the proof.
-    """
-
-    def __init__(self) -> None:
-        self.facts: list[Array] = []
-        self.given: list[Node] = []
-        self.laws: list[Law] = []
-        self.depth = 0
-        self.failure: StepFailed | None = None
-        self._chosen: list[Index] = []
-        self._settled: list[Node] = []  # side conditions that need not be derived again
-        self._logic = Logic()
-
-    def refusal(self, reason: str) -> StepFailed:
-        error = StepFailed(reason)
-        self.failure = self.failure or error
-        return error
-
-    @contextmanager
-    def scope(self, description: str) -> Iterator[None]:
-        """Forget at the end of a block all that came to be known in it, however it ends."""
-        lists: tuple[list[Any], ...] = self.facts, self.given, self.laws, self._settled
-        lengths, depth = list(map(len, lists)), self.depth
-        self.depth += 1
-        finished = False
-        try:
-            yield
-            finished = self.depth == depth + 1
-        finally:
-            for each, length in zip(lists, lengths, strict=True):
-                del each[length:]
-            self.depth = depth
-            self._logic = Logic()  # It notes facts about each function that it meets.
-            if not finished:
-                self.refusal(f'"{description}" is left before its end')
-
-    def choose(self, letter: str, axis: Axis | None) -> Index:
-        if axis is None or axis.parts:
-            raise self.refusal(f"{letter} needs a plain axis: take each part of a stack on its own")
-        if not (len(letter) == 1 and letter.isalpha()):
-            raise self.refusal(f"an index is one letter, not {letter!r}")
-        if letter in axis.letters or any(index.name == letter for index in self._chosen):
-            raise self.refusal(f"the index {letter} is already in use")
-        self._chosen.append(Index(axis, letter))
-        return self._chosen[-1]
-
-    def defined(self, description: str, array: Array) -> Node:
-        """The array's entry at an arbitrary place, once it is sure to have a value there."""
-        entry = array.entry(*array.arbitrary_place())
-        if set(tree.free_indices(array.sum().entry())) - set(self._chosen):
-            raise self.refusal(f'"{description}" has an index that no step chose')
-        if not tree.is_well_sorted(entry):
-            raise self.refusal(f'"{description}" takes a statement for a number, or the reverse')
-        for condition in map(tree.renumbered, side_conditions(entry)):
-            if condition in self._settled:
-                continue
-            if not self._follows(condition):
-                raise self.refusal(f'"{description}" may divide by 0 or leave a function\'s domain')
-            self._settled.append(condition)
-        return entry
-
-    def take(self, description: str, fact: Array) -> None:
-        """Add a fact that does not follow from the others."""
-        self.given.append(self.defined(description, fact))
-        self.facts.append(fact)
-
-    def require_example(self, description: str) -> None:
-        if not has_example(self._logic, self.given):
-            raise self.refusal(
-                f'at "{description}" the hypotheses may contradict each other: Z3 found no example'
-            )
-
-    def derive(self, description: str, fact: Array) -> Reason:
-        goal = self.defined(description, fact)
-        if isinstance(goal, tree.Apply) and goal.op == "==" and same_value(*goal.args):
-            return Reason.ALGEBRA
-        if self._follows(goal):
-            return Reason.Z3
-        raise self.refusal(f'"{description}" does not give {printing.statement(goal).text}')
-
-    def _follows(self, goal: Node) -> bool:
-        match goal:
-            case tree.Apply("!=", (tree.Number(left), tree.Number(right))):
-                return left != right
-        return self._logic.follows(goal, self.facts, self._chosen)
+    description: str
+    reason: Reason
+    facts: tuple[Node, ...]
+    given: tuple[Node, ...]
+    """The hypotheses in force."""
+    depth: int
+    """It is 1 inside a case. The step before those states the hypothesis that ends with them."""
+    continues: bool = False
+    """Whether it is a link in a chain: its left side is the right side of the step before."""
 
 
 class Proof:
@@ -133,120 +53,105 @@ class Proof:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self._known = Knowledge()
+        self._facts: list[Array] = []
+        # The facts that do not follow from the others are hypotheses, and what defines a place.
+        self._given: list[Node] = []
+        # A law is a fact that is known for all values of the unknowns that are listed beside it.
+        self._laws: list[tuple[Array, Sequence[Array]]] = []
+        self._settled: list[Node] = []  # These side conditions need not be derived again.
+        self._chosen: list[Index] = []
+        self._depth = 0
+        self._logic = Logic()
+        self._failure: StepFailed | None = None
 
-    def assume(self, description: str, *facts: Any) -> None:
+    def assume(self, description: str, *facts: Array) -> None:
         """Take hypotheses. They must have an example, or anything would follow."""
-        self._take(description, facts)
+        for fact in facts:
+            if not is_algebraic(self._take(description, fact)):
+                raise self._refusal(f'"{description}" is not algebraic, so has no example')
+        self._require_example(description)
         self._note(description, Reason.ASSUMED, *facts)
 
-    @contextmanager
-    def case(self, description: str, *facts: Any) -> Iterator[None]:
-        """Take hypotheses for one block. All that is derived in it is forgotten at its end."""
-        with self._known.scope(description):
-            self.assume(description, *facts)
-            self.steps[-1] = replace(self.steps[-1], depth=self._known.depth - 1)
-            yield
+    def cite(self, description: str, *facts: Array) -> None:
+        """Take a theorem on trust. The claim is then `cited`, not `proved`."""
+        for fact in facts:
+            self._take(description, fact)
+        self._require_example(description)
+        self._note(description, Reason.CITED, *facts)
 
-    @contextmanager
-    def recall(self, description: str) -> Iterator[None]:
-        """Check again an argument that another claim spells out, and show only its conclusion."""
-        start = len(self.steps)
-        yield
-        if any(step.reason in _UNCHECKED for step in self.steps[start:]):
-            raise self._known.refusal(f'"{description}" would hide an unchecked step')
-        if len(self.steps) == start:
-            raise self._known.refusal(f'"{description}" states nothing')
-        self.steps[start:] = [replace(self.steps[-1], description=description, continues=False)]
+    def computed(self, description: str, holds: object) -> None:
+        """A fact about one data set, found in exact arithmetic."""
+        if not (isinstance(holds, bool | np.bool_) and holds):
+            raise self._refusal(f'"{description}" is false')
+        self._note(description, Reason.COMPUTED)
 
-    @contextmanager
-    def induction(self, description: str, fact: Any, number: Array, *free: Array) -> Iterator[None]:
-        """Prove a fact for every whole `number`, and for all values of the unknowns `free`.
-
-        It must already follow for 0. The block has it for `number`, with any values of `free`, and
-        must lead to it for the next number. It may assume nothing more.
-        """
-        known, unknowns = self._known, [symbol_of(each) for each in (number, *free)]
-        if number.shape or [each.kind for each in unknowns] != ["whole"] + ["real"] * len(free):
-            raise known.refusal(f'"{description}" needs one whole number, and then real unknowns')
-        bound = {each for hypothesis in known.given for each in tree.unknowns(hypothesis)}
-        if bound & set(map(tree.identity_of, unknowns)):
-            raise known.refusal(f'"{description}" is about an unknown that a hypothesis restricts')
-        self.show("The induction starts at 0.", substituted(fact, number, as_array(0)))
-        with known.scope(description):
-            known.take(description, fact)
-            known.laws.append(Law(fact, free))
-            self._note(description, Reason.ASSUMED, fact)
-            self.steps[-1] = replace(self.steps[-1], depth=known.depth - 1)
-            hypotheses = len(known.given)
-            yield
-            if len(known.given) != hypotheses:
-                raise known.refusal(f'the step of "{description}" takes more than its hypothesis')
-            self.show("So it holds for the next number.", substituted(fact, number, number + 1))
-        known.laws.append(Law(fact, (number, *free)))
-        self._record("By induction it holds for every number.", Reason.INDUCTION, fact)
-
-    def special_case(self, description: str, fact: Any, unknown: Array, value: Array) -> None:
-        """Put a value into a fact that an induction has for all values of this unknown."""
-        laws = (law for law in self._known.laws if law.fact is fact)
-        if not any(each is unknown for law in laws for each in law.unknowns):
-            raise self._known.refusal(f'"{description}" needs the fact for all values')
-        if symbol_of(unknown).kind == "whole" and symbol_of(value).kind != "whole":
-            raise self._known.refusal(f'"{description}" needs a whole number')
-        special = substituted(fact, unknown, value)
-        self._known.defined(description, special)
-        self._record(description, Reason.SPECIAL_CASE, special)
-
-    def let(self, description: str, name: str, value: Array) -> Any:
+    def let(self, description: str, name: str, value: Array) -> Array:
         """Give an expression a short name to print under."""
-        self._known.defined(description, value)
-        self._note(description, Reason.DEFINED, named(name, value) == value)
-        return named(name, value)
+        self._defined(description, value)
+        named = arrays.named(name, value)
+        self._note(description, Reason.DEFINED, named == value)
+        return named
 
-    def any_place(self, letter: str, axis: Axis) -> Index:
+    def any_place(self, letter: str, axis: Axis | None) -> Index:
         """An index that stays the same from step to step, so that hypotheses can be about it."""
-        return self._known.choose(letter, axis)
+        if axis is None or axis.parts:
+            raise self._refusal(
+                f"{letter} needs a plain axis: take each part of a stack on its own"
+            )
+        if not (len(letter) == 1 and letter.isalpha()):
+            raise self._refusal(f"an index is one letter, not {letter!r}")
+        if letter in axis.letters or any(index.name == letter for index in self._chosen):
+            raise self._refusal(f"the index {letter} is already in use")
+        self._chosen.append(Index(axis, letter))
+        return self._chosen[-1]
 
     def attained(self, description: str, letter: str, extreme: Extreme) -> Index:
         """Name a place at which a minimum, or an argmax, is attained."""
-        self._known.defined(description, extreme.values)
+        self._defined(description, extreme.values)
         place = self.any_place(letter, extreme.axis)
         value = extreme.values[place]
         least = extreme == value, value <= extreme.values
         facts = least if extreme.op == "min" else (value >= extreme.values,)
         for fact in facts:
-            self._known.take(description, fact)
+            self._take(description, fact)
         self._note(description, Reason.DEFINED, *facts)
         return place
 
-    def show(self, description: str, *facts: Any) -> None:
+    def show(self, description: str, *facts: Array) -> None:
         """Derive facts, by algebra alone or from the earlier steps."""
-        reasons = {self._known.derive(description, fact) for fact in facts}
-        self._record(description, Reason.Z3 if Reason.Z3 in reasons else Reason.ALGEBRA, *facts)
+        reasons = {self._derive(description, fact) for fact in facts}
+        self._conclude(description, Reason.Z3 if Reason.Z3 in reasons else Reason.ALGEBRA, *facts)
 
-    def chain(self, start: Array, *links: tuple[str, Any]) -> None:
+    def chain(self, start: Array, *links: tuple[str, Operand]) -> None:
         """Rewrite an expression, one equality after another."""
         for number, (description, value) in enumerate(links):
             self.show(description, start == value)
             self.steps[-1] = replace(self.steps[-1], continues=number > 0)
             start = as_array(value)
 
-    def add_up(self, description: str, fact: Any) -> None:
+    def add_up(self, description: str, fact: Array) -> None:
         """Derive an =, <= or >= at each index, and sum both of its sides."""
-        self._known.derive(description, fact)
-        op = fact.entry(*fact.arbitrary_place()).op
+        self._derive(description, fact)
+        op = cast(tree.Apply, fact.arbitrary_entry()).op
         if op not in ("==", "<=", ">="):
-            raise self._known.refusal(f"a statement with {op} cannot be summed")
-        left = Array(fact.shape, lambda *at: fact.entry(*at).args[0])
-        right = Array(fact.shape, lambda *at: fact.entry(*at).args[1])
-        self._record(description, Reason.SUMMED, elementwise(op, left.sum(), right.sum()))
-        self._known.facts.append(fact)
+            raise self._refusal(f"a statement with {op} cannot be summed")
+        left = Array(fact.shape, lambda *at: cast(tree.Apply, fact.entry(*at)).args[0])
+        right = Array(fact.shape, lambda *at: cast(tree.Apply, fact.entry(*at)).args[1])
+        self._conclude(description, Reason.SUMMED, arrays.elementwise(op, left.sum(), right.sum()))
+        self._facts.append(fact)
 
-    def squares(self, description: str, *arrays: Array) -> None:
+    def squares(self, description: str, *values: Array) -> None:
         """The sum of the squares of an array's entries is not negative."""
-        for array in arrays:
-            self._known.defined(description, array.sum())
-        self._record(description, Reason.SUMMED, *((a * a).sum() >= 0 for a in arrays))
+        for each in values:
+            self._defined(description, each.sum())
+        self._conclude(description, Reason.SUMMED, *((each * each).sum() >= 0 for each in values))
+
+    def below_total(self, description: str, terms: Array, *, by_column: bool = False) -> None:
+        """Derive that no term is negative, and so that none exceeds the total, or its column's."""
+        total = terms.sum(axis=0) if by_column else terms.sum()
+        self._derive(description, terms >= 0)
+        self._conclude(description, Reason.SUMMED, terms >= 0, terms <= total)
+        self._facts.append(total >= 0)
 
     def cauchy_schwarz(self, u: Array, v: Array) -> None:
         """Show that (u·v)² ≤ |u|² |v|², for any two vectors."""
@@ -261,46 +166,142 @@ class Proof:
             self.below_total(description, vector**2)
             self.show(description, vector == 0)
 
-    def below_total(self, description: str, terms: Array, *, by_column: bool = False) -> None:
-        """Derive that no term is negative, and so that none exceeds the total, or its column's."""
-        total = terms.sum(axis=0) if by_column else terms.sum()
-        self._known.derive(description, terms >= 0)
-        self._record(description, Reason.SUMMED, terms >= 0, terms <= total)
-        self._known.facts.append(total >= 0)
+    @contextmanager
+    def recall(self, description: str) -> Iterator[None]:
+        """Check again an argument that another claim spells out, and show only its conclusion."""
+        start, unchecked = len(self.steps), (Reason.ASSUMED, Reason.CITED, Reason.COMPUTED)
+        yield
+        if any(step.reason in unchecked for step in self.steps[start:]):
+            raise self._refusal(f'"{description}" would hide an unchecked step')
+        if len(self.steps) == start:
+            raise self._refusal(f'"{description}" states nothing')
+        self.steps[start:] = [replace(self.steps[-1], description=description, continues=False)]
 
-    def computed(self, description: str, holds: object) -> None:
-        """A fact about one data set, found in exact arithmetic."""
-        if not (isinstance(holds, bool | np.bool_) and holds):
-            raise self._known.refusal(f'"{description}" is false')
-        self._note(description, Reason.COMPUTED)
+    @contextmanager
+    def case(self, description: str, *facts: Array) -> Iterator[None]:
+        """Take hypotheses for one block. All that is derived in it is forgotten at its end."""
+        with self._scope(description):
+            self.assume(description, *facts)
+            self.steps[-1] = replace(self.steps[-1], depth=self._depth - 1)
+            yield
 
-    def cite(self, description: str, *facts: Any) -> None:
-        """Take a theorem on trust. The claim is then `cited`, not `proved`."""
-        self._take(description, facts, cited=True)
-        self._note(description, Reason.CITED, *facts)
+    @contextmanager
+    def induction(
+        self, description: str, fact: Array, number: Array, *free: Array
+    ) -> Iterator[None]:
+        """Prove a fact for every whole `number`, and for all values of the unknowns `free`.
+
+        It must already follow for 0. The block has it for `number`, with any values of `free`, and
+        must lead to it for the next number. It may assume nothing more.
+        """
+        unknowns = [symbol_of(each) for each in (number, *free)]
+        if number.shape or [each.kind for each in unknowns] != ["whole"] + ["real"] * len(free):
+            raise self._refusal(f'"{description}" needs one whole number, and then real unknowns')
+        bound = {each for hypothesis in self._given for each in tree.unknowns(hypothesis)}
+        if bound & set(map(tree.identity_of, unknowns)):
+            raise self._refusal(f'"{description}" is about an unknown that a hypothesis restricts')
+        self.show("The induction starts at 0.", substituted(fact, number, as_array(0)))
+        with self._scope(description):
+            self._take(description, fact)
+            self._laws.append((fact, free))
+            self._note(description, Reason.ASSUMED, fact)
+            self.steps[-1] = replace(self.steps[-1], depth=self._depth - 1)
+            hypotheses = len(self._given)
+            yield
+            if len(self._given) != hypotheses:
+                raise self._refusal(f'the step of "{description}" takes more than its hypothesis')
+            self.show("So it holds for the next number.", substituted(fact, number, number + 1))
+        self._laws.append((fact, (number, *free)))
+        self._conclude("By induction it holds for every number.", Reason.INDUCTION, fact)
+
+    def special_case(self, description: str, fact: Array, unknown: Array, value: Array) -> None:
+        """Put a value into a fact that an induction has for all values of this unknown."""
+        if not any(law is fact and each is unknown for law, free in self._laws for each in free):
+            raise self._refusal(f'"{description}" needs the fact for all values')
+        if symbol_of(unknown).kind == "whole" and symbol_of(value).kind != "whole":
+            raise self._refusal(f'"{description}" needs a whole number')
+        special = substituted(fact, unknown, value)
+        self._defined(description, special)
+        self._conclude(description, Reason.SPECIAL_CASE, special)
 
     def finish(self) -> None:
         """Refuse a proof that went on after a refusal, or that ends inside a case."""
-        if self._known.depth:
-            self._known.refusal("the proof ends inside a case")
-        if self._known.failure:
-            raise self._known.failure
+        if self._depth:
+            self._refusal("the proof ends inside a case")
+        if self._failure:
+            raise self._failure
 
-    def _take(self, description: str, facts: tuple[Array, ...], cited: bool = False) -> None:
-        for fact in facts:
-            self._known.take(description, fact)
-            if not (cited or is_algebraic(self._known.given[-1])):
-                raise self._known.refusal(f'"{description}" is not algebraic, so has no example')
-        self._known.require_example(description)
+    def _refusal(self, reason: str) -> StepFailed:
+        """The error to raise. The first is kept, so that catching it cannot save the proof."""
+        error = StepFailed(reason)
+        self._failure = self._failure or error
+        return error
 
-    def _record(self, description: str, reason: Reason, *facts: Array) -> None:
+    @contextmanager
+    def _scope(self, description: str) -> Iterator[None]:
+        """Forget at the end of a block all that came to be known in it, however it ends."""
+        known: tuple[list, ...] = self._facts, self._given, self._laws, self._settled
+        lengths, depth = list(map(len, known)), self._depth
+        self._depth += 1
+        finished = False
+        try:
+            yield
+            finished = self._depth == depth + 1
+        finally:
+            for each, length in zip(known, lengths, strict=True):
+                del each[length:]
+            self._depth = depth
+            self._logic = Logic()  # The old one has noted facts about the functions that it met.
+            if not finished:
+                self._refusal(f'"{description}" is left before its end')
+
+    def _defined(self, description: str, array: Array) -> Node:
+        """The array's entry at an arbitrary place, once it is sure to have a value there."""
+        entry = array.arbitrary_entry()
+        if set(tree.free_indices(array.sum().entry())) - set(self._chosen):
+            raise self._refusal(f'"{description}" has an index that no step chose')
+        if not tree.is_well_sorted(entry):
+            raise self._refusal(f'"{description}" takes a statement for a number, or the reverse')
+        for condition in map(tree.renumbered, side_conditions(entry)):
+            if condition in self._settled:
+                continue
+            if not self._logic.follows(condition, self._facts, self._chosen):
+                raise self._refusal(
+                    f'"{description}" may divide by 0 or leave a function\'s domain'
+                )
+            self._settled.append(condition)
+        return entry
+
+    def _take(self, description: str, fact: Array) -> Node:
+        """Add a fact that does not follow from the others, and return its entry."""
+        self._given.append(self._defined(description, fact))
+        self._facts.append(fact)
+        return self._given[-1]
+
+    def _require_example(self, description: str) -> None:
+        if not has_example(self._logic, self._given):
+            raise self._refusal(
+                f'at "{description}" the hypotheses may contradict each other: Z3 found no example'
+            )
+
+    def _derive(self, description: str, fact: Array) -> Reason:
+        """Why the fact holds. If it cannot be shown to, the step is refused."""
+        goal = self._defined(description, fact)
+        if isinstance(goal, tree.Apply) and goal.op == "==" and same_value(*goal.args):
+            return Reason.ALGEBRA
+        if self._logic.follows(goal, self._facts, self._chosen):
+            return Reason.Z3
+        raise self._refusal(f'"{description}" does not give {printing.statement(goal).text}')
+
+    def _conclude(self, description: str, reason: Reason, *facts: Array) -> None:
+        """Record a step whose facts later steps may use."""
         if not facts:
-            raise self._known.refusal(f'"{description}" states nothing')
+            raise self._refusal(f'"{description}" states nothing')
         self._note(description, reason, *facts)
-        self._known.facts += facts
+        self._facts += facts
 
     def _note(self, description: str, reason: Reason, *facts: Array) -> None:
-        entries = tuple(fact.entry(*fact.arbitrary_place()) for fact in facts)
-        statements = tuple(map(printing.statement, entries))
-        depth, given = self._known.depth, tuple(self._known.given)
-        self.steps.append(Step(description, reason, statements, False, depth, entries, given))
+        entries = tuple(fact.arbitrary_entry() for fact in facts)
+        if not all(isinstance(each, tree.Apply) and tree.is_statement(each) for each in entries):
+            raise self._refusal("a step must state a relation, not a value")
+        self.steps.append(Step(description, reason, entries, tuple(self._given), self._depth))

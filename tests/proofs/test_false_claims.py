@@ -42,6 +42,17 @@ def each_entry_of_a_stack_is_its_first(p):
     p.show("Anywhere.", labels[p.any_place("s", labels.shape[0])] == 1)
 
 
+@refused("no place on")
+def an_index_made_by_hand_reads_a_stack_as_its_first_part(p):
+    labels = stack(1, -1)
+    p.show("Anywhere.", labels[Index(labels.shape[0], "s")] == 1)
+
+
+@refused("must state a relation")
+def a_name_is_taken_for_a_step(p):
+    p.show("So.", p.let("Let.", "P", b == b))
+
+
 @refused("does not give")
 def each_entry_of_an_inner_stack_is_its_first(p):
     p.show("Add up.", stack(stack(1, -1), 1).sum() == 3)

@@ -1,13 +1,16 @@
 """Every claim holds, and no part of the lecture lacks a function, a proof or a property."""
 
+import inspect
 import re
 from pathlib import Path
 
 import pytest
 
-from refsvm._study.claims import Reason, Status
-from refsvm._study.errata import ERRATA
-from refsvm._study.prove import arguments
+from proofs.the_errata import ERRATA
+from refsvm import equations
+from refsvm._study.proof import Reason
+from refsvm._study.prove import Status, written_claims
+from refsvm._study.symbolic.printing import statement
 from refsvm.equations import FUNCTIONS
 from tools.book.index import as_markdown, lecture_index, read_properties
 
@@ -40,9 +43,23 @@ UNNUMBERED = {
 }
 
 
+def functions_named(write, code=None):
+    """The equation functions that a proof names, itself or through its script's helpers."""
+    code, found = code or write.__code__, set()
+    for name in code.co_names:
+        helper = write.__globals__.get(name)
+        if name in equations.__all__ and inspect.isfunction(getattr(equations, name)):
+            found.add(getattr(equations, name))
+        elif inspect.isfunction(helper) and helper.__globals__ is write.__globals__:
+            found |= functions_named(helper)
+    for inner in filter(inspect.iscode, code.co_consts):
+        found |= functions_named(write, inner)
+    return found
+
+
 def test_no_claim_is_broken(claims):
     assert {id: claim.failure for id, claim in claims.items() if claim.status == "broken"} == {}
-    assert len(claims) == len(arguments())
+    assert len(claims) == len(written_claims())
 
 
 def test_the_unnumbered_claims_are_all_there(claims):
@@ -58,14 +75,15 @@ def test_each_equation_and_topic_has_a_function_a_symbolic_check_and_a_property(
         assert entry.functions, key
         assert entry.properties, key
         symbolic = [c for c in entry.claims if SYMBOLIC & {step.reason for step in c.steps}]
-        assert {f for claim in symbolic for f in claim.functions} & set(entry.functions), key
+        assert any(functions_named(each.write) & set(entry.functions) for each in symbolic), key
 
 
 def test_each_claim_is_about_a_function_and_has_a_property(claims):
     covered = {key for each in read_properties(TESTS) for key in each.covers}
     assert covered <= {*FUNCTIONS, *claims}
     for claim in claims.values():
-        assert claim.id.startswith("erratum") or (claim.functions and claim.id in covered), claim.id
+        if not claim.id.startswith("erratum"):
+            assert functions_named(claim.write) and claim.id in covered, claim.id
         assert {*claim.equations, claim.topic} - {None} <= set(FUNCTIONS), claim.id
         assert claim.equations or claim.topic, claim.id
 
@@ -79,17 +97,17 @@ def test_the_written_table_is_current(claims):
 def test_steps_read_like_the_lecture(claims):
     for step in (step for claim in claims.values() for step in claim.steps):
         assert step.description.endswith("."), step.description
-        for statement in step.statements:
-            assert not re.search(r"[_#\\{}]", statement.text), statement.text
-            assert statement.latex.isascii(), statement.latex
+        for stated in map(statement, step.facts):
+            assert not re.search(r"[_#\\{}]", stated.text), stated.text
+            assert stated.latex.isascii(), stated.latex
             for opening, closing in ("{}", "()", (r"\left", r"\right")):
-                assert statement.latex.count(opening) == statement.latex.count(closing)
+                assert stated.latex.count(opening) == stated.latex.count(closing)
 
 
 def test_the_dual_is_printed_as_the_lecture_prints_it(claims):
-    (last,) = claims["dual-from-the-lagrangian"].steps[-1].statements
-    assert last.right.text == "Σᵢ αᵢ − ½ Σᵢⱼ αᵢ αⱼ yᵢ yⱼ xᵢᵀxⱼ"
-    assert last.right.latex == (
+    (last,) = map(statement, claims["dual-from-the-lagrangian"].steps[-1].facts)
+    assert last.text.endswith(" = Σᵢ αᵢ − ½ Σᵢⱼ αᵢ αⱼ yᵢ yⱼ xᵢᵀxⱼ")
+    assert last.right == (
         r"\sum_{i} \alpha_{i} - \tfrac{1}{2} \sum_{i,j} "
         r"\alpha_{i} \alpha_{j} y_{i} y_{j} x_{i}^\top x_{j}"
     )
@@ -98,16 +116,16 @@ def test_the_dual_is_printed_as_the_lecture_prints_it(claims):
 def test_a_chain_continues_where_it_left_off(claims):
     for claim in claims.values():
         for before, step in zip(claim.steps, claim.steps[1:], strict=False):
-            assert not step.continues or step.statements[0].left == before.statements[0].right
+            if step.continues:
+                assert statement(step.facts[0]).left == statement(before.facts[0]).right
 
 
 def test_there_are_seventeen_errata():
     assert [erratum.number for erratum in ERRATA] == list(range(1, 18))
 
 
-@pytest.mark.parametrize("erratum", ERRATA, ids=lambda erratum: erratum.check.__name__)
+@pytest.mark.parametrize("erratum", ERRATA, ids=lambda erratum: erratum.write.__name__)
 def test_the_counterexample_bears_the_erratum_out(erratum):
-    findings = erratum.run()
-    assert findings
-    assert [finding.text for finding in findings if not finding.holds] == []
-    assert erratum.counterexample
+    result = erratum.run()
+    assert (result.status, result.failure) == (Status.FIXED_SIZE, None)
+    assert erratum.example

@@ -6,9 +6,8 @@ from functools import reduce
 
 import pytest
 
-from refsvm._study.claims import Status
 from refsvm._study.proof import Proof, StepFailed
-from refsvm._study.prove import claim
+from refsvm._study.prove import Status, claim
 from refsvm._study.symbolic import logic
 from refsvm._study.symbolic.arrays import symbol
 from refsvm._study.symbolic.notation import POINTS, C, alpha, b, w, xi, y

@@ -16,8 +16,14 @@ import pytest
 import z3
 
 from refsvm._study.symbolic import tree
-from refsvm._study.symbolic.examples import SIZES, Size, chosen_indices, conditions, is_algebraic
-from refsvm._study.symbolic.logic import Logic
+from refsvm._study.symbolic.logic import (
+    SIZES,
+    Logic,
+    Size,
+    chosen_indices,
+    conditions,
+    is_algebraic,
+)
 
 pytestmark = pytest.mark.slow
 

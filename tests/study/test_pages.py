@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from proofs.the_errata import ERRATA
 from refsvm import RefsvmError
-from refsvm._study.claims import Status
 from refsvm._study.course import pages, with_math_blocks
-from refsvm._study.errata import ERRATA
+from refsvm._study.prove import Status
 from tests.docs.reading import ROOT
 from tools.book.exercises import exercises
 from tools.book.figures import FIGURES, WIDE, draw_figure, is_current

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from refsvm._study.claims import Claim, Status
+from refsvm._study.prove import Claim, Status
 from refsvm.equations import FUNCTIONS
 
 _HEADING = """\

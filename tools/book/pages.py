@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from proofs.the_errata import ERRATA, Erratum
 from refsvm._errors import RefsvmError
-from refsvm._study.claims import Claim, Status
 from refsvm._study.course import Page, pages
-from refsvm._study.errata import ERRATA, Erratum
+from refsvm._study.prove import Claim, Status
 from refsvm.equations import FUNCTIONS
 from tools.book.exercises import exercises
 from tools.book.index import Property, read_properties
@@ -55,7 +55,7 @@ def _page(page: Page, claims: Mapping[str, Claim], properties: Sequence[Property
         yield from (EXERCISES, *exercises(questions))
     if errata := [each for each in ERRATA if page in _pages_of(each)]:
         yield "## Errata and notes"
-        yield _list(f"{_erratum_link(each)}. {escaped(each.summary)}" for each in errata)
+        yield _list(f"{_erratum_link(each)}. {escaped(each.statement)}" for each in errata)
     yield from _code(page)
     if page.claims:
         yield "## Derivation"
@@ -138,11 +138,11 @@ def _erratum(erratum: Erratum) -> Iterator[str]:
     yield f"## {_erratum_name(erratum)}"
     if erratum.is_error:
         yield from (f"{erratum.kind}. The lecture's words are:", f"> {escaped(erratum.quote)}")
-        yield f"**Counterexample.** {escaped(erratum.counterexample)}"
+        yield f"**Counterexample.** {escaped(erratum.example)}"
     else:
-        yield f"{erratum.kind}. {escaped(erratum.statement)}"
-        yield f"**Example.** {escaped(erratum.counterexample)}"
-    yield _list(escaped(finding.text) for finding in erratum.run())
+        yield f"{erratum.kind}. {escaped(erratum.fault)}"
+        yield f"**Example.** {escaped(erratum.example)}"
+    yield _list(escaped(step.description) for step in erratum.run().steps)
     yield f"**{'Corrected' if erratum.is_error else 'Keep in mind'}.** {escaped(erratum.corrected)}"
     yield f"See {'; '.join(page.link for page in _pages_of(erratum))}."
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase
 
-from refsvm._study.claims import Claim, Reason, Statement, Status, Step
-from refsvm._study.course import on_one_line
 from refsvm._study.plain_maths import plain_maths
+from refsvm._study.proof import Reason, Step
+from refsvm._study.prove import Claim, Status
+from refsvm._study.symbolic.printing import Statement, statement
 
 STATUSES = {
     Status.PROVED: (
@@ -64,8 +65,9 @@ def folded(summary: str, paragraphs: Iterable[str]) -> Iterator[str]:
 def _steps(steps: Sequence[Step]) -> Iterator[str]:
     for number, step in zip(_numbers(steps), steps, strict=True):
         yield f"**{number}.** {escaped(step.description)} *({REASONS[step.reason][0]})*"
-        if step.statements:
-            yield on_one_line(_formula(step))
+        if step.facts:
+            # In a folded section, GitHub typesets only what is written inline.
+            yield rf"$`\displaystyle {' '.join(_formula(step).split())}`$"
 
 
 def heading_of(name: str) -> str:
@@ -95,11 +97,11 @@ def _numbers(steps: Sequence[Step]) -> Iterator[str]:
 
 
 def _formula(step: Step) -> str:
-    first, *rest = step.statements
+    first, *rest = map(statement, step.facts)
     if step.continues:
-        rows = _wrapped(rf"\cdots {first.relation.latex} {first.right.latex}")
+        rows = _wrapped(rf"\cdots {first.relation} {first.right}")
     elif not rest and first.left == first.right:
-        rows = _wrapped(first.left.latex)
+        rows = _wrapped(first.left)
     else:
         rows = _rows(first)
         for each in rest:
@@ -111,11 +113,11 @@ def _formula(step: Step) -> str:
     return "\\begin{aligned}\n" + " \\\\\n".join(f"& {row}" for row in rows) + "\n\\end{aligned}"
 
 
-def _rows(statement: Statement) -> list[str]:
-    if _fits(statement.latex) or len(statement.left.text) < LINE / 5:
-        return _wrapped(statement.latex)
-    right = rf"\quad {statement.relation.latex} {statement.right.latex}"
-    return [*_wrapped(statement.left.latex), *_wrapped(right)]
+def _rows(stated: Statement) -> list[str]:
+    if _fits(stated.latex) or len(plain_maths(stated.left)) < LINE / 5:
+        return _wrapped(stated.latex)
+    right = rf"\quad {stated.relation} {stated.right}"
+    return [*_wrapped(stated.left), *_wrapped(right)]
 
 
 def _wrapped(latex: str) -> list[str]:

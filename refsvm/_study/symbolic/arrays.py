@@ -7,14 +7,22 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.tree import Axis, Index, Kind, Node
 from refsvm.equations import _arithmetic
 
-Shape: TypeAlias = tuple[Axis | None, ...]  # None is an axis of length 1, as in x[:, None]
+Shape: TypeAlias = tuple[Axis | None, ...]  # None is an axis of length 1, as in x[:, None].
 Operand: TypeAlias = "Array | Fraction | int"
+Place: TypeAlias = "Index | InPart | None"
+
+
+class InPart(NamedTuple):
+    """A place on an axis that `stack` made: the number of a part, and a place within that."""
+
+    part: int
+    inner: Place
 
 
 def _operator(op: str, *, reflected: bool = False) -> Callable[[Array, Operand], Array]:
@@ -30,7 +38,7 @@ class Array:
     a fact says at every later step what it said when it was checked.
     """
 
-    __array_ufunc__ = None  # NumPy must not treat this as one opaque number
+    __array_ufunc__ = None  # NumPy must not treat this as one opaque number.
 
     shape: Shape
     _formulas: Mapping[tuple[int, ...], tuple[tuple[Index | None, ...], Node]]
@@ -46,7 +54,7 @@ class Array:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("a symbolic array cannot be changed")
 
-    def entry(self, *at: Index | None) -> Node:
+    def entry(self, *at: Place) -> Node:
         parts, indices = _located(self.shape, at)
         general, formula = self._formulas[parts]
         pairs = zip(general, indices, strict=True)
@@ -79,6 +87,9 @@ class Array:
             earlier = sum(index.axis.identity == axis.identity for index in indices)
             indices.append(Index(axis, f"?{earlier}"))
         return indices
+
+    def arbitrary_entry(self) -> Node:
+        return self.entry(*self.arbitrary_place())
 
     @property
     def T(self) -> Array:
@@ -196,7 +207,7 @@ def substituted(fact: Array, unknown: Array, value: Array) -> Array:
             case tree.Symbol(indices=indices) if tree.identity_of(node) == replaced:
                 return value.entry(*front, *indices)
             case tree.Named(value=inner) if replaced in tree.unknowns(inner):
-                return put_in(inner, front)  # the name stood for the old value
+                return put_in(inner, front)  # The name stood for the old value.
             case tree.Reduce(op, index, body):
                 return tree.Reduce(op, index, put_in(body, front))
             case tree.Apply(op, args):
@@ -216,40 +227,38 @@ def symbol_of(unknown: Array) -> tree.Symbol:
     return entry
 
 
-def _general_places(axis: Axis | None) -> list[Index | None]:
+def _general_places(axis: Axis | None) -> list[Place]:
     """A new index that stands for every place on the axis, or one for each part of a stack."""
     if axis is None or not axis.parts:
         return [tree.fresh(axis) if axis else None]
     parts = enumerate(axis.parts)
-    return [Index(axis, "", k, inner) for k, part in parts for inner in _general_places(part)]
+    return [InPart(number, inner) for number, part in parts for inner in _general_places(part)]
 
 
-def _located(shape: Shape, at: Sequence[Any]) -> tuple[tuple[int, ...], tuple[Index | None, ...]]:
+def _located(shape: Shape, at: Sequence[Place]) -> tuple[tuple[int, ...], tuple[Index | None, ...]]:
     """The part that a place is in on each stack, at any depth, and the indices within those."""
-    parts, indices = [], []
-    for axis, index in zip(shape, at, strict=True):
-        while axis and axis.parts:
-            parts.append(index.part)
-            axis, index = axis.parts[index.part], index.inner
-        indices.append(index if axis else None)
+    parts: list[int] = []
+    indices: list[Index | None] = []
+    for axis, place in zip(shape, at, strict=True):
+        while axis and axis.parts and isinstance(place, InPart):
+            parts.append(place.part)
+            axis, place = axis.parts[place.part], place.inner
+        if axis is None:
+            indices.append(None)
+        elif isinstance(place, Index) and not axis.parts:
+            indices.append(place)
+        else:
+            raise ValueError(f"shape mismatch: {place} is no place on {axis}")
     return tuple(parts), tuple(indices)
 
 
-def _total(axis: Axis | None, term: Callable[[Any], Node]) -> Node:
-    if axis is None:
-        return term(None)
-    if axis.parts:
-        totals = (
-            _total(part, partial(_in_part, term, axis, k)) for k, part in enumerate(axis.parts)
-        )
-        return reduce(partial(tree.apply, "+"), totals)
-    index = tree.fresh(axis)
-    body = term(index)
-    return body if body == tree.ZERO else tree.Reduce("sum", index, body)
-
-
-def _in_part(term: Callable[[Index], Node], axis: Axis, part: int, inner: Index | None) -> Node:
-    return term(Index(axis, "", part, inner))
+def _total(axis: Axis | None, term: Callable[[Place], Node]) -> Node:
+    """The sum of the terms along an axis. On a stack, the sums over its parts are added."""
+    totals = []
+    for place in _general_places(axis):
+        body, (_, (index,)) = term(place), _located((axis,), [place])
+        totals.append(tree.Reduce("sum", index, body) if index and body != tree.ZERO else body)
+    return reduce(partial(tree.apply, "+"), totals)
 
 
 class Extreme(Array):

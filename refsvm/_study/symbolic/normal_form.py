@@ -8,9 +8,9 @@ values wherever both expressions are defined; the converse is not promised.
 
 import itertools
 from functools import lru_cache
-from typing import Any
 
 import sympy
+from sympy import Expr
 
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.tree import Index, Node
@@ -26,7 +26,7 @@ class Entry(sympy.Function):
 class SignEntry(Entry):
     """An unknown that is -1 or 1."""
 
-    def _eval_power(self, exponent: Any) -> Any:
+    def _eval_power(self, exponent: Expr) -> Expr | None:
         return self ** (exponent % 2) if exponent.is_Integer else None
 
 
@@ -50,7 +50,7 @@ class Opaque(sympy.Function):
 _ENTRIES = {"real": Entry, "sign": SignEntry, "whole": WholeEntry}
 
 
-def normal_form(node: Node) -> Any:
+def normal_form(node: Node) -> Expr:
     """The expression as an expanded polynomial in its atoms."""
     return _expanded(tree.renumbered(node))
 
@@ -61,28 +61,27 @@ def same_value(left: Node, right: Node) -> bool:
     return bool(difference == 0 or _expand(difference.as_numer_denom()[0]) == 0)
 
 
-def _expand(expression: Any) -> Any:
+def _expand(expression: Expr) -> Expr:
     return sympy.expand(expression, log=False, power_base=False)
 
 
 @lru_cache(maxsize=4096)
-def _expanded(node: Node) -> Any:
+def _expanded(node: Node) -> Expr:
     return _expand(_translate(node))
 
 
 @lru_cache(maxsize=4096)
-def _translate(node: Node) -> Any:
+def _translate(node: Node) -> Expr:
+    """An expression that `tree.renumbered` has freed of names, in SymPy."""
     match node:
         case tree.Number(value):
             return sympy.Rational(value.numerator, value.denominator)
         case tree.Symbol(name, indices, kind):
             return _ENTRIES[kind](sympy.Symbol(name), *map(_index_symbol, indices))
-        case tree.Named(value=value):
-            return _translate(value)
         case tree.Reduce("sum", index, body):
             terms = sympy.Add.make_args(_expanded(body))
             return sympy.Add(*(_sum_of_product(term, _index_symbol(index)) for term in terms))
-        case tree.Reduce(op, index, body):  # a Total only binds the index here: it is never opened
+        case tree.Reduce(op, index, body):  # This Total only binds the index, and is never opened.
             inner = Opaque(sympy.Symbol("each"), _expanded(body))
             return Opaque(sympy.Symbol(op), _close(inner, [_index_symbol(index)]))
         case tree.Apply("**", (base, exponent)):
@@ -105,23 +104,22 @@ def _translate(node: Node) -> Any:
     raise TypeError(f"{node} is not a number")
 
 
-def _whole(exponent: Any) -> Any:
+def _whole(exponent: Expr) -> Expr:
     if not (exponent.is_integer and exponent.is_nonnegative):
         raise TypeError(f"{exponent} is not known to be one of 0, 1, 2, ...")
     return exponent
 
 
-def _index_symbol(index: Index) -> Any:
-    if index.axis.parts:
-        raise ValueError("shape mismatch: a place on a stack has no name of its own")
+def _index_symbol(index: Index) -> Expr:
     return sympy.Symbol(f"{index.axis.identity}#{index.name}")
 
 
-def _size_name(index: Any) -> str:
+def _size_name(index: sympy.Symbol) -> str:
     return str(index.name.partition("#")[0])
 
 
-def _sum_of_product(term: Any, index: Any) -> Any:
+def _sum_of_product(term: Expr, index: sympy.Symbol) -> Expr:
+    """The sum of a product, with constant factors taken out and inner sums merged into it."""
     outside, inside, indices = [], [], [index]
     for factor in sympy.Mul.make_args(term):
         base, exponent = factor.as_base_exp()
@@ -136,12 +134,12 @@ def _sum_of_product(term: Any, index: Any) -> Any:
         else:
             inside.append(factor)
     body = sympy.Mul(*inside)
-    unused = [k for k in indices if not body.has(k)]  # y * y = 1 can remove an index
+    unused = [k for k in indices if not body.has(k)]  # y * y = 1 can remove an index.
     sizes = [Entry(sympy.Symbol(f"#{_size_name(k)}")) for k in unused]
     return sympy.Mul(*outside, *sizes, _close(body, [k for k in indices if k not in unused]))
 
 
-def _close(body: Any, indices: list[Any]) -> Any:
+def _close(body: Expr, indices: list[sympy.Symbol]) -> Expr:
     """The sum over the indices, under whichever assignment of standard names sorts first."""
     if not indices:
         return body

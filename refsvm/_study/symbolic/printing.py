@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from fractions import Fraction
 from itertools import groupby
+from typing import NamedTuple
 
-from refsvm._study.claims import Formula, Statement
-from refsvm._study.plain_maths import LETTERS
+from refsvm._study.plain_maths import LETTERS, plain_maths
 from refsvm._study.symbolic import tree
 from refsvm._study.symbolic.tree import Apply, Index, Named, Node, Number, Reduce, Symbol
 
@@ -32,6 +32,29 @@ _TO_LATEX = str.maketrans(
     | {"*": r"^{\ast}", "′": "'", "⁺": "^{+}", "⁻": "^{-}"}
     | {"₀": "_0", "₁": "_1", "₂": "_2", "₃": "_3"}
 )
+
+
+class Statement(NamedTuple):
+    """Two sides and the relation that joins them, each as LaTeX without delimiters.
+
+    An index that no sum binds stands for every point, unless an earlier step chose it.
+    """
+
+    left: str
+    relation: str
+    right: str
+
+    @property
+    def latex(self) -> str:
+        return " ".join(self)
+
+    @property
+    def text(self) -> str:
+        """The statement in Unicode, or in LaTeX if it has a subscript that Unicode lacks."""
+        try:
+            return plain_maths(self.latex)
+        except (ValueError, IndexError):
+            return self.latex
 
 
 class Binding(IntEnum):
@@ -166,7 +189,7 @@ def _number(value: Fraction) -> Piece:
     return Piece(rf"\tfrac{{{value.numerator}}}{{{value.denominator}}}", Binding.PRODUCT)
 
 
-Letters = dict[Index, str]  # an empty letter hides the coordinate of a vector
+Letters = dict[Index, str]  # An empty letter hides the coordinate of a vector.
 
 
 def statement(node: Node) -> Statement:
@@ -176,7 +199,7 @@ def statement(node: Node) -> Statement:
     free = tree.free_indices(node)
     letters = {k: "" if k.axis.spatial and _about_vectors(node, k) else k.letter for k in free}
     left, right = (_side(node.op, _tidied(arg), letters) for arg in node.args)
-    return Statement(*map(Formula, (left.latex, RELATIONS[node.op], right.latex)))
+    return Statement(left.latex, RELATIONS[node.op], right.latex)
 
 
 def _tidied(node: Node) -> Node:

@@ -13,7 +13,8 @@ ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 COMPARISONS = "==", "!=", "<=", "<", ">=", ">"
 CONNECTIVES = "and", "or", "implies", "iff"
 
-Kind: TypeAlias = Literal["real", "sign", "whole"]  # any real; -1 or 1; 0, 1, 2, ...
+Kind: TypeAlias = Literal["real", "sign", "whole"]
+"""An unknown is any real number, or is -1 or 1, or is one of 0, 1, 2, ..."""
 Identity: TypeAlias = tuple[str, tuple[str, ...], Kind]
 
 
@@ -42,7 +43,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Index:
-    """A place on an axis. On an axis with parts, it is the place `inner` of one `part`.
+    """A place on an axis that has no parts.
 
     Its name says what it is: a letter for a place that a step chose, _0, _1, ... where a sum binds
     it, and ?0, ?1, ... for the arbitrary places at which a fact is stated.
@@ -50,8 +51,6 @@ class Index:
 
     axis: Axis
     name: str
-    part: int = 0
-    inner: Index | None = None
 
     @property
     def is_arbitrary(self) -> bool:
@@ -79,7 +78,7 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Named:
-    """Means `value`, and prints as a symbol."""
+    """An expression that means `value`, and prints as a symbol."""
 
     name: str
     indices: tuple[Index, ...]
