@@ -14,7 +14,6 @@ from refsvm._extras import require
 from refsvm._importers.conventions import Formulation, scale_gamma
 from refsvm._io.certificate import Certificate
 from refsvm._search.scored_solution import ScoredSolution
-from refsvm._search.trivial import triviality
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
@@ -71,8 +70,7 @@ class _SVM(BaseEstimator):
         self.solution_ = solve(problem, rtol=self.rtol)
         if isinstance(self, ClassifierMixin):
             self.classes_ = np.array(problem.classes)
-        doubtful = [part for part in self._solutions if part.problem._terms.is_homogeneous]
-        for sentence in filter(None, {triviality(part._enclosure) for part in doubtful}):
+        for sentence in filter(None, {part._triviality for part in self._solutions}):
             warnings.warn(sentence, stacklevel=2)
         return self
 

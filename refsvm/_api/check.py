@@ -19,7 +19,8 @@ from refsvm._runtime import job
 from refsvm._runtime.blocks import on_parts
 from refsvm._search.certifying import Certifier
 from refsvm._search.given import in_column_order, paired
-from refsvm._search.judge import Judge, passed_together
+from refsvm._search.judge import Judge
+from refsvm._search.together import passed_together
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
@@ -93,6 +94,16 @@ class Checker:
     """Whether the trainer says that it stopped early, which shortens the search for a cause."""
 
     def report(self, problem: Problem, model: Model | MulticlassModel) -> Report:
+        report = self.judged(problem, model)
+        if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
+            with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
+                job.checkpoint()
+                causes = diagnose(problem, model, report, self.rule, self.has_stopped)
+                return replace(report, diagnosis=causes)
+        return report
+
+    def judged(self, problem: Problem, model: Model | MulticlassModel) -> Report:
+        """The report without a diagnosis."""
         try:
             require_readable(problem, model)
             pairs = paired(problem, model)
@@ -108,11 +119,6 @@ class Checker:
         if report.verdict != Verdict.UNDECIDED:
             parts = {key: (*pair, reports[key].verdict) for key, pair in pairs.items()}
             report = replace(report, _certify=Certifier(problem, gram, self.rule, self.tol, parts))
-        if report.verdict == Verdict.FAIL and self.compare is not False and self.measure:
-            with job.headed("looking for the cause: "), suppress(job.TimeIsUpError):
-                job.checkpoint()
-                causes = diagnose(problem, model, report, self.rule, self.has_stopped)
-                return replace(report, diagnosis=causes)
         return report
 
     def _on_parts(self, gram: Gram, pairs: Mapping[object, Pair]) -> dict[object, Report]:
@@ -121,24 +127,29 @@ class Checker:
         if self.rule != "gap" and not self.compare:
             with suppress(job.TimeIsUpError):
                 reports.update(passed_together(pairs, self.tol))
-        others = {key: pair for key, pair in pairs.items() if key not in reports}
-        reports.update(on_parts(partial(self._on_part, gram, end), others, part_name))
-        reports = {key: reports[key] for key in pairs}
-        again = partial(replace(self, compare=True)._on_part, gram, end)
-        rest = {key: pairs[key] for key in left_uncompared(reports, self.compare)}
-        return reports | {key: new for key, new in on_parts(again, rest, part_name) if new._impact}
+        on_part = partial(self._on_part, gram, end)
+        others = {key: (*pair, None) for key, pair in pairs.items() if key not in reports}
+        reports.update(on_parts(on_part, others, part_name))
+        rest = {key: (*pairs[key], reports[key]) for key in left_uncompared(reports, self.compare)}
+        reports.update((key, new) for key, new in on_parts(on_part, rest, part_name) if new._impact)
+        return {key: reports[key] for key in pairs}
 
-    def _on_part(self, gram: Gram, end: float, pair: Pair) -> Report:
-        """Judge one part by the wall-clock time `end`. A verdict stands if comparing runs out."""
-        problem, model = pair
-        judge, report = Judge(problem, gram, self.tol), None
+    def _on_part(self, gram: Gram, end: float, task: tuple[*Pair, Report | None]) -> Report:
+        """Judges a part by the wall-clock time `end`, or only compares one that has its report.
+
+        A verdict stands if the time runs out while comparing.
+        """
+        problem, model, report = task
+        judge = Judge(problem, gram, self.tol)
         try:
             with job.limited(end - time.time()):
                 job.checkpoint()
-                report = judge.report(model, self.rule, measure=self.measure)
-                if self.compare or (self.compare is None and report.verdict == Verdict.FAIL):
-                    return compared(report, model, judge.solution)
-                return report
+                if report is None:
+                    report = judge.report(model, self.rule, measure=self.measure)
+                    is_due = self.compare is None and report.verdict == Verdict.FAIL
+                    if not (self.compare or is_due):
+                        return report
+                return compared(report, model, judge.solution)
         except job.TimeIsUpError as error:
             return unsettled(problem, error, self.tol) if report is None else report
 

@@ -15,7 +15,8 @@ from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indice
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import Enclosure, enclose_optimum
+from refsvm._trusted.bounds.enclosure import Enclosure
+from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels import Gram

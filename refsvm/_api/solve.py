@@ -2,12 +2,13 @@
 
 import math
 import time
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import Any, NoReturn, TypeAlias, TypedDict, Unpack, overload
+from typing import Any, NoReturn, TypeAlias, TypedDict, Unpack, cast, overload
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.report import part_name
@@ -17,11 +18,11 @@ from refsvm._search.given import guesses
 from refsvm._search.limits import require_few_classes, require_within_limits
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.search import Search
-from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
 from refsvm._search.together import solved_together
 from refsvm._search.wide import on_columns_in_use, widened
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Number
+from refsvm._trusted.arithmetic.arrays import Indices, Number
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.witness import Witness
@@ -97,18 +98,20 @@ def solve(
             "Ask for as many digits as you need instead, as in rtol=1e-30."
         )
     require_few_classes(problem)
-    end, parts = time.time() + seconds, problem._solvables
+    narrow, columns = on_columns_in_use(problem)
+    end, parts = time.time() + seconds, narrow._solvables
     start = start.model if isinstance(start, Solution | MulticlassSolution) else start
     starts = {} if start is None else guesses(problem, start)
+    starts = starts if columns is None else {}
     with job.running(executor=executor):
         for part in islice(parts.values(), FEW_PARTS):
             # The others are tested when their turn comes.
-            require_within_limits(on_columns_in_use(part)[0]._terms, method)
+            require_within_limits(part, method)
         try:
             attempt = _Attempt(problem.kernel._admit(problem.X), method, width, seconds, end)
         except KeyboardInterrupt as interrupt:
             _raise_with(interrupt, None)
-        outcomes: dict[Any, _Outcome] = {}
+        outcomes: dict[object, _Outcome] = {}
         try:
             with suppress(job.TimeIsUpError), job.limited(end - time.time()):
                 for key, found in solved_together(parts if method == "auto" else {}, width):
@@ -127,8 +130,8 @@ def solve(
             if len(parts) - len(outcomes) > FEW_PARTS:
                 _raise_with(interrupt, None)
             rest = {key: attempt.unstarted(parts[key]) for key in parts if key not in outcomes}
-            _raise_with(interrupt, _joined(problem, outcomes | rest))
-    solution = _joined(problem, outcomes)
+            _raise_with(interrupt, _joined(problem, columns, outcomes | rest))
+    solution = _joined(problem, columns, outcomes)
     for key, outcome in outcomes.items():
         if outcome.shortfall:
             place = f"For {part_name(key)}: " if key is not None else ""
@@ -144,8 +147,7 @@ def checked_seconds(time_limit: Number | None) -> float:
 
 @dataclass(frozen=True)
 class _Outcome:
-    best: Any
-    """The search's best solution, or None."""
+    best: Witnessed | None
     shortfall: str = ""
     """Why `best` is not what was asked for, if it is not."""
     is_interrupted: bool = False
@@ -164,16 +166,9 @@ class _Attempt:
 
     def __call__(self, task: tuple[Single | Scored, Witness | None]) -> _Outcome:
         part, start = task
-        narrow, columns = on_columns_in_use(part)
-        require_within_limits(narrow._terms, self.method)
-        search = Search(narrow, self.gram, self.method, self.rtol)
-        search.route.start = start if columns is None else None
-        outcome = self.outcome(search)
-        if columns is None or outcome.best is None:
-            return outcome
-        return replace(outcome, best=widened(outcome.best, part, columns))
-
-    def outcome(self, search: Search) -> _Outcome:
+        require_within_limits(part, self.method)
+        search = Search(part, self.gram, self.method, self.rtol)
+        search.route.start = start
         try:
             with job.limited(self.end - time.time()):
                 return _Outcome(search.run())
@@ -194,18 +189,17 @@ class _Attempt:
 
 
 def _joined(
-    problem: Problem, outcomes: dict[Any, _Outcome]
+    problem: Problem, columns: Indices | None, outcomes: Mapping[object, _Outcome]
 ) -> Solution | MulticlassSolution | None:
-    if None in outcomes or not isinstance(problem, Multiclass):
-        return outcomes[None].best
-    parts = {}
-    for key, part in problem.parts.items():
+    """The solution of the whole problem, on all of its columns. None if some part has none."""
+    parts: dict[object, Any] = {}
+    for key, part in problem._solvables.items():
         best = outcomes[key].best
         if best is None:
             return None
-        # One that comes from another process has its own copy of the data.
-        parts[key], best.problem = best, part
-    return MulticlassSolution(problem, parts)
+        parts[key] = best if columns is None else widened(best, part, columns)
+        parts[key].problem = part  # One that comes from another process has a copy of the data.
+    return parts[None] if None in parts else MulticlassSolution(cast(Multiclass, problem), parts)
 
 
 def _raise_with(

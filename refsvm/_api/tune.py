@@ -154,7 +154,7 @@ def tune(
     given = DEFAULT_RANGES[name] if given is None else given
     values, is_range = _values(given, name), isinstance(given, tuple) and len(given) == 2
     every_fold, problems = folds_of(problem, folds), _with_each(problem, kernels)
-    require_within_limits(next(iter(problem._solvables.values()))._terms, "auto")
+    require_within_limits(next(iter(problem._solvables.values())), "auto")
     with job.running(), job.limited(seconds), np.errstate(all="ignore"), one_blas_thread():
         searches = [_fits(each, name, is_range, every_fold[0], values[-1]) for each in problems]
         if is_range:

@@ -25,7 +25,6 @@ from refsvm._io.report import part_classes, shift_notes
 from refsvm._io.writing import CERTIFICATE, MODEL, PLOT, all_or_none, write_atomically
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
-from refsvm._search.trivial import triviality
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.interval import ends_of
 
@@ -150,7 +149,7 @@ def _results(solution: Solution | MulticlassSolution) -> dict[str, object]:
     notes = list(shift_notes(solution._gram.delta))
     if not solution.problem._terms.intercept.has_price:
         return results | {"intercept": ends_of(solution.intercept), "notes": notes}
-    notes += filter(None, [triviality(solution._enclosure)])
+    notes += filter(None, [solution._triviality])
     for name in ("intercept", "margin"):
         try:
             results[name] = ends_of(getattr(solution, name))

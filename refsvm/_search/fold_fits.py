@@ -58,14 +58,8 @@ class GridFits:
         return self.problem._restated(sample_weight=weight, **{self.parameter: value})
 
     def _solved(self, part: Solvable, rtol: Fraction, in_floats: bool) -> Witnessed:
-        require_within_limits(part._terms, "auto")
-        search = Search(part, self.gram, "auto", rtol)
-        try:
-            return search.run(in_floats=in_floats)
-        except UndecidedError:
-            if search.best is None:
-                raise
-            return search.best
+        require_within_limits(part, "auto")
+        return Search(part, self.gram, "auto", rtol).closest(in_floats=in_floats)
 
 
 class PathFits(GridFits):

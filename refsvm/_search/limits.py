@@ -7,7 +7,7 @@ from refsvm._runtime import memory
 from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.arithmetic.exact_tier import MAX_ENTRIES
 from refsvm._trusted.arithmetic.sparse import narrowed
-from refsvm._trusted.formulations import ByPairs, Problem
+from refsvm._trusted.formulations import ByPairs, Problem, Scored, Solvable
 from refsvm._trusted.formulations.terms import Terms
 
 MAX_GRAM_TERMS = 3000
@@ -32,19 +32,20 @@ def require_few_classes(problem: Problem) -> None:
         )
 
 
-def holds_w_in_full(terms: Terms) -> bool:
+def holds_w_in_full(problem: Problem) -> bool:
     """Under an L1 part, or with a score for each class, even an empty column has a weight."""
-    return terms.penalty.is_sparse or terms.y.ndim > 1
+    return isinstance(problem, Scored) or problem._penalty.is_sparse
 
 
-def require_within_limits(terms: Terms, method: str) -> None:
+def require_within_limits(part: Solvable, method: str) -> None:
+    terms = part._terms
     if method != "auto":
         _require_small(terms, method)
     is_table = terms.kernel._is_table
     copies = 2 if is_table or terms.kernel._has_weights else 5
     size = copies * _bytes_of(terms.X) * len(terms.live) / terms.X.shape[0]
     purpose = f"Solving on {len(terms.live):,} rows of {terms.X.shape[1]:,} columns"
-    if holds_w_in_full(terms):
+    if holds_w_in_full(part):
         size += BYTES_PER_WEIGHT * (terms.y.size // len(terms)) * terms.X.shape[1]
     memory.require(size + BYTES_PER_TERM * terms.y.size, purpose, "Use fewer rows.")
 

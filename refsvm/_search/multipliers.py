@@ -188,7 +188,7 @@ def _plainest(rule: KktRule, alpha: Bounds) -> Direction:
     if not isinstance(rule, SparseKktRule):
         return _steepest(rule, alpha)[0]
     sums = rule.sums(alpha).middle
-    w, b = rule.penalty.split(rule.problem.enclose(sums.clip(rule.low.lo, rule.high.hi) - sums))
+    w, b = rule.intercept.split(rule.problem.enclose(sums.clip(rule.low.lo, rule.high.hi) - sums))
     return _with_offsets(rule, Vector(w.lower), b.lower)[0]
 
 

@@ -21,7 +21,6 @@ from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.bounds.optimum import row_coefficients
 from refsvm._trusted.formulations.groups import GroupLoss
 from refsvm._trusted.kernels.space import Vector
 from refsvm._trusted.rules.kkt import Direction, KktRule
@@ -53,7 +52,8 @@ def nearest_in_fractions(rule: KktRule, guess: Numbers) -> Iterator[Numbers | Di
         return
     if not isinstance(rule.problem.space.tier, ExactTier):
         return
-    program, weights = GroupProgram.of(terms), _weights(rule, candidate.w.coef, candidate.b).middle
+    program = GroupProgram.of(terms)
+    weights = terms.intercept.weights(candidate.w.coef, candidate.b).middle
     own = np.append(program.columns, [-1] * bool(terms.intercept.scaling)).astype(np.intp)
     ranges = {"least": rule.least.hi, "most": np.maximum(rule.most.lo, rule.least.hi)}
     program = replace(program, target=0 * program.target, start=-weights[:, own], **ranges)
@@ -73,12 +73,6 @@ def direction_of(rule: KktRule, step: Numbers) -> Direction:
     return Direction(w, problem.enclose(0), [b]) if intercept.offsets else Direction(w, b)
 
 
-def _weights(rule: KktRule, w: Bounds, b: Bounds) -> Bounds:
-    """w, and then the weight that a penalised b is."""
-    scaling = rule.problem.terms.intercept.scaling
-    return w.joined((b / scaling).reshape(*w.lo.shape[:-1], 1)) if scaling else w
-
-
 class _Search:
     """It works on the rows whose multipliers can move, and on changes to their sums."""
 
@@ -94,16 +88,18 @@ class _Search:
         self.rows = rows.on_rows(self.moving)
         self.least, self.most = ((end * is_open)[..., self.moving] for end in (least, most))
 
-        coef = row_coefficients(rule.problem, alpha)
+        coef = terms.coefficient_bounds(alpha)
         total = coef.line_sums()
         w = space.combine_used(coef, terms.points).coef
-        self.sums = _weights(rule, w, total * terms.intercept.constant)
+        self.sums = terms.intercept.weights(w, total * terms.intercept.constant)
         self.imbalance = approximate(np.reshape(total.middle, (-1, 1)))[:, : len(terms.offsets)]
         """The column of a free b must sum to 0. Without one, this has no column."""
 
     def to_w(self) -> Iterator[tuple[Floats, Floats]]:
         candidate = self.rule.candidate
-        wanted = self._lacking(_weights(self.rule, candidate.w.coef, candidate.b))
+        wanted = self._lacking(
+            self.rule.problem.terms.intercept.weights(candidate.w.coef, candidate.b)
+        )
         allowance, is_paid = nearest(self.rule.allowance.lo.item()), self._is_paid(wanted)
         columns = np.flatnonzero(abs(self.rows.X).sum(axis=0))
         # A weight that no moving row can reach takes its share of the allowance first.

@@ -5,7 +5,6 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._search.solution import Solution, Witnessed
-from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
@@ -35,7 +34,7 @@ def has_vague_w(solution: Witnessed) -> bool:
     if not isinstance(enclosure.objective, FloatBounds) or not width_of(solution):
         return False
     terms = solution.problem._terms
-    if len(terms) > FEW and terms.kernel._is_rational and triviality(enclosure):
+    if len(terms) > FEW and terms.kernel._is_rational and solution._triviality:
         return False
     return bool(enclosure.radius.hi > VAGUE * np.sqrt(enclosure.primal.norm_squared.hi))
 
@@ -99,8 +98,7 @@ def has_good_model(solution: Witnessed, tol: float) -> bool:
     if not (isinstance(solution, Solution) and is_quadratic(terms)):
         return True  # The model is then the primal point, which the gap is about.
     try:
-        surplus = problem.surplus(dual.values + solution._offset) - solution._margin
-        unit = solution._size
+        surplus, unit = solution._surplus, solution._size
     except OutOfReachError:
         return False
     ease = tol * unit - problem.gram.delta * alpha.max()

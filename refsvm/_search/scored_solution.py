@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from refsvm._errors import UndecidedError
+from refsvm._search.nu_solution import NuSolution
 from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import End
 from refsvm._trusted.arithmetic.rationals import rationals
-from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Scored, Single
 from refsvm._trusted.interval import Interval, interval_of
@@ -81,5 +82,6 @@ class ScoredSolution(Witnessed, MulticlassSolution):
 def solution_of(
     problem: Single | Scored, witness: Witness, enclosure: Enclosure, as_fractions: bool = False
 ) -> Solution | ScoredSolution:
-    kind = ScoredSolution if isinstance(problem, Scored) else Solution
+    kind: type[Solution | ScoredSolution] = NuSolution if "nu" in problem._arguments else Solution
+    kind = ScoredSolution if isinstance(problem, Scored) else kind
     return kind(problem, witness, enclosure, as_fractions)

@@ -20,7 +20,6 @@ from refsvm._search.quality import (
 )
 from refsvm._search.scored_solution import solution_of
 from refsvm._search.solution import Witnessed
-from refsvm._search.trivial import triviality
 from refsvm._solvers import tuning
 from refsvm._solvers.overlap import meeting_point, twins
 from refsvm._solvers.rounding import is_far_from_cost, stretched
@@ -32,8 +31,7 @@ from refsvm._trusted.arithmetic.mode import complaint
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
-from refsvm._trusted.bounds.overlap import overlap_flaw
-from refsvm._trusted.bounds.witness import Overlap, Witness
+from refsvm._trusted.bounds.witness import Overlap, Witness, overlap_flaw
 from refsvm._trusted.formulations import Scored, Single
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.kernels import Gram
@@ -96,6 +94,15 @@ class Search:
         if vague is None:
             raise UndecidedError(self.shortfall(), self.best)
         return vague
+
+    def closest(self, *, in_floats: bool) -> Witnessed:
+        """As `run`, but where `rtol` is out of reach it settles for the best that was proven."""
+        try:
+            return self.run(in_floats=in_floats)
+        except UndecidedError:
+            if self.best is None:
+                raise
+            return self.best
 
     def salvaged(self) -> tuple[Witnessed | None, bool]:
         """After `run` was stopped: the best that its work proves, and whether that is enough."""
@@ -201,7 +208,7 @@ class Search:
         yield solution
 
     def _is_good(self, solution: Witnessed) -> bool:
-        if self.method != "exact" and self.rtol >= FLOAT_RTOL and triviality(solution._enclosure):
+        if self.method != "exact" and self.rtol >= FLOAT_RTOL and solution._triviality:
             return True  # No width but 0 is small beside an optimum of 0.
         if width_of(solution) > self._allowed(solution):
             return False

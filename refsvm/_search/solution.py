@@ -18,7 +18,6 @@ from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.report import part_name, shift_notes
 from refsvm._search.given import objective_at, paired
-from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._text import printable
 from refsvm._trusted.arithmetic import rationals as exact
@@ -27,17 +26,17 @@ from refsvm._trusted.arithmetic.bounds import Bounds, End, FloatBounds, OutOfRea
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Result, Rung, Tier, climb, ladder
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
-from refsvm._trusted.arithmetic.rounding import TINY
 from refsvm._trusted.arithmetic.sparse import on_used_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import ENDLESS, Enclosure, enclose_optimum
-from refsvm._trusted.bounds.table import decision_from_rows
+from refsvm._trusted.bounds.enclosure import Enclosure
+from refsvm._trusted.bounds.optimum import enclose_optimum
+from refsvm._trusted.bounds.precomputed import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
+from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel, read_points
-from refsvm._trusted.rules.unit import size_of
 
 
 class _Shown:
@@ -49,16 +48,22 @@ class _Shown:
 class Witnessed(_Shown):
     """One problem, a witness of its optimum, and what that proves."""
 
+    _gram = Gram()
+    _rungs: Sequence[Rung] = ()
+    """The tiers to try before the usual ones, when the enclosure has to be made again."""
+
     def __init__(
         self,
         problem: Single | Scored,
         witness: Witness,
-        enclosure: Enclosure,
+        enclosure: Enclosure | None = None,
         as_fractions: bool = False,
     ) -> None:
+        """Without an `enclosure`, one is made when a bound is first asked for."""
         self.problem, self._witness, self._as_fractions = problem, witness, as_fractions
-        self._enclosure, self._gram = enclosure, enclosure.problem.gram
-        self._rungs: list[Rung] = [partial(copy, enclosure.problem.space.tier)]
+        if enclosure is not None:
+            self._enclosure, self._gram = enclosure, enclosure.problem.gram
+            self._rungs = [partial(copy, enclosure.problem.space.tier)]
 
     def __getstate__(self) -> dict[str, object]:
         """What is as long as the data is left out. A model with centres is made again from b."""
@@ -69,9 +74,8 @@ class Witnessed(_Shown):
 
     @cached_property
     def _enclosure(self) -> Enclosure:
-        return self._enclosed(
-            lambda enclosure: enclosure, [*self._rungs, *ladder(self._witness.bits)]
-        )
+        rungs = [*self._rungs, *ladder(self._witness.bits)]
+        return self._enclosed(lambda enclosure: enclosure, rungs)
 
     @cached_property
     def objective(self) -> Interval:
@@ -117,6 +121,11 @@ class Witnessed(_Shown):
         """The rows that are support vectors."""
         raise NotImplementedError
 
+    @cached_property
+    def _triviality(self) -> str:
+        """The sentence that says so, if the optimum is proven to be about f = 0."""
+        return ""
+
     def _on_sparsity(self) -> str:
         if self.problem._terms.penalty.is_sparse and self.w is not None:
             remark = "; other optima may differ" * (not self.problem._terms.penalty.has_radius)
@@ -128,12 +137,7 @@ class Witnessed(_Shown):
             exact.fractions(values) if self._as_fractions else np.array(exact.approximate(values))
         )
 
-    def _proven(self, bound: Callable[[Enclosure], Bounds], is_divided: bool = True) -> Bounds:
-        terms = self.problem._terms
-        if terms.endless:
-            raise UndecidedError(f"b and f have no bounds: {ENDLESS}.", self)
-        if is_divided and terms.is_scale_free and (trivial := triviality(self._enclosure)):
-            raise UndecidedError(trivial, self)
+    def _proven(self, bound: Callable[[Enclosure], Bounds]) -> Bounds:
         require_readable(self.problem)
         with np.errstate(all="ignore"), suppress(OutOfReachError):
             return bound(self._enclosure)
@@ -167,14 +171,7 @@ class Solution(Witnessed):
     @cached_property
     def margin(self) -> Interval | None:
         """Holds every optimal rho, or for NuRegression every epsilon. None if neither is learnt."""
-        terms = self.problem._terms
-        if not terms.intercept.has_price:
-            return None
-        margin = self._proven(Enclosure.margin, is_divided=False)
-        if terms.two_sided:
-            return interval_of((-margin).maximum(0))
-        # nu n rho is |w|^2 plus the slacks, and that is negative only under an indefinite K.
-        return interval_of(margin.maximum(0) if self._enclosure.shift is None else margin)
+        return None
 
     @cached_property
     def alpha(self) -> Numbers:
@@ -207,9 +204,6 @@ class Solution(Witnessed):
         with np.errstate(all="ignore"):
             b = exact.rational(self._offset.item()) / exact.rational(self._divisor)
             b += exact.rational(np.asarray(self._enclosure.dual.b.middle).item())
-            if not (self.problem._has_y or self._witness.alpha.dtype == object):
-                # The rows on a one-class boundary are no outliers, and rounding must not say so.
-                b += exact.rational(self._size * 2.0**-36)
             return exact.fraction(b - self._value_at_origin())
 
     def __repr__(self) -> str:
@@ -244,53 +238,37 @@ class Solution(Witnessed):
         return replace(model, classes=getattr(self.problem, "classes", None), _names=names)
 
     def _on_offsets(self) -> Iterator[str]:
-        terms = self.problem._terms
         try:
-            trivial = terms.is_homogeneous and triviality(self._enclosure)
-            yield trivial or f"every optimal b in {self.intercept}"
-            if terms.intercept.has_margin and not trivial:
-                name = "epsilon in {}" if terms.two_sided else "rho in {}, which divides b and f"
-                yield f"every optimal {name.format(self.margin)}"
+            yield f"every optimal b in {self.intercept}"
         except UndecidedError as error:
             yield str(error)
 
     @cached_property
-    def _margin(self) -> Numbers:
-        """The learnt margin that goes with `_offset`; otherwise 0."""
-        problem, values = self._enclosure.problem, self._enclosure.dual.values
-        has_margin = problem.terms.intercept.has_margin
-        return (problem.best_margins(values) if has_margin else problem.enclose(0)).middle
-
-    @cached_property
-    def _size(self) -> float:
-        """That of f. Where there are no targets to give it one, it comes from the margin."""
-        problem, g = self._enclosure.problem, self._enclosure.dual.values
-        if not problem.terms.is_homogeneous:
-            return problem.terms.unit
-        rho = self._margin if problem.terms.intercept.has_margin else self._offset
-        return exact.nearest(size_of(problem, g + self._offset, problem.enclose(rho)).hi.item())
-
-    @cached_property
     def _divisor(self) -> Fraction:
-        """nu-SVC's rho, if there is one to divide by; otherwise 1."""
-        is_due = self.problem._terms.is_scale_free and not triviality(self._enclosure)
-        return exact.fraction(np.asarray(self._margin).item() if is_due and self._margin > 0 else 1)
+        """What `alpha`, `w` and `model` are divided by."""
+        return Fraction(1)
 
     def _divided(self, values: Numbers) -> Numbers:
-        """In fractions, where floats could overflow or underflow."""
-        if values.dtype != object and self._divisor == 1:
-            return values
-        sizes = self._divisor, exact.fraction(abs(values).max(initial=0)) / self._divisor
-        if values.dtype == object or not all(TINY < size < 1 / TINY for size in sizes):
-            return exact.fractions(values) / self._divisor
-        return values / exact.nearest(self._divisor)
+        return values
+
+    @property
+    def _alpha(self) -> Numbers:
+        """The multiplier of each term, on the scale on which the solution is given."""
+        return self._witness.alpha
+
+    @property
+    def _size(self) -> float:
+        """The scale for errors in f."""
+        return self.problem._terms.unit
+
+    @property
+    def _surplus(self) -> Bounds:
+        """Each term's, under the model."""
+        return self._enclosure.problem.surplus(self._enclosure.dual.values + self._offset)
 
     @cached_property
     def _coef(self) -> Numbers:
-        terms, alpha = self.problem._terms, self._witness.alpha
-        if self._divisor != 1:
-            alpha = self._divided(alpha)
-            alpha = alpha if alpha.dtype == object else _summing_to_zero(alpha, terms.sign)
+        terms, alpha = self.problem._terms, self._alpha
         coef = np.zeros_like(alpha, shape=self.problem.X.shape[0])
         coef[terms.live] = terms.row_coefficients(alpha)
         return coef
@@ -368,15 +346,6 @@ def with_room(enclosure: Enclosure) -> Bounds:
     lower = np.maximum(np.minimum(0.0, bounds.lo * 2), bounds.lo - (dual.hi - dual.lo) / 4)
     ceiling = np.where(bounds.hi > 0, np.finfo(float).max, 0.0)
     return FloatBounds(lower, np.minimum(ceiling, bounds.hi + (primal.hi - primal.lo) / 4))
-
-
-def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
-    """On one grid, where sums are exact. Times a large offset in X, an imbalance would move w."""
-    exponent = int(np.frexp(alpha.max())[1]) - 52
-    steps = np.rint(np.ldexp(alpha, -exponent)).astype(np.int64)
-    largest = steps.argmax()
-    steps[largest] -= int(sign[largest]) * sum((steps * sign.astype(np.int64)).tolist())
-    return np.ldexp(steps.astype(np.float64), exponent)
 
 
 def _certificate(problem: Problem, parts: Sequence[Witnessed], objective: Interval) -> Certificate:

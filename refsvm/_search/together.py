@@ -1,18 +1,21 @@
-"""Solve many small parts at once. What is not settled here is left to the search, part by part."""
+"""Solve or judge many small parts at once. What is not settled here is taken part by part."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
+from refsvm._io.report import Report
 from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
+from refsvm._search.findings import guarantees_of
 from refsvm._search.quality import VAGUE, misfit
 from refsvm._search.search import MODEL_TOL, SMALL_MODEL_TOL
 from refsvm._search.solution import Solution, with_room
+from refsvm._search.tolerances import SameWitness, reached
 from refsvm._solvers import tuning
 from refsvm._solvers.batch import first_witnesses
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
@@ -22,6 +25,12 @@ from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Single, Solvable
 from refsvm._trusted.interval import Interval, interval_of
 from refsvm._trusted.kernels import Gram
+from refsvm._trusted.model import Model
+from refsvm._trusted.rules.candidate import PartCandidate
+from refsvm._trusted.rules.judge import (
+    kkt_ruling,
+)
+from refsvm._trusted.verdict import Verdict
 
 Key = TypeVar("Key")
 
@@ -36,8 +45,8 @@ class PartSolution(Solution):
     """Its objective and its model are from the shared pass. Anything else is proven on request."""
 
     def __init__(self, problem: Single, witness: Witness, objective: Bounds, b: float) -> None:
-        self.problem, self._witness, self._as_fractions = problem, witness, False
-        self._ends, self._b, self._gram, self._rungs = objective, b, Gram(), []
+        super().__init__(problem, witness)
+        self._ends, self._b = objective, b
 
     @cached_property
     def objective(self) -> Interval:
@@ -101,3 +110,32 @@ def _proven(
         for line, (key, w) in enumerate(witnesses.items())
         if is_good[line, 0]
     ]
+
+
+def passed_together(
+    pairs: Mapping[Key, tuple[Solvable, Model]], tol: float
+) -> Iterator[tuple[Key, Report]]:
+    """The parts that pass kkt on their own multipliers, many in one pass. Others need a `Judge`.
+
+    The parts of one pass all pass or are all left, and they share the tolerance that is reached.
+    """
+    problems = {key: problem for key, (problem, _) in pairs.items()}
+    for batch in batches(problems):
+        keys = [key for key in batch if PartCandidate.takes(problems[key]._terms, pairs[key][1])]
+        if not keys:
+            continue
+        job.checkpoint()
+        reports = []
+        with np.errstate(all="ignore"), suppress(OutOfReachError):
+            enclosed = EnclosedParts(PartTerms.of([problems[key]._terms for key in keys]))
+            candidate = PartCandidate(enclosed, [pairs[key][1] for key in keys])
+            ruling = kkt_ruling(candidate, tol, SameWitness(candidate.alpha))
+            if ruling is None or ruling.verdict != Verdict.PASS:
+                continue
+            passed = partial(Report, verdict=Verdict.PASS, rule="kkt", tol=tol)
+            passed = partial(passed, achieved=reached(ruling, tol))
+            reports = [
+                passed(problem=str(problems[key]), guarantee=guarantee, _unit=unit)
+                for key, (guarantee, unit) in zip(keys, guarantees_of(ruling, tol), strict=True)
+            ]
+        yield from zip(keys, reports, strict=False)

@@ -15,16 +15,15 @@ from refsvm._search.limits import holds_w_in_full
 from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Indices, Numbers
 from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
-from refsvm._trusted.formulations import Scored, Solvable
-from refsvm._trusted.model import Model, MulticlassModel
+from refsvm._trusted.formulations import Problem, Scored, Solvable
+from refsvm._trusted.model import Model
 
 
-def on_columns_in_use(problem: Solvable) -> tuple[Solvable, Indices | None]:
+def on_columns_in_use(problem: Problem) -> tuple[Problem, Indices | None]:
     """The problem to solve in place of this one, and its columns if they are fewer."""
-    terms = problem._terms
-    if not (is_wide(terms.X) and terms.X.size and holds_w_in_full(terms)):
+    if not (is_wide(problem.X) and problem.X.size and holds_w_in_full(problem)):
         return problem, None
-    columns, (X,) = on_used_columns(terms.X)
+    columns, (X,) = on_used_columns(problem.X)
     return problem._with(X=X, _names=None), columns
 
 
@@ -41,19 +40,13 @@ def widened(narrow: Witnessed, problem: Solvable, columns: Indices) -> Witnessed
     def of_model(model: Model) -> Model:
         return replace(model, coef=spread(model.coef), n_features=width, _names=problem._names)
 
-    witness, model, solution = narrow._witness, narrow.model, object.__new__(type(narrow))
+    witness, model = narrow._witness, narrow.model
+    witness = witness if witness.w is None else replace(witness, w=spread(witness.w))
+    wide = type(narrow)(problem, witness, None, narrow._as_fractions)
     assert narrow.w is not None
-    if isinstance(model, MulticlassModel):
-        assert isinstance(problem, Scored)
-        model = MulticlassModel.from_parts(
-            problem, {k: of_model(f) for k, f in model.parts.items()}
-        )
-    else:
-        model = of_model(model)
-    known = vars(solution)
-    known.update(problem=problem, objective=narrow.objective, w=spread(narrow.w), model=model)
-    known.update(_witness=witness if witness.w is None else replace(witness, w=spread(witness.w)))
-    for name in ("_as_fractions", "_gram", "_rungs", "intercept", "intercepts"):
-        with suppress(AttributeError, UndecidedError):
-            known[name] = getattr(narrow, name)
-    return solution
+    wide.objective, wide.w, wide._rungs = narrow.objective, spread(narrow.w), narrow._rungs
+    wide.model = model._with_functions(map(of_model, model._functions))
+    name = "intercepts" if isinstance(problem, Scored) else "intercept"
+    with suppress(UndecidedError):
+        setattr(wide, name, getattr(narrow, name))
+    return wide

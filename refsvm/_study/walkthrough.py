@@ -11,9 +11,9 @@ import numpy as np
 from refsvm._api.solve import solve
 from refsvm._errors import UndecidedError
 from refsvm._io.report import part_name
+from refsvm._search.nu_solution import NuSolution
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
-from refsvm._search.trivial import triviality
 from refsvm._solvers.program import is_quadratic
 from refsvm._study.plots.scene import leads, short
 from refsvm._study.quantities import NEAR, Quantities, shown
@@ -239,10 +239,11 @@ def _nu_form(solution: Solution) -> Iterator[str]:
     problem, terms = solution.problem, solution.problem._terms
     page = "nu" if problem._has_y else "one-class"
     yield f"This form is beyond the lecture. See: refsvm explain {page}"
-    if trivial := triviality(solution._enclosure):
+    if trivial := solution._triviality:
         yield trivial
         return
     f, y = solution.model.decision_function(terms.X[terms.live]), terms.y[: len(terms.live)]
+    assert isinstance(solution, NuSolution)
     rho = nearest(np.asarray(solution._margin).item() if problem._has_y else -solution.model.b)
     if terms.two_sided:
         yield f"It learnt ε = {shown(-rho)}, so f is that of regression with this ε."

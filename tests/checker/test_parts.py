@@ -8,8 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._search.judge import passed_together
-from refsvm._search.together import solved_together
+from refsvm._search.together import passed_together, solved_together
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics.pairwise import rbf_kernel
 
 import refsvm
+from refsvm._search.nu_solution import NuSolution
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
@@ -48,7 +49,7 @@ def test_any_witness_gives_bounds_that_hold_the_truth(seed):
         witness, tier = spoiled(truth, how, random), ExactTier() if how == "rough" else FloatTier()
         with np.errstate(all="ignore"):
             enclosure = enclose_optimum(EnclosedProblem(problem._terms, tier, gram), witness)
-        claimed = refsvm.Solution(problem, witness, enclosure)
+        claimed = NuSolution(problem, witness, enclosure)
         assert inside(truth.objective, claimed.objective)
         if problem._terms.endless:  # At the largest nu, b and the margin have no bounds.
             continue
@@ -107,7 +108,7 @@ def test_rho_may_be_below_0_under_a_kernel_that_is_barely_indefinite(kind):
     problem = problem_of(kind, [[1, far], [far, 1]], [-1, 1], kernel=refsvm.Precomputed())
     witness, gram = Witness(np.full(2, 0.5)), problem.kernel._admit(problem.X)
     enclosure = enclose_optimum(EnclosedProblem(problem._terms, ExactTier(), gram), witness)
-    assert -(2.0**-51) in refsvm.Solution(problem, witness, enclosure).margin
+    assert -(2.0**-51) in NuSolution(problem, witness, enclosure).margin
 
 
 def test_an_optimum_below_the_range_of_floats_has_a_certificate_that_can_be_read(tmp_path):
@@ -122,7 +123,7 @@ def test_alphas_divided_by_rho_may_leave_the_range_of_floats(size):
     problem = refsvm.NuSoftMargin([[-size], [size]], [-1, 1])
     witness, gram = Witness(np.full(2, 0.5)), problem.kernel._admit(problem.X)
     enclosure = enclose_optimum(EnclosedProblem(problem._terms, ExactTier(), gram), witness)
-    solution = refsvm.Solution(problem, witness, enclosure)
+    solution = NuSolution(problem, witness, enclosure)
     assert solution.model.decision_function(problem.X).tolist() == [-1, 1]
     assert solution.w.tolist() == [1 / size] and "2 of 2 rows" in repr(solution)
 

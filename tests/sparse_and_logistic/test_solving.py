@@ -10,7 +10,7 @@ from pytest import approx
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._trusted.arithmetic.bounds import ExactBounds, FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import ExactBounds, FloatBounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.rationals import approximate, rational
@@ -157,9 +157,12 @@ def test_numpys_logarithms_are_well_within_what_is_assumed():
                 assert abs(got / getattr(arb(value), name)() - 1) < 2.0**-51
 
 
-def test_the_l1_penalty_has_no_radius():
-    with pytest.raises(OutOfReachError, match="unique"):
-        _ = refsvm.solve(ordinary("hinge", "l1"))._enclosure.radius
+def test_the_l1_radius_reaches_every_optimum():
+    """Twin columns may share a weight of 2 in any way."""
+    problem = refsvm.SoftMargin([[0, 0], [1, 1]], [-1, 1], C=10, penalty="l1")
+    solution = refsvm.solve(problem)
+    for optimum in ([2, 0], [0, 2]):
+        assert float(solution._enclosure.radius.hi) >= np.linalg.norm(solution.w - optimum)
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,9 @@ from refsvm._trusted.arithmetic.arrays import Flags, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import MIN_BITS, ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import (
-    Enclosure,
-    UnseparatedError,
-    dual_point,
-    enclose_optimum,
-    most_alpha,
-)
+from refsvm._trusted.bounds.enclosure import Enclosure
+from refsvm._trusted.bounds.optimum import UnseparatedError, dual_point, enclose_optimum
+from refsvm._trusted.bounds.precomputed import most_alpha
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.formulations.penalties import Point

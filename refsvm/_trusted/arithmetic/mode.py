@@ -80,4 +80,4 @@ def _has_subnormal(value: Any) -> bool:
         return any(map(_has_subnormal, value))
     if isinstance(value, Mapping):
         return _has_subnormal(list(value.items()))
-    return is_dataclass(value) and _has_subnormal(value.__getstate__())
+    return is_dataclass(type(value)) and _has_subnormal(value.__getstate__())

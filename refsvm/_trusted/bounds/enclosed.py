@@ -3,12 +3,11 @@
 import copy
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
-from refsvm._trusted.arithmetic.bounds import Bounds
+from refsvm._trusted.arithmetic.bounds import Bounds, Operand
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense, is_dense, on_used_columns
@@ -28,7 +27,7 @@ class EnclosedProblem:
 
     def __init__(self, terms: Terms, tier: Tier, gram: Gram) -> None:
         self.terms, self.gram = terms, gram
-        self.enclose: Callable[[Any], Bounds] = tier.enclose
+        self.enclose: Callable[[Operand], Bounds] = tier.enclose
         may_move = terms.intercept.is_balanced and terms.kernel._has_weights
         origin = centre_of(terms.points) if may_move else None
         needs_weights = terms.penalty.is_sparse or terms.loss.arity > 1
@@ -57,6 +56,12 @@ class EnclosedProblem:
     def objective(self, point: Point, surplus: Bounds) -> Bounds:
         """Without the offsets' prices. A hard margin is the caller's to prove."""
         return self.terms.penalty.value(point) + self.terms.loss.total(surplus, self.cost)
+
+    def objective_at(self, point: Point, offsets: Sequence[Bounds]) -> Bounds:
+        """With these values of the offsets, and their prices."""
+        f, paid = self.with_offsets(point.values, offsets)
+        value = self.objective(point, self.terms.loss.surplus(f, self.sign, self.target))
+        return value + paid if self.terms.intercept.has_price else value
 
     def best_offsets(self, g: Bounds, more_price: Bounds | int = 0) -> list[Bounds]:
         """For each offset: holds every value that is best for g, for every g within the bounds."""

@@ -16,13 +16,12 @@ from functools import cached_property
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, with_columns
-from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.formulations.losses import FINEST, Pins
-from refsvm._trusted.formulations.penalties import ElasticNet, Point
 from refsvm._trusted.kernels.space import Vector
 
 ACTIVE = 1e-3
@@ -32,27 +31,26 @@ MOST_WORK = 1e10
 """No box is sought where the active weights, times the entries of X, are more."""
 
 
-class L1Box:
-    """`alpha` is feasible and sums to `dual`. `objective` holds both its dual value and P*."""
+class BoxEnclosure(Enclosure):
+    """Its bounds hold for every optimum."""
 
-    def __init__(
-        self, problem: EnclosedProblem, primal: Point, dual: Point, alpha: Bounds, objective: Bounds
-    ) -> None:
-        assert isinstance(problem.terms.penalty, ElasticNet)
-        self.problem, self.penalty = problem, problem.terms.penalty
-        self.primal, self.alpha, self.gap = primal, alpha, objective.upper - objective.lower
-        sums = self.penalty.weights(dual.w.coef, dual.b)
-        self.shape, room = sums.lo.shape, 1 - abs(sums).reshape(-1)
-        is_active = ~(room.lo > problem.enclose(ACTIVE).lo)
-        # The penalty alone is at most P*, which limits even the active weights.
-        most = objective.upper.where(is_active, self.gap / room.where(~is_active, 1))
-        moves = (most + abs(self.penalty.weights(primal.w.coef, primal.b)).reshape(-1)).upper
-        self.moves, self.active = moves, np.flatnonzero(is_active)
-        """At least |w*_j - w_j|, for each weight."""
-        self.inactive = moves.where(~is_active, 0)
+    def intercept(self) -> Bounds:
+        if self.problem.terms.intercept.is_absent:
+            return self.problem.enclose(0)
+        at_zero = self.decision(np.zeros((1, self.problem.terms.X.shape[1])))
+        return at_zero[0] if at_zero.lo.ndim == 1 else at_zero
 
-    def reach(self, points: Matrix) -> Bounds:
-        """At least |<w* - w, phi(x) - m>| at each point, for every optimum."""
+    @cached_property
+    def radius(self) -> Bounds:
+        crude, total = (self.moves**2).sum().sqrt(), (self.inactive**2).sum().sqrt()
+        if self._edges is None:
+            return crude
+        edges, stretch = self._edges
+        for edge in edges:
+            total += (self.problem.enclose(edge) ** 2).sum().sqrt() * stretch
+        return total.minimum(crude)
+
+    def _reach(self, points: Matrix) -> Bounds:
         crude = abs(self._from_anchor(_either_way(self.moves), points))
         if self._edges is None:
             return crude
@@ -63,15 +61,35 @@ class L1Box:
         return total.minimum(crude)
 
     @cached_property
-    def radius(self) -> Bounds:
-        """At least |w* - w|, for every optimum."""
-        crude, total = (self.moves**2).sum().sqrt(), (self.inactive**2).sum().sqrt()
-        if self._edges is None:
-            return crude
-        edges, stretch = self._edges
-        for edge in edges:
-            total += (self.problem.enclose(edge) ** 2).sum().sqrt() * stretch
-        return total.minimum(crude)
+    def gap(self) -> Bounds:
+        return self.primal_value.upper - self.dual_value.lower
+
+    @cached_property
+    def sums(self) -> Bounds:
+        """u, in the shape of the weights. Every other array of weights here is flat."""
+        return self.problem.terms.intercept.weights(self.dual.w.coef, self.dual.b)
+
+    @cached_property
+    def is_active(self) -> Flags:
+        return ~((1 - abs(self.sums)).lo > self.problem.enclose(ACTIVE).lo).ravel()
+
+    @cached_property
+    def moves(self) -> Bounds:
+        """At least |w*_j - w_j|, for each weight."""
+        room = (1 - abs(self.sums)).reshape(-1).where(~self.is_active, 1)
+        # The penalty alone is at most P*, which limits even the active weights.
+        most = self.primal_value.upper.where(self.is_active, self.gap / room)
+        own = self.problem.terms.intercept.weights(self.primal.w.coef, self.primal.b)
+        return (most + abs(own).reshape(-1)).upper
+
+    @cached_property
+    def active(self) -> Indices:
+        return np.flatnonzero(self.is_active)
+
+    @cached_property
+    def inactive(self) -> Bounds:
+        """The moves of the weights that are pinned near 0, and 0 for the others."""
+        return self.moves.where(~self.is_active, 0)
 
     @cached_property
     def _edges(self) -> tuple[Floats, Bounds] | None:
@@ -82,14 +100,14 @@ class L1Box:
         invertible, and t = E^-1 v meets t = A v + (I - A E) t. So |t| <= 1 / (1 - eta).
         """
         problem, count = self.problem, len(self.active)
-        work = count * max(problem.terms.points.size * math.prod(self.shape[:-1]), 8 * count**2)
+        work = count * max(
+            problem.terms.points.size * math.prod(self.sums.lo.shape[:-1]), 8 * count**2
+        )
         if not (0 < work <= MOST_WORK and self.moves[self.active].min().lo > 0):
             return None
         pins, reference = self._pins()
-        points, every = (
-            problem.terms.points[problem.terms.point[pins.terms]],
-            np.arange(len(reference)),
-        )
+        points = problem.terms.points[problem.terms.point[pins.terms]]
+        every = np.arange(len(reference))
 
         def combined(step: Bounds, chosen: Indices) -> Bounds:
             values = self._values(step, points[chosen]).reshape(len(pins.pattern), len(chosen))
@@ -117,7 +135,8 @@ class L1Box:
         """The narrowest pins, and for each its reference: the first with the same pattern."""
         problem, terms, g = self.problem, self.problem.terms, self.primal.values
         f = g + sum(problem.enclose(b.middle) for b in problem.chosen_offsets(g))
-        pins = terms.loss.pins(self.alpha, problem.surplus(f), problem.cost, self.gap, terms.unit)
+        alpha = self.alpha.scattered(self.support, len(terms))
+        pins = terms.loss.pins(alpha, problem.surplus(f), problem.cost, self.gap, terms.unit)
         most = 4 * len(self.active) + 10**8 // len(self.active) ** 2
         order = np.argsort(approximate(pins.width.hi), kind="stable")[:most]
         pins = Pins(pins.terms[order], pins.pattern[:, order], pins.width[order])
@@ -126,8 +145,8 @@ class L1Box:
 
     def _rough_pins(self, points: Matrix, pattern: Floats) -> Floats:
         """The factor on each active weight in each pin, in floats."""
-        line, column = np.divmod(self.active, self.shape[-1])
-        rows = with_columns(approximate(points), nearest(self.penalty.scaling))
+        line, column = np.divmod(self.active, self.sums.lo.shape[-1])
+        rows = with_columns(approximate(points), nearest(self.problem.terms.intercept.scaling))
         return dense(rows[:, column]) * pattern[line].T
 
     def _step(self, edge: Floats) -> Bounds:
@@ -135,7 +154,7 @@ class L1Box:
         return self.problem.enclose(edge).scattered(self.active, self.moves.lo.size)
 
     def _values(self, step: Bounds, points: Matrix) -> Bounds:
-        w, b = self.penalty.split(step.reshape(*self.shape))
+        w, b = self.problem.terms.intercept.split(step.reshape(*self.sums.lo.shape))
         if not points.shape[0]:
             return self.problem.enclose(np.zeros(0))
         return self.problem.space.values(Vector(w), points) + b
@@ -143,7 +162,7 @@ class L1Box:
     def _from_anchor(self, step: Bounds, points: Matrix) -> Bounds:
         values, problem = self._values(step, points), self.problem
         if problem.terms.offsets:
-            values -= (step.reshape(*self.shape) * problem.anchor.coef).line_sums()
+            values -= (step.reshape(*self.sums.lo.shape) * problem.anchor.coef).line_sums()
         return problem.terms.loss.visible(values)
 
 

@@ -8,9 +8,9 @@ from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier, TooCloseError, climb, ladder
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import Enclosure, UnseparatedError, enclose_optimum
-from refsvm._trusted.bounds.overlap import overlap_flaw
-from refsvm._trusted.bounds.witness import Overlap, Witness
+from refsvm._trusted.bounds.enclosure import Enclosure
+from refsvm._trusted.bounds.optimum import UnseparatedError, enclose_optimum
+from refsvm._trusted.bounds.witness import Overlap, Witness, overlap_flaw
 from refsvm._trusted.certificates.claim import Claim
 from refsvm._trusted.certificates.verdicts import UnsupportedError, prove_verdict
 from refsvm._trusted.formulations.losses import TOO_SHIFTED

@@ -12,7 +12,8 @@ from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import ladder
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import Enclosure, UnseparatedError, enclose_optimum
+from refsvm._trusted.bounds.enclosure import Enclosure
+from refsvm._trusted.bounds.optimum import UnseparatedError, enclose_optimum
 from refsvm._trusted.certificates.claim import OF_KKT, Claim, Evidence, VerdictClaim
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram

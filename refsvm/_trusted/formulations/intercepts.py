@@ -126,6 +126,17 @@ class Intercept:
         """The weight that a penalised b is."""
         return f"b/{nearest(self.scaling):g}" if self.scaling else ""
 
+    def weights(self, w: Bounds, b: Bounds) -> Bounds:
+        """All that the penalty is on: w, and then the weight that a penalised b is."""
+        return w.joined((b / self.scaling).reshape(*w.lo.shape[:-1], 1)) if self.scaling else w
+
+    def split(self, weights: Bounds) -> tuple[Bounds, Bounds]:
+        """The reverse: w, and a penalised b."""
+        if not self.scaling:
+            return weights, weights.of(0)
+        last = weights[-1] if weights.lo.ndim == 1 else weights[:, -1:]
+        return weights[..., :-1], last * self.scaling
+
     def product(self, b: Bounds, other: Bounds) -> Bounds | int:
         """What two intercepts add to the dot product of their two w."""
         return (b * other).sum() / self.constant if self.scaling else 0

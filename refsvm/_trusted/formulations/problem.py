@@ -182,7 +182,7 @@ class BaseProblem:
     @property
     def _penalty(self) -> Penalty:
         ratio = Fraction(self._given("penalty") == "l1" or self._given("l1_ratio") or 0)
-        return ElasticNet(ratio, self._intercept.scaling) if ratio else HALF_SQUARED_NORM
+        return ElasticNet(ratio, self._intercept) if ratio else HALF_SQUARED_NORM
 
     @property
     def _intercept(self) -> Intercept:

@@ -10,7 +10,7 @@ from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations.losses import HINGE, SQUARED_HINGE
 from refsvm._trusted.formulations.problem import Single
-from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.formulations.terms import Terms, Tube
 from refsvm._trusted.kernels import Kernel
 
 REGRESSION_LOSSES = {"epsilon_insensitive": HINGE, "squared_epsilon_insensitive": SQUARED_HINGE}
@@ -56,7 +56,7 @@ class Regression(Single):
 def tube(problem: Single, **parts: Any) -> Terms:
     """Two terms for each row, one for each side of the tube."""
     live = problem._live()
-    return Terms(
+    return Tube(
         problem.X,
         problem.kernel,
         live,
@@ -64,7 +64,6 @@ def tube(problem: Single, **parts: Any) -> Terms:
         y=np.tile(problem.y[live], 2),
         rates=(Fraction(problem.C),) * 2,
         weight=problem._weights(np.tile(live, 2)),
-        two_sided=True,
         size=typical_deviation(approximate(problem.y[live])),
         **parts,
     )

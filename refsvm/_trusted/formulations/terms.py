@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias, TypeVar, cast
+from typing import ClassVar, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -61,12 +61,13 @@ class Terms:
     """For each term, a factor on its C."""
     epsilon: Number = 0.0
     """How far f may fall short of y for nothing."""
-    two_sided: bool = False
-    """Whether each live row has two terms, not one: first all upward ones, then all downward."""
     size: float = 1.0
     """How much the targets typically vary. Between two classes it is the margin, 1."""
     objective_scale: Fraction = Fraction(1)
     """The problem's own objective, divided by the one above."""
+
+    two_sided: ClassVar[bool] = False
+    """Whether it is a `Tube`."""
 
     def __len__(self) -> int:
         return self.sign.shape[-1]
@@ -106,7 +107,7 @@ class Terms:
     @cached_property
     def point(self) -> Indices:
         """For each term, its place in `live`."""
-        return np.tile(np.arange(self.live.shape[-1]), 2 if self.two_sided else 1)
+        return np.arange(self.live.shape[-1])
 
     @property
     def rows(self) -> Indices:
@@ -122,7 +123,7 @@ class Terms:
 
     def at_terms(self, f: Bounds) -> Bounds:
         """From values at the live rows, the value at each term's row."""
-        return f[self.point] if self.two_sided else f
+        return f
 
     def target(self, read: Reader[Read]) -> Read:
         aim = read(self.signed(self.y))
@@ -146,10 +147,38 @@ class Terms:
 
     def row_coefficients(self, alpha: Values) -> Values:
         """sum(alpha * sign) over the terms of each live row."""
-        coef = self.signed(alpha)
-        return coef.reshape(2, -1).sum(axis=0) if self.two_sided else coef
+        return self.signed(alpha)
+
+    def coefficient_bounds(self, alpha: Bounds) -> Bounds:
+        """The same, from bounds on alpha."""
+        return alpha.signed(self.sign)
 
     def multipliers(self, coef: Values) -> Values:
-        """The reverse. Of a row's two terms, the one of its coefficient's sign takes all of it."""
-        alpha = self.signed(coef[..., self.point])
-        return cast(Values, np.where(alpha > 0, alpha, 0 * alpha) if self.two_sided else alpha)
+        """The alpha that a coefficient for each live row stands for."""
+        return self.signed(coef)
+
+
+class Tube(Terms):
+    """In regression each live row has two terms: first come all upward ones, then all downward."""
+
+    two_sided = True
+
+    @cached_property
+    def point(self) -> Indices:
+        return np.tile(np.arange(len(self.live)), 2)
+
+    def at_terms(self, f: Bounds) -> Bounds:
+        return f[self.point]
+
+    def row_coefficients(self, alpha: Values) -> Values:
+        return self.signed(alpha).reshape(2, -1).sum(axis=0)
+
+    def coefficient_bounds(self, alpha: Bounds) -> Bounds:
+        """Where one of a row's terms is exactly 0, the other is taken without rounding."""
+        up, down = alpha.signed(self.sign).reshape(2, -1).lines()
+        return up.where(abs(down).hi == 0, down.where(abs(up).hi == 0, up + down))
+
+    def multipliers(self, coef: Values) -> Values:
+        """Of a row's two terms, the one of its coefficient's sign takes all of it."""
+        alpha = self.signed(coef[self.point])
+        return cast(Values, np.where(alpha > 0, alpha, 0 * alpha))

@@ -152,7 +152,7 @@ class PartCandidate(Candidate):
             raise OutOfReachError("a model has a coefficient on a row of no weight")
         b = objects([model.b for model in models])[:, None]
         self.problem, self.model = problem, replace(models[0], coef=own, b=cast(Number, b))
-        self.coef, self.b, self.scale = map(problem.enclose, (own, b, 1))
+        self.coef, self.b, self.scale = problem.enclose(own), problem.enclose(b), problem.enclose(1)
         self.w = space.expand(self.coef, terms.points)
         self.g = space.values(self.w, terms.points)
         self.f = self.g + (problem.enclose(space.value_at_origin(self.w)) + self.b)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.constraints import primal_constraints
 from refsvm._trusted.rules.kkt import ROUNDING

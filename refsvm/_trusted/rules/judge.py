@@ -14,7 +14,7 @@ from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Rung, climb, ladder
 from refsvm._trusted.arithmetic.rationals import ZERO, rational, rationals, round_up
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model

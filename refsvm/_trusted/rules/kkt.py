@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 
 from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.bounds.optimum import row_coefficients
 from refsvm._trusted.kernels.space import Space, Vector
 from refsvm._trusted.rules.candidate import Candidate, Condition
 
@@ -104,7 +103,7 @@ class KktRule:
         """w - w' for balanced multipliers, and a bound on a part too small for a product."""
         problem, candidate = self.problem, self.candidate
         terms, space, nothing = problem.terms, problem.space, problem.enclose(0)
-        coef = row_coefficients(problem, alpha)
+        coef = terms.coefficient_bounds(alpha)
         b = nothing
         if terms.intercept.scaling:
             b = candidate.b - coef.line_sums() * terms.intercept.constant

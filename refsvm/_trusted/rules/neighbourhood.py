@@ -15,7 +15,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
-from refsvm._trusted.bounds.optimum import Enclosure
+from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.kernels.space import Space, Vector
 from refsvm._trusted.model import Model
 
@@ -66,19 +66,17 @@ def neighbourhoods(
 def _radius(enclosure: Enclosure, model: Model) -> Bounds:
     """At least |w* - w|, by the triangle inequality through the witness's weights v."""
     space, w = enclosure.problem.space, model._vector(enclosure.problem.space)
-    around_v = enclosure.radius if enclosure.box is None else enclosure.box.radius
 
     def length(vector: Vector) -> Bounds:
         return space.dot(vector, vector).sqrt()
 
     if not enclosure.problem.terms.is_scale_free:
         apart = space.difference(enclosure.primal.w, w)
-        return around_v + length(
-            replace(apart, coef=enclosure.problem.terms.loss.visible(apart.coef))
-        )
+        seen = replace(apart, coef=enclosure.problem.terms.loss.visible(apart.coef))
+        return enclosure.radius + length(seen)
     # A nu-SVC is reported as w* / rho, and for any number r,
     # |w* - rho w| <= |w* - v| + |v - r w| + |r - rho| |w|.
     rho = enclosure.margin()
     r = enclosure.problem.enclose(rho.middle)
     apart = space.difference(enclosure.primal.w, w.scaled(r))
-    return (around_v + length(apart) + abs(r - rho) * length(w)) / abs(rho)
+    return (enclosure.radius + length(apart) + abs(r - rho) * length(w)) / abs(rho)

@@ -14,8 +14,6 @@ import numpy as np
 
 from refsvm._trusted.arithmetic.arrays import Flags
 from refsvm._trusted.arithmetic.bounds import Bounds
-from refsvm._trusted.bounds.optimum import row_coefficients
-from refsvm._trusted.formulations.penalties import ElasticNet
 from refsvm._trusted.rules.candidate import Candidate, Condition
 from refsvm._trusted.rules.kkt import Direction, KktRule
 
@@ -23,9 +21,8 @@ from refsvm._trusted.rules.kkt import Direction, KktRule
 class SparseKktRule(KktRule):
     def __init__(self, candidate: Candidate, tol: float) -> None:
         super().__init__(candidate, tol)
-        assert isinstance(self.problem.terms.penalty, ElasticNet)
-        self.penalty = self.problem.terms.penalty
-        self.weights = w = self.penalty.weights(candidate.w.coef, candidate.b)
+        self.intercept = self.problem.terms.intercept
+        self.weights = w = self.intercept.weights(candidate.w.coef, candidate.b)
         model, is_used = candidate.model, np.ones(w.lo.shape, bool)
         if model.centres is None:
             is_used = np.hstack([model.coef != 0, model.b != 0])[..., : w.lo.shape[-1]]
@@ -37,9 +34,9 @@ class SparseKktRule(KktRule):
     def sums(self, alpha: Bounds) -> Bounds:
         """u, for multipliers that meet the equalities."""
         problem, terms = self.problem, self.problem.terms
-        coef = row_coefficients(problem, alpha)
+        coef = terms.coefficient_bounds(alpha)
         w = problem.space.combine(coef, terms.points)
-        return self.penalty.weights(w.coef, coef.line_sums() * terms.intercept.constant)
+        return self.intercept.weights(w.coef, coef.line_sums() * self.intercept.constant)
 
     def nearness(self, alpha: Bounds) -> Condition:
         sums = self.sums(alpha)
@@ -49,14 +46,14 @@ class SparseKktRule(KktRule):
     def separation(self, step: Direction) -> Condition:
         """If it is broken, <u, step> is smaller for all allowed multipliers than the ranges ask."""
         rise, paid = self.rises(step, self.problem.space)
-        change = self.penalty.weights(step.w.coef, step.b)
+        change = self.intercept.weights(step.w.coef, step.b)
         asked = (self.low * change).minimum(self.high * change).sum() + paid
         farthest = self.ranges.farthest(rise)
         return Condition("not_the_optimum", asked - farthest, self.problem.enclose(0))
 
     def _least_slope(self, weight: Bounds, tol: float) -> Bounds:
         """The penalty's, at this weight or above."""
-        ratio, share = self.penalty.l1_ratio, self.problem.enclose(tol)
+        ratio, share = self.problem.terms.penalty.l1_ratio, self.problem.enclose(tol)
 
         def of_l1(is_positive: Flags) -> Bounds:
             return (1 - share).where(is_positive, -1 - share) * ratio
