@@ -36,7 +36,7 @@ from refsvm import equations  # noqa: E402
 from refsvm._study.coq import definitions  # noqa: E402
 from refsvm._study.coq.running import Coq, CoqError  # noqa: E402
 from refsvm._study.proof import Proof, StepFailed  # noqa: E402
-from refsvm._study.prove import written_claims  # noqa: E402
+from refsvm._study.prove import arguments  # noqa: E402
 from refsvm.equations import _arithmetic  # noqa: E402
 from tools.book.index import read_properties  # noqa: E402
 
@@ -185,7 +185,7 @@ def install(function: Any, definition: ast.FunctionDef) -> None:
 
 def proofs() -> list[Check]:
     """The claims of the proofs folder. The errata are left out, as they are examples."""
-    claims = (each for each in written_claims() if not each.id.startswith("erratum"))
+    claims = (each for each in arguments() if not each.id.startswith("erratum"))
     return [partial(lambda claim: claim.write(Proof()), each) for each in claims]
 
 

@@ -1,12 +1,15 @@
 """Claims: how one is written, how the proofs folder is searched for them, and what each earns."""
 
+import inspect
 import runpy
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
+from types import CodeType
 from typing import Self
 
+from refsvm import equations as eq
 from refsvm._study.bundled import bundled_folder
 from refsvm._study.proof import Proof, Reason, Step, StepFailed
 
@@ -80,6 +83,11 @@ class Claim:
     def citations(self) -> list[str]:
         return [step.description for step in self.steps if step.reason is Reason.CITED]
 
+    @property
+    def functions(self) -> set[Callable]:
+        """The equation functions that the proof names, itself or through its script's helpers."""
+        return set(_functions_named(self.write.__code__, self.write.__globals__))
+
 
 def claim(
     *equations: int, topic: str | None = None, status: Status = Status.PROVED, coq: str = ""
@@ -98,8 +106,8 @@ def claim(
 
 
 @cache
-def written_claims() -> tuple[Claim, ...]:
-    """Every claim of the proofs folder, not yet run, in the order of the files' names."""
+def arguments() -> tuple[Claim, ...]:
+    """Every claim of the proofs folder with its argument not yet run, in the order of the files."""
     scripts = sorted(bundled_folder("proofs").glob("[!_.]*.py"))
     values = (value for script in scripts for value in runpy.run_path(str(script)).values())
     return tuple(value for value in values if isinstance(value, Claim))
@@ -108,6 +116,15 @@ def written_claims() -> tuple[Claim, ...]:
 def prove_all(numbers: Collection[int] = ()) -> tuple[Claim, ...]:
     """Run the claims about these equations, or all of them."""
     wanted = set(numbers)
-    return tuple(
-        each.run() for each in written_claims() if not wanted or wanted & set(each.equations)
-    )
+    return tuple(each.run() for each in arguments() if not wanted or wanted & set(each.equations))
+
+
+def _functions_named(code: CodeType, script: dict[str, object]) -> Iterator[Callable]:
+    for name in code.co_names:
+        helper = script.get(name)
+        if name in eq.__all__ and inspect.isfunction(getattr(eq, name)):
+            yield getattr(eq, name)
+        elif inspect.isfunction(helper) and helper.__globals__ is script:
+            yield from _functions_named(helper.__code__, script)
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _functions_named(inner, script)

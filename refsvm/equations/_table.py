@@ -8,27 +8,7 @@ from refsvm.equations._arithmetic import Result
 
 _Given = ParamSpec("_Given")
 
-_TOPICS = (
-    "classification",
-    "margin",
-    "three-cases",
-    "mercer",
-    "losses",
-    "probabilities",
-    "one-vs-rest",
-    "regression",
-    "nu",
-    "one-class",
-    "general-form",
-    "sparse-penalties",
-    "logistic",
-    "crammer-singer",
-    "multinomial",
-    "every-c",
-)
-_functions: dict[int | str, tuple[Callable[..., Result], ...]] = dict.fromkeys(
-    (*range(1, 35), *_TOPICS), ()
-)
+_functions: dict[int | str, tuple[Callable[..., Result], ...]] = dict.fromkeys(range(1, 35), ())
 
 FUNCTIONS: Mapping[int | str, tuple[Callable[..., Result], ...]] = MappingProxyType(_functions)
 """The functions of each of (1)-(34), and then of each topic that the lecture does not number."""
@@ -39,7 +19,7 @@ def equation(*keys: int | str) -> Callable[[Callable[_Given, object]], Callable[
 
     def enter(function: Callable[_Given, object]) -> Callable[_Given, Result]:
         for key in keys:
-            _functions[key] += (function,)
+            _functions[key] = (*_functions.get(key, ()), function)
         return function
 
     return enter

@@ -1,15 +1,13 @@
 """Every claim holds, and no part of the lecture lacks a function, a proof or a property."""
 
-import inspect
 import re
 from pathlib import Path
 
 import pytest
 
 from proofs.the_errata import ERRATA
-from refsvm import equations
 from refsvm._study.proof import Reason
-from refsvm._study.prove import Status, written_claims
+from refsvm._study.prove import Status, arguments
 from refsvm._study.symbolic.printing import statement
 from refsvm.equations import FUNCTIONS
 from tools.book.index import as_markdown, lecture_index, read_properties
@@ -43,23 +41,9 @@ UNNUMBERED = {
 }
 
 
-def functions_named(write, code=None):
-    """The equation functions that a proof names, itself or through its script's helpers."""
-    code, found = code or write.__code__, set()
-    for name in code.co_names:
-        helper = write.__globals__.get(name)
-        if name in equations.__all__ and inspect.isfunction(getattr(equations, name)):
-            found.add(getattr(equations, name))
-        elif inspect.isfunction(helper) and helper.__globals__ is write.__globals__:
-            found |= functions_named(helper)
-    for inner in filter(inspect.iscode, code.co_consts):
-        found |= functions_named(write, inner)
-    return found
-
-
 def test_no_claim_is_broken(claims):
     assert {id: claim.failure for id, claim in claims.items() if claim.status == "broken"} == {}
-    assert len(claims) == len(written_claims())
+    assert len(claims) == len(arguments())
 
 
 def test_the_unnumbered_claims_are_all_there(claims):
@@ -75,7 +59,7 @@ def test_each_equation_and_topic_has_a_function_a_symbolic_check_and_a_property(
         assert entry.functions, key
         assert entry.properties, key
         symbolic = [c for c in entry.claims if SYMBOLIC & {step.reason for step in c.steps}]
-        assert any(functions_named(each.write) & set(entry.functions) for each in symbolic), key
+        assert any(each.functions & set(entry.functions) for each in symbolic), key
 
 
 def test_each_claim_is_about_a_function_and_has_a_property(claims):
@@ -83,7 +67,7 @@ def test_each_claim_is_about_a_function_and_has_a_property(claims):
     assert covered <= {*FUNCTIONS, *claims}
     for claim in claims.values():
         if not claim.id.startswith("erratum"):
-            assert functions_named(claim.write) and claim.id in covered, claim.id
+            assert claim.functions and claim.id in covered, claim.id
         assert {*claim.equations, claim.topic} - {None} <= set(FUNCTIONS), claim.id
         assert claim.equations or claim.topic, claim.id
 

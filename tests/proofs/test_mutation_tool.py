@@ -7,7 +7,7 @@ import pytest
 
 from refsvm import equations as eq
 from refsvm._study.proof import Proof
-from refsvm._study.prove import written_claims
+from refsvm._study.prove import arguments
 from tools import mutate
 
 
@@ -28,7 +28,7 @@ def test_each_mutant_listed_as_equivalent_exists():
 def test_a_minimum_that_takes_the_maximum_breaks_a_proof():
     (smallest,) = (each for each in mutate.PRIMITIVES if each.__name__ == "smallest")
     mutants = {mutant.label: mutant for mutant in mutate.mutants_of(smallest)}
-    (tie,) = (each for each in written_claims() if each.id == "primitives-mean-the-same-on-numbers")
+    (tie,) = (each for each in arguments() if each.id == "primitives-mean-the-same-on-numbers")
     wrong = mutants["smallest: return np.max(np.asarray(values))"]
     assert mutate.try_in_a_copy(wrong, [lambda: tie.write(Proof())]) is mutate.Outcome.REFUTED
 

@@ -18,7 +18,7 @@ from refsvm._trusted.arithmetic.arrays import (
     Rationals,
 )
 from refsvm._trusted.arithmetic.bounds import Bounds, ExactBounds, OutOfReachError
-from refsvm.equations.kernels import polynomial_of_dot, rbf_of_distance
+from refsvm.equations import polynomial_of_dot, rbf_of_distance
 
 MAX_ENTRIES = 3_000_000
 """The largest matrix, of data or of kernel values, that this tier takes on.

@@ -30,7 +30,7 @@ from refsvm._trusted.formulations.losses import SQUARED_HINGE
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
-from refsvm.equations.every_c import blend_bend, blend_radius_squared, objective_at_cost
+from refsvm.equations import blend_bend, blend_radius_squared, objective_at_cost
 
 
 def can_blend(problem: Problem, gram: Gram) -> bool:

@@ -18,7 +18,7 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.formulations.intercepts import Offset
 from refsvm._trusted.formulations.losses import HINGE, NO_W, Equations, Loss, Pins
 from refsvm._trusted.formulations.ranges import Ranges, SharedRanges, share_of, with_own
-from refsvm.equations.multiclass import (
+from refsvm.equations import (
     multinomial_dual,
     multinomial_loss,
     multinomial_primal,

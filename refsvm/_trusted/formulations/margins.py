@@ -10,7 +10,7 @@ from refsvm._trusted.formulations.losses import HARD, HINGE, LOGISTIC, SQUARED_H
 from refsvm._trusted.formulations.problem import BaseProblem, Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Kernel
-from refsvm.equations.losses import cost_of_lambda
+from refsvm.equations import cost_of_lambda
 
 
 class HardMargin(Single):

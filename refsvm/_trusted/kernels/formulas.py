@@ -17,7 +17,7 @@ from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm._trusted.kernels.kernel import Gram, Kernel
-from refsvm.equations.kernels import gamma_of_sigma, polynomial_of_dot, rbf_of_distance
+from refsvm.equations import gamma_of_sigma, polynomial_of_dot, rbf_of_distance
 
 
 @dataclass(frozen=True)
