@@ -176,7 +176,7 @@ def checked_tol(tol: Number) -> float:
 def _in_one_order(
     problem: Problem, model: Model | MulticlassModel, tol: float
 ) -> tuple[Problem, Model | MulticlassModel, tuple[str, ...]]:
-    """The same problem and model, where their rows or named columns are in other orders."""
+    """Lines up the model's rows and named columns with the problem's, with a note if need be."""
     functions = {key: function for key, (_, function) in paired(problem, model).items()}
     problem = in_column_order(problem, next(iter(functions.values())))
     # A loaded file names no rows. They are found as the command finds them, for the same verdict.

@@ -200,7 +200,7 @@ def _values(given: Any, name: str) -> list[float]:
 
 
 def _spaced(low: float, high: float, name: str, per_decade: int) -> list[float]:
-    """Both ends, and round values between them."""
+    """The first values to try: both ends of the range, and round values between them."""
     steps = max(1, min(40, math.ceil(per_decade * (math.log10(high) - math.log10(low)) - 1e-9)))
     inner = np.linspace(low, high, 9) if name == "nu" else np.geomspace(low, high, steps + 1)
     rounded = (float(f"{value:.3g}") for value in inner[1:-1])

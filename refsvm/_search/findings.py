@@ -28,7 +28,7 @@ LOOSE = 0.25
 
 
 def guarantees_of(ruling: Ruling, tol: float) -> list[tuple[str, float]]:
-    """For each part that passed: what that proves, and the unit on the scale of its own f."""
+    """Gives each part that passed the words for what is proven, and the unit of its own f."""
     candidate = ruling.candidate
     assert candidate is not None
     terms, scale = candidate.problem.terms, _exactly(candidate.scale)
@@ -107,7 +107,7 @@ def findings_of(
 
 
 def _constraint(condition: Condition, candidate: Candidate, tol: float) -> Finding:
-    """About the entry that is farthest beyond what is allowed."""
+    """The finding for a broken constraint, about the entry that is farthest beyond it."""
     terms, code = candidate.problem.terms, condition.code
     values, bounds = np.broadcast_arrays(_floats(condition.value), _floats(condition.allowed))
     worst, is_off = int((values - bounds).argmax()), values > bounds
@@ -212,7 +212,7 @@ def _in_readers_terms(
 
 
 def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Finding:
-    """It names the row that would have helped most for the least move, had its alpha been free."""
+    """The finding for a bare w. It names the row whose alpha, if free, would have helped most."""
     terms, surplus = rule.problem.terms, _floats(rule.candidate.surplus)
     rise = _floats(rule.rises(step, rule.problem.space)[0])
     with np.errstate(all="ignore"):
@@ -233,7 +233,7 @@ def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Fi
 
 
 def _no_shares(rule: KktRule, separation: Condition, step: Direction) -> Finding:
-    """The same where a row's multipliers share its C among the classes."""
+    """The finding for a loss under which a row's multipliers share its C among the classes."""
     is_smooth = rule.problem.terms.loss.is_smooth
     way = "by their probabilities" if is_smooth else "that it falls shortest against"
     start = f"with each row's C shared among the classes {way},"
@@ -250,7 +250,7 @@ def _moves_weights(step: Direction) -> bool:
 
 
 def _off_slope(rule: SparseKktRule) -> Finding:
-    """The proof is about all multipliers. The example is the worst weight under the plainest."""
+    """The finding under an L1 part. Its example is the worst weight, with the alphas midway."""
     middle = (rule.least + rule.most) / 2
     sums = _floats(rule.sums(rule.allowed_near(middle.middle) or middle))
     due = sums.clip(_floats(rule.low), _floats(rule.high))
@@ -268,6 +268,7 @@ def _off_slope(rule: SparseKktRule) -> Finding:
 
 
 def _drift(rule: KktRule, separation: Condition, step: Direction) -> Finding:
+    """The finding where each alpha suits its margin, and yet no allowed ones sum to w."""
     distance, allowed = _distance(rule, separation, step)
     balance = rule.problem.terms.loss.equations.balance
     if distance == math.inf:

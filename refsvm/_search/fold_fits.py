@@ -28,7 +28,7 @@ KEPT_BYTES = 2**29
 
 
 class GridFits:
-    """Any problem, by solving it anew for each value of `parameter`."""
+    """Bounds f* for any problem, by solving it anew for each value of `parameter`."""
 
     is_range = False
     """Whether `bounds` is also asked about all that lies between two values."""
@@ -63,7 +63,7 @@ class GridFits:
 
 
 class PathFits(GridFits):
-    """A problem that `can_blend`. Every fold and C shares one program and one enclosed problem."""
+    """Bounds f* for a problem that `can_blend`. All folds and C share one program."""
 
     def __init__(self, problem: Problem, gram: Gram, is_range: bool) -> None:
         super().__init__(problem, gram, "C")

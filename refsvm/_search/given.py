@@ -23,7 +23,7 @@ AnyProblem = TypeVar("AnyProblem", bound=Problem)
 def paired(
     problem: Problem, model: Any, *, of_any_kernel: bool = False
 ) -> dict[object, tuple[Solvable, Model]]:
-    """Each of the problem's functions with the model's, once they are known to go together."""
+    """Pairs each part of the problem with the model's function, or says why they do not fit."""
     if not isinstance(model, Model | MulticlassModel):
         raise InputError(
             f"Expected a refsvm.Model, not a {type(model).__name__}. Build one with "

@@ -100,7 +100,7 @@ class Judge:
             yield closer._enclosure
 
     def _triviality(self, candidate: Candidate | None) -> str:
-        """Where f* is 0, every trainer returns noise, and tol has no size to be relative to."""
+        """Says so if f* is 0. Then every trainer returns noise, and tol is relative to nothing."""
         if not self.problem._terms.is_homogeneous:
             return ""
         with np.errstate(all="ignore"), suppress(OutOfReachError):

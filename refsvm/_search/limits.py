@@ -22,7 +22,7 @@ USE_AUTO = 'Use method="auto".'
 
 
 def require_few_classes(problem: Problem) -> None:
-    """So many labels are usually numeric targets, and each class or pair is a problem to solve."""
+    """Refuses so many labels as are usually numeric targets, each a problem to solve."""
     limit = MAX_PAIRED_CLASSES if isinstance(problem, ByPairs) else MAX_CLASSES
     if (count := len(getattr(problem, "classes", ()))) > limit:
         raise InputError(
@@ -33,7 +33,7 @@ def require_few_classes(problem: Problem) -> None:
 
 
 def holds_w_in_full(problem: Problem) -> bool:
-    """Under an L1 part, or with a score for each class, even an empty column has a weight."""
+    """Whether even an empty column gets a weight, as under L1 or with a score for each class."""
     return isinstance(problem, Scored) or problem._penalty.is_sparse
 
 

@@ -63,6 +63,7 @@ class Multipliers:
         return self._by_regressions(rule, proposed)
 
     def _by_regressions(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
+        """Offers multipliers and their residual in turn, and improves them by a regression."""
         last = np.inf
         for _ in range(ROUNDS):
             yield proposed
@@ -79,7 +80,7 @@ class Multipliers:
             proposed, last = (rule.problem.enclose(alpha.middle) + change).middle, length
 
     def _by_nearest_sums(self, rule: KktRule, proposed: Numbers) -> Iterator[Numbers | Direction]:
-        """For an L1 part and for groups, which no regression with a kernel can state."""
+        """Searches under an L1 part and for groups, which no regression with a kernel can state."""
         yield proposed
         alpha = rule.allowed_near(proposed)
         if alpha is None and proposed.ndim == 1:
@@ -137,7 +138,7 @@ class Multipliers:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Group(Offset):
-    """In the regression, an offset is in the moves of its own terms, whichever way those go."""
+    """An offset of the regression. It covers the moves of its own terms, in either direction."""
 
     members: Flags
 
@@ -165,7 +166,7 @@ def _own(rule: KktRule) -> Numbers:
 
 
 def _solved(regression: Terms, problem: EnclosedProblem) -> Numbers:
-    """Its alpha, about as precisely as the tier will check it."""
+    """The regression's alpha, found about as precisely as the tier will check it."""
     tier = problem.space.tier
     if not isinstance(tier, ExactTier) or len(regression) > PRECISE_TERMS:
         return np.nan_to_num(
@@ -209,6 +210,7 @@ def away_from(rule: KktRule, optimum: Point) -> Direction:
 
 
 def _with_offsets(rule: KktRule, w: Vector, b: Bounds) -> tuple[Direction, Numbers]:
+    """Completes a step with the offsets that separate best. Also gives its step in f."""
     problem, terms = rule.problem, rule.problem.terms
     g = problem.space.values(w, terms.points) + b
     if g.lo.ndim > 1:

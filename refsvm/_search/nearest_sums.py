@@ -64,7 +64,7 @@ def nearest_in_fractions(rule: KktRule, guess: Numbers) -> Iterator[Numbers | Di
 
 
 def direction_of(rule: KktRule, step: Numbers) -> Direction:
-    """From a step in each weight, of which a b's is the last."""
+    """Turns a step in the weights, of which an intercept's is the last, into a Direction."""
     problem, intercept = rule.problem, rule.problem.terms.intercept
     if intercept.is_absent:
         return Direction(Vector(problem.enclose(step)), problem.enclose(0))
@@ -74,7 +74,7 @@ def direction_of(rule: KktRule, step: Numbers) -> Direction:
 
 
 class _Search:
-    """It works on the rows whose multipliers can move, and on changes to their sums."""
+    """Looks for a change to the multipliers, on the rows where they have room to move."""
 
     def __init__(self, rule: KktRule, alpha: Bounds, most_work: float) -> None:
         self.rule, self.most_work = rule, most_work
@@ -96,6 +96,7 @@ class _Search:
         """The column of a free b must sum to 0. Without one, this has no column."""
 
     def to_w(self) -> Iterator[tuple[Floats, Floats]]:
+        """Searches for multipliers that sum to the model's own weights."""
         candidate = self.rule.candidate
         wanted = self._lacking(
             self.rule.problem.terms.intercept.weights(candidate.w.coef, candidate.b)
@@ -110,7 +111,7 @@ class _Search:
             yield change, self._shaped(step + rest)
 
     def into_ranges(self) -> Iterator[tuple[Floats, Floats]]:
-        """It starts with the weights that are not 0, and takes in others whose sums stray."""
+        """Searches under an L1 part, on a working set that takes in weights whose sums stray."""
         rule = self.rule
         assert isinstance(rule, SparseKktRule)
         low, high = self._lacking(rule.low.upper), self._lacking(rule.high.lower)

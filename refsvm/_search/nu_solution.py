@@ -93,7 +93,7 @@ class NuSolution(Solution):
 
     @cached_property
     def _size(self) -> float:
-        """Where there are no targets to give f a size, it comes from the margin."""
+        """The scale for errors in f. Where there are no targets, it comes from the margin."""
         if self.problem._has_targets:
             return super()._size
         problem, g = self._enclosure.problem, self._enclosure.dual.values
@@ -107,7 +107,7 @@ class NuSolution(Solution):
         return exact.fraction(np.asarray(self._margin).item() if is_due and self._margin > 0 else 1)
 
     def _divided(self, values: Numbers) -> Numbers:
-        """It works in fractions where floats could overflow or underflow."""
+        """Divides by rho, in fractions where floats could overflow or underflow."""
         if self._divisor == 1:
             return values
         sizes = self._divisor, exact.fraction(abs(values).max(initial=0)) / self._divisor
@@ -123,7 +123,7 @@ class NuSolution(Solution):
 
 
 def _summing_to_zero(alpha: Numbers, sign: Floats) -> Floats:
-    """On one grid, where sums are exact. Times a large offset in X, an imbalance would move w."""
+    """Rounds alpha to a grid where it balances exactly, since on offset data w needs that."""
     exponent = int(np.frexp(alpha.max())[1]) - 52
     steps = np.rint(np.ldexp(alpha, -exponent)).astype(np.int64)
     largest = steps.argmax()

@@ -105,7 +105,7 @@ class Search:
             return self.best
 
     def salvaged(self) -> tuple[Witnessed | None, bool]:
-        """After `run` was stopped: the best that its work proves, and whether that is enough."""
+        """The best solution that a stopped `run` can still prove, and whether it is good enough."""
         with np.errstate(all="ignore"), job.headed("stopping: "):
             for witness in (self.route.zero(), self.route.latest()):
                 if witness is not None:
@@ -127,6 +127,7 @@ class Search:
         return f"{reached}{f' ({obstacle})' if obstacle else ''}."
 
     def _by_floats(self) -> Iterator[Witnessed]:
+        """Checks the route's witnesses in float64, and in extended floats if those would help."""
         if self.terms.two_sided and self.terms.offsets:
             target = self.terms.target(approximate)
             if target.reshape(2, -1).max(axis=1).sum() <= 0:
@@ -154,6 +155,7 @@ class Search:
                 yield from self._checked(witness, EXTENDED)
 
     def _by_precision(self) -> Iterator[Witnessed]:
+        """Solves in Arb balls or fractions, starting from the best witness so far."""
         terms, rtol = self.terms, Fraction(0) if self.method == "exact" else self.rtol
         start = self.start if self.best is None else self.best._witness
         if terms.loss.is_constraint and terms.kernel._is_rational and self.best is None:
@@ -169,7 +171,7 @@ class Search:
                 yield from self._checked(found, EXACT)
 
     def _by_closer_look(self) -> Iterator[Witnessed]:
-        """Where solving in high precision is too much work, checking in it may not be."""
+        """Checks the best witness exactly, which is far less work than solving exactly."""
         job.checkpoint()
         if self.method == "auto" and self.start is not None:
             witness = Witness(self.start.alpha) if self.best is None else self.best._witness
@@ -224,6 +226,7 @@ class Search:
         return Fraction(0) if self.method == "exact" else self.rtol * size
 
     def _refute(self, overlap: Overlap | None) -> None:
+        """Raises NotSeparableError if the overlap is proven."""
         if overlap is not None and overlap_flaw(self.terms, Gram(self.gram.table), overlap) is None:
             rows = np.flatnonzero(overlap.weights).tolist()
             listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)

@@ -263,7 +263,7 @@ class Solution(Witnessed):
 
     @property
     def _surplus(self) -> Bounds:
-        """Each term's, under the model."""
+        """The surplus of each term under the model."""
         return self._enclosure.problem.surplus(self._enclosure.dual.values + self._offset)
 
     @cached_property
@@ -339,7 +339,7 @@ class MulticlassSolution(_Shown):
 
 
 def with_room(enclosure: Enclosure) -> Bounds:
-    """Its objective, and in floats a little more, so that another machine's floats prove it too."""
+    """The enclosure's objective, widened a little so that another machine's floats prove it too."""
     bounds, dual, primal = enclosure.objective, enclosure.dual_value, enclosure.primal_value
     if not isinstance(bounds, FloatBounds):
         return bounds

@@ -42,7 +42,7 @@ FINEST_RTOL = 1e-10
 
 
 class PartSolution(Solution):
-    """Its objective and its model are from the shared pass. Anything else is proven on request."""
+    """A solution whose objective and model come from a shared pass. The rest is proven lazily."""
 
     def __init__(self, problem: Single, witness: Witness, objective: Bounds, b: float) -> None:
         super().__init__(problem, witness)
@@ -70,7 +70,7 @@ def batches(parts: Mapping[Key, Solvable]) -> Iterator[list[Key]]:
 
 
 def solved_together(parts: Mapping[Key, Single], rtol: Fraction) -> Iterator[tuple[Key, Solution]]:
-    """For parts that differ only in their weights, labels and C, on one X."""
+    """Solves parts on one X that differ only in their weights, labels and C."""
     for keys in batches(parts) if rtol >= FINEST_RTOL else ():
         first = parts[keys[0]]._terms
         if first.offsets and first.loss.is_smooth:

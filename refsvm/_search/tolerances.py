@@ -117,7 +117,7 @@ def _in_floats(candidate: Candidate) -> Candidate:
 
 
 def _passes_kkt(candidate: Candidate, witnesses: KktWitnesses, tol: float) -> bool:
-    """As in a verdict, what a precomputed kernel's shift may do to f is taken out of `tol`."""
+    """Tries one tolerance, less what a precomputed kernel's shift may do to f."""
     shift = shift_of(candidate)
     return shift <= tol / 20 and _is_pass(kkt_ruling(candidate, tol - shift, witnesses))
 

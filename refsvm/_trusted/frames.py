@@ -10,7 +10,7 @@ Names: TypeAlias = tuple[str, ...] | None
 
 
 def names_of(X: Any) -> Names:
-    """None unless X is a frame whose columns are all named by text."""
+    """The names of X's columns, if it is a frame and all of them are text."""
     names = tuple(getattr(X, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 

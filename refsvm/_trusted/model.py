@@ -128,7 +128,7 @@ class Model(Function, Predictor):
 
     @classmethod
     def from_dual(cls, problem: Single, coef: Any, b: Any) -> Model:
-        """From coef[i] = alpha_i y_i for every row of the problem, with zeros for the rest."""
+        """Builds it from coef[i] = alpha_i y_i for every row of the problem, zeros included."""
         require_problem(problem)
         if isinstance(problem, Multiclass):
             raise InputError(
@@ -150,7 +150,7 @@ class Model(Function, Predictor):
 
     @classmethod
     def linear(cls, w: Any, b: Any = 0) -> Model:
-        """From the weights alone. It predicts -1 and 1, and can be checked against any labels."""
+        """Builds it from w alone. It predicts -1 and 1, and can be checked against any labels."""
         w = validation.vector(w, "w")
         classes = validation.frozen(np.array([-1, 1]))
         return cls(kernel=Linear(), coef=w, b=_intercept(b), n_features=len(w), classes=classes)
@@ -232,7 +232,7 @@ class MulticlassModel(Predictor):
 
     @classmethod
     def from_parts(cls, problem: Multiclass, parts: Mapping[Any, Model]) -> MulticlassModel:
-        """From one model for each key of `problem.parts`."""
+        """Builds it from one model for each key of `problem.parts`."""
         if not isinstance(problem, Multiclass):
             raise InputError("MulticlassModel.from_parts takes a OneVsRest or OneVsOne problem.")
         for key in problem.parts:

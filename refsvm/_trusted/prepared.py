@@ -119,7 +119,7 @@ class Expansion:
 
 
 def prepared(functions: Sequence[Function]) -> Weights | Expansion | None:
-    """For functions with one kernel. None where plain floats do not suit them."""
+    """Prepares functions that share a kernel. None where plain floats do not suit them."""
     first = functions[0]
     with np.errstate(all="ignore"), suppress(OutOfReachError):
         if any(is_wide(each.centres) for each in functions if each.centres is not None):

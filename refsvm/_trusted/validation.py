@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Collection
 from decimal import Decimal
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from flint import fmpq
@@ -21,6 +21,9 @@ from refsvm._trusted.arithmetic.arrays import (
     Numbers,
 )
 from refsvm._trusted.arithmetic.mode import require_readable
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_COLUMNS = 2**31
 MAX_DEGREE = 100
@@ -62,7 +65,7 @@ def choice(value: Any, name: str, options: Collection[str]) -> str:
     return value
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A user's value, fit for a message."""
     return quoted(value if isinstance(value, str) else repr(value))
 
@@ -101,7 +104,7 @@ def require_fillable(sparse: Matrix, what: str, advice: str) -> None:
         )
 
 
-def filled(pattern: Any, entries: Numbers, name: str) -> Matrix:
+def filled(pattern: "csr_array", entries: Numbers, name: str) -> Matrix:
     """The CSR matrix `pattern` with these entries: sparse if they are floats, and else dense."""
     if entries.dtype != object:
         return frozen(type(pattern)((entries, pattern.indices, pattern.indptr), pattern.shape))
@@ -228,5 +231,5 @@ def _require_finite(floats: Floats, name: str) -> float:
     return float(largest)
 
 
-def _place(name: str, index: tuple[Any, ...]) -> str:
+def _place(name: str, index: tuple[int | np.integer, ...]) -> str:
     return f"{name}[{', '.join(map(str, index))}]" if index else name

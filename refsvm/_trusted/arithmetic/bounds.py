@@ -59,7 +59,7 @@ class Bounds:
 
     @classmethod
     def between(cls, lo: End, hi: End) -> Self:
-        """From two ends. Equal ones make a point, which halves the work from there on."""
+        """Makes bounds from two ends. Equal ones become a point, which halves later work."""
         return cls(lo) if np.array_equal(lo, hi) else cls(lo, hi)
 
     @classmethod
@@ -282,7 +282,7 @@ class FloatBounds(Bounds):
 
     @classmethod
     def outward(cls, lo: End | float, hi: End | float, may_underflow: Flags | bool = True) -> Self:
-        """Every rounded result comes through here, however long ago its tier was made."""
+        """Every rounded result comes through here, so this is where the mode is tested."""
         require_standard_mode()
         if isinstance(lo, float) or isinstance(hi, float) or not lo.ndim:
             below, above = math.nextafter(lo, -math.inf), math.nextafter(hi, math.inf)

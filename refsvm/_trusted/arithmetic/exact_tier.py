@@ -39,7 +39,7 @@ class ExactTier:
 
     @classmethod
     def enough_for(cls, coef: Numbers, unit: float = 1.0) -> "ExactTier":
-        """Large coefficients cancel, and take that many leading bits of the kernel with them."""
+        """A tier with more bits for large coefficients, whose sum cancels that many of them."""
         largest = exact.rational(abs(coef).max(initial=0)) / exact.rational(unit)
         return cls(min(MAX_BITS, MIN_BITS + 2 * largest.floor().bit_length()))
 

@@ -111,7 +111,7 @@ class Power:
 
 
 def _summed(tiles: Iterable[tuple[Short, Floats]]) -> Floats:
-    """A tile has a line for each centre. All but the last vector give errors, which heads bound."""
+    """Sums tiles times vectors. All vectors but the last give errors, for which heads suffice."""
     errors, value = np.zeros(1), Pair(np.zeros(1), np.zeros(1))
     for tile, vectors in tiles:
         errors = errors + vectors[:-1] @ tile.head

@@ -39,7 +39,10 @@ from refsvm._trusted.arithmetic.tiles import (
 
 
 def close_dot(left: Floats, right: Floats) -> Bounds:
-    """Heads have 26 bits and tails 27, so only the product of two tails rounds, or an underflow."""
+    """A dot product with almost no rounding.
+
+    Heads have 26 bits and tails 27, so only the product of two tails rounds, or an underflow.
+    """
     a, b = Short.of(left), Short.of(right)
     least = a.tail * b.tail
     products = np.concatenate([a.head * b.head, a.head * b.tail, a.tail * b.head, least])
@@ -150,7 +153,7 @@ class FloatTier:
         return around(error + total * (left * per_length) + _line_sums(size) * TINY, *value)
 
     def _rbf_by_differences(self, Z: Matrix, C: Matrix, coef: Bounds, gamma: Number) -> Bounds:
-        """Slower, and accurate at any spread: an error of k u in t moves exp(-t) by less than k u.
+        """The slow way, for any spread. An error of k u in t moves exp(-t) by less than k u.
 
         Here k = D + 5: 2 in the differences, D in their sum of squares, and 3 in scaling it.
         """

@@ -45,7 +45,7 @@ def complaint() -> str:
 
 
 def aside() -> str:
-    """For the end of a message that says what exact arithmetic could not do."""
+    """A remark on the mode, to end a message that says what exact arithmetic could not do."""
     return f" (floats are of no use, since {complaint()})" if complaint() else ""
 
 
@@ -67,7 +67,7 @@ def require_parsable(text: bytes) -> None:
 
 
 def _has_subnormal(value: Any) -> bool:
-    """It reads the bits, since no comparison of floats can be believed."""
+    """Reads the bits of each float, since in this mode no comparison can be believed."""
     if isinstance(value, float | np.floating) or hasattr(value, "__array__"):
         array = np.asarray(value)
         if array.dtype.kind != "f" or array.itemsize > 8:

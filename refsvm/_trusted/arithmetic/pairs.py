@@ -44,7 +44,7 @@ class Pair:
         return Pair(head, (a - (head - from_b)) + (b - from_b))
 
     def __add__(self, other: Pair) -> Pair:
-        """2 roundings."""
+        """The heads are added exactly, and the tail has 2 roundings."""
         heads = Pair.of_sum(self.head, other.head)
         return Pair(heads.head, heads.tail + self.tail + other.tail)
 
@@ -54,7 +54,7 @@ class Pair:
         return np.stack([whole.head, whole.tail])
 
     def short(self) -> Short:
-        """2 roundings."""
+        """Cuts the head to 26 bits, with 2 roundings."""
         head = _first_bits(self.head + self.tail)
         return Short(head, (self.head - head) + self.tail)
 
@@ -64,13 +64,13 @@ class Short(Pair):
 
     @staticmethod
     def of(values: Floats) -> Short:
-        """Exact."""
+        """Splits floats, with no rounding."""
         head = _first_bits(values)
         return Short(head, values - head)
 
     @staticmethod
     def near(numbers: list[fmpq]) -> Short:
-        """1 rounding."""
+        """Splits rationals, with 1 rounding."""
         values = exact.objects(numbers)
         head = _first_bits(exact.approximate(values))
         return Short(head, exact.approximate(values - exact.rationals(head)))
@@ -101,7 +101,7 @@ def on_grid(values: Floats, shift: Floats) -> Floats:
 
 
 def exp(x: Pair) -> Pair:
-    """For x < 1, with a relative error below 13 * 2^-66, once it is made short.
+    """The exponential of an x < 1. Once it is made short, its relative error is below 13 * 2^-66.
 
     With step = log(2) / 4096, x = n step + r and |r| < 2^-13.5. Then exp(x) is a power of two,
     times an entry of a table, times 1 + (exp(r) - 1). Every number that is rounded on the way is

@@ -45,7 +45,7 @@ def rational(value: Exact) -> fmpq:
     return fmpq(numerator, denominator)
 
 
-def rationals(values: Any) -> Rationals:
+def rationals(values: object) -> Rationals:
     """An object array of flint rationals, of the same shape."""
     mode.require_readable(values)
     array = np.asarray(values.toarray() if hasattr(values, "toarray") else values)

@@ -35,7 +35,7 @@ def dense(values: Any) -> Numbers:
 
 
 def has_repeated_indices(X: Any) -> bool:
-    """For X as a user gave it. Whoever converts one of the other formats sums its repeats."""
+    """Whether a CSR or CSC matrix lists an entry twice. Converting any other sums such entries."""
     if getattr(X, "format", None) not in ("csr", "csc") or X.has_canonical_format:
         return False
     summed = X.copy()
@@ -49,7 +49,7 @@ def is_wide(X: Matrix) -> bool:
 
 
 def narrowed(*matrices: Matrix) -> list[Matrix]:
-    """If the last one is wide: the same rows, without the columns that are zero in all of them.
+    """Drops the columns that are zero in all of the matrices, if the last one is wide.
 
     That changes no dot product and no distance, and so no kernel value.
     """
@@ -113,7 +113,7 @@ def stacked_rows(matrices: list[Matrix]) -> Matrix:
     return vstack(matrices, format="csr")
 
 
-def with_columns(X: Matrix, *columns: Any) -> Matrix:
+def with_columns(X: Matrix, *columns: Numbers | float) -> Matrix:
     """X with more columns at its end. Each is an array, or one number for all rows."""
     extra = np.empty((X.shape[0], len(columns)), X.dtype)
     for place, column in enumerate(columns):

@@ -86,7 +86,7 @@ def _strip(task: Callable[[Matrix], Floats], rows: int, X: Matrix) -> Floats:
 
 
 def row_blocks(X: Matrix, rows: int) -> list[Matrix]:
-    """At least one, even of no rows."""
+    """Cuts X into blocks of so many rows. An X of no rows gives one empty block."""
     return [X] if X.shape[0] <= rows else [X[part] for part in slices(X.shape[0], rows)]
 
 

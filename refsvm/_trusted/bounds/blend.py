@@ -98,7 +98,7 @@ class Blends:
     def between(
         self, trained: Flags, low: float, high: float, pairs: Sequence[tuple[Knot, Knot]]
     ) -> list[Bounds]:
-        """For each fold: holds f* at the live rows, for every such C and every optimal b.
+        """Holds each fold's f* at the live rows, for every C from low to high and every optimal b.
 
         Which b are best for a given w does not depend on C, which scales every cost alike.
         """
@@ -124,7 +124,7 @@ class Blends:
         return problem.changed(cost, problem.target)
 
     def _joined(self, fold: EnclosedProblem, knots: Sequence[Knot]) -> Knot:
-        """Under the part axis, the knots as one that has a line for each."""
+        """Stacks the folds' knots into one that has a line for each."""
         if not self.takes_many:
             return knots[0]
         fields = zip(*(knot[:-2] for knot in knots), strict=True)

@@ -46,7 +46,7 @@ class EnclosedProblem:
         return self.terms.loss.surplus(self.terms.at_terms(f), self.sign, self.target)
 
     def with_offsets(self, g: Bounds, values: Sequence[Bounds]) -> tuple[Bounds, Bounds]:
-        """From g at the live rows: f for each term, offsets added, and their total price."""
+        """Adds the offsets to g at the live rows. Gives each term's f, and the offsets' price."""
         f, paid = self.terms.at_terms(g), self.enclose(0)
         for offset, value in zip(self.terms.offsets, values, strict=True):
             f = (f + value).where(offset.covers(self.terms.sign), f)
@@ -54,21 +54,21 @@ class EnclosedProblem:
         return f, paid
 
     def objective(self, point: Point, surplus: Bounds) -> Bounds:
-        """Without the offsets' prices. A hard margin is the caller's to prove."""
+        """The penalty and the loss, without the offsets' price. The caller proves a hard margin."""
         return self.terms.penalty.value(point) + self.terms.loss.total(surplus, self.cost)
 
     def objective_at(self, point: Point, offsets: Sequence[Bounds]) -> Bounds:
-        """With these values of the offsets, and their prices."""
+        """The whole objective of the point, with these values of the offsets."""
         f, paid = self.with_offsets(point.values, offsets)
         value = self.objective(point, self.terms.loss.surplus(f, self.sign, self.target))
         return value + paid if self.terms.intercept.has_price else value
 
     def best_offsets(self, g: Bounds, more_price: Bounds | int = 0) -> list[Bounds]:
-        """For each offset: holds every value that is best for g, for every g within the bounds."""
+        """Holds every value of each offset that is best for some g within the bounds."""
         return [offset.best(*self._levelled(g), more_price) for offset in self.terms.offsets]
 
     def chosen_offsets(self, g: Bounds) -> list[Bounds]:
-        """For each offset: holds the value at which the objective of g is taken."""
+        """Holds the value of each offset at which the objective of g is taken."""
         return [offset.chosen(*self._levelled(g)) for offset in self.terms.offsets]
 
     def _levelled(self, g: Bounds) -> tuple[Loss, Bounds, Floats, Bounds]:
@@ -77,12 +77,12 @@ class EnclosedProblem:
         return terms.loss, self.target.signed(terms.sign) - terms.at_terms(g), terms.sign, self.cost
 
     def best_intercepts(self, g: Bounds, more_price: Bounds | int = 0) -> Bounds:
-        """The same for a free b, which is the mean of the offsets; otherwise 0."""
+        """Holds every best free b, which is the mean of the offsets. Any other b gives 0."""
         first, *rest = self.best_offsets(g, more_price) or [self.enclose(0)]
         return sum(rest, first) / (1 + len(rest)) if rest else first
 
     def best_margins(self, g: Bounds) -> Bounds:
-        """The same for a learnt margin: rho, or -epsilon. A constant in g does not change it."""
+        """Holds every best learnt margin: rho, or -epsilon. A constant in g does not change it."""
         upward, downward = self.best_offsets(g)
         return (downward - upward) / 2
 

@@ -63,7 +63,7 @@ class Enclosure:
         return self.problem.best_margins(self.values)
 
     def reported(self, f: Bounds) -> Bounds:
-        """From bounds on f*, or on b, to the scale on which a solution is given."""
+        """Brings bounds on f* or b to the scale on which a solution is given."""
         return f / self.margin() if self.problem.terms.is_scale_free else f
 
     def intercept(self) -> Bounds:
@@ -90,7 +90,7 @@ class Enclosure:
         return lower, self._at_most_zero(upper).maximum(lower)
 
     def _at_most_zero(self, upper: Bounds) -> Bounds:
-        """Where every target is 0, f = 0 has an objective of 0."""
+        """Caps an upper bound at the objective of f = 0, which is 0 where every target is."""
         return upper.minimum(0) if self.problem.terms.is_homogeneous else upper
 
     def _near(self, values: Bounds, points: Matrix) -> Bounds:

@@ -32,7 +32,7 @@ MOST_WORK = 1e10
 
 
 class BoxEnclosure(Enclosure):
-    """Its bounds hold for every optimum."""
+    """An enclosure with a box around w in the place of a ball. It holds every optimum."""
 
     def intercept(self) -> Bounds:
         if self.problem.terms.intercept.is_absent:

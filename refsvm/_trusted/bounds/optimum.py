@@ -24,7 +24,7 @@ class UnseparatedError(OutOfReachError):
 def enclose_optimum(
     problem: EnclosedProblem, witness: Witness, *, of_shifted: bool = False
 ) -> Enclosure:
-    """Sound for every witness, however bad. A good one makes the bounds narrow.
+    """Encloses the optimum from any witness, however bad. A good one makes the bounds narrow.
 
     The points live in the space of K + delta I. The bounds are for K, unless `of_shifted` is set.
     """
@@ -83,7 +83,7 @@ def _payers(terms: Terms, is_used: Flags) -> Flags:
 
 
 def point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) -> Point:
-    """With a moved origin the coefficients sum to 0, so psi serves in place of phi."""
+    """The w that alpha sums to. Under a moved origin it balances, so psi serves for phi."""
     terms, space, intercept = problem.terms, problem.space, problem.terms.intercept
     coef, place = alpha.signed(terms.sign[..., support]), terms.point[support]
     if terms.two_sided and intercept.has_price:
@@ -100,6 +100,7 @@ def point_of_alpha(problem: EnclosedProblem, support: Indices, alpha: Bounds) ->
 
 
 def point_of_w(problem: EnclosedProblem, witness: Witness) -> Point:
+    """The witness's own w, with its b unless the checker chooses that."""
     assert witness.w is not None
     w, intercept = Vector(problem.enclose(witness.w)), problem.terms.intercept
     b = problem.enclose(witness.b if intercept.scaling else 0)

@@ -63,7 +63,7 @@ class PartTerms(Terms):
 
     @classmethod
     def of(cls, parts: Sequence[Terms]) -> Self:
-        """For parts that differ only in their rows, labels and costs."""
+        """Stacks parts that differ only in their rows, labels and costs."""
         first, lengths = parts[0], np.array([len(part) for part in parts])
         assert all(can_stack(part) and _shared(part) == _shared(first) for part in parts)
         places = np.arange(lengths.max())
@@ -89,7 +89,7 @@ class PartTerms(Terms):
 
     @cached_property
     def points(self) -> Matrix:
-        """Only `PartSpace` reads them, and it has the rows."""
+        """The row numbers stand in for the points, since `PartSpace` has the rows."""
         return self.live
 
     def cost(self, read: Reader[Read]) -> Read:
@@ -97,7 +97,7 @@ class PartTerms(Terms):
         return rates * read(cast(Numbers, self.weight))
 
     def padded(self, lines: Sequence[Numbers]) -> Floats:
-        """From a number for each term of each part, an array with 0 for the padding."""
+        """Stacks a number for each term of each part, with 0 for the padding."""
         values = np.zeros(self.live.shape)
         values[self.is_real] = np.concatenate(lines, casting="safe", dtype=float)
         return values
@@ -112,7 +112,7 @@ def _shared(terms: Terms) -> tuple[object, ...]:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PartSpace(Space):
-    """Its only points and centres are the terms' own rows, each part's in its line."""
+    """A space whose only points and centres are the terms' own rows, each part's in its line."""
 
     terms: PartTerms
 
@@ -168,7 +168,7 @@ class PartSpace(Space):
         return [(parts, rows) for parts, rows in blocks if len(parts)]
 
     def _on_all_rows(self, coef: Bounds) -> Bounds:
-        """From a coefficient for each term, one for each row of X."""
+        """Spreads the terms' coefficients over all rows of X."""
         live, is_real = self.terms.live, self.terms.is_real
         lo, hi = np.zeros((2, len(live), self.terms.X.shape[0]))
         places = np.nonzero(is_real)[0], live[is_real]
@@ -177,7 +177,7 @@ class PartSpace(Space):
 
 
 class EnclosedParts(EnclosedProblem):
-    """It finds no anchor, which would take most of the time, and so bounds distances roughly.
+    """Many problems in float64. Distances are bounded roughly, since anchors would be slow.
 
     An anchor is a mean of the part's points, or 0. So it is no longer than the longest of them.
     """

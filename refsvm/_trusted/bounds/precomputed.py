@@ -76,7 +76,7 @@ def decision_from_rows(enclosure: Enclosure, rows: Numbers) -> Bounds:
 
 
 def _rough_inverse(gram: Floats) -> Floats:
-    """It only chooses z, so any matrix is sound."""
+    """About the inverse. It only chooses z, so any matrix would be sound."""
     try:
         return np.linalg.pinv(np.nan_to_num(gram), rcond=1e-13, hermitian=True)
     except np.linalg.LinAlgError:

@@ -27,7 +27,7 @@ class Witness:
 
     @classmethod
     def stacked(cls, lines: Sequence["Witness"]) -> "Witness":
-        """From one for each class, as a file has them."""
+        """Joins a witness for each class, as a file has them, into one."""
         return cls(
             cast(Numbers, np.array([line.alpha for line in lines])),
             None if lines[0].w is None else np.array([line.w for line in lines]),
@@ -36,7 +36,7 @@ class Witness:
         )
 
     def lines(self) -> list["Witness"]:
-        """The reverse. One with a single f is its own one line."""
+        """Splits it into a witness for each class. One with a single f is not split."""
         if self.alpha.ndim == 1:
             return [self]
         b = np.broadcast_to(np.asarray(self.b), (len(self.alpha), 1))[:, 0].tolist()
@@ -52,7 +52,7 @@ class Overlap:
 
 
 def overlap_flaw(terms: Terms, gram: Gram, overlap: Overlap) -> str | None:
-    """None if the weights v prove it, and otherwise why they do not.
+    """Says why the weights v do not prove that the classes overlap. None if they do.
 
     If v >= 0, v != 0, sum(v y) = 0 and sum(v y phi(x)) = 0, then sum(v y f(x)) = 0 for every f,
     whereas y f(x) >= 1 would make that sum positive.

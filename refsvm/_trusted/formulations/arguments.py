@@ -26,7 +26,7 @@ def rows(X: Any, kernel: Kernel) -> Matrix:
 
 
 def numbers(given: Mapping[str, Any]) -> dict[str, Number]:
-    """Those of the arguments that are one number each."""
+    """Validates the arguments that are one number each."""
     if isinstance(C := given.get("C"), float) and np.isposinf(C):
         raise InputError("C is inf; it must be a finite number. For no slack, use HardMargin.")
     return {
@@ -37,7 +37,7 @@ def numbers(given: Mapping[str, Any]) -> dict[str, Number]:
 
 
 def words(given: Mapping[str, Any], losses: Mapping[str, object]) -> dict[str, str]:
-    """Those of the arguments that name a part of the problem."""
+    """Validates the arguments that name a loss, an intercept or a penalty."""
     options = {"loss": tuple(losses), "intercept": INTERCEPTS, "penalty": PENALTIES}
     return {
         name: validation.choice(given[name], name, options[name])
@@ -63,7 +63,7 @@ def l1_ratio(given: Any, penalty: str, kernel: Kernel) -> Number | None:
 def class_weights(
     given: Any, labels: list[Label], place: Indices, sample_weight: Numbers | None
 ) -> dict[Label, Number] | None:
-    """`place` is that of each row's label among `labels`."""
+    """The weight of each label. `place` has the place of each row's label among `labels`."""
     if given is None:
         return None
     if isinstance(given, Mapping):
@@ -90,7 +90,7 @@ def exact_total(sample_weight: Numbers | None, among: Flags) -> Fraction:
 
 
 def require_two(classes: Labels, had: int, *, or_more: bool) -> None:
-    """`classes` are those that have weight, of the so many that y `had`."""
+    """Refuses the wrong number of `classes`, which have weight, among the labels that y `had`."""
     if len(classes) < 2:
         found = f"only one class, {validation.shown(classes.tolist()[0])}," if len(classes) else ""
         among = " among the rows of positive weight" if had > len(classes) else ""

@@ -201,7 +201,7 @@ def _settled(alpha: Bounds, ranges: Ranges, pairs: Iterable[tuple[int, int]]) ->
 
 
 def _tree(affinity: Floats) -> list[tuple[int, int]]:
-    """Each class but the first with its parent, leaves first, by Prim's method. Any is sound."""
+    """Links the classes by Prim's method, as (child, parent), leaves first. Any tree is sound."""
     affinity, edges = np.nan_to_num(affinity), []
     inside: Indices = np.zeros(1, np.intp)
     while len(outside := np.setdiff1d(np.arange(len(affinity)), inside)):

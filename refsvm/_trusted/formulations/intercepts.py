@@ -33,14 +33,14 @@ class Offset:
         return total - self.price if self.price else total
 
     def feasible(self, alpha: Bounds, sign: Floats, cost: Bounds) -> Bounds:
-        """From multipliers in the dual's domain, ones there that meet the equality.
+        """Moves multipliers within the dual's domain until they meet the equality.
 
         Without a price, the heavier side is scaled down. With one, terms move to 0 or to the caps.
         """
         return self._repaired(alpha, sign, cost.of(0), cost if self.price else alpha)
 
     def balanced(self, alpha: Bounds, sign: Floats, ranges: Ranges) -> Bounds | None:
-        """From multipliers in their ranges, ones there that are proven to meet the equality."""
+        """Moves multipliers within their ranges to meet the equality. None if room may lack."""
         least, most = ranges.least, ranges.most
         lowest = self.excess(least.where(sign > 0, most), sign)
         highest = self.excess(most.where(sign > 0, least), sign)
@@ -131,7 +131,7 @@ class Intercept:
         return w.joined((b / self.scaling).reshape(*w.lo.shape[:-1], 1)) if self.scaling else w
 
     def split(self, weights: Bounds) -> tuple[Bounds, Bounds]:
-        """The reverse: w, and a penalised b."""
+        """Takes such weights apart into w and a penalised b."""
         if not self.scaling:
             return weights, weights.of(0)
         last = weights[-1] if weights.lo.ndim == 1 else weights[:, -1:]

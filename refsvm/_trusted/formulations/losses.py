@@ -52,7 +52,7 @@ class Pins(NamedTuple):
 
 
 class Loss(ABC):
-    """`total`, `dual`, `cap` and `ridge` run in any arithmetic, as the equations do."""
+    """A loss. `total`, `dual`, `cap` and `ridge` run in any arithmetic, as the equations do."""
 
     formula: ClassVar[str] = "{}"
     """Its name, given that of the slack."""
@@ -125,7 +125,7 @@ class Loss(ABC):
         return cost
 
     def pins(self, alpha: Bounds, surplus: Bounds, cost: Bounds, gap: Bounds, unit: float) -> Pins:
-        """Where a feasible alpha, whose dual value is within `gap` of the optimum, holds f* near f.
+        """Pins f* near f, given a feasible alpha whose dual value is within `gap` of the optimum.
 
         A term's part of the gap is convex in its surplus s, with slope alpha - the loss's own. If
         that is positive at s0, the part exceeds the gap beyond s0 + gap / slope. So too downward.
@@ -245,7 +245,7 @@ class SquaredHingeLoss(Loss):
 
 @dataclass(frozen=True)
 class HardLoss(Loss):
-    """0 at a surplus of 0 or more, which the caller must prove. A `cost` only limits slopes."""
+    """It pays nothing, and the caller must prove each surplus >= 0. A `cost` limits slopes."""
 
     equations = Equations(primal=8, dual=13, balance=12)
     is_constraint = True
@@ -326,7 +326,7 @@ LOGISTIC = LogisticLoss()
 
 
 def _rough_root(level: Floats, sign: Floats, cost: Floats, price: Bounds) -> float:
-    """By bisection in floats. Nothing rests on it."""
+    """Finds about the best b by bisection in floats. No proof rests on it."""
     low, high, paid = level.min() - 750, level.max() + 750, nearest(price.lo.item())
     signed_cost = sign * cost
     with np.errstate(all="ignore"):

@@ -17,7 +17,7 @@ _SIGNS = np.int8(1), np.int8(-1)
 
 
 class Multiclass(BaseProblem):
-    """Its objective is the sum of its parts', unless it is solved in one piece."""
+    """A problem with parts. Its objective is their sum, unless it is solved in one piece."""
 
     _binary: ClassVar[type[Single]] = SoftMargin
 

@@ -47,13 +47,13 @@ class NuProblem(BaseProblem):
         self._set(nu=validation.scalar(min(nu, largest), "nu"))
 
     def _priced(self, terms: Terms, signs: tuple[int, ...]) -> Terms:
-        """With an offset for each sign. They have equal parts of nu times the rows' total cost."""
+        """Adds an offset for each sign. Their prices are equal parts of nu times the total cost."""
         price = Fraction(self.nu) * terms.total_cost(slice(len(terms.live))) / len(signs)
         offsets = tuple(Offset((sign,), sign * price) for sign in signs)
         return replace(terms, intercept=Intercept("free intercept", offsets))
 
     def _with_nu(self, objective: str, b: str = "free intercept") -> str:
-        """In the objective, {nu_n} stands for nu times the total weight."""
+        """Completes a formula, in which {nu_n} stands for nu times the total weight."""
         total, each = ("sum weight", "sum weight *") if self._is_weighted else ("n", "sum")
         objective = objective.format(nu_n=f"{nearest(self.nu):g} * {total}", sum=each)
         return f"min 1/2 |w|^2 {objective}  ({self.kernel}, {b})"

@@ -45,7 +45,7 @@ class Penalty(ABC):
 
     @abstractmethod
     def formula(self, b: str) -> str:
-        """In words, given those for a penalised b's weight, if there is one."""
+        """The penalty in words. `b` has those for a penalised b's weight, or is empty."""
 
     def shrinkage(self, point: Point) -> Bounds | None:
         """The factor on multipliers that brings their point into the conjugate's domain."""

@@ -13,7 +13,14 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Indices, Label, Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import (
+    Indices,
+    Label,
+    Labels,
+    Matrix,
+    Number,
+    Numbers,
+)
 from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import has_repeated_indices
 from refsvm._trusted.formulations import arguments
@@ -189,7 +196,7 @@ class BaseProblem:
         return intercept_named(self.intercept, self.intercept_scaling)
 
     def _formula(self, loss: str) -> str:
-        """For a problem that pays C for a loss, which is given in words."""
+        """The formula of a problem that pays C for a loss, which is given in words."""
         return (
             f"min {self._penalty.formula(self._intercept.formula)} + {nearest(self.C):g} * sum "
             f"{'weight * ' * self._is_weighted}{loss}  ({self.kernel}, {self._intercept})"
@@ -209,7 +216,7 @@ class Single(BaseProblem):
         return {None: self}
 
     def _margins(self, C: Number, loss: Loss, **parts: Any) -> Terms:
-        """For two classes: a term for each of their rows."""
+        """The terms of a problem with two classes: one for each of their rows."""
         live = self._live()
         live = live[(self.y[live] == self.classes[0]) | (self.y[live] == self.classes[1])]
         sign = np.where(self.y[live] == self.classes[1], 1.0, -1.0)

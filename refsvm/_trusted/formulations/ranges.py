@@ -33,7 +33,7 @@ class SharedRanges(Ranges):
     is_own: Flags
 
     def near(self, proposed: Bounds) -> Bounds:
-        """Each rival's goes the same share of its way to the end that helps the row's own."""
+        """Moves each rival's multiplier by one share of its room, until the row's own fits."""
         is_rival = ~self.is_own
         rivals = super().near(proposed).where(is_rival, 0)
         spent = rivals.column_sums()
@@ -59,7 +59,7 @@ class SharedRanges(Ranges):
 
 
 def with_own(rivals: Bounds, is_own: Flags) -> Bounds:
-    """From the rivals' multipliers, with 0 for a row's own: that is then minus their sum."""
+    """Fills in each row's multiplier for its own class, which is minus the sum of its rivals'."""
     return rivals.where(~is_own, -rivals.column_sums())
 
 

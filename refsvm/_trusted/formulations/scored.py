@@ -21,7 +21,7 @@ from refsvm._trusted.kernels import Kernel
 
 
 class Scored(Multiclass):
-    """Its model has a part for each class, but the parts have no problems of their own."""
+    """A problem whose model has a part for each class, though it is solved in one piece."""
 
     _name: ClassVar[str]
 

@@ -150,7 +150,7 @@ class Terms:
         return self.signed(alpha)
 
     def coefficient_bounds(self, alpha: Bounds) -> Bounds:
-        """The same, from bounds on alpha."""
+        """Holds those sums, given bounds on alpha."""
         return alpha.signed(self.sign)
 
     def multipliers(self, coef: Values) -> Values:

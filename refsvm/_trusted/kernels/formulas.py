@@ -18,6 +18,7 @@ from refsvm._trusted.arithmetic.rationals import nearest
 from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm._trusted.kernels.kernel import Gram, Kernel
 from refsvm.equations import gamma_of_sigma, polynomial_of_dot, rbf_of_distance
+from refsvm.equations._arithmetic import Entries, Result
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Polynomial(Kernel):
             raise UndecidedError("A polynomial kernel with coef0 < 0 is not a Mercer kernel.")
         return Gram()
 
-    def _value(self, t: Any, read: Callable[[Number], Any]) -> Any:
+    def _value(self, t: Result, read: Callable[[Number], Entries]) -> Result:
         coef0, gamma = read(self.coef0), read(self.gamma)
         if isinstance(t, np.ndarray) and t.dtype != object and self.degree > 2:
             # NumPy raises a negative float to a power many times slower than a positive one.
@@ -124,7 +125,7 @@ class RBF(Kernel):
     def _decay(self) -> Number:
         return self.gamma
 
-    def _value(self, t: Any, read: Callable[[Number], Any]) -> Any:
+    def _value(self, t: Result, read: Callable[[Number], Entries]) -> Result:
         return rbf_of_distance(t, read(self.gamma))
 
     def _times(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number, N
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm.equations._arithmetic import Entries, Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Gram:
 
 @dataclass(frozen=True, eq=False)
 class Tilt:
-    """For a K that is positive semi-definite only on coefficients that sum to 0.
+    """The mending of a K that is positive semi-definite only on coefficients that sum to 0.
 
     Under a free intercept, K_ij + a_i + a_j has the same optimal alpha, objective and f. That is
     the kernel in use, and the Gram's `table` is its rounding, which is for solvers alone.
@@ -58,12 +59,12 @@ class Kernel(ABC):
 
     @property
     def _polynomial(self) -> tuple[int, Number, Number] | None:
-        """For solvers: degree, coef0 and gamma, if K is (gamma x . z + coef0) ** degree."""
+        """Tells a solver the degree, coef0 and gamma, if K is (gamma x . z + coef0) ** degree."""
         return None
 
     @property
     def _decay(self) -> Number | None:
-        """For solvers: gamma, if K is exp(-gamma |x - z|^2)."""
+        """Tells a solver gamma, if K is exp(-gamma |x - z|^2)."""
         return None
 
     def _training_rows(self, X: Matrix) -> Matrix:
@@ -71,17 +72,17 @@ class Kernel(ABC):
         return X
 
     def _admit(self, X: Matrix, delta: float | None = None) -> Gram:
-        """Every bound needs a positive semi-definite kernel. Raises UndecidedError otherwise."""
+        """Proves it positive semi-definite, as every bound needs, or raises UndecidedError."""
         return Gram()
 
     def _admit_nearly(self, X: Matrix, is_balanced: bool) -> Gram:
-        """The same for a verdict, which can stand more. `is_balanced` is that of the intercept."""
+        """Proves as much as a verdict needs, which is less. `is_balanced` is the intercept's."""
         return self._admit(X)
 
     def _points(self, X: Matrix, rows: Indices) -> Matrix:
         return X[rows]
 
-    def _value(self, t: Any, read: Callable[[Number], Any]) -> Any:
+    def _value(self, t: Result, read: Callable[[Number], Entries]) -> Result:
         """K from x . z, or |x - z|^2, in the arithmetic that `read` brings a parameter into."""
         return t
 

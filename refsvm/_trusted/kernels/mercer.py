@@ -50,7 +50,7 @@ def proven_gram(X: Numbers, delta: float | None = None) -> Gram:
 def nearly_proven_gram(
     X: Numbers, may_tilt: bool, stated: tuple[float, Floats | None] | None = None
 ) -> Gram | None:
-    """For a K that was rounded to 7 digits, or that is only conditionally positive definite.
+    """Admits a K that was rounded to 7 digits, or is only conditionally positive definite.
 
     Independent errors of SINGLE in the entries move an eigenvalue by some sqrt(n) times that. A
     kernel that needs more than 4 such steps is taken to be indefinite. A certificate's `stated`
@@ -112,7 +112,7 @@ def _is_psd(table: Numbers, delta: float, margin: float) -> bool:
 
 
 def _is_psd_by_basis(table: Numbers) -> bool:
-    """For a singular K, such as that of whole numbers or of repeated rows.
+    """Tries a proof that suits a singular K, such as that of whole numbers or repeated rows.
 
     Floats propose some rows as a basis, and the weights W that make every row from those. If K is
     exactly W B W', where B is its block on the basis, then K is PSD whenever B is.
@@ -172,7 +172,7 @@ def _is_short(table: Numbers) -> bool:
 
 
 def _is_plainly_indefinite(floats: Floats, delta: float) -> bool:
-    """It only spares the exact test, so a wrong answer could cost a proof but never make one."""
+    """Spares a hopeless exact test. A wrong answer could cost a proof, but never make one."""
     size = abs(floats).max()
     if not 1 / SAFE_RANGE <= size <= SAFE_RANGE:
         return False

@@ -58,7 +58,7 @@ class Space:
         return Vector(coef, centres)
 
     def combine_used(self, coef: Bounds, centres: Matrix) -> Vector:
-        """The same, without the centres whose coefficient is 0, unless copying would cost more."""
+        """Combines only the centres with a coefficient, unless copying them would cost more."""
         used = coef.used()
         if 3 * len(used) > centres.shape[0] > 1000:
             return self.combine(coef, centres)
@@ -110,7 +110,7 @@ class Space:
         return Vector(a.coef.joined(-b.coef), stacked_rows([a.centres, b.centres]))
 
     def _is_by_lines(self, coef: Bounds) -> bool:
-        """Only the float tier multiplies by many lines at once."""
+        """Whether to take one line at a time. Only the float tier multiplies by many at once."""
         return coef.lo.ndim == 2 and type(self.tier) is not FloatTier
 
     def _weights(self, vector: Vector) -> Bounds:

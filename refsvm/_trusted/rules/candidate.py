@@ -80,7 +80,7 @@ class Candidate:
         return unit_of(self.problem, self.size)
 
     def objective(self, ease: Bounds | int = 0) -> Bounds:
-        """With each target eased by so much."""
+        """The model's objective, with each target eased by `ease`."""
         value = self.problem.objective(self.point, self.surplus + ease)
         price = self.problem.terms.intercept.total_price
         return value - self.margin * price if price else value

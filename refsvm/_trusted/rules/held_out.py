@@ -42,7 +42,7 @@ def totals_of(least: Numbers, most: Numbers) -> tuple[float, float]:
 
 
 def when_left_out(terms: Terms, rows: Indices, lo: Floats, hi: Floats) -> tuple[Floats, Floats]:
-    """From bounds on one part's f*, bounds on its f* at each row if that row alone is left out.
+    """Bounds a part's f* at each row if that row alone is left out, given bounds with all rows.
 
     Leaving out a row changes no optimum if it is beyond the margin in all of them, or is not in
     this part. And it never lowers the row's own loss, so that a wrong row stays at least as wrong.

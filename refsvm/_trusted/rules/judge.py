@@ -88,7 +88,7 @@ def decide(
 
 
 def kkt_ruling(candidate: Candidate, tol: float, witnesses: KktWitnesses) -> Ruling | None:
-    """In the candidate's tier. None where that is too coarse, or no witness is good enough."""
+    """Applies kkt in the candidate's tier. None if that is too coarse, or no witness serves."""
     met = ruling_on("kkt", primal_constraints(candidate, tol), candidate)
     if met.verdict == Verdict.PASS:
         kind = SparseKktRule if candidate.problem.terms.penalty.is_sparse else KktRule
@@ -130,6 +130,8 @@ def shift_of(candidate: Candidate) -> float:
 def _by_kkt(
     terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses, rungs: list[Rung]
 ) -> Ruling:
+    """Climbs the rungs. Under a shifted kernel, the verdict must also stand the shift."""
+
     def at(ease: float) -> Ruling:
         test = partial(kkt_ruling, tol=ease, witnesses=witnesses)
         return _in_some_tier("kkt", terms, gram, model, test, rungs)
@@ -153,6 +155,7 @@ def _by_kkt(
 
 
 def _by_gap(terms: Terms, gram: Gram, model: Model, tol: float, witnesses: Witnesses) -> Ruling:
+    """Tries ever closer optima until one settles the rule."""
     ruling = None
     for optimum in witnesses.optima():
         assert optimum.problem.terms is terms

@@ -67,12 +67,12 @@ class KktRule:
         return alpha
 
     def nearness(self, alpha: Bounds) -> Condition:
-        """If it holds for an alpha from `allowed_near`, the model passes."""
+        """The condition that passes the model, if it holds for an alpha from `allowed_near`."""
         step, left_out = self.residual(alpha)
         return Condition("not_the_optimum", self.length(step) + left_out, self.allowance)
 
     def separation(self, step: Direction) -> Condition:
-        """If it is broken, the model fails: <w - w', step> is too large for every allowed w'.
+        """The condition that fails the model if <w - w', step> is too large for every allowed w'.
 
         That proves it in the space of a precomputed kernel with its delta. It must be so without
         the delta too, which is no fault of the model.

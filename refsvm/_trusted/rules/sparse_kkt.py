@@ -44,7 +44,7 @@ class SparseKktRule(KktRule):
         return Condition("not_the_optimum", beyond, self.problem.enclose(0))
 
     def separation(self, step: Direction) -> Condition:
-        """If it is broken, <u, step> is smaller for all allowed multipliers than the ranges ask."""
+        """It is broken if, for all allowed multipliers, <u, step> is less than the ranges ask."""
         rise, paid = self.rises(step, self.problem.space)
         change = self.intercept.weights(step.w.coef, step.b)
         asked = (self.low * change).minimum(self.high * change).sum() + paid

@@ -54,7 +54,7 @@ def size_of(problem: EnclosedProblem, f: Bounds, margin: Bounds) -> Bounds:
 
 
 def unit_of(problem: EnclosedProblem, size: Bounds, lenience: int = LENIENCE) -> Bounds:
-    """Where the margins are 1, the unit is at most 1, and has a floor for an optimum of f = 0."""
+    """The unit of tol. Where the margins are 1 it is at most 1, with a floor for f* = 0."""
     unit = (size * lenience).minimum(1)
     if problem.terms.two_sided or problem.terms.is_homogeneous:
         return unit.maximum(size)
