@@ -85,7 +85,7 @@ def _check(data: str, model: str, options: dict[str, Any], as_json: bool) -> NoR
         elif options["certificate"] is not None:
             report = replace(report, notes=(*report.notes, NO_CERTIFICATE))
         if options["plot"] is not None and function is not None and not isinstance(problem, str):
-            from refsvm._study.plots.results import plot_check
+            from refsvm._study.plots import plot_check
 
             plot_check(problem, function, report, options["plot"], rows.feature_names)
         if options["junit"] is not None:

@@ -108,7 +108,7 @@ def _solved(
         if options["certificate"] is not None:
             solution.certificate.save(options["certificate"], force=True)
         if options["plot"] is not None:
-            from refsvm._study.plots.results import plot_solution
+            from refsvm._study.plots import plot_solution
 
             plot_solution(solution, options["plot"], rows.feature_names)
     return "solved", lines, results

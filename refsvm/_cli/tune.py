@@ -82,7 +82,7 @@ def tune(data: str, as_json: bool, **options: Any) -> None:
             saved = saved_solution(tuning.solution, rows.layout)
             write_atomically(options["model"], encode_model(saved))
         if options["plot"] is not None:
-            from refsvm._study.plots.results import plot_tuning
+            from refsvm._study.plots import plot_tuning
 
             plot_tuning(tuning, options["plot"])
     code, document = UNDECIDED if tuning.is_stopped else PASSED, _document(tuning)

@@ -8,6 +8,7 @@ import click
 
 from refsvm._cli.junit import forget_last_run
 from refsvm._errors import InputError
+from refsvm._extras import require
 from refsvm._io.writing import PLOT, Kind, require_replaceable
 from refsvm._text import printable
 
@@ -82,6 +83,9 @@ def require_writable(outputs: Mapping[Kind, str | None], inputs: Iterable[str | 
             require_replaceable(path, kind)
         taken.add(target)
     if (plot := outputs.get(PLOT)) is not None:
-        from refsvm._study.plots.canvas import check_plot_path
-
-        check_plot_path(plot)
+        target, place = os.path.realpath(plot), printable(plot)
+        if os.path.splitext(plot)[1].lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"{place}: a plot's name must end in .png, .svg or .pdf.")
+        if not os.access(target if os.path.exists(target) else os.path.dirname(target), os.W_OK):
+            raise InputError(f"{place}: cannot be written: permission denied.")
+        require("matplotlib", "plot", "Drawing a plot")

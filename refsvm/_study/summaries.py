@@ -9,7 +9,7 @@ import numpy as np
 from refsvm._search.nu_solution import NuSolution
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import Solution
-from refsvm._study.plots.scene import leads, short
+from refsvm._study.scene import leads, short
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Number, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate, nearest

@@ -15,7 +15,7 @@ from refsvm._search.nu_solution import NuSolution
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._study import summaries
-from refsvm._study.plots.scene import short
+from refsvm._study.scene import short
 from refsvm._study.summaries import NEAR, shown, shown_vector
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic import rationals as exact

@@ -8,8 +8,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import refsvm
-from refsvm._study.plots.results import draw_solution, offending_rows
-from refsvm._study.plots.scene import MOST_ROWS, Scene
+from refsvm._study.plots import draw_solution
+from refsvm._study.scene import MOST_ROWS, Scene, offending_rows
 from tools.book.samples import running_data
 
 pytestmark = pytest.mark.slow

@@ -6,9 +6,8 @@ from sklearn.datasets import load_breast_cancer
 
 from refsvm import equations as eq
 from refsvm._api.solve import solve
-from refsvm._study.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, add_legend
-from refsvm._study.plots.results import draw_solution
-from refsvm._study.plots.scene import Scene
+from refsvm._study.plots import BLUE, GREEN, GREY, ORANGE, RED, add_legend, draw_solution
+from refsvm._study.scene import Scene
 from refsvm._trusted.formulations import Regression, SoftMargin
 from tools.book.methods import errors_by_folds
 

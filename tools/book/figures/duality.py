@@ -7,9 +7,8 @@ from matplotlib.figure import Figure
 
 from refsvm import HardMargin, solve
 from refsvm import equations as eq
-from refsvm._study.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, add_legend
-from refsvm._study.plots.panels import draw_model
-from refsvm._study.plots.scene import Scene
+from refsvm._study.plots import BLUE, GREEN, GREY, ORANGE, RED, add_legend, draw_model
+from refsvm._study.scene import Scene
 from tools.book.methods import objectives, smo_step
 from tools.book.samples import running_data
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from PIL import Image, PngImagePlugin
 
-from refsvm._study.plots.canvas import add_legend, canvas
+from refsvm._study.plots import add_legend, canvas
 from tools.book import methods
 from tools.book.figures import curves, duality, kernels, margins, overview, verdict
 from tools.book.samples import RUNNING_DATA

@@ -5,9 +5,8 @@ from matplotlib.figure import Figure
 
 from refsvm import equations as eq
 from refsvm._api.solve import solve
-from refsvm._study.plots.canvas import GREY, add_legend
-from refsvm._study.plots.panels import draw_model, draw_rows
-from refsvm._study.plots.scene import Scene
+from refsvm._study.plots import GREY, add_legend, draw_model, draw_rows
+from refsvm._study.scene import Scene
 from refsvm._trusted.formulations import HardMargin, SoftMargin
 from refsvm._trusted.kernels import RBF
 from tools.book.samples import running_data

@@ -10,10 +10,17 @@ from numpy.typing import ArrayLike
 from refsvm import equations as eq
 from refsvm._api.solve import solve
 from refsvm._search.solution import Solution
-from refsvm._study.plots.canvas import GREEN, RED, add_legend, class_style
-from refsvm._study.plots.panels import BOUNDARY, draw_model, draw_rows
-from refsvm._study.plots.results import draw_solution
-from refsvm._study.plots.scene import Scene
+from refsvm._study.plots import (
+    BOUNDARY,
+    GREEN,
+    RED,
+    add_legend,
+    class_style,
+    draw_model,
+    draw_rows,
+    draw_solution,
+)
+from refsvm._study.scene import Scene
 from refsvm._trusted.formulations import HardMargin, OneVsRest, SoftMargin
 from tools.book.samples import running_data
 

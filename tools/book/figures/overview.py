@@ -6,7 +6,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from refsvm._study.course import Page, pages
-from refsvm._study.plots.canvas import GREY, PALETTE, add_legend
+from refsvm._study.plots import GREY, PALETTE, add_legend
 
 _GRID = """
 introduction         .                  .                  .               .

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 
 from refsvm import RBF, SoftMargin, check, solve
-from refsvm._study.plots.panels import draw_model
-from refsvm._study.plots.scene import Scene
+from refsvm._study.plots import draw_model
+from refsvm._study.scene import Scene
 from tools.book.samples import running_data
 
 
