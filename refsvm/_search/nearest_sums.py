@@ -32,6 +32,9 @@ FIXED = 2.0**-40
 SMALLEST = 2.0**-100
 """So is one whose range is narrower than this share of the widest."""
 
+ONE_SEARCH = 2.0**-30
+"""The share of what the sums lack that one search may leave."""
+
 
 def nearest_sums(
     rule: KktRule, alpha: Bounds, most_work: float
@@ -107,6 +110,8 @@ class _Search:
         rest = wanted * is_paid
         rest[:, columns] = 0
         allowance = np.sqrt(max(allowance**2 - np.vdot(rest, rest), 0))
+        # One search in floats gains only so many digits. The next starts from what it finds.
+        allowance = max(allowance, ONE_SEARCH * np.linalg.norm(wanted[:, columns]))
         for change, step in self._on(columns, wanted, wanted, allowance):
             yield change, self._shaped(step + rest)
 

@@ -120,3 +120,11 @@ def test_gap_keeps_its_allowance_for_w_where_underflow_hides_the_radius(size):
 def test_the_optimum_passes_where_the_float_solver_overflows():
     problem = refsvm.CrammerSinger([[1], [-1], [2], [-3]], [0, 1, 2, 0], C=1e300)
     assert refsvm.check(problem, refsvm.solve(problem).model, rule="kkt")
+
+
+@pytest.mark.slow
+def test_an_optimum_of_zero_passes_though_its_multipliers_must_cancel_in_15_digits():
+    """The labels have nothing to do with the rows."""
+    rows = np.random.default_rng(0).normal(size=(400, 6)) + 100
+    problem = refsvm.CrammerSinger(rows, np.arange(400) % 3, C=1000, intercept="penalized")
+    assert refsvm.check(problem, model_of(problem, np.zeros((3, 6)), [0] * 3)).verdict == "pass"
