@@ -19,7 +19,7 @@ from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.child import Child
 from refsvm._conformance.judging import Outcome, attempt
 from refsvm._conformance.protocol import Request
-from refsvm._conformance.shrink import shrink
+from refsvm._conformance.search import shrink
 from refsvm._conformance.suites import SUITE_VERSION, cases_of
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -104,23 +104,19 @@ def libraries() -> list[Library]:
 
 
 def needs(outcome: Outcome) -> tuple:
-    request = outcome.case._request
+    request = outcome.request
     return request.task, request.kernel.type, request.C is None, request.sample_weight is None
 
 
 def scored(library: Library) -> tuple[str, list[str]]:
     """Its row of the summary, and the lines of its section."""
     with Child(library.command, TIMEOUT) as child:
-        runs = [
-            [attempt(child, case, DEFAULT_TOL) for case in cases_of(each)]
-            for each in ("core", "extreme")
-        ]
+        runs = [[attempt(child, case) for case in cases_of(each)] for each in ("core", "extreme")]
         controls = {needs(outcome) for outcome in runs[0] if outcome.verdict == "pass"}
         others = [outcome for run in runs for outcome in run if outcome.code]
         witness = Witness(child, library.takes_float32)
         examined = [
-            each if each.code == "timeout" else attempt(witness, each.case, DEFAULT_TOL)
-            for each in others
+            each if each.code == "timeout" else attempt(witness, each.case) for each in others
         ]
         counted = [each for each in examined if each.code in SYMPTOMS and needs(each) in controls]
         examples = list(smallest(library, witness, counted))
@@ -146,9 +142,9 @@ def smallest(library: Library, witness: Witness, failures: list[Outcome]) -> Ite
     with Child(library.command, SHRINK_TIMEOUT) as child:
         hasty = Witness(child, library.takes_float32)
         for (code, family), members in kinds.items():
-            first = min(members, key=lambda each: len(each.case._request.X))
-            small = attempt(witness, shrink(hasty, first, DEFAULT_TOL).case, DEFAULT_TOL)
-            shown = small if small.code == code else attempt(witness, first.case, DEFAULT_TOL)
+            first = min(members, key=lambda each: len(each.request.X))
+            small = attempt(witness, shrink(hasty, first).case)
+            shown = small if small.code == code else attempt(witness, first.case)
             kind = f"{SYMPTOMS[code]} (`{family}`)"
             yield row(kind, len(members), stated(shown.case._request), shown.message)
 

@@ -13,7 +13,6 @@ from flint import arb, ctx, fmpq
 from msgspec.structs import replace
 
 from refsvm import NotSeparableError, solve
-from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.case import Case, problem_of
 from refsvm._conformance.child import Child
 from refsvm._conformance.judging import attempt, judge
@@ -67,7 +66,7 @@ class Witness:
             raise TrainerError("wrong", "a model, though the classes cannot be separated") from None
         best = [(Fraction(low), Fraction(high)) for low, high in zip(lower, upper, strict=True)]
         reply = self._ask(request, f"f(row 0) should be {_shown(best[0])}")
-        if judge(_case(request), self.greeting, reply, DEFAULT_TOL).verdict != "fail":
+        if judge(_case(request), self.greeting, reply).verdict != "fail":
             raise TrainerError("unproven", "the verdict rules do not fail it")
         symptom = _symptom(request, reply, best, Fraction(problem._terms.unit))
         if symptom.code == "unattributed" and self._passes_with_idle_rows_last(request):
@@ -81,7 +80,7 @@ class Witness:
         rows = zip(request.X, request.y, request.sample_weight, strict=True)
         X, y, weights = map(list, zip(*sorted(rows, key=lambda row: not row[2]), strict=True))
         control = _case(replace(request, X=X, y=y, sample_weight=weights))
-        return attempt(self.child, control, DEFAULT_TOL).verdict == "pass"
+        return attempt(self.child, control).verdict == "pass"
 
     def _ask(self, request: Request, truth: str) -> Reply:
         try:
@@ -120,7 +119,9 @@ def _symptom(request: Request, reply: Reply, best: list[Span], unit: Fraction) -
         text = f"f(row {row}) = {_shown(own[row])}, but its coefficients give {_shown(read[row])}"
         return TrainerError("unattributed", text)
     weights = request.sample_weight or [1] * len(request.X)
-    for row, (value, weight) in enumerate(zip(reply.coef or [], weights, strict=False)):
+    for row, (value, weight) in enumerate(
+        zip([] if reply.coef is None else reply.coef, weights, strict=False)
+    ):
         cost = Fraction(request.C or 0) * Fraction(weight)
         if cost and abs(Fraction(value)) > cost * (1 + CLEARLY):
             return TrainerError("box", f"row {row} has alpha = {abs(value):.6g}")

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scoreboard_trainers import Message, libsvm
 
-from refsvm._api.check import DEFAULT_TOL
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
@@ -81,8 +80,8 @@ def trainers() -> Iterator[tuple[str, str, Any, dict[str, Any]]]:
 def section() -> Iterator[str]:
     yield HEADING
     for name, package, given, declared in trainers():
-        trainer = trainer_of(given, declared, 20, False)
-        outcomes = (attempt(trainer, case, DEFAULT_TOL) for case in cases_of("family"))
+        trainer = trainer_of(given, declared, 20)
+        outcomes = (attempt(trainer, case) for case in cases_of("family"))
         asked = [each for each in outcomes if each.was_asked]
         others = [f"`{each.case.id}` ({each.code})" for each in asked if each.code]
         passes = f"{len(asked) - len(others)} of {len(asked)}"

@@ -14,23 +14,23 @@ from __future__ import annotations
 
 import os
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import pytest
 
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
-from refsvm._conformance.baseline import EMPTY, read_baseline
+from refsvm._conformance.baseline import EMPTY, Baseline, read_baseline
 from refsvm._conformance.case import Case, problem_of, reason_to_skip
 from refsvm._conformance.child import DEFAULT_TIMEOUT, checked_timeout
-from refsvm._conformance.findings import explained
+from refsvm._conformance.findings import explain
 from refsvm._conformance.judging import Outcome, attempt
-from refsvm._conformance.protocol import Greeting
-from refsvm._conformance.regressions import held_to
+from refsvm._conformance.protocol import PLAIN, greeting_with
 from refsvm._conformance.runner import described
-from refsvm._conformance.search import MAX_ROWS, drawn_cases
-from refsvm._conformance.suites import cases_of, default_tol
-from refsvm._conformance.trainers import PLAIN, greeting_with, trainer_of
+from refsvm._conformance.search import MAX_ROWS, can_draw, random_request
+from refsvm._conformance.shapes import Draws
+from refsvm._conformance.suites import cases_of
+from refsvm._conformance.trainers import trainer_of
 from refsvm._errors import InputError
 from refsvm._trusted.validation import choice
 
@@ -40,6 +40,11 @@ if TYPE_CHECKING:
     from refsvm._trusted.formulations import Single
 
 __all__ = ["Case", "assert_conforms", "parametrize_with_cases", "problems", "random_cases"]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class _CaseWithBaseline(Case):
+    _baseline: Baseline
 
 
 def parametrize_with_cases(
@@ -54,14 +59,11 @@ def parametrize_with_cases(
         raise InputError("Write @parametrize_with_cases(), with the parentheses.")
     known = EMPTY if baseline is None else read_baseline(os.fspath(baseline))
     expected = pytest.mark.xfail(reason="in the baseline", raises=AssertionError, strict=False)
-    entries = [
-        pytest.param(
-            replace(case, _baseline=known),
-            id=case.id,
-            marks=[expected] * (case.id in known.failures),
-        )
-        for case in cases_of(suite)
-    ]
+    entries = []
+    for case in cases_of(suite):
+        held = case if baseline is None else _CaseWithBaseline(**vars(case), _baseline=known)
+        marks = [expected] if case.id in known.failures else []
+        entries.append(pytest.param(held, id=case.id, marks=marks))
     return pytest.mark.parametrize("case", entries)
 
 
@@ -88,27 +90,43 @@ def assert_conforms(
     __tracebackhide__ = True
     if not isinstance(case, Case):
         raise InputError("assert_conforms takes the trainer first, and then the test's `case`.")
-    # By identity, so that a 0.002 that the caller wrote is not taken for the default.
-    tol = default_tol(case._suite) if tol is DEFAULT_TOL else checked_tol(tol)
-    case = replace(case, _rule=rule and choice(rule, "rule", RULES))
+    # The default is told by identity, so that a 0.002 that the caller wrote is not taken for it.
+    tol = case._tol if tol is DEFAULT_TOL else checked_tol(tol)
+    case = replace(case, _tol=tol, _rule=rule and choice(rule, "rule", RULES))
     is_forked = case._suite == "extreme" if fork is None else fork
     asked = trainer_of(trainer, declared, checked_timeout(timeout), is_forked, case._suite)
-    outcome = held_to(case._baseline, attempt(asked, case, tol), asked.greeting, tol)
+    baseline = getattr(case, "_baseline", EMPTY)
+    outcome = baseline.applied_to(attempt(asked, case))
     if outcome.verdict == "skipped":
-        _skip(case, asked.greeting, outcome.message)
+        _skip(outcome)
     if outcome.verdict != "pass":
-        (outcome,) = explained([outcome], asked.greeting, tol)
-        text = described(outcome, asked.greeting, with_answer=True)
-        if _is_a_regression(outcome):
-            pytest.fail(text)
-        raise AssertionError(text) from getattr(asked, "raised", None)
+        explain([outcome])
+        # A listed case is marked to excuse an AssertionError. Version 1 excuses any failure.
+        is_other = outcome.code != baseline.failures.get(case.id, outcome.code)
+        if is_other and baseline.format_version > 1:
+            pytest.fail(described(outcome))
+        raise AssertionError(described(outcome)) from outcome.raised
 
 
 def random_cases(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Case]:
     """A hypothesis strategy of cases as mild as those of "core", for `assert_conforms`."""
+    from hypothesis import strategies as st
+
     if not isinstance(max_rows, int) or max_rows < 2:
         raise InputError("max_rows must be a whole number, and at least 2.")
-    return drawn_cases(greeting_with(PLAIN, declared), max_rows)
+    greeting = greeting_with(PLAIN, declared)
+
+    @st.composite
+    def cases(draw: st.DrawFn) -> Case:
+        class Drawn(Draws):
+            def integer(self, least: int, most: int) -> int:
+                return draw(st.integers(least, most))
+
+        if not can_draw(greeting):
+            raise InputError("Random cases are for classification and regression with a C.")
+        return Case("random", "random", random_request(Drawn(""), greeting, max_rows=max_rows))
+
+    return cases()
 
 
 def problems(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Single]:
@@ -118,18 +136,11 @@ def problems(*, max_rows: int = MAX_ROWS, **declared: Any) -> SearchStrategy[Sin
     return cases.map(lambda case: cast("Single", problem_of(case._request, greeting)))
 
 
-def _is_a_regression(outcome: Outcome) -> bool:
-    """Whether the xfail of a listed case must not excuse it. Under version 1, it excuses all."""
-    baseline = outcome.case._baseline
-    expected = baseline.failures.get(outcome.case.id, outcome.code)
-    return baseline.format_version > 1 and outcome.code != expected
-
-
-def _skip(case: Case, greeting: Greeting, reason: str) -> NoReturn:
+def _skip(outcome: Outcome) -> NoReturn:
     __tracebackhide__ = True
-    if all(reason_to_skip(other, greeting) for other in cases_of(case._suite)):
-        raise InputError(f"The trainer declares nothing that any case needs: {reason}.")
+    if all(reason_to_skip(case, outcome.greeting) for case in cases_of(outcome.case._suite)):
+        raise InputError(f"The trainer declares nothing that any case needs: {outcome.message}.")
     hypothesis = sys.modules.get("hypothesis")
     if hypothesis is not None and hypothesis.currently_in_test_context():
         hypothesis.reject()
-    pytest.skip(reason)
+    pytest.skip(outcome.message)

@@ -14,24 +14,25 @@ from typing import Any, NoReturn, get_args
 
 import click
 import msgspec
+from click.core import ParameterSource
 
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
 from refsvm._cli.junit import Result, junit_option, make_folder_for, reporting_errors, write_junit
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
-from refsvm._conformance.answers import exported, read_replay, write_replay
+from refsvm._conformance import protocol
+from refsvm._conformance.answers import exported
 from refsvm._conformance.baseline import EMPTY, Baseline, locked, read_baseline, write_baseline
-from refsvm._conformance.case import TEXTBOOK, Case, reason_to_skip
+from refsvm._conformance.case import Case, read_replay, reason_to_skip, write_replay
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child, checked_timeout
-from refsvm._conformance.findings import explained
+from refsvm._conformance.declaration import flags_for
+from refsvm._conformance.findings import explain
 from refsvm._conformance.judging import Outcome, attempt
-from refsvm._conformance.protocol import FAMILY_TASKS, Cost, Greeting, Loss
-from refsvm._conformance.regressions import held_to, shows_nothing, updated
+from refsvm._conformance.protocol import Cost, Greeting, Loss, greeting_with
 from refsvm._conformance.runner import Run, described, details, outcomes_of, summary
-from refsvm._conformance.search import search
-from refsvm._conformance.shrink import shrink
-from refsvm._conformance.suites import KINDS, SUITES, cases_of, default_tol
-from refsvm._conformance.trainers import PLAIN, Served, greeting_with
+from refsvm._conformance.search import search, shrink
+from refsvm._conformance.suites import STARTER_TOL, SUITES, cases_of, kinds_of
+from refsvm._conformance.trainers import Served
 from refsvm._errors import InputError, UndecidedError
 from refsvm._io.writing import BASELINE, CASES, JUNIT, REPLAY, all_or_none, holds, write_atomically
 from refsvm._text import counted, flag, printable, quoted
@@ -48,7 +49,7 @@ _NEEDS = {"seed": "search", "update_baseline": "baseline"}
 
 
 @dataclass(frozen=True)
-class ConformOptions:
+class Options:
     command: tuple[str, ...]
     trainer: str | None
     list: bool
@@ -73,15 +74,13 @@ class ConformOptions:
 
     def check_usage(self) -> None:
         source = click.get_current_context().get_parameter_source
-        used = {
-            name for name in vars(self) if source(name) == click.core.ParameterSource.COMMANDLINE
-        }
+        used = {name for name in vars(self) if source(name) == ParameterSource.COMMANDLINE}
         for name, others in _EXCLUDES.items():
             if name in used and (clashes := sorted(used.intersection(others))):
                 raise click.UsageError(f"--{name} and --{clashes[0]} do not go together.")
         for name, other in _NEEDS.items():
             if name in used and other not in used:
-                raise click.UsageError(f"--{name.replace('_', '-')} needs --{other}.")
+                raise click.UsageError(f"{flag(name)} needs --{other}.")
         if self.command and self.trainer is not None:
             raise click.UsageError("Give --trainer or a command, not both.")
         if not (self.command or used & {"trainer", "export", "list"}):
@@ -94,11 +93,11 @@ class ConformOptions:
                 f"The {self.suite} suite has no random cases: search core instead."
             )
         checked_timeout(self.timeout)
-        greeting_with(PLAIN, self.declared)
+        greeting_with(protocol.PLAIN, self.declared)
         self._check_files()
 
     def _check_files(self) -> None:
-        """Before the run, so that its results are not lost and no input is overwritten."""
+        """Refuse a bad output before the run, so that neither its results nor an input is lost."""
         inputs = [self.replay, *self.command, (self.trainer or "").rpartition(":")[0]]
         outputs = {JUNIT: self.junit, REPLAY: self.save, CASES: self.export}
         if self.update_baseline:
@@ -112,7 +111,7 @@ class ConformOptions:
         require_writable(outputs, inputs)
 
     def cases(self) -> Sequence[Case]:
-        cases = list(cases_of(self.suite))
+        cases: Sequence[Case] = cases_of(self.suite)
         for pattern in self.case:
             if not any(fnmatchcase(case.id, pattern) for case in cases):
                 raise InputError(f"No case of the {self.suite} suite has the id {quoted(pattern)}.")
@@ -126,9 +125,7 @@ class ConformOptions:
         return cases[int(index) - 1 :: int(count)]
 
     def stored_baseline(self) -> Baseline:
-        if self.baseline is None:
-            return EMPTY
-        if self.update_baseline and not holds(self.baseline, BASELINE):
+        if self.baseline is None or (self.update_baseline and not holds(self.baseline, BASELINE)):
             return EMPTY
         if not os.path.exists(self.baseline):
             place = printable(self.baseline)
@@ -136,27 +133,29 @@ class ConformOptions:
         return read_baseline(self.baseline)
 
     def command_line(self, *words: str) -> str:
-        flags = ["--timeout", f"{self.timeout:g}"] * (self.timeout != DEFAULT_TIMEOUT)
-        for name, value in {**self.declared, "rule": self.rule}.items():
-            text = ",".join(value) if isinstance(value, list) else str(value)
-            flags += [flag(name), text] * (value is not None)
+        """Spell out the command that runs the same trainer in the same way, with these words."""
+        timeout = None if self.timeout == DEFAULT_TIMEOUT else f"{self.timeout:g}"
+        settings = {"timeout": timeout, **self.declared, "rule": self.rule}
         if "--replay" not in words:
-            flags += ["--suite", self.suite] * (self.suite != "core")
-            flags += ["--tol", repr(self.tol)] * (self.tol is not None)
+            settings |= {"suite": None if self.suite == "core" else self.suite, "tol": self.tol}
         trainer = ["--", *self.command] if self.command else ["--trainer", str(self.trainer)]
-        return printable(shlex.join(["refsvm", "conform", *words, *flags, *trainer]))
+        return printable(shlex.join(["refsvm", "conform", *words, *flags_for(settings), *trainer]))
 
     def started(self) -> Child:
         if self.trainer is not None:
             return Served(self.trainer, self.suite, self.timeout, self.declared)
-        return Child(self.command, self.timeout, declared=self.declared)
+        return Child(self.command, self.timeout, self.declared)
 
-    def greeting(self) -> Greeting:
-        if not self.command and self.trainer is None:
-            tasks = {"tasks": FAMILY_TASKS} if self.suite == "family" else {}
-            return greeting_with(TEXTBOOK, tasks | self.declared)
-        with self.started() as child:
-            return child.greeting
+    def declared_cases(self) -> tuple[Greeting, Sequence[Case]]:
+        """Choose the cases that the trainer declares, or with no trainer those of the textbook."""
+        cases = self.cases()
+        if self.command or self.trainer is not None:
+            with self.started() as child:
+                greeting = child.greeting
+        else:
+            tasks = {"tasks": protocol.FAMILY_TASKS} if self.suite == "family" else {}
+            greeting = greeting_with(protocol.TEXTBOOK, tasks | self.declared)
+        return greeting, [case for case in cases if not reason_to_skip(case, greeting)]
 
 
 @click.command(cls=Verb, context_settings={"allow_interspersed_args": False})
@@ -166,9 +165,7 @@ class ConformOptions:
 @click.option("--case", metavar="ID", multiple=True, help="Only these cases; * is a wildcard.")
 @click.option("--shard", metavar="I/N", help="Only the I-th of N equal shares, from 1/N to N/N.")
 @click.option("--list", is_flag=True, help="List the cases; train nothing.")
-@click.option(
-    "--tol", type=float, help=f"Default: {DEFAULT_TOL:g}; starter: {default_tol('starter'):g}."
-)
+@click.option("--tol", type=float, help=f"Default: {DEFAULT_TOL:g}; starter: {STARTER_TOL:g}.")
 @click.option("--rule", type=click.Choice(RULES), help="The verdict rule. Default: kkt.")
 @click.option("--kernels", metavar="NAME,...", help="Declare its kernels: linear, poly, rbf.")
 @click.option("--loss", type=click.Choice(get_args(Loss)), help="Declare its loss.")
@@ -202,10 +199,10 @@ def conform(**given: Any) -> None:
       refsvm conform --junit report.xml -- python examples/sklearn_adapter.py
     """
     if given["kernels"] is not None:
-        given["kernels"] = [name.strip() for name in given["kernels"].split(",")]
+        given["kernels"] = tuple(name.strip() for name in given["kernels"].split(","))
     stated = {name: given.pop(name) for name in Greeting.__struct_fields__ if name in given}
     declared = {name: value for name, value in stated.items() if value is not None}
-    options = ConformOptions(**given, declared=declared)
+    options = Options(**given, declared=declared)
     options.check_usage()
     with _ending_on_signals(), reporting_errors(options.junit, f"refsvm.{options.suite}"):
         if options.list:
@@ -215,43 +212,67 @@ def conform(**given: Any) -> None:
         _run(options)
 
 
-def _run(options: ConformOptions) -> NoReturn:
-    cases, tol, suite = options.cases(), default_tol(options.suite), options.suite
-    if options.replay is not None:
-        case, tol = read_replay(options.replay)
-        cases, suite = [case], "replay"
+def _list(options: Options) -> NoReturn:
+    _, cases = options.declared_cases()
+    listed = [{"id": case.id, "catches": case.catches} for case in cases]
+    document = {"suite": options.suite, "kinds": kinds_of(cases), "cases": listed}
+    finish(PASSED, "\n".join(case.id for case in cases), document, options.as_json)
+
+
+def _export(options: Options, path: str) -> NoReturn:
+    greeting, cases = options.declared_cases()
+    if not cases:
+        raise UndecidedError("There is no case to export: the trainer declares none of them.")
+    write_atomically(path, documents.encode(exported(options.suite, cases, greeting)))
+    if path == "-":
+        sys.exit(PASSED)
+    text = f"Wrote {counted(len(cases), 'case')} with proven answers to {printable(path)}"
+    finish(PASSED, text, {"file": path, "cases": len(cases)}, options.as_json)
+
+
+def _run(options: Options) -> NoReturn:
+    if options.replay is None:
+        cases, suite, tol = options.cases(), options.suite, cases_of(options.suite)[0]._tol
+    else:
+        case = read_replay(options.replay)
+        cases, suite, tol = [case], "replay", case._tol
     tol = tol if options.tol is None else checked_tol(options.tol)
-    cases = [replace(case, _rule=options.rule) for case in cases]
+    cases = [replace(case, _tol=tol, _rule=options.rule) for case in cases]
     baseline = options.stored_baseline()
+    # The baseline's lock is held until all the files have been written.
     with ExitStack() as lock, all_or_none():
         with options.started() as child:
             if options.search is None:
-                outcomes = _watched(outcomes_of(child, cases, tol, baseline.failures), len(cases))
+                outcomes = _watched(outcomes_of(child, cases, baseline.failures), len(cases))
             else:
                 found = search(child, suite, options.seed, options.search, tol, options.rule)
                 outcomes, suite = _watched(found, options.search), f"search-{suite}-{options.seed}"
             if not options.update_baseline:
-                outcomes = [held_to(baseline, each, child.greeting, tol) for each in outcomes]
+                outcomes = list(map(baseline.applied_to, outcomes))
             run = Run(suite, child.greeting, tol, outcomes, baseline.failures)
             lines, more = _shrunk(options, child, run)
         if options.baseline is not None and options.update_baseline:
             lock.enter_context(locked(options.baseline))
-            stored, place = options.stored_baseline(), printable(options.baseline)
-            baseline = updated(stored, outcomes, run.greeting)
-            run = replace(run, known=baseline.failures)
-            if shows_nothing(stored, outcomes):
-                lines.append(f"{place} is left as it was.")
-            else:
-                write_baseline(options.baseline, baseline)
-                lines.append(f"{place} now lists {counted(len(run.known), 'case')}")
-        run = run.explained().with_declaration()
+            lines.append(_update(options.baseline, options.stored_baseline(), run))
+        run.explain()
+        run.find_declaration()
         if options.junit is not None:
-            found_out = "\n".join(each.message for each in run.findings)
-            write_junit(options.junit, f"refsvm.{suite}", _results(run), found_out)
+            findings = "\n".join(each.message for each in run.findings)
+            write_junit(options.junit, f"refsvm.{suite}", _results(run), findings)
     if not options.as_json:
-        *body, last = summary(run)
-        lines = [*body, *lines, last]
+        *body, verdict = summary(run)
+        lines = [*body, *lines, verdict]
     finish(EXIT_CODES[run.verdict], "\n".join(lines), run.to_dict() | more, options.as_json)
+
+
+def _update(path: str, stored: Baseline, run: Run) -> str:
+    """Record the run, whose failures are known from then on, and say what became of the file."""
+    baseline = stored.updated(run.outcomes, run.greeting)
+    run.known = baseline.failures
+    if not stored.learns_from(run.outcomes):
+        return f"{printable(path)} is left as it was."
+    write_baseline(path, baseline)
+    return f"{printable(path)} now lists {counted(len(run.known), 'case')}"
 
 
 def _results(run: Run) -> Iterator[Result]:
@@ -267,52 +288,29 @@ def _results(run: Run) -> Iterator[Result]:
         yield Result(suite, "some case passed", "undecided", "nothing_passed", "No case passed.")
 
 
-def _list(options: ConformOptions) -> NoReturn:
-    greeting = options.greeting()
-    cases = [case for case in options.cases() if not reason_to_skip(case, greeting)]
-    listed = [{"id": case.id, "catches": case.catches} for case in cases]
-    kinds = {case.catches: KINDS[case.catches] for case in cases}
-    document = {"suite": options.suite, "kinds": kinds, "cases": listed}
-    finish(PASSED, "\n".join(case.id for case in cases), document, options.as_json)
-
-
-def _shrunk(options: ConformOptions, child: Child, run: Run) -> tuple[list[str], dict[str, Any]]:
-    """Where asked, shrink the smallest failure and save it. Gives lines of text, and JSON keys."""
+def _shrunk(options: Options, child: Child, run: Run) -> tuple[list[str], dict[str, object]]:
+    """Where asked, shrink the smallest failure and save it. Return lines of text, and JSON keys."""
     if not run.failures:
         return [], {}
-    first = min(run.failures, key=lambda outcome: len(outcome.case._request.X))
+    first = min(run.failures, key=lambda outcome: len(outcome.request.X))
     if options.save is None and options.search is None:
         again = options.command_line("--case", first.case.id, "--save", "failure.json")
         is_useful = options.replay is None and not options.update_baseline
         return [f"To shrink a failure and save it: {again}"] * is_useful, {}
-    if first.code == "worse":
-        first = replace(first, code=run.known[first.case.id])
-    small = shrink(child, first, run.tol)
-    request = small.case._request
-    digest = hashlib.sha256(documents.encode(request)).hexdigest()[:8]
+    # A smaller case is in no baseline, so it fails with the plain code.
+    code = run.known[first.case.id] if first.code == "worse" else first.code
+    small = shrink(child, replace(first, code=code))
+    digest = hashlib.sha256(documents.encode(small.request)).hexdigest()[:8]
     path = options.save or f"refsvm-failure-{digest}.json"
-    write_replay(path, small.case, run.tol)
+    write_replay(path, small.case)
+    explain([small])
     again = options.command_line("--replay", path)
-    lines = [
-        f"Shrunk from {len(first.case._request.X)} rows to {len(request.X)}:",
-        described(explained([small], run.greeting, run.tol)[0], run.greeting, with_answer=True),
-        f"Replay it with: {again}",
-    ]
-    if attempt(child, small.case, run.tol).code != small.code:
+    heading = f"Shrunk from {len(first.request.X)} rows to {len(small.request.X)}:"
+    lines = [heading, described(small), f"Replay it with: {again}"]
+    if attempt(child, small.case).code != small.code:
         lines.append("Asked again, the trainer did otherwise: it is random, or it keeps state.")
-    saved = {"file": path, "command": again, "request": msgspec.to_builtins(request)}
+    saved = {"file": path, "command": again, "request": msgspec.to_builtins(small.request)}
     return lines, {"shrunk": saved}
-
-
-def _export(options: ConformOptions, path: str) -> NoReturn:
-    document = exported(options.suite, options.cases(), options.greeting())
-    if not document.cases:
-        raise UndecidedError("There is no case to export: the trainer declares none of them.")
-    write_atomically(path, documents.encode(document))
-    if path == "-":
-        sys.exit(PASSED)
-    text = f"Wrote {counted(len(document.cases), 'case')} with proven answers to {printable(path)}"
-    finish(PASSED, text, {"file": path, "cases": len(document.cases)}, options.as_json)
 
 
 def _watched(outcomes: Iterable[Outcome], count: int) -> list[Outcome]:

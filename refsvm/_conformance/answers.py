@@ -1,114 +1,62 @@
-"""Cases outside a run, and their proven answers.
+"""The proven answers to cases: in words beside a failure, and as the JSON of `--export`.
 
-A replay file holds one case, whose answer is shown in words. An export holds a suite with its
-certificates, for a project that runs no Python.
+The docstrings of the exported types are part of the file's schema.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
 from refsvm._api.solve import solve
-from refsvm._conformance.case import TEXTBOOK, Case, problem_of, reason_to_skip
+from refsvm._conformance.case import Case, problem_of
 from refsvm._conformance.protocol import Greeting, Request
-from refsvm._conformance.suites import KINDS, SUITE_VERSION
-from refsvm._errors import InputError, NotSeparableError, UndecidedError
-from refsvm._io.files import place_of, read_bytes
-from refsvm._io.writing import write_atomically
+from refsvm._conformance.suites import SUITE_VERSION, kinds_of
+from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._search.scored_solution import ScoredSolution
-from refsvm._search.solution import Solution
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import nearest
-from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict
 from refsvm._trusted.interval import Interval
 
-REPLAY_VERSION = 1
-MAX_SHOWN = 60
-"""With more numbers in X than this, the request is left to the file."""
-
-
-class ReplayJson(Strict):
-    format_version: int
-    kind: Literal["replay"]
-    id: Annotated[str, msgspec.Meta(max_length=200)]
-    tol: Annotated[float, msgspec.Meta(gt=0, lt=1)]
-    request: Request
-
-
-def write_replay(path: str | Path, case: Case, tol: float) -> None:
-    stored = ReplayJson(
-        format_version=REPLAY_VERSION, kind="replay", id=case.id, tol=tol, request=case._request
-    )
-    write_atomically(path, documents.encode(stored))
-
-
-def read_replay(path: str | Path) -> tuple[Case, float]:
-    """The case, and the tolerance at which it failed."""
-    data, place = read_bytes(path), place_of(path)
-    stored = documents.decode(data, place, ReplayJson, "a refsvm replay file", REPLAY_VERSION)
-    try:
-        _validate(stored.request)
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-    suite = "starter" if stored.id.startswith("shrunk/starter/") else "core"
-    return Case(stored.id, "replay", stored.request, suite), stored.tol
-
-
-def _validate(request: Request) -> None:
-    if (request.nu is None) == (request.task.startswith("nu_") or request.task == "one_class"):
-        raise InputError("nu goes with the nu forms and one_class, and they need it.")
-    if request.has_targets and request.C is None:
-        raise InputError("regression needs a C.")
-    if not (request.has_targets or request.has_scores) and not set(request.y) <= {-1, 1}:
-        raise InputError("the labels in y must be -1 and 1.")
-    if request.task != "regression" and request.epsilon is not None:
-        raise InputError("only regression takes an epsilon.")
-    if request.is_hard and request.sample_weight is not None:
-        raise InputError("the hard margin takes no sample_weight.")
-    problem_of(request, TEXTBOOK)
-    if {len(row) for row in request.probe} != {len(request.X[0])}:
-        raise InputError("probe needs at least one row, and as many columns as X.")
-
-
-def _closely_solved(request: Request, greeting: Greeting) -> Solution | ScoredSolution:
-    """Solve in fractions, or for the RBF kernel and the logistic loss to many digits."""
-    problem = problem_of(request, greeting)
-    if not problem._is_rational:
-        is_rough = greeting.loss == "logistic" and request.kernel.type != "linear"
-        return solve(problem, rtol=1e-20 if is_rough else 1e-30)
-    return solve(problem, method="exact")
+EXPORT_VERSION = 1
+RTOL = 1e-30
 
 
 def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
-    """The request, and the answer that it should have had."""
-    if len(request.X) * len(request.X[0]) > MAX_SHOWN:
+    """Show a small request, and the answer that it should have had."""
+    if len(request.X) * len(request.X[0]) > 60:
         return
     yield f"request: {msgspec.json.encode(request).decode()}"
     try:
-        solution = _closely_solved(request, greeting)
-        if isinstance(solution, ScoredSolution):
-            w, value = ", ".join(map(_listed, solution.w)), _range(solution.objective)
-            offsets = _listed([f.b for f in solution.model.parts.values()])
-            yield f"exact answer: objective {value}, w = [{w}], b = {offsets}"
-            return
-        b = solution.intercept
+        yield _in_words(request, greeting)
     except (NotSeparableError, UndecidedError) as error:
         yield f"answer: {error}"
-        return
-    signs = [1] * len(request.y) if request.has_targets else request.y
-    coef = [alpha * int(sign) for alpha, sign in zip(solution.alpha, signs, strict=True)]
+
+
+def _in_words(request: Request, greeting: Greeting) -> str:
+    """Solve in fractions, or for the RBF kernel and the logistic loss to many digits."""
+    problem = problem_of(request, greeting)
+    if problem._is_rational:
+        heading, solution = "exact answer", solve(problem, method="exact")
+    else:
+        rtol = 1e-20 if greeting.loss == "logistic" and request.kernel.type != "linear" else RTOL
+        heading, solution = "answer, to 10 digits", solve(problem, rtol=rtol)
     parts = [f"objective {_range(solution.objective)}"]
-    parts += [] if solution.problem._terms.penalty.is_sparse else [f"coef = {_listed(coef)}"]
-    parts += [] if solution.w is None else [f"w = {_listed(solution.w)}"]
-    parts.append(f"b {_range(b)}")
-    exactness = "exact answer" if solution.problem._is_rational else "answer, to 10 digits"
-    yield f"{exactness}: {', '.join(parts)}"
+    if isinstance(solution, ScoredSolution):
+        parts.append(f"w = [{', '.join(map(_listed, solution.w))}]")
+        parts.append(f"b = {_listed([f.b for f in solution.model.parts.values()])}")
+        return f"{heading}: {', '.join(parts)}"
+    if not problem._terms.penalty.is_sparse:
+        signs = [1] * len(request.y) if request.has_targets else request.y
+        coef = [alpha * int(sign) for alpha, sign in zip(solution.alpha, signs, strict=True)]
+        parts.append(f"coef = {_listed(coef)}")
+    if solution.w is not None:
+        parts.append(f"w = {_listed(solution.w)}")
+    return f"{heading}: {', '.join(parts)}, b {_range(solution.intercept)}"
 
 
 def _range(interval: Interval) -> str:
@@ -119,21 +67,17 @@ def _range(interval: Interval) -> str:
 
 
 def _listed(values: Collection[Number]) -> str:
-    """Under RBF, an exact 0 is only found to 30 digits."""
+    """Under RBF, an exact 0 is only found to 30 digits, so such noise is shown as 0."""
     size = max(abs(nearest(value)) for value in values)
     shown = (_number(each if denoised(nearest(each), size) else 0.0) for each in values)
     return f"[{', '.join(shown)}]"
 
 
 def _number(value: Number) -> str:
-    """A fraction where that is short enough to read."""
+    """Show a fraction where that is short enough to read."""
     if isinstance(value, Fraction) and max(abs(value.numerator), value.denominator) < 10**12:
         return str(value)
     return f"{float(value) + 0:.10g}" if abs(nearest(value)) < 1e300 else "over 1e300 in size"
-
-
-EXPORT_VERSION = 1
-EXPORT_RTOL = 1e-30
 
 
 class Range(Strict):
@@ -187,9 +131,7 @@ class Export(Strict):
     cases: list[Solved]
 
 
-def exported(suite: str, cases: Iterable[Case], greeting: Greeting) -> Export:
-    """The cases that the greeting declares, solved for the problem that it declares."""
-    chosen = [case for case in cases if not reason_to_skip(case, greeting)]
+def exported(suite: str, cases: Sequence[Case], greeting: Greeting) -> Export:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return Export(
         format_version=EXPORT_VERSION,
@@ -197,26 +139,21 @@ def exported(suite: str, cases: Iterable[Case], greeting: Greeting) -> Export:
         suite=suite,
         suite_version=SUITE_VERSION,
         greeting=greeting,
-        kinds={case.catches: KINDS[case.catches] for case in chosen},
+        kinds=kinds_of(cases),
         schema=dialect | msgspec.json.schema(Export),
-        cases=[
-            Solved(id=c.id, catches=c.catches, request=c._request, answer=_answer(c, greeting))
-            for c in chosen
-        ],
+        cases=[Solved(c.id, c.catches, c._request, _answer(c._request, greeting)) for c in cases],
     )
 
 
-def _answer(case: Case, greeting: Greeting) -> Optimum | Infeasible:
-    request = case._request
+def _answer(request: Request, greeting: Greeting) -> Optimum | Infeasible:
     try:
-        solution = solve(problem_of(request, greeting), rtol=EXPORT_RTOL)
+        solution = solve(problem_of(request, greeting), rtol=RTOL)
     except NotSeparableError as error:
         assert error.certificate is not None
         return Infeasible(certificate=error.certificate.to_dict())
 
     def ranges(points: list[list[float]]) -> list[Range | list[Range]]:
-        pair = np.frompyfunc(lambda lower, upper: Range(lower=lower, upper=upper), 2, 1)
-        return pair(*solution.decision_bounds(points)).tolist()
+        return np.frompyfunc(Range, 2, 1)(*solution.decision_bounds(points)).tolist()
 
     return Optimum(
         objective=_stored(solution.objective),
@@ -231,4 +168,4 @@ def _answer(case: Case, greeting: Greeting) -> Optimum | Infeasible:
 
 
 def _stored(interval: Interval) -> Range:
-    return Range(lower=interval.lower, upper=interval.upper)
+    return Range(interval.lower, interval.upper)

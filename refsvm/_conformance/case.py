@@ -1,24 +1,22 @@
-"""A case, and the problem that it is for a trainer with a given greeting."""
+"""A case, the problem that it is for a trainer with a given greeting, and its replay file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
 
-from refsvm._conformance.baseline import EMPTY, Baseline
-from refsvm._conformance.protocol import FAMILY_TASKS, KERNELS, TASKS, Greeting, KernelSpec, Request
+import msgspec
+
+from refsvm._api.check import DEFAULT_TOL
+from refsvm._conformance.protocol import FAMILY_TASKS, TASKS, TEXTBOOK, Greeting, Request
 from refsvm._diagnosis.causes.costs import NAMED
-from refsvm._trusted.formulations import (
-    CrammerSinger,
-    HardMargin,
-    NuRegression,
-    NuSoftMargin,
-    OneClass,
-    Regression,
-    SoftMargin,
-    Solvable,
-)
-from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial
+from refsvm._errors import InputError
+from refsvm._io.files import place_of, read_bytes
+from refsvm._io.writing import write_atomically
+from refsvm._trusted import formulations, kernels
+from refsvm._trusted.certificates import documents
+from refsvm._trusted.certificates.schema import Strict
 
-TEXTBOOK = Greeting(kernels=KERNELS, tasks=TASKS, sample_weight=True, hard_margin=True)
-"""The hinge loss and a free intercept, with every capability."""
+REPLAY_VERSION = 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,8 +27,7 @@ class Case:
     catches: str
     _request: Request
     _suite: str = "core"
-    _baseline: Baseline = field(default_factory=lambda: EMPTY, compare=False)
-    """What `assert_conforms` holds its outcome to."""
+    _tol: float = DEFAULT_TOL
     _rule: str | None = None
     """The verdict rule, where the user has named one."""
 
@@ -40,7 +37,7 @@ class Case:
 
 
 def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
-    """What the case needs and the greeting does not declare, if anything."""
+    """Say what the case needs and the greeting does not declare, if anything."""
     request = case._request
     if case.catches == "sparsity" and greeting.penalty == "l2":
         return 'a "penalty" with an L1 part is not declared'
@@ -62,34 +59,76 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
     return None
 
 
-def problem_of(request: Request, greeting: Greeting) -> Solvable:
+def problem_of(request: Request, greeting: Greeting) -> formulations.Solvable:
     X, y, C, weights = request.X, request.y, request.C, request.weights
     if C is not None and greeting.cost != "C":
         C = NAMED[greeting.cost][0](C, sum(map(bool, weights)), sum(weights))
-    given: dict = {"kernel": _kernel_of(request.kernel), "sample_weight": request.sample_weight}
+    given: dict = {"kernel": _kernel_of(request), "sample_weight": request.sample_weight}
     match request.task:
         case "one_class":
-            return OneClass(X, nu=request.nu, **given)
+            return formulations.OneClass(X, nu=request.nu, **given)
         case "nu_regression":
-            return NuRegression(X, y, nu=request.nu, C=C, **given)
+            return formulations.NuRegression(X, y, nu=request.nu, C=C, **given)
         case "nu_classification":
-            return NuSoftMargin(X, y, nu=request.nu, **given)
+            return formulations.NuSoftMargin(X, y, nu=request.nu, **given)
     given |= {"C": C, "intercept_scaling": greeting.intercept_scaling}
     if request.has_scores:
-        return CrammerSinger(X, y, intercept=greeting.intercept.replace("free", "none"), **given)
+        intercept = greeting.intercept.replace("free", "none")
+        return formulations.CrammerSinger(X, y, intercept=intercept, **given)
     if C is None:
-        return HardMargin(X, y, kernel=given["kernel"])
+        return formulations.HardMargin(X, y, kernel=given["kernel"])
     given |= {"intercept": greeting.intercept, "penalty": greeting.penalty}
     given["l1_ratio"] = greeting.l1_ratio if greeting.penalty == "elasticnet" else None
     squared = "squared_" * greeting.loss.startswith("squared")
     if request.task == "regression":
         loss = f"{squared}epsilon_insensitive"
-        return Regression(X, y, epsilon=request.epsilon, loss=loss, **given)
+        return formulations.Regression(X, y, epsilon=request.epsilon, loss=loss, **given)
     loss = "logistic" if greeting.loss == "logistic" else f"{squared}hinge"
-    return SoftMargin(X, y, loss=loss, **given)
+    return formulations.SoftMargin(X, y, loss=loss, **given)
 
 
-def _kernel_of(spec: KernelSpec) -> Kernel:
+def _kernel_of(request: Request) -> kernels.Kernel:
+    spec = request.kernel
     if spec.type == "poly":
-        return Polynomial(spec.degree, coef0=spec.coef0, gamma=spec.gamma)  # type: ignore[arg-type]
-    return RBF(gamma=spec.gamma) if spec.type == "rbf" else Linear()
+        return kernels.Polynomial(spec.degree, coef0=spec.coef0, gamma=spec.gamma)  # type: ignore[arg-type]
+    return kernels.RBF(gamma=spec.gamma) if spec.type == "rbf" else kernels.Linear()
+
+
+class ReplayJson(Strict):
+    format_version: int
+    kind: Literal["replay"]
+    id: Annotated[str, msgspec.Meta(max_length=200)]
+    tol: Annotated[float, msgspec.Meta(gt=0, lt=1)]
+    request: Request
+
+
+def write_replay(path: str | Path, case: Case) -> None:
+    stored = ReplayJson(REPLAY_VERSION, "replay", case.id, case._tol, case._request)
+    write_atomically(path, documents.encode(stored))
+
+
+def read_replay(path: str | Path) -> Case:
+    data, place = read_bytes(path), place_of(path)
+    stored = documents.decode(data, place, ReplayJson, "a refsvm replay file", REPLAY_VERSION)
+    try:
+        _validate(stored.request)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    suite = "starter" if stored.id.startswith("shrunk/starter/") else "core"
+    return Case(stored.id, "replay", stored.request, suite, stored.tol)
+
+
+def _validate(request: Request) -> None:
+    if (request.nu is None) == (request.task.startswith("nu_") or request.task == "one_class"):
+        raise InputError("nu goes with the nu forms and one_class, and they need it.")
+    if request.has_targets and request.C is None:
+        raise InputError("regression needs a C.")
+    if not (request.has_targets or request.has_scores) and not set(request.y) <= {-1, 1}:
+        raise InputError("the labels in y must be -1 and 1.")
+    if request.task != "regression" and request.epsilon is not None:
+        raise InputError("only regression takes an epsilon.")
+    if request.is_hard and request.sample_weight is not None:
+        raise InputError("the hard margin takes no sample_weight.")
+    problem_of(request, TEXTBOOK)
+    if {len(row) for row in request.probe} != {len(request.X[0])}:
+        raise InputError("probe needs at least one row, and as many columns as X.")

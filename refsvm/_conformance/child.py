@@ -1,34 +1,29 @@
 """A trainer in another process: greet it, ask it, and start it again when it is lost.
 
-The process cannot block its parent, fill its memory, or leave processes behind.
+Only background threads wait on its pipes, so the process cannot block its parent. Nor can it fill
+the parent's memory, or leave processes behind.
 """
 
+import json
 import os
-import queue
 import re
 import signal
-import subprocess
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
-from typing import IO, Any, Self
+from io import BufferedReader, FileIO
+from subprocess import PIPE, Popen, TimeoutExpired
+from typing import IO, Self, TypeVar
 
 import msgspec
 import psutil
 
-from refsvm._conformance.protocol import (
-    Greeting,
-    Reply,
-    Request,
-    TrainerError,
-    decode_line,
-    read_greeting,
-    read_reply,
-)
+from refsvm._conformance import protocol
+from refsvm._conformance.protocol import Greeting, Message, Reply, Request, TrainerError, bad_reply
 from refsvm._errors import InputError
-from refsvm._io import limits
+from refsvm._io.limits import MAX_REPLY_BYTES
 from refsvm._text import printable
 from refsvm._trusted import validation
 
@@ -36,20 +31,18 @@ DEFAULT_TIMEOUT = 10.0
 LEAST_START_TIME = 20.0
 """A greeting may take three times a case's limit, and at least this many seconds."""
 
-_LONGEST = 1e6
-_REPLY_KEYS = {"status", "coef", "w", "b"}
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
-_CHUNK = 2**16
-_TAIL_BYTES, _TAIL_LINES, _TAIL_WIDTH = 4096, 8, 200
+GRACE = 1.0
+"""A child has this many seconds to exit once its input is closed, and its last output to arrive."""
+
 _OUTER_FRAMES = re.compile(r"^([ \t]+at .*\n)(?:[ \t]+at .*\n)+", re.MULTILINE)
 """JavaScript, Java and C# print the cause first, and would bury it under their stack."""
-_POLL = 0.05
-_GRACE = 1.0
-"""Seconds for a child to finish once its input is closed, and for its last output to arrive."""
+
+_Result = TypeVar("_Result")
 
 
 def checked_timeout(seconds: object) -> float:
-    return float(min(validation.positive(seconds, "timeout"), _LONGEST))
+    """Over a million seconds could overflow the system's timers, and is cut to that."""
+    return float(min(validation.positive(seconds, "timeout"), 1e6))
 
 
 class Child:
@@ -59,55 +52,70 @@ class Child:
     """
 
     def __init__(
-        self,
-        command: Sequence[str],
-        timeout: float = DEFAULT_TIMEOUT,
-        least_start_time: float = LEAST_START_TIME,
-        declared: Mapping[str, object] | None = None,
+        self, command: Sequence[str], timeout: float, declared: Mapping[str, object] | None = None
     ) -> None:
-        self.command, self.timeout, self._declared = list(command), timeout, dict(declared or {})
-        self._start_time = max(3 * timeout, least_start_time)
-        self._process: Process | None = None
+        self.command, self.timeout, self._declared = command, timeout, declared or {}
         self._id = 0
         self.greeting = self._start()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, *_: object) -> None:
-        self.close(gently=kind is None)
-
-    def close(self, *, gently: bool = True) -> None:
-        process, self._process = self._process, None
-        if process is not None:
-            process.end(gently=gently)
+    def __exit__(self, error: object, *_: object) -> None:
+        self.close(0 if error else GRACE)
 
     def train(self, request: Request) -> Reply:
-        """The child's reply, or TrainerError."""
-        if self._process is None:
+        if self._input.closed:
             self._restart()
-        assert self._process is not None
         self._id += 1
-        message = {"id": self._id} | msgspec.to_builtins(request)
-        self._process.send(msgspec.json.encode(message) + b"\n")
-        # With the id alone, a broken line may be the request, echoed and cut short.
-        sign = re.compile(rb'(?=.*"id"\s*:\s*%d\b).*"status"\s*:' % self._id)
-        return read_reply(self._await("reply", self._is_reply, sign, self.timeout), request)
+        self._last_line = self._last_errors = b""
+        line = msgspec.json.encode({"id": self._id} | msgspec.to_builtins(request)) + b"\n"
+        _in_background(_write, self._input, line)
+        return protocol.read_reply(self._await("reply", self.timeout), request)
 
-    def _is_reply(self, message: dict[str, Any]) -> bool:
-        given = message.get("id")
-        return given is not True and given == self._id and bool(_REPLY_KEYS & message.keys())
+    def close(self, patience: float = GRACE) -> int | None:
+        """End the process and its children. Return its exit code, if it exits by itself in time."""
+        process = self._process
+        if self._input.closed:
+            return None
+        family = _family(process.pid) if process.returncode is None else set()
+        self._input.close()
+        try:
+            with suppress(TimeoutExpired):
+                return process.wait(patience)
+            return None
+        finally:
+            if hasattr(os, "killpg"):
+                family |= _family(process.pid)
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            for member in family:
+                with suppress(psutil.Error):
+                    member.kill()
+            process.wait()
+            wait(self._readers.values(), GRACE)
+            self._output.raw.close()
 
     def _start(self) -> Greeting:
-        self._process = Process(self.command)
-        limit, sign = self._start_time, re.compile(rb'.*"protocol"\s*:')
         try:
-            message = self._await("greeting", lambda m: "protocol" in m, sign, limit)
-            return read_greeting(message | self._declared)
+            process = Popen(
+                self.command, 0, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+            )
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"{printable(self.command[0])}: cannot be started: {cause}.") from None
+        assert process.stdin and isinstance(process.stdout, FileIO)
+        self._process, self._input = process, process.stdin
+        self._output = BufferedReader(process.stdout)
+        self._last_line = self._last_errors = b""
+        self._readers = {"stderr": _in_background(self._keep_errors, process.stderr)}
+        try:
+            message = self._await("greeting", max(3 * self.timeout, LEAST_START_TIME))
+            return protocol.read_greeting({**message, **self._declared})
         except TrainerError as error:
-            raise InputError(f"The trainer did not greet: {error}") from None
-        except BaseException:
-            self.close(gently=False)
+            raise InputError(f"The trainer did not greet: {error.message}") from None
+        except InputError:
+            self.close(0)
             raise
 
     def _restart(self) -> None:
@@ -116,182 +124,108 @@ class Child:
         except InputError as error:
             raise TrainerError("crash", f"the restart failed. {error}") from None
         if greeting != self.greeting:
-            self.close(gently=False)
+            self.close(0)
             raise TrainerError("crash", "after a restart, the trainer's greeting changed")
 
-    def _await(
-        self,
-        what: str,
-        is_wanted: Callable[[dict[str, Any]], bool],
-        sign: re.Pattern[bytes],
-        limit: float,
-    ) -> dict[str, Any]:
-        """The next message that is wanted. A broken line that bears `sign` was meant to be it."""
-        assert self._process is not None
-        deadline, ignored = time.monotonic() + limit, b""
+    def _await(self, what: str, limit: float) -> Message:
+        """Return the "greeting" or the "reply", or close the process and raise TrainerError."""
+        reader = self._readers["stdout"] = _in_background(self._read, self._output, what)
+        deadline = time.monotonic() + limit
         try:
-            while True:
-                line = self._process.next_line(deadline)
-                message = _message_on(line, sign, what)
-                if message is not None and is_wanted(message):
-                    return message
-                ignored = line if line.strip() else ignored
-        except TimeoutError:
-            text = (
-                f"no {what} within {limit:g} s. It must be a line of its own, and be flushed. "
-                "If the trainer is only slow, raise the timeout"
-            )
-            raise self._lost("timeout", text, ignored) from None
-        except EOFError:
-            raise self._lost("crash", f"the process {{}} before its {what}", ignored) from None
+            # A child of the child may hold the pipe open, so a crash need not end the reading.
+            while not (reader.done() or self._process.poll() or time.monotonic() > deadline):
+                wait([reader], 0.05)
+            has_crashed = bool(self._process.returncode)
+            is_done = bool(wait([reader], GRACE if has_crashed else 0).done)
+            if is_done and (message := reader.result()):
+                return message
         except BaseException:
-            self.close(gently=False)
+            self.close(0)
             raise
+        if is_done or has_crashed:
+            raise self._lost("crash", f"the process {_ending(self.close())} before its {what}")
+        self.close(0)
+        raise self._lost(
+            "timeout",
+            f"no {what} within {limit:g} s. It must be a line of its own, and be flushed. "
+            "If the trainer is only slow, raise the timeout",
+        )
 
-    def _lost(self, code: str, text: str, ignored: bytes) -> TrainerError:
-        process, self._process = self._process, None
-        assert process is not None
-        lines = [text.format(process.end(gently=code == "crash"))]
-        if last := process.unfinished_line or ignored:
-            shown = printable(last[:120].decode(errors="replace").strip())
-            lines.append(f"last output, which was ignored: {shown}")
-        lines += [f"stderr: {line}" for line in process.last_errors()]
-        return TrainerError(code, "\n".join(lines))
+    def _lost(self, code: str, cause: str) -> TrainerError:
+        """Add the last that the process said since the request, fit to be shown."""
+        lines = [cause]
+        if last := self._last_line[:120].decode(errors="replace").strip():
+            lines.append(f"last output, which was ignored: {last}")
+        errors = _OUTER_FRAMES.sub(r"\1", self._last_errors.decode(errors="replace"))
+        lines += [f"stderr: {line[:200]}" for line in errors.strip().splitlines()[-8:]]
+        return TrainerError(code, "\n".join(map(printable, lines)))
 
-
-def _message_on(line: bytes, sign: re.Pattern[bytes], what: str) -> dict[str, Any] | None:
-    """The JSON object that is the whole line, or None for a line to ignore."""
-    text = line.removeprefix(_BYTE_ORDER_MARK).strip()
-    if not text.startswith(b"{"):
+    def _read(self, output: IO[bytes], what: str) -> Message | None:
+        """Skip lines until the awaited message. Return None if the output ends first."""
+        while line := output.readline(MAX_REPLY_BYTES + 1):
+            self._last_line = line if line.strip() else self._last_line
+            if message := _message_on(line.removesuffix(b"\n"), what, self._id):
+                return message
         return None
-    if len(line) > limits.MAX_REPLY_BYTES:
-        limit = f"{limits.MAX_REPLY_BYTES:,} bytes"
-        raise TrainerError("bad_reply", f"the {what} is over refsvm's limit of {limit}")
+
+    def _keep_errors(self, errors: IO[bytes]) -> None:
+        with errors:
+            while chunk := errors.read(2**16):
+                self._last_errors = (self._last_errors + chunk)[-4096:]
+
+
+def _message_on(line: bytes, what: str, number: int) -> Message | None:
+    """Return the greeting, or the reply with this id, if that is the whole line."""
+    text = line.decode("utf-8-sig", errors="replace").strip()
+    if not text.startswith("{"):
+        return None
+    if len(line) > MAX_REPLY_BYTES:
+        raise bad_reply(f"the {what} is over refsvm's limit of {MAX_REPLY_BYTES:,} bytes")
     try:
-        return decode_line(text)
-    except TrainerError as error:
-        if sign.match(text):
-            raise TrainerError(error.code, f"the {what} is {error}") from None
-        return None
+        # Python's own parser reads NaN and Infinity, so that a later message can name them.
+        message = json.loads(text, parse_int=float)
+    except (ValueError, RecursionError) as error:
+        # A broken line with the id and no status may be the request, echoed and cut short.
+        sign = '.*"protocol"' if what == "greeting" else rf'(?=.*"id"\s*:\s*{number}\b).*"status"'
+        if not re.match(rf"{sign}\s*:", text):
+            return None
+        cause = error if isinstance(error, ValueError) else "it is nested too deeply"
+        raise bad_reply(f"the {what} is not valid JSON: {cause}") from None
+    if what == "greeting":
+        return message if "protocol" in message else None
+    has_id = isinstance(message.get("id"), float) and message["id"] == number
+    return message if has_id and message.keys() & {"status", "coef", "w", "b"} else None
 
 
-class Process:
-    """Threads serve the three pipes, so only `next_line` waits, and only until its deadline."""
+def _in_background(work: Callable[..., _Result], *arguments: object) -> Future:
+    """Unlike an executor's thread, this one cannot keep Python from exiting."""
+    future = Future[_Result]()
 
-    def __init__(self, command: Sequence[str]) -> None:
-        pipe = subprocess.PIPE
+    def run() -> None:
         try:
-            self._child = subprocess.Popen(
-                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-            )
-        except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise InputError(f"{printable(command[0])}: cannot be started: {cause}.") from None
-        self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._output: queue.Queue[bytes] = queue.Queue(maxsize=16)
-        self._lines: deque[bytes] = deque()
-        self._partial = bytearray()
-        self._errors = b""
-        self._is_ended = self._is_drained = False
-        self._error_reader = threading.Thread(target=self._keep_errors, daemon=True)
-        self._error_reader.start()
-        for serve in (self._feed, self._collect):
-            threading.Thread(target=serve, daemon=True).start()
+            future.set_result(work(*arguments))
+        except Exception as error:
+            future.set_exception(error)
 
-    def send(self, data: bytes) -> None:
-        self._errors = b""
-        self._input.put(data)
-
-    def next_line(self, deadline: float) -> bytes:
-        """Raises TimeoutError or EOFError. A line over the limit comes cut, but still over it."""
-        gone_by = None
-        while not self._lines:
-            now = time.monotonic()
-            if self._is_drained or (gone_by is not None and now > min(gone_by, deadline)):
-                raise EOFError
-            if now > deadline:
-                raise TimeoutError
-            with suppress(queue.Empty):
-                self._split(self._output.get(timeout=_POLL))
-                continue
-            # A child of the child may hold the pipe open, so an exit need not bring its end.
-            if gone_by is None and self._child.poll():
-                gone_by = now + _GRACE
-        return self._lines.popleft()
-
-    @property
-    def unfinished_line(self) -> bytes:
-        return bytes(self._partial[:_TAIL_BYTES])
-
-    def end(self, *, gently: bool = False) -> str:
-        """End the child and its children, and say how it ended."""
-        family = _family(self._child.pid) if self._child.returncode is None else set()
-        self._is_ended = True
-        self._input.put(None)
-        try:
-            with suppress(subprocess.TimeoutExpired):
-                self._child.wait(_GRACE if gently else 0)
-        finally:
-            code = self._child.returncode
-            if hasattr(os, "killpg"):
-                with suppress(OSError):
-                    family |= _family(self._child.pid)
-                    os.killpg(self._child.pid, signal.SIGKILL)
-            for process in family:
-                with suppress(psutil.Error):
-                    process.kill()
-            self._child.wait()
-        self._error_reader.join(_GRACE)
-        if code is None:
-            return "closed its output"
-        if code >= 0:
-            return f"exited with code {code}"
-        return f"was ended by signal {-code} ({signal.strsignal(-code)})"
-
-    def last_errors(self) -> list[str]:
-        """The last lines on its standard error since the last request, fit to be shown."""
-        text = _OUTER_FRAMES.sub(r"\1", self._errors.decode(errors="replace"))
-        lines = text.strip().splitlines()[-_TAIL_LINES:]
-        return [printable(line[:_TAIL_WIDTH]) for line in lines]
-
-    def _split(self, chunk: bytes) -> None:
-        self._is_drained = not chunk
-        first, *rest = (chunk or b"\n").split(b"\n")
-        self._partial += first[: limits.MAX_REPLY_BYTES + 1 - len(self._partial)]
-        if rest:
-            self._lines.extend([bytes(self._partial), *rest[:-1]])
-            self._partial = bytearray(rest[-1])
-
-    def _feed(self) -> None:
-        assert self._child.stdin is not None
-        with suppress(OSError), self._child.stdin as stream:
-            while data := self._input.get():
-                while data:
-                    data = data[stream.write(data) :]
-
-    def _collect(self) -> None:
-        for chunk in _chunks(self._child.stdout):
-            while not self._is_ended:
-                with suppress(queue.Full):
-                    self._output.put(chunk, timeout=_POLL)
-                    break
-
-    def _keep_errors(self) -> None:
-        for chunk in _chunks(self._child.stderr):
-            self._errors = (self._errors + chunk)[-_TAIL_BYTES:]
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
-def _chunks(stream: IO[bytes] | None) -> Iterator[bytes]:
-    """Everything that the stream gives, and then one empty chunk."""
-    assert stream is not None
-    with suppress(OSError), stream:
-        while chunk := stream.read(_CHUNK):
-            yield chunk
-    yield b""
+def _write(pipe: IO[bytes], data: bytes) -> None:
+    while data:
+        data = data[pipe.write(data) :]
+
+
+def _ending(code: int | None) -> str:
+    if code is None:
+        return "closed its output"
+    if code >= 0:
+        return f"exited with code {code}"
+    return f"was ended by signal {-code} ({signal.strsignal(-code)})"
 
 
 def _family(leader: int) -> set[psutil.Process]:
-    """The leader with its offspring, and the orphans that are still in its session."""
+    """Find the leader with its offspring, and the orphans that are still in its session."""
     family = set()
     for pid in psutil.pids() if hasattr(os, "getsid") else [leader]:
         with suppress(OSError, psutil.Error):

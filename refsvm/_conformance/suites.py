@@ -4,7 +4,7 @@ Each function is a family of cases, and its docstring says which bugs the family
 case makes a new version of the suites.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from typing import TypeAlias
@@ -461,14 +461,14 @@ KINDS = {
 """For each value of a case's `catches`, the bugs that it stands for."""
 
 
-def default_tol(suite: str) -> float:
-    return STARTER_TOL if suite == "starter" else DEFAULT_TOL
+def kinds_of(cases: Iterable[Case]) -> dict[str, str]:
+    return {case.catches: KINDS[case.catches] for case in cases}
 
 
 @cache
 def cases_of(suite: str) -> tuple[Case, ...]:
-    cases = []
+    cases, tol = [], STARTER_TOL if suite == "starter" else DEFAULT_TOL
     for each in _FAMILIES[validation.choice(suite, "suite", SUITES)]:
         kind = each.__name__.replace("_", "-")
-        cases += [Case(f"{kind}/{name}", kind, request, suite) for name, request in each()]
+        cases += [Case(f"{kind}/{name}", kind, request, suite, tol) for name, request in each()]
     return tuple(cases)

@@ -1,4 +1,4 @@
-"""Makes a trainer of a function, an estimator or a command, and gives it a time limit."""
+"""Trainers written in Python: in this process, in a fork of it, or served by one of their own."""
 
 import atexit
 import importlib
@@ -12,131 +12,147 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial, reduce
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from refsvm._conformance import estimator
+from refsvm._conformance import estimator, protocol
 from refsvm._conformance.child import DEFAULT_TIMEOUT, Child
-from refsvm._conformance.judging import Trainer
-from refsvm._conformance.protocol import (
-    FAMILY_TASKS,
-    KERNELS,
-    PROTOCOL,
-    TASKS,
-    Greeting,
-    Reply,
-    Request,
-    TrainerError,
-    decode_line,
-    read_reply,
-)
+from refsvm._conformance.protocol import Greeting, Message, Reply, Request, TrainerError, bad_reply
 from refsvm._errors import InputError
 from refsvm._text import printable, quoted
-from refsvm._trusted.validation import choice, shown
-
-Train: TypeAlias = Callable[[dict[str, Any]], Mapping[str, Any]]
-
-PLAIN = Greeting(kernels=KERNELS)
-"""What a function is taken to solve: hinge classification with a free intercept."""
-
-FIRST = Greeting(kernels=("linear",))
-"""What a function is taken to solve in the starter suite, where kernels have to be declared."""
+from refsvm._trusted.validation import shown
 
 
-class _Overdue(BaseException):
-    """It is no Exception, so that the function's own handlers let it through."""
+def trainer_of(
+    given: Any,
+    declared: Mapping[str, object],
+    timeout: float = DEFAULT_TIMEOUT,
+    forked: bool = False,
+    suite: str = "core",
+) -> protocol.Trainer:
+    """Make a trainer of a function, an estimator, or a command as a list of words."""
+    if not (isinstance(given, list | tuple) and given):
+        return Function(*_as_function(given, declared, suite), timeout, forked)
+    if declared:
+        raise InputError("A command declares what it solves in its greeting, not by keyword.")
+    child = _started(tuple(map(os.fspath, given)), timeout, os.getcwd())
+    if isinstance(child, str):
+        raise InputError(child)
+    return child
 
 
-@dataclass
+@cache
+def _started(command: Sequence[str], timeout: float, folder: str) -> Child | str:
+    """One process serves every test. One that does not greet is not waited for again."""
+    try:
+        child = Child(command, timeout)
+    except InputError as error:
+        return str(error)
+    atexit.register(child.close)
+    return child
+
+
+def _as_function(
+    given: Any, declared: Mapping[str, object], suite: str
+) -> tuple[Callable, Greeting]:
+    """What is declared overrides the trainer's attribute `greeting`, and that the defaults."""
+    if isinstance(given, type | str | list | tuple | Mapping | os.PathLike | None):
+        raise InputError(
+            "A trainer is a function, an estimator such as SVC(), or a command as a list of "
+            f"words, not {shown(given)}."
+        )
+    if isinstance(own := getattr(given, "greeting", None), Mapping):
+        declared = {**own, **declared}
+    if callable(given) and not (hasattr(given, "fit") and hasattr(given, "get_params")):
+        default = Greeting(kernels=("linear",)) if suite == "starter" else protocol.PLAIN
+    else:
+        given, default = partial(estimator.fit, given), estimator.greeting_of(given)
+    return given, protocol.greeting_with(default, declared)
+
+
+@dataclass(frozen=True)
 class Function:
-    """The function gets the request with numpy arrays for its lists, and returns the reply.
+    """A timer stops Python code. Only `forked` stops compiled code, and survives its crashes."""
 
-    A timer stops Python code. Only `forked` stops compiled code, and survives its crashes.
-    """
-
-    function: Train
+    function: Callable
     greeting: Greeting
-    timeout: float = DEFAULT_TIMEOUT
-    forked: bool = False
-    raised: Exception | None = None
-    """What the function raised on the last request, for its traceback."""
+    timeout: float
+    forked: bool
 
     def train(self, request: Request) -> Reply:
-        if self.forked and "fork" in multiprocessing.get_all_start_methods():
-            return self._in_a_fork(request)
         try:
-            with _timer(self.timeout):
-                return self.call(request)
+            if self.forked and "fork" in multiprocessing.get_all_start_methods():
+                message = self._in_a_fork(request)
+            else:
+                with _timer(self.timeout):
+                    message = _call(self.function, request)
         except _Overdue:
-            raise self._overdue() from None
+            raise TrainerError("timeout", f"no reply within {self.timeout:g} s") from None
+        return protocol.read_reply(message, request)
 
-    def call(self, request: Request) -> Reply:
-        """Call the function in this process, with no time limit."""
-        fields = msgspec.to_builtins(request).items()
-        given = {
-            key: np.array(value) if isinstance(value, list) else value for key, value in fields
-        }
-        self.raised = None
-        try:
-            answer = self.function(given)
-        except TrainerError:
-            raise
-        except Exception as error:
-            self.raised = error
-            text = printable(f"{type(error).__name__}: {error}")[:500]
-            raise TrainerError("crash", f"the trainer raised {text}") from error
-        return read_reply(_as_message(answer), request)
-
-    def _in_a_fork(self, request: Request) -> Reply:
+    def _in_a_fork(self, request: Request) -> Message:
         context = multiprocessing.get_context("fork")
         ours, theirs = context.Pipe(duplex=False)
-        worker = context.Process(target=self._answer, args=(request, theirs))
+        worker = context.Process(target=lambda: theirs.send(_call_apart(self.function, request)))
         worker.start()
         theirs.close()
         try:
-            answer = ours.recv() if ours.poll(self.timeout) else self._overdue()
+            if not ours.poll(self.timeout):
+                raise _Overdue
+            return _unless_failed(ours.recv())
         except EOFError:
-            answer = TrainerError("crash", "the trainer's process ended before it replied")
+            raise TrainerError("crash", "the trainer's process ended before it replied") from None
         finally:
             worker.kill()
             worker.join()
             ours.close()
-        if isinstance(answer, TrainerError):
-            raise answer
-        return answer
-
-    def _answer(self, request: Request, pipe: Connection) -> None:
-        try:
-            pipe.send(self.call(request))
-        except TrainerError as error:
-            pipe.send(error)
-
-    def _overdue(self) -> TrainerError:
-        return TrainerError("timeout", f"no reply within {self.timeout:g} s")
 
 
-def _as_message(answer: Any) -> dict[str, Any]:
-    """The answer as it would come from a child process. Here, `status` may be left out."""
-    if not isinstance(answer, Mapping):
-        kind = type(answer).__name__
-        text = f'the trainer returned a {kind}, not a dict such as {{"coef": ..., "b": ...}}'
-        raise TrainerError("bad_reply", text)
+def _call(function: Callable, request: Request) -> Message:
+    """Give the function the request with arrays for lists, and read its answer as a child's."""
+    fields = msgspec.to_builtins(request).items()
+    given = {key: np.array(value) if isinstance(value, list) else value for key, value in fields}
     try:
-        line = json.dumps({"status": "converged", **answer}, default=_plain)
-    except (TypeError, ValueError, OverflowError) as error:
-        text = printable(f"the reply is not made of numbers: {error}")
-        raise TrainerError("bad_reply", text) from None
-    return decode_line(line.encode())
+        answer = function(given)
+    except TrainerError:
+        raise
+    except Exception as error:
+        raise TrainerError("crash", f"the trainer raised {_named(error)}") from error
+    if not isinstance(answer, Mapping):
+        wanted = 'a dict such as {"coef": ..., "b": ...}'
+        raise bad_reply(f"the trainer returned a {type(answer).__name__}, not {wanted}")
+    try:
+        line = json.dumps({"status": "converged", **answer}, default=_as_numbers)
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise bad_reply(printable(f"the reply is not made of numbers: {error}")) from None
+    return json.loads(line, parse_int=float)
 
 
-def _plain(value: Any) -> Any:
+def _as_numbers(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else float(value)
+
+
+def _call_apart(function: Callable, request: Request) -> Message:
+    """In another process, an error travels as a message, which `_unless_failed` raises again."""
+    try:
+        return _call(function, request)
+    except TrainerError as error:
+        return {"status": error.code, "refsvm_error": error.message + _where(error.__cause__)}
+
+
+def _unless_failed(message: Message) -> Message:
+    if "refsvm_error" in message:
+        raise TrainerError(message["status"], message["refsvm_error"])
+    return message
+
+
+class _Overdue(BaseException):
+    """It is no Exception, so that the function's own handlers let it through."""
 
 
 @contextmanager
@@ -161,100 +177,38 @@ def _timer(seconds: float) -> Iterator[None]:
             signal.setitimer(signal.ITIMER_REAL, left, period)
 
 
-def trainer_of(
-    given: Any, declared: Mapping[str, Any], timeout: float, forked: bool, suite: str = "core"
-) -> Trainer:
-    if not (isinstance(given, list | tuple) and given):
-        return replace(function_of(given, declared, suite), timeout=timeout, forked=forked)
-    if declared:
-        raise InputError("A command declares what it solves in its greeting, not by keyword.")
-    child = _started(tuple(map(os.fspath, given)), timeout, os.getcwd())
-    if isinstance(child, str):
-        raise InputError(child)
-    return child
-
-
-def function_of(given: Any, declared: Mapping[str, Any], suite: str) -> Function:
-    """What is declared overrides the trainer's attribute `greeting`, and that the defaults."""
-    own = getattr(given, "greeting", None)
-    declared = {**own, **declared} if isinstance(own, Mapping) else declared
-    if isinstance(given, type | str | list | tuple | Mapping | os.PathLike | None):
-        raise InputError(
-            "A trainer is a function, an estimator such as SVC(), or a command as a list of "
-            f"words, not {shown(given)}."
-        )
-    if callable(given) and not (hasattr(given, "fit") and hasattr(given, "get_params")):
-        return Function(given, greeting_with(FIRST if suite == "starter" else PLAIN, declared))
-    greeting = greeting_with(estimator.greeting_of(given), declared)
-    return Function(partial(estimator.fit, given), greeting)
-
-
-def greeting_with(base: Greeting, declared: Mapping[str, Any]) -> Greeting:
-    """Unlike on the wire, a name that is not known here is a mistake."""
-    for name in declared:
-        choice(name, "A declaration", Greeting.__struct_fields__)
-    try:
-        greeting = msgspec.convert({**msgspec.structs.asdict(base), **declared}, Greeting)
-    except msgspec.ValidationError as error:
-        raise InputError(f"The declaration cannot be used: {error}.") from None
-    for name, known in (("kernels", KERNELS), ("tasks", TASKS + FAMILY_TASKS)):
-        for entry in getattr(greeting, name) or [None]:
-            choice(entry, f"Each of {name}", known)
-    return greeting
-
-
-@cache
-def _started(command: Sequence[str], timeout: float, folder: str) -> Child | str:
-    """One process serves every test. One that does not greet is not waited for again."""
-    try:
-        child = Child(command, timeout)
-    except InputError as error:
-        return str(error)
-    atexit.register(child.close)
-    return child
-
-
 class Served(Child):
-    """`--trainer MODULE:NAME`: a Python trainer in a process of its own, which may hang or crash.
-
-    The process speaks the protocol, with one more message: `trouble`, for what it cannot load or
-    fit.
-    """
+    """`--trainer MODULE:NAME` runs in a process of its own, where it may hang or crash."""
 
     def __init__(self, name: str, suite: str, timeout: float, declared: dict[str, object]) -> None:
-        super().__init__([sys.executable, "-m", __name__, name, suite], timeout, declared=declared)
+        super().__init__([sys.executable, "-m", __name__, name, suite], timeout, declared)
 
-    def _await(self, what: str, *rest: Any) -> dict[str, Any]:  # type: ignore[override]
-        message = super()._await(what, *rest)
-        if "trouble" not in message:
-            return message
-        if what == "greeting":
-            raise InputError(message["trouble"])
-        raise TrainerError(message["status"], message["trouble"])
+    def _await(self, what: str, limit: float) -> Message:
+        message = super()._await(what, limit)
+        if what == "greeting" and "refsvm_error" in message:
+            raise InputError(message["refsvm_error"])
+        return _unless_failed(message)
 
 
-def serve(name: str, suite: str) -> None:
+def _serve(name: str, suite: str) -> None:
     """What the trainer prints goes to standard error, so that it cannot break a reply."""
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
 
-    def say(**message: Any) -> None:
-        print(json.dumps(message), file=replies, flush=True)
+    def say(message: Message, **more: object) -> None:
+        print(json.dumps({**message, **more}), file=replies, flush=True)
 
     try:
-        trainer = _loaded(name, suite)
+        function, greeting = _as_function(_imported(name), {}, suite)
     except InputError as error:
-        return say(protocol=PROTOCOL, trouble=f"--trainer {quoted(name)}: {error}")
-    say(protocol=PROTOCOL, **msgspec.to_builtins(trainer.greeting))
+        return say({"refsvm_error": f"--trainer {quoted(name)}: {error}"}, protocol=None)
+    say(msgspec.to_builtins(greeting), protocol=protocol.VERSION)
     for message in map(json.loads, sys.stdin):
         number = message.pop("id")
-        try:
-            say(id=number, **asdict(trainer.call(msgspec.convert(message, Request))))
-        except TrainerError as error:
-            say(id=number, status=error.code, trouble=error.message + _where(trainer.raised))
+        say(_call_apart(function, msgspec.convert(message, Request)), id=number)
 
 
-def _loaded(name: str, suite: str) -> Function:
+def _imported(name: str) -> object:
     module, _, attribute = name.rpartition(":")
     if not (module and attribute):
         raise InputError("it must be MODULE:NAME, as in my_svm:train or sklearn.svm:SVC.")
@@ -263,15 +217,17 @@ def _loaded(name: str, suite: str) -> Function:
         module = Path(module).stem
     try:
         found = reduce(getattr, attribute.split("."), importlib.import_module(module))
-        found = found() if isinstance(found, type) else found
+        return found() if isinstance(found, type) else found
     except (Exception, SystemExit) as error:
-        cause = printable(f"{type(error).__name__}: {error}")[:500]
-        raise InputError(f"it cannot be loaded: {cause}{_where(error)}") from None
-    return function_of(found, {}, suite)
+        raise InputError(f"it cannot be loaded: {_named(error)}{_where(error)}") from None
+
+
+def _named(error: BaseException) -> str:
+    return printable(f"{type(error).__name__}: {error}")[:500]
 
 
 def _where(error: BaseException | None) -> str:
-    """The innermost line of the trainer's own code: the file that was entered first."""
+    """Name the innermost line of the trainer's own code, which is the file entered first."""
     ours = (str(Path(__file__).parents[1]), str(Path(importlib.__file__).parent), "<frozen")
     frames = traceback.extract_tb(getattr(error, "__traceback__", None))
     theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
@@ -280,4 +236,4 @@ def _where(error: BaseException | None) -> str:
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    _serve(*sys.argv[1:])

@@ -125,9 +125,10 @@ def test_a_bad_reply_is_named(conform, change, code, words):
     assert words in message(ran)
 
 
-def test_a_trainer_that_never_answers_is_given_up_on():
-    trainer = trainer_of(lambda request: 1 / 0, {}, 60, False)
-    outcomes = outcomes_of(trainer, cases_of("core")[:20], 2e-3, {}, patience=0)
+def test_a_trainer_that_never_answers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr("refsvm._conformance.runner.LOST_SECONDS", 0)
+    trainer = trainer_of(lambda request: 1 / 0, {}, 60)
+    outcomes = outcomes_of(trainer, cases_of("core")[:20])
     found = [(each.verdict, each.code) for each in outcomes]
     assert found == [("fail", "crash")] * 5 + [("undecided", "not_run")] * 15
 
@@ -149,6 +150,7 @@ def test_a_trainer_that_does_not_greet_is_bad_input(cli, command, words):
     assert words in ran.err
 
 
-def test_a_greeting_is_not_awaited_for_ever():
+def test_a_greeting_is_not_awaited_for_ever(monkeypatch):
+    monkeypatch.setattr("refsvm._conformance.child.LEAST_START_TIME", 0)
     with pytest.raises(InputError, match=r"no greeting within 0\.3 s"):
-        Child([sys.executable, "-c", "input()"], timeout=0.1, least_start_time=0)
+        Child([sys.executable, "-c", "input()"], timeout=0.1)

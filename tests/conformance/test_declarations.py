@@ -30,9 +30,11 @@ def linear(cost=lambda C, n: C, stretch=1, **stated):
 
 
 def run_of(train, declared):
-    trainer = trainer_of(train, declared, 60, False)
-    outcomes = list(outcomes_of(trainer, CASES, 2e-3, {}))
-    return Run("core", trainer.greeting, 2e-3, outcomes).explained().with_declaration()
+    trainer = trainer_of(train, declared, 60)
+    run = Run("core", trainer.greeting, 2e-3, list(outcomes_of(trainer, CASES)))
+    run.explain()
+    run.find_declaration()
+    return run
 
 
 def test_a_linear_trainer_is_told_once_to_declare_its_kernels():
@@ -54,7 +56,7 @@ def test_a_small_fault_is_not_offered_a_looser_rule_and_its_errors_are_slight():
     assert run.declaration is None and run.findings[0].code == "c_scaled"
     assert (run.errors.slight, run.errors.serious) == (len(run.unexpected), 0)
     assert 0 < run.errors.median_excess <= run.errors.worst_excess < 0.01
-    assert f"errors: {run.errors.slight} slight, 0 serious" in next(summary(run))
+    assert f"errors: {run.errors.slight} slight, 0 serious" in "\n".join(summary(run))
 
 
 def test_a_headline_holds_for_a_third_of_the_failures():

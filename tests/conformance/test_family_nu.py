@@ -5,15 +5,16 @@ import pytest
 from sklearn.svm import SVC, NuSVC, NuSVR, OneClassSVM
 
 from refsvm import InputError
-from refsvm._conformance.answers import read_replay, worked_out, write_replay
+from refsvm._conformance.answers import worked_out
+from refsvm._conformance.case import read_replay, write_replay
 from refsvm._conformance.judging import attempt
-from refsvm._conformance.shrink import shrink
+from refsvm._conformance.search import shrink
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
 from refsvm.estimators import SVMOutlierDetector
 from refsvm.testing import assert_conforms
 
-TOL, CASES = 2e-3, cases_of("family")
+CASES = cases_of("family")
 STOCK = {"nu-svc": NuSVC(), "nu-svr": NuSVR(), "one-class": OneClassSVM()}
 
 
@@ -54,32 +55,32 @@ ANSWERED_OTHERWISE = [
 
 
 def planted(family, ask=lambda request: {}, answer=lambda reply: reply):
-    stock = trainer_of(STOCK[family], {}, 60, False)
+    stock = trainer_of(STOCK[family], {}, 60)
 
     def train(request):
         reply = stock.function(request | ask(request))
         return answer({"coef": reply["coef"], "b": reply["b"]})
 
     declared = {"tasks": stock.greeting.tasks, "sample_weight": True}
-    return trainer_of(train, declared, 60, False)
+    return trainer_of(train, declared, 60)
 
 
 def first_failure(trainer):
-    outcomes = (attempt(trainer, case, TOL) for case in reversed(CASES))
+    outcomes = (attempt(trainer, case) for case in reversed(CASES))
     return next((each for each in outcomes if each.code == "wrong"), None)
 
 
 @pytest.mark.parametrize("family", STOCK)
 def test_a_stock_estimator_is_sent_its_own_task_alone_and_passes(family):
-    trainer = trainer_of(STOCK[family], {}, 60, False)
+    trainer = trainer_of(STOCK[family], {}, 60)
     for case in CASES:
         expected = "pass" if case.catches == family else "skipped"
-        assert attempt(trainer, case, TOL).verdict == expected, case.id
+        assert attempt(trainer, case).verdict == expected, case.id
 
 
 def test_no_other_trainer_is_sent_one_and_a_nu_trainer_is_pointed_to_them():
-    trainer, cases = trainer_of(SVC(), {}, 60, False), [c for c in CASES if c._request.nu]
-    assert {attempt(trainer, case, TOL).verdict for case in cases} == {"skipped"}
+    trainer, cases = trainer_of(SVC(), {}, 60), [c for c in CASES if c._request.nu]
+    assert {attempt(trainer, case).verdict for case in cases} == {"skipped"}
     with pytest.raises(InputError, match='suite "family"'):
         assert_conforms(NuSVC(), cases_of("core")[0])
     assert_conforms(SVMOutlierDetector(), cases[-1])
@@ -97,8 +98,8 @@ def test_a_trainer_that_garbles_its_answer_fails(family, name, change):
 
 def test_a_failure_shrinks_replays_and_is_worked_out(tmp_path):
     trainer = planted("one-class", answer=lambda reply: reply | {"b": -reply["b"]})
-    small = shrink(trainer, first_failure(trainer), TOL).case
-    write_replay(tmp_path / "case.json", small, TOL)
-    assert read_replay(tmp_path / "case.json")[0]._request == small._request
+    small = shrink(trainer, first_failure(trainer)).case
+    write_replay(tmp_path / "case.json", small)
+    assert read_replay(tmp_path / "case.json")._request == small._request
     assert len(small._request.X) == 2
     assert "exact answer" in list(worked_out(small._request, trainer.greeting))[-1]

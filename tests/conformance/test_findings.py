@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from refsvm._conformance.runner import Run, outcomes_of
-from refsvm._conformance.suites import cases_of, default_tol
+from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
 from refsvm.testing import assert_conforms
 from tests.conformance.causes import CAUSES, SLIPS_OF_PORTS
@@ -19,8 +19,10 @@ STARTER = cases_of("starter")
 
 def run_of(train, declared, cases):
     suite = cases[0]._suite
-    trainer, tol = trainer_of(train, declared, 60, False, suite), default_tol(suite)
-    return Run(suite, trainer.greeting, tol, list(outcomes_of(trainer, cases, tol, {}))).explained()
+    trainer = trainer_of(train, declared, 60, suite=suite)
+    run = Run(suite, trainer.greeting, cases[0]._tol, list(outcomes_of(trainer, cases)))
+    run.explain()
+    return run
 
 
 def core(*starts):
@@ -68,7 +70,7 @@ def test_a_trait_of_all_failures_is_named_unless_chance_would_give_it():
 
     (finding,) = run_of(without_rbf, {}, core("basics", "imbalance")).findings
     assert finding.message == "only RBF cases fail: 7 of those 7"
-    assert run_of(without_rbf, {}, core("basics/linear-xor", "basics/rbf-xor")).findings == ()
+    assert run_of(without_rbf, {}, core("basics/linear-xor", "basics/rbf-xor")).findings == []
 
 
 def test_json_and_junit_carry_the_cause(conform):

@@ -2,7 +2,6 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from threading import Barrier
 
@@ -11,16 +10,14 @@ import pytest
 from refsvm._cli.main import main
 from refsvm._conformance.baseline import EMPTY, read_baseline
 from refsvm._conformance.judging import attempt
-from refsvm._conformance.regressions import held_to, updated
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
-from refsvm.testing import assert_conforms
+from refsvm.testing import _CaseWithBaseline, assert_conforms
 from tests.conformance.commands import FOUR, STRUCK, child, failures
 from tests.conformance.right import clarabel_dual, only_w, smo
 
 STORED = Path(__file__).parents[1] / "formats" / "stored"
 CASE = next(case for case in cases_of("core") if case.id == "basics/linear-line")
-TOL = 2e-3
 
 
 def off(key, by):
@@ -35,13 +32,12 @@ def off(key, by):
 
 
 def run(train, **declared):
-    trainer = trainer_of(train, declared, 60, False)
-    return attempt(trainer, CASE, TOL), trainer.greeting
+    return attempt(trainer_of(train, declared, 60), CASE)
 
 
 def recorded(train):
-    outcome, greeting = run(train)
-    return updated(EMPTY, [outcome], greeting)
+    outcome = run(train)
+    return EMPTY.updated([outcome], outcome.greeting)
 
 
 @pytest.mark.parametrize("key", ["b", "w", "coef", "decision"])
@@ -50,28 +46,30 @@ def recorded(train):
     [(0.02, 0.03, "wrong"), (0.02, 0.01, "wrong"), (0.02, 0.1, "worse"), (1e3, 1e300, "worse")],
 )
 def test_a_known_error_may_not_grow(key, before, now, code):
-    assert held_to(recorded(off(key, before)), *run(off(key, now)), TOL).code == code
+    assert recorded(off(key, before)).applied_to(run(off(key, now))).code == code
 
 
 def test_a_case_that_passed_may_not_be_dodged():
     baseline = recorded(smo)
     skipped = run(smo, kernels=["rbf"])
     easier = run(lambda request: clarabel_dual(request, intercept="none"), intercept="none")
-    for outcome, greeting in (skipped, easier):
+    for outcome in (skipped, easier):
         assert outcome.code is None
-        assert held_to(baseline, outcome, greeting, TOL).code == "no_longer_declared"
-        accepted = updated(baseline, [outcome], greeting)
-        assert held_to(accepted, outcome, greeting, TOL) == outcome
+        assert baseline.applied_to(outcome).code == "no_longer_declared"
+        accepted = baseline.updated([outcome], outcome.greeting)
+        assert accepted.applied_to(outcome) == outcome
 
 
 def test_in_pytest_no_xfail_covers_a_regression():
-    known = replace(CASE, _baseline=recorded(off("b", 0.02)))
+    known = _CaseWithBaseline(**vars(CASE), _baseline=recorded(off("b", 0.02)))
     with pytest.raises(AssertionError):
         assert_conforms(off("b", 0.02), known)
     with pytest.raises(pytest.fail.Exception, match=r"has grown from 0\.02 in the baseline to 9"):
         assert_conforms(off("b", 9), known)
     with pytest.raises(AssertionError, match="no_longer_declared"):
-        assert_conforms(smo, replace(CASE, _baseline=recorded(smo)), kernels=["rbf"])
+        assert_conforms(
+            smo, _CaseWithBaseline(**vars(CASE), _baseline=recorded(smo)), kernels=["rbf"]
+        )
 
 
 def test_a_stored_baseline_of_version_2_holds_the_command_to_both(conform):

@@ -33,6 +33,6 @@ def misreads_b(request):
     ],
 )
 def test_only_a_confirmed_failure_has_a_symptom(train, name, symptom):
-    witness = Witness(trainer_of(train, EVERYTHING, 60, False), takes_float32=True)
-    code = attempt(witness, CASES[name], 2e-3).code
+    witness = Witness(trainer_of(train, EVERYTHING, 60), takes_float32=True)
+    code = attempt(witness, CASES[name]).code
     assert (code if code in SYMPTOMS else None) == symptom

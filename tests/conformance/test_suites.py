@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -11,9 +12,10 @@ import numpy as np
 import pytest
 
 from refsvm import solve
-from refsvm._conformance.case import TEXTBOOK, problem_of
+from refsvm._conformance.case import problem_of
 from refsvm._conformance.judging import attempt
-from refsvm._conformance.shrink import shrink
+from refsvm._conformance.protocol import TEXTBOOK
+from refsvm._conformance.search import shrink
 from refsvm._conformance.suites import KINDS, SUITE_VERSION, SUITES, cases_of
 from refsvm._conformance.trainers import trainer_of
 from tests.conformance.right import EVERYTHING, RIGHT
@@ -49,8 +51,8 @@ def family_for(name):
 
 
 def outcomes(train, declared, cases, tol=TOL):
-    trainer = trainer_of(train, declared, 60, False)
-    return (attempt(trainer, case, tol) for case in cases)
+    trainer = trainer_of(train, declared, 60)
+    return (attempt(trainer, replace(case, _tol=tol)) for case in cases)
 
 
 def first_failure(train, declared, cases):
@@ -120,7 +122,7 @@ def test_extreme_has_the_faults_that_stock_libraries_share(train, family):
 def test_a_failure_shrinks_to_a_few_plain_rows_that_a_right_trainer_passes(name):
     cases = [case for case in CORE if len(case._request.X) >= 12]
     failure = first_failure(*MISTAKES[name], cases)
-    small = shrink(trainer_of(*MISTAKES[name], 60, False), failure, TOL)
+    small = shrink(trainer_of(*MISTAKES[name], 60), failure)
     X = np.array(small.case._request.X)
     assert small.code == failure.code
     assert X.shape[0] <= 4 and X.shape[1] <= 2
@@ -136,7 +138,7 @@ def test_a_large_failure_that_cannot_shrink_is_not_tried_for_long():
         return None if sizes[-1] > 256 else {"status": "unsupported"}
 
     failure = first_failure(fails_on_many_rows, {}, [c for c in CORE if c.id.endswith("n260")])
-    small = shrink(trainer_of(fails_on_many_rows, {}, 60, False), failure, TOL)
+    small = shrink(trainer_of(fails_on_many_rows, {}, 60), failure)
     assert small.code == failure.code
     assert 10 < len(sizes) < 200
 

@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 from sklearn.svm import LinearSVC
 
-from refsvm._conformance.answers import exported, read_replay, worked_out, write_replay
-from refsvm._conformance.findings import explained
+from refsvm._conformance.answers import exported, worked_out
+from refsvm._conformance.baseline import error_of
+from refsvm._conformance.case import read_replay, write_replay
+from refsvm._conformance.findings import explain
 from refsvm._conformance.judging import attempt
-from refsvm._conformance.regressions import error_of
 from refsvm._conformance.suites import cases_of
 from refsvm._conformance.trainers import trainer_of
 from refsvm.estimators import CrammerSingerClassifier
 
-TOL, CASES = 2e-3, [case for case in cases_of("family") if case.catches == "crammer-singer"]
-STOCK = trainer_of(LinearSVC(multi_class="crammer_singer"), {}, 60, False)
+CASES = [case for case in cases_of("family") if case.catches == "crammer-singer"]
+STOCK = trainer_of(LinearSVC(multi_class="crammer_singer"), {}, 60)
 DECLARED = {"tasks": ["crammer_singer"], "intercept": "penalized", "sample_weight": True}
 
 
@@ -47,20 +48,21 @@ PLANTED = {
 
 
 def test_right_trainers_pass_and_no_other_is_asked():
-    own, other = (trainer_of(e, {}, 60, False) for e in (CrammerSingerClassifier(), LinearSVC()))
-    assert {attempt(STOCK, case, TOL).verdict for case in CASES} == {"pass"}
-    assert {attempt(own, case, TOL).verdict for case in CASES[-2:]} == {"pass"}
-    assert {attempt(other, case, TOL).verdict for case in CASES} == {"skipped"}
+    own, other = (trainer_of(e, {}, 60) for e in (CrammerSingerClassifier(), LinearSVC()))
+    assert {attempt(STOCK, case).verdict for case in CASES} == {"pass"}
+    assert {attempt(own, case).verdict for case in CASES[-2:]} == {"pass"}
+    assert {attempt(other, case).verdict for case in CASES} == {"skipped"}
 
 
 @pytest.mark.parametrize("name", PLANTED)
 def test_a_planted_mistake_fails_and_is_named(name):
     train, code = PLANTED[name]
-    trainer = trainer_of(train, DECLARED, 60, False)
-    failure = next(each for case in CASES if (each := attempt(trainer, case, TOL)).code)
-    assert failure.code == "wrong" and error_of(failure, trainer.greeting) > 0
+    trainer = trainer_of(train, DECLARED, 60)
+    failure = next(each for case in CASES if (each := attempt(trainer, case)).code)
+    assert failure.code == "wrong" and error_of(failure) > 0
     if code is not None:
-        assert explained([failure], trainer.greeting, TOL)[0].diagnosis[0].code == code
+        explain([failure])
+        assert failure.diagnosis[0].code == code
 
 
 @pytest.mark.parametrize(
@@ -72,14 +74,14 @@ def test_a_planted_mistake_fails_and_is_named(name):
     ],
 )
 def test_a_garbled_reply_is_named(change, code, words):
-    trainer = trainer_of(lambda request: change(STOCK.function(request)), DECLARED, 60, False)
-    (outcome,) = explained([attempt(trainer, CASES[0], TOL)], trainer.greeting, TOL)
+    trainer = trainer_of(lambda request: change(STOCK.function(request)), DECLARED, 60)
+    explain([outcome := attempt(trainer, CASES[0])])
     assert outcome.code == code and words in outcome.message
 
 
 def test_a_case_replays_is_worked_out_and_is_exported(tmp_path):
-    write_replay(tmp_path / "case.json", CASES[0], TOL)
-    request = read_replay(tmp_path / "case.json")[0]._request
+    write_replay(tmp_path / "case.json", CASES[0])
+    request = read_replay(tmp_path / "case.json")._request
     assert request == CASES[0]._request
     assert "w = [[" in list(worked_out(request, STOCK.greeting))[-1]
     (case,) = msgspec.to_builtins(exported("family", CASES[:1], STOCK.greeting))["cases"]

@@ -43,7 +43,7 @@ def test_the_problem_that_was_solved_is_named(stated, trained, words):
 
 
 def outcomes(trainer):
-    return (attempt(trainer, case, 2e-3) for case in CASES)
+    return (attempt(trainer, case) for case in CASES)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def outcomes(trainer):
     ],
 )
 def test_a_right_trainer_passes_what_it_declares_and_is_sent_nothing_else(estimator, families):
-    sent = [each for each in outcomes(trainer_of(estimator, {}, 60, False)) if each.was_asked]
+    sent = [each for each in outcomes(trainer_of(estimator, {}, 60)) if each.was_asked]
     assert {each.case.catches for each in sent} == families
     assert all(each.verdict == "pass" for each in sent)
 
@@ -95,8 +95,8 @@ def test_a_planted_mistake_fails(declared, change, garble):
 
 
 def test_a_failure_can_be_worked_out_and_a_senseless_greeting_is_refused():
-    trainer = trainer_of(LogisticRegression(), {}, 60, False)
+    trainer = trainer_of(LogisticRegression(), {}, 60)
     (case,) = (case for case in CASES if case.id == "logistic/far-row")
     assert "to 10 digits" in list(worked_out(case._request, trainer.greeting))[-1]
     with pytest.raises(refsvm.InputError, match="l1_ratio"):
-        trainer_of(print, {"kernels": ["linear"], "penalty": "elasticnet"}, 60, False)
+        trainer_of(print, {"kernels": ["linear"], "penalty": "elasticnet"}, 60)
