@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from refsvm._api.check import Checker
 from refsvm._api.solve import solve
 from refsvm._conformance.baseline import LARGEST_ERROR
 from refsvm._conformance.case import problem_of
@@ -47,10 +46,8 @@ def _examine(outcome: Outcome) -> Failure:
     rule = case._rule or ("auto" if case._suite == "starter" else "kkt")
     with suppress(*OUT_OF_REACH):
         for model in models:
-            measured = report_on(case, problem, model, measure=True)
-            if measured.verdict == Verdict.FAIL:
-                comparing = Checker(case._tol, measured.rule or rule, True, False)
-                report = replace(comparing.report(problem, model), achieved=measured.achieved)
+            report = report_on(case, problem, model, in_full=True)
+            if report.verdict == Verdict.FAIL:
                 if model is models[0]:
                     outcome.report = replace(report, findings=outcome.report.findings)
                 said = [SAID_SO] * (reply.status == "not_converged")

@@ -93,17 +93,19 @@ def models_of(problem: Solvable, reply: Reply) -> list[Model | MulticlassModel]:
 
 
 def report_on(
-    case: Case, problem: Solvable, model: Model | MulticlassModel, *, measure: bool
+    case: Case, problem: Solvable, model: Model | MulticlassModel, *, in_full: bool
 ) -> Report:
     """Judge by the user's rule, or else by kkt. A first implementation may meet the gap rule.
 
-    So may a trainer of the logistic loss, which has no exact end, and stops on its gradient.
+    So may a trainer of the logistic loss, which has no exact end, and stops on its gradient. A fail
+    that is reported `in_full` is compared with the optimum, and gets the tolerance that it meets.
     """
-    strict = Checker(case._tol, case._rule or "kkt", False, measure).report(problem, model)
+    compare = None if in_full else False
+    strict = Checker(case._tol, case._rule or "kkt", compare, in_full).judged(problem, model)
     is_logistic = getattr(problem, "loss", None) == "logistic"
     if strict or case._rule or not (case._suite == "starter" or is_logistic):
         return strict
-    lenient = Checker(case._tol, "gap", False, measure).report(problem, model)
+    lenient = Checker(case._tol, "gap", False, in_full).judged(problem, model)
     if lenient.verdict != Verdict.FAIL:
         return lenient
     reached = min(filter(None, (strict.achieved, lenient.achieved)), default=None)
@@ -128,7 +130,7 @@ def _on_infeasible(problem: Solvable) -> Report:
 
 def _on_models(case: Case, problem: Solvable, reply: Reply) -> Report:
     models = models_of(problem, reply)
-    report = report_on(case, problem, models[0], measure=False)
+    report = report_on(case, problem, models[0], in_full=False)
     try:
         found = list(_contradictions(case, reply, models, problem._terms.unit))
         agreement = Verdict.FAIL if found else Verdict.PASS
