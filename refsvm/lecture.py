@@ -33,8 +33,114 @@ Number = float | Fraction
 Fractions = NDArray[np.object_]
 
 
-# 1. Kernels. A kernel is the dot product of two points' features, phi(x) . phi(z). Calling one
-# gives its table of values for the rows of X and Z, each within `error` of the true value.
+# 1. The problem, and the two ways to write an answer to it.
+
+
+class Problem:
+    """Points X, one in each row of a dense array, with labels y of -1 and 1.
+
+    `C` is the price of slack in the soft margin (24)-(26). Without it, the margin is hard: (8)-(9).
+    """
+
+    def __init__(
+        self, X: ArrayLike, y: ArrayLike, C: Number | None = None, kernel: "Kernel | None" = None
+    ) -> None:
+        self.X, self.y, self.kernel = _exact(X), _exact(y), kernel or Linear()
+        self.C = None if C is None else _fraction(C)
+        _require(self.X.ndim == 2 and self.y.shape == (len(self.X),), "X needs a row for each y")
+        _require(set(self.y) == {-1, 1}, "y must hold both -1 and 1, and nothing else")
+        _require(self.C is None or self.C > 0, "C must be above 0")
+        _require(isinstance(self.kernel, Kernel), "kernel must be one of those in refsvm.lecture")
+        self.gram = self.kernel(self.X, self.X)  # The Gram matrix has k(x_i, x_j) for each pair.
+
+
+@dataclass(frozen=True)
+class PrimalModel:
+    """(16): f(x) = w . x + b. It has a weight for each feature, so it suits no other kernel."""
+
+    problem: Problem
+    w: NDArray[np.float64] | Fractions
+    b: Number
+
+    def __post_init__(self) -> None:
+        _require(self.problem.kernel == Linear(), "w needs the linear kernel")
+        _require(np.shape(self.w) == self.problem.X.shape[1:], "w needs an entry for each feature")
+
+    def f(self, Z: ArrayLike) -> Fractions:
+        """The discriminant at each row of Z."""
+        return eq.discriminant(_exact(self.w), _fraction(self.b), _points(Z, self.problem))
+
+
+@dataclass(frozen=True)
+class DualModel:
+    """(17): f(x) = sum of alpha_i y_i k(x_i, x) + b. Its w is that of (11), but is never formed."""
+
+    problem: Problem
+    alpha: NDArray[np.float64] | Fractions
+    b: Number
+
+    def __post_init__(self) -> None:
+        _require(np.shape(self.alpha) == self.problem.y.shape, "alpha needs an entry for each y")
+
+    def f(self, Z: ArrayLike) -> Fractions:
+        """The discriminant at each row of Z, to within the kernel's `error` times sum |alpha|."""
+        problem = self.problem
+        table = problem.gram if Z is problem.X else problem.kernel(problem.X, _points(Z, problem))
+        return eq.dual_discriminant(_exact(self.alpha), _fraction(self.b), problem.y, table)
+
+
+def predict(model: PrimalModel | DualModel, Z: ArrayLike) -> NDArray[np.int_]:
+    """The label of each row of Z, which is the sign of f. On the boundary itself it is 0."""
+    return eq.classify(model.f(Z)).astype(int)
+
+
+# 2. Training. The lecture states the same problem in three ways. Each time we call its function
+# with unknowns in place of numbers, and hand the result to cvxpy.
+
+
+def train_primal(problem: Problem) -> PrimalModel:
+    """Find the widest margin directly: (8)-(9), or with a slack xi for each point (24)-(26)."""
+    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
+    X, y, C = problem.X, problem.y, problem.C
+    w, b, xi = _unknown(X.shape[1]), _unknown(), _unknown(len(y))
+    if C is None:
+        _optimise(eq.hard_margin_primal(w, b, X, y))
+    else:
+        _optimise(eq.soft_margin_primal(w, b, xi, X, y, C))
+    return PrimalModel(problem, w.value(), float(b.value()))
+
+
+def train_hinge(problem: Problem) -> PrimalModel:
+    """Find the soft margin with no constraints at all, by (34)."""
+    if problem.C is None:
+        raise ValueError("the hinge form is a soft margin, so the problem needs a C")
+    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
+    w, b = _unknown(problem.X.shape[1]), _unknown()
+    lam = eq.cost_of_lambda(problem.C)  # C = 1 / (2 lambda), and so lambda = 1 / (2 C).
+    _optimise(eq.Program("min", eq.hinge_objective(w, b, problem.X, problem.y, lam), ()))
+    return PrimalModel(problem, w.value(), float(b.value()))
+
+
+def train_dual(problem: Problem) -> DualModel:
+    """Find a multiplier alpha for each point: (13)-(15), or with a cap of C (27)-(29)."""
+    gram, y, C = problem.gram.astype(float), problem.y.astype(float), problem.C
+    alpha = _unknown(len(y))
+    K = cp.psd_wrap(gram)  # Mercer's condition is what makes the dual concave.
+    if C is None:
+        _optimise(eq.hard_margin_dual(alpha, y, K))
+    else:
+        _optimise(eq.soft_margin_dual(alpha, y, K, C))
+
+    # (21) is the b that would put a point on the margin. The lecture takes it from a point with
+    # 0 < alpha < C, but there may be none. Sorting always works: with m positive points, the best
+    # b lie between the m-th value and the next. See `refsvm explain optimal-intercepts`.
+    candidates, m = np.sort(eq.intercepts(alpha.value(), y, gram)), np.count_nonzero(y == 1)
+    return DualModel(problem, alpha.value(), float(candidates[m - 1 : m + 1].mean()))
+
+
+# 3. Kernels. The dual sees the points only through their dot products, so a kernel may take their
+# place: the dot product of two points' features, phi(x) . phi(z). Calling one gives its table of
+# values for the rows of X and Z, each within `error` of the true value.
 
 
 @dataclass(frozen=True)
@@ -80,111 +186,6 @@ class RBF:
 
 # These are Mercer kernels: their Gram matrices are positive semi-definite, as the bounds need.
 Kernel = Linear | Polynomial | RBF
-
-
-# 2. The problem, and the two ways to write an answer to it.
-
-
-class Problem:
-    """Points X, one in each row of a dense array, with labels y of -1 and 1.
-
-    `C` is the price of slack in the soft margin (24)-(26). Without it, the margin is hard: (8)-(9).
-    """
-
-    def __init__(
-        self, X: ArrayLike, y: ArrayLike, C: Number | None = None, kernel: Kernel | None = None
-    ) -> None:
-        self.X, self.y, self.kernel = _exact(X), _exact(y), kernel or Linear()
-        self.C = None if C is None else _fraction(C)
-        _require(self.X.ndim == 2 and self.y.shape == (len(self.X),), "X needs a row for each y")
-        _require(set(self.y) == {-1, 1}, "y must hold both -1 and 1, and nothing else")
-        _require(self.C is None or self.C > 0, "C must be above 0")
-        _require(isinstance(self.kernel, Kernel), "kernel must be one of those in refsvm.lecture")
-        self.gram = self.kernel(self.X, self.X)
-
-
-@dataclass(frozen=True)
-class PrimalModel:
-    """(16): f(x) = w . x + b. It has a weight for each feature, so it suits no other kernel."""
-
-    problem: Problem
-    w: NDArray[np.float64] | Fractions
-    b: Number
-
-    def __post_init__(self) -> None:
-        _require(self.problem.kernel == Linear(), "w needs the linear kernel")
-        _require(np.shape(self.w) == self.problem.X.shape[1:], "w needs an entry for each feature")
-
-    def f(self, Z: ArrayLike) -> Fractions:
-        """The discriminant at each row of Z."""
-        return eq.discriminant(_exact(self.w), _fraction(self.b), _points(Z, self.problem))
-
-
-@dataclass(frozen=True)
-class DualModel:
-    """(17): f(x) = sum of alpha_i y_i k(x_i, x) + b. Its w is that of (11), but is never formed."""
-
-    problem: Problem
-    alpha: NDArray[np.float64] | Fractions
-    b: Number
-
-    def __post_init__(self) -> None:
-        _require(np.shape(self.alpha) == self.problem.y.shape, "alpha needs an entry for each y")
-
-    def f(self, Z: ArrayLike) -> Fractions:
-        """The discriminant at each row of Z, to within the kernel's `error` times sum |alpha|."""
-        problem = self.problem
-        table = problem.gram if Z is problem.X else problem.kernel(problem.X, _points(Z, problem))
-        return eq.dual_discriminant(_exact(self.alpha), _fraction(self.b), problem.y, table)
-
-
-def predict(model: PrimalModel | DualModel, Z: ArrayLike) -> NDArray[np.int_]:
-    """The label of each row of Z, which is the sign of f. On the boundary itself it is 0."""
-    return eq.classify(model.f(Z)).astype(int)
-
-
-# 3. Training. The lecture states the same problem in three ways. Each time we call its function
-# with unknowns in place of numbers, and hand the result to cvxpy.
-
-
-def train_primal(problem: Problem) -> PrimalModel:
-    """Find the widest margin directly: (8)-(9), or with a slack xi for each point (24)-(26)."""
-    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
-    X, y, C = problem.X, problem.y, problem.C
-    w, b, xi = _unknown(X.shape[1]), _unknown(), _unknown(len(y))
-    if C is None:
-        _optimise(eq.hard_margin_primal(w, b, X, y))
-    else:
-        _optimise(eq.soft_margin_primal(w, b, xi, X, y, C))
-    return PrimalModel(problem, w.value(), float(b.value()))
-
-
-def train_hinge(problem: Problem) -> PrimalModel:
-    """Find the soft margin with no constraints at all, by (34)."""
-    if problem.C is None:
-        raise ValueError("the hinge form is a soft margin, so the problem needs a C")
-    _require(problem.kernel == Linear(), "only train_dual can use a kernel")
-    w, b = _unknown(problem.X.shape[1]), _unknown()
-    lam = eq.cost_of_lambda(problem.C)  # C = 1 / (2 lambda), and so lambda = 1 / (2 C).
-    _optimise(eq.Program("min", eq.hinge_objective(w, b, problem.X, problem.y, lam), ()))
-    return PrimalModel(problem, w.value(), float(b.value()))
-
-
-def train_dual(problem: Problem) -> DualModel:
-    """Find a multiplier alpha for each point: (13)-(15), or with a cap of C (27)-(29)."""
-    gram, y, C = problem.gram.astype(float), problem.y.astype(float), problem.C
-    alpha = _unknown(len(y))
-    K = cp.psd_wrap(gram)  # Mercer's condition is what makes the dual concave.
-    if C is None:
-        _optimise(eq.hard_margin_dual(alpha, y, K))
-    else:
-        _optimise(eq.soft_margin_dual(alpha, y, K, C))
-
-    # (21) is the b that would put a point on the margin. The lecture takes it from a point with
-    # 0 < alpha < C, but there may be none. Sorting always works: with m positive points, the best
-    # b lie between the m-th value and the next. See `refsvm explain optimal-intercepts`.
-    candidates, m = np.sort(eq.intercepts(alpha.value(), y, gram)), np.count_nonzero(y == 1)
-    return DualModel(problem, alpha.value(), float(candidates[m - 1 : m + 1].mean()))
 
 
 # 4. The proof. Weak duality says that no feasible value of the dual exceeds a feasible value of

@@ -25,7 +25,8 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import FunctionType
+from typing import NamedTuple
 
 from hypothesis import HealthCheck, Phase, settings
 
@@ -102,7 +103,7 @@ PRIMITIVES = [
 AS_EXPECTED = "refuted", "shape error", "equivalent"
 SECONDS_FOR_A_MUTANT = 120
 
-Check = Callable[[], Any]
+Check = Callable[[], object]
 
 
 class Outcome(IntEnum):
@@ -115,7 +116,7 @@ class Outcome(IntEnum):
 
 
 class Mutant(NamedTuple):
-    function: Any
+    function: FunctionType
     label: str
     definition: ast.FunctionDef
 
@@ -154,14 +155,14 @@ def computing(node: ast.AST) -> Iterator[ast.AST]:
             yield from computing(child)
 
 
-def definition_of(function: Any) -> ast.FunctionDef:
+def definition_of(function: FunctionType) -> ast.FunctionDef:
     (definition,) = ast.parse(inspect.getsource(function)).body
     assert isinstance(definition, ast.FunctionDef)
     definition.decorator_list = []
     return definition
 
 
-def mutants_of(function: Any) -> Iterator[Mutant]:
+def mutants_of(function: FunctionType) -> Iterator[Mutant]:
     original = definition_of(function)
     seen = {ast.unparse(original)}
     for line, statement in enumerate(original.body):
@@ -176,7 +177,7 @@ def mutants_of(function: Any) -> Iterator[Mutant]:
                 yield Mutant(function, label, changed)
 
 
-def install(function: Any, definition: ast.FunctionDef) -> None:
+def install(function: FunctionType, definition: ast.FunctionDef) -> None:
     """Swap the code, so that every module that has imported the function sees the change."""
     namespace = dict(function.__globals__)
     exec(ast.unparse(definition), namespace)
@@ -201,7 +202,9 @@ def properties() -> list[Check]:
     ]
 
 
-def checks_by_function(checks: list[Check], functions: list[Any]) -> dict[Any, list[Check]]:
+def checks_by_function(
+    checks: list[Check], functions: list[FunctionType]
+) -> dict[FunctionType, list[Check]]:
     """Run each check on the true equations, where it must pass, and note which of them it calls."""
     called: set[str] = set()
     originals = [function.__code__ for function in functions]

@@ -14,8 +14,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from refsvm._errors import RefsvmError
-from refsvm._study.bundled import bundled_folder
-from refsvm._study.course import APPENDICES, page_named, pages, with_math_blocks
+from refsvm._study.course import APPENDICES, bundled_folder, page_named, pages, with_math_blocks
 from refsvm._study.plain_maths import plain_maths
 
 WIDEST = 100

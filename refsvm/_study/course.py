@@ -1,4 +1,4 @@
-"""The course's pages, and the page that a number or a word stands for. It is quick to import."""
+"""The course that ships with refsvm: where its proofs and pages are, and which page is which."""
 
 import difflib
 import re
@@ -6,10 +6,13 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from typing import Literal
 
-from refsvm._errors import InputError
-from refsvm._study.bundled import bundled_folder
+from refsvm._errors import InputError, RefsvmError
 from refsvm._text import quoted
+
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 APPENDICES = {
     "errata": ("errata", "The lecture's errors, and notes for its reader"),
@@ -20,6 +23,14 @@ APPENDICES = {
 
 _ONE_LINE = re.compile(r"^\$`\\displaystyle (.*)`\$$", re.M)
 _NUMBERS = re.compile(r"(?:eq(?:uation)?\.?-?)?\(?([0-9]{1,3})\)?(?:[-–]+\(?[0-9]{1,3}\)?)?")
+
+
+def bundled_folder(name: Literal["proofs", "derivations"]) -> Path:
+    """The folder of that name, inside an installed wheel or at the top of a checkout."""
+    for folder in (_PACKAGE / "_bundled" / name, _PACKAGE.parent / name):
+        if folder.is_dir():
+            return folder
+    raise RefsvmError(f"the {name} folder is missing from {_PACKAGE}. Reinstall refsvm.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -133,6 +133,7 @@ def _gram(kernel: UserKernel, points: Floats, vectorized: bool) -> Floats:
 
 
 def _values(kernel: UserKernel, x: Floats, z: Floats, shape: tuple[int, ...]) -> Floats:
+    """Call the user's kernel once, and check what it gives. An overflow counts as infinite."""
     try:
         with np.errstate(all="ignore"):
             value = kernel(x.copy(), z.copy())
@@ -180,6 +181,7 @@ def _finite_part(points: Floats, gram: Floats) -> tuple[Floats, Floats]:
 
 
 def _asymmetric(gram: Floats, tolerance: float) -> tuple[list[int], None] | None:
+    """Two points whose two kernel values differ by more than the errors allow, if there are any."""
     i, j = np.unravel_index(np.argmax(asymmetry(gram / 2)), gram.shape)
     if exact(gram[i, j]) - exact(gram[j, i]) > 2 * exact(tolerance):
         return [int(i), int(j)], None

@@ -39,7 +39,7 @@ def plain_maths(latex: str) -> str:
 
 
 def _sequence(tokens: deque[str]) -> str:
-    """Read to the end of the group."""
+    """Take tokens up to the brace that closes this group, and give their text."""
     text, open_bars = "", set[str]()
     while tokens and (token := tokens.popleft()) != "}":
         if token in ("_", "^"):
@@ -80,18 +80,20 @@ def _atom(token: str, tokens: deque[str]) -> str:
 
 
 def _scripted(base: str, mark: str, script: str) -> str:
+    """The base with a subscript, if the mark is _, or with a superscript, if it is ^."""
     letters = _LOWERED if mark == "_" else _RAISED
     is_search = mark == "_" and base.endswith(("min", "max", "Σ"))
     if set(script) <= set(letters):
         return base + "".join(letters[each] for each in script)
     if is_search:
         return f"{base} over {script}:"
-    if mark == "^" and script[-1] in "ᵢⱼₖ":  # Unicode has no subscript inside a superscript
+    if mark == "^" and script[-1] in "ᵢⱼₖ":  # Unicode has no subscript inside a superscript.
         return f"{base}^({script})"
     raise ValueError(f"{mark}{{{script}}} has no plain form; add it to {__name__}")
 
 
 def _quotient(top: str, bottom: str, following: str) -> str:
+    """A fraction on one line. It gets brackets if the LaTeX that follows it is another factor."""
     if (top, bottom) in _VULGAR:
         return _VULGAR[top, bottom]
     is_product = len(bottom) > 1 and bottom[0].isdecimal() and not bottom.isdecimal()

@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Self
 
 from refsvm import equations as eq
-from refsvm._study.bundled import bundled_folder
+from refsvm._study.course import bundled_folder
 from refsvm._study.proof import Proof, Reason, Step, StepFailed
 
 _TOOLS = {

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -19,10 +19,12 @@ from refsvm._study.scene import short
 from refsvm._study.summaries import NEAR, shown, shown_vector
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.formulations import HardMargin, Hinge, OneVsRest, Regression
 from refsvm._trusted.formulations.losses import HINGE, LOGISTIC
 from refsvm._trusted.kernels import RBF, Polynomial
+from refsvm.equations._arithmetic import Result
 
 MOST_EXACT_ROWS, MOST_EXACT_ENTRIES = 40, 400
 MOST_ROWS, MOST_PARTS, WIDTH = 40, 6, 92
@@ -85,9 +87,8 @@ class Quantities:
         self.coefficient, self.size = ("α", "|α|") if self.is_tube else ("α y", "α")
         self.free_rule = f"0 < {self.size} < C" if self.has_cap else f"{self.size} > 0"
 
-        read, self.number = exact.approximate, exact.nearest
-        if self.is_exact:
-            read, self.number = exact.fractions, exact.fraction
+        read = exact.fractions if self.is_exact else exact.approximate
+        self.number: Callable[..., Result] = exact.fraction if self.is_exact else exact.nearest
         self.rows, count = terms.live, len(terms.live)
         self.b, self.epsilon = self.number(model.b), self.number(terms.epsilon)
         self.y, self.cost = read(terms.y[:count]), read(terms.exact_cost[:count])
@@ -100,7 +101,7 @@ class Quantities:
         else:
             self.f = model.decision_function(problem.X[self.rows])
         w = solution.w
-        self.norm_squared = coef @ (self.f - self.b) if w is None else w @ w
+        self.norm_squared: Number = np.dot(coef, self.f - self.b) if w is None else np.dot(w, w)
 
         # A support vector aims at the value of f on its margin, or on its edge of the tube.
         self.aims = self.y - self.epsilon * np.where(coef > 0, 1, -1)

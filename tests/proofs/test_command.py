@@ -4,7 +4,7 @@ import pytest
 
 from refsvm import equations as eq
 from refsvm._errors import RefsvmError
-from refsvm._study import bundled, prove
+from refsvm._study import course, prove
 
 
 def test_json_lists_every_claim(cli, claims, monkeypatch):
@@ -42,9 +42,9 @@ def test_a_number_that_is_no_equation_is_a_usage_error(cli, word):
 
 
 def test_an_installed_package_uses_its_own_proofs(tmp_path, monkeypatch):
-    monkeypatch.setattr(bundled, "_PACKAGE", tmp_path / "refsvm")
+    monkeypatch.setattr(course, "_PACKAGE", tmp_path / "refsvm")
     with pytest.raises(RefsvmError, match="Reinstall"):
-        bundled.bundled_folder("proofs")
+        course.bundled_folder("proofs")
     for folder in (tmp_path / "proofs", tmp_path / "refsvm" / "_bundled" / "proofs"):
         folder.mkdir(parents=True)
-        assert bundled.bundled_folder("proofs") == folder
+        assert course.bundled_folder("proofs") == folder

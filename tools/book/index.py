@@ -4,7 +4,6 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from refsvm._study.prove import Claim, Status
 from refsvm.equations import FUNCTIONS
@@ -38,7 +37,7 @@ class Property:
 
 @dataclass(frozen=True)
 class Entry:
-    functions: tuple[Callable[..., Any], ...]
+    functions: tuple[Callable[..., object], ...]
     claims: tuple[Claim, ...]
     properties: tuple[Property, ...]
 

@@ -6,7 +6,6 @@ import io
 import math
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from refsvm import equations
 from refsvm.equations import _arithmetic
@@ -39,7 +38,7 @@ def running_data(name: str) -> tuple[Sequence[Sequence[float]], Sequence[int]]:
     return RUNNING_DATA[name]
 
 
-def source_block(functions: Sequence[Callable[..., Any]]) -> str:
+def source_block(functions: Sequence[Callable[..., object]]) -> str:
     """The functions without their entry in the table, after the imports that make them run."""
     bodies = [re.sub(r"^@equation.*\n", "", inspect.getsource(each)) for each in functions]
     used = {name for each in functions for name in each.__code__.co_names}
@@ -55,7 +54,7 @@ def source_block(functions: Sequence[Callable[..., Any]]) -> str:
 
 def with_output(markdown: str) -> str:
     """Fill in the running data and methods, run each Python block, and show what it prints."""
-    namespace: dict[str, Any] = {}
+    namespace: dict[str, object] = {}
 
     def run(block: re.Match[str]) -> str:
         body = _SOURCE.sub(lambda line: _methods(line[1].split(", ")), block[1])
@@ -75,7 +74,7 @@ def _methods(names: Sequence[str]) -> str:
     )
 
 
-def _annotations(function: Callable[..., Any]) -> list[Any]:
+def _annotations(function: Callable[..., object]) -> list[object]:
     return list(inspect.get_annotations(function).values())
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from refsvm._errors import InputError, RefsvmError
-from refsvm._study.bundled import bundled_folder
 from refsvm._study.coq.definitions import generated_files
+from refsvm._study.course import bundled_folder
 
 SECONDS = 600
 """A safety net. Nothing within the limits on size comes near it."""

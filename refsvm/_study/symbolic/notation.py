@@ -6,7 +6,7 @@ from refsvm.equations import Program
 
 POINTS = Axis("n", "ijkh")
 FEATURES = Axis("D", "lrh", spatial=True)
-LIFTED = Axis("M", "mr", spatial=True)  # the features of a map phi, beside those of x
+LIFTED = Axis("M", "mr", spatial=True)  # These are the features of a map phi, not those of x.
 CLASSES = Axis("K", "kh")
 
 X = symbol("x", POINTS, FEATURES)
@@ -33,7 +33,7 @@ def feasible(program: Program) -> list[Array]:
 
 
 def no_better(program: Program, value: Array, other: Array) -> Array:
-    """That a value of the problem's objective is no improvement on another."""
+    """The fact that a value of the problem's objective is no improvement on another."""
     return value >= other if program.sense == "min" else value <= other
 
 

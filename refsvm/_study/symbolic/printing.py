@@ -1,4 +1,7 @@
-"""Expressions in the lecture's notation: i, j and k for points, and vectors without coordinates."""
+"""Expressions in the lecture's notation: i, j and k for points, and vectors without coordinates.
+
+The pages show each step in it, and so does the message of a step that fails. No proof rests on it.
+"""
 
 from __future__ import annotations
 
@@ -74,6 +77,8 @@ class Binding(IntEnum):
 
 @dataclass(frozen=True)
 class Piece:
+    """Part of a formula, which knows whether it needs brackets inside another."""
+
     latex: str
     binding: Binding = Binding.ATOM
 
@@ -107,6 +112,7 @@ def _relation(op: str, left: Piece, right: Piece) -> Piece:
 
 
 def _dot(left: Piece, right: Piece) -> Piece:
+    """A dot product of two vectors, or the squared norm of one."""
     if left == right:
         return _power(left.between(r"\Vert", r"\Vert"), 2)
     left, right = left.at_least(Binding.ATOM), right.at_least(Binding.ATOM)
@@ -119,6 +125,7 @@ def _reduction(op: str, letters: Sequence[str], body: Piece) -> Piece:
 
 
 def _product(coefficient: Fraction, factors: Sequence[Piece]) -> Piece:
+    """The sign, the coefficient unless it is 1, and the factors, with repeated ones as powers."""
     pieces = [_repeated(factor, len(list(run))) for factor, run in groupby(factors)]
     if sum(r"\top" in piece.latex for piece in pieces) > 1:
         pieces = [p.at_least(Binding.POWER) if r"\top" in p.latex else p for p in pieces]
@@ -162,6 +169,7 @@ def _function(op: str, arg: Piece) -> Piece:
 
 
 def _unsigned(negative: Piece) -> Piece:
+    """A negative piece without its leading minus sign."""
     is_open = re.search(r"\\(sum|min|frac)", negative.latex)
     return Piece(negative.latex[1:], Binding.REDUCTION if is_open else Binding.PRODUCT)
 
@@ -220,6 +228,7 @@ def _tidied(node: Node) -> Node:
 
 
 def _side(op: str, node: Node, letters: Letters) -> Piece:
+    """One side of a relation. An "and" inside an "or", or the reverse, gets brackets."""
     piece = _print(node, letters)
     mixed = op in ("and", "or") and isinstance(node, Apply) and node.op != op
     return piece.at_least(Binding.COMPARISON if mixed else Binding.JUNCTION)
