@@ -2,7 +2,7 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -19,7 +19,7 @@ from refsvm._study.scene import short
 from refsvm._study.summaries import NEAR, shown, shown_vector
 from refsvm._text import counted, printable
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Number
+from refsvm._trusted.arithmetic.arrays import Exact, Numbers
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.formulations import HardMargin, Hinge, OneVsRest, Regression
 from refsvm._trusted.formulations.losses import HINGE, LOGISTIC
@@ -87,21 +87,19 @@ class Quantities:
         self.coefficient, self.size = ("α", "|α|") if self.is_tube else ("α y", "α")
         self.free_rule = f"0 < {self.size} < C" if self.has_cap else f"{self.size} > 0"
 
-        read = exact.fractions if self.is_exact else exact.approximate
-        self.number: Callable[..., Result] = exact.fraction if self.is_exact else exact.nearest
         self.rows, count = terms.live, len(terms.live)
-        self.b, self.epsilon = self.number(model.b), self.number(terms.epsilon)
-        self.y, self.cost = read(terms.y[:count]), read(terms.exact_cost[:count])
+        self.b, self.epsilon = self.read(model.b), self.read(terms.epsilon)
+        self.y, self.cost = self.read(terms.y[:count]), self.read(terms.exact_cost[:count])
         self.has_one_cost = bool(np.all(self.cost == self.cost[0]))
-        self.coef = coef = read(solution._coef[self.rows])
+        self.coef = coef = self.read(solution._coef[self.rows])
         if self.is_exact:
             # What was added to a precomputed kernel's diagonal is part of f at a training row.
-            f = read(model._enclose(problem.X[self.rows], ExactTier()).middle)
-            self.f = f + self.number(solution._gram.delta) * coef
+            f = self.read(model._enclose(problem.X[self.rows], ExactTier()).middle)
+            self.f = f + self.read(solution._gram.delta) * coef
         else:
             self.f = model.decision_function(problem.X[self.rows])
         w = solution.w
-        self.norm_squared: Number = np.dot(coef, self.f - self.b) if w is None else np.dot(w, w)
+        self.norm_squared: Result = np.dot(coef, self.f - self.b) if w is None else np.dot(w, w)
 
         # A support vector aims at the value of f on its margin, or on its edge of the tube.
         self.aims = self.y - self.epsilon * np.where(coef > 0, 1, -1)
@@ -118,6 +116,11 @@ class Quantities:
         is_clear = np.sign(coef) * (self.f - self.aims) > self.near_in_f
         self.is_support = (coef != 0) & ~(is_faint & is_clear)
         self.is_capped = self.has_cap & (abs(coef) >= self.cost * (1 - near))
+
+    def read(self, values: "Numbers | Exact") -> Result:
+        """A number or an array, in fractions if the solution is exact, and otherwise in floats."""
+        convert = exact.fractions if self.is_exact else exact.approximate
+        return convert(np.asarray(values))[()]
 
 
 def _said(numbers: str, text: str) -> str:
@@ -178,7 +181,7 @@ def _weights(known: Quantities) -> Iterator[str]:
         yield _said("", f"|w|² = {shown(known.norm_squared)}")
     else:
         inverse = 1 / exact.square_root_ends(exact.rational(known.norm_squared))[1]
-        width = shown(known.number(inverse))
+        width = shown(known.read(inverse))
         text = f"|w|² = {shown(known.norm_squared)}, so each margin is 1 / |w| = {width} wide."
         yield _said("(6)", text)
 
@@ -253,7 +256,7 @@ def _objectives(known: Quantities) -> Iterator[str]:
     yield "The two objectives"
     loss, coef = known.terms.loss, known.coef
     # Both have half of |w|^2 in them, in which a penalised b counts as one more weight.
-    half = (known.norm_squared + known.number(known.terms.intercept.constant) * coef.sum() ** 2) / 2
+    half = (known.norm_squared + known.read(known.terms.intercept.constant) * coef.sum() ** 2) / 2
     paid = loss.total(-known.slack, known.cost)
     earned = loss.dual(abs(coef), np.sign(coef) * known.aims, known.cost)
     primal, dual = ("(8)", "(13)") if known.is_hard else ("(24)", "(27)")
