@@ -2,26 +2,28 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 
 from refsvm._errors import UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._io.matrices import compacted, padded
-from refsvm._io.model_json import SavedModel, widened_model
+from refsvm._io.model_json import SavedModel, StoredBounds, widened_model
 from refsvm._search.scored_solution import solution_of
-from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.ladder import Rung, Tier, climb, ladder
+from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Single
-from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel, tally
 from refsvm._trusted.rules.neighbourhood import Neighbourhood
+
+Ends = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,28 +45,14 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     A certificate, where there is one, takes the place of the bounds that the file stores.
     """
     X = compacted(X, saved.model._functions[0].n_features)
-    width = X.shape[1]
-    model = widened_model(saved.model, width)
+    model = widened_model(saved.model, X.shape[1])
     f = model.decision_function(X).reshape(X.shape[0], -1)
-    upper = np.full(f.shape, np.inf)
-    lower = -upper
     if saved.certificate is not None:
-        solutions = _solutions(saved.certificate, width)
-        for columns, solution in zip(
-            np.split(np.arange(f.shape[1]), len(solutions)), solutions, strict=True
-        ):
-            with suppress(UndecidedError):
-                if solution is not None:
-                    ends = (
-                        end.reshape(len(f), len(columns)) for end in solution.decision_bounds(X)
-                    )
-                    lower[:, columns], upper[:, columns] = ends
-    elif saved.origin is not None:
-        for column, near in enumerate(saved.origin.bounds):
-            with suppress(OutOfReachError):
-                if near is not None:
-                    part = model._functions[column]
-                    lower[:, column], upper[:, column] = _stored_bounds(near, part, X)
+        ends = _certified_bounds(saved.certificate, X)
+    else:
+        stored = zip_longest(saved.origin.bounds if saved.origin else (), model._functions)
+        ends = [_stored_bounds(bounds, function, X) for bounds, function in stored]
+    lower, upper = (np.broadcast_to(np.column_stack(x), f.shape) for x in zip(*ends, strict=True))
     if model.classes is None:
         return Predictions(f[:, 0], f, lower, upper, np.isfinite(upper - lower)[:, 0])
     chosen = (f[:, 0] >= 0) * 1 if isinstance(model, Model) else model._scores(f).argmax(axis=1)
@@ -72,10 +60,39 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     return Predictions(model.classes[chosen], f, lower, upper, settled)
 
 
-def _stored_bounds(near: Neighbourhood, model: Model, X: FloatMatrix) -> tuple[Floats, Floats]:
-    if near.anchor is not None:
-        near = replace(near, anchor=np.pad(near.anchor, (0, X.shape[1] - len(near.anchor))))
-    return climb(lambda tier: near.decision(model, X, tier), ladder()).float_ends()
+def _stored_bounds(stored: StoredBounds | None, model: Model, X: FloatMatrix) -> Ends:
+    with suppress(OutOfReachError):
+        if stored is not None:
+            anchor = None if stored.anchor is None else padded(np.array(stored.anchor), X.shape[1])
+            near = Neighbourhood(stored.radius, stored.shift, anchor)
+            return climb(partial(near.decision, model, X), ladder()).float_ends()
+    return _unbounded(X)
+
+
+def _certified_bounds(certificate: Certificate, X: FloatMatrix) -> list[Ends]:
+    """What the witnesses prove, for each part that was solved apart. No stated claim is used."""
+    problem, width = certificate.problem, X.shape[1]
+    gram, rows = problem.kernel._admit(problem.X, certificate._delta), padded(problem.X, width)
+
+    def bounds(part: Single, witness: Witness) -> Ends:
+        def enclosed(tier: Tier) -> Enclosure:
+            return enclose_optimum(EnclosedProblem(part._terms, tier, gram), witness)
+
+        if witness.w is not None:
+            witness = replace(witness, w=padded(witness.w, width))
+        # A witness of fractions gets the exact tier, since floats would round it.
+        rungs = ladder(witness.bits)[-1 if witness.alpha.dtype == object else 0 :]
+        with suppress(OutOfReachError, UndecidedError):
+            return solution_of(part, witness, climb(enclosed, rungs)).decision_bounds(X)
+        return _unbounded(X)
+
+    witnesses = [each for each in certificate._witnesses if isinstance(each, Witness)]
+    pairs = zip(problem._solvables.values(), witnesses, strict=True)
+    return [bounds(part._with(X=rows), witness) for part, witness in pairs]
+
+
+def _unbounded(X: FloatMatrix) -> Ends:
+    return np.full(X.shape[0], -np.inf), np.full(X.shape[0], np.inf)
 
 
 def _settled(
@@ -90,35 +107,3 @@ def _settled(
         least, most = tally(lower >= 0, upper < 0), tally(upper >= 0, lower < 0)
     own, rival = least[np.arange(len(chosen)), chosen][:, None], np.arange(count) - chosen[:, None]
     return ((rival == 0) | (own > most) | ((rival > 0) & (own == most))).all(axis=1)
-
-
-def _witnesses(certificate: Certificate, width: int) -> list[Witness]:
-    return [
-        each if each.w is None else replace(each, w=padded(each.w, width))
-        for each in certificate._witnesses
-        if isinstance(each, Witness)
-    ]
-
-
-def _rungs(witness: Witness) -> list[Rung]:
-    """The tiers to try. A witness of fractions gets the exact one, since floats would round it."""
-    rungs = ladder(witness.bits)
-    return rungs[-1:] if witness.alpha.dtype == object else rungs
-
-
-def _solutions(certificate: Certificate, width: int) -> list[Witnessed | None]:
-    """What the stored witnesses prove. The file's own claims are not used."""
-    problem = certificate.problem
-    gram = problem.kernel._admit(problem.X, certificate._delta)
-    X = padded(problem.X, width)
-    pairs = zip(problem._solvables.values(), _witnesses(certificate, width), strict=True)
-    return [_solution(part._with(X=X), gram, witness) for part, witness in pairs]
-
-
-def _solution(part: Single, gram: Gram, witness: Witness) -> Witnessed | None:
-    def enclosed(tier: Tier) -> Enclosure:
-        return enclose_optimum(EnclosedProblem(part._terms, tier, gram), witness)
-
-    with suppress(OutOfReachError):
-        return solution_of(part, witness, climb(enclosed, _rungs(witness)))
-    return None

@@ -10,8 +10,8 @@ from refsvm._errors import InputError
 from refsvm._importers.formats import open_model
 from refsvm._importers.loaded import PipelineModel
 from refsvm._io.dataset import Layout
-from refsvm._io.model_json import SavedModel, encode_model, origin_of
-from refsvm._io.writing import MODEL, require_replaceable, write_atomically
+from refsvm._io.model_json import SavedModel, origin_of
+from refsvm._io.writing import MODEL, require_replaceable
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
 from refsvm._trusted.arithmetic import rationals as exact
@@ -46,7 +46,7 @@ def save_model(
         raise InputError(f"Expected a solution or a model, not a {type(source).__name__}.")
     if not force:
         require_replaceable(path, MODEL, "force=True")
-    write_atomically(path, encode_model(saved))
+    saved.write(path)
 
 
 def load_model(path: str | Path) -> Model | MulticlassModel | PipelineModel:
@@ -70,7 +70,7 @@ def saved_solution(
     for part in parts:
         terms = part.problem._terms
         anchor = _anchor(terms.points) if terms.kernel._has_weights else None
-        own = [_shipped(function, anchor) for function in part.model._functions]
+        own = [_as_weights(function, anchor) for function in part.model._functions]
         whole = part.model._stacked if isinstance(part, ScoredSolution) else own[0]
         functions += own
         try:
@@ -79,12 +79,7 @@ def saved_solution(
         except OutOfReachError:
             bounds += [None] * len(own)
     model = solution.model._with_functions(functions)
-    return SavedModel(model, layout, origin_of(solution.problem, tuple(bounds)))
-
-
-def _shipped(model: Model, anchor: Floats | None) -> Model:
-    is_expanded = model.kernel._has_weights and model.centres is not None
-    return _as_weights(model, model.centres, anchor) if is_expanded else model
+    return SavedModel(model, layout, origin_of(solution.problem, bounds))
 
 
 def _anchor(points: Matrix) -> Floats | None:
@@ -100,8 +95,10 @@ def _anchor(points: Matrix) -> Floats | None:
     return np.where(np.isfinite(rounded), rounded, middle)
 
 
-def _as_weights(model: Model, centres: Matrix, anchor: Floats | None) -> Model:
-    """The same linear function as w and b, since its support vectors are training rows."""
+def _as_weights(model: Model, anchor: Floats | None) -> Model:
+    """A linear function as w and b, since its support vectors are training rows."""
+    if (centres := model.centres) is None or not model.kernel._has_weights:
+        return model
     used, (columns,) = on_used_columns(centres) if is_wide(centres) else (None, [centres])
     is_exact = object in (model.coef.dtype, centres.dtype)
     # The sum can cancel, so plain floats are not tried. A small one is rounded only once.

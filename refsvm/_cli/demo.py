@@ -1,8 +1,6 @@
 """`refsvm demo`: audit scikit-learn on real data, live."""
 
 import textwrap
-from dataclasses import dataclass
-from typing import Any
 
 import click
 
@@ -10,29 +8,20 @@ from refsvm._api.check_fitted import check_fitted
 from refsvm._cli.output import PASSED, finish, json_option, say
 from refsvm._extras import require
 from refsvm._io.report import Report
-from refsvm._trusted.arithmetic.arrays import Floats, Labels
 from refsvm._trusted.verdict import Verdict
 
 ESTIMATOR = 'SVC(kernel="linear")'
+INTRODUCTION = (
+    "Training an SVM means minimising one objective, so a fitted model either reaches that "
+    "minimum or does not. Here scikit-learn {version} fits {estimator} to its breast cancer "
+    "data ({rows} rows, {features} features) twice, and refsvm judges each fit. PASS and FAIL "
+    "are both proven, with rounding errors counted. A number such as (19) is an equation: "
+    "`refsvm explain 19` derives it."
+)
 NEXT = """\
 Try it on a model of your own:
   refsvm.check_fitted(svc, X, y)            in Python
   refsvm check train.svm train.model -C 1   for a LIBSVM or LIBLINEAR file"""
-
-
-@dataclass(frozen=True)
-class Audit:
-    features: str
-    accuracy: float
-    report: Report
-
-    def to_dict(self) -> dict[str, Any]:
-        facts = {"features": self.features, "training_accuracy": self.accuracy}
-        return facts | self.report.to_dict()
-
-    def __str__(self) -> str:
-        heading = f"{self.features.capitalize()} features: {self.accuracy:.1%} training accuracy"
-        return f"{heading}\n{textwrap.indent(str(self.report), '  ')}"
 
 
 @click.command()
@@ -51,44 +40,26 @@ def demo(as_json: bool) -> None:
     version = require("sklearn", "sklearn", "refsvm demo").__version__
     from sklearn.datasets import load_breast_cancer
     from sklearn.preprocessing import StandardScaler
-
-    X, y = load_breast_cancer(return_X_y=True)
-    show = (lambda text: None) if as_json else (lambda text: say(f"{text}\n"))
-    show(_introduction(version, *X.shape))
-    audits = []
-    for features, rows in {"standardised": StandardScaler().fit_transform(X), "raw": X}.items():
-        audits.append(_audit(features, rows, y))
-        show(str(audits[-1]))
-    document = {
-        "scikit_learn": version,
-        "estimator": ESTIMATOR,
-        "data": {"name": "breast cancer", "rows": X.shape[0], "features": X.shape[1]},
-        "fits": [audit.to_dict() for audit in audits],
-    }
-    conclusion = textwrap.fill(" ".join(map(_conclusion, audits)), 79)
-    finish(PASSED, f"{conclusion}\n\n{NEXT}", document, as_json)
-
-
-def _audit(features: str, X: Floats, y: Labels) -> Audit:
     from sklearn.svm import SVC
 
-    svc = SVC(kernel="linear").fit(X, y)
-    return Audit(features, float(svc.score(X, y)), check_fitted(svc, X, y, compare=True))
+    X, y = load_breast_cancer(return_X_y=True)
+    size = {"rows": X.shape[0], "features": X.shape[1]}
+    show = (lambda text: None) if as_json else (lambda text: say(f"{text}\n"))
+    show(textwrap.fill(INTRODUCTION.format(version=version, estimator=ESTIMATOR, **size), 79))
+    fits, conclusions = [], []
+    for features, rows in {"standardised": StandardScaler().fit_transform(X), "raw": X}.items():
+        svc = SVC(kernel="linear").fit(rows, y)
+        accuracy, report = float(svc.score(rows, y)), check_fitted(svc, rows, y, compare=True)
+        heading = f"{features.capitalize()} features: {accuracy:.1%} training accuracy"
+        show(f"{heading}\n{textwrap.indent(str(report), '  ')}")
+        fits.append({"features": features, "training_accuracy": accuracy} | report.to_dict())
+        conclusions.append(_conclusion(f"The {features} fit", report, accuracy))
+    data = {"name": "breast cancer", **size}
+    document = {"scikit_learn": version, "estimator": ESTIMATOR, "data": data, "fits": fits}
+    finish(PASSED, f"{textwrap.fill(' '.join(conclusions), 79)}\n\n{NEXT}", document, as_json)
 
 
-def _introduction(version: str, rows: int, columns: int) -> str:
-    text = (
-        "Training an SVM means minimising one objective, so a fitted model either reaches that "
-        f"minimum or does not. Here scikit-learn {version} fits {ESTIMATOR} to its breast cancer "
-        f"data ({rows} rows, {columns} features) twice, and refsvm judges each fit. PASS and FAIL "
-        "are both proven, with rounding errors counted. A number such as (19) is an equation: "
-        "`refsvm explain 19` derives it."
-    )
-    return textwrap.fill(text, 79)
-
-
-def _conclusion(audit: Audit) -> str:
-    report, subject = audit.report, f"The {audit.features} fit"
+def _conclusion(subject: str, report: Report, accuracy: float) -> str:
     if report.verdict == Verdict.PASS:
         return f"{subject} is the optimum, to the tolerance."
     if report.verdict == Verdict.UNDECIDED:
@@ -98,5 +69,5 @@ def _conclusion(audit: Audit) -> str:
         objective, optimum = report.objective.midpoint, report.optimum.midpoint
         text += f": its objective is {objective:.5g}, where {optimum:.11g} can be had"
     if all(finding.code != "not_converged" for finding in report.findings):
-        text += f". scikit-learn reported success, and the accuracy is {audit.accuracy:.1%}"
+        text += f". scikit-learn reported success, and the accuracy is {accuracy:.1%}"
     return f"{text}."

@@ -10,7 +10,6 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import click
 
 from refsvm._errors import InputError, RefsvmError
-from refsvm._io.report import Report
 from refsvm._io.writing import JUNIT, holds, write_atomically
 from refsvm._text import printable
 
@@ -55,12 +54,6 @@ def reporting_errors(path: str | None, suite: str) -> Iterator[None]:
         if path is not None:
             write_junit(path, suite, [Result(suite, "run", "undecided", "not_run", str(error))])
         raise
-
-
-def write_report(path: str, name: str, report: Report) -> None:
-    """The verdict on one model, as one test."""
-    suite, code = "refsvm.check", report.findings[0].code if report.findings else ""
-    write_junit(path, suite, [Result(suite, name, report.verdict, code, str(report))])
 
 
 def write_junit(path: str, suite: str, results: Iterable[Result], output: str = "") -> None:

@@ -4,42 +4,35 @@ from itertools import product
 from typing import Any
 
 import click
+from click import option
 
 from refsvm._api.saving import saved_solution
 from refsvm._api.tune import Tuning
 from refsvm._api.tune import tune as tuned
-from refsvm._cli.options import (
-    Number,
-    chosen_kind,
-    data_options,
-    kernel_of,
-    problem_of,
-    problem_options,
-    training_rows,
-)
+from refsvm._cli.options import data_options, kernel_of, number, problem_options, stated_problem
 from refsvm._cli.output import PASSED, UNDECIDED, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
-from refsvm._io.model_json import encode_model
 from refsvm._io.report import json_number
-from refsvm._io.writing import MODEL, PLOT, all_or_none, write_atomically
+from refsvm._io.writing import MODEL, PLOT, all_or_none
 
-REPEATABLE = ("C", "nu", "gamma", "sigma", "degree", "coef0")
+OF_KERNELS = ("gamma", "sigma", "degree", "coef0")
+REPEATABLE = ("C", "nu", *OF_KERNELS)
 
 
 @click.command(cls=Verb)
 @click.argument("data")
 @problem_options
-@click.option(
-    "--range", type=Number(), nargs=2, metavar="LOW HIGH", help="Of C [0.01 1000], or else of nu."
+@option(
+    "--range", type=number, nargs=2, metavar="LOW HIGH", help="Of C [0.01 1000], or else of nu."
 )
-@click.option("--folds", default="5", metavar="N", help='How many, or "loo" for one a row [5].')
-@click.option("--time-limit", type=Number(), metavar="SECONDS", help="Stop with the best so far.")
-@click.option("--model", metavar="FILE", help="Save the winner, trained on all rows, to predict.")
-@click.option("--plot", metavar="FILE", help="Draw the errors against C (.png, .svg, .pdf).")
+@option("--folds", default="5", metavar="N", help='How many, or "loo" for one a row [5].')
+@option("--time-limit", type=number, metavar="SECONDS", help="Stop with the best so far.")
+@option("--model", metavar="FILE", help="Save the winner, trained on all rows, to predict.")
+@option("--plot", metavar="FILE", help="Draw the errors against C (.png, .svg, .pdf).")
 @data_options
 @force_option
 @json_option
-def tune(data: str, as_json: bool, **options: Any) -> None:
+def tune(data: str, as_json: bool, **flags: Any) -> None:
     """Choose C by cross-validation on DATA, and prove how few errors any other C could give.
 
     The problem is stated as for solve. With two classes and the L2 penalty, every C in the range is
@@ -52,23 +45,20 @@ def tune(data: str, as_json: bool, **options: Any) -> None:
       refsvm tune train.svm -C 1 --folds loo
       refsvm tune iris.csv --label species --multiclass ovo --range 0.1 100 --plot errors.png
     """
-    lists = {name: list(options[name] or ()) for name in REPEATABLE}
-    options |= {name: min(values, default=None) for name, values in lists.items()}
-    kind = chosen_kind(options)
-    outputs = {MODEL: options["model"], PLOT: options["plot"]}
-    require_writable(outputs, [data, options["sample_weight"]])
-    rows = training_rows(data, kind, options)
-    problem = problem_of(kind, rows, options)
-    names = REPEATABLE[2:]
-    settings = product(*(lists[name] or [None] for name in names))
-    kernels = [kernel_of(rows, options | dict(zip(names, each, strict=True))) for each in settings]
-    folds = int(options["folds"]) if options["folds"].isdecimal() else options["folds"]
+    folds = int(flags["folds"]) if flags["folds"].isdecimal() else flags["folds"]
     if isinstance(folds, str) and folds != "loo":
         raise click.UsageError('--folds takes a count, or "loo".')
+    require_writable({MODEL: flags["model"], PLOT: flags["plot"]}, [data, flags["sample_weight"]])
+    # The problem is stated with the least value of each repeated flag.
+    lists = {name: list(flags[name] or ()) for name in REPEATABLE}
+    flags |= {name: min(values, default=None) for name, values in lists.items()}
+    rows, problem = stated_problem(data, flags)
+    settings = product(*([(name, x) for x in lists[name]] for name in OF_KERNELS if lists[name]))
+    kernels = [kernel_of(rows, flags | dict(each)) for each in settings]
+    searched = _searched(lists, flags["range"], "C" in problem._arguments)
     try:
-        searched = _searched(lists, options["range"], hasattr(problem, "C"))
         tuning = tuned(
-            problem, folds=folds, kernels=kernels, time_limit=options["time_limit"], **searched
+            problem, folds=folds, kernels=kernels, time_limit=flags["time_limit"], **searched
         )
     except KeyboardInterrupt as interrupt:
         if not hasattr(interrupt, "tuning"):
@@ -76,15 +66,14 @@ def tune(data: str, as_json: bool, **options: Any) -> None:
         tuning = interrupt.tuning
     lines = [rows.describe(), repr(tuning)]
     with all_or_none():
-        if options["model"] is not None and tuning.is_stopped:
+        if flags["model"] is not None and tuning.is_stopped:
             lines.append("  no model is saved from a search that did not finish")
-        elif options["model"] is not None:
-            saved = saved_solution(tuning.solution, rows.layout)
-            write_atomically(options["model"], encode_model(saved))
-        if options["plot"] is not None:
+        elif flags["model"] is not None:
+            saved_solution(tuning.solution, rows.layout).write(flags["model"])
+        if flags["plot"] is not None:
             from refsvm._study.plots import plot_tuning
 
-            plot_tuning(tuning, options["plot"])
+            plot_tuning(tuning, flags["plot"])
     code, document = UNDECIDED if tuning.is_stopped else PASSED, _document(tuning)
     finish(code, "\n".join(lines), document | {"data": rows.to_dict()}, as_json)
 

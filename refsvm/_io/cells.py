@@ -1,9 +1,9 @@
 """Numbers and labels as people write them."""
 
-import contextlib
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,15 +13,14 @@ from refsvm._io.limits import MAX_LABEL_LENGTH
 from refsvm._text import quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Labels
 
-Where = Callable[[int], str]
-"""The place of the i-th cell, for a message."""
-
 PLAIN = r"[+-]?+(?:[0-9]++(?:\.[0-9]*+)?+|\.[0-9]++)(?:[eE][+-]?+[0-9]++)?+"
+"""A number as C spells it."""
 TRUTHS = {"true": 1.0, "false": 0.0}
+JOINT = "\0"
+"""A row's cells are joined by this, which no text holds. A list would take ten times the room."""
 
 _PLAIN = re.compile(PLAIN)
 _ZERO_PADDED = re.compile(r"0[0-9]+")
-_PLAIN_CHARACTERS = b"0123456789+-.eE "
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,' ])[0-9]{3}(?:\1[0-9]{3})*(?:\.[0-9]+)?")
 _EITHER_MARK = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _TYPOGRAPHY = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '")
@@ -51,10 +50,10 @@ def rough_number(cell: str) -> float:
     """The cell's value with either decimal mark, or NaN. It serves only to tell a file's layout."""
     if (plain := plain_number(cell)) is not None:
         return plain
-    values = (Notation(mark, stated=True).number(cell) for mark in ".,")
-    return next(
-        (value for value in values if value is not None), TRUTHS.get(cell.lower(), math.nan)
-    )
+    for mark in ".,":
+        if (value := Notation(mark, stated=True).number(cell)) is not None:
+            return value
+    return TRUTHS.get(cell.lower(), math.nan)
 
 
 def possible_marks(cell: str) -> str:
@@ -95,17 +94,14 @@ class Notation:
             text = text.replace(grouped[1], "")
         return plain_number(text)
 
-    def plain_numbers(self, cells: Sequence[str]) -> Floats | None:
-        """All the values at once, quickly, or None if any cell needs a closer look."""
-        allowed = _PLAIN_CHARACTERS.replace(b".", self.decimal.encode())
-        if "".join(cells).encode(errors="replace").translate(None, allowed):
-            return None
+    def plain_numbers(self, rows: list[str], columns: list[int]) -> Floats | None:
+        """Some columns of rows of joined cells, at once. None if any cell needs a closer look."""
         if self.decimal == ",":
-            cells = [cell.replace(",", ".") for cell in cells]
-        with contextlib.suppress(ValueError):
-            values = np.fromiter(map(float, cells), np.float64, len(cells))
-            if np.isfinite(values).all():
-                return values
+            rows = [row.translate(_SWAP_MARKS) for row in rows]
+        with suppress(ValueError):
+            if all(rows):  # NumPy would skip an empty one.
+                values = np.loadtxt(rows, comments=None, delimiter=JOINT, usecols=columns, ndmin=2)
+                return values if np.isfinite(values).all() else None
         return None
 
     def complaint(self, cell: str) -> str | None:
@@ -120,52 +116,41 @@ class Notation:
 
 
 def parse_labels(
-    cells: Sequence[str], notation: Notation, where: Where, *, numeric: bool
+    cells: list[str], notation: Notation, where: Callable[[int], str], *, numeric: bool
 ) -> Labels:
-    """The labels as float64 if they are numbers, or else as text.
+    """The labels as float64 if they are numbers, or else as text. `where` gives a row's place.
 
     A code such as 007 is text, unless `numeric` labels are needed.
     """
-    values = notation.plain_numbers(cells)
-    if values is None:
-        known = {cell: notation.number(cell) for cell in set(cells)}
-        if None in known.values():
-            words = [row for row, cell in enumerate(cells) if known[cell] is None]
-            return _text_labels(cells, words, notation, where)
-        values = np.array([known[cell] for cell in cells], dtype=np.float64)
-    if not numeric and any(_ZERO_PADDED.fullmatch(cell.strip()) for cell in set(cells)):
-        return _text_labels(cells, [], notation, where)
-    for row in np.flatnonzero(np.abs(values) >= _LARGEST_EXACT_INTEGER).tolist():
-        whole = re.fullmatch(r"[+-]?0*([0-9]+)(?:[.,]0*)?", cells[row].strip())
-        if whole and int(whole[1]) != abs(float(values[row])):
-            raise InputError(
-                f"{where(row)}: the label {quoted(cells[row])} has more digits than float64 "
-                "holds, so classes could merge. Renumber the labels."
-            )
-    return values
 
+    def refusal(cell: str, complaint: str) -> InputError:
+        return InputError(f"{where(cells.index(cell))}: {complaint}")
 
-def _text_labels(
-    cells: Sequence[str], words: list[int], notation: Notation, where: Where
-) -> Labels:
-    """The labels as text. `words` are the rows whose cell is no number."""
-    mostly_numbers = 2 * len(words) <= len(cells)
-    for row in words:
-        cell = cells[row].strip()
+    distinct = list(dict.fromkeys(cells))
+    plain = notation.plain_numbers(distinct, [0])
+    found = map(notation.number, distinct) if plain is None else plain.ravel().tolist()
+    numbers = dict(zip(distinct, found, strict=True))
+    words = [cell for cell, number in numbers.items() if number is None]
+    if not words and (numeric or not any(map(_ZERO_PADDED.fullmatch, distinct))):
+        values = np.array([numbers[cell] for cell in cells])
+        for row in np.flatnonzero(abs(values) >= _LARGEST_EXACT_INTEGER):
+            whole = re.fullmatch(r"[+-]?0*([0-9]+)(?:[.,]0*)?", cell := cells[row])
+            if whole and int(whole[1]) != abs(float(values[row])):
+                cause = "has more digits than float64 holds, so classes could merge"
+                raise refusal(cell, f"the label {quoted(cell)} {cause}. Renumber the labels.")
+        return values
+    are_mostly_numbers = 2 * sum(numbers[cell] is None for cell in cells) <= len(cells)
+    for cell in words:
         if is_missing(cell):
             shown = f" ({quoted(cell)})" if cell else ""
-            raise InputError(f"{where(row)}: the label is missing{shown}. Fill or drop the row.")
-        if mostly_numbers:
+            raise refusal(cell, f"the label is missing{shown}. Fill or drop the row.")
+        if are_mostly_numbers:
             complaint = notation.complaint(cell) or (
                 f"the label {not_a_number(cell)}, though half or more of the labels are. "
                 "Make the labels all numbers or all text."
             )
-            raise InputError(f"{where(row)}: {complaint}")
-    labels = [cell.strip() for cell in cells]
-    longest = max(labels, key=len)
-    if len(longest) > MAX_LABEL_LENGTH:
-        raise InputError(
-            f"{where(labels.index(longest))}: the label {quoted(longest)} is over refsvm's "
-            f"limit of {MAX_LABEL_LENGTH} characters."
-        )
-    return np.array(labels)
+            raise refusal(cell, complaint)
+    if len(longest := max(distinct, key=len)) > MAX_LABEL_LENGTH:
+        limit = f"refsvm's limit of {MAX_LABEL_LENGTH} characters"
+        raise refusal(longest, f"the label {quoted(longest)} is over {limit}.")
+    return np.array(cells)

@@ -13,7 +13,7 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._io.dataset import Dataset, Layout, Options, ambiguous
 from refsvm._io.delimited import read_delimited
-from refsvm._io.files import decode_lines, is_gzip, place_of, read_stored, unpacked
+from refsvm._io.files import GZIP, decode_lines, place_of, read_stored, unpacked
 from refsvm._io.matrices import widened
 from refsvm._io.npz import read_npz
 from refsvm._io.svmlight import is_svmlight, read_svmlight
@@ -41,24 +41,12 @@ def read_data(source: str | Path, **settled: Any) -> Dataset:
     An ambiguous file is refused, with the one of the `Options` that settles it.
     """
     options, place, stored = Options(**settled), place_of(source), read_stored(source)
-    data = replace(_read(unpacked(stored, place), place, options), gzip=is_gzip(stored))
+    data = _read(unpacked(stored, place), place, options)
     if options.layout is not None:
-        data = _for_model(data, options.layout, options.first_index)
+        data = _for_model(data, options.layout)
     elif data.format != "svmlight":
-        data = _for_training(data, options)
-    return replace(data, notes=(*data.notes, *_remarks(data, options.layout)))
-
-
-def _remarks(data: Dataset, layout: Layout | None) -> Iterator[str]:
-    if layout is not None and (extra := data.X.shape[1] - layout.n_features) > 0:
-        yield f"{counted(extra, 'column')} more than the model has"
-    if data.y is not None and data.y.dtype.kind == "U":
-        spellings: dict[str, str] = {}
-        for label in dict.fromkeys(data.y.tolist()):
-            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".").lstrip("0")
-            if (other := spellings.setdefault(plain, label)) != label:
-                yield f"{quoted(other)} and {quoted(label)} are different classes"
-                return
+        data = _for_training(data)
+    return replace(data, gzip=stored.startswith(GZIP), notes=(*data.notes, *_remarks(data)))
 
 
 def _read(contents: bytes, place: str, options: Options) -> Dataset:
@@ -83,19 +71,18 @@ def _read(contents: bytes, place: str, options: Options) -> Dataset:
 def _refuse_table_options(place: str, format_name: str, options: Options) -> None:
     given = {
         "--label": options.label is not None,
-        "--header": bool(options.header),
+        "--header": options.header,
         "--decimal": options.decimal == ",",
-        "--ignore": bool(options.ignore),
-        "--keep": bool(options.keep),
+        "--ignore": options.ignore,
+        "--keep": options.keep,
     }
-    for flag, is_given in given.items():
-        if is_given:
-            raise InputError(f"{place}: is {format_name} data, to which {flag} does not apply.")
+    for flag in filter(given.get, given):
+        raise InputError(f"{place}: is {format_name} data, to which {flag} does not apply.")
 
 
-def _for_training(data: Dataset, options: Options) -> Dataset:
-    """Apply to a table or an array what svmlight data says for itself."""
-    height, width = data.X.shape
+def _for_training(data: Dataset) -> Dataset:
+    """Apply to a table or an array the options that svmlight's reader applies itself."""
+    (height, width), options = data.X.shape, data.options
     if options.precomputed and height != width:
         raise InputError(
             f"{data.top}: a precomputed kernel must be square, and this one has "
@@ -104,13 +91,13 @@ def _for_training(data: Dataset, options: Options) -> Dataset:
     return replace(data, precomputed=options.precomputed, first_index=int(options.first_index != 0))
 
 
-def _for_model(data: Dataset, layout: Layout, stated_index: int | None) -> Dataset:
+def _for_model(data: Dataset, layout: Layout) -> Dataset:
     """Bring the columns to a model's. A model of svmlight data knows them by index."""
-    X, has_indices = data.X, data.format == "svmlight"
+    X, has_indices, stated = data.X, data.format == "svmlight", data.options.first_index
     needed = max(layout.serials) if layout.serials else layout.n_features
-    if layout.first_index is None and not layout.precomputed:
-        data.require_known_columns(needed)
     if has_indices and not layout.precomputed:
+        if layout.first_index is None:
+            data.require_known_columns(needed)
         X = widened(X, max(needed, X.shape[1]))
     elif X.shape[1] < needed or (X.shape[1] > needed and layout.first_index is None):
         found = counted(X.shape[1], "kernel value" if layout.precomputed else "feature")
@@ -121,9 +108,22 @@ def _for_model(data: Dataset, layout: Layout, stated_index: int | None) -> Datas
     # A file that counts from 0 does not show it if its first column is zero. That file may be this
     # one, or the one that the model was trained on.
     if X.shape[1] > needed and layout.first_index == (0 if has_indices else 1):
-        if stated_index is None and not abs(X[:, :1]).sum():
+        if stated is None and not abs(X[:, :1]).sum():
             doubt = "is wider than the model, and would fit it better without its first column of 0"
             raise ambiguous(data.top, doubt, "--first-index 0", "--first-index 1")
-        X = np.roll(X, -1, axis=1) if stated_index == 0 and not has_indices else X
+        X = np.roll(X, -1, axis=1) if stated == 0 and not has_indices else X
     first_index = data.first_index if has_indices else int(layout.first_index != 0)
     return replace(data, X=X, first_index=first_index, may_count_from_0=False)
+
+
+def _remarks(data: Dataset) -> Iterator[str]:
+    """What deserves a second look: spare columns, and classes that differ only in spelling."""
+    if (layout := data.options.layout) and (extra := data.X.shape[1] - layout.n_features) > 0:
+        yield f"{counted(extra, 'column')} more than the model has"
+    if data.y is not None and data.y.dtype.kind == "U":
+        spellings: dict[str, str] = {}
+        for label in dict.fromkeys(data.y.tolist()):
+            plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".").lstrip("0")
+            if (other := spellings.setdefault(plain, label)) != label:
+                yield f"{quoted(other)} and {quoted(label)} are different classes"
+                return

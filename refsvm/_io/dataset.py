@@ -67,7 +67,7 @@ class Options:
         return self.layout is not None or not self.needs_labels
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Features, labels, and how they were read."""
 
@@ -79,6 +79,7 @@ class Dataset:
     """The line of the file (in .npz, the row of the array), from 1, on which each row starts."""
     source: str
     format: str
+    options: Options
     first_index: int = 1
     """The svmlight index of X's first column."""
     may_count_from_0: bool = False
@@ -151,9 +152,24 @@ class Dataset:
         """How the file was read, on one line, and any notes on a second."""
         rows, width = self.X.shape
         columns = counted(width, "kernel column" if self.precomputed else "feature")
+        label, manner = "label first", [self.format, "gzip" * self.gzip, self.encoding]
+        if self.format != "svmlight":
+            label = (
+                f"label in column {self.label_column}" if self.label_column else "label in array"
+            )
+            label += "" if self.label_name is None else f" {quoted(self.label_name)}"
+        if self.has_indices:
+            manner.append(f"indices from {self.first_index}")
+        if self.format == "csv":
+            header = f"header on line {self.header_line}" if self.header_line else "no header"
+            manner += [
+                f"{self.delimiter}-separated",
+                "decimal commas" * (self.decimal == ","),
+                header,
+            ]
         summary = (
-            f"{self.source}: {counted(rows, 'row')}, {columns}, {self._label_phrase()} "
-            f"({', '.join(self._format_phrases())})"
+            f"{self.source}: {counted(rows, 'row')}, {columns}, "
+            f"{'no labels' if self.y is None else label} ({', '.join(filter(None, manner))})"
         )
         return f"{summary}\nnote: {'; '.join(self.notes)}" if self.notes else summary
 
@@ -161,34 +177,12 @@ class Dataset:
         """The facts of `describe`, for JSON."""
         names = ["source", "format", "gzip", "encoding", "delimiter", "decimal", "header_line"]
         names += ["label_column", "label_name", "precomputed"]
-        (rows, width), first_index = self.X.shape, self.layout.first_index
-        facts = {
-            "rows": rows,
-            "features": width,
-            "notes": [*self.notes],
-            "first_index": first_index,
+        return {name: getattr(self, name) for name in names} | {
+            "rows": self.X.shape[0],
+            "features": self.X.shape[1],
+            "notes": list(self.notes),
+            "first_index": self.layout.first_index,
         }
-        return {name: getattr(self, name) for name in names} | facts
-
-    def _label_phrase(self) -> str:
-        if self.y is None:
-            return "no labels"
-        name = "" if self.label_name is None else f" {quoted(self.label_name)}"
-        if self.label_column is not None:
-            return f"label in column {self.label_column}{name}"
-        return f"label in array{name}" if self.format == "npz" else "label first"
-
-    def _format_phrases(self) -> list[str]:
-        phrases = [self.format, "gzip" if self.gzip else None, self.encoding]
-        if self.has_indices:
-            phrases.append(f"indices from {self.first_index}")
-        if self.format == "csv":
-            phrases += [
-                f"{self.delimiter}-separated",
-                "decimal commas" if self.decimal == "," else None,
-                f"header on line {self.header_line}" if self.header_line else "no header",
-            ]
-        return [phrase for phrase in phrases if phrase]
 
 
 def common_columns(

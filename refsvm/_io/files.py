@@ -19,6 +19,7 @@ from refsvm._io import limits
 from refsvm._text import printable, quoted
 from refsvm._trusted.arithmetic.mode import require_parsable
 
+GZIP = b"\x1f\x8b"
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": "Windows-1252"}
 _PLAIN_ASCII = re.compile(rb"[\t\n\r -~]*")
 _CHUNK = 2**22
@@ -51,34 +52,22 @@ def read_stored(source: str | Path) -> bytes:
     return data
 
 
-def is_gzip(data: bytes) -> bool:
-    return data.startswith(b"\x1f\x8b")
-
-
 def unpacked(data: bytes, place: str) -> bytes:
     """The bytes, unpacked if they are gzip."""
     for magic, name in _OTHER_COMPRESSION.items():
         if data.startswith(magic):
             raise InputError(f"{place}: is compressed with {name}. Unpack it, or use gzip.")
-    contents = _gunzipped(data, place) if is_gzip(data) else data
-    require_parsable(contents)
-    return contents
-
-
-def _gunzipped(data: bytes, place: str) -> bytes:
+    contents: bytes | None = data
     limit = limits.expansion_limit(len(data))
-    try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            contents = _read_at_most(stream, limit)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"{place}: the gzip data is damaged or cut short: {_cause(error)}."
-        ) from None
+    if data.startswith(GZIP):
+        with failing_as(place, "the gzip data is damaged or cut short"):
+            contents = _read_at_most(gzip.GzipFile(fileobj=io.BytesIO(data)), limit)
     if contents is None:
         raise InputError(
             f"{place}: unpacks to more than {limit:,} bytes, which is refsvm's limit for "
             "a gzip file of its size. Unpack it first."
         )
+    require_parsable(contents)
     return contents
 
 
@@ -118,11 +107,13 @@ def failing_as(path: str | Path, failure: str) -> Iterator[None]:
     """Turn the system's error into an InputError that names the file, the failure and its cause."""
     try:
         yield
-    except (OSError, ValueError) as error:
-        raise InputError(f"{printable(str(path))}: {failure}: {_cause(error)}.") from None
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise InputError(printable(f"{path}: {failure}: {cause[:1].lower()}{cause[1:]}.")) from None
 
 
 def _read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes | None:
+    """Reads in chunks, since one read would allocate the whole limit."""
     chunks, size = [], 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
@@ -130,8 +121,3 @@ def _read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes | None
             return None
         chunks.append(chunk)
     return b"".join(chunks)
-
-
-def _cause(error: Exception) -> str:
-    text = printable(getattr(error, "strerror", None) or str(error))
-    return text[:1].lower() + text[1:]

@@ -2,13 +2,14 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 import numpy as np
-from msgspec import Meta
 
 from refsvm._errors import InputError
 from refsvm._io.certificate import Certificate, read_certificate
@@ -22,6 +23,7 @@ from refsvm._io.json_writing import (
     write_numbers,
 )
 from refsvm._io.matrices import no_rows, padded
+from refsvm._io.writing import write_atomically
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix
 from refsvm._trusted.certificates import documents
@@ -50,18 +52,32 @@ Task = Literal["classification", "regression", "one_vs_rest", "one_vs_one"]
 _AnyModel = TypeVar("_AnyModel", bound=Model | MulticlassModel)
 
 
-class NeighbourhoodJson(Strict):
-    radius: Annotated[float, Meta(ge=0)]
+class StoredBounds(Strict):
+    """A `Neighbourhood`, as the file holds it."""
+
+    radius: Annotated[float, msgspec.Meta(ge=0)]
     shift: tuple[float, float]
     anchor: list[float] | None = None
 
 
-class OriginJson(Strict):
-    type: str
-    arguments: dict[str, Exact]
+class Origin(Strict):
+    """What a model remembers of the problem that it solves, with none of that problem's data."""
+
+    tag: str = msgspec.field(name="type")
+    written: dict[str, Exact] = msgspec.field(name="arguments")
     problem_sha256: str
     parts_sha256: str
-    bounds: list[NeighbourhoodJson | None]
+    bounds: list[StoredBounds | None]
+    """There is one for each of the model's functions, or none at all."""
+
+    @property
+    def kind(self) -> type[Problem]:
+        return FORMULATIONS[validation.choice(self.tag, "The origin's type", FORMULATIONS)]
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        given = self.written.items()
+        return {name: x if name in WORDS else documents.read_number(x, name) for name, x in given}
 
 
 class ModelJson(Strict, kw_only=True):
@@ -73,27 +89,17 @@ class ModelJson(Strict, kw_only=True):
     classes: list[Label] | None = None
     layout: Layout | None = None
     parts: list[FunctionJson]
-    origin: OriginJson | None = None
+    origin: Origin | None = None
     certificate: CertificateJson | None = None
     """Version 1 had this in place of `origin`."""
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
-    """What a model remembers of the problem that it solves, with none of that problem's data."""
-
-    kind: type[Problem]
-    arguments: Mapping[str, object]
-    fingerprint: str
-    bounds: Sequence[Neighbourhood | None] = ()
-    """There is one for each of the model's functions, or none at all."""
-
-
-@dataclass(frozen=True, eq=False)
 class SavedModel:
+    """A model, with what its file says of the training data's columns and of its problem."""
+
     model: Model | MulticlassModel
     layout: Layout | None = None
-    """How the training file's columns were arranged."""
     origin: Origin | None = None
     certificate: Certificate | None = None
     """It comes from a file of version 1, or from `with_certificate`, and is never written."""
@@ -106,15 +112,21 @@ class SavedModel:
         if its != ours or certificate._claim is None:
             raise InputError("the certificate is not about this model's task, kernel and classes.")
         origin = origin_of(problem)
-        if self.origin is not None and self.origin.fingerprint != origin.fingerprint:
+        if self.origin is not None and self.origin.problem_sha256 != origin.problem_sha256:
             raise InputError("the certificate is about other data or settings than the model.")
         return replace(self, origin=origin, certificate=certificate)
 
+    def write(self, path: str | Path) -> None:
+        write_atomically(path, encode_model(self))
 
-def origin_of(problem: Problem, bounds: Sequence[Neighbourhood | None] = ()) -> Origin:
+
+def origin_of(problem: Problem, near: Iterable[Neighbourhood | None] = ()) -> Origin:
+    """Its `parts_sha256` is filled in when the model is written."""
     kept = {name: getattr(problem, name) for name in sorted(keys_of(problem) - _STATED_BY_THE_USER)}
+    written = {k: x if k in WORDS else write_number(x) for k, x in kept.items() if x is not None}
     whole = [problem._tag, sorted(write_arguments(problem).items()), digest(problem)]
-    return Origin(type(problem), kept, _sha256(whole), bounds)
+    bounds = [x and StoredBounds(x.radius, x.shift, _as_list(x.anchor)) for x in near]
+    return Origin(problem._tag, written, _sha256(whole), "", bounds)
 
 
 def widened_model(model: _AnyModel, width: int) -> _AnyModel:
@@ -146,18 +158,17 @@ def encode_model(saved: SavedModel) -> bytes:
         parts=[_write_function(part) for part in parts],
     )
     if saved.origin is not None:
-        stored.origin = _write_origin(saved.origin, stored)
+        parts_sha256 = _sha256([stored.kernel, stored.parts])
+        stored.origin = msgspec.structs.replace(saved.origin, parts_sha256=parts_sha256)
     return documents.encode(stored)
 
 
 def parse_model(data: bytes, place: str) -> SavedModel:
     stored = documents.decode(data, place, ModelJson, "a refsvm model", FORMAT_VERSION)
-    certificate = (
-        None if stored.certificate is None else read_certificate(stored.certificate, place)
-    )
+    certificate = stored.certificate and read_certificate(stored.certificate, place)
     try:
         _require_fitting_layout(stored)
-        saved = SavedModel(_read_model(stored), stored.layout, _read_origin(stored))
+        saved = SavedModel(_read_model(stored), stored.layout, _checked_origin(stored))
         return saved if certificate is None else saved.with_certificate(certificate)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
@@ -176,52 +187,40 @@ def _task_of(kind: type[Problem]) -> Task:
 
 
 def _classes_of(source: Problem | Model | MulticlassModel) -> list[Label] | None:
-    classes = getattr(source, "classes", None)
-    return None if classes is None else classes.tolist()
+    return _as_list(getattr(source, "classes", None))
+
+
+def _as_list(array: Labels | None) -> list[Any] | None:
+    return None if array is None else array.tolist()
 
 
 def _sha256(document: object) -> str:
     return hashlib.sha256(documents.encode(document)).hexdigest()
 
 
-def _write_origin(origin: Origin, whole: ModelJson) -> OriginJson:
-    def written(each: Neighbourhood) -> NeighbourhoodJson:
-        anchor = None if each.anchor is None else each.anchor.tolist()
-        return NeighbourhoodJson(radius=each.radius, shift=each.shift, anchor=anchor)
-
-    given = {name: value for name, value in origin.arguments.items() if value is not None}
-    return OriginJson(
-        type=origin.kind._tag,
-        arguments={k: str(v) if k in WORDS else write_number(v) for k, v in given.items()},
-        problem_sha256=origin.fingerprint,
-        parts_sha256=_sha256([whole.kernel, whole.parts]),
-        bounds=[None if each is None else written(each) for each in origin.bounds],
-    )
-
-
-def _read_origin(whole: ModelJson) -> Origin | None:
-    def read(each: NeighbourhoodJson) -> Neighbourhood:
-        anchor = None if each.anchor is None else np.array(each.anchor, dtype=np.float64)
-        fits = anchor is None or (kernel._has_weights and len(anchor) == whole.n_features)
+def _checked_origin(stored: ModelJson) -> Origin | None:
+    if (origin := stored.origin) is None:
+        return None
+    is_known = origin.arguments.keys() <= keys_of(origin.kind) - _STATED_BY_THE_USER
+    if (
+        _task_of(origin.kind) != stored.task
+        or not is_known
+        or len(origin.bounds) != len(stored.parts)
+    ):
+        raise InputError("the origin does not fit the model's task and parts.")
+    kernel = read_kernel(stored.kernel)
+    for each in filter(None, origin.bounds):
+        fits = each.anchor is None or (
+            kernel._has_weights and len(each.anchor) == stored.n_features
+        )
         if kernel._is_table or not fits:
             raise InputError("the bounds do not fit the kernel and n_features.")
         is_finite = np.isfinite([each.radius, *each.shift, *(each.anchor or ())]).all()
         if not is_finite or each.shift[0] > each.shift[1]:
             raise InputError("the bounds must be finite, with the lower end of shift first.")
-        return Neighbourhood(each.radius, each.shift, anchor)
-
-    if (stored := whole.origin) is None:
-        return None
-    kind = FORMULATIONS[validation.choice(stored.type, "The origin's type", FORMULATIONS)]
-    is_known = stored.arguments.keys() <= keys_of(kind) - _STATED_BY_THE_USER
-    if _task_of(kind) != whole.task or not is_known or len(stored.bounds) != len(whole.parts):
-        raise InputError("the origin does not fit the model's task and parts.")
-    given, kernel = stored.arguments.items(), read_kernel(whole.kernel)
-    arguments = {k: v if k in WORDS else documents.read_number(v, k) for k, v in given}
-    bounds = [None if each is None else read(each) for each in stored.bounds]
     # The bounds were proven for the functions as they were saved, and say nothing of edited ones.
-    is_as_saved = stored.parts_sha256 == _sha256([whole.kernel, whole.parts])
-    return Origin(kind, arguments, stored.problem_sha256, bounds if is_as_saved else ())
+    is_as_saved = origin.parts_sha256 == _sha256([stored.kernel, stored.parts])
+    return origin if is_as_saved else msgspec.structs.replace(origin, bounds=[])
 
 
 def _write_function(model: Model) -> FunctionJson:
@@ -230,7 +229,7 @@ def _write_function(model: Model) -> FunctionJson:
         coef=write_numbers(model.coef),
         b=write_number(model.b),
         centres=write_matrix(model.centres) if has_points else None,
-        rows=None if model.rows is None else model.rows.tolist(),
+        rows=_as_list(model.rows),
     )
 
 

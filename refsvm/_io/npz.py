@@ -22,10 +22,10 @@ def read_npz(data: bytes, place: str, options: Options) -> Dataset:
         with warnings.catch_warnings(action="ignore"), np.load(io.BytesIO(data)) as archive:
             names = _array_names(archive.zip.infolist(), limits.expansion_limit(len(data)), place)
             x_name, y_name = _choose(names, place, options)
-            X = _features(
-                archive[x_name], f"{place}, array {quoted(x_name)}", options.allows_missing
-            )
-            y = None
+            X, where = archive[x_name], f"{place}, array {quoted(x_name)}"
+            if X.ndim != 2 or 0 in X.shape:
+                raise InputError(f"{where}: has shape {X.shape}, and must be rows by features.")
+            X, y = _numbers(X, where, options.allows_missing), None
             if y_name is not None:
                 y = _labels(archive[y_name], len(X), f"{place}, array {quoted(y_name)}")
     except InputError:
@@ -37,16 +37,13 @@ def read_npz(data: bytes, place: str, options: Options) -> Dataset:
         raise InputError(f"{place}: {cause}.") from None
     unused = [quoted(name) for name in names if name not in (x_name, y_name)]
     notes = (f"arrays not used: {listed(unused)}",) if unused else ()
-    lines = np.arange(1, len(X) + 1)
     return Dataset(
-        X=X, y=y, lines=lines, source=place, format="npz", label_name=y_name, notes=notes
+        X, y, np.arange(1, len(X) + 1), place, "npz", options, label_name=y_name, notes=notes
     )
 
 
 def _array_names(entries: list[zipfile.ZipInfo], limit: int, place: str) -> list[str]:
-    names = [
-        each.filename.removesuffix(".npy") for each in entries if each.filename.endswith(".npy")
-    ]
+    names = [each.filename[:-4] for each in entries if each.filename.endswith(".npy")]
     if not names:
         raise InputError(
             f"{place}: is a zip archive without NumPy arrays. Save a spreadsheet as CSV, "
@@ -64,6 +61,7 @@ def _array_names(entries: list[zipfile.ZipInfo], limit: int, place: str) -> list
 
 
 def _choose(names: list[str], place: str, options: Options) -> tuple[str, str | None]:
+    """The names of the arrays of features and of labels."""
     if names == ["arr_0", "arr_1"] and options.label is None:
         return "arr_0", "arr_1"
     wanted = _LABEL_ARRAYS if options.label is None else (options.label,)
@@ -77,12 +75,6 @@ def _choose(names: list[str], place: str, options: Options) -> tuple[str, str | 
             'features as "X" and the labels as "y", or name the labels\' array with --label.'
         )
     return features[0], labels[0] if labels else None
-
-
-def _features(array: Labels, where: str, allows_missing: bool) -> Floats:
-    if array.ndim != 2 or 0 in array.shape:
-        raise InputError(f"{where}: has shape {array.shape}, and must be rows by features.")
-    return _numbers(array, where, allows_missing)
 
 
 def _labels(array: Labels, rows: int, where: str) -> Labels:

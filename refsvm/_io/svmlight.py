@@ -128,101 +128,85 @@ def is_svmlight(lines: list[str]) -> bool:
 
 def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
     """Read features or, in LIBSVM's layout for it, a precomputed kernel."""
-    labels, fields, rows = _split_rows(lines)
     if options.first_index is None and (base := _STATED_BASE.search("\n".join(lines[:5]))):
         options = replace(options, first_index=int(base[1] == "one"))
-    numbers = np.array([row.number for row in rows], dtype=np.int64)
-    y = _labels(labels, rows, place, options)
     layout = options.layout
-    if layout is not None and layout.precomputed:
-        rows = [row._replace(text=re.sub(r"^0:\?", "0:0", row.text)) for row in rows]
-    pairs = parse_pairs(rows, place)
+    is_test_kernel = layout is not None and layout.precomputed
+    labels, costs, rows, notes = [], [], [], set()
+    for number, line in enumerate(lines, 1):
+        content = line.partition("#")[0]
+        if content.strip() and (head := _LABEL_AND_FIELDS.match(content)):
+            labels.append(head[1] or "")
+            costs.append(_cost(head[2], f"{place}, line {number}") if head[2] else 1.0)
+            if "qid:" in head[2]:
+                notes.add("qid is not used")
+            text = content[head.end() :]
+            text = re.sub(r"^0:\?", "0:0", text) if is_test_kernel else text
+            rows.append(PairLine(number, head.end(), text))
+    y, pairs = _labels(labels, rows, place, options), parse_pairs(rows, place)
     if layout is None and not pairs.indices.size:
-        raise InputError(f"{place}, line {numbers[0]}: no row has a feature.")
-    first_index = _first_index(pairs, numbers, place, options)
+        raise InputError(f"{place}, line {rows[0].number}: no row has a feature.")
+    first_index = (
+        0 if options.precomputed or is_test_kernel else _first_index(pairs, rows, place, options)
+    )
     data = Dataset(
         X=pairs.matrix(first_index, 1),
         y=y,
-        lines=numbers,
+        lines=np.array([row.number for row in rows], dtype=np.int64),
         source=place,
         format="svmlight",
+        options=options,
         first_index=first_index,
         may_count_from_0=options.first_index is None and first_index == 1,
-        weights=_costs(fields, rows, place),
-        notes=("qid is not used",) * any("qid:" in each for each in fields),
+        weights=None if set(costs) == {1} else np.array(costs),
+        notes=tuple(notes),
     )
-    if layout is None:
-        is_kernel = options.precomputed or (options.first_index is None and _holds_kernel(data))
-        return _as_training_kernel(data) if is_kernel else data
-    return replace(data, X=_full_matrix(data)[:, 1:]) if layout.precomputed else data
+    if layout is None and (options.precomputed or _holds_kernel(data)):
+        return _as_training_kernel(data)
+    return replace(data, X=_full_matrix(data)[:, 1:]) if is_test_kernel else data
 
 
-def _split_rows(lines: list[str]) -> tuple[list[str | None], list[str], list[PairLine]]:
-    """For each row: its label, its fields such as "qid:3", and its pairs."""
-    labels, fields, rows = [], [], []
-    for number, line in enumerate(lines, 1):
-        content = line.partition("#")[0]
-        if content and not content.isspace():
-            head = _LABEL_AND_FIELDS.match(content)
-            assert head is not None  # Every part of the pattern is optional.
-            labels.append(head[1])
-            fields.append(head[2])
-            rows.append(PairLine(number, head.end(), content[head.end() :]))
-    return labels, fields, rows
-
-
-def _costs(fields: list[str], rows: list[PairLine], place: str) -> Floats | None:
+def _cost(fields: str, where: str) -> float:
     """SVMlight multiplies C by a row's "cost:", which is 1 where it is absent."""
-    costs = np.ones(len(rows))
-    for row, field in enumerate(fields):
-        for text in re.findall(r"cost:(\S*)", field) if field else ():
-            if (cost := plain_number(text)) is None or cost < 0:
-                cause = not_a_number(text) if cost is None else f"{text} is negative"
-                raise InputError(f"{place}, line {rows[row].number}: for the cost, {cause}.")
-            costs[row] = cost
-    return costs if (costs != 1).any() else None
+    *_, text = "1", *re.findall(r"cost:(\S*)", fields)
+    if (cost := plain_number(text)) is None or cost < 0:
+        cause = not_a_number(text) if cost is None else f"{text} is negative"
+        raise InputError(f"{where}: for the cost, {cause}.")
+    return cost
 
 
-def _labels(
-    labels: list[str | None], rows: list[PairLine], place: str, options: Options
-) -> Labels | None:
+def _labels(cells: list[str], rows: list[PairLine], place: str, options: Options) -> Labels | None:
     def where(row: int) -> str:
         return f"{place}, line {rows[row].number}, column 1"
 
-    cells = [label or "" for label in labels]
     if options.may_lack_labels and all(map(is_missing, cells)):
         return None
     # To LIBSVM, 01 and 1 are one class.
-    are_numbers = len({cell.lstrip("0") for cell in set(cells)}) < len(set(cells))
-    y = parse_labels(cells, Notation(), where, numeric=options.numeric_labels or are_numbers)
-    if y.dtype.kind == "U":
-        sizes = Counter(cells)
-        for row, cell in enumerate(cells):
-            if _MULTILABEL.fullmatch(cell):
-                raise InputError(
-                    f"{where(row)}: {quoted(cell)} is several labels, or has a decimal comma. "
-                    "Each row needs one label, with a decimal point."
-                )
-            if not rows[row].text and sizes[cell] == 1 and not cell.isdecimal():
-                raise InputError(
-                    f"{where(row)}: {quoted(cell)} stands alone, and is no other row's label. "
-                    'If it is a comment, start it with "#".'
-                )
+    sizes = Counter(cells)
+    are_numbers = options.numeric_labels or len({cell.lstrip("0") for cell in sizes}) < len(sizes)
+    y = parse_labels(cells, Notation(), where, numeric=are_numbers)
+    for row, cell in enumerate(cells if y.dtype.kind == "U" else ()):
+        if _MULTILABEL.fullmatch(cell):
+            raise InputError(
+                f"{where(row)}: {quoted(cell)} is several labels, or has a decimal comma. "
+                "Each row needs one label, with a decimal point."
+            )
+        if not rows[row].text and sizes[cell] == 1 and not cell.isdecimal():
+            raise InputError(
+                f"{where(row)}: {quoted(cell)} stands alone, and is no other row's label. "
+                'If it is a comment, start it with "#".'
+            )
     return y
 
 
-def _first_index(pairs: Pairs, lines: Indices, place: str, options: Options) -> int:
-    layout = options.layout
-    if options.precomputed or (layout is not None and layout.precomputed):
-        return 0
+def _first_index(pairs: Pairs, rows: list[PairLine], place: str, options: Options) -> int:
+    """The index that the user stated, or else the training data's, or else the file's own."""
     expected = options.first_index
-    if expected is None and layout is not None:
-        expected = layout.first_index
-    if expected is None:
-        return pairs.first_index
-    if pairs.first_index >= expected:
-        return expected
-    where = f"{place}, line {lines[pairs.row_of(int(pairs.indices.argmin()))]}"
+    if expected is None and options.layout is not None:
+        expected = options.layout.first_index
+    if expected is None or pairs.first_index >= expected:
+        return pairs.first_index if expected is None else expected
+    where = f"{place}, line {rows[pairs.row_of(int(pairs.indices.argmin()))].number}"
     if options.first_index is not None:
         raise InputError(f"{where}: has feature 0, though --first-index is 1.")
     raise InputError(
@@ -238,7 +222,8 @@ def _holds_kernel(data: Dataset) -> bool:
     Raises where the data is only one of the two.
     """
     height, width = data.X.shape
-    if data.first_index != 0 or not 2 <= height < width or not isinstance(data.X, np.ndarray):
+    has_unstated_0 = data.first_index == 0 and data.options.first_index is None
+    if not (has_unstated_0 and 2 <= height < width and isinstance(data.X, np.ndarray)):
         return False
     if _wrong_serial(data.X) is not None or len(np.unique(data.X[:, 0])) < height:
         return False

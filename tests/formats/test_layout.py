@@ -85,6 +85,11 @@ def test_rows_that_reach_one_past_the_model_need_a_first_index(read, training, n
     assert read(new, layout=layout, first_index=first_index).X.tolist() == [X]
 
 
+def test_scikit_learns_comment_settles_the_first_index_of_wider_rows(read):
+    new = read("# Column indices are zero-based\n1 1:5 2:6\n", layout=read("1 0:7 1:1\n").layout)
+    assert new.X.tolist() == [[0, 5, 6]]
+
+
 @pytest.mark.parametrize("classes", [(), (-1, 1)])
 def test_a_counter_before_unlabelled_rows_is_not_taken_for_a_feature(read, classes):
     model = {"layout": read("0.5,2,1\n1.5,3,-1\n").layout, "classes": classes}

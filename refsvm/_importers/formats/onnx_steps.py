@@ -11,7 +11,7 @@ from refsvm._errors import InputError, UndecidedError
 from refsvm._importers.formats.onnx_graph import Graph, Input, Operator, Tensor, described
 from refsvm._importers.formats.onnx_operators import Core
 from refsvm._importers.loaded import Run
-from refsvm._io.columns import as_exported
+from refsvm._io.table_columns import as_exported
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.limits import MAX_FEATURE_INDEX
 from refsvm._runtime import memory
