@@ -14,7 +14,7 @@ from refsvm._api.solve import solve
 from refsvm._conformance.case import Case, problem_of
 from refsvm._conformance.protocol import Greeting, Request
 from refsvm._conformance.suites import SUITE_VERSION, kinds_of
-from refsvm._errors import NotSeparableError, UndecidedError
+from refsvm._errors import NotSeparableError, RefsvmError
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._text import denoised
 from refsvm._trusted.arithmetic.arrays import Number
@@ -33,7 +33,7 @@ def worked_out(request: Request, greeting: Greeting) -> Iterator[str]:
     yield f"request: {msgspec.json.encode(request).decode()}"
     try:
         yield _in_words(request, greeting)
-    except (NotSeparableError, UndecidedError) as error:
+    except RefsvmError as error:
         yield f"answer: {error}"
 
 
@@ -153,7 +153,7 @@ def _answer(request: Request, greeting: Greeting) -> Optimum | Infeasible:
         return Infeasible(certificate=error.certificate.to_dict())
 
     def ranges(points: list[list[float]]) -> list[Range | list[Range]]:
-        return np.frompyfunc(Range, 2, 1)(*solution.decision_bounds(points)).tolist()
+        return np.vectorize(Range, otypes=[object])(*solution.decision_bounds(points)).tolist()
 
     return Optimum(
         objective=_stored(solution.objective),

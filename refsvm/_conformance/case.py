@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from refsvm._api.check import DEFAULT_TOL
-from refsvm._conformance.protocol import FAMILY_TASKS, TASKS, TEXTBOOK, Greeting, Request
+from refsvm._conformance.protocol import FAMILY_TASKS, KERNELS, TASKS, Greeting, Request
 from refsvm._diagnosis.causes.costs import NAMED
 from refsvm._errors import InputError
 from refsvm._io.files import place_of, read_bytes
@@ -17,6 +18,15 @@ from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.schema import Strict
 
 REPLAY_VERSION = 1
+
+_FORMULATIONS: dict[str, type[formulations.Solvable]] = {
+    "classification": formulations.SoftMargin,
+    "regression": formulations.Regression,
+    "nu_classification": formulations.NuSoftMargin,
+    "nu_regression": formulations.NuRegression,
+    "one_class": formulations.OneClass,
+    "crammer_singer": formulations.CrammerSinger,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,31 +70,18 @@ def reason_to_skip(case: Case, greeting: Greeting) -> str | None:
 
 
 def problem_of(request: Request, greeting: Greeting) -> formulations.Solvable:
-    X, y, C, weights = request.X, request.y, request.C, request.weights
-    if C is not None and greeting.cost != "C":
-        C = NAMED[greeting.cost][0](C, sum(map(bool, weights)), sum(weights))
-    given: dict = {"kernel": _kernel_of(request), "sample_weight": request.sample_weight}
-    match request.task:
-        case "one_class":
-            return formulations.OneClass(X, nu=request.nu, **given)
-        case "nu_regression":
-            return formulations.NuRegression(X, y, nu=request.nu, C=C, **given)
-        case "nu_classification":
-            return formulations.NuSoftMargin(X, y, nu=request.nu, **given)
-    given |= {"C": C, "intercept_scaling": greeting.intercept_scaling}
-    if request.has_scores:
-        intercept = greeting.intercept.replace("free", "none")
-        return formulations.CrammerSinger(X, y, intercept=intercept, **given)
-    if C is None:
-        return formulations.HardMargin(X, y, kernel=given["kernel"])
-    given |= {"intercept": greeting.intercept, "penalty": greeting.penalty}
-    given["l1_ratio"] = greeting.l1_ratio if greeting.penalty == "elasticnet" else None
-    squared = "squared_" * greeting.loss.startswith("squared")
-    if request.task == "regression":
-        loss = f"{squared}epsilon_insensitive"
-        return formulations.Regression(X, y, epsilon=request.epsilon, loss=loss, **given)
-    loss = "logistic" if greeting.loss == "logistic" else f"{squared}hinge"
-    return formulations.SoftMargin(X, y, loss=loss, **given)
+    """The request and the greeting call the arguments of a formulation by their own names."""
+    given = asdict(greeting) | asdict(request) | {"kernel": _kernel_of(request)}
+    if request.C is not None and greeting.cost != "C":
+        weights = request.weights
+        given["C"] = NAMED[greeting.cost][0](request.C, sum(map(bool, weights)), sum(weights))
+    if greeting.loss != "logistic":
+        loss = "epsilon_insensitive" if request.has_targets else "hinge"
+        given["loss"] = f"squared_{loss}" if greeting.loss.startswith("squared") else loss
+    if greeting.penalty != "elasticnet":
+        given["l1_ratio"] = None
+    kind = formulations.HardMargin if request.is_hard else _FORMULATIONS[request.task]
+    return kind(**{name: given[name] for name in kind._arguments if name in given})
 
 
 def _kernel_of(request: Request) -> kernels.Kernel:
@@ -121,14 +118,14 @@ def read_replay(path: str | Path) -> Case:
 def _validate(request: Request) -> None:
     if (request.nu is None) == (request.task.startswith("nu_") or request.task == "one_class"):
         raise InputError("nu goes with the nu forms and one_class, and they need it.")
-    if request.has_targets and request.C is None:
-        raise InputError("regression needs a C.")
+    if (request.has_targets or request.has_scores) and request.C is None:
+        raise InputError(f"{request.task} needs a C.")
     if not (request.has_targets or request.has_scores) and not set(request.y) <= {-1, 1}:
         raise InputError("the labels in y must be -1 and 1.")
     if request.task != "regression" and request.epsilon is not None:
         raise InputError("only regression takes an epsilon.")
     if request.is_hard and request.sample_weight is not None:
         raise InputError("the hard margin takes no sample_weight.")
-    problem_of(request, TEXTBOOK)
+    problem_of(request, Greeting(kernels=KERNELS, intercept="none"))
     if {len(row) for row in request.probe} != {len(request.X[0])}:
         raise InputError("probe needs at least one row, and as many columns as X.")

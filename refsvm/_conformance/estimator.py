@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from refsvm._conformance.protocol import Greeting, TrainerError
+from refsvm._conformance.protocol import Greeting, Message, bad_reply
 from refsvm._errors import InputError
 from refsvm._extras import require
 from refsvm._importers.sklearn.kinds import LOGISTIC, is_a, is_own, uses_liblinear
@@ -14,15 +14,17 @@ from refsvm._importers.sklearn.problems import penalty_of
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.arrays import Floats
 
+_PROBLEM = ("C", "nu", "epsilon", "kernel", "degree", "gamma", "coef0")
 _NEEDS = {
     "linear": set(),
     "poly": {"kernel", "degree", "gamma", "coef0"},
     "rbf": {"kernel", "gamma"},
 }
+"""An estimator is sent a kernel if it has these parameters."""
 
 
 def greeting_of(estimator: Any) -> Greeting:
-    """What the estimator's parameters say that it solves."""
+    """Read from the estimator's parameters what it solves."""
     require("sklearn", "sklearn", "An estimator as a trainer")
     from sklearn.base import is_regressor
     from sklearn.utils.validation import has_fit_parameter
@@ -60,56 +62,58 @@ def greeting_of(estimator: Any) -> Greeting:
     )
 
 
-def fit(estimator: Any, request: dict[str, Any]) -> dict[str, Any]:
+def fit(estimator: Any, request: Message) -> Message:
     """Fit a copy that has the case's problem and the estimator's solver settings."""
     from sklearn.base import clone
     from sklearn.exceptions import ConvergenceWarning
 
-    fitted = clone(estimator).set_params(**_settings(estimator.get_params(deep=False), request))
+    own, kernel = estimator.get_params(deep=False), request["kernel"]
+    wanted = {**request, **kernel, "kernel": kernel["type"], "C": request["C"] or math.inf}
+    settings = {name: wanted[name] for name in _PROBLEM if name in wanted and name in own}
+    if own.get("random_state", 0) is None:
+        settings["random_state"] = 0
+    fitted = clone(estimator).set_params(**settings)
     weights = {key: request[key] for key in request.keys() & {"sample_weight"}}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         fitted.fit(request["X"], request["y"], **weights)
-    has_warned = any(issubclass(each.category, ConvergenceWarning) for each in caught)
     if request["task"] == "crammer_singer":
-        return {"status": "converged"} | _scores(fitted, request["probe"])
+        # LinearSVC warns at a max_iter that its solver for this problem never sees.
+        return {"status": "converged", **_scores(fitted, request["probe"])}
+    has_warned = any(issubclass(each.category, ConvergenceWarning) for each in caught)
+    return {"status": "not_converged" if has_warned else "converged", **_model(fitted, request)}
+
+
+def _model(fitted: Any, request: Message) -> Message:
+    """Read every form in which the estimator gives its model, so that all must agree."""
     decide = "predict" if request["task"].endswith("regression") else "decision_function"
     has_w = request["kernel"]["type"] == "linear" and hasattr(fitted, "coef_")
     is_ours = isinstance(getattr(fitted, "solution_", None), Solution)
     support = "support_" if hasattr(fitted, "support_") else "support_vectors_"
     is_dual = not is_ours and not (has_w and _lacking(fitted, "dual_coef_", support))
     if lacking := _lacking(fitted, decide, "intercept_", *["dual_coef_", support] * is_dual):
-        raise TrainerError(
-            "bad_reply",
+        raise bad_reply(
             f"after fit, {lacking}. It needs {decide}(X), intercept_, and dual_coef_ with support_ "
-            "or support_vectors_; for the linear kernel, coef_ will do for the last two",
+            "or support_vectors_; for the linear kernel, coef_ will do for the last two"
         )
-    reply = {
-        "status": "not_converged" if has_warned else "converged",
+    reply: dict = {
         "decision": np.ravel(getattr(fitted, decide)(request["probe"])),
         "b": np.ravel(fitted.intercept_)[0],
+        "w": np.ravel(fitted.coef_) if has_w else None,
     }
-    if has_w:
-        reply["w"] = np.ravel(fitted.coef_)
-    if is_ours and fitted.solution_.model.rows is not None:
-        rows, values = fitted.solution_.model.rows, fitted.solution_.model.coef
-    elif not is_dual:
-        return reply
-    elif support == "support_":
-        rows, values = fitted.support_, np.ravel(fitted.dual_coef_)
-    else:
-        vectors = fitted.support_vectors_
-        return reply | {"support_vectors": vectors, "coef": np.ravel(fitted.dual_coef_)}
-    coef = np.zeros(len(request["y"]))
-    coef[rows] = values
-    return reply | {"coef": coef}
+    if is_dual and support == "support_vectors_":
+        reply |= {"support_vectors": fitted.support_vectors_, "coef": np.ravel(fitted.dual_coef_)}
+    elif is_dual:
+        reply["coef"] = np.zeros(len(request["y"]))
+        reply["coef"][fitted.support_] = np.ravel(fitted.dual_coef_)
+    elif is_ours and (model := fitted.solution_.model).rows is not None:
+        reply["coef"] = np.zeros(len(request["y"]))
+        reply["coef"][model.rows] = model.coef
+    return reply
 
 
-def _scores(fitted: Any, probe: Floats) -> dict[str, Any]:
-    """Of two classes' scores an estimator gives the difference. At an optimum they sum to 0.
-
-    Its warnings are not read: LinearSVC gives one at a max_iter that this solver never sees.
-    """
+def _scores(fitted: Any, probe: Floats) -> Message:
+    """Of two classes' scores an estimator gives the difference. At an optimum they sum to 0."""
     w, decision = fitted.coef_, fitted.decision_function(probe)
     b = np.broadcast_to(fitted.intercept_, len(w))
     if len(w) == 1:
@@ -121,12 +125,3 @@ def _scores(fitted: Any, probe: Floats) -> dict[str, Any]:
 def _lacking(estimator: Any, *names: str) -> str:
     missing = [name for name in names if not hasattr(estimator, name)]
     return f"{type(estimator).__name__} has no {' and no '.join(missing)}" if missing else ""
-
-
-def _settings(own: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
-    kernel = dict(request["kernel"])
-    wanted = {"kernel": kernel.pop("type"), **kernel, "C": request["C"] or math.inf}
-    wanted |= {name: request[name] for name in request.keys() & {"epsilon", "nu"}}
-    if own.get("random_state") is None:
-        wanted["random_state"] = 0
-    return {name: value for name, value in wanted.items() if name in own}

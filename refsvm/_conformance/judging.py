@@ -81,15 +81,15 @@ def judge(case: Case, greeting: Greeting, reply: Reply) -> Outcome:
 
 def models_of(problem: Solvable, reply: Reply) -> list[Model | MulticlassModel]:
     """The first is the one that is judged. The other, if any, must agree with it."""
-    if reply.w is None:
-        return [Model.from_dual(problem, reply.coef, reply.b)]
     if isinstance(problem, Scored):
+        assert reply.w is not None
         parts = zip(problem.parts, map(Model.linear, reply.w, np.ravel(reply.b)), strict=True)
         return [MulticlassModel.from_parts(problem, dict(parts))]
+    by_w = [] if reply.w is None else [Model.linear(reply.w, reply.b)]
     # Under an L1 part, w is no sum of the multipliers that a trainer may report beside it.
-    if reply.coef is None or problem._terms.penalty.is_sparse:
-        return [Model.linear(reply.w, reply.b)]
-    return [Model.from_dual(problem, reply.coef, reply.b), Model.linear(reply.w, reply.b)]
+    if reply.coef is None or (by_w and problem._terms.penalty.is_sparse):
+        return [*by_w]
+    return [Model.from_dual(problem, reply.coef, reply.b), *by_w]
 
 
 def report_on(

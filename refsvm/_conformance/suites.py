@@ -7,6 +7,7 @@ case makes a new version of the suites.
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -30,12 +31,13 @@ from refsvm._conformance.shapes import (
 from refsvm._trusted import validation
 
 Family: TypeAlias = Iterator[tuple[str, Request]]
+"""A family yields the name and the request of each of its cases."""
 
 KERNELS = {"linear": LINEAR, "poly": poly(2, 0.75, 1), "rbf": rbf(0.75)}
 
 
 def tag(number: float) -> str:
-    """A number as part of an id: 1/64 is 1_64."""
+    """In an id, 1/64 is written 1_64."""
     return str(Fraction(number)).replace("/", "_")
 
 
@@ -317,7 +319,7 @@ EXTREME = (offset, scale, parameters, zero_weight, separability, false_stop)
 # largest nu.
 
 HEAVY = (0.5, 1, 1.5, 3)
-"""Weights whose sum is well above the number of rows."""
+"""Weights that are drawn from these sum to well above the number of rows."""
 
 
 def _with_nu(
@@ -418,27 +420,23 @@ FAMILY = (nu_svc, nu_svr, one_class, sparsity, logistic, crammer_singer)
 
 STARTER_TOL = 0.05
 
-_FIRST_PROBLEMS: dict[str, tuple[list, list[int], float]] = {
-    "triangle": ([[-0.5, 0], [0, 1.5], [1, 0]], [1, -1, 1], 1.5),
-    "narrow": ([[2.5, 1.5], [0.5, 1.5], [-0.5, -1]], [-1, 1, -1], 2),
-    "wide": ([[-2, 1], [1, 0], [-1.5, -1.5]], [1, -1, -1], 0.75),
-    "bystanders": ([[0, -0.5], [-0.5, -1], [-1, 1.5], [1, 0]], [1, 1, -1, 1], 0.75),
-    "four-points": ([[1.5, 1], [1, -0.5], [1, 1], [0.5, 1]], [-1, 1, -1, -1], 2),
-    "five-points": (
-        [[3, 2.5], [1.5, -0.5], [0, 0], [0.5, 1.5], [-0.5, -1.5]],
-        [1, 1, -1, -1, -1],
-        1.5,
-    ),
-    # These two have a row at alpha = C.
-    "intruder": ([[0.5, 1], [1, 0.5], [1, 1.5], [-1.5, 1]], [1, -1, -1, 1], 0.5),
-    "overlap": ([[0, 1], [-1, 0.5], [0, -1.5], [-2.5, -0.5], [-1.5, 1]], [1, 1, -1, 1, -1], 1.5),
-}
-
 
 def starter() -> Family:
     """A b averaged over all support vectors, a mean in place of a sum, or a lost y."""
-    for name, (X, y, C) in _FIRST_PROBLEMS.items():
-        yield f"linear-{name}", request_of(listed(X, y), C)
+    yield "linear-triangle", request_of(listed([[-0.5, 0], [0, 1.5], [1, 0]], [1, -1, 1]), 1.5)
+    yield "linear-narrow", request_of(listed([[2.5, 1.5], [0.5, 1.5], [-0.5, -1]], [-1, 1, -1]), 2)
+    yield "linear-wide", request_of(listed([[-2, 1], [1, 0], [-1.5, -1.5]], [1, -1, -1]), 0.75)
+    bystanders = listed([[0, -0.5], [-0.5, -1], [-1, 1.5], [1, 0]], [1, 1, -1, 1])
+    yield "linear-bystanders", request_of(bystanders, 0.75)
+    four = listed([[1.5, 1], [1, -0.5], [1, 1], [0.5, 1]], [-1, 1, -1, -1])
+    yield "linear-four-points", request_of(four, 2)
+    five = listed([[3, 2.5], [1.5, -0.5], [0, 0], [0.5, 1.5], [-0.5, -1.5]], [1, 1, -1, -1, -1])
+    yield "linear-five-points", request_of(five, 1.5)
+    # The next two have a row at alpha = C.
+    intruder = listed([[0.5, 1], [1, 0.5], [1, 1.5], [-1.5, 1]], [1, -1, -1, 1])
+    yield "linear-intruder", request_of(intruder, 0.5)
+    overlap = listed([[0, 1], [-1, 0.5], [0, -1.5], [-2.5, -0.5], [-1.5, 1]], [1, 1, -1, 1, -1])
+    yield "linear-overlap", request_of(overlap, 1.5)
     kite = listed([[1.5, 1], [-2, 0], [0.5, 0.5], [2.5, -1]], [-1, -1, 1, 1])
     yield "poly-four-points", request_of(kite, 2, poly(2, 0.5, 1))
     pairs = listed([[2, 2], [-0.5, 0.5], [0.5, -0.5], [2, 1]], [-1, 1, -1, -1])
@@ -450,25 +448,21 @@ def starter() -> Family:
 SUITE_VERSION = 1
 """It rises when cases are added to a suite. An id always stands for the same problem."""
 
-_FAMILIES = {"core": CORE, "extreme": EXTREME, "starter": (starter,), "family": FAMILY}
-SUITES = tuple(_FAMILIES)
-
-KINDS = {
-    each.__name__.replace("_", "-"): each.__doc__ or ""
-    for families in _FAMILIES.values()
-    for each in families
-}
-"""For each value of a case's `catches`, the bugs that it stands for."""
-
-
-def kinds_of(cases: Iterable[Case]) -> dict[str, str]:
-    return {case.catches: KINDS[case.catches] for case in cases}
+SUITES = {"core": CORE, "extreme": EXTREME, "starter": (starter,), "family": FAMILY}
 
 
 @cache
 def cases_of(suite: str) -> tuple[Case, ...]:
     cases, tol = [], STARTER_TOL if suite == "starter" else DEFAULT_TOL
-    for each in _FAMILIES[validation.choice(suite, "suite", SUITES)]:
-        kind = each.__name__.replace("_", "-")
-        cases += [Case(f"{kind}/{name}", kind, request, suite, tol) for name, request in each()]
+    for family in SUITES[validation.choice(suite, "suite", tuple(SUITES))]:
+        kind = family.__name__.replace("_", "-")
+        cases += [Case(f"{kind}/{name}", kind, request, suite, tol) for name, request in family()]
     return tuple(cases)
+
+
+KINDS = {each.__name__.replace("_", "-"): each.__doc__ or "" for each in chain(*SUITES.values())}
+"""For each value of a case's `catches`, the bugs that it stands for."""
+
+
+def kinds_of(cases: Iterable[Case]) -> dict[str, str]:
+    return {case.catches: KINDS[case.catches] for case in cases}

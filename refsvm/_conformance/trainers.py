@@ -75,7 +75,7 @@ def _as_function(
     return given, protocol.greeting_with(default, declared)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Function:
     """A timer stops Python code. Only `forked` stops compiled code, and survives its crashes."""
 

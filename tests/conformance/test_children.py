@@ -154,3 +154,33 @@ def test_a_greeting_is_not_awaited_for_ever(monkeypatch):
     monkeypatch.setattr("refsvm._conformance.child.LEAST_START_TIME", 0)
     with pytest.raises(InputError, match=r"no greeting within 0\.3 s"):
         Child([sys.executable, "-c", "input()"], timeout=0.1)
+
+
+GREETING = '{"protocol": 1, "kernels": ["linear"]}'
+RIGHT = '{"id": 1, "status": "converged", "w": [1.3333333], "b": -1.6666667}'
+"""The reply to basics/linear-two-points."""
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (f"echo '{GREETING}'; printf '{RIGHT}'", "PASS"),
+        (f"exec 3<&0; (echo '{GREETING}'; read line <&3; sleep 0.2; echo '{RIGHT}') &", "PASS"),
+        (f"echo '{GREETING}'; printf '{RIGHT}'; sleep 60", 'which was ignored: {"id": 1'),
+    ],
+    ids=["early and unfinished", "from a child of a launcher", "never finished"],
+)
+def test_a_reply_counts_once_its_line_or_the_output_ends(cli, script, words):
+    ran = cli("conform", "--case", "basics/linear-two*", "--timeout", 2, "--", "sh", "-c", script)
+    assert words in ran.out
+
+
+@pytest.mark.parametrize(
+    ("again", "words"),
+    [("exit 1", "the restart failed"), (f"echo '{GREETING.replace('linear', 'rbf')}'", "changed")],
+)
+def test_a_restart_must_give_the_same_greeting(cli, tmp_path, monkeypatch, again, words):
+    monkeypatch.chdir(tmp_path)
+    script = f"if test -e started; then {again}; else touch started; echo '{GREETING}'; fi"
+    cases = cli("conform", *FOUR, "--json", "--", "sh", "-c", script).json["cases"]
+    assert [(case["code"], words in case["message"]) for case in cases[1:]] == [("crash", True)] * 3

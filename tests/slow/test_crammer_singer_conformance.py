@@ -8,6 +8,7 @@ from sklearn.svm import LinearSVC
 from refsvm._conformance.answers import exported, worked_out
 from refsvm._conformance.baseline import error_of
 from refsvm._conformance.case import read_replay, write_replay
+from refsvm._conformance.declaration import declaration_of
 from refsvm._conformance.findings import explain
 from refsvm._conformance.judging import attempt
 from refsvm._conformance.suites import cases_of
@@ -86,3 +87,10 @@ def test_a_case_replays_is_worked_out_and_is_exported(tmp_path):
     assert "w = [[" in list(worked_out(request, STOCK.greeting))[-1]
     (case,) = msgspec.to_builtins(exported("family", CASES[:1], STOCK.greeting))["cases"]
     assert np.shape(case["answer"]["fitted"]) == (4, 3) and len(case["answer"]["b"]) == 3
+
+
+def test_a_trainer_with_no_intercept_is_told_to_declare_that():
+    plain = trainer_of(LinearSVC(multi_class="crammer_singer", fit_intercept=False, tol=1e-8), {})
+    trainer = trainer_of(plain.function, DECLARED)
+    found = declaration_of([attempt(trainer, case) for case in CASES[:4]], stops_early=False)
+    assert (found.flags, found.passed) == (["--intercept", "none"], 4)
