@@ -5,8 +5,8 @@ Exit codes: 0 the claim is proven, 1 the witness does not prove it, 2 bad input,
 
 This file stands alone, so copy it anywhere. refsvm's docs/certificates.md is its specification.
 Every number is a fraction, or lies between two decimals: the processor's floats are never used.
-For a claim about an optimum, skip section 4. For a verdict by kkt, skip sections 3 and 4b.
-Sections 6 and 7 only read and print.
+Start at `main`, at its end. For a claim about an optimum, skip section 5. For a verdict by kkt,
+skip sections 4 and 5b. Sections 6 and 7 read the file and print.
 """
 
 from __future__ import annotations
@@ -26,6 +26,7 @@ import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -41,7 +42,9 @@ MAX_TOTAL_DIGITS = 5_000_000  # in all runs of 100 digits or more
 MAX_STEPS = 2 * 10**9  # A step is about one product of two 256-bit integers.
 
 ZERO, ONE = Fraction(0), Fraction(1)
-Json: TypeAlias = Any
+LARGEST = Fraction(2**1024 - 2**971)  # of float64
+Json: TypeAlias = Any  # A value from the file.
+Shape: TypeAlias = Any  # What such a value must be; see `read`.
 Key = TypeVar("Key")
 Number: TypeAlias = "Fraction | Real"
 Range: TypeAlias = "tuple[Number, Number]"
@@ -72,7 +75,7 @@ def afford(steps: int) -> None:
     require(steps <= MAX_STEPS, f"it would take over {MAX_STEPS:,} steps, the limit", Undecided)
 
 
-# 1. Numbers that are no fractions
+# 1. Numbers. What is no fraction is held between two decimals of 184 digits, or more under RBF.
 
 DOWN, UP = (Context(184, way, -9999, MAX_EMAX) for way in (ROUND_FLOOR, ROUND_CEILING))
 
@@ -192,7 +195,213 @@ def softmax(values: list[Number]) -> list[Number]:
     return [portion(each, total(odds)) for each in odds]
 
 
-# 2. One form for every problem. With f(x) = <w, phi(x)> + b, each part of a problem is
+def rounded(value: Fraction) -> tuple[int, int]:
+    """The nearest mantissa * 2^(shift - 1074) that has float64's precision, with ties to even."""
+    shift = max(int(value * 2**1074).bit_length() - 53, 0)
+    return round(value * 2**1074 / 2**shift), shift
+
+
+def float64(value: Fraction) -> Fraction:
+    """The finite float64 that is nearest."""
+    mantissa, shift = rounded(max(-LARGEST, min(value, LARGEST)))
+    return Fraction(mantissa << shift, 2**1074)
+
+
+# 2. Kernels. Every bound needs a kernel that is positive semi-definite.
+
+
+class Function(NamedTuple):
+    w: Vector  # as `Kernel.combined` gives it
+    b: Number
+
+
+def scaled(v: Mapping[Key, Number], factor: Number) -> dict[Key, Number]:
+    return {key: factor * value for key, value in v.items()}
+
+
+def added(u: Mapping[Key, Number], v: Mapping[Key, Number], factor: Number) -> dict[Key, Number]:
+    """u + factor * v"""
+    return dict(u) | {key: u.get(key, ZERO) + factor * value for key, value in v.items()}
+
+
+class Kernel(NamedTuple):
+    """K(i, j) = entry(i, j) / unit + tilt[i] + tilt[j], plus delta where i = j.
+
+    The linear kernel has no entries, and a vector of its space is w itself. Under any other, a
+    vector is the coefficient of each point. The points are the rows, and then any other centres.
+    """
+
+    points: list[Row]
+    columns: int
+    entry: Callable[[int, int], int | Number] | None = None
+    unit: int = 1
+    bits: int = 0  # in an entry, or in a number of X
+    steps: int = 0  # for an entry
+    delta: Fraction = ZERO
+    tilt: Sequence[Fraction] = ()
+
+    def combined(self, coef: Mapping[int, Number]) -> Vector:
+        """The sum of coef[j] phi(j)."""
+        if self.entry:
+            return {j: c for j, c in coef.items() if c}
+        w: Vector = defaultdict(Fraction)
+        for j, c in coef.items():
+            for column, value in self.points[j].items() if c else ():
+                w[column] += c * value
+        return w
+
+    def function(self, given: Json) -> Function:
+        """A function of the file. Its coef are for its points, and without any they are w."""
+        coef: Vector = defaultdict(Fraction)
+        for j, c in zip(given.get("points", range(self.columns)), given["coef"], strict=False):
+            coef[j] += c
+        return Function(self.combined(coef) if "points" in given else coef, given["b"])
+
+    def values(self, w: Vector, points: Iterable[int]) -> Vector:
+        """<w, phi(i)> at each point. Integers are summed faster than fractions."""
+        if (entry := self.entry) is None:
+            return {i: total(x * w[j] for j, x in self.points[i].items() if j in w) for i in points}
+        common = measure([ONE, *(c for c in w.values() if isinstance(c, Fraction))])[0]
+        whole = {j: c * common if isinstance(c, Real) else int(c * common) for j, c in w.items()}
+        unit = ONE * common * self.unit
+        values: Vector = {i: sum(c * entry(i, j) for j, c in whole.items()) / unit for i in points}
+        if a := self.tilt:
+            mass, tilted = total(w.values()), total(c * a[j] for j, c in w.items())
+            values = {i: value + mass * a[i] + tilted for i, value in values.items()}
+        return {i: value + self.delta * w.get(i, ZERO) for i, value in values.items()}
+
+    def dot(self, u: Vector, v: Vector) -> Number:
+        along = self.values(u, v) if self.entry else u
+        return total(c * along[j] for j, c in v.items() if j in along)
+
+
+def admitted(certificate: Json, X: list[Row]) -> Kernel:
+    """The kernel on these points, once it is known to be positive semi-definite."""
+    given, columns = certificate["problem"]["kernel"], certificate["problem"]["X"].columns
+    delta, tilt = certificate.get("delta", ZERO), certificate.get("tilt", [])
+    scale, bits = measure([delta, *tilt, *(value for row in X for value in row.values())])
+    DOWN.prec = UP.prec = 184
+    if given["type"] == "linear":
+        return Kernel(X, columns, bits=bits)
+    points = [{column: int(value * scale) for column, value in row.items()} for row in X]
+
+    def product_of(i: int, j: int) -> int:
+        return sum(value * points[j][k] for k, value in points[i].items() if k in points[j])
+
+    if given["type"] == "precomputed":
+        afford(len(X) ** 3 // 3 * product(bits // 2 + 128))
+        K = [[points[max(i, j)].get(min(i, j), 0) for j in range(columns)] for i in range(columns)]
+        shift, a = int(delta * scale), [int(x * scale) for x in tilt or [ZERO] * columns]
+        used = [[x + a[i] + a[j] for j, x in enumerate(row)] for i, row in enumerate(K)]
+        require_rounding(points, used, shift, certificate["kind"] == "verdict", bool(tilt))
+        for i, row in enumerate(used):
+            row[i] += shift
+        require_semidefinite(used, bits)
+        return Kernel(X, columns, lambda i, j: K[i][j], scale, bits, 5, delta, tilt)
+    rate, steps = given["gamma"] / scale**2, (10 + max(map(len, X))) * product(bits)
+    if given["type"] == "poly":
+        degree, coef0 = given["degree"], given["coef0"]
+        require(coef0 >= 0 or not degree, "with coef0 < 0 it is not a Mercer kernel", Undecided)
+        unit, length = measure([rate, coef0])
+        slope, start, bits = int(rate * unit), int(coef0 * unit), degree * (length + bits)
+        afford(product(bits))
+
+        def power(i: int, j: int) -> int:
+            return (slope * product_of(i, j) + start) ** degree
+
+        return Kernel(X, columns, power, unit**degree, bits, steps + product(bits))
+    # Bounds that refsvm computed with `bits` have a margin of 4^-bits, which holds this error.
+    bits = 2 * max([256, *found_in(certificate["witness"], "bits")]) + 64
+    DOWN.prec = UP.prec = bits * 31 // 100 + 6
+    steps += 2 * isqrt(bits) * product(bits) + product(measure([rate])[1])
+    lengths = [product_of(i, i) for i in range(len(X))]
+
+    @lru_cache(2**18)
+    def at_distance(squared: int) -> Number:
+        """exp(-x) falls no faster than x grows, so one exp at the upper end of x gives both."""
+        lo, hi = ends(rate * squared)
+        value = DOWN.exp(hi.copy_negate())
+        most = UP.add(UP.next_plus(value), UP.subtract(hi, lo) if lo < bits else UP.power(2, -bits))
+        return Real(DOWN.next_minus(value), most) if squared else ONE
+
+    def rbf(i: int, j: int) -> Number:
+        return at_distance(lengths[i] + lengths[j] - 2 * product_of(i, j))
+
+    return Kernel(X, columns, rbf, 1, bits, steps)
+
+
+def require_rounding(
+    X: list[dict[int, int]], K: list[list[int]], delta: int, is_verdict: bool, is_tilted: bool
+) -> None:
+    """The K in use may be off by rounding and no more. A verdict allows for that of float32."""
+    n, size = len(X), max(abs(value) for row in X for value in [0, *row.values()])
+    diagonal = [abs(row[i]) for i, row in enumerate(K)]
+    rounding = Fraction(1025 * n, 2**52)  # refsvm allows 1024, and compares in floats.
+    limit = rounding * max(diagonal)
+    if is_verdict:
+        limit = 2 * rounding * size + Fraction((isqrt(n) + 1) * max(diagonal), 2**17)
+    require(0 <= delta <= limit, "delta is negative or too large", Undecided)
+    for i, j in combinations(range(n), 2):
+        skew = abs(X[i].get(j, 0) - X[j].get(i, 0))
+        is_slight = not skew or (is_verdict and skew * 2**19 <= size)
+        if not is_slight and skew**2 > rounding**2 * diagonal[i] * diagonal[j]:
+            raise Undecided(f"the kernel is not symmetric: see X[{i}][{j}] and X[{j}][{i}]")
+    is_centred = all(abs(sum(row)) * 2**38 <= n * size for row in K)
+    require(is_centred or not is_tilted, "the tilt is not the one that centres K", Undecided)
+
+
+def require_semidefinite(K: list[list[int]], bits: int) -> None:
+    """Cholesky's method settles most matrices. One that is near singular needs Bareiss's."""
+    kept = sorted({tuple(row): i for i, row in enumerate(K) if any(row)}.values())
+    rest = [[K[i][j] for j in kept if j <= i] for i in kept]  # Zero and repeated rows add nothing.
+    if is_definite(rest, 0):
+        return
+    steps, previous, complaint = 0, 1, "K + delta I is not positive semi-definite"
+    size = max(abs(row[-1]) for row in rest)
+    require(is_definite(rest, size << 192), complaint, Undecided)  # a quick refusal
+    while rest:
+        *rest, (*column, pivot) = rest
+        require(pivot > 0 or (pivot == 0 and not any(column)), complaint, Undecided)
+        if pivot:
+            afford(steps := steps + 4 * len(rest) ** 2 * product(bits + pivot.bit_length()))
+            for row, a in zip(rest, column, strict=True):
+                row[:] = [(pivot * x - a * column[j]) // previous for j, x in enumerate(row)]
+            previous = pivot
+
+
+def is_definite(triangle: list[list[int]], shift: int) -> bool:
+    """Cholesky's method in integers: 2^256 K + shift I = L L' + E, with E diagonally dominant.
+
+    Off its diagonal E has remainders of division by L's diagonal, so each is less than `root`.
+    """
+    root = isqrt((max((abs(row[-1]) for row in triangle), default=0) << 256) + shift) + 1
+    factor: list[list[int]] = []
+    for row in triangle:
+        new: list[int] = []
+        for entry, old in zip(row, factor, strict=False):
+            new.append(((entry << 256) - sum(map(mul, new, old))) // old[-1])
+        rest = (row[-1] << 256) + shift - len(triangle) * root - sum(map(mul, new, new))
+        if rest <= 0:
+            return False
+        factor.append([*new, isqrt(rest)])
+    return True
+
+
+def measure(values: Collection[Fraction]) -> tuple[int, int]:
+    """The common denominator, and a bound on its bits and on those of any numerator over it."""
+    common, bits = 1, int(max(map(abs, values))).bit_length()
+    for denominator in {value.denominator for value in values}:
+        common = lcm(common, denominator)
+        afford(10 * len(values) * product(bits + common.bit_length()))
+    return common, bits + common.bit_length()
+
+
+def product(bits: int, other_bits: int | None = None) -> int:
+    """The steps that it takes to multiply two integers of these lengths."""
+    return (1 + bits // 256) * (1 + (other_bits or bits) // 256)
+
+
+# 3. One form for every problem. With f(x) = <w, phi(x)> + b, each part of a problem is
 #        min penalty(w) + sum over groups of cost * loss(the shortfalls of the group's terms).
 #    Most problems have one f, and groups of one term. Where each class has a score f_k, a row's
 #    group has a term for each rival class. In a nu form, b or the margin is paid for as well.
@@ -340,50 +549,39 @@ class Offset(NamedTuple):
     price: Fraction = ZERO  # One with a price has terms of one sign, under the hinge.
 
 
-class Function(NamedTuple):
-    w: Vector  # as `Kernel.combined` gives it
-    b: Number
-
-
-def scaled(model: list[Function], factor: Number) -> list[Function]:
-    return [Function({j: x * factor for j, x in w.items()}, b * factor) for w, b in model]
-
-
-def added(u: Mapping[Key, Number], v: Mapping[Key, Number], factor: Number) -> dict[Key, Number]:
-    """u + factor * v"""
-    return dict(u) | {key: u.get(key, ZERO) + factor * value for key, value in v.items()}
-
-
-class Part(NamedTuple):
+class Part:
     """A `model`, here and below, has a Function for each score."""
 
-    terms: list[Term]
-    scores: int
-    loss: Hinge
-    offsets: list[Offset]  # With several scores, one offset stands for a free b in each.
-    scaling: Fraction  # A penalised b is the weight of one more feature, which has this value.
-    l1_ratio: Fraction
-    is_regression: bool
-    kernel: Kernel
+    kernel: Kernel  # It is set only once it has been admitted.
 
-    @property
-    def groups(self) -> list[range]:
+    def __init__(
+        self, problem: Json, loss: Hinge, terms: list[Term], offsets: list[Offset]
+    ) -> None:
+        self.loss, self.terms = loss, terms
+        self.offsets = offsets  # With several scores, one offset stands for a free b in each.
+        self.is_regression = "regression" in problem["type"]
+        self.l1_ratio = problem.get("l1_ratio", ONE if problem.get("penalty") == "l1" else ZERO)
+        # A penalised b is the weight of one more feature, which has this value.
+        is_penalised = problem.get("intercept") == "penalized"
+        self.scaling = problem["intercept_scaling"] if is_penalised else ZERO
+        self.scores = 1 + max(max(term.factors) for term in terms)
         size = max(self.scores - 1, 1)
-        return [range(start, start + size) for start in range(0, len(self.terms), size)]
+        self.groups = [range(start, start + size) for start in range(0, len(self.terms), size)]
+        self.rows = sorted({term.row for term in self.terms})
+        # In a nu form, the price is what the alphas sum to, and what each unit of margin earns.
+        self.price = sum((abs(offset.price) for offset in self.offsets), ZERO)
+        # Under a free intercept, alpha * sign sums to 0, except in one class.
+        self.is_balanced = bool(self.offsets) and not sum(each.price for each in self.offsets)
+        # nu-SVC and nu-SVR learn a margin: their two offsets are b less it, and b plus it.
+        self.has_margin = len(self.offsets) == 2
+        # In nu-SVC and one class every target is 0, so that f = 0 costs 0.
+        self.is_homogeneous = bool(self.price) and not self.is_regression
 
-    @property
-    def rows(self) -> list[int]:
-        return sorted({term.row for term in self.terms})
-
-    @property
-    def price(self) -> Fraction:
-        """In a nu form, what the alphas sum to, and what each unit of margin earns."""
-        return sum((abs(offset.price) for offset in self.offsets), ZERO)
-
-    @property
-    def is_balanced(self) -> bool:
-        """Whether the sum of all alpha * sign must be 0."""
-        return bool(self.offsets) and not sum(offset.price for offset in self.offsets)
+    def changed(self, terms: list[Term], kernel: Kernel) -> Part:
+        """The same part, with other targets and costs in its terms, or with another kernel."""
+        other = copy(self)
+        other.terms, other.kernel = terms, kernel
+        return other
 
     def by_group(self, values: list[Number]) -> list[tuple[Fraction, list[Number]]]:
         return [(self.terms[group[0]].cost, [values[k] for k in group]) for group in self.groups]
@@ -427,6 +625,13 @@ class Part(NamedTuple):
         of_l1 = total(map(abs, self.weights(model).values())) if self.l1_ratio else ZERO
         squared = largest(self.product(model, model), ZERO)
         return self.l1_ratio * of_l1 + (1 - self.l1_ratio) * squared / 2
+
+    def conjugate(self, sums: list[Function]) -> Number:
+        """What the dual pays for the weights that alpha sums to. Under L1 none may exceed 1."""
+        if not (ratio := self.l1_ratio):
+            return self.penalty(sums)
+        beyond = [largest(abs(u) - ratio, ZERO) for u in self.weights(sums).values()]
+        return total(map(mul, beyond, beyond)) / (2 * (1 - ratio)) if ratio < 1 else ZERO
 
     def meet(self, alpha: list[Number], each: list[Range], ks: Iterable[int], due: Range) -> None:
         """Bring some terms' sum of alpha * sign into the range `due`.
@@ -483,70 +688,40 @@ def spanning_tree(lines: list[list[Number]]) -> list[tuple[int, int]]:
     return list(parents.items())[:0:-1]
 
 
-# 3. The optimum. By weak duality, the dual at any feasible alpha is at most the optimum, and the
+# 4. The optimum. By weak duality, the dual at any feasible alpha is at most the optimum, and the
 #    objective at any w and b is at least the optimum.
 
 
 class Optimum:
-    """What one witness for each score proves. A delta is taken out again if `is_about_k`."""
+    """What a witness for each score proves. The bounds are for K + delta I unless `is_about_k`."""
 
     def __init__(self, part: Part, witnesses: list[Json], is_about_k: bool = True) -> None:
-        self.part, ratio, delta = part, part.l1_ratio, part.kernel.delta * is_about_k
-        alpha = self.feasible(part.per_term([witness["alpha"] for witness in witnesses]))
-        if ratio == 1:  # Then the dual allows no weight above 1.
-            excess = largest(ONE, *map(abs, part.weights(part.summed(alpha)).values()))
-            alpha = [a / excess for a in alpha]
-        self.alpha, self.dual = alpha, part.summed(alpha)
+        self.part, delta = part, part.kernel.delta if is_about_k else ZERO
+        self.alpha = alpha = repaired(part, part.per_term([each["alpha"] for each in witnesses]))
+        self.dual = self.point = part.summed(alpha)
         dual = total(a * term.target for a, term in zip(alpha, part.terms, strict=True))
         dual -= total(part.loss.conjugate(*group) for group in part.by_group(alpha))
-        if not ratio:
-            dual -= part.penalty(self.dual)
-        elif ratio < 1:
-            beyond = [largest(abs(u) - ratio, ZERO) for u in part.weights(self.dual).values()]
-            dual -= total(map(mul, beyond, beyond)) / (2 * (1 - ratio))
+        dual -= part.conjugate(self.dual)
 
-        self.point = self.dual
-        if "w" in witnesses[0]:
-            has_b = bool(part.scaling or (part.offsets and part.scores > 1))
+        if "w" in witnesses[0]:  # One free b is chosen here, so the witness's own is not read.
+            has_b = part.scaling or (part.offsets and part.scores > 1)
             self.point = [
-                Function(dict(enumerate(each["w"])), each.get("b", ZERO) * has_b)
+                Function(dict(enumerate(each["w"])), each.get("b", ZERO) if has_b else ZERO)
                 for each in witnesses
             ]
         self.g, self.penalty = part.values(self.point), part.penalty(self.point)
-        self.primal, self.shift = self.objective(part), dict.fromkeys(part.rows, ZERO)
+        self.primal = self.objective(part)
+        self.shift = dict.fromkeys(part.rows, ZERO)  # The most that delta adds to f* at a row.
         if delta:  # The dual under K is higher by delta / 2 times the squared coefficients.
             dual += delta * total(c * c for c in self.dual[0].w.values()) / 2
             dearer = [self.dearer(term, delta) for term in part.terms]
             self.shift = {term.row: delta * most for term, most in dearer}
-            self.primal = self.objective(part._replace(terms=[term for term, _ in dearer]))
+            self.primal = self.objective(part.changed([term for term, _ in dearer], part.kernel))
         self.gap = self.primal - lower(dual)
-        self.lower, self.upper = max(lower(dual), ZERO), self.primal  # No objective is below 0,
-        if part.price and not part.is_regression:  # but in these forms, where f = 0 costs 0.
+        if part.is_homogeneous:
             self.lower, self.upper = lower(dual), self.primal if delta else min(self.primal, ZERO)
-
-    def feasible(self, proposed: list[Number]) -> list[Number]:
-        """Clip each alpha to what its group has left of the cost, and then meet the equalities."""
-        part, alpha = self.part, [largest(a, ZERO) for a in proposed]
-        for group in part.groups * part.loss.is_capped:
-            left: Number = part.terms[group[0]].cost
-            for k in group:
-                alpha[k] = smallest(alpha[k], left)
-                left -= alpha[k]
-        if part.offsets and part.scores > 1:
-            domain: list[list[Range]] = [[(ZERO, c)] * part.scores for c, _ in part.by_group(alpha)]
-            try:
-                return part.settled(alpha, domain, [(k, 0) for k in range(1, part.scores)])
-            except Unsupported:
-                return [ZERO] * len(alpha)
-        for members, price in part.offsets:
-            # Without a price no alpha rises. With one, those at 0 stay there if the rest can pay.
-            do_pay = sum(part.terms[k].cost for k in members if alpha[k]) >= abs(price)
-            caps = (
-                t.cost if a or not do_pay else a for t, a in zip(part.terms, alpha, strict=True)
-            )
-            each: list[Range] = [(ZERO, most) for most in (caps if price else alpha)]
-            part.meet(alpha, each, members, (price, price))
-        return alpha
+        else:  # No objective is below 0.
+            self.lower, self.upper = max(lower(dual), ZERO), self.primal
 
     def objective(self, part: Part) -> Fraction:
         """At least the objective of the primal point, with its best offsets."""
@@ -556,7 +731,7 @@ class Optimum:
             apart = sum(min(lower(s * g[t.row]) for t in terms if t.sign == s) for s in (1, -1))
             require(apart > 0, "the witness does not separate the classes", Unsupported)
             stretch = 2 * max(term.target for term in terms) / apart
-            self.g, self.penalty = [added({}, g, stretch)], paid * stretch**2
+            self.g, self.penalty = [scaled(g, stretch)], paid * stretch**2
             return upper(self.penalty)
         for members, price in part.offsets if part.scores == 1 else []:
             levels = [terms[k].sign * upper(z[k]) for k in members]
@@ -581,10 +756,49 @@ class Optimum:
         return term._replace(target=term.target + delta * most / 2, cost=most), most
 
 
-def prove_overlap(certificate: Json, parts: list[Part]) -> str:
+def repaired(part: Part, proposed: list[Number]) -> list[Number]:
+    """Multipliers that the dual allows, from any that are proposed."""
+    alpha = [largest(a, ZERO) for a in proposed]
+    for group in part.groups if part.loss.is_capped else []:
+        left: Number = part.terms[group[0]].cost
+        for k in group:
+            alpha[k] = smallest(alpha[k], left)
+            left -= alpha[k]
+    for members, price in part.offsets if part.scores == 1 else []:
+        # Without a price no alpha rises. With one, those at 0 stay there if the rest can pay.
+        do_pay = sum(part.terms[k].cost for k in members if alpha[k]) >= abs(price)
+        caps = (t.cost if a or not do_pay else a for t, a in zip(part.terms, alpha, strict=True))
+        each: list[Range] = [(ZERO, most) for most in (caps if price else alpha)]
+        part.meet(alpha, each, members, (price, price))
+    if part.offsets and part.scores > 1:
+        domain: list[list[Range]] = [[(ZERO, c)] * part.scores for c, _ in part.by_group(alpha)]
+        try:
+            alpha = part.settled(alpha, domain, [(k, 0) for k in range(1, part.scores)])
+        except Unsupported:
+            return [ZERO] * len(alpha)
+    if part.l1_ratio == 1:  # Then the dual allows no weight above 1.
+        excess = largest(ONE, *map(abs, part.weights(part.summed(alpha)).values()))
+        alpha = [a / excess for a in alpha]
+    return alpha
+
+
+def prove_optimum(certificate: Json, parts: list[tuple[Part, Json]]) -> str:
+    is_about_k = certificate["format_version"] > 1
+    found = [Optimum(part, given["optimum"], is_about_k) for part, given in parts]
+    lowers, uppers = [each.lower for each in found], [each.upper for each in found]
+    measure(lowers + uppers)  # Sums of many long fractions count against the limit too.
+    scale = 2 * certificate["problem"].get("lam", ONE / 2)
+    least, most = scale * sum(lowers), scale * sum(uppers)
+    is_proven = certificate["objective"][0] <= least and most <= certificate["objective"][1]
+    require(is_proven, f"the witness proves only that {enclosing(least, most)}", Unsupported)
+    return enclosing(least, most)
+
+
+def prove_overlap(certificate: Json, parts: list[tuple[Part, Json]]) -> str:
     """The weighted sum of sign * f is 0 for every f, whereas sign * f >= 1 would make it more."""
-    weights, kernel = certificate["witness"][0]["alpha"], parts[0].kernel
-    coef = {term.row: term.sign * v for term, v in zip(parts[0].terms, weights, strict=True)}
+    ((part, given),) = parts
+    weights, kernel = given["optimum"][0]["alpha"], part.kernel
+    coef = {term.row: term.sign * v for term, v in zip(part.terms, weights, strict=True)}
     require(min(weights) >= 0 and any(weights), "a weight is negative, or all are 0", Unsupported)
     require(sum(coef.values()) == 0, "the two classes do not have equal weight", Unsupported)
     left: dict[Any, Number] = defaultdict(Fraction)
@@ -598,20 +812,7 @@ def prove_overlap(certificate: Json, parts: list[Part]) -> str:
     return "the classes' convex hulls meet, so no boundary separates them"
 
 
-def prove_optimum(certificate: Json, parts: list[Part]) -> str:
-    is_about_k = certificate["format_version"] > 1
-    pairs = zip(parts, by_part(certificate["witness"], parts), strict=True)
-    found = [Optimum(part, witnesses, is_about_k) for part, witnesses in pairs]
-    lowers, uppers = [each.lower for each in found], [each.upper for each in found]
-    measure(lowers + uppers)  # Sums of many long fractions count against the limit too.
-    scale, (floor, ceiling) = 2 * certificate["problem"].get("lam", ONE / 2), claim_of(certificate)
-    least, most = scale * sum(lowers), scale * sum(uppers)
-    is_proven = floor <= least and most <= ceiling
-    require(is_proven, f"the witness proves only that {enclosing(least, most)}", Unsupported)
-    return enclosing(least, most)
-
-
-# 4. A verdict on a model. docs/rules.md gives the reason for each allowance.
+# 5. A verdict on a model. docs/rules.md gives the reason for each allowance.
 
 ROUNDING = ONE / 2**44  # Costs may move by this share of themselves.
 
@@ -620,13 +821,11 @@ class Candidate:
     """A model, and the sizes that both rules measure it by. Its f has no delta and no tilt."""
 
     def __init__(self, part: Part, functions: list[Json]) -> None:
-        self.part, terms, kernel = part, part.terms, part.kernel
-        given = part._replace(kernel=kernel._replace(delta=ZERO, tilt=()))
-        self.functions, self.model = functions, [kernel.function(each) for each in functions]
+        self.part, self.functions, kernel = part, functions, part.kernel
+        self.model = [kernel.function(each) for each in functions]
         rows, coef = functions[0].get("rows"), functions[0]["coef"]
-        self.has_multipliers = rows is not None and len(set(rows)) == len(rows)
-        self.has_multipliers &= part.scores == 1 and not part.l1_ratio
-        self.has_margin = len(part.offsets) == 2
+        has_distinct_rows = rows is not None and len(set(rows)) == len(rows)
+        self.has_multipliers = has_distinct_rows and part.scores == 1 and not part.l1_ratio
 
         # The anchor m is the mean of phi over typical rows. Without a free intercept it is 0.
         self.anchor_rows = typical_rows(kernel.points, part.rows) if part.offsets else []
@@ -640,41 +839,47 @@ class Candidate:
         self.reach = {row: sqrt(arity * squared) for row, squared in self.spread.items()}
 
         self.scale: Number = ONE
-        self.evaluate(given)
-        if self.has_margin and not part.is_regression:  # nu-SVC's f is known up to a factor.
+        self.evaluate()
+        if part.has_margin and part.is_homogeneous:  # nu-SVC's f is known up to a factor.
             if self.has_multipliers and any(coef):
                 self.scale = part.price / sum(map(abs, coef))
             elif (gain := self.margin * part.price - part.paid(self.z)) > 0:
                 self.scale = gain / self.squared_length
-            self.model = scaled(self.model, self.scale)
-            self.evaluate(given)
+            self.model = [Function(scaled(w, self.scale), b * self.scale) for w, b in self.model]
+            self.evaluate()
 
-        if part.is_regression:  # The targets of a row's two terms differ by 2 y.
-            halves = zip(terms, terms[len(terms) // 2 :], strict=False)
-            size: Number = typical_deviation([(up.target - down.target) / 2 for up, down in halves])
-        elif part.scores == 1:
-            size = typical([abs(f) for f in self.f[0].values()])
-        else:  # The best score, less the second best; for Crammer-Singer, less the worst.
-            rank = 0 if isinstance(part.loss, CrammerSinger) else -2
-            at_rows = [[f[row] for f in self.f] for row in part.rows]
-            size = typical([largest(*f) - across(lambda v: sorted(v)[rank], f) for f in at_rows])
         spread = typical(list(self.spread.values()))
-        if part.price and not part.is_regression:
-            floor = largest(abs(self.margin), size) / 2**40
-            size = largest(smallest(abs(self.margin), largest(size, spread * part.price)), floor)
-            size = size if upper(size) > 0 else ONE
-        noise = sum(cost for cost, _ in part.by_group(self.z)) * spread / 2**17
-        noise = smallest(largest(noise, ONE / 2**36), ONE / 2**14)
-        floor = size if part.price or part.is_regression else noise
+        floor = size = self.size(spread)
+        if not (part.price or part.is_regression):
+            noise = sum(cost for cost, _ in part.by_group(self.z)) * spread / 2**17
+            floor = smallest(largest(noise, ONE / 2**36), ONE / 2**14)
         self.unit, self.strict_unit = (largest(smallest(k * size, ONE), floor) for k in (10, 1))
 
-    def evaluate(self, given: Part) -> None:
+    def size(self, typical_spread: Number) -> Number:
+        """How large f typically is."""
+        part, terms = self.part, self.part.terms
+        if part.is_regression:  # The targets of a row's two terms differ by 2 y.
+            halves = zip(terms, terms[len(terms) // 2 :], strict=False)
+            return typical_deviation([(up.target - down.target) / 2 for up, down in halves])
+        if part.scores > 1:  # The best score, less the second best or in Crammer-Singer the worst.
+            rank = 0 if isinstance(part.loss, CrammerSinger) else -2
+            at_rows = [[f[row] for f in self.f] for row in part.rows]
+            return typical([largest(*f) - across(lambda v: sorted(v)[rank], f) for f in at_rows])
+        size, margin = typical([abs(f) for f in self.f[0].values()]), abs(self.margin)
+        if not part.is_homogeneous:
+            return size
+        floor = largest(margin, size) / 2**40
+        size = largest(smallest(margin, largest(size, typical_spread * part.price)), floor)
+        return size if upper(size) > 0 else ONE
+
+    def evaluate(self) -> None:
         """A margin that a nu form learns is the best one for f. In one class it is -b."""
+        given = self.part.changed(self.part.terms, self.part.kernel._replace(delta=ZERO, tilt=()))
         self.f = visible(given, given.values(self.model))
         self.z, self.margin = given.shortfalls(self.f), -self.model[0].b
         self.squared_length = largest(given.product(self.model, self.model), ZERO)
         self.penalty = given.penalty(self.model) if given.l1_ratio else self.squared_length / 2
-        if self.has_margin:
+        if given.has_margin:
             self.margin = across(partial(quantile, given.terms, given.price), [-z for z in self.z])
             self.z = [z + self.margin for z in self.z]
 
@@ -778,9 +983,34 @@ def typical_deviation(targets: list[Fraction]) -> Fraction:
     return median_low(distances) if distances[1:] else min(ONE, *distances or [abs(middle) or ONE])
 
 
-# 4a. The kkt rule. Each multiplier may be any slope that its loss has within `ease` of the model's
+# 5a. The kkt rule. Each multiplier may be any slope that its loss has within `ease` of the model's
 #     shortfall. The model passes if some such multipliers meet the dual's equalities, and sum to a
 #     w' within `allowance` of its w. A direction that parts w from every such w' fails it.
+
+
+def kkt_conditions(
+    candidate: Candidate, tol: Fraction, due: str, witness: Json
+) -> Iterator[Condition]:
+    """Under a delta or a tilt, f is `shift` units from that of the kernel that was proven."""
+    kernel, coef = candidate.part.kernel, candidate.model[0].w.values()
+    tilts = max(kernel.tilt, default=ZERO) - min(kernel.tilt, default=ZERO)
+    moved = kernel.delta * largest(ZERO, *map(abs, coef)) + tilts * abs(total(coef))
+    if (shift := upper(moved / candidate.unit)) > tol / 20:
+        tol += 2 * shift
+        require(due == "fail" and 2 * tol < 1, "it rests on delta", Undecided)
+    elif due == "pass":
+        tol -= shift
+    yield from candidate.primal_constraints(tol)
+    if candidate.has_multipliers:
+        yield from candidate.dual_constraints(tol)
+    # Poor multipliers prove no fail, and a poor direction no pass, so each serves one verdict only.
+    if due == "pass":
+        require("multipliers" in witness, "it has no multipliers that pass it", Unsupported)
+        yield Kkt(candidate, tol).nearness(witness["multipliers"])
+    else:
+        if "direction" in witness:
+            yield Kkt(candidate, tol).separation(witness["direction"])
+        raise Unsupported("no direction fails it")
 
 
 class Kkt:
@@ -816,7 +1046,7 @@ class Kkt:
         else:
             for members, price in part.offsets:
                 part.meet(alpha, each, members, (price, price))
-        name, sums = "allowed multipliers sum to w", part.summed(alpha)
+        name, sums = "the witness's multipliers sum to w", part.summed(alpha)
         if part.l1_ratio:
             u = part.weights(sums)
             beyond = ((lo - u.get(j, ZERO), u.get(j, ZERO) - hi) for j, lo, hi in self.slopes(u))
@@ -828,13 +1058,15 @@ class Kkt:
 
     def separation(self, direction: list[Json]) -> Condition:
         """<w - w', step> for every allowed w' is at least this value, with delta and without."""
-        part, margin = self.candidate.part, direction[0].get("margin", ZERO)
-        margin, has_b = margin * self.candidate.has_margin, bool(part.offsets or part.scaling)
-        step = [Function(w, b * has_b) for w, b in map(part.kernel.function, direction)]
+        part = self.candidate.part
+        margin = direction[0].get("margin", ZERO) if part.has_margin else ZERO
+        step = [part.kernel.function(each) for each in direction]
+        if not (part.offsets or part.scaling):
+            step = [Function(w, ZERO) for w, _ in step]
         paid = step[0].b * sum(offset.price for offset in part.offsets) - margin * part.price
         products = []
         for delta in {part.kernel.delta, ZERO}:
-            space = part._replace(kernel=part.kernel._replace(delta=delta))
+            space = part.changed(part.terms, part.kernel._replace(delta=delta))
             z = zip(part.terms, space.shortfalls(space.values(step)), strict=True)
             rises = part.by_group([term.target - shortfall - margin for term, shortfall in z])
             along = space.product(self.candidate.model, step)
@@ -880,11 +1112,14 @@ def greatest_gain(ranges: list[Range], rises: list[Number]) -> Number:
     return smallest(*map(gain, {ZERO, *map(upper, rises)}))
 
 
-# 4b. The gap rule. The model passes if its objective is near the optimum, and its f is within
+# 5b. The gap rule. The model passes if its objective is near the optimum, and its f is within
 #     sqrt(tol) of an optimum's on every row.
 
 
-def gap_conditions(candidate: Candidate, optimum: Optimum, tol: Fraction) -> Iterator[Condition]:
+def gap_conditions(candidate: Candidate, tol: Fraction, witness: Json) -> Iterator[Condition]:
+    yield from candidate.primal_constraints(tol)
+    require("optimum" in witness, "the gap rule needs the witness of an optimum", Unsupported)
+    optimum = Optimum(candidate.part, witness["optimum"])
     unit, ratio = candidate.unit, candidate.part.l1_ratio
     ease, best = tol * unit, between(optimum.lower, optimum.upper)
     allowed = best + 2 * tol * abs(best)
@@ -982,7 +1217,8 @@ def l1_doubts(candidate: Candidate, optimum: Optimum) -> list[Vector]:
     most = {key: optimum.upper if key in active else gap / room for key, room in rooms.items()}
     moves = {key: upper(size + abs(w.get(key, ZERO))) for key, size in most.items()}
     # A free b is one more unknown, in column -2. Softmax cannot see the first class's.
-    unknowns = [(k, -2) for k in range(part.scores > 1, part.scores) if part.offsets] + active
+    with_b = range(1, part.scores) if part.scores > 1 else [0]
+    unknowns = [(k, -2) for k in with_b if part.offsets] + active
     afford(600 * part.scores * len(part.terms) * (len(unknowns) ** 2 + len(moves)))
 
     def form(x: Mapping[int, Number], factors: Mapping[int, Number | int]) -> list[Number]:
@@ -991,12 +1227,13 @@ def l1_doubts(candidate: Candidate, optimum: Optimum) -> list[Vector]:
         known = [full.pop(key, ZERO) for key in unknowns]
         return [*known, total(abs(value) * moves.get(key, ZERO) for key, value in full.items())]
 
-    held = [[ONE * (key == other) for other in unknowns] + [moves[key]] for key in active]
-    known: list[list[Number]] = list(map(list, held))
+    known: list[list[Number]] = [
+        [*(Fraction(key == other) for other in unknowns), moves[key]] for key in active
+    ]
     for row, factors, width in pins(optimum, candidate.unit):
         known.append(form(X[row] | {-1: part.scaling, -2: ONE}, factors))
         known[-1][-1] += width
-    mean = ONE / part.scores * isinstance(part.loss, Multinomial)
+    mean = ONE / part.scores if isinstance(part.loss, Multinomial) else ZERO
     centred = [{c: (c == k) - mean for c in range(part.scores)} for k in range(part.scores)]
     points = [added(X[row] | {-1: part.scaling}, candidate.anchor, -ONE) for row in part.rows]
     sought = [form(x, factors) for factors in centred for x in points]
@@ -1047,434 +1284,83 @@ def pins(optimum: Optimum, unit: Number) -> Iterator[tuple[int, dict[int, int], 
                 yield term.row, {0: 1}, step + gap / slope
 
 
-# 4c. From the rules to the verdict
+# 5c. From the rules to the verdict
 
 
-def verdict_on(conditions: Iterable[Condition]) -> tuple[str | None, str]:
+def verdict_on(conditions: Iterable[Condition]) -> tuple[str, str]:
     """A pass if all are proven to hold, and a fail if one is proven broken. Also the reason."""
-    verdict: tuple[str | None, str] = "pass", "every condition holds"
-    for name, value, allowed in conditions:
-        if lower(value) > upper(allowed):
-            sizes = f"{shown(lower(value), ROUND_FLOOR)} > {shown(upper(allowed), ROUND_CEILING)}"
-            return "fail", f"it is false that {name} ({sizes})"
-        if upper(value) > lower(allowed):
-            verdict = None, f"it stays open whether {name}"
-    return verdict
+    ruling = "pass", "every condition holds"
+    try:
+        for name, value, allowed in conditions:
+            if (least := lower(value)) > (most := upper(allowed)):
+                sizes = f"{shown(least, ROUND_FLOOR)} > {shown(most, ROUND_CEILING)}"
+                return "fail", f"it is false that {name} ({sizes})"
+            if upper(value) > lower(allowed):
+                ruling = "undecided", f"it stays open whether {name}"
+    except Unsupported as reason:
+        return "undecided", str(reason)
+    return ruling
 
 
-def by_kkt(candidate: Candidate, tol: Fraction, due: str, witness: Json) -> tuple[str | None, str]:
-    """Under a delta or a tilt, f is `shift` units from that of the kernel that was proven."""
-    kernel, coef = candidate.part.kernel, candidate.model[0].w.values()
-    if kernel.delta or kernel.tilt:
-        shift = kernel.delta * largest(ZERO, *map(abs, coef))
-        shift += (max(kernel.tilt or [ZERO]) - min(kernel.tilt or [ZERO])) * abs(total(coef))
-        is_small = (shift := upper(shift / candidate.unit)) <= tol / 20
-        tol = tol - shift if due == "pass" else tol if is_small else tol + 2 * shift
-        require(is_small or (due == "fail" and 2 * tol < 1), "it rests on delta", Undecided)
-    found = verdict_on(candidate.primal_constraints(tol))
-    if found[0] == "pass" and candidate.has_multipliers:
-        found = verdict_on(candidate.dual_constraints(tol))
-    if found[0] != "pass":
-        return found
-    if due == "pass" and "multipliers" in witness:
-        if verdict_on([Kkt(candidate, tol).nearness(witness["multipliers"])])[0] == "pass":
-            return found
-    elif "direction" in witness:
-        found = verdict_on([Kkt(candidate, tol).separation(witness["direction"])])
-        if found[0] == "fail":
-            return found
-    return None, "it has no multipliers that pass it" if due == "pass" else "no direction fails it"
-
-
-def by_gap(candidate: Candidate, tol: Fraction, due: str, witness: Json) -> tuple[str | None, str]:
-    found = verdict_on(candidate.primal_constraints(tol))
-    if found[0] != "pass":
-        return found
-    require("optimum" in witness, "the gap rule needs the witness of an optimum", Unsupported)
-    return verdict_on(gap_conditions(candidate, Optimum(candidate.part, witness["optimum"]), tol))
-
-
-def prove_verdict(certificate: Json, parts: list[Part]) -> str:
+def prove_verdict(certificate: Json, parts: list[tuple[Part, Json]]) -> str:
     """A pass needs every part, and under "auto" either rule. A fail needs one part, and both."""
-    due, tol, reasons = certificate["verdict"], certificate["tol"], []
-    models, witnesses = by_part(certificate["model"], parts), certificate["witness"]
-    is_enough = all(witnesses) if due == "pass" else any(witnesses)
+    due, tol, proven = certificate["verdict"], certificate["tol"], claim_of(certificate)
+    places = [place for place, witness in enumerate(certificate["witness"]) if witness]
+    is_enough = len(places) >= (len(parts) if due == "pass" else 1)
     require(is_enough, "a pass needs a witness for every part, and a fail for one", Unsupported)
-    for place, witness in ((k, each) for k, each in enumerate(witnesses) if each):
-        candidate, rules = Candidate(parts[place], models[place]), [certificate["rule"]]
+    for place in places:
+        part, witness = parts[place]
+        candidate, rules = Candidate(part, witness["model"]), [certificate["rule"]]
         if rules == ["auto"]:
-            rules = ["kkt"] if candidate.has_multipliers else ["kkt", "gap"]
-            if due == "pass":
-                rules = rules[:1] if "multipliers" in witness else rules[-1:]
+            if candidate.has_multipliers or (due == "pass" and "multipliers" in witness):
+                rules = ["kkt"]
+            else:
+                rules = ["gap"] if due == "pass" else ["kkt", "gap"]
         for rule in rules:
-            verdict, why = (by_kkt if rule == "kkt" else by_gap)(candidate, tol, due, witness)
-            where = f"under {rule}" + f", in part {place}" * (len(parts) > 1)
+            if rule == "kkt":
+                verdict, why = verdict_on(kkt_conditions(candidate, tol, due, witness))
+            else:
+                verdict, why = verdict_on(gap_conditions(candidate, tol, witness))
+            where = f"under {rule}, in part {place}" if len(parts) > 1 else f"under {rule}"
             require(verdict == due, f"the model is not proven to {due} {where}: {why}", Unsupported)
-            reasons += [f"\n  {where}, {why}"] * (due == "fail")
+            if due == "fail":
+                proven += f"\n  {where}, {why}"
         hold_to_the_rule(candidate, tol, witness, "kkt" in rules)
-    return verdict_claim(certificate) + "".join(reasons)
+    return proven
 
 
 def hold_to_the_rule(candidate: Candidate, tol: Fraction, witness: Json, has_kkt: bool) -> None:
     """No verdict rests on the numbers that a certificate states, but they must be true."""
     complaint = "the stated {} is not that of this model and rule"
-    numbers = {"unit": candidate.unit, "objective": candidate.objective()}
     require(witness["anchor"] == candidate.anchor_rows, complaint.format("anchor"), Unsupported)
+    numbers = {"unit": candidate.unit, "objective": candidate.objective()}
     if has_kkt and verdict_on(candidate.primal_constraints(tol))[0] == "pass":
-        numbers |= vars(Kkt(candidate, tol))
-    for name in (each for each in STATED if each in witness):
+        rule = Kkt(candidate, tol)
+        numbers |= {"radius": rule.radius, "allowance": rule.allowance, "cost_move": rule.cost_move}
+    for name in filter(witness.get, ("unit", "objective", "radius", "allowance", "cost_move")):
         (lo, hi), value = witness[name], numbers.get(name)
         does_meet = value is not None and max(lo, lower(value)) <= min(hi, upper(value))
         require(does_meet, complaint.format(name), Unsupported)
 
 
-# 5. Kernels
+# 6. Reading. Whatever could be understood in two ways is refused. A reader takes a JSON value, and
+#    the name of its place in the file for a complaint.
 
 
-class Kernel(NamedTuple):
-    """K(i, j) = entry(i, j) / unit + tilt[i] + tilt[j], plus delta where i = j.
-
-    The linear kernel has no entries, and a vector of its space is w itself. Under any other, a
-    vector is the coefficient of each point. The points are the rows, and then any other centres.
-    """
-
-    points: list[Row]
+class Matrix(NamedTuple):
+    rows: list[Row]
     columns: int
-    entry: Callable[[int, int], int | Number] | None = None
-    unit: int = 1
-    bits: int = 0  # in an entry, or in a number of X
-    steps: int = 0  # for an entry
-    delta: Fraction = ZERO
-    tilt: Sequence[Fraction] = ()
-
-    def combined(self, coef: Mapping[int, Number]) -> Vector:
-        """The sum of coef[j] phi(j)."""
-        if self.entry:
-            return {j: c for j, c in coef.items() if c}
-        w: Vector = defaultdict(Fraction)
-        for j, c in coef.items():
-            for column, value in self.points[j].items() if c else ():
-                w[column] += c * value
-        return w
-
-    def function(self, given: Json) -> Function:
-        coef: Vector = defaultdict(Fraction)
-        for j, c in zip(given.get("points", range(self.columns)), given["coef"], strict=False):
-            coef[j] += c
-        return Function(self.combined(coef) if "points" in given else coef, given["b"])
-
-    def values(self, w: Vector, points: Iterable[int]) -> Vector:
-        """<w, phi(i)> at each point. Integers are summed faster than fractions."""
-        if (entry := self.entry) is None:
-            return {i: total(x * w[j] for j, x in self.points[i].items() if j in w) for i in points}
-        common = measure([ONE, *(c for c in w.values() if isinstance(c, Fraction))])[0]
-        whole = {j: c * common if isinstance(c, Real) else int(c * common) for j, c in w.items()}
-        unit = ONE * common * self.unit
-        values: Vector = {i: sum(c * entry(i, j) for j, c in whole.items()) / unit for i in points}
-        if a := self.tilt:
-            mass, tilted = total(w.values()), total(c * a[j] for j, c in w.items())
-            values = {i: value + mass * a[i] + tilted for i, value in values.items()}
-        return {i: value + self.delta * w.get(i, ZERO) for i, value in values.items()}
-
-    def dot(self, u: Vector, v: Vector) -> Number:
-        along = self.values(u, v) if self.entry else u
-        return total(c * along[j] for j, c in v.items() if j in along)
 
 
-def admitted(certificate: Json, X: list[Row], columns: int) -> Kernel:
-    """The kernel, once it is known to be positive semi-definite. Every bound rests on that."""
-    given, delta = certificate["problem"]["kernel"], certificate.get("delta", ZERO)
-    tilt, is_verdict = certificate.get("tilt", []), certificate["kind"] == "verdict"
-    scale, bits = measure([delta, *tilt, *(value for row in X for value in row.values())])
-    DOWN.prec = UP.prec = 184
-    if given["type"] == "linear":
-        return Kernel(X, columns, bits=bits)
-    points = [{column: int(value * scale) for column, value in row.items()} for row in X]
+class Type(NamedTuple):
+    """A type of problem or of kernel. A key that ends with "?" may be left out."""
 
-    def product_of(i: int, j: int) -> int:
-        return sum(value * points[j][k] for k, value in points[i].items() if k in points[j])
-
-    if given["type"] == "precomputed":
-        afford(len(X) ** 3 // 3 * product(bits // 2 + 128))
-        K = [[points[max(i, j)].get(min(i, j), 0) for j in range(columns)] for i in range(columns)]
-        shift, a = int(delta * scale), [int(x * scale) for x in tilt or [ZERO] * columns]
-        used = [[x + a[i] + a[j] for j, x in enumerate(row)] for i, row in enumerate(K)]
-        require_rounding(points, used, shift, is_verdict, bool(tilt))
-        for i, row in enumerate(used):
-            row[i] += shift
-        require_semidefinite(used, bits)
-        return Kernel(X, columns, lambda i, j: K[i][j], scale, bits, 5, delta, tilt)
-    rate, steps = given["gamma"] / scale**2, (10 + max(map(len, X))) * product(bits)
-    if given["type"] == "poly":
-        degree, coef0 = given["degree"], given["coef0"]
-        require(coef0 >= 0 or not degree, "with coef0 < 0 it is not a Mercer kernel", Undecided)
-        unit, length = measure([rate, coef0])
-        slope, start, bits = int(rate * unit), int(coef0 * unit), degree * (length + bits)
-        afford(product(bits))
-
-        def power(i: int, j: int) -> int:
-            return (slope * product_of(i, j) + start) ** degree
-
-        return Kernel(X, columns, power, unit**degree, bits, steps + product(bits))
-    # Bounds that refsvm computed with `bits` have a margin of 4^-bits, which holds this error.
-    bits = 2 * max([256, *found_in(certificate["witness"], "bits")]) + 64
-    DOWN.prec = UP.prec = bits * 31 // 100 + 6
-    steps += 2 * isqrt(bits) * product(bits) + product(measure([rate])[1])
-    lengths = [product_of(i, i) for i in range(len(X))]
-
-    @lru_cache(2**18)
-    def at_distance(squared: int) -> Number:
-        """exp(-x) falls no faster than x grows, so one exp at the upper end of x gives both."""
-        lo, hi = ends(rate * squared)
-        value = DOWN.exp(hi.copy_negate())
-        most = UP.add(UP.next_plus(value), UP.subtract(hi, lo) if lo < bits else UP.power(2, -bits))
-        return Real(DOWN.next_minus(value), most) if squared else ONE
-
-    def rbf(i: int, j: int) -> Number:
-        return at_distance(lengths[i] + lengths[j] - 2 * product_of(i, j))
-
-    return Kernel(X, columns, rbf, 1, bits, steps)
+    formula: str
+    keys: dict[str, Shape]
 
 
-def require_rounding(
-    X: list[dict[int, int]], K: list[list[int]], delta: int, is_verdict: bool, is_tilted: bool
-) -> None:
-    """The K in use may be off by rounding and no more. A verdict allows for that of float32."""
-    n, size = len(X), max(abs(value) for row in X for value in [0, *row.values()])
-    diagonal = [abs(row[i]) for i, row in enumerate(K)]
-    rounding = Fraction(1025 * n, 2**52)  # refsvm allows 1024, and compares in floats.
-    limit = rounding * max(diagonal)
-    if is_verdict:
-        limit = 2 * rounding * size + Fraction((isqrt(n) + 1) * max(diagonal), 2**17)
-    require(0 <= delta <= limit, "delta is negative or too large", Undecided)
-    for i, j in combinations(range(n), 2):
-        skew = abs(X[i].get(j, 0) - X[j].get(i, 0))
-        is_slight = not skew or (is_verdict and skew * 2**19 <= size)
-        if not is_slight and skew**2 > rounding**2 * diagonal[i] * diagonal[j]:
-            raise Undecided(f"the kernel is not symmetric: see X[{i}][{j}] and X[{j}][{i}]")
-    is_centred = all(abs(sum(row)) * 2**38 <= n * size for row in K)
-    require(is_centred or not is_tilted, "the tilt is not the one that centres K", Undecided)
-
-
-def require_semidefinite(K: list[list[int]], bits: int) -> None:
-    """Quickly if it is not near to singular, and otherwise by Bareiss's method."""
-    kept = sorted({tuple(row): i for i, row in enumerate(K) if any(row)}.values())
-    rest = [[K[i][j] for j in kept if j <= i] for i in kept]  # Zero and repeated rows add nothing.
-    if is_definite(rest, 0):
-        return
-    steps, previous, complaint = 0, 1, "K + delta I is not positive semi-definite"
-    size = max(abs(row[-1]) for row in rest)
-    require(is_definite(rest, size << 192), complaint, Undecided)  # a quick refusal
-    while rest:
-        *rest, (*column, pivot) = rest
-        require(pivot > 0 or (pivot == 0 and not any(column)), complaint, Undecided)
-        if pivot:
-            afford(steps := steps + 4 * len(rest) ** 2 * product(bits + pivot.bit_length()))
-            for row, a in zip(rest, column, strict=True):
-                row[:] = [(pivot * x - a * column[j]) // previous for j, x in enumerate(row)]
-            previous = pivot
-
-
-def is_definite(triangle: list[list[int]], shift: int) -> bool:
-    """Cholesky's method in integers: 2^256 K + shift I = L L' + E, with E diagonally dominant.
-
-    Off its diagonal E has remainders of division by L's diagonal, so each is less than `root`.
-    """
-    root = isqrt((max((abs(row[-1]) for row in triangle), default=0) << 256) + shift) + 1
-    factor: list[list[int]] = []
-    for row in triangle:
-        new: list[int] = []
-        for entry, old in zip(row, factor, strict=False):
-            new.append(((entry << 256) - sum(map(mul, new, old))) // old[-1])
-        rest = (row[-1] << 256) + shift - len(triangle) * root - sum(map(mul, new, new))
-        if rest <= 0:
-            return False
-        factor.append([*new, isqrt(rest)])
-    return True
-
-
-def measure(values: Collection[Fraction]) -> tuple[int, int]:
-    """The common denominator, and a bound on its bits and on those of any numerator over it."""
-    common, bits = 1, int(max(map(abs, values))).bit_length()
-    for denominator in {value.denominator for value in values}:
-        common = lcm(common, denominator)
-        afford(10 * len(values) * product(bits + common.bit_length()))
-    return common, bits + common.bit_length()
-
-
-def product(bits: int, other_bits: int | None = None) -> int:
-    """The steps that it takes to multiply two integers of these lengths."""
-    return (1 + bits // 256) * (1 + (other_bits or bits) // 256)
-
-
-def steps_for(part: Part, witness: Json) -> int:
-    """An estimate of the work on one part, from the lengths of its numbers."""
-    n, kernel = len(part.terms), part.kernel
-    coefs = list(found_in(witness, "alpha", "coef", "multipliers"))
-    given = [*coefs, *found_in(witness, "w", "b", "margin"), part.scaling**2, part.l1_ratio]
-    given += [part.price, *(value for term in part.terms for value in (term.target, term.cost))]
-    bits = 2 * measure(given)[1] + kernel.bits
-    divisors = {term.cost.numerator for term in part.terms if isinstance(part.loss, Squared)}
-    steps = 100 * n * (10 + product(bits)) + product(sum(map(int.bit_length, divisors)))
-    steps += 40_000 * n * isinstance(part.loss, Logistic)
-    if kernel.entry is None:
-        return steps + sum(len(kernel.points[t.row]) for t in part.terms) * (50 + product(bits))
-    support = sum(map(bool, coefs))
-    return steps + n * support * (kernel.steps + product(bits, kernel.bits))
-
-
-def found_in(value: Json, *keys: str, is_inside: bool = False) -> Iterator[Json]:
-    """Every number that stands under one of these keys, at any depth."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from found_in(inner, *keys, is_inside=key in keys)
-    elif isinstance(value, list):
-        for inner in value:
-            yield from found_in(inner, *keys, is_inside=is_inside)
-    elif is_inside:
-        yield value
-
-
-# 6. Reading. Whatever could be understood in two ways is refused.
-
-
-def number(value: Json, place: str) -> Fraction:
-    if type(value) in (int, Fraction):
-        return Fraction(value)
-    if not (isinstance(value, str) and re.fullmatch("-?[0-9]+(/0*[1-9][0-9]*)?", value)):
-        raise BadInput(f'{place} must be a number or a fraction "p/q", not {shown(value)}')
-    return Fraction(*(int(Decimal(digits)) for digits in short(value).split("/")))
-
-
-def positive(value: Json, place: str, or_zero: bool = False) -> Fraction:
-    found = number(value, place)
-    require(found > 0 or (or_zero and not found), f"{place} is {'less than ' * bool(found)}zero")
-    return found
-
-
-def binary(value: Json, place: str) -> Fraction:
-    found = number(value, place)
-    require(float64(found) == found, f"{place} must be a number that float64 holds exactly")
-    return found
-
-
-def matrix(value: Json, place: str) -> Json:
-    return read(value, place, SPARSE if isinstance(value, dict) else [[number]])
-
-
-def label(value: Json, place: str) -> Json:
-    is_text = isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
-    require(is_text or isinstance(value, int | Fraction), f"{place} must be a number or text")
-    return value
-
-
-def short(text: str) -> str:
-    require(len(text) <= MAX_DIGITS, f"a number has over {MAX_DIGITS:,} digits, the limit")
-    return text
-
-
-LARGEST = Fraction(2**1024 - 2**971)  # of float64
-nonnegative = partial(positive, or_zero=True)
-COSTS, WEIGHTS = (
-    "C loss intercept intercept_scaling penalty? l1_ratio?",
-    "sample_weight? class_weight?",
-)
-KERNELS = {  # For each type: its keys, of which those with "?" may be left out, and its formula.
-    "linear": ("", "x.z"),
-    "poly": ("degree gamma coef0", "(gamma x.z + coef0)^degree"),
-    "rbf": ("gamma", "exp(-gamma |x - z|^2)"),
-    "precomputed": ("", "the lower triangle of X, mirrored"),
-}
-PENALTIES = {"l2": "|w|^2 / 2", "l1": "|w|_1"}
-PENALTIES["elasticnet"] = "l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2"
-SOFT = "|w|^2 / 2 + C * sum of weight * loss"
-NU = "|w|^2 / 2 - nu n rho + sum of weight * max(rho - y f(x), 0)"
-NU_FORMS = {  # n is the sum of the weights.
-    "nu_soft_margin": (f"nu {WEIGHTS}", NU),
-    "nu_one_vs_one": (f"nu {WEIGHTS}", f"{NU}, summed over pairs of classes"),
-    "nu_regression": (
-        "nu C sample_weight?",
-        "|w|^2 / 2 + C (nu n epsilon + sum of weight * max(|y - f(x)| - epsilon, 0))",
-    ),
-    "one_class": ("nu sample_weight?", "|w|^2 / 2 + nu n b + sum of weight * max(-f(x), 0)"),
-}
-PROBLEMS = NU_FORMS | {
-    "hard_margin": ("", "|w|^2 / 2 subject to y f(x) >= 1, with a free intercept"),
-    "hinge": ("lam", "sum of hinge + lam |w|^2, with a free intercept"),
-    "soft_margin": (f"{COSTS} {WEIGHTS}", SOFT),
-    "one_vs_rest": (f"{COSTS} {WEIGHTS}", f"{SOFT}, summed over classes against the rest"),
-    "one_vs_one": (f"{COSTS} {WEIGHTS}", f"{SOFT}, summed over pairs of classes"),
-    "crammer_singer": (
-        f"C intercept intercept_scaling {WEIGHTS}",
-        "sum over classes of |w|^2 / 2 + C * sum of weight * hinge(own score - best other score)",
-    ),
-    "multinomial": (
-        f"C intercept intercept_scaling penalty? l1_ratio? {WEIGHTS}",
-        "sum over classes of |w|^2 / 2 - C * sum of weight * log(softmax of the own score)",
-    ),
-    "regression": (f"{COSTS} epsilon sample_weight?", SOFT),
-}
-LOSSES = {"hinge": Hinge(), "squared_hinge": Squared(), "logistic": Logistic()}
-REGRESSION_LOSSES = {"epsilon_insensitive": Hinge(), "squared_epsilon_insensitive": Squared()}
-SCORED = {"crammer_singer": CrammerSinger(), "multinomial": Multinomial()}
-
-KERNEL = {"type": set(KERNELS), "degree?": range(101), "gamma?": positive, "coef0?": number}
-SPARSE = {"columns": range(1, 2**31 + 1), "data": [number]}
-SPARSE |= {"indptr": [range(2**62)], "indices": [range(2**31)]}
-PROBLEM = {
-    "type": set(PROBLEMS),
-    "kernel": KERNEL,
-    **dict.fromkeys(["C?", "lam?", "nu?", "intercept_scaling?"], positive),
-    "epsilon?": nonnegative,
-    "penalty?": set(PENALTIES),
-    "l1_ratio?": nonnegative,
-    "loss?": {*LOSSES, *REGRESSION_LOSSES},
-    "intercept?": {"free", "none", "penalized"},
-    "class_weight?": [(label, nonnegative)],
-    "sample_weight?": [nonnegative],
-    "y?": [label],
-    "X": matrix,
-}
-WITNESS = {"alpha": [number], "w?": [number], "b?": number, "bits?": range(16_385)}
-OBJECTIVE = {
-    "lower": number,
-    "upper": lambda end, place: None if end is None else number(end, place),
-    "exact_lower?": number,
-    "exact_upper?": number,
-}
-CERTIFICATE = {
-    "format_version": range(1, 4),
-    "kind": {"optimum", "not_separable"},
-    "objective?": OBJECTIVE,
-    "delta?": number,
-    "problem": PROBLEM,
-    "witness": lambda v, place: read(v if isinstance(v, list) else [v], place, [WITNESS]),
-}
-STATED = ("unit", "objective", "radius", "allowance", "cost_move")
-FUNCTION = {"coef": [number], "b": number, "centres?": matrix, "rows?": [range(2**62)]}
-EVIDENCE = {
-    "anchor": [range(2**62)],
-    **{name + "?" * (name != "unit"): (number, number) for name in STATED},
-    "multipliers?": [[number]],
-    "direction?": [FUNCTION | {"margin?": number}],
-    "optimum?": [WITNESS],
-}
-VERDICT = {
-    "format_version": range(3, 4),
-    "kind": {"verdict"},
-    "verdict": {"pass", "fail"},
-    "rule": {"auto", "kkt", "gap"},
-    "tol": binary,
-    "delta?": number,
-    "tilt?": [binary],
-    "problem": PROBLEM,
-    "model": [FUNCTION],
-    "witness": [lambda v, place: None if v is None else read(v, place, EVIDENCE)],
-}
-
-
-def read(value: Json, place: str, shape: Any) -> Json:
-    """A shape is a function, a set or range of options, or a list, pair or dict of shapes."""
+def read(value: Json, place: str, shape: Shape, owner: str = "") -> Json:
+    """A shape is a reader, a set or range of options, or a list, pair or dict of shapes."""
     if callable(shape):
         return shape(value, place)
     if isinstance(shape, range | set):
@@ -1488,53 +1374,180 @@ def read(value: Json, place: str, shape: Any) -> Json:
         shapes = shape * len(value) if isinstance(shape, list) else shape
         require(len(value) == len(shapes), f"{place} must be a pair")
         return [read(entry, f"{place}[{k}]", shapes[k]) for k, entry in enumerate(value)]
-    require(isinstance(value, dict), f"{place or 'it'} must be a JSON object")
-    found = {}
+    found, owner = {}, owner or place
+    require(isinstance(value, dict), f"{owner} must be a JSON object")
     for key, inner in shape.items():
         name = key.removesuffix("?")
+        require(name in value or name != key, f'{owner} needs the key "{key}"')
         may_be_null = name != key and name not in ("delta", "b", "bits")
         if name in value and not (value[name] is None and may_be_null):
             found[name] = read(value[name], f"{place}.{name}".lstrip("."), inner)
-    require_keys(value, place or "a certificate", shape)
+    if unknown := value.keys() - {key.removesuffix("?") for key in shape}:
+        raise BadInput(f"{owner} does not take the key {shown(min(unknown))}")
     return found
 
 
-def require_keys(given: Collection[str], place: str, keys: Collection[str]) -> None:
-    for key in keys:
-        require(key.endswith("?") or key in given, f'{place} needs the key "{key}"')
-    if unknown := set(given) - {key.removesuffix("?") for key in keys}:
-        raise BadInput(f"{place} does not take the key {shown(min(unknown))}")
+def typed(types: dict[str, Type], value: Json, place: str) -> Json:
+    """An object whose "type" says which keys it takes. Those of the other types may be null."""
+    require(isinstance(value, dict) and "type" in value, f'{place} needs the key "type"')
+    name = read(value["type"], f"{place}.type", set(types))
+    known = {key.removesuffix("?") for each in types.values() for key in each.keys}
+    given = {key: entry for key, entry in value.items() if entry is not None or key not in known}
+    return read(given, place, {"type": {name}, **types[name].keys}, f"the type {name}")
 
 
-def nearest_float(text: str) -> Fraction:
-    """The float64 that is nearest to a decimal number."""
-    digits, _, power = short(text).lower().partition("e")
-    far = len(digits) + 400  # Any power beyond this overflows or underflows as this one does.
-    exact = Fraction(Decimal(f"{digits}e{max(-far, min(Decimal(power or 0), far))}"))
-    mantissa, shift = rounded(exact)
-    require(shift + mantissa.bit_length() <= 2098, f"{text[:40]} is beyond the range of float64")
-    return Fraction(mantissa << shift, 2**1074)
+def number(value: Json, place: str) -> Fraction:
+    if type(value) in (int, Fraction):
+        return Fraction(value)
+    if not (isinstance(value, str) and re.fullmatch("-?[0-9]+(/0*[1-9][0-9]*)?", value)):
+        raise BadInput(f'{place} must be a number or a fraction "p/q", not {shown(value)}')
+    return Fraction(*(int(Decimal(digits)) for digits in short(value).split("/")))
 
 
-def rounded(value: Fraction) -> tuple[int, int]:
-    """The nearest mantissa * 2^(shift - 1074) that has float64's precision, with ties to even."""
-    shift = max(int(value * 2**1074).bit_length() - 53, 0)
-    return round(value * 2**1074 / 2**shift), shift
+def nonnegative(value: Json, place: str) -> Fraction:
+    require((found := number(value, place)) >= 0, f"{place} is less than zero")
+    return found
 
 
-def float64(value: Fraction) -> Fraction:
-    """The finite float64 that is nearest."""
-    mantissa, shift = rounded(max(-LARGEST, min(value, LARGEST)))
-    return Fraction(mantissa << shift, 2**1074)
+def positive(value: Json, place: str) -> Fraction:
+    require(found := nonnegative(value, place), f"{place} is zero")
+    return found
 
 
-def unrepeated(pairs: list[tuple[Json, Json]], what: str = "the key") -> Json:
-    for key, count in Counter(key for key, _ in pairs).most_common(1):
-        require(count == 1, f"{what} {shown(key)} is repeated")
-    return dict(pairs)
+def binary(value: Json, place: str) -> Fraction:
+    found = number(value, place)
+    require(float64(found) == found, f"{place} must be a number that float64 holds exactly")
+    return found
+
+
+def label(value: Json, place: str) -> Json:
+    is_text = isinstance(value, str) and not re.search("[\ud800-\udfff]", value)
+    require(is_text or isinstance(value, int | Fraction), f"{place} must be a number or text")
+    return value
+
+
+def matrix(value: Json, place: str) -> Matrix:
+    if not isinstance(value, dict):
+        rows = read(value, place, [[number]])
+        width, *others = set(map(len, rows)) or {0}
+        require(not others, f"the rows of {place} do not all have the same length")
+        return Matrix([{j: x for j, x in enumerate(row) if x} for row in rows], width)
+    columns, data, starts, indices = read(value, place, SPARSE).values()
+    is_whole = starts[1:] and starts == sorted(starts) and starts[0] == 0
+    is_whole = is_whole and starts[-1] == len(indices) == len(data)
+    require(is_whole, f"{place}: indptr, indices and data do not fit")
+    spans = list(pairwise(starts))
+    do_rise = all(j < k for a, b in spans for j, k in pairwise([*indices[a:b], columns]))
+    require(do_rise, f"{place}: the indices of each row must rise strictly, below its columns")
+    rows = [{indices[k]: data[k] for k in range(*span) if data[k]} for span in spans]
+    return Matrix(rows, columns)
+
+
+def objective(value: Json, place: str) -> tuple[Fraction, Fraction]:
+    """Every end that is stated is a claim, so the narrowest pair is the one to prove."""
+    stated = read(value, place, OBJECTIVE)
+    lowers = [end for key, end in stated.items() if key.endswith("lower")]
+    uppers = [end for key, end in stated.items() if key.endswith("upper") and end is not None]
+    require(uppers, NO_ENDS)
+    return max(lowers), min(uppers)
+
+
+def or_null(shape: Shape) -> Shape:
+    return lambda value, place: None if value is None else read(value, place, shape)
+
+
+LOSSES = {"hinge": Hinge(), "squared_hinge": Squared(), "logistic": Logistic()}
+REGRESSION_LOSSES = {"epsilon_insensitive": Hinge(), "squared_epsilon_insensitive": Squared()}
+SCORED = {"crammer_singer": CrammerSinger(), "multinomial": Multinomial()}
+PENALTIES = {"l2": "|w|^2 / 2", "l1": "|w|_1"}
+PENALTIES["elasticnet"] = "l1_ratio |w|_1 + (1 - l1_ratio) |w|^2 / 2"
+KERNELS = {
+    "linear": Type("x.z", {}),
+    "poly": Type(
+        "(gamma x.z + coef0)^degree", {"degree": range(101), "gamma": positive, "coef0": number}
+    ),
+    "rbf": Type("exp(-gamma |x - z|^2)", {"gamma": positive}),
+    "precomputed": Type("the lower triangle of X, mirrored", {}),
+}
+
+INDEX = range(2**62)
+SPARSE = {"columns": range(1, 2**31 + 1), "data": [number], "indptr": [INDEX], "indices": [INDEX]}
+ROWS: dict[str, Shape] = {"kernel": partial(typed, KERNELS), "X": matrix}
+LABELS = ROWS | {"y": [label]}
+WEIGHTED = ROWS | {"sample_weight?": [nonnegative]}
+CLASSES = {"class_weight?": [(label, nonnegative)], **WEIGHTED, "y": [label]}
+TARGETS = WEIGHTED | {"y": [number]}
+COSTS = {"C": positive, "intercept_scaling": positive, "intercept": {"free", "none", "penalized"}}
+PENALTY = COSTS | {"penalty?": set(PENALTIES), "l1_ratio?": nonnegative}
+SOFT = Type("|w|^2 / 2 + C * sum of weight * loss", {**PENALTY, "loss": set(LOSSES), **CLASSES})
+NU = Type(  # In the nu forms, n is the sum of the weights.
+    "|w|^2 / 2 - nu n rho + sum of weight * max(rho - y f(x), 0)", {"nu": positive, **CLASSES}
+)
+PROBLEMS = {
+    "hard_margin": Type("|w|^2 / 2 subject to y f(x) >= 1, with a free intercept", LABELS),
+    "hinge": Type("sum of hinge + lam |w|^2, with a free intercept", {"lam": positive, **LABELS}),
+    "soft_margin": SOFT,
+    "one_vs_rest": Type(f"{SOFT.formula}, summed over classes against the rest", SOFT.keys),
+    "one_vs_one": Type(f"{SOFT.formula}, summed over pairs of classes", SOFT.keys),
+    "regression": Type(
+        SOFT.formula, {**PENALTY, "epsilon": nonnegative, "loss": set(REGRESSION_LOSSES), **TARGETS}
+    ),
+    "nu_soft_margin": NU,
+    "nu_one_vs_one": Type(f"{NU.formula}, summed over pairs of classes", NU.keys),
+    "nu_regression": Type(
+        "|w|^2 / 2 + C (nu n epsilon + sum of weight * max(|y - f(x)| - epsilon, 0))",
+        {"C": positive, "nu": positive, **TARGETS},
+    ),
+    "one_class": Type(
+        "|w|^2 / 2 + nu n b + sum of weight * max(-f(x), 0)", {"nu": positive, **WEIGHTED}
+    ),
+    "crammer_singer": Type(
+        "sum over classes of |w|^2 / 2 + C * sum of weight * hinge(own score - best other score)",
+        {**COSTS, "intercept": {"none", "penalized"}, **CLASSES},
+    ),
+    "multinomial": Type(
+        "sum over classes of |w|^2 / 2 - C * sum of weight * log(softmax of the own score)",
+        {**PENALTY, **CLASSES},
+    ),
+}
+
+NO_ENDS = '"optimum" needs an objective with a lower and an upper end'
+OBJECTIVE = dict.fromkeys(["lower", "exact_lower?", "exact_upper?"], number)
+OBJECTIVE |= {"upper": or_null(number)}
+WITNESS = {"alpha": [number], "w?": [number], "b?": number, "bits?": range(16_385)}
+CERTIFICATE = {
+    "format_version": range(1, 4),
+    "kind": {"optimum", "not_separable"},
+    "objective?": objective,
+    "delta?": number,
+    "problem": partial(typed, PROBLEMS),
+    "witness": lambda v, place: read(v if isinstance(v, list) else [v], place, [WITNESS]),
+}
+FUNCTION = {"coef": [number], "b": number, "centres?": matrix, "rows?": [INDEX]}
+EVIDENCE = {
+    "anchor": [INDEX],
+    "unit": (number, number),
+    **dict.fromkeys(["objective?", "radius?", "allowance?", "cost_move?"], (number, number)),
+    "multipliers?": [[number]],
+    "direction?": [FUNCTION | {"margin?": number}],
+    "optimum?": [WITNESS],
+}
+VERDICT = {
+    "format_version": range(3, 4),
+    "kind": {"verdict"},
+    "verdict": {"pass", "fail"},
+    "rule": {"auto", "kkt", "gap"},
+    "tol": binary,
+    "delta?": number,
+    "tilt?": [binary],
+    "problem": partial(typed, PROBLEMS),
+    "model": [FUNCTION],
+    "witness": [or_null(EVIDENCE)],
+}
 
 
 def load(path: str) -> Json:
+    """The certificate, with every number as a fraction and without its null keys."""
     try:
         with open(0 if path == "-" else path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -1554,70 +1567,79 @@ def load(path: str) -> Json:
     except (ValueError, RecursionError) as error:
         raise BadInput(f"it is not JSON in UTF-8: {error}") from None
     is_verdict = isinstance(document, dict) and document.get("kind") == "verdict"
-    certificate = read(document, "", VERDICT if is_verdict else CERTIFICATE)
-    require(not is_verdict or 0 < certificate["tol"] < 1, "tol must be between 0 and 1")
-    problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
-    for given, types in (problem, PROBLEMS), (kernel, KERNELS):
-        own = given.keys() - {"type", "kernel", "X", "y"}
-        require_keys(own, f"the type {given['type']}", types[given["type"]][0].split())
-    require(("y" in problem) != (problem["type"] == "one_class"), 'all but one_class take a "y"')
-    if problem["type"].endswith("regression"):
-        problem["y"] = read(problem["y"], "problem.y", [number])
-    is_shifted = certificate.get("delta") and kernel["type"] != "precomputed"
+    certificate = read(document, "", VERDICT if is_verdict else CERTIFICATE, "a certificate")
+    kind, problem = certificate["kind"], certificate["problem"]
+    is_shifted = certificate.get("delta") and problem["kernel"]["type"] != "precomputed"
     require(not is_shifted, "only a precomputed kernel takes a delta")
-    if certificate["kind"] == "not_separable":
+    if kind == "verdict":
+        require(0 < certificate["tol"] < 1, "tol must be between 0 and 1")
+    elif kind == "optimum":
+        require("objective" in certificate, NO_ENDS)
+    else:
         is_apt = problem["type"] == "hard_margin" and "objective" not in certificate
         require(is_apt, '"not_separable" goes with a hard margin, and with no objective')
     return certificate
 
 
-def claim_of(certificate: Json) -> tuple[Fraction, Fraction]:
-    """Every end that is stated is a claim, so the narrowest pair is the one to prove."""
-    ends = certificate.get("objective", {})
-    lowers, uppers = (
-        [ends[key] for key in (side, f"exact_{side}") if ends.get(key) is not None]
-        for side in ("lower", "upper")
-    )
-    require(lowers and uppers, '"optimum" needs an objective with a lower and an upper end')
-    return max(lowers), min(uppers)
+def unrepeated(pairs: list[tuple[Json, Json]], what: str = "the key") -> Json:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        require(count == 1, f"{what} {shown(key)} is repeated")
+    return dict(pairs)
 
 
-def rows_of(X: Json) -> tuple[list[Row], int]:
-    """The rows without their zeros, and the number of columns."""
-    if isinstance(X, list):
-        require(X and X[0], "X has no rows or no columns")
-        require(len(set(map(len, X))) == 1, "the rows of X do not all have the same length")
-        return [{k: value for k, value in enumerate(row) if value} for row in X], len(X[0])
-    ends, indices, data = X["indptr"], X["indices"], X["data"]
-    is_whole = ends[1:] and ends == sorted(ends) and ends[0] == 0 and ends[-1] == len(indices)
-    require(is_whole and len(data) == len(indices), "X: indptr, indices and data do not fit")
-    spans = [range(start, end) for start, end in pairwise(ends)]
-    steps = (pairwise([*(indices[k] for k in span), X["columns"]]) for span in spans)
-    do_rise = all(low < high for row in steps for low, high in row)
-    require(do_rise, "X: the indices of each row must rise strictly, and stay below its columns")
-    return [{indices[k]: data[k] for k in span if data[k]} for span in spans], X["columns"]
+def short(text: str) -> str:
+    require(len(text) <= MAX_DIGITS, f"a number has over {MAX_DIGITS:,} digits, the limit")
+    return text
 
 
-def terms_of(problem: Json, n: int) -> list[list[Term]]:
-    """For each part, its terms."""
-    kind, y = problem["type"], problem.get("y", [1] * n)
-    weights = problem.get("sample_weight", [ONE] * n)
-    has_no_margin = kind in (*NU_FORMS, "multinomial") or problem.get("loss") == "logistic"
-    target = ZERO if has_no_margin else ONE
+def nearest_float(text: str) -> Fraction:
+    """The float64 that is nearest to a decimal number."""
+    digits, _, power = short(text).lower().partition("e")
+    far = len(digits) + 400  # Any power beyond this overflows or underflows as this one does.
+    exact = Fraction(Decimal(f"{digits}e{max(-far, min(Decimal(power or 0), far))}"))
+    require(abs(exact) < LARGEST + 2**970, f"{text[:40]} is beyond the range of float64")
+    return float64(exact)
+
+
+def parts_of(problem: Json) -> list[Part]:
+    """The problem in the one form. The parts get their kernel once it has been admitted."""
+    kind, kernel, (X, columns) = problem["type"], problem["kernel"]["type"], problem["X"]
+    require(X and columns, "X has no rows or no columns")
+    require(kernel != "precomputed" or len(X) == columns, "a precomputed kernel needs a square X")
+    penalty, ratio = problem.get("penalty", "l2"), problem.get("l1_ratio", ZERO)
+    is_apt = ("l1_ratio" in problem) == (penalty == "elasticnet") and ratio <= 1
+    require(is_apt, "elasticnet needs an l1_ratio of at most 1, and no other penalty takes one")
+    require(penalty == "l2" or kernel == "linear", f"the penalty {penalty} needs the linear kernel")
+    require(kind not in SCORED or kernel == "linear", f"{kind} needs the linear kernel")
+    named = (LOSSES | REGRESSION_LOSSES)[problem.get("loss", "hinge")]
+    loss = Hard() if kind == "hard_margin" else SCORED.get(kind, named)
+    family = terms_of(problem, ZERO if "nu" in problem or isinstance(loss, Logistic) else ONE)
+    if "nu" in problem:
+        nu = feasible(problem["nu"], family)
+        return [Part(problem, loss, terms, priced(terms, nu)) for terms in family]
+    if problem.get("intercept", "free") == "free":
+        return [Part(problem, loss, terms, [Offset(range(len(terms)))]) for terms in family]
+    return [Part(problem, loss, terms, []) for terms in family]
+
+
+def terms_of(problem: Json, target: Fraction) -> list[list[Term]]:
+    """For each part, its terms. They have this target, except in regression."""
+    kind, n = problem["type"], len(problem["X"].rows)
+    y, weights = problem.get("y", [1] * n), problem.get("sample_weight", [ONE] * n)
     require(len(y) == len(weights) == n, f"y and sample_weight need {n} entries, one for each row")
     C = 1 / (2 * problem["lam"]) if kind == "hinge" else problem.get("C", ONE)
     by_class = unrepeated(problem.get("class_weight", []), "in class_weight, the label")
     epsilon = problem.get("epsilon", ZERO)
-    measure([C, epsilon, *weights, *by_class.values()])  # within the limit?
+    measure([C, epsilon, *weights, *by_class.values()])  # Their lengths count against the limit.
     require(any(weights), "every sample_weight is zero")
     if kind == "one_class":
         return [[Term(i, 1, target, weights[i]) for i in range(n) if weights[i]]]
-    if kind.endswith("regression"):
+    if "regression" in kind:
         live = [(s, i) for s in (1, -1) for i in range(n) if weights[i]]
         return [[Term(i, s, s * y[i] - epsilon, C * weights[i]) for s, i in live]]
     require(len({isinstance(name, str) for name in y}) == 1, "y mixes text and numbers")
     require(by_class.keys() <= set(y), "class_weight names a label that is not in y")
-    members = defaultdict(list)
+    members = defaultdict(list)  # For each class, it has the rows and their costs.
     for i, name in enumerate(y):
         if cost := C * weights[i] * by_class.get(name, 1):
             members[name].append((i, cost))
@@ -1644,68 +1666,38 @@ def terms_of(problem: Json, n: int) -> list[list[Term]]:
 def priced(terms: list[Term], nu: Fraction) -> list[Offset]:
     """An offset for each sign. Their prices share nu times the total cost of the rows."""
     signs, whole = {term.sign for term in terms}, sum({t.row: t.cost for t in terms}.values())
-    groups = {s: [k for k, term in enumerate(terms) if term.sign == s] for s in signs}
-    return [Offset(group, s * nu * whole / len(signs)) for s, group in groups.items()]
+    members = {s: [k for k, term in enumerate(terms) if term.sign == s] for s in signs}
+    return [Offset(members[s], s * nu * whole / len(signs)) for s in signs]
 
 
 def feasible(nu: Fraction, family: list[list[Term]]) -> Fraction:
     """No price may exceed its terms' costs. A nu that is over by a rounding is the largest."""
     most = ONE
     for terms in family:
-        for group, price in priced(terms, ONE):
-            most = min(most, sum(terms[k].cost for k in group) / abs(price))
+        for members, price in priced(terms, ONE):
+            most = min(most, sum(terms[k].cost for k in members) / abs(price))
     require(nu <= most * (1 + ONE / 2**50), f"nu is infeasible: the largest is {shown(most)}")
     return min(nu, most)
 
 
-def parts_of(problem: Json, X: list[Row], columns: int) -> list[Part]:
-    """Their kernel is the linear one, until the problem's own has been admitted."""
-    kind, kernel = problem["type"], problem["kernel"]["type"]
-    require(kernel != "precomputed" or len(X) == columns, "a precomputed kernel needs a square X")
-    losses = REGRESSION_LOSSES if kind == "regression" else LOSSES
-    name = read(problem.get("loss", "hinge"), "problem.loss", set(losses))
-    loss = Hard() if kind == "hard_margin" else SCORED.get(kind, losses[name])
-    intercept = problem.get("intercept", "free")
-    scaling = problem["intercept_scaling"] if intercept == "penalized" else ZERO
-    penalty = problem.get("penalty", "l2")
-    ratio = problem.get("l1_ratio", Fraction(penalty == "l1"))
-    is_apt = ("l1_ratio" in problem) == (penalty == "elasticnet") and ratio <= 1
-    require(is_apt, "elasticnet needs an l1_ratio of at most 1, and no other penalty takes one")
-    require(penalty == "l2" or kernel == "linear", f"the penalty {penalty} needs the linear kernel")
-    require(kind not in SCORED or kernel == "linear", f"{kind} needs the linear kernel")
-    require((kind, intercept) != ("crammer_singer", "free"), f"{kind} takes no free intercept")
-    parts, family, linear = [], terms_of(problem, len(X)), Kernel(X, columns)
-    is_regression = kind.endswith("regression")
-    nu = feasible(problem["nu"], family) if kind in NU_FORMS else ZERO
-    for terms in family:
-        offsets = priced(terms, nu) if nu else [Offset(range(len(terms)))] * (intercept == "free")
-        scores = 1 + max(score for term in terms for score in term.factors)
-        parts.append(Part(terms, scores, loss, offsets, scaling, ratio, is_regression, linear))
-    return parts
-
-
-def by_part(entries: list[Json], parts: list[Part]) -> list[list[Json]]:
-    """A file has an entry for each score of each part."""
-    needed = len(parts) * parts[0].scores
-    require(len(entries) == needed, f"the number of witnesses or functions must be {needed}")
-    return [entries] if len(parts) == 1 else [[entry] for entry in entries]
-
-
-def fitted(certificate: Json, parts: list[Part]) -> list[Json]:
-    """What the file gives for each part, once that is known to have the right shape."""
-    (X, columns, *_), kernel = parts[0].kernel, certificate["problem"]["kernel"]["type"]
-    if certificate["kind"] != "verdict":
-        given = [{"optimum": each} for each in by_part(certificate["witness"], parts)]
-    else:
-        witnesses, models = certificate["witness"], by_part(certificate["model"], parts)
+def by_part(certificate: Json, parts: list[Part]) -> list[Json]:
+    """For each part, the keys of a verdict's witness and its "model", or else just "optimum"."""
+    problem, is_verdict = certificate["problem"], certificate["kind"] == "verdict"
+    kernel, columns, scores = problem["kernel"]["type"], problem["X"].columns, parts[0].scores
+    lines, needed = certificate["model" if is_verdict else "witness"], len(parts) * scores
+    require(len(lines) == needed, f"the number of witnesses or functions must be {needed}")
+    key = "model" if is_verdict else "optimum"
+    given = [{key: lines[start : start + scores]} for start in range(0, needed, scores)]
+    if is_verdict:
+        witnesses = certificate["witness"]
         require(len(witnesses) == len(parts), f"the number of witnesses must be {len(parts)}")
-        given = [(each or {}) | {"model": f} for each, f in zip(witnesses, models, strict=True)]
+        given = [each | (witness or {}) for each, witness in zip(given, witnesses, strict=True)]
     if "tilt" in certificate:
         is_apt = kernel == "precomputed" and len(certificate["tilt"]) == columns
         require(is_apt and parts[0].is_balanced, "tilt needs a table, a free b and n entries")
     for part, each in zip(parts, given, strict=True):
         for key in each.keys() & {"multipliers", "direction", "optimum"}:
-            require(len(each[key]) == part.scores, f"{key} needs one entry for each score")
+            require(len(each[key]) == scores, f"{key} needs one entry for each score")
         optimum, count = each.get("optimum", []), len(part.groups)
         for alpha in each.get("multipliers", []) + [line["alpha"] for line in optimum]:
             require(len(alpha) == count, f"alpha needs {count} entries")
@@ -1713,32 +1705,32 @@ def fitted(certificate: Json, parts: list[Part]) -> list[Json]:
             require(kernel == "linear", "only the linear kernel takes a w in its witness")
             is_apt = all(len(line.get("w", [])) == columns for line in optimum)
             require(is_apt, f"w needs {columns} entries, one for each column")
-    if functions := [
-        f for each in given for f in each.get("model", []) + each.get("direction", [])
-    ]:
-        place_centres(functions, X, columns, kernel)
     return given
 
 
-def place_centres(functions: list[Json], X: list[Row], columns: int, kernel: str) -> None:
-    """Give each function with centres their `points`. A centre that is no row is added to X."""
-    n, places = len(X), {frozenset(row.items()): i for i, row in enumerate(X)}
+def points_of(problem: Json, given: list[Json]) -> list[Row]:
+    """The rows of X, and then all other centres. A function gets its centres' places: "points"."""
+    (X, columns), kernel = problem["X"], problem["kernel"]["type"]
+    functions = [f for each in given for f in each.get("model", []) + each.get("direction", [])]
+    points, places = list(X), {frozenset(row.items()): i for i, row in enumerate(X) if functions}
     for function in functions:
         count, rows = len(function["coef"]), function.get("rows")
         fits = kernel == "linear" and count == columns
         if rows is not None:
             function["points"], fits = rows, True
-            require(len(rows) == count and all(row < n for row in rows), "rows do not fit X")
-        if (stored := function.get("centres")) is not None:
-            centres, width = rows_of(stored) if stored else ([], columns)
-            fits = (len(centres), width) == (count, columns) and kernel != "precomputed"
+            require(len(rows) == count and all(row < len(X) for row in rows), "rows do not fit X")
+        if "centres" in function:
+            centres, width = function["centres"]
+            fits = len(centres) == count and (width == columns or not centres)
+            fits = fits and kernel != "precomputed"
             if fits and rows is not None:
-                fits = len(set(rows)) == count and stand_for(centres, rows, X[:n])
+                fits = len(set(rows)) == count and stand_for(centres, rows, X)
             for centre in centres:
-                if places.setdefault(frozenset(centre.items()), len(X)) == len(X):
-                    X.append(centre)
+                if places.setdefault(frozenset(centre.items()), len(points)) == len(points):
+                    points.append(centre)
             function["points"] = [places[frozenset(centre.items())] for centre in centres]
         require(fits, "a function's coef, centres and rows do not fit each other and X")
+    return points
 
 
 def stand_for(centres: list[Row], rows: list[int], X: list[Row]) -> bool:
@@ -1759,17 +1751,7 @@ def stand_for(centres: list[Row], rows: list[int], X: list[Row]) -> bool:
     return True
 
 
-def prove(certificate: Json, parts: list[Part], given: list[Json]) -> str:
-    """What the witness proves. Raises Unsupported or Undecided unless that includes the claim."""
-    kernel = admitted(certificate, *parts[0].kernel[:2])
-    parts = [part._replace(kernel=kernel) for part in parts]
-    passes = 4 if certificate["kind"] == "verdict" else 1
-    afford(passes * sum(map(steps_for, parts, given)))
-    provers = {"optimum": prove_optimum, "not_separable": prove_overlap, "verdict": prove_verdict}
-    return provers[certificate["kind"]](certificate, parts)
-
-
-# 7. Printing
+# 7. Printing, and the program
 
 
 def shown(value: Json, rounding: str = decimal.ROUND_HALF_UP) -> str:
@@ -1782,13 +1764,21 @@ def shown(value: Json, rounding: str = decimal.ROUND_HALF_UP) -> str:
     return f"{context.divide(value.numerator, value.denominator):g}"
 
 
+def first(value: Json) -> str:
+    if not isinstance(value, list):
+        return shown(value)
+    return f"[{', '.join(map(first, value[:5]))}{', ...' * (len(value) > 5)}]"
+
+
 def enclosing(least: Fraction, most: Fraction) -> str:
     return f"the optimum is in [{shown(least, ROUND_FLOOR)}, {shown(most, ROUND_CEILING)}]"
 
 
-def verdict_claim(certificate: Json) -> str:
-    verdict, rule, tol = (certificate[key] for key in ("verdict", "rule", "tol"))
-    return f"the model's verdict is {verdict}, under rule {rule} at tol {shown(tol)}"
+def claim_of(certificate: Json) -> str:
+    if certificate["kind"] == "verdict":
+        verdict, rule, tol = (certificate[key] for key in ("verdict", "rule", "tol"))
+        return f"the model's verdict is {verdict}, under rule {rule} at tol {shown(tol)}"
+    return enclosing(*certificate["objective"]) if "objective" in certificate else "not separable"
 
 
 def digest(X: list[Row], columns: int, y: list[Json]) -> str:
@@ -1810,14 +1800,15 @@ def digest(X: list[Row], columns: int, y: list[Json]) -> str:
     return hashlib.sha256(text + b"".join(word.to_bytes(8, "little") for word in words)).hexdigest()
 
 
-def describe(certificate: Json, X: list[Row], columns: int) -> None:
-    problem, kernel = certificate["problem"], certificate["problem"]["kernel"]
+def describe(certificate: Json) -> None:
+    problem = certificate["problem"]
+    kernel, (X, columns) = problem["kernel"], problem["X"]
     penalty = PENALTIES[problem.get("penalty", "l2")]
     if problem.get("intercept") == "penalized":
         penalty = penalty.replace("|w|", "|(w, b / intercept_scaling)|")
-    formula = PROBLEMS[problem["type"]][1].replace(PENALTIES["l2"], penalty)
+    formula = PROBLEMS[problem["type"]].formula.replace(PENALTIES["l2"], penalty)
     lines = {"problem": f"{problem['type']}: min {formula}"}
-    lines["kernel"] = f"{kernel['type']}: K = {KERNELS[kernel['type']][1]}"
+    lines["kernel"] = f"{kernel['type']}: K = {KERNELS[kernel['type']].formula}"
     for key, value in (kernel | problem).items():
         if key not in ("type", "kernel", "X"):
             lines[key] = first(value)
@@ -1830,16 +1821,48 @@ def describe(certificate: Json, X: list[Row], columns: int) -> None:
         lines["delta"] = f"{shown(delta)}; the claim is about {about}"
     for k, function in enumerate(certificate.get("model", [])[:3]):
         lines |= {f"model[{k}].{key}": first(function[key]) for key in ("coef", "b")}
-    claim = verdict_claim(certificate) if certificate["kind"] == "verdict" else "not separable"
-    claim = enclosing(*claim_of(certificate)) if certificate["kind"] == "optimum" else claim
-    for name, text in (lines | {"claim": claim}).items():
+    for name, text in (lines | {"claim": claim_of(certificate)}).items():
         print(f"{name:<17} {text}")
 
 
-def first(value: Json) -> str:
-    if not isinstance(value, list):
-        return shown(value)
-    return f"[{', '.join(map(first, value[:5]))}{', ...' * (len(value) > 5)}]"
+def steps_for(part: Part, witness: Json) -> int:
+    """An estimate of the work on one part, from the lengths of its numbers."""
+    n, kernel = len(part.terms), part.kernel
+    coefs = list(found_in(witness, "alpha", "coef", "multipliers"))
+    given = [*coefs, *found_in(witness, "w", "b", "margin"), part.scaling**2, part.l1_ratio]
+    given += [part.price, *(value for term in part.terms for value in (term.target, term.cost))]
+    bits = 2 * measure(given)[1] + kernel.bits
+    divisors = {term.cost.numerator for term in part.terms if isinstance(part.loss, Squared)}
+    steps = 100 * n * (10 + product(bits)) + product(sum(map(int.bit_length, divisors)))
+    steps += 40_000 * n if isinstance(part.loss, Logistic) else 0
+    if kernel.entry is None:
+        return steps + sum(len(kernel.points[t.row]) for t in part.terms) * (50 + product(bits))
+    support = sum(map(bool, coefs))
+    return steps + n * support * (kernel.steps + product(bits, kernel.bits))
+
+
+def found_in(value: Json, *keys: str, is_inside: bool = False) -> Iterator[Json]:
+    """Every number that stands under one of these keys, at any depth."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from found_in(inner, *keys, is_inside=key in keys)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from found_in(inner, *keys, is_inside=is_inside)
+    elif is_inside:
+        yield value
+
+
+def admitted_parts(certificate: Json) -> list[tuple[Part, Json]]:
+    """Each part with what the file gives for it. It prints the file once that is known to fit."""
+    parts = parts_of(certificate["problem"])
+    given = by_part(certificate, parts)
+    points = points_of(certificate["problem"], given)
+    describe(certificate)
+    kernel = admitted(certificate, points)
+    parts = [part.changed(part.terms, kernel) for part in parts]
+    afford(sum(map(steps_for, parts, given)) * (4 if certificate["kind"] == "verdict" else 1))
+    return list(zip(parts, given, strict=True))
 
 
 def main(arguments: list[str]) -> int:
@@ -1848,11 +1871,8 @@ def main(arguments: list[str]) -> int:
         return 0 if len(arguments) == 1 else 2
     try:
         certificate = load(arguments[0])
-        X, columns = rows_of(certificate["problem"]["X"])
-        parts = parts_of(certificate["problem"], list(X), columns)
-        given = fitted(certificate, parts)
-        describe(certificate, X, columns)
-        print(f"PASS  {prove(certificate, parts, given)}")
+        prove = {"optimum": prove_optimum, "not_separable": prove_overlap, "verdict": prove_verdict}
+        print(f"PASS  {prove[certificate['kind']](certificate, admitted_parts(certificate))}")
     except Unsupported as reason:
         print(f"FAIL  {reason}")
         return 1

@@ -108,17 +108,18 @@ def claiming(document, lower, upper):
     return document | {"objective": {"lower": str(lower), "upper": str(upper)}}
 
 
+def parts_of(document, folder):
+    """The certificate as verifier.py reads it, and each part with what the file gives for it."""
+    (folder / "parts.json").write_text(json.dumps(document))
+    certificate = verifier.load(str(folder / "parts.json"))
+    return certificate, verifier.admitted_parts(certificate)
+
+
 def proven_by(document, folder):
     """The exact ends that verifier.py gets from the witness."""
-    (folder / "ends.json").write_text(json.dumps(document))
-    certificate = verifier.load(str(folder / "ends.json"))
-    X, columns = verifier.rows_of(certificate["problem"]["X"])
-    kernel = verifier.admitted(certificate, X, columns)
-    parts = verifier.parts_of(certificate["problem"], X, columns)
-    found = [
-        verifier.Optimum(part._replace(kernel=kernel), each, certificate["format_version"] > 1)
-        for part, each in zip(parts, verifier.by_part(certificate["witness"], parts), strict=True)
-    ]
+    certificate, parts = parts_of(document, folder)
+    is_about_k = certificate["format_version"] > 1
+    found = [verifier.Optimum(part, given["optimum"], is_about_k) for part, given in parts]
     assert {type(end) for each in found for end in (each.lower, each.upper)} == {Fraction}
     scale = 2 * certificate["problem"].get("lam", Fraction(1, 2))
     return scale * sum(each.lower for each in found), scale * sum(each.upper for each in found)

@@ -80,12 +80,9 @@ def test_true_certificates_are_accepted_and_false_ones_refused(name, rule, is_ba
 )
 def test_the_distance_from_the_optimum_is_enclosed_by_any_witness(name, tmp_path):
     """The best witness pins the distance down, and every worse one must leave room for that."""
-    (tmp_path / "gap.json").write_text(report_on(name, 0, "gap", 3).certificate.to_json())
-    certificate = verifier.load(str(tmp_path / "gap.json"))
-    X, columns = verifier.rows_of(certificate["problem"]["X"])
-    (part,) = verifier.parts_of(certificate["problem"], X, columns)
-    (given,) = verifier.fitted(certificate, [part])
-    part = part._replace(kernel=verifier.admitted(certificate, X, columns))
+    _, ((part, given),) = judges.parts_of(
+        report_on(name, 0, "gap", 3).certificate.to_dict(), tmp_path
+    )
     candidate, random = verifier.Candidate(part, given["model"]), Random(0)
 
     def distance(noise):
