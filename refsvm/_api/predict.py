@@ -19,6 +19,7 @@ from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.model import Model, MulticlassModel, tally
 from refsvm._trusted.rules.neighbourhood import Neighbourhood
@@ -71,8 +72,9 @@ def _stored_bounds(stored: StoredBounds | None, model: Model, X: FloatMatrix) ->
 
 def _certified_bounds(certificate: Certificate, X: FloatMatrix) -> list[Ends]:
     """What the witnesses prove, for each part that was solved apart. No stated claim is used."""
-    problem, width = certificate.problem, X.shape[1]
-    gram, rows = problem.kernel._admit(problem.X, certificate._delta), padded(problem.X, width)
+    claim, problem, width = certificate._claim, certificate.problem, X.shape[1]
+    assert isinstance(claim, OptimumClaim), "a saved model takes no other certificate"
+    gram, rows = claim.gram(), padded(problem.X, width)
 
     def bounds(part: Single, witness: Witness) -> Ends:
         def enclosed(tier: Tier) -> Enclosure:
@@ -86,8 +88,7 @@ def _certified_bounds(certificate: Certificate, X: FloatMatrix) -> list[Ends]:
             return solution_of(part, witness, climb(enclosed, rungs)).decision_bounds(X)
         return _unbounded(X)
 
-    witnesses = [each for each in certificate._witnesses if isinstance(each, Witness)]
-    pairs = zip(problem._solvables.values(), witnesses, strict=True)
+    pairs = zip(problem._solvables.values(), claim.witnesses, strict=True)
     return [bounds(part._with(X=rows), witness) for part, witness in pairs]
 
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from refsvm._errors import InputError, UndecidedError
@@ -13,10 +14,18 @@ from refsvm._io.report import Finding, Report, shift_notes, undecided
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
+from refsvm._trusted.certificates.claims import (
+    Claim,
+    OptimumClaim,
+    OverlapClaim,
+    TooNarrowError,
+    UnsupportedError,
+)
 from refsvm._trusted.certificates.matching import digest, problem_difference
-from refsvm._trusted.certificates.proving import Proof, prove
+from refsvm._trusted.certificates.verdicts import VerdictClaim
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.formulations.problem import require_problem
+from refsvm._trusted.interval import Interval
 from refsvm._trusted.verdict import Verdict
 
 
@@ -36,7 +45,7 @@ def verify(
         require_problem(problem)
     try:
         require_readable(certificate, problem)
-        given = _read(certificate)
+        given = _read(certificate)._claim
     except ModeError as error:
         return undecided("the certificate", "precision", str(error), rule="certificate")
     if problem is None:
@@ -44,17 +53,32 @@ def verify(
     return verified(given, "the problem that was given", problem_difference(given.problem, problem))
 
 
+def own_report(claim: Claim) -> Report:
+    """What refsvm's own checker finds."""
+    report = partial(Report, problem=str(claim.problem), rule="certificate")
+    try:
+        return report(verdict=Verdict.PASS, optimum=claim.prove())
+    except TooNarrowError as error:
+        findings = tuple(_unproven_ends(error.claim, error.proven))
+        return report(verdict=Verdict.FAIL, findings=findings, optimum=error.proven)
+    except UnsupportedError as error:
+        return report(verdict=Verdict.FAIL, findings=(Finding("unsupported_claim", str(error)),))
+    except UndecidedError as error:
+        code = "precision" if isinstance(error, ModeError) else "not_mercer"
+        return undecided(claim.problem, code, str(error), rule="certificate")
+    except OutOfReachError as error:
+        message = f"float64 cannot settle this, and {error}."
+        return undecided(claim.problem, "precision", message, rule="certificate")
+
+
 def verified(
-    certificate: Certificate,
+    claim: Claim,
     source: str = "",
     difference: tuple[str, int | None] | None = None,
-    checker: Callable[[Certificate], Report] | None = None,
+    checker: Callable[[Claim], Report] = own_report,
 ) -> Report:
-    """`source` names what the certificate was held against, and `difference` is what that found.
-
-    A `checker` takes the place of refsvm's own.
-    """
-    problem = certificate.problem
+    """`source` names what the certificate was held against, and `difference` is what that found."""
+    problem = claim.problem
     notes = ["data: {:,} x {:,}, sha256 {}".format(*problem.X.shape, digest(problem))]
     if difference is not None:
         text, row = difference
@@ -67,60 +91,32 @@ def verified(
         )
     if source:
         notes.append(f"that is exactly {source}")
-    report = (checker or own_report)(certificate)
+    report = checker(claim)
     if report.verdict != Verdict.UNDECIDED:
-        notes += _meaning(certificate, report.verdict)
+        notes += _meaning(claim, is_proven=report.verdict == Verdict.PASS)
     return replace(report, notes=(*notes, *report.notes))
 
 
-def own_report(certificate: Certificate) -> Report:
-    """What refsvm's own checker finds."""
-    try:
-        proof = prove(certificate)
-    except UndecidedError as error:
-        code = "precision" if isinstance(error, ModeError) else "not_mercer"
-        return undecided(certificate.problem, code, str(error), rule="certificate")
-    except OutOfReachError as error:
-        message = f"float64 cannot settle this, and {error}."
-        return undecided(certificate.problem, "precision", message, rule="certificate")
-    return Report(
-        verdict=proof.verdict,
-        problem=str(certificate.problem),
-        rule="certificate",
-        findings=tuple(_findings(certificate, proof)),
-        optimum=proof.optimum,
-    )
+def _meaning(claim: Claim, is_proven: bool) -> Iterator[str]:
+    if isinstance(claim, VerdictClaim):
+        what = f"its model's verdict is {claim.verdict}, under rule {claim.rule}"
+        yield f"{'proven' if is_proven else 'claimed'}: {what} at tol={claim.tol:g}"
+    if claim.is_of_shifted:
+        yield f"The claim is about K + delta I for delta = {claim.delta:.3g}, not about K."
+    else:
+        yield from shift_notes(claim.delta)
+    if isinstance(claim, OverlapClaim) and is_proven:
+        yield "The classes' convex hulls meet, so no boundary separates them."
 
 
-def _meaning(certificate: Certificate, verdict: Verdict) -> tuple[str, ...]:
-    notes = shift_notes(certificate._delta)
-    if certificate._is_of_shifted:
-        notes = (
-            f"The claim is about K + delta I for delta = {certificate._delta:.3g}, not about K.",
-        )
-    if (said := certificate._verdict) is not None:
-        status = "proven" if verdict == Verdict.PASS else "claimed"
-        claim = f"its model's verdict is {said.verdict}, under rule {said.rule} at tol={said.tol:g}"
-        notes = (f"{status}: {claim}", *notes)
-    elif certificate._claim is None and verdict == Verdict.PASS:
-        notes += ("The classes' convex hulls meet, so no boundary separates them.",)
-    return notes
-
-
-def _findings(certificate: Certificate, proof: Proof) -> Iterator[Finding]:
-    if proof.flaw is not None:
-        yield Finding("unsupported_claim", proof.flaw)
-    if proof.optimum is not None and certificate._claim is not None:
-        (lower, upper), proven = certificate._claim, proof.optimum
-        if lower > proven.exact_lower:
-            yield _unsupported("lower", round_down(lower), proven.lower)
-        if upper < proven.exact_upper:
-            yield _unsupported("upper", round_up(upper), proven.upper)
-
-
-def _unsupported(end: str, claimed: float, proven: float) -> Finding:
-    message = f"the {end} bound {claimed!r} is claimed, and the witness proves only {proven!r}"
-    return Finding("unsupported_claim", message, value=claimed, bound=proven)
+def _unproven_ends(claim: OptimumClaim, proven: Interval) -> Iterator[Finding]:
+    for end, is_unproven, claimed, bound in (
+        ("lower", claim.lower > proven.exact_lower, round_down(claim.lower), proven.lower),
+        ("upper", claim.upper < proven.exact_upper, round_up(claim.upper), proven.upper),
+    ):
+        if is_unproven:
+            text = f"the {end} bound {claimed!r} is claimed, and the witness proves only {bound!r}"
+            yield Finding("unsupported_claim", text, value=claimed, bound=bound)
 
 
 def _read(source: object) -> Certificate:

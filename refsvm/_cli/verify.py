@@ -5,16 +5,17 @@ from typing import Any
 
 import click
 
-from refsvm._api.verify import verified
+from refsvm._api.verify import own_report, verified
 from refsvm._cli.options import data_options, dataset_of
 from refsvm._cli.output import finish_with, json_option
 from refsvm._cli.verb import Verb
-from refsvm._io.certificate import Certificate, parse_certificate
+from refsvm._io.certificate import parse_certificate
 from refsvm._io.dataset import Dataset
 from refsvm._io.files import place_of, read_bytes
 from refsvm._io.matrices import padded, widened
 from refsvm._io.report import Report
 from refsvm._trusted.arithmetic.rationals import objects
+from refsvm._trusted.certificates.claims import Claim
 from refsvm._trusted.certificates.matching import data_difference
 from refsvm._trusted.formulations import Problem
 
@@ -36,8 +37,8 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
     """
     if data is None and any(value not in (None, ()) for value in options.values()):
         raise click.UsageError("The flags that say how to read a data file need --data.")
-    given = parse_certificate(read_bytes(certificate), place_of(certificate))
-    checker = _by_coq if coq else None
+    given = parse_certificate(read_bytes(certificate), place_of(certificate))._claim
+    checker = _by_coq if coq else own_report
     if data is None:
         finish_with(verified(given, checker=checker), as_json)
     is_table, is_numeric = given.problem.kernel._is_table, not isinstance(given.problem.y[0], str)
@@ -56,12 +57,12 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
     finish_with(report._with_lines(dataset), as_json)
 
 
-def _by_coq(certificate: Certificate) -> Report:
+def _by_coq(claim: Claim) -> Report:
     from refsvm._study.coq.running import Coq
     from refsvm._study.coq.verifying import verified_by_coq
 
     with Coq() as coq:
-        return verified_by_coq(certificate, coq)
+        return verified_by_coq(claim, coq)
 
 
 def _difference(problem: Problem, data: Dataset) -> tuple[str, int | None] | None:

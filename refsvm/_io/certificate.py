@@ -1,11 +1,10 @@
 """Certificates, and their JSON form. docs/certificates.md is the specification."""
 
-from __future__ import annotations
-
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import msgspec
 import numpy as np
@@ -16,9 +15,10 @@ from refsvm._io.writing import CERTIFICATE, require_replaceable, write_atomicall
 from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.arithmetic.mode import require_parsable, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
-from refsvm._trusted.bounds.witness import Overlap, Witness
+from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.certificates import documents
-from refsvm._trusted.certificates.claim import NEWEST_VERSION, Claim, Evidence, read_claim
+from refsvm._trusted.certificates.claims import Claim, OptimumClaim, OverlapClaim
+from refsvm._trusted.certificates.reading import NEWEST_VERSION, read_claim
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     DirectionJson,
@@ -29,14 +29,23 @@ from refsvm._trusted.certificates.schema import (
     VerdictJson,
     WitnessJson,
 )
-from refsvm._trusted.formulations import Multiclass
+from refsvm._trusted.certificates.verdicts import Evidence, VerdictClaim
+from refsvm._trusted.formulations import Multiclass, Problem
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm._trusted.verdict import Verdict
 
 
-class Certificate(Claim):
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate:
     """A problem, a claim about it, and the witness from which `verify` proves the claim again."""
+
+    _claim: Claim
+
+    @property
+    def problem(self) -> Problem:
+        """The problem that the claim is about, with all its rows."""
+        return self._claim.problem
 
     def to_dict(self) -> dict[str, Any]:
         """The certificate as plain JSON values."""
@@ -46,7 +55,7 @@ class Certificate(Claim):
 
     def to_json(self) -> str:
         require_readable(self)
-        return documents.encode(write_certificate(self)).decode()
+        return documents.encode(_write_claim(self._claim)).decode()
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the JSON form. Without `force`, it replaces no file but another certificate."""
@@ -55,57 +64,58 @@ class Certificate(Claim):
         write_atomically(path, self.to_json().encode())
 
     def __repr__(self) -> str:
-        claim = "not separable" if self._claim is None else "the optimum"
-        if self._verdict is not None:
-            claim = f"a model's {self._verdict.verdict}"
-        return f"<Certificate ({claim}) of {self.problem}>"
-
-
-def write_certificate(certificate: Certificate) -> CertificateJson | VerdictJson:
-    """The certificate is written in the oldest version of the format that can hold it."""
-    if (said := certificate._verdict) is not None:
-        X = certificate.problem.X
-        return VerdictJson(
-            format_version=3,
-            kind="verdict",
-            verdict="pass" if said.verdict == Verdict.PASS else "fail",
-            rule=cast(Any, said.rule),
-            tol=said.tol,
-            delta=certificate._delta,
-            tilt=None if said.tilt is None else write_numbers(said.tilt),
-            problem=write_problem(certificate.problem),
-            model=[line for model in said.models for line in _write_function(model, X)],
-            witness=[_write_evidence(each, X) if each else None for each in said.evidence],
-        )
-    witnesses = [written for each in certificate._witnesses for written in _write_witness(each)]
-    is_about_k = certificate._delta and not certificate._is_of_shifted
-    return CertificateJson(
-        format_version=2 if is_about_k else certificate.problem._format_version,
-        kind="not_separable" if certificate._claim is None else "optimum",
-        objective=None if certificate._claim is None else _write_claim(*certificate._claim),
-        delta=certificate._delta,
-        problem=write_problem(certificate.problem),
-        witness=witnesses if isinstance(certificate.problem, Multiclass) else witnesses[0],
-    )
+        what = "the optimum" if isinstance(self._claim, OptimumClaim) else "not separable"
+        if isinstance(self._claim, VerdictClaim):
+            what = f"a model's {self._claim.verdict}"
+        return f"<Certificate ({what}) of {self.problem}>"
 
 
 def parse_certificate(data: bytes, place: str) -> Certificate:
     shapes: list[type[CertificateJson | VerdictJson]] = [CertificateJson, VerdictJson]
-    stored = documents.decode_any(data, place, shapes, "a refsvm certificate", NEWEST_VERSION)
+    stored = documents.decode(data, place, shapes, "a refsvm certificate", NEWEST_VERSION)
     return read_certificate(stored, place)
 
 
 def read_certificate(stored: CertificateJson | VerdictJson, place: str) -> Certificate:
     try:
-        return Certificate(**vars(read_claim(stored)))
+        return Certificate(read_claim(stored))
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
 
 
-def _write_witness(witness: Witness | Overlap) -> list[WitnessJson]:
+def _write_claim(claim: Claim) -> CertificateJson | VerdictJson:
+    """It is written in the oldest version of the format that can hold it."""
+    problem, X = claim.problem, claim.problem.X
+    if isinstance(claim, VerdictClaim):
+        return VerdictJson(
+            format_version=3,
+            kind="verdict",
+            verdict="pass" if claim.verdict == Verdict.PASS else "fail",
+            rule=cast(Literal["auto", "kkt", "gap"], claim.rule),
+            tol=claim.tol,
+            delta=claim.delta,
+            tilt=None if claim.tilt is None else write_numbers(claim.tilt),
+            problem=write_problem(problem),
+            model=[line for model in claim.models for line in _write_function(model, X)],
+            witness=[_write_evidence(each, X) if each else None for each in claim.evidence],
+        )
+    if isinstance(claim, OverlapClaim):
+        objective, witnesses = None, _write_witness(Witness(claim.overlap.weights))
+    elif isinstance(claim, OptimumClaim):
+        objective = _write_objective(claim.lower, claim.upper)
+        witnesses = [line for each in claim.witnesses for line in _write_witness(each)]
+    return CertificateJson(
+        format_version=2 if claim.delta and not claim.is_of_shifted else problem._format_version,
+        kind="not_separable" if objective is None else "optimum",
+        objective=objective,
+        delta=claim.delta,
+        problem=write_problem(problem),
+        witness=witnesses if isinstance(problem, Multiclass) else witnesses[0],
+    )
+
+
+def _write_witness(witness: Witness) -> list[WitnessJson]:
     """Where each class has a score, each class has an entry."""
-    if isinstance(witness, Overlap):
-        return [WitnessJson(alpha=write_numbers(witness.weights))]
     return [
         WitnessJson(
             alpha=write_numbers(line.alpha),
@@ -117,7 +127,7 @@ def _write_witness(witness: Witness | Overlap) -> list[WitnessJson]:
     ]
 
 
-def _write_claim(lower: Fraction, upper: Fraction) -> ObjectiveJson:
+def _write_objective(lower: Fraction, upper: Fraction) -> ObjectiveJson:
     below, above = round_down(lower), round_up(upper)
     return ObjectiveJson(
         lower=below if below > -math.inf else write_number(lower),
@@ -133,13 +143,9 @@ def _write_evidence(evidence: Evidence, X: Matrix) -> EvidenceJson:
     if evidence.multipliers is not None:
         stored.multipliers = list(map(write_numbers, np.atleast_2d(evidence.multipliers)))
     if evidence.direction is not None:
-        margin, lines = (
-            write_number(evidence.margin) or None,
-            _write_function(evidence.direction, X),
-        )
-        stored.direction = [
-            DirectionJson(**msgspec.structs.asdict(f), margin=margin) for f in lines
-        ]
+        lines = _write_function(evidence.direction, X)
+        margin = write_number(evidence.margin) or None
+        stored.direction = [DirectionJson(f.coef, f.b, f.centres, f.rows, margin) for f in lines]
     if evidence.optimum is not None:
         stored.optimum = _write_witness(evidence.optimum)
     return stored

@@ -8,7 +8,7 @@ from refsvm._errors import InputError
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Number, Numbers
-from refsvm._trusted.certificates.claim import DEFAULTS, OPTIONAL, WORDS, keys_of
+from refsvm._trusted.certificates.reading import DEFAULTS, OPTIONAL, WORDS, keys_of
 from refsvm._trusted.certificates.schema import (
     Exact,
     KernelJson,

@@ -27,8 +27,9 @@ from refsvm._io.writing import write_atomically
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Labels, Matrix
 from refsvm._trusted.certificates import documents
-from refsvm._trusted.certificates.claim import WORDS, keys_of, read_kernel
+from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.certificates.matching import digest
+from refsvm._trusted.certificates.reading import WORDS, keys_of, read_kernel
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     Exact,
@@ -109,7 +110,7 @@ class SavedModel:
         problem, first = certificate.problem, self.model._functions[0]
         its = _task_of(type(problem)), problem.kernel, problem.X.shape[1], _classes_of(problem)
         ours = _task(self.model), first.kernel, first.n_features, _classes_of(self.model)
-        if its != ours or certificate._claim is None:
+        if its != ours or not isinstance(certificate._claim, OptimumClaim):
             raise InputError("the certificate is not about this model's task, kernel and classes.")
         origin = origin_of(problem)
         if self.origin is not None and self.origin.problem_sha256 != origin.problem_sha256:

@@ -16,15 +16,15 @@ from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.certificates.claim import Evidence, VerdictClaim, on_named_rows
-from refsvm._trusted.certificates.verdicts import anchor_of, at_origin, numbers_of
+from refsvm._trusted.certificates.reading import on_named_rows
+from refsvm._trusted.certificates.verdicts import Evidence, VerdictClaim, at_origin, stated_by
 from refsvm._trusted.formulations import Problem, Solvable
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm._trusted.rules.gap import GapRule
-from refsvm._trusted.rules.judge import Ruling, decide
-from refsvm._trusted.rules.kkt import Direction, KktRule
+from refsvm._trusted.rules.judge import decide
+from refsvm._trusted.rules.kkt import Direction
 from refsvm._trusted.verdict import Verdict
 
 
@@ -40,35 +40,34 @@ class Certifier:
 
     def __call__(self, verdict: Verdict) -> Certificate | None:
         """None unless this is the verdict of the rule, which a report's need not be."""
-        certificate = self._certificate
-        is_same = certificate and certificate._verdict and certificate._verdict.verdict == verdict
-        return certificate if is_same else None
+        return self._certificate if verdict == self._verdict else None
+
+    @property
+    def _verdict(self) -> Verdict:
+        verdicts = [verdict for _, _, verdict in self.parts.values()]
+        return Verdict.FAIL if Verdict.FAIL in verdicts else Verdict.PASS
 
     @cached_property
     def _certificate(self) -> Certificate | None:
-        failed = [key for key, (*_, verdict) in self.parts.items() if verdict == Verdict.FAIL]
-        verdict, needed = (Verdict.FAIL, failed[:1]) if failed else (Verdict.PASS, self.parts)
+        """A pass has the witnesses of all parts, and a fail those of the first that failed."""
+        failed = [key for key, (_, _, verdict) in self.parts.items() if verdict == Verdict.FAIL]
         with job.running(None):
-            found = {key: self._evidence(*self.parts[key][:2], verdict) for key in needed}
-        if None in found.values():
-            return None
-        models = tuple(model for _, model, _ in self.parts.values())
-        X = self.problem.X
+            found = {key: self._evidence(*self.parts[key][:2]) for key in failed[:1] or self.parts}
+        models, X = tuple(model for _, model, _ in self.parts.values()), self.problem.X
         rounded = (m for m in models if m._digits and not m.kernel._is_table and maps_to_rows(X, m))
-        if any(on_named_rows(X, each) is None for each in rounded):
+        if None in found.values() or any(on_named_rows(X, each) is None for each in rounded):
             return None
-        tilt, evidence = self.gram.tilt, tuple(map(found.get, self.parts))
-        a = None if tilt is None else tilt.a
-        said = VerdictClaim(verdict, self.rule, self.tol, a, models, evidence)
-        return Certificate(self.problem, (), self.gram.delta, None, _verdict=said)
+        tilt = None if self.gram.tilt is None else self.gram.tilt.a
+        stated = self._verdict, self.rule, self.tol, tilt, models, tuple(map(found.get, self.parts))
+        return Certificate(VerdictClaim(self.problem, self.gram.delta, *stated))
 
-    def _evidence(self, part: Solvable, model: Model, due: Verdict) -> Evidence | None:
+    def _evidence(self, part: Solvable, model: Model) -> Evidence | None:
         judge = _Remembering(part, self.gram, self.tol)
         verdict, rulings = decide(part._terms, self.gram, model, self.rule, self.tol, judge)
-        if verdict != due:
+        if verdict != self._verdict:
             return None
         deciding = [each for each in rulings if each.verdict == verdict]
-        evidence = _stated(deciding[0])
+        evidence = stated_by(deciding[0])
         for ruling in deciding:
             test, witness = (ruling.confirmed or ruling).test, (ruling.confirmed or ruling).witness
             if isinstance(test, GapRule):
@@ -92,16 +91,6 @@ class _Remembering(Judge):
         if isinstance(solution := super()._solve(rtol), Witnessed):
             self.found += (solution,)
         return solution
-
-
-def _stated(ruling: Ruling) -> Evidence:
-    assert ruling.candidate is not None
-    rule = ruling.test if isinstance(ruling.test, KktRule) else None
-    stated = {
-        name: (fraction(value.lo.item()), fraction(value.hi.item()))
-        for name, value in numbers_of(ruling.candidate, rule).items()
-    }
-    return Evidence(anchor_of(ruling.candidate.problem), stated)
 
 
 def _with_direction(evidence: Evidence, step: Direction, problem: EnclosedProblem) -> Evidence:

@@ -32,6 +32,7 @@ from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Overlap, Witness, overlap_flaw
+from refsvm._trusted.certificates.claims import OverlapClaim
 from refsvm._trusted.formulations import Scored, Single
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.kernels import Gram
@@ -233,7 +234,7 @@ class Search:
             raise NotSeparableError(
                 f"No boundary separates the classes ({self.problem.kernel}): their convex hulls "
                 f"meet, as rows {listed} prove. Use a soft margin.",
-                Certificate(self.problem, (overlap,), self.gram.delta, None),
+                Certificate(OverlapClaim(self.problem, self.gram.delta, overlap)),
             )
 
     def _separates(self, alpha: Numbers) -> bool:

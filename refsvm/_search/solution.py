@@ -32,6 +32,7 @@ from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.precomputed import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
@@ -349,6 +350,6 @@ def with_room(enclosure: Enclosure) -> Bounds:
 
 
 def _certificate(problem: Problem, parts: Sequence[Witnessed], objective: Interval) -> Certificate:
-    delta = parts[0]._gram.delta
+    delta, ends = parts[0]._gram.delta, (objective.exact_lower, objective.exact_upper)
     witnesses = tuple(part._witness for part in parts)
-    return Certificate(problem, witnesses, delta, (objective.exact_lower, objective.exact_upper))
+    return Certificate(OptimumClaim(problem, delta, witnesses, *ends))

@@ -56,9 +56,9 @@ PROBLEMS = {
 }
 
 
-def beyond(certificate, end):
-    """The certificate, claiming an interval that is wholly on one side of the true one."""
-    lower, upper = certificate._claim
+def beyond(claim, end):
+    """The claim of an interval that is wholly on one side of the true one."""
     step = Fraction(1, 10**30)
-    claim = {"lower": (upper + step, upper + 1), "upper": (lower - 1, lower - step)}[end]
-    return replace(certificate, _claim=claim)
+    if end == "lower":
+        return replace(claim, lower=claim.upper + step, upper=claim.upper + 1)
+    return replace(claim, lower=claim.lower - 1, upper=claim.lower - step)

@@ -15,6 +15,7 @@ from refsvm._study.coq import definitions, optimum, problems, verdicts
 from refsvm._study.coq.running import sources, theorem_names
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.certificates.claims import Claim
 from tests.docs.reading import ROOT
 from tests.proofs.certificates import BELL, POLY, PROBLEMS, X, three, y
 from tests.verifier.verdicts import report_on
@@ -62,27 +63,27 @@ def test_without_coq_the_commands_say_how_to_get_it(cli, certificate, tmp_path, 
 
 
 def test_no_label_reaches_coq(certificate):
-    assert not re.search(r'"|Admitted|\(\*', optimum.question(certificate).text)
+    assert not re.search(r'"|Admitted|\(\*', optimum.question(certificate._claim).text)
 
 
 def test_what_coq_does_not_take_is_named():
-    assert [problems.not_covered(each) for each in PROBLEMS.values()] == [None] * len(PROBLEMS)
-    assert "Multinomial" in problems.not_covered(refsvm.Multinomial(X, three))
+    assert {problems.not_covered(Claim(each, 0.0)) for each in PROBLEMS.values()} == {None}
+    assert "Multinomial" in problems.not_covered(Claim(refsvm.Multinomial(X, three), 0.0))
 
 
 def test_multipliers_do_not_hide_that_a_fail_under_auto_needs_the_gap_rule():
     document = report_on("linear", 0, "auto", strength=3, is_bare=True).certificate.to_dict()
     document["witness"][0]["multipliers"] = [[0] * 12]
-    claim = parse_certificate(json.dumps(document).encode(), "the certificate")
+    claim = parse_certificate(json.dumps(document).encode(), "the certificate")._claim
     assert "needs the rule gap" in verdicts.not_covered(claim)
-    passing = report_on("linear", 0, "auto", is_bare=True).certificate
+    passing = report_on("linear", 0, "auto", is_bare=True).certificate._claim
     assert verdicts.not_covered(passing) is None
 
 
 def test_the_lectures_problems_reach_coq_in_the_form_that_its_theorems_are_about(certificate):
-    assert "lecture_form Hinge" in optimum.question(certificate).text
+    assert "lecture_form Hinge" in optimum.question(certificate._claim).text
     for name, is_plain in (("hard", True), ("weights", False), ("nu", False)):
-        asked = optimum.question(refsvm.solve(PROBLEMS[name]).certificate)
+        asked = optimum.question(refsvm.solve(PROBLEMS[name]).certificate._claim)
         assert ("lecture_form" in asked.text) is is_plain
 
 
@@ -101,6 +102,6 @@ def test_the_lectures_problems_reach_coq_in_the_form_that_its_theorems_are_about
 def test_beyond_a_limit_nothing_is_sent(certificate, shape, options, words):
     rows = np.random.default_rng(0).normal(size=shape)
     problem = refsvm.SoftMargin(rows, np.arange(len(rows)) % 2, **options)
-    large = replace(certificate, problem=problem, _witnesses=(Witness(np.ones(len(rows))),))
+    large = replace(certificate._claim, problem=problem, witnesses=(Witness(np.ones(len(rows))),))
     with pytest.raises(OutOfReachError, match=words):
         optimum.question(large)

@@ -17,6 +17,7 @@ from refsvm._trusted.arithmetic.ladder import ladder
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.optimum import enclose_optimum
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.kernels import Gram
 from tests.scale.forcing import tuned
 from tests.scored.problems import awkward, blobs, fractions, intercepts, objective
@@ -56,7 +57,7 @@ def test_every_witness_encloses_the_exact_optimum(seed, tmp_path, capsys):
     low, high = found.objective.exact_lower, found.objective.exact_upper
     hair = (high - low) / 10**30
     for ends, code in (((low, high), 0), ((low + hair, high), 1), ((low, high - hair), 1)):
-        Certificate(problem, (witness,), 0.0, ends).save(tmp_path / "proof.json")
+        Certificate(OptimumClaim(problem, 0.0, (witness,), *ends)).save(tmp_path / "proof.json")
         assert verifier.main([str(tmp_path / "proof.json")]) == code
         assert refsvm.verify(tmp_path / "proof.json").verdict == ("pass", "fail")[code]
 

@@ -45,21 +45,22 @@ def answers(coq, *texts):
 
 @pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
 def test_each_formulation_is_accepted_and_a_false_end_is_not(coq, problem):
-    certificate = refsvm.solve(problem).certificate
-    claims = certificate, beyond(certificate, "lower"), beyond(certificate, "upper")
+    claim = refsvm.solve(problem).certificate._claim
+    claims = claim, beyond(claim, "lower"), beyond(claim, "upper")
     found = answers(coq, *(optimum.question(each).text for each in claims))
     assert found == ["Accepted", "LowerUnproven", "UpperUnproven"]
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
 def test_a_released_certificate_passes(coq, path):
-    assert verified_by_coq(parse_certificate(path.read_bytes(), path.name), coq).verdict == "pass"
+    claim = parse_certificate(path.read_bytes(), path.name)._claim
+    assert verified_by_coq(claim, coq).verdict == "pass"
 
 
 def three_codes(coq, document, folder):
     """What verifier.py, `verify` and Coq say."""
-    certificate = parse_certificate(json.dumps(document).encode(), "it")
-    by_coq = CODES[verified_by_coq(certificate, coq).verdict]
+    claim = parse_certificate(json.dumps(document).encode(), "it")._claim
+    by_coq = CODES[verified_by_coq(claim, coq).verdict]
     return judges.ours(document, folder), judges.theirs(document), by_coq
 
 
@@ -110,47 +111,47 @@ def test_an_optimum_that_comes_from_delta_alone_is_undecided(coq, tmp_path):
 def test_under_rbf_only_equal_points_overlap(coq):
     with pytest.raises(refsvm.NotSeparableError) as refused:
         refsvm.solve(refsvm.HardMargin(X[[0, 1, 2, 0]], y[:4], kernel=BELL))
-    certificate = refused.value.certificate
-    assert verified_by_coq(certificate, coq).verdict == "pass"
+    claim = refused.value.certificate._claim
+    assert verified_by_coq(claim, coq).verdict == "pass"
     moved = refsvm.HardMargin(X[[0, 1, 2, 0]] + np.eye(4, 2) * 1e-15, y[:4], kernel=BELL)
-    assert verified_by_coq(replace(certificate, problem=moved), coq).verdict == "fail"
+    assert verified_by_coq(replace(claim, problem=moved), coq).verdict == "fail"
 
 
 def test_breast_cancer_passes(coq):
-    certificate = refsvm.solve(refsvm.SoftMargin(*load_breast_cancer(return_X_y=True))).certificate
-    report = verified_by_coq(certificate, coq)
+    claim = refsvm.solve(refsvm.SoftMargin(*load_breast_cancer(return_X_y=True))).certificate._claim
+    report = verified_by_coq(claim, coq)
     assert report.verdict == "pass"
-    assert (report.optimum.exact_lower, report.optimum.exact_upper) == certificate._claim
+    assert (report.optimum.exact_lower, report.optimum.exact_upper) == (claim.lower, claim.upper)
 
 
 def test_a_bound_that_is_false_by_a_hair_fails(coq):
     problem = refsvm.HardMargin([[-1], [1]], [-1, 1])
     half, hair = Fraction(1, 2), Fraction(1, 10**400)
-    certificate = replace(refsvm.solve(problem).certificate, _witnesses=(Witness(np.full(2, 0.5)),))
-    assert verified_by_coq(replace(certificate, _claim=(half, half)), coq)
-    for claim, end in (((half + hair, 1), "lower"), ((0, half - hair), "upper")):
-        report = verified_by_coq(replace(certificate, _claim=claim), coq)
+    claim = replace(refsvm.solve(problem).certificate._claim, witnesses=(Witness(np.full(2, 0.5)),))
+    assert verified_by_coq(replace(claim, lower=half, upper=half), coq)
+    for lower, upper, end in ((half + hair, 1, "lower"), (0, half - hair, "upper")):
+        report = verified_by_coq(replace(claim, lower=lower, upper=upper), coq)
         assert (report.verdict, end in report.findings[0].message) == ("fail", True)
 
 
 def test_a_witness_that_does_not_separate_fails(coq):
-    certificate = refsvm.solve(refsvm.HardMargin(apart, y)).certificate
-    wrong = replace(certificate, problem=refsvm.HardMargin(X, y), _claim=(0, 10**9))
+    claim = refsvm.solve(refsvm.HardMargin(apart, y)).certificate._claim
+    wrong = replace(claim, problem=refsvm.HardMargin(X, y), lower=0, upper=10**9)
     assert verified_by_coq(wrong, coq).verdict == "fail"
 
 
 def test_only_true_weights_show_that_the_classes_overlap(coq):
     with pytest.raises(refsvm.NotSeparableError) as refused:
         refsvm.solve(refsvm.HardMargin(X, y))
-    certificate = refused.value.certificate
-    assert verified_by_coq(certificate, coq)
-    for change in ({"problem": refsvm.HardMargin(apart, y)}, {"_witnesses": (Overlap(0.0 * y),)}):
-        assert verified_by_coq(replace(certificate, **change), coq).verdict == "fail"
+    claim = refused.value.certificate._claim
+    assert verified_by_coq(claim, coq)
+    for change in ({"problem": refsvm.HardMargin(apart, y)}, {"overlap": Overlap(0.0 * y)}):
+        assert verified_by_coq(replace(claim, **change), coq).verdict == "fail"
 
 
 def test_coq_itself_checks_that_a_table_is_semi_definite(coq):
     problem = refsvm.SoftMargin([[2, 1], [1, 2]], [-1, 1], kernel=TABLE)
-    text = optimum.question(refsvm.solve(problem).certificate).text
+    text = optimum.question(refsvm.solve(problem).certificate._claim).text
     assert text.count("[Plus [1]; Plus [2]]") == 1
     indefinite = text.replace("[Plus [1]; Plus [2]]", "[Plus [3]; Plus [2]]")
     assert answers(coq, indefinite) == ["NotMercer"]
@@ -189,21 +190,15 @@ def test_a_shortcut_is_found(coq, text):
         require_no_shortcut(coq, [module])
 
 
-def with_model_of(certificate, other):
-    return replace(
-        certificate, _verdict=replace(certificate._verdict, models=other._verdict.models)
-    )
-
-
 @pytest.mark.parametrize(
     "name",
     ["far row", "sparse", "poly", "hard", "l1 logistic", "regression rbf", "one class", "table"],
 )
 def test_coq_alone_tells_a_true_verdict_from_one_about_another_model(coq, name):
     """refsvm's own checker, which goes first in `verify --coq`, is left out here."""
-    passed, failed = (report_on(name, 0, "kkt", strength).certificate for strength in (1, 3))
+    passed, failed = (report_on(name, 0, "kkt", strength).certificate._claim for strength in (1, 3))
     asked = [verdicts.question(each, 120)[0].text for each in (passed, failed)]
-    asked.append(verdicts.question(with_model_of(failed, passed), 120)[0].text)
+    asked.append(verdicts.question(replace(failed, models=passed.models), 120)[0].text)
     # The pass again, for a model whose w is 10% longer.
     longer = r"model := fun r => Qmult (11 # 10) (\1 r)"
     asked.append(re.sub(r"model := (\w+)", longer, asked[0]))
@@ -240,7 +235,7 @@ def test_three_verifiers_agree_on_verdicts_about_real_models(coq, trainer, tmp_p
     ],
 )
 def test_a_verdict_that_coq_does_not_take_is_undecided_by_name(coq, name, rule, words):
-    report = verified_by_coq(report_on(name, 0, rule).certificate, coq)
+    report = verified_by_coq(report_on(name, 0, rule).certificate._claim, coq)
     assert (report.verdict, words in report.findings[0].message) == ("undecided", True)
 
 
@@ -248,4 +243,4 @@ def test_a_logistic_pass_with_a_margin_of_over_a_thousand_is_accepted(coq):
     problem = refsvm.SoftMargin(np.r_[apart, [[900, 900]]], np.r_[y, 1], loss="logistic")
     model = refsvm.solve(problem).model
     assert model.decision_function([[900, 900]]) > 1000
-    assert verified_by_coq(refsvm.check(problem, model, rule="kkt").certificate, coq)
+    assert verified_by_coq(refsvm.check(problem, model, rule="kkt").certificate._claim, coq)

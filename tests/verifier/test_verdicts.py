@@ -212,6 +212,24 @@ def test_swapped_rows_cannot_fail_a_right_model(blur, offset, width, tmp_path):
     assert both(reversed_verdict(document), tmp_path) == BAD_INPUT
 
 
+@pytest.mark.parametrize(
+    "scale, offset",
+    [(Fraction(1, 10**400), 0), (Fraction(10**300, 3), 0), (10**400, 0), (1, 10**30)],
+    ids=["tiny", "large", "huge", "long"],
+)
+def test_rounded_centres_are_held_to_exact_rows_exactly(scale, offset, tmp_path):
+    """float64 cannot tell these rows apart, or cannot hold them."""
+    X = [[x * scale + offset] for x in (1, 2, 1000)]
+    problem, alpha = refsvm.HardMargin(X, [-1, 1, 1]), Fraction(2) / scale**2
+    model = refsvm.Model.from_dual(problem, [-alpha, alpha, 0], -3 - 2 * offset)
+    document = refsvm.check(problem, model, compare=False).certificate.to_dict()
+    (function,) = document["model"]
+    function["centres"] = [[str(x + Fraction(scale) / 10**200)] for (x,) in X[:2]]
+    assert both(document, tmp_path) == PASS
+    function["rows"].reverse()
+    assert both(reversed_verdict(document), tmp_path) == BAD_INPUT
+
+
 def test_no_certificate_names_a_row_that_the_verifiers_would_refuse():
     problem = refsvm.SoftMargin([[1], [2], [2.001]], [-1, 1, 1], C=10)
     model = refsvm.Model.from_dual(problem, [-2, 2, 0], -3)

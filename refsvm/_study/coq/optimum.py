@@ -1,87 +1,76 @@
 """A certificate of an optimum, or of non-separability, as a question to Coq."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from fractions import Fraction
+from typing import TypeAlias
 
 from refsvm._study.coq import problems
 from refsvm._study.coq.problems import Form, Space, form_of, problem_of
 from refsvm._study.coq.script import OPERATIONS_IN_EXP, Question, Script, listed
 from refsvm._study.coq.witnesses import (
-    NOTHING,
+    Fields,
     Points,
     group_points,
     points_of,
-    precision_for,
     table_proof,
     with_margins,
     witness_of,
 )
-from refsvm._trusted import formulations
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.bounds.witness import Overlap, Witness
-from refsvm._trusted.certificates.claim import Claim
+from refsvm._trusted.certificates.claims import OptimumClaim, OverlapClaim
+from refsvm._trusted.formulations import CrammerSinger
+
+Parts: TypeAlias = Iterable[tuple[Form, Points]]
 
 
-def question(claim: Claim) -> Question:
+def question(claim: OptimumClaim | OverlapClaim) -> Question:
     """Raises OutOfReachError beyond the limits."""
-    problem, script = claim.problem, Script()
-    columns, (X,) = problems.narrow(problem.X)
-    witnesses = [
-        each if each.w is None else replace(each, w=each.w[..., columns])
-        for each in claim._witnesses
-        if isinstance(each, Witness)
-    ]
-    if isinstance(problem, formulations.CrammerSinger):
-        rows = replace(problem._terms, X=X)
-        form, features = problems.group_form(rows, problem._is_own.T)
-        points = group_points(rows, problem._is_own, witnesses[0])
-        space = problems.written_out(script, features)
-        part = _exact_part(script, form, space, points, table_proof(script))
-        return _asking_exactly(script, claim, [part], rows.objective_scale)
+    script, (columns, (X,)) = Script(), problems.narrow(claim.problem.X)
+    parts = [replace(terms, X=X) for terms in claim.terms]
+    if isinstance(claim, OptimumClaim):
+        kept = (x if x.w is None else replace(x, w=x.w[..., columns]) for x in claim.witnesses)
+        claim = replace(claim, witnesses=tuple(kept))
+        if isinstance(claim.problem, CrammerSinger):
+            form, features = problems.group_form(parts[0], claim.problem._is_own.T)
+            points = group_points(parts[0], claim.problem._is_own, claim.witnesses[0])
+            space = problems.written_out(script, features)
+            return _exactly(script, claim, space, [(form, points)], table_proof(script))
 
-    parts = [replace(part._terms, X=X) for part in problem._singles.values()]
     problems.require_small(parts)
-    gram = problem.kernel._admit(X, claim._delta)
-    is_lifted = bool(gram.delta) and not claim._is_of_shifted
-    space, forms = problems.space_of(script, parts[0], gram, is_lifted), map(form_of, parts)
-    if isinstance(overlap := claim._witnesses[0], Overlap):
-        points = Points(exact.rationals(overlap.weights), NOTHING, NOTHING)
+    gram, lift = claim.gram(), 0.0 if claim.is_of_shifted else claim.delta
+    space, forms = problems.space_of(script, parts[0], gram, lift), map(form_of, parts)
+    if isinstance(claim, OverlapClaim):
+        points = Points(exact.rationals(claim.overlap.weights))
         part = _exact_part(script, next(forms), space, points, table_proof(script))
         return script.asking(f"check_overlap {' '.join(part)}", "Checker", "Soundness")
-    proof = table_proof(script, space.table, gram.delta * is_lifted, len(parts))
-    found = [points_of(*each, gram, is_lifted) for each in zip(parts, witnesses, strict=True)]
-    scale = parts[0].objective_scale
-    if problem._is_rational:
-        pairs = zip(forms, found, strict=True)
-        written = [_exact_part(script, form, space, points, proof) for form, points in pairs]
-        return _asking_exactly(script, claim, written, scale)
-
-    assert claim._claim is not None
-    found, margin = with_margins(found, claim._claim, scale, parts[0].loss.is_constraint)
-    bits = precision_for(found, margin)
-    enclosed = [
+    proof = table_proof(script, space.table, lift, len(parts))
+    found = [points_of(*each, gram, lift) for each in zip(parts, claim.witnesses, strict=True)]
+    if claim.problem._is_rational:
+        return _exactly(script, claim, space, zip(forms, found, strict=True), proof)
+    found, bits = with_margins(found, claim)
+    enclosed = listed(
         _enclosed_part(script, form, space, points, proof, bits)
         for form, points in zip(forms, found, strict=True)
-    ]
-    term = f"@check_enclosed (F.PtoP {bits}) {listed(enclosed)} {_ends(script, claim, scale)}"
+    )
+    term = f"@check_enclosed (F.PtoP {bits}) {enclosed} {_ends(script, claim)}"
     return script.asking(term, "IntervalChecker", "IntervalChecker")
 
 
-def _asking_exactly(
-    script: Script, claim: Claim, parts: list[tuple[str, str]], scale: Fraction
+def _exactly(
+    script: Script, claim: OptimumClaim, space: Space, parts: Parts, proof: Fields
 ) -> Question:
-    pairs = listed(f"({problem}, {witness})" for problem, witness in parts)
-    term = f"check_optimum {pairs} {_ends(script, claim, scale)}"
-    return script.asking(term, "Checker", "Soundness")
+    written = (_exact_part(script, form, space, points, proof) for form, points in parts)
+    pairs = listed(f"({problem}, {witness})" for problem, witness in written)
+    return script.asking(f"check_optimum {pairs} {_ends(script, claim)}", "Checker", "Soundness")
 
 
-def _ends(script: Script, claim: Claim, scale: Fraction) -> str:
-    assert claim._claim is not None
-    return " ".join(str(script.number(each)) for each in (scale, *claim._claim))
+def _ends(script: Script, claim: OptimumClaim) -> str:
+    numbers = claim.terms[0].objective_scale, claim.lower, claim.upper
+    return " ".join(str(script.number(each)) for each in numbers)
 
 
 def _exact_part(
-    script: Script, form: Form, space: Space, points: Points, proof: dict[str, object]
+    script: Script, form: Form, space: Space, points: Points, proof: Fields
 ) -> tuple[str, str]:
     """The names of a `problem` and of its `witness`, once their work is allowed for."""
     problem, given_bits = problem_of(script, form, space)
@@ -98,7 +87,7 @@ def _exact_part(
 
 
 def _enclosed_part(
-    script: Script, form: Form, space: Space, points: Points, proof: dict[str, object], bits: int
+    script: Script, form: Form, space: Space, points: Points, proof: Fields, bits: int
 ) -> str:
     """A part's problem and witness, with the ends between which Coq is to prove its optimum."""
     count = len(form.sign)

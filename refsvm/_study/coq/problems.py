@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from refsvm._study.coq.script import OPERATIONS_IN_EXP, Script, record
-from refsvm._trusted import formulations
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Flags, Indices, Matrix, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.sparse import dense, on_used_columns
+from refsvm._trusted.certificates.claims import Claim
+from refsvm._trusted.formulations import CrammerSinger
 from refsvm._trusted.formulations.losses import HARD, HINGE, LOGISTIC, SQUARED_HINGE
 from refsvm._trusted.formulations.penalties import ElasticNet, HalfSquaredNorm
 from refsvm._trusted.formulations.terms import Terms
@@ -23,39 +24,17 @@ MAX_ENTRIES = 100_000
 """Rows times columns, of which those that are 0 in a sparse matrix are not counted."""
 MAX_TERMS, MAX_KERNEL_TERMS, MAX_PARTS = 3_000, 300, 100
 
-FORMULATIONS = (
-    formulations.HardMargin,
-    formulations.SoftMargin,
-    formulations.Hinge,
-    formulations.Regression,
-    formulations.OneVsRest,
-    formulations.OneVsOne,
-    formulations.NuSoftMargin,
-    formulations.NuOneVsOne,
-    formulations.NuRegression,
-    formulations.OneClass,
-    formulations.CrammerSinger,
-)
-"""Named one by one, so that a new formulation is left out until its terms are known to fit."""
 KERNELS = Linear, Polynomial, RBF, Precomputed
 PENALTIES = HalfSquaredNorm, ElasticNet
 LOSSES = {HINGE: "Hinge", SQUARED_HINGE: "Squared", HARD: "Hard", LOGISTIC: "Logistic"}
 
 
-def not_covered(problem: formulations.Problem) -> str | None:
-    """The name of what Coq's checkers cannot take, if there is any such thing."""
-    if type(problem.kernel) not in KERNELS:
-        return f"the {type(problem.kernel).__name__} kernel"
-    if type(problem) not in FORMULATIONS:
-        return f"the formulation {type(problem).__name__}"
-    if isinstance(problem, formulations.CrammerSinger):
-        return None
-    terms = next(iter(problem._singles.values()))._terms
-    if terms.loss not in LOSSES:
-        return f"the loss {type(terms.loss).__name__}"
-    if type(terms.penalty) not in PENALTIES:
-        return f"the penalty {type(terms.penalty).__name__}"
-    return None
+def not_covered(claim: Claim) -> str | None:
+    """Coq takes only the parts that are named above, so a new one is left out until it fits."""
+    terms, name = claim.terms[0], type(claim.problem).__name__
+    has_loss = isinstance(claim.problem, CrammerSinger) or terms.loss in LOSSES
+    is_known = type(terms.kernel) in KERNELS and type(terms.penalty) in PENALTIES
+    return None if has_loss and is_known else f"the formulation {name}"
 
 
 def require_at_most(count: int, limit: int, what: str) -> None:
@@ -150,7 +129,7 @@ class Space(NamedTuple):
     """What must be shown to be positive semi-definite."""
 
 
-def space_of(script: Script, terms: Terms, gram: Gram, is_lifted: bool = False) -> Space:
+def space_of(script: Script, terms: Terms, gram: Gram, lift: float = 0.0) -> Space:
     """Under a kernel, a penalised intercept adds its square to each value."""
     kernel, added = terms.kernel, terms.intercept.constant
     if isinstance(kernel, Polynomial):
@@ -159,7 +138,7 @@ def space_of(script: Script, terms: Terms, gram: Gram, is_lifted: bool = False) 
         return _gaussian(script, exact.rationals(terms.X), kernel, added)
     if kernel._is_table:
         K = exact.rationals(gram.table) + exact.rational(added)
-        return _table(script, K, gram.delta, is_lifted)
+        return _table(script, K, gram.delta, is_lifted=bool(lift))
     return written_out(script, features_of(terms), terms.penalty.l1_ratio)
 
 

@@ -18,12 +18,11 @@ from refsvm._trusted.arithmetic.arrays import Flags, Indices, Number, Rationals
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.certificates.claim import Claim, Evidence
-from refsvm._trusted.certificates.verdicts import gram_of, parts_of
+from refsvm._trusted.certificates.verdicts import Evidence, VerdictClaim
 from refsvm._trusted.formulations import Scored
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import Candidate, has_multipliers
+from refsvm._trusted.rules.candidate import Candidate
 from refsvm._trusted.rules.constraints import dual_constraints
 from refsvm._trusted.rules.kkt import KktRule
 from refsvm._trusted.rules.sparse_kkt import SparseKktRule
@@ -36,20 +35,15 @@ PRECISIONS = 120, 480
 """The bits with which Coq tries. The second is for sums that cancel, as at a large offset."""
 
 
-def not_covered(claim: Claim) -> str | None:
+def not_covered(claim: VerdictClaim) -> str | None:
     """The name of what Coq's checker of verdicts cannot take, if there is any such thing."""
-    assert claim._verdict is not None
-    stated, gram = claim._verdict, gram_of(claim)
+    gram = claim.gram()
     if isinstance(claim.problem, Scored):
         return f"a verdict under {type(claim.problem).__name__}"
     if gram.delta or gram.tilt is not None:
         return "a verdict under a precomputed kernel that is not itself positive semi-definite"
-    for terms, model, evidence in parts_of(claim):
-        is_kkt_enough = stated.rule == "kkt" or has_multipliers(terms, model)
-        if evidence is None:
-            continue
-        is_kkt_enough |= stated.verdict is Verdict.PASS and evidence.multipliers is not None
-        if stated.rule == "gap" or not is_kkt_enough:
+    for terms, model, evidence in claim.witnessed:
+        if claim.rule_for(terms, model, evidence) != "kkt":
             return "a verdict that needs the rule gap, which --rule kkt leaves out"
         if terms.intercept.scaling and not terms.kernel._has_weights:
             return "a verdict with a penalised intercept under a kernel"
@@ -58,19 +52,16 @@ def not_covered(claim: Claim) -> str | None:
     return None
 
 
-def question(claim: Claim, bits: int) -> tuple[Question, str]:
+def question(claim: VerdictClaim, bits: int) -> tuple[Question, str]:
     """The question for a certificate that refsvm accepts, and what Coq's acceptance would prove."""
-    assert claim._verdict is not None
-    stated, script, gram = claim._verdict, Script(), gram_of(claim)
-    parts = [(terms, model, each) for terms, model, each in parts_of(claim) if each is not None]
-    problems.require_small([terms for terms, _, _ in parts])
-    asked = []
-    for terms, model, evidence in parts:
+    script, gram, asked = Script(), claim.gram(), []
+    problems.require_small([terms for terms, _, _ in claim.witnessed])
+    for terms, model, evidence in claim.witnessed:
         tier = ExactTier.enough_for(model.coef, terms.unit)
         candidate = Candidate(EnclosedProblem(terms, tier, gram), model)
         kind = SparseKktRule if terms.penalty.is_sparse else KktRule
-        audit = Audit(script, kind(candidate, stated.tol), stated.tol, evidence, bits)
-        asked.append(audit.passing() if stated.verdict is Verdict.PASS else audit.failing())
+        audit = Audit(script, kind(candidate, claim.tol), claim.tol, evidence, bits)
+        asked.append(audit.passing() if claim.verdict is Verdict.PASS else audit.failing())
     term = listed(each.term for each in asked)
     meaning = max(asked, key=lambda each: each.size).meaning
     return script.asking(term, "VerdictChecker", "VerdictSoundness"), meaning
@@ -163,7 +154,7 @@ class Audit:
             weight_move=script.vector(moves),
         )
         proof = table_proof(script, space.table)
-        table = witness_of(script, Points(NOTHING, NOTHING, NOTHING), proof)[0]
+        table = witness_of(script, Points(), proof)[0]
         return f"@check_{verdict} (F.PtoP {self.bits}) {audit} {table}"
 
     def _multipliers(self) -> Rationals:

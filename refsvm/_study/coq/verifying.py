@@ -2,32 +2,36 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from refsvm._api.verify import own_report
 from refsvm._errors import UndecidedError
-from refsvm._io.certificate import Certificate
 from refsvm._io.report import Finding, Report, undecided
 from refsvm._study.coq import optimum, problems, verdicts
 from refsvm._study.coq.running import Coq, CoqError
 from refsvm._study.coq.script import Question
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
-from refsvm._trusted.certificates.claim import Claim
-from refsvm._trusted.certificates.proving import prove
+from refsvm._trusted.certificates.claims import Claim, OptimumClaim, OverlapClaim, UnsupportedError
+from refsvm._trusted.certificates.verdicts import VerdictClaim
 from refsvm._trusted.interval import Interval
 from refsvm._trusted.verdict import Verdict
 
 _CHECKED = "checked by Coq {}, with a checker that it proved sound in this run"
 
 
-def verified_by_coq(claim: Certificate, coq: Coq) -> Report:
+def verified_by_coq(claim: Claim, coq: Coq) -> Report:
     """Coq proves the checker's soundness from the equations as they are now, and runs it."""
     try:
-        is_verdict = claim._verdict is not None
-        name = problems.not_covered(claim.problem) or (is_verdict and verdicts.not_covered(claim))
+        name = problems.not_covered(claim)
+        if not name and isinstance(claim, VerdictClaim):
+            name = verdicts.not_covered(claim)
         if name:
             return _out_of_scope(claim, f"Coq's checker does not take {name}.")
-        return _of_verdict(claim, coq) if is_verdict else _of_optimum(claim, coq)
+        if isinstance(claim, VerdictClaim):
+            return _of_verdict(claim, coq)
+        assert isinstance(claim, OptimumClaim | OverlapClaim)
+        return _of_optimum(claim, coq)
     except UndecidedError as error:
         return _undecided(claim, "not_mercer", str(error))
     except OutOfReachError as error:
@@ -36,28 +40,33 @@ def verified_by_coq(claim: Certificate, coq: Coq) -> Report:
         return _undecided(claim, "not_run", str(error))
 
 
-def _of_optimum(claim: Claim, coq: Coq) -> Report:
+def _of_optimum(claim: OptimumClaim | OverlapClaim, coq: Coq) -> Report:
     asked = optimum.question(claim)
-    if claim._is_of_shifted:
-        prove(claim)  # It is undecided where a claim about K + delta I would mislead about K.
+    if claim.is_of_shifted:
+        _is_proven(claim)  # It is undecided where a claim about K + delta I would mislead about K.
     (answer,) = _answers(asked, coq)
     if answer == "NotMercer":
         message = "Coq did not accept the proof that the kernel is positive semi-definite."
         return _undecided(claim, "not_mercer", message)
-    is_accepted = answer == "Accepted"
-    if not (is_accepted or claim.problem._is_rational) and prove(claim).verdict is Verdict.PASS:
+    notes = (_CHECKED.format(coq.version),)
+    report = partial(Report, problem=str(claim.problem), rule="certificate", notes=notes)
+    if answer == "Accepted":
+        ends = Interval(claim.lower, claim.upper) if isinstance(claim, OptimumClaim) else None
+        return report(verdict=Verdict.PASS, optimum=ends)
+    if not claim.problem._is_rational and _is_proven(claim):
         return _out_of_scope(claim, "The claim is too close to its bounds for Coq's intervals.")
-    return Report(
-        verdict=Verdict.PASS if is_accepted else Verdict.FAIL,
-        problem=str(claim.problem),
-        rule="certificate",
-        findings=() if is_accepted else (_refusal(claim, answer),),
-        optimum=Interval(*claim._claim) if is_accepted and claim._claim else None,
-        notes=(_CHECKED.format(coq.version),),
-    )
+    return report(verdict=Verdict.FAIL, findings=(_refusal(claim, answer),))
 
 
-def _of_verdict(claim: Certificate, coq: Coq) -> Report:
+def _is_proven(claim: Claim) -> bool:
+    try:
+        claim.prove()
+    except UnsupportedError:
+        return False
+    return True
+
+
+def _of_verdict(claim: VerdictClaim, coq: Coq) -> Report:
     """refsvm's own checker goes first, since it holds the stated numbers to the rule's."""
     own = own_report(claim)
     if own.verdict != Verdict.PASS:
@@ -77,12 +86,11 @@ def _answers(asked: Question, coq: Coq) -> list[str]:
 
 
 def _refusal(claim: Claim, answer: str) -> Finding:
-    if claim._claim is None:
+    if not isinstance(claim, OptimumClaim):
         return Finding("unsupported_claim", "the weights do not give the two classes the same mean")
-    lower, upper = claim._claim
     ends = {
-        "LowerUnproven": ("lower", round_down(lower)),
-        "UpperUnproven": ("upper", round_up(upper)),
+        "LowerUnproven": ("lower", round_down(claim.lower)),
+        "UpperUnproven": ("upper", round_up(claim.upper)),
     }
     end, claimed = ends[answer]
     message = f"the {end} bound {claimed!r} is claimed, and the witness does not prove it"

@@ -1,8 +1,8 @@
 """The exact numbers that Coq's checker evaluates. Coq believes none of them."""
 
 import math
-from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from flint import fmpq
@@ -17,6 +17,7 @@ from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.bounds.optimum import UnseparatedError, dual_point, enclose_optimum
 from refsvm._trusted.bounds.precomputed import most_alpha
 from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
 from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
@@ -33,21 +34,22 @@ GUARD_BITS = 20
 
 NOTHING = exact.objects([])
 
+Fields: TypeAlias = dict[str, object]
 
-@dataclass(frozen=True, eq=False)
-class Points:
+
+class Points(NamedTuple):
     """A dual point and a primal one. The fields are those of `witness` in Checker.v."""
 
-    alpha: Numbers
-    point: Numbers
-    shifts: Numbers
+    alpha: Numbers = NOTHING
+    point: Numbers = NOTHING
+    shifts: Numbers = NOTHING
     budget: fmpq | None = None
     lower: Fraction = Fraction(0)
     upper: Fraction = Fraction(0)
     """The two objectives there, very nearly. Only the checker in intervals is told these."""
 
 
-def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Points:
+def points_of(terms: Terms, witness: Witness, gram: Gram, lift: float) -> Points:
     """The repaired alpha, the w and the offsets at which `verify` evaluates the two objectives."""
     # A claim may be all that refsvm proves at the witness's precision, so more is taken here.
     problem = EnclosedProblem(terms, ExactTier(2 * max(witness.bits, MIN_BITS)), gram)
@@ -56,9 +58,9 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Po
     try:
         found = plain = enclose_optimum(problem, witness, of_shifted=True)
     except UnseparatedError:
-        return Points(alpha, NOTHING, NOTHING)
+        return Points(alpha)
     budget = None
-    if is_lifted:
+    if lift:
         found = enclose_optimum(problem, witness)
         most = most_alpha(problem, plain.primal_value)
         budget = _budget(plain, found)
@@ -69,7 +71,7 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Po
         alpha = (problem.cost * terms.intercept.total_price / problem.cost.sum()).lo
     lower = max(exact.fraction(middle_of(end)) for end in (found.dual_value, found.objective.lower))
     if found.primal_value.lo > found.objective.hi:  # Likewise f = 0.
-        return Points(alpha, NOTHING, NOTHING, budget, lower)
+        return Points(alpha, budget=budget, lower=lower)
     primal, rest = found.primal, (budget, lower, exact.fraction(middle_of(found.primal_value)))
     at_origin = problem.space.value_at_origin(primal.w)
     shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
@@ -81,35 +83,30 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, is_lifted: bool) -> Po
     return Points(alpha, coef.lo, shifts, *rest)
 
 
-def with_margins(
-    parts: list[Points], claim: tuple[Fraction, Fraction], scale: Fraction, is_hard: bool
-) -> tuple[list[Points], Fraction]:
-    """Share out what the claim has to spare, for Coq's rounding. Also returns the least share.
+def with_margins(parts: list[Points], claim: OptimumClaim) -> tuple[list[Points], int]:
+    """Share out what the claim has to spare, and return enough bits to round by less than that.
 
     An end that is not proven has no room, and gets a little, so that it alone is to blame.
     """
-    lower, upper = (end / scale for end in claim)
+    terms = claim.terms[0]
+    lower, upper = claim.lower / terms.objective_scale, claim.upper / terms.objective_scale
     spares = sum(each.lower for each in parts) - lower, upper - sum(each.upper for each in parts)
     little = sum(abs(each.upper) for each in parts) * Fraction(1, 2**40)
     below, above = ((spare if spare >= 0 else little) / (2 * len(parts)) for spare in spares)
 
     def widened(part: Points) -> Points:
-        part = replace(part, lower=part.lower - below, upper=part.upper + above)
-        if not (is_hard and above):
+        part = part._replace(lower=part.lower - below, upper=part.upper + above)
+        if not (terms.loss.is_constraint and above):
             return part
         # Stretching w by a share s makes its margins safe, and adds under 3 s of its objective.
         stretch = exact.objects([1 + fmpq(1, 4 * 2 ** math.ceil(part.upper / above).bit_length())])
-        return replace(part, point=part.point * stretch, shifts=part.shifts * stretch)
+        return part._replace(point=part.point * stretch, shifts=part.shifts * stretch)
 
-    margins = [each for each in (below, above) if each]
-    return list(map(widened, parts)), min(margins, default=Fraction(1, 2**200))
-
-
-def precision_for(parts: list[Points], margin: Fraction) -> int:
-    """Enough bits that rounding, in sums of products of the coefficients, is below the margin."""
+    parts = list(map(widened, parts))
+    margin = min(filter(None, (below, above)), default=Fraction(1, 2**200))
     mass = max(exact.fraction(abs(each.alpha).sum() + abs(each.point).sum()) for each in parts)
     size = 1 + mass**2 + max(abs(each.upper) for each in parts)
-    return max(60, math.ceil(size / margin).bit_length() + GUARD_BITS)
+    return parts, max(60, math.ceil(size / margin).bit_length() + GUARD_BITS)
 
 
 def middle_of(number: Bounds) -> fmpq:
@@ -147,7 +144,7 @@ def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
     return total
 
 
-def witness_of(script: Script, points: Points, proof: dict[str, object]) -> tuple[str, int, int]:
+def witness_of(script: Script, points: Points, proof: Fields) -> tuple[str, int, int]:
     """The name of the `witness`, the bits in its multipliers, and those in its primal point."""
     alpha, point, shifts = map(script.vector, (points.alpha, points.point, points.shifts))
     budget = script.optional(points.budget)
@@ -157,7 +154,7 @@ def witness_of(script: Script, points: Points, proof: dict[str, object]) -> tupl
 
 def table_proof(
     script: Script, table: Rationals | None = None, lift: float = 0.0, times: int = 1
-) -> dict[str, object]:
+) -> Fields:
     """The fields of a `witness` that show a table to be positive semi-definite."""
     factor, pivots = (NOTHING.reshape(0, 0), NOTHING) if table is None else _factor_of(table)
     rows, weights = script.matrix(factor), script.vector(pivots)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeVar, cast, get_args
 
 import msgspec
@@ -30,15 +30,10 @@ class _Versioned(msgspec.Struct):
     kind: str = ""
 
 
-def decode(data: bytes, place: str, shape: type[_Shape], what: str, version: int = 1) -> _Shape:
-    """Read a document of the given shape, whose `format_version` is from 1 to `version`."""
-    return decode_any(data, place, [shape], what, version)
-
-
-def decode_any(
-    data: bytes, place: str, shapes: Sequence[type[_Shape]], what: str, version: int
+def decode(
+    data: bytes, place: str, shape: type[_Shape] | list[type[_Shape]], what: str, version: int = 1
 ) -> _Shape:
-    """The same for several shapes, among which the document's `kind` chooses."""
+    """Read a document of a version up to `version`. Among several shapes, its `kind` chooses."""
     require_parsable(data)
     try:
         document = json.loads(
@@ -52,10 +47,10 @@ def decode_any(
                 f"has format_version {header.format_version}, and this refsvm reads up to "
                 f"{version}. If a newer refsvm wrote the file, upgrade."
             )
-        for shape in shapes:
-            kinds = get_args(shape.__annotations__.get("kind"))
+        for each in shape if isinstance(shape, list) else [shape]:
+            kinds = get_args(each.__annotations__.get("kind"))
             if not kinds or header.kind in kinds:
-                return msgspec.convert(document, shape)
+                return msgspec.convert(document, each)
         raise InputError(f"is not {what}: its kind is {quoted(header.kind)}.")
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
@@ -79,20 +74,29 @@ def _refuse(word: str) -> None:
     raise ValueError(f"{word} is not a JSON number")
 
 
-def require_short(numbers: Iterable[object]) -> None:
+def require_short(document: msgspec.Struct) -> None:
     """Sums of fractions grow as long as their common denominator, and slower than in proportion."""
-    texts, common = [number for number in numbers if isinstance(number, str)], fmpz(1)
+    texts, common = list(_listed_texts(document)), fmpz(1)
     if sum(len(text) for text in texts if len(text) >= 1000) > MAX_LONG_DIGITS:
         raise InputError(f"the long numbers have over {MAX_LONG_DIGITS:,} digits, refsvm's limit.")
-    for denominator in {match[2] for text in texts if (match := _FRACTION.fullmatch(text))} - {
-        None
-    }:
+    for denominator in {match[2] or 1 for match in map(_FRACTION.fullmatch, texts) if match}:
         common = common.lcm(fmpz(denominator) or 1)
         if common.bit_length() * math.log10(2) > validation.MAX_DIGITS:
             raise InputError(
                 f"the fractions' common denominator has over {validation.MAX_DIGITS:,} digits, "
                 "refsvm's limit."
             )
+
+
+def _listed_texts(value: object) -> Iterator[str]:
+    """The strings in all lists, which are all that can make the arithmetic long."""
+    if isinstance(value, msgspec.Struct):
+        for field in msgspec.structs.astuple(value):
+            yield from _listed_texts(field)
+    elif isinstance(value, list | tuple):
+        for entry in value:
+            if type(entry) not in (float, int):
+                yield from [entry] if isinstance(entry, str) else _listed_texts(entry)
 
 
 def encode(document: object) -> bytes:

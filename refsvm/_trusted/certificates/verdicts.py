@@ -1,123 +1,134 @@
-"""Whether a certificate's witness proves its verdict. It is `decide`, with no other witnesses."""
+"""A claimed verdict on a model. Its proof is `decide`, with the certificate's witnesses alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
 from refsvm._errors import UndecidedError
-from refsvm._trusted.arithmetic.arrays import Floats, Numbers
-from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
+from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import ladder
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.enclosure import Enclosure
 from refsvm._trusted.bounds.optimum import UnseparatedError, enclose_optimum
-from refsvm._trusted.certificates.claim import OF_KKT, Claim, Evidence, VerdictClaim
+from refsvm._trusted.bounds.witness import Witness
+from refsvm._trusted.certificates.claims import Claim, UnsupportedError
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.kernels.mercer import nearly_proven_gram
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import Candidate, has_multipliers
-from refsvm._trusted.rules.judge import decide
+from refsvm._trusted.rules.candidate import has_multipliers
+from refsvm._trusted.rules.judge import Ruling, decide
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.verdict import Verdict
 
-
-class UnsupportedError(Exception):
-    """The witness does not prove the verdict."""
-
-
-def prove_verdict(claim: Claim) -> None:
-    """Raises UnsupportedError; or UndecidedError for the kernel, and OutOfReachError for size."""
-    said = claim._verdict
-    assert said is not None
-    gram, parts = gram_of(claim), parts_of(claim)
-    proven = [(terms, model, each) for terms, model, each in parts if each is not None]
-    if len(proven) < (len(parts) if said.verdict == Verdict.PASS else 1):
-        raise UnsupportedError("a pass needs a witness for every part, and a fail for one")
-    for terms, model, evidence in proven:
-        _prove_part(said, _Stored(terms, gram, evidence), model)
+OF_KKT = ("radius", "allowance", "cost_move")
+STATED = ("unit", "objective", *OF_KKT)
+"""The numbers of a rule that a certificate states. No verdict rests on what it says of them."""
 
 
-def gram_of(claim: Claim) -> Gram:
-    """Proves the kernel positive semi-definite, with the stated delta and tilt."""
-    assert claim._verdict is not None
-    X, delta, tilt = claim.problem.X, claim._delta, claim._verdict.tilt
-    error = UndecidedError("The kernel is not proven positive semi-definite with this tilt.")
-    if tilt is None:
-        try:
-            return claim.problem.kernel._admit(X, delta)
-        except UndecidedError as refusal:
-            error = refusal
-    if claim.problem.kernel._is_table and (gram := nearly_proven_gram(X, False, (delta, tilt))):
-        return gram
-    raise error
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The witness of a verdict on one part."""
+
+    anchor: tuple[int, ...]
+    """The rows of X whose mean is the anchor."""
+    stated: Mapping[str, tuple[Fraction, Fraction]]
+    multipliers: Numbers | None = None
+    direction: Model | None = None
+    """A step in w and b."""
+    margin: Number = 0
+    """The step in a learnt margin that goes with the direction."""
+    optimum: Witness | None = None
 
 
-def parts_of(claim: Claim) -> list[tuple[Terms, Model, Evidence | None]]:
-    said = claim._verdict
-    assert said is not None
-    terms = [part._terms for part in claim.problem._solvables.values()]
-    return list(zip(terms, said.models, said.evidence, strict=True))
+@dataclass(frozen=True, eq=False)
+class VerdictClaim(Claim):
+    verdict: Verdict
+    rule: str
+    tol: float
+    tilt: Floats | None
+    models: tuple[Model, ...]
+    """One for each part. Where each class has a score there is one, with a line for each."""
+    evidence: tuple[Evidence | None, ...]
+
+    @property
+    def witnessed(self) -> list[tuple[Terms, Model, Evidence]]:
+        """The parts for which the certificate has a witness."""
+        parts = zip(self.terms, self.models, self.evidence, strict=True)
+        return [(terms, model, each) for terms, model, each in parts if each is not None]
+
+    def gram(self) -> Gram:
+        """A verdict also admits a table that was rounded to float32, or that needs the tilt."""
+        error = UndecidedError("The kernel is not proven positive semi-definite with this tilt.")
+        if self.tilt is None:
+            try:
+                return super().gram()
+            except UndecidedError as refusal:
+                error = refusal
+        X, is_table = self.problem.X, self.problem.kernel._is_table
+        if is_table and (gram := nearly_proven_gram(X, False, (self.delta, self.tilt))):
+            return gram
+        raise error
+
+    def rule_for(self, terms: Terms, model: Model, evidence: Evidence) -> str:
+        """Under "auto" one pass is enough, so only the rule that has a witness is tried."""
+        if self.rule != "auto":
+            return self.rule
+        if has_multipliers(terms, model):
+            return "kkt"
+        if self.verdict == Verdict.PASS:
+            return "gap" if evidence.multipliers is None else "kkt"
+        return "auto"
+
+    def prove(self) -> None:
+        gram, parts = self.gram(), self.witnessed
+        if len(parts) < (len(self.models) if self.verdict == Verdict.PASS else 1):
+            raise UnsupportedError("a pass needs a witness for every part, and a fail for one")
+        for terms, model, evidence in parts:
+            stored, rule = _Stored(terms, gram, evidence), self.rule_for(terms, model, evidence)
+            verdict, rulings = decide(terms, gram, model, rule, self.tol, stored)
+            if verdict == Verdict.UNDECIDED:
+                raise stored.obstacle(rulings)
+            if verdict != self.verdict:
+                raise UnsupportedError(f"the witness proves the other verdict, {verdict}")
+            _require_true(evidence, stated_by(next(r for r in rulings if r.verdict == verdict)))
 
 
-def anchor_of(problem: EnclosedProblem) -> tuple[int, ...]:
-    """The rows of X whose mean is the anchor. Without a free intercept the anchor is 0."""
-    terms = problem.terms
-    return tuple(terms.live[problem.anchor_sample].tolist()) if terms.offsets else ()
+def stated_by(ruling: Ruling) -> Evidence:
+    """The numbers that a certificate states. The objective ties them to the one model."""
+    candidate, stated = ruling.candidate, {}
+    assert candidate is not None
+    numbers = {"unit": candidate.unit, "objective": candidate.objective()}
+    if isinstance(ruling.test, KktRule):
+        numbers |= {name: getattr(ruling.test, name) for name in OF_KKT}
+    for name, value in numbers.items():
+        stated[name] = fraction(value.lo.item()), fraction(value.hi.item())
+    terms = candidate.problem.terms  # Without a free intercept the anchor is 0, and has no rows.
+    anchor = terms.live[candidate.problem.anchor_sample].tolist() if terms.offsets else []
+    return Evidence(tuple(anchor), stated)
 
 
-def numbers_of(candidate: Candidate, rule: KktRule | None) -> dict[str, Bounds]:
-    """What a certificate states. The objective ties it to the one model that it was made for."""
-    of_kkt = {name: getattr(rule, name) for name in OF_KKT if rule is not None}
-    return {"unit": candidate.unit, "objective": candidate.objective()} | of_kkt
-
-
-def misstated(evidence: Evidence, candidate: Candidate, rule: KktRule | None) -> str | None:
-    """The name of something that the certificate states, and that the rule has otherwise."""
-    if evidence.anchor != anchor_of(candidate.problem):
-        return "anchor"
-    for name, value in numbers_of(candidate, rule).items():
-        if name in evidence.stated:
-            lower, upper = evidence.stated[name]
-            if max(lower, fraction(value.lo.item())) > min(upper, fraction(value.hi.item())):
-                return name
-    return None
+def _require_true(evidence: Evidence, own: Evidence) -> None:
+    complaint = "the stated {} is not that of this model and rule"
+    if evidence.stated.keys() - own.stated.keys():
+        raise UnsupportedError("it states numbers of kkt, which has no part in this verdict")
+    if evidence.anchor != own.anchor:
+        raise UnsupportedError(complaint.format("anchor"))
+    for name, (lower, upper) in evidence.stated.items():
+        if max(lower, own.stated[name][0]) > min(upper, own.stated[name][1]):
+            raise UnsupportedError(complaint.format(name))
 
 
 def at_origin(step: Model, origin: Floats | None) -> Numbers:
     """Exactly <w, origin>. A certificate's b is f at 0, and the checker's is f at its origin."""
     if origin is None:
         return rationals(0)
-    return rationals(
-        np.reshape(rationals(step._weights) @ rationals(origin), np.asarray(step.b).shape)
-    )
-
-
-def _prove_part(said: VerdictClaim, stored: "_Stored", model: Model) -> None:
-    terms, evidence, rule = stored.terms, stored.evidence, said.rule
-    if rule == "auto" and said.verdict == Verdict.PASS:
-        # One pass is enough, so only the rule that has a witness is tried.
-        rule = "kkt" if evidence.multipliers is not None or has_multipliers(terms, model) else "gap"
-    verdict, rulings = decide(terms, stored.gram, model, rule, said.tol, stored)
-    if verdict == Verdict.UNDECIDED:
-        code, reason = next(filter(None, (each.obstacle for each in rulings)), ("", ""))
-        if code == "not_mercer":
-            raise UndecidedError(reason)
-        if not stored.is_spent:
-            raise OutOfReachError("the problem is too large for exact arithmetic")
-        raise UnsupportedError("the witness proves neither verdict")
-    if verdict != said.verdict:
-        raise UnsupportedError(f"the witness proves the other verdict, {verdict}")
-    ruling = next(each for each in rulings if each.verdict == verdict)
-    assert ruling.candidate is not None
-    kkt = ruling.test if isinstance(ruling.test, KktRule) else None
-    if kkt is None and evidence.stated.keys() & OF_KKT:
-        raise UnsupportedError("it states numbers of kkt, which has no part in this verdict")
-    if name := misstated(evidence, ruling.candidate, kkt):
-        raise UnsupportedError(f"the stated {name} is not that of this model and rule")
+    return rationals(np.reshape(rationals(step._weights) @ rationals(origin), np.shape(step.b)))
 
 
 @dataclass
@@ -159,6 +170,15 @@ class _Stored:
             except OutOfReachError:
                 continue
             self.is_spent |= isinstance(tier, ExactTier)
+
+    def obstacle(self, rulings: list[Ruling]) -> Exception:
+        """Why `decide` came to no verdict with these witnesses."""
+        code, reason = next(filter(None, (each.obstacle for each in rulings)), ("", ""))
+        if code == "not_mercer":
+            return UndecidedError(reason)
+        if self.is_spent:
+            return UnsupportedError("the witness proves neither verdict")
+        return OutOfReachError("the problem is too large for exact arithmetic")
 
     def _direction(self, problem: EnclosedProblem) -> Direction | None:
         if (step := self.evidence.direction) is None:

@@ -1,20 +1,20 @@
 """From a certificate's JSON to what it claims. docs/certificates.md is the specification."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from fractions import Fraction
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from msgspec import Struct, structs
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number, Numbers
-from refsvm._trusted.arithmetic.rationals import approximate
-from refsvm._trusted.arithmetic.sparse import dense, narrowed
+from refsvm._trusted.arithmetic.arrays import Matrix, Numbers
+from refsvm._trusted.arithmetic.rationals import rationals
+from refsvm._trusted.arithmetic.sparse import dense, is_dense, narrowed
 from refsvm._trusted.bounds.witness import Overlap, Witness
+from refsvm._trusted.certificates.claims import Claim, OptimumClaim, OverlapClaim
 from refsvm._trusted.certificates.documents import (
     read_matrix,
     read_number,
@@ -34,6 +34,7 @@ from refsvm._trusted.certificates.schema import (
     VerdictJson,
     WitnessJson,
 )
+from refsvm._trusted.certificates.verdicts import STATED, Evidence, VerdictClaim
 from refsvm._trusted.formulations import (
     FORMULATIONS,
     ByPairs,
@@ -45,7 +46,6 @@ from refsvm._trusted.formulations import (
 )
 from refsvm._trusted.kernels import KERNELS, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm._trusted.verdict import Verdict
 
 NEWEST_VERSION = 3
@@ -56,73 +56,27 @@ DEFAULTS = {"penalty": "l2", "l1_ratio": None}
 WORDS = {"loss", "penalty", "intercept", "degree"}
 """Keys that stand as they are. Any other that is not a list is an exact number."""
 
-OF_KKT = ("radius", "allowance", "cost_move")
-STATED = ("unit", "objective", *OF_KKT)
-"""The numbers of a rule that a certificate states. No verdict rests on what it says of them."""
-
-NEAR = 1 / 64
-"""A rounded centre may differ from the row that it names by this share of the largest entry."""
-
 _Entry = TypeVar("_Entry")
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """The witness of a verdict on one part."""
-
-    anchor: tuple[int, ...]
-    """The rows of X whose mean is the anchor."""
-    stated: Mapping[str, tuple[Fraction, Fraction]]
-    multipliers: Numbers | None = None
-    direction: Model | None = None
-    """A step in w and b."""
-    margin: Number = 0
-    """The step in a learnt margin that goes with the direction."""
-    optimum: Witness | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class VerdictClaim:
-    verdict: Verdict
-    rule: str
-    tol: float
-    tilt: Floats | None
-    models: tuple[Model, ...]
-    """One for each part. Where each class has a score there is one, with a line for each."""
-    evidence: tuple[Evidence | None, ...]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Claim:
-    problem: Problem
-    _witnesses: tuple[Witness | Overlap, ...]
-    """One for each part; none for a verdict."""
-    _delta: float
-    """For a precomputed kernel: K + delta I is said to be positive semi-definite."""
-    _claim: tuple[Fraction, Fraction] | None
-    """The ends between which the optimum is said to lie; None for the other kinds."""
-    _is_of_shifted: bool = False
-    """Whether the claim is about K + delta I, as in version 1, and not about K."""
-    _verdict: VerdictClaim | None = None
 
 
 def read_claim(stored: CertificateJson | VerdictJson) -> Claim:
     if not 1 <= stored.format_version <= NEWEST_VERSION:
         raise InputError(f"the certificate has format_version {stored.format_version}.")
-    require_short(_listed(stored))
+    require_short(stored)
     problem, delta = read_problem(stored.problem), _read_float(stored.delta, "delta")
     if delta and not problem.kernel._is_table:
         raise InputError("only a precomputed kernel takes a delta.")
     if isinstance(stored, VerdictJson):
-        return Claim(problem, (), delta, None, _verdict=_read_verdict(stored, problem))
+        return _read_verdict(stored, problem, delta)
     given = stored.witness if isinstance(stored.witness, list) else [stored.witness]
     witnesses = tuple(_read_witness(*each) for each in _by_part(given, problem, "witnesses"))
     is_of_shifted = bool(delta) and stored.format_version == 1
     if stored.kind == "optimum":
-        return Claim(problem, witnesses, delta, _read_ends(stored.objective), is_of_shifted)
+        lower, upper = _read_ends(stored.objective)
+        return OptimumClaim(problem, delta, witnesses, lower, upper, is_of_shifted=is_of_shifted)
     if not isinstance(problem, HardMargin) or stored.objective is not None:
         raise InputError('"not_separable" goes with a hard margin, and with no objective.')
-    return Claim(problem, (Overlap(witnesses[0].alpha),), delta, None, is_of_shifted)
+    return OverlapClaim(problem, delta, Overlap(witnesses[0].alpha), is_of_shifted=is_of_shifted)
 
 
 def keys_of(kind: Problem | Kernel | type[Problem | Kernel]) -> set[str]:
@@ -170,17 +124,6 @@ def _read_arguments(
         raise InputError(f'type "{stored.type}" does not take the key "{min(unknown)}".')
     numbers = given.keys() - WORDS - OPTIONAL
     return kind, given | {name: read_number(given[name], name) for name in numbers}
-
-
-def _listed(value: object) -> Iterator[object]:
-    """The entries of all lists, which are all that can make the arithmetic long."""
-    if isinstance(value, list | tuple) and value and not isinstance(value[0], float | int | str):
-        for entry in value:
-            yield from _listed(entry)
-    elif isinstance(value, list | tuple):
-        yield from value
-    elif isinstance(value, Struct):
-        yield from _listed([None, *structs.astuple(value)])
 
 
 def _by_part(
@@ -231,7 +174,7 @@ def _read_ends(stored: ObjectiveJson | None) -> tuple[Fraction, Fraction]:
     return max(lowers), min(uppers)
 
 
-def _read_verdict(stored: VerdictJson, problem: Problem) -> VerdictClaim:
+def _read_verdict(stored: VerdictJson, problem: Problem, delta: float) -> VerdictClaim:
     if not 0 < (tol := _read_float(stored.tol, "tol")) < 1:
         raise InputError("tol must be between 0 and 1.")
     functions = _by_part(stored.model, problem, "functions in its model")
@@ -245,7 +188,8 @@ def _read_verdict(stored: VerdictJson, problem: Problem) -> VerdictClaim:
         tilt = np.array([_read_float(each, "tilt") for each in stored.tilt])
     models = tuple(_read_model(*each) for each in functions)
     evidence = tuple(map(_read_evidence, stored.witness, parts))
-    return VerdictClaim(Verdict(stored.verdict), stored.rule, tol, tilt, models, evidence)
+    verdict = Verdict(stored.verdict)
+    return VerdictClaim(problem, delta, verdict, stored.rule, tol, tilt, models, evidence)
 
 
 def _read_evidence(stored: EvidenceJson | None, part: Solvable) -> Evidence | None:
@@ -309,22 +253,24 @@ def _read_function(stored: FunctionJson, part: Solvable) -> Model:
 def on_named_rows(X: Matrix, model: Model) -> Model | None:
     """The model with its rounded centres taken for its rows, unless they may well be other rows.
 
-    No row may be less than half as far from a centre as the named one. Otherwise a right model
-    could be failed by swapping two names.
+    Each centre must be within 1/64 of X's largest entry from its row, and no row may be less than
+    half as far from it. Otherwise a right model could be failed by swapping two names.
     """
-    from scipy.sparse import csr_array
-
-    assert model.centres is not None
-    model = replace(model, _digits=17, _leeway=NEAR * abs(approximate(X)).max())
-    is_beyond_floats = X.dtype == object and not 1e-290 < model._leeway < 1e290
-    if is_beyond_floats or not maps_to_rows(X, model):
+    assert model.centres is not None and model.rows is not None
+    X, centres = narrowed(X, model.centres)
+    # Floats could not tell apart exact numbers that are long, or that are beyond their range.
+    read = rationals if object in (X.dtype, centres.dtype) else dense
+    columns, largest = X if is_dense(X) else X.tocsc(), read(abs(X).max()).item()
+    if len(np.unique(model.rows)) < len(model.rows):
         return None
-    rows, centres = (csr_array(approximate(each)) for each in narrowed(X, model.centres))
-    errors, columns = abs(centres - rows[model.rows]), rows.tocsc()
-    for k in np.flatnonzero(errors.sum(axis=1)):
-        centre, error = dense(centres[[k]])[0], dense(errors[[k]])[0]
-        j, half = error.argmax(), error.max() / 2
-        for row in np.flatnonzero(abs(dense(columns[:, [j]]) - centre[j]) < half):
-            if abs(dense(rows[[row]]) - centre).max() < half:
+    with np.errstate(over="ignore"):
+        for k, named in enumerate(model.rows):
+            centre = read(centres[[k]])[0]
+            errors = abs(read(X[[named]])[0] - centre)
+            j, error = errors.argmax(), errors.max()
+            if 64 * error > largest:
                 return None
-    return model
+            near = 2 * abs(read(columns[:, [j]]) - centre[j]) < error if error else []
+            if any(2 * abs(read(X[[row]]) - centre).max() < error for row in np.flatnonzero(near)):
+                return None
+    return replace(model, _digits=17, _leeway=math.inf)
