@@ -12,9 +12,9 @@ from msgspec import structs
 from refsvm._conformance.case import problem_of, reason_to_skip
 from refsvm._conformance.judging import Outcome, judge, models_of
 from refsvm._conformance.protocol import Cost, Greeting
-from refsvm._diagnosis.fit import Fit
+from refsvm._diagnosis.change import CLEARLY
+from refsvm._diagnosis.fit import OUT_OF_REACH, parts_of
 from refsvm._diagnosis.screen import misfit
-from refsvm._diagnosis.search import CLEARLY, OUT_OF_REACH
 from refsvm._text import flag
 
 PROBES = 6
@@ -114,8 +114,8 @@ def _misfit(outcome: Outcome, greeting: Greeting) -> float:
     assert outcome.reply is not None
     with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
         problem = problem_of(outcome.request, greeting)
-        fit = Fit.of(problem, models_of(problem, outcome.reply)[0], LOOSER[0], "auto")
-        return min(misfit(fit.in_plain_floats(), LOOSER[-1]), 1)
+        (fit,) = parts_of(problem, models_of(problem, outcome.reply)[0], LOOSER[0], "auto")
+        return min(misfit(fit.with_quick_f(), LOOSER[-1]), 1)
     return 1
 
 

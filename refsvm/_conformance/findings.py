@@ -12,8 +12,9 @@ from refsvm._conformance.baseline import LARGEST_ERROR
 from refsvm._conformance.case import problem_of
 from refsvm._conformance.judging import Outcome, models_of, report_on
 from refsvm._diagnosis.consensus import Failure, settle
+from refsvm._diagnosis.fit import OUT_OF_REACH
 from refsvm._diagnosis.guesses import SAID_SO, Guess
-from refsvm._diagnosis.search import OUT_OF_REACH, Search
+from refsvm._diagnosis.search import Search
 from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.report import Diagnosis
 from refsvm._text import counted

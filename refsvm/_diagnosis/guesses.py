@@ -9,12 +9,11 @@ from refsvm._diagnosis.causes.costs import shown_cost
 from refsvm._diagnosis.causes.export import LOST_Y
 from refsvm._diagnosis.causes.formulation import ROUNDED, suspected_rounding
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import infeasibility, objective, slopes
+from refsvm._diagnosis.screen import infeasibility, left_over
 from refsvm._importers.loaded import export_of
 from refsvm._io.report import Diagnosis
 from refsvm._search.findings import LOOSE
 from refsvm._text import counted
-from refsvm._trusted.arithmetic.arrays import Floats
 
 SMALL = 100_000
 """A lost y is a first attempt's mistake, and is looked for in an X of up to so many cells."""
@@ -33,7 +32,7 @@ SAID_SO = Guess(STOPPED, Diagnosis("early_stop", "the trainer says that it stopp
 
 def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
     """Guesses about the worst part of a model. The whole passes at the tolerance `reached`."""
-    if fit.whole.problem._has_repeats:
+    if fit.whole._has_repeats:
         message = (
             "the sparse X repeats an index within a row. SciPy and refsvm sum such duplicate "
             "entries, but a trainer that reads them one by one does not. Call X.sum_duplicates()"
@@ -57,7 +56,7 @@ def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
         yield Guess(LIKE_A_STOP, loose_stop(reached), is_vague=True)
     elif where := _where_y_is_lost(fit):
         yield Guess(LOST_Y, Diagnosis("unsigned_alpha", f"y is lost: {where}", tested=False))
-    elif limit := export_of(fit.function).step_limit:
+    elif limit := export_of(fit.model).step_limit:
         message = f"training may have stopped at the file's limit of {counted(limit, 'step')}"
         yield Guess(LIKE_A_STOP, early_stop(message), is_vague=True)
     elif is_slight or _is_on_the_way(fit):
@@ -76,17 +75,15 @@ def loose_stop(reached: float) -> Diagnosis:
 
 def _is_on_the_way(fit: Fit) -> bool:
     """Whether the model looks like a step of a solver that started at 0."""
-    terms = fit.terms
     if fit.is_dual:
         # Every step raises the dual objective, and rows inside the margin still wait for theirs.
-        dual = terms.loss.dual(fit.alpha, fit.target, fit.cost) - fit.norm_squared / 2
+        dual = fit.terms.loss.dual(fit.alpha, fit.target, fit.cost) - fit.length**2 / 2
         is_waiting = (fit.alpha == 0) & (fit.surplus < 0)
         return bool((dual > 0 or fit.price) and is_waiting.any())
-    f, best = fit.f[terms.live], fit.optimum.f[terms.live]
-    f, best = (f - f.mean(axis=0)).ravel(), (best - best.mean(axis=0)).ravel()
-    likeness = f @ best / (np.linalg.norm(f) * np.linalg.norm(best))
-    start = objective(fit, 0, 0 * fit.b, fit.surplus_at(0 * fit.f))
-    has_descended = objective(fit, 1, fit.b, fit.surplus) < start
+    f, best = fit.centred_f, fit.optimum.centred_f
+    likeness = np.vdot(f, best) / (np.linalg.norm(f) * np.linalg.norm(best))
+    start = fit.objective_at(0, 0 * fit.b, fit.surplus_at(0 * fit.f))
+    has_descended = fit.objective_at(1, fit.b, fit.surplus) < start
     return bool(likeness > (0 if has_descended else 0.7))
 
 
@@ -99,7 +96,7 @@ def has_one_settled_pair(fit: Fit) -> bool:
     if not fit.is_dual or infeasibility(fit) > fit.tol:
         return False
     terms, free = fit.terms, np.flatnonzero(fit.is_free)
-    beyond = fit.surplus - terms.loss.surplus_for(fit.alpha, fit.cost)
+    beyond = fit.surplus - fit.due_surplus
     if len(free) < 2 or beyond[fit.alpha > 0].max() <= fit.ease:
         return False
     # With only a wrong b or a wrong scale, the free support vectors of each class would agree.
@@ -117,10 +114,11 @@ def has_one_settled_pair(fit: Fit) -> bool:
 def _where_y_is_lost(fit: Fit) -> str:
     """Words for how y was lost from w = sum of alpha y x, or nothing if it was not."""
     terms, X = fit.terms, fit.features
-    if not fit.is_only_w or X is None or X.size > SMALL or terms.two_sided or not fit.w.any():
+    is_plain = fit.is_only_w and fit.w.any() and not fit.problem._has_targets
+    if not is_plain or X is None or X.size > SMALL:
         return ""
-    w, X, leeway = fit.w, X[terms.rows], max(fit.tol, 0.01) * np.linalg.norm(fit.w)
-    has_alpha = fit.optimum.function.rows is not None
+    w, X, leeway = fit.w, X[terms.rows], max(fit.tol, 0.01) * fit.length
+    has_alpha = fit.optimum.model.rows is not None
     if has_alpha and np.linalg.norm(fit.optimum.alpha @ X - w) <= leeway:
         return "w is the sum of alpha * x, and should be that of alpha * y * x"
     without_y = fit.f[terms.rows] - fit.target
@@ -128,17 +126,8 @@ def _where_y_is_lost(fit: Fit) -> str:
         ("the gradient has x in place of y * x", X, fit.surplus),
         ("the margin is taken as f(x), not y * f(x)", terms.sign[:, None] * X, without_y),
     ):
-        if _distance(fit, w, rows, surplus) <= leeway:
+        least, most = fit.slopes_at(surplus + fit.ease), fit.slopes_at(surplus - fit.ease)
+        basis = (rows.T * (most - least))[:, most > least]
+        if np.linalg.norm(left_over(w - least @ rows, basis)) <= leeway:
             return f"w is where descent would stop if {where}"
     return ""
-
-
-def _distance(fit: Fit, w: Floats, rows: Floats, surplus: Floats) -> float:
-    """The distance from w to the sums of the rows that the surplus allows."""
-    from scipy.optimize import lsq_linear
-
-    least, most = slopes(fit, surplus + fit.ease), slopes(fit, surplus - fit.ease)
-    rest, is_open = w - least @ rows, most > least
-    if is_open.any() and np.linalg.norm(rest) <= (most - least) @ np.linalg.norm(rows, axis=1):
-        rest = lsq_linear(rows[is_open].T, rest, (0, (most - least)[is_open]), max_iter=50).fun
-    return float(np.linalg.norm(rest))

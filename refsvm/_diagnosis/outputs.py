@@ -13,8 +13,8 @@ import numpy as np
 
 from refsvm._diagnosis.causes.data import usual_scalings
 from refsvm._diagnosis.causes.export import grids
-from refsvm._diagnosis.fit import MOST_CELLS, floats, weights_of
-from refsvm._diagnosis.screen import least
+from refsvm._diagnosis.estimates import least
+from refsvm._diagnosis.fit import features_of, floats, weights_of
 from refsvm._errors import RefsvmError
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.float32 import ROUNDOFF, term_sizes
@@ -199,9 +199,8 @@ def _paired(cost: Floats) -> Indices:
 def _scalers(trial: Trial) -> Slips:
     if (unscaled := trial.unscaled) is not None:
         yield "scaler_lost", "the model's scaler was left out", replace(trial, X=unscaled)
-    X = trial.X if unscaled is None else unscaled
-    if X.shape[0] * X.shape[1] <= MOST_CELLS and not trial.model._functions[0].kernel._is_table:
-        X = floats(X)
+    X = features_of(trial.X if unscaled is None else unscaled, trial.model._functions[0].kernel)
+    if X is not None:
         for words, centre, size in usual_scalings(X):
             message = f"a scaler was fitted again on these rows, which were {words}"
             yield "scaler_refitted", message, replace(trial, X=(X - centre) / size)

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from refsvm._diagnosis.causes.export import with_best_b
-from refsvm._diagnosis.fit import Fit
+from refsvm._diagnosis.estimates import best_b
+from refsvm._diagnosis.fit import OUT_OF_REACH, Fit, parts_of
 from refsvm._diagnosis.guesses import early_stop, loose_stop
-from refsvm._diagnosis.search import OUT_OF_REACH
 from refsvm._importers.conventions import with_gamma
 from refsvm._importers.imported import Imported
 from refsvm._io.report import Diagnosis, Report, part_name
@@ -35,23 +34,23 @@ def with_records(imported: Imported, report: Report) -> Report:
         causes = _loose_stop(report)
     if imported.is_linear_solver:
         causes = [cause for cause in causes if cause.code != "float32_kernel"]
-    stops = [cause for cause in causes if cause.code == "early_stop"] or _loose_stop(report)
     others = [cause for cause in causes if cause.code != "early_stop"]
     limit = f" of {counted(imported.step_limit, 'step')}" if imported.step_limit else ""
     if imported.stopped_at_limit:
         said = f"the trainer says that it stopped at its limit{limit}"
-        causes = [_noted(stops, said), *(cause for cause in others if cause.tested)]
+        causes = [_stop(report, said), *(cause for cause in others if cause.tested)]
     elif not others and is_file and limit:
-        causes = [_noted(stops, f"training may have stopped at the file's limit{limit}")]
+        causes = [_stop(report, f"training may have stopped at the file's limit{limit}")]
     elif not causes and imported.is_linear_solver and not is_file:
-        causes = [_noted(stops, "this solver's own test for stopping can be met far too early")]
+        causes = [_stop(report, "this solver's own test for stopping can be met far too early")]
     if is_file and not isinstance(imported.problem, str) and imported.model is not None:
         with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
-            fit = Fit.of(imported.problem, imported.model, report.tol or 0.0, "kkt")
+            parts = parts_of(imported.problem, imported.model, report.tol or 0.0, "kkt")
+            failed = [part for part in parts if not report.parts.get(part.key)]
             cost, is_explained = imported.rounding_cost, any(cause.tested for cause in others)
-            if saving := _lost_digits(fit, imported.header_digits or 0, report):
+            if saving := _lost_digits(failed, imported.header_digits or 0):
                 causes = [saving]
-            elif not is_explained and _may_be_float32(fit, cost, report):
+            elif not is_explained and _may_be_float32(parts[0], cost, report):
                 message = f"the file holds float32, which can move f by about {cost:.2g} here"
                 causes.insert(0, Diagnosis("saved_rounding", f"{message}. {_RESCALE}", False))
     return replace(report, diagnosis=tuple(causes))
@@ -78,8 +77,9 @@ def _loose_stop(report: Report) -> list[Diagnosis]:
     return [loose_stop(report.achieved)] if report.achieved and report.achieved <= LOOSE else []
 
 
-def _noted(stops: list[Diagnosis], record: str) -> Diagnosis:
-    tested = [replace(each, message=f"{each.message}; {record}") for each in stops if each.tested]
+def _stop(report: Report, record: str) -> Diagnosis:
+    """An early stop that the record speaks for. It is tested if a looser tolerance passes."""
+    tested = [replace(each, message=f"{each.message}; {record}") for each in _loose_stop(report)]
     return tested[0] if tested else early_stop(record)
 
 
@@ -90,13 +90,12 @@ def _may_be_float32(fit: Fit, cost: float, report: Report) -> bool:
     return not is_foreign and 2 * cost > error * fit.terms.unit
 
 
-def _lost_digits(whole: Fit, header: int, report: Report) -> Diagnosis | None:
-    """The cause, if the model passes with the digits restored that its file lost."""
-    failed = [part for part in whole.parts() if not report.parts.get(part.key)]
-    digits = max(part.function._digits or 0 for part in failed)
+def _lost_digits(failed: list[Fit], header: int) -> Diagnosis | None:
+    """The cause, if the failed parts pass with the digits restored that their file lost."""
+    digits = max(part.model._digits or 0 for part in failed)
     rounded = [f"support vectors to {digits} digits"] * bool(digits)
     rounded += [f"rho and gamma to {header} digits"] * (header <= SHORT)
-    for kernel in _kernels(whole, header) if rounded and whole.is_dual else ():
+    for kernel in _kernels(failed[0], header) if rounded and failed[0].is_dual else ():
         if all(_restored(part, kernel, header).report(part.tol, "kkt") for part in failed):
             message = (
                 f"only the rounding of saving breaks it: the file rounds {' and '.join(rounded)}, "
@@ -117,9 +116,9 @@ def _kernels(fit: Fit, digits: int) -> Iterator[Kernel]:
 
 
 def _restored(fit: Fit, kernel: Kernel, digits: int) -> Fit:
-    if not kernel._is_table:
-        fit = replace(fit.moved(fit.problem.X, kernel), known_f=None)
+    """The support vectors become their rows, and b the best of those that round to the saved b."""
+    fit = replace(fit.moved(fit.problem.X, kernel), known_f=None)
     if digits > SHORT or not fit.b:
         return fit
     half = 10.0 ** (np.floor(np.log10(abs(fit.b))) + 1 - digits) / 2
-    return fit.with_b(with_best_b(fit).b.clip(fit.b - half, fit.b + half))
+    return fit.with_b(np.clip(best_b(fit), fit.b - half, fit.b + half))

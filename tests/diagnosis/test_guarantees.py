@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 import refsvm
 from refsvm._diagnosis import search
-from refsvm._diagnosis.causes import SINGLES
+from refsvm._diagnosis.causes import ROUNDS
 from refsvm._search.judge import Judge
 from tests.diagnosis.test_causes import THREE, X
 from tests.problems import awkward_problems, overlapping
@@ -51,11 +51,10 @@ def test_a_screen_that_lets_all_through_costs_few_proofs_and_no_false_cause(monk
     monkeypatch.setattr(
         Judge, "report", lambda *given, **named: calls.append(1) or report(*given, **named)
     )
-    leads = [
-        search.Lead((change,), [change.apply(asked.worst)], misfit=1e-9)
-        for (change,) in asked.singles(SINGLES[0])
-    ]
-    assert {change.code for (change,) in asked.tested(leads)} <= {"c_scaled"}
+    with np.errstate(all="ignore"):
+        changes = [change for source in ROUNDS[0] for change in source(asked.worst)]
+    leads = [search.Lead((each,), [each.apply(asked.worst)], misfit=1e-9) for each in changes]
+    assert {cause.code for cause in asked.proven(leads)} <= {"c_scaled"}
     assert 0 < len(calls) <= 2 * search.MOST_PROOFS
 
 

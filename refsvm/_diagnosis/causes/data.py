@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from refsvm._diagnosis.causes.export import refilled, with_best_b
-from refsvm._diagnosis.change import Change, fitted, restating, roundings, shortest
+from refsvm._diagnosis.causes.export import refilled
+from refsvm._diagnosis.change import Change, restating
+from refsvm._diagnosis.estimates import best_b, best_factor, roundings, shortest, stationary_factors
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import best_log, objective, stationary_factors
 from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._importers.matching import on_rows
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import row_squares
-from refsvm._trusted.kernels import Kernel
+from refsvm._trusted.kernels import RBF, Kernel
 from refsvm._trusted.rules.candidate import maps_to_rows
 
 FEW_COLUMNS = 16
@@ -47,18 +47,18 @@ def usual_scalings(X: Floats) -> Iterator[tuple[str, Floats, Floats]]:
 
 def rescalings(fit: Fit) -> Iterator[Change]:
     """The model may be in the rescaled features' terms; w may also have been converted back."""
-    X, function = fit.features, fit.function
+    X, model = fit.features, fit.model
     if X is None or not np.isfinite(X.std(axis=0)).all():
         return
-    if function.centres is not None and not maps_to_rows(fit.problem.X, function):
-        yield from _shown_by_vectors(fit, X, floats(function.centres))
+    if model.centres is not None and not maps_to_rows(fit.problem.X, model):
+        yield from _shown_by_vectors(fit, X, floats(model.centres))
         return
     for words, centre, size in usual_scalings(X):
         title, message = f"training on features {words}", f"it was trained on features {words}"
         Z = (X - centre) / size
         for kernel in _kernels_after(fit, Z):
             yield Change("standardized", title, message, partial(Fit.moved, X=Z, kernel=kernel))
-        if function.centres is None and (size != 1).any():
+        if model.centres is None and (size != 1).any():
             yield Change("standardized", title, message, partial(_converted, Z, centre, size))
 
 
@@ -70,7 +70,9 @@ def _kernels_after(fit: Fit, Z: Floats) -> Iterator[Kernel]:
 
 
 def _converted(Z: Floats, centre: Floats, size: Floats, fit: Fit) -> Fit:
-    return fit.restated(X=Z).with_w((fit.w.T * size).T).with_b(fit.b + centre @ fit.w)
+    """The same f, as a function of the rescaled features."""
+    b = fit.b + np.reshape(fit.w @ centre, fit.b.shape)
+    return fit.restated(X=Z).with_b(b).with_w(fit.w * size)
 
 
 def _shown_by_vectors(fit: Fit, X: Floats, centres: Floats) -> Iterator[Change]:
@@ -121,13 +123,13 @@ def _nearest(Z: Floats, centres: Floats) -> Indices:
 
 def _placed(Z: Floats, kernel: Kernel, is_split: bool, fit: Fit) -> Fit:
     """The model on the rescaled rows, with each support vector at its own row."""
-    centres, problem = floats(fit.function.centres), fit.problem._with(X=Z, kernel=kernel)
+    centres, problem = floats(fit.model.centres), fit.problem._with(X=Z, kernel=kernel)
     rows = Z[_nearest(Z, centres)]
-    function = replace(fit.function, kernel=kernel, centres=rows, rows=None)
-    (function,) = on_rows(problem, {None: function}, fit.tol)[0]._functions
-    if function.rows is None or not np.allclose(rows, centres, 100 * DIGITS, 100 * DIGITS):
+    model = replace(fit.model, kernel=kernel, centres=rows, rows=None)
+    (model,) = on_rows(problem, {None: model}, fit.tol)[0]._functions
+    if model.rows is None or not np.allclose(rows, centres, 100 * DIGITS, 100 * DIGITS):
         raise ValueError("the support vectors are not these rows")
-    fit = replace(fit.with_functions([function]), problem=problem, is_dual=True, solved=None)
+    fit = replace(fit.with_model(model), problem=problem, is_dual=True, solved=None)
     return _without_missed_rows(fit) if is_split else fit
 
 
@@ -135,14 +137,15 @@ def scaled_features(fit: Fit) -> Iterator[Change]:
     """One factor for all of them. Under a kernel that has a gamma, another gamma says the same."""
     g = fit.f - fit.b
 
-    def at(factor: float, stretch: float) -> float:
-        return objective(fit, stretch, fit.b, fit.surplus_at(factor * stretch * g + fit.b))
+    def objective(factor: float, stretch: float) -> float:
+        return fit.objective_at(stretch, fit.b, fit.surplus_at(factor * stretch * g + fit.b))
 
     if fit.is_linear and fit.is_dual:
-        log = best_log(fit, lambda log: math.exp(log) * g[fit.sample] + fit.b)
-        yield from scalings_by(math.exp(log / 2))
+        # The support vectors are scaled too, so f grows with the factor's square.
+        yield from scalings_by(math.sqrt(best_factor(fit, lambda by: by * g[fit.sample] + fit.b)))
     elif fit.is_linear:
-        yield from (each for factor in stationary_factors(at) for each in scalings_by(factor))
+        for factor in stationary_factors(objective):
+            yield from scalings_by(factor)
 
 
 def scalings_by(factor: float) -> Iterator[Change]:
@@ -152,26 +155,29 @@ def scalings_by(factor: float) -> Iterator[Change]:
     for by in roundings(factor, 1):
         title, apply = "a scaling of the features", partial(scaled, by)
         message = f"it was trained on features scaled by a factor of {by:g}"
-        yield fitted("scaled_features", title, message, apply, f"by {by:.3g}")
+        yield Change("scaled_features", title, message, apply, f"by {by:.3g}", is_fitted=True)
 
 
 def shifted_features(fit: Fit) -> Iterator[Change]:
     """One number added to all of them. Under the linear kernel, that only moves b."""
     X = fit.features
-    if X is None or fit.has_scores or fit.problem.kernel._is_radial:
+    if X is None or fit.has_scores or isinstance(fit.problem.kernel, RBF):
         return
     if fit.is_linear:
-        shift = (with_best_b(fit).b - fit.b) / fit.w.sum()
+        shift = (best_b(fit) - fit.b) / fit.w.sum()
     elif fit.is_dual:
-        size = X.std() / 4
-        log = best_log(fit, lambda log: fit.moved(X + size * math.sinh(log / 2)).f[fit.sample])
-        shift = size * math.sinh(log / 2)
+        # As the factor goes from 0 to infinity, this runs through shifts of every size and sign.
+        def shift_at(factor: float) -> float:
+            return float(X.std() / 8 * (factor - 1) / math.sqrt(factor))
+
+        shift = shift_at(best_factor(fit, lambda by: fit.moved(X + shift_at(by)).f[fit.sample]))
     else:
         return
     for by in roundings(shift):
         title, apply = "a shift of the features", partial(Fit.moved, X=X + by)
-        message, amount = f"it was trained on features shifted by {by:g}", f"by {by:.2g}"
-        yield fitted("scaled_features", title, message, apply, amount, needs_run=fit.is_linear)
+        message = f"it was trained on features shifted by {by:g}"
+        change = Change("scaled_features", title, message, apply, f"by {by:.2g}")
+        yield replace(change, is_fitted=True, needs_run=fit.is_linear)
 
 
 def other_targets(fit: Fit) -> Iterator[Change]:
@@ -183,30 +189,32 @@ def other_targets(fit: Fit) -> Iterator[Change]:
         title, message = f"training on targets {words}", f"it was trained on targets {words}"
         yield Change("scaled_targets", title, message, restating(y=(y - centre) / size))
     # A single weight and a b would suit some scale and shift, whatever they were.
-    for is_shifted in (False, True) if len(fit.function.coef) > 1 else (False,):
+    for is_shifted in (False, True) if len(fit.model.coef) > 1 else (False,):
         found = _target_factors(fit, is_shifted)
         for factor in (each for near in found for each in roundings(near, 1)):
             message, shift = f"it was trained on targets scaled by a factor of {factor:g}", 0.0
             if is_shifted:
                 scaled = fit.restated(y=factor * y)
-                shift = float(fit.b - with_best_b(scaled).b)
+                shift = float(fit.b - best_b(scaled))
                 shift = shortest(shift - scaled.ease / 4, shift + scaled.ease / 4)
                 message += f", and then shifted by {shift:g}" * bool(shift)
             title, apply = "a scaling of the targets", restating(y=factor * y + shift)
-            yield fitted("scaled_targets", title, message, apply, f"by {factor:.3g}")
+            yield Change(
+                "scaled_targets", title, message, apply, f"by {factor:.3g}", is_fitted=True
+            )
 
 
 def _target_factors(fit: Fit, is_shifted: bool) -> Iterator[float]:
     terms = fit.terms
     y, g = floats(terms.y), fit.f[terms.rows] - fit.b
 
-    def at(factor: float, stretch: float) -> float:
+    def objective(factor: float, stretch: float) -> float:
         surplus = fit.surplus + terms.sign * ((stretch - 1) * g - (factor - 1) * y)
         # The median is the best shift for a loss with a kink and equal costs.
         surplus -= terms.sign * np.median(terms.sign * surplus) if is_shifted else 0
-        return objective(fit, stretch, fit.b, surplus)
+        return fit.objective_at(stretch, fit.b, surplus)
 
-    return stationary_factors(at)
+    return stationary_factors(objective)
 
 
 def lost_features(fit: Fit) -> Iterator[Change]:
@@ -230,7 +238,7 @@ def lost_features(fit: Fit) -> Iterator[Change]:
 
 
 def lost_rows(fit: Fit) -> Iterator[Change]:
-    if not hasattr(fit.problem, "sample_weight"):
+    if "sample_weight" not in fit.problem._arguments:
         return
     change = partial(Change, "lost_rows", "training without some rows")
     named = {"the first row": np.array([0]), "the last row": np.array([len(fit) - 1])}
@@ -259,7 +267,7 @@ def _without_missed_rows(fit: Fit) -> Fit:
 
 
 def _without(rows: Indices, fit: Fit) -> Fit:
-    weight = getattr(fit.problem, "sample_weight", None)
+    weight = fit.problem.sample_weight
     weight = np.ones(len(fit)) if weight is None else floats(weight).copy()
     weight[rows] = 0
     smaller = fit.restated(sample_weight=weight)

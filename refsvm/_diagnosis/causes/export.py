@@ -7,21 +7,14 @@ from itertools import islice
 
 import numpy as np
 
-from refsvm._diagnosis.change import Apply, Change, fitted, multiplying, roundings
+from refsvm._diagnosis.change import Apply, Change, multiplying
+from refsvm._diagnosis.estimates import best_b, roundings, stationary_factors
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import (
-    has_wrong_signs,
-    least,
-    misfit,
-    objective,
-    stationary_factors,
-    violations,
-)
+from refsvm._diagnosis.screen import has_wrong_signs, misfit
 from refsvm._importers.loaded import LoadedModel
 from refsvm._search.findings import LOOSE
 from refsvm._text import apart, counted, denoised
 from refsvm._trusted.arithmetic.arrays import Floats
-from refsvm._trusted.arithmetic.rationals import nearest
 
 LOST_Y = "a lost y"
 
@@ -58,32 +51,36 @@ def _with_signed_coef(fit: Fit) -> Fit:
     return fit.with_coef(fit.coef * np.bincount(fit.terms.rows, fit.terms.sign, len(fit)))
 
 
-def scaled_w(fit: Fit, has_b: bool = False) -> Iterator[Change]:
-    """w is some multiple of the right one, and b too if `has_b`."""
+def scaled_w(fit: Fit) -> Iterator[Change]:
+    """w alone, or w and b together, may be some multiple of the right one."""
 
-    def at(factor: float, stretch: float) -> float:
+    def objective(has_b: bool, factor: float, stretch: float) -> float:
         size = factor * stretch
         b = fit.b * (size if has_b else 1)
-        return objective(fit, size, b, fit.surplus_at(size * (fit.f - fit.b) + b))
+        return fit.objective_at(size, b, fit.surplus_at(size * (fit.f - fit.b) + b))
 
-    name = ("every coefficient" if fit.is_dual else "every weight") + ", and b," * has_b
-    title = f"{'an f' if has_b else 'a w'} of the wrong size"
-    remark = "" if has_b else ", as if it was meant for scaled features"
-    if not (floats(fit.function.coef) % 1).any():
-        remark = ", and is rounded to a whole number, as in fixed point"
-    for size in (each for factor in stationary_factors(at) for each in roundings(1 / factor, 1)):
-        apply = multiplying(1 / size, 1 / size if has_b else 1)
-        # With every alpha at its bound, another C says the same.
-        if not fit.is_dual or apply(fit).is_free.any():
-            message, amount = f"{name} is {size:g} times the right one{remark}", f"times {size:.3g}"
-            yield fitted("scaled_w", title, message, apply, amount, is_repair=True)
+    for has_b in (False, True):
+        name = ("every coefficient" if fit.is_dual else "every weight") + ", and b," * has_b
+        title = f"{'an f' if has_b else 'a w'} of the wrong size"
+        remark = "" if has_b else ", as if it was meant for scaled features"
+        if not (floats(fit.model.coef) % 1).any():
+            remark = ", and is rounded to a whole number, as in fixed point"
+        factors = stationary_factors(partial(objective, has_b))
+        for size in (each for factor in factors for each in roundings(1 / factor, 1)):
+            apply = multiplying(1 / size, 1 / size if has_b else 1)
+            # With every alpha at its bound, another C says the same.
+            if not fit.is_dual or apply(fit).is_free.any():
+                message = f"{name} is {size:g} times the right one{remark}"
+                yield _repair(
+                    "scaled_w", title, message, apply, f"times {size:.3g}", is_fitted=True
+                )
 
 
 def other_b(fit: Fit) -> Iterator[Change]:
     """The best b for this w, and how the model's may have come about."""
     if fit.has_scores:
         return
-    best, b = with_best_b(fit), float(fit.b)
+    best, b = _with_best_b(fit), float(fit.b)
     digits = 5 - int(np.log10(fit.ease * 500))
     needed, own = apart(round(float(best.b), digits), denoised(b, fit.unit), 8)
     should = f"b = {needed}, not {own}" if fit.key is None else "another b"
@@ -91,33 +88,18 @@ def other_b(fit: Fit) -> Iterator[Change]:
     if is_mean:
         code, title = "b_over_all_support_vectors", "a b averaged over all support vectors"
         message = "b was averaged over all support vectors, also those at alpha = C"
-        yield _repair(code, title, f"{message}: w needs {should}", with_best_b)
+        yield _repair(code, title, f"{message}: w needs {should}", _with_best_b)
     message = f"{'only b is wrong' if b else 'b was left out'}: w needs {should}"
     shifted = ["features"] * (fit.is_linear) + ["targets"] * fit.problem._has_targets
     if b and shifted:
         message += f". Training on shifted {' or '.join(shifted)} would also do that"
     amount = f"off by {b - best.b:.2g}" if b else "left at 0"
-    kind = {"is_repair": True, "needs_run": is_mean, "has_evidence": fit.is_dual or not b}
-    yield fitted("wrong_b", "a wrong b", message, with_best_b, amount, **kind)
+    change = _repair("wrong_b", "a wrong b", message, _with_best_b, amount, is_fitted=True)
+    yield replace(change, needs_run=is_mean, has_evidence=fit.is_dual or not b)
 
 
-def with_best_b(fit: Fit) -> Fit:
-    terms = fit.terms
-    if terms.intercept.is_absent:
-        return fit.with_b(0.0)
-    if fit.is_dual and terms.intercept.scaling:
-        return fit.with_b(fit.coef.sum() * nearest(terms.intercept.constant))
-
-    def badness(shift: float) -> float:
-        surplus = fit.surplus + shift * terms.sign
-        if fit.is_dual:
-            return float(np.fmax.reduce(violations(fit, surplus)))
-        if terms.loss.is_constraint:
-            return float(-surplus.min())
-        return objective(fit, 0, fit.b + shift, surplus)
-
-    reach = np.fmax.reduce(abs(fit.surplus)) + abs(fit.b) * bool(terms.intercept.scaling)
-    return fit.with_b(fit.b + least(badness, -reach, reach, min(1e-7, fit.tol / 100) * fit.unit))
+def _with_best_b(fit: Fit) -> Fit:
+    return fit.with_b(best_b(fit))
 
 
 def _means(fit: Fit) -> Iterator[float]:
@@ -139,13 +121,14 @@ def class_order(fit: Fit) -> Iterator[Change]:
         seen = [label for label in dict.fromkeys(fit.problem.y.tolist()) if label in classes]
         title = "scores in the order in which the classes first appear"
         message = f"it has its {title}, as in LIBLINEAR"
-        functions = [fit.functions[seen.index(label)] for label in classes]
-        yield _repair("class_order", title, message, lambda each: each.with_functions(functions))
+        order = [seen.index(label) for label in classes]
+        reordered = fit.with_b(fit.b[order]).with_w(fit.w[order])
+        yield _repair("class_order", title, message, lambda _: reordered)
 
 
 def row_orders(fit: Fit) -> Iterator[Change]:
     # A file pairs each coefficient with its vector, and a wrong order leaves a model far off.
-    if fit.is_dual and not isinstance(fit.function, LoadedModel):
+    if fit.is_dual and not isinstance(fit.model, LoadedModel):
         is_shown = has_wrong_signs(fit)
         if is_shown or (len(fit) <= FEW_ROWS and misfit(fit, LOOSE) > LOOSE):
             message = "the coefficients are right, but in another row order"
@@ -163,18 +146,18 @@ def off_by_one(fit: Fit) -> Iterator[Change]:
     if not fit.is_only_w or len(w := fit.w) < 2:
         return
 
-    def change(how: str, apply: Apply, is_repair: bool = True) -> Change:
+    def change(how: str, apply: Apply) -> Change:
         title, message = "a shift of w by one", f"the weights are shifted by one index {how}"
-        kind = {"is_repair": is_repair, "has_evidence": np.count_nonzero(w) == len(w) - 1}
-        return Change("off_by_one", title, message, apply, **kind)
+        has_one_zero = np.count_nonzero(w) == len(w) - 1
+        return _repair("off_by_one", title, message, apply, has_evidence=has_one_zero)
 
     for step, way, end, column in ((-1, "up", "last", len(w) - 1), (1, "down", "first", 0)):
         if np.roll(w, step)[column] != 0:
-            yield change(f"{way}, in a circle", partial(_rolled, step))
-            yield change(f"{way}, and b has changed places with them", partial(_with_b, step))
+            yield change(f"{way}, in a circle", partial(_rolled, step, False))
+            yield change(f"{way}, and b has changed places with them", partial(_rolled, step, True))
             continue
         how = f"{way}, and the {end} feature took no part in training"
-        yield change(how, partial(_rolled_without, step, column), is_repair=False)
+        yield replace(change(how, partial(_rolled_without, step, column)), is_repair=False)
         yield change(f"{way}, and the {end} one is lost", partial(refilled, step, column))
     if w[-1] == 0 and len(w) > 2:
         yield change("down, from the place where one is lost", _with_gap_filled)
@@ -187,20 +170,19 @@ def refilled(step: int, column: int, fit: Fit) -> Fit:
     return fit.with_w(w)
 
 
-def _rolled(step: int, fit: Fit) -> Fit:
-    return fit.with_w(np.roll(fit.w, step))
-
-
-def _with_b(step: int, fit: Fit) -> Fit:
-    every = np.roll(np.append(fit.w, fit.b), step)
-    return fit.with_w(every[:-1]).with_b(every[-1])
+def _rolled(step: int, has_b: bool, fit: Fit) -> Fit:
+    every, count = np.append(fit.w, fit.b), len(fit.w) + has_b
+    every[:count] = np.roll(every[:count], step)
+    return fit.with_b(every[-1]).with_w(every[:-1])
 
 
 def _rolled_without(step: int, column: int, fit: Fit) -> Fit:
-    return _rolled(step, fit).moved(floats(fit.problem.X) * (np.arange(len(fit.w)) != column))
+    is_kept = np.arange(len(fit.w)) != column
+    return fit.with_w(np.roll(fit.w, step)).moved(floats(fit.problem.X) * is_kept)
 
 
 def _with_gap_filled(fit: Fit) -> Fit:
+    """The optimum's weight is put in at the place that brings w nearest to the optimum."""
     w, best = fit.w[:-1], fit.optimum.w
     gain = np.cumsum((w - best[1:]) ** 2 - (w - best[:-1]) ** 2)
     column = int(gain[:-1].argmax()) + 1
@@ -223,7 +205,7 @@ def grids(values: Floats) -> Iterator[tuple[str, Floats]]:
 
 def rounded_numbers(fit: Fit) -> Iterator[Change]:
     """Numbers that lie on a grid may be the optimum's, rounded. Too coarse a grid shows nothing."""
-    own = fit.coef if fit.is_dual else fit.w if fit.function.centres is None else None
+    own = fit.coef if fit.is_dual else fit.w if fit.model.centres is None else None
     if own is None or len(np.unique(abs(own[own != 0]))) < 2:
         return
     what = "the coefficients" if fit.is_dual else "the weights"

@@ -8,16 +8,16 @@ from functools import cache, partial
 import numpy as np
 
 from refsvm._diagnosis.causes.data import scalings_by
-from refsvm._diagnosis.change import Apply, Change, fitted, restating, roundings, shortest
+from refsvm._diagnosis.change import Apply, Change, restating
+from refsvm._diagnosis.estimates import best_factor, gradient_factors, roundings, shortest
 from refsvm._diagnosis.fit import Fit, floats
-from refsvm._diagnosis.screen import best_log, coefficient_sum, l1_ratios
 from refsvm._importers.conventions import scale_gamma, with_gamma
 from refsvm._io.report import Diagnosis
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, row_squares
-from refsvm._trusted.formulations import LOSSES, OneVsRest
-from refsvm._trusted.kernels import Gram, Kernel, Linear, Polynomial, Precomputed
+from refsvm._trusted.formulations import LOSSES, CrammerSinger, OneVsRest
+from refsvm._trusted.kernels import RBF, Gram, Kernel, Linear, Polynomial, Precomputed
 
 SGD_RATIO = 0.15
 """The default l1_ratio of scikit-learn's SGD estimators."""
@@ -29,80 +29,82 @@ MOST_ROWS = 2000
 
 
 def other_losses(fit: Fit) -> Iterator[Change]:
-    given = "" if fit.has_scores else getattr(fit.problem, "loss", "")
-    plain = given.removeprefix("squared_")
-    name = {"hinge": "hinge", "epsilon_insensitive": "epsilon-insensitive loss"}.get(plain)
-    if name and given == plain:
-        message, apply = f"it minimises the squared {name}", restating(loss=f"squared_{given}")
-        yield Change("squared_loss", "the squared loss", message, apply)
-    elif name:
-        message = f"it minimises the {name}, not its square"
-        yield Change("unsquared_loss", "a loss without its square", message, restating(loss=plain))
-    for loss in LOSSES if given in LOSSES else ():
-        if (loss == "logistic") != (given == "logistic"):
-            name = f"the {loss.replace('_', ' ')} loss"
-            yield Change("wrong_loss", name, f"it minimises {name}", restating(loss=loss))
+    given = fit.problem._given("loss")
+    for loss in (each for each in fit.problem._losses if each != given):
+        plain = "hinge" if "hinge" in loss else "epsilon-insensitive loss"
+        if "logistic" in (loss, given):
+            title = f"the {loss.replace('_', ' ')} loss"
+            code, words = "wrong_loss", title
+        elif loss.startswith("squared"):
+            code, title, words = "squared_loss", "the squared loss", f"the squared {plain}"
+        else:
+            code, title = "unsquared_loss", "a loss without its square"
+            words = f"the {plain}, not its square"
+        yield Change(code, title, f"it minimises {words}", restating(loss=loss))
 
 
 def other_penalties(fit: Fit) -> Iterator[Change]:
     """The two plain ones, a ratio that was read from the wrong end, and the one that fits."""
-    if not hasattr(fit.problem, "penalty") or not fit.is_linear or fit.is_dual:
+    if not fit.problem._given("penalty") or not fit.is_linear or fit.is_dual:
         return
     given = float(fit.terms.penalty.l1_ratio)
-    usual = dict.fromkeys([0.0, 1.0, *[1 - given, SGD_RATIO] * (0 < given < 1)])
-    estimates = () if fit.has_scores else l1_ratios(fit)
-    for ratio in usual | dict.fromkeys(shortest(each - 1e-4, each + 1e-4) for each in estimates):
-        if not 0 <= ratio <= 1 or ratio == given:
-            continue
+    usual, found = [0.0, 1.0, *[1 - given, SGD_RATIO] * (0 < given < 1)], []
+    if fit.has_one_w:
+        # The gradient of an elastic net is w, and the ratio times the L1 penalty's less w.
+        l1 = fit.restated(penalty="l1", l1_ratio=None)
+        ranges = gradient_factors(l1, lambda system: system.gradient - system.weights, 2e-4)
+        found = [shortest(low, high) for low, high in ranges]
+    for ratio in (each for each in dict.fromkeys(usual + found) if given != each <= 1):
         penalty = "l2" if ratio == 0 else "l1" if ratio == 1 else "elasticnet"
         is_mixed = penalty == "elasticnet"
         name = "an elastic net" if is_mixed else f"the {penalty.upper()} penalty"
         message = f"it solves the problem with {name}{f' of l1_ratio = {ratio:.6g}' * is_mixed}"
         apply = restating(penalty=penalty, l1_ratio=ratio if is_mixed else None)
         amount = f"l1_ratio = {ratio:.2g}" * is_mixed
-        yield fitted("wrong_penalty", name, message, apply, amount, is_fitted=ratio not in usual)
+        yield Change("wrong_penalty", name, message, apply, amount, is_fitted=ratio not in usual)
 
 
 def other_intercepts(fit: Fit) -> Iterator[Change]:
-    given = getattr(fit.problem, "intercept", None)
+    given = fit.problem._given("intercept")
     if given not in (None, "none") and not fit.b.any():
         message = "it was trained with no intercept"
         yield Change("no_intercept", "a missing intercept", message, restating(intercept="none"))
     if given is None or not fit.b.any():
         return
-    # Crammer-Singer has no form with a free intercept.
-    if given != "free" and (fit.terms.loss.is_smooth or not fit.has_scores):
+    if given != "free" and not isinstance(fit.problem, CrammerSinger):
         message = "it was trained with a free intercept"
         yield Change("free_intercept", "a free intercept", message, restating(intercept="free"))
-    if fit.terms.intercept.scaling != 1:
-        yield _penalised(1.0, fit)
-    if fit.is_dual or fit.has_one_w:
-        square = float(fit.b / (fit.coef.sum() if fit.is_dual else coefficient_sum(fit)))
-        if 0 < square < 1e8:
-            doubt = 1e-6 if fit.is_dual else 2e-2
-            scaling = shortest(math.sqrt(square) * (1 - doubt), math.sqrt(square) * (1 + doubt))
-            if scaling not in (1, fit.terms.intercept.scaling):
-                yield _penalised(scaling, fit)
-
-
-def _penalised(scaling: float, fit: Fit) -> Change:
-    message = f"its intercept is penalised, as the weight of a constant feature of {scaling:.8g}"
-    apply = restating(intercept="penalized", intercept_scaling=scaling)
-    title, amount = "a penalised intercept", f"with a constant feature of {scaling:.3g}"
     # Under a free intercept the coefficients would sum to 0.
     is_shown = fit.is_dual and abs(fit.coef.sum()) > fit.tol * abs(fit.coef).max()
-    kind = {"is_fitted": scaling != 1, "has_evidence": is_shown}
-    return fitted("penalized_intercept", title, message, apply, amount, **kind)
+    for size in dict.fromkeys([1.0, *_constant_features(fit)]):
+        if 0 < size < 1e4 and size != fit.terms.intercept.scaling:
+            words = f"a constant feature of {size:.8g}"
+            message = f"its intercept is penalised, as the weight of {words}"
+            title, amount = "a penalised intercept", f"with a constant feature of {size:.3g}"
+            apply = restating(intercept="penalized", intercept_scaling=size)
+            change = Change("penalized_intercept", title, message, apply, amount)
+            yield replace(change, is_fitted=size != 1, has_evidence=is_shown)
+
+
+def _constant_features(fit: Fit) -> Iterator[float]:
+    """A penalised b is the sum of alpha y, times the square of its constant feature."""
+    if fit.is_dual:
+        size = np.sqrt(max(fit.b / fit.coef.sum(), 0))
+        yield shortest(size * (1 - 1e-6), size * (1 + 1e-6))
+    elif fit.has_one_w:
+        unit = fit.restated(intercept="penalized", intercept_scaling=1)
+        is_b = np.arange(len(fit.w) + 1) == len(fit.w)
+        for low, high in gradient_factors(unit, lambda system: system.gradient * is_b, 0.04):
+            yield shortest(high**-0.5, low**-0.5)
 
 
 def one_vs_rest(fit: Fit) -> Iterator[Change]:
     """Scores that were trained one at a time, and not together."""
 
-    def apart(loss: str, intercept: str, each: Fit) -> Fit:
-        names = ("C", "intercept_scaling", "sample_weight", "class_weight", "penalty", "l1_ratio")
-        own = {name: value for name, value in vars(each.problem).items() if name in names}
-        problem = OneVsRest(each.problem.X, each.problem.y, loss=loss, intercept=intercept, **own)
-        return replace(each, problem=problem, solved=None)
+    def apart(loss: str, intercept: str, scored: Fit) -> Fit:
+        own = {name: getattr(scored.problem, name) for name in scored.problem._arguments}
+        own.update(loss=loss, intercept=intercept)
+        return replace(scored, whole=OneVsRest(**own))
 
     for intercept in ("penalized", "free") if fit.b.any() else ("none",):
         for loss in LOSSES if fit.has_scores else ():
@@ -124,14 +126,14 @@ def other_tubes(fit: Fit) -> Iterator[Change]:
             amount = f"{epsilon / given:.3g} times the one given" if is_multiple else f"{epsilon:g}"
             title, apply = "another epsilon", restating(epsilon=epsilon)
             message = f"it solves the problem for epsilon = {epsilon:.6g}"
-            yield fitted("wrong_epsilon", title, message, apply, amount, is_fitted=is_fitted)
+            yield Change("wrong_epsilon", title, message, apply, amount, is_fitted=is_fitted)
 
 
 def _edge(fit: Fit, epsilon: float) -> float:
     """The error at the free support vectors. Without alphas, the error that two rows share."""
     error = epsilon - fit.surplus
     if fit.is_dual:
-        on_edge = (error + fit.terms.loss.surplus_for(fit.alpha, fit.cost))[fit.is_free]
+        on_edge = (error + fit.due_surplus)[fit.is_free]
         on_edge = on_edge[np.isfinite(on_edge)]
         return float(np.median(on_edge)) if len(on_edge) else 0.0
     error = np.unique(error[error >= 0])
@@ -169,29 +171,27 @@ def other_kernels(fit: Fit) -> Iterator[Change]:
 
 def fitted_gamma(fit: Fit) -> Iterator[Change]:
     """The gamma at which the coefficients break the conditions least."""
-    kernel, coef = fit.problem.kernel, floats(fit.function.coef)
+    kernel, coef = fit.problem.kernel, floats(fit.model.coef)
     if not (fit.is_dual and hasattr(kernel, "gamma") and fit.is_free.any()):
         return
-    log = best_log(
-        fit, lambda log: kernel._value(math.exp(log) * fit.geometry, nearest) @ coef + fit.b
-    )
-    size, amount = math.exp(log / 2), f"{math.exp(log):.3g} times the one given"
-    for gamma in roundings(nearest(kernel.gamma) * math.exp(log), nearest(kernel.gamma)):
+    given, arguments = nearest(kernel.gamma), fit.kernel_arguments(fit.sample)
+    factor = best_factor(fit, lambda by: kernel._value(by * arguments, nearest) @ coef + fit.b)
+    for gamma in roundings(given * factor, given):
         message = f"it solves the problem for gamma = {gamma:.6g}"
-        message += f", or for features scaled by {size:.3g}"
-        apply = _under(with_gamma(kernel, gamma))
-        yield fitted("wrong_gamma", "another gamma", message, apply, amount)
-    yield from (replace(each, needs_run=True) for each in scalings_by(size))
+        message += f", or for features scaled by {math.sqrt(factor):.3g}"
+        apply, amount = _under(with_gamma(kernel, gamma)), f"{factor:.3g} times the one given"
+        yield Change("wrong_gamma", "another gamma", message, apply, amount, is_fitted=True)
+    yield from (replace(each, needs_run=True) for each in scalings_by(math.sqrt(factor)))
 
 
 def _named_gammas(fit: Fit, gamma: float) -> Iterator[tuple[str, float, str]]:
     X = approximate(fit.problem.X)
-    scale, weight = scale_gamma(X), getattr(fit.problem, "sample_weight", None)
+    scale, weight = scale_gamma(X), fit.problem._given("sample_weight")
     if weight is not None:
         weighted = (scale_gamma(X, each) for each in (floats(weight), (weight > 0) * 1.0))
         if any(math.isclose(gamma, each, rel_tol=1e-6) for each in weighted):
             yield "gamma_ignores_weights", scale, 'gamma="scale" was computed without the weights'
-    if fit.problem.kernel._is_radial:
+    if isinstance(fit.problem.kernel, RBF):
         code, sigma = "gamma_for_sigma", math.sqrt(0.5 / gamma)
         yield code, sigma, "sigma was taken for gamma"
         yield code, 0.5 / gamma / gamma, "gamma was taken for sigma"
@@ -214,12 +214,12 @@ def rounded_kernel(fit: Fit) -> Iterator[Change]:
         return
     table = cache(lambda: _as_libsvm_has_it(fit))
 
-    def apply(each: Fit) -> Fit:
-        rows, kernel = each.function.rows, Precomputed()
-        function = replace(each.function, kernel=kernel, centres=rows, n_features=len(each))
-        f = table()[:, rows] @ floats(function.coef) + each.b
-        each = each.restated(X=table(), kernel=kernel)
-        return replace(each, functions=(function,), gram=Gram(table()), known_f=f)
+    def apply(part: Fit) -> Fit:
+        rows, kernel = part.model.rows, Precomputed()
+        model = replace(part.model, kernel=kernel, centres=rows, n_features=len(part))
+        f = table()[:, rows] @ floats(model.coef) + part.b
+        part = part.restated(X=table(), kernel=kernel)
+        return replace(part, model=model, gram=Gram(table()), known_f=f)
 
     if guess := suspected_rounding(fit, fit.tol / 10):
         yield Change(guess.code, ROUNDED, guess.message, apply, has_evidence=True)
@@ -227,19 +227,19 @@ def rounded_kernel(fit: Fit) -> Iterator[Change]:
 
 def suspected_rounding(fit: Fit, error: float) -> Diagnosis | None:
     """A guess, where the model's own vectors are so large that rounding could move f by `error`."""
-    kernel, centres = fit.problem.kernel, fit.function.centres
+    kernel, centres = fit.problem.kernel, fit.model.centres
     if centres is None:
         # A bare w shows no vectors, but they lie near its plane, which is this far from 0.
-        lengths = np.array([np.vdot(fit.b, fit.b) / (fit.norm_squared or math.inf)])
+        lengths = np.array([np.vdot(fit.b, fit.b) / (fit.length**2 or math.inf)])
         lengths = lengths.clip(max=row_squares(approximate(fit.problem.X)).max())
     elif kernel._is_table:
         lengths = approximate(fit.problem.X).diagonal()[np.asarray(centres, np.intp)]
     else:
         lengths = row_squares(approximate(centres))
-    size = fit.cost.max() if centres is None else np.linalg.norm(floats(fit.function.coef))
+    size = fit.cost.max() if centres is None else np.linalg.norm(floats(fit.model.coef))
     longest, allowed = lengths.max(initial=0), np.divide(error * fit.unit, size)
-    if kernel._is_radial:
-        if longest * nearest(vars(kernel)["gamma"]) * 2.0**-52 > max(allowed, 2.0**-24):
+    if isinstance(kernel, RBF):
+        if longest * nearest(kernel.gamma) * 2.0**-52 > max(allowed, 2.0**-24):
             message = (
                 f"squared distances were taken as |x|^2 + |z|^2 - 2 x.z with |x|^2 near "
                 f"{longest:.0e}, and cancelled. Centre the features"
@@ -255,8 +255,9 @@ def suspected_rounding(fit: Fit, error: float) -> Diagnosis | None:
 
 
 def _as_libsvm_has_it(fit: Fit) -> Floats:
+    """The kernel's table in float32, with distances taken from dot products."""
     kernel, X = fit.problem.kernel, approximate(fit.problem.X)
     shape = dense(X if kernel._is_table else X @ X.T)
-    if kernel._is_radial:
+    if isinstance(kernel, RBF):
         shape = shape.diagonal()[:, None] + shape.diagonal() - 2 * shape
     return kernel._value(shape, nearest).astype(np.float32).astype(np.float64)
