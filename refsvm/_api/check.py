@@ -183,8 +183,7 @@ def _in_one_order(
     lacks_rows = any(f.centres is not None and f.rows is None for f in functions.values())
     if lacks_rows or any(f.rows is not None for f in functions.values()):
         with suppress(UndecidedError):
-            export = export_of(model)
-            matched, notes = on_rows(problem, functions, tol, export.digits, export.row_index)
+            matched, notes = on_rows(problem, functions, tol, export_of(model).rounding)
             if lacks_rows or REORDERED in notes:
                 return problem, matched, notes
     return problem, model, ()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,13 @@ from refsvm._importers.conventions import link_of
 from refsvm._importers.labels import spelled
 from refsvm._importers.loaded import (
     PipelineModel,
-    changed_answer,
     export_of,
+    notes_on_outputs,
     on_same_columns,
-    slope_notes,
     with_link,
 )
-from refsvm._importers.returned import Returned, agreement, are_shares, returned
+from refsvm._importers.returned import agreement, are_shares, returned
+from refsvm._importers.rounding import some_rows
 from refsvm._importers.sklearn.kinds import holds_svm
 from refsvm._importers.sklearn.predictor import predictor_of
 from refsvm._io.dataset import Dataset
@@ -32,16 +33,17 @@ from refsvm._io.report import Finding, Report, undecided
 from refsvm._search.solution import MulticlassSolution, Solution
 from refsvm._text import apart, counted, quoted
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Matrix, Number
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.model import Model, MulticlassModel, read_points
-from refsvm._trusted.rules.outputs import Mismatch, wrong_label, wrong_value
+from refsvm._trusted.rules.outputs import wrong_label, wrong_value
 from refsvm._trusted.rules.probabilities import wrong_probability
 from refsvm._trusted.verdict import Verdict
 
 _NOUNS = {"decision": "values", "labels": "labels", "probabilities": "probabilities"}
+_VACUOUS = "f is itself about as small as tol on these rows, so this says little. Lower tol"
 
 
 def check_predictions(
@@ -72,200 +74,168 @@ def check_predictions(
     given = {kind: values for kind, values in given.items() if values is not None}
     if not given:
         raise InputError("Give the outputs to check: decision, labels or probabilities.")
-    judge, subject = OutputJudge(tol), "this model"
+    subject = "this model"
     try:
         source = _model_of(model)
         function, points = _applied(source, X)
         subject = _described(function, source)
-        made = judge.made_by_later_steps(function, points, given)
+        made = _made_by_later_steps(function, points, given, tol)
     except UndecidedError as error:
         return undecided(subject, "out_of_scope", str(error), tol=tol, rule="outputs")
     trial = _trial(function, points, {kind: x for kind, x in given.items() if kind not in made})
     try:
         require_readable(function)
-        findings = tuple(judge.findings(trial))
-        guarantee = None if findings else "; ".join([*judge.guarantees(trial), *made.values()])
+        results = [*_judged(trial, tol), *made.values()]
     except UndecidedError as error:
         return replace(unsettled(subject, error, tol), rule="outputs")
-    if any(finding.code == "decision" for finding in findings):
-        judge.require_no_probabilities(trial)
+    notes = notes_on_outputs(function, points)
+    if abs(function.decision_function(some_rows(points))).max() <= tol:
+        notes.append(_VACUOUS)
+    report = Report(verdict=Verdict.PASS, problem=subject, rule="outputs", tol=tol, notes=(*notes,))
+    if not (findings := tuple(each for each in results if isinstance(each, Finding))):
+        rows = counted(points.shape[0], "row")
+        return replace(report, guarantee="; ".join(f"on {rows}, {each}" for each in results))
+    if findings[0].code == "decision":
+        _require_no_probabilities(trial, tol)
+    if isinstance(source, PipelineModel):
+        trial = replace(trial, unscaled=_raw_rows(X, points))
     worst = [finding.row for finding in findings if finding.row is not None]
-    raw = _raw_rows(X, points) if findings and isinstance(source, PipelineModel) else None
-    notes = [changed_answer(function, points)]
-    return Report(
-        verdict=Verdict.FAIL if findings else Verdict.PASS,
-        problem=subject,
-        rule="outputs",
-        tol=tol,
-        guarantee=guarantee,
-        findings=findings,
-        diagnosis=causes(replace(trial, unscaled=raw), worst, tol, judge.passes)
-        if findings
-        else (),
-        notes=(*filter(None, notes), *slope_notes(function, trial.link), *_vacuity(trial, tol)),
-    )
+    diagnosis = causes(trial, worst, tol, partial(_passes, tol=tol))
+    return replace(report, verdict=Verdict.FAIL, findings=findings, diagnosis=diagnosis)
 
 
-@dataclass(frozen=True)
-class OutputJudge:
-    """Puts the rules of `_trusted` to a trial, and their answers into words."""
+def _judged(trial: Trial, tol: float) -> Iterator[Finding | str]:
+    """For each kind of output that was given: what is wrong with it, or else what is proven."""
+    outputs = trial.outputs
+    if outputs.decision is not None:
+        yield _on_values(trial, outputs.decision, tol)
+    if outputs.chosen is not None:
+        yield _on_labels(trial, outputs.chosen, tol)
+    if outputs.probabilities is not None:
+        yield _on_probabilities(trial, outputs.probabilities, tol)
 
-    tol: float
 
-    def findings(self, trial: Trial) -> Iterator[Finding]:
-        found = (check(trial) for check in (self._on_values, self._on_labels, self._on_chances))
-        return (finding for finding in found if finding is not None)
+def _passes(trial: Trial, tol: float) -> bool:
+    """Whether there is no finding. Wrong values are not put into words, since that is slow."""
+    values, readings = trial.outputs.decision, trial.outputs.readings.values()
+    if values is not None and all(
+        wrong_value(trial.model, trial.X, values, tol, scoring=scoring) for scoring in readings
+    ):
+        return False
+    others = replace(trial, outputs=replace(trial.outputs, decision=None))
+    return not any(isinstance(each, Finding) for each in _judged(others, tol))
 
-    def passes(self, trial: Trial) -> bool:
-        """The same as having no findings, but quicker, since none is put into words."""
-        if trial.outputs.decision is not None and self._reading(trial) is None:
-            return False
-        return self._on_labels(trial) is None and self._on_chances(trial) is None
 
-    def made_by_later_steps(
-        self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object]
-    ) -> dict[str, str]:
-        """The guarantee for each given output that is not the model's, but its graph's.
-
-        refsvm cannot bound what those operators do. So onnxruntime's own run is the witness: its f
-        is proven to be near the model's, and the outputs are compared with what it makes of that.
-        """
-        later, made = export_of(model).later, dict[str, str]()
-        if later is None or self._accepts(model, X, given):
-            return made
-        if not (run := later.run(X)).has_right_f(X, self.tol):
-            return made
-        for kind, values in given.items():
-            own = run.labels if kind == "labels" else run.scores
-            kinds = [kind] if kind == "labels" else ["decision", "probabilities"]
-            readable: list[Mapping[str, object]] = [
-                {kind: values},
-                *({each: own} for each in kinds),
-            ]
-            if own is None or any(self._accepts(model, X, each) for each in readable):
-                continue
-            agrees, noun = agreement(model, kind, values, own, self.tol), _NOUNS[kind]
-            steps = f"the operators after the model ({later.names})"
-            if agrees.all():
-                near = "" if kind == "labels" else f"within {self.tol:g} of "
-                made[kind] = (
-                    f"on {counted(len(agrees), 'row')}, the {noun} are {near}those that {steps} "
-                    f"make of an f within {self.tol:g} of the model's"
-                )
-            elif agrees.mean() > 0.5 or (kind == "probabilities" and not export_of(model).link):
-                raise UndecidedError(
-                    f"The {noun} come from {steps}, and at row {agrees.argmin()} are not what "
-                    "onnxruntime gives. refsvm cannot bound how far those operators move an error "
-                    "in f. Give the values of f instead."
-                )
-        return made
-
-    def require_no_probabilities(self, trial: Trial) -> None:
-        """Values that are not f may not have been meant for it."""
-        values = trial.outputs.decision
-        assert values is not None
-        if are_shares(values) or self._accepts(trial.model, trial.X, {"probabilities": values}):
-            raise InputError(
-                "These are probabilities, and not values of f. Give them as probabilities."
-            )
-        if are_shares(values / 100) or are_shares(np.exp(values.clip(max=1))):
-            raise InputError(
-                "These are percentages or logarithms of probabilities, and not values of f. Give "
-                "the probabilities themselves."
-            )
-
-    def _accepts(
-        self, model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object]
-    ) -> bool:
-        try:
-            return self.passes(_trial(model, X, given))
-        except InputError:
-            return False
-
-    def guarantees(self, trial: Trial) -> Iterator[str]:
-        outputs, rows = trial.outputs, f"on {counted(trial.X.shape[0], 'row')}, "
-        names = list(outputs.readings)
-        if (name := names[0] if len(names) == 1 else self._reading(trial)) == "f":
-            yield f"{rows}each value is within {self.tol:g} of the model's"
-        elif name is not None:
-            span = f"the range of {name}, for an f within {self.tol:g} of the model's"
-            yield f"{rows}each value is in {span}"
-        if outputs.labels is not None:
-            source = f"that of an f within {self.tol:g} of the model's"
-            if self._are_likeliest(outputs):
-                source = "the most probable class"
-            yield f"{rows}each label is {source}"
-        if outputs.probabilities is not None and trial.link is not None:
-            yield rows + trial.link.guarantee.format(tol=self.tol, source=trial.link.source)
-
-    def _reading(self, trial: Trial) -> str | None:
-        """The first reading under which the values are the model's."""
-        return next((name for name, wrong in self._mismatches(trial) if wrong is None), None)
-
-    def _mismatches(self, trial: Trial) -> Iterator[tuple[str, Mismatch | None]]:
-        if (values := trial.outputs.decision) is not None:
-            for name, scoring in trial.outputs.readings.items():
-                yield name, wrong_value(trial.model, trial.X, values, self.tol, scoring=scoring)
-
-    def _on_values(self, trial: Trial) -> Finding | None:
-        """Of several readings that all fail, the one that comes nearest is reported."""
-        if self._reading(trial) is not None:
-            return None
-        findings = (self._worded(trial, name, x) for name, x in self._mismatches(trial) if x)
-        return min(findings, key=lambda x: abs((x.value or 0) - (x.bound or 0)), default=None)
-
-    def _worded(self, trial: Trial, name: str, wrong: Mismatch) -> Finding:
-        values, scoring = trial.outputs.decision, trial.outputs.readings[name]
-        assert values is not None
+def _on_values(trial: Trial, values: Floats, tol: float) -> Finding | str:
+    """The values may pass under any reading. If all fail, the nearest one is reported."""
+    model, findings = trial.model, []
+    for name, scoring in trial.outputs.readings.items():
+        if (wrong := wrong_value(model, trial.X, values, tol, scoring=scoring)) is None:
+            reading = "" if name == "f" else f"in the range of {name}, for an f "
+            return f"each value is {reading}within {tol:g} of the model's"
         value = float(values[wrong.row, wrong.column])
-        f = trial.model.decision_function(trial.X[[wrong.row]]).reshape(1, -1)
+        f = model.decision_function(trial.X[[wrong.row]]).reshape(1, -1)
         nearest_end = np.clip(value, *(end[0, wrong.column] for end in scoring(f, f)))
         due = float(nearest_end if np.isfinite(value) else wrong.due)
-        (given, ours), column = apart(value, due), f" in column {wrong.column}"
-        text = (
-            f"has the value {given}{column * (values.shape[1] > 1)}, and the model gives {ours}"
-            f"{'' if name == 'f' else f' (as {name})'}; {self.tol:g} is allowed"
+        theirs, ours = apart(value, due)
+        theirs += f" in column {wrong.column}" if values.shape[1] > 1 else ""
+        ours += "" if name == "f" else f" (as {name})"
+        text = f"has the value {theirs}, and the model gives {ours}; {tol:g} is allowed"
+        findings.append(Finding("decision", text, row=wrong.row, value=value, bound=due))
+    return min(findings, key=lambda x: abs((x.value or 0) - (x.bound or 0)))
+
+
+def _on_labels(trial: Trial, chosen: Indices, tol: float) -> Finding | str:
+    labels, p, classes = trial.outputs.labels, trial.outputs.probabilities, trial.model.classes
+    assert labels is not None and classes is not None
+    # With probabilities, svm-predict takes the label from those, and not from f.
+    if p is not None and np.all((chosen >= 0) & (p[np.arange(len(p)), chosen] >= p.max(axis=1))):
+        return "each label is the most probable class"
+    tries = [chosen]
+    if classes.tolist() == [-1, 1]:
+        # A runtime that returns the sign of f says 0 for a tie, where both labels must serve.
+        is_tie = (chosen < 0) & [spelled(label) == "0" for label in labels]
+        tries = [np.where(is_tie, 0, chosen), np.where(is_tie, 1, chosen)] if any(is_tie) else tries
+    for each in tries:
+        if wrong := wrong_label(trial.model, trial.X, each, tol):
+            theirs, ours = quoted(spelled(labels[wrong.row])), spelled(classes[wrong.column])
+            theirs += ", which is no class of the model" if chosen[wrong.row] < 0 else ""
+            text = f"has the label {theirs}, and the model gives {quoted(ours)}"
+            return Finding("label", text, row=wrong.row)
+    return f"each label is that of an f within {tol:g} of the model's"
+
+
+def _on_probabilities(trial: Trial, p: Floats, tol: float) -> Finding | str:
+    link = trial.link
+    assert link is not None
+    if (row := wrong_probability(trial.model, trial.X, p, link, tol)) is None:
+        return link.guarantee.format(tol=tol, source=link.source)
+    text = f"has the probabilities {_listed(p[row])}, which {link.source} does not give"
+    f = trial.model.decision_function(trial.X[[row]]).reshape(1, -1)
+    if (due := link.probabilities(f)) is not None:
+        text += f": it gives {_listed(due[0])}"
+    return Finding("probability", text, row=row)
+
+
+def _made_by_later_steps(
+    model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object], tol: float
+) -> dict[str, str]:
+    """What is proven of each given output that is not the model's, but its graph's.
+
+    refsvm cannot bound what those operators do. So onnxruntime's own run is the witness: its f is
+    proven to be near the model's, and the outputs are compared with what it makes of that.
+    """
+    later, accepts = export_of(model).later, partial(_accepts, model, X, tol)
+    if later is None or accepts(**given):
+        return {}
+    run, made = later.run(X), {}
+    if any(wrong_value(f, X, values, tol) for f, values in run.inner):
+        return {}
+    for kind, values in given.items():
+        own = run.labels if kind == "labels" else run.scores
+        if own is None or accepts(**{kind: values}):
+            continue
+        # Where the graph returns what the model does, the given outputs are held against the model.
+        meanings = ["labels"] if kind == "labels" else ["decision", "probabilities"]
+        if any(accepts(**{meaning: own}) for meaning in meanings):
+            continue
+        agrees, noun = agreement(model, kind, values, own, tol), _NOUNS[kind]
+        if agrees.all():
+            near = "" if kind == "labels" else f"within {tol:g} of "
+            made[kind] = (
+                f"the {noun} are {near}those that {later.name} make of an f within {tol:g} of the "
+                "model's"
+            )
+        elif agrees.mean() > 0.5 or (kind == "probabilities" and not export_of(model).link):
+            raise UndecidedError(
+                f"The {noun} come from {later.name}, and at row {agrees.argmin()} are not what "
+                "onnxruntime gives. refsvm cannot bound how far those operators move an error in "
+                "f. Give the values of f instead."
+            )
+    return made
+
+
+def _require_no_probabilities(trial: Trial, tol: float) -> None:
+    """Values that are not f may not have been meant for it."""
+    values = trial.outputs.decision
+    assert values is not None
+    if are_shares(values) or _accepts(trial.model, trial.X, tol, probabilities=values):
+        raise InputError(
+            "These are probabilities, and not values of f. Give them as probabilities."
         )
-        return Finding("decision", text, row=wrong.row, value=value, bound=due)
-
-    def _on_labels(self, trial: Trial) -> Finding | None:
-        outputs, classes = trial.outputs, trial.model.classes
-        if outputs.chosen is None or self._are_likeliest(outputs):
-            return None
-        assert outputs.labels is not None and classes is not None
-        tries = [outputs.chosen]
-        if classes.tolist() == [-1, 1]:
-            # A runtime that returns the sign of f says 0 for a tie, where both labels must serve.
-            is_tie = (outputs.chosen < 0) & [spelled(label) == "0" for label in outputs.labels]
-            tries = [np.where(is_tie, k, outputs.chosen) for k in range(1 + is_tie.any())]
-        found = (wrong_label(trial.model, trial.X, chosen, self.tol) for chosen in tries)
-        if (wrong := next(filter(None, found), None)) is None:
-            return None
-        given, due = (
-            quoted(spelled(x)) for x in (outputs.labels[wrong.row], classes[wrong.column])
+    if are_shares(values / 100) or are_shares(np.exp(values.clip(max=1))):
+        raise InputError(
+            "These are percentages or logarithms of probabilities, and not values of f. Give the "
+            "probabilities themselves."
         )
-        unknown = ", which is no class of the model" * int(outputs.chosen[wrong.row] < 0)
-        text = f"has the label {given}{unknown}, and the model gives {due}"
-        return Finding("label", text, row=wrong.row)
 
-    def _are_likeliest(self, outputs: Returned) -> bool:
-        """With probabilities, svm-predict takes the label from those, and not from f."""
-        p, chosen = outputs.probabilities, outputs.chosen
-        if p is None or chosen is None or (chosen < 0).any():
-            return False
-        return bool((p[np.arange(len(p)), chosen] >= p.max(axis=1)).all())
 
-    def _on_chances(self, trial: Trial) -> Finding | None:
-        p, link = trial.outputs.probabilities, trial.link
-        if p is None or link is None:
-            return None
-        if (row := wrong_probability(trial.model, trial.X, p, link, self.tol)) is None:
-            return None
-        text = f"has the probabilities {_listed(p[row])}, which {link.source} does not give"
-        f = trial.model.decision_function(trial.X[[row]]).reshape(1, -1)
-        if (due := link.probabilities(f)) is not None:
-            text += f": it gives {_listed(due[0])}"
-        return Finding("probability", text, row=row)
+def _accepts(model: Model | MulticlassModel, X: Matrix, tol: float, **given: object) -> bool:
+    """Whether the outputs have a shape that the model can give, and pass."""
+    try:
+        return _passes(_trial(model, X, given), tol)
+    except InputError:
+        return False
 
 
 def _trial(model: Model | MulticlassModel, X: Matrix, given: Mapping[str, object]) -> Trial:
@@ -311,12 +281,6 @@ def _described(model: Model | MulticlassModel, source: object) -> str:
     kernels = {str(f.kernel) for f in model._functions}
     steps = f", on the rows from {source.steps}" if isinstance(source, PipelineModel) else ""
     return f"the model ({kernels.pop() if len(kernels) == 1 else 'several kernels'}, {task}{steps})"
-
-
-def _vacuity(trial: Trial, tol: float) -> Iterator[str]:
-    probes = trial.X[:: max(1, trial.X.shape[0] // 256)]
-    if abs(trial.model.decision_function(probes)).max() <= tol:
-        yield "f is itself about as small as tol on these rows, so this says little. Lower tol"
 
 
 def _listed(values: Floats) -> str:

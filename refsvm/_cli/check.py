@@ -20,7 +20,8 @@ from refsvm._cli.options import (
 from refsvm._cli.output import EXIT_CODES, finish, json_option, on_data
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._importers.conventions import JOINT
-from refsvm._importers.formats.model_file import ModelFile, paired
+from refsvm._importers.formats.model_file import ModelFile
+from refsvm._importers.formats.pairing import paired
 from refsvm._importers.imported import Imported
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report

@@ -9,8 +9,7 @@ import numpy as np
 from refsvm._conformance.protocol import Greeting, Message, bad_reply
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._importers.sklearn.kinds import LOGISTIC, is_a, is_own, uses_liblinear
-from refsvm._importers.sklearn.problems import penalty_of
+from refsvm._importers.sklearn.kinds import LOGISTIC, is_a, is_own, penalty_of, uses_liblinear
 from refsvm._search.solution import Solution
 from refsvm._trusted.arithmetic.arrays import Floats
 

@@ -17,9 +17,9 @@ from refsvm._diagnosis.estimates import least
 from refsvm._diagnosis.fit import features_of, floats, weights_of
 from refsvm._errors import RefsvmError
 from refsvm._importers.conventions import with_gamma
-from refsvm._importers.float32 import ROUNDOFF, term_sizes
 from refsvm._importers.labels import spelled
 from refsvm._importers.returned import Rearranged, Returned
+from refsvm._importers.rounding import ROUNDOFF, term_sizes
 from refsvm._io.report import Diagnosis
 from refsvm._text import listed, quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix

@@ -28,27 +28,27 @@ _RESCALE = "Centre and scale the features before training"
 
 def with_records(imported: Imported, report: Report) -> Report:
     """A failed report, with its diagnosis corrected by what came with the model."""
-    causes, is_file = list(report.diagnosis), imported.header_digits is not None
+    causes, is_file, export = list(report.diagnosis), imported.is_file, imported.export
     # A file holds the support vectors themselves, so it has no row order to get wrong.
     if is_file and any(cause.code == "row_order" for cause in causes):
         causes = _loose_stop(report)
-    if imported.is_linear_solver:
+    if export.is_linear_solver:
         causes = [cause for cause in causes if cause.code != "float32_kernel"]
     others = [cause for cause in causes if cause.code != "early_stop"]
-    limit = f" of {counted(imported.step_limit, 'step')}" if imported.step_limit else ""
-    if imported.stopped_at_limit:
+    limit = f" of {counted(export.step_limit, 'step')}" if export.step_limit else ""
+    if export.stopped_at_limit:
         said = f"the trainer says that it stopped at its limit{limit}"
         causes = [_stop(report, said), *(cause for cause in others if cause.tested)]
     elif not others and is_file and limit:
         causes = [_stop(report, f"training may have stopped at the file's limit{limit}")]
-    elif not causes and imported.is_linear_solver and not is_file:
+    elif not causes and export.is_linear_solver and not is_file:
         causes = [_stop(report, "this solver's own test for stopping can be met far too early")]
     if is_file and not isinstance(imported.problem, str) and imported.model is not None:
         with np.errstate(all="ignore"), suppress(*OUT_OF_REACH):
             parts = parts_of(imported.problem, imported.model, report.tol or 0.0, "kkt")
             failed = [part for part in parts if not report.parts.get(part.key)]
             cost, is_explained = imported.rounding_cost, any(cause.tested for cause in others)
-            if saving := _lost_digits(failed, imported.header_digits or 0):
+            if saving := _lost_digits(failed, export.rounding.header_digits):
                 causes = [saving]
             elif not is_explained and _may_be_float32(parts[0], cost, report):
                 message = f"the file holds float32, which can move f by about {cost:.2g} here"

@@ -1,17 +1,17 @@
-"""Other tools' models as `load_model` returns them, with what their tools say besides f."""
+"""Other libraries' models as `load_model` returns them, with what their libraries say besides f."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from refsvm._errors import UndecidedError
+from refsvm._importers.functions import Functions
 from refsvm._importers.labels import Label, places_of, spelled
-from refsvm._importers.matching import ALL_DIGITS, RowIndex
+from refsvm._importers.rounding import EXACT, Rounding
 from refsvm._io.matrices import padded
 from refsvm._io.model_json import widened_model
 from refsvm._io.report import part_name
@@ -22,15 +22,11 @@ from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import wrong_label, wrong_value
 from refsvm._trusted.rules.probabilities import Link, Platt
 
-Functions: TypeAlias = Mapping[Any, Model]
-"""The keys are classes or pairs, as of a problem's parts. A lone function is under None."""
-
 _RUNTIME_TOL = 2e-3
 """A graph's own answer is taken to be the model's if it is that of an f within this."""
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(NamedTuple):
     """What a graph returned for some rows."""
 
     inner: Sequence[tuple[Model, Floats]]
@@ -38,15 +34,11 @@ class Run:
     labels: Labels | None
     scores: Floats | None
 
-    def has_right_f(self, X: Matrix, tol: float) -> bool:
-        return not any(wrong_value(f, X, values, tol) for f, values in self.inner)
 
-
-@dataclass(frozen=True, eq=False)
-class LaterSteps:
+class LaterSteps(NamedTuple):
     """The operators that follow the model in a graph. Only their own runtime can apply them."""
 
-    names: str
+    name: str
     give_the_answer: bool
     """Whether they make the label or value themselves, and do not just pass on the model's."""
     run: Callable[[Matrix], Run]
@@ -54,22 +46,26 @@ class LaterSteps:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Export:
-    """How a tool's own runtime reads the model, and lays out what it returns."""
+    """What a library says of its model besides f. No verdict on the function depends on it."""
 
     labels: Sequence[Label] = ()
-    """The classes, in the tool's order."""
+    """The classes in the library's order, unless the model has none or goes with any two."""
     link: Link | None = None
-    """How it makes probabilities of f, if it does."""
-    step_limit: int | None = None
-    """The most steps that its trainer was allowed, if the file records that."""
-    has_any_width: bool = False
-    """Whether data may have further columns, which no support vector uses."""
+    """How the library makes probabilities of f, if it does."""
     first_signs: Sequence[int] = (-1,)
     """The signs that f may have in the first of two scores, the second being its negative."""
     later: LaterSteps | None = None
-    digits: Sequence[int] = (ALL_DIGITS,)
-    row_index: type[RowIndex] = RowIndex
-    """With this index and `digits`, `check` finds the rows of support vectors that were rounded."""
+    has_any_width: bool = False
+    """Whether data may have further columns, which no support vector uses."""
+    rounding: Rounding = EXACT
+    is_linear_solver: bool = False
+    """Whether the trainer is known to work on w, with no kernel values."""
+    tighter: str = ""
+    """How to make the trainer go on for longer, in its own words, such as "-e 1e-5"."""
+    step_limit: int | None = None
+    """The most steps that the trainer was allowed, where that is recorded."""
+    stopped_at_limit: bool = False
+    """Whether the library itself said that it had not converged."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -121,43 +117,18 @@ class PipelineModel:
         return f"<PipelineModel: {self.model!r} behind {self.steps}>"
 
 
-def by_class(functions: Sequence[Model], labels: Sequence[Label]) -> Functions:
-    """Key the functions, each of which scores its label against the rest."""
-    pairs = zip(labels, functions, strict=True)
-    return {label: replace(f, classes=np.array([-1, 1])) for label, f in pairs}
-
-
-def by_pair(functions: Sequence[Model], labels: Sequence[Label]) -> Functions:
-    """Key a function for each pair, and make it positive for the larger label and not the first.
-
-    Without labels there is one function, of a regression.
-    """
-    if not labels:
-        return {None: replace(functions[0], classes=None)}
-    keyed: dict[object, Model] = {}
-    for (first, second), f in zip(combinations(labels, 2), functions, strict=True):
-        pair = tuple(sorted([first, second]))
-        f = f if pair[1] == first else negative_of(f)
-        keyed[pair if len(labels) > 2 else None] = replace(f, classes=np.array(pair))
-    return keyed
-
-
-def negative_of(f: Model) -> Model:
-    return replace(f, coef=-f.coef, b=0 - f.b)
-
-
 def exported(functions: Functions, export: Export) -> Model | MulticlassModel:
-    """The one model that these functions make, carrying what its tool says besides f."""
+    """The one model that these functions make, carrying what its library says besides f."""
     # A part's own `predict` is not the graph's answer, so a part knows nothing of later steps.
     own = export if None in functions else replace(export, later=None)
     parts = {
         key: LoadedModel(**{x.name: getattr(f, x.name) for x in fields(Model)}, _export=own)
-        for key, f in functions.items()
+        for key, f in sorted(functions.items())
     }
     if None in parts:
         return parts[None]
-    classes, ordered = np.array(sorted(export.labels)), {key: parts[key] for key in sorted(parts)}
-    return LoadedMulticlassModel(classes=classes, parts=ordered, _export=export)
+    classes = np.array(sorted(export.labels))
+    return LoadedMulticlassModel(classes=classes, parts=parts, _export=export)
 
 
 def with_link(model: Model | MulticlassModel, link: Link | None) -> Model | MulticlassModel:
@@ -184,40 +155,41 @@ def on_same_columns(
     return widened_model(model, width), padded(X, width)
 
 
-def changed_answer(model: Model | MulticlassModel, X: Matrix) -> str:
-    """A sentence on a row to which the graph's later operators do not give the model's answer."""
-    later = export_of(model).later
-    if later is None or not later.give_the_answer:
-        return ""
-    run = later.run(X)
-    # The runtime's own rounding of f is no change that a later operator made.
-    errors = [abs(f.decision_function(X) - values).max(initial=0) for f, values in run.inner]
-    allowed, start = _RUNTIME_TOL + 2 * max(errors), f"operators after the model ({later.names})"
-    if model.classes is None:
-        wrong = None if run.scores is None else wrong_value(model, X, run.scores, allowed)
-        return f"the {start} give row {wrong.row} another value than f" if wrong else ""
-    if run.labels is None:
-        return ""
-    chosen = places_of(run.labels.tolist(), model.classes.tolist())
-    if (wrong := wrong_label(model, X, chosen, allowed)) is None:
-        return ""
-    theirs, ours = (
-        quoted(spelled(x)) for x in (run.labels[wrong.row], model.classes[wrong.column])
-    )
-    return f"the {start} give row {wrong.row} the label {theirs}, where f gives {ours}"
-
-
 def require_own_answers(model: Model | MulticlassModel, X: Any) -> None:
-    if export_of(model).later and (change := changed_answer(model, validation.matrix(X))):
+    if export_of(model).later and (change := _changed_answer(model, validation.matrix(X))):
         raise UndecidedError(f"The graph does not predict as its model does: {change}.")
 
 
-def slope_notes(model: Model | MulticlassModel, link: Link | None) -> tuple[str, ...]:
+def notes_on_outputs(model: Model | MulticlassModel, X: Matrix) -> list[str]:
+    """What is amiss in the library's own way from f to a label or a probability."""
+    link, change = export_of(model).link, _changed_answer(model, X)
     slopes = link.coefficients[:, 0] if isinstance(link, Platt) else ()
-    return tuple(
+    notes = [
         f"{'' if key is None else f'for {part_name(key)}, '}Platt's slope has the wrong sign "
         f"(A = {slope:.3g}): a class becomes less probable as f favours it more. Either the export "
         "lost a sign, or there were too few rows to fit A"
         for key, slope in zip(model._singles, slopes, strict=False)
         if slope > 0
-    )
+    ]
+    return [change, *notes] if change else notes
+
+
+def _changed_answer(model: Model | MulticlassModel, X: Matrix) -> str:
+    """A sentence on a row to which the graph's later operators do not give the model's answer."""
+    later = export_of(model).later
+    if later is None or not later.give_the_answer:
+        return ""
+    inner, labels, scores = later.run(X)
+    # The runtime's own rounding of f is no change that a later operator made.
+    errors = [abs(f.decision_function(X) - values).max(initial=0) for f, values in inner]
+    allowed = _RUNTIME_TOL + 2 * max(errors)
+    if model.classes is None:
+        if scores is not None and (wrong := wrong_value(model, X, scores, allowed)):
+            return f"{later.name} give row {wrong.row} another value than f"
+    elif labels is not None:
+        chosen = places_of(labels.tolist(), model.classes.tolist())
+        if wrong := wrong_label(model, X, chosen, allowed):
+            theirs, ours = spelled(labels[wrong.row]), spelled(model.classes[wrong.column])
+            label = f"the label {quoted(theirs)}, where f gives {quoted(ours)}"
+            return f"{later.name} give row {wrong.row} {label}"
+    return ""

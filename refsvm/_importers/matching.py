@@ -6,22 +6,22 @@ in the way that suits the model best. Nothing here is trusted: the checker confi
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import Any
+from functools import cache, cached_property, partial
 
 import numpy as np
 
+from refsvm._importers.functions import Functions
+from refsvm._importers.rounding import EXACT, Rounding, RowIndex
 from refsvm._io.report import part_name
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Multiclass, Problem, Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import maps_to_rows
 
-ALL_DIGITS = 17
 REORDERED = (
     "the support vectors are these rows, in another order than the model has them. "
     "The order does not change the problem, so each was matched to its row"
@@ -29,28 +29,21 @@ REORDERED = (
 
 
 def on_rows(
-    problem: Problem,
-    functions: Mapping[Any, Model],
-    tol: float,
-    digits: Sequence[int] = (ALL_DIGITS,),
-    indexed: Callable[[Matrix, int], "RowIndex"] | None = None,
+    problem: Problem, functions: Functions, tol: float, rounding: Rounding = EXACT
 ) -> tuple[Model | MulticlassModel, tuple[str, ...]]:
-    """The problem's model, with the row of each support vector, and notes on how that went.
-
-    `digits` are those to which the vectors may have been rounded, likeliest first.
-    """
-    index = cache(lambda count: (indexed or RowIndex)(problem.X, count))
+    """The problem's model, with the row of each support vector, and notes on how that went."""
+    index_at = cache(partial(RowIndex, problem.X, rounding=rounding))
     models, notes, unmatched = {}, [], []
     for key, part in problem._singles.items():
-        model = functions[key]
+        model = given = functions[key]
         # A wide and sparse w is stored as one centre with a coefficient of 1.
-        is_w = model.kernel._has_weights and model.rows is None and model.coef.tolist() == [1]
-        if model.centres is not None and not is_w and not maps_to_rows(problem.X, model):
-            model, missing = _placed(part, model, map(index, digits), tol)
+        is_w = given.kernel._has_weights and given.rows is None and given.coef.tolist() == [1]
+        if given.centres is not None and not is_w and not maps_to_rows(problem.X, given):
+            model, missing = _placed(part, given, map(index_at, rounding.digits), tol)
             if missing:
                 where = "" if key is None else f"for {part_name(key)}, "
                 unmatched.append(f"{where}{missing:,} of {len(model.coef):,}")
-            elif _is_reordered(part, functions[key], model, index(model._digits or digits[0])):
+            elif _is_reordered(part, given, index_at(model._digits or rounding.digits[0])):
                 notes = [REORDERED]
         models[key] = model
     if unmatched:
@@ -69,90 +62,45 @@ def on_rows(
 
 
 def _placed(
-    problem: Single, model: Model, indexes: Iterator["RowIndex"], tol: float
+    problem: Single, model: Model, indexes: Iterable[RowIndex], tol: float
 ) -> tuple[Model, int]:
     """The model with the row of each centre, or else the count of centres that have none."""
     missing = []
     for index in indexes:
         rows = match(problem, model, index, tol)
-        centres = rows if model.kernel._is_table else model.centres
+        placed = replace(model, centres=rows if model.kernel._is_table else model.centres)
+        if index.blur is not None:
+            leeway = abs(problem.X[rows] - model.centres).max(initial=0)
+            placed = replace(placed, _leeway=float(leeway))
         for digits in (None, index.digits):
-            placed = replace(
-                model, centres=centres, rows=rows, _digits=digits, _leeway=index.leeway
-            )
-            if maps_to_rows(problem.X, placed):
+            if maps_to_rows(problem.X, placed := replace(placed, rows=rows, _digits=digits)):
                 return placed, 0
         missing.append(int(np.sum(rows < 0)) or len(rows))
     return replace(model, rows=None), min(missing)
 
 
-def _is_reordered(problem: Single, model: Model, placed: Model, index: "RowIndex") -> bool:
+def _is_reordered(problem: Single, given: Model, index: RowIndex) -> bool:
     """Trainers list the vectors of each class in the order of the rows. Equal rows show nothing."""
-    if model.kernel._is_table:
+    if given.kernel._is_table:
         return False
-    if model.rows is not None:
+    if given.rows is not None:
         return True
-    is_alone = [len(index.rows.get(key, ())) == 1 for key in index.keys(model.centres)]
-    assert placed.rows is not None
-    rows = placed.rows[np.array(is_alone, dtype=bool)]
-    group = np.zeros(len(rows)) if model.classes is None else problem.y[rows]
+    rows = np.array([each[0] for each in index.rows_of(given.centres) if len(each) == 1], int)
+    group = np.zeros(len(rows)) if given.classes is None else problem.y[rows]
     return any(np.any(np.diff(rows[group == each]) < 0) for each in np.unique(group))
 
 
-class RowIndex:
-    """The rows of X, by their values at so many significant digits."""
-
-    leeway = 0.0
-    """How far an entry may be from its row's, besides the rounding to those digits."""
-
-    def __init__(self, X: Matrix, digits: int) -> None:
-        self.digits, self.is_dense = digits, isinstance(X, np.ndarray)
-        self.rows: dict[bytes, list[int]] = defaultdict(list)
-        for row, key in enumerate(self.keys(X)):
-            self.rows[key].append(row)
-
-    def keys(self, X: Matrix) -> Iterator[bytes]:
-        if self.is_dense:
-            values = self._rounded(approximate(X) if isinstance(X, np.ndarray) else X.toarray())
-            return (row.tobytes() for row in values)
-        from scipy.sparse import csr_array
-
-        X = csr_array(approximate(X), copy=True)
-        X.eliminate_zeros()
-        X.sort_indices()
-        pairs = np.c_[X.indices, self._rounded(X.data)]
-        return (row.tobytes() for row in np.split(pairs, X.indptr[1:-1])[: X.shape[0]])
-
-    def _rounded(self, values: Floats) -> Floats:
-        return rounded(values, self.digits)
-
-
-def rounded(values: Floats, digits: int) -> Floats:
-    """What printing with so many significant digits, and reading that back, gives."""
-    if digits >= ALL_DIGITS:
-        return values + 0.0
-    with np.errstate(all="ignore"):
-        power = digits - 1 - np.floor(np.log10(np.where(values == 0, 1, abs(values))))
-        up, down = 10.0 ** np.maximum(power, 0), 10.0 ** np.maximum(-power, 0)
-        scaled = values * up / down
-        result = np.rint(scaled) / up * down + 0.0
-        is_clear = (abs(scaled - np.rint(scaled)) < 0.499) & (abs(power) <= 22) & (digits <= 12)
-    result[~is_clear] = [float(f"{x:.{digits}g}") + 0.0 for x in values[~is_clear].tolist()]
-    return result
-
-
 def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices:
-    """The row of each centre; -1 for one that has no row left."""
-    members = defaultdict(list)
+    """The row of each centre, or -1 for one that has no row left."""
     is_table = model.kernel._is_table
-    for place, key in enumerate(
-        index.keys(problem.X[np.asarray(model.centres, np.intp)] if is_table else model.centres)
-    ):
-        members[key].append(place)
-    assignment = _Assignment(problem, model, tol)
-    rows = np.full(len(model.coef), -1)
-    for key, places in members.items():
-        equals = [row for row in index.rows.get(key, ()) if assignment.side[row] is not None]
+    found = index.rows_of(problem.X[np.asarray(model.centres, int)] if is_table else model.centres)
+    equal_centres = defaultdict(list)
+    for place, candidates in enumerate(found):
+        if candidates:
+            equal_centres[candidates[0]].append(place)
+    assignment, rows = _Assignment(problem, model, tol), np.full(len(model.coef), -1)
+    for places in equal_centres.values():
+        equals = [row for row in found[places[0]] if assignment.side[row] is not None]
         if len(equals) < len(places) or len(equals) == 1:
             rows[places[: len(equals)]] = equals
         else:
@@ -185,7 +133,7 @@ class _Assignment:
     @cached_property
     def cost(self) -> Floats:
         terms, cost = self.terms, np.zeros(len(self.side))
-        cost[terms.rows] = np.inf if terms.loss.is_constraint else terms.cost(approximate)
+        cost[terms.rows] = terms.cost(approximate)
         return cost
 
     @cached_property

@@ -37,8 +37,8 @@ SAMPLES = [(LibsvmFile, LIBSVM), (LiblinearFile, LIBLINEAR)]
 
 def test_a_libsvm_model_gives_each_pair_its_coefficients_positive_for_the_larger_label():
     file = LibsvmFile(LIBSVM, "m")
-    assert (file.labels, file.first_index, file.header_digits) == ((7, 2, 5), 0, 6)
-    assert file.digits == [8]
+    assert (file.labels, file.first_index) == ((7, 2, 5), 0)
+    assert (file.export.rounding.digits, file.export.rounding.header_digits) == ([8], 6)
     a, b, c = [0.12345678, 0, 1], [0, 1, 0], [0, 0, 0]
     assert {k: (f.centres.tolist(), f.coef.tolist(), f.b) for k, f in file.functions().items()} == {
         (2, 7): ([a, b], [1, -3], -0.5),

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._importers.matching import RowIndex, match, rounded
+from refsvm._importers.matching import match
+from refsvm._importers.rounding import RowIndex, rounded
 
 NEAR_TIES = st.builds(
     lambda digits, power: float(f"{digits}5e{power}"),

@@ -5,10 +5,11 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import JOINT, LINEAR_CLASSIFIER, SVM_TYPES, link_of
+from refsvm._importers.conventions import JOINT, LINEAR_CLASSIFIER, SVM_TYPES
 from refsvm._importers.formats.model_file import Aligned, ModelFile
-from refsvm._importers.formats.text import ModelText, finite_numbers, opens_with, split_model
-from refsvm._importers.loaded import Functions, by_class, by_pair
+from refsvm._importers.formats.text import ModelText, finite_numbers, split_model
+from refsvm._importers.functions import ONE_CLASS, Functions, by_class, by_pair
+from refsvm._importers.loaded import Export
 from refsvm._io.dataset import Dataset
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Floats
@@ -39,25 +40,25 @@ _PENALISED = (
 
 
 class LiblinearFile(ModelFile):
-    format, tool, opening, tighter = "liblinear", "LIBLINEAR", '"solver_type"', "-e 1e-5"
-    is_linear_solver, first_index, trainer = True, 1, "LIBLINEAR"
+    format, tool, opening = "liblinear", "LIBLINEAR", '"solver_type"'
+    signature = rb"(?m)^[ \t]*solver_type[ \t]"
+    first_index, trainer = 1, "LIBLINEAR"
 
     def read(self, stored: bytes) -> None:
         text = split_model(stored, self.place, _KEYWORDS, "w")
         solver = text["solver_type"].choice(_SOLVERS)
         formulation = _SOLVERS[solver]
-        is_joint, self._is_one_class = solver == "MCSVM_CS", solver == "ONECLASS_SVM"
-        self.link = link_of(formulation)
-        self.labels, count = text.classes(has_labels=formulation.takes("class_weight"))
+        is_joint, is_one_class = solver == "MCSVM_CS", solver == "ONECLASS_SVM"
+        labels, count = text.classes(has_labels=formulation.takes("class_weight"))
         features, bias = text["nr_feature"].integer(), text["bias"].number()
         # A bias that is not negative is one more feature, whose weights are the last line.
         text.require_body(features + (bias >= 0), "weight line")
         table = _table(text, 1 if count == 2 and not is_joint else count)
         last = table[features] if bias >= 0 else np.zeros(table.shape[1])
-        rho = Fraction(text["rho"].number() if self._is_one_class else 0)
+        rho = Fraction(text["rho"].number() if is_one_class else 0)
         self._weights = np.ascontiguousarray(table[:features].T)
         self._intercepts = [Fraction(bias) * Fraction(each) - rho for each in last.tolist()]
-        if self._is_one_class:
+        if is_one_class:
             self.formulation = formulation
         elif bias <= 0:
             self.formulation = formulation.stating(intercept="none")
@@ -66,21 +67,22 @@ class LiblinearFile(ModelFile):
         else:
             self.formulation = formulation.stating(intercept_scaling=bias)
             self.assumed = {"intercept": ("penalized", _PENALISED)}
+        self.export = Export(
+            labels=labels,
+            link=formulation.link,
+            has_any_width=True,
+            is_linear_solver=True,
+            tighter="-e 1e-5",
+        )
         has = "no bias" if bias < 0 else f"bias {bias:g}"
         self.description = f"LIBLINEAR {solver}, {counted(features, 'feature')}, {has}"
-
-    @staticmethod
-    def recognises(stored: bytes) -> bool:
-        return opens_with(stored, rb"(?m)^[ \t]*solver_type[ \t]")
 
     def functions(self) -> Functions:
         """A lone function of two classes is positive for the first in the file."""
         functions = list(map(Model.linear, self._weights, self._intercepts))
-        if self._is_one_class:
-            return {None: functions[0]}
         if len(functions) == len(self.labels):
             return by_class(functions, self.labels)
-        return by_pair(functions, [*map(float, self.labels)])
+        return by_pair(functions, [*map(float, self.labels)] if self.needs_labels else ONE_CLASS)
 
     def aligned(self, data: Dataset) -> Aligned:
         """LIBLINEAR has no index 0, so the data's first column is its feature 1 in every format."""

@@ -1,42 +1,29 @@
 """LIBSVM's model files."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.conventions import SVM_TYPES
-from refsvm._importers.formats.expansions import (
-    ONE_CLASS,
+from refsvm._importers.formats.model_file import (
+    KERNEL_PARAMETERS,
+    Aligned,
     IndexedFile,
-    expansions_of,
-    formulation_of,
-    platt_of_pairs,
+    stored_kernel,
 )
-from refsvm._importers.formats.model_file import Aligned
-from refsvm._importers.formats.text import (
-    ModelText,
-    finite_numbers,
-    opens_with,
-    significant_digits,
-    split_model,
-)
-from refsvm._importers.loaded import Functions
+from refsvm._importers.formats.text import ModelText, significant_digits, split_model
+from refsvm._importers.functions import ONE_CLASS, Functions, expansions_of, platt_of_pairs
+from refsvm._importers.loaded import Export
+from refsvm._importers.rounding import ALL_DIGITS, Rounding
 from refsvm._io.dataset import Dataset
 from refsvm._io.limits import MAX_MODEL_CLASSES
-from refsvm._io.svmlight import PairLine, Pairs, parse_pairs
+from refsvm._io.svmlight import Pairs, parse_pairs
 from refsvm._text import counted
-from refsvm._trusted.arithmetic.arrays import Floats, Indices
+from refsvm._trusted.arithmetic.arrays import Indices
 from refsvm._trusted.rules.probabilities import DensityMarks, Link
 
-_KERNEL_PARAMETERS = {
-    "linear": (),
-    "polynomial": ("degree", "gamma", "coef0"),
-    "rbf": ("gamma",),
-    "sigmoid": ("gamma", "coef0"),
-    "precomputed": (),
-}
 _KEYWORDS = (
     *("svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv", "rho"),
     *("label", "nr_sv", "probA", "probB", "prob_density_marks"),
@@ -47,38 +34,35 @@ _VECTOR_DIGITS, _FEWEST_DIGITS = 8, 6
 
 
 class LibsvmFile(IndexedFile):
-    format, tool, opening, tighter = "libsvm", "LIBSVM", '"svm_type"', "-e 1e-5"
+    format, tool, opening = "libsvm", "LIBSVM", '"svm_type"'
+    signature = rb"(?m)^[ \t]*svm_type[ \t]"
 
     def read(self, stored: bytes) -> None:
         text = split_model(stored, self.place, _KEYWORDS, "SV")
         self._type = text["svm_type"].choice(SVM_TYPES)
-        self.kernel_type = kernel_type = text["kernel_type"].choice(_KERNEL_PARAMETERS)
-        needed = _KERNEL_PARAMETERS[kernel_type]
-        degree = text["degree"].integer() if "degree" in needed else None
-        gamma, coef0 = (text[key].number() if key in needed else None for key in ("gamma", "coef0"))
-        self.parameters, self.is_precomputed = (gamma, degree, coef0), kernel_type == "precomputed"
-        self.labels, count = text.classes(has_labels=self._type.endswith("svc"))
-        self.classes = ONE_CLASS if self._type == "one_class" else [*map(float, self.labels)]
+        kernel_type = text["kernel_type"].choice(KERNEL_PARAMETERS)
+        parameters = {
+            key: text[key].integer() if key == "degree" else text[key].number()
+            for key in KERNEL_PARAMETERS[kernel_type]
+        }
+        self.kernel = stored_kernel(self.place, kernel_type, **parameters)
+        labels, count = text.classes(has_labels=self._type.endswith("svc"))
+        self.classes = ONE_CLASS if self._type == "one_class" else [*map(float, labels)]
         if count > MAX_MODEL_CLASSES:
             raise text["nr_class"].error(f"is over refsvm's limit of {MAX_MODEL_CLASSES:,} classes")
         total = text["total_sv"].integer()
-        sizes = text["nr_sv"].integers(count).tolist() if self.labels else [total]
+        sizes = text["nr_sv"].integers(count).tolist() if labels else [total]
         if (found := sum(sizes)) != total:
             raise text["nr_sv"].error(f'"nr_sv" adds up to {found:,}, but "total_sv" is {total:,}')
         rho = text["rho"].numbers(count * (count - 1) // 2)
-        text.require_body(total, "support vector")
-        coef, self._lines = _coefficients(text, count - 1)
-        self.expansions = list(expansions_of(coef, sizes, rho))
-        self.link = self._read_link(text, len(rho))
-        self._read_vectors(text)
-        self.header_digits = max(text.digits_of("gamma", "coef0", "rho"), _FEWEST_DIGITS)
-        self.formulation = formulation_of(self._type, kernel_type)
-        vectors = counted(total, "support vector")
+        coef, self._lines = text.support_vectors(total, count - 1)
+        self.expansions = expansions_of(coef, sizes, -rho)
+        link, rounding = self._read_link(text, labels, len(rho)), self._read_vectors(text)
+        self.export = Export(
+            labels=labels, link=link, rounding=rounding, has_any_width=True, tighter="-e 1e-5"
+        )
+        self.formulation, vectors = SVM_TYPES[self._type], counted(total, "support vector")
         self.description = f"LIBSVM {self._type}, {kernel_type} kernel, {vectors}"
-
-    @staticmethod
-    def recognises(stored: bytes) -> bool:
-        return opens_with(stored, rb"(?m)^[ \t]*svm_type[ \t]")
 
     def settle(self, data: Dataset, given: Mapping[str, object]) -> None:
         if self._type == "nu_svc" and "class_weight" in given:
@@ -106,45 +90,31 @@ class LibsvmFile(IndexedFile):
         rows = np.array([row_of[serial] for serial in self._serials.tolist()], dtype=np.intp)
         return Aligned(data.X, self.functions_on(rows, data.X.shape[1]))
 
-    def _read_vectors(self, text: ModelText) -> None:
+    def _read_vectors(self, text: ModelText) -> Rounding:
         """Under a precomputed kernel, a support vector is only the serial number of its row."""
         pairs = parse_pairs(self._lines, self.place, must_rise=True)
         if text.body and text.unfinished_line and not _last_row_is_full(pairs):
             raise text.unfinished()
         self.first_index = pairs.first_index
+        header_digits = max(text.digits_of("gamma", "coef0", "rho"), _FEWEST_DIGITS)
         if self.is_precomputed:
             self._serials = _serials(text, pairs)
-        else:
-            self.vectors = pairs.matrix(pairs.first_index)
-            written = significant_digits(x for row in self._lines for x in _VALUE.findall(row.text))
-            self.digits = [written] if written >= _VECTOR_DIGITS else [8, 7, _FEWEST_DIGITS]
+            return Rounding([ALL_DIGITS], header_digits)
+        self.vectors = pairs.matrix(pairs.first_index)
+        written = significant_digits(x for row in self._lines for x in _VALUE.findall(row.text))
+        digits = [written] if written >= _VECTOR_DIGITS else [8, 7, _FEWEST_DIGITS]
+        return Rounding(digits, header_digits)
 
-    def _read_link(self, text: ModelText, pairs: int) -> Link | None:
-        if self.labels and {"probA", "probB"} <= {*text.header}:
+    def _read_link(self, text: ModelText, labels: Sequence[int], pairs: int) -> Link | None:
+        if labels and {"probA", "probB"} <= {*text.header}:
             slopes, offsets = text["probA"].numbers(pairs), text["probB"].numbers(pairs)
-            return platt_of_pairs(np.c_[slopes, offsets], self.labels)
+            return platt_of_pairs(np.c_[slopes, offsets], labels)
         if self._type == "one_class" and "prob_density_marks" in text.header:
             marks = text["prob_density_marks"].numbers(10)
             if (np.diff(marks) < 0).any():
                 raise text["prob_density_marks"].error("the marks must be in rising order")
             return DensityMarks(marks)
         return None
-
-
-def _coefficients(text: ModelText, width: int) -> tuple[Floats, list[PairLine]]:
-    """The coefficients that start each line, and the rest of each line."""
-    rows, rests = [], []
-    for number, line in text.body:
-        words = line.split(None, width)
-        rest = words.pop() if len(words) > width else ""
-        if len(words) < width or any(":" in word for word in words):
-            raise InputError(
-                f"{text.place}, line {number}: a support vector of this model must start "
-                f"with {counted(width, 'coefficient')}."
-            )
-        rows.append(finite_numbers(words, f"{text.place}, line {number}:"))
-        rests.append(PairLine(number, len(line) - len(rest), rest))
-    return np.array(rows, dtype=np.float64).reshape(len(rows), width), rests
 
 
 def _last_row_is_full(pairs: Pairs) -> bool:

@@ -10,19 +10,20 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from refsvm._errors import InputError, UndecidedError
 from refsvm._extras import require
+from refsvm._importers.conventions import OutOfScopeError
 from refsvm._text import counted, listed, printable, quoted
 from refsvm._trusted.arithmetic.arrays import Floats
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
-    from onnx import AttributeProto, NodeProto
+    from onnx import AttributeProto, NodeProto, ValueInfoProto
 
 Tensor = NDArray[Any]
 """A value in a graph holds numbers of any width, or text."""
@@ -76,6 +77,13 @@ class Operator:
             raise self.error(f'"{name}" has a value that is not finite')
         return values
 
+    def rows(self, name: str, count: int) -> Floats:
+        values = self.floats(name)
+        if not len(values) or len(values) % count:
+            has = counted(len(values), "value")
+            raise self.error(f'"{name}" has {has}, which do not make {counted(count, "row")}')
+        return values.reshape(count, -1)
+
     def integers(self, name: str) -> list[int]:
         return list(self.attribute(name).ints)
 
@@ -95,8 +103,7 @@ class Operator:
         return found[0] if found else AttributeProto()
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     name: str
     dtype: np.dtype[np.generic]
     """An input of text has the dtype `object`."""
@@ -122,26 +129,23 @@ class Graph:
                 f"{place}: has a constant in another file, and refsvm never opens one that a model "
                 "names. Save the model without external data."
             )
-        operators = [Operator(place, node) for node in graph.node]
-        self._makers = {name: each for each in operators for name in each.node.output}
-        self.operators = self._in_order(operators)
+        self.operators = _in_order([Operator(place, node) for node in graph.node])
         """Each operator comes after those whose outputs it reads."""
         self.constants = {tensor.name: tensor for tensor in graph.initializer}
-        for each in operators:
+        for each in self.operators:
             if each.name == "Constant" and each.attribute("value").HasField("t"):
                 self.constants |= dict.fromkeys(each.node.output, each.attribute("value").t)
-        for each in operators:
             for name in self.constants.keys() & each.inputs:
                 self.constant(each, name)  # A damaged one must not reach onnxruntime.
         self.outputs: list[str] = [each.name for each in graph.output]
-        self.inputs = [self._input(x) for x in graph.input if x.name not in self.constants]
+        self.inputs = [_input(x) for x in graph.input if x.name not in self.constants]
 
     def require_standard(self) -> None:
         """Refuse loops, which need never end, and custom operators but onnxruntime's tokenizer."""
         for node in _within(self._model.graph, "NodeProto"):
             name = f"{node.domain}.{node.op_type}".removeprefix("ai.onnx").removeprefix(".ml")
             if name == ".Loop" or not (name[0] == "." or name == "com.microsoft.Tokenizer"):
-                raise UndecidedError(
+                raise OutOfScopeError(
                     f"The ONNX graph uses {quoted(name.lstrip('.'))}. refsvm runs no custom "
                     "operator, and no loop."
                 )
@@ -225,41 +229,44 @@ class Graph:
         graph.output.extend(map(helper.make_empty_tensor_value_info, outputs))
         return model.SerializeToString()
 
-    def _in_order(self, operators: list[Operator]) -> list[Operator]:
-        for each in operators:
-            names = (each.node.op_type, each.node.domain, *each.inputs, *each.node.output)
-            if not each.node.output or not all(isinstance(name, str) for name in names):
-                raise each.error("is damaged")
-        sources = {x: [self._makers[n] for n in x.inputs if n in self._makers] for x in operators}
-        try:
-            return list(TopologicalSorter(sources).static_order())
-        except CycleError as error:
-            raise error.args[1][0].error("takes its own output") from None
-
-    def _input(self, value: Any) -> Input:
-        from onnx.helper import tensor_dtype_to_np_dtype
-
-        tensor = value.type.tensor_type
-        sizes = [each.dim_value for each in tensor.shape.dim]
-        try:
-            dtype = tensor_dtype_to_np_dtype(tensor.elem_type)
-        except KeyError:
-            dtype = np.dtype(np.void)
-        if len(sizes) > 2 or dtype.kind not in "biufO":
-            raise UndecidedError(
-                f"The ONNX graph's input {quoted(str(value.name))} is not a table of numbers or "
-                "text, which is out of scope."
-            )
-        # One axis of a stated length is a single row. Of any length, it is a column.
-        is_column = sizes == [0] or (len(sizes) == 1 and dtype.kind == "O")
-        return Input(value.name, dtype, is_column, 1 if is_column else max([0, *sizes[-1:]]))
-
 
 def described(operators: Sequence[Operator]) -> str:
     """The operators in plain words, without those that only move values about."""
     names = [each.name for each in operators]
     names = [name for name in names if name not in _PLUMBING] or names
     return listed(list(dict.fromkeys(_PLAIN_WORDS.get(x, printable(x[:40])) for x in names)), 6)
+
+
+def _in_order(operators: list[Operator]) -> list[Operator]:
+    for each in operators:
+        names = (each.node.op_type, each.node.domain, *each.inputs, *each.node.output)
+        if not each.node.output or not all(isinstance(name, str) for name in names):
+            raise each.error("is damaged")
+    makers = {name: each for each in operators for name in each.node.output}
+    sources = {each: [makers[x] for x in each.inputs if x in makers] for each in operators}
+    try:
+        return list(TopologicalSorter(sources).static_order())
+    except CycleError as error:
+        raise error.args[1][0].error("takes its own output") from None
+
+
+def _input(value: ValueInfoProto) -> Input:
+    from onnx.helper import tensor_dtype_to_np_dtype
+
+    tensor = value.type.tensor_type
+    sizes = [each.dim_value for each in tensor.shape.dim]
+    try:
+        dtype = tensor_dtype_to_np_dtype(tensor.elem_type)
+    except KeyError:
+        dtype = np.dtype(np.void)
+    if len(sizes) > 2 or dtype.kind not in "biufO":
+        raise OutOfScopeError(
+            f"The ONNX graph's input {quoted(str(value.name))} is not a table of numbers or "
+            "text, which is out of scope."
+        )
+    # One axis of a stated length is a single row. Of any length, it is a column.
+    is_column = sizes == [0] or (len(sizes) == 1 and dtype.kind == "O")
+    return Input(value.name, dtype, is_column, 1 if is_column else max([0, *sizes[-1:]]))
 
 
 def _within(message: Message, kind: str) -> Iterator[Any]:

@@ -1,19 +1,25 @@
 """The steps of an ONNX pipeline that are not the model. onnxruntime applies them."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from refsvm._errors import InputError, UndecidedError
-from refsvm._importers.formats.onnx_graph import Graph, Input, Operator, Tensor, described
-from refsvm._importers.formats.onnx_operators import Core
-from refsvm._importers.loaded import Run
-from refsvm._io.table_columns import as_exported
+from refsvm._importers.conventions import OutOfScopeError
+from refsvm._importers.formats.onnx_graph import (
+    RESHAPING,
+    Graph,
+    Input,
+    Operator,
+    Tensor,
+    described,
+)
+from refsvm._importers.formats.onnx_model import FLOAT_TYPES, MODELS, Core, GraphModel, ensemble
+from refsvm._importers.loaded import LaterSteps, Run
 from refsvm._io.dataset import Dataset, Layout
 from refsvm._io.limits import MAX_FEATURE_INDEX
+from refsvm._io.table_columns import as_exported
 from refsvm._runtime import memory
 from refsvm._text import counted, quoted
 from refsvm._trusted import validation
@@ -32,7 +38,7 @@ class EarlierSteps:
         self.names = described(self._operators)
         inputs = graph.inputs
         if len(inputs) > 1 and not all(each.width for each in inputs):
-            raise UndecidedError(
+            raise OutOfScopeError(
                 "The ONNX graph has several inputs, and does not state their sizes."
             )
         self.n_columns = sum(each.width for each in inputs)
@@ -124,17 +130,46 @@ class EarlierSteps:
         return table
 
 
-def run_later_steps(
-    graph: Graph, cores: Sequence[Core], outputs: Sequence[str], steps: str, X: Matrix
-) -> Run:
-    """Run the models, and the operators that make these outputs of theirs. `steps` names those."""
-    first = cores[0]
-    bare: list[Operator] = [each for core in cores for each in core.bare_copy()]
-    operators = [*graph.before(outputs, [first.input]), *bare]
+def earlier_steps(graph: Graph, core: Core) -> EarlierSteps | None:
+    """The steps before the model. A mere cast of the graph's one input to floats is none."""
+    before, width = graph.before([core.input]), core.functions[0].n_features
+    read = {core.input, *(name for each in before for name in each.inputs)}
+    if not any(each.name in read for each in graph.inputs):
+        raise InputError(f"{graph.place}: the ONNX file is damaged: the model has no input.")
+    if any(each.name == "TreeEnsembleClassifier" for each in before):
+        raise ensemble(core.name)
+    only_casts = all(
+        x.name == "Identity" or (x.name == "Cast" and x.attribute("to").i in FLOAT_TYPES)
+        for x in before
+    )
+    if len(graph.inputs) > 1 or not only_casts:
+        return EarlierSteps(graph, core.input, width)
+    if (stated := graph.inputs[0].width) not in (0, width):
+        raise core.operator.error(f"has {counted(width, 'feature')}, and its input {stated:,}")
+    return None
+
+
+def later_steps(model: GraphModel) -> LaterSteps | None:
+    """The steps after the model, unless they only pass on its label and its scores."""
+    core, is_transformed = model.core, model.core.transform != "NONE"
+    is_passed_on = all(x.name in (*RESHAPING, "Cast", "ZipMap", "Sign") for x in model.later)
+    if is_passed_on and not is_transformed and core.name != "LinearClassifier":
+        return None
+    names = described(model.later) or f"the post_transform of {core.name}"
+    give_the_answer = bool(model.choices) or (is_transformed and not model.has_classes)
+    run = partial(_run_later_steps, model, names)
+    return LaterSteps(f"the operators after the model ({names})", give_the_answer, run)
+
+
+def _run_later_steps(model: GraphModel, steps: str, X: Matrix) -> Run:
+    """Run the graph from the model's rows on, and beside it each core with nothing after it."""
+    graph, cores, first = model.graph, model.cores, model.core
+    made = {name for each in [*model.later, first.last] for name in each.node.output}
+    outputs, bare = [name for name in graph.outputs if name in made], [*map(_bare_copy, cores)]
     with np.errstate(over="ignore"):
         feed = {first.input: approximate(dense(X)).astype(first.dtype)}
-    names = [*(core.bare_output for core in cores), *outputs]
-    results = graph.run(operators, feed, names)
+    names = [*(each.node.output[-1] for each in bare), *outputs]
+    results = graph.run([*graph.before(outputs, [first.input]), *bare], feed, names)
     if any(each.size % X.shape[0] for each in results):
         raise UndecidedError(f"The ONNX graph's last steps ({steps}) mix its rows.")
     tables = [each.reshape(X.shape[0], -1) for each in results]
@@ -147,6 +182,20 @@ def run_later_steps(
     labels = next((each[:, 0] for each in final if each.dtype.kind != "f"), None)
     scores = [each for each in final if each.dtype.kind == "f"]
     return Run(inner, labels, np.hstack(scores).astype(np.float64) if scores else None)
+
+
+def _bare_copy(core: Core) -> Operator:
+    """An operator whose last output ends with the values of the core's functions."""
+    from onnx import helper
+
+    output = f"{core.outputs[0]} (bare)"
+    node = helper.make_node("Identity", core.outputs, [output])
+    if core.name in MODELS:
+        outputs = [f"{output} label", output] if core.labels else [output]
+        node = helper.make_node(core.name, [core.input], outputs, domain="ai.onnx.ml")
+        dropped = ("post_transform", "prob_a", "prob_b", "one_class")
+        node.attribute.extend(x for x in core.operator.node.attribute if x.name not in dropped)
+    return Operator(core.operator.place, node)
 
 
 def _converted(block: Tensor, target: Input) -> Tensor:

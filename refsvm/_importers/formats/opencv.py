@@ -16,34 +16,20 @@ from xml.parsers import expat
 
 import numpy as np
 
-from refsvm._errors import InputError, UndecidedError
-from refsvm._importers import float32
-from refsvm._importers.formats.expansions import Expansion, formulation_of, stored_kernel
-from refsvm._importers.formats.model_file import ModelFile
-from refsvm._importers.formats.text import Field, finite_numbers, opens_with
-from refsvm._importers.loaded import Functions, by_pair
+from refsvm._errors import InputError
+from refsvm._importers.conventions import SVM_TYPES, OutOfScopeError
+from refsvm._importers.formats.model_file import KERNEL_PARAMETERS, ModelFile, stored_kernel
+from refsvm._importers.formats.text import Field, finite_numbers
+from refsvm._importers.functions import Expansion, Functions, by_pair
+from refsvm._importers.loaded import Export
+from refsvm._importers.rounding import FLOAT32
 from refsvm._io.files import decode_lines
 from refsvm._text import counted, printable, quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.model import Model
 
-_SETTINGS = {
-    "C_SVC": ("C",),
-    "NU_SVC": ("nu",),
-    "ONE_CLASS": ("nu",),
-    "EPS_SVR": ("C", "p"),
-    "NU_SVR": ("C", "nu"),
-}
-"""What the file records of each type's training. Its p is epsilon."""
-_KERNEL_PARAMETERS = {
-    "LINEAR": (),
-    "POLY": ("gamma", "degree", "coef0"),
-    "RBF": ("gamma",),
-    "SIGMOID": ("gamma", "coef0"),
-    "CHI2": (),
-    "INTER": (),
-    "CUSTOM": (),
-}
+_TYPES = {name.upper().replace("EPSILON", "EPS"): each for name, each in SVM_TYPES.items()}
+_KERNELS = ("LINEAR", "POLY", "RBF", "SIGMOID", "CHI2", "INTER", "CUSTOM")
 _ONE_CLASS = (1, 0)
 """OpenCV's labels for an inlier and an outlier."""
 
@@ -98,61 +84,53 @@ class Node(Field):
 
 class OpencvFile(ModelFile):
     format, tool, opening = "opencv", "OpenCV", '"<?xml" or "%YAML"'
-    row_index = float32.Float32Index
-    keeps_row_order, float32_numbers, digits = False, "vectors", (float32.DIGITS,)
-    tighter = "a TermCriteria epsilon of 1e-6"
+    signature = rb'<opencv_storage|(?m:^%YAML:)|(opencv.ml.svm|svmType)"?\s*[:\n]'
+    keeps_row_order, holds_float32 = False, True
 
     def read(self, stored: bytes) -> None:
         svm = _only_svm(_read_storage(stored, self.place))
-        self._type = svm["svm_type" if "svm_type" in svm.fields else "svmType"].choice(_SETTINGS)
-        self._kernel_type = kernel_type = svm["kernel"]["type"].choice(_KERNEL_PARAMETERS)
-        self._parameters = [
-            svm["kernel"][name].number() if name in _KERNEL_PARAMETERS[kernel_type] else None
-            for name in ("gamma", "degree", "coef0")
-        ]
+        self._type = svm["svm_type" if "svm_type" in svm.fields else "svmType"].choice(_TYPES)
+        self.formulation, name = _TYPES[self._type], svm["kernel"]["type"].choice(_KERNELS)
+        keys = KERNEL_PARAMETERS.get("polynomial" if name == "POLY" else name.lower(), ())
+        parameters = {key: svm["kernel"][key].number() for key in keys}
         if "var_idx" in svm.fields:
-            raise UndecidedError(
+            raise OutOfScopeError(
                 "The model takes only some of the data's columns (var_idx), which is out of scope."
             )
+        labels: tuple[int, ...] = ()
         if self._type.endswith("SVC"):
-            self.labels = svm["class_labels"]["data"].labels(svm["class_count"].integer(least=1))
+            labels = svm["class_labels"]["data"].labels(svm["class_count"].integer(least=1))
+        stopping = svm.fields.get("term_criteria", svm).fields
+        limit = stopping["iterations"].integer(least=-1) if "iterations" in stopping else 0
+        tighter = "a TermCriteria epsilon of 1e-6"
+        self.export = Export(
+            labels=labels, rounding=FLOAT32, tighter=tighter, step_limit=limit or None
+        )
         self.assumed = dict(self._recorded(svm))
-        if "iterations" in svm.fields.get("term_criteria", svm).fields:
-            self.step_limit = svm["term_criteria"]["iterations"].integer(least=-1) or None
         self._vectors = _vectors(svm)
         self.n_features = self._vectors.shape[1]
         self._expansions = list(self._read_expansions(svm["decision_functions"]))
         # A linear model has w itself as the one vector of each function.
-        self._has_weights = kernel_type == "LINEAR" and all(
-            each.coef.tolist() == [1] for each in self._expansions
-        )
-        self.formulation = formulation_of(self._type.lower().replace("eps", "epsilon"), kernel_type)
-        size = counted(len(self._vectors), "support vector")
-        size = "weights only" if self._has_weights else size
-        self.description = f"OpenCV {self._type}, {kernel_type} kernel, {size}"
-
-    @staticmethod
-    def recognises(stored: bytes) -> bool:
-        return opens_with(
-            stored, rb'<opencv_storage|(?m:^%YAML:)|(opencv.ml.svm|svmType)"?\s*[:\n]'
-        )
+        self._has_w = name == "LINEAR" and all(x.coef.tolist() == [1] for x in self._expansions)
+        size = "weights only" if self._has_w else counted(len(self._vectors), "support vector")
+        self.description = f"OpenCV {self._type}, {name} kernel, {size}"
+        self.kernel = stored_kernel(self.place, name, **parameters)
 
     def functions(self) -> Functions:
-        kernel = stored_kernel(self.place, self._kernel_type, *self._parameters)
-        vectors = self._vectors
         functions = [
-            Model.linear(vectors[each.rows[0]], 0 - each.rho)
-            if self._has_weights
-            else each.function(kernel, vectors, vectors.shape[1])
+            Model.linear(self._vectors[each.places[0]], each.b + 0.0)
+            if self._has_w
+            else each.function(self.kernel, self._vectors, self._vectors.shape[1])
             for each in self._expansions
         ]
         return by_pair(functions, _ONE_CLASS if self._type == "ONE_CLASS" else self.labels)
 
     def _recorded(self, svm: Node) -> Iterator[tuple[str, tuple[object, str]]]:
         """Unlike the other tools, OpenCV saves how the model was trained."""
-        for key in filter(svm.fields.__contains__, _SETTINGS[self._type]):
-            name, value = "epsilon" if key == "p" else key, svm[key].number()
-            yield name, (value, f"{name} = {value:g} is taken from the file")
+        for name, key in (("C", "C"), ("nu", "nu"), ("epsilon", "p")):
+            if self.formulation.takes(name) and key in svm.fields:
+                value = svm[key].number()
+                yield name, (value, f"{name} = {value:g} is taken from the file")
         if self._type == "C_SVC" and "class_weights" in svm.fields:
             weights = svm["class_weights"]["data"].numbers(len(self.labels)).tolist()
             # Only version 2 writes "var_all", and it saves each weight already multiplied by C.
@@ -177,7 +155,7 @@ class OpencvFile(ModelFile):
                 raise node.error(f'"sv_count" is {count:,}, but "sv_total" is {total:,}')
             if len(np.unique(rows)) < count:
                 raise node["index"].error('"index" names a support vector twice')
-            yield Expansion(rows, node["alpha"].numbers(count), node["rho"].number())
+            yield Expansion(rows, node["alpha"].numbers(count), -node["rho"].number())
 
 
 def _only_svm(storage: Node) -> Node:

@@ -7,21 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from refsvm._errors import InputError, UndecidedError
-from refsvm._importers import float32
-from refsvm._importers.conventions import SVM_TYPES
-from refsvm._importers.formats.expansions import Expansion, IndexedFile, formulation_of
-from refsvm._importers.formats.model_file import Aligned
-from refsvm._importers.formats.text import Field, ModelText, finite_numbers, opens_with
-from refsvm._importers.loaded import PipelineModel
+from refsvm._errors import InputError
+from refsvm._importers.conventions import SVM_TYPES, OutOfScopeError
+from refsvm._importers.formats.model_file import Aligned, IndexedFile, stored_kernel
+from refsvm._importers.formats.text import Field, ModelText
+from refsvm._importers.functions import Expansion
+from refsvm._importers.loaded import Export, PipelineModel
+from refsvm._importers.rounding import FLOAT32
 from refsvm._io.dataset import Dataset, ambiguous
 from refsvm._io.files import decode_lines
-from refsvm._io.report import Finding
-from refsvm._io.svmlight import PairLine, parse_pairs
+from refsvm._io.svmlight import parse_pairs
 from refsvm._text import counted, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.kernels import RBF, Kernel
+from refsvm._trusted.kernels import RBF
 from refsvm._trusted.model import Model, MulticlassModel
 
 _KERNEL_TYPES = {"0": "linear", "1": "polynomial", "2": "rbf", "3": "sigmoid", "4": "custom"}
@@ -29,8 +28,9 @@ _HEADER = (
     *("version", "kernel type", "-d", "-g", "-s", "-r", "-u", "highest feature index"),
     *("number of training documents", "number of support vectors plus 1", "threshold b"),
 )
-"""The header has a line for each of these, in this order. What follows "#" is a comment."""
-_START = re.compile(r"\s*(\S*)(?:\s+qid:\S+)?")
+"""The header has a line for each of these, in this order."""
+_IGNORED = re.compile(r"#.*|(?<=\s)qid:\S+")
+"""A comment, and the query of a ranking model's vector, say nothing about f."""
 
 _TRANSDUCTIVE = (
     "To SVMlight the label 0 marks a row for transduction, which is out of scope. "
@@ -47,49 +47,47 @@ _UNBIASED = "the threshold is exactly 0 and the coefficients do not sum to 0, so
 
 
 class SvmlightFile(IndexedFile):
-    format, tool, opening, tighter = "svmlight", "SVMlight", '"SVM-light"', "-e 1e-5"
+    format, tool, opening = "svmlight", "SVMlight", '"SVM-light"'
+    signature = rb"(?m)^[ \t]*SVM-(light|multiclass) Version"
     has_whole_labels = keeps_row_order = False
-    first_index, digits, row_index = 1, (float32.DIGITS,), float32.Float32Index
+    first_index, formulation, classes = 1, SVM_TYPES["c_svc"], (1, -1)
 
     def read(self, stored: bytes) -> None:
         text = _split(stored, self.place)
-        self.kernel_type = kernel_type = _KERNEL_TYPES[text["kernel type"].choice(_KERNEL_TYPES)]
+        name = _KERNEL_TYPES[text["kernel type"].choice(_KERNEL_TYPES)]
         degree = text["-d"].integer(least=-math.inf)
-        gamma = text["-g" if kernel_type == "rbf" else "-s"].number()
-        self.parameters = gamma, degree, text["-r"].number()
+        gamma, coef0 = text["-g" if name == "rbf" else "-s"].number(), text["-r"].number()
         threshold = text["threshold b"].number()
         self._documents = text["number of training documents"].integer()
         coef, self.vectors = _support_vectors(text)
-        self.expansions, self.classes = [Expansion(np.arange(len(coef)), coef, threshold)], [1, -1]
-        self.header_digits = max(text.digits_of("-g", "-s", "-r", "threshold b"), 8)
+        self._coef, self.expansions = coef, [Expansion(np.arange(len(coef)), coef, -threshold)]
+        digits = max(text.digits_of("-g", "-s", "-r", "threshold b"), 8)
+        rounding = replace(FLOAT32, header_digits=digits)
+        self.export = Export(rounding=rounding, has_any_width=True, tighter="-e 1e-5")
         is_balanced = abs(coef.sum()) <= 1e-6 * abs(coef).sum()
         # SVMrank writes the same format, with w as its one support vector.
         self._may_rank = threshold == 0 and (is_balanced or coef.tolist() == [1])
         if threshold == 0 and not is_balanced:
             self.assumed = {"intercept": ("none", _UNBIASED)}
-        self.formulation = formulation_of("c_svc", kernel_type)
-        self.description = f"SVMlight, {kernel_type} kernel, {counted(len(coef), 'support vector')}"
-
-    @staticmethod
-    def recognises(stored: bytes) -> bool:
-        return opens_with(stored, rb"(?m)^[ \t]*SVM-(light|multiclass) Version")
+        self.description = f"SVMlight, {name} kernel, {counted(len(coef), 'support vector')}"
+        self.kernel = stored_kernel(self.place, name, gamma=gamma, degree=degree, coef0=coef0)
 
     def settle(self, data: Dataset, given: Mapping[str, object]) -> None:
         """Regression counts each row as two documents, and the other modes count it as one."""
-        if data.y is None or isinstance(self.formulation, Finding):
+        if data.y is None:
             return
         labels, rows = set(data.y.tolist()), len(data.y)
         is_doubled, is_counted = self._documents == 2 * rows, self._documents == rows
         if self._may_rank and not is_doubled:
             self.doubt = _RANKING
-        if self.doubt and len(labels) > 2 and (is_counted or "epsilon" not in given):
-            self.formulation = Finding("out_of_scope", _RANKING)
-        elif "epsilon" in given or (
+            if len(labels) > 2 and (is_counted or "epsilon" not in given):
+                raise OutOfScopeError(_RANKING)
+        if "epsilon" in given or (
             is_doubled and (len(labels) > 2 or self._shows_regression() is not False)
         ):
             self._settle_regression(given)
         elif len(labels) > 2 and 0 in labels and (is_counted or labels == {-1, 0, 1}):
-            self.formulation = Finding("out_of_scope", _TRANSDUCTIVE)
+            raise OutOfScopeError(_TRANSDUCTIVE)
         elif len(labels) > 2 and not is_counted:
             self._settle_regression(given)
 
@@ -113,11 +111,11 @@ class SvmlightFile(IndexedFile):
         is_signed = y.dtype.kind != "U" and len(np.unique(y)) > 2
         return np.sign(y) if is_signed else y, "takes only the sign of a class label"
 
-    def default_of(self, name: str, X: Matrix, kernel: Kernel) -> str:
+    def default_of(self, name: str, X: Matrix) -> str:
         """The default C is 1 / r^2, where r is the mean distance of phi(x) from phi(0)."""
         if name == "epsilon":
             return "svm_learn's default is -w 0.1"
-        squares = approximate(X) ** 2 @ np.ones(X.shape[1])
+        squares, kernel = approximate(X) ** 2 @ np.ones(X.shape[1]), self.kernel
         rise = abs(kernel._value(squares, nearest) - kernel._value(0 * squares, nearest))
         with np.errstate(all="ignore"):
             cost = np.sqrt(rise * (2 if isinstance(kernel, RBF) else 1)).mean() ** -2.0
@@ -129,7 +127,7 @@ class SvmlightFile(IndexedFile):
             return aligned
         trained = counted(self._documents, "training document")
         note = f"the model counts {trained}, and {data.source} has {rows:,} rows"
-        return replace(aligned, notes=(*aligned.notes, note))
+        return aligned._replace(notes=[*aligned.notes, note])
 
     def _shows_regression(self) -> bool | None:
         """Whether the model is a regression, or None if both tasks fit.
@@ -137,11 +135,11 @@ class SvmlightFile(IndexedFile):
         A classifier has y f(x) <= 1 at its support vectors, and most likely 1 at those with the
         smallest coefficients. A regression counts an even number of documents.
         """
-        chosen = np.argsort(abs(self.expansions[0].coef))[:300]
+        chosen = np.argsort(abs(self._coef))[:300]
         if self._documents % 2 or not len(chosen):
             return False if self._documents % 2 else None
         (function,) = self.functions().values()
-        signs = np.sign(self.expansions[0].coef[chosen])
+        signs = np.sign(self._coef[chosen])
         margins = signs * function.decision_function(self.vectors[chosen])
         if margins.max() < 1.01 and np.sum(margins > 0.99) > 1:
             return False
@@ -154,8 +152,8 @@ class SvmlightFile(IndexedFile):
     def _settle_regression(self, given: Mapping[str, object]) -> None:
         self._read_as_regression()
         if "class_weight" in given:
-            self.formulation = Finding("out_of_scope", _LOPSIDED)
-        elif "sample_weight" not in given and _has_two_bounds(self.expansions[0].coef):
+            raise OutOfScopeError(_LOPSIDED)
+        if "sample_weight" not in given and _has_two_bounds(self._coef):
             self.doubt = (
                 f"The coefficients stop at one bound above 0 and another below. {_LOPSIDED}"
             )
@@ -171,13 +169,7 @@ def _has_two_bounds(coef: Floats) -> bool:
 def _support_vectors(text: ModelText) -> tuple[Floats, FloatMatrix]:
     """The coefficient that starts each line, and the vector that follows it."""
     count = text["number of support vectors plus 1"].integer(least=1)
-    text.require_body(count - 1, "support vector")
-    coef, lines = [], []
-    for number, line in text.body:
-        start = _START.match(line)
-        assert start is not None  # Every part of the pattern is optional.
-        coef += finite_numbers([start[1]], f"{text.place}, line {number}:").tolist()
-        lines.append(PairLine(number, start.end(), line[start.end() :]))
+    coef, lines = text.support_vectors(count - 1, 1)
     pairs = parse_pairs(lines, text.place)
     width = text["highest feature index"].integer()
     if (is_outside := (pairs.indices < 1) | (pairs.indices > width)).any():
@@ -186,7 +178,7 @@ def _support_vectors(text: ModelText) -> tuple[Floats, FloatMatrix]:
             f"{text.place}, line {lines[pairs.row_of(entry)].number}: has feature "
             f"{pairs.indices[entry]}, and this model's are numbered from 1 to {width:,}."
         )
-    return np.array(coef, dtype=np.float64), pairs.matrix(1, 1)
+    return coef[:, 0], pairs.matrix(1, 1)
 
 
 def _split(data: bytes, place: str) -> ModelText:
@@ -195,7 +187,7 @@ def _split(data: bytes, place: str) -> ModelText:
     while filled and filled[0][1].lstrip().startswith("#"):
         del filled[0]
     if filled and filled[0][1].lstrip().startswith("SVM-multiclass"):
-        raise UndecidedError(f"{place}: is a model of SVM-multiclass, which is out of scope.")
+        raise OutOfScopeError(f"{place}: is a model of SVM-multiclass, which is out of scope.")
     if not filled or not filled[0][1].lstrip().startswith("SVM-light"):
         number, line = filled[0] if filled else (1, "")
         raise InputError(f'{place}, line {number}: {quoted(line)} is not "SVM-light Version".')
@@ -204,7 +196,8 @@ def _split(data: bytes, place: str) -> ModelText:
             f'{place}, line {filled[-1][0]}: the file ends before "{_HEADER[len(filled)]}". '
             "It was cut short."
         )
-    bare = [(number, line.partition("#")[0]) for number, line in filled]
+    # Spaces take the place of what is ignored, so that messages still name the right columns.
+    bare = [(number, _IGNORED.sub(lambda x: " " * len(x[0]), line)) for number, line in filled]
     header = {
         key: Field(place, n, key, x.split()) for key, (n, x) in zip(_HEADER, bare, strict=False)
     }

@@ -10,17 +10,11 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._io.cells import not_a_number, plain_number
 from refsvm._io.files import decode_lines
+from refsvm._io.svmlight import PairLine
 from refsvm._text import counted, quoted
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,15}")
-_ENCODING_BYTES = b"\0\xef\xbb\xbf\xfe\xff"
-
-
-def opens_with(data: bytes, pattern: bytes) -> bool:
-    """Whether the pattern is in the first lines of a text file."""
-    start = data[:65536].translate(None, _ENCODING_BYTES).replace(b"\r", b"\n")
-    return re.search(pattern, start) is not None
 
 
 def significant_digits(numbers: Iterable[str]) -> int:
@@ -121,6 +115,22 @@ class ModelText:
         """The most significant digits in those of these fields that the header has."""
         fields = (self.header[key] for key in keywords if key in self.header)
         return significant_digits(word for each in fields for word in each.words)
+
+    def support_vectors(self, count: int, width: int) -> tuple[Floats, list[PairLine]]:
+        """The `width` coefficients that start each of `count` lines, and the rest of each line."""
+        self.require_body(count, "support vector")
+        rows, rests = [], []
+        for number, line in self.body:
+            words, where = line.split(None, width), f"{self.place}, line {number}:"
+            rest = words.pop() if len(words) > width else ""
+            if len(words) < width or any(":" in word for word in words):
+                needed = counted(width, "coefficient")
+                raise InputError(
+                    f"{where} a support vector of this model must start with {needed}."
+                )
+            rows.append(finite_numbers(words, where))
+            rests.append(PairLine(number, len(line) - len(rest), rest))
+        return np.array(rows, dtype=np.float64).reshape(count, width), rests
 
     def require_body(self, count: int, noun: str) -> None:
         """Refuse a body that has not `count` whole lines, each of them one `noun`."""

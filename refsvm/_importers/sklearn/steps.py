@@ -13,11 +13,9 @@ import numpy as np
 
 from refsvm._errors import InputError
 from refsvm._importers.conventions import OutOfScopeError
-from refsvm._importers.sklearn.attributes import NEAR
-from refsvm._importers.sklearn.training import Fit
+from refsvm._importers.sklearn.training import ADVICE, NEAR, Estimator, Fit
 from refsvm._runtime import job
 
-ADVICE = "Give check_fitted the SVM alone, with the rows that it was fitted on."
 _LAST_PLACES = 1000
 """Results that differ by so many units in the last place of the largest are the same."""
 
@@ -26,14 +24,14 @@ def unknown_rows(reason: str) -> OutOfScopeError:
     return OutOfScopeError(f"{reason}. {ADVICE}", "training_rows")
 
 
-def transformed(step: Any, values: Any, name: str) -> Any:
+def transformed(step: Estimator, values: Any, name: str) -> Any:
     try:
         return step.transform(_copy(values))
     except (ValueError, TypeError, KeyError, IndexError) as error:
         raise InputError(f"{type(step).__name__} cannot transform {name}: {error}") from None
 
 
-def through(step: Any, fit: Fit) -> Fit:
+def through(step: Estimator, fit: Fit) -> Fit:
     """The fit with the step's rows, which stay in doubt unless a replay shows them to be right."""
     name = type(step).__name__
     if hasattr(step, "fit_resample"):
@@ -53,7 +51,7 @@ def through(step: Any, fit: Fit) -> Fit:
         )
 
 
-def _replayed(step: Any, before: Fit, after: Fit) -> Fit:
+def _replayed(step: Estimator, before: Fit, after: Fit) -> Fit:
     name, given = type(step).__name__, _copy(before.X)
     first, later, fresh = _fitted_afresh(step, given, before.y)
     if (seen := _other_count(step, fresh, before.weight)) is not None:
@@ -81,7 +79,7 @@ def _replayed(step: Any, before: Fit, after: Fit) -> Fit:
     )
 
 
-def _other_count(step: Any, fresh: Any, weight: Any) -> float | None:
+def _other_count(step: Estimator, fresh: Estimator, weight: Any) -> float | None:
     """How many rows the step records having seen, if a copy that was fitted on X records otherwise.
 
     A scaler that was given the weights records their sum instead.
@@ -93,7 +91,7 @@ def _other_count(step: Any, fresh: Any, weight: Any) -> float | None:
     return None
 
 
-def _counts(value: Any) -> Iterator[float]:
+def _counts(value: object) -> Iterator[float]:
     """The numbers of rows that a fitted step records, and those of the steps inside it."""
     if isinstance(value, list | tuple):
         for each in value:
@@ -106,14 +104,14 @@ def _counts(value: Any) -> Iterator[float]:
                 yield from _counts(each)
 
 
-def _holds_generator(value: Any) -> bool:
+def _holds_generator(value: object) -> bool:
     """Whether it is a random generator, or has one as an attribute, as a splitter may."""
     generators = (np.random.RandomState, np.random.Generator)
     inner = () if hasattr(value, "get_params") else getattr(value, "__dict__", {}).values()
     return any(isinstance(each, generators) for each in (value, *inner))
 
 
-def _fitted_afresh(step: Any, X: Any, y: Any, then: Any = None) -> tuple[Any, Any, Any]:
+def _fitted_afresh(step: Estimator, X: Any, y: Any, then: Any = None) -> tuple[Any, Any, Any]:
     """What a copy passes on in fit, its later transform of X (or of `then`), and the copy."""
     from sklearn.base import clone
 
@@ -124,11 +122,11 @@ def _fitted_afresh(step: Any, X: Any, y: Any, then: Any = None) -> tuple[Any, An
     return first, copy.transform(again), copy
 
 
-def _within(step: Any) -> list[Any]:
+def _within(step: Estimator) -> list[object]:
     return [step, *step.get_params(deep=True).values()]
 
 
-def _takes_fit_parameters(step: Any) -> bool:
+def _takes_fit_parameters(step: object) -> bool:
     """scikit-learn's own either hand theirs to `fit`, or refuse to go without them."""
     method = inspect.unwrap(getattr(type(step), "fit_transform", len))
     is_foreign = inspect.isfunction(method) and not method.__module__.startswith("sklearn.")

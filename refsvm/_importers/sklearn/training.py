@@ -3,26 +3,33 @@
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._importers.conventions import OutOfScopeError
-from refsvm._importers.sklearn.kinds import SGD, is_a
+from refsvm._importers.labels import Label
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+Estimator: TypeAlias = "BaseEstimator"
+
 SAME_DATA = "Pass the data that it was fitted on."
+ADVICE = "Give check_fitted the SVM alone, with the rows that it was fitted on."
+NEAR = 1e-4
+"""A transformer's fit_transform and transform may differ by this share of the data's range."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     """An estimator with the arguments of its `fit`, in whatever types it takes."""
 
-    estimator: Any
+    estimator: Estimator
     X: Any
     y: Any
     weight: Any
@@ -39,15 +46,20 @@ class Fit:
     notes: tuple[str, ...] = ()
 
     @property
+    def name(self) -> str:
+        return type(self.estimator).__name__
+
+    @property
     def subject(self) -> str:
         """What a report is about, where no formula can be given."""
-        return f"the problem of this {type(self.estimator).__name__}"
+        return f"the problem of this {self.name}"
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
 
     def doubted(self, reason: str) -> Self:
-        return replace(self, doubt=self.doubt or reason)
+        """The first reason for doubt is the one that is reported."""
+        return self if self.doubt or not reason else replace(self, doubt=f"{reason}. {ADVICE}")
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
@@ -91,9 +103,9 @@ def training_of(fit: Fit, *, has_targets: bool) -> Training:
     kernel = getattr(estimator, "kernel", None)
     values = dense(kernel(given, given)) if callable(kernel) else given
     X = validation.matrix(_in_float64(values), copy=False)  # The problem makes its own.
-    _require_shape(estimator, given, X)
+    _require_shape(fit, X)
     if has_targets and fit.y is None:
-        raise InputError(f"y is needed for a {type(estimator).__name__}. {SAME_DATA}")
+        raise InputError(f"y is needed for a {fit.name}. {SAME_DATA}")
     y, classes, count = None, None, X.shape[0]
     if hasattr(estimator, "classes_"):
         y, classes = validation.labels(labels_of(fit.y), count)[0], labels_of(estimator.classes_)
@@ -101,10 +113,23 @@ def training_of(fit: Fit, *, has_targets: bool) -> Training:
         y = approximate(validation.vector(_in_float64(labels_of(fit.y)), "y", count))
     weight = weights_of(fit.weight, count)
     if weight is not None and weight.min() < 0 < weight.max():
-        if is_a(estimator, *SGD):
-            raise OutOfScopeError("SGD keeps a negative weight, so its problem is not convex.")
         weight, fit = weight.clip(0), fit.noting("rows of negative weight are dropped, as in fit")
     return Training(fit.but(X=given), X, y, classes, weight)
+
+
+def require_fitted(estimator: Estimator) -> None:
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        name = type(estimator).__name__
+        raise InputError(f"This {name} is not fitted. Call its fit(X, y) first.") from None
+
+
+def classes_of(estimator: Estimator) -> list[Label]:
+    return labels_of(getattr(estimator, "classes_", ())).tolist()
 
 
 def weights_of(weight: Any, rows: int) -> Floats | None:
@@ -137,7 +162,7 @@ def rows_of(given: Any, rows: Indices) -> Any:
     return _safe_indexing(given.tocsr() if hasattr(given, "tocsr") else given, rows)
 
 
-def converted(values: Any, dtype: Any = "numeric") -> Any:
+def converted(values: Any, dtype: type | str | None = "numeric") -> Any:
     """An array or CSR matrix, as scikit-learn's own validation makes it."""
     from sklearn.utils import check_array
 
@@ -152,8 +177,8 @@ def _in_float64(values: Any) -> Any:
     return values
 
 
-def _require_shape(estimator: Any, given: Any, X: FloatMatrix) -> None:
-    name = type(estimator).__name__
+def _require_shape(fit: Fit, X: FloatMatrix) -> None:
+    estimator, name = fit.estimator, fit.name
     rows = getattr(estimator, "shape_fit_", X.shape)[0]
     columns = getattr(estimator, "n_features_in_", X.shape[1])
     if callable(getattr(estimator, "kernel", None)):
@@ -162,7 +187,7 @@ def _require_shape(estimator: Any, given: Any, X: FloatMatrix) -> None:
         if has != had:
             raise InputError(f"X has {has} {what}, but the {name} was fitted on {had}. {SAME_DATA}")
     names = getattr(estimator, "feature_names_in_", ())
-    for place, (has, had) in enumerate(zip(getattr(given, "columns", ()), names, strict=False)):
+    for place, (has, had) in enumerate(zip(getattr(fit.X, "columns", ()), names, strict=False)):
         if isinstance(has, str) and has != had:
             raise InputError(
                 f"Column {place} of X is {validation.shown(has)}, but the {name} was fitted with "

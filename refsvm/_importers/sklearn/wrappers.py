@@ -1,6 +1,6 @@
 """Look inside scikit-learn's wrappers for the estimators that they fitted, and the data those saw.
 
-Each function here follows one wrapper's `fit`, and gives its inner fit, or several by name.
+Each private function here follows one wrapper's `fit`, and gives its inner fit, or several by name.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,14 +11,18 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from refsvm._errors import InputError
+from refsvm._importers.conventions import OutOfScopeError
 from refsvm._importers.sklearn.kinds import holds_svm, is_a
 from refsvm._importers.sklearn.steps import through, transformed, unknown_rows
 from refsvm._importers.sklearn.training import (
     SAME_DATA,
+    Estimator,
     Fit,
+    classes_of,
     converted,
     count_of,
     labels_of,
+    require_fitted,
     weights_of,
 )
 from refsvm._io.report import Member
@@ -26,12 +30,31 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Indices, Labels
 from refsvm._trusted.arithmetic.sparse import dense
 
-Inner: TypeAlias = Fit | Mapping[Any, Fit]
+Inner: TypeAlias = Fit | Mapping[object, Fit]
 
 _BY_POSITION = "each SVM's rows are found by position, so X must have the order that it had in fit"
 
 
-def _pipeline(outer: Any, fit: Fit) -> Inner:
+def inner_fits(fit: Fit) -> Inner:
+    """Raises OutOfScopeError where the wrapper is none that can be followed."""
+    outer, name = fit.estimator, fit.name
+    if not is_a(outer, *WRAPPERS):
+        if holds_svm(outer):
+            raise unknown_rows(f"refsvm cannot tell on which rows and weights {name} fits its SVMs")
+        raise OutOfScopeError(f"The estimator that was fitted last is a {name}, and no SVM.")
+
+    def entered(inner: Fit) -> Fit:
+        if is_a(inner.estimator, "FrozenEstimator"):
+            return inner.doubted(f"{name} holds a frozen estimator, which was fitted elsewhere")
+        return inner.but(weight=None) if _declines_weights(inner.estimator) else inner
+
+    require_fitted(outer)
+    follow, addition = next(row for kind, row in WRAPPERS.items() if is_a(outer, kind))
+    found = follow(outer, fit.noting(f"not judged, of {name}: {addition}") if addition else fit)
+    return entered(found) if isinstance(found, Fit) else {k: entered(x) for k, x in found.items()}
+
+
+def _pipeline(outer: Estimator, fit: Fit) -> Inner:
     for _, step in outer.steps[:-1]:
         if step is not None and not isinstance(step, str):
             fit = through(step, fit)
@@ -40,23 +63,23 @@ def _pipeline(outer: Any, fit: Fit) -> Inner:
     return fit.but(estimator=outer.steps[-1][1])
 
 
-def _search(outer: Any, fit: Fit) -> Inner:
+def _search(outer: Estimator, fit: Fit) -> Inner:
     if outer.refit is False:
         raise unknown_rows(f"This {_name(outer)} kept no model, since refit is False")
     return fit.but(estimator=outer.best_estimator_)
 
 
-def _selector(outer: Any, fit: Fit) -> Inner:
+def _selector(outer: Estimator, fit: Fit) -> Inner:
     fit = fit.but(estimator=outer.estimator_)
     return _prefitted(outer, fit) if outer.prefit else fit
 
 
-def _elimination(outer: Any, fit: Fit) -> Inner:
+def _elimination(outer: Estimator, fit: Fit) -> Inner:
     X = _validated(outer, fit.X)[:, np.flatnonzero(outer.support_)]
     return fit.but(estimator=outer.estimator_, X=X, is_derived=True)
 
 
-def _target_transformer(outer: Any, fit: Fit) -> Inner:
+def _target_transformer(outer: Estimator, fit: Fit) -> Inner:
     y = _validated(outer, fit.y, "y")
     seen = transformed(outer.transformer_, y.reshape(len(y), -1), "y")
     if not np.array_equal(seen, transformed(outer.transformer_, y.reshape(len(y), -1), "y")):
@@ -64,7 +87,7 @@ def _target_transformer(outer: Any, fit: Fit) -> Inner:
     return fit.but(estimator=outer.regressor_, y=labels_of(seen))
 
 
-def _threshold(outer: Any, fit: Fit) -> Inner:
+def _threshold(outer: Estimator, fit: Fit) -> Inner:
     from sklearn.model_selection import StratifiedShuffleSplit
 
     fit, cv = fit.but(estimator=outer.estimator_), getattr(outer, "cv", None)
@@ -77,11 +100,11 @@ def _threshold(outer: Any, fit: Fit) -> Inner:
     return _folds(outer, cv, fit, 1)[0]
 
 
-def _calibration(outer: Any, fit: Fit) -> Inner:
+def _calibration(outer: Estimator, fit: Fit) -> Inner:
     inner = [each.estimator for each in outer.calibrated_classifiers_]
     if outer.method == "temperature" and isinstance(labels_of(fit.y)[0], str):
         fit = fit.but(y=_encoded(outer, fit))
-    if fit.weight is not None and not (_takes_weights(inner[0]) or declines_weights(inner[0])):
+    if fit.weight is not None and not (_takes_weights(inner[0]) or _declines_weights(inner[0])):
         fit = fit.doubted(f"{_name(outer)} hands no sample_weight to a {_name(inner[0])}")
     if isinstance(outer.cv, str):
         return _prefitted(outer, fit.but(estimator=inner[0]))
@@ -91,8 +114,8 @@ def _calibration(outer: Any, fit: Fit) -> Inner:
     return {Member(f"fold {k}"): fold.but(estimator=each) for k, (fold, each) in enumerate(folds)}
 
 
-def _one_vs_rest(outer: Any, fit: Fit) -> Inner:
-    classes = labels_of(outer.classes_).tolist()
+def _one_vs_rest(outer: Estimator, fit: Fit) -> Inner:
+    classes = classes_of(outer)
     if outer.multilabel_:
         targets = _columns(fit, len(classes))
     else:
@@ -101,8 +124,8 @@ def _one_vs_rest(outer: Any, fit: Fit) -> Inner:
     return {classes[k]: fit.but(estimator=each, y=targets[:, k] * 1) for k, each in members}
 
 
-def _one_vs_one(outer: Any, fit: Fit) -> Inner:
-    classes, group, fits = labels_of(outer.classes_).tolist(), _encoded(outer, fit), {}
+def _one_vs_one(outer: Estimator, fit: Fit) -> Inner:
+    classes, group, fits = classes_of(outer), _encoded(outer, fit), {}
     fit = fit.but(X=_validated(outer, fit.X))
     for (i, j), each in zip(combinations(range(len(classes)), 2), outer.estimators_, strict=True):
         rows = np.flatnonzero((group == i) | (group == j))
@@ -112,18 +135,18 @@ def _one_vs_one(outer: Any, fit: Fit) -> Inner:
     return fits
 
 
-def _output_codes(outer: Any, fit: Fit) -> Inner:
+def _output_codes(outer: Estimator, fit: Fit) -> Inner:
     bits = outer.code_book_[_encoded(outer, fit)].astype(int)
     members = enumerate(outer.estimators_)
     return {Member(f"bit {k}"): fit.but(estimator=each, y=bits[:, k]) for k, each in members}
 
 
-def _outputs(outer: Any, fit: Fit) -> Inner:
+def _outputs(outer: Estimator, fit: Fit) -> Inner:
     y, members = _columns(fit, len(outer.estimators_)), enumerate(outer.estimators_)
     return {Member(f"output {k}"): fit.but(estimator=each, y=y[:, k]) for k, each in members}
 
 
-def _chain(outer: Any, fit: Fit) -> Inner:
+def _chain(outer: Estimator, fit: Fit) -> Inner:
     from scipy import sparse
 
     X, y, fits = _validated(outer, fit.X), _columns(fit, len(outer.estimators_)), {}
@@ -139,14 +162,14 @@ def _chain(outer: Any, fit: Fit) -> Inner:
     return fits
 
 
-def _voting(outer: Any, fit: Fit) -> dict[Any, Fit]:
+def _voting(outer: Estimator, fit: Fit) -> dict[object, Fit]:
     if isinstance(getattr(outer, "classes_", None), np.ndarray):
         fit = fit.but(y=_encoded(outer, fit))
     members = outer.named_estimators_.items()
     return {Member(name): fit.but(estimator=each) for name, each in members}
 
 
-def _stacking(outer: Any, fit: Fit) -> Inner:
+def _stacking(outer: Estimator, fit: Fit) -> Inner:
     fits, final = _voting(outer, fit), outer.final_estimator_
     if isinstance(outer.cv, str):
         prefitted = (each.but(y=fit.y) for each in fits.values())
@@ -156,7 +179,7 @@ def _stacking(outer: Any, fit: Fit) -> Inner:
     return fits | {Member("final_estimator"): last.doubted(reason)}
 
 
-def _bagging(outer: Any, fit: Fit) -> Inner:
+def _bagging(outer: Estimator, fit: Fit) -> Inner:
     X, samples, fits = _validated(outer, fit.X, dtype=None), outer.estimators_samples_, {}
     if len(samples) != len(outer.estimators_):
         raise unknown_rows(f"After a warm start, {_name(outer)} has no record of earlier draws")
@@ -177,16 +200,16 @@ def _bagging(outer: Any, fit: Fit) -> Inner:
     return fits
 
 
-def _consensus(outer: Any, fit: Fit) -> Inner:
+def _consensus(outer: Estimator, fit: Fit) -> Inner:
     return _masked(outer, fit.but(X=_validated(outer, fit.X)), outer.inlier_mask_)
 
 
-def _self_training(outer: Any, fit: Fit) -> Inner:
+def _self_training(outer: Estimator, fit: Fit) -> Inner:
     fit = fit.but(X=_validated(outer, fit.X), y=outer.transduction_)
     return _masked(outer, fit, outer.labeled_iter_ >= 0)
 
 
-WRAPPERS: dict[str, tuple[Callable[[Any, Fit], Inner], str]] = {
+WRAPPERS: dict[str, tuple[Callable[[Estimator, Fit], Inner], str]] = {
     "Pipeline": (_pipeline, ""),
     "BaseSearchCV": (_search, ""),
     "FrozenEstimator": (lambda outer, fit: fit.but(estimator=outer.estimator), ""),
@@ -209,31 +232,33 @@ WRAPPERS: dict[str, tuple[Callable[[Any, Fit], Inner], str]] = {
 """Each class has a function that looks inside it, and words for what it adds to its SVMs."""
 
 
-def _name(estimator: Any) -> str:
+def _name(estimator: Estimator) -> str:
     return type(estimator).__name__
 
 
-def _prefitted(outer: Any, fit: Fit) -> Fit:
+def _prefitted(outer: Estimator, fit: Fit) -> Fit:
     return fit.doubted(f"{_name(outer)} was given an estimator that had been fitted elsewhere")
 
 
-def declines_weights(estimator: Any) -> bool:
+def _declines_weights(estimator: Estimator) -> bool:
     """Whether it asked, by `set_fit_request`, that wrappers give it none."""
     request = getattr(getattr(estimator, "_metadata_request", None), "fit", None)
     return getattr(request, "requests", {}).get("sample_weight") is False
 
 
-def _takes_weights(estimator: Any) -> bool:
+def _takes_weights(estimator: Estimator) -> bool:
     from sklearn import get_config
     from sklearn.utils.metadata_routing import get_routing_for_object
     from sklearn.utils.validation import has_fit_parameter
 
     if get_config()["enable_metadata_routing"]:
         return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
-    return has_fit_parameter(estimator, "sample_weight") and not declines_weights(estimator)
+    return has_fit_parameter(estimator, "sample_weight") and not _declines_weights(estimator)
 
 
-def _validated(outer: Any, values: Any, name: str = "X", dtype: Any = "numeric") -> Any:
+def _validated(
+    outer: Estimator, values: Any, name: str = "X", dtype: str | None = "numeric"
+) -> Any:
     """These wrappers hand on an array of one type, whatever they were given."""
     try:
         return converted(values, dtype)
@@ -241,9 +266,9 @@ def _validated(outer: Any, values: Any, name: str = "X", dtype: Any = "numeric")
         raise InputError(f"{_name(outer)} does not take this {name}: {error}") from None
 
 
-def _encoded(outer: Any, fit: Fit) -> Indices:
+def _encoded(outer: Estimator, fit: Fit) -> Indices:
     _, labels, group = validation.labels(labels_of(fit.y), count_of(fit.X))
-    if labels.tolist() != labels_of(outer.classes_).tolist():
+    if labels.tolist() != classes_of(outer):
         raise InputError(f"The labels in y are not the classes_ of the {_name(outer)}. {SAME_DATA}")
     return group
 
@@ -255,13 +280,13 @@ def _columns(fit: Fit, count: int) -> Labels:
     return y
 
 
-def _masked(outer: Any, fit: Fit, mask: Labels) -> Fit:
+def _masked(outer: Estimator, fit: Fit, mask: Labels) -> Fit:
     if not len(mask) == count_of(fit.X) == count_of(fit.y):
         raise InputError(f"The {_name(outer)} was fitted on {len(mask)} rows. {SAME_DATA}")
     return fit.but(estimator=outer.estimator_).on(np.flatnonzero(mask))
 
 
-def _folds(outer: Any, cv: Any, fit: Fit, count: int) -> list[Fit]:
+def _folds(outer: Estimator, cv: Any, fit: Fit, count: int) -> list[Fit]:
     """The training rows of each split, made again."""
     from sklearn.model_selection import check_cv
 
