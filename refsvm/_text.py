@@ -1,6 +1,4 @@
-"""Users' text made safe to show: it stays text on a terminal, on one line."""
-
-from __future__ import annotations
+"""The pieces of messages: numbers, counts and lists, and users' text made safe to show."""
 
 import re
 from decimal import ROUND_CEILING, Context
@@ -46,7 +44,7 @@ def apart(one: float, other: float, digits: int = 6) -> tuple[str, str]:
 
 
 def rounded_up(bound: Fraction | float) -> str:
-    """To two digits, so that "within" stays true. A float's own rounding does not count.
+    """The bound rounded up to two digits. The rounding of a float itself does not count.
 
     >>> rounded_up(0.002), rounded_up(0.104), rounded_up(Fraction(1, 10**400))
     ('0.002', '0.11', '1.0e-400')
@@ -57,7 +55,7 @@ def rounded_up(bound: Fraction | float) -> str:
 
 
 def denoised(value: float, size: float) -> float:
-    """0 for what is only the rounding noise of numbers of that size.
+    """The value, or 0 if it is only the rounding noise of numbers of that size.
 
     >>> denoised(-3.9e-30, 1), denoised(-3.9e-30, 1e-29)
     (0.0, -3.9e-30)

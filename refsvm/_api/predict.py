@@ -64,7 +64,8 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
 def _stored_bounds(stored: StoredBounds | None, model: Model, X: FloatMatrix) -> Ends:
     with suppress(OutOfReachError):
         if stored is not None:
-            anchor = None if stored.anchor is None else padded(np.array(stored.anchor), X.shape[1])
+            further = X.shape[1] - len(stored.anchor or ())
+            anchor = np.pad(stored.anchor, (0, further)) if stored.anchor else None
             near = Neighbourhood(stored.radius, stored.shift, anchor)
             return climb(partial(near.decision, model, X), ladder()).float_ends()
     return _unbounded(X)

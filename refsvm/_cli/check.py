@@ -8,7 +8,7 @@ from click import option
 
 from refsvm._api.audit import Auditor
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
-from refsvm._cli.junit import Result, junit_option, make_folder_for, reporting_errors, write_junit
+from refsvm._cli.junit import Result, junit_option, reporting_errors, write_junit
 from refsvm._cli.options import (
     cost_options,
     data_options,
@@ -75,10 +75,8 @@ def check(data: str, model: str, as_json: bool, **flags: Any) -> None:
         raise click.UsageError("-C does not go with --hard.")
     if inputs.count("-") > 1:
         raise click.UsageError("Only one file can come from standard input.")
-    make_folder_for(flags["junit"])
-    require_writable(
-        {PLOT: flags["plot"], JUNIT: flags["junit"], CERTIFICATE: flags["certificate"]}, inputs
-    )
+    outputs = {JUNIT: flags["junit"], PLOT: flags["plot"], CERTIFICATE: flags["certificate"]}
+    require_writable(outputs, inputs)
     with reporting_errors(flags["junit"], SUITE):
         tol, file = checked_tol(flags["tol"]), model_file_of(model, data, flags["encoding"])
         file.expect(flags)
@@ -133,7 +131,8 @@ def _finish(
     lines.insert(1, f"{file.place}: {file.description}")
     lines += [printable(f"note: {note}") for note in notes]
     about = {"source": file.place, "format": file.format, "description": file.description}
-    document = report.to_dict() | {"data": facts, "model": about | {"notes": notes}}
+    document = report.to_dict()
+    document.update(data=facts, model=about | {"notes": notes})
     for each in (document, *document["parts"]):
         for finding in each["findings"]:
             has_line = finding["row"] is not None and rows.format != "npz"

@@ -17,7 +17,7 @@ import msgspec
 from click.core import ParameterSource
 
 from refsvm._api.check import DEFAULT_TOL, RULES, checked_tol
-from refsvm._cli.junit import Result, junit_option, make_folder_for, reporting_errors, write_junit
+from refsvm._cli.junit import Result, junit_option, reporting_errors, write_junit
 from refsvm._cli.output import EXIT_CODES, PASSED, finish, json_option
 from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._conformance import protocol
@@ -104,10 +104,9 @@ class Options:
             outputs[BASELINE] = self.baseline
         else:
             inputs.append(self.baseline)
-        for name in ("junit", "save", "baseline"):
+        for name in ("save", "baseline"):
             if getattr(self, name) == "-":
                 raise InputError(f"--{name} needs a file: standard output carries the results.")
-        make_folder_for(self.junit)
         require_writable(outputs, inputs)
 
     def cases(self) -> Sequence[Case]:

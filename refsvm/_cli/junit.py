@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import click
 
-from refsvm._errors import InputError, RefsvmError
+from refsvm._errors import RefsvmError
 from refsvm._io.writing import JUNIT, holds, write_atomically
 from refsvm._text import printable
 
@@ -27,15 +26,6 @@ class Result(NamedTuple):
     code: str = ""
     text: str = ""
     seconds: float = 0.0
-
-
-def make_folder_for(path: str | None) -> None:
-    """Make the report's folder. If that fails, `require_writable` later says why."""
-    if path == "-":
-        raise InputError("--junit needs a file: standard output carries the results.")
-    if path is not None:
-        with suppress(OSError, ValueError):
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
 
 
 def forget_last_run(path: str, suite: str) -> None:

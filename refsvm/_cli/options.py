@@ -64,10 +64,10 @@ def number(text: str) -> float | Fraction:
 
 def _encoding(name: str) -> str:
     try:
-        "0".encode(name)
+        "0".encode(name or "utf-8")
     except (LookupError, ValueError):
         raise click.BadParameter(f"{quoted(name)} is not known. Try one like cp1251.") from None
-    return codecs.lookup(name).name.removesuffix("-sig")
+    return name and codecs.lookup(name).name.removesuffix("-sig")
 
 
 def one_of(
@@ -180,8 +180,8 @@ def stated_problem(source: str, flags: dict[str, Any]) -> tuple[Dataset, Problem
         data.require_targets()
     elif has_classes:
         _require_classes(data, flags)
-    arrays = {"X": data.X, "y": data.y} if kind._has_y else {"X": data.X}
-    return data, kind(**arrays, kernel=kernel, **stated_arguments(data, flags))
+    labels = {"y": data.y} if kind._has_y else {}
+    return data, kind(**stated_arguments(data, flags) | {"X": data.X, "kernel": kernel} | labels)
 
 
 def kernel_of(data: Dataset, flags: dict[str, Any]) -> Kernel:

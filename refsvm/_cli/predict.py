@@ -233,7 +233,8 @@ def _summary(found: Predictions, scores: dict[str, object], saved: SavedModel, i
 
 def _document(rows: Dataset, found: Predictions) -> dict[str, object]:
     def listed(ends: Floats) -> list[object]:
-        plain = np.where(np.isfinite(ends), ends.astype(object), None)
+        plain = ends.astype(object)
+        plain[~np.isfinite(ends)] = None
         return (plain[:, 0] if ends.shape[1] == 1 else plain).tolist()
 
     return {

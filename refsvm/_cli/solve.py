@@ -54,6 +54,7 @@ def solve(data: str, as_json: bool, **flags: Any) -> None:
     require_writable(outputs, [data, flags["sample_weight"]])
     rows, problem = stated_problem(data, flags)
     lines, facts = on_data(rows, problem)
+    results: dict[str, object]
     try:
         solution = solved(problem, **{key: flags[key] for key in ("method", "rtol", "time_limit")})
     except NotSeparableError as error:

@@ -1,5 +1,6 @@
 """refsvm tune"""
 
+import re
 from itertools import product
 from typing import Any
 
@@ -45,7 +46,7 @@ def tune(data: str, as_json: bool, **flags: Any) -> None:
       refsvm tune train.svm -C 1 --folds loo
       refsvm tune iris.csv --label species --multiclass ovo --range 0.1 100 --plot errors.png
     """
-    folds = int(flags["folds"]) if flags["folds"].isdecimal() else flags["folds"]
+    folds = int(flags["folds"]) if re.fullmatch(r"\d{1,18}", flags["folds"]) else flags["folds"]
     if isinstance(folds, str) and folds != "loo":
         raise click.UsageError('--folds takes a count, or "loo".')
     require_writable({MODEL: flags["model"], PLOT: flags["plot"]}, [data, flags["sample_weight"]])

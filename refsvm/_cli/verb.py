@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import pairwise, takewhile
 
 import click
@@ -9,7 +10,7 @@ import click
 from refsvm._cli.junit import forget_last_run
 from refsvm._errors import InputError
 from refsvm._extras import require
-from refsvm._io.writing import PLOT, Kind, require_replaceable
+from refsvm._io.writing import JUNIT, PLOT, Kind, require_replaceable
 from refsvm._text import printable
 
 HELP_GROUPS = {
@@ -68,6 +69,8 @@ def require_writable(outputs: Mapping[Kind, str | None], inputs: Iterable[str | 
     flags = click.get_current_context().params
     taken = {os.path.realpath(path) for path in inputs if path and path != "-"}
     for kind, path in outputs.items():
+        if path == "-" and kind is JUNIT:
+            raise InputError("--junit needs a file: standard output carries the results.")
         if path in ("-", "/dev/stdout") and flags["as_json"]:
             raise InputError("With --json, standard output cannot take a file as well.")
         if path is None or path in ("-", "/dev/stdout"):
@@ -75,13 +78,17 @@ def require_writable(outputs: Mapping[Kind, str | None], inputs: Iterable[str | 
         target, place = os.path.realpath(path), printable(path)
         if target in taken and not target.startswith("/dev/"):
             raise InputError(f"{place}: is named twice, and writing it would lose the other file.")
+        taken.add(target)
+        folder = os.path.dirname(target)
+        if kind is JUNIT:
+            with suppress(OSError):  # The next tests say why it failed.
+                os.makedirs(folder, exist_ok=True)
         if os.path.isdir(target):
             raise InputError(f"{place}: cannot be written: it is a directory.")
-        if not os.path.isdir(os.path.dirname(target)):
+        if not os.path.isdir(folder):
             raise InputError(f"{place}: cannot be written: its directory does not exist.")
         if not flags["force"]:
             require_replaceable(path, kind)
-        taken.add(target)
     if (plot := outputs.get(PLOT)) is not None:
         target, place = os.path.realpath(plot), printable(plot)
         if os.path.splitext(plot)[1].lower() not in (".png", ".svg", ".pdf"):

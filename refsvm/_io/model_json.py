@@ -60,6 +60,10 @@ class StoredBounds(Strict):
     shift: tuple[float, float]
     anchor: list[float] | None = None
 
+    @property
+    def is_finite(self) -> bool:
+        return all(map(math.isfinite, [self.radius, *self.shift, *(self.anchor or ())]))
+
 
 class Origin(Strict):
     """What a model remembers of the problem that it solves, with none of that problem's data."""
@@ -126,7 +130,9 @@ def origin_of(problem: Problem, near: Iterable[Neighbourhood | None] = ()) -> Or
     kept = {name: getattr(problem, name) for name in sorted(keys_of(problem) - _STATED_BY_THE_USER)}
     written = {k: x if k in WORDS else write_number(x) for k, x in kept.items() if x is not None}
     whole = [problem._tag, sorted(write_arguments(problem).items()), digest(problem)]
-    bounds = [x and StoredBounds(x.radius, x.shift, _as_list(x.anchor)) for x in near]
+    stored = [StoredBounds(x.radius, x.shift, _as_list(x.anchor)) if x else None for x in near]
+    # JSON has no infinity, so a bound beyond the range of floats is stored as none.
+    bounds = [each if each and each.is_finite else None for each in stored]
     return Origin(problem._tag, written, _sha256(whole), "", bounds)
 
 
@@ -166,7 +172,7 @@ def encode_model(saved: SavedModel) -> bytes:
 
 def parse_model(data: bytes, place: str) -> SavedModel:
     stored = documents.decode(data, place, ModelJson, "a refsvm model", FORMAT_VERSION)
-    certificate = stored.certificate and read_certificate(stored.certificate, place)
+    certificate = read_certificate(stored.certificate, place) if stored.certificate else None
     try:
         _require_fitting_layout(stored)
         saved = SavedModel(_read_model(stored), stored.layout, _checked_origin(stored))
@@ -202,22 +208,16 @@ def _sha256(document: object) -> str:
 def _checked_origin(stored: ModelJson) -> Origin | None:
     if (origin := stored.origin) is None:
         return None
+    kernel, width = read_kernel(stored.kernel), stored.n_features
     is_known = origin.arguments.keys() <= keys_of(origin.kind) - _STATED_BY_THE_USER
-    if (
-        _task_of(origin.kind) != stored.task
-        or not is_known
-        or len(origin.bounds) != len(stored.parts)
-    ):
+    fits = _task_of(origin.kind) == stored.task and len(origin.bounds) == len(stored.parts)
+    if not (is_known and fits):
         raise InputError("the origin does not fit the model's task and parts.")
-    kernel = read_kernel(stored.kernel)
     for each in filter(None, origin.bounds):
-        fits = each.anchor is None or (
-            kernel._has_weights and len(each.anchor) == stored.n_features
-        )
+        fits = each.anchor is None or (kernel._has_weights and len(each.anchor) == width)
         if kernel._is_table or not fits:
             raise InputError("the bounds do not fit the kernel and n_features.")
-        is_finite = np.isfinite([each.radius, *each.shift, *(each.anchor or ())]).all()
-        if not is_finite or each.shift[0] > each.shift[1]:
+        if not each.is_finite or each.shift[0] > each.shift[1]:
             raise InputError("the bounds must be finite, with the lower end of shift first.")
     # The bounds were proven for the functions as they were saved, and say nothing of edited ones.
     is_as_saved = origin.parts_sha256 == _sha256([stored.kernel, stored.parts])

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -38,6 +37,12 @@ NEXT_STEPS = {
 The first that applies is given, so that "kkt" is not advised where it was undecided too.
 """
 
+_CLAIMS: dict[str | None, tuple[str, str]] = {
+    "certificate": ("the certificate holds for", "the certificate does not hold for"),
+    "outputs": ("the outputs are those of", "the outputs are not those of"),
+}
+"""The words for a pass and a fail, under the rules that do not judge how a model was trained."""
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -45,7 +50,7 @@ class Finding:
 
     code: str
     text: str
-    """What is wrong. Where there is a row, the rest of a sentence that starts with it."""
+    """It says what is wrong. Where there is a row, it goes on from the words "row N"."""
     equation: int | None = None
     row: int | None = None
     """The row is counted from 0."""
@@ -100,15 +105,6 @@ class Impact:
     is_contradicted: bool = False
     """Whether the model's own outputs or attributes contradict it, which is never slight."""
 
-    def __add__(self, other: Impact) -> Impact:
-        return Impact(
-            self.excess + other.excess,
-            max(self.distance, other.distance),
-            np.union1d(self.rows, other.rows),
-            self.rows_off + other.rows_off,
-            self.is_contradicted or other.is_contradicted,
-        )
-
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Report:
@@ -126,7 +122,7 @@ class Report:
     """What a model's pass proves, in one sentence."""
     findings: tuple[Finding, ...] = ()
     objective: Interval | None = None
-    """Holds the model's own objective."""
+    """It holds the model's own objective, as `optimum` holds the least one."""
     optimum: Interval | None = None
     labels_changed: int | None = None
     """The training rows to which every optimum is proven to give another label."""
@@ -183,7 +179,7 @@ class Report:
     @property
     def advice(self) -> str | None:
         """What to do about a model that did not pass, where its findings do not say."""
-        if self.rule in ("certificate", "outputs") or self:
+        if self.rule in _CLAIMS or self:
             return None
         if self.verdict == Verdict.UNDECIDED:
             found = {each.code for each in self.findings}
@@ -239,38 +235,31 @@ class Report:
 
     def _renumbered(self, rows: Indices) -> Report:
         """A report on a selection of rows, in the numbers that those have in the whole."""
+
+        def moved(finding: Finding, row: int) -> Finding:
+            return replace(finding, row=int(rows[row]), rows=(*rows[[*finding.rows]].tolist(),))
+
         impact = self._impact and replace(self._impact, rows=rows[self._impact.rows])
-        return replace(self._at_each_row("row", rows), _impact=impact)
+        return replace(self._at_each_row(moved), _impact=impact)
 
     def _with_lines(self, data: Dataset) -> Report:
         """The report with each row's line in its data file, unless that file has no lines."""
-        return self if data.format == "npz" else self._at_each_row("line", data.lines)
+        if data.format == "npz":
+            return self
+        return self._at_each_row(lambda finding, row: replace(finding, line=int(data.lines[row])))
 
-    def _at_each_row(self, name: str, numbers: Indices) -> Report:
-        def changed(finding: Finding) -> Finding:
-            if finding.row is None:
-                return finding
-            change: dict[str, Any] = {name: int(numbers[finding.row])}
-            if name == "row":
-                change["rows"] = tuple(numbers[list(finding.rows)].tolist())
-            return replace(finding, **change)
-
-        parts = {key: part._at_each_row(name, numbers) for key, part in self.parts.items()}
-        return replace(self, findings=tuple(map(changed, self.findings)), parts=parts)
+    def _at_each_row(self, change: Callable[[Finding, int], Finding]) -> Report:
+        findings = tuple(x if x.row is None else change(x, x.row) for x in self.findings)
+        parts = {key: part._at_each_row(change) for key, part in self.parts.items()}
+        return replace(self, findings=findings, parts=parts)
 
     def _headline(self) -> str:
         if self.severity == "slight":
             near = f"the model is near the optimum of  {self.problem}"
             return f"FAIL (slight)  {near},  but not within {self._tol_is}{self.tol:g}"
-        if self.rule == "certificate":
-            claim = ("the certificate holds for", "the certificate does not hold for")
-        elif self.rule == "outputs":
-            claim = ("the outputs are those of", "the outputs are not those of")
-        elif self._is_inconsistent:
-            claim = ("the model solves", "the model contradicts itself on")
-        else:
-            claim = ("the model solves", "the model does not solve")
-        words = {"pass": claim[0], "fail": claim[1], "undecided": "nothing is proven about"}
+        fault = "contradicts itself on" if self._is_inconsistent else "does not solve"
+        passed, failed = _CLAIMS.get(self.rule, ("the model solves", f"the model {fault}"))
+        words = {"pass": passed, "fail": failed, "undecided": "nothing is proven about"}
         severity = f" ({self.severity})" if self.severity else ""
         return f"{self.verdict.upper()}{severity}  {words[self.verdict]}  {self.problem}"
 
@@ -306,7 +295,7 @@ class Report:
 
     def _evidence(self) -> Iterator[str]:
         for finding in self.findings[:FINDINGS_SHOWN]:
-            yield f"{f'({finding.equation})  ' if finding.equation else ''}{finding.message}"
+            yield (f"({finding.equation})  " if finding.equation else "") + finding.message
         if len(self.findings) > FINDINGS_SHOWN:
             yield f"and {len(self.findings) - FINDINGS_SHOWN} more, in `findings` and the JSON"
 
@@ -348,16 +337,22 @@ def combined(problem: object, parts: Mapping[Any, Report]) -> Report:
         _unit=max(report._unit for report in reports),
         _tighter=next((each._tighter for each in reports if each._tighter and not each), ""),
     )
-    known = [report for report in reports if report._impact is not None]
-    if len(known) < len(reports):
+    impacts = [report._impact for report in reports if report._impact is not None]
+    if len(impacts) < len(reports):
         return whole
-    labels = [report.labels_changed for report in known if report.labels_changed is not None]
+    labels = [report.labels_changed for report in reports if report.labels_changed is not None]
     return replace(
         whole,
-        objective=sum_of([report.objective for report in known if report.objective]),
-        optimum=sum_of([report.optimum for report in known if report.optimum]),
+        objective=sum_of([report.objective for report in reports if report.objective]),
+        optimum=sum_of([report.optimum for report in reports if report.optimum]),
         labels_changed=sum(labels) if labels else None,
-        _impact=reduce(Impact.__add__, [each._impact for each in known if each._impact]),
+        _impact=Impact(
+            excess=sum((each.excess for each in impacts), Fraction()),
+            distance=max(each.distance for each in impacts),
+            rows=np.unique(np.concatenate([each.rows for each in impacts])),
+            rows_off=sum(each.rows_off for each in impacts),
+            is_contradicted=any(each.is_contradicted for each in impacts),
+        ),
     )
 
 
@@ -379,6 +374,7 @@ def undecided(problem: object, code: str, message: str, **fields: Any) -> Report
 
 
 def shift_notes(delta: float) -> tuple[str, ...]:
+    """A note on what was added to the diagonal of a precomputed kernel, if anything was."""
     note = (
         f"K + delta I is proven positive semi-definite for delta = {delta:.3g}, and K itself is "
         "not. Bounds on the optimum are for K."

@@ -77,6 +77,14 @@ def test_no_row_is_in_the_file_but_a_kernels_support_vectors(name):
     assert shown == ([] if problem.kernel == refsvm.Linear() else solution.model.rows.tolist())
 
 
+def test_a_model_whose_bounds_are_beyond_floats_can_be_loaded(tmp_path):
+    problem = refsvm.Regression([[0], [1], [3], [4]], [-(10**400)] * 2 + [10**400] * 2)
+    solution = refsvm.solve(problem)
+    refsvm.save_model(solution, tmp_path / "model")
+    assert refsvm.load_model(tmp_path / "model").coef.tolist() == [6]
+    assert not predictions(saved_solution(solution), np.ones((1, 1))).settled.any()
+
+
 def test_a_wide_model_is_a_sparse_w(cli, tmp_path):
     data, model = tmp_path / "data", tmp_path / "model"
     data.write_text("1 1:0.123 9000000:1\n-1 1:-1 5:0.456\n1 7:0.789\n")
