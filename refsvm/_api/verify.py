@@ -8,8 +8,7 @@ from functools import partial
 from typing import Any
 
 from refsvm._errors import InputError, UndecidedError
-from refsvm._io.certificate import Certificate, parse_certificate
-from refsvm._io.files import place_of, read_bytes
+from refsvm._io.certificate import Certificate, load_certificate, parse_certificate
 from refsvm._io.report import Finding, Report, shift_notes, undecided
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.mode import ModeError, require_readable
@@ -133,5 +132,4 @@ def _read(source: object) -> Certificate:
         return parse_certificate(source, "the certificate")
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"Expected a certificate or its path, not a {type(source).__name__}.")
-    path = os.fspath(source)
-    return parse_certificate(read_bytes(path), place_of(path))
+    return load_certificate(os.fspath(source))

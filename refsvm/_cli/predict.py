@@ -20,9 +20,9 @@ from refsvm._importers.formats.own import OwnFile
 from refsvm._importers.labels import Label, renaming, shown, spelled
 from refsvm._importers.loaded import PipelineModel, export_of, require_own_answers
 from refsvm._importers.returned import are_shares
-from refsvm._io.certificate import parse_certificate
+from refsvm._io.certificate import load_certificate
 from refsvm._io.dataset import Dataset, Layout
-from refsvm._io.files import place_of, read_bytes
+from refsvm._io.files import place_of
 from refsvm._io.matrices import compacted
 from refsvm._io.model_json import SavedModel, widened_model
 from refsvm._io.row_files import read_outputs
@@ -143,7 +143,7 @@ def _new_rows(data: str, file: ModelFile, saved: SavedModel, flags: dict[str, An
 
 
 def _with_certificate(saved: SavedModel, path: str) -> SavedModel:
-    certificate = parse_certificate(read_bytes(path), place_of(path))
+    certificate = load_certificate(path)
     try:
         return saved.with_certificate(certificate)
     except InputError as error:

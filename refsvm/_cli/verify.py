@@ -9,9 +9,8 @@ from refsvm._api.verify import own_report, verified
 from refsvm._cli.options import data_options, dataset_of
 from refsvm._cli.output import finish_with, json_option
 from refsvm._cli.verb import Verb
-from refsvm._io.certificate import parse_certificate
+from refsvm._io.certificate import load_certificate
 from refsvm._io.dataset import Dataset
-from refsvm._io.files import place_of, read_bytes
 from refsvm._io.matrices import padded, widened
 from refsvm._io.report import Report
 from refsvm._trusted.arithmetic.rationals import objects
@@ -37,23 +36,21 @@ def verify(certificate: str, data: str | None, coq: bool, as_json: bool, **optio
     """
     if data is None and any(value not in (None, ()) for value in options.values()):
         raise click.UsageError("The flags that say how to read a data file need --data.")
-    given = parse_certificate(read_bytes(certificate), place_of(certificate))._claim
-    checker = _by_coq if coq else own_report
+    claim, checker = load_certificate(certificate)._claim, _by_coq if coq else own_report
     if data is None:
-        finish_with(verified(given, checker=checker), as_json)
-    is_table, is_numeric = given.problem.kernel._is_table, not isinstance(given.problem.y[0], str)
-    labels = (
-        {"numeric_labels": is_numeric, "has_two_classes": len(set(given.problem.y)) == 2}
-        if given.problem._has_y
-        else {"needs_labels": False}
-    )
-    dataset = dataset_of(data, options, precomputed=is_table, **labels)
-    difference, width = _difference(given.problem, dataset), given.problem.X.shape[1]
+        finish_with(verified(claim, checker=checker), as_json)
+    problem, width = claim.problem, claim.problem.X.shape[1]
+    labels = {"needs_labels": False}
+    if problem._has_y:
+        is_numeric, is_binary = not isinstance(problem.y[0], str), len(set(problem.y)) == 2
+        labels = {"numeric_labels": is_numeric, "has_two_classes": is_binary}
+    dataset = dataset_of(data, options, precomputed=problem.kernel._is_table, **labels)
+    difference = _difference(problem, dataset)
     if difference and dataset.may_count_from_0 and dataset.X.shape[1] < width:
         from_0 = replace(dataset, X=widened(dataset.X, width, shift=1))
-        if _difference(given.problem, from_0) is None:  # The first index decides the verdict.
+        if _difference(problem, from_0) is None:  # The first index decides the verdict.
             dataset.require_known_columns(width)
-    report = verified(given, f"the data in {dataset.source}", difference, checker)
+    report = verified(claim, f"the data in {dataset.source}", difference, checker)
     finish_with(report._with_lines(dataset), as_json)
 
 

@@ -1,6 +1,7 @@
-"""Certificates, and their JSON form. docs/certificates.md is the specification."""
+"""Certificates, and how they are written as JSON. Reading is trusted, and writing is not."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -10,27 +11,35 @@ import msgspec
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.json_writing import write_matrix, write_number, write_numbers, write_problem
+from refsvm._io.files import place_of, read_bytes
 from refsvm._io.writing import CERTIFICATE, require_replaceable, write_atomically
-from refsvm._trusted.arithmetic.arrays import Matrix
+from refsvm._trusted import validation
+from refsvm._trusted.arithmetic import rationals as exact
+from refsvm._trusted.arithmetic.arrays import Labels, Matrix, Number, Numbers
 from refsvm._trusted.arithmetic.mode import require_parsable, require_readable
 from refsvm._trusted.arithmetic.rationals import round_down, round_up
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.certificates import documents
 from refsvm._trusted.certificates.claims import Claim, OptimumClaim, OverlapClaim
-from refsvm._trusted.certificates.reading import NEWEST_VERSION, read_claim
+from refsvm._trusted.certificates.reading import NEWEST_VERSION, WORDS, keys_of, read_claim
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     DirectionJson,
     EvidenceJson,
     Exact,
     FunctionJson,
+    KernelJson,
+    Label,
+    MatrixJson,
     ObjectiveJson,
+    ProblemJson,
+    SparseJson,
     VerdictJson,
     WitnessJson,
 )
 from refsvm._trusted.certificates.verdicts import Evidence, VerdictClaim
 from refsvm._trusted.formulations import Multiclass, Problem
+from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.candidate import maps_to_rows
 from refsvm._trusted.verdict import Verdict
@@ -70,6 +79,10 @@ class Certificate:
         return f"<Certificate ({what}) of {self.problem}>"
 
 
+def load_certificate(path: str) -> Certificate:
+    return parse_certificate(read_bytes(path), place_of(path))
+
+
 def parse_certificate(data: bytes, place: str) -> Certificate:
     shapes: list[type[CertificateJson | VerdictJson]] = [CertificateJson, VerdictJson]
     stored = documents.decode(data, place, shapes, "a refsvm certificate", NEWEST_VERSION)
@@ -95,7 +108,7 @@ def _write_claim(claim: Claim) -> CertificateJson | VerdictJson:
             tol=claim.tol,
             delta=claim.delta,
             tilt=None if claim.tilt is None else write_numbers(claim.tilt),
-            problem=write_problem(problem),
+            problem=_write_problem(problem),
             model=[line for model in claim.models for line in _write_function(model, X)],
             witness=[_write_evidence(each, X) if each else None for each in claim.evidence],
         )
@@ -109,7 +122,7 @@ def _write_claim(claim: Claim) -> CertificateJson | VerdictJson:
         kind="not_separable" if objective is None else "optimum",
         objective=objective,
         delta=claim.delta,
-        problem=write_problem(problem),
+        problem=_write_problem(problem),
         witness=witnesses if isinstance(problem, Multiclass) else witnesses[0],
     )
 
@@ -173,3 +186,76 @@ def _write_function(model: Model, X: Matrix) -> list[FunctionJson]:
         if stored.rows is None or model._digits is not None:
             stored.centres = write_matrix(model.centres) if len(model.coef) else []
     return [stored]
+
+
+def write_kernel(kernel: Kernel) -> KernelJson:
+    return KernelJson(type=kernel._tag, **write_arguments(kernel))
+
+
+def write_arguments(source: Problem | Kernel) -> dict[str, Any]:
+    """All that states a kernel, or a problem but for its data and its kernel."""
+    written: dict[str, Any] = {}
+    for name in keys_of(source):
+        value = getattr(source, name)
+        if isinstance(value, Mapping):
+            labels = write_labels(exact.objects(list(value)))
+            written[name] = list(zip(labels, map(write_number, value.values()), strict=True))
+        elif isinstance(value, np.ndarray):
+            written[name] = write_numbers(value)
+        elif value not in (None, "l2"):  # The first release had no key for its only penalty.
+            written[name] = value if name in WORDS else write_number(value)
+    return written
+
+
+def _write_problem(problem: Problem) -> ProblemJson:
+    keys = write_arguments(problem)
+    if problem._has_targets:
+        keys["y"] = write_numbers(problem.y)
+    elif problem._has_y:
+        keys["y"] = labels = write_labels(problem.y)
+        # A pair of a one-vs-one problem leaves out the other classes, which a file does by weight.
+        weightless = (name for name, weight in keys.get("class_weight", []) if weight == 0)
+        if not (kept := {*problem.classes.tolist(), *weightless}).issuperset(labels):
+            weights = zip(labels, keys.get("sample_weight", [1] * len(labels)), strict=True)
+            keys["sample_weight"] = [weight if name in kept else 0.0 for name, weight in weights]
+    X, kernel = write_matrix(problem.X), write_kernel(problem.kernel)
+    return ProblemJson(type=problem._tag, kernel=kernel, X=X, **keys)
+
+
+def write_number(value: object) -> Exact:
+    """A float where one is equal to the value, and otherwise "p/q"."""
+    if isinstance(value, float):
+        return float(value)
+    number = exact.rational(cast(Number, value))
+    near = exact.nearest(number)
+    if exact.rational(near) == number:
+        return near
+    text = str(number)
+    if len(text) > validation.MAX_DIGITS:
+        raise InputError(f"A fraction is longer than the {validation.MAX_DIGITS:,} digits allowed.")
+    return text
+
+
+def write_numbers(values: Numbers) -> list[Exact]:
+    return [write_number(value) for value in values] if values.dtype == object else values.tolist()
+
+
+def write_matrix(X: Matrix) -> MatrixJson:
+    if isinstance(X, np.ndarray):
+        return [write_numbers(row) for row in X]
+    return SparseJson(
+        columns=X.shape[1],
+        indptr=X.indptr.tolist(),
+        indices=X.indices.tolist(),
+        data=X.data.tolist(),
+    )
+
+
+def write_labels(labels: Labels) -> list[Label]:
+    written = [
+        label.item() if isinstance(label, np.generic) else label for label in labels.tolist()
+    ]
+    for label in written:
+        if not isinstance(label, bool | int | float | str):
+            raise InputError(f"JSON cannot hold the label {validation.shown(label)}. Use text.")
+    return written

@@ -12,9 +12,9 @@ import msgspec
 import numpy as np
 
 from refsvm._errors import InputError
-from refsvm._io.certificate import Certificate, read_certificate
-from refsvm._io.dataset import Layout
-from refsvm._io.json_writing import (
+from refsvm._io.certificate import (
+    Certificate,
+    read_certificate,
     write_arguments,
     write_kernel,
     write_labels,
@@ -22,6 +22,7 @@ from refsvm._io.json_writing import (
     write_number,
     write_numbers,
 )
+from refsvm._io.dataset import Layout
 from refsvm._io.matrices import no_rows, padded
 from refsvm._io.writing import write_atomically
 from refsvm._trusted import validation

@@ -16,7 +16,7 @@ from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
-from refsvm._trusted.certificates.reading import on_named_rows
+from refsvm._trusted.certificates.matching import is_on_named_rows
 from refsvm._trusted.certificates.verdicts import Evidence, VerdictClaim, at_origin, stated_by
 from refsvm._trusted.formulations import Problem, Solvable
 from refsvm._trusted.kernels import Gram
@@ -55,7 +55,7 @@ class Certifier:
             found = {key: self._evidence(*self.parts[key][:2]) for key in failed[:1] or self.parts}
         models, X = tuple(model for _, model, _ in self.parts.values()), self.problem.X
         rounded = (m for m in models if m._digits and not m.kernel._is_table and maps_to_rows(X, m))
-        if None in found.values() or any(on_named_rows(X, each) is None for each in rounded):
+        if None in found.values() or not all(is_on_named_rows(X, each) for each in rounded):
             return None
         tilt = None if self.gram.tilt is None else self.gram.tilt.a
         stated = self._verdict, self.rule, self.tol, tilt, models, tuple(map(found.get, self.parts))

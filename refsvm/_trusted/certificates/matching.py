@@ -1,4 +1,4 @@
-"""Whether a certificate is about the user's own data or problem. Every comparison is exact."""
+"""Whether a certificate is about the user's own data, and its model about the rows it names."""
 
 import hashlib
 import json
@@ -8,12 +8,14 @@ import numpy as np
 
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Indices, Labels, Matrix, Number, Numbers
+from refsvm._trusted.arithmetic.sparse import dense, narrowed
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.model import Model
 
 
 def data_difference(problem: Problem, X: Matrix, y: Labels) -> tuple[str, int | None] | None:
-    """None for the same rows and labels, in the same order. Otherwise what differs, and a row."""
+    """What differs and in which row, unless the rows and labels are exactly the same, in order."""
     if problem.X.shape != X.shape:
         return "the data is {:,} x {:,}, and the certificate's {:,} x {:,}".format(
             *X.shape, *problem.X.shape
@@ -36,8 +38,8 @@ def problem_difference(problem: Problem, other: Problem) -> tuple[str, int | Non
     """The same for a whole problem. Two spellings of one, as with weights of 1, are equal."""
     if difference := data_difference(problem, other.X, other.y):
         return difference
-    ours, theirs = _terms_of(problem), _terms_of(other)
-    if list(ours) != list(theirs) or not all(_same(ours[k], theirs[k]) for k in ours):
+    ours, theirs = problem._solvables, other._solvables
+    if list(ours) != list(theirs) or not all(_same(ours[k]._terms, theirs[k]._terms) for k in ours):
         remark = ", in its weights or in digits not shown" * (str(problem) == str(other))
         return f"the problem that was given differs{remark}: {other}", None
     return None
@@ -57,16 +59,36 @@ def digest(problem: Problem) -> str:
     ).hexdigest()
 
 
+def is_on_named_rows(X: Matrix, model: Model) -> bool:
+    """Whether centres that a file rounded stand for the distinct rows that the model names.
+
+    Each centre must be within 1/64 of X's largest entry from its row, and no row may be less than
+    half as far from it. Otherwise a right model could be failed by swapping two names.
+    """
+    assert model.centres is not None and model.rows is not None
+    X, centres = narrowed(X, model.centres)
+    # Floats could not tell apart exact numbers that are long, or that are beyond their range.
+    read = exact.rationals if object in (X.dtype, centres.dtype) else dense
+    columns, largest = X if isinstance(X, np.ndarray) else X.tocsc(), read(abs(X).max()).item()
+    with np.errstate(over="ignore"):
+        for k, named in enumerate(model.rows):
+            centre = read(centres[[k]])[0]
+            errors = abs(read(X[[named]])[0] - centre)
+            j, error = errors.argmax(), errors.max()
+            if 64 * error > largest:
+                return False
+            near = 2 * abs(read(columns[:, [j]]) - centre[j]) < error if error else []
+            if any(2 * abs(read(X[[row]]) - centre).max() < error for row in np.flatnonzero(near)):
+                return False
+    return len(np.unique(model.rows)) == len(model.rows)
+
+
 def _entries(X: Matrix) -> tuple[Indices, Numbers]:
-    """Those that are not 0, in the order of the rows, each with row * columns + column."""
+    """The places of the entries that are not 0, as row * columns + column, and their values."""
     if isinstance(X, np.ndarray):
         return np.flatnonzero(X), X[X != 0]
     rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
     return (rows * X.shape[1] + X.indices)[X.data != 0], X.data[X.data != 0]
-
-
-def _terms_of(problem: Problem) -> dict[object, Terms]:
-    return {key: part._terms for key, part in problem._solvables.items()}
 
 
 def _same(a: Terms, b: Terms) -> bool:

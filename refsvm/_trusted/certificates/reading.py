@@ -7,12 +7,11 @@ from fractions import Fraction
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from msgspec import structs
 
 from refsvm._errors import InputError
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Matrix, Numbers
-from refsvm._trusted.arithmetic.rationals import rationals
-from refsvm._trusted.arithmetic.sparse import dense, is_dense, narrowed
+from refsvm._trusted.arithmetic.arrays import Numbers
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.certificates.claims import Claim, OptimumClaim, OverlapClaim
 from refsvm._trusted.certificates.documents import (
@@ -23,6 +22,7 @@ from refsvm._trusted.certificates.documents import (
     read_vector,
     require_short,
 )
+from refsvm._trusted.certificates.matching import is_on_named_rows
 from refsvm._trusted.certificates.schema import (
     CertificateJson,
     EvidenceJson,
@@ -50,12 +50,11 @@ from refsvm._trusted.verdict import Verdict
 
 NEWEST_VERSION = 3
 
-OPTIONAL = {"sample_weight", "class_weight"}
-DEFAULTS = {"penalty": "l2", "l1_ratio": None}
-"""Keys that the first release lacked. They are left out where they have these values."""
+OPTIONAL = {"sample_weight", "class_weight", "penalty", "l1_ratio"}
 WORDS = {"loss", "penalty", "intercept", "degree"}
-"""Keys that stand as they are. Any other that is not a list is an exact number."""
+"""These keys stand as they are. Any other that is not a list is an exact number."""
 
+_Kind = TypeVar("_Kind", bound=Problem | Kernel)
 _Entry = TypeVar("_Entry")
 
 
@@ -63,7 +62,8 @@ def read_claim(stored: CertificateJson | VerdictJson) -> Claim:
     if not 1 <= stored.format_version <= NEWEST_VERSION:
         raise InputError(f"the certificate has format_version {stored.format_version}.")
     require_short(stored)
-    problem, delta = read_problem(stored.problem), _read_float(stored.delta, "delta")
+    problem = _built(stored.problem, FORMULATIONS, "The problem's type")
+    delta = _read_float(stored.delta, "delta")
     if delta and not problem.kernel._is_table:
         raise InputError("only a precomputed kernel takes a delta.")
     if isinstance(stored, VerdictJson):
@@ -79,51 +79,46 @@ def read_claim(stored: CertificateJson | VerdictJson) -> Claim:
     return OverlapClaim(problem, delta, Overlap(witnesses[0].alpha), is_of_shifted=is_of_shifted)
 
 
-def keys_of(kind: Problem | Kernel | type[Problem | Kernel]) -> set[str]:
-    """A formulation's arguments are its keys, and a kernel's fields are."""
-    names = getattr(kind, "_arguments", None) or [field.name for field in fields(cast(Any, kind))]
-    return set(names) - {"X", "y", "kernel"}
+def keys_of(kind: Problem | Kernel | type) -> set[str]:
+    """The keys that state a kernel, or that state a problem beside its data and its kernel."""
+    return _every_key(kind) - {"X", "y", "kernel"}
 
 
 def read_kernel(stored: KernelJson) -> Kernel:
-    kind, parameters = _read_arguments(stored, KERNELS, "The kernel's type")
-    return kind(**parameters)
+    return _built(stored, KERNELS, "The kernel's type")
 
 
-def read_problem(stored: ProblemJson) -> Problem:
-    kind, parameters = _read_arguments(stored, FORMULATIONS, "The problem's type")
-    if stored.sample_weight is not None:
-        parameters["sample_weight"] = read_numbers(stored.sample_weight, "sample_weight")
-    if stored.class_weight is not None:
-        parameters["class_weight"] = {
-            label: read_number(weight, "a class_weight") for label, weight in stored.class_weight
-        }
-        if len(parameters["class_weight"]) < len(stored.class_weight):
-            raise InputError("class_weight names a label twice.")
-    if kind._has_y != (stored.y is not None):
-        verb = "needs" if kind._has_y else "does not take"
-        raise InputError(f'type "{stored.type}" {verb} the key "y".')
-    if stored.y is not None:
-        if kind._has_targets and bool in set(map(type, stored.y)):
-            raise InputError("y must hold numbers, and not true or false.")
-        parameters["y"] = read_numbers(stored.y, "y") if kind._has_targets else stored.y
-    X = read_matrix(stored.X, "X")
-    return kind(X, kernel=read_kernel(stored.kernel), **parameters)
+def _every_key(kind: Problem | Kernel | type) -> set[str]:
+    """A formulation's arguments are its keys, and a kernel's fields are."""
+    return set(getattr(kind, "_arguments", None) or (each.name for each in fields(cast(Any, kind))))
 
 
-def _read_arguments(
-    stored: KernelJson | ProblemJson, kinds: Mapping[str, Any], what: str
-) -> tuple[Any, dict[str, Any]]:
-    """The class that `type` names, and the arguments of its constructor."""
-    kind = kinds[validation.choice(stored.type, what, kinds)]
-    names = set(stored.__struct_fields__) - {"type", "kernel", "X", "y"}
-    given = {name: getattr(stored, name) for name in names if getattr(stored, name) is not None}
-    if missing := keys_of(kind) - OPTIONAL - DEFAULTS.keys() - given.keys():
+def _built(stored: KernelJson | ProblemJson, kinds: Mapping[str, type[_Kind]], what: str) -> _Kind:
+    """Calls the constructor that `type` names, which validates the other keys."""
+    given = {name: value for name, value in structs.asdict(stored).items() if value is not None}
+    kind = kinds[validation.choice(given.pop("type"), what, kinds)]
+    if missing := _every_key(kind) - OPTIONAL - given.keys():
         raise InputError(f'type "{stored.type}" needs the key "{min(missing)}".')
-    if unknown := given.keys() - keys_of(kind):
+    if unknown := given.keys() - _every_key(kind):
         raise InputError(f'type "{stored.type}" does not take the key "{min(unknown)}".')
-    numbers = given.keys() - WORDS - OPTIONAL
-    return kind, given | {name: read_number(given[name], name) for name in numbers}
+    has_targets = getattr(kind, "_has_targets", False)
+    return kind(**{name: _read_argument(name, x, has_targets) for name, x in given.items()})
+
+
+def _read_argument(name: str, value: Any, has_targets: bool) -> object:
+    if name in WORDS or (name == "y" and not has_targets):
+        return value
+    if name == "kernel":
+        return read_kernel(value)
+    if name == "X":
+        return read_matrix(value, name)
+    if name == "class_weight":
+        if len(dict(value)) < len(value):
+            raise InputError("class_weight names a label twice.")
+        return {label: read_number(weight, "a class_weight") for label, weight in value}
+    if name == "y" and bool in set(map(type, value)):
+        raise InputError("y must hold numbers, and not true or false.")
+    return read_numbers(value, name) if isinstance(value, list) else read_number(value, name)
 
 
 def _by_part(
@@ -229,48 +224,22 @@ def _read_model(lines: Sequence[FunctionJson], part: Solvable) -> Model:
 def _read_function(stored: FunctionJson, part: Solvable) -> Model:
     kernel, X, (count, width) = part.kernel, part.X, part.X.shape
     coef, b = read_vector(stored.coef, "coef"), read_scalar(stored.b, "b")
-    model = Model(kernel=kernel, coef=coef, b=b, n_features=width)
-    fits = kernel._has_weights and len(coef) == width
+    rows, centres, fits = None, None, kernel._has_weights and len(coef) == width
     if stored.rows is not None:
         if len(stored.rows) != len(coef) or max(stored.rows, default=0) >= count:
             raise InputError("a function's rows must be rows of X, one for each coef.")
         rows = np.array(stored.rows, np.intp)
-        model, fits = replace(model, rows=rows, centres=kernel._points(X, rows)), True
+        centres, fits = kernel._points(X, rows), True
     if stored.centres is not None:
-        centres = X[:0] if stored.centres == [] else read_matrix(stored.centres, "centres")
-        centres = validation.matrix(centres, "centres")
-        model = replace(model, centres=centres)
+        given = X[:0] if stored.centres == [] else read_matrix(stored.centres, "centres")
+        centres = validation.matrix(given, "centres")
         fits = centres.shape == (len(coef), width) and not kernel._is_table
     if not fits:
         raise InputError("a function's coef, centres and rows do not fit each other and X.")
-    if stored.rows is not None and stored.centres is not None:
-        if (placed := on_named_rows(X, model)) is None:
-            raise InputError("a function's centres are not near the distinct rows that it names.")
-        return placed
-    return model
-
-
-def on_named_rows(X: Matrix, model: Model) -> Model | None:
-    """The model with its rounded centres taken for its rows, unless they may well be other rows.
-
-    Each centre must be within 1/64 of X's largest entry from its row, and no row may be less than
-    half as far from it. Otherwise a right model could be failed by swapping two names.
-    """
-    assert model.centres is not None and model.rows is not None
-    X, centres = narrowed(X, model.centres)
-    # Floats could not tell apart exact numbers that are long, or that are beyond their range.
-    read = rationals if object in (X.dtype, centres.dtype) else dense
-    columns, largest = X if is_dense(X) else X.tocsc(), read(abs(X).max()).item()
-    if len(np.unique(model.rows)) < len(model.rows):
-        return None
-    with np.errstate(over="ignore"):
-        for k, named in enumerate(model.rows):
-            centre = read(centres[[k]])[0]
-            errors = abs(read(X[[named]])[0] - centre)
-            j, error = errors.argmax(), errors.max()
-            if 64 * error > largest:
-                return None
-            near = 2 * abs(read(columns[:, [j]]) - centre[j]) < error if error else []
-            if any(2 * abs(read(X[[row]]) - centre).max() < error for row in np.flatnonzero(near)):
-                return None
+    model = Model(kernel=kernel, coef=coef, b=b, n_features=width, centres=centres, rows=rows)
+    if stored.rows is None or stored.centres is None:
+        return model
+    if not is_on_named_rows(X, model):
+        raise InputError("a function's centres are not near the distinct rows that it names.")
+    # The rules are to take the rounded centres for those rows, with no further test.
     return replace(model, _digits=17, _leeway=math.inf)

@@ -128,7 +128,8 @@ def at_origin(step: Model, origin: Floats | None) -> Numbers:
     """Exactly <w, origin>. A certificate's b is f at 0, and the checker's is f at its origin."""
     if origin is None:
         return rationals(0)
-    return rationals(np.reshape(rationals(step._weights) @ rationals(origin), np.shape(step.b)))
+    product = rationals(step._weights) @ rationals(origin)
+    return rationals(np.reshape(product, np.asarray(step.b).shape))
 
 
 @dataclass
