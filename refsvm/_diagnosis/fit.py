@@ -20,7 +20,6 @@ from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense, is_wide, narrowed, row_squares
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations import HardMargin, Hinge, Problem, Scored, SoftMargin, Solvable
-from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram, Kernel
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import Candidate, has_multipliers
@@ -62,7 +61,7 @@ def parts_of(problem: Problem, model: Model | MulticlassModel, tol: float, rule:
     ]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Fit:
     """Where each class has a score, `f`, `w` and `b` have a line for each, as in the checker."""
 
@@ -81,6 +80,15 @@ class Fit:
     known_f: Floats | None = None
     solved: Fit | None = None
     """An earlier fit of the same problem, whose optimum is shared."""
+
+    def __post_init__(self) -> None:
+        self.terms, self.kernel = self.problem._terms, self.problem.kernel
+        self.b: Floats = floats(np.asarray(self.model.b))[()]
+        self.has_kink = not self.terms.loss.is_smooth
+        """Whether the loss leaves open the alpha of a row that lies on its margin."""
+        self.is_linear, self.has_scores = self.kernel._has_weights, self.model.coef.ndim > 1
+        self.has_one_w = self.is_linear and not self.has_scores
+        self.is_only_w = self.has_one_w and self.model.centres is None
 
     def parts(self) -> list[Fit]:
         """Itself, unless a change has made a problem for each class of a model's scores."""
@@ -132,7 +140,7 @@ class Fit:
 
     def moved(self, X: Matrix, kernel: Kernel | None = None) -> Fit:
         """The same coefficients on other rows, or under another kernel. Foreign centres stay."""
-        kernel = kernel or self.problem.kernel
+        kernel = kernel or self.kernel
         model = replace(self.model, kernel=kernel)
         if model.rows is not None:
             model = replace(model, centres=kernel._points(X, model.rows), _digits=None)
@@ -158,18 +166,18 @@ class Fit:
     def with_coef(self, coef: Floats) -> Fit:
         """A dual model with other coefficients, which are given for each row."""
         rows = np.flatnonzero(coef)
-        centres = self.problem.kernel._points(self.problem.X, rows)
+        centres = self.kernel._points(self.problem.X, rows)
         model = replace(self.model, coef=coef[rows], rows=rows, centres=centres, _digits=None)
         return self.with_model(model).with_quick_f()
 
     def with_quick_f(self, sample: Indices | None = None) -> Fit:
         """Under a kernel, a quick f is NaN outside the sample. The screen skips such rows."""
         if self.is_linear:
-            return replace(self, known_f=self._linear_f())
+            return replace(self, known_f=(approximate(self.problem.X) @ self.w.T).T + self.b)
         if not self.is_dual:
             return replace(self, known_f=None)
         f, rows = np.full(len(self), np.nan), self.sample if sample is None else sample
-        values = self.problem.kernel._value(self.kernel_arguments(rows), nearest)
+        values = self.kernel._value(self.kernel_arguments(rows), nearest)
         f[rows] = values @ floats(self.model.coef) + self.b
         return replace(self, known_f=f)
 
@@ -177,10 +185,6 @@ class Fit:
 
     def __len__(self) -> int:
         return len(self.problem.y)
-
-    @property
-    def terms(self) -> Terms:
-        return self.problem._terms
 
     def setting(self, name: str) -> float | None:
         """A number that states the problem, such as its C, if it takes one of that name."""
@@ -190,7 +194,7 @@ class Fit:
     @cached_property
     def features(self) -> Floats | None:
         """X as a dense array, where it holds features and is small enough to be changed."""
-        return features_of(self.problem.X, self.problem.kernel)
+        return features_of(self.problem.X, self.kernel)
 
     @cached_property
     def _scale(self) -> float:
@@ -227,29 +231,7 @@ class Fit:
     def target(self) -> Floats:
         return self.terms.target(approximate) + self.margin
 
-    @property
-    def has_kink(self) -> bool:
-        """Whether the loss leaves open the alpha of a row that lies on its margin."""
-        return not self.terms.loss.is_smooth
-
     # The model's numbers.
-
-    @property
-    def has_scores(self) -> bool:
-        return self.model.coef.ndim > 1
-
-    @property
-    def is_linear(self) -> bool:
-        return self.problem.kernel._has_weights
-
-    @property
-    def has_one_w(self) -> bool:
-        return self.is_linear and not self.has_scores
-
-    @property
-    def is_only_w(self) -> bool:
-        """Whether the model is one function, with no support vectors."""
-        return self.has_one_w and self.model.centres is None
 
     @cached_property
     def f(self) -> Floats:
@@ -257,24 +239,17 @@ class Fit:
         if self.known_f is not None:
             return self.known_f
         if self.model.centres is None:
-            return self._linear_f()
+            return self.with_quick_f().f
         y, f = self.problem.y, np.full(len(self), np.nan)
         rows = np.flatnonzero(np.isin(y, getattr(self.problem, "classes", y)))
         f[rows] = self.model.decision_function(self.problem.X[rows])
         return f
-
-    def _linear_f(self) -> Floats:
-        return (approximate(self.problem.X) @ self.w.T).T + self.b
 
     @cached_property
     def centred_f(self) -> Floats:
         """f at the rows that have weight, less its mean there."""
         f = self.f[..., self.terms.live]
         return f - f.mean(axis=-1, keepdims=True)
-
-    @cached_property
-    def b(self) -> Floats:
-        return floats(np.asarray(self.model.b))[()]
 
     @cached_property
     def w(self) -> Floats:
@@ -359,12 +334,12 @@ class Fit:
 
     def kernel_arguments(self, rows: Indices) -> Floats:
         """What the kernel is a function of, between these rows and the support vectors."""
-        kernel, left, right = self.problem.kernel, self.problem.X[rows], self.model.centres
+        left, right = self.problem.X[rows], self.model.centres
         assert right is not None
-        if kernel._is_table:
+        if self.kernel._is_table:
             return floats(left[:, np.asarray(right, np.intp)])
         left, right = approximate(left), approximate(right)
-        if not kernel._is_radial:
+        if not self.kernel._is_radial:
             return dense(left @ right.T)
         if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
             left, right = left - left.mean(axis=0), right - left.mean(axis=0)

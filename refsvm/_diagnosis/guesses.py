@@ -22,6 +22,8 @@ STOPPED, LIKE_A_STOP = "an early stop", "an early stop, or an error that looks l
 
 
 class Guess(NamedTuple):
+    """A run counts guesses by their `title`, and gives less weight to one that `is_vague`."""
+
     title: str
     diagnosis: Diagnosis
     is_vague: bool = False
@@ -39,7 +41,7 @@ def guesses(fit: Fit, reached: float, is_slight: bool) -> Iterator[Guess]:
         )
         yield Guess("repeated indices", Diagnosis("repeated_indices", message, tested=False))
         return
-    for change in (each for each in shown_cost(fit) if each.has_evidence):
+    if (change := next(shown_cost(fit), None)) and change.has_evidence:
         message = f"its largest alphas show another C, {change.amount}, and more differs besides"
         yield Guess(change.title, Diagnosis("c_scaled", message, tested=False), is_vague=True)
         return
@@ -104,6 +106,7 @@ def has_one_settled_pair(fit: Fit) -> bool:
     within = max(np.ptp(levels[each]) for each in (free[is_up], free[~is_up]) if len(each))
     if within <= max(fit.ease, np.ptp(levels[free]) / 10):
         return False
+    # Two equal rows would agree under any kernel.
     free = free[np.argsort(levels[free])]
     gaps = np.diff(levels[free])
     pair = terms.rows[free[gaps.argmin() :][:2]]
@@ -127,7 +130,8 @@ def _where_y_is_lost(fit: Fit) -> str:
         ("the margin is taken as f(x), not y * f(x)", terms.sign[:, None] * X, without_y),
     ):
         least, most = fit.slopes_at(surplus + fit.ease), fit.slopes_at(surplus - fit.ease)
-        basis = (rows.T * (most - least))[:, most > least]
-        if np.linalg.norm(left_over(w - least @ rows, basis)) <= leeway:
+        wanted, basis = w - least @ rows, (rows.T * (most - least))[:, most > least]
+        is_in_reach = np.linalg.norm(wanted) <= leeway + np.linalg.norm(basis, axis=0).sum()
+        if is_in_reach and np.linalg.norm(left_over(wanted, basis)) <= leeway:
             return f"w is where descent would stop if {where}"
     return ""

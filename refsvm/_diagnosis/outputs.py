@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, compress, product
+from itertools import chain, product
 from typing import TypeAlias
 
 import numpy as np
@@ -76,30 +76,23 @@ def causes(trial: Trial, worst: list[int], tol: float, passes: Passes) -> tuple[
     """What explains all the outputs together, or else what explains each kind that fails."""
     count, outputs = trial.X.shape[0], trial.outputs
     rows = np.union1d(np.arange(0, count, max(1, count // _PROBES)), worst).astype(np.intp)
-    kinds = {
-        "values": Returned(decision=outputs.decision, readings=outputs.readings),
-        "labels": Returned(labels=outputs.labels, chosen=outputs.chosen),
-        "probabilities": Returned(probabilities=outputs.probabilities),
-    }
-    is_given = [
-        each is not None for each in (outputs.decision, outputs.labels, outputs.probabilities)
-    ]
+    kinds: dict[str, Returned] = {}
+    if outputs.decision is not None:
+        kinds["values"] = Returned(decision=outputs.decision, readings=outputs.readings)
+    if outputs.labels is not None:
+        kinds["labels"] = Returned(labels=outputs.labels, chosen=outputs.chosen)
+    if outputs.probabilities is not None:
+        kinds["probabilities"] = Returned(probabilities=outputs.probabilities)
     with np.errstate(all="ignore"):
-        found = _cause(trial, rows, tol, passes)
-        if sum(is_given) > 1 and not (found and found[0].tested):
-            alone = {
-                name: replace(trial, outputs=kinds[name]) for name in compress(kinds, is_given)
-            }
-            apart = [
-                replace(cause, message=f"for the {name}: {cause.message}")
-                for name, each in alone.items()
-                for cause in ([] if passes(each) else _cause(each, rows, tol, passes))
-            ]
-            found = apart or found
-    if not found and isinstance(trial.link, Platt) and is_given == [False, True, False]:
+        found, apart = _cause(trial, rows, tol, passes), []
+        for name in kinds if len(kinds) > 1 and not (found and found[0].tested) else ():
+            if not passes(alone := replace(trial, outputs=kinds[name])):
+                for cause in _cause(alone, rows, tol, passes):
+                    apart.append(replace(cause, message=f"for the {name}: {cause.message}"))
+    if not found and isinstance(trial.link, Platt) and list(kinds) == ["labels"]:
         message = "a runtime that computes probabilities may take its labels from them. Give both"
         return (Diagnosis("labels_from_probabilities", message, False),)
-    return tuple(found)
+    return tuple(apart or found)
 
 
 def _cause(trial: Trial, rows: Indices, tol: float, passes: Passes) -> list[Diagnosis]:

@@ -107,7 +107,7 @@ def _lost_digits(failed: list[Fit], header: int) -> Diagnosis | None:
 
 def _kernels(fit: Fit, digits: int) -> Iterator[Kernel]:
     """The saved kernel, and one with LIBSVM's default gamma if that rounds to the saved gamma."""
-    kernel, width = fit.problem.kernel, fit.problem.X.shape[1]
+    kernel, width = fit.kernel, fit.problem.X.shape[1]
     yield kernel
     if hasattr(kernel, "gamma"):
         for default in (1 / width, 1 / max(width - 1, 1)):

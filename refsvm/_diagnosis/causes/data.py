@@ -64,7 +64,7 @@ def rescalings(fit: Fit) -> Iterator[Change]:
 
 def _kernels_after(fit: Fit, Z: Floats) -> Iterator[Kernel]:
     """A gamma="scale" may have been computed before the scaling, or after it."""
-    yield (kernel := fit.problem.kernel)
+    yield (kernel := fit.kernel)
     if hasattr(kernel, "gamma") and math.isclose(kernel.gamma, scale_gamma(floats(fit.problem.X))):
         yield with_gamma(kernel, scale_gamma(Z))
 
@@ -161,7 +161,7 @@ def scalings_by(factor: float) -> Iterator[Change]:
 def shifted_features(fit: Fit) -> Iterator[Change]:
     """One number added to all of them. Under the linear kernel, that only moves b."""
     X = fit.features
-    if X is None or fit.has_scores or isinstance(fit.problem.kernel, RBF):
+    if X is None or fit.has_scores or isinstance(fit.kernel, RBF):
         return
     if fit.is_linear:
         shift = (best_b(fit) - fit.b) / fit.w.sum()
@@ -188,36 +188,34 @@ def other_targets(fit: Fit) -> Iterator[Change]:
     for words, centre, size in usual_scalings(y[:, None]):
         title, message = f"training on targets {words}", f"it was trained on targets {words}"
         yield Change("scaled_targets", title, message, restating(y=(y - centre) / size))
+    yield from _scaled_targets(fit, y, is_shifted=False)
     # A single weight and a b would suit some scale and shift, whatever they were.
-    for is_shifted in (False, True) if len(fit.model.coef) > 1 else (False,):
-        found = _target_factors(fit, is_shifted)
-        for factor in (each for near in found for each in roundings(near, 1)):
-            message, shift = f"it was trained on targets scaled by a factor of {factor:g}", 0.0
-            if is_shifted:
-                scaled = fit.restated(y=factor * y)
-                shift = float(fit.b - best_b(scaled))
-                shift = shortest(shift - scaled.ease / 4, shift + scaled.ease / 4)
-                message += f", and then shifted by {shift:g}" * bool(shift)
-            title, apply = "a scaling of the targets", restating(y=factor * y + shift)
-            yield Change(
-                "scaled_targets", title, message, apply, f"by {factor:.3g}", is_fitted=True
-            )
+    if len(fit.model.coef) > 1:
+        yield from _scaled_targets(fit, y, is_shifted=True)
 
 
-def _target_factors(fit: Fit, is_shifted: bool) -> Iterator[float]:
-    terms = fit.terms
-    y, g = floats(terms.y), fit.f[terms.rows] - fit.b
+def _scaled_targets(fit: Fit, y: Floats, is_shifted: bool) -> Iterator[Change]:
+    sign, rows = fit.terms.sign, fit.terms.rows
 
     def objective(factor: float, stretch: float) -> float:
-        surplus = fit.surplus + terms.sign * ((stretch - 1) * g - (factor - 1) * y)
+        surplus = fit.surplus + sign * ((stretch - 1) * (fit.f - fit.b) - (factor - 1) * y)[rows]
         # The median is the best shift for a loss with a kink and equal costs.
-        surplus -= terms.sign * np.median(terms.sign * surplus) if is_shifted else 0
+        surplus -= sign * np.median(sign * surplus) if is_shifted else 0
         return fit.objective_at(stretch, fit.b, surplus)
 
-    return stationary_factors(objective)
+    for by in (each for factor in stationary_factors(objective) for each in roundings(factor, 1)):
+        message, shift = f"it was trained on targets scaled by a factor of {by:g}", 0.0
+        if is_shifted:
+            scaled = fit.restated(y=by * y)
+            shift = float(fit.b - best_b(scaled))
+            shift = shortest(shift - scaled.ease / 4, shift + scaled.ease / 4)
+            message += f", and then shifted by {shift:g}" * bool(shift)
+        title, apply = "a scaling of the targets", restating(y=by * y + shift)
+        yield Change("scaled_targets", title, message, apply, f"by {by:.3g}", is_fitted=True)
 
 
 def lost_features(fit: Fit) -> Iterator[Change]:
+    """A column that was left out of training, or whose weight was lost afterwards."""
     X = fit.features
     if X is None or X.shape[1] < 2 or not (fit.is_dual or fit.is_only_w):
         return
@@ -238,6 +236,7 @@ def lost_features(fit: Fit) -> Iterator[Change]:
 
 
 def lost_rows(fit: Fit) -> Iterator[Change]:
+    """The first row, the last, the repeated ones, or those that the alphas show to be missing."""
     if "sample_weight" not in fit.problem._arguments:
         return
     change = partial(Change, "lost_rows", "training without some rows")

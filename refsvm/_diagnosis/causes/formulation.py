@@ -141,7 +141,8 @@ def _edge(fit: Fit, epsilon: float) -> float:
 
 
 def other_kernels(fit: Fit) -> Iterator[Change]:
-    kernel = fit.problem.kernel
+    """The usual slips in gamma, the linear kernel, and the usual degrees and coef0."""
+    kernel = fit.kernel
     if not (fit.is_dual and hasattr(kernel, "gamma")):
         return
     seen = {nearest(kernel.gamma)}
@@ -171,7 +172,7 @@ def other_kernels(fit: Fit) -> Iterator[Change]:
 
 def fitted_gamma(fit: Fit) -> Iterator[Change]:
     """The gamma at which the coefficients break the conditions least."""
-    kernel, coef = fit.problem.kernel, floats(fit.model.coef)
+    kernel, coef = fit.kernel, floats(fit.model.coef)
     if not (fit.is_dual and hasattr(kernel, "gamma") and fit.is_free.any()):
         return
     given, arguments = nearest(kernel.gamma), fit.kernel_arguments(fit.sample)
@@ -185,13 +186,14 @@ def fitted_gamma(fit: Fit) -> Iterator[Change]:
 
 
 def _named_gammas(fit: Fit, gamma: float) -> Iterator[tuple[str, float, str]]:
+    """For each slip: its code, the gamma that it gives, and how it happens."""
     X = approximate(fit.problem.X)
     scale, weight = scale_gamma(X), fit.problem._given("sample_weight")
     if weight is not None:
         weighted = (scale_gamma(X, each) for each in (floats(weight), (weight > 0) * 1.0))
         if any(math.isclose(gamma, each, rel_tol=1e-6) for each in weighted):
             yield "gamma_ignores_weights", scale, 'gamma="scale" was computed without the weights'
-    if isinstance(fit.problem.kernel, RBF):
+    if isinstance(fit.kernel, RBF):
         code, sigma = "gamma_for_sigma", math.sqrt(0.5 / gamma)
         yield code, sigma, "sigma was taken for gamma"
         yield code, 0.5 / gamma / gamma, "gamma was taken for sigma"
@@ -209,7 +211,7 @@ def _under(kernel: Kernel) -> Apply:
 
 
 def rounded_kernel(fit: Fit) -> Iterator[Change]:
-    """The rounded table need not be positive semi-definite; the kkt conditions are still tested."""
+    """Kernel values in float32. That table may be indefinite, but the kkt rule still applies."""
     if not fit.is_dual or len(fit) > MOST_ROWS or not fit.coef.any():
         return
     table = cache(lambda: _as_libsvm_has_it(fit))
@@ -227,7 +229,7 @@ def rounded_kernel(fit: Fit) -> Iterator[Change]:
 
 def suspected_rounding(fit: Fit, error: float) -> Diagnosis | None:
     """A guess, where the model's own vectors are so large that rounding could move f by `error`."""
-    kernel, centres = fit.problem.kernel, fit.model.centres
+    kernel, centres = fit.kernel, fit.model.centres
     if centres is None:
         # A bare w shows no vectors, but they lie near its plane, which is this far from 0.
         lengths = np.array([np.vdot(fit.b, fit.b) / (fit.length**2 or math.inf)])
@@ -256,7 +258,7 @@ def suspected_rounding(fit: Fit, error: float) -> Diagnosis | None:
 
 def _as_libsvm_has_it(fit: Fit) -> Floats:
     """The kernel's table in float32, with distances taken from dot products."""
-    kernel, X = fit.problem.kernel, approximate(fit.problem.X)
+    kernel, X = fit.kernel, approximate(fit.problem.X)
     shape = dense(X if kernel._is_table else X @ X.T)
     if isinstance(kernel, RBF):
         shape = shape.diagonal()[:, None] + shape.diagonal() - 2 * shape
