@@ -207,6 +207,8 @@ def _fewer_columns(request: Request) -> Iterator[Request]:
 
 def _rounder_data(request: Request) -> Iterator[Request]:
     X, probe = np.array(request.X), np.array(request.probe)
+    if max(abs(X).max(), abs(probe).max()) > 1e300:
+        return  # These steps could overflow, and `_simpler_data` will shorten such numbers.
     yield changed(request, X=(X - X.min()).tolist(), probe=(probe - X.min()).tolist())
     for times, over in ((1, 1), (2, 2), (4, 4), (2, 1), (4, 1), (0.5, 1)):
         # Adding 0 turns -0.0 into 0.0.
@@ -235,6 +237,6 @@ def _simpler(value: float | list | None) -> Iterator[float | list]:
             yield from ([*value[:place], new, *value[place + 1 :]] for new in _simpler(entry))
     elif value is not None:
         yield from (0.0, 1.0, -1.0, 2.0, 0.5, abs(value), float(round(value / 2)))
-        yield from (round(value * grid) / grid for grid in (1, 2, 4, 8))
+        yield from (round(value * grid) / grid for grid in (1, 2, 4, 8) if abs(value) < 2**53)
         if not 1 / 16 <= abs(value) <= 16:
             yield from (float(f"{value:.{digits}g}") for digits in (1, 2))

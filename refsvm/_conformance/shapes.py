@@ -18,7 +18,7 @@ _Item = TypeVar("_Item")
 
 
 class Draws:
-    """Random choices that depend on nothing but a name."""
+    """These random choices depend on nothing but a name."""
 
     def __init__(self, name: str) -> None:
         self._name, self._counter = name, count()
@@ -34,7 +34,7 @@ class Draws:
         return sorted(items, key=lambda _: self.integer(0, 2**62))
 
     def bell(self) -> float:
-        """A number from -1.5 to 1.5, and mostly near 0."""
+        """Draw a number from -1.5 to 1.5, and mostly near 0."""
         return sum(self.integer(-GRID // 2, GRID // 2) for _ in range(3)) / GRID
 
 
@@ -59,13 +59,13 @@ class Data(NamedTuple):
 
 
 def listed(X: Sequence[float | Sequence[float]], y: Sequence[float]) -> Data:
-    """Rows as they are written. A bare number is a row of one column."""
+    """Take rows as they are written. A bare number is a row of one column."""
     rows = [row if isinstance(row, Sequence) else [row] for row in X]
     return Data([[float(value) for value in row] for row in rows], list(y))
 
 
 def blobs(name: str, n: int, columns: int = 2, *, positives: int | None = None) -> Data:
-    """Two clouds that overlap, off the origin."""
+    """Draw two clouds that overlap, off the origin."""
     draws = Draws(name)
     y = _labels(draws, n, positives)
     centre = [draws.integer(-6, 6) / GRID for _ in range(columns)]
@@ -75,7 +75,7 @@ def blobs(name: str, n: int, columns: int = 2, *, positives: int | None = None) 
 
 
 def separated(name: str, n: int, columns: int = 2, *, positives: int | None = None) -> Data:
-    """Two classes with a clear gap about a plane that misses the origin."""
+    """Draw two classes with a clear gap about a plane that misses the origin."""
     draws = Draws(f"{name} plane")
     normal = [draws.pick([-1, -0.5, 0.5, 1]) for _ in range(columns)]
     level = draws.pick([-0.25, 0.25])
@@ -83,12 +83,12 @@ def separated(name: str, n: int, columns: int = 2, *, positives: int | None = No
 
 
 def ring(name: str, n: int, columns: int = 2, *, positives: int | None = None) -> Data:
-    """One class around the other."""
+    """Draw one class around the other."""
     return _split(name, n, columns, positives, lambda x: _dot(x, x) - (columns + 1) / 4)
 
 
 def curve(name: str, n: int, columns: int = 2) -> Data:
-    """Noisy targets on a parabola. No two rows are equal, so a model file's rows can be traced."""
+    """Draw noisy targets on a parabola. No two rows are equal, so a model's rows can be traced."""
     draws = Draws(name)
     X: list[list[float]] = []
     normal = [draws.pick([-1, 0.5, 1.5]) for _ in range(columns)]
@@ -120,7 +120,7 @@ def request_of(
     epsilon: float | None = None,
     weight: Sequence[float] | None = None,
 ) -> Request:
-    """Regression if there is an epsilon. The probe is a training row and two new points."""
+    """An epsilon makes it regression. The probe is a training row and two new points."""
     first, middle, last = data.X[0], data.X[len(data.X) // 2], data.X[-1]
     mixed = [a + b - c for a, b, c in zip(first, last, middle, strict=True)]
     beyond = [a + (a - b) for a, b in zip(last, first, strict=True)]
@@ -144,6 +144,7 @@ def _labels(draws: Draws, n: int, positives: int | None) -> list[float]:
 def _split(
     name: str, n: int, columns: int, positives: int | None, side: Callable[[list[float]], float]
 ) -> Data:
+    """Draw rows, and keep those that are clearly on the side of their label."""
     draws = Draws(name)
     X: list[list[float]] = []
     y = _labels(draws, n, positives)

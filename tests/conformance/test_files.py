@@ -91,3 +91,13 @@ def test_a_damaged_replay_file_is_refused(conform, change):
     ran = conform("right", "--replay", "damaged.json")
     assert ran.code == 2
     assert "damaged.json: " in ran.err
+
+
+def test_a_replay_with_the_largest_floats_can_be_shrunk(conform):
+    stored = json.loads((STORED / "replay-v1.json").read_text())
+    request = {"task": "classification", "X": [[0], [1], [2]], "y": [-1, 1, 1], "C": 1}
+    stored["request"] = request | {"probe": [[1e308]], "kernel": {"type": "linear"}}
+    Path("far.json").write_text(json.dumps(stored))
+    habit = ["replies_with", '{"status": "unsupported"}']
+    ran = conform(habit, "--replay", "far.json", "--save", "small.json", "--json")
+    assert ran.json["shrunk"]["request"]["probe"] == [[0]]

@@ -70,6 +70,7 @@ def test_a_planted_mistake_fails_and_is_named(name):
     "change, code, words",
     [
         (lambda r: r | {"w": r["w"][0]}, "bad_reply", "one for each class"),
+        (lambda r: {"status": "infeasible"}, "false_infeasible", "only a hard margin"),
         (lambda r: r | {"b": 0.0}, "bad_reply", '"b"'),
         (lambda r: r | {"decision": r["decision"][:, ::-1]}, "wrong", '"decision" gives'),
     ],
