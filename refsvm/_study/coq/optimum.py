@@ -1,8 +1,6 @@
 """A certificate of an optimum, or of non-separability, as a question to Coq."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import TypeAlias
 
 from refsvm._study.coq import problems
 from refsvm._study.coq.problems import Form, Space, form_of, problem_of
@@ -10,7 +8,6 @@ from refsvm._study.coq.script import OPERATIONS_IN_EXP, Question, Script, listed
 from refsvm._study.coq.witnesses import (
     Fields,
     Points,
-    group_points,
     points_of,
     table_proof,
     with_margins,
@@ -20,53 +17,40 @@ from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.certificates.claims import OptimumClaim, OverlapClaim
 from refsvm._trusted.formulations import CrammerSinger
 
-Parts: TypeAlias = Iterable[tuple[Form, Points]]
-
 
 def question(claim: OptimumClaim | OverlapClaim) -> Question:
     """Raises OutOfReachError beyond the limits."""
     script, (columns, (X,)) = Script(), problems.narrow(claim.problem.X)
     parts = [replace(terms, X=X) for terms in claim.terms]
-    if isinstance(claim, OptimumClaim):
-        kept = (x if x.w is None else replace(x, w=x.w[..., columns]) for x in claim.witnesses)
-        claim = replace(claim, witnesses=tuple(kept))
-        if isinstance(claim.problem, CrammerSinger):
-            form, features = problems.group_form(parts[0], claim.problem._is_own.T)
-            points = group_points(parts[0], claim.problem._is_own, claim.witnesses[0])
-            space = problems.written_out(script, features)
-            return _exactly(script, claim, space, [(form, points)], table_proof(script))
-
-    problems.require_small(parts)
-    gram, lift = claim.gram(), 0.0 if claim.is_of_shifted else claim.delta
-    space, forms = problems.space_of(script, parts[0], gram, lift), map(form_of, parts)
+    lift = 0.0 if claim.is_of_shifted else claim.delta
+    if isinstance(claim.problem, CrammerSinger):
+        form, features = problems.group_form(parts[0], claim.problem._is_own.T)
+        gram, space, forms = claim.gram(), problems.written_out(script, features), [form]
+    else:
+        problems.require_small(parts)
+        gram, forms = claim.gram(), list(map(form_of, parts))
+        space = problems.space_of(script, parts[0], gram, lift)
     if isinstance(claim, OverlapClaim):
         points = Points(exact.rationals(claim.overlap.weights))
-        part = _exact_part(script, next(forms), space, points, table_proof(script))
+        part = _exact_part(script, forms[0], space, points, table_proof(script))
         return script.asking(f"check_overlap {' '.join(part)}", "Checker", "Soundness")
+
     proof = table_proof(script, space.table, lift, len(parts))
-    found = [points_of(*each, gram, lift) for each in zip(parts, claim.witnesses, strict=True)]
+    kept = (x if x.w is None else replace(x, w=x.w[..., columns]) for x in claim.witnesses)
+    found = [points_of(*each, gram, lift) for each in zip(parts, kept, strict=True)]
+    claimed = parts[0].objective_scale, claim.lower, claim.upper
+    ends = " ".join(str(script.number(each)) for each in claimed)
     if claim.problem._is_rational:
-        return _exactly(script, claim, space, zip(forms, found, strict=True), proof)
+        names = (_exact_part(script, f, space, p, proof) for f, p in zip(forms, found, strict=True))
+        pairs = listed(f"({problem}, {witness})" for problem, witness in names)
+        return script.asking(f"check_optimum {pairs} {ends}", "Checker", "Soundness")
     found, bits = with_margins(found, claim)
     enclosed = listed(
         _enclosed_part(script, form, space, points, proof, bits)
         for form, points in zip(forms, found, strict=True)
     )
-    term = f"@check_enclosed (F.PtoP {bits}) {enclosed} {_ends(script, claim)}"
+    term = f"@check_enclosed (F.PtoP {bits}) {enclosed} {ends}"
     return script.asking(term, "IntervalChecker", "IntervalChecker")
-
-
-def _exactly(
-    script: Script, claim: OptimumClaim, space: Space, parts: Parts, proof: Fields
-) -> Question:
-    written = (_exact_part(script, form, space, points, proof) for form, points in parts)
-    pairs = listed(f"({problem}, {witness})" for problem, witness in written)
-    return script.asking(f"check_optimum {pairs} {_ends(script, claim)}", "Checker", "Soundness")
-
-
-def _ends(script: Script, claim: OptimumClaim) -> str:
-    numbers = claim.terms[0].objective_scale, claim.lower, claim.upper
-    return " ".join(str(script.number(each)) for each in numbers)
 
 
 def _exact_part(

@@ -131,15 +131,24 @@ class Space(NamedTuple):
 
 def space_of(script: Script, terms: Terms, gram: Gram, lift: float = 0.0) -> Space:
     """Under a kernel, a penalised intercept adds its square to each value."""
-    kernel, added = terms.kernel, terms.intercept.constant
-    if isinstance(kernel, Polynomial):
-        return _polynomial(script, exact.rationals(terms.X), kernel, added)
-    if isinstance(kernel, RBF):
-        return _gaussian(script, exact.rationals(terms.X), kernel, added)
+    kernel, constant = terms.kernel, terms.intercept.constant
+    if kernel._has_weights:
+        return written_out(script, features_of(terms), terms.penalty.l1_ratio)
     if kernel._is_table:
-        K = exact.rationals(gram.table) + exact.rational(added)
+        K = exact.rationals(gram.table) + exact.rational(constant)
         return _table(script, K, gram.delta, is_lifted=bool(lift))
-    return written_out(script, features_of(terms), terms.penalty.l1_ratio)
+    # Equal points are kept once, since under RBF it is on each row that an overlap must cancel.
+    kept, place = _distinct(X := exact.rationals(terms.X))
+    rows, width, added = script.matrix(X[kept]), X.shape[1], script.number(constant)
+    if isinstance(kernel, RBF):
+        text = f"Gaussian {width}%nat {rows} {script.number(kernel.gamma)} {added}"
+        return Space(text, place, rows.bits, operations=3 * width + OPERATIONS_IN_EXP)
+    assert isinstance(kernel, Polynomial)
+    coef0, gamma = script.number(kernel.coef0 if kernel.degree else 0), script.number(kernel.gamma)
+    bits = kernel.degree * (2 * rows.bits + gamma.bits + coef0.bits) + added.bits
+    text = f"Polynomial {width}%nat {rows} {kernel.degree}%nat {coef0} {gamma} {added}"
+    steps = width * (rows.bits + 16) ** 2 + bits**2 // 2
+    return Space(text, place, bits, steps=steps, operations=2 * width + kernel.degree)
 
 
 def written_out(script: Script, X: Numbers, l1_ratio: Fraction = Fraction(0)) -> Space:
@@ -175,24 +184,6 @@ def _distinct(rows: Rationals) -> tuple[Indices, Indices]:
     first: dict[tuple[object, ...], int] = {}
     twin = [first.setdefault(tuple(row), number) for number, row in enumerate(rows)]
     return np.unique(twin, return_inverse=True)
-
-
-def _polynomial(script: Script, X: Rationals, kernel: Polynomial, constant: Fraction) -> Space:
-    (kept, place), width = _distinct(X), X.shape[1]
-    rows, given = script.matrix(X[kept]), (kernel.coef0 if kernel.degree else 0, kernel.gamma)
-    coef0, gamma, added = map(script.number, (*given, constant))
-    bits = kernel.degree * (2 * rows.bits + gamma.bits + coef0.bits) + added.bits
-    text = f"Polynomial {width}%nat {rows} {kernel.degree}%nat {coef0} {gamma} {added}"
-    steps = width * (rows.bits + 16) ** 2 + bits**2 // 2
-    return Space(text, place, bits, steps=steps, operations=2 * width + kernel.degree)
-
-
-def _gaussian(script: Script, X: Rationals, kernel: RBF, constant: Fraction) -> Space:
-    """Equal points are kept once, since it is on each row that an overlap must cancel."""
-    (kept, place), width = _distinct(X), X.shape[1]
-    rows, gamma, added = script.matrix(X[kept]), *map(script.number, (kernel.gamma, constant))
-    text = f"Gaussian {width}%nat {rows} {gamma} {added}"
-    return Space(text, place, rows.bits, operations=3 * width + OPERATIONS_IN_EXP)
 
 
 def _table(script: Script, K: Rationals, delta: float, is_lifted: bool) -> Space:

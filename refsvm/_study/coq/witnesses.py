@@ -18,8 +18,8 @@ from refsvm._trusted.bounds.optimum import UnseparatedError, dual_point, enclose
 from refsvm._trusted.bounds.precomputed import most_alpha
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.certificates.claims import OptimumClaim
+from refsvm._trusted.formulations.groups import GroupLoss
 from refsvm._trusted.formulations.losses import TOO_SHIFTED
-from refsvm._trusted.formulations.penalties import Point
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
@@ -53,34 +53,36 @@ def points_of(terms: Terms, witness: Witness, gram: Gram, lift: float) -> Points
     """The repaired alpha, the w and the offsets at which `verify` evaluates the two objectives."""
     # A claim may be all that refsvm proves at the witness's precision, so more is taken here.
     problem = EnclosedProblem(terms, ExactTier(2 * max(witness.bits, MIN_BITS)), gram)
+    if isinstance(terms.loss, GroupLoss):
+        return _group_points(problem, terms.loss.is_own, witness)
     support, repaired, _ = dual_point(problem, witness.alpha)
-    alpha = repaired.scattered(support, len(terms)).lo
+    points = Points(repaired.scattered(support, len(terms)).lo)
     try:
-        found = plain = enclose_optimum(problem, witness, of_shifted=True)
+        found = enclose_optimum(problem, witness, of_shifted=True)
     except UnseparatedError:
-        return Points(alpha)
-    budget = None
+        return points
     if lift:
-        found = enclose_optimum(problem, witness)
-        most = most_alpha(problem, plain.primal_value)
-        budget = _budget(plain, found)
-        problem = problem.changed(
-            *terms.loss.shifted(problem.cost, problem.target, most, gram.delta)
-        )
+        bound, found = found.primal_value, enclose_optimum(problem, witness)
+        most = most_alpha(problem, bound)
+        points = points._replace(budget=_budget(found, bound, most))
+        problem = problem.changed(*terms.loss.shifted(problem.cost, problem.target, most, lift))
     if found.dual_value.hi < found.objective.lo:  # These multipliers do better: their dual is 0.
-        alpha = (problem.cost * terms.intercept.total_price / problem.cost.sum()).lo
-    lower = max(exact.fraction(middle_of(end)) for end in (found.dual_value, found.objective.lower))
-    if found.primal_value.lo > found.objective.hi:  # Likewise f = 0.
-        return Points(alpha, budget=budget, lower=lower)
-    primal, rest = found.primal, (budget, lower, exact.fraction(middle_of(found.primal_value)))
+        even = problem.cost * terms.intercept.total_price / problem.cost.sum()
+        points = points._replace(alpha=even.lo)
+    lower = max(middle_of(found.dual_value), middle_of(found.objective.lower))
+    points = points._replace(lower=exact.fraction(lower))
+    if found.primal_value.lo > found.objective.hi:  # Then f = 0 does better than the primal point.
+        return points
+    primal, upper = found.primal, exact.fraction(middle_of(found.primal_value))
     at_origin = problem.space.value_at_origin(primal.w)
     shifts = exact.objects([(b - at_origin).middle for b in problem.best_offsets(primal.values)])
     if terms.kernel._has_weights:
-        return Points(alpha, exact.objects(_weights(primal, terms)), shifts, *rest)
-    size = abs(found.dual.w.coef).sum()  # Under the hard margin, the primal point is stretched.
-    stretch = abs(primal.w.coef).sum() / size if size.lo else 1
-    coef = (repaired * stretch).scattered(support, len(terms)).signed(terms.sign)
-    return Points(alpha, coef.lo, shifts, *rest)
+        point = terms.intercept.weights(primal.w.coef, primal.b)
+    else:  # Under the hard margin, the primal point is a stretched dual one.
+        size = abs(found.dual.w.coef).sum()
+        stretch = abs(primal.w.coef).sum() / size if size.lo else 1
+        point = (repaired * stretch).scattered(support, len(terms)).signed(terms.sign)
+    return points._replace(point=point.lo, shifts=shifts, upper=upper)
 
 
 def with_margins(parts: list[Points], claim: OptimumClaim) -> tuple[list[Points], int]:
@@ -113,31 +115,20 @@ def middle_of(number: Bounds) -> fmpq:
     return exact.rational(np.asarray(number.middle).item())
 
 
-def group_points(terms: Terms, is_own: Flags, witness: Witness) -> Points:
+def _group_points(problem: EnclosedProblem, is_own: Flags, witness: Witness) -> Points:
     """The points of `group_form`. What a row's rivals leave of its cost goes to its own class."""
-    problem = EnclosedProblem(terms, ExactTier(), Gram())
     found = enclose_optimum(problem, witness)
     alpha = dual_point(problem, witness.alpha * int(found.dual_value.hi >= 0))[1]
     alpha = alpha.where(~is_own, alpha + problem.cost)
-    weights, b = found.primal.w.coef, found.primal.b
-    weights = weights.joined(b / terms.intercept.scaling) if terms.intercept.scaling else weights
+    weights = problem.terms.intercept.weights(found.primal.w.coef, found.primal.b)
     slack = -problem.surplus(found.primal.values).min(axis=0)
     return Points(alpha.lo.T.ravel(), weights.lo.ravel(), slack.lo)
 
 
-def _weights(point: Point, terms: Terms) -> list[fmpq]:
-    last = [(point.b / terms.intercept.scaling).lo.item()] if terms.intercept.scaling else []
-    return list(map(exact.rational, [*point.w.coef.lo, *last]))
-
-
-def _budget(plain: Enclosure, lifted: Enclosure) -> fmpq | None:
-    """The bound on the total of alpha that `most_alpha` uses, where it makes a difference."""
-    problem, terms = plain.problem, plain.problem.terms
-    total = 4 * middle_of(plain.primal_value.upper)
-    if terms.loss.is_smooth:
-        return None
-    most = most_alpha(problem, plain.primal_value).hi
-    if not terms.loss.is_constraint and np.all(most == problem.cost.hi):
+def _budget(lifted: Enclosure, bound: Bounds, most: Bounds) -> fmpq | None:
+    """Four times the bound under K + delta I limits the total of alpha. Coq is told if it binds."""
+    loss, total = lifted.problem.terms.loss, 4 * middle_of(bound.upper)
+    if loss.is_smooth or (not loss.is_constraint and np.all(most.hi == lifted.problem.cost.hi)):
         return None
     if 2 * middle_of(lifted.primal_value.upper) > total:
         raise OutOfReachError(TOO_SHIFTED)
