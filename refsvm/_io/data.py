@@ -76,8 +76,8 @@ def _refuse_table_options(place: str, format_name: str, options: Options) -> Non
         "--ignore": options.ignore,
         "--keep": options.keep,
     }
-    for flag in filter(given.get, given):
-        raise InputError(f"{place}: is {format_name} data, to which {flag} does not apply.")
+    if flags := [flag for flag, is_given in given.items() if is_given]:
+        raise InputError(f"{place}: is {format_name} data, to which {flags[0]} does not apply.")
 
 
 def _for_training(data: Dataset) -> Dataset:

@@ -28,6 +28,7 @@ _ROW_START = re.compile(
     r"\s*+(?:[^\s,;]++\s++)?(?:qid|cost|[+-]?[0-9]++):[^\s,;:]*+(?:\s|$)"
     r"|\s*+\S++\s++[0-9]++:[^\s:]++\s++[0-9]++:"
 )
+"""A row starts with a label and a pair, or has two pairs after a first word of any kind."""
 _LABEL_AND_FIELDS = re.compile(r"\s*+(?:([^\s:]++)(?:\s++|$))?((?:(?:qid|sid|cost):\S*+\s*+)*+)")
 _STATED_BASE = re.compile(r"# Column indices are (zero|one)-based")
 """scikit-learn writes this at the top of a file that it is given a comment for."""
@@ -54,10 +55,11 @@ class Pairs(NamedTuple):
 
     @property
     def first_index(self) -> int:
-        """0 if any row has that index, or else 1."""
+        """It is 0 if any row has that index, and otherwise 1."""
         return int(self.indices.min(initial=1))
 
     def row_of(self, entry: int) -> int:
+        """The row that holds a pair, which is counted among all pairs."""
         return int(np.searchsorted(np.cumsum(self.counts), entry, side="right"))
 
     def matrix(self, first_index: int, least_width: int = 0) -> FloatMatrix:
@@ -146,9 +148,8 @@ def read_svmlight(lines: list[str], place: str, options: Options) -> Dataset:
     y, pairs = _labels(labels, rows, place, options), parse_pairs(rows, place)
     if layout is None and not pairs.indices.size:
         raise InputError(f"{place}, line {rows[0].number}: no row has a feature.")
-    first_index = (
-        0 if options.precomputed or is_test_kernel else _first_index(pairs, rows, place, options)
-    )
+    is_kernel = options.precomputed or is_test_kernel
+    first_index = 0 if is_kernel else _first_index(pairs, rows, place, options)
     data = Dataset(
         X=pairs.matrix(first_index, 1),
         y=y,
@@ -250,6 +251,7 @@ def _as_training_kernel(data: Dataset) -> Dataset:
 
 
 def _full_matrix(data: Dataset) -> Floats:
+    """X as an array. Raises if it was read as sparse, which no kernel matrix is."""
     if not isinstance(data.X, np.ndarray):
         raise InputError(
             f"{data.source}, line {data.lines[np.diff(data.X.indptr).argmin()]}: a row of a "

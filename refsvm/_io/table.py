@@ -111,8 +111,9 @@ class Table:
         step = max(1, _BATCH_CELLS // self.width)
         for start in range(0, len(self.rows), step):
             rows = self.rows[start : start + step]
-            for row in (row for row in rows if row.joined.count(JOINT) != self.width - 1):
-                self.cells(row)  # It raises, unless the further cells are empty.
+            for row in rows:
+                if row.joined.count(JOINT) != self.width - 1:
+                    self.cells(row)  # It raises, unless the further cells are empty.
             block = notation.plain_numbers([row.joined for row in rows], indices)
             if block is None:
                 pairs = zip(rows, map(self.cells, rows), strict=True)

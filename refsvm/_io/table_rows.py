@@ -41,9 +41,11 @@ def find_table(lines: list[str], place: str, header: bool | None) -> tuple[Table
     if skipped := [str(row.line) for row in every_row if row.line not in kept]:
         count = counted(len(skipped), "line")
         notes.append(f"skipped {count} of title or comment (at line {listed(skipped, 5)})")
-    if len(table.rows) > 2 and _ends_in_summary(table):
-        notes.append(f"left out the summary on line {table.rows[-1].line}")
-        table = replace(table, rows=table.rows[:-1])
+    if len(table.rows) > 2:
+        _require_no_summary_on_top(table)
+        if _ends_in_summary(table):
+            notes.append(f"left out the summary on line {table.rows[-1].line}")
+            table = replace(table, rows=table.rows[:-1])
     return table, notes
 
 
@@ -200,22 +202,21 @@ def _is_series(cells: list[str]) -> bool:
     return is_long and values[0] > 0 < min(steps) and max(steps) <= 1.001 * min(steps)
 
 
+def _require_no_summary_on_top(table: Table) -> None:
+    """Statistical offices put the summary first."""
+    name, *_ = table.rows[0].cells or [""]
+    if _SUMMARY.fullmatch(name) and Column(table, 0).cells().count(name) == 1:
+        raise InputError(
+            f"{table.place}, line {table.rows[0].line}: {quoted(name)} looks like a summary of the "
+            "rows below. Drop the row, or if it is data, move it down."
+        )
+
+
 def _ends_in_summary(table: Table) -> bool:
     """Whether the last row is named as a summary, and holds the others' sums or means.
 
-    Raises where only one of the two is so, since the row may then be data. It also raises for such
-    a name in the first row, where statistical offices put their summary.
+    Raises where only one of the two is so, since the row may then be data.
     """
-
-    def refusal(row: Row, what: str, others: str, way: str) -> InputError:
-        return InputError(
-            f"{table.place}, line {row.line}: {what} looks like a summary of the rows {others}. "
-            f"Drop the row, or if it is data, move it {way}."
-        )
-
-    name, *_ = table.rows[0].cells or [""]
-    if _SUMMARY.fullmatch(name) and Column(table, 0).cells().count(name) == 1:
-        raise refusal(table.rows[0], quoted(name), "below", "down")
     above = replace(table, rows=table.rows[:-1])
     last = dict(zip(above.columns(), table.rows[-1].cells, strict=False))
     numbers = {column: rough_number(cell) for column, cell in last.items() if is_numeric(cell)}
@@ -229,15 +230,16 @@ def _ends_in_summary(table: Table) -> bool:
     if not names and (len(above.rows) < 4 or len([*islice(largest, 2)]) < 2):
         return False
     values = above.numbers(list(numbers), Notation(), lambda cell, *_: rough_number(cell))
+    stated, rtol = list(numbers.values()), 0.01 if names else 1e-6
     with np.errstate(all="ignore"):
-        are_sums, are_means = (
-            np.allclose([*numbers.values()], each, rtol=0.01 if names else 1e-6)
-            for each in (np.nansum(values, axis=0), np.nansum(values, axis=0) / len(values))
-        )
+        sums = np.nansum(values, axis=0)
+        are_sums, are_means = (np.allclose(stated, x, rtol) for x in (sums, sums / len(values)))
     if names and numbers and (are_sums or are_means):
         return True
     if names or are_sums:
-        raise refusal(
-            table.rows[-1], quoted(names[0]) if names else "this row of sums", "above", "up"
+        what = quoted(names[0]) if names else "this row of sums"
+        raise InputError(
+            f"{table.place}, line {table.rows[-1].line}: {what} looks like a summary of the rows "
+            "above. Drop the row, or if it is data, move it up."
         )
     return False

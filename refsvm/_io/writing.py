@@ -36,6 +36,8 @@ class _Document(msgspec.Struct):
 
 
 def _json_kind(name: str, *kinds: str) -> Kind:
+    """One of refsvm's own JSON formats, which is known by its key "kind"."""
+
     def matches(contents: bytes) -> bool:
         try:
             return msgspec.json.decode(contents, type=_Document).kind in kinds
@@ -125,7 +127,7 @@ def _draft(target: Path, data: bytes, cleanup: ExitStack) -> Path:
 
 
 def _descriptor(path: str) -> int | None:
-    """A name like /dev/stdout may stand for a regular file, which must not be replaced."""
+    """The open file that a name like /dev/stdout stands for. It is written to, never replaced."""
     numbered = _DESCRIPTOR.fullmatch(path)
     return int(numbered[1]) if numbered else _STREAM_NAMES.get(path)
 
