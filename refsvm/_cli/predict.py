@@ -160,9 +160,7 @@ def _judge(
     """Prove that the file for --against holds the model's outputs, or that it does not."""
     X = compacted(file.features(rows), model._functions[0].n_features)
     model, source, holds = widened_model(model, X.shape[1]), flags["against"], flags["holds"]
-    names = {
-        form(each): spelled(each) for each in _classes(model) for form in (spelled, label_cell)
-    }
+    names = {form(x): spelled(x) for x in _classes(model) for form in (spelled, label_cell)}
     labels, values = read_outputs(source, rows, names, holds)
     outputs: dict[str, list[str] | Floats] = {} if labels is None else {"labels": labels}
     if values is not None:

@@ -48,6 +48,7 @@ class Options:
     encoding: str | None = None
     precomputed: bool = False
     numeric_labels: bool = False
+    """Whether a label such as 007 is a number, and not text."""
     needs_labels: bool = True
     """Without this, a table has a label only where `label`, or the column's name, says so."""
     layout: Layout | None = None
@@ -150,27 +151,22 @@ class Dataset:
 
     def describe(self) -> str:
         """How the file was read, on one line, and any notes on a second."""
+        label, manner = "first", [self.format, "gzip" if self.gzip else None, self.encoding]
+        if self.format == "csv":
+            label = f"in column {self.label_column}"
+            manner.append(f"{self.delimiter}-separated")
+            manner.append("decimal commas" if self.decimal == "," else None)
+            manner.append(f"header on line {self.header_line}" if self.header_line else "no header")
+        elif self.format == "npz":
+            label = "in array"
+        elif self.has_indices:
+            manner.append(f"indices from {self.first_index}")
+        name = "" if self.label_name is None else f" {quoted(self.label_name)}"
         rows, width = self.X.shape
         columns = counted(width, "kernel column" if self.precomputed else "feature")
-        label, manner = "label first", [self.format, "gzip" * self.gzip, self.encoding]
-        if self.format != "svmlight":
-            label = (
-                f"label in column {self.label_column}" if self.label_column else "label in array"
-            )
-            label += "" if self.label_name is None else f" {quoted(self.label_name)}"
-        if self.has_indices:
-            manner.append(f"indices from {self.first_index}")
-        if self.format == "csv":
-            header = f"header on line {self.header_line}" if self.header_line else "no header"
-            manner += [
-                f"{self.delimiter}-separated",
-                "decimal commas" * (self.decimal == ","),
-                header,
-            ]
-        summary = (
-            f"{self.source}: {counted(rows, 'row')}, {columns}, "
-            f"{'no labels' if self.y is None else label} ({', '.join(filter(None, manner))})"
-        )
+        labels = "no labels" if self.y is None else f"label {label}{name}"
+        how = ", ".join(filter(None, manner))
+        summary = f"{self.source}: {counted(rows, 'row')}, {columns}, {labels} ({how})"
         return f"{summary}\nnote: {'; '.join(self.notes)}" if self.notes else summary
 
     def to_dict(self) -> dict[str, object]:
