@@ -10,7 +10,7 @@ from click import option
 
 from refsvm._api.check import DEFAULT_TOL
 from refsvm._api.check_predictions import check_predictions
-from refsvm._api.predict import Predictions, predictions
+from refsvm._api.saving import Predictions, predictions
 from refsvm._cli.options import data_options, dataset_of, model_file_of, number
 from refsvm._cli.output import PASSED, finish, finish_with, json_option, say
 from refsvm._cli.verb import Verb, force_option, require_writable

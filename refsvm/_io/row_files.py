@@ -8,9 +8,9 @@ from functools import partial
 from refsvm._errors import InputError
 from refsvm._io.cells import TRUTHS, Notation, is_numeric, not_a_number
 from refsvm._io.dataset import Dataset, ambiguous
+from refsvm._io.delimited import IDENTIFIER_NAME, NAMELESS
 from refsvm._io.files import decode_lines, place_of, read_bytes
 from refsvm._io.table import Column, Row, Table, find_delimiter, split_rows
-from refsvm._io.table_columns import IDENTIFIER_NAME, NAMELESS
 from refsvm._io.table_rows import is_pandas_header, with_header
 from refsvm._text import counted, label_text
 from refsvm._trusted.arithmetic.arrays import Floats

@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import refsvm
-from refsvm._api.predict import predictions
-from refsvm._api.saving import saved_solution
+from refsvm._api.saving import predictions, saved_solution
 from refsvm._cli.main import VERBS
 from refsvm._io.model_json import encode_model, parse_model
 from tests.checker.test_certificates import PROBLEMS, junk, places

@@ -8,8 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._api.predict import predictions
-from refsvm._api.saving import saved_solution
+from refsvm._api.saving import predictions, saved_solution
 from refsvm._io.model_json import encode_model, parse_model
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.rules.neighbourhood import neighbourhoods

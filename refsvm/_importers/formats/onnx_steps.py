@@ -18,8 +18,8 @@ from refsvm._importers.formats.onnx_graph import (
 from refsvm._importers.formats.onnx_model import FLOAT_TYPES, MODELS, Core, GraphModel, ensemble
 from refsvm._importers.loaded import LaterSteps, Run
 from refsvm._io.dataset import Dataset, Layout
+from refsvm._io.delimited import as_exported
 from refsvm._io.limits import MAX_FEATURE_INDEX
-from refsvm._io.table_columns import as_exported
 from refsvm._runtime import memory
 from refsvm._text import counted, quoted
 from refsvm._trusted import validation
