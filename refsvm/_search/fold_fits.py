@@ -11,7 +11,7 @@ from refsvm._search.folds import Fold
 from refsvm._search.limits import require_within_limits
 from refsvm._search.search import Search
 from refsvm._search.solution import Witnessed
-from refsvm._solvers.path import continued, shared_program
+from refsvm._solvers.path import Path
 from refsvm._trusted.arithmetic.arrays import Flags, Floats
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import ladder
@@ -68,7 +68,7 @@ class PathFits(GridFits):
     def __init__(self, problem: Problem, gram: Gram, is_range: bool) -> None:
         super().__init__(problem, gram, "C")
         self.is_range, self.terms = is_range, problem._with(C=1)._solvables[None]._terms
-        self.program = shared_program(self.terms, gram)
+        self.path = Path(self.terms, gram)
         rungs = ladder()[:2] if self.terms.X.dtype != object else ladder()[2:3] * 2
         self.usual, self.close = (Blends(self.terms, rung(), gram) for rung in rungs)
         self.batch = max(1, min(32, 2**15 // len(self.terms))) if self.usual.takes_many else 1
@@ -119,9 +119,8 @@ class PathFits(GridFits):
         if C in known:
             return known[C]
         witness = None
-        if self.program is not None:
-            with suppress(np.linalg.LinAlgError, OutOfReachError):
-                witness = continued(self.program, is_trained, C, self._start(known, C))
+        with suppress(np.linalg.LinAlgError, OutOfReachError):
+            witness = self.path.continued(is_trained, C, self._start(known, C))
         if witness is None:
             found = self._solved(self._on(fold, C)._solvables[None], RTOL, in_floats=True)._witness
             alpha = np.zeros(len(is_trained))

@@ -13,15 +13,16 @@ import numpy as np
 
 from refsvm._search.nearest_sums import FIXED, nearest_in_fractions, nearest_sums
 from refsvm._solvers import tuning
+from refsvm._solvers.curvature import Curvature
 from refsvm._solvers.exact_active_set import pivot
-from refsvm._solvers.linear_systems import System, downhill
-from refsvm._solvers.points import column_excess, column_sizes
 from refsvm._solvers.routes import route_for
+from refsvm._solvers.rows import Rows, column_excess, column_sizes
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.rounding import centred
+from refsvm._trusted.arithmetic.sparse import with_columns
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.intercepts import Offset
@@ -252,17 +253,14 @@ def projected(rule: KktRule, alpha: Floats) -> Floats:
     reached = coef @ X - (0 if origin is None else coef.sum() * origin)
     wanting = np.append(w - reached, prices - lines @ (terms.sign * alpha))
     enough = nearest(rule.allowance.lo.item()) / 8
+    ridge = np.append(np.ones(len(w)), 0 * prices)
     for count in (FEW + 4 * len(w), 10 * FEW + 4 * len(w), len(alpha)):
         chosen = np.flatnonzero((least < alpha) & (alpha < most))
         if len(chosen) < 2 * len(wanting) or np.linalg.norm(wanting) < enough:
             break
         chosen = chosen[:: -(-len(chosen) // count)]
-        rows, sign, own = (
-            centred(X[terms.point[chosen]], origin),
-            terms.sign[chosen],
-            lines[:, chosen],
-        )
-        excess = column_excess(column_sizes(rows))
+        points = with_columns(centred(X[terms.point[chosen]], origin), *lines[:, chosen])
+        rows = Rows(points, terms.sign[chosen], column_excess(column_sizes(points)))
         for _ in range(STEPS):
             before, low, high = alpha[chosen], least[chosen], most[chosen]
             room = np.minimum(before - low, high - before).clip(0)
@@ -270,11 +268,9 @@ def projected(rule: KktRule, alpha: Floats) -> Floats:
                 break
             # So heavy that the system's own penalty on the step counts for nothing.
             weight = room * (1e6 / room.max())
-            step = downhill(System(rows, 1 / weight, own, excess), wanting)
-            rise = sign * (rows @ step[: len(w)] + np.dot(step[len(w) :], own))
-            alpha[chosen] = (before + weight * rise).clip(low, high)
-            change = sign * (alpha[chosen] - before)
-            wanting = wanting - np.append(change @ rows, own @ change)
+            step = Curvature(rows, weight, ridge).downhill(wanting, 0.03)
+            alpha[chosen] = (before + weight * rows.times(step)).clip(low, high)
+            wanting = wanting - rows.sums(alpha[chosen] - before)
     return alpha
 
 

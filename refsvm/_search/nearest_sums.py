@@ -6,22 +6,21 @@ multipliers that would do, so that a pass has room for the checker's rounding.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
-from refsvm._solvers.curvature import Curvature, Rows
-from refsvm._solvers.exact_active_set import GroupProgram
-from refsvm._solvers.group_route import class_rows
-from refsvm._solvers.interior_point import HingeSum
-from refsvm._solvers.primal_route import term_rows
-from refsvm._solvers.proximal_newton import FEW_COLUMNS
+from refsvm._solvers.curvature import Curvature
+from refsvm._solvers.exact_active_set import pivot_groups
+from refsvm._solvers.features import Features, term_rows
+from refsvm._solvers.interior_point import CentralPath
+from refsvm._solvers.primal_route import FEW_COLUMNS
+from refsvm._solvers.program import Program
+from refsvm._solvers.rows import Rows
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.formulations.groups import GroupLoss
+from refsvm._trusted.arithmetic.rationals import approximate, matmul, nearest
 from refsvm._trusted.kernels.space import Vector
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.rules.sparse_kkt import SparseKktRule
@@ -55,14 +54,14 @@ def nearest_in_fractions(rule: KktRule, guess: Numbers) -> Iterator[Numbers | Di
         return
     if not isinstance(rule.problem.space.tier, ExactTier):
         return
-    program = GroupProgram.of(terms)
+    features = Features(terms)
     weights = terms.intercept.weights(candidate.w.coef, candidate.b).middle
-    own = np.append(program.columns, [-1] * bool(terms.intercept.scaling)).astype(np.intp)
-    ranges = {"least": rule.least.hi, "most": np.maximum(rule.most.lo, rule.least.hi)}
-    program = replace(program, target=0 * program.target, start=-weights[:, own], **ranges)
-    alpha, excess = program.solved(guess)
+    own = np.append(features.columns, [-1] * bool(terms.intercept.scaling)).astype(np.intp)
+    X, least = features.exact_rows(), rule.least.hi
+    target = -matmul(weights[:, own], X.T)
+    alpha = pivot_groups(X, target, least, np.maximum(rule.most.lo, least), guess)
     weights = weights.copy()
-    weights[:, own] = -excess
+    weights[:, own] += matmul(alpha, X)
     yield from (alpha, direction_of(rule, weights))
 
 
@@ -159,20 +158,21 @@ class _Search:
         change, step = np.zeros(self.shape), np.zeros(low.shape)
         rows, is_paid = self.rows.on_columns(columns), self._is_paid(low)[:, columns].ravel()
         low, high, room = low[:, columns].ravel(), high[:, columns].ravel(), self.most - self.least
-        ranges, reach = np.flatnonzero(low < high), np.ravel(room @ abs(rows.X)) + 1e-100
+        reach = np.ravel(room @ abs(rows.X)) + 1e-100
         if allowance is None:
             scale = np.where(low < high, high - low, reach * 1e-6)
         else:
             scale = np.where(is_paid, 1, 1e-6 * reach / reach[is_paid].max(initial=1e-100))
-        of_rows = rows, 0 * room, self.least, self.most
-        of_columns = ranges, np.zeros(len(ranges)), scale[ranges]
-        hinges = HingeSum(scale**2, low, *of_rows, *of_columns)
+        zeros = np.zeros(len(self.moving))
+        of_terms = 0 * room, self.least, self.most, zeros, zeros, zeros
+        program = Program(rows, *of_terms, scale**2, (high - low) / 2, (high + low) / 2, size=0)
         apart = (rows.sums(rows.middle(self.least, self.most)) - low) / scale
         apart = apart[is_paid] if allowance is not None else apart
         size = (allowance or 0) ** 2 + (allowance is None) + np.nansum(apart**2)
         tried, tries, floor = np.inf, 0, 1e-16 * (1 if allowance is None else allowance**2)
-        points = ((hinges.alpha(point), point.free, point.gap) for point, _ in hinges.points(size))
-        for moved, v, gap in chain(() if allowance is None else _projections(hinges), points):
+        path = CentralPath(program, size, refinements=3)
+        points = ((*point, path.gap) for point in path)
+        for moved, v, gap in chain(() if allowance is None else _projections(program), points):
             sums, rise = rows.sums(moved), rows.times(v)
             stray = sums - sums.clip(low, high)
             lead = -np.maximum(low * v, high * v).sum() - rows.farthest(
@@ -192,27 +192,26 @@ class _Search:
                 return
 
 
-def _projections(hinges: HingeSum) -> Iterator[tuple[Floats, Floats, float]]:
+def _projections(program: Program) -> Iterator[tuple[Floats, Floats, float]]:
     """Least squares that ignore the bounds, but for those that an earlier round ran into.
 
     For a model near the optimum that is usually enough, at the cost of one or two steps.
     """
-    rows, least, most = hinges.rows, hinges.least, hinges.most
+    rows, least, most = program.rows, program.least, program.most
     moved, room = np.zeros(least.shape), most - least
     # So heavy that the ridge counts for nothing where any row can help.
     lengths = (rows.X * rows.X).sum(axis=0)
     weight = room * (1e7 / (room.max() * np.quantile(lengths, 0.1)))
-    assert isinstance(hinges.quadratic, np.ndarray)
     for _ in range(3):
         try:
-            newton = Curvature(rows, weight, hinges.quadratic).newton(accuracy=1e-6)
-            v, change = newton(np.zeros(moved.shape), rows.sums(moved) - hinges.linear)
+            newton = Curvature(rows, weight, program.ridge).newton(accuracy=1e-6)
+            v, change = newton(np.zeros(moved.shape), rows.sums(moved) - program.price)
         except np.linalg.LinAlgError:
             return
         moved = moved + change
         is_inside = (least <= moved) & (moved <= most)
         weight, moved = weight * is_inside, moved.clip(least, most)
-        moved = moved + rows.repair(weight, moved)
+        moved = rows.repaired(weight, moved)
         yield moved.clip(least, most), v, np.inf
         if np.mean(is_inside[room > 0]) < 0.8:
             return
@@ -221,7 +220,4 @@ def _projections(hinges: HingeSum) -> Iterator[tuple[Floats, Floats, float]]:
 def _rows(rule: KktRule) -> Rows:
     terms, origin = rule.problem.terms, rule.problem.space.origin
     points = approximate(terms.points)
-    points = points if origin is None else points - origin
-    if isinstance(terms.loss, GroupLoss):
-        return class_rows(terms, points)
-    return Rows(term_rows(terms, points))
+    return term_rows(terms, points if origin is None else points - origin)

@@ -1,7 +1,8 @@
-"""From a rough answer to a large program to an accurate one, by solving a part of it exactly.
+"""From a rough answer to a quadratic program to an accurate one, by solving on its free terms.
 
-The part is the free terms, those on the wrong side of the margin, and those nearest to it. The
-rest stay at their bounds. If one of those then turns out wrong, it joins the next part.
+For a large program that is done on a part: the free terms, those on the wrong side of the margin,
+and those nearest to it. The rest stay at their bounds. If one of those then turns out wrong, it
+joins the next part.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,81 +13,116 @@ import numpy as np
 
 from refsvm._runtime import job
 from refsvm._solvers import tuning
-from refsvm._solvers.interior_point import interior_points
-from refsvm._solvers.program import GramProgram, Iterate, Program, without
-from refsvm._solvers.smo import polished
-from refsvm._trusted.arithmetic.arrays import Floats, Indices
+from refsvm._solvers.interior_point import CentralPath
+from refsvm._solvers.program import Iterate, Program, without
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
+
+Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
+"""From a part and a start it gives the part's optimum, or None if it fails."""
+
+MILESTONES = (1e-7, 1e-11, 1e-15)
+"""The relative gaps at which interior points pause, to try a cross-over."""
 
 REFINEMENTS = 6
+
+PATIENCE = 6
+"""So many parts may be solved without halving the worst slope."""
+
+NOISE = 1e-11
+"""A slope below this share of the targets' size is taken for 0."""
 
 
 def cross_over(
     program: Program, start: Iterate, sides: Indices, rounds: int = 12
 ) -> tuple[Iterate, bool]:
-    """From a near optimum to one that is right to the last digits, by solving on its free terms.
-
-    `sides` is -1 where alpha is taken to be 0, 1 at the top, and 0 where it is free.
+    """From a near optimum and a guess at its `sides`, to one that is right to the last digits.
 
     Each further round moves the terms that contradict their side. The least wrong round is
-    returned, with whether nothing was wrong in it.
+    returned, with whether it is the optimum.
     """
-    best, least, point = start, np.inf, start
+    best, fewest, point = start, np.inf, start
     noise = 1e-12 * program.size
     for _ in range(rounds):
         job.checkpoint()
-        alpha = np.where(sides == 0, point.alpha, np.where(sides < 0, 0.0, program.upper))
+        is_free = sides == 0
         try:
-            point = _solve_free(
-                program, Iterate(alpha, point.b, point.w), np.flatnonzero(sides == 0)
-            )
+            point = _solve_free(program, program.snapped(point.alpha, sides), point.v, is_free)
         except np.linalg.LinAlgError:
             break
         slopes = program.slopes(point)
-        leaves = (sides != 0) & (sides * slopes > noise)
-        following = np.where(point.alpha < 0, -1, np.where(point.alpha > program.upper, 1, sides))
-        following[leaves] = 0
+        following = sides + (point.alpha > program.most) - (point.alpha < program.least)
+        following[sides * slopes > noise] = 0
         wrong = int(np.count_nonzero(following != sides))
-        if wrong < least and np.isfinite(slopes).all():
-            best, least = point, wrong
-        if not wrong or wrong > min(10 + 4 * least, 100 + np.count_nonzero(sides == 0) / 4):
+        if wrong < fewest and np.isfinite(slopes).all():
+            best, fewest = point, wrong
+        if not wrong or wrong > min(10 + 4 * fewest, 100 + program.rows.ties(is_free) / 4):
             break
         sides = following
-    is_done = least == 0 and abs(slopes[sides == 0]).max(initial=0) <= 1e4 * noise
-    return Iterate(best.alpha.clip(0, program.upper), best.b, best.w), bool(is_done)
+    is_done = fewest == 0 and abs(slopes[is_free]).max(initial=0) <= 1e4 * noise
+    best = Iterate(best.alpha.clip(program.least, program.most), best.v)
+    return best, bool(is_done) and _is_feasible(program, best)
 
 
-def _solve_free(program: Program, point: Iterate, free: Indices) -> Iterate:
+def _solve_free(program: Program, alpha: Floats, v: Floats, is_free: Flags) -> Iterate:
     """Damped Newton steps, which tend to the nearest solution where there are many."""
-    if not len(free):
-        return Iterate(point.alpha, point.b, point.w + program.w_residual(point))
-    damping = program.ridge[free] + 1e-12 * (program.diagonal[free].max() or 1.0)
-    newton, previous = program.newton(free, damping), np.inf
+    largest = (program.diagonal * is_free).max() or 1.0
+    newton = program.newton(is_free / (program.softness + 1e-12 * largest))
+    point, previous = Iterate(alpha, v), np.inf
     for _ in range(REFINEMENTS):
-        residual = -program.slopes(point)[free]
-        size = np.abs(residual).max()
-        if size > previous / 2 and size < 1e-9:
+        slopes = program.slopes(point)
+        error = abs(slopes[is_free]).max(initial=0)
+        if previous < np.inf and (error <= 1e-14 * program.size or previous / 2 < error < 1e-9):
             break
-        move, b, w = newton(residual, program.imbalance(point), program.w_residual(point))
-        alpha = point.alpha.copy()
-        alpha[free] += move
-        point, previous = Iterate(alpha, point.b + b, point.w + w), size
+        move, change = newton(-slopes, program.residual(point))
+        point, previous = Iterate(point.alpha + change, point.v + program.rows.centred(move)), error
     return point
 
 
-Method: TypeAlias = Callable[[Program, Iterate], Iterate | None]
-"""From a part and a start to the part's optimum, or to None if the method fails."""
+def _is_feasible(program: Program, point: Iterate) -> bool:
+    """Whether the multipliers meet the offsets' equalities."""
+    is_offset = program.ridge == 0
+    allowed = 1e-9 * (abs(point.alpha).sum() + abs(program.price[is_offset]).sum())
+    return bool(abs(program.residual(point)[is_offset]).sum() <= allowed < np.inf)
 
-POLISH_FROM, POLISH = 1200, 1e-5
-"""SMO first takes a part this large this far, so that one factorisation is often enough."""
 
-SMALL_PART = 600
-"""Interior points take a few hundredths of a second at most on so many terms."""
+def _milestones(program: Program) -> Iterator[tuple[Iterate, Indices]]:
+    """Some interior points with the guess at their sides, of which the last is the best."""
+    path, aims = CentralPath(program), MILESTONES
+    for point in path:
+        if (gap := path.relative_gap) < aims[0] and path.infeasibility < 1e-4:
+            yield point, path.sides()
+            if not (aims := tuple(aim for aim in aims if aim <= gap)):
+                return
+    yield path.point, path.sides()
 
-PATIENCE = 6
-"""So many rounds may pass without halving the worst slope."""
 
-NOISE = 1e-11
-"""A slope below this share of the targets' size is taken for 0."""
+def whole(program: Program) -> Iterator[Iterate]:
+    """The interior point method on every term, with a cross-over at each of its milestones."""
+    for point, sides in _milestones(program):
+        finished, is_done = cross_over(program, point, sides)
+        yield finished
+        if not is_done and len(program) > tuning.current.few_terms:
+            yield point
+    yield point
+
+
+def by_interior(part: Program, start: Iterate) -> Iterate | None:
+    """It takes some twenty factorisations from any start, however singular the free terms are."""
+    for inner, sides in _milestones(part):
+        point, is_done = cross_over(part, inner, sides)
+        if is_done:
+            return point
+    return inner if _is_feasible(part, inner) else None
+
+
+def by_cross_over(part: Program, start: Iterate, rounds: int = 4) -> Iterate | None:
+    """It is quick, from a start that has most terms on their final sides."""
+    point, is_done = cross_over(part, start, part.sides(start), rounds)
+    return point if is_done else None
+
+
+def by_either(part: Program, start: Iterate) -> Iterate | None:
+    return by_cross_over(part, start) or by_interior(part, start)
 
 
 def finish(
@@ -94,19 +130,18 @@ def finish(
 ) -> tuple[Iterate, bool]:
     """The last iterate, and whether it is optimal as far as the program's slopes tell.
 
-    A part has `spare` terms besides the doubtful ones, and at most `most` in all.
+    A part has `spare` rows besides the doubtful ones, and at most `most` in all.
     """
     chosen, slopes, worst = np.arange(0), program.slopes(point), []
     for _ in range(rounds):
         job.report("finishing on the free support vectors")
-        chosen = _nearest(program.sides(point), slopes, chosen, spare, most)
-        start = Iterate(point.alpha[chosen], point.b, point.w)
-        solved = method(program.part(chosen, point), start)
+        chosen = _nearest(program, point, slopes, chosen, spare, most)
+        solved = method(program.part(chosen, point), Iterate(point.alpha[..., chosen], point.v))
         if solved is None:
             break
         alpha = point.alpha.copy()
-        alpha[chosen] = solved.alpha
-        point = program.latest = Iterate(alpha, solved.b, solved.w)
+        alpha[..., chosen] = solved.alpha
+        point = program.latest = Iterate(alpha, solved.v)
         slopes = program.slopes(point)
         if 0 < _worst(program, point, slopes, chosen) < 10 * program.margin_error:
             program.sharpen(point)
@@ -121,75 +156,18 @@ def finish(
     return point, False
 
 
-def by_active_set(part: Program, start: Iterate) -> Iterate | None:
-    """Quick, from a start that has most terms on their final sides."""
-    if isinstance(part, GramProgram) and len(part) >= POLISH_FROM:
-        start = polished(part, start, POLISH * part.unit, 5 * len(part))[0]
-    return _crossed(part, start)
-
-
-def _crossed(part: Program, start: Iterate, rounds: int = 12) -> Iterate | None:
-    point, is_done = cross_over(part, start, part.sides(start), rounds)
-    return point if is_done and _is_feasible(part, point) else None
-
-
-def by_pairs(part: Program, start: Iterate) -> Iterate | None:
-    """SMO to a gap of about 1e-9, for as long as a factorisation would take. Then that is made."""
-    if isinstance(part, GramProgram) and len(part) >= POLISH_FROM:
-        tolerance = 1e-9 * part.worth(start) / part.cost.sum()
-        most = part.free_count(start) ** 3 // (150 * len(part))
-        if tolerance > 1e-11 * part.size and most > 5 * len(part):
-            # It goes on only if its pace on the way to POLISH promises to get there.
-            start, is_done = polished(part, start, POLISH * part.unit, most // 4)
-            if is_done:
-                start, is_done = polished(part, start, tolerance, most)
-            return start if is_done else _crossed(part, start)
-    return by_active_set(part, start)
-
-
-def by_interior(part: Program, start: Iterate) -> Iterate | None:
-    """Some twenty factorisations, from any start, however singular the free terms are."""
-    for inner, sides in interior_points(part):
-        point, is_done = cross_over(part, inner, sides)
-        if is_done and _is_feasible(part, point):
-            return point
-    return inner if _is_feasible(part, inner) else None
-
-
-def by_either(part: Program, start: Iterate) -> Iterate | None:
-    quick = by_active_set(part, start) if len(part) > SMALL_PART else _crossed(part, start, 4)
-    return quick or by_interior(part, start)
-
-
-def by_size(part: Program, start: Iterate) -> Iterate | None:
-    """The quick methods, and for a small part the sure one too."""
-    return by_pairs(part, start) if len(part) > SMALL_PART else by_either(part, start)
-
-
-def whole(program: Program) -> Iterator[Iterate]:
-    """The interior point method on every term, finished at each of its milestones."""
-    for point, sides in interior_points(program):
-        finished, is_done = cross_over(program, point, sides)
-        yield finished
-        if not is_done and len(program) > tuning.current.few_terms:
-            yield point
-    yield point
-
-
 def _worst(program: Program, point: Iterate, slopes: Floats, chosen: Indices) -> float:
     """The largest slope that a term outside the part should not have."""
     sides = program.sides(point)
     return float(without(chosen, np.where(sides == 0, abs(slopes), sides * slopes)).max())
 
 
-def _nearest(sides: Indices, slopes: Floats, before: Indices, spare: int, most: int) -> Indices:
-    """The last part is kept as far as there is room, so that terms do not come and go."""
-    safety = np.where(sides == 0, -np.inf, -sides * slopes)
+def _nearest(
+    program: Program, point: Iterate, slopes: Floats, before: Indices, spare: int, most: int
+) -> Indices:
+    """The next part. It keeps the last one as far as there is room, so that rows do not cycle."""
+    sides = program.sides(point)
+    safety = program.rows.clearance(np.where(sides == 0, -np.inf, -sides * slopes))
     safety[before] = safety[before].clip(max=0)
-    count = min(int(np.count_nonzero(safety <= 0)) + spare, most, len(sides))
+    count = min(int(np.count_nonzero(safety <= 0)) + spare, most, len(program))
     return np.sort(np.argpartition(safety, count - 1)[:count])
-
-
-def _is_feasible(part: Program, point: Iterate) -> bool:
-    allowed = 1e-9 * (point.alpha.sum() + abs(part.price).sum())
-    return bool(abs(part.imbalance(point)).sum() <= allowed < np.inf)

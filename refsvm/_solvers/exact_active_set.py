@@ -1,126 +1,37 @@
-"""A primal active-set method on the dual, in rationals.
+"""A primal active-set method on a quadratic dual, in rationals.
 
 With `bits` = 0 nothing rounds, and it ends at the optimum itself or at a ray that proves the hard
-margin infeasible. Otherwise it keeps about that many bits, and a tiny ridge keeps it well posed.
+margin infeasible. Otherwise it keeps about that many bits.
 
-The terms in `basis` have slope 0, and their bordered matrix is never singular. Another term that
-can lower the objective moves until its slope is 0, or until it or a basic term meets a bound. It
-cannot cycle: a step of length 0 shrinks the basis, or, when an offset has one term left, replaces
-that by the worst offender of its kind, after which that offset's next step is positive.
-
-Crammer-Singer has an equality for each row, and so a form of the method of its own.
+It works in coef = sign * alpha. The terms of one equality are a group, in which one term, the
+leader, makes up for whatever the others move. The terms in the `basis` have their leader's
+gradient, and their Hessian is never singular. Another term that can lower the objective moves until
+its gradient is level too, or until it, a basic term or a leader meets a bound. The method cannot
+cycle: a step of length 0 shrinks the basis, or else replaces a lone leader by the worst offender of
+its group, after which that group's next step is positive.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self
 
 import numpy as np
 from flint import arb, arb_mat, fmpq
 
 from refsvm._runtime import job
-from refsvm._runtime.blocks import slices
 from refsvm._solvers import tuning
-from refsvm._solvers.rounding import free_count
+from refsvm._solvers.exact_matrix import ClassMatrix, RationalMatrix, needs_columns, rounded
+from refsvm._solvers.features import Features
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Flags, Indices, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers, Rationals
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
-from refsvm._trusted.arithmetic.exact_tier import (
-    MAX_BITS,
-    ExactTier,
-    afford,
-    has_few_monomials,
-    polynomial_gram,
-    rbf_gram,
-    read_rows,
-)
-from refsvm._trusted.arithmetic.rationals import ZERO
-from refsvm._trusted.arithmetic.sparse import narrowed, on_used_columns
+from refsvm._trusted.arithmetic.exact_tier import MAX_BITS, afford
+from refsvm._trusted.arithmetic.rationals import ZERO, approximate
 from refsvm._trusted.bounds.witness import Overlap, Witness
 from refsvm._trusted.formulations.groups import GroupLoss
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
-
-
-class RationalMatrix:
-    """Q, with the squared loss's ridge. With `bits`, RBF is rounded and a tiny ridge is added."""
-
-    def __init__(self, terms: Terms, gram: Gram, bits: int) -> None:
-        self.terms, self.table, self.bits = terms, gram.table, bits
-        self.points = None if terms.kernel._is_table else read_rows(narrowed(terms.points)[0])
-        self.delta, self.constant = (
-            exact.rational(gram.delta),
-            exact.rational(terms.intercept.constant),
-        )
-        self.sign = exact.rationals(terms.sign)
-        self.ridge = terms.loss.ridge(terms.cost(exact.rationals))
-        if bits:
-            largest = max(abs(self._kernel(np.array([0]))).max() + self.constant, fmpq(1, 2**bits))
-            self.ridge = self.ridge + rounded(exact.objects([largest]), 8) / fmpq(2) ** (
-                bits * 3 // 4
-            )
-        self._known: dict[int, Rationals] = {}
-
-    def column(self, term: int) -> Rationals:
-        return self.columns([term])[:, 0]
-
-    def columns(self, chosen: list[int]) -> Rationals:
-        missing = [term for term in chosen if term not in self._known]
-        afford(len(self.terms), len(self._known) + len(missing))
-        for part in slices(len(missing), 1 + 50_000 // len(self.terms)):
-            places = self.terms.point[missing[part]]
-            kernel = self._kernel(places)[self.terms.point] + self.constant
-            for term, column in zip(missing[part], kernel.T, strict=True):
-                self._known[term] = column * self.sign * self.sign[term]
-                self._known[term][term] += self.ridge[term]
-        return np.stack([self._known[term] for term in chosen], axis=1)
-
-    def times(self, alpha: Rationals) -> Rationals:
-        support = np.flatnonzero(alpha != 0).tolist()
-        if not support:
-            return alpha.copy()
-        kernel, points = self.terms.kernel, self.points
-        if points is None or not (kernel._has_weights or by_monomials(self.terms, len(support))):
-            return exact.matmul(self.columns(support), alpha[support])
-        coef = self.terms.row_coefficients(alpha)
-        used, tier = np.unique(self.terms.point[support]), ExactTier()
-        g = kernel._times(tier, Gram(), points, points[used], tier.enclose(coef[used])).lo
-        return (g + self.constant * coef.sum())[self.terms.point] * self.sign + self.ridge * alpha
-
-    def _kernel(self, places: Indices) -> Rationals:
-        """K between all live rows and those at `places`."""
-        job.checkpoint()
-        kernel, live = self.terms.kernel, self.terms.live
-        if self.points is None:
-            block = exact.rationals(self.table[np.ix_(live, live[places])])
-            block[places, np.arange(len(places))] += self.delta
-            return block
-        if kernel._decay is not None:
-            with exact.precision(self.bits):
-                balls = rbf_gram(self.points, self.points[places], kernel._decay)
-                # Through 1 and back, so that entries far below the precision become 0.
-                entries = [exact.midpoint(ball + arb(1)) - 1 for ball in balls.ravel()]
-            return exact.objects(entries).reshape(balls.shape)
-        if kernel._polynomial is None:
-            raise OutOfReachError("this kernel has no solver in high precision")
-        return polynomial_gram(self.points, self.points[places], *kernel._polynomial)
-
-
-def by_monomials(terms: Terms, support: int) -> bool:
-    """Whether the exact tier multiplies by so many columns of the kernel without forming them."""
-    shape = terms.kernel._polynomial
-    return shape is not None and has_few_monomials(terms.X[:support], shape[0])
-
-
-def rounded(values: Rationals, bits: int) -> Rationals:
-    """To that many significant bits; 0 leaves the values exact."""
-    if not bits:
-        return values
-    with exact.precision(bits):
-        return exact.objects([exact.midpoint(+arb(value)) for value in values])
-
 
 MAX_BASIS = 500
 
@@ -132,15 +43,16 @@ def pivoted(
     terms: Terms, gram: Gram, start: Numbers | None, rtol: Fraction
 ) -> Iterator[Witness | Overlap]:
     """The optimum itself if `rtol` is 0 or its fractions are short; otherwise ever more bits."""
+    if isinstance(terms.loss, GroupLoss):
+        cost, X = terms.exact_cost, (features := Features(terms)).exact_rows()
+        least = np.where(terms.loss.is_own, -cost, ZERO)
+        alpha = pivot_groups(X, terms.target(exact.rationals), least, least + 2 * cost, start)
+        yield features.witness(alpha, -exact.matmul(alpha, X))
+        return
     support = 0 if start is None else int(np.count_nonzero(start))
-    if not (terms.kernel._has_weights or by_monomials(terms, support)):
+    if needs_columns(terms, support):
         afford(len(terms.live), support)
-    is_short = start is None or free_count(terms, start) <= EXACT_BASIS
-    if terms.kernel._has_weights and terms.X.shape[1] <= EXACT_BASIS:
-        is_short = is_short or not terms.loss.is_smooth
-    elif len(terms) > tuning.current.small:
-        is_short = False
-    if terms.kernel._is_rational and (is_short or not rtol):
+    if terms.kernel._is_rational and (not rtol or _has_short_fractions(terms, start)):
         yield pivot(terms, gram, start)
         return
     bits = 128 + 2 * math.ceil(1 / rtol).bit_length()
@@ -152,293 +64,229 @@ def pivoted(
     raise OutOfReachError(f"precision is limited to {MAX_BITS:,} bits")
 
 
+def _has_short_fractions(terms: Terms, start: Numbers | None) -> bool:
+    """They grow with the free terms, which under the linear hinge are no more than the columns."""
+    is_narrow = terms.kernel._has_weights and terms.X.shape[1] <= EXACT_BASIS
+    if not is_narrow and len(terms) > tuning.current.small:
+        return False
+    if start is None or (is_narrow and not terms.loss.is_smooth):
+        return True
+    top = terms.cost(approximate) * (1 - 1e-12) if terms.loss.has_cap else np.inf
+    return np.count_nonzero((start > 0) & (approximate(start) < top)) <= EXACT_BASIS
+
+
 def pivot(terms: Terms, gram: Gram, start: Numbers | None, bits: int = 0) -> Witness | Overlap:
-    """From any `start`, which only saves steps."""
-    state = _ActiveSet(terms, RationalMatrix(terms, gram, bits), start, bits)
-    for step in range(100 + 20 * len(terms)):
-        job.report(f"solving in high precision: step {step:,}")
-        entering = state.worst_offender()
-        if entering is None:
-            break
-        ray = state.move(*entering)
-        if ray is not None:
-            return Overlap(exact.fractions(ray))
-    return Witness(exact.fractions(state.alpha), bits=bits)
+    """Solve a problem whose terms stand alone. The `start` only saves steps."""
+    far, group = terms.signed(terms.exact_cost), np.zeros(len(terms), np.intp)
+    for number, offset in enumerate(terms.offsets):
+        group[offset.covers(terms.sign)] = number
+    dual = Dual(
+        RationalMatrix(terms, gram, bits),
+        terms.signed(terms.target(exact.rationals)),
+        np.minimum(far, ZERO),
+        np.maximum(far, ZERO),
+        terms.sign * (not terms.loss.has_cap),
+        group,
+        exact.rationals([offset.price for offset in terms.offsets]),
+    )
+    start = None if start is None else terms.signed(start)
+    coef, is_ray = _ActiveSet(dual, start, bits, to_vertex=not bits).solved()
+    alpha = exact.fractions(abs(coef))
+    return Overlap(alpha) if is_ray else Witness(alpha, bits=bits)
 
 
-class _ActiveSet:
-    def __init__(
-        self, terms: Terms, matrix: RationalMatrix, start: Numbers | None, bits: int
-    ) -> None:
-        self.terms, self.matrix, self.bits = terms, matrix, bits
-        self.sign, target = exact.rationals(terms.sign), terms.target(exact.rationals)
-        prices = [abs(exact.rational(offset.price)) for offset in terms.offsets]
-        self.upper = terms.loss.cap(terms.cost(exact.rationals))
-        self.noise = (
-            (abs(target).max() or max(prices, default=ZERO)) / fmpq(2) ** bits if bits else ZERO
-        )
-        self.work = 0.0
-        self.groups = [offset.covers(terms.sign) for offset in terms.offsets]
-        self.border = exact.rationals(np.reshape(self.groups, (-1, len(terms))) * terms.sign)
-        """A line for each offset: its equality's left side."""
-        self.alpha = self._feasible(np.zeros(len(terms)) if start is None else start)
-        self.gradient = matrix.times(self.alpha) - target
-        self.basis = self._independent(np.flatnonzero(self._is_inside()))
-        lacking = [group for group in self.groups if not group[self.basis].any()]
-        self.basis += [int(group.argmax()) for group in lacking]
-        while self.basis:
-            slopes = self._slopes()[self.basis]
-            step = self._solve(-slopes, 0 * self.border[:, 0])[0]
-            if self._advance(self.basis, step, fmpq(1)) is None:
-                break
-
-    def worst_offender(self) -> tuple[int, int] | None:
-        """A term outside the basis that can lower the objective, and its direction."""
-        slopes = self._slopes()
-        gain = np.where((slopes > 0) & (self.alpha > 0), slopes, ZERO)
-        gain = np.where((slopes < 0) & self._can_rise(), -slopes, gain)
-        gain[self.basis] = ZERO
-        stranded = np.flatnonzero((gain > self.noise) & self._is_inside())
-        term = int(stranded[0] if len(stranded) else gain.argmax())
-        if gain[term] > self.noise:
-            return term, 1 if slopes[term] < 0 else -1
-        # Where alpha is not unique, go on to a vertex, which keeps none of the start's long digits.
-        idle = np.setdiff1d(np.flatnonzero(self._is_inside()), self.basis)
-        return (int(idle[0]), -1) if len(idle) and not self.bits else None
-
-    def move(self, term: int, direction: int) -> Rationals | None:
-        """One step. Returns the ray, if nothing stops it."""
-        column = self.matrix.column(term)
-        follow, b = self._solve(-direction * column[self.basis], -direction * self.border[:, term])
-        curvature = column[term] + direction * (
-            sum(column[self.basis] * follow, ZERO) + sum(self.border[:, term] * b, ZERO)
-        )
-        length = abs(self._slopes()[term]) / curvature if curvature > 0 else None
-        moving, step = [term, *self.basis], exact.objects([fmpq(direction), *follow])
-        blocker = self._advance(moving, step, length)
-        if blocker is None and length is None:
-            ray = exact.rationals(np.zeros(len(self.alpha)))
-            ray[moving] = step
-            return ray
-        if blocker is None or not all(group[self.basis].any() for group in self.groups):
-            self.basis.append(term)
-        return None
-
-    def _advance(self, moving: list[int], step: Rationals, length: fmpq | None) -> int | None:
-        """Go as far as `length` and the box allow. A term that stops the step leaves the basis."""
-        blocker, stop = None, ZERO
-        for term, rate in zip(moving, step, strict=True):
-            if rate < 0 or (rate > 0 and self.upper is not None):
-                bound = ZERO if rate < 0 else self.upper[term]  # type: ignore[index]
-                reach = (bound - self.alpha[term]) / rate
-                if length is None or reach < length:
-                    blocker, stop, length = term, bound, reach
-        if length is None:
-            return None
-        before = self.alpha[moving]
-        after = rounded(before + step * length, 2 * self.bits)
-        after = np.maximum(after, ZERO)
-        self.alpha[moving] = after if self.upper is None else np.minimum(after, self.upper[moving])
-        if blocker is not None:
-            self.alpha[blocker] = stop
-        change = exact.matmul(self.matrix.columns(moving), self.alpha[moving] - before)
-        self.gradient = self.gradient + change
-        self._pay(len(moving), max(number.height_bits() for number in self.alpha[moving]))
-        self.basis = [term for term in self.basis if term != blocker]
-        return blocker
-
-    def _pay(self, size: int, bits: int) -> None:
-        length = 1 + bits / 1000
-        self.work += len(self.alpha) * (size * length + 20 * length**1.5) + size**3 * length / 8
-        if self.work > (most := tuning.current.exact_work):
-            raise OutOfReachError(f"high precision is limited to {most:,.0f} operations")
-
-    def _solve(self, right: Rationals, imbalance: Rationals) -> tuple[Rationals, Rationals]:
-        """Q p + border' b = right on the basis, and border p = imbalance."""
-        job.checkpoint()
-        size = len(self.basis)
-        if not size:
-            return right, imbalance
-        if size > MAX_BASIS:
-            raise OutOfReachError(f"high precision is limited to {MAX_BASIS} free support vectors")
-        border, corner = self.border[:, self.basis], 0 * np.outer(imbalance, imbalance)
-        block = self.matrix.columns(self.basis)[self.basis]
-        system, right = np.block([[block, border.T], [border, corner]]), np.append(right, imbalance)
-        if self.bits:
-            with exact.precision(2 * self.bits):
-                left, wanted = (arb_mat(exact.matrix(each)) for each in (system, right))
-                balls = left.solve(wanted, algorithm="approx").entries()
-            solution = [exact.midpoint(arb(ball)) for ball in balls]
-        else:
-            solution = exact.matrix(system).solve(exact.matrix(right)).entries()
-        for line, due in zip(border, imbalance, strict=True):
-            # An offset's only term moves by exactly this, so that rounding never drives it out.
-            if len(own := np.flatnonzero(line)) == 1:
-                solution[own[0]] = due * line[own[0]]
-        return exact.objects(solution[:size]), exact.objects(solution[size:])
-
-    def _slopes(self) -> Rationals:
-        slopes = self.gradient
-        for group, line in zip(self.groups, self.border, strict=True):
-            first = next(term for term in self.basis if group[term])
-            slopes = slopes - line * (line[first] * self.gradient[first])
-        return slopes
-
-    def _can_rise(self) -> Flags:
-        return np.ones(len(self.alpha), bool) if self.upper is None else self.alpha < self.upper
-
-    def _is_inside(self) -> Flags:
-        return (self.alpha > 0) & self._can_rise()
-
-    def _feasible(self, start: Numbers) -> Rationals:
-        """Snap to the box, and meet each equality, with free terms first. Most only fall."""
-        alpha = np.maximum(rounded(exact.rationals(start), 2 * self.bits or 64), ZERO)
-        if self.upper is not None:
-            alpha = np.where(alpha * (1 + fmpq(1, 2**48)) >= self.upper, self.upper, alpha)
-        is_top = np.zeros(len(alpha), dtype=bool) if self.upper is None else alpha == self.upper
-        for offset, line in zip(self.terms.offsets, self.border, strict=True):
-            excess = sum(alpha * line, ZERO) - exact.rational(offset.price)
-            for term in np.argsort(is_top | (alpha == 0), kind="stable"):
-                wanted = alpha[term] - excess * line[term]
-                cap = wanted if self.upper is None else self.upper[term]
-                moved = max(ZERO, min(wanted, cap if offset.price else alpha[term]))
-                excess += (moved - alpha[term]) * line[term]
-                alpha[term] = moved
-        return alpha
-
-    def _independent(self, inside: Indices) -> list[int]:
-        """A largest basis among the free terms."""
-        basis = inside[: MAX_BASIS + 1].tolist()
-        if basis and not self.bits:
-            block = self.matrix.columns(basis)[basis]
-            for line in self.border[:, basis]:
-                block = block + np.outer(line, line)
-            reduced, rank = exact.matrix(block).rref()
-            leading = [
-                next(k for k, x in enumerate(row) if x != 0) for row in reduced.tolist()[:rank]
-            ]
-            basis = [basis[k] for k in leading]
-        return basis
-
-
-MOST_TIES = 300
-MOST_WORK = 3e10
-"""A step counts as the cube of its ties times the bits of its numbers, and a pass over X."""
+def pivot_groups(
+    X: Rationals, target: Rationals, least: Rationals, most: Rationals, start: Numbers | None
+) -> Rationals:
+    """Minimise |alpha X|^2 / 2 - alpha . target, where the multipliers of each row sum to 0."""
+    classes, count = target.shape
+    arrays = target.ravel(), least.ravel(), most.ravel(), np.zeros(target.size)
+    group, totals = np.tile(np.arange(count), classes), np.full(count, ZERO)
+    dual = Dual(ClassMatrix(X, classes), *arrays, group, totals)
+    method = _ActiveSet(dual, None if start is None else start.ravel(), bits=0, to_vertex=False)
+    return method.solved()[0].reshape(target.shape)
 
 
 @dataclass(frozen=True)
-class GroupProgram:
-    """min |start - alpha X|^2 / 2 - sum(alpha * target), from `least` to `most`.
+class Dual:
+    """min coef' matrix coef / 2 - target . coef, for a coef from `least` to `most`."""
 
-    The multipliers of each row sum to 0.
-    """
-
-    X: Rationals
-    """A penalised intercept's feature is the last column."""
-    columns: Indices
-    """Those of the problem that X has."""
+    matrix: RationalMatrix | ClassMatrix
     target: Rationals
     least: Rationals
     most: Rationals
-    start: Rationals
+    endless: Floats
+    """It is 1 where `most` does not apply, -1 where `least` does not, and otherwise 0."""
+    group: Indices
+    totals: Rationals
+    """What each group's coef must sum to. If there are none, every term moves alone."""
 
-    @classmethod
-    def of(cls, terms: Terms) -> Self:
-        """Crammer-Singer's dual."""
-        assert isinstance(terms.loss, GroupLoss)
-        (X, columns), cost = exact_rows(terms), terms.exact_cost
-        least, most = -cost * terms.loss.is_own.astype(int), cost * (~terms.loss.is_own).astype(int)
-        start = exact.rationals(np.zeros((len(least), X.shape[1])))
-        return cls(X, columns, terms.target(exact.rationals), least, most, start)
+    def bound(self, term: int, way: fmpq) -> fmpq | None:
+        """Where a term that moves that way must stop, if anywhere."""
+        if not way or self.endless[term] == (1 if way > 0 else -1):
+            return None
+        return self.most[term] if way > 0 else self.least[term]
 
-    def solved(self, guess: Numbers | None) -> tuple[Rationals, Rationals]:
-        """The optimal alpha, and start - alpha X, by an active-set method.
+    def can_move(self, coef: Rationals) -> tuple[Flags, Flags]:
+        """Which terms can rise, and which can fall."""
+        return (coef < self.most) | (self.endless > 0), (coef > self.least) | (self.endless < 0)
 
-        Each step makes the shortfalls of each row's free classes tie, or stops at a bound. When all
-        of them tie, the class that is most out of place becomes free.
-        """
-        job.report("solving in fractions")
-        alpha, work, classes = self._feasible(guess), 0.0, np.arange(len(self.start))[:, None]
-        while True:
-            job.checkpoint()
-            W = self.start - exact.matmul(alpha, self.X)
-            z = exact.matmul(W, self.X.T) + self.target
-            is_free = (self.least < alpha) & (alpha < self.most)
-            every = np.arange(z.shape[1])
-            z = z - z[is_free.argmax(axis=0), every]
-            if np.all(z[is_free] == 0) and not self._freed(is_free, alpha, z):
-                return alpha, W
-            base = is_free.argmax(axis=0)
-            rivals, rows = np.nonzero(is_free & (classes != base))
-            bits = max(each.height_bits() for each in W.ravel())
-            work += (len(rows) ** 3 + 10 * z.size * self.X.shape[1]) * (bits + 1000)
-            if len(rows) > MOST_TIES or work > MOST_WORK:
-                raise OutOfReachError("the problem is too large to be solved in fractions")
-            gains = z[rivals, rows] - z[base[rows], rows]
-            moves, is_endless = _moves(self.X[rows], rivals, base[rows], gains)
-            change = 0 * alpha
-            change[rivals, rows] = moves
-            change[base, every] = -change.sum(axis=0)
-            room, is_moving = np.where(change < 0, self.least, self.most) - alpha, change != 0
-            lengths = [*(room[is_moving] / change[is_moving]), *([] if is_endless else [1])]
-            alpha = alpha + change * min(lengths)
+    def snapped(self, coef: Rationals, near: Rationals | int, among: Indices | slice) -> Rationals:
+        """Values for some terms, with those that are beyond a bound or `near` one put on it."""
+        least, most, endless = self.least[among], self.most[among], self.endless[among]
+        coef = np.where((coef - least <= near) & (endless >= 0), least, coef)
+        return np.where((most - coef <= near) & (endless <= 0), most, coef)
 
-    def _freed(self, is_free: Flags, alpha: Rationals, z: Rationals) -> bool:
-        """Mark the worst offender, or the worst pair in a row with no free class, if there is one.
 
-        z is 0 at the free classes.
-        """
-        rising = np.where(alpha < self.most, z, z.min(axis=0))
-        falling = np.where(alpha > self.least, z, z.max(axis=0))
-        gains = rising.max(axis=0) - falling.min(axis=0)
-        row = int(gains.argmax())
-        if not gains[row] > 0:
+class _ActiveSet:
+    def __init__(self, dual: Dual, start: Numbers | None, bits: int, to_vertex: bool) -> None:
+        """A vertex keeps none of the start's long digits, where the optimum is not unique."""
+        self.dual, self.bits, self.to_vertex, self.work = dual, bits, to_vertex, 0.0
+        scale = abs(dual.target).max() or abs(dual.totals).max(initial=ZERO)
+        self.noise = scale / 2**bits if bits else ZERO
+        self.coef = self._feasible(np.zeros(len(dual.target)) if start is None else start)
+        used, self.gradient = np.flatnonzero(self.coef != 0), -dual.target
+        if len(used):
+            self.gradient = self.gradient + dual.matrix.times(used, self.coef[used])
+
+        is_inside = np.logical_and(*dual.can_move(self.coef))
+        order = np.argsort(~is_inside, kind="stable")
+        self.leader = order[np.unique(dual.group[order], return_index=True)[1]][: len(dual.totals)]
+        self.basis = np.setdiff1d(np.flatnonzero(is_inside), self.leader)[: MAX_BASIS + 1]
+        if len(self.basis) and not bits:
+            reduced, rank = exact.matrix(self._hessian(self.basis)).rref()
+            is_entry = exact.objects(reduced.entries()).reshape(len(self.basis), -1) != 0
+            self.basis = self.basis[is_entry[:rank].argmax(axis=1)]
+
+    def solved(self) -> tuple[Rationals, bool]:
+        """The optimum, or else a ray along which the objective falls for ever; and which it is."""
+        while len(basis := self.basis):
+            step = self._solve(self._hessian(basis), -self._slopes()[basis])
+            self._advance(*self._with_leaders(basis, step), fmpq(1))
+            if len(self.basis) == len(basis):
+                break
+        for count in range(100 + 20 * len(self.coef)):
+            job.report(f"solving in high precision: step {count:,}")
+            slopes = self._slopes()
+            if (term := self._entering(slopes)) is None:
+                break
+            if (ray := self._enter(term, slopes[term])) is not None:
+                return ray, True
+        return self.coef, False
+
+    def _entering(self, slopes: Rationals) -> int | None:
+        """A term that can lower the objective: one that is inside its box, or else the worst."""
+        can_rise, can_fall = self.dual.can_move(self.coef)
+        gain = np.where(np.where(slopes < 0, can_rise, can_fall), abs(slopes), ZERO)
+        is_idle = can_rise & can_fall
+        gain[self.basis], is_idle[self.basis], is_idle[self.leader] = ZERO, False, False
+        stranded = np.flatnonzero((gain > self.noise) & is_idle)
+        term = int(stranded[0] if len(stranded) else gain.argmax())
+        if gain[term] > self.noise:
+            return term
+        return int(is_idle.argmax()) if is_idle.any() and self.to_vertex else None
+
+    def _enter(self, term: int, slope: fmpq) -> Rationals | None:
+        """Move a term downhill, or towards 0, while the basis stays level. Gives any ray."""
+        moving = np.append(self.basis, term)
+        hessian, way = self._hessian(moving), fmpq(-1 if (slope or self.coef[term]) > 0 else 1)
+        step = np.append(self._solve(hessian[:-1, :-1], -way * hessian[:-1, -1]), way)
+        curvature = way * (hessian[-1] * step).sum()
+        length = abs(slope) / curvature if curvature > 0 else None
+        moving, step = self._with_leaders(moving, step)
+        if self._advance(moving, step, length, term):
+            return None
+        ray = np.full(len(self.coef), ZERO)
+        ray[moving] = step
+        return ray
+
+    def _advance(
+        self, moving: Indices, step: Rationals, length: fmpq | None, entering: int | None = None
+    ) -> bool:
+        """Go as far as `length` and the box allow, if either sets an end, and update the basis."""
+        dual, blocker, before = self.dual, None, self.coef[moving]
+        for term, rate in zip(moving.tolist(), step, strict=True):
+            if (bound := dual.bound(term, rate)) is not None:
+                reach = (bound - self.coef[term]) / rate
+                if length is None or reach < length:
+                    blocker, stop, length = term, bound, reach
+        if length is None:
             return False
-        pair = [rising[:, row].argmax(), falling[:, row].argmin()]
-        is_free[max(pair, key=lambda k: abs(z[k, row])) if is_free[:, row].any() else pair, row] = 1
+        if length:
+            after = rounded(before + step * length, 2 * self.bits)
+            after = dual.snapped(after, 0, moving)
+            self.coef[moving] = (
+                after if blocker is None else np.where(moving == blocker, stop, after)
+            )
+            self.gradient = self.gradient + dual.matrix.times(moving, self.coef[moving] - before)
+        self._pay(len(moving), max(number.height_bits() for number in self.coef[moving]))
+        if blocker is None:
+            self.basis = self.basis if entering is None else np.append(self.basis, entering)
+        elif blocker in self.leader:
+            heirs = self.basis[dual.group[self.basis] == dual.group[blocker]]
+            self.leader[dual.group[blocker]] = heir = heirs[0] if len(heirs) else entering
+            self.basis = self.basis[self.basis != heir]
+        else:
+            self.basis = self.basis[self.basis != blocker]
         return True
 
-    def _feasible(self, guess: Numbers | None) -> Rationals:
-        """Near a guess. What a row's sum lacks is made up by its classes, the free ones first."""
-        alpha = 0 * self.least if guess is None else exact.rationals(guess)
-        near = min(abs(alpha).max(), (self.most - self.least).max()) / 2**40
-        alpha = np.where(alpha - self.least <= near, self.least, alpha)
-        alpha = np.where(self.most - alpha <= near, self.most, alpha)
-        is_bound, every = (alpha == self.least) | (alpha == self.most), np.arange(alpha.shape[1])
-        for places in np.argsort(is_bound, axis=0, kind="stable"):
-            wanted = np.maximum(alpha[places, every] - alpha.sum(axis=0), self.least[places, every])
-            alpha[places, every] = np.minimum(wanted, self.most[places, every])
-        return alpha
+    def _slopes(self) -> Rationals:
+        """How fast the objective rises with each term, while its leader makes up for it."""
+        if not len(self.leader):
+            return self.gradient
+        return self.gradient - self.gradient[self.leader][self.dual.group]
 
+    def _hessian(self, terms: Indices) -> Rationals:
+        """The derivatives of the `_slopes` among some terms."""
+        if not len(self.leader):
+            return self.dual.matrix.block(terms)
+        leaders, place = np.unique(self.leader[self.dual.group[terms]], return_inverse=True)
+        block, count = self.dual.matrix.block(np.append(terms, leaders)), len(terms)
+        block = block[:count] - block[count + place]
+        return block[:, :count] - block[:, count + place]
 
-def _moves(X: Rationals, to: Indices, away: Indices, gains: Rationals) -> tuple[Rationals, bool]:
-    """How much alpha goes from one class to another in each tie, and whether that only gains.
+    def _with_leaders(self, terms: Indices, step: Rationals) -> tuple[Indices, Rationals]:
+        """A step in some terms, followed by those of the leaders that make up for it."""
+        if not len(self.leader):
+            return terms, step
+        leaders, place = np.unique(self.leader[self.dual.group[terms]], return_inverse=True)
+        made_up = np.full(len(leaders), ZERO)
+        np.subtract.at(made_up, place, step)
+        return np.append(terms, leaders), np.append(step, made_up)
 
-    It is Newton's step if there is one, and otherwise a direction that leaves W as it is.
-    """
-    classes = np.arange(max(to.max(), away.max()) + 1)[:, None]
-    ways = (classes == to) * 1 - (classes == away)
-    hessian = exact.matmul(X, X.T) * exact.rationals(ways.T @ ways)
-    reduced, rank = exact.matrix(np.column_stack([hessian, gains])).rref()
-    table = exact.objects(reduced.entries()).reshape(len(gains), -1)[:rank]
-    leading, moves = (table != 0).argmax(axis=1), 0 * gains
-    if not rank or leading[-1] < len(gains):
-        moves[leading] = table[:, -1]
-        return moves, False
-    table, leading = table[:-1, :-1], leading[:-1]
-    slopes = gains - (gains[leading, None] * table).sum(axis=0, initial=exact.ZERO)
-    free = abs(slopes).argmax()
-    moves[leading], moves[free] = -table[:, free], exact.ZERO + 1
-    return moves if slopes[free] > 0 else -moves, True
+    def _solve(self, matrix: Rationals, right: Rationals) -> Rationals:
+        job.checkpoint()
+        if len(right) > MAX_BASIS:
+            raise OutOfReachError(f"high precision is limited to {MAX_BASIS} free support vectors")
+        if not len(right):
+            return right
+        if not self.bits:
+            return exact.objects(exact.matrix(matrix).solve(exact.matrix(right)).entries())
+        with exact.precision(2 * self.bits):
+            left, wanted = arb_mat(exact.matrix(matrix)), arb_mat(exact.matrix(right))
+            balls = left.solve(wanted, algorithm="approx").entries()
+        return exact.objects([exact.midpoint(arb(ball)) for ball in balls])
 
+    def _pay(self, size: int, bits: int) -> None:
+        """Count the work of a step in which so many terms moved, to fractions of so many bits."""
+        length = 1 + bits / 1000
+        self.work += len(self.coef) * (size * length + 20 * length**1.5) + size**3 * length / 8
+        if self.work > (most := tuning.current.exact_work):
+            raise OutOfReachError(f"high precision is limited to {most:,.0f} operations")
 
-def exact_rows(terms: Terms) -> tuple[Rationals, Indices]:
-    """The live rows on the columns that they use, with the feature of a b, and those columns."""
-    X, columns = terms.points, np.arange(terms.X.shape[1])
-    if not isinstance(X, np.ndarray):
-        columns, (X,) = on_used_columns(X)
-        columns = columns if len(columns) else np.arange(1)
-    rows = exact.rationals(read_rows(X))
-    if not terms.intercept.is_absent:
-        rows = np.c_[rows, np.full(len(rows), exact.rational(terms.intercept.scaling or 1))]
-    return rows, columns
+    def _feasible(self, start: Numbers) -> Rationals:
+        """Snap to the box, and meet each equality: with free terms first, and with zeros last."""
+        dual, coef = self.dual, rounded(exact.rationals(start), 2 * self.bits or 64)
+        near = np.minimum(dual.most - dual.least, abs(coef).max()) / 2**44
+        coef, excess = dual.snapped(coef, near, slice(None)), -dual.totals
+        if not len(excess):
+            return coef
+        np.add.at(excess, dual.group, coef)
+        is_inside = np.logical_and(*dual.can_move(coef))
+        for term in np.lexsort((coef == 0, ~is_inside)).tolist():
+            if owed := excess[dual.group[term]]:
+                bound = dual.bound(term, -owed)
+                paid = owed if bound is None else min(owed, coef[term] - bound, key=abs)
+                coef[term] -= paid
+                excess[dual.group[term]] -= paid
+        return coef

@@ -2,7 +2,6 @@
 
 Proximal gradient steps find which weights are 0 and the signs of the others. With those fixed the
 problem is a linear system. Both need only products with H, so that the work grows as the data does.
-Where H is too ill-conditioned for that, interior points take over.
 """
 
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refsvm._runtime import job
-from refsvm._solvers.curvature import WIDEST, Curvature, Rows
-from refsvm._solvers.interior_point import HingeSum
+from refsvm._solvers.curvature import WIDEST, Curvature
 from refsvm._trusted.arithmetic.arrays import Floats
 
 MOST_ROUNDS = 100
@@ -19,11 +17,16 @@ MOST_ROUNDS = 100
 GRADIENT_STEPS = 12
 """So many are taken between two solves of the linear system."""
 
+SHARES = (1, 0.3, 0.1, 0.03)
+"""These shares of a step on the signs are tried in turn."""
+
+MOST_DROPS = 10
+
 
 def lasso_step(
     v: Floats, slope: Floats, curvature: Curvature, l1: Floats, size: float
-) -> tuple[Floats, Floats]:
-    """The step, and the same with the weights that it takes all but to 0 taken there.
+) -> tuple[Floats, bool]:
+    """The step, and whether H is so ill-conditioned that interior points would be quicker.
 
     `size` is that of the objective. The nearer v is to the optimum, the more accurate is the step.
     """
@@ -37,14 +40,11 @@ def lasso_step(
     for done in range(1, MOST_ROUNDS):
         job.checkpoint()
         if lasso.descend(enough) or lasso.solve_on_signs(enough):
-            break
+            return lasso.x - v, False
         # Interior points take about as long as a dozen factorisations.
-        if done >= 3 and len(v) <= WIDEST and curvature.work > 2 * len(v) ** 3:
-            if lasso.left() > 10 * enough:
-                return _by_interior_points(v, slope, curvature, l1, size)
+        if done >= 3 and curvature.work > 6 * curvature.cost:
             break
-    step = lasso.x - v
-    return step, step
+    return lasso.x - v, lasso.left() > 10 * enough and len(v) <= WIDEST
 
 
 @dataclass
@@ -86,18 +86,24 @@ class _Lasso:
         return False
 
     def solve_on_signs(self, enough: float) -> bool:
-        """Newton's step on the weights that are not 0. One that would cross 0 stops there."""
-        face = np.flatnonzero((self.x != 0) | (self.l1 == 0))
-        if not len(face):
-            return False
-        accuracy = max(np.sqrt(enough / max(self.left(), enough)) / 2, 0.03)
-        step = self.curvature.solved_on(face, -self._subgradient(), accuracy)
-        for share in 0.3 ** np.arange(4):
-            x = self.x + share * step
-            x[x * self.x * self.l1 < 0] = 0
-            bent, _, loss = self._trial(x)
-            if loss < 0:
-                self.x, self.slope = x, self.slope + bent
+        """Newton's step on the weights that are not 0. Says whether that got far enough.
+
+        A weight that would cross 0 stops there. If that spoils the step, as where columns depend on
+        each other, all stop when the first one does, and the step is found again without it.
+        """
+        for _ in range(MOST_DROPS):
+            face = np.flatnonzero((self.x != 0) | (self.l1 == 0))
+            accuracy = max(np.sqrt(enough / np.maximum(self.left(), enough)) / 2, 0.03)
+            step = self.curvature.solved_on(face, -self._subgradient(), accuracy)
+            crossing = np.where(step * self.x * self.l1 < 0, -self.x / step, np.inf)
+            first = min(crossing.min(), 1)
+            for share in [share for share in SHARES if share > first] + [first]:
+                x = np.where(crossing <= share, 0, self.x + share * step)
+                bent, _, loss = self._trial(x)
+                if loss < 0:
+                    self.x, self.slope = x, self.slope + bent
+                    break
+            if share > first or first == 1 or not loss < 0 or not self.curvature.is_formed:
                 break
         return self.left() <= enough
 
@@ -112,23 +118,3 @@ class _Lasso:
         bent = self.curvature.times(move)
         bend = float(move @ bent)
         return bent, bend, bend / 2 + (self.slope * move + self.l1 * (abs(x) - abs(self.x))).sum()
-
-
-def _by_interior_points(
-    v: Floats, slope: Floats, curvature: Curvature, l1: Floats, size: float
-) -> tuple[Floats, Floats]:
-    columns, none = np.flatnonzero(l1), np.zeros(0)
-    no_rows = Rows(np.zeros((0, len(v)))), none, none, none
-    hinges = HingeSum(curvature, slope - l1, *no_rows, columns, -v[columns], 2 * l1[columns])
-    step, zeros = np.zeros_like(v), columns[:0]
-    for point, earlier in hinges.points(size):
-        step, zeros = point.free, hinges.at_corner(point, earlier)
-        gain = float(step @ curvature.times(step))
-        if point.gap <= max(1e-18 * size, 1e-3 * gain * min(1, gain / size)):
-            break
-    tidy = step.copy()
-    tidy[zeros] = -v[zeros]
-    # Where the pattern is not clear yet, zeros would undo the step.
-    change = tidy - step
-    is_clear = change @ curvature.times(change) <= 1e-3 * step @ curvature.times(step)
-    return step, tidy if is_clear or abs(slope @ change) < 1e-12 * size else step

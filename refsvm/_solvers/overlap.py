@@ -7,10 +7,12 @@ from flint import arb_mat, nmod_mat
 
 from refsvm._runtime import job
 from refsvm._runtime.blocks import slices
-from refsvm._solvers.exact_active_set import RationalMatrix
-from refsvm._solvers.program import FeatureProgram, GramProgram, suits_features
+from refsvm._solvers.exact_matrix import RationalMatrix
+from refsvm._solvers.features import Features, suits_features
+from refsvm._solvers.kernel_matrix import float_gram
 from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Numbers, Rationals
+from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.bounds.witness import Overlap
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
@@ -65,10 +67,10 @@ def meeting_point(terms: Terms, gram: Gram, alpha: Numbers | None) -> Overlap | 
 
 def _design(terms: Terms, gram: Gram) -> Floats:
     """A line for each row, such that weights that prove an overlap sum the lines to 0."""
-    if suits_features(terms) and (program := FeatureProgram(terms)).width <= len(terms):
-        return np.c_[program.signed, terms.sign]
-    values, vectors = np.linalg.eigh(GramProgram(terms, gram).Q)
-    return np.c_[vectors[:, values > 1e-13 * values[-1]], terms.sign]
+    if not suits_features(terms) or (X := Features(terms).points).shape[1] > len(terms):
+        values, vectors = np.linalg.eigh(float_gram(terms, gram))
+        X = vectors[:, values > 1e-13 * values[-1]]
+    return np.c_[dense(X), np.ones(len(terms))] * terms.sign[:, None]
 
 
 def _coordinates(terms: Terms, gram: Gram, rank: int) -> Floats:
@@ -76,10 +78,10 @@ def _coordinates(terms: Terms, gram: Gram, rank: int) -> Floats:
 
     `rank` is a low guess at the size of that basis.
     """
-    matrix, size = RationalMatrix(terms, gram, 0), rank
+    matrix, size = RationalMatrix(terms, gram), rank
     while True:
         size = min(2 * size, len(terms))
-        block = _bordered(matrix, size)
+        block = matrix.columns(np.arange(size)) + 1
         reduced, rank = nmod_mat(exact.matrix(block[:size]).numer_denom()[0], PRIME).rref()
         if rank < size or size == len(terms):
             break
@@ -92,7 +94,7 @@ def _coordinates(terms: Terms, gram: Gram, rank: int) -> Floats:
         for rows in slices(len(terms), 256):
             job.checkpoint()
             lines += map(float, (_balls(block[rows][:, basis]) * inverse).entries())
-    return np.nan_to_num(lines).reshape(len(terms), -1)
+    return np.nan_to_num(lines).reshape(len(terms), -1) * terms.sign[:, None]
 
 
 def _balls(matrix: Rationals) -> arb_mat:
@@ -117,7 +119,8 @@ def _picked(design: Floats) -> Indices:
 def _null_vector(terms: Terms, gram: Gram) -> Rationals | None:
     if not 0 < len(terms) <= MOST_WEIGHTS:
         return None
-    block = _bordered(RationalMatrix(terms, gram, 0), len(terms))
+    # A null vector of K + 1 also sums to 0, so that it gives both classes the same weight.
+    block = RationalMatrix(terms, gram).block(np.arange(len(terms))) + 1
     if nmod_mat(exact.matrix(block).numer_denom()[0], PRIME).rank() != len(terms) - 1:
         return None
     job.checkpoint()
@@ -126,11 +129,6 @@ def _null_vector(terms: Terms, gram: Gram) -> Rationals | None:
     except ZeroDivisionError:
         return None
     return abs(exact.objects([exact.rational(1), *rest.entries()]))
-
-
-def _bordered(matrix: RationalMatrix, count: int) -> Rationals:
-    """The first columns of Q for the kernel K + 1, whose null vectors are balanced too."""
-    return matrix.columns(list(range(count))) + np.outer(matrix.sign, matrix.sign[:count])
 
 
 def _on_rows(terms: Terms, rows: Indices) -> Terms:

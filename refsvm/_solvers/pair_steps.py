@@ -38,23 +38,15 @@ _usage = _Usage()
 
 
 def pair_steps(
-    K: Floats,
-    coef: Floats,
-    pull: Floats,
-    box: Floats,
-    edges: Indices,
-    tolerance: float,
-    most: int,
-    terms: int,
+    K: Floats, coef: Floats, pull: Floats, box: Floats, edges: Indices, tolerance: float, most: int
 ) -> int:
     """Move `coef` and `pull` in place until no pair's pulls differ by more than `tolerance`.
 
     Each step raises the term of greatest pull, and lowers the partner with which that gains most
     (Fan, Chen and Lin's second-order choice). `box` has the least and the greatest coef. A pair
     lies within one group, from one of `edges` to the next, and the groups take turns. Returns the
-    number of steps, which is at most `most`. `terms` is the size of the whole program.
+    number of steps, which is at most `most`.
     """
-    expect(terms)
     is_due = _usage.is_expected or _usage.steps > PATIENCE
     steps = (compiled() if is_due else None) or in_numpy
     diagonal = K.diagonal().astype(np.float64)

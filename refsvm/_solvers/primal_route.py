@@ -1,121 +1,190 @@
-"""The L1 and elastic-net penalties, and the logistic loss. A kernel is factored into features."""
+"""The L1 and elastic-net penalties, and the logistic loss and softmax under any penalty."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
-from itertools import islice
+from functools import cached_property
+from itertools import count, islice
 
 import numpy as np
 
 from refsvm._runtime import memory
 from refsvm._runtime.blocks import slices
-from refsvm._solvers.curvature import Rows
+from refsvm._solvers.curvature import WIDEST
 from refsvm._solvers.exact_newton import refined
-from refsvm._solvers.points import float_points
-from refsvm._solvers.program import float_gram
-from refsvm._solvers.proximal_newton import FORMS, Answer, Form
+from refsvm._solvers.features import Features, program_on
+from refsvm._solvers.interior_point import CentralPath
+from refsvm._solvers.kernel_matrix import float_gram
+from refsvm._solvers.newton import Answer, newton_steps
+from refsvm._solvers.program import Iterate, LogisticProgram, Program
 from refsvm._solvers.route import Route
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices
-from refsvm._trusted.arithmetic.rationals import approximate, nearest
-from refsvm._trusted.arithmetic.sparse import is_wide, with_columns
+from refsvm._solvers.rows import Rows
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.kernels import Gram
+
+FEW_COLUMNS = 200
+"""Of more, an L1 part leaves most at 0. Then the work starts with a few, and takes in others."""
 
 
 class PrimalRoute(Route):
-    _latest: Answer | None = None
-    _columns: Indices | slice = slice(None)
-    _origin: Floats | None = None
-
     @staticmethod
     def accepts(terms: Terms) -> bool:
-        return terms.loss in FORMS and not terms.intercept.has_price
+        return True
+
+    @cached_property
+    def features(self) -> Features | None:
+        return Features(self.terms) if self.terms.kernel._has_weights else None
 
     def witnesses(self) -> Iterator[Witness]:
-        form = self.form()
-        for answer in form.answers(self._weights(form)):
-            self._latest = answer
-            if not answer.doubt:
-                yield self.witness(answer)
-        if self._latest is not None and self._latest.doubt:
-            yield self.witness(self._latest)
+        return map(self.witness, self._points())
 
-    def latest(self) -> Witness | None:
-        return None if self._latest is None else self.witness(self._latest)
+    def witness(self, point: Iterate) -> Witness:
+        if self.features is None:
+            return Witness(np.nan_to_num(point.alpha))
+        return self.features.witness(*point)
 
     def precise(self, start: Witness | None, rtol: Fraction) -> Iterator[Witness]:
-        """Each witness in floats has its own guess at which weights and multipliers are 0."""
-        for rough in islice(self.witnesses(), 0, 6, 2):
-            yield from [rough] if rough.w is None else refined(self.terms, rough)
+        """Each point in floats has its own guess at which weights and multipliers are 0."""
+        for rough in islice(self._points(), 0, 6, 2):
+            if self.features is None:
+                yield self.witness(rough)
+            else:
+                yield from refined(self.features, rough)
 
-    def form(self) -> Form:
-        terms, rows, ratio = self.terms, self._rows(), nearest(self.terms.penalty.l1_ratio)
-        width = rows.X.shape[1]
-        is_paid = np.tile(np.arange(width) < width - len(terms.offsets), rows.classes)
-        target, cost = terms.target(approximate), terms.cost(approximate)
-        return self._form_on(rows, target, cost, ratio * is_paid, (1 - ratio) * is_paid)
+    def _points(self) -> Iterator[Iterate]:
+        """The answers that are worth a proof, and the last one in any case."""
+        if self.features is None:
+            program = program_on(self.terms, _kernel_factor(self.terms, self.gram))
+        else:
+            program = self.features.program
+        self.program, doubt = program, 0.0
+        for point, doubt in _on_working_set(program, self._first_weights(program)):
+            program.latest = point
+            if not doubt:
+                yield point
+        if doubt:
+            yield point
 
-    def _weights(self, form: Form) -> Floats:
-        """The guess as the form's v, or else 0."""
-        v, intercept = np.zeros((form.rows.classes, form.rows.X.shape[1])), self.terms.intercept
-        if self.start is None or self.start.w is None:
-            return v.ravel()
-        w = np.atleast_2d(approximate(self.start.w))[:, self._columns]
-        v[:, : w.shape[1]] = w
-        if not intercept.is_absent:
-            b = approximate(np.asarray(self.start.b).ravel())
-            v[:, -1] = b if self._origin is None else b + w @ self._origin
-            v[:, -1] /= nearest(intercept.scaling or 1)
-        return form.better_than_zero(v.ravel())
-
-    def _form_on(self, rows: Rows, *parts: Floats) -> Form:
-        return FORMS[self.terms.loss](rows, *parts)
-
-    def _rows(self) -> Rows:
-        if not self.terms.kernel._has_weights:
-            return Rows(self._factor())
-        features, self._columns, self._origin = float_points(self.terms)
-        return Rows(term_rows(self.terms, features))
-
-    def _factor(self) -> Floats:
-        """Term rows whose dot products are the kernel. All of it is done in the kernel's matrix."""
-        from scipy.linalg.lapack import dpstrf
-
-        terms, size = self.terms, len(self.terms)
-        purpose = f"The logistic loss with a kernel, on {size:,} rows,"
-        memory.require(24 * size**2, purpose, "Use fewer rows.")
-        gram = float_gram(terms, self.gram)
-        least = 1e-16 * gram.diagonal().max()
-        factor, order, rank, _ = dpstrf(gram.T, tol=least, overwrite_a=True)
-        rows, places = factor.T, np.argsort(order)
-        for columns in slices(rank, 256):
-            rows[:, columns] = np.tril(rows[:, columns], -columns.start)[places]
-        rows[:, rank:] = 0
-        if terms.offsets:
-            # Under a free b the kernel is centred, so that its last direction is rounding alone.
-            rank = min(max(rank, 1), size - 1) + 1
-            rows[:, rank - 1] = 1
-        rows *= terms.sign[:, None]
-        return rows[:, : max(rank, 1)]
-
-    def witness(self, answer: Answer) -> Witness:
-        terms, alpha = self.terms, np.nan_to_num(answer.alpha)
-        if not terms.kernel._has_weights or (is_wide(terms.X) and not terms.penalty.is_sparse):
-            return Witness(alpha)
-        v, w = np.nan_to_num(answer.v), np.zeros(terms.X.shape[1])
-        w[self._columns] = v if terms.intercept.is_absent else v[:-1]
-        return Witness(alpha, w, float(v[-1] * nearest(terms.intercept.scaling)))
+    def _first_weights(self, program: Program) -> Floats:
+        """The guess, if Newton's method can use it and it is not far worse than 0."""
+        zero = program.origin().v
+        if self.start is None or self.features is None or not _is_smooth(program):
+            return zero
+        guess = self.features.iterate(self.start).v
+        guess = guess if program.l1.any() else program.rows.centred(guess)
+        if _rough_objective(program, guess) < 2 * _rough_objective(program, zero):
+            return guess
+        return zero
 
 
-def with_intercept(terms: Terms, features: FloatMatrix) -> FloatMatrix:
-    """A b is the weight of one more column, which comes last."""
-    if terms.intercept.is_absent:
-        return features
-    return with_columns(features, nearest(terms.intercept.scaling or 1))
+def _is_smooth(program: Program) -> bool:
+    return isinstance(program, LogisticProgram) or bool(program.softness.any())
 
 
-def term_rows(terms: Terms, features: FloatMatrix) -> FloatMatrix:
-    """For each term, its sign times its features."""
-    features = with_intercept(terms, features)
-    rows = features[terms.point] if terms.two_sided else features
-    signed = rows * terms.sign[:, None]
-    return signed if isinstance(signed, np.ndarray) else signed.tocsr()
+def _rough_objective(program: Program, v: Floats) -> float:
+    margins = program.rows.times(v)
+    alpha = program.alpha_at(margins)
+    return program.worth(Iterate(alpha, v)) + float(
+        abs(alpha * margins).sum() + program.l1 @ abs(v)
+    )
+
+
+def _kernel_factor(terms: Terms, given: Gram) -> Rows:
+    """Rows whose dot products are the kernel. To save memory, they overwrite its matrix."""
+    from scipy.linalg.lapack import dpstrf
+
+    size = len(terms)
+    purpose = f"The logistic loss with a kernel, on {size:,} rows,"
+    memory.require(24 * size**2, purpose, "Use fewer rows.")
+    gram = float_gram(terms, given)
+    factor, order, rank, _ = dpstrf(gram.T, tol=1e-16 * gram.diagonal().max(), overwrite_a=True)
+    X, places, rank = factor.T, np.argsort(order), int(rank)
+    for columns in slices(rank, 256):
+        X[:, columns] = np.tril(X[:, columns], -columns.start)[places]
+    X[:, rank:] = 0
+    width = max(rank, 1)
+    if terms.offsets:
+        # Under a free b the kernel is centred, so that its last direction is rounding alone.
+        width = min(width, size - 1) + 1
+        X[:, width - 1] = 1
+    return Rows(X[:, :width], terms.sign, np.ones(width))
+
+
+def _on_working_set(program: Program, v: Floats) -> Iterator[Answer]:
+    """Ever better answers, found on a working set of columns where an L1 part allows that.
+
+    A column is taken in where its sum exceeds its L1 penalty, so that 0 is not best for it.
+    """
+    rows, width = program.rows, program.rows.X.shape[1]
+    if width <= FEW_COLUMNS or not program.l1.any():
+        yield from _answers(program, v)
+        return
+    l1, entries = program.l1[:width], np.arange(len(v)).reshape(-1, width)
+
+    def excesses(alpha: Floats) -> Floats:
+        return abs(rows.sums(alpha)).reshape(-1, width).max(axis=0) - l1
+
+    at_zero = program.alpha_at(0 * program.target)
+    excess = excesses(np.nan_to_num(at_zero))
+    columns = np.flatnonzero((l1 == 0) | v[entries].any(axis=0))
+    for round_ in count():
+        wanted = np.flatnonzero(excess > 0)
+        wanted = wanted[np.argsort(-excess[wanted])][: max(FEW_COLUMNS // 2, len(columns))]
+        columns = np.union1d(columns, wanted if len(columns) + len(wanted) else [0])
+        columns = columns if 2 * len(columns) < width else np.arange(width)
+        own = entries[:, columns].ravel()
+        of_weights = {name: getattr(program, name)[own] for name in ("ridge", "l1", "price")}
+        part = replace(program, rows=rows.on_columns(columns), **of_weights)
+        for point, doubt in _answers(part, v[own]):
+            v, excess = np.zeros_like(v), excesses(point.alpha)
+            v[own] = point.v
+            is_slack, excess[columns] = excess[columns] < -0.2 * l1[columns], 0
+            if doubt < 1e-2 and excess.max() > 1e-11 + doubt**0.5:
+                break
+            yield Answer(Iterate(point.alpha, v), doubt)
+        else:
+            return
+        # Columns leave only in the early rounds, so that the later ones cannot go in a circle.
+        is_small = abs(v[entries[:, columns]]).max(axis=0) <= 1e-3 * abs(v[program.l1 > 0]).max()
+        if round_ < 20 and (is_spare := is_slack & is_small).mean() > 0.2:
+            columns = columns[~is_spare]
+
+
+def _answers(program: Program, v: Floats) -> Iterator[Answer]:
+    """Interior points solve the hinge, and Newton's method solves the smooth losses.
+
+    On ill-conditioned data or at a large cost, Newton's method finds the weights that are 0 and the
+    rows on the margin a few at a time. Interior points mind neither, so they give it a new start.
+    """
+    if not _is_smooth(program):
+        yield from _by_interior_points(program)
+        return
+    doubts = []
+    for answer, is_stuck in newton_steps(program, v):
+        doubts.append(answer.doubt)
+        is_crawling = len(doubts) > 4 and min(doubts[-3:]) > doubts[-4] / 4 > 0
+        if is_stuck or (is_crawling and program.softness.any() and len(v) <= WIDEST):
+            break
+        yield answer
+    else:
+        return
+    for answer in _by_interior_points(program):
+        yield answer
+        if not answer.doubt:
+            break
+    yield from (answer for answer, _ in newton_steps(program, answer.point.v))
+
+
+def _by_interior_points(program: Program) -> Iterator[Answer]:
+    path = CentralPath(program, refinements=3)
+    for point in path:
+        if (gap := path.relative_gap) > 1e-11:
+            yield Answer(point, gap)
+            continue
+        yield Answer(path.rounded(), 0)
+        if gap < 1e-14:
+            yield Answer(point, 0)
+        if gap < 1e-20:
+            return

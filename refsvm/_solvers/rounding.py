@@ -8,8 +8,10 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from refsvm._solvers.program import FeatureProgram, Iterate
-from refsvm._trusted.arithmetic.arrays import Floats, Numbers
+from refsvm._solvers.features import Features
+from refsvm._solvers.program import Iterate
+from refsvm._solvers.rows import column_sizes
+from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import FloatBounds
 from refsvm._trusted.arithmetic.float_tier import FloatTier
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
@@ -82,18 +84,13 @@ def stretched(witness: Witness, share: float) -> Witness:
     return replace(witness, alpha=witness.alpha * factor, w=w, b=witness.b * factor)
 
 
-def free_count(terms: Terms, alpha: Numbers) -> int:
-    upper = terms.cost(approximate) * (1 - 1e-12) if terms.loss.has_cap else np.inf
-    return int(np.count_nonzero((alpha > 0) & (approximate(alpha) < upper)))
-
-
 NOTICED = 1e-5
 """A column is attended to if float64's sum of it could move f by this share of the unit."""
 
 MOST_TERMS = 64
 
 
-def steered(program: FeatureProgram, point: Iterate) -> Witness:
+def steered(features: Features, point: Iterate) -> Witness:
     """Round alpha so that it sums to the right w, though a column is as large as a Unix time.
 
     One rounding of one alpha moves f by about 1e-16 |x|^2, which for such a column is more than
@@ -101,22 +98,24 @@ def steered(program: FeatureProgram, point: Iterate) -> Witness:
     Finding them is a closest vector problem, which LLL solves well enough once the target is one
     more row. On data of ordinary size, the iterate is left as it is.
     """
-    terms, witness = program.terms, program.witness(point)
-    sizes = program.sizes[: program.width - bool(terms.intercept.scaling)]
+    terms, program, witness = features.terms, features.program, features.witness(*point)
+    if program.rows.classes > 1 or terms.X.dtype == object:
+        return witness
+    sizes = column_sizes(program.rows.X)[: len(features.columns)]
     coarse = np.flatnonzero(2.0**-53 * point.alpha.sum() * sizes**2 > NOTICED * program.unit)
-    if not 0 < len(coarse) < MOST_TERMS or terms.X.dtype == object:
+    if not 0 < len(coarse) < MOST_TERMS:
         return witness
     # The checker would clip an alpha that may be above its cost, and so lose its last place.
-    top = terms.cost(FloatBounds.of).lo if program.is_boxed else program.upper
+    top = terms.cost(FloatBounds.of).lo if program.is_boxed else program.most
     alpha = approximate(balanced(terms, Witness(point.alpha.clip(0, top))).alpha)
     room = np.minimum(alpha, top - alpha)
     free = np.argsort(-room)[: min(12 + 4 * len(coarse), MOST_TERMS)]
     free = free[room[free] > 1e-6 * alpha.max()]
-    columns = coarse if isinstance(program.columns, slice) else program.columns[coarse]
+    columns, covers = features.columns[coarse], dense(program.rows.X[free])[:, program.ridge == 0]
     X, step = dense(terms.points[:, columns])[terms.point], 2.0 ** grid_of(terms, alpha)
     reached = FloatTier().times_rows(FloatBounds.of(alpha * terms.sign), X, None).middle
-    lines = np.c_[X[free] * sizes[coarse], program.covers[:, free].T * 2.0**40 * sizes.max() ** 2]
-    wanted = np.append((point.w[coarse] - reached) * sizes[coarse] / step, 0 * program.price)
+    lines = np.c_[X[free] * sizes[coarse], covers * 2.0**40 * sizes.max() ** 2]
+    wanted = np.append((point.v[coarse] - reached) * sizes[coarse] / step, [0] * covers.shape[1])
     effect = np.delete(sizes, coarse).max(initial=sizes[coarse].min() * 1e-6) ** 2
     alpha[free] += step * _closest(lines * terms.sign[free, None] / effect, wanted / effect)
     return replace(witness, alpha=alpha)

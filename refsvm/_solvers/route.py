@@ -18,7 +18,7 @@ class Route(ABC):
     """It calls `job.checkpoint` often, and may give up with an OutOfReachError."""
 
     program: Program | None = None
-    """The one that is being worked on, for a route that has such."""
+    """The program that is being worked on."""
 
     start: Witness | None = None
     """A guess in floats, which may be rubbish. A route may try it first."""
@@ -38,19 +38,18 @@ class Route(ABC):
         """Candidates in high precision, for where floats fall short. An `rtol` of 0 is exact."""
         return pivoted(self.terms, self.gram, None if start is None else start.alpha, rtol)
 
-    def zero(self) -> Witness:
-        return Witness(np.zeros(len(self.terms)))
+    def witness(self, point: Iterate) -> Witness:
+        return Witness(point.alpha)
 
-    def started(self, program: Program) -> Iterate | None:
-        """The guess, with multipliers that meet the program's equalities."""
-        return None if self.start is None else program.iterate(self.rounded(self.start))
+    def zero(self) -> Witness:
+        return Witness(np.zeros(self.terms.y.shape))
 
     def rounded(self, witness: Witness) -> Witness:
-        """The last touches to a witness in floats, before it is checked."""
-        return balanced(self.terms, witness)
+        """Balance a witness in floats before it is checked. Groups are left to the checker."""
+        return witness if witness.alpha.ndim > 1 else balanced(self.terms, witness)
 
     def latest(self) -> Witness | None:
         """Where the work had got to when it was stopped."""
         if self.program is None or self.program.latest is None:
             return None
-        return self.program.witness(self.program.latest)
+        return self.witness(self.program.latest)

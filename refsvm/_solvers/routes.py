@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from refsvm._solvers import tuning
-from refsvm._solvers.group_route import CrammerSingerRoute, SoftmaxRoute
 from refsvm._solvers.kernel_route import GramRoute, KernelRoute
 from refsvm._solvers.linear_route import LinearRoute
 from refsvm._solvers.primal_route import PrimalRoute
@@ -86,14 +85,7 @@ def _groups(terms: Terms) -> tuple[Indices, Indices]:
     return first, group
 
 
-ROUTES: tuple[type[Route], ...] = (
-    LinearRoute,
-    KernelRoute,
-    GramRoute,
-    PrimalRoute,
-    CrammerSingerRoute,
-    SoftmaxRoute,
-)
+ROUTES: tuple[type[Route], ...] = (LinearRoute, KernelRoute, GramRoute, PrimalRoute)
 """The first that accepts a problem takes it."""
 
 

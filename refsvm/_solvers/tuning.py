@@ -17,14 +17,14 @@ class Tuning:
     few_linear_terms: int = 3000
     """The same for the linear kernel, where a step is cheap."""
 
+    cheap_step: float = 2e8
+    """Up to so many operations in a step, interior points take on that many rows at once."""
+
     dearest_step: float = 5e10
     """The most operations in a step at which interior points are still tried, as a last resort."""
 
     largest_part: int = 12_000
     """The most free terms that are factored."""
-
-    cheap_group_step: float = 3e8
-    """Up to so many operations in a step, interior points take on Crammer-Singer at once."""
 
     working_set: int = 512
     """The terms that SMO works on at a time."""

@@ -9,16 +9,15 @@ from pytest import approx
 import refsvm
 from refsvm import equations as eq
 from refsvm._solvers.in_cvxpy import dual_form, hinge_form, primal_form
-from refsvm._solvers.program import Program
 from tests.strategies import cases, floats
 
 hard_and_soft = pytest.mark.parametrize("hard", [True, False], ids=["hard", "soft"])
 
 
-def program_of(case, hard):
+def terms_of(case, hard):
     X, y = floats(case.X), floats(case.y)
     problem = refsvm.HardMargin(X, y) if hard else refsvm.SoftMargin(X, y, C=case.C)
-    return Program(problem._terms)
+    return problem._terms
 
 
 def assert_same(form, expected, **values):
@@ -43,7 +42,7 @@ def test_the_primal_form_is_8_or_24(hard, case):
     expected = (
         eq.hard_margin_primal(w, b, X, y) if hard else eq.soft_margin_primal(w, b, xi, X, y, C)
     )
-    assert_same(primal_form(program_of(case, hard), X), expected, w=w, b=b, xi=xi)
+    assert_same(primal_form(terms_of(case, hard), X), expected, w=w, b=b, xi=xi)
 
 
 @hard_and_soft
@@ -53,7 +52,7 @@ def test_the_dual_form_is_13_or_27(hard, case):
     expected = (
         eq.hard_margin_dual(alpha, y, gram) if hard else eq.soft_margin_dual(alpha, y, gram, C)
     )
-    assert_same(dual_form(program_of(case, hard), np.outer(y, y) * gram), expected, alpha=alpha)
+    assert_same(dual_form(terms_of(case, hard), np.outer(y, y) * gram), expected, alpha=alpha)
 
 
 @given(cases())

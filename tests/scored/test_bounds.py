@@ -91,11 +91,11 @@ def test_two_classes_are_the_soft_margin_at_twice_the_cost():
 
 
 @pytest.mark.parametrize("shape", [(15, 120), (150, 4)], ids=["wide", "tall"])
-@pytest.mark.parametrize("only", [{"cheap_group_step": np.inf}, {"dearest_step": 0}], ids=str)
+@pytest.mark.parametrize("only", [{"cheap_step": np.inf}, {"dearest_step": 0}], ids=str)
 def test_interior_points_and_the_method_of_multipliers_each_suffice(shape, only):
     X, y = blobs(*shape)
     problem = refsvm.CrammerSinger(csr_array(X * (X > 0.5)), y)
-    with tuned(Tuning(**{"cheap_group_step": 0} | only)):
+    with tuned(Tuning(**{"cheap_step": 0} | only)):
         solution = refsvm.solve(problem)
     assert solution._witness.alpha.dtype == float and refsvm.check(problem, solution.model)
 

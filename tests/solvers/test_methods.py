@@ -6,7 +6,8 @@ from scipy.sparse import csr_array, random_array
 
 import refsvm
 from refsvm._solvers.batch import first_witnesses
-from refsvm._solvers.curvature import ClassRows, Curvature
+from refsvm._solvers.curvature import Curvature
+from refsvm._solvers.rows import ClassRows
 from refsvm._trusted.kernels import Gram
 from tests.scale.forcing import noisy, spread_out
 from tests.solvers.test_routes import RBF, assert_solved
@@ -49,10 +50,10 @@ def test_parts_that_share_a_matrix_get_the_multipliers_that_they_get_alone(kind,
         assert witness.alpha == pytest.approx(np.array(alone.tolist(), float), abs=1e-9)
 
 
-@pytest.mark.parametrize("width", [2, 30])
+@pytest.mark.parametrize("width", [2, 60])
 def test_newtons_step_for_groups_meets_its_equations_on_either_side(width):
     random = np.random.default_rng(0)
-    rows = ClassRows(random.normal(size=(12, width)), np.eye(4, dtype=bool)[:, np.arange(12) % 4])
+    rows = ClassRows(random.normal(size=(12, width)), -np.ones(12), np.ones(width), classes=4)
     bend = random.random((4, 12)) * (random.random((4, 12)) < 0.6)
     rise, pull = random.normal(size=(4, 12)), random.normal(size=4 * width)
     move, change = Curvature(rows, bend, np.ones(4 * width)).newton()(rise, pull)

@@ -9,7 +9,8 @@ import pytest
 import refsvm
 from refsvm._solvers.exact_active_set import pivot
 from refsvm._solvers.in_cvxpy import lecture_witnesses
-from refsvm._solvers.program import GramProgram
+from refsvm._solvers.kernel_matrix import float_gram
+from refsvm._solvers.program import gram_program
 from refsvm._solvers.rounding import balanced
 from refsvm._solvers.routes import route_for
 from refsvm._trusted.arithmetic.rationals import approximate
@@ -57,11 +58,11 @@ def test_no_pair_of_an_offsets_terms_can_improve_on_the_answer(form, kernel, met
     terms = priced(form, kernel)
     with np.errstate(all="ignore"):
         alpha = approximate(METHODS[method](terms).alpha)
-    program = GramProgram(terms, Gram())
-    point = replace(program.origin(), alpha=alpha)
+    program = gram_program(terms, float_gram(terms, Gram()))
+    point = program.origin()._replace(alpha=alpha)
     slopes = program.slopes(point)
-    assert program.imbalance(point) == pytest.approx(0, abs=1e-8)
-    for own in program.covers > 0:
+    assert program.residual(point) == pytest.approx(0, abs=1e-8)
+    for own in program.rows.X.T > 0:
         assert slopes[own & (alpha > 1e-6)].max() <= slopes[own & (alpha < 1 - 1e-6)].min() + 1e-6
 
 

@@ -9,8 +9,9 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
-from refsvm._solvers.kernel_matrix import KernelMatrix, RowCache
-from refsvm._solvers.linear_systems import factored
+from refsvm._solvers.kernel_matrix import KernelMatrix
+from refsvm._solvers.kernel_program import RowCache
+from refsvm._solvers.linear_algebra import factored
 from refsvm._solvers.pair_steps import compiled, in_numpy
 from refsvm._trusted.kernels import Gram
 from tests.scale.forcing import as_if_large, noisy
@@ -69,7 +70,7 @@ def test_a_cache_of_three_rows_gives_the_products_of_the_whole_matrix(form, scal
     K = refsvm.equations.rbf_kernel(X, X, 1.0)
     with as_if_large():
         problem = refsvm.SoftMargin(form(X), np.arange(40) % 2, kernel=refsvm.RBF(sigma=1))
-        cache = RowCache(KernelMatrix(problem._terms, Gram()), np.float64, 1)
+        cache = RowCache(KernelMatrix(problem._terms, Gram()), np.float64)
         for count in [2, 3, 11, 1, 40, 2, 2, 5]:
             rows, coef = random.permutation(max(count, 6))[:count], random.normal(size=count)
             assert cache.combination(rows, coef) == pytest.approx(coef @ K[rows], abs=1e-7)

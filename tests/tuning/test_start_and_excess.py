@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import refsvm
-from refsvm._solvers import batch, kernel_route
+from refsvm._solvers import kernel_route, smo
 from tests.problems import overlapping
 
 X, y = overlapping(rows=30)
@@ -53,7 +53,7 @@ def test_the_solver_begins_at_the_start(monkeypatch):
     problem, starts = PROBLEMS["RBF"](1), []
     solution = refsvm.solve(problem)
     monkeypatch.setattr(
-        kernel_route, "by_smo", lambda *a: (starts.append(a[3]), batch.by_smo(*a))[1]
+        kernel_route, "by_smo", lambda *a: (starts.append(a[1]), smo.by_smo(*a))[1]
     )
     refsvm.solve(problem, start=solution)
     assert starts[0] == pytest.approx(solution.alpha)
