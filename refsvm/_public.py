@@ -1,8 +1,8 @@
 """The names of the package `refsvm`."""
 
 from refsvm import equations
+from refsvm._api.audit import check_fitted
 from refsvm._api.check import check
-from refsvm._api.check_fitted import check_fitted
 from refsvm._api.check_predictions import check_predictions
 from refsvm._api.saving import load_model, save_model
 from refsvm._api.solve import solve

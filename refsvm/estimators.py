@@ -11,27 +11,16 @@ import numpy as np
 from refsvm._api.solve import DEFAULT_RTOL, solve
 from refsvm._errors import InputError, UndecidedError
 from refsvm._extras import require
-from refsvm._importers.conventions import Formulation, scale_gamma
+from refsvm._importers.conventions import Formulation, named_kernel, scale_gamma
 from refsvm._io.certificate import Certificate
-from refsvm._search.scored_solution import ScoredSolution
+from refsvm._search.solution import Witnessed
+from refsvm._trusted import formulations as kinds
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Labels, Number, Numbers
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense
-from refsvm._trusted.formulations import (
-    CrammerSinger,
-    Multiclass,
-    NuOneVsOne,
-    NuRegression,
-    NuSoftMargin,
-    OneClass,
-    OneVsOne,
-    OneVsRest,
-    Problem,
-    Regression,
-    SoftMargin,
-)
-from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
+from refsvm._trusted.formulations import Multiclass, Problem
+from refsvm._trusted.kernels import Kernel, Precomputed
 from refsvm._trusted.kernels.mercer import SINGLE
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -41,6 +30,7 @@ except InputError as error:
     raise ModuleNotFoundError(str(error), name="sklearn") from None
 
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -55,7 +45,7 @@ __all__ = [
 
 _KERNELS = ("linear", "poly", "rbf", "precomputed")
 _ClassWeight = Mapping[Any, Number] | str | None
-_FAMILIES: dict[str, type[OneVsRest | OneVsOne]] = {"ovr": OneVsRest, "ovo": OneVsOne}
+_FAMILIES: dict[str, type[Multiclass]] = {"ovr": kinds.OneVsRest, "ovo": kinds.OneVsOne}
 
 
 class _SVM(BaseEstimator):
@@ -87,25 +77,25 @@ class _SVM(BaseEstimator):
     @property
     def coef_(self) -> Floats:
         """w, for the linear kernel. A classifier has one row for each decision function."""
-        weights = [part.w for part in self._solutions]
-        if weights[0] is None:
+        weights = [approximate(part.w) for part in self._solutions if part.w is not None]
+        if not weights:
             raise AttributeError("coef_ is only there for the linear kernel.")
-        return weights[0] if isinstance(self, RegressorMixin) else np.array(weights)
+        return weights[0] if isinstance(self, RegressorMixin) else np.vstack(weights)
 
     @property
     def intercept_(self) -> Floats:
         """b, for each decision function."""
-        return np.array([nearest(part.model.b) for part in self._solutions])
+        return np.array([nearest(f.b) for f in self._model._functions])
 
     @property
     def support_(self) -> Indices:
-        """The training rows that have a coefficient, in rising order."""
-        return np.unique(np.concatenate([np.flatnonzero(part.alpha) for part in self._solutions]))
+        """The training rows that are support vectors, in rising order."""
+        return np.unique(np.concatenate([part._support for part in self._solutions]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "solution_")
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.kernel in ("precomputed", Precomputed())
@@ -118,9 +108,10 @@ class _SVM(BaseEstimator):
         return self.solution_.model
 
     @property
-    def _solutions(self) -> list[Any]:
+    def _solutions(self) -> list[Witnessed]:
+        """The solution of each part, or the one solution where nothing is solved apart."""
         check_is_fitted(self)
-        return list(getattr(self.solution_, "parts", {None: self.solution_}).values())
+        return list(getattr(self.solution_, "parts", {}).values()) or [self.solution_]
 
     def _problem_and_model(
         self, X: Any, y: Any, weight: Any
@@ -143,19 +134,19 @@ class _SVM(BaseEstimator):
             X, y = validate_data(self, X, y, y_numeric=isinstance(self, RegressorMixin), **reading)
         if weight is not None:
             weight = validation.vector(weight, "sample_weight", X.shape[0])
-        takes = Formulation(self._kind).takes
-        options = {name: value for name, value in self.get_params().items() if takes(name)}
+        takes = self._kind._arguments
+        options = {name: value for name, value in self.get_params().items() if name in takes}
         if options.get("penalty") != "elasticnet":
-            # It is ignored, so that one grid can search over penalties and ratios.
+            # The ratio is then ignored, so that one grid can search over penalties and ratios.
             options.pop("l1_ratio", None)
         options.update(kernel=self._kernel(X, weight), sample_weight=weight)
         # `check_fitted` judges by the kernel as it is given, as it does for any other estimator.
         if reset and options["kernel"] == Precomputed() and X.shape[0] == X.shape[1]:
-            is_balanced = takes("y") and options.get("intercept", "free") == "free"
+            is_balanced = self._kind._has_y and options.get("intercept", "free") == "free"
             X, self.diagonal_shift_ = _positive_semidefinite(dense(X), is_balanced)
         return self._problem(X, y, options)
 
-    def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, Any]) -> Problem:
+    def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, object]) -> Problem:
         return Formulation(self._kind).problem(X, y, 0, **options)
 
     def _kernel(self, X: FloatMatrix, weight: Numbers | None) -> Kernel:
@@ -163,16 +154,14 @@ class _SVM(BaseEstimator):
             return self.kernel
         name = validation.choice(self.kernel, "kernel", _KERNELS)
         if name in ("linear", "precomputed"):
-            return Linear() if name == "linear" else Precomputed()
+            return named_kernel(name)
         gamma = self.gamma
         if isinstance(gamma, str):
             is_scaled = validation.choice(gamma, "gamma", ("scale", "auto")) == "scale"
             # Bad weights are left for the problem to refuse.
             weight = abs(weight.astype(np.float64)) if weight is not None and weight.any() else None
             gamma = scale_gamma(X, weight) if is_scaled else 1 / X.shape[1]
-        if name == "rbf":
-            return RBF(gamma=gamma)
-        return Polynomial(self.degree, coef0=self.coef0, gamma=gamma)
+        return named_kernel(name, validation.positive(gamma, "gamma"), self.degree, self.coef0)
 
 
 class _Classifier(ClassifierMixin, _SVM):
@@ -182,7 +171,7 @@ class _Classifier(ClassifierMixin, _SVM):
         f = model.decision_function(self._points(X))
         return model._scores(f) if isinstance(model, MulticlassModel) else f
 
-    def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, Any]) -> Problem:
+    def _problem(self, X: FloatMatrix, y: Labels, options: dict[str, object]) -> Problem:
         check_classification_targets(y)
         weights, labels = self.class_weight, np.unique(y).tolist()
         if isinstance(weights, Mapping) and all(label in weights for label in labels):
@@ -218,7 +207,7 @@ class SVMClassifier(_Classifier):
     intercept_scaling: Number = 1.0
     rtol: Number = DEFAULT_RTOL
 
-    _kind = SoftMargin
+    _kind = kinds.SoftMargin
 
     @property
     def _family(self) -> type[Multiclass]:
@@ -239,7 +228,8 @@ class CrammerSingerClassifier(_Classifier):
     intercept_scaling: Number = 1.0
     rtol: Number = DEFAULT_RTOL
 
-    kernel, _is_joint, _kind, _family = "linear", True, CrammerSinger, CrammerSinger
+    kernel, _is_joint = "linear", True
+    _kind = _family = kinds.CrammerSinger
 
     def decision_function(self, X: Any) -> Floats:
         """Each row's score for each class."""
@@ -249,19 +239,12 @@ class CrammerSingerClassifier(_Classifier):
     @property
     def coef_(self) -> Floats:
         """w, in a row for each class."""
-        return self._of_two(np.array([approximate(f.coef) for f in self._model._functions]))
+        return self._of_two(super().coef_)
 
     @property
     def intercept_(self) -> Floats:
         """b, for each class."""
-        return self._of_two(np.array([nearest(f.b) for f in self._model._functions]))
-
-    @property
-    def support_(self) -> Indices:
-        """The training rows that have a multiplier against another class, in rising order."""
-        check_is_fitted(self)
-        assert isinstance(self.solution_, ScoredSolution)
-        return self.solution_._support
+        return self._of_two(super().intercept_)
 
     def _of_two(self, values: Floats) -> Floats:
         return np.diff(values, axis=0) if len(values) == 2 else values
@@ -284,7 +267,7 @@ class SVMRegressor(RegressorMixin, _SVM):
     intercept_scaling: Number = 1.0
     rtol: Number = DEFAULT_RTOL
 
-    _kind = Regression
+    _kind = kinds.Regression
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -299,7 +282,7 @@ class NuSVMClassifier(_Classifier):
     class_weight: _ClassWeight = None
     rtol: Number = DEFAULT_RTOL
 
-    _kind, _family = NuSoftMargin, NuOneVsOne
+    _kind, _family = kinds.NuSoftMargin, kinds.NuOneVsOne
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -314,7 +297,7 @@ class NuSVMRegressor(RegressorMixin, _SVM):
     coef0: Number = 0.0
     rtol: Number = DEFAULT_RTOL
 
-    _kind = NuRegression
+    _kind = kinds.NuRegression
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -331,7 +314,7 @@ class SVMOutlierDetector(OutlierMixin, _SVM):
     coef0: Number = 0.0
     rtol: Number = DEFAULT_RTOL
 
-    _kind = OneClass
+    _kind = kinds.OneClass
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Solve the problem, with a proof. `y` is not used."""

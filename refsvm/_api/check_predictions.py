@@ -38,8 +38,7 @@ from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
 from refsvm._trusted.frames import by_name
 from refsvm._trusted.model import Model, MulticlassModel, read_points
-from refsvm._trusted.rules.outputs import wrong_label, wrong_value
-from refsvm._trusted.rules.probabilities import wrong_probability
+from refsvm._trusted.rules.outputs import wrong_label, wrong_probability, wrong_value
 from refsvm._trusted.verdict import Verdict
 
 _NOUNS = {"decision": "values", "labels": "labels", "probabilities": "probabilities"}
@@ -168,13 +167,13 @@ def _on_labels(trial: Trial, chosen: Indices, tol: float) -> Finding | str:
 def _on_probabilities(trial: Trial, p: Floats, tol: float) -> Finding | str:
     link = trial.link
     assert link is not None
-    if (row := wrong_probability(trial.model, trial.X, p, link, tol)) is None:
+    if (wrong := wrong_probability(trial.model, trial.X, p, link, tol)) is None:
         return link.guarantee.format(tol=tol, source=link.source)
-    text = f"has the probabilities {_listed(p[row])}, which {link.source} does not give"
-    f = trial.model.decision_function(trial.X[[row]]).reshape(1, -1)
+    text = f"has the probabilities {_listed(p[wrong.row])}, which {link.source} does not give"
+    f = trial.model.decision_function(trial.X[[wrong.row]]).reshape(1, -1)
     if (due := link.probabilities(f)) is not None:
         text += f": it gives {_listed(due[0])}"
-    return Finding("probability", text, row=row)
+    return Finding("probability", text, row=wrong.row)
 
 
 def _made_by_later_steps(

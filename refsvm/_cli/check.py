@@ -22,7 +22,7 @@ from refsvm._cli.verb import Verb, force_option, require_writable
 from refsvm._importers.conventions import JOINT
 from refsvm._importers.formats.model_file import ModelFile
 from refsvm._importers.formats.pairing import paired
-from refsvm._importers.imported import Imported
+from refsvm._importers.loaded import Imported
 from refsvm._io.dataset import Dataset
 from refsvm._io.report import Report
 from refsvm._io.writing import CERTIFICATE, JUNIT, PLOT, all_or_none

@@ -4,7 +4,7 @@ import textwrap
 
 import click
 
-from refsvm._api.check_fitted import check_fitted
+from refsvm._api.audit import check_fitted
 from refsvm._cli.output import PASSED, finish, json_option, say
 from refsvm._extras import require
 from refsvm._io.report import Report

@@ -26,7 +26,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.kernels import RBF, Polynomial
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.probabilities import Link, Platt
+from refsvm._trusted.rules.outputs import Link, Platt
 
 _PROBES = 200
 """A slip is tried on about this many rows before it is tried on all."""

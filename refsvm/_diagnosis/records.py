@@ -10,7 +10,7 @@ from refsvm._diagnosis.estimates import best_b
 from refsvm._diagnosis.fit import OUT_OF_REACH, Fit, parts_of
 from refsvm._diagnosis.guesses import early_stop, loose_stop
 from refsvm._importers.conventions import with_gamma
-from refsvm._importers.imported import Imported
+from refsvm._importers.loaded import Imported
 from refsvm._io.report import Diagnosis, Report, part_name
 from refsvm._search.findings import LOOSE
 from refsvm._text import counted, listed

@@ -10,11 +10,11 @@ import numpy as np
 from refsvm._errors import UndecidedError
 from refsvm._io.report import Finding
 from refsvm._trusted import formulations as kinds
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix, Number
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
 from refsvm._trusted.kernels.sigmoid import Sigmoid
-from refsvm._trusted.rules.probabilities import Link, Logistic, Softmax
+from refsvm._trusted.rules.outputs import Link, Logistic, Softmax
 
 
 class OutOfScopeError(UndecidedError):
@@ -97,7 +97,7 @@ def link_of(problem: Problem) -> Link | None:
     return Formulation(type(problem)).stating(loss=problem._given("loss")).link
 
 
-def named_kernel(name: str, gamma: float = 0, degree: float = 0, coef0: float = 0) -> Kernel:
+def named_kernel(name: str, gamma: Number = 0, degree: Number = 0, coef0: Number = 0) -> Kernel:
     """A kernel in LIBSVM's terms, under its own name for it or scikit-learn's."""
     if name in ("linear", "precomputed"):
         return Linear() if name == "linear" else Precomputed()

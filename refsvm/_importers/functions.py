@@ -17,7 +17,7 @@ from refsvm._trusted.arithmetic.rationals import fractions
 from refsvm._trusted.formulations import Multinomial, Problem
 from refsvm._trusted.kernels import Kernel
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.probabilities import Platt
+from refsvm._trusted.rules.outputs import Platt
 
 Functions: TypeAlias = Mapping[Any, Model]
 """The keys are classes or pairs, as of a problem's parts. A lone function is under None."""

@@ -1,9 +1,9 @@
-"""Other libraries' models as `load_model` returns them, with what their libraries say besides f."""
+"""Another library's model as refsvm holds it: to predict with, and with a problem to be judged."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +14,13 @@ from refsvm._importers.labels import Label, places_of, spelled
 from refsvm._importers.rounding import EXACT, Rounding
 from refsvm._io.matrices import padded
 from refsvm._io.model_json import widened_model
-from refsvm._io.report import part_name
+from refsvm._io.report import Finding, part_name
 from refsvm._text import quoted
 from refsvm._trusted import validation
-from refsvm._trusted.arithmetic.arrays import Floats, Labels, Matrix
+from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels, Matrix
+from refsvm._trusted.formulations import Problem
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.outputs import wrong_label, wrong_value
-from refsvm._trusted.rules.probabilities import Link, Platt
+from refsvm._trusted.rules.outputs import Link, Platt, wrong_label, wrong_value
 
 _RUNTIME_TOL = 2e-3
 """A graph's own answer is taken to be the model's if it is that of an f within this."""
@@ -193,3 +193,31 @@ def _changed_answer(model: Model | MulticlassModel, X: Matrix) -> str:
             label = f"the label {quoted(theirs)}, where f gives {quoted(ours)}"
             return f"{later.name} give row {wrong.row} {label}"
     return ""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Imported:
+    """A model with its problem, or several as `members`, or the reason why there is none."""
+
+    problem: Problem | str
+    """The problem is only described in words where no one formulation states it."""
+    model: Model | MulticlassModel | None = None
+    export: Export = field(default_factory=Export)
+    rows: Indices | None = None
+    """The user's number for each row of the problem, where these differ."""
+    members: Mapping[object, Imported] = field(default_factory=dict)
+    obstacle: Finding | None = None
+    """Why refsvm cannot state the problem."""
+    doubt: str = ""
+    """Why these may not be the rows or targets that the library trained on."""
+    rivals: Mapping[str, Callable[[], Imported]] = field(default_factory=dict)
+    """The same model with each other problem that its file may be for, by the flags for that."""
+    defects: tuple[Finding, ...] = ()
+    """What could not be read as the library documents it, such as a NaN or an index too large."""
+    contradictions: Callable[[float], Iterable[Finding]] | None = None
+    """Given a tolerance, it finds where the library's own outputs are not the model's."""
+    notes: tuple[str, ...] = ()
+    """What was assumed, and what is not judged."""
+    is_file: bool = False
+    rounding_cost: float = 0.0
+    """Float32 in a model file has moved f by at most about this much."""

@@ -22,7 +22,7 @@ from refsvm._io.limits import MAX_MODEL_CLASSES
 from refsvm._io.svmlight import Pairs, parse_pairs
 from refsvm._text import counted
 from refsvm._trusted.arithmetic.arrays import Indices
-from refsvm._trusted.rules.probabilities import DensityMarks, Link
+from refsvm._trusted.rules.outputs import DensityMarks, Link
 
 _KEYWORDS = (
     *("svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv", "rho"),

@@ -29,7 +29,7 @@ from refsvm._text import counted, flag
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Matrix
 from refsvm._trusted.formulations import LOSSES, OneVsRest, SoftMargin
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.probabilities import Logistic, Softmax
+from refsvm._trusted.rules.outputs import Logistic, Softmax
 
 Settings: TypeAlias = dict[str, str]
 """The flags that state a linear model's problem. Each table has an estimator's default first."""

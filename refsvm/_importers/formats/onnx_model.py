@@ -24,7 +24,7 @@ from refsvm._importers.labels import Label
 from refsvm._io.limits import MAX_MODEL_CLASSES
 from refsvm._text import quoted
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.probabilities import Link, Logistic, Softmax
+from refsvm._trusted.rules.outputs import Link, Logistic, Softmax
 
 MODELS = ("SVMClassifier", "SVMRegressor", "LinearClassifier", "LinearRegressor")
 _OTHER_MODELS = ("TreeEnsemble", "TreeEnsembleClassifier", "TreeEnsembleRegressor", "TopK", "Scan")

@@ -10,9 +10,8 @@ from refsvm._errors import InputError
 from refsvm._importers.conventions import JOINT, Formulation, OutOfScopeError
 from refsvm._importers.formats.model_file import NEVER_GUESSED, SAME_DATA, ModelFile
 from refsvm._importers.functions import Functions, as_parts_of
-from refsvm._importers.imported import Imported
 from refsvm._importers.labels import Label, renaming, shown
-from refsvm._importers.loaded import Export, exported, notes_on_outputs
+from refsvm._importers.loaded import Export, Imported, exported, notes_on_outputs
 from refsvm._importers.matching import REORDERED, on_rows
 from refsvm._io.dataset import Dataset
 from refsvm._text import flag

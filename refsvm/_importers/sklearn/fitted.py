@@ -8,8 +8,7 @@ import numpy as np
 from refsvm._errors import InputError
 from refsvm._importers.conventions import OutOfScopeError
 from refsvm._importers.functions import as_parts_of, scaled
-from refsvm._importers.imported import Imported
-from refsvm._importers.loaded import exported, notes_on_outputs
+from refsvm._importers.loaded import Imported, exported, notes_on_outputs
 from refsvm._importers.matching import on_rows
 from refsvm._importers.sklearn.kinds import KINDS, holds_svm, is_a, is_own, is_svm, reader_of
 from refsvm._importers.sklearn.outputs import Outputs

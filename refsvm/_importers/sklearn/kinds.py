@@ -36,7 +36,6 @@ from refsvm._importers.sklearn.training import (
     Training,
     classes_of,
     require_fitted,
-    training_of,
     weights_of,
 )
 from refsvm._trusted import validation
@@ -47,7 +46,7 @@ from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
 from refsvm._trusted.kernels.sigmoid import NOT_MERCER
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.probabilities import Platt
+from refsvm._trusted.rules.outputs import Platt
 
 LOGISTIC = "LogisticRegression"
 
@@ -82,7 +81,7 @@ class Reader:
         """What the solver was handed. Raises OutOfScopeError for a problem that refsvm lacks."""
         if obstacle := self._obstacle():
             raise OutOfScopeError(f"{self.name} {obstacle}, which refsvm does not cover.")
-        return training_of(fit, has_targets=self.formulation.takes("y"))
+        return Training(fit, has_targets=self.formulation.takes("y"))
 
     def problem(self, data: Training) -> Problem:
         formulation = self.formulation
@@ -292,9 +291,7 @@ class SgdReader(Reader):
     balances_weights = False
 
     def training(self, fit: Fit) -> Training:
-        data = super().training(fit)
-        weight = weights_of(fit.weight, data.X.shape[0])
-        if weight is not None and weight.min() < 0 < weight.max():
+        if (data := super().training(fit)).has_negative_weights:
             raise OutOfScopeError("SGD keeps a negative weight, so its problem is not convex.")
         return data
 

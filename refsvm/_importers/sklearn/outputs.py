@@ -13,14 +13,15 @@ from refsvm._trusted.arithmetic.arrays import Floats, Labels
 from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.outputs import (
+    Platt,
     negated,
     plain,
     ranked_votes,
     wrong_label,
+    wrong_probability,
     wrong_value,
     wrong_weight,
 )
-from refsvm._trusted.rules.probabilities import Platt, wrong_probability
 from refsvm._trusted.validation import shown
 
 PROBES = 256
@@ -65,9 +66,9 @@ class Outputs:
         if self.probabilities is not None and isinstance(link, Platt):
             # The slope multiplies whatever error f is allowed.
             eased = tol + allowed * float(abs(link.coefficients[:, 0]).max())
-            if (row := wrong_probability(model, X, self.probabilities, link, eased)) is not None:
+            if wrong := wrong_probability(model, X, self.probabilities, link, eased):
                 text = "gets probabilities from predict_proba that probA_ and probB_ do not give"
-                yield Finding("predict_proba", text, row=int(self.rows[row]))
+                yield Finding("predict_proba", text, row=int(self.rows[wrong.row]))
         if self.labels is not None and model.classes is not None:
             classes, names = model.classes.tolist(), labels_of(self.labels).tolist()
             chosen = np.array([classes.index(name) if name in classes else -1 for name in names])

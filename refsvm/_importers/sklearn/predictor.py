@@ -16,7 +16,7 @@ from refsvm._importers.sklearn.training import Estimator, classes_of, require_fi
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Matrix
 from refsvm._trusted.model import Model, MulticlassModel
-from refsvm._trusted.rules.probabilities import Logistic
+from refsvm._trusted.rules.outputs import Logistic
 
 
 def predictor_of(estimator: Estimator) -> Model | MulticlassModel | PipelineModel:

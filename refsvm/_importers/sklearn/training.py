@@ -81,40 +81,36 @@ class Fit:
         return rows if self.rows is None else self.rows[rows]
 
 
-@dataclass(frozen=True, eq=False)
 class Training:
-    """What an SVM's solver was handed."""
+    """What an SVM's solver was handed. Under a kernel function, X is the Gram matrix.
 
-    fit: Fit
-    X: FloatMatrix
-    """Under a callable kernel, X is the Gram matrix."""
-    y: Labels | None
-    classes: Labels | None
-    weight: Floats | None
+    Raises InputError where these cannot be the data that the estimator was fitted on.
+    """
 
-    @property
-    def live(self) -> Indices:
-        return np.arange(self.X.shape[0]) if self.weight is None else np.flatnonzero(self.weight)
+    y: Labels | None = None
+    classes: Labels | None = None
 
-
-def training_of(fit: Fit, *, has_targets: bool) -> Training:
-    """Raises InputError where these cannot be the data that the estimator was fitted on."""
-    estimator, given = fit.estimator, fit.X.tocsr() if hasattr(fit.X, "tocsr") else fit.X
-    kernel = getattr(estimator, "kernel", None)
-    values = dense(kernel(given, given)) if callable(kernel) else given
-    X = validation.matrix(_in_float64(values), copy=False)  # The problem makes its own.
-    _require_shape(fit, X)
-    if has_targets and fit.y is None:
-        raise InputError(f"y is needed for a {fit.name}. {SAME_DATA}")
-    y, classes, count = None, None, X.shape[0]
-    if hasattr(estimator, "classes_"):
-        y, classes = validation.labels(labels_of(fit.y), count)[0], labels_of(estimator.classes_)
-    elif has_targets:
-        y = approximate(validation.vector(_in_float64(labels_of(fit.y)), "y", count))
-    weight = weights_of(fit.weight, count)
-    if weight is not None and weight.min() < 0 < weight.max():
-        weight, fit = weight.clip(0), fit.noting("rows of negative weight are dropped, as in fit")
-    return Training(fit.but(X=given), X, y, classes, weight)
+    def __init__(self, fit: Fit, has_targets: bool) -> None:
+        self.fit = fit = fit.but(X=fit.X.tocsr()) if hasattr(fit.X, "tocsr") else fit
+        kernel = getattr(fit.estimator, "kernel", None)
+        values = dense(kernel(fit.X, fit.X)) if callable(kernel) else fit.X
+        # The problem makes a copy of its own.
+        self.X: FloatMatrix = validation.matrix(_in_float64(values), copy=False)
+        _require_shape(fit, self.X)
+        count = self.X.shape[0]
+        if has_targets and fit.y is None:
+            raise InputError(f"y is needed for a {fit.name}. {SAME_DATA}")
+        if hasattr(fit.estimator, "classes_"):
+            self.y = validation.labels(labels_of(fit.y), count)[0]
+            self.classes = labels_of(fit.estimator.classes_)
+        elif has_targets:
+            self.y = approximate(validation.vector(_in_float64(labels_of(fit.y)), "y", count))
+        self.weight = weight = weights_of(fit.weight, count)
+        self.has_negative_weights = weight is not None and weight.min() < 0 < weight.max()
+        if weight is not None and self.has_negative_weights:
+            self.weight = weight.clip(0)
+            self.fit = fit.noting("rows of negative weight are dropped, as in fit")
+        self.live = np.arange(count) if self.weight is None else np.flatnonzero(self.weight)
 
 
 def require_fitted(estimator: Estimator) -> None:
