@@ -143,7 +143,7 @@ def between(lo: Fraction, hi: Fraction) -> Number:
 
 
 def across(rising: Callable[[list[Fraction]], Fraction], values: Collection[Number]) -> Number:
-    """A function that rises with each of its values, so that their ends give its ends."""
+    """Applies a function that rises with each of its values, so that their ends give its ends."""
     return between(rising(list(map(lower, values))), rising(list(map(upper, values))))
 
 
@@ -211,7 +211,7 @@ def float64(value: Fraction) -> Fraction:
 
 
 class Function(NamedTuple):
-    w: Vector  # as `Kernel.combined` gives it
+    w: Vector  # It is a vector of the kernel's space.
     b: Number
 
 
@@ -220,7 +220,7 @@ def scaled(v: Mapping[Key, Number], factor: Number) -> dict[Key, Number]:
 
 
 def added(u: Mapping[Key, Number], v: Mapping[Key, Number], factor: Number) -> dict[Key, Number]:
-    """u + factor * v"""
+    """The vector u + factor * v, in which an entry that is left out is 0."""
     return dict(u) | {key: u.get(key, ZERO) + factor * value for key, value in v.items()}
 
 
@@ -235,8 +235,8 @@ class Kernel(NamedTuple):
     columns: int
     entry: Callable[[int, int], int | Number] | None = None
     unit: int = 1
-    bits: int = 0  # in an entry, or in a number of X
-    steps: int = 0  # for an entry
+    bits: int = 0  # The length of an entry, or of a number of X.
+    steps: int = 0  # The work that one entry takes.
     delta: Fraction = ZERO
     tilt: Sequence[Fraction] = ()
 
@@ -423,7 +423,7 @@ class Term(NamedTuple):
 
 
 class Hinge:
-    """A loss. In every method, z is the shortfall of a term, or a list of those of a group."""
+    """The other losses build on it. In a method, z is the shortfall of a term, or a group's."""
 
     is_capped, is_smooth = True, False  # If it is capped, a group's alphas sum to at most its cost.
 
@@ -451,7 +451,7 @@ class Hard(Hinge):
     is_capped = False
 
     def value(self, cost: Fraction, z: list[Number]) -> Number:
-        return ZERO  # Whoever asks has seen to it that no term falls short.
+        return ZERO  # The caller proves that no term falls short.
 
     def best_b(self, terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
         return max(level for term, level in zip(terms, levels, strict=True) if term.sign > 0)
@@ -498,7 +498,7 @@ class Logistic(Hinge):
         return (cost * softmax([ZERO, z])[1],) * 2
 
     def best_b(self, terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
-        """Only to about 50 digits, by bisection and Newton's method. It takes no price."""
+        """Bisection and Newton's method find it to about 50 digits. It takes no price."""
         with decimal.localcontext(Context(60, None, MIN_EMIN, MAX_EMAX)):
             costs, places = [+ends(term.cost)[0] for term in terms], [+ends(x)[0] for x in levels]
             low, high, newton_steps = min(places) - 800, max(places) + 800, 0
@@ -549,21 +549,27 @@ class Offset(NamedTuple):
     price: Fraction = ZERO  # One with a price has terms of one sign, under the hinge.
 
 
+def priced(terms: list[Term], nu: Fraction) -> list[Offset]:
+    """An offset for each sign. Their prices share nu times the total cost of the rows."""
+    signs, whole = {term.sign for term in terms}, sum({t.row: t.cost for t in terms}.values())
+    members = {s: [k for k, term in enumerate(terms) if term.sign == s] for s in signs}
+    return [Offset(members[s], s * nu * whole / len(signs)) for s in signs]
+
+
 class Part:
-    """A `model`, here and below, has a Function for each score."""
+    """One part of a problem. A `model`, here and below, has a Function for each score."""
 
     kernel: Kernel  # It is set only once it has been admitted.
 
-    def __init__(
-        self, problem: Json, loss: Hinge, terms: list[Term], offsets: list[Offset]
-    ) -> None:
-        self.loss, self.terms = loss, terms
-        self.offsets = offsets  # With several scores, one offset stands for a free b in each.
+    def __init__(self, problem: Json, loss: Hinge, terms: list[Term], nu: Fraction) -> None:
+        self.loss, self.terms, intercept = loss, terms, problem.get("intercept", "free")
+        # With several scores, one offset stands for a free b in each.
+        free_b = [Offset(range(len(terms)))] if intercept == "free" else []
+        self.offsets = priced(terms, nu) if nu else free_b
         self.is_regression = "regression" in problem["type"]
         self.l1_ratio = problem.get("l1_ratio", ONE if problem.get("penalty") == "l1" else ZERO)
         # A penalised b is the weight of one more feature, which has this value.
-        is_penalised = problem.get("intercept") == "penalized"
-        self.scaling = problem["intercept_scaling"] if is_penalised else ZERO
+        self.scaling = problem["intercept_scaling"] if intercept == "penalized" else ZERO
         self.scores = 1 + max(max(term.factors) for term in terms)
         size = max(self.scores - 1, 1)
         self.groups = [range(start, start + size) for start in range(0, len(self.terms), size)]
@@ -962,7 +968,7 @@ def typical(sizes: list[Number]) -> Number:
 
 
 def typical_rows(X: list[Row], rows: list[int]) -> list[int]:
-    """Up to 64 evenly spaced rows, but for those far from their median. It follows float64."""
+    """Up to 64 evenly spaced rows, but for those far from their median, as float64 finds them."""
     count = min(len(rows), 64)
     sample = [rows[k * len(rows) // count] for k in range(count)]
     distances = [ZERO] * count
@@ -976,7 +982,7 @@ def typical_rows(X: list[Row], rows: list[int]) -> list[int]:
 
 
 def typical_deviation(targets: list[Fraction]) -> Fraction:
-    """The typical distance from the median target, among those that differ. It follows float64."""
+    """The typical distance from the median target, among those that differ, in float64."""
     y = list(map(float64, targets))
     middle = median_low(y)
     distances = [d for x in y if (d := float64(abs(x - middle))) > float64(abs(middle) / 2**50)]
@@ -1135,7 +1141,7 @@ def gap_conditions(candidate: Candidate, tol: Fraction, witness: Json) -> Iterat
 
 
 def distance(candidate: Candidate, optimum: Optimum) -> Number:
-    """Holds the least, over all optima, of the greatest |f - f*| on a row."""
+    """Encloses the least, over all optima, of the greatest |f - f*| on a row."""
     part = candidate.part
     if part.l1_ratio == 1:
         doubts = l1_doubts(candidate, optimum)
@@ -1163,7 +1169,7 @@ def distance(candidate: Candidate, optimum: Optimum) -> Number:
 
 
 def best_bs(part: Part, g: list[Vector], more_price: Number) -> Number:
-    """Holds every best b for g, which is the mean of the offsets. It rises with every level."""
+    """Encloses every best b for g, which is the mean of the offsets. It rises with every level."""
 
     def least(terms: list[Term], levels: list[Fraction], price: Fraction) -> Fraction:
         b = part.loss.best_b(terms, levels, price)
@@ -1186,7 +1192,7 @@ def best_bs(part: Part, g: list[Vector], more_price: Number) -> Number:
 
 
 def best_class_bs(part: Part, g: list[Vector]) -> Number:
-    """Holds each best further intercept of softmax. docs/certificates.md has the argument."""
+    """Encloses each best further intercept of softmax. docs/certificates.md has the argument."""
     middle: list[Vector] = [{i: (lower(x) + upper(x)) / 2 for i, x in f.items()} for f in g]
     firsts = [part.terms[group[0]] for group in part.groups]
     chances = [softmax([f[term.row] for f in middle]) for term in firsts]
@@ -1614,12 +1620,8 @@ def parts_of(problem: Json) -> list[Part]:
     named = (LOSSES | REGRESSION_LOSSES)[problem.get("loss", "hinge")]
     loss = Hard() if kind == "hard_margin" else SCORED.get(kind, named)
     family = terms_of(problem, ZERO if "nu" in problem or isinstance(loss, Logistic) else ONE)
-    if "nu" in problem:
-        nu = feasible(problem["nu"], family)
-        return [Part(problem, loss, terms, priced(terms, nu)) for terms in family]
-    if problem.get("intercept", "free") == "free":
-        return [Part(problem, loss, terms, [Offset(range(len(terms)))]) for terms in family]
-    return [Part(problem, loss, terms, []) for terms in family]
+    nu = feasible(problem["nu"], family) if "nu" in problem else ZERO
+    return [Part(problem, loss, terms, nu) for terms in family]
 
 
 def terms_of(problem: Json, target: Fraction) -> list[list[Term]]:
@@ -1661,13 +1663,6 @@ def terms_of(problem: Json, target: Fraction) -> list[list[Term]]:
         sorted(Term(i, s, target, cost) for name, s in signs.items() for i, cost in members[name])
         for signs in parts
     ]
-
-
-def priced(terms: list[Term], nu: Fraction) -> list[Offset]:
-    """An offset for each sign. Their prices share nu times the total cost of the rows."""
-    signs, whole = {term.sign for term in terms}, sum({t.row: t.cost for t in terms}.values())
-    members = {s: [k for k, term in enumerate(terms) if term.sign == s] for s in signs}
-    return [Offset(members[s], s * nu * whole / len(signs)) for s in signs]
 
 
 def feasible(nu: Fraction, family: list[list[Term]]) -> Fraction:
