@@ -5,9 +5,10 @@ in the way that suits the model best. Nothing here is trusted: the checker confi
 """
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -15,10 +16,9 @@ import numpy as np
 from refsvm._importers.functions import Functions
 from refsvm._importers.rounding import EXACT, Rounding, RowIndex
 from refsvm._io.report import part_name
-from refsvm._trusted.arithmetic.arrays import Floats, Indices, Labels
+from refsvm._trusted.arithmetic.arrays import Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.formulations import Multiclass, Problem, Single
-from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model, MulticlassModel
 from refsvm._trusted.rules.candidate import maps_to_rows
 
@@ -43,8 +43,9 @@ def on_rows(
             if missing:
                 where = "" if key is None else f"for {part_name(key)}, "
                 unmatched.append(f"{where}{missing:,} of {len(model.coef):,}")
-            elif _is_reordered(part, given, index_at(model._digits or rounding.digits[0])):
-                notes = [REORDERED]
+            elif rounding.keeps_order and not given.kernel._is_table:
+                index = index_at(model._digits or rounding.digits[0])
+                notes = [REORDERED] if _is_reordered(part, given, index) else notes
         models[key] = model
     if unmatched:
         notes = [
@@ -81,8 +82,6 @@ def _placed(
 
 def _is_reordered(problem: Single, given: Model, index: RowIndex) -> bool:
     """Trainers list the vectors of each class in the order of the rows. Equal rows show nothing."""
-    if given.kernel._is_table:
-        return False
     if given.rows is not None:
         return True
     rows = np.array([each[0] for each in index.rows_of(given.centres) if len(each) == 1], int)
@@ -100,7 +99,7 @@ def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices
             equal_centres[candidates[0]].append(place)
     assignment, rows = _Assignment(problem, model, tol), np.full(len(model.coef), -1)
     for places in equal_centres.values():
-        equals = [row for row in found[places[0]] if assignment.side[row] is not None]
+        equals = [row for row in found[places[0]] if not math.isnan(assignment.side[row])]
         if len(equals) < len(places) or len(equals) == 1:
             rows[places[: len(equals)]] = equals
         else:
@@ -109,44 +108,27 @@ def match(problem: Single, model: Model, index: RowIndex, tol: float) -> Indices
     return rows
 
 
-@dataclass(frozen=True, eq=False)
 class _Assignment:
     """Gives coefficients to equal rows, by the coefficient that f calls for at each row."""
 
-    problem: Single
-    model: Model
-    tol: float
-
-    @property
-    def terms(self) -> Terms:
-        return self.problem._terms
-
-    @cached_property
-    def side(self) -> Labels:
-        """The sign of each row's class; 0 in regression, and None for a class of another part."""
-        y = self.problem.y
-        side = np.full(len(y), 0 if self.terms.two_sided else None, dtype=object)
-        for sign, label in zip((-1, 1), getattr(self.problem, "classes", ()), strict=False):
-            side[y == label] = sign
-        return side
+    def __init__(self, problem: Single, model: Model, tol: float) -> None:
+        self.terms, self.model, self.tol = problem._terms, model, tol
+        self.side = np.full(len(problem.y), 0.0 if problem._has_targets else np.nan)
+        """The sign of each row's class; 0 in regression, and NaN for a class of another part."""
+        for sign, label in zip((-1, 1), getattr(problem, "classes", ()), strict=False):
+            self.side[problem.y == label] = sign
 
     @cached_property
-    def cost(self) -> Floats:
-        terms, cost = self.terms, np.zeros(len(self.side))
-        cost[terms.rows] = terms.cost(approximate)
-        return cost
-
-    @cached_property
-    def error(self) -> Floats:
-        """y - f(x) at each live row."""
-        terms, error = self.terms, np.zeros(len(self.side))
-        f = self.model.decision_function(self.problem.X[terms.live])
-        error[terms.rows] = approximate(terms.y) - f[terms.point]
-        return error
+    def _costs_and_errors(self) -> Floats:
+        """The cost of each row, and its y - f(x). Both are 0 for a row of no weight."""
+        terms, table = self.terms, np.zeros((2, len(self.side)))
+        f = self.model.decision_function(terms.X[terms.live])
+        table[:, terms.rows] = terms.cost(approximate), approximate(terms.y) - f[terms.point]
+        return table
 
     def rows_for(self, coef: Floats, rows: Indices) -> Indices:
         """A row for each coefficient. With equal costs, the larger error takes the larger one."""
-        side, cost, error = self.side[rows].astype(float), self.cost[rows], self.error[rows]
+        side, (cost, error) = self.side[rows], self._costs_and_errors[:, rows]
         is_uneven = any(len(np.unique(cost[side == each])) > 1 for each in np.unique(side))
         # The ranges need the margin, which a model does not record where it was learnt.
         if is_uneven and not self.terms.intercept.has_margin:
@@ -169,10 +151,9 @@ class _Assignment:
             coef = cost * (2 * slack if self.terms.loss.is_smooth else np.sign(slack))
             return np.where((slack == 0) | (cost == 0), 0, coef)
 
-        with np.errstate(invalid="ignore"):
-            low, high = wanted(error - tol), wanted(error + tol)
         leeway = self.tol / 100 * cost
-        return low - leeway, high + leeway
+        with np.errstate(invalid="ignore"):
+            return wanted(error - tol) - leeway, wanted(error + tol) + leeway
 
 
 def _into_ranges(values: Floats, low: Floats, high: Floats) -> Indices | None:

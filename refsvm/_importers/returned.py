@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from refsvm._trusted.rules.outputs import Range, Scoring, plain, ranked_votes, v
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Returned:
-    """Each array has a row for each point."""
+    """What a runtime returned. Each array has a row for each point, or is None if not given."""
 
     decision: Floats | None = None
     readings: Mapping[str, Scoring] = field(default_factory=dict)
@@ -33,8 +32,7 @@ class Returned:
 
     def at(self, rows: Indices) -> Returned:
         arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        selected: dict[str, Any] = {name: array[rows] for name, array in arrays.items()}
-        return replace(self, **selected)
+        return Returned(**vars(self) | {name: array[rows] for name, array in arrays.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +106,7 @@ def _table(given: object, name: str, count: int, kind: type) -> Labels:
 
 
 def _numbers(given: object, name: str, count: int, model: Model | MulticlassModel) -> Floats:
-    """ONNX's ZipMap returns a dictionary for each row."""
+    """The outputs as a table. ONNX's ZipMap returns a dictionary for each row instead."""
     if isinstance(given, list) and given and all(isinstance(row, Mapping) for row in given):
         classes, keys = [] if model.classes is None else model.classes.tolist(), list(given[0])
         places = places_of(keys, classes).tolist()

@@ -19,14 +19,16 @@ ROUNDOFF = 2.0**-24
 
 @dataclass(frozen=True, eq=False)
 class Rounding:
-    """What saving may have done to a model's numbers."""
+    """What saving may have done to a model's numbers, and to the order of its vectors."""
 
     digits: Sequence[int] = (ALL_DIGITS,)
     """The significant digits to which support vectors may have been rounded, likeliest first."""
     header_digits: int = ALL_DIGITS
-    """Those to which b and gamma may have been rounded."""
+    """The significant digits to which b and gamma may have been rounded."""
     is_float32: bool = False
     """Whether the support vectors have been through float32."""
+    keeps_order: bool = True
+    """Whether the support vectors of a class are listed in the order of their rows."""
     blur: Floats | None = None
     """For each column, about how far the rounding in a pipeline's steps has moved the rows."""
 

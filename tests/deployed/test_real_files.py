@@ -98,6 +98,13 @@ def test_a_file_of_numbered_features_goes_with_wider_data():
     assert refsvm.check(problem, model)
 
 
+@pytest.mark.parametrize("name", ["svc.xml", "rbf.svmlight"])
+def test_a_tools_own_order_of_vectors_is_not_taken_for_reordered_rows(name):
+    model, y = refsvm.load_model(FILES / name), read_data(FILES / "two.svm").y
+    report = refsvm.check(refsvm.SoftMargin(X, y, C=2, kernel=model.kernel), model)
+    assert report and "another order" not in str(report)
+
+
 def test_a_precomputed_libsvm_model_predicts(cli, tmp_path):
     header = "svm_type c_svc\nkernel_type precomputed\nnr_class 2\ntotal_sv 2\nrho 2\n"
     (model := tmp_path / "m").write_text(f"{header}label 1 -1\nnr_sv 1 1\nSV\n.5 0:3 \n-.5 0:2 \n")

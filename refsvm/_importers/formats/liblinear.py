@@ -62,11 +62,9 @@ class LiblinearFile(ModelFile):
             self.formulation = formulation
         elif bias <= 0:
             self.formulation = formulation.stating(intercept="none")
-        elif is_joint:
-            self.formulation = formulation.stating(intercept="penalized", intercept_scaling=bias)
         else:
-            self.formulation = formulation.stating(intercept_scaling=bias)
-            self.assumed = {"intercept": ("penalized", _PENALISED)}
+            self.formulation = formulation.stating(intercept="penalized", intercept_scaling=bias)
+            self.assumed = {} if is_joint else {"intercept": _PENALISED}
         self.export = Export(
             labels=labels,
             link=formulation.link,

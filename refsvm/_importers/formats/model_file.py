@@ -62,16 +62,14 @@ class ModelFile(ABC):
     """A pattern that is found in the first lines of such a file."""
     takes_encoding: ClassVar[bool] = True
     """Whether --encoding applies. It does not to a binary format, or one that settles its own."""
-    keeps_row_order: ClassVar[bool] = True
-    """Whether it lists the support vectors of a class in the order of their rows."""
 
     refusal: OutOfScopeError | None = None
     """Why refsvm cannot read a function from the file. The other attributes may then be unset."""
     export = Export()
     kernel: Kernel = Linear()
     formulation: Formulation
-    assumed: Mapping[str, tuple[object, str]] = {}
-    """Arguments that apply unless the user states them, each with the sentence that says so."""
+    assumed: Mapping[str, str] = {}
+    """Notes on some of the formulation's arguments, shown unless the user states those."""
     rivals: Mapping[str, Formulation] = {}
     """The other problems that the file may be for, by the flags that state them."""
     doubt = ""

@@ -176,7 +176,7 @@ class OnnxFile(ModelFile):
             _flags_for(row, fitting): _formulation(row, base) for row in fitting if row != first
         }
         self.assumed = {
-            name: (x, f"the graph does not record the {name}, so {flag(name)} {x} is assumed")
+            name: f"the graph does not record the {name}, so {flag(name)} {x} is assumed"
             for name, x in first.items()
             if x != "l2" and name != "multiclass"
         }

@@ -9,7 +9,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import comb
 from xml.parsers import expat
@@ -85,7 +85,7 @@ class Node(Field):
 class OpencvFile(ModelFile):
     format, tool, opening = "opencv", "OpenCV", '"<?xml" or "%YAML"'
     signature = rb'<opencv_storage|(?m:^%YAML:)|(opencv.ml.svm|svmType)"?\s*[:\n]'
-    keeps_row_order, holds_float32 = False, True
+    holds_float32 = True
 
     def read(self, stored: bytes) -> None:
         svm = _only_svm(_read_storage(stored, self.place))
@@ -102,11 +102,13 @@ class OpencvFile(ModelFile):
             labels = svm["class_labels"]["data"].labels(svm["class_count"].integer(least=1))
         stopping = svm.fields.get("term_criteria", svm).fields
         limit = stopping["iterations"].integer(least=-1) if "iterations" in stopping else 0
-        tighter = "a TermCriteria epsilon of 1e-6"
         self.export = Export(
-            labels=labels, rounding=FLOAT32, tighter=tighter, step_limit=limit or None
+            labels=labels,
+            rounding=replace(FLOAT32, keeps_order=False),
+            tighter="a TermCriteria epsilon of 1e-6",
+            step_limit=limit or None,
         )
-        self.assumed = dict(self._recorded(svm))
+        self._read_settings(svm)
         self._vectors = _vectors(svm)
         self.n_features = self._vectors.shape[1]
         self._expansions = list(self._read_expansions(svm["decision_functions"]))
@@ -125,19 +127,22 @@ class OpencvFile(ModelFile):
         ]
         return by_pair(functions, _ONE_CLASS if self._type == "ONE_CLASS" else self.labels)
 
-    def _recorded(self, svm: Node) -> Iterator[tuple[str, tuple[object, str]]]:
+    def _read_settings(self, svm: Node) -> None:
         """Unlike the other tools, OpenCV saves how the model was trained."""
-        for name, key in (("C", "C"), ("nu", "nu"), ("epsilon", "p")):
-            if self.formulation.takes(name) and key in svm.fields:
-                value = svm[key].number()
-                yield name, (value, f"{name} = {value:g} is taken from the file")
+        settings: dict[str, object] = {
+            name: svm[key].number()
+            for name, key in (("C", "C"), ("nu", "nu"), ("epsilon", "p"))
+            if self.formulation.takes(name) and key in svm.fields
+        }
+        notes = {name: f"{name} = {x:g} is taken from the file" for name, x in settings.items()}
         if self._type == "C_SVC" and "class_weights" in svm.fields:
             weights = svm["class_weights"]["data"].numbers(len(self.labels)).tolist()
             # Only version 2 writes "var_all", and it saves each weight already multiplied by C.
             if "var_all" in svm.fields and (cost := svm["C"].number()):
                 weights = [Fraction(weight) / Fraction(cost) for weight in weights]
-            by_label = dict(zip(self.labels, weights, strict=True))
-            yield "class_weight", (by_label, "the class weights are taken from the file")
+            settings["class_weight"] = dict(zip(self.labels, weights, strict=True))
+            notes["class_weight"] = "the class weights are taken from the file"
+        self.formulation, self.assumed = self.formulation.stating(**settings), notes
 
     def _read_expansions(self, functions: Node) -> Iterator[Expansion]:
         """OpenCV reads "index" only for classes, and 3.0 and 3.1 write none for two of them.

@@ -12,7 +12,7 @@ from refsvm._importers.formats.model_file import NEVER_GUESSED, SAME_DATA, Model
 from refsvm._importers.functions import Functions, as_parts_of
 from refsvm._importers.labels import Label, renaming, shown
 from refsvm._importers.loaded import Export, Imported, exported, notes_on_outputs
-from refsvm._importers.matching import REORDERED, on_rows
+from refsvm._importers.matching import on_rows
 from refsvm._io.dataset import Dataset
 from refsvm._text import flag
 from refsvm._trusted.arithmetic.arrays import Labels
@@ -31,15 +31,14 @@ def paired(file: ModelFile, data: Dataset, given: Mapping[str, object], tol: flo
     except OutOfScopeError as error:
         return Imported(problem="this kind of model", obstacle=error.finding)
     formulation, pairing = _formulation(file, given), _Pairing(file, data, given, tol)
-    assumed = {name: each for name, each in file.assumed.items() if name not in given}
-    defaults = {name: value for name, (value, _) in assumed.items()}
-    imported = pairing.under(formulation, {} if formulation.kind is HardMargin else defaults)
-    notes = [*pairing.notes, *(note for _, note in assumed.values()), *imported.notes]
+    imported = pairing.under(formulation)
+    assumed = [note for name, note in file.assumed.items() if name not in given]
+    notes = [*pairing.notes, *assumed, *imported.notes]
     if file.export.link is not None:
         notes.append("its probabilities are not judged")
     if file.export.link or file.export.later:
         notes += notes_on_outputs(exported(pairing.functions, file.export), pairing.X)
-    rivals = {flags: partial(pairing.under, rival, {}) for flags, rival in file.rivals.items()}
+    rivals = {flags: partial(pairing.under, rival) for flags, rival in file.rivals.items()}
     return replace(imported, notes=tuple(notes), doubt=file.doubt, rivals=rivals)
 
 
@@ -77,9 +76,9 @@ class _Pairing:
         self.is_regression = all(f.classes is None for f in self.functions.values())
         self.y = self._labels() if file.needs_labels else None
 
-    def under(self, formulation: Formulation, defaults: Mapping[str, object]) -> Imported:
-        """The model with this problem. What the user stated overrules the defaults."""
-        arguments = {**defaults, **self.stated}
+    def under(self, formulation: Formulation) -> Imported:
+        """The model with this problem. What the user stated overrules its arguments."""
+        arguments = dict(self.stated)
         if formulation.kind is Multinomial and arguments.get("loss") == "logistic":
             del arguments["loss"]
         self._require_usable(formulation, arguments)
@@ -95,13 +94,19 @@ class _Pairing:
         return Imported(problem=f"{problem}, but each part under its own kernel", members=members)
 
     def _imported(self, problem: Problem, functions: Functions) -> Imported:
-        model, found = on_rows(problem, functions, self.tol, self.rounding)
-        notes, cost = [x for x in found if self.file.keeps_row_order or x != REORDERED], 0.0
+        model, notes = on_rows(problem, functions, self.tol, self.rounding)
+        cost = 0.0
         if self.file.holds_float32:
             cost = max(self.rounding.cost(f, problem.X) for f in model._functions)
-            notes.append(f"the file holds float32, which moves f by up to about {cost:.2g}")
-        imported = Imported(problem=problem, model=model, export=self.file.export, is_file=True)
-        return replace(imported, notes=tuple(notes), rounding_cost=cost)
+            notes += (f"the file holds float32, which moves f by up to about {cost:.2g}",)
+        return Imported(
+            problem=problem,
+            model=model,
+            export=self.file.export,
+            notes=notes,
+            is_file=True,
+            rounding_cost=cost,
+        )
 
     def _require_usable(self, formulation: Formulation, arguments: Mapping[str, object]) -> None:
         stated = {**formulation.arguments, **arguments}

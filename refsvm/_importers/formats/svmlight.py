@@ -49,7 +49,7 @@ _UNBIASED = "the threshold is exactly 0 and the coefficients do not sum to 0, so
 class SvmlightFile(IndexedFile):
     format, tool, opening = "svmlight", "SVMlight", '"SVM-light"'
     signature = rb"(?m)^[ \t]*SVM-(light|multiclass) Version"
-    has_whole_labels = keeps_row_order = False
+    has_whole_labels = False
     first_index, formulation, classes = 1, SVM_TYPES["c_svc"], (1, -1)
 
     def read(self, stored: bytes) -> None:
@@ -62,13 +62,14 @@ class SvmlightFile(IndexedFile):
         coef, self.vectors = _support_vectors(text)
         self._coef, self.expansions = coef, [Expansion(np.arange(len(coef)), coef, -threshold)]
         digits = max(text.digits_of("-g", "-s", "-r", "threshold b"), 8)
-        rounding = replace(FLOAT32, header_digits=digits)
+        rounding = replace(FLOAT32, header_digits=digits, keeps_order=False)
         self.export = Export(rounding=rounding, has_any_width=True, tighter="-e 1e-5")
         is_balanced = abs(coef.sum()) <= 1e-6 * abs(coef).sum()
         # SVMrank writes the same format, with w as its one support vector.
         self._may_rank = threshold == 0 and (is_balanced or coef.tolist() == [1])
         if threshold == 0 and not is_balanced:
-            self.assumed = {"intercept": ("none", _UNBIASED)}
+            self.formulation = self.formulation.stating(intercept="none")
+            self.assumed = {"intercept": _UNBIASED}
         self.description = f"SVMlight, {name} kernel, {counted(len(coef), 'support vector')}"
         self.kernel = stored_kernel(self.place, name, gamma=gamma, degree=degree, coef0=coef0)
 
@@ -146,8 +147,8 @@ class SvmlightFile(IndexedFile):
         return True if margins.max() > 1.5 else None
 
     def _read_as_regression(self) -> None:
-        self.formulation, self.classes = SVM_TYPES["epsilon_svr"], []
-        self.description += ", read as regression"
+        self.formulation = SVM_TYPES["epsilon_svr"].stating(**self.formulation.arguments)
+        self.classes, self.description = (), f"{self.description}, read as regression"
 
     def _settle_regression(self, given: Mapping[str, object]) -> None:
         self._read_as_regression()

@@ -52,6 +52,7 @@ def through(step: Estimator, fit: Fit) -> Fit:
 
 
 def _replayed(step: Estimator, before: Fit, after: Fit) -> Fit:
+    """The fit `after` the step, with its rows confirmed, replaced or doubted by a fresh copy."""
     name, given = type(step).__name__, _copy(before.X)
     first, later, fresh = _fitted_afresh(step, given, before.y)
     if (seen := _other_count(step, fresh, before.weight)) is not None:
@@ -127,7 +128,7 @@ def _within(step: Estimator) -> list[object]:
 
 
 def _takes_fit_parameters(step: object) -> bool:
-    """scikit-learn's own either hand theirs to `fit`, or refuse to go without them."""
+    """Only a foreign step counts. scikit-learn's hand theirs to `fit`, or refuse to go without."""
     method = inspect.unwrap(getattr(type(step), "fit_transform", len))
     is_foreign = inspect.isfunction(method) and not method.__module__.startswith("sklearn.")
     return is_foreign and len(inspect.signature(method).parameters) > len(("self", "X", "y"))

@@ -1,6 +1,6 @@
 """Look inside scikit-learn's wrappers for the estimators that they fitted, and the data those saw.
 
-Each private function here follows one wrapper's `fit`, and gives its inner fit, or several by name.
+Each function in `WRAPPERS` follows one wrapper's `fit`, and gives its inner fit or several by name.
 """
 
 from collections.abc import Callable, Mapping
@@ -88,6 +88,7 @@ def _target_transformer(outer: Estimator, fit: Fit) -> Inner:
 
 
 def _threshold(outer: Estimator, fit: Fit) -> Inner:
+    """Without `refit`, the estimator was fitted on the first split alone, or beforehand."""
     from sklearn.model_selection import StratifiedShuffleSplit
 
     fit, cv = fit.but(estimator=outer.estimator_), getattr(outer, "cv", None)
@@ -115,6 +116,7 @@ def _calibration(outer: Estimator, fit: Fit) -> Inner:
 
 
 def _one_vs_rest(outer: Estimator, fit: Fit) -> Inner:
+    """Of two classes, only the second has an estimator."""
     classes = classes_of(outer)
     if outer.multilabel_:
         targets = _columns(fit, len(classes))
@@ -147,6 +149,7 @@ def _outputs(outer: Estimator, fit: Fit) -> Inner:
 
 
 def _chain(outer: Estimator, fit: Fit) -> Inner:
+    """Each estimator gets the targets of the earlier ones as further columns."""
     from scipy import sparse
 
     X, y, fits = _validated(outer, fit.X), _columns(fit, len(outer.estimators_)), {}
@@ -180,6 +183,7 @@ def _stacking(outer: Estimator, fit: Fit) -> Inner:
 
 
 def _bagging(outer: Estimator, fit: Fit) -> Inner:
+    """An estimator that takes weights gets all rows, weighted by how often each was drawn."""
     X, samples, fits = _validated(outer, fit.X, dtype=None), outer.estimators_samples_, {}
     if len(samples) != len(outer.estimators_):
         raise unknown_rows(f"After a warm start, {_name(outer)} has no record of earlier draws")
@@ -267,6 +271,7 @@ def _validated(
 
 
 def _encoded(outer: Estimator, fit: Fit) -> Indices:
+    """Each label's place among the wrapper's classes, which is what it hands on as y."""
     _, labels, group = validation.labels(labels_of(fit.y), count_of(fit.X))
     if labels.tolist() != classes_of(outer):
         raise InputError(f"The labels in y are not the classes_ of the {_name(outer)}. {SAME_DATA}")
