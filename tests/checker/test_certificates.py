@@ -143,8 +143,9 @@ def test_a_damaged_certificate_gives_a_report_or_an_input_error(text, value, dat
     for key in parents:
         inner = inner[key]
     inner[last] = value
-    for damaged in (document, text[: data.draw(st.integers(1, len(text) - 2))]):
-        try:
-            assert json.dumps(refsvm.verify(damaged).to_dict(), allow_nan=False)
-        except refsvm.InputError as error:
-            assert str(error).startswith("the certificate: ")
+    try:
+        json.dumps(refsvm.verify(document).to_dict(), allow_nan=False)
+    except refsvm.InputError as error:
+        assert str(error).startswith("the certificate: ")
+    with pytest.raises(refsvm.InputError, match=r"^the certificate: "):
+        refsvm.verify(text[: data.draw(st.integers(1, len(text) - 2))])

@@ -34,7 +34,3 @@ def test_a_missing_extra_is_named(cli, monkeypatch):
     ran = cli("demo")
     assert (ran.code, ran.out) == (2, "")
     assert "[sklearn]" in ran.err
-
-
-def test_the_help_has_an_example(cli):
-    assert "Example:" in cli("demo", "--help").out

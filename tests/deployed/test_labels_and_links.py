@@ -97,7 +97,8 @@ def test_an_estimators_own_outputs_pass_and_others_fail(estimator, y):
             values = getattr(estimator, method)(X + 0.5)
             assert check_predictions(estimator, X + 0.5, **{kind: values}, tol=1e-9), kind
             if len(np.unique(values)) > 1:
-                assert check_predictions(estimator, X + 0.5, **{kind: values[::-1]}).findings
+                wrong = check_predictions(estimator, X + 0.5, **{kind: values[::-1]})
+                assert wrong.verdict == "fail"
 
 
 def test_an_estimator_takes_sparse_rows_and_named_columns():

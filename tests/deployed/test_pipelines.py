@@ -136,7 +136,8 @@ def test_an_export_is_held_against_the_pipeline_itself(export, model):
     pipeline = make_pipeline(StandardScaler(), PCA(2), estimator)
     outputs = outputs_of(export(pipeline, X, Y[classes])[1], pipeline, X.astype("f"))
     assert refsvm.check_predictions(pipeline, X, **outputs)
-    assert refsvm.check_predictions(pipeline.fit(X[:24], Y[classes][:24]), X, **outputs).findings
+    other = pipeline.fit(X[:24], Y[classes][:24])
+    assert refsvm.check_predictions(other, X, **outputs).verdict == "fail"
 
 
 def test_an_export_that_takes_the_wrong_score_of_each_class_is_found(cli, export):

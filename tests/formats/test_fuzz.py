@@ -5,7 +5,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from refsvm._errors import InputError
@@ -119,5 +119,5 @@ def test_a_written_table_is_never_misread(read, rows, labels, marks, top):
         data = read("\n".join(lines).replace(".", marks[1]).replace("~", marks[0]))
     except InputError as error:
         assert "--" in str(error)
-        return
+        reject()  # A reader that refused every table must not pass.
     assert (data.X.tolist(), data.y.tolist()) == ([list(row) for row in rows], y)

@@ -35,6 +35,8 @@ def test_an_operation_holds_every_true_result_or_refuses(kind, shape, operation,
         with np.errstate(all="ignore"):
             result = operation(spanning(kind, a, shape), spanning(kind, b, shape))
     except OutOfReachError:
+        may_divide_by_0 = operation is operator.truediv and b[0] < 1e-100 and b[-1] > -1e-100
+        assert may_divide_by_0 or (kind is FloatBounds and max(map(abs, a + b)) > 1e100)
         return
     assert all(holds(result, operation(Fraction(x), Fraction(z))) for x in a for z in b)
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import refsvm
 from tests.scale.forcing import noisy
@@ -77,8 +77,9 @@ def test_a_client_is_not_an_executor_and_the_message_says_what_is(client):
 
 
 def test_blas_gets_its_threads_back_after_solves_that_overlap():
+    """The tests run with one thread, which would hide a limit of one that was never lifted."""
     refsvm.solve(BINARY)
-    before = threadpool_info()
-    with ThreadPoolExecutor(3) as pool:
+    with threadpool_limits(2), ThreadPoolExecutor(3) as pool:
+        before = threadpool_info()
         assert len({each.objective for each in pool.map(refsvm.solve, [BINARY] * 3)}) == 1
-    assert threadpool_info() == before
+        assert threadpool_info() == before

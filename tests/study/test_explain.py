@@ -22,7 +22,8 @@ def test_every_page_reads_without_latex_or_markdown(word, cli):
 def test_every_number_and_topic_leads_to_its_own_page():
     for page in pages():
         assert {page_named(str(key)) for key in page.keys} == {page.name}
-        assert all(page_named(claim) for claim in page.claims)
+        homes = {page_named(claim) for claim in page.claims}
+        assert homes <= {other.name for other in pages() if set(other.claims) & set(page.claims)}
 
 
 @pytest.mark.parametrize("words", [["13"], ["(14)"], ["eq", "15"], ["13-15"], ["Dual"]])

@@ -18,13 +18,14 @@ from tools.book.pages import write_up
 FOLDER = ROOT / "derivations"
 WRITTEN = {path.name: path.read_text(encoding="utf-8") for path in FOLDER.glob("*.md")}
 CLUTTER = {
-    "a dummy index": r"_\d\d|_\{_|#|Dummy",
-    "a factor of 0 or 1": r"(?<![\d.,^_{])\b[01] (?!-|\+|=)(\w|\\(alpha|xi|sqrt|phi))",
-    "a term of 0": r"[-+] 0\b(?![./])",
-    "a double sign": r"[-+] [-+]",
-    "the exponential of a logarithm": r"\\exp\W*(left)?\W*log",
-    "one coordinate of w": r"w(\(\S*\))?_\{l\}",
+    "a dummy index": (r"_\d\d|_\{_|#|Dummy", "x_12"),
+    "a factor of 0 or 1": (r"(?<![\d.,^_{])\b[01] (?!-|\+|=)(\w|\\(alpha|xi|sqrt|phi))", "1 b"),
+    "a term of 0": (r"[-+] 0\b(?![./])", "b + 0"),
+    "a double sign": (r"[-+] [-+]", "b - -C"),
+    "the exponential of a logarithm": (r"\\exp\W*(left)?\W*log", r"\exp\left( \log C \right)"),
+    "one coordinate of w": (r"w(\(\S*\))?_\{l\}", "w_{l}"),
 }
+"""Each kind has a pattern, and a sample that the pattern must find."""
 
 
 def test_no_page_is_stale(claims):
@@ -94,10 +95,11 @@ def test_an_answer_that_its_code_does_not_bear_out_stops_the_pages(said):
         list(exercises(exercise.format(said)))
 
 
-@pytest.mark.parametrize("pattern", CLUTTER.values(), ids=CLUTTER)
-def test_no_formula_has_clutter(pattern):
-    pages = dict(WRITTEN)
-    if pattern == CLUTTER["one coordinate of w"]:
+@pytest.mark.parametrize("name", CLUTTER)
+def test_no_formula_has_clutter(name):
+    (pattern, sample), pages = CLUTTER[name], dict(WRITTEN)
+    assert re.search(pattern, sample)
+    if name == "one coordinate of w":
         del pages["sparse-penalties.md"]  # An L1 penalty is about single coordinates.
     formulas = re.findall(r"```math\n(.*?)```", with_math_blocks("".join(pages.values())), re.S)
     assert len(formulas) > 400

@@ -19,7 +19,7 @@ MODULES = ("refsvm", "refsvm.equations", "refsvm.estimators", "refsvm.lecture", 
 RESULTS = ("Case", "Certificate", "Tuning", "Model", "Report", "Solution", "Error")
 """Classes whose names end like this are made by refsvm alone: their constructors are private."""
 
-CODED = {"Condition", "Diagnosis", "Finding", "Change", "OutOfScopeError", "restating", "undecided"}
+CODED = {"Condition", "Diagnosis", "Finding", "Change", "OutOfScopeError", "_repair", "undecided"}
 
 
 def signature(function):

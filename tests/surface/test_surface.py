@@ -29,7 +29,9 @@ def test_every_released_code_is_in_the_source_and_the_docs():
 
 
 def test_no_code_is_missing_from_the_list():
-    assert set(codes()) - set(lines("codes.txt")) == set()
+    found = set(codes())
+    assert {"precision", "inside_margin", "c_scaled", "negated_b"} <= found
+    assert found - set(lines("codes.txt")) == set()
 
 
 def key_paths(value, path):

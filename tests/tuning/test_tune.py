@@ -231,10 +231,12 @@ def test_a_stopped_search_keeps_its_best_c_and_its_bounds(stop, after, monkeypat
         return bounds(*arguments)
 
     monkeypatch.setattr(fold_fits.PathFits, "bounds", limited)
-    try:
+    if stop is KeyboardInterrupt:
+        with pytest.raises(KeyboardInterrupt) as raised:
+            refsvm.tune(problem, folds=2)
+        tuning = raised.value.tuning
+    else:
         tuning = refsvm.tune(problem, folds=2)
-    except KeyboardInterrupt as interrupt:
-        tuning = interrupt.tuning
     assert tuning.is_stopped and repr(tuning).startswith("STOPPED")
     assert tuning.least_errors <= brute_force(problem, 2, C=tuning.C) <= tuning.errors
     assert (tuning.errors < len(y)) == bool(after)

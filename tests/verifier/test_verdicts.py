@@ -3,7 +3,6 @@
 import copy
 import json
 import pickle
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from random import Random
@@ -95,9 +94,10 @@ def test_the_distance_from_the_optimum_is_enclosed_by_any_witness(name, tmp_path
 
     low, high = distance(0)
     assert 0 < high - low < low / 10
-    for noise in [Fraction(1, 10**7), Fraction(1, 10**4), Fraction(1, 30), 1]:
-        with suppress(verifier.Unsupported):  # The intercepts of softmax may get no bounds.
-            least, most = distance(noise)
+    # Under more noise, the intercepts of softmax get no bounds.
+    large = [] if name == "multinomial l1" else [Fraction(1, 30), 1]
+    for noise in [Fraction(1, 10**7), Fraction(1, 10**4), *large]:
+        least, most = distance(noise)
         assert least <= high and low <= most
 
 
@@ -117,14 +117,15 @@ def test_a_table_model_that_names_no_rows_is_still_judged_as_a_function(tmp_path
 def test_both_draw_the_line_at_the_tolerance_that_a_report_names(name, rule, tmp_path):
     """So their ranges, allowances and units are the same, and not only on the same side."""
     problem = verdicts.problems(0)[name](1)
-    model = verdicts.bare(verdicts.trained(verdicts.problems(0)[name](1.2 if "r" in name else 3)))
+    model = verdicts.bare(verdicts.trained(verdicts.problems(0)[name](0.8)))
     low, high = 1e-6, 0.99
     for _ in range(9):
         tol = (low * high) ** 0.5
         is_met = refsvm.check(problem, model, tol=tol, rule=rule, compare=False)
         low, high = (low, tol) if is_met else (tol, high)
-    for tol in low, high:
+    for tol, verdict in (low, "fail"), (high, "pass"):
         report = refsvm.check(problem, model, tol=tol, rule=rule, compare=False)
+        assert report.verdict == verdict
         assert both(report.certificate.to_dict(), tmp_path) == PASS
 
 
