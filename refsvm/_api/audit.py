@@ -17,7 +17,6 @@ from refsvm._importers.sklearn.fitted import import_fitted
 from refsvm._importers.sklearn.training import Fit
 from refsvm._io.report import Finding, Report, combined, undecided
 from refsvm._runtime import job
-from refsvm._runtime.job import TimeIsUpError
 from refsvm._search.tolerances import after_pass
 from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Number
@@ -109,7 +108,7 @@ class Auditor:
             if imported.contradictions is not None:
                 report, contradicted = self._with_outputs(report, imported.contradictions)
                 faults += contradicted
-        except (UndecidedError, TimeIsUpError) as error:
+        except (UndecidedError, job.TimeIsUpError) as error:
             if report and not faults:
                 return unsettled(problem, error, self.tol)
         if faults:
@@ -159,7 +158,7 @@ class Auditor:
     def _require_no_rival(self, imported: Imported) -> None:
         """A model must not fail for an assumption that its file left refsvm to make."""
         for flags, rival in imported.rivals.items():
-            if replace(self, compare=False).report(rival()):
+            if replace(self, compare=False, measure=False).report(rival()):
                 raise InputError(
                     "The file does not say which problem was solved. The model does not solve the "
                     f"one that was assumed, but it does solve the one with {flags}. State the "
@@ -183,6 +182,7 @@ class Auditor:
 def _led_by(faults: list[Finding], report: Report) -> Report:
     """The report on the function, failed for what is wrong beside it."""
     note = "the coefficients pass; the estimator fails for contradicting them"
+    is_wrong = report.verdict == Verdict.FAIL and report.findings and not report._is_inconsistent
     if faults != [NOT_CONVERGED]:
         # No tolerance mends such a fault.
         impact = report._impact and replace(report._impact, is_contradicted=True)
@@ -192,6 +192,5 @@ def _led_by(faults: list[Finding], report: Report) -> Report:
         verdict=Verdict.FAIL,
         findings=(*faults, *report.findings),
         notes=(*report.notes, note) if report else report.notes,
-        _is_inconsistent=faults[0].code != "infeasible_nu"
-        and (report.verdict != Verdict.FAIL or report._is_inconsistent or not report.findings),
+        _is_inconsistent=not is_wrong and faults[0].code != "infeasible_nu",
     )

@@ -1,6 +1,7 @@
 """Forms of OpenCV's, SVMlight's and LIBSVM's files that their own sources define."""
 
 import base64
+import json
 import re
 
 import numpy as np
@@ -83,6 +84,12 @@ def test_a_regression_ignores_its_index_as_opencv_does(f_of):
 def test_a_model_needs_no_wrapping_node(f_of, name, wrapper):
     text = (FILES / name).read_text()
     assert f_of(re.sub(wrapper, "", text)) == f_of(text)
+
+
+def test_opencvs_json_is_recognised_with_its_keys_in_any_order(f_of):
+    text = (FILES / "svc.json").read_text()
+    for document in (json.loads(text), json.loads(text)["opencv_ml_svm"]):
+        assert f_of(json.dumps(document, sort_keys=True, indent=1)) == f_of(text)
 
 
 @pytest.mark.parametrize(

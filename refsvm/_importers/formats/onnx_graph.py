@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
     from onnx import AttributeProto, NodeProto, ValueInfoProto
 
-Tensor = NDArray[Any]
+Tensor: TypeAlias = NDArray[Any]
 """A value in a graph holds numbers of any width, or text."""
 
 RESHAPING = ("Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze")

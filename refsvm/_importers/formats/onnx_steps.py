@@ -61,13 +61,13 @@ class EarlierSteps:
         """The model's rows, from an array, a data frame, a list of texts or a `Dataset`."""
         return self._rows(self._feed(X))
 
-    def with_blur(self, X: Any) -> tuple[Floats, Floats]:
+    def with_blur(self, data: Dataset) -> tuple[Floats, Floats]:
         """The model's rows, and for each column about how far they are from those of training.
 
         The graph rounds its inputs and constants to float32. What that does is measured by moving
         the inputs in their last places. It only guides the search for support vectors' rows.
         """
-        feed, rng = self._feed(X), np.random.default_rng(0)
+        feed, rng = self._feed(data), np.random.default_rng(0)
         rows = self._rows(feed)
         nudged = {
             name: (x * (1 + rng.integers(2, size=x.shape) / 2**21)).astype(x.dtype)

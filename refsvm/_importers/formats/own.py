@@ -16,7 +16,8 @@ from refsvm._trusted.model import Model
 
 class OwnFile(ModelFile):
     format, tool, opening = "json", "refsvm", '"{"'
-    signature = rb'\A\s*\{(?![\s\S]{0,200}"svmType"\s*:)'
+    signature = rb'\A\s*\{(?![\s\S]*"(svmType|opencv_ml_svm)"\s*:)'
+    """Any JSON object is taken for refsvm's, unless it has one of OpenCV's keys."""
     takes_encoding = has_whole_labels = False
 
     def read(self, stored: bytes) -> None:
