@@ -67,11 +67,11 @@ class Tuning:
 
     @property
     def C(self) -> float | None:
-        return nearest(self.problem.C) if hasattr(self.problem, "C") else None
+        return nearest(self.problem.C) if "C" in self.problem._arguments else None
 
     @property
     def nu(self) -> float | None:
-        return nearest(self.problem.nu) if hasattr(self.problem, "nu") else None
+        return nearest(self.problem.nu) if "nu" in self.problem._arguments else None
 
     @property
     def kernel(self) -> Kernel:

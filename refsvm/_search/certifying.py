@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 
-from refsvm._errors import NotSeparableError, UndecidedError
 from refsvm._io.certificate import Certificate
 from refsvm._runtime import job
 from refsvm._search.judge import Judge
-from refsvm._search.solution import Witnessed
 from refsvm._trusted.arithmetic.arrays import Number
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
@@ -62,7 +59,7 @@ class Certifier:
         return Certificate(VerdictClaim(self.problem, self.gram.delta, *stated))
 
     def _evidence(self, part: Solvable, model: Model) -> Evidence | None:
-        judge = _Remembering(part, self.gram, self.tol)
+        judge = Judge(part, self.gram, self.tol)
         verdict, rulings = decide(part._terms, self.gram, model, self.rule, self.tol, judge)
         if verdict != self._verdict:
             return None
@@ -71,8 +68,7 @@ class Certifier:
         for ruling in deciding:
             test, witness = (ruling.confirmed or ruling).test, (ruling.confirmed or ruling).witness
             if isinstance(test, GapRule):
-                (solution,) = (each for each in judge.found if each._enclosure is test.optimum)
-                evidence = replace(evidence, optimum=solution._witness)
+                evidence = replace(evidence, optimum=test.optimum.witness)
             elif test is not None and isinstance(witness, Direction):
                 evidence = _with_direction(evidence, witness, test.problem)
             elif test is not None and isinstance(witness, np.ndarray):
@@ -80,17 +76,6 @@ class Certifier:
                 allowed = ruling.confirmed and test.allowed_near(witness)
                 evidence = replace(evidence, multipliers=allowed.middle if allowed else witness)
         return evidence
-
-
-class _Remembering(Judge):
-    """Keeps the solutions whose enclosures it offers."""
-
-    found: tuple[Witnessed, ...] = ()
-
-    def _solve(self, rtol: Fraction) -> Witnessed | NotSeparableError | UndecidedError:
-        if isinstance(solution := super()._solve(rtol), Witnessed):
-            self.found += (solution,)
-        return solution
 
 
 def _with_direction(evidence: Evidence, step: Direction, problem: EnclosedProblem) -> Evidence:

@@ -31,15 +31,14 @@ def guarantees_of(ruling: Ruling, tol: float) -> list[tuple[str, float]]:
     """Gives each part that passed the words for what is proven, and the unit of its own f."""
     candidate = ruling.candidate
     assert candidate is not None
-    terms, scale = candidate.problem.terms, _exactly(candidate.scale)
+    terms, scale = candidate.problem.terms, fraction(np.asarray(candidate.scale.middle).item())
     is_far = _floats(abs(candidate.f).max()) > FAR * _floats(candidate.unit)
 
     @cache
     def told(unit: Number, is_far: bool) -> tuple[str, float]:
         own = fraction(unit) / scale
-        return _guarantee(ruling.rule, terms, tol, own, is_far and terms.loss.arity == 1), nearest(
-            own
-        )
+        text = _guarantee(ruling.rule, terms, tol, own, is_far and terms.loss.arity == 1)
+        return text, nearest(own)
 
     return list(map(told, np.ravel(candidate.unit.middle).tolist(), is_far.ravel().tolist()))
 
@@ -63,11 +62,6 @@ def _guarantee(rule: str, terms: Terms, tol: float, unit: Fraction, is_far: bool
         f"optimum's, and with each {moved} eased by {ease} the objective is within "
         f"{rounded_up(200 * tol)}% of the optimum, plus the cost of a w that moves f by {ease}"
     )
-
-
-def unit_in(candidate: Candidate) -> float:
-    """The unit of the tolerance, on the scale of the problem."""
-    return float(_floats(candidate.unit)[0])
 
 
 def findings_of(
@@ -103,21 +97,21 @@ def findings_of(
         elif condition.code == "far_from_optimum" and isinstance(test, GapRule):
             yield _far(test, condition)
         elif step is None:
-            yield _constraint(condition, ruling.candidate, tol)
+            yield _constraint(condition, ruling.candidate)
 
 
-def _constraint(condition: Condition, candidate: Candidate, tol: float) -> Finding:
+def _constraint(condition: Condition, candidate: Candidate) -> Finding:
     """The finding for a broken constraint, about the entry that is farthest beyond it."""
     terms, code = candidate.problem.terms, condition.code
     values, bounds = np.broadcast_arrays(_floats(condition.value), _floats(condition.allowed))
     worst, is_off = int((values - bounds).argmax()), values > bounds
     value, bound = float(values[worst]), float(bounds[worst])
     if code == "inside_margin":
-        return _margin(candidate, worst, True, tol, is_off)
+        return _margin(candidate, worst, True, bound, is_off)
     equation: int | None = 28
     if code == "alpha_sum":
         return _alpha_sum(candidate)
-    scale = float(_floats(candidate.scale)[0])
+    scale = _number(candidate.scale)
     value, bound = value / scale, bound / scale
     if code == "negative_alpha":
         equation, value, bound = 18, -value, -bound
@@ -152,20 +146,17 @@ def _alpha_sum(candidate: Candidate) -> Finding:
 
 def _own_margins(rule: KktRule, tol: float) -> Iterator[Finding]:
     """The rows whose own alpha is no slope of their loss, as far as that could move w too much."""
-    alpha, surplus = approximate(rule.candidate.alpha), _floats(rule.candidate.surplus)
-    alpha, least, most = (
-        alpha * _floats(rule.candidate.scale),
-        _floats(rule.least),
-        _floats(rule.most),
-    )
-    reach, allowed = _floats(rule.radius)[0] or 1.0, _floats(rule.allowance)[0]
+    alpha = approximate(rule.candidate.alpha) * _number(rule.candidate.scale)
+    surplus, least, most = map(_floats, (rule.candidate.surplus, rule.least, rule.most))
+    reach, allowed = _number(rule.radius) or 1.0, _number(rule.allowance)
     lacking = np.where(least > 0, least - alpha.clip(0), 0).clip(0)
     cap = rule.problem.terms.loss.cap(_floats(rule.problem.cost))
     spare = np.where(cap is None or most < cap, alpha - most, 0).clip(0)
     for is_short, off in ((True, lacking), (False, spare)):
         if off.sum() * reach > allowed / 4 or off.max() > alpha.max() / 1000:
             worst = int((off * abs(surplus)).argmax())
-            yield _margin(rule.candidate, worst, is_short, tol, off > 1e-6 * off.max())
+            ease = tol * _number(rule.candidate.unit)
+            yield _margin(rule.candidate, worst, is_short, ease, off > 1e-6 * off.max())
     effects = (lacking + spare) * reach
     if effects.max() <= allowed < effects.sum():
         total = effects.sum()
@@ -173,9 +164,9 @@ def _own_margins(rule: KktRule, tol: float) -> Iterator[Finding]:
         yield Finding("accumulated", text, 11, None, float(total), float(allowed))
 
 
-def _margin(candidate: Candidate, term: int, is_short: bool, tol: float, is_off: Flags) -> Finding:
+def _margin(candidate: Candidate, term: int, is_short: bool, ease: float, is_off: Flags) -> Finding:
     terms = candidate.problem.terms
-    name, value, bound, is_low = _in_readers_terms(candidate, term, is_short, tol)
+    name, value, bound, is_low = _in_readers_terms(candidate, term, is_short, ease)
     shown, edge = apart(value, bound)
     limit = f"; it must be at {'least' if is_low else 'most'} {edge}"
     if terms.loss.is_smooth:
@@ -190,25 +181,21 @@ def _margin(candidate: Candidate, term: int, is_short: bool, tol: float, is_off:
 
 
 def _in_readers_terms(
-    candidate: Candidate, term: int, is_short: bool, tol: float
+    candidate: Candidate, term: int, is_short: bool, ease: float
 ) -> tuple[str, float, float, bool]:
     """y f(x), or in regression the error on the term's side: name, value, limit, and if too low."""
     terms = candidate.problem.terms
-    surplus = float(_floats(candidate.surplus[term])[0])
-    ease = tol * unit_in(candidate) * (-1 if is_short else 1)
-    scale = float(_floats(candidate.scale)[0])
-    margin = float(_floats(candidate.margin)[0]) if terms.intercept.has_margin else 0.0
+    surplus = _number(candidate.surplus[term])
+    ease = -ease if is_short else ease
+    scale = _number(candidate.scale)
+    margin = _number(candidate.margin) if terms.intercept.has_margin else 0.0
     if not terms.two_sided:
         name = "f(x)" if terms.sign.min() > 0 else "y f(x)"
         edge = margin if terms.is_homogeneous else terms.loss.margin
         return name, (edge + surplus) / scale, (edge + ease) / scale, is_short
     edge = nearest(terms.epsilon) - margin
-    return (
-        "y - f(x)" if terms.sign[term] > 0 else "f(x) - y",
-        edge - surplus,
-        edge - ease,
-        not is_short,
-    )
+    name = "y - f(x)" if terms.sign[term] > 0 else "f(x) - y"
+    return name, edge - surplus, edge - ease, not is_short
 
 
 def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Finding:
@@ -220,7 +207,7 @@ def _no_multipliers(rule: KktRule, separation: Condition, step: Direction) -> Fi
         helps = np.where(is_fixed | (_floats(rule.most) == 0), rise / surplus, 0)
     term = int(np.nan_to_num(helps).argmax())
     name, value, *_ = _in_readers_terms(rule.candidate, term, False, 0)
-    alpha = _floats(rule.least[term] / rule.candidate.scale)[0]
+    alpha = _number(rule.least[term] / rule.candidate.scale)
     start = (
         f"has {name} = {value:.6g}, which sets its alpha to {alpha:.6g}. With every alpha so set,"
     )
@@ -289,10 +276,10 @@ def _equalities(terms: Terms) -> str:
 
 def _distance(rule: KktRule, separation: Condition, step: Direction) -> tuple[float, float]:
     """How far w is proven to be from every allowed w', and how far it may be."""
-    length = float(_floats(rule.length(step))[0])
-    distance = float(_floats(separation.value)[0]) / length if length > 1e-130 else math.inf
-    scale = float(_floats(rule.candidate.scale)[0])
-    return distance / scale, float(_floats(rule.allowance)[0]) / scale
+    length = _number(rule.length(step))
+    distance = _number(separation.value) / length if length > 1e-130 else math.inf
+    scale = _number(rule.candidate.scale)
+    return distance / scale, _number(rule.allowance) / scale
 
 
 def high_objective(equation: int | None, tol: float, achieved: float | None) -> Finding:
@@ -304,7 +291,7 @@ def high_objective(equation: int | None, tol: float, achieved: float | None) -> 
 def _far(rule: GapRule, condition: Condition) -> Finding:
     errors = _floats(rule.errors) - _floats(rule.problem.best_intercepts(rule.optimum.values))
     row = int(rule.problem.terms.live[abs(errors).argmax() % errors.shape[-1]])
-    scale = float(_floats(rule.candidate.scale)[0])
+    scale = _number(rule.candidate.scale)
     value, bound = (
         nearest(end.item()) / scale for end in (condition.value.lo, condition.allowed.hi)
     )
@@ -321,8 +308,8 @@ def _at(finding: Finding, rows: Indices, worst: int, is_off: Flags) -> Finding:
     return replace(finding, text=text, row=int(rows[worst]), rows=every)
 
 
-def _exactly(number: Bounds) -> Fraction:
-    return fraction(np.asarray(number.middle).item())
+def _number(bounds: Bounds) -> float:
+    return float(_floats(bounds)[0])
 
 
 def _floats(bounds: Bounds) -> Floats:

@@ -181,7 +181,7 @@ class Search:
     def _by_lecture(self) -> Iterator[Witnessed]:
         from refsvm._solvers.in_cvxpy import lecture_witnesses
 
-        lam = getattr(self.problem, "lam", None)
+        lam = self.problem._given("lam")
         for proposed in lecture_witnesses(self.terms, self.gram, self.method, lam):
             witness = self.route.rounded(proposed)
             yield from self._checked(witness, FLOATS)

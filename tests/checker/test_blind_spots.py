@@ -10,6 +10,9 @@ from scipy.sparse import csr_array, eye_array
 
 import refsvm
 from refsvm import RBF, HardMargin, Model, Precomputed, Regression, SoftMargin, check, verify
+from refsvm._trusted.arithmetic.exact_tier import ExactTier
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.kernels import Gram
 
 
 def codes(report):
@@ -149,3 +152,18 @@ def test_threads_do_not_change_each_others_precision():
 def test_a_singular_table_beyond_the_range_of_floats_is_proven_exactly(scale):
     K = np.array([[scale * i * j for j in (1, 2, 3)] for i in (1, 2, 3)])
     assert Precomputed()._admit(K).delta == 0
+
+
+@pytest.mark.parametrize("size", [1e-3, 1e308])
+def test_a_row_inside_a_hard_margin_is_told_the_rules_own_limit_at_any_size_of_f(size):
+    problem = HardMargin([[0], [1]], [1, -1])
+    report = check(problem, Model.from_dual(problem, [size, size], -size), compare=False)
+    assert report.verdict == "fail"
+    assert report.findings[0].text.count("it must be at least 0.998") == 1
+
+
+def test_the_logistic_intercept_is_bounded_near_the_largest_float():
+    problem = SoftMargin([[0], [1]], [1, -1], loss="logistic")
+    terms = EnclosedProblem(problem._terms, ExactTier(), Gram())
+    b = terms.best_intercepts(terms.enclose(np.array([1.7e308, 1.7e308])))
+    assert b.lo <= terms.enclose(-1.7e308).lo <= b.hi

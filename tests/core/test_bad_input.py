@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis.vendor.pretty import pretty
 from scipy.sparse import csr_matrix
 
 import refsvm
@@ -92,3 +93,13 @@ def test_solutions_reports_and_errors_survive_pickling():
     with pytest.raises(refsvm.NotSeparableError) as raised:
         solve(refsvm.HardMargin([[0], [0]], y))
     assert refsvm.verify(pickle.loads(pickle.dumps(raised.value)).certificate)
+
+
+def test_a_problem_cannot_be_changed_and_hypothesis_can_print_it():
+    problem = refsvm.HardMargin([[0], [1]], [0, 1])
+    for name in ("X", "y", "kernel", "C", "sample_weight"):
+        with pytest.raises(AttributeError, match="cannot be changed"):
+            setattr(problem, name, 1)
+        with pytest.raises(AttributeError, match="cannot be changed"):
+            delattr(problem, name)
+    assert pretty(problem) == repr(problem)

@@ -13,7 +13,7 @@ from refsvm import Model, check, check_fitted
 from refsvm._api import check as checking
 from refsvm._io.report import Finding
 from refsvm._runtime import job
-from refsvm._search import judge, multipliers
+from refsvm._search import multipliers, tolerances
 from tests.saved.conftest import sample
 from tests.scikit_learn.data import quiet
 
@@ -145,7 +145,7 @@ def test_a_fail_on_raw_features_solves_nothing_in_fractions(monkeypatch):
     assert report.verdict == "fail" and report.achieved > 0.002
 
 
-@pytest.mark.parametrize(("module", "extra"), [(judge, "after_fail"), (checking, "compared")])
+@pytest.mark.parametrize(("module", "extra"), [(tolerances, "after_fail"), (checking, "compared")])
 def test_no_part_loses_its_verdict_to_time_spent_on_extras(module, extra, monkeypatch):
     def use_up_the_time(*_):
         monkeypatch.setattr(job, "seconds_left", lambda: -1.0)

@@ -39,7 +39,8 @@ def members(name, kind):
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     names = {field.name for field in fields}
     if issubclass(kind, BaseProblem):
-        names = {"y", *kind._arguments} | (set() if kind._has_targets else {"classes"})
+        names = {"X", "y", *kind._arguments} | (set() if kind._has_targets else {"classes"})
+        ours.remove(BaseProblem)
     for member in names.union(*map(vars, ours)):
         if member[0] != "_" and not member.startswith("set_"):
             value = getattr(kind, member, None)

@@ -80,4 +80,5 @@ def _has_subnormal(value: Any) -> bool:
         return any(map(_has_subnormal, value))
     if isinstance(value, Mapping):
         return _has_subnormal(list(value.items()))
-    return is_dataclass(type(value)) and _has_subnormal(value.__getstate__())
+    has_state = is_dataclass(type(value)) or hasattr(value, "__setstate__")
+    return has_state and _has_subnormal(value.__getstate__())

@@ -9,6 +9,7 @@ from functools import cached_property
 from refsvm._trusted.arithmetic.arrays import Indices, Matrix
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
+from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.penalties import Point
 
 ENDLESS = "at the largest feasible nu, the optimal intercepts have no end"
@@ -19,6 +20,7 @@ class Enclosure:
     """What a witness proves."""
 
     problem: EnclosedProblem
+    witness: Witness
     dual_value: Bounds
     primal_value: Bounds
     """At least the optimum."""

@@ -36,7 +36,7 @@ def enclose_optimum(
     primal, upper = _primal(problem, point)
     if not delta:
         kind = Enclosure if terms.penalty.has_radius else BoxEnclosure
-        return kind(problem, lower, upper, primal, dual, support, alpha)
+        return kind(problem, witness, lower, upper, primal, dual, support, alpha)
     # The dual under K is that under K + delta I, plus delta / 2 times the squared coefficients.
     coef = terms.coefficient_bounds(alpha.scattered(support, len(terms)))
     lower = lower + (coef**2).sum() * delta / 2
@@ -44,7 +44,7 @@ def enclose_optimum(
     raised = problem.changed(*terms.loss.shifted(problem.cost, problem.target, most, delta))
     primal, upper = _primal(raised, point)
     shift = most[: len(terms.live)] * delta
-    return ShiftedEnclosure(problem, lower, upper, primal, dual, support, alpha, shift)
+    return ShiftedEnclosure(problem, witness, lower, upper, primal, dual, support, alpha, shift)
 
 
 def dual_point(problem: EnclosedProblem, proposed: Numbers) -> tuple[Indices, Bounds, Point]:

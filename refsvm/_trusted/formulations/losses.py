@@ -307,9 +307,9 @@ class LogisticLoss(Loss):
     def least_offset(self, level: Bounds, up: Flags, cost: Bounds, price: Bounds) -> End:
         """The sum's slope rises with b. Go down from about its root until it is proven negative."""
         sign = np.where(up, 1.0, -1.0)
-        root = _rough_root(approximate(level.lo), sign, approximate(cost.lo), price)
+        root = level.of(_rough_root(approximate(level.lo), sign, approximate(cost.lo), price))
         for power in range(-48, 64, 4):
-            b = (level.of(root) - max(1, abs(root)) * 2.0**power).lower
+            b = (root - abs(root).maximum(1) * 2.0**power).lower
             pull = self.slopes((b - level).signed(sign), cost)[0].signed(sign).sum()
             if (price - pull).hi < 0:
                 return b.lo[()]

@@ -3,11 +3,11 @@
 import copy
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import FrozenInstanceError
 from fractions import Fraction
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 
@@ -32,7 +32,6 @@ from refsvm._trusted.frames import Names, names_of
 from refsvm._trusted.kernels import Kernel, checked_kernel
 
 
-@dataclass(frozen=True, init=False, repr=False, eq=False)
 class BaseProblem:
     """`str` gives its formula.
 
@@ -55,8 +54,10 @@ class BaseProblem:
     l1_ratio: Number | None
     intercept: str
     intercept_scaling: Number
-    sample_weight: Numbers | None
-    class_weight: Mapping[Label, Number] | None
+
+    # One that takes no weights has none.
+    sample_weight: Numbers | None = None
+    class_weight: Mapping[Label, Number] | None = None
 
     _tag: ClassVar[str]
     """Its `type` in JSON."""
@@ -110,12 +111,16 @@ class BaseProblem:
         rows, columns = self.X.shape
         return f"<{type(self).__name__} on {rows} x {columns}: {self}>"
 
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise FrozenInstanceError(f"A problem's {name} cannot be changed. State a new problem.")
+
+    __delattr__ = __setattr__
+
     def __getstate__(self) -> dict[str, Any]:
         """What was derived from the arguments is left out."""
         names = (*self._arguments, "y", "classes", "_names")
         state = {name: getattr(self, name) for name in names if name in vars(self)}
-        weights = self._given("class_weight")
-        return state if weights is None else state | {"class_weight": dict(weights)}
+        return state | {"class_weight": dict(self.class_weight)} if self.class_weight else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)
@@ -171,20 +176,18 @@ class BaseProblem:
 
     def _live(self) -> Indices:
         """The rows whose `sample_weight` is not 0."""
-        weight = self._given("sample_weight")
+        weight = self.sample_weight
         return np.arange(self.X.shape[0]) if weight is None else np.flatnonzero(weight > 0)
 
     def _weights(self, rows: Indices) -> Numbers | None:
-        weight = self._given("sample_weight")
-        return None if weight is None else weight[rows]
+        return None if self.sample_weight is None else self.sample_weight[rows]
 
     def _weight_of(self, label: Label) -> Fraction:
-        weights = self._given("class_weight")
-        return Fraction(weights[label] if weights else 1)
+        return Fraction(self.class_weight[label] if self.class_weight else 1)
 
     @property
     def _is_weighted(self) -> bool:
-        return self._given("sample_weight") is not None or bool(self._given("class_weight"))
+        return self.sample_weight is not None or bool(self.class_weight)
 
     @property
     def _penalty(self) -> Penalty:

@@ -38,9 +38,6 @@ class Linear(Kernel):
         points, centres = narrowed(points, centres)
         return tier.rows_times(points, None, tier.times_rows(coef, centres, None))
 
-    def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
-        return tier.squared_lengths(narrowed(points)[0], None)
-
 
 @dataclass(frozen=True, init=False)
 class Polynomial(Kernel):
@@ -93,9 +90,6 @@ class Polynomial(Kernel):
     ) -> Bounds:
         points, centres = narrowed(points, centres)
         return tier.polynomial_times(points, centres, coef, self.degree, self.coef0, self.gamma)
-
-    def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
-        return self._value(tier.squared_lengths(narrowed(points)[0], None), tier.enclose)
 
 
 @dataclass(frozen=True, init=False)

@@ -11,6 +11,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number, N
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.ladder import Tier
+from refsvm._trusted.arithmetic.sparse import narrowed
 from refsvm.equations._arithmetic import Entries, Result
 
 
@@ -92,9 +93,9 @@ class Kernel(ABC):
     ) -> Bounds:
         """K(points, centres) @ coef."""
 
-    @abstractmethod
     def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
         """K(x, x) for each point."""
+        return self._value(tier.squared_lengths(narrowed(points)[0], None), tier.enclose)
 
     def _cancels(self, gram: Gram, points: Matrix, coef: Rationals) -> bool:
         """Whether sum of coef * phi(points) is proven to be exactly 0."""

@@ -1,16 +1,18 @@
 """The sigmoid kernel, with which a model can predict, though no optimum can be proven."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from refsvm._errors import UndecidedError
-from refsvm._trusted.arithmetic.arrays import Matrix
+from refsvm._trusted.arithmetic.arrays import Matrix, Number
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.ladder import Tier
 from refsvm._trusted.arithmetic.logarithms import decay
 from refsvm._trusted.arithmetic.sparse import dense, narrowed
 from refsvm._trusted.kernels.kernel import Gram, Kernel
+from refsvm.equations._arithmetic import Entries, Result
 
 NOT_MERCER = "The sigmoid kernel is not a Mercer kernel, so no bound on an optimum holds."
 _BLOCK_ENTRIES = 2**18
@@ -40,17 +42,13 @@ class Sigmoid(Kernel):
         for start in range(0, centres.shape[0], step):
             block = dense(centres[start : start + step])
             dots = [tier.rows_times(points, None, tier.enclose(centre)) for centre in block]
-            lo, hi = np.array([x.lo for x in dots]), np.array([x.hi for x in dots])
-            values = self._of_dot(type(total).between(lo, hi))
+            values = self._value(total.stacked(dots), tier.enclose)
             for k in range(len(block)):
                 total += values[k] * coef[start + k]
         return total
 
-    def _diagonal(self, tier: Tier, gram: Gram, points: Matrix) -> Bounds:
-        return self._of_dot(tier.squared_lengths(narrowed(points)[0], None))
-
-    def _of_dot(self, dot: Bounds) -> Bounds:
-        """tanh(t) is (e^t - e^-t) / (e^t + e^-t). Each term is divided by e^|t| first."""
+    def _value(self, dot: Result, read: Callable[[Number], Entries]) -> Result:
+        """For bounds only. tanh(t) is (e^t - e^-t) / (e^t + e^-t), each term divided by e^|t|."""
         t = dot * self.gamma + self.coef0
         rising, falling = decay((t * -2).maximum(0)), decay((t * 2).maximum(0))
         return (rising - falling) / (rising + falling)
