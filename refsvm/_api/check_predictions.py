@@ -36,9 +36,9 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Indices, Matrix, Number
 from refsvm._trusted.arithmetic.mode import require_readable
 from refsvm._trusted.arithmetic.rationals import round_down
-from refsvm._trusted.frames import by_name
 from refsvm._trusted.model import Model, MulticlassModel, read_points
 from refsvm._trusted.rules.outputs import wrong_label, wrong_probability, wrong_value
+from refsvm._trusted.validation import by_name
 from refsvm._trusted.verdict import Verdict
 
 _NOUNS = {"decision": "values", "labels": "labels", "probabilities": "probabilities"}

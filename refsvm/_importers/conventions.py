@@ -13,7 +13,7 @@ from refsvm._trusted import formulations as kinds
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix, Number
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import RBF, Kernel, Linear, Polynomial, Precomputed
-from refsvm._trusted.kernels.sigmoid import Sigmoid
+from refsvm._trusted.kernels.formulas import Sigmoid
 from refsvm._trusted.rules.outputs import Link, Logistic, Softmax
 
 

@@ -34,10 +34,10 @@ from refsvm._trusted.bounds.precomputed import decision_from_rows
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.formulations import Multiclass, Problem, Scored, Single
-from refsvm._trusted.frames import by_name
 from refsvm._trusted.interval import Interval, interval_of, sum_of
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.model import Model, MulticlassModel, read_points
+from refsvm._trusted.validation import by_name
 
 
 class _Shown:

@@ -35,10 +35,10 @@ from refsvm._trusted.arithmetic.sparse import (
 )
 from refsvm._trusted.formulations import ByPairs, Multiclass, Single
 from refsvm._trusted.formulations.problem import require_problem
-from refsvm._trusted.frames import Names, by_name
 from refsvm._trusted.kernels import Kernel, Linear
 from refsvm._trusted.kernels.space import Space
 from refsvm._trusted.prepared import Expansion, Function, Weights, prepared, shared_centres
+from refsvm._trusted.validation import Names, by_name
 
 ACCURACY, ACCURACY_AT_SCALE = 1e-9, 1e-4
 """A value goes to the next tier where this share of the largest cannot be promised."""

@@ -1,9 +1,10 @@
 """Turn what users pass into exact, finite, read-only values, or say why that cannot be done."""
 
 import numbers
+from collections import Counter
 from collections.abc import Collection
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from flint import fmpq
@@ -31,6 +32,8 @@ MAX_DIGITS = 100_000
 MAX_FILLED_ZEROS = 2**25
 
 Value = TypeVar("Value")
+Names: TypeAlias = tuple[str, ...] | None
+"""The names of a data frame's columns."""
 
 
 def scalar(value: Any, name: str) -> Number:
@@ -233,3 +236,24 @@ def _require_finite(floats: Floats, name: str) -> float:
 
 def _place(name: str, index: tuple[int | np.integer, ...]) -> str:
     return f"{name}[{', '.join(map(str, index))}]" if index else name
+
+
+def names_of(X: Any) -> Names:
+    """The names of X's columns, if it is a frame and all of them are text."""
+    names = tuple(getattr(X, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def by_name(X: Any, wanted: Names) -> Any:
+    """The wanted columns in their order, where both sides have names. Others are left out."""
+    names = names_of(X)
+    if wanted is None or names in (None, wanted):
+        return X
+    found, needed = Counter(names), Counter(wanted)
+    for name in wanted:
+        if found[name] != 1 or needed[name] != 1:
+            raise InputError(
+                f"X has {found[name]} columns named {quoted(name)}, and the training data had "
+                f"{needed[name]}. Name the columns as in training, or pass an array."
+            )
+    return X[list(wanted)]

@@ -26,7 +26,7 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.arithmetic.sparse import dense
-from refsvm._trusted.frames import names_of
+from refsvm._trusted.validation import names_of
 
 
 class EarlierSteps:

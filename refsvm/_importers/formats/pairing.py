@@ -17,7 +17,7 @@ from refsvm._io.dataset import Dataset
 from refsvm._text import flag
 from refsvm._trusted.arithmetic.arrays import Labels
 from refsvm._trusted.formulations import HardMargin, Multinomial, Problem, SoftMargin
-from refsvm._trusted.kernels.sigmoid import NOT_MERCER, Sigmoid
+from refsvm._trusted.kernels.formulas import NOT_MERCER, Sigmoid
 
 
 def paired(file: ModelFile, data: Dataset, given: Mapping[str, object], tol: float) -> Imported:

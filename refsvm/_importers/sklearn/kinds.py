@@ -44,7 +44,7 @@ from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.formulations import Problem
 from refsvm._trusted.kernels import Kernel, Linear, Precomputed
-from refsvm._trusted.kernels.sigmoid import NOT_MERCER
+from refsvm._trusted.kernels.formulas import NOT_MERCER
 from refsvm._trusted.model import Model
 from refsvm._trusted.rules.outputs import Platt
 

@@ -28,8 +28,8 @@ from refsvm._trusted.formulations.intercepts import Intercept, intercept_named
 from refsvm._trusted.formulations.losses import Loss
 from refsvm._trusted.formulations.penalties import HALF_SQUARED_NORM, ElasticNet, Penalty
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.frames import Names, names_of
 from refsvm._trusted.kernels import Kernel, checked_kernel
+from refsvm._trusted.validation import Names, names_of
 
 
 class BaseProblem:

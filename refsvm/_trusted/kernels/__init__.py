@@ -1,4 +1,4 @@
-"""The kernels that refsvm can reason about, one in each file."""
+"""The kernels that refsvm can reason about."""
 
 from typing import Any
 
