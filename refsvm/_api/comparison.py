@@ -9,13 +9,13 @@ import numpy as np
 from refsvm._io.report import SLIGHT, Impact, Report
 from refsvm._search.solution import Solution, Witnessed
 from refsvm._text import denoised
-from refsvm._trusted.arithmetic.arrays import Flags, Floats, Number, Numbers
+from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.interval import Interval, interval_of
-from refsvm._trusted.model import Model
+from refsvm._trusted.model import Model, possible_labels
 from refsvm._trusted.rules.candidate import Candidate
 
 FEATURES_SHOWN = 4
@@ -75,7 +75,8 @@ def _impact(pair: SideBySide, optimum: Interval) -> Impact:
         # The objective does not see a row inside the margin, so its depth counts as that share.
         depth = np.max(1 - np.where(terms.sign > 0, f.lo, -f.hi))
         excess = max(excess, Fraction(min(depth, 1.0)) * optimum.exact_upper)
-    off = np.count_nonzero(~(_may_win(f) & _may_win(best)).any(axis=0))
+    ours, theirs = (possible_labels(each.lo.T, each.hi.T, by_pairs=False) for each in (best, f))
+    off = np.count_nonzero(~(ours & theirs).any(axis=1))
     return Impact(excess, distance, terms.live, int(off))
 
 
@@ -83,16 +84,6 @@ def _spread(terms: Terms) -> float:
     """How far a typical distinct target is from their median. One wild target cannot move it."""
     targets = np.unique(approximate(terms.y))
     return float(np.median(abs(targets - np.median(targets))) or abs(targets[0]) or 1)
-
-
-def _may_win(f: FloatBounds) -> Flags:
-    """Which classes each row may be given. A tie goes to the earlier score.
-
-    A lone f is the score of the positive class, against 0 for the negative one.
-    """
-    low, high = (end if len(end) > 1 else np.r_[end, np.zeros_like(end)] for end in (f.lo, f.hi))
-    beats_earlier = [(high[k] > low[:k]).all(axis=0) for k in range(len(low))]
-    return np.array(beats_earlier) & (high >= low.max(axis=0))
 
 
 def _side_by_side(model: Model, solution: Witnessed) -> SideBySide:

@@ -19,7 +19,7 @@ from refsvm._io.writing import MODEL, require_replaceable
 from refsvm._search.scored_solution import ScoredSolution, solution_of
 from refsvm._search.solution import MulticlassSolution, Solution, Witnessed
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Indices, Labels, Matrix
+from refsvm._trusted.arithmetic.arrays import Flags, FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.sparse import is_wide, on_used_columns
@@ -30,7 +30,7 @@ from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.certificates.claims import OptimumClaim
 from refsvm._trusted.formulations import Single
 from refsvm._trusted.kernels.space import centre_of
-from refsvm._trusted.model import Model, MulticlassModel, tally
+from refsvm._trusted.model import Model, MulticlassModel, possible_labels
 from refsvm._trusted.rules.neighbourhood import Neighbourhood, neighbourhoods
 
 Ends = tuple[Floats, Floats]
@@ -162,9 +162,9 @@ def predictions(saved: SavedModel, X: FloatMatrix) -> Predictions:
     lower, upper = (np.broadcast_to(np.column_stack(x), f.shape) for x in zip(*ends, strict=True))
     if model.classes is None:
         return Predictions(f[:, 0], f, lower, upper, np.isfinite(upper - lower)[:, 0])
-    chosen = (f[:, 0] >= 0) * 1 if isinstance(model, Model) else model._scores(f).argmax(axis=1)
-    settled = _settled(model, chosen, lower, upper)
-    return Predictions(model.classes[chosen], f, lower, upper, settled)
+    chosen = possible_labels(f, f, model._by_pairs)
+    settled = (possible_labels(lower, upper, model._by_pairs) == chosen).all(axis=1)
+    return Predictions(model.classes[chosen.argmax(axis=1)], f, lower, upper, settled)
 
 
 def _stored_bounds(stored: StoredBounds | None, model: Model, X: FloatMatrix) -> Ends:
@@ -201,17 +201,3 @@ def _certified_bounds(certificate: Certificate, X: FloatMatrix) -> list[Ends]:
 
 def _unbounded(X: FloatMatrix) -> Ends:
     return np.full(X.shape[0], -np.inf), np.full(X.shape[0], np.inf)
-
-
-def _settled(
-    model: Model | MulticlassModel, chosen: Indices, lower: Floats, upper: Floats
-) -> Flags:
-    """The chosen class's least score beats every other's greatest, ties going to the smaller."""
-    if isinstance(model, Model):
-        return np.where(chosen == 1, lower[:, 0] >= 0, upper[:, 0] < 0)
-    count = len(model.classes)
-    least, most = lower, upper
-    if model._by_pairs:
-        least, most = tally(lower >= 0, upper < 0), tally(upper >= 0, lower < 0)
-    own, rival = least[np.arange(len(chosen)), chosen][:, None], np.arange(count) - chosen[:, None]
-    return ((rival == 0) | (own > most) | ((rival > 0) & (own == most))).all(axis=1)

@@ -286,6 +286,22 @@ class MulticlassModel(Predictor):
         return tally(f >= 0, f < 0) if self._by_pairs else f
 
 
+def possible_labels(lo: Floats, hi: Floats, by_pairs: bool) -> Flags:
+    """For each row and class, whether `predict` may give that class for an f between the bounds.
+
+    The bounds have a column for each part, and may be infinite. A row's label is proven where only
+    one class is possible, since the class that wins is always among them.
+    """
+    if lo.shape[1] == 1:
+        return np.c_[lo < 0, hi >= 0]
+    if by_pairs:
+        lo, hi = tally(lo >= 0, hi < 0), tally(hi >= 0, lo < 0)
+    # A tie goes to the smaller label, so a class must beat all those before it.
+    is_possible = hi >= lo.max(axis=1, keepdims=True)
+    is_possible[:, 1:] &= hi[:, 1:] > np.maximum.accumulate(lo, axis=1)[:, :-1]
+    return is_possible
+
+
 def tally(for_larger: Floats | Flags, for_smaller: Floats | Flags) -> Floats:
     """For each row and class, the sum of what its pairs give it, such as their votes.
 

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy.sparse import csr_array
 import refsvm
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.arithmetic.float_tier import FloatTier
-from refsvm._trusted.model import Model
+from refsvm._trusted.model import Model, possible_labels, tally
 from tests.scored.problems import blobs
 
 X, y = blobs(24, 2, 4)
@@ -71,3 +72,16 @@ def test_rbf_values_are_right_where_the_rows_are_very_far_apart(spread, copies):
     coef = np.where(y == 0, 1.0, -1.0)
     f = Model.from_dual(problem, coef, 0.5).decision_function(np.tile(problem.X, (copies, 1)))
     assert f == pytest.approx(np.tile(coef + 0.5, copies))
+
+
+@pytest.mark.parametrize(("parts", "by_pairs"), [(1, False), (3, False), (3, True)])
+def test_every_label_that_an_f_within_the_bounds_gives_is_possible(parts, by_pairs):
+    """Of scores, no other label is. Votes are bounded class by class, which may leave more."""
+    grid = np.array(list(product([-1.0, 0.0, 1.0], repeat=parts)))
+    scores = tally(grid >= 0, grid < 0) if by_pairs or parts == 1 else grid
+    labels = scores.argmax(axis=1)
+    for lo, hi in product(grid, repeat=2):
+        if np.all(lo <= hi):
+            given = set(labels[((lo <= grid) & (grid <= hi)).all(axis=1)])
+            found = set(np.flatnonzero(possible_labels(lo[None], hi[None], by_pairs)))
+            assert found >= given if by_pairs and any(lo < hi) else found == given

@@ -9,7 +9,7 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import FloatBounds
 from refsvm._trusted.formulations import ByPairs, Problem
 from refsvm._trusted.formulations.terms import Terms
-from refsvm._trusted.model import tally
+from refsvm._trusted.model import possible_labels
 
 
 def errors_of(problem: Problem, rows: Indices, lo: Floats, hi: Floats) -> tuple[Numbers, Numbers]:
@@ -22,15 +22,9 @@ def errors_of(problem: Problem, rows: Indices, lo: Floats, hi: Floats) -> tuple[
             return np.zeros(len(rows)), np.full(len(rows), np.inf)
         squares = (FloatBounds(lo[0], hi[0]) - problem.y[rows]) ** 2
         return squares.lo.clip(0), squares.hi
-    lo, hi = lo.T, hi.T
-    if lo.shape[1] == 1 or isinstance(problem, ByPairs):
-        lo, hi = tally(lo >= 0, hi < 0), tally(hi >= 0, lo < 0)
+    is_possible = possible_labels(lo.T, hi.T, isinstance(problem, ByPairs))
     is_own = problem.classes == problem.y[rows, None]
-    is_later = is_own.cumsum(axis=1) > 0
-    least, most = lo[is_own][:, None], hi[is_own][:, None]
-    must_win = (is_own | np.where(is_later, least >= hi, least > hi)).all(axis=1)
-    may_win = (is_own | np.where(is_later, most >= lo, most > lo)).all(axis=1)
-    return ~may_win, ~must_win
+    return ~is_possible[is_own], (is_possible & ~is_own).any(axis=1)
 
 
 def totals_of(least: Numbers, most: Numbers) -> tuple[float, float]:
