@@ -11,6 +11,7 @@ from refsvm._io.certificate import Certificate
 from refsvm._runtime import job
 from refsvm._search.judge import Judge
 from refsvm._trusted.arithmetic.arrays import Number
+from refsvm._trusted.arithmetic.bounds import OutOfReachError
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.certificates.matching import is_on_named_rows
@@ -64,7 +65,10 @@ class Certifier:
         if verdict != self._verdict:
             return None
         deciding = [each for each in rulings if each.verdict == verdict]
-        evidence = stated_by(deciding[0])
+        try:
+            evidence = stated_by(deciding[0])
+        except OutOfReachError:
+            return None
         for ruling in deciding:
             test, witness = (ruling.confirmed or ruling).test, (ruling.confirmed or ruling).witness
             if isinstance(test, GapRule):

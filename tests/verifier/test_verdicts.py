@@ -5,6 +5,7 @@ import json
 import pickle
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -280,3 +281,16 @@ def test_both_draw_the_line_at_the_same_place_for_a_multinomial_optimum(options,
     for below, above, expected in [(-1, 1, PASS), (1, 1, FAIL), (-1, -1, FAIL)]:
         edited = judges.claiming(document, lower + below * hair, upper + above * hair)
         assert both(edited, tmp_path) == expected
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kernel", [refsvm.Linear(), refsvm.RBF(gamma=1)], ids=repr)
+@pytest.mark.parametrize("kind", [refsvm.HardMargin, partial(refsvm.SoftMargin, intercept="none")])
+def test_a_model_whose_objective_overflows_has_a_certificate_of_its_fail(kind, kernel, tmp_path):
+    problem = kind([[0], [1], [3], [4]], [-1, -1, 1, 1], kernel=kernel)
+    diverged = refsvm.Model.from_dual(problem, [0, 1e160, -1e160, 0], 1e160)
+    document = refsvm.check(problem, diverged).certificate.to_dict()
+    assert both(document, tmp_path) == PASS
+    assert both(reversed_verdict(document), tmp_path) == FAIL
+    document["witness"][0]["objective"] = [0, 1e308]
+    assert both(document, tmp_path) == FAIL

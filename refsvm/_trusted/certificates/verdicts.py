@@ -8,9 +8,9 @@ import numpy as np
 
 from refsvm._errors import UndecidedError
 from refsvm._trusted.arithmetic.arrays import Floats, Number, Numbers
-from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
-from refsvm._trusted.arithmetic.ladder import ladder
+from refsvm._trusted.arithmetic.ladder import Tier, climb, ladder
 from refsvm._trusted.arithmetic.rationals import fraction, rationals
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.bounds.enclosure import Enclosure
@@ -21,7 +21,7 @@ from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 from refsvm._trusted.kernels.mercer import nearly_proven_gram
 from refsvm._trusted.model import Model
-from refsvm._trusted.rules.candidate import has_multipliers
+from refsvm._trusted.rules.candidate import Candidate, has_multipliers
 from refsvm._trusted.rules.judge import Ruling, decide
 from refsvm._trusted.rules.kkt import Direction, KktRule
 from refsvm._trusted.verdict import Verdict
@@ -103,13 +103,22 @@ def stated_by(ruling: Ruling) -> Evidence:
     """The numbers that a certificate states. The objective ties them to the one model."""
     candidate, stated = ruling.candidate, {}
     assert candidate is not None
-    numbers = {"unit": candidate.unit, "objective": candidate.objective()}
+    problem, terms = candidate.problem, candidate.problem.terms
+
+    def sizes(tier: Tier) -> dict[str, Bounds]:
+        own = candidate
+        if tier is not problem.space.tier:
+            own = Candidate(EnclosedProblem(terms, tier, problem.gram), candidate.model)
+        return {"unit": own.unit, "objective": own.objective()}
+
+    # Floats can prove a constraint broken, and yet overflow in these numbers.
+    numbers = climb(sizes, [lambda: problem.space.tier, ExactTier])
     if isinstance(ruling.test, KktRule):
         numbers |= {name: getattr(ruling.test, name) for name in OF_KKT}
     for name, value in numbers.items():
         stated[name] = fraction(value.lo.item()), fraction(value.hi.item())
-    terms = candidate.problem.terms  # Without a free intercept the anchor is 0, and has no rows.
-    anchor = terms.live[candidate.problem.anchor_sample].tolist() if terms.offsets else []
+    # Without a free intercept the anchor is 0, and has no rows.
+    anchor = terms.live[problem.anchor_sample].tolist() if terms.offsets else []
     return Evidence(tuple(anchor), stated)
 
 
