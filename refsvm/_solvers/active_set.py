@@ -74,7 +74,7 @@ def _solve_free(program: Program, alpha: Floats, v: Floats, is_free: Flags) -> I
         if previous < np.inf and (error <= 1e-14 * program.size or previous / 2 < error < 1e-9):
             break
         move, change = newton(-slopes, program.residual(point))
-        point, previous = Iterate(point.alpha + change, point.v + program.rows.centred(move)), error
+        point, previous = Iterate(point.alpha + change, point.v + move), error
     return point
 
 

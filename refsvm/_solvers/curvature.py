@@ -43,6 +43,14 @@ def factoring_costs(rows: Rows, count: int, ties: int) -> tuple[float, float]:
     return by_weights if size <= WIDEST else np.inf, by_ties if ties <= WIDEST else np.inf
 
 
+def _suits_ties(rows: Rows, ridge: Floats, ties: int, cost_by_weights: float) -> bool:
+    """Whether the ties are the smaller side, and few weights would have to be solved for apart."""
+    if len(ridge) <= max(ties, FEW_WEIGHTS) or np.count_nonzero(ridge != 1) > MOST_APART:
+        return False
+    outsized = rows.classes * np.count_nonzero(rows.excess > 1)
+    return bool(outsized <= MOST_APART or cost_by_weights > 1e9)
+
+
 class Curvature:
     """The Hessian of the loss, plus diag(ridge). It keeps only the rows that have a tie."""
 
@@ -54,10 +62,7 @@ class Curvature:
         self.rows, self.bend, self.ridge, self._K = rows, bend, ridge, K
         ties = rows.ties(bend)
         by_weights, by_ties = factoring_costs(rows, len(self._used), ties)
-        self._is_by_ties = K is not None or (
-            len(ridge) > max(ties, FEW_WEIGHTS) and bool(np.all((ridge == 1) | (ridge == 0)))
-        )
-        self._is_by_ties &= np.count_nonzero(ridge == 0) <= MOST_APART
+        self._is_by_ties = K is not None or _suits_ties(rows, ridge, ties, by_weights)
         self.cost = by_ties if self._is_by_ties else by_weights
         """Roughly the operations of a factorisation."""
         self._product = SPARSE_COST * rows.X.size * (1.8 + rows.classes / 5) + 2e6
@@ -156,7 +161,7 @@ class Curvature:
         The others are solved for apart. So are those of outsized columns, which would swamp it.
         """
         rows, width = self.rows, self.rows.X.shape[1]
-        is_apart = self.ridge[:width] == 0
+        is_apart = np.any(self.ridge.reshape(rows.classes, width) != 1, axis=0)
         outsized = np.flatnonzero(rows.excess > 1)
         is_apart[outsized[np.argsort(-rows.excess[outsized])[:MOST_APART]]] = True
         inner = replace(rows, X=rows.X * ~is_apart) if is_apart.any() else rows

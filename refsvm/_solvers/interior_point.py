@@ -14,6 +14,9 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 MOST_STEPS = 200
 
+PATIENCE = 30
+"""If the gap does not fall a hundredfold in so many feasible steps, rounding has stopped it."""
+
 
 class CentralPath:
     """Iterating over it gives ever better points, until the method breaks down."""
@@ -48,16 +51,17 @@ class CentralPath:
         self._earlier = self._milestone = self._room, self.gap
 
     def __iter__(self) -> Iterator[Iterate]:
-        largest = 1e40 * self._room.max(initial=0)
+        largest, idle = 1e40 * self._room.max(initial=0), 0
         for _ in range(MOST_STEPS):
             job.checkpoint()
             try:
-                if not (largest and self._advance(largest)):
+                if not largest or idle > PATIENCE or not self._advance(largest):
                     return
             except np.linalg.LinAlgError:
                 return
+            idle += self.infeasibility < 1e-8
             if self.gap < self._milestone[1] / 100:
-                self._earlier, self._milestone = self._milestone, (self._room, self.gap)
+                self._earlier, self._milestone, idle = self._milestone, (self._room, self.gap), 0
             yield self.point
 
     @property

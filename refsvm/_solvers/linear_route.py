@@ -38,8 +38,8 @@ class LinearRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = self.features.program
-        for point in chain(self._quick_try(program), by_features(program)):
-            yield steered(self.features, point)
+        for alpha, v in chain(self._quick_try(program), by_features(program)):
+            yield steered(self.features, Iterate(alpha, program.rows.centred(v)))
 
     def witness(self, point: Iterate) -> Witness:
         return self.features.witness(*point)

@@ -1,6 +1,6 @@
 """The L1 and elastic-net penalties, and the logistic loss and softmax under any penalty."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -46,8 +46,12 @@ class PrimalRoute(Route):
         return self.features.witness(*point)
 
     def precise(self, start: Witness | None, rtol: Fraction) -> Iterator[Witness]:
-        """Each point in floats has its own guess at which weights and multipliers are 0."""
-        for rough in islice(self._points(), 0, 6, 2):
+        """Each point in floats has its own guess at which weights and multipliers are 0.
+
+        Newton's last point is its best, whereas interior points lose their way in the end.
+        """
+        points: Iterable[Iterate] = islice(self._points(), 6)
+        for rough in reversed(list(points)) if self.terms.loss.is_smooth else points:
             if self.features is None:
                 yield self.witness(rough)
             else:

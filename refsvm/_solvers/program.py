@@ -69,7 +69,7 @@ class Program:
         if isinstance(terms.loss, GroupLoss):
             # A row's equality keeps each multiplier within one cost of its least, so below `most`.
             least = -cost * terms.loss.is_own
-            most = least + 2 * cost
+            most = least + np.minimum(2 * cost, np.finfo(float).max)
         elif most is None:
             most = np.full(len(cost), np.inf)
         if terms.loss.is_constraint:

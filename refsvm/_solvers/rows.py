@@ -202,15 +202,13 @@ class ClassRows(Rows):
         return super().farthest(rise - level, least, most)
 
     def levelled(self, wanted: Floats, least: Floats) -> Floats:
-        """This is Michelot's projection: classes that fall below their least are left out."""
-        wanted, is_used = wanted - wanted.max(axis=0), np.ones(wanted.shape, bool)
-        while True:
-            used = np.maximum(is_used.sum(axis=0), 1)
-            near = wanted - np.where(is_used, wanted, least).sum(axis=0) / used
-            is_spent = is_used & (near < least) & (used > 1)
-            if not is_spent.any():
-                return near
-            is_used &= ~is_spent
+        """One level is taken off each row, such that what is left above the least sums to 0."""
+        wanted, counts = wanted - wanted.max(axis=0), np.arange(1, self.classes + 1)[:, None]
+        ranked = np.sort(wanted - least, axis=0)[::-1]
+        rough = ((ranked.cumsum(axis=0) + least.sum(axis=0)) / counts).max(axis=0)
+        # The level is found again from the classes that are used, which keeps its digits.
+        is_used = wanted - least >= np.minimum(rough, ranked[0])
+        return wanted - np.where(is_used, wanted, least).sum(axis=0) / is_used.sum(axis=0)
 
     def repaired(self, bend: Floats, alpha: Floats) -> Floats:
         return alpha - _shares(bend) * alpha.sum(axis=0)
