@@ -142,8 +142,6 @@ class _ActiveSet:
     def __init__(self, dual: Dual, start: Numbers | None, bits: int, to_vertex: bool) -> None:
         """A vertex keeps none of the start's long digits, where the optimum is not unique."""
         self.dual, self.bits, self.to_vertex, self.work = dual, bits, to_vertex, 0.0
-        scale = abs(dual.target).max() or abs(dual.totals).max(initial=ZERO)
-        self.noise = scale / 2**bits if bits else ZERO
         self.coef = self._feasible(np.zeros(len(dual.target)) if start is None else start)
         used, self.gradient = np.flatnonzero(self.coef != 0), -dual.target
         if len(used):
@@ -152,8 +150,9 @@ class _ActiveSet:
         is_inside = np.logical_and(*dual.can_move(self.coef))
         order = np.argsort(~is_inside, kind="stable")
         self.leader = order[np.unique(dual.group[order], return_index=True)[1]][: len(dual.totals)]
-        self.basis = np.setdiff1d(np.flatnonzero(is_inside), self.leader)[: MAX_BASIS + 1]
+        self.basis = np.setdiff1d(np.flatnonzero(is_inside), self.leader)
         if len(self.basis) and not bits:
+            self.basis = self.basis[:MAX_BASIS]
             reduced, rank = exact.matrix(self._hessian(self.basis)).rref()
             is_entry = exact.objects(reduced.entries()).reshape(len(self.basis), -1) != 0
             self.basis = self.basis[is_entry[:rank].argmax(axis=1)]
@@ -180,9 +179,11 @@ class _ActiveSet:
         gain = np.where(np.where(slopes < 0, can_rise, can_fall), abs(slopes), ZERO)
         is_idle = can_rise & can_fall
         gain[self.basis], is_idle[self.basis], is_idle[self.leader] = ZERO, False, False
-        stranded = np.flatnonzero((gain > self.noise) & is_idle)
+        # A slope that the tiny ridge alone could cause would only spread coef over equal rows.
+        noise = 2 * self.dual.matrix.tiny * abs(self.coef).max() if self.bits else ZERO
+        stranded = np.flatnonzero((gain > noise) & is_idle)
         term = int(stranded[0] if len(stranded) else gain.argmax())
-        if gain[term] > self.noise:
+        if gain[term] > noise:
             return term
         return int(is_idle.argmax()) if is_idle.any() and self.to_vertex else None
 
@@ -238,6 +239,8 @@ class _ActiveSet:
 
     def _hessian(self, terms: Indices) -> Rationals:
         """The derivatives of the `_slopes` among some terms."""
+        if len(terms) > MAX_BASIS:
+            raise OutOfReachError(f"high precision is limited to {MAX_BASIS} free support vectors")
         if not len(self.leader):
             return self.dual.matrix.block(terms)
         leaders, place = np.unique(self.leader[self.dual.group[terms]], return_inverse=True)
@@ -256,8 +259,6 @@ class _ActiveSet:
 
     def _solve(self, matrix: Rationals, right: Rationals) -> Rationals:
         job.checkpoint()
-        if len(right) > MAX_BASIS:
-            raise OutOfReachError(f"high precision is limited to {MAX_BASIS} free support vectors")
         if not len(right):
             return right
         if not self.bits:

@@ -49,10 +49,11 @@ class RationalMatrix:
         self.points = None if terms.kernel._is_table else read_rows(narrowed(terms.points)[0])
         self.delta = exact.rational(gram.delta)
         self.constant = exact.rational(terms.intercept.constant)
-        self.ridge = terms.loss.ridge(terms.exact_cost)
+        self.tiny = exact.ZERO
         if bits:
             largest = max(abs(self._kernel(np.array([0]))).max() + self.constant, fmpq(1, 2**bits))
-            self.ridge = self.ridge + rounded(exact.objects([largest]), 8) / 2 ** (bits * 3 // 4)
+            self.tiny = rounded(exact.objects([largest]), 8)[0] / 2 ** (bits * 3 // 4)
+        self.ridge = terms.loss.ridge(terms.exact_cost) + self.tiny
         self._known: dict[int, Rationals] = {}
 
     def columns(self, chosen: Indices) -> Rationals:
@@ -105,6 +106,7 @@ class ClassMatrix:
 
     X: Rationals
     classes: int
+    tiny = exact.ZERO
 
     def block(self, chosen: Indices) -> Rationals:
         line, row = np.divmod(chosen, len(self.X))

@@ -140,10 +140,11 @@ class KernelRoute(GramRoute):
     def _solved(self, is_sure: bool, part: Program, start: Iterate) -> Iterate | None:
         assert isinstance(part, GramProgram)
         if self._is_compiled:
-            alpha, is_done = by_smo(part, start.alpha, self._is_compiled)
-            found = with_offsets(part, alpha) if is_done else None
-        else:
-            found = by_cross_over(part, start, 4 if len(part) <= SMALL_PART else 12)
+            alpha, is_done = by_smo(part, start.alpha, is_compiled=True, rounds=1)
+            start = with_offsets(part, alpha)
+            if is_done:
+                return start
+        found = by_cross_over(part, start, 4 if len(part) <= SMALL_PART else 12)
         if found is None and (is_sure or len(part) <= SMALL_PART):
             return by_interior(part, start)
         return found

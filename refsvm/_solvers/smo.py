@@ -20,8 +20,6 @@ from refsvm._solvers.pair_steps import pair_steps
 from refsvm._solvers.program import GramProgram, Iterate, Program
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 
-MOST_ROUNDS = 10
-
 INNER = 0.1
 """A working set is left once its pulls agree to this share of the whole program's spread."""
 
@@ -103,7 +101,7 @@ class _Pairs:
 
 
 def by_smo(
-    program: GramProgram, start: Floats | None = None, is_compiled: bool = False
+    program: GramProgram, start: Floats | None = None, is_compiled: bool = False, rounds: int = 10
 ) -> tuple[Floats, bool]:
     """Rounds of SMO and of Newton's step on the free terms. Gives alpha, and whether it is optimal.
 
@@ -119,8 +117,8 @@ def by_smo(
         K, coef, pull = submatrix(K, order, order), coef[order], pull[order]
     pairs, is_done = _Pairs(program, order, K, coef, pull), False
     noise = 1e-11 * program.size
-    tolerance, budget = (1e-3, 40 * count) if is_compiled else (0.05, count + 20)
-    for _ in range(MOST_ROUNDS):
+    tolerance, budget = (1e-3, 4 * rounds * count) if is_compiled else (0.05, count + 20)
+    for _ in range(rounds):
         budget -= pairs.steps(tolerance * program.unit, budget)
         if is_compiled and (free := len(pairs.free())) >= POLISH_FROM:
             job.checkpoint()
@@ -209,5 +207,11 @@ def _working_set(
     count, is_open = (size - len(kept)) // 2, group.copy()
     is_open[kept] = False
     rest = np.flatnonzero(is_open)
-    worst = (np.argpartition(order, count)[:count] for order in (-rising[rest], falling[rest]))
-    return np.concatenate([kept, rest[np.union1d(*worst)]])
+    up, down = rising[rest], falling[rest]
+    # The very worst are often neighbours, which one step would mend together. So lots are drawn.
+    luck = np.random.default_rng(before.sum()).random(len(rest)) ** 2
+    luck[[up.argmax(), down.argmin()]] = 1
+    middle = np.median(rising[kept]) if len(kept) else np.nan_to_num((up.max() + down.min()) / 2)
+    offences = (np.minimum(each, each * luck) for each in (up - middle, middle - down))
+    worst = np.union1d(*(np.argpartition(-each, count)[:count] for each in offences))
+    return np.concatenate([kept, rest[worst]])

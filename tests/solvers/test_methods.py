@@ -70,7 +70,7 @@ def test_crammer_singers_own_model_passes_with_many_columns(offset, C):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_crammer_singers_weights_sum_to_zero_on_a_huge_column(seed):
-    """The objective hardly sees a part that all classes share there, and yet it moves the scores."""
+    """The objective hardly sees a part that all classes share there, yet it moves the scores."""
     X, _, target = noisy(120, 2, seed)
     problem = refsvm.CrammerSinger(X * [1e7, 0.1], np.digitize(target, [-0.5, 0.5]), C=300)
     assert abs(problem.X @ assert_solved(problem).w.sum(axis=0)).max() < 1e-9
