@@ -11,7 +11,7 @@ from refsvm._search.folds import Fold
 from refsvm._search.limits import require_within_limits
 from refsvm._search.search import Search
 from refsvm._search.solution import Witnessed
-from refsvm._solvers.path import Path
+from refsvm._solvers.batch import Path
 from refsvm._trusted.arithmetic.arrays import Flags, Floats
 from refsvm._trusted.arithmetic.bounds import Bounds, OutOfReachError
 from refsvm._trusted.arithmetic.ladder import ladder

@@ -87,11 +87,11 @@ def _is_feasible(program: Program, point: Iterate) -> bool:
 
 def _milestones(program: Program) -> Iterator[tuple[Iterate, Indices]]:
     """Some interior points with the guess at their sides, of which the last is the best."""
-    path, aims = CentralPath(program), MILESTONES
+    path, aims = CentralPath(program), list(MILESTONES)
     for point in path:
         if (gap := path.relative_gap) < aims[0] and path.infeasibility < 1e-4:
             yield point, path.sides()
-            if not (aims := tuple(aim for aim in aims if aim <= gap)):
+            if not (aims := [aim for aim in aims if aim <= gap]):
                 return
     yield path.point, path.sides()
 

@@ -7,7 +7,6 @@ weights and the `change` of the multipliers for which
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeAlias
 
@@ -51,33 +50,51 @@ def _suits_ties(rows: Rows, ridge: Floats, ties: int, cost_by_weights: float) ->
     return bool(outsized <= MOST_APART or cost_by_weights > 1e9)
 
 
+def bordered(solve: Operator, rows: Rows, ridge: Floats, terms: int) -> Newton:
+    """The system for a few weights, where `solve` gives the change if only all the others move."""
+    along, border = np.empty((len(ridge), terms)), np.diag(ridge)
+    for place, unit in enumerate(np.eye(len(ridge))):
+        change = solve(rows.times(unit))
+        along[place] = change.ravel()
+        border[place] += rows.sums(change)
+        border[place, place] = border[place, place] or 1.0
+    solve_border = factored(border)
+
+    def step(rise: Floats, residual: Floats) -> tuple[Floats, Floats]:
+        change = solve(rise)
+        move = solve_border(residual + rows.sums(change))
+        return move, change - np.dot(move, along).reshape(change.shape)
+
+    return step
+
+
 class Curvature:
     """The Hessian of the loss, plus diag(ridge). It keeps only the rows that have a tie."""
 
-    def __init__(self, rows: Rows, bend: Floats, ridge: Floats, K: Floats | None = None) -> None:
-        """A kernel's matrix `K` stands for columns that `rows` lacks, whose ridge is 1."""
+    def __init__(
+        self, rows: Rows, bend: Floats, ridge: Floats, earlier: "Curvature | None" = None
+    ) -> None:
+        """If an `earlier` and similar Hessian was factored, that helps conjugate gradients here."""
         self._used = rows.bending(bend)
         if len(self._used) < len(rows.sign):
             rows, bend = rows.on_rows(self._used), bend[..., self._used]
-        self.rows, self.bend, self.ridge, self._K = rows, bend, ridge, K
+        self.rows, self.bend, self.ridge = rows, bend, ridge
         ties = rows.ties(bend)
         by_weights, by_ties = factoring_costs(rows, len(self._used), ties)
-        self._is_by_ties = K is not None or _suits_ties(rows, ridge, ties, by_weights)
+        self._is_by_ties = _suits_ties(rows, ridge, ties, by_weights)
         self.cost = by_ties if self._is_by_ties else by_weights
         """Roughly the operations of a factorisation."""
         self._product = SPARSE_COST * rows.X.size * (1.8 + rows.classes / 5) + 2e6
         self.is_formed = by_weights <= FEW_PRODUCTS * self._product
         """Whether it is worth forming the Hessian as a matrix."""
-        self.inverse: Operator | None = None
-        """The inverse of the Hessian, once `downhill` has had to factor it."""
+        self._last_inverse: Operator | None = earlier._last_inverse if earlier else None
         self.work = 0.0
         """Roughly the operations that have gone into products and into `solved_on`."""
 
     def newton(self, accuracy: float = 0.0) -> Newton:
         """The solver of the system. An `accuracy` of 0 asks for about all that floats allow."""
-        fewest = FEW_PRODUCTS if accuracy else MANY_PRODUCTS
         side = self._by_ties if self._is_by_ties else self._by_weights
-        solve = side(accuracy or 1e-7, fewest if self._K is None else np.inf)
+        solve = side(accuracy or 1e-7, FEW_PRODUCTS if accuracy else MANY_PRODUCTS)
 
         def on_all_rows(rise: Floats, residual: Floats) -> tuple[Floats, Floats]:
             if rise.shape == self.bend.shape:
@@ -88,28 +105,9 @@ class Curvature:
 
         return on_all_rows
 
-    def downhill(
-        self, residual: Floats, accuracy: float, earlier: Operator | None = None
-    ) -> Floats:
-        """The move for a rise of 0. It leads downhill, however rough it is.
-
-        The `earlier` inverse of a similar Hessian makes conjugate gradients converge faster.
-        """
-
-        def invert() -> Operator:
-            if self._is_by_ties:
-                solve = self._by_ties(0, np.inf)
-                self.inverse = lambda right: solve(0 * self.bend, right)[0]
-            else:
-                self.inverse = self._factored()
-            return self.inverse
-
-        def helped(right: Floats) -> Floats:
-            if earlier is None:
-                return right / self._scale
-            return self.rows.centred(earlier(self.rows.centred(right)))
-
-        solve = self._patient(self.times, helped, invert, accuracy, FEW_PRODUCTS)
+    def downhill(self, residual: Floats, accuracy: float) -> Floats:
+        """The move for a rise of 0. It leads downhill, however rough it is."""
+        solve = self._patient(self.times, self._rough, self._invert, accuracy, FEW_PRODUCTS)
         return self.rows.centred(solve(residual))
 
     def times(self, step: Floats) -> Floats:
@@ -145,9 +143,7 @@ class Curvature:
 
     def _by_weights(self, accuracy: float, fewest: float) -> Newton:
         rows, bend = self.rows, self.bend
-        solve = self._patient(
-            self.times, lambda r: r / self._scale, self._factored, accuracy, fewest
-        )
+        solve = self._patient(self.times, self._rough, self._invert, accuracy, fewest)
 
         def step(rise: Floats, residual: Floats) -> tuple[Floats, Floats]:
             move = solve(residual + rows.sums(rows.bent(bend, rise)))
@@ -164,38 +160,23 @@ class Curvature:
         is_apart = np.any(self.ridge.reshape(rows.classes, width) != 1, axis=0)
         outsized = np.flatnonzero(rows.excess > 1)
         is_apart[outsized[np.argsort(-rows.excess[outsized])[:MOST_APART]]] = True
-        inner = replace(rows, X=rows.X * ~is_apart) if is_apart.any() else rows
+        inner = rows.on_columns(np.flatnonzero(~is_apart)) if is_apart.any() else rows
+        outer, apart = rows.on_columns(np.flatnonzero(is_apart)), np.tile(is_apart, rows.classes)
         solve = self._gram_inverse(inner, accuracy, fewest)
-
-        apart, outer = np.tile(is_apart, rows.classes), rows.on_columns(np.flatnonzero(is_apart))
-        units = np.eye(np.count_nonzero(apart))
-        along = np.array([solve(outer.times(unit)) for unit in units])
-        along = along.reshape(len(units), self.bend.size)
-        border = np.array([outer.sums(line.reshape(self.bend.shape)) for line in along])
-        border = border.reshape(units.shape)
-        np.fill_diagonal(border, _regular(border.diagonal() + self.ridge[apart]))
-        solve_apart = factored(border)
+        newton = bordered(solve, outer, self.ridge[apart], self.bend.size)
 
         def step(rise: Floats, residual: Floats) -> tuple[Floats, Floats]:
-            change = solve(rise - inner.times(residual))
-            moved = solve_apart(residual[apart] + outer.sums(change))
-            change = change - (moved @ along).reshape(change.shape)
-            move = residual + inner.sums(change)
-            move[apart] = moved
+            move = residual.copy()
+            move[apart], change = newton(rise - inner.times(residual[~apart]), residual[apart])
+            move[~apart] += inner.sums(change)
             return move, change
 
         return step
 
     def _gram_inverse(self, rows: Rows, accuracy: float, fewest: float) -> Operator:
         """From a rise, the change that is bent by what is left of it once the change is summed."""
-        bend, K = self.bend, self._K
-        if K is not None:
-            is_whole = len(self._used) == len(K)
-            return rows.by_ties(
-                K.copy() if is_whole else submatrix(K, self._used, self._used), bend
-            )
-        is_used = 1.0 * (bend > 0)
-        softness = is_used / np.where(bend > 0, bend, 1)
+        bend = self.bend
+        is_used, softness = np.where(bend > 0, 1.0, 0.0), 1 / _regular(bend)
 
         def times(change: Floats) -> Floats:
             return rows.bent(is_used, rows.times(rows.sums(change)) + softness * change)
@@ -203,7 +184,7 @@ class Curvature:
         def invert() -> Operator:
             return rows.by_ties(dense(rows.X @ rows.X.T), bend)
 
-        scaled = partial(rows.bent, is_used / (row_squares(rows.X) + softness + (bend == 0)))
+        scaled = partial(rows.bent, is_used / (row_squares(rows.X) + softness))
         solve = self._patient(times, scaled, invert, accuracy, fewest)
         return lambda rise: solve(rows.bent(is_used, rise))
 
@@ -234,18 +215,26 @@ class Curvature:
 
         return solve
 
-    def _factored(self) -> Operator:
-        matrix = self._squares.copy()
-        matrix.flat[:: len(matrix) + 1] = _regular(matrix.diagonal() + self.ridge)
-        return factored(matrix)
+    def _invert(self) -> Operator:
+        """The inverse of the Hessian, by a factorisation on the smaller side."""
+        if self._is_by_ties:
+            solve, no_rise = self._by_ties(0, np.inf), 0 * self.bend
+            self._last_inverse = lambda right: solve(no_rise, right)[0]
+        else:
+            matrix = self._squares.copy()
+            matrix.flat[:: len(matrix) + 1] = _regular(matrix.diagonal() + self.ridge)
+            self._last_inverse = factored(matrix)
+        return self._last_inverse
 
-    @cached_property
-    def _scale(self) -> Floats:
-        """The diagonal. But with few ties most eigenvalues are 1, and that would scatter them."""
+    def _rough(self, right: Floats) -> Floats:
+        """The preconditioner. With few ties most eigenvalues are 1, and scaling scatters them."""
+        rows = self.rows
+        if self._last_inverse is not None:
+            return rows.centred(self._last_inverse(rows.centred(right)))
         if not self._is_by_ties:
-            return _regular(self.diagonal)
-        is_outsized = np.tile(self.rows.excess > 1, self.rows.classes)
-        return np.where(is_outsized, self.diagonal, 1.0) if is_outsized.any() else np.ones(1)
+            return right / _regular(self.diagonal)
+        is_outsized = np.tile(rows.excess > 1, rows.classes)
+        return np.where(is_outsized, right / self.diagonal, right) if is_outsized.any() else right
 
     @cached_property
     def _squares(self) -> Floats:
@@ -253,5 +242,5 @@ class Curvature:
 
 
 def _regular(diagonal: Floats) -> Floats:
-    """A weight on which nothing bends gets a curvature of 1, which keeps the system regular."""
+    """Where nothing bends, a curvature of 1 keeps the system regular."""
     return np.where(diagonal > 0, diagonal, 1.0)

@@ -72,7 +72,7 @@ def _has_short_fractions(terms: Terms, start: Numbers | None) -> bool:
     if start is None or (is_narrow and not terms.loss.is_smooth):
         return True
     top = terms.cost(approximate) * (1 - 1e-12) if terms.loss.has_cap else np.inf
-    return np.count_nonzero((start > 0) & (approximate(start) < top)) <= EXACT_BASIS
+    return bool(np.count_nonzero((start > 0) & (approximate(start) < top)) <= EXACT_BASIS)
 
 
 def pivot(terms: Terms, gram: Gram, start: Numbers | None, bits: int = 0) -> Witness | Overlap:
@@ -161,7 +161,7 @@ class _ActiveSet:
         """The optimum, or else a ray along which the objective falls for ever; and which it is."""
         while len(basis := self.basis):
             step = self._solve(self._hessian(basis), -self._slopes()[basis])
-            self._advance(*self._with_leaders(basis, step), fmpq(1))
+            self._advance(*self._with_leaders(basis, step), fmpq(1), basis[:0])
             if len(self.basis) == len(basis):
                 break
         for count in range(100 + 20 * len(self.coef)):
@@ -190,21 +190,24 @@ class _ActiveSet:
     def _enter(self, term: int, slope: fmpq) -> Rationals | None:
         """Move a term downhill, or towards 0, while the basis stays level. Gives any ray."""
         moving = np.append(self.basis, term)
-        hessian, way = self._hessian(moving), fmpq(-1 if (slope or self.coef[term]) > 0 else 1)
-        step = np.append(self._solve(hessian[:-1, :-1], -way * hessian[:-1, -1]), way)
+        hessian, way = self._hessian(moving), -1 if (slope or self.coef[term]) > 0 else 1
+        step = exact.objects([*self._solve(hessian[:-1, :-1], -way * hessian[:-1, -1]), fmpq(way)])
         curvature = way * (hessian[-1] * step).sum()
         length = abs(slope) / curvature if curvature > 0 else None
         moving, step = self._with_leaders(moving, step)
-        if self._advance(moving, step, length, term):
+        if self._advance(moving, step, length, np.array([term])):
             return None
         ray = np.full(len(self.coef), ZERO)
         ray[moving] = step
         return ray
 
     def _advance(
-        self, moving: Indices, step: Rationals, length: fmpq | None, entering: int | None = None
+        self, moving: Indices, step: Rationals, length: fmpq | None, entering: Indices
     ) -> bool:
-        """Go as far as `length` and the box allow, if either sets an end, and update the basis."""
+        """Go as far as `length` and the box allow, if either sets an end. Says whether one did.
+
+        The term that is `entering`, if there is one, joins the basis unless a bound stops the step.
+        """
         dual, blocker, before = self.dual, None, self.coef[moving]
         for term, rate in zip(moving.tolist(), step, strict=True):
             if (bound := dual.bound(term, rate)) is not None:
@@ -215,17 +218,16 @@ class _ActiveSet:
             return False
         if length:
             after = rounded(before + step * length, 2 * self.bits)
-            after = dual.snapped(after, 0, moving)
-            self.coef[moving] = (
-                after if blocker is None else np.where(moving == blocker, stop, after)
-            )
+            self.coef[moving] = dual.snapped(after, 0, moving)
+            if blocker is not None:
+                self.coef[blocker] = stop
             self.gradient = self.gradient + dual.matrix.times(moving, self.coef[moving] - before)
         self._pay(len(moving), max(number.height_bits() for number in self.coef[moving]))
         if blocker is None:
-            self.basis = self.basis if entering is None else np.append(self.basis, entering)
+            self.basis = np.append(self.basis, entering)
         elif blocker in self.leader:
             heirs = self.basis[dual.group[self.basis] == dual.group[blocker]]
-            self.leader[dual.group[blocker]] = heir = heirs[0] if len(heirs) else entering
+            self.leader[dual.group[blocker]] = heir = np.append(heirs, entering)[0]
             self.basis = self.basis[self.basis != heir]
         else:
             self.basis = self.basis[self.basis != blocker]

@@ -1,6 +1,7 @@
 """The training rows as explicit features, and the way between a program's weights and a witness."""
 
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -46,9 +47,10 @@ def suits_features(terms: Terms) -> bool:
 def term_rows(terms: Terms, points: FloatMatrix) -> Rows:
     """A row for each term. A penalised b is one more column, and so is each offset."""
     X = points[terms.point] if terms.two_sided else points
-    more = [offset.covers(terms.sign) for offset in terms.offsets]
-    more += [nearest(terms.intercept.scaling)] * bool(terms.intercept.scaling)
-    X = with_columns(X, *more) if more else X
+    if terms.offsets:
+        X = with_columns(X, *(each.covers(terms.sign).astype(float) for each in terms.offsets))
+    elif terms.intercept.scaling:
+        X = with_columns(X, nearest(terms.intercept.scaling))
     sizes = column_sizes(X)
     sizes[len(sizes) - len(terms.offsets) :] = 0
     if terms.y.ndim > 1:
@@ -101,19 +103,17 @@ class Features:
 
     def witness(self, alpha: Numbers, v: Numbers) -> Witness:
         """The weights are put back in the problem's own columns. They may be fractions."""
-        terms, has_classes = self.terms, alpha.ndim > 1
-        read = exact.fractions if v.dtype == object else np.nan_to_num
+        terms, has_classes, scaling = self.terms, alpha.ndim > 1, self.terms.intercept.scaling
+        alpha, lines = _plain(alpha), _plain(v).reshape(len(alpha) if has_classes else 1, -1)
         if is_wide(terms.X) and not (has_classes or terms.penalty.is_sparse):
-            return Witness(read(alpha))
-        lines = read(v).reshape(len(alpha) if has_classes else 1, -1)
-        used, w = lines[:, : len(self.columns)], np.zeros((len(lines), terms.X.shape[1]), v.dtype)
+            return Witness(alpha)
+        used = lines[:, : len(self.columns)]
+        w = cast(Numbers, np.zeros((len(lines), terms.X.shape[1]), lines.dtype))
         w[:, self.columns] = used
         if has_classes and terms.offsets:
-            b = self._free_intercepts(used, lines[:, -1:])
-        else:
-            scaling = terms.intercept.scaling
-            b = lines[:, -1:] * (scaling if v.dtype == object else nearest(scaling))
-        return Witness(read(alpha), w, b) if has_classes else Witness(read(alpha), w[0], b.item())
+            return Witness(alpha, w, self._free_intercepts(used, lines[:, -1:]))
+        b = lines[:, -1:] * np.array(scaling if v.dtype == object else nearest(scaling))
+        return Witness(alpha, w, b) if has_classes else Witness(alpha, w[0], b.item())
 
     def iterate(self, witness: Witness) -> Iterate:
         """The reverse of `witness`. If that has no w, it is the one that alpha sums to."""
@@ -136,3 +136,8 @@ class Features:
             b = exact.fractions(exact.rationals(b) - shift)
             b = b if w.dtype == object or abs(shift).max() > 1000 else approximate(b)
         return b - b.sum() / len(b)
+
+
+def _plain(values: Numbers) -> Numbers:
+    """Numbers as a witness holds them: Python's fractions, or finite floats."""
+    return exact.fractions(values) if values.dtype == object else np.nan_to_num(approximate(values))

@@ -135,7 +135,7 @@ def _of_groups(terms: Terms, method: str) -> Iterator[Witness]:
     for settings in (TIGHT, {}):
         if is_solved(problem, settings):
             found, v = (due.value, summed.value) if is_dual else (margins.dual_value, W.value)
-            yield features.witness(found + program.least, np.asarray(v, np.float64).ravel())
+            yield features.witness(np.asarray(found) + program.least, np.asarray(v).ravel())
 
 
 def _primal(

@@ -5,6 +5,7 @@ drives their products to 0. A weight with an L1 penalty has one more multiplier,
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from refsvm._trusted.arithmetic.arrays import Floats, Indices
 
 MOST_STEPS = 200
 
-PATIENCE = 30
-"""If the gap does not fall a hundredfold in so many feasible steps, rounding has stopped it."""
+PATIENCE = 15
+"""If so many feasible steps in a row set no record for the gap, rounding has stopped it."""
 
 
 class CentralPath:
@@ -31,11 +32,8 @@ class CentralPath:
             alpha = np.minimum(program.cost, 1 / (program.diagonal.mean() or 1.0)) * program.size
         l1 = program.l1[self._sparse]
         least, most = np.append(program.least, -l1), np.append(program.most, l1)
-        self._is_open = least < most
-        lower, upper = (
-            np.flatnonzero(self._is_open),
-            np.flatnonzero(self._is_open & (most < np.inf)),
-        )
+        lower = np.flatnonzero(least < most)
+        upper = lower[most[lower] < np.inf]
 
         self._owner = np.concatenate((lower, upper))
         """For each bound, its place among the multipliers."""
@@ -49,24 +47,28 @@ class CentralPath:
         self.infeasibility = 1.0
         """The share that is left of the start's error in the linear equations."""
         self._earlier = self._milestone = self._room, self.gap
+        """The rooms and the gap at two points of the path, a hundredfold apart in the gap."""
+        self._least_worth = 1e-300 if program.target.any() else 1e-12 * self.gap
+        """With no targets the optimum may be 0, beside which no gap is small."""
+        self._largest = 1e40 * self._room.max(initial=0)
 
     def __iter__(self) -> Iterator[Iterate]:
-        largest, idle = 1e40 * self._room.max(initial=0), 0
-        for _ in range(MOST_STEPS):
-            job.checkpoint()
-            try:
-                if not largest or idle > PATIENCE or not self._advance(largest):
+        least, idle = np.inf, 0
+        with suppress(np.linalg.LinAlgError):
+            for _ in range(MOST_STEPS if len(self._room) else 0):
+                job.checkpoint()
+                if idle > PATIENCE or not self._advance():
                     return
-            except np.linalg.LinAlgError:
-                return
-            idle += self.infeasibility < 1e-8
-            if self.gap < self._milestone[1] / 100:
-                self._earlier, self._milestone, idle = self._milestone, (self._room, self.gap), 0
-            yield self.point
+                if self.infeasibility < 1e-8:
+                    least, idle = min(least, self.gap), 0 if self.gap < least else idle + 1
+                if self.gap < self._milestone[1] / 100:
+                    self._earlier, self._milestone = self._milestone, (self._room, self.gap)
+                yield self.point
 
     @property
     def relative_gap(self) -> float:
-        gap = self.gap / (self.program.worth(self.point) + 1e-300)
+        """The gap as a share of the objective. Asking for it also shows it as the progress."""
+        gap = self.gap / (self.program.worth(self.point) + self._least_worth)
         job.report(f"solving by interior points: the gap is about {min(gap, 1):.0e}")
         return gap
 
@@ -87,9 +89,10 @@ class CentralPath:
         return -self._summed(self._way * is_closing).astype(np.intp)
 
     def _summed(self, of_bounds: Floats) -> Floats:
-        return np.bincount(self._owner, of_bounds, len(self._multipliers))
+        """For each multiplier, the sum over its bounds."""
+        return np.asarray(np.bincount(self._owner, of_bounds, len(self._multipliers)), np.float64)
 
-    def _advance(self, largest: float) -> bool:
+    def _advance(self) -> bool:
         """The predictor aims at a gap of 0. How far it gets tells the corrector what to aim at."""
         room, price, ratio = self._room, self._price, self._price / self._room
         step = self._linearised(self._summed(ratio))
@@ -99,7 +102,7 @@ class CentralPath:
             room_step = self._way * change[self._owner]
             price_step = aim - price - ratio * room_step
             steepest = -min((room_step / room).min(), (price_step / price).min())
-            return 1 / max(steepest / caution, 1), room_step, price_step, move, change
+            return 1 / np.maximum(steepest / caution, 1), room_step, price_step, move, change
 
         length, room_step, price_step, _, _ = towards(0 * room, 1, 0)
         reachable = (room + length * room_step) @ (price + length * price_step)
@@ -109,7 +112,8 @@ class CentralPath:
 
         room, price = room + length * room_step, price + length * price_step
         gap, (alpha, v) = room @ price, self.point
-        if not (0 < gap < np.inf and length > 1e-12 and room.max() < largest and move @ move >= 0):
+        is_sane = 0 < gap < np.inf and room.max() < self._largest and np.isfinite(move).all()
+        if not (is_sane and length > 1e-12):
             return False
         self._room, self._price, self.gap = room, price, gap
         self._multipliers = self._multipliers + length * change
@@ -127,7 +131,7 @@ class CentralPath:
         program, rows, sparse = self.program, self.program.rows, self._sparse
         (alpha, v), count = self.point, self.point.alpha.size
         softness = stiffness[:count].reshape(alpha.shape) + program.softness_at(alpha)
-        bend = np.where(self._is_open[:count].reshape(alpha.shape), 1 / softness, 0)
+        bend = np.where(softness > 0, 1 / softness, 0)
         ease, more_ridge = 1 / stiffness[count:], np.zeros(len(v))
         more_ridge[sparse] = ease
         newton, point = program.newton(bend, more_ridge), Iterate(rows.repaired(bend, alpha), v)

@@ -24,6 +24,7 @@ from refsvm._solvers.route import Route
 from refsvm._solvers.smo import by_smo, descend, feasible, with_offsets
 from refsvm._trusted.arithmetic.arrays import Floats
 from refsvm._trusted.arithmetic.bounds import OutOfReachError
+from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations.terms import Terms
 
@@ -55,20 +56,24 @@ class GramRoute(Route):
     def witnesses(self) -> Iterator[Witness]:
         self.program = program = gram_program(self.terms, float_gram(self.terms, self.gram))
         if len(program) <= tuning.current.few_terms:
-            alpha, is_done = by_smo(program, self._first_alpha(program))
-            spare = 25 + int(np.count_nonzero((alpha > 0) & (alpha < program.most))) // 2
-            if not is_done and len(program) > 4 * spare:
-                # What SMO leaves unfinished still tells which terms interior points need to see.
-                start = with_offsets(program, alpha)
-                (alpha, _), is_done = finish(
-                    program, start, by_interior, spare, 5 * spare, rounds=3
-                )
-            if is_done:
-                yield Witness(alpha)
+            yield from map(self.witness, _by_whole_smo(program, self._first_alpha(program)))
         yield from map(self.witness, whole(program))
 
     def _first_alpha(self, program: Program) -> Floats:
-        return feasible(program) if self.start is None else self.rounded(self.start).alpha
+        if self.start is None:
+            return feasible(program)
+        return approximate(self.rounded(self.start).alpha)
+
+
+def _by_whole_smo(program: GramProgram, alpha: Floats) -> Iterator[Iterate]:
+    """What SMO leaves unfinished still tells which terms interior points need to see."""
+    alpha, is_done = by_smo(program, alpha)
+    point = Iterate(alpha, 0 * program.price)
+    if not is_done and len(program) > 4 * (spare := 25 + program.free_count(point) // 2):
+        point = with_offsets(program, alpha)
+        point, is_done = finish(program, point, by_interior, spare, 5 * spare, rounds=3)
+    if is_done:
+        yield point
 
 
 class KernelRoute(GramRoute):
@@ -97,10 +102,8 @@ class KernelRoute(GramRoute):
                 yield from self._with_quick_finish(self._on_features(features))
                 raise OutOfReachError("the kernel is too large for floats: scale the features")
 
-        easy, budget = (
-            min(_room_for_part(), EASY_PART),
-            min(40 * count, max(count**3 // 20_000, 3 * count)),
-        )
+        easy = min(_room_for_part(), EASY_PART)
+        budget = min(40 * count, max(count**3 // 20_000, 3 * count))
         point, left = descend(program, self._first_alpha(program), ROUGH * unit, budget)
         is_near = left > 0
         if is_near and (free := program.free_count(point)) <= easy:
@@ -138,6 +141,7 @@ class KernelRoute(GramRoute):
         return finish(self.program, point, partial(self._solved, is_sure), spare, most, rounds)
 
     def _solved(self, is_sure: bool, part: Program, start: Iterate) -> Iterate | None:
+        """The methods for a part, from the quickest to the surest."""
         assert isinstance(part, GramProgram)
         if self._is_compiled:
             alpha, is_done = by_smo(part, start.alpha, is_compiled=True, rounds=1)

@@ -21,6 +21,7 @@ SHARES = (1, 0.3, 0.1, 0.03)
 """These shares of a step on the signs are tried in turn."""
 
 MOST_DROPS = 10
+"""At most so many weights are taken to 0 one at a time, before gradient steps go on."""
 
 
 def lasso_step(
@@ -41,7 +42,7 @@ def lasso_step(
         job.checkpoint()
         if lasso.descend(enough) or lasso.solve_on_signs(enough):
             return lasso.x - v, False
-        # Interior points take about as long as a dozen factorisations.
+        # Once this has cost as much as several factorisations, interior points are the better way.
         if done >= 3 and curvature.work > 6 * curvature.cost:
             break
     return lasso.x - v, lasso.left() > 10 * enough and len(v) <= WIDEST

@@ -35,8 +35,7 @@ def rounds(program: Program) -> Iterator[tuple[Iterate, float, Floats]]:
     """
     typical = float(program.diagonal.mean()) or 1.0
     stiffest = np.maximum(program.cost * (1e3 / program.unit), STIFFEST / typical)
-    if program.is_hard:
-        stiffest = STIFFEST**2 / typical
+    stiffest = np.where(program.is_hard, STIFFEST**2 / typical, stiffest)
     point, stiffness = _start(program, typical)
     if program.rows.classes > 1 and len(program) < 10 * program.rows.X.shape[1]:
         for point, gap in _gradient_steps(program):
@@ -44,11 +43,8 @@ def rounds(program: Program) -> Iterator[tuple[Iterate, float, Floats]]:
                 yield point, gap, stiffness
     margins, gap = program.margins(point), 1.0
     for _ in range(MOST_ROUNDS):
-        target, softness = (
-            program.target + point.alpha / stiffness,
-            program.softness + 1 / stiffness,
-        )
-        smooth = replace(program, target=target, softness=softness)
+        target = program.target + point.alpha / stiffness
+        smooth = replace(program, target=target, softness=program.softness + 1 / stiffness)
         point, margins = _minimised_in_parts(smooth, point.v, margins, gap)
         if not np.isfinite(point.v).all():
             return
@@ -160,13 +156,13 @@ def _minimised(
     smooth: Program, point: Iterate, margins: Floats, gap: float
 ) -> tuple[Iterate, Floats]:
     """Newton's steps, for as long as they gain a good share of the last round's gap."""
-    rows, width, first, inverse = smooth.rows, len(point.v), None, None
+    rows, width, first, curvature = smooth.rows, len(point.v), None, None
     excess = np.tile(rows.excess, rows.classes)
     for done in range(MOST_STEPS):
         job.checkpoint()
         # The objective is 1-strongly convex in w, so |residual|^2 / 2 bounds what is left to gain.
         residual, squared = smooth.residual(point), smooth.ridge @ point.v**2
-        left = (residual / excess) @ (residual / excess)
+        left = float(np.sum((residual / excess) ** 2))
         first = left if first is None else first
         if not left > 1e-3 * first and left <= min(gap, 1e-2) * 1e-2 * squared:
             break
@@ -174,16 +170,13 @@ def _minimised(
         band = rows.bending(bend)
         if done < 4 and (every := len(band) // (6 * width + 1000)) > 1 and rows.is_full:
             # At first, some of many full rows tell the curvature well enough.
-            some = band[::every]
-            curvature = Curvature(rows.on_rows(some), bend[..., some] * every, smooth.ridge)
-        else:
-            curvature = Curvature(rows, bend, smooth.ridge)
-        step = curvature.downhill(residual, 0.03, inverse)
-        inverse = curvature.inverse or inverse
+            bend = (bend - without(band[::every], bend)) * every
+        curvature = Curvature(rows, bend, smooth.ridge, earlier=curvature)
+        step = curvature.downhill(residual, 0.03)
         point, margins = searched(smooth, point, margins, step, rows.times(step))
         # Where the band's rows fix w, Newton's own forecast is the better guide.
         is_forecast_good = len(band) > 2 * width and gap > 1e-7
         enough = 1e-2 * min(gap, 0.1) * smooth.worth(point) * is_forecast_good
-        if not residual @ step > max(enough, 1e-28 * squared):
+        if not residual @ step > np.maximum(enough, 1e-28 * squared):
             break
     return point, margins

@@ -28,8 +28,9 @@ def searched(
     `rise` is what the whole step adds to the margins. The L1 penalty is replaced by its chord,
     which is above it as far as the step goes. The root is found by the Illinois method.
     """
-    v, growth = point.v, (program.ridge * step) @ step
-    along = (program.ridge * v + program.price) @ step + program.l1 @ (abs(v + step) - abs(v))
+    v, growth = point.v, np.vdot(program.ridge * step, step)
+    along = np.vdot(program.ridge * v + program.price, step)
+    along += np.vdot(program.l1, abs(v + step) - abs(v))
     fall, length = np.vdot(point.alpha, rise) - along, 1.0
     (short, below), (long, above) = (0.0, -fall), (np.inf, np.inf)
     for tries in range(60):
@@ -53,18 +54,18 @@ def newton_steps(program: Program, v: Floats) -> Iterator[tuple[Answer, bool]]:
     An answer is the optimum of that model, since its alpha sums to a slope of the penalty, as a
     proof under L1 needs. It comes with whether the model was too ill-conditioned to be solved.
     """
-    rows, endings, accuracy, inverse = program.rows, 0, 0.03, None
+    rows, endings, accuracy, curvature = program.rows, 0, 0.03, None
     margins = rows.times(v)
     point = Iterate(program.alpha_at(margins), v)
     for _ in range(MOST_STEPS):
         job.checkpoint()
         v, worth, bend = point.v, program.worth(point) + 1e-300, program.bend(point.alpha)
-        residual, curvature = program.residual(point), Curvature(rows, bend, program.ridge)
+        residual = program.residual(point)
+        curvature = Curvature(rows, bend, program.ridge, earlier=curvature)
         if program.l1.any():
             step, is_stuck = lasso_step(v, -residual, curvature, program.l1, worth)
         else:
-            step, is_stuck = curvature.downhill(residual, accuracy, inverse), False
-            inverse = curvature.inverse or inverse
+            step, is_stuck = curvature.downhill(residual, accuracy), False
         rise = rows.times(step)
         gain = float(residual @ step - program.l1 @ (abs(v + step) - abs(v))) / worth
         if not np.isfinite(gain):

@@ -31,6 +31,7 @@ FEW_COLUMNS = 200
 class PrimalRoute(Route):
     @staticmethod
     def accepts(terms: Terms) -> bool:
+        """It takes whatever has no quadratic dual."""
         return True
 
     @cached_property
@@ -89,10 +90,8 @@ def _is_smooth(program: Program) -> bool:
 
 def _rough_objective(program: Program, v: Floats) -> float:
     margins = program.rows.times(v)
-    alpha = program.alpha_at(margins)
-    return program.worth(Iterate(alpha, v)) + float(
-        abs(alpha * margins).sum() + program.l1 @ abs(v)
-    )
+    point = Iterate(program.alpha_at(margins), v)
+    return program.worth(point) + float(abs(point.alpha * margins).sum() + program.l1 @ abs(v))
 
 
 def _kernel_factor(terms: Terms, given: Gram) -> Rows:
@@ -130,8 +129,7 @@ def _on_working_set(program: Program, v: Floats) -> Iterator[Answer]:
     def excesses(alpha: Floats) -> Floats:
         return abs(rows.sums(alpha)).reshape(-1, width).max(axis=0) - l1
 
-    at_zero = program.alpha_at(0 * program.target)
-    excess = excesses(np.nan_to_num(at_zero))
+    excess = excesses(np.nan_to_num(program.alpha_at(0 * program.target)))
     columns = np.flatnonzero((l1 == 0) | v[entries].any(axis=0))
     for round_ in count():
         wanted = np.flatnonzero(excess > 0)
@@ -182,6 +180,7 @@ def _answers(program: Program, v: Floats) -> Iterator[Answer]:
 
 
 def _by_interior_points(program: Program) -> Iterator[Answer]:
+    """No cross-over follows here, so the steps are refined and go on to a far smaller gap."""
     path = CentralPath(program, refinements=3)
     for point in path:
         if (gap := path.relative_gap) > 1e-11:

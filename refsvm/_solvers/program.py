@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from refsvm._solvers.curvature import Curvature, Newton
+from refsvm._solvers.curvature import Curvature, Newton, bordered
 from refsvm._solvers.linear_algebra import submatrix
 from refsvm._solvers.rows import Rows
 from refsvm._trusted.arithmetic.arrays import Floats, Indices
@@ -75,17 +75,17 @@ class Program:
         if terms.loss.is_constraint:
             cost = most
 
-        paid = rows.X.shape[1] - len(terms.offsets)
+        paid, ratio = rows.X.shape[1] - len(terms.offsets), float(terms.penalty.l1_ratio)
         ridge, l1, price = np.zeros((3, rows.classes, rows.X.shape[1]))
-        l1[:, :paid] = ratio = nearest(terms.penalty.l1_ratio)
-        ridge[:, :paid] = 1 - ratio
-        price[:, paid:] = [nearest(offset.price) for offset in terms.offsets]
+        ridge[:, :paid], l1[:, :paid] = 1 - ratio, ratio
+        if terms.intercept.has_price:
+            price[:, paid:] = [nearest(offset.price) for offset in terms.offsets]
 
         size = float(abs(target).max())
         if not size and price.any():
             # With no targets, the scale is what one full multiplier does to f.
             size = min(cost.mean(), abs(price).max()) * diagonal.mean()
-        spread = float(target[: len(terms.live)].std()) if terms.two_sided else 0
+        spread = float(target[: len(terms.live)].std()) if terms.two_sided else 0.0
         of_terms = target, least, most, softness, cost, diagonal
         of_weights = ridge.ravel(), l1.ravel(), price.ravel()
         return cls(rows, *of_terms, *of_weights, size or 1.0, spread or size or 1.0)
@@ -117,6 +117,7 @@ class Program:
         return self.rows.running_sums(point.alpha) - self.ridge * point.v - self.price
 
     def newton(self, bend: Floats, more_ridge: Floats | float = 0.0) -> Newton:
+        """Newton's system, for multipliers that bend so much."""
         return Curvature(self.rows, bend, self.ridge + more_ridge).newton()
 
     def shortfall(self, alpha: Floats) -> Floats:
@@ -132,6 +133,7 @@ class Program:
         return self.unclipped(margins).clip(self.least, self.most)
 
     def unclipped(self, margins: Floats) -> Floats:
+        """The same before it is clipped, which also tells how far each is outside the box."""
         return self.rows.levelled((self.target - margins) / self.softness, self.least)
 
     def bend(self, alpha: Floats) -> Floats:
@@ -156,10 +158,10 @@ class Program:
 
     def on_rows(self, chosen: Indices) -> "Program":
         """The program as if there were no other rows."""
-        arrays = self.target, self.least, self.most, self.softness, self.cost, self.diagonal
-        of_terms = (values[..., chosen] for values in arrays)
-        of_weights = self.ridge, self.l1, self.price
-        return Program(self.rows.on_rows(chosen), *of_terms, *of_weights, self.size, self.unit)
+        target, least, most = (each[..., chosen] for each in (self.target, self.least, self.most))
+        of_rows = self.softness[chosen], self.cost[chosen], self.diagonal[chosen]
+        rows, of_weights = self.rows.on_rows(chosen), (self.ridge, self.l1, self.price)
+        return Program(rows, target, least, most, *of_rows, *of_weights, self.size, self.unit)
 
     def part(self, chosen: Indices, point: Iterate) -> "Program":
         """The program on the chosen rows, with every other multiplier held where it is."""
@@ -172,12 +174,15 @@ class Program:
 
 
 def without(chosen: Indices, values: Floats) -> Floats:
+    """A copy in which the chosen rows are 0."""
     rest = values.copy()
     rest[..., chosen] = 0
     return rest
 
 
 class LogisticProgram(Program):
+    """A multiplier is the row's cost times the chance of the wrong label."""
+
     def shortfall(self, alpha: Floats) -> Floats:
         return np.log(alpha / (self.cost - alpha))
 
@@ -222,7 +227,16 @@ class GramProgram(Program):
         return sign * (self.K @ (sign * point.alpha) + self.rows.X @ point.v)
 
     def newton(self, bend: Floats, more_ridge: Floats | float = 0.0) -> Newton:
-        return Curvature(self.rows, bend, self.ridge, self.K).newton()
+        used = bend.nonzero()[0]
+        gram = self.K.copy() if len(used) == len(bend) else submatrix(self.K, used, used)
+        inverse = self.rows.on_rows(used).by_ties(gram, bend[used])
+
+        def solve(rise: Floats) -> Floats:
+            change = np.zeros(len(rise))
+            change[used] = inverse(rise[used])
+            return change
+
+        return bordered(solve, self.rows, self.ridge, len(self))
 
     def part(self, chosen: Indices, point: Iterate) -> "GramProgram":
         part = super().part(chosen, point)

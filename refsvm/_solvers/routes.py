@@ -49,9 +49,8 @@ class MergedRoute(Route):
 
     def witnesses(self) -> Iterator[Witness]:
         if self.start is not None:
-            self.inner.start = Witness(
-                np.bincount(self.group, approximate(self.start.alpha)).astype(np.float64)
-            )
+            merged = np.bincount(self.group, approximate(self.start.alpha))
+            self.inner.start = Witness(merged.astype(np.float64))
         return map(self._shared_out, self.inner.witnesses())
 
     def latest(self) -> Witness | None:

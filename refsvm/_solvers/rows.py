@@ -5,7 +5,7 @@ the second derivative of its loss. A *tie* is one way in which the multipliers t
 `Rows` has one term for each row, and `ClassRows` has a group of terms, one for each class.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -61,10 +61,10 @@ class Rows:
     """How many weights there are for each column, and how many terms for each row."""
 
     def on_columns(self, columns: Indices) -> Self:
-        return replace(self, X=self.X[:, columns], excess=self.excess[columns])
+        return type(self)(self.X[:, columns], self.sign, self.excess[columns], self.classes)
 
     def on_rows(self, rows: Indices) -> Self:
-        return replace(self, X=self.X[rows], sign=self.sign[rows])
+        return type(self)(self.X[rows], self.sign[rows], self.excess, self.classes)
 
     def times(self, v: Floats) -> Floats:
         X = self.X
@@ -128,7 +128,7 @@ class Rows:
 
     def bending(self, bend: Floats) -> Indices:
         """The rows that have a tie."""
-        return np.flatnonzero(bend)
+        return bend.nonzero()[0]
 
     def ties(self, bend: Floats | Flags) -> int:
         return int(np.count_nonzero(bend))

@@ -30,7 +30,7 @@ POLISH_FROM = 1000
 def feasible(program: Program) -> Floats:
     """Multipliers to start from. They pay each offset's price with the terms of greatest target."""
     alpha = np.zeros(len(program))
-    for offset in np.flatnonzero(program.price):
+    for offset in program.price.nonzero()[0]:
         order, price = np.argsort(-program.target, kind="stable"), program.price[offset]
         able = order[(program.rows.X[:, offset] * program.rows.sign * price > 0)[order]]
         room = program.most[able].clip(max=abs(price))
@@ -67,7 +67,7 @@ class _Pairs:
         return pair_steps(*arrays, tolerance, most)
 
     def free(self) -> Indices:
-        return np.flatnonzero((self.box[0] < self.coef) & (self.coef < self.box[1]))
+        return ((self.box[0] < self.coef) & (self.coef < self.box[1])).nonzero()[0]
 
     def spread(self) -> float:
         """By how much the pulls are from agreeing, in the worst group."""
@@ -126,8 +126,8 @@ def by_smo(
             most = free**3 // (150 * count)
             if 4 * pairs.steps(tolerance / 100 * program.unit, 5 * count) < most:
                 is_done = pairs.steps(noise, most) < most
-        with suppress(np.linalg.LinAlgError):
-            if not is_done:
+        if not is_done:
+            with suppress(np.linalg.LinAlgError):
                 pairs.newton_step()
                 is_done = pairs.spread() <= noise
         if is_done or budget <= 0:
@@ -154,9 +154,8 @@ def descend(
         job.checkpoint(program.proof_seconds)
 
         size = tuning.current.working_set // len(groups)
-        chosen = np.concatenate(
-            [_working_set(rising, falling, own, chosen, size) for own in groups]
-        )
+        sets = [_working_set(rising, falling, group, chosen, size) for group in groups]
+        chosen = np.concatenate(sets)
         pairs = _Pairs(program, chosen, program.block(chosen), (sign * alpha)[chosen], pull[chosen])
         steps = pairs.steps(max(tolerance / 2, spread * INNER), min(budget, 10 * len(chosen)))
         alpha, budget = alpha.copy(), budget - max(steps, len(chosen) // 4)
@@ -173,10 +172,8 @@ def _pulls(program: Program, alpha: Floats) -> tuple[Floats, Floats, Floats]:
     """Those of all terms, of the terms that can rise, and of those that can fall."""
     sign, is_above, is_below = program.rows.sign, alpha > 0, alpha < program.most
     pull = -sign * program.slopes(Iterate(alpha, 0 * program.price))
-    can_rise, can_fall = (
-        np.where(sign > 0, is_below, is_above),
-        np.where(sign > 0, is_above, is_below),
-    )
+    can_rise = np.where(sign > 0, is_below, is_above)
+    can_fall = np.where(sign > 0, is_above, is_below)
     return pull, np.where(can_rise, pull, -np.inf), np.where(can_fall, pull, np.inf)
 
 

@@ -1,5 +1,7 @@
 """The methods for sparse penalties, for many parts and for groups reach the same optimum."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array, random_array
@@ -74,3 +76,9 @@ def test_crammer_singers_weights_sum_to_zero_on_a_huge_column(seed):
     X, _, target = noisy(120, 2, seed)
     problem = refsvm.CrammerSinger(X * [1e7, 0.1], np.digitize(target, [-0.5, 0.5]), C=300)
     assert abs(problem.X @ assert_solved(problem).w.sum(axis=0)).max() < 1e-9
+
+
+@pytest.mark.parametrize("loss", [refsvm.Multinomial, partial(refsvm.SoftMargin, loss="logistic")])
+def test_l1_is_solved_on_columns_that_nearly_repeat_each_other(loss):
+    X, y, _ = noisy(120, 30)
+    assert_solved(loss(X + 1e4, y, C=100, penalty="l1", intercept="penalized"))

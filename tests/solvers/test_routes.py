@@ -163,3 +163,11 @@ def test_monomials_give_the_very_product_that_the_kernels_matrix_gives(degree, c
     found = ExactTier().polynomial_times(X[:5], X, ExactTier.enclose(coef), degree, coef0, 0.3)
     wanted = polynomial_gram(X[:5], X, degree, coef0, 0.3) @ rationals(coef)
     assert found.lo.tolist() == found.hi.tolist() == wanted.tolist()
+
+
+def test_high_precision_does_not_visit_every_copy_of_a_row():
+    X, y, _ = noisy(120, 2)
+    problem = refsvm.SoftMargin(X[:, :1].round(), y, C=900, kernel=RBF, intercept="none")
+    with tuned(Tuning(exact_work=3e5)):
+        objective = refsvm.solve(problem, rtol=1e-25).objective
+    assert objective.exact_upper - objective.exact_lower <= objective.exact_lower / 10**25
