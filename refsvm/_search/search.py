@@ -129,9 +129,10 @@ class Search:
 
     def _by_floats(self) -> Iterator[Witnessed]:
         """Checks the route's witnesses in float64, and in extended floats if those would help."""
-        if self.terms.two_sided and self.terms.offsets:
-            target = self.terms.target(approximate)
-            if target.reshape(2, -1).max(axis=1).sum() <= 0:
+        if self.terms.two_sided:
+            # If the tube around w = 0 holds every target, the optimum is 0. No width but 0 serves.
+            above, below = self.terms.target(approximate).reshape(2, -1).max(axis=1)
+            if (above + below if self.terms.offsets else max(above, below)) <= 0:
                 yield from self._checked(self.route.zero(), EXACT)
         if self.method == "exact" and len(self.terms) <= COLD_START:
             return

@@ -56,6 +56,14 @@ def test_targets_inside_the_tube_cost_exactly_nothing():
         assert solution.intercept == refsvm.Interval(*case["right"]["b_interval"])
 
 
+@pytest.mark.parametrize("intercept", ["none", "penalized"])
+@pytest.mark.parametrize("penalty, ratio", [("l1", None), ("elasticnet", 0.25)])
+def test_a_tube_around_zero_that_holds_every_target_costs_nothing(intercept, penalty, ratio):
+    X, y = [[-3], [1], [0], [-1], [0]], [0, -0.02, -0.02, -0.0025, 0.0175]
+    problem = refsvm.Regression(X, y, intercept=intercept, penalty=penalty, l1_ratio=ratio)
+    assert refsvm.solve(problem).objective == refsvm.Interval(0, 0)
+
+
 def test_balanced_classes_count_their_sample_weights():
     case = REPORTED["svc_balanced_ignores_weights"]
     options = {name: case[name] for name in ("C", "sample_weight", "class_weight")}
