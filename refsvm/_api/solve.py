@@ -126,12 +126,12 @@ def solve(
                         f"The time limit of {seconds:g} s ran out after {len(outcomes):,} of "
                         f"{len(parts):,} parts, so no enclosure of their sum was proven."
                     )
+            solution = _joined(problem, columns, outcomes)
         except KeyboardInterrupt as interrupt:
             if len(parts) - len(outcomes) > FEW_PARTS:
                 _raise_with(interrupt, None)
             rest = {key: attempt.unstarted(parts[key]) for key in parts if key not in outcomes}
             _raise_with(interrupt, _joined(problem, columns, outcomes | rest))
-    solution = _joined(problem, columns, outcomes)
     for key, outcome in outcomes.items():
         if outcome.shortfall:
             place = f"For {part_name(key)}: " if key is not None else ""

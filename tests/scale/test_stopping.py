@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array, hstack
 
 import refsvm
 from refsvm._runtime import job, memory
@@ -65,6 +66,17 @@ def test_a_stop_keeps_the_passes_over_many_parts_that_were_finished(how, stop_at
         assert optimum in raised.value.objective
         widths.append(raised.value.objective.width)
     assert widths[1] < 0.6 * widths[0]
+
+
+def test_ctrl_c_at_the_last_step_of_a_wide_problem_keeps_its_solution(stop_at, monkeypatch):
+    rows = hstack([csr_array(X[:30]), csr_array((30, 10**5))], format="csr")
+    problem, calls = refsvm.SoftMargin(rows, y[:30], penalty="l1"), []
+    monkeypatch.setattr(job, "seconds_left", lambda: calls.append(None) or np.inf)
+    optimum = refsvm.solve(problem).objective
+    stop_at(len(calls), KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt) as raised:
+        refsvm.solve(problem)
+    assert raised.value.objective == optimum and raised.value.solution.problem is problem
 
 
 @pytest.mark.parametrize("method", ["auto", "exact", "primal", "dual"])
