@@ -25,7 +25,7 @@ def slices(length: int, size: int) -> list[slice]:
 def on_threads(
     function: Callable[[Item], Result], items: Sequence[Item], stage: str = ""
 ) -> list[Result]:
-    """`function` of each item, in this process."""
+    """Apply `function` to each item, on threads. With a `stage`, the progress is shown."""
     if len(items) < 2:
         return [function(item) for item in items]
     with one_blas_thread() as threads:
@@ -48,7 +48,7 @@ def on_executor(
 def on_parts(
     function: Callable[[Item], Result], parts: Mapping[Key, Item], name: Callable[[Key], str]
 ) -> Generator[tuple[Key, Result], None, None]:
-    """Each key, with `function` of its part: on the job's executor, or one after the other."""
+    """Yield each key with `function` of its part, computed on the job's executor or in turn."""
     executor, count = job.current().executor, len(parts)
     if executor is not None and count > 1:
         with closing(_submitted(executor, function, parts.values())) as results:
@@ -65,7 +65,7 @@ def on_parts(
 def _submitted(
     executor: Executor, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Generator[Result, None, None]:
-    """Results in the items' order. Whatever ends the loop early cancels the pieces still queued."""
+    """Yield the results in order. Whatever ends the loop early cancels the pieces still queued."""
     waiting: list[Future[Result]] = []
     try:
         for item in items:

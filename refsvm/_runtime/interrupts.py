@@ -1,4 +1,4 @@
-"""Ctrl-C while modules load."""
+"""Hold back Ctrl-C while modules load."""
 
 import signal
 import threading

@@ -23,7 +23,7 @@ def affordable(size: int, share: float) -> int:
 
 
 def available() -> int:
-    """In bytes: the least that the machine, the container and the process's own limit leave."""
+    """The fewest bytes that the machine, the container and the process's own limit leave."""
     import psutil
 
     left, process = [psutil.virtual_memory().available], psutil.Process()

@@ -8,24 +8,27 @@ run on as many threads as BLAS had. OMP_NUM_THREADS and threadpoolctl therefore 
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from threadpoolctl import ThreadpoolController
 
 MOST_THREADS = 8
-"""More would only queue for the interpreter's lock."""
+"""More threads than this would only queue for the interpreter's lock."""
 
 
 class _Hold:
     """BLAS's thread count belongs to the process, so the last holder to leave restores it."""
 
+    blas: "ThreadpoolController"
+    restore: Callable[[], None]
+
     def __init__(self) -> None:
-        self.lock = threading.Lock()
+        self.lock, self.threads = threading.Lock(), 1
         self.holders: list[int] = []
-        self.threads = 1
-        self.blas: Any = None
-        self.limiter: Any = None
 
 
 _hold = _Hold()
@@ -39,7 +42,7 @@ def one_blas_thread() -> Iterator[int]:
             _hold.blas = _libraries("scipy.linalg" in sys.modules)
             counts = [library.num_threads for library in _hold.blas.lib_controllers]
             _hold.threads = min(counts, default=_asked_for())
-            _hold.limiter = _hold.blas.limit(limits=1)
+            _hold.restore = _hold.blas.limit(limits=1).restore_original_limits
         _hold.holders.append(threading.get_ident())
         share = _hold.threads // len(set(_hold.holders))
     try:
@@ -48,7 +51,7 @@ def one_blas_thread() -> Iterator[int]:
         with _hold.lock:
             _hold.holders.remove(threading.get_ident())
             if not _hold.holders:
-                _hold.limiter.restore_original_limits()
+                _hold.restore()
 
 
 @contextmanager
@@ -70,7 +73,7 @@ def _asked_for() -> int:
 
 
 @cache
-def _libraries(has_scipy: bool) -> Any:
+def _libraries(has_scipy: bool) -> "ThreadpoolController":
     """scipy brings a BLAS of its own, so the search is made again once that is loaded."""
     from threadpoolctl import ThreadpoolController
 

@@ -27,7 +27,7 @@ LONGEST, LONGEST_LINEAR = 2500, 600
 
 
 def first_witnesses(parts: Sequence[Terms], gram: Gram) -> list[Witness | None]:
-    """For parts with one X, kernel and kind of intercept. None is for one that SMO finds hard."""
+    """Solve parts that share X, the kernel and the intercept. One that SMO finds hard gets None."""
     first, witnesses = parts[0], list[Witness | None]([None] * len(parts))
     is_narrow = first.kernel._has_weights and first.X.shape[1] < LONGEST_LINEAR
     longest = LONGEST_LINEAR if is_narrow else LONGEST

@@ -46,7 +46,7 @@ def _suits_ties(rows: Rows, ridge: Floats, ties: int, cost_by_weights: float) ->
     """Whether the ties are the smaller side, and few weights would have to be solved for apart."""
     if len(ridge) <= max(ties, FEW_WEIGHTS) or np.count_nonzero(ridge != 1) > MOST_APART:
         return False
-    outsized = rows.classes * np.count_nonzero(rows.excess > 1)
+    outsized = rows.classes * min(int(np.count_nonzero(rows.excess > 1)), MOST_APART)
     return bool(outsized <= MOST_APART or cost_by_weights > 1e9)
 
 

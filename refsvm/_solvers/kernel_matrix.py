@@ -30,6 +30,7 @@ LEAST_EXPONENT = -60.0
 
 
 def has_blocks(kernel: Kernel) -> bool:
+    """Whether `KernelMatrix` knows how to compute this kernel."""
     return kernel._is_table or kernel._polynomial is not None or kernel._decay is not None
 
 
@@ -79,6 +80,7 @@ class KernelMatrix:
         dtype: DTypeLike = np.float64,
         out: Floats | None = None,
     ) -> Floats:
+        """K[rows, columns], which is written to `out` if that is given."""
         if self.table is not None:
             out = submatrix(self.table, self.live[rows], self.live[columns], out)
         elif self._is_far:
@@ -205,9 +207,10 @@ def _squared_distances(points: FloatMatrix) -> Floats:
 
 
 PIVOTS = 64
+"""So many rows of the kernel are drawn at a time."""
 
 EXACT, USEFUL = 1e-13, 1e-7
-"""The share of the trace that may be left out: at the best, and at the worst."""
+"""Features aim to leave out the first share of the trace, and are no use beyond the second."""
 
 
 def monomials(matrix: KernelMatrix, most: int) -> Floats | None:

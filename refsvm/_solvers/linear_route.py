@@ -47,14 +47,13 @@ class LinearRoute(Route):
     def _quick_try(self, program: Program) -> Iterator[Iterate]:
         """SMO for a tiny problem, and for any other a finish from the guess, if that succeeds."""
         start, spare, rows = self._started(program), 100 + len(program.ridge) // 2, program.rows
-        if len(program) <= tuning.current.tiny and rows.classes == rows.excess.max() == 1:
-            X = dense(rows.X)[:, program.ridge > 0]
-            alpha, is_done = by_smo(
-                gram_program(self.terms, X @ X.T), start.alpha if start else None
-            )
+        sizes = tuning.current
+        if len(program) <= sizes.tiny and rows.classes == rows.excess.max() == 1:
+            X, alpha = dense(rows.X)[:, program.ridge > 0], start.alpha if start else None
+            alpha, is_done = by_smo(gram_program(self.terms, X @ X.T), alpha)
             if is_done:
                 yield self.features.iterate(Witness(alpha))
-        elif start and _is_cheap(program, program.free_count(start) + spare):
+        elif start and _step_cost(program, program.free_count(start) + spare) < sizes.cheap_step:
             point, is_done = finish(program, start, by_either, spare, 8 * spare, rounds=3)
             if is_done:
                 yield point
@@ -72,16 +71,22 @@ class LinearRoute(Route):
 
 def by_features(program: Program) -> Iterator[Iterate]:
     """At least one iterate, and better ones for as long as they are asked for."""
-    count, sizes = len(program), tuning.current
-    is_large = count > sizes.few_linear_terms or not _is_cheap(program, count)
+    sizes, cost = tuning.current, _step_cost(program, len(program))
+    # Outsized columns slow the method of multipliers down, but not interior points.
+    cheap = sizes.cheap_step * (2 if program.rows.excess.max() > 1 else 0.2)
+    is_large = len(program) > sizes.few_linear_terms or cost > cheap
     if is_large:
         yield from _by_multipliers(program)
-    if not is_large or _step_cost(program, count) <= sizes.dearest_step:
+    if not is_large or cost <= sizes.dearest_step:
         yield from whole(program)
 
 
 def _by_multipliers(program: Program) -> Iterator[Iterate]:
-    """After each round, try the finish that suits the free terms. Failing that, rounds converge."""
+    """After each round, try the finish that suits the free terms. Failing that, rounds converge.
+
+    Interior points finish where a step on the free terms costs no more than a round does. Where it
+    costs more, a cross-over is tried each time that the gap has fallen a hundredfold.
+    """
     width = len(program.ridge)
     spare = 100 + width // 2
     affordable = max(
@@ -117,7 +122,3 @@ def _step_cost(program: Program, count: int) -> float:
     """Roughly the operations of one step of interior points on so many rows."""
     ties = count * max(program.rows.classes - 1, 1)
     return min(factoring_costs(program.rows, count, ties))
-
-
-def _is_cheap(program: Program, count: int) -> bool:
-    return _step_cost(program, count) <= tuning.current.cheap_step

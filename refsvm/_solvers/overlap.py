@@ -17,14 +17,17 @@ from refsvm._trusted.bounds.witness import Overlap
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.kernels import Gram
 
-MOST_ROWS, MOST_WEIGHTS, MORE_PICKS = 2000, 400, 5
+MOST_ROWS, MOST_WEIGHTS = 2000, 400
+"""So many rows are searched in floats, and so many get exact weights."""
+
+MORE_PICKS = 5
 
 PRIME = 2**61 - 1
 """Ranks are found modulo this, which is far quicker, and is wrong about once in 10^16 times."""
 
 
 def twins(terms: Terms) -> Overlap | None:
-    """One point with both labels. Under RBF there is no other way to be non-separable."""
+    """Find one point with both labels. Under RBF, the classes can meet in no other way."""
     if terms.kernel._is_table:
         return None
     seen: dict[object, int] = {}
@@ -102,7 +105,7 @@ def _balls(matrix: Rationals) -> arb_mat:
 
 
 def _picked(design: Floats) -> Indices:
-    """Lines with a weighted mean of about 0, or none."""
+    """Some lines that have a weighted mean of about 0. It is empty if none are found."""
     from scipy.optimize import nnls
 
     job.checkpoint()
@@ -117,6 +120,7 @@ def _picked(design: Floats) -> Indices:
 
 
 def _null_vector(terms: Terms, gram: Gram) -> Rationals | None:
+    """The exact weights with which these rows prove an overlap, if they are unique."""
     if not 0 < len(terms) <= MOST_WEIGHTS:
         return None
     # A null vector of K + 1 also sums to 0, so that it gives both classes the same weight.

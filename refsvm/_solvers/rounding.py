@@ -30,7 +30,7 @@ def balanced(terms: Terms, witness: Witness) -> Witness:
     """
     cap = terms.loss.cap(terms.cost(approximate))
     upper = np.full(len(terms), np.inf) if cap is None else cap
-    # These two take a number in place of a NaN.
+    # Unlike clip, fmin and fmax replace a NaN by the bound.
     alpha = np.fmin(np.fmax(approximate(witness.alpha), 0), np.minimum(upper, LARGEST))
     exponent = grid_of(terms, alpha)
     steps = np.ldexp(alpha, -exponent).astype(np.int64)
@@ -61,7 +61,7 @@ def grid_of(terms: Terms, alpha: Floats) -> int:
 
 
 def _prices(terms: Terms, exponent: int, tops: NDArray[np.int64]) -> list[int]:
-    """In steps of the grid, and no more than every offset's terms can pay, so that they balance."""
+    """The prices in steps of the grid, cut to what every offset can pay, so that they balance."""
     if not terms.intercept.has_price:
         return [0] * len(terms.offsets)
     prices = [round(offset.price / Fraction(2) ** exponent) for offset in terms.offsets]

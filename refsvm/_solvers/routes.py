@@ -27,7 +27,7 @@ class MergedRoute(Route):
 
     @staticmethod
     def accepts(terms: Terms) -> bool:
-        """Under the linear kernel, equal rows cost next to nothing."""
+        """The linear kernel is left out, since equal rows cost it next to nothing."""
         if terms.kernel._has_weights or terms.kernel._is_table or not is_quadratic(terms):
             return False
         is_large = len(terms) > tuning.current.few_terms
@@ -58,7 +58,11 @@ class MergedRoute(Route):
         return None if witness is None else self._shared_out(witness)
 
     def _shared_out(self, witness: Witness) -> Witness:
-        """By weight under a smooth loss. Otherwise in turn, so that few rows are on the margin."""
+        """Share each merged row's multiplier among its copies.
+
+        Under a smooth loss that goes by weight. Otherwise they are filled in turn, so that few of
+        them are free.
+        """
         terms, group, weight = self.terms, self.group, self.weight
         merged = approximate(witness.alpha)
         if terms.loss.is_smooth:

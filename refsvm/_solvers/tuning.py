@@ -18,7 +18,7 @@ class Tuning:
     """The same for the linear kernel, where a step is cheap."""
 
     cheap_step: float = 2e8
-    """Up to so many operations in a step, interior points take on that many rows at once."""
+    """Up to about so many operations in a step, interior points are the first method to try."""
 
     dearest_step: float = 5e10
     """The most operations in a step at which interior points are still tried, as a last resort."""
@@ -30,6 +30,7 @@ class Tuning:
     """The terms that SMO works on at a time."""
 
     cache_bytes: int = 2**30
+    """The cache of kernel rows takes at most so many bytes."""
 
     strip: int = 1024
     """Kernel rows are kept in strips of so many columns. Each is one thread's piece of work."""
@@ -44,7 +45,7 @@ class Tuning:
     """A matrix this small is made dense in any case."""
 
     exact_work: float = 5e7
-    """Operations on short numbers. They are counted, not timed, to be the same on any machine."""
+    """High precision gives up after so many operations. Unlike time, that is the same anywhere."""
 
 
 current = Tuning()
