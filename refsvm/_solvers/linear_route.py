@@ -5,7 +5,6 @@ Interior points solve them, after the method of multipliers has been tried if th
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -27,22 +26,18 @@ from refsvm._trusted.formulations.terms import Terms
 
 
 class LinearRoute(Route):
+    features: Features
+
     @staticmethod
     def accepts(terms: Terms) -> bool:
         is_plain = is_quadratic(terms) and suits_features(terms)
         return is_plain or isinstance(terms.loss, LargestShortfall)
 
-    @cached_property
-    def features(self) -> Features:
-        return Features(self.terms)
-
     def witnesses(self) -> Iterator[Witness]:
+        self.features = Features(self.terms)
         self.program = program = self.features.program
         for alpha, v in chain(self._quick_try(program), by_features(program)):
             yield steered(self.features, Iterate(alpha, program.rows.centred(v)))
-
-    def witness(self, point: Iterate) -> Witness:
-        return self.features.witness(*point)
 
     def _quick_try(self, program: Program) -> Iterator[Iterate]:
         """SMO for a tiny problem, and for any other a finish from the guess, if that succeeds."""

@@ -56,31 +56,31 @@ def rounds(program: Program) -> Iterator[tuple[Iterate, float, Floats]]:
 def _gradient_steps(program: Program) -> Iterator[tuple[Iterate, float]]:
     """Projected gradient steps in alpha, with momentum, for as long as the gap falls quickly.
 
-    With many columns the dual is often well conditioned, and these steps alone will do. A long
-    column, such as that of b, would spoil that. So its weight goes only a share of the way to its
-    sum, from an anchor that moves every ten steps: the method of multipliers again.
+    With many columns Crammer-Singer's dual is often well conditioned, and these steps will do. A
+    long column, such as that of b, would spoil that. So its weight goes only a share of the way to
+    its sum, from an anchor that moves every ten steps: the method of multipliers again.
     """
     rows, entries = program.rows, program.rows.X * program.rows.X
     lengths = entries.sum(axis=0).clip(1e-300)
     shares = (20 * lengths.sum() / len(program) / lengths).clip(max=1)
-    squares, shares = entries @ shares + program.softness, np.tile(shares, rows.classes)
+    squares, shares = entries @ shares, np.tile(shares, rows.classes)
     squares = np.maximum(squares, squares.mean() / 100 or 1.0)
     (alpha, anchor), stiffness, run, gaps = program.origin(), 1.0, 0, [np.inf]
     ahead, summed, summed_ahead = alpha, anchor, anchor
 
     def weights(sums: Floats) -> Floats:
-        return anchor + shares * (sums - program.ridge * anchor - program.price)
+        return anchor + shares * (sums - anchor)
 
     while len(gaps) < 8 or gaps[-1] < gaps[-7] / 2:
         for _ in range(10):
             job.checkpoint()
-            slopes = rows.times(weights(summed_ahead)) + program.shortfall(ahead) - program.target
+            slopes = rows.times(weights(summed_ahead)) - program.target
             while True:
                 moved = rows.levelled(ahead - slopes / (stiffness * squares), program.least)
                 moved = moved.clip(program.least, program.most)
                 after, step = rows.sums(moved), moved - ahead
-                bend = shares @ (after - summed_ahead) ** 2 + np.vdot(step, program.shortfall(step))
-                if not (bend := bend / (step**2 @ squares).sum()) > stiffness:
+                bend = shares @ (after - summed_ahead) ** 2 / (step**2 @ squares).sum()
+                if not bend > stiffness:
                     break
                 stiffness = 1.5 * bend
             run = 0 if np.vdot(step, moved - alpha) < 0 else run + 1

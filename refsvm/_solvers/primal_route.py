@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from itertools import count, islice
 
 import numpy as np
@@ -34,17 +33,8 @@ class PrimalRoute(Route):
         """It takes whatever has no quadratic dual."""
         return True
 
-    @cached_property
-    def features(self) -> Features | None:
-        return Features(self.terms) if self.terms.kernel._has_weights else None
-
     def witnesses(self) -> Iterator[Witness]:
         return map(self.witness, self._points())
-
-    def witness(self, point: Iterate) -> Witness:
-        if self.features is None:
-            return Witness(np.nan_to_num(point.alpha))
-        return self.features.witness(*point)
 
     def precise(self, start: Witness | None, rtol: Fraction) -> Iterator[Witness]:
         """Each point in floats has its own guess at which weights and multipliers are 0.
@@ -60,10 +50,11 @@ class PrimalRoute(Route):
 
     def _points(self) -> Iterator[Iterate]:
         """The answers that are worth a proof, and the last one in any case."""
-        if self.features is None:
-            program = program_on(self.terms, _kernel_factor(self.terms, self.gram))
-        else:
+        if self.terms.kernel._has_weights:
+            self.features = self.features or Features(self.terms)
             program = self.features.program
+        else:
+            program = program_on(self.terms, _kernel_factor(self.terms, self.gram))
         self.program, doubt = program, 0.0
         for point, doubt in _on_working_set(program, self._first_weights(program)):
             program.latest = point

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from refsvm._solvers.exact_active_set import pivoted
+from refsvm._solvers.features import Features
 from refsvm._solvers.program import Iterate, Program
 from refsvm._solvers.rounding import balanced
 from refsvm._trusted.bounds.witness import Overlap, Witness
@@ -19,6 +20,9 @@ class Route(ABC):
 
     program: Program | None = None
     """The program that is being worked on."""
+
+    features: Features | None = None
+    """What the program's weights stand for, if they include w."""
 
     start: Witness | None = None
     """A guess in floats, which may be rubbish. A route may try it first."""
@@ -39,7 +43,9 @@ class Route(ABC):
         return pivoted(self.terms, self.gram, None if start is None else start.alpha, rtol)
 
     def witness(self, point: Iterate) -> Witness:
-        return Witness(point.alpha)
+        if self.features is None:
+            return Witness(np.nan_to_num(point.alpha))
+        return self.features.witness(*point)
 
     def zero(self) -> Witness:
         return Witness(np.zeros(self.terms.y.shape))
