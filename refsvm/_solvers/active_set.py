@@ -101,6 +101,9 @@ def whole(program: Program) -> Iterator[Iterate]:
     for point, sides in _milestones(program):
         finished, is_done = cross_over(program, point, sides)
         yield finished
+        if program.rows.classes > 1:
+            # The model of groups is its weights, so alpha can afford to lie on its bounds.
+            point = Iterate(program.snapped(point.alpha, sides), point.v)
         if not is_done and len(program) > tuning.current.few_terms:
             yield point
     yield point
