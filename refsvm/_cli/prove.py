@@ -48,7 +48,7 @@ def prove(numbers: tuple[int, ...], coq: bool, as_json: bool) -> None:
 
     built = _coq_build() if coq else None
     records = [_record(claim, built) for claim in prove_all(numbers)]
-    broken = any("failure" in each for each in (*records, built or {}))
+    broken = "failure" in (built or {}) or any(each["status"] == "broken" for each in records)
     lines = (
         *_table(records, in_words=bool(numbers)),
         "",

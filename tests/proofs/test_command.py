@@ -1,5 +1,7 @@
 """`refsvm prove`."""
 
+from dataclasses import replace
+
 import pytest
 
 from refsvm import equations as eq
@@ -32,6 +34,12 @@ def test_a_wrong_equation_breaks_its_claims_and_the_exit_code(cli, monkeypatch):
     assert (holds["status"], broken["status"]) == ("proved", "broken")
     assert "term by term" in broken["failure"]
     assert "term by term" in " ".join(cli("prove", 16).out.split())
+
+
+def test_a_broken_claim_sets_the_exit_code_though_it_gives_no_reason(cli, claims, monkeypatch):
+    silent = replace(claims["boundary-is-a-plane"], status=prove.Status.BROKEN, failure="")
+    monkeypatch.setattr(prove, "prove_all", lambda numbers: (silent,))
+    assert cli("prove").code == 1
 
 
 @pytest.mark.parametrize("word", ["0", "35", "kkt"])
