@@ -120,7 +120,7 @@ def other_tubes(fit: Fit) -> Iterator[Change]:
         return
     edge = _edge(fit, given)
     for epsilon in dict.fromkeys([0.0, 0.1, shortest(edge - fit.ease / 4, edge + fit.ease / 4)]):
-        if 0 <= epsilon != given and np.nanmin(fit.surplus) + epsilon - given < fit.ease:
+        if 0 <= epsilon != given and np.fmin.reduce(fit.surplus) + epsilon - given < fit.ease:
             is_fitted = epsilon not in (0, 0.1)
             is_multiple = is_fitted and given > 0
             amount = f"{epsilon / given:.3g} times the one given" if is_multiple else f"{epsilon:g}"
