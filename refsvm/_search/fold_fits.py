@@ -18,7 +18,7 @@ from refsvm._trusted.arithmetic.ladder import ladder
 from refsvm._trusted.arithmetic.rationals import approximate
 from refsvm._trusted.bounds.blend import Blends, Knot
 from refsvm._trusted.bounds.witness import Witness
-from refsvm._trusted.formulations import Problem, Solvable
+from refsvm._trusted.formulations import Problem, Scored, Solvable
 from refsvm._trusted.kernels import Gram
 
 RTOL, CLOSE_RTOL = Fraction(1, 10**8), Fraction(1, 10**13)
@@ -55,7 +55,9 @@ class GridFits:
         is_trained = fold.is_trained(len(self.problem.y))
         weight = self.problem.sample_weight
         weight = np.where(is_trained, 1 if weight is None else weight, 0)
-        return self.problem._restated(sample_weight=weight, **{self.parameter: value})
+        part = self.problem._restated(sample_weight=weight, **{self.parameter: value})
+        # Crammer-Singer has a score for a class of no weight, though a fold may lack its rows.
+        return part._with(classes=self.problem.classes) if isinstance(part, Scored) else part
 
     def _solved(self, part: Solvable, rtol: Fraction, in_floats: bool) -> Witnessed:
         require_within_limits(part, "auto")

@@ -281,3 +281,17 @@ def test_the_command_saves_the_winner_and_a_plot(cli, tmp_path, monkeypatch):
     assert [band["low"] for band in cli(*words, "-C", "3", "-C", "1").json["bands"]] == [1, 3] * 2
     assert cli(*words, "-C", "3", "--range", "1", "2").code == 2
     assert cli(*words, "--time-limit", "1e-9").code == 3
+
+
+def test_crammer_singer_keeps_the_score_of_a_class_of_no_weight_in_every_fold():
+    rows = [[0, 1], [1, 1], [5, 0], [6, 1], [2, 7], [3, 8], [4, 4]]
+    problem = refsvm.CrammerSinger(rows, [0, 0, 1, 1, 2, 2, 3], class_weight={3: 0})
+    pairs = [(np.delete(np.arange(7), row), [row]) for row in range(6)]
+    wrong = 0
+    for train, (row,) in pairs:
+        weight = np.isin(np.arange(7), train) * 1.0
+        fold = refsvm.CrammerSinger(rows, problem.y, sample_weight=weight, class_weight={3: 0})
+        wrong += refsvm.solve(fold).model.predict([rows[row]])[0] != problem.y[row]
+    for folds in (pairs, "loo"):
+        tuning = refsvm.tune(problem, C=1, folds=folds)
+        assert tuning.least_errors == wrong == tuning.errors
