@@ -220,4 +220,4 @@ def _projections(program: Program) -> Iterator[tuple[Floats, Floats, float]]:
 def _rows(rule: KktRule) -> Rows:
     terms, origin = rule.problem.terms, rule.problem.space.origin
     points = approximate(terms.points)
-    return term_rows(terms, points if origin is None else points - origin)
+    return term_rows(terms, points, origin)

@@ -9,7 +9,7 @@ from refsvm._solvers import tuning
 from refsvm._solvers.program import Iterate, LogisticProgram, Program, SoftmaxProgram
 from refsvm._solvers.rows import ClassRows, Rows, column_excess, column_sizes
 from refsvm._trusted.arithmetic import rationals as exact
-from refsvm._trusted.arithmetic.arrays import FloatMatrix, Indices, Numbers, Rationals
+from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Indices, Numbers, Rationals
 from refsvm._trusted.arithmetic.exact_tier import read_rows
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.arithmetic.sparse import (
@@ -44,13 +44,24 @@ def suits_features(terms: Terms) -> bool:
     return bool(column_excess(column_sizes(narrowed(points)[0])).max() > 1)
 
 
-def term_rows(terms: Terms, points: FloatMatrix) -> Rows:
-    """A row for each term. A penalised b is one more column, and so is each offset."""
-    X = points[terms.point] if terms.two_sided else points
-    if terms.offsets:
-        X = with_columns(X, *(each.covers(terms.sign).astype(float) for each in terms.offsets))
-    elif terms.intercept.scaling:
-        X = with_columns(X, nearest(terms.intercept.scaling))
+def term_rows(terms: Terms, points: FloatMatrix, origin: Floats | None = None) -> Rows:
+    """A row for each term, less the origin. A penalised b is one more column, as is each offset."""
+    more: list[Floats | float] = [
+        np.where(each.covers(terms.sign), 1.0, 0) for each in terms.offsets
+    ]
+    more += [nearest(terms.intercept.scaling)] * bool(terms.intercept.scaling)
+    count, width = points.shape
+    if not more and origin is None and len(terms) == count:
+        X = points
+    elif is_dense(points):
+        # The rows are written once, straight into their places, since they may fill the memory.
+        X = np.empty((len(terms), width + len(more)))
+        X.reshape(-1, count, X.shape[1])[..., :width] = points
+        X[:, width:] = with_columns(X[:, :0], *more)
+        if origin is not None:
+            X[:, :width] -= origin
+    else:
+        X = with_columns(points[terms.point], *more)
     sizes = column_sizes(X)
     sizes[len(sizes) - len(terms.offsets) :] = 0
     if terms.y.ndim > 1:
@@ -88,7 +99,7 @@ class Features:
     @cached_property
     def program(self) -> Program:
         """That of the linear kernel."""
-        return program_on(self.terms, term_rows(self.terms, self.points))
+        return program_on(self.terms, term_rows(self.terms, self._points, self.origin))
 
     def exact_rows(self, kept: Indices | None = None) -> Rationals:
         """The program's X, or some of its columns, in fractions and with no rounding."""
