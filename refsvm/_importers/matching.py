@@ -33,7 +33,8 @@ def on_rows(
 ) -> tuple[Model | MulticlassModel, tuple[str, ...]]:
     """The problem's model, with the row of each support vector, and notes on how that went."""
     index_at = cache(partial(RowIndex, problem.X, rounding=rounding))
-    models, notes, unmatched = {}, [], []
+    models, unmatched = {}, []
+    notes: list[str] = []
     for key, part in problem._singles.items():
         model = given = functions[key]
         # A wide and sparse w is stored as one centre with a coefficient of 1.
@@ -70,7 +71,7 @@ def _placed(
     for index in indexes:
         rows = match(problem, model, index, tol)
         placed = replace(model, centres=rows if model.kernel._is_table else model.centres)
-        if index.blur is not None:
+        if index.blur is not None and model.centres is not None:
             leeway = abs(problem.X[rows] - model.centres).max(initial=0)
             placed = replace(placed, _leeway=float(leeway))
         for digits in (None, index.digits):

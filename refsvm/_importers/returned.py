@@ -31,8 +31,8 @@ class Returned:
     """The columns of the probabilities are in the order of the model's classes."""
 
     def at(self, rows: Indices) -> Returned:
-        arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        return Returned(**vars(self) | {name: array[rows] for name, array in arrays.items()})
+        given = vars(self).items()
+        return Returned(**{name: x[rows] if hasattr(x, "shape") else x for name, x in given})
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,8 @@ class SvmlightFile(IndexedFile):
     format, tool, opening = "svmlight", "SVMlight", '"SVM-light"'
     signature = rb"(?m)^[ \t]*SVM-(light|multiclass) Version"
     has_whole_labels = False
-    first_index, formulation, classes = 1, SVM_TYPES["c_svc"], (1, -1)
+    first_index, formulation = 1, SVM_TYPES["c_svc"]
+    classes: tuple[int, ...] = (1, -1)
 
     def read(self, stored: bytes) -> None:
         text = _split(stored, self.place)

@@ -30,7 +30,7 @@ from refsvm._trusted import validation
 from refsvm._trusted.arithmetic.arrays import Indices, Labels
 from refsvm._trusted.arithmetic.sparse import dense
 
-Inner: TypeAlias = Fit | Mapping[object, Fit]
+Inner: TypeAlias = Fit | Mapping[Any, Fit]
 
 _BY_POSITION = "each SVM's rows are found by position, so X must have the order that it had in fit"
 

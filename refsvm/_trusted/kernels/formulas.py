@@ -53,7 +53,7 @@ class Polynomial(Kernel):
 
     _tag = "poly"
 
-    def __init__(self, degree: int, *, coef0: Any, gamma: Any = 1) -> None:
+    def __init__(self, degree: Number, *, coef0: Any, gamma: Any = 1) -> None:
         power = validation.scalar(degree, "degree")
         if not (0 <= power <= validation.MAX_DEGREE and power == int(power)):
             raise InputError(
