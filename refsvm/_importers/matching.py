@@ -1,7 +1,8 @@
 """Find the training row of each support vector, where the model does not record it rightly.
 
 Rows that are equal at the file's digits cannot be told apart, so their coefficients are dealt out
-in the way that suits the model best. Nothing here is trusted: the checker confirms every match.
+in the way that suits the model best. A wrong match cannot pass a wrong model, since the checker
+takes f and w from the centres as the file has them.
 """
 
 import heapq

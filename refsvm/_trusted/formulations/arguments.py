@@ -27,7 +27,7 @@ def rows(X: Any, kernel: Kernel) -> Matrix:
 
 def numbers(given: Mapping[str, Any]) -> dict[str, Number]:
     """Validates the arguments that are one number each."""
-    if isinstance(C := given.get("C"), float) and np.isposinf(C):
+    if "class_weight" in given and isinstance(C := given.get("C"), float) and np.isposinf(C):
         raise InputError("C is inf; it must be a finite number. For no slack, use HardMargin.")
     return {
         name: validation.positive(given[name], name, or_zero=name == "epsilon")
