@@ -52,9 +52,7 @@ def test_a_start_may_be_rubbish(name, size):
 def test_the_solver_begins_at_the_start(monkeypatch):
     problem, starts = PROBLEMS["RBF"](1), []
     solution = refsvm.solve(problem)
-    monkeypatch.setattr(
-        kernel_route, "by_smo", lambda *a: (starts.append(a[1]), smo.by_smo(*a))[1]
-    )
+    monkeypatch.setattr(kernel_route, "by_smo", lambda *a: (starts.append(a[1]), smo.by_smo(*a))[1])
     refsvm.solve(problem, start=solution)
     assert starts[0] == pytest.approx(solution.alpha)
 
