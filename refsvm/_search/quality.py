@@ -7,11 +7,18 @@ import numpy as np
 from refsvm._search.solution import Solution, Witnessed
 from refsvm._solvers.program import is_quadratic
 from refsvm._trusted.arithmetic.arrays import Floats
-from refsvm._trusted.arithmetic.bounds import FloatBounds, OutOfReachError
+from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachError
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.groups import GroupLoss, LargestShortfall
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.rules.unit import size_of, unit_of
+
+MODEL_TOL, SMALL_MODEL_TOL = 1e-3, 1e-6
+"""How well a solution's alpha must suit its f: in any case, and where precision is cheap."""
+
+FINEST_ERROR = 1e-12
+"""Floats cannot tell whether a margin of 1 is met much more closely than this."""
 
 VAGUE = 1e-3
 """Where precision is cheap, float64 must also place w within this share of its length."""
@@ -87,6 +94,12 @@ def has_rough_scores(solution: Witnessed) -> bool:
     return not (off.max() <= ROUGH * nearest(unit.lo.item()) and error <= ROUGH * abs(w).max())
 
 
+def passing_error(problem: EnclosedProblem, f: Bounds) -> Floats:
+    """An error in the surpluses that `check` would pass, which is less where f is small."""
+    unit = unit_of(problem, size_of(problem, f, problem.enclose(0)))
+    return np.maximum(MODEL_TOL * approximate(np.atleast_1d(unit.lo)), FINEST_ERROR)
+
+
 def has_good_model(solution: Witnessed, tol: float) -> bool:
     """Whether its alpha suits its own f to `tol`, but for terms that together hardly move f.
 
@@ -98,10 +111,12 @@ def has_good_model(solution: Witnessed, tol: float) -> bool:
     if not (isinstance(solution, Solution) and is_quadratic(terms)):
         return True  # The model is then the primal point, which the gap is about.
     try:
-        surplus, unit = solution._surplus, solution._size
+        surplus, ease = solution._surplus, tol * solution._size
+        if not terms.is_homogeneous:
+            ease = min(ease, passing_error(problem, dual.values + solution._offset).item())
     except OutOfReachError:
         return False
-    ease = tol * unit - problem.gram.delta * alpha.max()
+    ease -= problem.gram.delta * alpha.max()
     low, high = approximate(surplus.lo), approximate(surplus.hi)
     is_off = np.maximum(misfit(terms, alpha, low), misfit(terms, alpha, high)) > ease
     if not is_off.any():

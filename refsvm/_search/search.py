@@ -12,6 +12,8 @@ from refsvm._io.certificate import Certificate
 from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.quality import (
+    MODEL_TOL,
+    SMALL_MODEL_TOL,
     has_good_model,
     has_rough_scores,
     has_vague_w,
@@ -42,9 +44,6 @@ FLOATS, EXTENDED, EXACT = range(3)
 
 FLOAT_RTOL = 1e-15
 """No float64 enclosure is narrower than this."""
-
-MODEL_TOL, SMALL_MODEL_TOL = 1e-3, 1e-6
-"""How well a solution's alpha must suit its f: in any case, and where precision is cheap."""
 
 EXTENDED_COST = 10
 """A proof in extended floats takes at least this many times as long as one in float64."""

@@ -12,8 +12,7 @@ from refsvm._io.report import Report
 from refsvm._runtime import job
 from refsvm._runtime.threads import one_blas_thread
 from refsvm._search.findings import guarantees_of
-from refsvm._search.quality import VAGUE, misfit
-from refsvm._search.search import MODEL_TOL, SMALL_MODEL_TOL
+from refsvm._search.quality import SMALL_MODEL_TOL, VAGUE, misfit, passing_error
 from refsvm._search.solution import Solution, with_room
 from refsvm._search.tolerances import SameWitness, reached
 from refsvm._solvers import tuning
@@ -102,7 +101,8 @@ def _proven(
 
     is_small = terms.is_real.sum(axis=1, keepdims=True) <= tuning.current.small
     is_sharp = enclosure.radius.hi <= VAGUE * np.sqrt(point.norm_squared.lo.clip(0))
-    is_good = np.where(is_small, is_sharp & (error <= SMALL_MODEL_TOL), error <= MODEL_TOL)
+    is_good = ~is_small | (is_sharp & (error <= SMALL_MODEL_TOL))
+    is_good &= error <= passing_error(problem, (point.values + offset).where(terms.is_real, 0))
     is_good &= (objective.upper - objective.lower).hi <= (objective.lower * rtol).lo
     intercepts = np.broadcast_to(b.middle, is_good.shape)[:, 0].tolist()
     return [

@@ -67,3 +67,13 @@ def test_bounds_hold_the_second_opinion_on_the_paths_for_any_size(seed):
             assert_agrees(solution, reference, Z)
             assert refsvm.verify(solution.certificate.to_json()).verdict == "pass"
             assert refsvm.check(problem, solution.model).verdict == "pass"
+
+
+@pytest.mark.parametrize(("seed", "steps"), [(45, range(30)), (923, [0])])
+def test_a_solution_whose_f_is_tiny_passes_however_its_floats_round(seed, steps):
+    """The tolerance follows the size of f, so an error of 0.001 in a margin is too much here."""
+    given, _ = awkward(seed)
+    for step in steps:
+        problem = given._restated(C=given.C * (1 + step * 2.0**-52))
+        with as_if_large():
+            assert refsvm.check(problem, refsvm.solve(problem).model).verdict == "pass"
