@@ -11,7 +11,7 @@ from refsvm._trusted.arithmetic.bounds import Bounds, FloatBounds, OutOfReachErr
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
 from refsvm._trusted.bounds.enclosed import EnclosedProblem
 from refsvm._trusted.formulations.groups import GroupLoss, LargestShortfall
-from refsvm._trusted.formulations.terms import Terms
+from refsvm._trusted.formulations.terms import LENIENCE, Terms
 from refsvm._trusted.rules.unit import size_of, unit_of
 
 MODEL_TOL, SMALL_MODEL_TOL = 1e-3, 1e-6
@@ -96,6 +96,10 @@ def has_rough_scores(solution: Witnessed) -> bool:
 
 def passing_error(problem: EnclosedProblem, f: Bounds) -> Floats:
     """An error in the surpluses that `check` would pass, which is less where f is small."""
+    is_large = abs(approximate(f.lo)) > 1 / LENIENCE
+    if problem.terms.two_sided or np.all(2 * is_large.sum(axis=-1) > is_large.shape[-1]):
+        # The unit is then the problem's own, and f need not be sorted, which is slow in fractions.
+        return np.array([MODEL_TOL * problem.terms.unit])
     unit = unit_of(problem, size_of(problem, f, problem.enclose(0)))
     return np.maximum(MODEL_TOL * approximate(np.atleast_1d(unit.lo)), FINEST_ERROR)
 
