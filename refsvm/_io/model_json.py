@@ -267,7 +267,7 @@ def _read_function(
     stored: FunctionJson, whole: ModelJson, kernel: Kernel, classes: Labels | None
 ) -> Model:
     width, names = whole.n_features, whole.layout.feature_names if whole.layout else None
-    coef = validation.vector(documents.read_numbers(stored.coef, "coef"), "coef")
+    coef = documents.read_vector(stored.coef, "coef")
     rows = None if stored.rows is None else np.array(stored.rows, dtype=np.int64)
     centres: Matrix | None = None
     if kernel._is_table:
@@ -280,7 +280,7 @@ def _read_function(
         fits = centres.shape == (len(coef), width)
     if not fits or (rows is not None and len(rows) != len(coef)):
         raise InputError("a part's coef, centres and rows do not fit each other and n_features.")
-    b = validation.scalar(documents.read_number(stored.b, "b"), "b")
+    b = documents.read_scalar(stored.b, "b")
     model = Model(kernel=kernel, coef=coef, b=b, n_features=width, centres=centres, rows=rows)
     return replace(model, classes=classes, _names=None if kernel._is_table else names)
 
