@@ -105,10 +105,12 @@ def shrink(trainer: Trainer, failure: Outcome) -> Outcome:
 
     def improves(request: Request) -> bool:
         nonlocal best
-        is_spent = any(spent[kind] >= most for kind, most in BUDGET.items())
-        if is_spent or not _is_simpler(request, best) or msgspec.json.encode(request) in tried:
+        if any(spent[kind] >= most for kind, most in BUDGET.items()):
             return False
-        tried.add(msgspec.json.encode(request))
+        key = msgspec.json.encode(request)
+        if key in tried or not _is_simpler(request, best):
+            return False
+        tried.add(key)
         outcome = attempt(trainer, replace(best.case, id=name, catches="shrunk", _request=request))
         spent.update({"attempt": 1, "row": len(request.X), outcome.code: 1})
         if outcome.code == best.code:
