@@ -96,9 +96,9 @@ class NuSolution(Solution):
         """The scale for errors in f. Where there are no targets, it comes from the margin."""
         if self.problem._has_targets:
             return super()._size
-        problem, g = self._enclosure.problem, self._enclosure.dual.values
+        problem = self._enclosure.problem
         rho = problem.enclose(self._margin if self.problem._has_y else self._offset)
-        return exact.nearest(size_of(problem, g + self._offset, rho).hi.item())
+        return exact.nearest(size_of(problem, self._f, rho).hi.item())
 
     @cached_property
     def _divisor(self) -> Fraction:

@@ -90,8 +90,8 @@ def has_rough_scores(solution: Witnessed) -> bool:
     if len(terms) <= FEW:
         # Fractions are cheap, so the error may not move a score either.
         off = np.append(off, error * approximate(problem.reach.hi).max())
-    unit = unit_of(problem, size_of(problem, enclosure.primal.values, problem.enclose(0)))
-    return not (off.max() <= ROUGH * nearest(unit.lo.item()) and error <= ROUGH * abs(w).max())
+    unit = _unit_at(problem, enclosure.primal.values).item()
+    return not (off.max() <= ROUGH * unit and error <= ROUGH * abs(w).max())
 
 
 def passing_error(problem: EnclosedProblem, f: Bounds) -> Floats:
@@ -100,8 +100,13 @@ def passing_error(problem: EnclosedProblem, f: Bounds) -> Floats:
     if problem.terms.two_sided or np.all(2 * is_large.sum(axis=-1) > is_large.shape[-1]):
         # The unit is then the problem's own, and f need not be sorted, which is slow in fractions.
         return np.array([MODEL_TOL * problem.terms.unit])
+    return np.maximum(MODEL_TOL * _unit_at(problem, f), FINEST_ERROR)
+
+
+def _unit_at(problem: EnclosedProblem, f: Bounds) -> Floats:
+    """The unit in which `check` would judge this f, for each part."""
     unit = unit_of(problem, size_of(problem, f, problem.enclose(0)))
-    return np.maximum(MODEL_TOL * approximate(np.atleast_1d(unit.lo)), FINEST_ERROR)
+    return approximate(np.atleast_1d(unit.lo))
 
 
 def has_good_model(solution: Witnessed, tol: float) -> bool:
@@ -117,7 +122,7 @@ def has_good_model(solution: Witnessed, tol: float) -> bool:
     try:
         surplus, ease = solution._surplus, tol * solution._size
         if not terms.is_homogeneous:
-            ease = min(ease, passing_error(problem, dual.values + solution._offset).item())
+            ease = min(ease, passing_error(problem, solution._f).item())
     except OutOfReachError:
         return False
     ease -= problem.gram.delta * alpha.max()

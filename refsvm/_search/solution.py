@@ -68,7 +68,7 @@ class Witnessed(_Shown):
 
     def __getstate__(self) -> dict[str, object]:
         """What is as long as the data is left out. A model with centres is made again from b."""
-        large = {"_enclosure", "certificate", "alpha", "_coef", "w"}
+        large = {"_enclosure", "certificate", "alpha", "_coef", "_f", "w"}
         with suppress(OutOfReachError):
             large |= {"model"} if getattr(self.model, "centres", None) is not None else set()
         return {name: value for name, value in vars(self).items() if name not in large}
@@ -262,10 +262,15 @@ class Solution(Witnessed):
         """The scale for errors in f."""
         return self.problem._terms.unit
 
+    @cached_property
+    def _f(self) -> Bounds:
+        """The model's f at the live rows, before it is divided."""
+        return self._enclosure.dual.values + self._offset
+
     @property
     def _surplus(self) -> Bounds:
         """The surplus of each term under the model."""
-        return self._enclosure.problem.surplus(self._enclosure.dual.values + self._offset)
+        return self._enclosure.problem.surplus(self._f)
 
     @cached_property
     def _coef(self) -> Numbers:

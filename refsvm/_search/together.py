@@ -95,14 +95,15 @@ def _proven(
     objective, point = with_room(enclosure), enclosure.dual
     offset = problem.enclose(problem.best_intercepts(point.values).middle)
     b = offset + point.b - problem.enclose(problem.space.value_at_origin(point.w))
-    surplus = problem.surplus(point.values + offset)
+    f = point.values + offset
+    surplus = problem.surplus(f)
     off = np.maximum(misfit(terms, alpha, surplus.lo), misfit(terms, alpha, surplus.hi))
     error = off.max(axis=1, keepdims=True, where=terms.is_real, initial=0) + (b.hi - b.lo)
 
     is_small = terms.is_real.sum(axis=1, keepdims=True) <= tuning.current.small
     is_sharp = enclosure.radius.hi <= VAGUE * np.sqrt(point.norm_squared.lo.clip(0))
     is_good = ~is_small | (is_sharp & (error <= SMALL_MODEL_TOL))
-    is_good &= error <= passing_error(problem, (point.values + offset).where(terms.is_real, 0))
+    is_good &= error <= passing_error(problem, f.where(terms.is_real, 0))
     is_good &= (objective.upper - objective.lower).hi <= (objective.lower * rtol).lo
     intercepts = np.broadcast_to(b.middle, is_good.shape)[:, 0].tolist()
     return [
