@@ -174,9 +174,10 @@ def tune(
 
 
 def _parameter(problem: Problem, C: object, nu: object) -> str:
-    kind, own = type(problem).__name__, [name for name in ("C", "nu") if hasattr(problem, name)]
+    takes = problem._arguments
+    kind, own = type(problem).__name__, [name for name in ("C", "nu") if name in takes]
     if not (own and problem._has_y):
-        advice = " Use SoftMargin, whose C is 1 / (2 lam)." if hasattr(problem, "lam") else ""
+        advice = " Use SoftMargin, whose C is 1 / (2 lam)." if "lam" in takes else ""
         lacking = "C to choose" if problem._has_y else "labels to count errors against"
         raise InputError(f"{kind} has no {lacking}.{advice}")
     asked = [name for name, value in {"C": C, "nu": nu}.items() if value is not None] or own[:1]

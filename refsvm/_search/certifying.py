@@ -40,17 +40,20 @@ class Certifier:
         """None unless this is the verdict of the rule, which a report's need not be."""
         return self._certificate if verdict == self._verdict else None
 
+    @cached_property
+    def _failed(self) -> list[object]:
+        return [key for key, (_, _, verdict) in self.parts.items() if verdict == Verdict.FAIL]
+
     @property
     def _verdict(self) -> Verdict:
-        verdicts = [verdict for _, _, verdict in self.parts.values()]
-        return Verdict.FAIL if Verdict.FAIL in verdicts else Verdict.PASS
+        return Verdict.FAIL if self._failed else Verdict.PASS
 
     @cached_property
     def _certificate(self) -> Certificate | None:
         """A pass has the witnesses of all parts, and a fail those of the first that failed."""
-        failed = [key for key, (_, _, verdict) in self.parts.items() if verdict == Verdict.FAIL]
+        needed = self._failed[:1] or self.parts
         with job.running(None):
-            found = {key: self._evidence(*self.parts[key][:2]) for key in failed[:1] or self.parts}
+            found = {key: self._evidence(*self.parts[key][:2]) for key in needed}
         models, X = tuple(model for _, model, _ in self.parts.values()), self.problem.X
         rounded = (m for m in models if m._digits and not m.kernel._is_table and maps_to_rows(X, m))
         if None in found.values() or not all(is_on_named_rows(X, each) for each in rounded):

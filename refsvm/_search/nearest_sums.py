@@ -16,7 +16,6 @@ from refsvm._solvers.features import Features, term_rows
 from refsvm._solvers.interior_point import CentralPath
 from refsvm._solvers.primal_route import FEW_COLUMNS
 from refsvm._solvers.program import Program
-from refsvm._solvers.rows import Rows
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import Bounds
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
@@ -85,7 +84,7 @@ class _Search:
         least, most = least.clip(max=0), most.clip(min=0)
         narrow = np.maximum(FIXED * abs(approximate(alpha.middle)), SMALLEST * (most - least).max())
         is_open = most - least > narrow
-        rows = _rows(rule)
+        rows = term_rows(terms, approximate(terms.points), space.origin)
         self.moving, self.shape = rows.bending(1.0 * is_open), least.shape
         self.rows = rows.on_rows(self.moving)
         self.least, self.most = ((end * is_open)[..., self.moving] for end in (least, most))
@@ -99,10 +98,8 @@ class _Search:
 
     def to_w(self) -> Iterator[tuple[Floats, Floats]]:
         """Searches for multipliers that sum to the model's own weights."""
-        candidate = self.rule.candidate
-        wanted = self._lacking(
-            self.rule.problem.terms.intercept.weights(candidate.w.coef, candidate.b)
-        )
+        candidate, intercept = self.rule.candidate, self.rule.problem.terms.intercept
+        wanted = self._lacking(intercept.weights(candidate.w.coef, candidate.b))
         allowance, is_paid = nearest(self.rule.allowance.lo.item()), self._is_paid(wanted)
         columns = np.flatnonzero(abs(self.rows.X).sum(axis=0))
         # A weight that no moving row can reach takes its share of the allowance first.
@@ -215,9 +212,3 @@ def _projections(program: Program) -> Iterator[tuple[Floats, Floats, float]]:
         yield moved.clip(least, most), v, np.inf
         if np.mean(is_inside[room > 0]) < 0.8:
             return
-
-
-def _rows(rule: KktRule) -> Rows:
-    terms, origin = rule.problem.terms, rule.problem.space.origin
-    points = approximate(terms.points)
-    return term_rows(terms, points, origin)
