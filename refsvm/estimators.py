@@ -349,9 +349,11 @@ def _positive_semidefinite(gram: Floats, is_balanced: bool) -> tuple[Floats, flo
         return gram, 0.0  # `solve` refuses it, and names the entries that are not symmetric.
     gram = (gram + gram.T) / 2
     rounding = 4 * count**0.5 * SINGLE * size
-    if is_balanced and np.linalg.eigvalsh(gram)[0] < -rounding:
+    least = np.linalg.eigvalsh(gram)[0]
+    if is_balanced and least < -rounding:
         gram = gram + 2.0**14 * size
-    shift = max(-float(np.linalg.eigvalsh(gram)[0]), 0)
+        least = np.linalg.eigvalsh(gram)[0]
+    shift = max(-float(least), 0)
     # The proof needs room for its own rounding.
     shift += count * float(abs(gram).max() + shift) * 2.0**-40
     if shift > rounding:
