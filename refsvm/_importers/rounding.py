@@ -9,6 +9,7 @@ import numpy as np
 from refsvm._importers.conventions import with_gamma
 from refsvm._trusted.arithmetic.arrays import Floats, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import row_squares
 from refsvm._trusted.kernels import RBF, Polynomial
 from refsvm._trusted.model import Model
 
@@ -125,7 +126,7 @@ def term_sizes(model: Model, X: Matrix) -> Floats:
     sizes, kernel = _summands(model, X), model.kernel
     if isinstance(kernel, RBF):
         # An error in the exponent is one in K, and the points' own error is one in the exponent.
-        length = np.sqrt(approximate(X) ** 2 @ np.ones(X.shape[1]))
+        length = np.sqrt(row_squares(approximate(X)))
         return sizes + (sizes - abs(nearest(model.b))) * np.sqrt(nearest(kernel.gamma)) * length
     return sizes * (1 + kernel.degree if isinstance(kernel, Polynomial) else 1)
 

@@ -20,6 +20,7 @@ from refsvm._io.svmlight import parse_pairs
 from refsvm._text import counted, quoted
 from refsvm._trusted.arithmetic.arrays import FloatMatrix, Floats, Labels, Matrix
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import row_squares
 from refsvm._trusted.kernels import RBF
 from refsvm._trusted.model import Model, MulticlassModel
 
@@ -117,7 +118,7 @@ class SvmlightFile(IndexedFile):
         """The default C is 1 / r^2, where r is the mean distance of phi(x) from phi(0)."""
         if name == "epsilon":
             return "svm_learn's default is -w 0.1"
-        squares, kernel = approximate(X) ** 2 @ np.ones(X.shape[1]), self.kernel
+        squares, kernel = row_squares(approximate(X)), self.kernel
         rise = abs(kernel._value(squares, nearest) - kernel._value(0 * squares, nearest))
         with np.errstate(all="ignore"):
             cost = np.sqrt(rise * (2 if isinstance(kernel, RBF) else 1)).mean() ** -2.0
