@@ -19,7 +19,9 @@ IN_FLIGHT = 64
 
 
 def slices(length: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, length)) for start in range(0, length, max(size, 1))]
+    """Pieces that cover the length. Each takes at least one item, however small `size` is."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def on_threads(

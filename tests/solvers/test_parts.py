@@ -9,6 +9,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import refsvm
+from refsvm._runtime.blocks import slices
 from refsvm._solvers.kernel_matrix import KernelMatrix
 from refsvm._solvers.kernel_program import RowCache
 from refsvm._solvers.linear_algebra import factored
@@ -81,3 +82,18 @@ def test_a_singular_matrix_is_factored_after_a_failed_attempt():
     rows = np.array([[1.0, 2], [1, 2], [3, 1], [2, 4]])
     matrix, right = rows @ rows.T, rows @ [1.0, -1]
     assert matrix @ factored(matrix.copy())(right) == pytest.approx(right)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 5, 9])
+def test_slices_of_any_size_cover_every_item_once(size):
+    assert [item for part in slices(5, size) for item in range(5)[part]] == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic"])
+@pytest.mark.parametrize("shape", [(100, 500), (20, 2000)])
+def test_a_few_rows_of_many_columns_are_solved_under_rbf(shape, loss):
+    X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 2
+    problem = refsvm.SoftMargin(X, y, kernel=refsvm.RBF(gamma=1 / shape[1]), loss=loss)
+    solution = refsvm.solve(problem)
+    assert solution.objective.width <= 1e-8 * solution.objective.lower
+    assert refsvm.check(problem, solution.model)
