@@ -12,6 +12,7 @@ from refsvm._io.report import Report
 from refsvm._text import printable
 from refsvm._trusted.arithmetic.arrays import Flags, Floats, Indices
 from refsvm._trusted.arithmetic.rationals import approximate, nearest
+from refsvm._trusted.arithmetic.sparse import dense
 from refsvm._trusted.formulations import NuRegression, Problem, Scored, Single
 from refsvm._trusted.formulations.terms import Terms
 from refsvm._trusted.model import Model, MulticlassModel
@@ -45,7 +46,7 @@ class Scene:
 
     @cached_property
     def points(self) -> Floats:
-        return drawable(self.X.toarray() if hasattr(self.X, "toarray") else approximate(self.X))
+        return drawable(approximate(dense(self.X)))
 
     def feature(self, column: int) -> str:
         if self._names is not None and len(self._names) == self.X.shape[1]:
