@@ -14,6 +14,7 @@ from refsvm._io.report import part_name
 from refsvm._search.nu_solution import NuSolution
 from refsvm._search.scored_solution import ScoredSolution
 from refsvm._search.solution import MulticlassSolution, Solution
+from refsvm._solvers.program import is_quadratic
 from refsvm._study import summaries
 from refsvm._study.scene import short
 from refsvm._study.summaries import NEAR, shown, shown_vector
@@ -22,7 +23,7 @@ from refsvm._trusted.arithmetic import rationals as exact
 from refsvm._trusted.arithmetic.arrays import Exact, Numbers
 from refsvm._trusted.arithmetic.exact_tier import ExactTier
 from refsvm._trusted.formulations import HardMargin, Hinge, OneVsRest, Regression
-from refsvm._trusted.formulations.losses import HINGE, LOGISTIC
+from refsvm._trusted.formulations.losses import HINGE
 from refsvm._trusted.kernels import RBF, Polynomial
 from refsvm.equations._arithmetic import Result
 
@@ -38,7 +39,7 @@ def walk_through(solution: Solution | MulticlassSolution) -> str:
         return _each_part(solution)
     elif isinstance(solution, NuSolution):
         summary = summaries.nu_form(solution)
-    elif solution.problem._terms.loss == LOGISTIC or solution.problem._terms.penalty.is_sparse:
+    elif not is_quadratic(solution.problem._terms):
         summary = summaries.slopes(solution)
     else:
         sections = (_problem, _multipliers, _weights, _intercept, _rows, _objectives)
