@@ -211,8 +211,9 @@ def _negative_direction(gram: Floats, tolerance: float) -> Floats | None:
     direction = direction / direction[np.argmax(abs(direction))]
     for largest in (1, 2, 3, 5, 10, 100, 10**4, 10**8):
         c = np.round(direction * largest) + 0.0
-        promising = quadratic_form(c, gram / size) < -tolerance / size * abs(c).sum() ** 2
-        allowed = exact(tolerance) * sum(abs(exact(c))) ** 2
-        if promising and quadratic_form(exact(c), exact(gram)) < -allowed:
-            return c
+        if quadratic_form(c, gram / size) < -tolerance / size * abs(c).sum() ** 2:
+            # Only a c that looks promising in floats is worth checking in fractions.
+            allowed = exact(tolerance) * sum(abs(exact(c))) ** 2
+            if quadratic_form(exact(c), exact(gram)) < -allowed:
+                return c
     return None
