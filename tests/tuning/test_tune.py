@@ -118,7 +118,7 @@ def test_a_blend_follows_f_where_it_leaves_the_range_of_both_ends():
     assert np.all((f.lo <= middle) & (middle <= f.hi))
 
 
-@pytest.mark.parametrize("seed", [0, *map(slow, range(1, 5))])
+@pytest.mark.parametrize("seed", [0, *map(slow, range(1, 8))])
 def test_brute_force_stays_within_every_band(seed):
     problem, folds = generated(seed), "loo" if seed % 4 == 3 else 3
     tuning = refsvm.tune(problem, C=(0.1, 10), folds=folds)

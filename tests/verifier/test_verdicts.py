@@ -63,11 +63,11 @@ def slowly(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-CASES = [(name, *WAYS[(k + turn) % 3]) for turn in (0, 1) for k, name in enumerate(NAMES)]
+CASES = [(name, *way) for name in NAMES for way in WAYS]
 
 
 @pytest.mark.parametrize(
-    "name, rule, is_bare", [slowly(*case) if k % 7 else case for k, case in enumerate(CASES)]
+    "name, rule, is_bare", [slowly(*case) if k % 11 else case for k, case in enumerate(CASES)]
 )
 def test_true_certificates_are_accepted_and_false_ones_refused(name, rule, is_bare, tmp_path):
     check_true_and_false_certificates(name, 0, rule, is_bare, tmp_path)
