@@ -56,7 +56,8 @@ def test_a_small_fault_is_not_offered_a_looser_rule_and_its_errors_are_slight():
     assert run.declaration is None and run.findings[0].code == "c_scaled"
     assert (run.errors.slight, run.errors.serious) == (len(run.unexpected), 0)
     assert 0 < run.errors.median_excess <= run.errors.worst_excess < 0.01
-    assert f"errors: {run.errors.slight} slight, 0 serious" in "\n".join(summary(run))
+    headlines = "\n".join(summary(run)).partition("\n\n")[0]
+    assert f"errors: {run.errors.slight} slight, 0 serious" in headlines
 
 
 def test_a_headline_holds_for_a_third_of_the_failures():
