@@ -58,6 +58,7 @@ def test_parts_that_share_a_pass_are_the_same_too(executor):
     problem = refsvm.OneVsOne(X, CLASSES, kernel=KERNEL)
     here, there = refsvm.solve(problem), refsvm.solve(problem, executor=executor)
     assert there.objective == here.objective
+    assert refsvm.verify(there.certificate).verdict == "pass"
     report = refsvm.check(problem, there.model, executor=executor)
     assert report and report.to_dict() == refsvm.check(problem, here.model).to_dict()
 

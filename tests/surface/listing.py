@@ -28,6 +28,11 @@ def signature(function):
     return str(found.replace(parameters=bare, return_annotation=found.empty))
 
 
+def example_of(kind):
+    given = {"X": [[0], [1]], "y": [0, 1], "lam": 1}
+    return kind(**{name: value for name, value in given.items() if name in kind._arguments})
+
+
 def members(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("refsvm")]
     yield f"class {name}"
@@ -37,11 +42,11 @@ def members(name, kind):
         if issubclass(base, Exception) or base is str:
             yield f"{name} is a {base.__name__}"
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    names = {field.name for field in fields}
+    names = {field.name for field in fields}.union(*map(vars, ours))
     if issubclass(kind, BaseProblem):
-        names = {"X", "y", *kind._arguments} | (set() if kind._has_targets else {"classes"})
-        ours.remove(BaseProblem)
-    for member in names.union(*map(vars, ours)):
+        # The default of None for a weight that a formulation does not take is no promise.
+        names = names - {"sample_weight", "class_weight"} | set(vars(example_of(kind)))
+    for member in names:
         if member[0] != "_" and not member.startswith("set_"):
             value = getattr(kind, member, None)
             is_method = inspect.isroutine(value) and not isinstance(value, cached_property)
