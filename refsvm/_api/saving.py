@@ -192,7 +192,7 @@ def _certified_bounds(certificate: Certificate, X: FloatMatrix) -> list[Ends]:
         # A witness of fractions gets the exact tier, since floats would round it.
         rungs = ladder(witness.bits)[-1 if witness.alpha.dtype == object else 0 :]
         with suppress(OutOfReachError, UndecidedError):
-            return solution_of(part, witness, climb(enclosed, rungs)).decision_bounds(X)
+            return solution_of(part, climb(enclosed, rungs)).decision_bounds(X)
         return _unbounded(X)
 
     pairs = zip(problem._solvables.values(), claim.witnesses, strict=True)

@@ -14,7 +14,6 @@ from refsvm._trusted.arithmetic.arrays import Indices, Numbers
 from refsvm._trusted.arithmetic.bounds import End
 from refsvm._trusted.arithmetic.rationals import rationals
 from refsvm._trusted.bounds.enclosure import Enclosure
-from refsvm._trusted.bounds.witness import Witness
 from refsvm._trusted.formulations import Scored, Single
 from refsvm._trusted.interval import Interval, interval_of
 from refsvm._trusted.model import Model, MulticlassModel
@@ -80,8 +79,8 @@ class ScoredSolution(Witnessed, MulticlassSolution):
 
 
 def solution_of(
-    problem: Single | Scored, witness: Witness, enclosure: Enclosure, as_fractions: bool = False
+    problem: Single | Scored, enclosure: Enclosure, as_fractions: bool = False
 ) -> Solution | ScoredSolution:
     kind: type[Solution | ScoredSolution] = NuSolution if "nu" in problem._arguments else Solution
     kind = ScoredSolution if isinstance(problem, Scored) else kind
-    return kind(problem, witness, enclosure, as_fractions)
+    return kind(problem, enclosure.witness, enclosure, as_fractions)

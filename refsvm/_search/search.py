@@ -205,7 +205,7 @@ class Search:
         except OutOfReachError as error:
             self.obstacle = self.obstacle or str(error)
             return
-        solution = solution_of(self.problem, witness, enclosure, self.method == "exact")
+        solution = solution_of(self.problem, enclosure, self.method == "exact")
         if self.best is None or width_of(solution) < width_of(self.best):
             self.best = solution
         yield solution
